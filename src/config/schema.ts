@@ -49,6 +49,7 @@ export const inventoryEntrySchema = z
     why: z.string().describe('What it is for.'),
     notes: z.string().describe('Anything else worth remembering.'),
     clients: strings.describe('The client ids that get it. Absent is all; [] is none.'),
+    projects: strings.describe('The folders, with all below them, in which it is offered. Absent is everywhere.'),
     enabled: z.boolean().describe('False takes it out of every client.'),
     supervise: z.boolean().describe('False writes it into clients without the relay.'),
     lazy: z.boolean().describe('Whether to start it only at the first real request.'),
@@ -56,6 +57,8 @@ export const inventoryEntrySchema = z
       .extend({ clients: z.record(z.string(), toolLists).describe('Further lists, by client id.').optional() })
       .describe('Which tools are shown.'),
     pin: z.enum(['warn', 'enforce', 'off']).describe('`enforce` hides changed tools until they are accepted.'),
+    trace: z.boolean().describe('Whether the call log also stores arguments and results.'),
+    stopDetached: z.boolean().describe('Whether programs that it let go on purpose are stopped with it.'),
     needsService: z.string().describe('The host service that must be up before a call.'),
     restart: restart.describe('Overrides `restart` for this server.'),
     health: health.describe('Overrides `health` for this server.'),

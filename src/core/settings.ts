@@ -49,11 +49,14 @@ export interface InventoryEntry extends ServerDefinition {
   why?: string;
   notes?: string;
   clients?: string[];
+  projects?: string[];
   enabled?: boolean;
   supervise?: boolean;
   lazy?: boolean;
   tools?: ToolLists & { clients?: Record<string, ToolLists> };
   pin?: 'warn' | 'enforce' | 'off';
+  trace?: boolean;
+  stopDetached?: boolean;
   needsService?: string;
   restart?: Partial<RestartPolicy>;
   health?: Partial<HealthPolicy>;

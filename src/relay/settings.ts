@@ -43,6 +43,9 @@ const ENTRY_SHAPE: Record<string, Test> = {
   tools: isToolLists,
   pin: isString,
   needsService: isString,
+  projects: listOf(isString),
+  trace: isBoolean,
+  stopDetached: isBoolean,
 };
 
 function policyShape(defaults: object): Record<string, Test> {
