@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
+import { redactorFor } from '../../src/config/secrets-redactor.ts';
 import { codeOf, messageOf, UsageError, UserError } from '../../src/core/errors.ts';
 import { MIB } from '../../src/core/limits.ts';
-import { Redactor, secretsIn } from '../../src/core/redact.ts';
 import { printable } from '../../src/core/text.ts';
 import type { Context } from '../../src/operations/context.ts';
 import { ACTIONS } from './actions.ts';
@@ -56,6 +56,6 @@ export function createApi(context: Context, shared: SharedReads): Hono {
     if (error instanceof Unanswered) return c.json({ question: error.message });
     const isExpected = error instanceof UserError || codeOf(error) !== undefined;
     const status = error instanceof UsageError ? 400 : isExpected ? 409 : 500;
-    return c.json({ error: new Redactor(secretsIn({ env: context.env })).text(messageOf(error)) }, status);
+    return c.json({ error: redactorFor(context).text(messageOf(error)) }, status);
   });
 }

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { loadSettingsOrDefaults } from '../../src/config/load.ts';
+import { redactorFor } from '../../src/config/secrets-redactor.ts';
 import { configFile } from '../../src/config/settings.ts';
 import { messageOf } from '../../src/core/errors.ts';
 import type { Machine } from '../../src/core/machine.ts';
 import { type Message, SERVER_UNAVAILABLE } from '../../src/core/message.ts';
-import { Redactor } from '../../src/core/redact.ts';
 import type { Settings } from '../../src/core/settings.ts';
 import { unknownName } from '../../src/operations/unknown-name.ts';
 import { demandOf } from '../../supervisor/services/demand.ts';
@@ -26,7 +26,7 @@ export class Admission {
     this.refresh();
     const refuse = (status: number, why: string): Refusal => new Refusal(status, SERVER_UNAVAILABLE, why);
     const entry = Object.hasOwn(this.servers, name) ? this.servers[name] : undefined;
-    if (!entry && this.problem) return refuse(503, new Redactor().text(this.problem));
+    if (!entry && this.problem) return refuse(503, redactorFor(this.machine).text(this.problem));
     if (!entry) return refuse(404, unknownName('inventory server', name, Object.keys(this.servers)).message);
     if (entry.enabled === false) return refuse(404, `"${name}" is disabled. Run: mcp-manager enable ${name}`);
     if (entry.clients && !entry.clients.includes(client)) {

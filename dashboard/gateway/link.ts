@@ -1,9 +1,10 @@
+import { redactorFor } from '../../src/config/secrets-redactor.ts';
 import { connectOwnRelay } from '../../src/control/own-relay.ts';
 import type { Clock } from '../../src/core/clock.ts';
 import type { Symptom } from '../../src/core/diagnosis.ts';
 import type { Machine } from '../../src/core/machine.ts';
 import type { Message } from '../../src/core/message.ts';
-import { Redactor } from '../../src/core/redact.ts';
+import type { Redactor } from '../../src/core/redact.ts';
 import { quoteUntrusted } from '../../src/core/text.ts';
 import type { Upstream } from '../../src/core/upstream.ts';
 import type { Source } from './event-stream.ts';
@@ -22,9 +23,8 @@ interface LinkListener {
 
 const QUOTED_CHARACTERS = 2000;
 
-function explain({ name }: Target, { exitCode, signal, spawnError, stderr = '' }: Symptom): string {
+function explain({ name }: Target, { exitCode, signal, spawnError, stderr = '' }: Symptom, redactor: Redactor): string {
   const how = spawnError?.message ?? signal ?? (exitCode === undefined ? 'it hung' : `exit code ${exitCode}`);
-  const redactor = new Redactor();
   const lastWords = redactor.text(stderr).trim().slice(-QUOTED_CHARACTERS);
   const quoted = lastWords ? `\n${quoteUntrusted('Its stderr', lastWords)}` : '';
   return `The gateway's relay for "${name}" ended (${redactor.text(how)}), and the server's in-memory state is gone. The outcome of this request is unknown.${quoted}`;
@@ -50,7 +50,7 @@ export class Link implements Source {
         for (const message of messages) listener.message(message);
       },
       drained: () => this.wakeSenders(),
-      ended: (symptom) => listener.ended(explain(target, symptom)),
+      ended: (symptom) => listener.ended(explain(target, symptom, redactorFor(place))),
       stray: () => {},
       stderr: () => {},
       requestFailed: () => {},

@@ -1,11 +1,20 @@
+import { parseArgs } from 'node:util';
+import { resolveHome } from '../config/paths.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
-import { Redactor } from '../core/redact.ts';
 import { printable } from '../core/text.ts';
+
+/** Read apart from the command's own parsing, which may be what failed. */
+function homeFlag(argv: readonly string[]): string | undefined {
+  const { home } = parseArgs({ args: [...argv], options: { home: { type: 'string' } }, strict: false }).values;
+  return typeof home === 'string' ? home : undefined;
+}
 
 /** Prints a failure and sets the exit code. Only a fault of ours gets a stack trace. */
 export function report(error: unknown): void {
   const expected = error instanceof UserError || codeOf(error) !== undefined;
   const text = !expected && error instanceof Error ? (error.stack ?? error.message) : messageOf(error);
-  process.stderr.write(`mcp-manager: ${printable(new Redactor().text(text))}\n`);
+  const redactor = redactorFor({ home: resolveHome(homeFlag(process.argv), process.env), env: process.env });
+  process.stderr.write(`mcp-manager: ${printable(redactor.text(text))}\n`);
   process.exitCode = error instanceof UserError ? error.exitCode : 1;
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { UserError } from '../core/errors.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import type { FileProblem } from '../core/inventory.ts';
 import { isObject } from '../core/json.ts';
 import { readJsonObject } from './jsonc.ts';
 
@@ -20,4 +21,14 @@ export function readSecrets(home: string): Record<string, string> {
   const [wrong] = entries.find(([, value]) => typeof value !== 'string') ?? [];
   if (wrong !== undefined) throw new UserError(`${file}: the value of ${wrong} must be a string in quotes.`);
   return Object.fromEntries(entries) as Record<string, string>;
+}
+
+/** What is wrong with secrets.json, if anything. */
+export function secretsProblems(home: string): FileProblem[] {
+  try {
+    readSecrets(home);
+    return [];
+  } catch (error) {
+    return [{ file: secretsFile(home), message: messageOf(error) }];
+  }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { codeOf, UserError } from '../core/errors.ts';
 import { readConfigText } from './text-file.ts';
 
-function tokenFile(home: string): string {
+export function tokenFile(home: string): string {
   return join(home, 'token');
 }
 

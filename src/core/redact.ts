@@ -135,15 +135,33 @@ function spellings(secret: string): string[] {
   ];
 }
 
-/** Masks secrets by known value, in their usual encodings, and by pattern. */
+/** What our own files add to a redactor's knowledge. */
+export interface StoredSecrets {
+  values: readonly string[];
+}
+
+export interface RedactorSurroundings {
+  /** The environment that this process inherited. */
+  env: Environment;
+  /** What our files hold, if that has changed since the last call. */
+  changed(): StoredSecrets | undefined;
+}
+
+/** Masks secrets by known value, in their usual encodings, and by pattern. Build one with `redactorFor`. */
 export class Redactor {
   /** Spellings by their first characters, so that the cost of a text does not grow with the number of secrets. */
   private readonly known = new Map<string, Set<string>>();
 
   private readonly unread = new Set<SecretSources>();
 
-  constructor(secrets: Iterable<string> = []) {
+  private isCurrent = false;
+
+  constructor(
+    secrets: Iterable<string> = [],
+    private readonly surroundings?: RedactorSurroundings,
+  ) {
     this.learn(secrets);
+    if (surroundings) this.learnFrom({ env: surroundings.env });
   }
 
   learn(secrets: Iterable<string>): void {
@@ -183,8 +201,7 @@ export class Redactor {
 
   /** Masks only what is known by value, for text in which a look-alike must survive. */
   maskKnown(text: string): string {
-    for (const source of this.unread) this.learn(secretsIn(source));
-    this.unread.clear();
+    this.catchUp();
     let masked = '';
     let done = 0;
     for (let at = 0; this.known.size > 0 && at + SHORTEST_SECRET <= text.length; at++) {
@@ -196,6 +213,18 @@ export class Redactor {
       }
     }
     return masked + text.slice(done);
+  }
+
+  private catchUp(): void {
+    for (const source of this.unread) this.learn(secretsIn(source));
+    this.unread.clear();
+    if (this.isCurrent || !this.surroundings) return;
+    // One look at the files serves a whole synchronous run, however many strings it masks.
+    this.isCurrent = true;
+    queueMicrotask(() => {
+      this.isCurrent = false;
+    });
+    this.learn(this.surroundings.changed()?.values ?? []);
   }
 
   private walk(value: unknown, secretPlace: boolean): unknown {

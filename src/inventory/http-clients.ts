@@ -6,11 +6,11 @@ import type { Call } from '../../plugins/http/protocol.ts';
 import { unsloth } from '../../plugins/http/unsloth.ts';
 import { loadSettingsOrDefaults } from '../config/load.ts';
 import { resolveReferences } from '../config/resolve.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import type { ClientEntry } from '../core/inventory.ts';
 import { stringAt, tryParseJson } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
-import { Redactor } from '../core/redact.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { loadClients } from './clients.ts';
@@ -38,7 +38,9 @@ function caller(machine: Machine, client: ClientDescriptor, base: string, keyRef
     if (!isPrivate) throw new UserError(`${client.name}: keys would travel in clear to ${hostname}. Use https.`);
     const key = keyReference && resolveReferences(keyReference, machine);
     const fail = (what: string): UserError =>
-      new UserError(`${client.name} ${truncate(oneLine(new Redactor(key ? [key] : []).text(what)), 400)}`);
+      new UserError(
+        `${client.name} ${truncate(oneLine(redactorFor(machine, [{ headers: { authorization: key } }]).text(what)), 400)}`,
+      );
     const { ok, status, text } = await fetch(base.replace(/\/$/, '') + path, {
       method,
       headers: { ...(key && { authorization: `Bearer ${key}` }), ...(body && { 'content-type': 'application/json' }) },

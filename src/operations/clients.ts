@@ -1,10 +1,10 @@
+import { redactorFor } from '../config/secrets-redactor.ts';
 import type { FileProblem, Scope } from '../core/inventory.ts';
 import type { Transport } from '../core/servers.ts';
 import { readClients } from '../inventory/discover.ts';
 import { isInstalled, userFileOf } from '../inventory/files.ts';
 import { enabledHttpClients } from '../inventory/http-clients.ts';
 import type { Context } from './context.ts';
-import { redactorFor } from './redactor.ts';
 
 export interface ClientRow {
   id: string;

@@ -1,6 +1,6 @@
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { UsageError } from '../core/errors.ts';
 import type { FileProblem } from '../core/inventory.ts';
-import { Redactor, secretsIn } from '../core/redact.ts';
 import type { Finder, Miss } from '../packages/lookup/finder.ts';
 import type { Metadata } from '../packages/lookup/metadata.ts';
 import { labelOf } from '../packages/target.ts';
@@ -28,7 +28,7 @@ type Found = Pick<Findings, 'packages' | 'misses'> & Partial<Findings>;
 
 async function withFinder(context: Context, find: (finder: Finder) => Promise<Found>): Promise<Findings> {
   const { Finder } = await import('../packages/lookup/finder.ts');
-  const redactor = new Redactor(secretsIn({ env: context.env }));
+  const redactor = redactorFor(context);
   const requests: string[] = [];
   const finder = new Finder(context, (request) => {
     requests.push(request);

@@ -1,6 +1,5 @@
 import { loadSettings } from '../config/load.ts';
 import { readSecrets } from '../config/secrets.ts';
-import { secretsIn } from '../core/redact.ts';
 import { commandLine, oneLine } from '../core/text.ts';
 import { withOwnLock } from '../files/locks.ts';
 import { storeSecrets } from '../inventory/own/secrets.ts';
@@ -38,7 +37,7 @@ function findOffers(context: Context, prepared: Prepared, document: string | und
     selection.names,
     entries.map(({ name }) => name),
   );
-  redactor.learn(entries.flatMap(secretsIn));
+  for (const entry of entries) redactor.learnFrom(entry);
   const { offers, skipped } = pastedOffers(context, entries, selection);
   return { offers, skipped: [...skipped, ...faults.map(({ message }) => notice('refused', message))] };
 }

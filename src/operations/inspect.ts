@@ -1,6 +1,6 @@
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { messageOf } from '../core/errors.ts';
 import type { FileProblem } from '../core/inventory.ts';
-import { Redactor, secretsIn } from '../core/redact.ts';
 import { type Inspection, savedInspections, saveInspection } from '../packages/inspect/saved.ts';
 import { planTrial } from '../packages/inspect/trial.ts';
 import type { Target } from '../packages/spec.ts';
@@ -46,7 +46,7 @@ export async function inspectPackage(context: Context, request: InspectRequest):
   const { env, timeoutMs } = request;
   const target = parseTarget(request.package, request.args ?? [], context);
   const { kind, name, spec, args, local } = target;
-  const redactor = new Redactor([{ env: context.env }, { env, args, url: spec }].flatMap(secretsIn));
+  const redactor = redactorFor(context, [{ env, args: [spec, ...args] }]);
   const progress = (message: string): void => context.progress(redactor.text(message));
   const trial = await planTrial(context, target);
   const [label, warning] = [redactor.text(labelOf(target)), redactor.text(trial.warning)];

@@ -7,10 +7,10 @@ import { Ledger } from '../../supervisor/services/ledger.ts';
 import { runProbe } from '../../supervisor/services/probe.ts';
 import { processesOf, stopProcesses } from '../../supervisor/services/stop.ts';
 import { loadSettings, loadSettingsOrDefaults } from '../config/load.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { configFile } from '../config/settings.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { FileProblem } from '../core/inventory.ts';
-import { Redactor, secretsIn } from '../core/redact.ts';
 import type { ServiceEntry, Settings } from '../core/settings.ts';
 import type { Context } from './context.ts';
 import { unknownName } from './unknown-name.ts';
@@ -62,7 +62,7 @@ async function report(context: Context, name: string, settings: Settings): Promi
   const { own, all } = await processesOf(name, entry, context);
   const [run, proof, failure] = [ledger.read('run'), ledger.read('proof'), ledger.read('failure')];
   const failedLast = failure && !up && failure.at > Math.max(run?.at ?? 0, proof?.at ?? 0);
-  return new Redactor(secretsIn(entry.start)).data({
+  return redactorFor(context, [entry.start]).data({
     name,
     label: entry.label ?? name,
     why: entry.why ?? null,

@@ -1,10 +1,10 @@
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { UserError } from '../core/errors.ts';
 import { type ClientsReading, readClients } from '../inventory/discover.ts';
 import { type Notice, notice } from '../sync/plan.ts';
 import type { Run } from '../sync/run.ts';
 import { brokenFiles, isSelected, type Selection } from '../sync/selection.ts';
 import type { Context } from './context.ts';
-import { redactorFor } from './redactor.ts';
 import { unknownName } from './unknown-name.ts';
 
 /** What every action on clients' files takes. Without `write` it is a preview. */

@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../../src/core/errors.ts';
 import type { ServiceEntry } from '../../src/core/settings.ts';
 import { quoteUntrusted } from '../../src/core/text.ts';
 import { isRunning } from '../../src/files/processes.ts';
-import { fingerprintOf, launchOf, probeOf, type Surroundings, secretsOf } from './definition.ts';
+import { fingerprintOf, launchOf, probeOf, type Surroundings } from './definition.ts';
 import type { Demand } from './demand.ts';
 import { startOrder } from './graph.ts';
 import type { Job, Verdict } from './keeper/job.ts';
@@ -68,8 +68,7 @@ async function ensureOne(
   const { home } = surroundings;
   const launch = launchOf(entry.start, surroundings);
   const timeoutMs = entry.startTimeoutMs ?? DEFAULT_TIMEOUT_MS;
-  const secrets = secretsOf(launch, home);
-  const job = { home, name, launch, probe, secrets, timeoutMs, cause, askedAt, fingerprint: fingerprintOf(entry) };
+  const job = { home, name, launch, probe, timeoutMs, cause, askedAt, fingerprint: fingerprintOf(entry) };
   const title = entry.label ?? name;
   onProgress(`Starting ${title}`);
   const waited = (): number => Math.round((Date.now() - askedAt) / 1000);

@@ -8,7 +8,6 @@ export interface Job {
   launch: StdioLaunch;
   probe: Probe;
   fingerprint: string;
-  secrets: string[];
   timeoutMs: number;
   cause: string;
   askedAt: number;

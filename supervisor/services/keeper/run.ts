@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { execa } from 'execa';
+import { redactorFor } from '../../../src/config/secrets-redactor.ts';
 import { codeOf, messageOf } from '../../../src/core/errors.ts';
-import { Redactor } from '../../../src/core/redact.ts';
+import type { Redactor } from '../../../src/core/redact.ts';
 import type { StdioLaunch } from '../../../src/core/servers.ts';
 import { OutputTail } from '../../process/output-tail.ts';
 import type { Ledger } from '../ledger.ts';
@@ -33,7 +34,7 @@ export class Run {
     private readonly job: Job,
     private readonly ledger: Ledger,
   ) {
-    this.redactor = new Redactor(job.secrets);
+    this.redactor = redactorFor({ home: job.home, env: process.env }, [job.launch]);
   }
 
   async start(): Promise<void> {
