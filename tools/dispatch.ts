@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { redactorFor } from '../src/config/secrets-redactor.ts';
 import { messageOf, UsageError } from '../src/core/errors.ts';
 import type { JsonObject } from '../src/core/json.ts';
-import { Redactor } from '../src/core/redact.ts';
 import { printable } from '../src/core/text.ts';
 import type { Context } from '../src/operations/context.ts';
 import { unknownName } from '../src/operations/unknown-name.ts';
@@ -42,6 +42,6 @@ export async function dispatch(name: string, given: unknown, context: Context): 
       ...(isError && { isError }),
     };
   } catch (error) {
-    return { content: [{ type: 'text', text: printable(new Redactor().text(messageOf(error))) }], isError: true };
+    return { content: [{ type: 'text', text: printable(redactorFor(context).text(messageOf(error))) }], isError: true };
   }
 }

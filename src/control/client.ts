@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { connect } from 'node:net';
-import { text } from 'node:stream/consumers';
-import type { ControlInput, ControlOperation, ControlOutput, RelayStatus } from '../core/control.ts';
+import type { ControlInput, ControlOperation, ControlOutput, ControlProgress, RelayStatus } from '../core/control.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import type { FileProblem } from '../core/inventory.ts';
-import { tryParseJson } from '../core/json.ts';
+import { stringAt, tryParseJson } from '../core/json.ts';
+import { LineSplitter } from '../core/lines.ts';
 import type { Machine } from '../core/machine.ts';
 import { isRunning } from '../files/processes.ts';
 import { assertPrivate, registryFolder, relayAddress, unregister } from './address.ts';
@@ -14,18 +14,31 @@ type Place = Pick<Machine, 'home' | 'platform'>;
 const STATUS_WAIT_MS = 3000;
 const WORK_WAIT_MS = 50_000;
 
-/** Asks one live relay. Rejects with a UserError where the relay refuses or stays silent. */
+/** Asks one live relay. Rejects with a UserError where it refuses or stays silent. With `asker` there is no time limit. */
 export async function askRelay<Op extends ControlOperation>(
   { home, platform }: Place,
   relay: string,
   operation: Op,
   input: ControlInput<Op>,
+  asker?: ControlProgress,
 ): Promise<ControlOutput<Op>> {
-  const socket = connect(relayAddress(registryFolder(home, platform), relay, platform).endpoint);
+  const path = relayAddress(registryFolder(home, platform), relay, platform).endpoint;
+  const socket = connect({ path, signal: asker?.signal });
   const silence = (): unknown => socket.destroy(new UserError(`The relay with pid ${pidOf(relay)} does not answer.`));
-  socket.setTimeout(operation === 'status' ? STATUS_WAIT_MS : WORK_WAIT_MS, silence);
+  if (!asker) socket.setTimeout(operation === 'status' ? STATUS_WAIT_MS : WORK_WAIT_MS, silence);
   socket.write(`${JSON.stringify({ operation, input })}\n`);
-  const reply = tryParseJson(await text(socket));
+  let reply: unknown;
+  const lines = new LineSplitter(Number.POSITIVE_INFINITY, {
+    line(line) {
+      const parsed = tryParseJson(line.toString());
+      const progress = stringAt(parsed, 'progress');
+      if (progress === undefined) reply ??= parsed;
+      else asker?.progress(progress);
+    },
+    oversized: () => {},
+  });
+  for await (const chunk of socket) lines.push(chunk);
+  lines.push(Buffer.from('\n'));
   if (!reply) throw Object.assign(new UserError('The relay ended before it answered.'), { code: 'ECONNRESET' });
   const { output, error } = reply as { output: ControlOutput<Op>; error?: string };
   if (error !== undefined) throw new UserError(error);

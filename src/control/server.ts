@@ -1,32 +1,41 @@
 import { chmodSync, writeFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import type { ControlInput, ControlOperation, ControlOutput } from '../core/control.ts';
+import type { ControlInput, ControlOperation, ControlOutput, ControlProgress } from '../core/control.ts';
 import { messageOf } from '../core/errors.ts';
 import { stringAt, tryParseJson, valueAt } from '../core/json.ts';
-import { MIB } from '../core/limits.ts';
+import { MAX_MESSAGE_BYTES } from '../core/limits.ts';
 import { LineSplitter } from '../core/lines.ts';
 import { prepareRegistry, relayAddress, unregister } from './address.ts';
 
 export type ControlHandlers = {
-  [Op in ControlOperation]: (input: ControlInput<Op>) => Promise<ControlOutput<Op>>;
+  [Op in ControlOperation]: (input: ControlInput<Op>, asker: ControlProgress) => Promise<ControlOutput<Op>>;
 };
 
-async function answer(handlers: ControlHandlers, request: unknown): Promise<string> {
+async function answer(handlers: ControlHandlers, request: unknown, asker: ControlProgress): Promise<string> {
   const operation = stringAt(request, 'operation') ?? '';
   const handler = valueAt(handlers, operation);
   if (typeof handler !== 'function')
     return JSON.stringify({ error: `This relay is too old for "${operation}". Reconnect its server.` });
   try {
-    return JSON.stringify({ output: await handler(valueAt(request, 'input')) });
+    return JSON.stringify({ output: await handler(valueAt(request, 'input'), asker) });
   } catch (error) {
     return JSON.stringify({ error: messageOf(error) });
   }
 }
 
-/** One line of JSON in, one out. */
+/** One line of JSON in. The last line out is the answer. */
 function serve(handlers: ControlHandlers, socket: Socket): void {
-  const lines = new LineSplitter(MIB, {
-    line: async (line) => socket.end(await answer(handlers, tryParseJson(line.toString()))),
+  const asker: ControlProgress = {
+    progress: (progress) => socket.write(`${JSON.stringify({ progress })}\n`),
+    // Made on demand: the first one costs a relay memory, and only a call needs it.
+    get signal() {
+      const hangUp = new AbortController();
+      socket.on('close', () => hangUp.abort());
+      return hangUp.signal;
+    },
+  };
+  const lines = new LineSplitter(MAX_MESSAGE_BYTES, {
+    line: async (line) => socket.end(await answer(handlers, tryParseJson(line.toString()), asker)),
     oversized: () => socket.destroy(),
   });
   socket.on('data', (chunk) => lines.push(chunk)).on('error', () => socket.destroy());

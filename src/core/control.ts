@@ -30,6 +30,8 @@ export interface RelayStatus extends ServerIdentity {
   strayLines: number;
   /** The latest failure, kept after recovery. */
   lastFailure: (Diagnosis & { time: string }) | null;
+  /** Absent in a relay of version 0.1, which keeps no call log and takes no `call`. */
+  logsCalls?: true;
 }
 
 /** A definition as its file has it now. In `env`, null removes a variable; what is absent stays as it is. */
@@ -48,6 +50,14 @@ export interface ControlOperations {
   output: { input: object; output: { stderr: string; stdout: string } };
   /** Every page of a list, unfiltered, from the client's own copy of the server. Wakes an idle one. */
   list: { input: { list: 'tools' | 'prompts' | 'resources' }; output: { items: JsonObject[] } };
+  /** A tool's result from the client's own copy. Lines of `{progress}` may come first, and hanging up cancels it. */
+  call: { input: { name: string; arguments: JsonObject }; output: JsonObject };
+}
+
+/** The asker's side of an operation that takes a while. */
+export interface ControlProgress {
+  progress(message: string): void;
+  signal: AbortSignal;
 }
 
 export type ControlOperation = keyof ControlOperations;

@@ -1,4 +1,5 @@
 import type { Diagnosis } from './diagnosis.ts';
+import type { Message } from './message.ts';
 import type { ServerIdentity } from './servers.ts';
 
 export type EventType =
@@ -43,8 +44,39 @@ export interface Sample {
   memoryBytes: number | null;
 }
 
+/** A tool call, as it is answered. */
+export interface FinishedCall {
+  tool: string;
+  ms: number;
+  ok: boolean;
+  request: Message;
+  response: Message;
+  /** We answered in the server's place. */
+  refused: boolean;
+  /** Why we did, where the server had failed. */
+  diagnosis?: Diagnosis;
+}
+
+/** A call or a line of stderr in a server's log. */
+export interface LogLine extends Partial<Pick<FinishedCall, 'refused' | 'diagnosis'>> {
+  /** ISO 8601. */
+  time: string;
+  kind: 'stderr' | 'call';
+  /** The line, or the start of a failed call's error. */
+  text: string;
+  tool: string | null;
+  ok: boolean | null;
+  ms: number | null;
+  /** The size of a call's answer. */
+  bytes?: number;
+  /** The start of each as JSON, under `trace`. */
+  arguments?: string;
+  result?: string;
+}
+
 /** Where a relay reports. No call blocks or throws. */
 export interface Recorder {
   event(event: ServerEvent): void;
-  call(tool: string, durationMs: number, failed: boolean): void;
+  call(call: FinishedCall): void;
+  stderr(chunk: Buffer): void;
 }

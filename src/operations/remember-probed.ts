@@ -4,25 +4,21 @@ import { loadSettingsOrDefaults } from '../config/load.ts';
 import { messageOf } from '../core/errors.ts';
 import { stringAt } from '../core/json.ts';
 import type { ToolDefinition } from '../core/servers.ts';
-import { EventWriter } from '../store/writer.ts';
 import type { Context } from './context.ts';
+import { logEvent } from './log-event.ts';
 
 const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name') !== undefined;
 
 /** Remembers a probed tool list, and logs how it differs from the pinned one. Resolves to what the user should know. */
 export async function rememberProbed(context: Context, subject: Subject, tools: unknown[]): Promise<string[]> {
-  const { home, who } = subject;
-  const notes: string[] = [];
+  const { who } = subject;
   try {
     const { changes } = rememberTools(subject, tools.filter(isTool), []);
     if (!changes) return [];
-    const { servers, history } = loadSettingsOrDefaults(context).settings;
+    const { servers } = loadSettingsOrDefaults(context).settings;
     if (servers[who.name]?.pin === 'off') return [];
     const event = changeEvent(changes);
-    const warn = (problem: string): void => void notes.push(problem);
-    const writer = new EventWriter({ home, relay: 'probe', policy: history, identity: () => who, warn });
-    writer.event(event);
-    await writer.close();
+    const notes = await logEvent(context, who, 'probe', event);
     return [`Its tools differ from the pinned ones: ${event.message}.`, ...notes];
   } catch (error) {
     return [`The server's tools cannot be remembered: ${messageOf(error)}`];

@@ -1,4 +1,6 @@
 import { loadSettingsOrDefaults } from '../config/load.ts';
+import { secretsProblems } from '../config/secrets.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { liveRelays } from '../control/client.ts';
 import type { RelayStatus } from '../core/control.ts';
 import type { ConfiguredServer, FileProblem } from '../core/inventory.ts';
@@ -7,7 +9,6 @@ import type { ServerIdentity } from '../core/servers.ts';
 import type { InventoryEntry, Settings } from '../core/settings.ts';
 import { discover } from '../inventory/discover.ts';
 import type { Context } from './context.ts';
-import { redactorFor } from './redactor.ts';
 
 /** One server as users think of it: a definition, and the live connections made from it. Unredacted. */
 export interface KnownServer extends ServerIdentity {
@@ -72,11 +73,11 @@ function join(configured: ConfiguredServer[], settings: Settings, relays: RelayS
 export async function survey(context: Context): Promise<Survey> {
   const { settings, problems } = loadSettingsOrDefaults(context);
   const [found, live] = await Promise.all([discover(context), liveRelays(context)]);
-  const redactor = redactorFor(context, [...Object.values(settings.servers), ...found.servers], problems);
+  const redactor = redactorFor(context, [...Object.values(settings.servers), ...found.servers]);
   return {
     settings,
     servers: join(found.servers, settings, live.relays),
-    problems: redactor.data([...problems, ...found.problems, ...live.problems]),
+    problems: redactor.data([...problems, ...secretsProblems(context.home), ...found.problems, ...live.problems]),
     redactor,
   };
 }

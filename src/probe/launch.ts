@@ -1,6 +1,6 @@
 import type { Diagnosis, Failure, Symptom } from '../core/diagnosis.ts';
 import type { Machine } from '../core/machine.ts';
-import { type Redactor, secretsIn } from '../core/redact.ts';
+import type { Redactor } from '../core/redact.ts';
 import type { Launch } from '../core/servers.ts';
 import { classify } from '../diagnosis/classify.ts';
 import { factsOf } from '../diagnosis/launch-facts.ts';
@@ -35,7 +35,7 @@ function diagnose({ phase, symptom, badAnswer }: ProbeFailure, facts: Failure, r
 export async function probeLaunch(machine: Machine, launch: Launch, options: ProbeOptions): Promise<Probed> {
   const { name, redactor, timeoutMs, signal, progress } = options;
   signal?.throwIfAborted();
-  redactor.learn(secretsIn(launch));
+  redactor.learnFrom(launch);
   const facts = factsOf(launch, machine);
   const onSecret = (secret: string): void => redactor.learn([secret]);
   const connect = await connectLaunch(launch, { name, home: machine.home, env: machine.env, onSecret });

@@ -4,6 +4,7 @@ import type { ServerIdentity } from '../core/servers.ts';
 import type { EventWriter } from '../store/writer.ts';
 import { listOf, measureLatency, restart } from './commands.ts';
 import type { Relay } from './relay.ts';
+import type { SideCalls } from './side-calls.ts';
 import type { Target } from './target.ts';
 import type { ConfiguredTools } from './tool-policy.ts';
 
@@ -16,6 +17,7 @@ export interface Controlled {
   target: Target;
   writer: EventWriter;
   tools: ConfiguredTools;
+  sideCalls: SideCalls;
   identity(): ServerIdentity;
 }
 
@@ -40,11 +42,12 @@ function statusOf({ id, relay, target, identity }: Controlled): RelayStatus {
     retryInMs: retryAt === null ? null : Math.max(0, Math.round(retryAt - options.clock.now())),
     callsInFlight: traffic.working,
     protocolVersion: session.protocolVersion ?? null,
+    logsCalls: true,
   };
 }
 
 export function controlHandlers(controlled: Controlled): ControlHandlers {
-  const { relay, target, writer, tools } = controlled;
+  const { relay, target, writer, tools, sideCalls } = controlled;
   const status = async (): Promise<RelayStatus> => {
     await measureLatency(relay);
     await writer.flush(FLUSH_WAIT_MS);
@@ -69,5 +72,6 @@ export function controlHandlers(controlled: Controlled): ControlHandlers {
       return relay.options.redactor.data({ stderr, stdout });
     },
     list: async ({ list }) => ({ items: await listOf(relay, list) }),
+    call: (params, { progress, signal }) => sideCalls.call(relay, params, progress, signal),
   };
 }

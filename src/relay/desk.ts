@@ -3,6 +3,7 @@ import { METHOD_NOT_FOUND, type Message, withSource } from '../core/message.ts';
 import { listKindOf, toolNameOf } from '../core/methods.ts';
 import { promisingListChanges } from './announce.ts';
 import type { Lists } from './lists.ts';
+import type { Loss } from './loss.ts';
 import type { RelayOptions } from './ports.ts';
 import type { Session } from './session.ts';
 import { emptyList } from './stand-in.ts';
@@ -27,8 +28,10 @@ export class Desk {
     for (const message of messages) this.tell(message);
   }
 
-  answer(entry: Entry, response: Message): void {
+  /** `loss` is why we answer in the server's place, where it has failed. */
+  answer(entry: Entry, response: Message, loss?: Loss): void {
     const { message } = entry;
+    const refused = loss !== undefined || entry.place !== 'sent';
     this.traffic.move(entry, 'closed');
     this.session.answered(message, response);
     const tool = toolNameOf(message);
@@ -37,8 +40,9 @@ export class Desk {
       return;
     }
     this.outgoing.push(response);
-    const failed = 'error' in response.body || valueAt(response.body, 'result', 'isError') === true;
-    this.options.recorder.call(tool, this.options.clock.now() - entry.arrivedAt, failed);
+    const ok = !('error' in response.body) && valueAt(response.body, 'result', 'isError') !== true;
+    const ms = this.options.clock.now() - entry.arrivedAt;
+    this.options.recorder.call({ tool, ms, ok, request: message, response, refused, diagnosis: loss?.diagnosis });
   }
 
   /** Answers with a response that was given to another request. */

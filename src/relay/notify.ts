@@ -34,7 +34,8 @@ export function notifying(recorder: Recorder, name: string, isOn: () => boolean,
     return failed ? `"${name}" has failed. ${message ?? ''}` : `"${name}" is working again.`;
   };
   return {
-    call: (tool, durationMs, isError) => recorder.call(tool, durationMs, isError),
+    call: (call) => recorder.call(call),
+    stderr: (chunk) => recorder.stderr(chunk),
     event(event) {
       recorder.event(event);
       const news = newsIn(event);

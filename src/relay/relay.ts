@@ -214,5 +214,6 @@ export class Relay {
     // An install that prints its progress is alive.
     if (!isUp(this.status)) this.link?.health.heard();
     this.options.client.log(chunk);
+    this.options.recorder.stderr(chunk);
   }
 }

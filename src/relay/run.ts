@@ -1,12 +1,13 @@
 import { signalled } from '../../supervisor/process/signals.ts';
 import { openBundle } from '../config/bundles.ts';
 import { bundleFile, resolveHome } from '../config/paths.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { newRelayId } from '../control/address.ts';
 import { listenForControl } from '../control/server.ts';
 import { clientIdOf } from '../core/client-names.ts';
 import { within } from '../core/clock.ts';
 import { messageOf } from '../core/errors.ts';
-import { Redactor } from '../core/redact.ts';
+import type { Redactor } from '../core/redact.ts';
 import type { ServerIdentity } from '../core/servers.ts';
 import { EventWriter } from '../store/writer.ts';
 import { parseRunArguments, type RunArguments } from './arguments.ts';
@@ -15,6 +16,7 @@ import { shutDown, stopWhenUnused } from './commands.ts';
 import { type Controlled, controlHandlers } from './control.ts';
 import { Relay } from './relay.ts';
 import { keepSampling } from './sampler.ts';
+import { SideCalls } from './side-calls.ts';
 import { warnOnce } from './stderr.ts';
 import { StdioClient } from './stdio.ts';
 import { Target } from './target.ts';
@@ -50,7 +52,9 @@ function assemble(run: RunArguments, home: string, redactor: Redactor, warn: (pr
   const identity = (): ServerIdentity => ({ name, client: clientId(), project: process.env.CLAUDE_PROJECT_DIR ?? cwd });
 
   const workload = openBundle<Workload>(bundleFile('workload'));
-  const writer = new EventWriter({ home, relay: id, policy: target.settings.history, identity, warn });
+  const isTraced = (): boolean => target.settings.entry.trace === true;
+  const policy = target.settings.history;
+  const writer = new EventWriter({ home, relay: id, policy, identity, redactor, isTraced, warn });
   const lazy = run.lazy ?? target.settings.entry.lazy;
   const cache = new FileCache({ home, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
   const tools = new ConfiguredTools({
@@ -62,22 +66,23 @@ function assemble(run: RunArguments, home: string, redactor: Redactor, warn: (pr
     warn,
   });
   const client = new StdioClient(redactor);
+  const sideCalls = new SideCalls(client);
   const relay: Relay = new Relay({
     name,
-    client,
+    client: sideCalls,
     cache,
     tools,
     redactor,
     ...serverSide({ name, home, target, redactor, writer, clientId, workload }),
   });
-  return { id, relay, target, writer, tools, identity, client, cache, workload };
+  return { id, relay, target, writer, tools, identity, sideCalls, client, cache, workload };
 }
 
 /** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
 export async function runRelay(words: readonly string[]): Promise<void> {
   const run = parseRunArguments(words);
   const home = resolveHome(run.home, process.env);
-  const redactor = new Redactor();
+  const redactor = redactorFor({ home, env: process.env });
   const warn = warnOnce(redactor);
   // A side job that fails is no reason to end the connection.
   process.on('unhandledRejection', (error) => warn(`A fault of ours: ${messageOf(error)}`));

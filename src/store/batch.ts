@@ -1,6 +1,8 @@
 import type { Database } from 'better-sqlite3';
-import type { Sample, ServerEvent } from '../core/events.ts';
+import type { FinishedCall, Sample, ServerEvent } from '../core/events.ts';
 import type { ServerIdentity } from '../core/servers.ts';
+import type { StoredLine } from './pending-lines.ts';
+import { capLines } from './prune.ts';
 
 const DAY_MS = 86_400_000;
 /** What is kept while the log cannot be written. */
@@ -18,10 +20,11 @@ interface CallTotals {
 export class Batch {
   private events: (ServerEvent & { time: number })[] = [];
   private samples: (Sample & { time: number })[] = [];
+  private lines: StoredLine[] = [];
   private readonly calls = new Map<string, CallTotals>();
 
   get isEmpty(): boolean {
-    return this.events.length + this.samples.length + this.calls.size === 0;
+    return this.events.length + this.samples.length + this.lines.length + this.calls.size === 0;
   }
 
   addEvent(event: ServerEvent, time: number): void {
@@ -32,7 +35,11 @@ export class Batch {
     if (this.samples.push({ ...sample, time }) > MOST_ROWS) this.samples.shift();
   }
 
-  addCall(tool: string, durationMs: number, failed: boolean): void {
+  addLines(lines: readonly StoredLine[]): void {
+    this.lines = [...this.lines, ...lines].slice(-2 * MOST_ROWS);
+  }
+
+  addCall({ tool, ms, ok }: FinishedCall): void {
     let totals = this.calls.get(tool);
     if (!totals) {
       if (this.calls.size >= MOST_ROWS || tool.length > LONGEST_TOOL_NAME) return;
@@ -40,9 +47,9 @@ export class Batch {
       this.calls.set(tool, totals);
     }
     totals.count++;
-    totals.errors += Number(failed);
-    totals.totalMs += durationMs;
-    totals.maxMs = Math.max(totals.maxMs, durationMs);
+    totals.errors += Number(!ok);
+    totals.totalMs += ms;
+    totals.maxMs = Math.max(totals.maxMs, ms);
   }
 
   /** Writes all of it and forgets it, or throws and keeps it. */
@@ -59,7 +66,13 @@ export class Batch {
          count = count + excluded.count, errors = errors + excluded.errors,
          total_ms = total_ms + excluded.total_ms, max_ms = max(max_ms, excluded.max_ms)`,
     );
+    const addLine = database.prepare(
+      'INSERT INTO lines (name, client, project, relay, time, kind, ok, tool, text, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+    );
     const write = database.transaction(() => {
+      for (const { time, kind, ok, tool, text, ...detail } of this.lines)
+        addLine.run(...who, relay, time, kind, ok === null ? null : Number(ok), tool, text, JSON.stringify(detail));
+      for (const kind of new Set(this.lines.map((line) => line.kind))) capLines(database, name, kind);
       for (const { time, type, ...detail } of this.events)
         addEvent.run(...who, relay, time, type, JSON.stringify(detail));
       for (const { time, latencyMs, memoryBytes } of this.samples)
@@ -71,6 +84,7 @@ export class Batch {
     write.immediate();
     this.events = [];
     this.samples = [];
+    this.lines = [];
     this.calls.clear();
   }
 }

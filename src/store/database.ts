@@ -23,6 +23,16 @@ const MIGRATIONS = [
    CREATE INDEX samples_by_time ON samples (time);`,
 ];
 
+/**
+ * Tables that older relays neither write nor mind. They come without a new version, which those relays would refuse
+ * while they are still running.
+ */
+const ADDITIONS = `CREATE TABLE IF NOT EXISTS lines (
+     id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL,
+     name TEXT NOT NULL, client TEXT NOT NULL, project TEXT NOT NULL, relay TEXT NOT NULL,
+     kind TEXT NOT NULL, ok INTEGER, tool TEXT, text TEXT NOT NULL, detail TEXT NOT NULL);
+   CREATE INDEX IF NOT EXISTS lines_by_name ON lines (name, kind, id);`;
+
 const WAL_BYTES = 4 * 1024 * 1024;
 
 export function databaseFile(home: string): string {
@@ -53,6 +63,7 @@ export async function openDatabase(home: string, waitMs: number): Promise<Databa
   const database = new Sqlite(databaseFile(home), { timeout: waitMs });
   try {
     migrate(database);
+    database.exec(ADDITIONS);
     database.exec(`PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA journal_size_limit = ${WAL_BYTES}`);
     return database;
   } catch (error) {

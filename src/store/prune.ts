@@ -11,6 +11,16 @@ const MOST_PASSES = 20;
 /** The write-ahead log and the next batch need room under the cap too. */
 const FILL = 0.9;
 
+/** For each server's name: this many calls, and this many lines of stderr. */
+const MAX_LINES = 2000;
+
+export function capLines(database: Database, name: string, kind: string): void {
+  const latest = 'SELECT id FROM lines WHERE name = @name AND kind = @kind ORDER BY id DESC';
+  database
+    .prepare(`DELETE FROM lines WHERE name = @name AND kind = @kind AND id <= (${latest} LIMIT 1 OFFSET ${MAX_LINES})`)
+    .run({ name, kind });
+}
+
 function usedBytes(database: Database): number {
   const pragma = (name: string): number => Number(database.pragma(name, { simple: true }));
   return (pragma('page_count') - pragma('freelist_count')) * pragma('page_size');
@@ -20,6 +30,9 @@ function usedBytes(database: Database): number {
 export function prune(database: Database, { maxDays, maxMegabytes }: HistoryPolicy, now: number): void {
   const cutoff = now - maxDays * DAY_MS;
   database.prepare('DELETE FROM events WHERE time < ?').run(cutoff);
+  // Lines are written in time order, so the old ones end at the first that is new enough.
+  const firstKept = 'SELECT id FROM lines WHERE time >= ? ORDER BY id LIMIT 1';
+  database.prepare(`DELETE FROM lines WHERE id < coalesce((${firstKept}), 1e18)`).run(cutoff);
   // Calls are counted by the day, and a row's time is its day's start.
   database.prepare('DELETE FROM calls WHERE time < ?').run(cutoff - DAY_MS);
   database.prepare('DELETE FROM samples WHERE time < ?').run(Math.max(cutoff, now - SAMPLE_DAYS * DAY_MS));
@@ -28,7 +41,9 @@ export function prune(database: Database, { maxDays, maxMegabytes }: HistoryPoli
     const oldest = (table: string): string =>
       `DELETE FROM ${table} WHERE rowid IN (SELECT rowid FROM ${table} ORDER BY rowid
          LIMIT min(${ROWS_A_PASS}, (SELECT (coalesce(max(rowid) - min(rowid), 0) + 10) / 10 FROM ${table})))`;
+    // Lines go first, so that a chatty server cannot push out the record of another's crash.
     const deleted =
+      database.prepare(oldest('lines')).run().changes ||
       database.prepare(oldest('events')).run().changes + database.prepare(oldest('samples')).run().changes;
     if (deleted === 0) database.exec('DELETE FROM calls WHERE time = (SELECT min(time) FROM calls)');
   }

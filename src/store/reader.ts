@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Database, Statement } from 'better-sqlite3';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { EventType, LoggedEvent, Sample, ServerEvent } from '../core/events.ts';
+import type { EventType, LoggedEvent, LogLine, Sample, ServerEvent } from '../core/events.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
 import { fileIdentity, isCorruption, setAside } from './damage.ts';
 import { databaseFile, openDatabase } from './database.ts';
@@ -13,6 +13,27 @@ export interface EventQuery extends Partial<ServerSelector> {
   /** Only events with a greater id. */
   afterId?: number;
   limit: number;
+}
+
+export interface LineQuery extends ServerSelector {
+  kind?: LogLine['kind'];
+  relay?: string;
+  /** Only calls that failed. */
+  failed?: boolean;
+  /** Only lines with a greater id. */
+  afterId?: number;
+  limit?: number;
+}
+
+export interface LoggedLine extends LogLine, Omit<ServerIdentity, 'name'> {
+  id: number;
+  relay: string;
+}
+
+interface LineRow extends Omit<LoggedLine, 'time' | 'ok' | 'ms'> {
+  time: number;
+  ok: number | null;
+  detail: string;
 }
 
 export interface ServerUsage extends ServerIdentity {
@@ -75,6 +96,29 @@ export class EventLog {
       `ORDER BY id DESC LIMIT ${Math.trunc(query.limit)}`,
     );
     return rows.map(toEvent).sort((a, b) => a.time.localeCompare(b.time) || a.id - b.id);
+  }
+
+  /** The latest `limit` calls and lines of stderr that match, oldest first. */
+  lines(query: LineQuery): LoggedLine[] {
+    const rows = this.select<LineRow>(
+      `id, time, ${PLACE}, relay, kind, ok, tool, text, detail FROM lines`,
+      query,
+      [
+        ['kind = ?', query.kind],
+        ['relay = ?', query.relay],
+        ['ok = ?', query.failed ? 0 : undefined],
+        ['id > ?', query.afterId],
+      ],
+      `ORDER BY id DESC LIMIT ${Math.trunc(query.limit ?? -1)}`,
+    );
+    return rows
+      .sort((a, b) => a.time - b.time || a.id - b.id)
+      .map(({ time, ok, detail, ...row }) => ({
+        time: new Date(time).toISOString(),
+        ...row,
+        ok: ok === null ? null : ok === 1,
+        ...(JSON.parse(detail) as Pick<LogLine, 'ms'>),
+      }));
   }
 
   /** The latest first, each read only when it is asked for. */

@@ -1,11 +1,13 @@
 import type { Database } from 'better-sqlite3';
 import { messageOf } from '../core/errors.ts';
-import type { Recorder, Sample, ServerEvent } from '../core/events.ts';
+import type { FinishedCall, Recorder, Sample, ServerEvent } from '../core/events.ts';
+import type { Redactor } from '../core/redact.ts';
 import type { ServerIdentity } from '../core/servers.ts';
 import type { HistoryPolicy } from '../core/settings.ts';
 import { Batch } from './batch.ts';
 import { fileIdentity, isCorruption, padIndex, setAside } from './damage.ts';
 import { isLocked, openDatabase } from './database.ts';
+import { LINE_WAIT_MS, PendingLines } from './pending-lines.ts';
 import { prune } from './prune.ts';
 
 const EVENT_DELAY_MS = 250;
@@ -25,12 +27,18 @@ export interface WriterOptions {
   policy: HistoryPolicy;
   /** Read at each write, as a client names itself only in its first request. */
   identity(): ServerIdentity;
+  /** For calls and stderr. Events arrive redacted. */
+  redactor: Redactor;
+  /** Whether calls are stored with their arguments and results. */
+  isTraced(): boolean;
   warn(problem: string): void;
 }
 
 /** Writes one relay's records in batches, on a timer and never waiting for a lock, so that no message waits for it. */
 export class EventWriter implements Recorder {
   private readonly batch = new Batch();
+  private readonly lines = new PendingLines();
+  private closing = false;
   private database: Database | undefined;
   private openedFile: number | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -49,8 +57,14 @@ export class EventWriter implements Recorder {
     this.schedule(EVENT_DELAY_MS);
   }
 
-  call(tool: string, durationMs: number, failed: boolean): void {
-    this.batch.addCall(tool, durationMs, failed);
+  call(call: FinishedCall): void {
+    this.batch.addCall(call);
+    this.lines.addCall(call, this.options.isTraced(), Date.now());
+    if (!this.timer) this.schedule(CALL_DELAY_MS);
+  }
+
+  stderr(chunk: Buffer): void {
+    this.lines.addStderr(chunk, Date.now());
     if (!this.timer) this.schedule(CALL_DELAY_MS);
   }
 
@@ -66,6 +80,7 @@ export class EventWriter implements Recorder {
   }
 
   async close(): Promise<void> {
+    this.closing = true;
     await this.flush(CLOSING_WAIT_MS);
     clearTimeout(this.timer);
     this.disconnect();
@@ -83,8 +98,10 @@ export class EventWriter implements Recorder {
   }
 
   private async write(waitMs: number): Promise<void> {
+    const { home, relay, policy, identity, redactor } = this.options;
+    this.batch.addLines(this.lines.take(redactor, this.closing ? Number.POSITIVE_INFINITY : Date.now()));
+    if (!this.lines.isEmpty) this.schedule(LINE_WAIT_MS);
     if (this.batch.isEmpty) return;
-    const { home, relay, policy, identity } = this.options;
     if (this.database && (padIndex(home) || this.openedFile !== fileIdentity(home))) this.disconnect();
     if (!this.database) {
       this.openedFile = fileIdentity(home);

@@ -11,7 +11,8 @@ import { root, sandbox } from '../support/sandbox.js';
 
 function writerIn({ home }, policy = { maxDays: 30, maxMegabytes: 100 }) {
   const identity = () => ({ name: 'a', client: null, project: '/p' });
-  const writer = new EventWriter({ home, relay: 'r', policy, identity, warn: (problem) => expect.fail(problem) });
+  const options = { home, relay: 'r', policy, identity, redactor: { text: (text) => text }, isTraced: () => false };
+  const writer = new EventWriter({ ...options, warn: (problem) => expect.fail(problem) });
   onTestFinished(() => writer.close());
   return writer;
 }
@@ -88,7 +89,7 @@ test('a corrupt log is set aside, not deleted', async () => {
 test('a reader sets aside a log whose damage no writer would meet', async () => {
   const box = sandbox();
   const writer = writerIn(box);
-  writer.call('echo', 1, false);
+  writer.call({ tool: 'echo', ms: 1, ok: true, response: { bytes: Buffer.from('{}') } });
   await writer.close();
   const file = join(box.home, 'events.db');
   const database = new Database(file);

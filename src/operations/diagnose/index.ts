@@ -1,6 +1,7 @@
+import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
 import type { FileProblem } from '../../core/inventory.ts';
-import { Redactor, secretsIn } from '../../core/redact.ts';
+import type { Redactor } from '../../core/redact.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { portHolder } from '../../diagnosis/evidence/port-holder.ts';
@@ -115,7 +116,7 @@ export async function checkEverything(
 
 /** Classifies a log from its text alone. It runs nothing, and takes nothing from this machine but secrets to hide. */
 export function diagnoseLog(context: Context, failure: Failure & { stderr: string }): Diagnosis {
-  const redactor = new Redactor([...secretsIn({ env: context.env }), ...secretsIn({ args: failure.args })]);
+  const redactor = redactorFor(context, [{ args: failure.args }]);
   // Redacted first, since a secret that has been cut short can no longer be recognised.
   return redactor.data(classify({ ...failure, stderr: redactor.text(failure.stderr) }));
 }

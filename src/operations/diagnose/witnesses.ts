@@ -6,7 +6,7 @@ import type { Diagnosis } from '../../core/diagnosis.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { LoggedEvent } from '../../core/events.ts';
 import type { ConfiguredServer } from '../../core/inventory.ts';
-import { type Redactor, secretsIn } from '../../core/redact.ts';
+import type { Redactor } from '../../core/redact.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { readClientLog } from '../../diagnosis/evidence/client-log.ts';
 import { missingLauncher, type Preflight, preflight } from '../../diagnosis/evidence/preflight.ts';
@@ -120,7 +120,7 @@ async function checkLaunch(context: Context, server: KnownServer, redactor: Reda
   if (noLauncher) return { preflight: { fault: noLauncher, facts: [] } };
   try {
     const launch = launchOf(context, server);
-    redactor.learn(secretsIn(launch));
+    redactor.learnFrom(launch);
     const unset = server.configured ? unsetVariables(context, server.configured) : [];
     return { preflight: await preflight(context, launch), unset };
   } catch (error) {
