@@ -1,9 +1,9 @@
 import { Verbatim } from '../../plugins/formats/index.ts';
 import { inventoryEntrySchema } from '../config/schema.ts';
 import { readSecrets } from '../config/secrets.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { readConfig } from '../config/settings.ts';
 import { UserError } from '../core/errors.ts';
-import { Redactor, secretsIn } from '../core/redact.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { withOwnLock } from '../files/locks.ts';
 import { editInventory } from '../inventory/own/edit.ts';
@@ -66,11 +66,11 @@ export async function restoreServer({ home }: Context, name: string, newName = n
   });
 }
 
-export function listTrash({ home }: Context): TrashListing {
-  const redactor = new Redactor(Object.values(readSecrets(home)));
-  const servers = readTrash(home).map(({ name, removedAt, removal }) => {
+export function listTrash(context: Context): TrashListing {
+  const redactor = redactorFor(context);
+  const servers = readTrash(context.home).map(({ name, removedAt, removal }) => {
     const entry = inventoryEntrySchema.safeParse(removal.value).data ?? {};
-    redactor.learn(secretsIn(entry));
+    redactor.learnFrom(entry);
     return { name, removedAt, entry };
   });
   return redactor.data({ servers: servers.reverse() });

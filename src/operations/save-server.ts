@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defaultHome } from '../config/paths.ts';
 import { readSecrets } from '../config/secrets.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { configFile } from '../config/settings.ts';
 import { UserError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
-import { Redactor } from '../core/redact.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { commandLine } from '../core/text.ts';
 import { withOwnLock } from '../files/locks.ts';
@@ -103,7 +103,8 @@ function resultOf(context: Context, name: string, planned: Plan, outcome: SaveRe
   const saved = outcome !== 'declined' && outcome !== 'needs-consent';
   const available = { ...stored, ...(saved && secrets) };
   const missingSecrets = [...new Set(referencedSecrets(entry))].filter((secret) => !Object.hasOwn(available, secret));
-  const redactor = new Redactor([...Object.values(stored), ...Object.values(secrets)]);
+  const redactor = redactorFor(context, [entry]);
+  redactor.learn(Object.values(secrets));
   const steps = [
     ...missingSecrets.map((secret) => ['secret', 'set', secret]),
     addWords(name, entry, old !== undefined),

@@ -1,5 +1,4 @@
 import { loadSettings } from '../config/load.ts';
-import { secretsIn } from '../core/redact.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { withOwnLock } from '../files/locks.ts';
 import { removeLauncher } from '../install/launcher.ts';
@@ -35,7 +34,7 @@ export async function uninstall(
   const serverNamed = (name: string): InventoryEntry | undefined => {
     inventory ??= new Map(Object.entries(loadSettings(context).servers));
     const server = inventory.get(name);
-    prepared.redactor.learn(server ? secretsIn(server) : []);
+    if (server) prepared.redactor.learnFrom(server);
     return server;
   };
   const run = (writing: boolean, mayCopy: UninstallScope['mayCopy']): Promise<Plan> =>

@@ -1,10 +1,8 @@
 import { homedir } from 'node:os';
 import { resolveLaunch, resolveReferences } from '../../src/config/resolve.ts';
-import { readSecrets } from '../../src/config/secrets.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { shortHash } from '../../src/core/hash.ts';
 import type { Machine } from '../../src/core/machine.ts';
-import { secretsIn } from '../../src/core/redact.ts';
 import type { StdioLaunch } from '../../src/core/servers.ts';
 import type { ServiceCommand, ServiceEntry } from '../../src/core/settings.ts';
 import type { Filter } from './match.ts';
@@ -66,8 +64,4 @@ export function endpointOf({ probe }: ServiceEntry): string {
 export function fingerprintOf(entry: ServiceEntry): string {
   const { command, args = [], cwd } = entry.start;
   return shortHash([endpointOf(entry), command, args, cwd]);
-}
-
-export function secretsOf(launch: StdioLaunch, home: string): string[] {
-  return [...secretsIn(launch), ...Object.values(readSecrets(home))];
 }
