@@ -59,6 +59,7 @@ export const inventoryEntrySchema = z
     pin: z.enum(['warn', 'enforce', 'off']).describe('`enforce` hides changed tools until they are accepted.'),
     trace: z.boolean().describe('Whether the call log also stores arguments and results.'),
     stopDetached: z.boolean().describe('Whether programs that it let go on purpose are stopped with it.'),
+    timeouts: z.strictObject({ startupMs: duration('For the start.'), callMs: duration('For a call.') }).partial(),
     needsService: z.string().describe('The host service that must be up before a call.'),
     restart: restart.describe('Overrides `restart` for this server.'),
     health: health.describe('Overrides `health` for this server.'),
@@ -146,6 +147,7 @@ export const configSchema = z
     notifications: z.boolean().describe('Desktop notifications when a server fails and when it recovers.'),
     servers: z.record(z.string(), inventoryEntrySchema).describe('The inventory, by server name.'),
     services: z.record(z.string(), service).describe('Host programs that servers depend on, by name.'),
+    redact: z.strictObject({ secret: strings, plain: strings }).partial().describe('Corrects what counts as a secret.'),
     httpClients: z
       .record(z.string(), httpClient)
       .describe(

@@ -33,6 +33,12 @@ export interface ToolLists {
   deny?: string[];
 }
 
+/** How long a client waits for a server. */
+export interface Timeouts {
+  startupMs?: number;
+  callMs?: number;
+}
+
 /** How a server is started. Strings may hold `${env:X}` and `${secret:X}`. */
 export interface ServerDefinition {
   command?: string;
@@ -57,6 +63,7 @@ export interface InventoryEntry extends ServerDefinition {
   pin?: 'warn' | 'enforce' | 'off';
   trace?: boolean;
   stopDetached?: boolean;
+  timeouts?: Timeouts;
   needsService?: string;
   restart?: Partial<RestartPolicy>;
   health?: Partial<HealthPolicy>;
@@ -90,5 +97,6 @@ export interface Settings {
   notifications: boolean;
   servers: Record<string, InventoryEntry>;
   services: Record<string, ServiceEntry>;
+  redact?: { secret?: string[]; plain?: string[] };
   httpClients?: Record<string, { url?: string; key?: string }>;
 }
