@@ -43,7 +43,7 @@ function answerChallenge(home: string, port: number): MiddlewareHandler {
   return async (c, next) => {
     const challenge = c.req.header(CHALLENGE_HEADER);
     if (challenge === undefined) return next();
-    const token = readToken(home);
+    const token = readToken(home, 'dashboard');
     return c.body(null, 204, token === undefined ? {} : { [PROOF_HEADER]: await proofOf(token, port, challenge) });
   };
 }
@@ -62,7 +62,7 @@ export function createApp(context: Context, port: number): DashboardApp {
     .get('/', answerChallenge(context.home, port), async (c) => c.html(shell(await openRows())))
     .route('/', assetRoutes())
     .get('/api/states', async (c) => c.json({ servers: await openRows() }))
-    .use(requireToken(context.home))
+    .use(requireToken(context.home, 'dashboard'))
     .route('/api', createApi(context, shared))
     .notFound((c) => c.json({ error: 'There is no such route.' }, 404))
     // An error may name a path, and anyone can reach the open routes.

@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { MiddlewareHandler } from 'hono';
-import { readToken } from '../src/config/token.ts';
+import { readToken, TOKEN_FILES, type TokenKind } from '../src/config/token.ts';
 
 const LOOPBACK_NAMES = ['127.0.0.1', 'localhost', '[::1]'];
 
@@ -25,16 +25,16 @@ export function loopbackOnly(port: number): MiddlewareHandler {
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 /** Whether an Authorization header holds the token. The file is read each time, so a new token counts at once. */
-function carriesToken(authorization: string | undefined, home: string): boolean {
+function carriesToken(authorization: string | undefined, home: string, kind: TokenKind): boolean {
   const offered = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
-  const token = readToken(home);
+  const token = readToken(home, kind);
   return offered !== undefined && token !== undefined && timingSafeEqual(digest(offered), digest(token));
 }
 
-export function requireToken(home: string): MiddlewareHandler {
+export function requireToken(home: string, kind: TokenKind): MiddlewareHandler {
   return async (c, next) => {
-    if (carriesToken(c.req.header('authorization'), home)) return next();
-    const error = 'Send "Authorization: Bearer TOKEN". The token is in the file named token in the state folder.';
+    if (carriesToken(c.req.header('authorization'), home, kind)) return next();
+    const error = `Send "Authorization: Bearer TOKEN". The ${kind}'s token is in the file named ${TOKEN_FILES[kind]} in the state folder.`;
     return c.json({ error }, 401, { 'WWW-Authenticate': 'Bearer realm="mcp-manager"' });
   };
 }

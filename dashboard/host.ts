@@ -65,10 +65,12 @@ export class DashboardHost {
   private async take(): Promise<string | undefined> {
     if (this.isClosed || this.isServing || this.port === 0) return undefined;
     const server = createServer();
-    try {
-      ensureToken(this.context.home);
-    } catch {
-      // Names and states are still served. What needs the token is refused, with the file's name.
+    for (const kind of ['gateway', 'dashboard'] as const) {
+      try {
+        ensureToken(this.context.home, kind);
+      } catch {
+        // Names and states are still served. What needs the token is refused, with the file's name.
+      }
     }
     try {
       await new Promise<void>((resolve, reject) => server.on('error', reject).listen(this.port, '127.0.0.1', resolve));

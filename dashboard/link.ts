@@ -7,6 +7,8 @@ import { UserError } from '../src/core/errors.ts';
 import type { DashboardHost } from './host.ts';
 import { knowsToken } from './shared/proof.ts';
 
+const AFTER_UPGRADE = 'If a manager from before an upgrade holds it, restart the client that started that one.';
+
 /**
  * Prints the link that unlocks the dashboard of an opened host, and returns it.
  * Rejects with a UserError where the dashboard is off, or the port's holder does not know the token.
@@ -14,13 +16,13 @@ import { knowsToken } from './shared/proof.ts';
 export async function printLink(host: DashboardHost, output: NodeJS.WritableStream = process.stdout): Promise<string> {
   const { port, context } = host;
   if (port === 0) throw new UserError('The dashboard is off, as dashboardPort is 0. Set a port, or give --port.');
-  const token = ensureToken(context.home);
+  const token = ensureToken(context.home, 'dashboard');
   const address = `http://127.0.0.1:${port}/`;
   // The holder may leave, and this host take over, while we ask.
   const isOurs = host.isServing || (await knowsToken(address, token).catch(() => false)) || host.isServing;
   if (!isOurs) {
     throw new UserError(
-      `Port ${port} is not served by an mcp-manager that uses ${context.home}, and we cannot take it. Choose another with --port or dashboardPort.`,
+      `Port ${port} is not served by an mcp-manager that uses ${context.home}, and we cannot take it. Choose another with --port or dashboardPort. ${AFTER_UPGRADE}`,
     );
   }
   const link = `${address}#token=${encodeURIComponent(token)}`;

@@ -105,7 +105,8 @@ export function createGateway(machine: Machine, limits: Partial<PoolLimits> = {}
   const admission = new Admission(machine);
   const onError = (): Response => new Refusal(413, LIMIT_EXCEEDED, TOO_LARGE).toResponse();
   const routes = new Hono();
-  routes.all('/:name{.+}', requireToken(machine.home), bodyLimit({ maxSize: MAX_MESSAGE_BYTES, onError }), (c) => {
+  const guard = requireToken(machine.home, 'gateway');
+  routes.all('/:name{.+}', guard, bodyLimit({ maxSize: MAX_MESSAGE_BYTES, onError }), (c) => {
     const target = { name: c.req.param('name').replace(/\/$/, ''), client: c.req.query('client') ?? 'gateway' };
     if (!/^\w[\w.-]{0,63}$/.test(target.client)) {
       return new Refusal(400, INVALID_REQUEST, '?client= takes a client id, such as cursor.').toResponse();

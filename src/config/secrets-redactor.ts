@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Machine } from '../core/machine.ts';
 import { Redactor, type SecretSources, type StoredSecrets } from '../core/redact.ts';
 import { readSecrets, secretsFile } from './secrets.ts';
-import { readToken, tokenFile } from './token.ts';
+import { readToken, TOKEN_FILES } from './token.ts';
 
 /** Reporting a broken file is left to those who need its content. A redactor must work while they do. */
 function attempt<T>(read: () => T): T | undefined {
@@ -20,7 +21,10 @@ function stampOf(file: string): string {
 
 function readStored(home: string): StoredSecrets {
   return {
-    values: [attempt(() => readToken(home)) ?? '', ...Object.values(attempt(() => readSecrets(home)) ?? {})],
+    values: [
+      ...(['gateway', 'dashboard'] as const).map((kind) => attempt(() => readToken(home, kind)) ?? ''),
+      ...Object.values(attempt(() => readSecrets(home)) ?? {}),
+    ],
   };
 }
 
@@ -34,7 +38,9 @@ export function redactorFor(
 ): Redactor {
   let lastStamp: string | undefined;
   const changed = (): StoredSecrets | undefined => {
-    const stamp = [secretsFile(home), tokenFile(home)].map(stampOf).join();
+    const stamp = [secretsFile(home), ...Object.values(TOKEN_FILES).map((name) => join(home, name))]
+      .map(stampOf)
+      .join();
     if (stamp === lastStamp) return undefined;
     lastStamp = stamp;
     return readStored(home);

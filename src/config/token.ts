@@ -3,33 +3,35 @@ import { join } from 'node:path';
 import { codeOf, UserError } from '../core/errors.ts';
 import { readConfigText } from './text-file.ts';
 
-export function tokenFile(home: string): string {
-  return join(home, 'token');
-}
+/** Clients hold the gateway's token. The dashboard can run commands, so it has one of its own. */
+export const TOKEN_FILES = { gateway: 'token', dashboard: 'dashboard-token' } as const;
+export type TokenKind = keyof typeof TOKEN_FILES;
 
-/** The token that the dashboard and the gateway ask for, or undefined where there is none yet. */
-export function readToken(home: string): string | undefined {
-  return readConfigText(tokenFile(home))?.trim() || undefined;
+/** Undefined where there is none yet. */
+export function readToken(home: string, kind: TokenKind = 'gateway'): string | undefined {
+  return readConfigText(join(home, TOKEN_FILES[kind]))?.trim() || undefined;
 }
 
 /** The token, made on first use. Processes that race here all get the same one. */
-export function ensureToken(home: string): string {
-  const token = readToken(home) ?? createToken(home);
+export function ensureToken(home: string, kind: TokenKind = 'gateway'): string {
+  const token = readToken(home, kind) ?? createToken(home, kind);
   if (token !== undefined && /^[\x21-\x7e]+$/.test(token)) return token;
-  throw new UserError(`${tokenFile(home)} must hold one word of ASCII. Delete it, and a new token is made.`);
+  const file = join(home, TOKEN_FILES[kind]);
+  throw new UserError(`${file} must hold one word of ASCII. Delete it, and a new token is made.`);
 }
 
-function createToken(home: string): string | undefined {
+function createToken(home: string, kind: TokenKind): string | undefined {
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  const draft = `${tokenFile(home)}.${crypto.randomUUID()}`;
+  const file = join(home, TOKEN_FILES[kind]);
+  const draft = `${file}.${crypto.randomUUID()}`;
   writeFileSync(draft, `${Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString('hex')}\n`, { mode: 0o600 });
   try {
     // A link appears whole or not at all, and never replaces the winner's.
-    linkSync(draft, tokenFile(home));
+    linkSync(draft, file);
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') throw error;
   } finally {
     rmSync(draft);
   }
-  return readToken(home);
+  return readToken(home, kind);
 }

@@ -44,6 +44,17 @@ describe('without the token', () => {
   });
 });
 
+test("the gateway's token, which clients hold, opens nothing of the dashboard, nor the other way round", async () => {
+  const box = await served();
+  const headers = { Authorization: `Bearer ${box.read('.mcp-manager/token').trim()}` };
+  const statusOf = async (path, init) => (await box.request(path, init)).status;
+  for (const name of Object.keys(READS)) expect(await statusOf(`/api/${name}`, { headers })).toBe(401);
+  for (const name of Object.keys(ACTIONS))
+    expect(await statusOf(`/api/${name}`, { method: 'POST', headers })).toBe(401);
+  expect(await statusOf('/mcp/none', { headers })).toBe(404);
+  expect(await statusOf('/mcp/none')).toBe(401);
+});
+
 test('another Host or Origin is refused even with the token, and nothing allows CORS', async () => {
   const box = await served();
   const answerTo = async (headers) => {

@@ -11,7 +11,7 @@ export async function dashboardBox(config = {}) {
   const box = sandbox({ dashboardPort: port, ...config });
   const url = `http://127.0.0.1:${port}`;
   const read = (path) => readFileSync(join(box.userHome, path), 'utf8');
-  const token = () => read('.mcp-manager/token').trim();
+  const token = () => read('.mcp-manager/dashboard-token').trim();
   const request = (path, init) => fetch(url + path, { headers: { Authorization: `Bearer ${token()}` }, ...init });
   return {
     ...box,

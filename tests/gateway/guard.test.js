@@ -44,11 +44,11 @@ describe('the token', () => {
 
   test('opens the door only when it is whole', async () => {
     const { home } = sandbox();
-    expect(await statusOf(requireToken(home), { authorization: 'Bearer undefined' })).toBe(401);
+    expect(await statusOf(requireToken(home, 'gateway'), { authorization: 'Bearer undefined' })).toBe(401);
     const token = ensureToken(home);
-    expect(await statusOf(requireToken(home), { authorization: `bearer ${token}` })).toBe(200);
+    expect(await statusOf(requireToken(home, 'gateway'), { authorization: `bearer ${token}` })).toBe(200);
     for (const authorization of ['', 'Bearer', token, `Bearer ${token.slice(1)}`, `Bearer ${token}0`]) {
-      expect(await statusOf(requireToken(home), { authorization })).toBe(401);
+      expect(await statusOf(requireToken(home, 'gateway'), { authorization })).toBe(401);
     }
   });
 });
