@@ -3,9 +3,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { httpServer, sessionHandler } from './support.js';
 
+const METADATA_PATH = '/.well-known/oauth-authorization-server';
+
 /**
  * A protected server and its authorization server. Refresh tokens rotate, and one that is used twice voids them all.
- * A test may change any field of the result at any time.
+ * With `isOwnIssuer` it has no resource metadata, as in 2025-03-26. A test may change any field of the result at any time.
  */
 export async function protectedServer(settings = {}) {
   const site = { access: undefined, refresh: undefined, refreshes: 0, reuses: 0, expiresIn: 3600, ...settings };
@@ -29,14 +31,15 @@ export async function protectedServer(settings = {}) {
   }
 
   const routes = {
-    '/.well-known/oauth-authorization-server': ({ reply }) =>
+    [METADATA_PATH]: ({ reply }) =>
       reply(200, {
-        issuer: issuer.origin,
+        issuer: site.isOwnIssuer ? server.origin : issuer.origin,
         authorization_endpoint: `${issuer.origin}/authorize`,
         token_endpoint: `${issuer.origin}/token`,
         registration_endpoint: `${issuer.origin}/register`,
         revocation_endpoint: `${issuer.origin}/revoke`,
         response_types_supported: ['code'],
+        code_challenge_methods_supported: ['S256'],
         token_endpoint_auth_methods_supported: ['none', 'client_secret_post'],
         ...site.metadata,
       }),
@@ -48,7 +51,7 @@ export async function protectedServer(settings = {}) {
     },
     '/token'(exchange) {
       const form = new URLSearchParams(exchange.body);
-      if (form.get('resource') !== server.url) return exchange.reply(400, { error: 'invalid_target' });
+      if (form.get('resource') !== asked.get('resource')) return exchange.reply(400, { error: 'invalid_target' });
       if (form.get('grant_type') === 'refresh_token') return refresh(form, exchange);
       const proof = createHash('sha256').update(form.get('code_verifier')).digest('base64url');
       return proof === asked.get('code_challenge') ? exchange.reply(200, grant()) : exchange.reply(400);
@@ -71,7 +74,8 @@ export async function protectedServer(settings = {}) {
       authorization_servers: [issuer.origin],
       scopes_supported: ['read'],
     };
-    if (url === '/about') return reply(200, about);
+    if (url === '/about' && !site.isOwnIssuer) return reply(200, about);
+    if (url === METADATA_PATH && site.isOwnIssuer) return routes[url](exchange);
     if (site.access && !site.rejectsAll && headers.authorization === `Bearer ${site.access}`) return serve(exchange);
     reply(401, { error: 'invalid_token' }, { 'www-authenticate': `Bearer resource_metadata="${server.origin}/about"` });
   });

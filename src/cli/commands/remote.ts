@@ -17,6 +17,9 @@ interface LoginOptions extends CommonOptions {
   url?: string;
   scope?: string;
   clientId?: string;
+  clientMetadataUrl?: string;
+  consent?: boolean;
+  assumePkce?: boolean;
   port?: number;
   browser: boolean;
 }
@@ -31,7 +34,11 @@ async function openBrowser(link: URL): Promise<void> {
 
 function describeLogin({ name, scope, renewable, directClient }: LoginResult): string {
   const lines = [`Logged in to ${name}${scope ? ` (scope: ${scope})` : ''}. Running connections use it from now on.`];
-  if (!renewable) lines.push('The server gave no refresh token, so log in again when this one expires.');
+  if (!renewable) {
+    lines.push(
+      'The server gave no refresh token, so log in again when this one expires. Some give one only with --consent.',
+    );
+  }
   if (directClient) {
     lines.push(`${directClient} connects to it directly, with a login of its own, until you adopt ${name}.`);
   }
@@ -46,7 +53,7 @@ function describeLogout({ name, wasLoggedIn, revoked }: LogoutResult): string {
 
 async function runLogin(name: string, options: LoginOptions, command: Command): Promise<void> {
   const { login } = await import('../../operations/login.ts');
-  const { url, scope, clientId, port } = options;
+  const { url, scope, clientId, clientMetadataUrl, consent, assumePkce, port } = options;
   const context = contextOf(command);
   const client = clientId
     ? { client_id: clientId, client_secret: context.env[SECRET_VARIABLE] || undefined }
@@ -55,7 +62,8 @@ async function runLogin(name: string, options: LoginOptions, command: Command): 
     (options.json ? process.stderr : process.stdout).write(`Log in on this page:\n\n${link.href}\n\n`);
     if (options.browser) await openBrowser(link);
   };
-  const result = await login(context, { ...selectorOf(name, options), url }, { scope, client, port, present });
+  const flow = { scope, client, clientMetadataUrl, consent, assumePkce, port, present };
+  const result = await login(context, { ...selectorOf(name, options), url }, flow);
   show(options, result, describeLogin);
 }
 
@@ -75,6 +83,9 @@ export function addRemoteCommands(program: Command): void {
     serverCommand(program, 'login', 'log in to a remote server with OAuth')
       .option('--scope <scopes>', 'more scopes to ask for, with spaces between them')
       .option('--client-id <id>', `an OAuth client that you registered; its secret comes from ${SECRET_VARIABLE}`)
+      .option('--client-metadata-url <url>', 'a client ID metadata document that you host, for issuers that read them')
+      .option('--consent', 'ask for the consent page, without which some issuers give no refresh token')
+      .option('--assume-pkce', 'go on with an issuer that checks PKCE but does not say so')
       .option('--port <number>', 'the port that the browser comes back to (default: a free one)', positiveInteger)
       .option('--no-browser', 'only print the link')
       .option('--yes', "accept a project file's server that its client has not approved")

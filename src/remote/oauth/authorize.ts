@@ -3,8 +3,6 @@ import {
   computeScopeUnion,
   exchangeAuthorization,
   type FetchLike,
-  type OAuthClientInformation,
-  registerClient,
   startAuthorization,
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
@@ -12,38 +10,32 @@ import { UserError } from '../../core/errors.ts';
 import type { Address } from '../address.ts';
 import type { Network } from '../network.ts';
 import { type Callback, listenForCallback } from './callback.ts';
+import { type ClientOptions, checkMetadataUrl, chooseClient } from './client.ts';
 import { type Authority, discoverAuthority } from './discover.ts';
-import { oauthFetch, reasonOf } from './fetch.ts';
+import { oauthFetch } from './fetch.ts';
 import { type Login, tokensOf } from './store.ts';
 
-export interface AuthorizeOptions {
+export interface AuthorizeOptions extends ClientOptions {
   /** Asked for on top of what the server names. */
   scope?: string;
-  /** A client that was registered by hand. */
-  client?: OAuthClientInformation;
   port?: number;
+  /** Asks for the consent page, without which some issuers give no refresh token. */
+  consent?: boolean;
+  /** The user knows that the issuer checks PKCE, though its metadata does not say so. */
+  assumePkce?: boolean;
   /** Shows the user the page on which to log in. */
   present(link: URL): Promise<void>;
 }
 
-async function register(
-  authority: Authority,
-  redirectUrl: string,
-  fetchFn: FetchLike,
-): Promise<OAuthClientInformation> {
-  const { issuer, metadata, scope } = authority;
-  const clientMetadata = {
-    client_name: 'mcp-manager',
-    application_type: 'native',
-    redirect_uris: [redirectUrl],
-    grant_types: ['authorization_code', 'refresh_token'],
-    response_types: ['code'],
-    token_endpoint_auth_method: metadata?.token_endpoint_auth_methods_supported?.includes('none') ? 'none' : undefined,
-  };
-  return registerClient(issuer, { metadata, clientMetadata, scope, fetchFn }).catch((error) => {
-    const remedy = "Register a client there yourself and give --client-id, or put a token in the entry's headers.";
-    throw new UserError(`${issuer} did not register mcp-manager as a client: ${reasonOf(error)}. ${remedy}`);
-  });
+/** An issuer that lacks PKCE ignores the challenge in silence, and then any program that sees the code can redeem it. */
+function checkPkce({ issuer, metadata }: Authority, assumed = false): void {
+  const methods = metadata?.code_challenge_methods_supported;
+  if (methods?.includes('S256') ?? assumed) return;
+  const risk = 'which keeps a stolen login code from being used';
+  if (methods) throw new UserError(`${issuer} does not support PKCE with S256, ${risk}.`);
+  const remedy =
+    'Ask its operator to publish code_challenge_methods_supported, or add --assume-pkce if you know that it checks S256.';
+  throw new UserError(`${issuer} does not say that it supports PKCE, ${risk}. ${remedy}`);
 }
 
 function scopeToAsk({ scope, metadata }: Authority, more: string | undefined): string | undefined {
@@ -81,14 +73,17 @@ async function runFlow(
 ): Promise<Omit<Login, 'name'>> {
   const { issuer, metadata, resource, scope } = authority;
   const { url, state } = callback;
-  const client = options.client ?? (await register(authority, url, fetchFn));
+  const client = await chooseClient(authority, options, url, fetchFn);
   const common = { metadata, clientInformation: client, resource };
   const { authorizationUrl, codeVerifier } = await startAuthorization(issuer, {
     ...common,
     redirectUrl: url,
     scope,
     state,
+    // A forced consent page shuts out users whose administrator consents for them.
+    skipOfflineAccessConsentPrompt: true,
   });
+  if (options.consent) authorizationUrl.searchParams.set('prompt', 'consent');
   checkLink(authorizationUrl);
   await options.present(authorizationUrl);
   const query = await callback.visit();
@@ -109,7 +104,9 @@ export async function authorize(
   network: Network,
   options: AuthorizeOptions,
 ): Promise<Omit<Login, 'name'>> {
+  if (options.clientMetadataUrl !== undefined) checkMetadataUrl(options.clientMetadataUrl);
   const authority = await discoverAuthority(address, network);
+  checkPkce(authority, options.assumePkce);
   const scope = scopeToAsk(authority, options.scope);
   const callback = await listenForCallback(options.port ?? 0);
   return runFlow({ ...authority, scope }, callback, options, oauthFetch(network)).finally(callback.close);

@@ -17,7 +17,7 @@ const TIME_LIMIT_MS = 20_000;
 export interface Authority {
   issuer: string;
   metadata?: AuthorizationServerMetadata;
-  resource?: string;
+  resource: string;
   scope?: string;
 }
 
@@ -33,6 +33,11 @@ async function challengeOf(address: Address, network: Network): Promise<string |
   return undefined;
 }
 
+/** The server's name as RFC 8707 has it. The query stays out, since it may hold a key that is not the issuer's to see. */
+function canonicalUrl({ origin, pathname }: URL): string {
+  return pathname === '/' ? origin : origin + pathname;
+}
+
 export async function discoverAuthority(address: Address, network: Network): Promise<Authority> {
   const challenge = await challengeOf(address, network);
   const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(
@@ -42,8 +47,8 @@ export async function discoverAuthority(address: Address, network: Network): Pro
   const { authorizationServerUrl: issuer, authorizationServerMetadata: metadata, resourceMetadata } = found;
   if (challenge === undefined && !metadata) throw new UserError('The server does not ask for a login.');
 
-  const resource = resourceMetadata?.resource;
-  if (resource && !checkResourceAllowed({ requestedResource: address.url, configuredResource: resource })) {
+  const resource = resourceMetadata?.resource ?? canonicalUrl(address.url);
+  if (!checkResourceAllowed({ requestedResource: address.url, configuredResource: resource })) {
     throw new UserError(`The server asks for a token that is meant for another one, ${resource}.`);
   }
   return { issuer, metadata, resource, scope: scope ?? resourceMetadata?.scopes_supported?.join(' ') };

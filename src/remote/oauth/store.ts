@@ -20,6 +20,7 @@ export interface Tokens {
 export interface Login extends Tokens {
   name: string;
   scope?: string;
+  /** Absent from some older logins. A renewal names what the grant named, or the issuer may refuse it. */
   resource?: string;
   issuer: string;
   metadata?: AuthorizationServerMetadata;
