@@ -5,6 +5,7 @@ import type { Environment, RemoteLaunch } from '../core/servers.ts';
 import { commandLine } from '../core/text.ts';
 import { type Connect, NEVER_CONNECTED } from '../core/upstream.ts';
 import { addressOf } from './address.ts';
+import { CookieJar } from './cookies.ts';
 import { Endpoint } from './endpoint.ts';
 import { Network } from './network.ts';
 import { Bearer } from './oauth/bearer.ts';
@@ -19,8 +20,8 @@ export interface RemoteOptions {
   home: string;
   /** For proxy and certificate settings. */
   env: Environment;
-  /** Told of each token in use, so that the caller's redactor knows it. */
-  onSecret?(secret: string): void;
+  /** Told of each token and cookie in use, for the caller's redactor. A short-lived one may be replaced with every reply. */
+  onSecret?(secret: string, shortLived?: boolean): void;
 }
 
 function loginCommand({ name, home }: RemoteOptions, scope: string | undefined): string {
@@ -34,10 +35,11 @@ function openEndpoint(launch: RemoteLaunch, options: RemoteOptions): Endpoint {
   const network = new Network(env);
   // A bad proxy variable is refused here, and not taken for a network fault later.
   network.dispatcherFor(address.url);
+  const cookies = new CookieJar((value) => onSecret(value, true));
   // An entry that brings its own credentials has no use for a login.
-  if ('authorization' in address.headers) return new Endpoint(address, network);
+  if ('authorization' in address.headers) return new Endpoint(address, network, cookies);
   const bearer = new Bearer(LoginStore.of(home, name, address.url), network, onSecret);
-  return new Endpoint(address, network, { bearer, loginCommand: (scope) => loginCommand(options, scope) });
+  return new Endpoint(address, network, cookies, { bearer, loginCommand: (scope) => loginCommand(options, scope) });
 }
 
 /** Each connection is a new session. Nothing is sent before its first message. */

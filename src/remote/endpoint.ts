@@ -1,5 +1,6 @@
 import type { Symptom } from '../core/diagnosis.ts';
 import type { Address } from './address.ts';
+import type { CookieJar } from './cookies.ts';
 import { discard, type HeaderMap, type HttpRequest, type Reply, sendRequest } from './http.ts';
 import type { Network } from './network.ts';
 import type { Bearer, Credential } from './oauth/bearer.ts';
@@ -31,11 +32,14 @@ function adviceOn({ status, headers }: Reply, credential: Credential, { loginCom
   };
 }
 
-/** Requests to one server, with its configured headers and its login. */
+/** Requests to one server, with its configured headers, its cookies and its login. */
 export class Endpoint {
+  private loggedIn = false;
+
   constructor(
     private readonly address: Address,
     private readonly network: Network,
+    private readonly cookies?: CookieJar,
     private readonly authorization?: Authorization,
   ) {}
 
@@ -43,6 +47,9 @@ export class Endpoint {
     const { authorization } = this;
     if (!authorization) return this.send(request, {});
     let credential = await authorization.bearer.current();
+    // A cookie may stand for the login, and must not outlast it.
+    if (this.loggedIn && !credential.login && !credential.problem) this.cookies?.clear();
+    this.loggedIn = credential.login !== undefined;
     for (let tries = 1; ; tries++) {
       const { login, renewal } = credential;
       const reply = await this.send(request, login ? { authorization: `Bearer ${login.accessToken}` } : {});
@@ -67,6 +74,7 @@ export class Endpoint {
     return sendRequest(this.network, {
       ...request,
       url: request.url ?? url,
+      cookies: this.cookies,
       headers: { 'user-agent': 'mcp-manager', 'accept-encoding': 'identity', ...headers, ...login, ...request.headers },
     });
   }

@@ -3,6 +3,7 @@ import { DecoratorHandler, type Dispatcher } from 'undici';
 import type { Symptom } from '../core/diagnosis.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { stringAt } from '../core/json.ts';
+import type { CookieJar } from './cookies.ts';
 import { decoded } from './encodings.ts';
 import type { Network } from './network.ts';
 
@@ -23,6 +24,7 @@ export interface HttpRequest {
   body?: Buffer;
   signal: AbortSignal;
   delivery?: Delivery;
+  cookies?: CookieJar;
 }
 
 export interface Reply {
@@ -58,7 +60,7 @@ function watching(delivery: Delivery): Dispatcher.DispatcherComposeInterceptor {
 }
 
 async function sendOnce(network: Network, request: HttpRequest): Promise<Reply> {
-  const { url, method, headers, body, signal, delivery = { mayHaveRun: false } } = request;
+  const { url, method, headers, body, signal, cookies, delivery = { mayHaveRun: false } } = request;
   signal.throwIfAborted();
   const reply = await network
     .dispatcherFor(url)
@@ -67,7 +69,7 @@ async function sendOnce(network: Network, request: HttpRequest): Promise<Reply> 
       origin: url.origin,
       path: url.pathname + url.search,
       method,
-      headers: { ...headers },
+      headers: { ...headers, cookie: cookies?.headerFor(url, headers.cookie) ?? headers.cookie },
       body,
       signal,
       // A call may take any time, and a stream may be silent. Judging that is the supervisor's job.
@@ -76,6 +78,7 @@ async function sendOnce(network: Network, request: HttpRequest): Promise<Reply> 
     });
   const pairs = Object.entries(reply.headers).map(([name, value]) => [name, [value].flat().join(', ')]);
   const replyHeaders: HeaderMap = Object.fromEntries(pairs);
+  cookies?.store(url, [reply.headers['set-cookie'] ?? []].flat(), replyHeaders.date);
   // Whoever reads the body still sees the error. One that nobody reads must not end the process.
   const replyBody = decoded(reply.body, replyHeaders['content-encoding']).on('error', () => {});
   return { url, status: reply.statusCode, headers: replyHeaders, body: replyBody };

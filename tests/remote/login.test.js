@@ -1,10 +1,11 @@
+import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { classify } from '../../src/diagnosis/classify.ts';
 import { sandbox } from '../support/sandbox.js';
 import { logIn, protectedServer, startLogin } from './issuer.js';
-import { bridge, call, sessionServer } from './support.js';
+import { bridge, call, httpServer, result, sessionServer } from './support.js';
 
 function loginFiles({ home }) {
   const folder = join(home, 'logins');
@@ -80,6 +81,68 @@ describe('login', () => {
     expect(site.issuer.seen.at(-1).body).toContain('client_id=mine&client_secret=hush');
   });
 
+  test.each([
+    [undefined, [], 'does not say that it supports PKCE'],
+    [['plain'], ['--assume-pkce'], 'does not support PKCE'],
+  ])('refuses an issuer whose PKCE methods are %j, before it registers', async (methods, flags, said) => {
+    const { site, box } = await setUp({ metadata: { code_challenge_methods_supported: methods } });
+    const { exitCode, stdout, stderr } = await box.cli(['login', 'far', '--no-browser', ...flags]);
+    expect([exitCode, stdout, stderr]).toEqual([1, '', expect.stringContaining(said)]);
+    expect(site.issuer.sent('POST')).toEqual([]);
+  });
+
+  test("goes on with an issuer that is silent about PKCE on the user's word, and still uses it", async () => {
+    const { box } = await setUp({ metadata: { code_challenge_methods_supported: undefined } });
+    const { link, exitCode } = await logIn(box, ['far', '--assume-pkce']);
+    expect([exitCode, link.searchParams.get('code_challenge_method')]).toEqual([0, 'S256']);
+  });
+
+  test('names the resource at each step, without its query, where the server publishes none', async () => {
+    const site = await protectedServer({ isOwnIssuer: true, expiresIn: 0.001 });
+    const box = sandbox();
+    const url = `${site.url}?key=private`;
+    expect((await logIn(box, ['far', '--url', url])).link.searchParams.get('resource')).toBe(site.url);
+    await (await bridge(url, { home: box.home })).ask(call(1));
+    const forms = site.issuer.seen.filter((seen) => seen.url === '/token').map(({ body }) => new URLSearchParams(body));
+    expect(forms.map((form) => [form.get('grant_type'), form.get('resource')])).toEqual([
+      ['authorization_code', site.url],
+      ['refresh_token', site.url],
+    ]);
+  });
+
+  test.each([
+    [[], null],
+    [['--consent'], 'consent'],
+  ])('with %j asks for offline access with the prompt %j', async (flags, prompt) => {
+    const { box } = await setUp({ metadata: { scopes_supported: ['read', 'offline_access'] } });
+    const { searchParams } = (await logIn(box, ['far', ...flags])).link;
+    expect([searchParams.get('scope'), searchParams.get('prompt')]).toEqual(['read offline_access', prompt]);
+  });
+
+  describe('with a client ID metadata document', () => {
+    const DOCUMENT = 'https://client.example/mcp-manager.json';
+    const reads = { client_id_metadata_document_supported: true };
+
+    test.each([
+      [reads, DOCUMENT, 0],
+      [{}, 'registered', 1],
+    ])('at an issuer with %j is the client %s, also when it renews', async (metadata, id, registrations) => {
+      const { site, box } = await setUp({ metadata, expiresIn: 0.001 });
+      const { link } = await logIn(box, ['far', '--client-metadata-url', DOCUMENT]);
+      await (await bridge(site.url, { home: box.home })).ask(call(1));
+      const renewal = new URLSearchParams(site.issuer.seen.at(-1).body);
+      expect([link.searchParams.get('client_id'), renewal.get('client_id'), site.refreshes]).toEqual([id, id, 1]);
+      expect(site.issuer.seen.filter(({ url }) => url === '/register')).toHaveLength(registrations);
+    });
+
+    test('is asked for where the issuer registers nobody, and must be at an HTTPS URL', async () => {
+      const { box } = await setUp({ metadata: { ...reads, registration_endpoint: undefined } });
+      expect((await box.cli(['login', 'far'])).stderr).toContain('give --client-metadata-url');
+      const plain = await box.cli(['login', 'far', '--client-metadata-url', DOCUMENT.replace('https', 'http')]);
+      expect(plain.stderr).toContain('takes an https:// URL');
+    });
+  });
+
   test('steps up to the scope that a 403 names, and keeps the rest', async () => {
     const challenge = { 'www-authenticate': 'Bearer error="insufficient_scope", scope="write admin"' };
     const { box, link } = await loggedIn({ handlers: { 'tools/call': ({ reply }) => reply(403, '', challenge) } });
@@ -137,6 +200,25 @@ describe('a token', () => {
     await Promise.all([1, 2, 3, 4, 5].map((id) => link.ask(call(id))));
     expect([site.refreshes, site.reuses]).toEqual([1, 0]);
     expect(secrets).toEqual(expect.arrayContaining([site.access, site.refresh]));
+  });
+
+  test('that 0.1.0 stored, with no resource and no word of PKCE, is renewed as it was granted', async () => {
+    const issuer = await httpServer(({ reply }) => reply(200, { access_token: 'second', token_type: 'Bearer' }));
+    const server = await sessionServer();
+    const box = sandbox();
+    const hash = (text) => createHash('sha256').update(JSON.stringify(text)).digest('hex').slice(0, 32);
+    box.write(`.mcp-manager/logins/${hash('far')}-${hash(server.url)}/login.json`, {
+      version: 1,
+      name: 'far',
+      issuer: `${issuer.origin}/`,
+      client: { client_id: 'registered' },
+      accessToken: 'first',
+      refreshToken: 'lasting',
+      renewAt: 1,
+    });
+    await (await bridge(server.url, { home: box.home })).ask(call(1));
+    expect(issuer.seen[0].body).toBe('grant_type=refresh_token&refresh_token=lasting&client_id=registered');
+    expect(server.seen[0].headers.authorization).toBe('Bearer second');
   });
 
   test('that is due is renewed before it is sent', async () => {
@@ -207,13 +289,15 @@ describe('a token', () => {
 });
 
 describe('logout', () => {
-  test('revokes and deletes the tokens, and a live connection stops using them', async () => {
-    const { site, box, link } = await loggedIn();
+  test('revokes and deletes the tokens, and a live connection stops using them and its cookies', async () => {
+    const signIn = ({ message, reply }) => reply(200, result(message.id), { 'set-cookie': 'user=signed-in' });
+    const { site, box, link } = await loggedIn({ handlers: { 'tools/call': signIn } });
     await link.ask(call(1));
     expect(await box.json(['logout', 'far'])).toEqual({ name: 'far', wasLoggedIn: true, revoked: true });
     expect([loginFiles(box), site.refresh]).toEqual([[], undefined]);
     link.send(call(2));
     expect((await link.failure(2)).symptom.httpStatus).toBe(401);
+    expect(site.server.seen.at(-1).headers).not.toHaveProperty('cookie');
     expect(await box.cli(['logout', 'far'])).toMatchObject({ exitCode: 0, stdout: 'There is no login for far.' });
   });
 
