@@ -51,7 +51,16 @@ export class ProcessTree {
 
   /** Where the system will not list its processes, no group is taken to have ended. */
   private lastKnown(): ProcessRow[] {
-    return [...this.groups].map((group) => ({ pid: group, parent: 0, group, suspended: false }));
+    return [...this.groups].map((group) => ({
+      pid: group,
+      parent: 0,
+      group,
+      session: group,
+      startedAt: 0,
+      name: '',
+      cpuTime: 0,
+      suspended: false,
+    }));
   }
 
   private async signal(signal: 'SIGTERM' | 'SIGKILL'): Promise<void> {
