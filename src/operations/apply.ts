@@ -1,5 +1,4 @@
 import { loadSettings } from '../config/load.ts';
-import { secretsIn } from '../core/redact.ts';
 import type { Settings } from '../core/settings.ts';
 import { isInstalled } from '../inventory/files.ts';
 import { enabledHttpClients } from '../inventory/http-clients.ts';
@@ -56,7 +55,7 @@ export async function apply(context: Context, request: ApplyRequest): Promise<Pl
   const prepared = prepare(context, request);
   const { reading, selection, redactor, write } = prepared;
   const inventory = loadSettings(context).servers;
-  redactor.learn(Object.values(inventory).flatMap(secretsIn));
+  for (const entry of Object.values(inventory)) redactor.learnFrom(entry);
   const apis = enabledHttpClients(context);
   const plan = await carryOut(context, {
     ...prepared,

@@ -2,6 +2,7 @@ import { mapValues, toDefinition } from '../../plugins/entries/portable.ts';
 import { loadSettingsOrDefaults } from '../config/load.ts';
 import { SECRET_REFERENCE } from '../config/resolve.ts';
 import { readSecrets, secretsFile } from '../config/secrets.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
 import { configFile } from '../config/settings.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../core/inventory.ts';
@@ -15,7 +16,6 @@ import { groupBy } from '../inventory/groups.ts';
 import { enabledHttpClients } from '../inventory/http-clients.ts';
 import { canonical, currentProjects } from '../inventory/projects.ts';
 import type { Context } from './context.ts';
-import { redactorFor } from './redactor.ts';
 import { unknownName } from './unknown-name.ts';
 
 /** How a server is reached. Of variables and headers it has only the names. */
