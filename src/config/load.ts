@@ -1,62 +1,87 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { z } from 'zod';
+import { withoutBom } from '../../plugins/formats/document.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import type { FileProblem } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
+import { writeBackup } from '../files/backups.ts';
+import { checkWritable, replaceFile } from '../files/replace.ts';
+import { migratedMark, withoutCopiedDefaults } from './copied-defaults.ts';
 import { readJsonObject } from './jsonc.ts';
 import { CONFIG_FILE, installRoot } from './paths.ts';
-import { configJsonSchema, configSchema, dashboardPortSchema } from './schema.ts';
-import { configFile, DEFAULT_SETTINGS, readConfig } from './settings.ts';
+import { configJsonSchema, portRule } from './schema.ts';
+import { CONFIG_VERSION, configFile, withDefaults } from './settings.ts';
+import { readAndKeepConfig, readConfigState } from './state.ts';
 import { readConfigText } from './text-file.ts';
+import { faultsText } from './validate.ts';
 
-function validate<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
-  const parsed = schema.safeParse(value);
-  // zod's copy would lack any server or variable named `__proto__`.
-  if (parsed.success) return value as T;
-  const issues = parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
-  throw new UserError(`${where}: ${issues.join('; ')}.`);
-}
+const SCHEMA_FILE = 'mcp-manager.config.schema.json';
 
 /** A cloned repository must not be able to make us run anything, so its file sets the port alone. */
-function projectPort({ cwd, home }: Machine): number | undefined {
-  if (cwd === installRoot() || cwd === home) return undefined;
+function withProjectPort({ cwd, home }: Machine, settings: Settings): { settings: Settings; problems: FileProblem[] } {
+  if (cwd === installRoot() || cwd === home) return { settings, problems: [] };
   const file = join(cwd, CONFIG_FILE);
-  return validate(dashboardPortSchema.optional(), readJsonObject(file).dashboardPort, `${file}: dashboardPort`);
-}
-
-/** The validated settings. Throws a UserError that names the file and the fault. */
-export function loadSettings(machine: Machine): Settings {
-  const config = validate(configSchema, readConfig(machine.home), configFile(machine.home));
-  return {
-    ...DEFAULT_SETTINGS,
-    ...config,
-    dashboardPort: projectPort(machine) ?? config.dashboardPort ?? DEFAULT_SETTINGS.dashboardPort,
-    restart: { ...DEFAULT_SETTINGS.restart, ...config.restart },
-    health: { ...DEFAULT_SETTINGS.health, ...config.health },
-    history: { ...DEFAULT_SETTINGS.history, ...config.history },
-  };
-}
-
-/** For reading operations, which still have much to show when the config is broken. */
-export function loadSettingsOrDefaults(machine: Machine): { settings: Settings; problems: FileProblem[] } {
   try {
-    return { settings: loadSettings(machine), problems: [] };
+    const { dashboardPort = settings.dashboardPort } = readJsonObject(file);
+    const faults = portRule.faultsOf(dashboardPort, ['dashboardPort']);
+    if (faults.length > 0) throw new UserError(`${file}: ${faultsText(faults)}`);
+    return { settings: { ...settings, dashboardPort: Number(dashboardPort) }, problems: [] };
   } catch (error) {
-    return { settings: DEFAULT_SETTINGS, problems: [{ file: configFile(machine.home), message: messageOf(error) }] };
+    return { settings, problems: [{ file, message: messageOf(error) }] };
   }
 }
 
-/** Makes the state folder, with the default config and the schema that editors read beside it. */
-export function prepareHome(home: string): void {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  const schemaFile = join(home, 'mcp-manager.config.schema.json');
-  const schema = configJsonSchema();
-  if (readConfigText(schemaFile) !== schema) writeFileSync(schemaFile, schema, { mode: 0o600 });
+/** For whatever writes from the config. Throws a UserError that names the file and the fault. */
+export function loadSettings(machine: Machine): Settings {
+  const { config, problem } = readConfigState(machine.home);
+  if (problem !== undefined) throw new UserError(problem);
+  return withProjectPort(machine, withDefaults(config)).settings;
+}
+
+/** For whatever reads or serves: the last good settings, and what is wrong with the file now. */
+export function loadSettingsInForce(machine: Machine): { settings: Settings; problems: FileProblem[] } {
+  const { config, problem } = readConfigState(machine.home);
+  const { settings, problems } = withProjectPort(machine, withDefaults(config));
+  const own = problem === undefined ? [] : [{ file: configFile(machine.home), message: problem }];
+  return { settings, problems: [...own, ...problems] };
+}
+
+export const loadSettingsOrDefaults = loadSettingsInForce;
+
+/** Readers leave the copied defaults out by themselves, so a file that cannot be written may stay as it is. */
+function removeCopiedDefaults(home: string, text: string): void {
+  const file = configFile(home);
+  const body = withoutBom(text);
+  const chosen = withoutCopiedDefaults(home, body);
+  if (chosen === body) return;
   try {
-    writeFileSync(configFile(home), readFileSync(join(installRoot(), CONFIG_FILE)), { flag: 'wx', mode: 0o600 });
+    checkWritable(file);
+    writeBackup(home, file, text);
+    const bom = text.slice(0, text.length - body.length);
+    const isDone = replaceFile(file, bom + chosen, { proceed: () => readConfigText(file) === text });
+    if (isDone) writeFileSync(migratedMark(home), '', { mode: 0o600 });
+  } catch (error) {
+    if (!(error instanceof UserError) && codeOf(error) === undefined) throw error;
+  }
+}
+
+function createConfig(file: string): void {
+  const config = { $schema: `./${SCHEMA_FILE}`, version: CONFIG_VERSION, servers: {} };
+  try {
+    writeFileSync(file, `${JSON.stringify(config, null, 2)}\n`, { flag: 'wx', mode: 0o600 });
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') throw error;
   }
+}
+
+/** Makes the state folder, with a config that holds no default, and the schema that editors read beside it. */
+export function prepareHome(home: string): void {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const [schemaFile, schema] = [join(home, SCHEMA_FILE), configJsonSchema()];
+  if (readConfigText(schemaFile) !== schema) writeFileSync(schemaFile, schema, { mode: 0o600 });
+  if (readAndKeepConfig(home).problem !== undefined) return;
+  const text = readConfigText(configFile(home));
+  if (text === undefined) createConfig(configFile(home));
+  else removeCopiedDefaults(home, text);
 }

@@ -1,164 +1,222 @@
-import * as z from 'zod';
-import { serviceFaults } from '../../supervisor/services/graph.ts';
-import type { InventoryEntry, ServiceEntry } from '../core/settings.ts';
+import type {
+  Config,
+  HealthPolicy,
+  HistoryPolicy,
+  InventoryEntry,
+  RestartPolicy,
+  ServiceCommand,
+  ServiceEntry,
+  Timeouts,
+  ToolLists,
+} from '../core/settings.ts';
+import { choice, type Fields, flag, leaf, listOf, mapOf, matching, object, range, text } from './rules.ts';
 
-const duration = (meaning: string): z.ZodNumber => z.number().min(0).describe(meaning);
-const strings = z.array(z.string());
-const stringMap = z.record(z.string(), z.string());
+type Section<Key extends keyof Config> = NonNullable<Config[Key]>;
 
-const restart = z
-  .strictObject({
-    initialDelayMs: duration('The first restart is immediate. This is the wait before the second; it then doubles.'),
-    maxDelayMs: duration('The longest wait between restarts.'),
-    jitter: z.number().min(0).max(1).describe('Each wait is shortened at random by up to this fraction.'),
-    delaysMs: z
-      .array(z.number().min(0))
-      .describe('Exact waits before the first, second and later restarts, in place of the above. The last repeats.'),
-    stableAfterMs: duration('A server that stays connected this long starts its count of failures afresh.'),
-    maxFailures: z.int().min(1).describe('This many failures in a row is `failed`.'),
-    failedRetryMs: duration('How often a `failed` server is tried again without being called. 0 is never.'),
-    queueWaitMs: duration('How long a request waits for a server that is starting or restarting.'),
-  })
-  .partial();
+const duration = range('number', 0);
+const strings = listOf(text);
+const stringMap = mapOf(text);
+const filled = matching(/[\s\S]/, 'a string that is not empty');
+const positive = leaf<number>(
+  { type: 'number', exclusiveMinimum: 0 },
+  'a number above 0',
+  (value) => Number.isFinite(value) && Number(value) > 0,
+);
 
-const health = z
-  .strictObject({
-    checkAfterMs: duration('A health check is sent after this much silence. 0 turns the checks off.'),
-    remoteCheckAfterMs: duration('The same for a remote server, where each check counts against its rate limit.'),
-    hangAfterMs: duration('An idle server that leaves a check unanswered this long is hung.'),
-    hangLimitMs: duration('A server that is in a call or starting may be silent this long.'),
-    handshakeWaitMs: duration("After this long, the relay answers the client's handshake for a slow server."),
-    idleStopMs: duration('A server unused this long is stopped until its next call, and loses its state. 0 is never.'),
-  })
-  .partial();
-
-const toolLists = z.strictObject({
-  allow: strings.describe('Only these tools are listed and callable. `*` stands for any text.').optional(),
-  deny: strings.describe('These tools are hidden and refused, even if allowed.').optional(),
+const restart = object<Partial<RestartPolicy>>({
+  initialDelayMs: [duration, 'The first restart is immediate. This is the wait before the second; it then doubles.'],
+  maxDelayMs: [duration, 'The longest wait between restarts.'],
+  jitter: [range('number', 0, 1), 'Each wait is shortened at random by up to this fraction.'],
+  delaysMs: [
+    listOf(duration),
+    'Exact waits before the first, second and later restarts, in place of the above. The last repeats.',
+  ],
+  stableAfterMs: [duration, 'A server that stays connected this long starts its count of failures afresh.'],
+  maxFailures: [range('integer', 1), 'This many failures in a row is `failed`.'],
+  failedRetryMs: [
+    duration,
+    'How often a `failed` server is tried again without being called. 0 is never. A refused login is never retried on a timer.',
+  ],
+  queueWaitMs: [duration, 'How long a request waits for a server that has failed to come back.'],
 });
 
-export const inventoryEntrySchema = z
-  .strictObject({
-    command: z.string().min(1).describe('The program to start.'),
-    args: strings.describe('Its arguments.'),
-    env: stringMap.describe('Added variables. Values may hold ${env:X} and ${secret:X}.'),
-    cwd: z.string().describe("Its working directory; by default the client's."),
-    url: z.string().min(1).describe('The address of a remote server.'),
-    transport: z.enum(['stdio', 'http', 'sse']).describe('For a `url`: `http` (streamable, the default) or `sse`.'),
-    headers: stringMap.describe('Request headers. Values may hold ${env:X} and ${secret:X}.'),
-    why: z.string().describe('What it is for.'),
-    notes: z.string().describe('Anything else worth remembering.'),
-    clients: strings.describe('The client ids that get it. Absent is all; [] is none.'),
-    projects: strings.describe('The folders, with all below them, in which it is offered. Absent is everywhere.'),
-    enabled: z.boolean().describe('False takes it out of every client.'),
-    supervise: z.boolean().describe('False writes it into clients without the relay.'),
-    lazy: z.boolean().describe('Whether to start it only at the first real request.'),
-    tools: toolLists
-      .extend({ clients: z.record(z.string(), toolLists).describe('Further lists, by client id.').optional() })
-      .describe('Which tools are shown.'),
-    pin: z.enum(['warn', 'enforce', 'off']).describe('`enforce` hides changed tools until they are accepted.'),
-    trace: z.boolean().describe('Whether the call log also stores arguments and results.'),
-    stopDetached: z.boolean().describe('Whether programs that it let go on purpose are stopped with it.'),
-    timeouts: z.strictObject({ startupMs: duration('For the start.'), callMs: duration('For a call.') }).partial(),
-    needsService: z.string().describe('The host service that must be up before a call.'),
-    restart: restart.describe('Overrides `restart` for this server.'),
-    health: health.describe('Overrides `health` for this server.'),
-  })
-  .partial()
-  .refine(
-    (entry) => entry.command === undefined || entry.url === undefined,
-    'Give `command` or `url`, not both',
-  ) satisfies z.ZodType<InventoryEntry>;
-
-/** For a value that people write as one line of text, where zod would say only that it expected an object. */
-const writtenAs = (example: string): z.core.$ZodObjectParams => ({
-  error: ({ code }) => (code === 'invalid_type' ? `Write it as ${example}` : undefined),
+const health = object<Partial<HealthPolicy>>({
+  checkAfterMs: [
+    duration,
+    'An idle local server is checked after this much silence. 0 turns off every check, and with it replacing a server for silence.',
+  ],
+  remoteCheckAfterMs: [
+    duration,
+    'The same for a remote server, or a bridge to one. 0 checks it only when someone looks.',
+  ],
+  hangAfterMs: [
+    duration,
+    'A check unanswered this long makes a server `degraded`. A request waits this long for a server that is stopped, or silent and doing nothing, before that is replaced.',
+  ],
+  hangLimitMs: [
+    duration,
+    'A server that is starting or holds a call is replaced after this long without a sign of work.',
+  ],
+  handshakeWaitMs: [
+    duration,
+    "After this long, the relay answers the handshake for a slow server. 0 waits until the client's own limit is about to pass.",
+  ],
+  idleStopMs: [duration, 'A server unused this long is stopped until its next call, and loses its state. 0 is never.'],
+  stopGraceMs: [
+    duration,
+    'How long a server has to finish after its client leaves; three times as long with a call in hand. It then gets TERM, and KILL half this time later.',
+  ],
 });
 
-const serviceCommand = {
-  command: z.string().min(1).describe('The program to run.'),
-  args: strings.describe('Its arguments.').optional(),
-  cwd: z.string().describe('Its working directory.').optional(),
-  env: stringMap.describe('Added variables.').optional(),
+const toolLists: Fields<ToolLists> = {
+  allow: [strings, 'Only these tools are listed and callable. `*` stands for any text.'],
+  deny: [strings, 'These tools are hidden and refused, even if allowed.'],
 };
 
-const serviceStop = z
-  .strictObject(
-    { ...serviceCommand, match: z.string().min(1).describe('Also stop processes whose command line holds this text.') },
-    writtenAs('{"match": "text in its command line"} or {"command": "docker", "args": ["stop", "db"]}'),
-  )
-  .partial()
-  .refine(
-    ({ command, args, cwd, env }) => command !== undefined || (args ?? cwd ?? env) === undefined,
-    '`args`, `cwd` and `env` need a `command`',
-  );
+const tools = object<NonNullable<InventoryEntry['tools']>>({
+  ...toolLists,
+  clients: [mapOf(object<ToolLists>(toolLists)), 'Further lists, by client id.'],
+});
+
+const timeouts = object<Timeouts>({
+  startupMs: [duration, 'How long a client waits for it to start.'],
+  callMs: [duration, 'How long a client waits for a call.'],
+});
+
+// A relative folder would mean another place to each process that reads it.
+const folder = matching(/^(?:~$|~?[\\/]|[A-Za-z]:[\\/])/, 'a full path, or one that starts with ~/');
+
+export const entryRule = object<InventoryEntry>(
+  {
+    command: [filled, 'The program to start.'],
+    args: [strings, 'Its arguments.'],
+    env: [stringMap, 'Added variables. Values may hold ${env:X} and ${secret:X}.'],
+    cwd: [text, "Its working directory; by default the client's."],
+    url: [filled, 'The address of a remote server.'],
+    transport: [choice('stdio', 'http', 'sse'), 'For a `url`: `http` (streamable, the default) or `sse`.'],
+    headers: [stringMap, 'Request headers. Values may hold ${env:X} and ${secret:X}.'],
+    why: [text, 'What it is for.'],
+    notes: [text, 'Anything else worth remembering.'],
+    clients: [strings, 'The client ids that get it. Absent is all; [] is none.'],
+    projects: [listOf(folder), 'The folders, with all below them, in which it is offered. Absent is everywhere.'],
+    enabled: [flag, 'False takes it out of every client.'],
+    supervise: [flag, 'False writes it into clients without the relay.'],
+    lazy: [flag, 'Whether to start it only at the first real request.'],
+    tools: [tools, 'Which tools are shown.'],
+    pin: [choice('warn', 'enforce', 'off'), '`enforce` hides changed tools until they are accepted.'],
+    trace: [flag, 'Whether the call log also stores arguments and results.'],
+    stopDetached: [flag, 'Also stop the programs that it let go on purpose, such as a daemon in a session of its own.'],
+    timeouts: [timeouts, "Written into a client's entry that has a field for them and sets none itself."],
+    needsService: [text, 'The host service that must be up before a call.'],
+    restart: [restart, 'Overrides `restart` for this server.'],
+    health: [health, 'Overrides `health` for this server.'],
+  },
+  { conflict: ({ command, url }) => command !== undefined && url !== undefined && 'Give `command` or `url`, not both' },
+);
+
+const serviceCommand: Fields<ServiceCommand> = {
+  command: [filled, 'The program to run.'],
+  args: [strings, 'Its arguments.'],
+  cwd: [text, 'Its working directory.'],
+  env: [stringMap, 'Added variables.'],
+};
+
+const serviceStart = object<ServiceCommand>(serviceCommand, {
+  required: ['command'],
+  example: '{"command": "docker", "args": ["start", "db"]}',
+});
+
+const serviceStop = object<NonNullable<ServiceEntry['stop']>>(
+  { ...serviceCommand, match: [filled, 'Also stop processes whose command line holds this text.'] },
+  {
+    example: '{"match": "text in its command line"} or {"command": "docker", "args": ["stop", "db"]}',
+    conflict: ({ command, args, cwd, env }) =>
+      command === undefined && (args ?? cwd ?? env) !== undefined && '`args`, `cwd` and `env` need a `command`',
+  },
+);
+
+const tcpAddress = leaf<string | number>(
+  { anyOf: [{ type: 'string' }, { type: 'integer' }] },
+  'a port, or "host:port"',
+  (value) => typeof value === 'string' || Number.isSafeInteger(value),
+);
 
 // Addresses may hold references, so they are checked when they are used.
-const serviceProbe = z
-  .strictObject(
-    {
-      http: z.string().describe('A URL that answers when it is up.'),
-      tcp: z
-        .union([z.string(), z.int()], 'Give a port, or "host:port"')
-        .describe('A port or host:port that accepts connections when it is up.'),
-      process: z.string().min(1).describe('Text in its command line.'),
-    },
-    writtenAs('{"http": "http://127.0.0.1:9222/"}, {"tcp": 5432} or {"process": "text in its command line"}'),
-  )
-  .partial()
-  .refine((probe) => Object.keys(probe).length === 1, 'Give exactly one of `http`, `tcp` and `process`');
+const serviceProbe = object<ServiceEntry['probe']>(
+  {
+    http: [text, 'A URL that answers when it is up.'],
+    tcp: [tcpAddress, 'A port or host:port that accepts connections when it is up.'],
+    process: [filled, 'Text in its command line.'],
+  },
+  {
+    example: '{"http": "http://127.0.0.1:9222/"}, {"tcp": 5432} or {"process": "text in its command line"}',
+    conflict: (probe) => Object.keys(probe).length !== 1 && 'Give exactly one of `http`, `tcp` and `process`',
+  },
+);
 
-const service = z.strictObject({
-  label: z.string().describe('A name for people.').optional(),
-  why: z.string().describe('What it is for.').optional(),
-  notes: z.string().describe('Anything else worth remembering.').optional(),
-  requires: strings.describe('Services to start first.').optional(),
-  start: z
-    .strictObject(serviceCommand, writtenAs('{"command": "docker", "args": ["start", "db"]}'))
-    .describe('How to start it.'),
-  stop: serviceStop.describe('How to stop it, beyond signalling what we started.').optional(),
-  probe: serviceProbe.describe('How to tell that it is up.'),
-  startTimeoutMs: duration('How long it may take to come up.').optional(),
-}) satisfies z.ZodType<ServiceEntry>;
+const service = object<ServiceEntry>(
+  {
+    label: [text, 'A name for people.'],
+    why: [text, 'What it is for.'],
+    notes: [text, 'Anything else worth remembering.'],
+    requires: [strings, 'Services to start first.'],
+    start: [serviceStart, 'How to start it.'],
+    stop: [serviceStop, 'How to stop it, beyond signalling what we started.'],
+    probe: [serviceProbe, 'How to tell that it is up.'],
+    startTimeoutMs: [duration, 'How long it may take to come up.'],
+  },
+  { required: ['start', 'probe'] },
+);
 
-const httpClient = z
-  .strictObject({
-    url: z.url({ protocol: /^https?$/ }).describe("Its base address, where that is not the client's default."),
-    key: z.string().describe('Its API key, as ${secret:X} or ${env:X}.'),
-  })
-  .partial();
+const webAddress = leaf<string>(
+  { type: 'string', format: 'uri' },
+  'an address that starts with http:// or https://',
+  (value) => typeof value === 'string' && URL.canParse(value) && /^https?:$/.test(new URL(value).protocol),
+);
 
-export const dashboardPortSchema = z.int().min(0).max(65535).describe('The port on 127.0.0.1. 0 is off.');
+const httpClient = object<Section<'httpClients'>[string]>({
+  url: [webAddress, "Its base address, where that is not the client's default."],
+  key: [text, 'Its API key, as ${secret:X} or ${env:X}.'],
+});
 
-export const configSchema = z
-  .strictObject({
-    $schema: z.string(),
-    version: z.int().min(1).describe("This file's format."),
-    dashboardPort: dashboardPortSchema,
-    restart: restart.describe('When a server that died is started again.'),
-    health: health.describe('When a silent server counts as hung.'),
-    history: z
-      .strictObject({
-        maxDays: z.number().positive().describe('Older events are deleted.'),
-        maxMegabytes: z.number().positive().describe('Past this size, the oldest events are deleted.'),
-      })
-      .partial()
-      .describe("The event log's caps."),
-    notifications: z.boolean().describe('Desktop notifications when a server fails and when it recovers.'),
-    servers: z.record(z.string(), inventoryEntrySchema).describe('The inventory, by server name.'),
-    services: z.record(z.string(), service).describe('Host programs that servers depend on, by name.'),
-    redact: z.strictObject({ secret: strings, plain: strings }).partial().describe('Corrects what counts as a secret.'),
-    httpClients: z
-      .record(z.string(), httpClient)
-      .describe(
-        'The clients that are managed through their HTTP API, by id. One that is not named here is never called.',
-      ),
-  })
-  .partial()
-  .superRefine((config, context) => {
-    for (const fault of serviceFaults(config)) context.addIssue({ code: 'custom', ...fault });
-  });
+const history = object<Partial<HistoryPolicy>>({
+  maxDays: [positive, 'Older events are deleted.'],
+  maxMegabytes: [positive, 'Past this size, the oldest events are deleted.'],
+});
+
+const redact = object<Section<'redact'>>({
+  secret: [strings, 'Variables, headers, flags and URL parameters whose values are always hidden, by name.'],
+  plain: [strings, 'Names whose values are shown, or the values themselves. What secrets.json holds stays hidden.'],
+});
+
+export const portRule = range('integer', 0, 65535);
+
+export const configRule = object<Config>({
+  $schema: [text, 'Where editors find this schema.'],
+  version: [range('integer', 1), "This file's format."],
+  dashboardPort: [portRule, 'The port on 127.0.0.1. 0 is off.'],
+  restart: [restart, 'When a server that died is started again.'],
+  health: [health, 'When a silent server counts as hung.'],
+  history: [history, "The event log's caps."],
+  notifications: [flag, 'Desktop notifications when a server fails and when it recovers.'],
+  redact: [redact, 'Corrects what counts as a secret.'],
+  servers: [mapOf(entryRule), 'The inventory, by server name.'],
+  services: [mapOf(service), 'Host programs that servers depend on, by name.'],
+  httpClients: [
+    mapOf(httpClient),
+    'The clients that are managed through their HTTP API, by id. One that is not named here is never called.',
+  ],
+});
+
+/** For callers that have not moved to `entryRule` yet. */
+export const inventoryEntrySchema = {
+  safeParse(value: unknown): { data?: InventoryEntry; error?: { issues: ReturnType<typeof entryRule.faultsOf> } } {
+    const issues = entryRule.faultsOf(value, []);
+    return issues.length > 0 ? { error: { issues } } : { data: value as InventoryEntry };
+  },
+};
 
 export function configJsonSchema(): string {
-  return `${JSON.stringify(z.toJSONSchema(configSchema, { target: 'draft-7' }), null, 2)}\n`;
+  const schema = { $schema: 'http://json-schema.org/draft-07/schema#', ...configRule.jsonSchema };
+  return `${JSON.stringify(schema, null, 2)}\n`;
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import defaults from '../../mcp-manager.config.json' with { type: 'json' };
 import { UserError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
-import type { Settings } from '../core/settings.ts';
+import type { Config, Settings } from '../core/settings.ts';
 import { readJsonObject } from './jsonc.ts';
 import { CONFIG_FILE } from './paths.ts';
 
@@ -13,7 +13,17 @@ export function configFile(home: string): string {
   return join(home, CONFIG_FILE);
 }
 
-/** The config file's content, not yet validated. */
+export function withDefaults(config: Config): Settings {
+  return {
+    ...DEFAULT_SETTINGS,
+    ...config,
+    restart: { ...DEFAULT_SETTINGS.restart, ...config.restart },
+    health: { ...DEFAULT_SETTINGS.health, ...config.health },
+    history: { ...DEFAULT_SETTINGS.history, ...config.history },
+  };
+}
+
+/** The config file's content, not validated, for mending it. `readConfigState` gives the config in force. */
 export function readConfig(home: string): JsonObject {
   const file = configFile(home);
   const config = readJsonObject(file);

@@ -20,6 +20,7 @@ export interface HealthPolicy {
   hangLimitMs: number;
   handshakeWaitMs: number;
   idleStopMs: number;
+  stopGraceMs: number;
 }
 
 export interface HistoryPolicy {
@@ -99,4 +100,13 @@ export interface Settings {
   services: Record<string, ServiceEntry>;
   redact?: { secret?: string[]; plain?: string[] };
   httpClients?: Record<string, { url?: string; key?: string }>;
+}
+
+/** The config file's content. */
+export interface Config extends Partial<Omit<Settings, 'restart' | 'health' | 'history'>> {
+  $schema?: string;
+  version?: number;
+  restart?: Partial<RestartPolicy>;
+  health?: Partial<HealthPolicy>;
+  history?: Partial<HistoryPolicy>;
 }

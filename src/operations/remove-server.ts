@@ -1,5 +1,5 @@
 import { Verbatim } from '../../plugins/formats/index.ts';
-import { inventoryEntrySchema } from '../config/schema.ts';
+import { entryRule } from '../config/schema.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { readConfig } from '../config/settings.ts';
@@ -69,7 +69,7 @@ export async function restoreServer({ home }: Context, name: string, newName = n
 export function listTrash(context: Context): TrashListing {
   const redactor = redactorFor(context);
   const servers = readTrash(context.home).map(({ name, removedAt, removal }) => {
-    const entry = inventoryEntrySchema.safeParse(removal.value).data ?? {};
+    const entry = entryRule.faultsOf(removal.value, []).length === 0 ? (removal.value as InventoryEntry) : {};
     redactor.learnFrom(entry);
     return { name, removedAt, entry };
   });

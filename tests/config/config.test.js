@@ -40,7 +40,7 @@ test('an empty config is the defaults', () => {
 
 test.each([
   ['{\n"servers": {"a": }}', 'line 2'],
-  ['{"servers": {"a": {"lazzy": true}}}', 'servers.a: Unrecognized key: "lazzy"'],
+  ['{"servers": {"a": {"lazzy": true}}}', 'servers.a.lazzy: There is no such key'],
   ['{"dashboardPort": "3131"}', 'dashboardPort'],
   ['{"version": 2}', 'from a newer mcp-manager'],
   ['[]', 'must hold a JSON object'],
@@ -62,12 +62,12 @@ test("a project's config sets the port and nothing else, and our own checkout's 
   expect(loadSettings({ ...box.context, cwd: join(root, '.').replace(/\/$/, '') }).dashboardPort).toBe(4000);
 });
 
-test('the first run copies the defaults, privately, and later runs keep what is there', () => {
+test('the first run makes a private config that holds no default, and later runs keep what is there', () => {
   const box = sandbox();
   const home = join(box.userHome, 'fresh');
   const file = join(home, 'mcp-manager.config.json');
   prepareHome(home);
-  expect(readFileSync(file)).toEqual(readFileSync(join(root, 'mcp-manager.config.json')));
+  expect(JSON.parse(readFileSync(file))).toEqual({ $schema: DEFAULT_SETTINGS.$schema, version: 1, servers: {} });
   expect([home, file, join(home, DEFAULT_SETTINGS.$schema)].map((path) => statSync(path).mode & 0o777)).toEqual([
     0o700, 0o600, 0o600,
   ]);

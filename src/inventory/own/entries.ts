@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { inventoryEntrySchema } from '../../config/schema.ts';
+import { faultText } from '../../config/rules.ts';
+import { entryRule } from '../../config/schema.ts';
 import { configFile, readConfig } from '../../config/settings.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
@@ -59,9 +60,8 @@ function faultOf(entry: InventoryEntry): string | undefined {
 }
 
 export function validEntry(name: string, entry: JsonObject): InventoryEntry {
-  const [issue] = inventoryEntrySchema.safeParse(entry).error?.issues ?? [];
-  const message = issue?.code === 'unrecognized_keys' ? `there is no field named ${issue.keys[0]}` : issue?.message;
-  const fault = issue ? [issue.path.join('.'), message].filter(Boolean).join(': ') : faultOf(entry);
+  const [misshapen] = entryRule.faultsOf(entry, []);
+  const fault = misshapen ? faultText(misshapen) : faultOf(entry);
   if (fault) throw new UsageError(`"${name}" was not saved: ${fault}.`);
   return entry;
 }

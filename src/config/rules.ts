@@ -1,0 +1,102 @@
+import { isObject, type JsonObject, valueAt } from '../core/json.ts';
+
+// The schema is built from these rather than from zod, which would add 9 MiB to every relay.
+
+export interface Fault {
+  path: readonly string[];
+  message: string;
+}
+
+/** What a value must be. It checks one, and describes itself to editors. */
+export interface Rule<T> {
+  jsonSchema: JsonObject;
+  faultsOf(value: unknown, path: readonly string[]): Fault[];
+  /** Never set. It has the compiler hold the schema to the types. */
+  readonly type?: T;
+}
+
+export function leaf<T>(jsonSchema: JsonObject, expected: string, fits: (value: unknown) => boolean): Rule<T> {
+  return { jsonSchema, faultsOf: (value, path) => (fits(value) ? [] : [{ path, message: `Give ${expected}` }]) };
+}
+
+export const text = leaf<string>({ type: 'string' }, 'a string in quotes', (value) => typeof value === 'string');
+
+export const flag = leaf<boolean>({ type: 'boolean' }, 'true or false', (value) => typeof value === 'boolean');
+
+export function matching(pattern: RegExp, expected: string): Rule<string> {
+  const fits = (value: unknown): boolean => typeof value === 'string' && pattern.test(value);
+  return leaf({ type: 'string', pattern: pattern.source }, expected, fits);
+}
+
+export function choice<const T extends string>(...choices: T[]): Rule<T> {
+  const fits = (value: unknown): boolean => choices.some((item) => item === value);
+  return leaf({ type: 'string', enum: choices }, `one of "${choices.join('", "')}"`, fits);
+}
+
+export function range(type: 'number' | 'integer', minimum: number, maximum?: number): Rule<number> {
+  const isOfType = type === 'integer' ? Number.isSafeInteger : Number.isFinite;
+  const bounds = maximum === undefined ? `of ${minimum} or more` : `from ${minimum} to ${maximum}`;
+  return leaf(
+    { type, minimum, maximum },
+    `a ${type === 'integer' ? 'whole ' : ''}number ${bounds}`,
+    (value) => isOfType(value) && Number(value) >= minimum && Number(value) <= (maximum ?? Infinity),
+  );
+}
+
+export function listOf<T>(item: Rule<T>): Rule<T[]> {
+  return {
+    jsonSchema: { type: 'array', items: item.jsonSchema },
+    faultsOf: (value, path) =>
+      Array.isArray(value)
+        ? value.flatMap((member, index) => item.faultsOf(member, [...path, String(index)]))
+        : [{ path, message: 'Give a list in [ ]' }],
+  };
+}
+
+export function mapOf<T>(item: Rule<T>): Rule<Record<string, T>> {
+  return {
+    jsonSchema: { type: 'object', additionalProperties: item.jsonSchema },
+    faultsOf: (value, path) =>
+      isObject(value)
+        ? Object.entries(value).flatMap(([key, member]) => item.faultsOf(member, [...path, key]))
+        : [{ path, message: 'Give names and their values in { }' }],
+  };
+}
+
+export type Fields<T> = { [Key in keyof T]-?: readonly [rule: Rule<NonNullable<T[Key]>>, meaning: string] };
+
+interface ObjectOptions<T> {
+  required?: (keyof T & string)[];
+  /** Shown to someone who wrote something else than an object. */
+  example?: string;
+  /** What is wrong with fields that are each sound. */
+  conflict?(value: T): string | false;
+}
+
+/** An object with these fields and no others. */
+export function object<T>(fields: Fields<T>, { required, example, conflict }: ObjectOptions<T> = {}): Rule<T> {
+  const rules = new Map(Object.entries<readonly [Rule<unknown>, string]>(fields));
+  const fieldFaults = (key: string, value: unknown, path: readonly string[]): Fault[] => {
+    if (value === undefined) return [];
+    const unknown = (): Fault[] => [{ path, message: `There is no such key (known: ${[...rules.keys()].join(', ')})` }];
+    return rules.get(key)?.[0].faultsOf(value, path) ?? unknown();
+  };
+  const properties = [...rules].map(([key, [rule, description]]) => [key, { description, ...rule.jsonSchema }]);
+  return {
+    jsonSchema: { type: 'object', properties: Object.fromEntries(properties), required, additionalProperties: false },
+    faultsOf(value, path) {
+      if (!isObject(value)) return [{ path, message: example ? `Write it as ${example}` : 'Give an object in { }' }];
+      const missing = (required ?? []).filter((key) => valueAt(value, key) === undefined);
+      const faults = [
+        ...Object.entries(value).flatMap(([key, member]) => fieldFaults(key, member, [...path, key])),
+        ...missing.map((key) => ({ path: [...path, key], message: 'It is missing' })),
+      ];
+      const message = faults.length === 0 && conflict?.(value as T);
+      return message ? [{ path, message }] : faults;
+    },
+  };
+}
+
+export function faultText({ path, message }: Fault): string {
+  return path.length === 0 ? message : `${path.join('.')}: ${message}`;
+}
