@@ -28,6 +28,8 @@ const place = z.union([
 
 const offFlag = z.strictObject({ field: word, value: z.boolean() });
 
+const limit = z.strictObject({ field: word, unit: z.enum(['ms', 's']) });
+
 const section = z.strictObject({
   key: words,
   layout: z.enum(['map', 'list', 'cordis']).default('map'),
@@ -72,7 +74,9 @@ const entryShape = z.strictObject({
   allowTools: word.optional(),
   denyTools: word.optional(),
   sandbox: z.strictObject({ field: word, value: z.union([word, z.boolean()]) }).optional(),
-  timeout: z.strictObject({ field: word, unit: z.enum(['ms', 's']) }).optional(),
+  timeout: limit.optional(),
+  callTimeout: limit.optional(),
+  required: word.optional(),
 });
 
 const variables = z.strictObject({
@@ -107,6 +111,8 @@ const environment = z.strictObject({
   names: words.default([]),
   except: pattern.optional(),
   projectVariable: word.optional(),
+  /** Holds an id of the window, which its logs carry too. */
+  sessionVariable: word.optional(),
   appendsPath: z.boolean().default(false),
   directory: z.enum(['project', 'root', 'unknown']).default('unknown'),
 });
@@ -141,10 +147,17 @@ export const descriptorSchema = z.strictObject({
   plugins: z.strictObject({ cache: place, enabled: setting }).optional(),
   environment: environment.prefault({}),
   startupLimitMs: z.number().positive().optional(),
+  /** A variable that replaces `startupLimitMs`, in milliseconds. */
+  startupLimitVariable: word.optional(),
+  /** The names of its processes, by which a running window is recognised. */
+  programs: words.default([]),
   lock: z.enum(['directory', 'owner-directory']).optional(),
   instructions: place.optional(),
   logs: z.array(z.strictObject({ path: place, marker: word.optional() })).default([]),
+  /** `<server>` stands for the server's name. */
   reconnect: word.default('Restart the client.'),
+  /** How a running window takes up a new entry, where that differs from `reconnect`. */
+  reload: word.optional(),
   names: z.strictObject({ pattern, rule: word, reserved: words.default([]) }).optional(),
   tools: z
     .strictObject({
@@ -164,6 +177,7 @@ export type Place = z.output<typeof place>;
 export type FileRule = z.output<typeof file>;
 export type Section = z.output<typeof section>;
 export type EntryShape = z.output<typeof entryShape>;
+export type Limit = z.output<typeof limit>;
 export type Setting = z.output<typeof setting>;
 
 /** How one file spells its servers. */

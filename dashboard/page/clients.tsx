@@ -21,7 +21,7 @@ function Descriptor({ client }: { client: ClientRow }): VNode {
     'Written to': <code class="path">{api ?? userFile ?? 'no file on this system'}</code>,
     Transports: transports.join(', '),
     'Tried with': tried ?? 'no real client; described from its docs or source',
-    Reconnect: reconnect,
+    Reconnect: reconnect.replace('<server>', 'NAME'),
     Notes: notes.length > 0 && notes.map((note) => <p key={note}>{note}</p>),
   };
   return <Facts of={facts} />;

@@ -3,7 +3,7 @@ import type { ClientEntry, Scope } from '../../src/core/inventory.ts';
 import { isObject, type JsonPath, stringAt, valueAt } from '../../src/core/json.ts';
 import type { RemoteTransport, Transport } from '../../src/core/servers.ts';
 import type { ToolLists } from '../../src/core/settings.ts';
-import type { Dialect, EntryShape } from '../descriptor.ts';
+import type { Dialect, EntryShape, Limit } from '../descriptor.ts';
 import { Fields } from './fields.ts';
 import { asReference, mapValues } from './portable.ts';
 import { type Fault, type Slot, slotsOf } from './slots.ts';
@@ -59,6 +59,11 @@ function toolLists(own: Fields, shape: EntryShape): ToolLists {
   return { ...(allow.length > 0 && !allow.includes('*') && { allow }), ...(deny.length > 0 && { deny }) };
 }
 
+function limitMs(own: Fields, limit: Limit | undefined): number | null {
+  const value = own.number(limit?.field);
+  return value === null ? null : value * (limit?.unit === 's' ? 1000 : 1);
+}
+
 /** Undefined where the entry says neither. */
 function stateOf({ value, section }: Slot, shape: EntryShape): boolean | undefined {
   const off = section.off ?? shape.off;
@@ -69,7 +74,6 @@ function stateOf({ value, section }: Slot, shape: EntryShape): boolean | undefin
 /** What any entry has, whatever its transport. */
 function baseEntry(slot: Slot, { entry: shape, variables }: Dialect): ScopedEntry {
   const own = new Fields(slot.value);
-  const timeout = own.number(shape.timeout?.field);
   return {
     name: slot.name,
     transport: 'stdio',
@@ -90,7 +94,9 @@ function baseEntry(slot: Slot, { entry: shape, variables }: Dialect): ScopedEntr
     wrapper: null,
     isManager: false,
     sandboxed: shape.sandbox !== undefined && own.raw(shape.sandbox.field) === shape.sandbox.value,
-    startupLimitMs: timeout === null ? null : timeout * (shape.timeout?.unit === 's' ? 1000 : 1),
+    startupLimitMs: limitMs(own, shape.timeout),
+    callLimitMs: limitMs(own, shape.callTimeout),
+    required: own.raw(shape.required) === true,
     tools: toolLists(own, shape),
     location: { entry: slot.path, command: null, args: null },
     ...(slot.scope && { scope: slot.scope, project: slot.project }),

@@ -2,8 +2,15 @@ import { REFERENCE } from '../../src/config/resolve.ts';
 import { UserError } from '../../src/core/errors.ts';
 import type { VariableField } from '../../src/core/inventory.ts';
 import { isObject, type JsonObject, type JsonPath, valueAt } from '../../src/core/json.ts';
-import type { InventoryEntry, ServerDefinition, ToolLists } from '../../src/core/settings.ts';
-import { type ClientDescriptor, type Dialect, dialectOf, type EntryShape, type Section } from '../descriptor.ts';
+import type { InventoryEntry, ServerDefinition, Timeouts, ToolLists } from '../../src/core/settings.ts';
+import {
+  type ClientDescriptor,
+  type Dialect,
+  dialectOf,
+  type EntryShape,
+  type Limit,
+  type Section,
+} from '../descriptor.ts';
 import { passesVariable } from '../environment.ts';
 import { Verbatim } from '../formats/index.ts';
 import { spellVariable, splitVariables } from '../variables.ts';
@@ -124,6 +131,15 @@ function toolFields({ allow, deny = [] }: ToolLists, speller: Speller): JsonObje
   };
 }
 
+/** A limit that the client has no field for is left out. */
+function timeoutFields({ startupMs, callMs }: Timeouts, { timeout, callTimeout }: EntryShape): JsonObject {
+  const field = (limit: Limit | undefined, ms: number | undefined): JsonObject =>
+    limit && ms !== undefined ? { [limit.field]: limit.unit === 's' ? Math.ceil(ms / 1000) : ms } : {};
+  // Where one field serves both, a start-up limit must not cut calls short.
+  if (timeout?.field === callTimeout?.field) return field(callTimeout, callMs && Math.max(callMs, startupMs ?? 0));
+  return { ...field(timeout, startupMs), ...field(callTimeout, callMs) };
+}
+
 /** Where new servers go: the newest layout that the file already has, else the first. */
 function sectionFor({ sections }: Dialect, document: unknown): Section {
   const general = sections.filter(({ scope }) => scope === undefined);
@@ -136,7 +152,7 @@ function sectionFor({ sections }: Dialect, document: unknown): Section {
 export function encodeEntry(
   client: ClientDescriptor,
   name: string,
-  definition: ServerDefinition & Pick<InventoryEntry, 'enabled' | 'tools'>,
+  definition: ServerDefinition & Pick<InventoryEntry, 'enabled' | 'tools' | 'timeouts'>,
   { dialect = dialectOf(client), document }: { dialect?: Dialect; document?: unknown } = {},
 ): JsonObject {
   const speller = new Speller(client, dialect);
@@ -156,6 +172,7 @@ export function encodeEntry(
     ...(shape.forward && speller.forwarded.size > 0 && { [shape.forward]: [...speller.forwarded] }),
     ...shape.set,
     ...toolFields(definition.tools ?? {}, speller),
+    ...timeoutFields(definition.timeouts ?? {}, shape),
   };
   if (section.layout === 'cordis') return { id: CORDIS_ID_PREFIX + name, name: CORDIS_PLUGIN, config: body, ...state };
   return { ...body, ...state };

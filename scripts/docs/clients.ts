@@ -54,7 +54,7 @@ function clientSection(client: ClientDescriptor): string {
     ['Tools', toolsText(client)],
     ['Instructions file', client.instructions && placeText(client.instructions)],
     ['Logs', client.logs.map(({ path }) => placeText(path)).join('<br>')],
-    ['To reconnect a server', client.reconnect],
+    ['To reconnect a server', client.reconnect.replace('<server>', 'NAME')],
   ];
   const known = facts.flatMap(([label, value]) => (value ? [[label, value]] : []));
   return [`## ${client.name}`, table(['Id', code(client.id)], known), client.notes.join(' ')]

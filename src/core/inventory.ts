@@ -85,6 +85,10 @@ export interface ClientEntry {
   sandboxed: boolean;
   /** The entry's own start-up limit, which replaces the client's. */
   startupLimitMs: number | null;
+  /** The entry's own limit for a tool call. */
+  callLimitMs: number | null;
+  /** The client fails its whole run if this server does not start. */
+  required: boolean;
   /** The tools that the client itself shows or hides. */
   tools: ToolLists;
   location: EntryLocation;
@@ -101,6 +105,8 @@ export interface ConfiguredServer extends ServerIdentity, ClientEntry {
   disabledBy: string | null;
   /** Projects in which an otherwise enabled server is switched off. */
   disabledInProjects: string[];
+  /** The setting that does so in the working directory's project. */
+  disabledHere: string | null;
   /** The list that admits it only by its exact command or URL, and so would block it behind a relay. */
   admittedBy: string | null;
   /** False for a project file's entry that its client has not been told to trust. Never run such a one unasked. */

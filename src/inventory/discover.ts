@@ -36,6 +36,7 @@ export function configuredServer(
     alsoReadBy: [],
     disabledBy: null,
     disabledInProjects: [],
+    disabledHere: null,
     admittedBy: null,
     approved: scope !== 'project',
     overriddenBy: null,
@@ -140,10 +141,10 @@ function fillFromInventory(server: ConfiguredServer, machine: Machine, documents
   });
 }
 
-/** Every client's descriptor, files and servers. Reads only, and starts nothing. */
-export function readClients(machine: Machine): ClientsReading {
+/** Every client's descriptor, files and servers. Reads only, and starts nothing. `texts` stand in for files. */
+export function readClients(machine: Machine, texts?: ReadonlyMap<string, string>): ClientsReading {
   const { clients, problems } = loadClients(machine);
-  const documents = new Documents();
+  const documents = new Documents(texts);
   const current = currentProjects(machine);
   const readings = clients.map((client) => readClient(machine, client, documents, current));
   const servers = withoutRepeats(readings.flatMap(({ found }) => found));

@@ -13,6 +13,9 @@ export class Documents {
   private readonly parsed = new Map<string, { text: string; value: unknown }>();
   private readonly found = new Map<string, FileProblem>();
 
+  /** `texts` stand in for what is on disk. */
+  constructor(private readonly texts: ReadonlyMap<string, string> = new Map()) {}
+
   get problems(): FileProblem[] {
     return [...this.found.values()];
   }
@@ -37,7 +40,7 @@ export class Documents {
 
   private parse(file: string, format: FormatName): { text: string; value: unknown } {
     try {
-      const text = readConfigText(file) ?? '';
+      const text = this.texts.get(file) ?? readConfigText(file) ?? '';
       return { text, value: parseConfig(format, text) };
     } catch (error) {
       if (!(error instanceof UserError) && codeOf(error) === undefined) throw error;

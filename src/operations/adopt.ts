@@ -1,4 +1,4 @@
-import { loadSettingsOrDefaults } from '../config/load.ts';
+import { loadSettings } from '../config/load.ts';
 import { adoptJobs, chooseAdoptions, releaseJobs } from '../sync/adoption-jobs.ts';
 import { type Plan, withNotices } from '../sync/plan.ts';
 import { carryOut } from '../sync/run.ts';
@@ -10,7 +10,7 @@ export async function adopt(context: Context, request: SyncRequest): Promise<Pla
   const prepared = prepare(context, request);
   const { reading, selection } = prepared;
   checkClientServers(prepared);
-  const { chosen, skipped } = chooseAdoptions(reading, selection, loadSettingsOrDefaults(context).settings);
+  const { chosen, skipped } = chooseAdoptions(reading, selection, loadSettings(context));
   const plan = await carryOut(context, {
     ...prepared,
     action: 'adopt',
