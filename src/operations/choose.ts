@@ -107,6 +107,7 @@ export function chooseServer(context: Context, servers: readonly KnownServer[], 
 export function reasonNotToStart({ configured, entry }: KnownServer): string | undefined {
   if (configured && !configured.approved) return `it comes from ${configured.file}, which its client has not approved`;
   if ((configured ?? entry)?.enabled === false) return 'it is disabled';
+  if (configured?.disabledHere) return 'it is disabled in this project';
   if (!configured && (entry?.command ?? entry?.url) === undefined) return 'no file that we know defines it';
   return undefined;
 }

@@ -1,0 +1,53 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join, sep } from 'node:path';
+import { stringAt, tryParseJson } from '../core/json.ts';
+import { commandLine } from '../core/text.ts';
+import { defaultHome, installRoot, mainScript, resolveHome } from './paths.ts';
+
+const NAME = 'mcp-manager';
+const FILE = process.platform === 'win32' ? `${NAME}.cmd` : NAME;
+
+/** npx puts us on the PATH of one command only, and the npm package of our bare name is someone else's. */
+function isOnPath(): boolean {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => !folder.includes('node_modules'));
+  const found = folders.map((folder) => join(folder, FILE)).find(existsSync);
+  return (
+    found !== undefined &&
+    (process.platform === 'win32' || /mcp-manager\.cjs$|bin\/mcp-manager$/.test(realpathSync(found)))
+  );
+}
+
+/** What npx was asked to install, where this copy is in its cache. */
+function npxSpec(root: string): string | undefined {
+  const folder = /^(.*[\\/]_npx[\\/]\w+)[\\/]node_modules[\\/]/.exec(root)?.[1];
+  const manifest =
+    folder && existsSync(join(folder, 'package.json')) ? readFileSync(join(folder, 'package.json'), 'utf8') : '';
+  const spec = stringAt(tryParseJson(manifest), '_npx', 'packages', 0);
+  // A relative path would mean another file in another folder.
+  return spec && /^(?:\/|[A-Za-z][\w+]*:)/.test(spec) ? spec : undefined;
+}
+
+/** The state folder of this process. */
+function stateFolder(): string {
+  const args = process.argv.slice(2, process.argv.includes('--') ? process.argv.indexOf('--') : undefined);
+  const given = args.find((arg) => arg.startsWith('--home='))?.slice('--home='.length);
+  return resolveHome(args.includes('--home') ? args[args.indexOf('--home') + 1] : given, process.env);
+}
+
+function findOwnWords(): string[] {
+  const [root, home] = [installRoot(), stateFolder()];
+  const where = home === defaultHome(homedir()) ? [] : ['--home', home];
+  if (isOnPath()) return [NAME, ...where];
+  if (root.startsWith(join(home, 'runtime') + sep)) return [join(home, 'bin', FILE), ...where];
+  const spec = npxSpec(root);
+  return [...(spec ? ['npx', '--yes', '--package', spec, NAME] : [process.execPath, mainScript()]), ...where];
+}
+
+let ownWords: string[] | undefined;
+
+/** One of our commands as this user must type it, whichever way we were installed. */
+export function ownCommand(...words: string[]): string {
+  ownWords ??= findOwnWords();
+  return commandLine([...ownWords, ...words]);
+}
