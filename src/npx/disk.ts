@@ -12,6 +12,12 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
+/** Differs whenever the file or folder has been written, replaced, made or removed. */
+export function stampOf(path: string): string {
+  const stats = statOf(path);
+  return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : '';
+}
+
 export function isFile(path: string): boolean {
   return statOf(path)?.isFile() === true;
 }

@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
-import type { Launch, StdioLaunch } from '../core/servers.ts';
+import type { Launch } from '../core/servers.ts';
+import { settingsFiles } from '../lazy/launch-files.ts';
+import { stampOf } from '../npx/disk.ts';
 import { installedPackage } from '../npx/installed.ts';
 
 /**
@@ -17,26 +17,14 @@ export interface CacheKey {
   isComplete: boolean;
 }
 
-/** When the files that a command names were last written, for a server that was made lazy by hand. */
-function scriptStamps({ command, args, cwd }: StdioLaunch): unknown[] {
-  return [command, ...args].map((word) => {
-    try {
-      const stats = statSync(resolve(cwd, word), { throwIfNoEntry: false });
-      return stats?.isFile() && [stats.mtimeMs, stats.size];
-    } catch {
-      // An argument need not be a possible path.
-      return false;
-    }
-  });
-}
-
 export function cacheKeyOf(launch: Launch, home: string): CacheKey {
   if (launch.transport !== 'stdio') return { facts: launch, isComplete: false };
   const { command, args, cwd, env } = launch;
   const installed = installedPackage(launch, home);
   const variables = Object.keys(env)
     .filter((name) => !CHANGES_EACH_TIME.test(name))
-    .sort();
-  const facts = [command, args, cwd, variables.map((name) => [name, env[name]]), installed, scriptStamps(launch)];
-  return { facts, isComplete: installed !== null };
+    .sort()
+    .map((name) => [name, env[name]]);
+  const files = settingsFiles({ ...launch, env: Object.fromEntries(variables) }).map((file) => [file, stampOf(file)]);
+  return { facts: [command, args, cwd, variables, installed, files], isComplete: installed !== null };
 }

@@ -7,13 +7,16 @@ import { type Message, parseLine, withSource } from '../core/message.ts';
 import type { Redactor } from '../core/redact.ts';
 import type { Launch } from '../core/servers.ts';
 import { replaceFile } from '../files/replace.ts';
+import { agree, isCacheable } from '../lazy/cacheable.ts';
 import { type CacheKey, cacheKeyOf } from './cache-key.ts';
 import type { AnswerCache } from './ports.ts';
 import type { Profile } from './session.ts';
 
 const DAY_MS = 86_400_000;
 /** The prefix of each kind of file, and how long it holds. */
-const LIFETIME_MS = { answer: DAY_MS, eager: 30 * DAY_MS, discovery: 30 * DAY_MS };
+const LIFETIME_MS = { answer: DAY_MS, eager: 30 * DAY_MS, unreliable: 30 * DAY_MS, discovery: 30 * DAY_MS };
+/** A client that lists again after this long may do so because something has changed. */
+const KEY_HOLDS_MS = 250;
 type Kind = keyof typeof LIFETIME_MS;
 
 export interface CacheOptions {
@@ -27,16 +30,24 @@ export interface CacheOptions {
   warn(problem: string): void;
 }
 
+const ageOf = (file: string): number => Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+
 function isFresh(file: string, kind: Kind): boolean {
-  const age = Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  const age = ageOf(file);
   return age > -1000 && age < LIFETIME_MS[kind];
+}
+
+/** The server's hint of how long its answer holds ran from when it was given. */
+function withoutLifetime(answer: Message): Message {
+  return valueAt(answer.body, 'result', 'ttlMs') ? withSource(answer, ['result', 'ttlMs'], '0') : answer;
 }
 
 /** Keeps each answer as a file of its own, so that an idle relay needs no database and no two relays share a write. */
 export class FileCache implements AnswerCache {
   private readonly folder: string;
   private key: CacheKey | undefined;
-  private markedEager = false;
+  private keyedAt = 0;
+  private readonly marked = new Set<string>();
   private swept = false;
 
   constructor(private readonly options: CacheOptions) {
@@ -51,7 +62,15 @@ export class FileCache implements AnswerCache {
   }
 
   lookup(method: string, profile: Profile): Message | undefined {
-    return this.isInUse ? this.read(this.answerFile(method, profile), 'answer') : undefined;
+    if (Date.now() - this.keyedAt > KEY_HOLDS_MS) this.serverStarted();
+    if (!this.isInUse) return undefined;
+    const file = this.answerFile(method, profile);
+    const answer = this.read(file, 'answer');
+    // Zero is the SDKs' default and says nothing. A server that names a time knows that its answer changes.
+    const lifetimeMs = Number(valueAt(answer?.body, 'result', 'ttlMs')) || Number.POSITIVE_INFINITY;
+    const marks = [this.askingMark(profile), this.varyingMark()];
+    const holds = this.attempt(() => ageOf(file) < lifetimeMs && !marks.some((mark) => isFresh(mark, 'unreliable')));
+    return answer && holds ? withoutLifetime(answer) : undefined;
   }
 
   lastDiscovery(): Message | undefined {
@@ -59,20 +78,18 @@ export class FileCache implements AnswerCache {
   }
 
   store(method: string, profile: Profile, response: Message): void {
-    const files = this.isInUse ? [this.answerFile(method, profile)] : [];
     if (method === 'server/discover') {
-      if (valueAt(response.body, 'result', 'supportedVersions')) files.push(this.serverFile('discovery'));
-      else this.later(() => rmSync(this.serverFile('discovery'), { force: true }));
+      const file = this.serverFile('discovery');
+      const succeeded = valueAt(response.body, 'result', 'supportedVersions') !== undefined;
+      this.later(() => this.keep(file, succeeded ? withoutLifetime(response) : undefined));
     }
-    if (files.length === 0) return;
+    if (!this.isInUse) return;
+    const [file, mark] = [this.answerFile(method, profile), this.varyingMark()];
     this.later(() => {
-      // The server's hint of how long its answer holds ran from when it was given.
-      const answer = valueAt(response.body, 'result', 'ttlMs')
-        ? withSource(response, ['result', 'ttlMs'], '0')
-        : response;
-      const text = answer.bytes.toString();
-      if (this.options.redactor.knowsAnyIn(text)) return;
-      for (const file of files) this.write(file, text);
+      const earlier = this.read(file, 'answer');
+      // The key is the same and the answer is not, so the server depends on something that we cannot see.
+      if (earlier && !agree(method, earlier, response)) this.mark(mark);
+      this.keep(file, isCacheable(method, response) ? response : undefined);
     });
   }
 
@@ -85,12 +102,15 @@ export class FileCache implements AnswerCache {
     const { launch, home, lazy } = this.options;
     const current = lazy === false ? undefined : launch();
     this.key = current && cacheKeyOf(current, home);
+    this.keyedAt = Date.now();
   }
 
   actsUnprompted(): void {
-    if (this.markedEager || !this.isInUse) return;
-    this.markedEager = true;
-    this.later(() => this.write(this.serverFile('eager'), ''));
+    if (this.isInUse) this.mark(this.serverFile('eager'));
+  }
+
+  askedClient(profile: Profile): void {
+    if (this.isInUse) this.mark(this.askingMark(profile));
   }
 
   private get isInUse(): boolean {
@@ -102,10 +122,32 @@ export class FileCache implements AnswerCache {
   }
 
   /** For what is true of a server whatever its environment or version. */
-  private serverFile(kind: Kind): string {
+  private serverFile(kind: Kind, ...more: unknown[]): string {
     const launch = this.options.launch();
     const target = launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
-    return join(this.folder, `${kind}-${shortHash([this.options.name, target])}`);
+    return join(this.folder, `${kind}-${shortHash([this.options.name, target, ...more])}`);
+  }
+
+  /** Another client may offer the server nothing to ask for. */
+  private askingMark({ name }: Profile): string {
+    return this.serverFile('unreliable', name);
+  }
+
+  private varyingMark(): string {
+    return join(this.folder, `unreliable-${shortHash([this.key?.facts])}`);
+  }
+
+  private mark(file: string): void {
+    if (this.marked.has(file)) return;
+    this.marked.add(file);
+    this.attempt(() => this.write(file, ''));
+  }
+
+  /** An answer that cannot be kept still outdates the one before it. */
+  private keep(file: string, answer: Message | undefined): void {
+    const text = answer?.bytes.toString();
+    if (text === undefined || this.options.redactor.knowsAnyIn(text)) rmSync(file, { force: true });
+    else this.write(file, text);
   }
 
   private read(file: string, kind: Kind): Message | undefined {

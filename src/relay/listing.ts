@@ -1,12 +1,10 @@
-import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
-import { memberSpans, spanAt } from '../core/json-spans.ts';
-import { MAX_MESSAGE_BYTES } from '../core/limits.ts';
+import { isObject, type JsonObject, valueAt } from '../core/json.ts';
+import { memberSpans, sourceAt, spanAt } from '../core/json-spans.ts';
 import { type Message, withSource } from '../core/message.ts';
 import type { ListKind } from '../core/methods.ts';
+import { cursorAfter, type Page, type Pager } from '../core/paging.ts';
 
 // Lists are cut and joined as text, so that what remains is byte for byte what the server wrote.
-
-const MOST_PAGES = 1000;
 
 export function itemsOf(response: Message, { key }: ListKind): JsonObject[] {
   const items = valueAt(response.body, 'result', key);
@@ -17,14 +15,16 @@ export function isList(response: Message, { key }: ListKind): boolean {
   return Array.isArray(valueAt(response.body, 'result', key));
 }
 
-export function nextCursor(response: Message): string | undefined {
-  return stringAt(response.body, 'result', 'nextCursor') || undefined;
-}
-
 function itemSources(response: Message, { key }: ListKind): string[] {
   const text = response.bytes.toString();
   const list = spanAt(text, ['result', key]);
   return list ? [...memberSpans(text, list.start).values()].map(({ start, end }) => text.slice(start, end)) : [];
+}
+
+/** Each item's text, by its name. */
+export function itemsByName(response: Message, kind: ListKind): Map<unknown, string> {
+  const items = valueAt(response.body, 'result', kind.key);
+  return new Map(itemSources(response, kind).map((source, index) => [valueAt(items, index, 'name'), source]));
 }
 
 /** Compared as text, since what a server lists may nest too deep for anything that recurses. */
@@ -40,27 +40,25 @@ export function withoutItems(response: Message, kind: ListKind, hides: (item: Js
   return withSource(response, ['result', kind.key], `[${kept.join(',')}]`);
 }
 
-/** Collects a list's pages, up to what one message could hold. */
-export class Pages {
-  private readonly earlier: Message[] = [];
-  private bytes = 0;
+export type ListPage = Page & { response: Message };
 
-  constructor(private readonly kind: ListKind) {}
+/** Undefined for an answer that holds no list. */
+export function pageOf(response: Message, kind: ListKind): ListPage | undefined {
+  if (!isList(response, kind)) return undefined;
+  return { response, result: response.body.result, items: itemSources(response, kind).join() };
+}
 
-  get isFull(): boolean {
-    return this.earlier.length >= MOST_PAGES || this.bytes > MAX_MESSAGE_BYTES;
-  }
-
-  /** The whole list as one answer, once this page is the last. */
-  add(page: Message): Message | undefined {
-    if (this.isFull) return undefined;
-    if (nextCursor(page) !== undefined) {
-      this.earlier.push(page);
-      this.bytes += page.bytes.length;
-      return undefined;
-    }
-    if (this.earlier.length === 0) return page;
-    const sources = [...this.earlier, page].flatMap((each) => itemSources(each, this.kind));
-    return withSource(page, ['result', this.kind.key], `[${sources.join(',')}]`);
-  }
+/** The pages as one answer, once they are all there. */
+export function wholeList({ isComplete, pages }: Pager<ListPage>, { key }: ListKind): Message | undefined {
+  const last = pages.at(-1);
+  if (!isComplete || !last) return undefined;
+  const items = `[${pages.flatMap((page) => page.items || []).join()}]`;
+  if (cursorAfter(last.result) === undefined)
+    return pages.length === 1 ? last.response : withSource(last.response, ['result', key], items);
+  // An empty cursor that led nowhere. A client that followed it would start the server to learn the same.
+  const result = sourceAt(last.response.bytes.toString(), ['result']) ?? '';
+  const members = [...memberSpans(result)]
+    .filter(([name]) => name !== 'nextCursor')
+    .map(([name, { start, end }]) => `${JSON.stringify(name)}:${name === key ? items : result.slice(start, end)}`);
+  return withSource(last.response, ['result'], `{${members.join()}}`);
 }
