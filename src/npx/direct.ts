@@ -5,7 +5,7 @@ import type { Environment, StdioLaunch } from '../core/servers.ts';
 import { ancestors } from './disk.ts';
 import { type Invocation, NODE_GYP_BIN } from './invocation.ts';
 import { type Bin, binsOf } from './locate.ts';
-import { type NpmSettings, setting, userHomeOf } from './settings.ts';
+import { type NpmSettings, setting, userHomeOf, variableOf } from './settings.ts';
 
 type Variable = [name: string, value: string];
 
@@ -15,10 +15,7 @@ const KEPT_BACK = /^(?:[/@_]|init\.|min-release-age|(?:cert|key|if-present|optio
 function settingVariables(settings: NpmSettings): Variable[] {
   return [...settings]
     .filter(([key, { fromEnvironment }]) => !fromEnvironment && !KEPT_BACK.test(key))
-    .map(([key, { value }]) => [
-      `npm_config_${key.replaceAll('-', '_').toLowerCase()}`,
-      value === 'false' || value === 'null' ? '' : value,
-    ]);
+    .map(([key, { value }]) => variableOf(key, value));
 }
 
 function flatten(name: string, value: unknown): Variable[] {

@@ -50,7 +50,7 @@ function expand(text: string, env: Environment): string {
 }
 
 /** Reads `key=value` lines and comments. Sections, lists and escapes are rare enough to leave to npm. */
-function readNpmrc(file: string, env: Environment): Pair[] {
+export function readNpmrc(file: string, env: Environment): Pair[] {
   const lines = (readText(file) ?? '').split(/[\r\n]+/).map((line) => line.trim());
   const pairs = lines
     .filter((line) => line !== '' && !/^[;#]/.test(line))
@@ -69,6 +69,11 @@ function readEnvironment(env: Environment): Pair[] {
     return [[key.toLowerCase(), expand(value.trim(), env)]];
   });
   return [...new Map(pairs)];
+}
+
+/** A setting as npm hands it on to what it runs. */
+export function variableOf(key: string, value: string): [name: string, value: string] {
+  return [`npm_config_${key.replaceAll('-', '_').toLowerCase()}`, value === 'false' || value === 'null' ? '' : value];
 }
 
 export function userHomeOf(env: Environment): string {
