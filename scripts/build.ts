@@ -1,9 +1,11 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { type BuildOptions, build, type OutputFile, type Plugin } from 'esbuild';
+import { builtinClients } from '../plugins/builtin.ts';
 import { asBundle } from '../src/config/bundles.ts';
 import { installRoot } from '../src/config/paths.ts';
 import { replaceFile } from '../src/files/replace.ts';
+import { summariesFile, summarise } from '../src/origin/clients.ts';
 import { precompile, rehearseLazyStart } from './code-cache.ts';
 
 const root = installRoot();
@@ -15,6 +17,7 @@ const BUNDLES = {
   relay: 'src/cli/relay.ts',
   workload: 'src/relay/workload.ts',
   remote: 'src/remote/connect.ts',
+  'entry-lookup': 'src/origin/worker.ts',
   cli: 'src/cli/program.ts',
   'service-keeper': 'supervisor/services/keeper/main.ts',
 };
@@ -90,7 +93,7 @@ function asAscii(code: string): string {
 
 const outputs = (await Promise.all([FOR_NODE, EXAMPLE, FOR_BROWSERS].map(bundle))).flat();
 mkdirSync(dist, { recursive: true });
-const names = new Set(outputs.map(({ path }) => basename(path)));
+const names = new Set([...outputs.map(({ path }) => path), summariesFile()].map((path) => basename(path)));
 for (const name of readdirSync(dist)) if (!names.has(name)) rmSync(join(dist, name), { recursive: true });
 for (const { path, text: built } of outputs) {
   const isPrecompiled = PRECOMPILED.has(basename(path));
@@ -99,4 +102,5 @@ for (const { path, text: built } of outputs) {
   replaceFile(path, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
   if (isPrecompiled) precompile(path, text);
 }
+replaceFile(summariesFile(), JSON.stringify(builtinClients().map(summarise)), { mode: 0o644 });
 rehearseLazyStart();

@@ -1,64 +1,73 @@
-import { resolve } from 'node:path';
-import { resolveLaunch, resolveReferences, UnsetReference } from '../config/resolve.ts';
+import { resolveLaunch } from '../config/resolve.ts';
 import { configFile } from '../config/settings.ts';
-import type { DefinitionUpdate } from '../core/control.ts';
 import { UserError } from '../core/errors.ts';
+import type { ConfiguredServer } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Redactor } from '../core/redact.ts';
 import type { Launch } from '../core/servers.ts';
+import { dotenvFiles } from '../lazy/launch-files.ts';
+import { stampOf } from '../npx/disk.ts';
+import { environmentBeforeNpx } from '../npx/environment.ts';
+import { Origin, type StartupTerms } from '../origin/origin.ts';
 import type { RunArguments } from './arguments.ts';
 import { withWorkingPath } from './search-path.ts';
 import { type RelaySettings, readRelaySettings } from './settings.ts';
 
-type Surroundings = Pick<Machine, 'home' | 'cwd' | 'env'>;
-
 /** What a relay is to start, and under which settings. Both may change between one start and the next. */
 export class Target {
   settings: RelaySettings;
-  private readonly surroundings: Surroundings;
+  /** Resolves once `startup` has what the client's entry says. It never rejects. */
+  readonly opened: Promise<void>;
+  private readonly home: string;
+  private readonly name: string;
+  private readonly origin: Origin;
   private readonly recordedPath: string | undefined;
-  /** From the command line, as against the inventory. */
-  private given: Launch | undefined;
   private resolved: Launch | undefined;
+  /** The fingerprint of the latest start. */
+  private startedWith: string | undefined;
 
   constructor(
-    private readonly run: RunArguments,
-    { env: { MCP_MANAGER_FALLBACK_PATH, MCP_MANAGER_NODE_OPTIONS, ...rest }, home, cwd }: Surroundings,
+    run: RunArguments,
+    { env: given, home, cwd }: Pick<Machine, 'home' | 'cwd' | 'env'>,
     private readonly redactor: Redactor,
   ) {
+    const { MCP_MANAGER_FALLBACK_PATH, MCP_MANAGER_NODE_OPTIONS, ...rest } = environmentBeforeNpx(given);
     // The launcher sets a server's NODE_OPTIONS aside, lest they apply to the relay's own Node.
     const env = MCP_MANAGER_NODE_OPTIONS === undefined ? rest : { ...rest, NODE_OPTIONS: MCP_MANAGER_NODE_OPTIONS };
-    this.surroundings = { home, cwd, env };
+    this.home = home;
+    this.name = run.name;
     // On Windows a desktop's programs have the user's whole PATH.
     this.recordedPath = process.platform === 'win32' ? undefined : MCP_MANAGER_FALLBACK_PATH;
     this.settings = readRelaySettings(home, run.name);
-    const [command, ...args] = run.command;
-    if (command !== undefined) this.given = { transport: 'stdio', command, args, env, cwd };
-    redactor.learnFrom({ env });
+    this.origin = new Origin(home, { run, env, cwd });
+    this.opened = this.origin.readStartup();
   }
 
   /** Refuses a name that cannot mean anything. A broken config is no such case, as it may be mended under us. */
   assertDefined(): void {
     const { entry, serverNames, problem } = this.settings;
-    const { name, url } = this.run;
-    if (this.given || url !== undefined || problem !== undefined) return;
+    const { name, url, command } = this.origin.start.run;
+    if (command.length > 0 || url !== undefined || problem !== undefined) return;
     if (entry.enabled === false) throw new UserError(`"${name}" is disabled in the inventory.`);
     if ((entry.command ?? entry.url) !== undefined) return;
     const known = serverNames.join(', ') || 'none';
     throw new UserError(
-      `${configFile(this.surroundings.home)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
+      `${configFile(this.home)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
     );
   }
 
   reload(): void {
-    this.settings = readRelaySettings(this.surroundings.home, this.run.name);
+    this.settings = readRelaySettings(this.home, this.name);
     this.resolved = undefined;
   }
 
   /** Throws a UserError where the entry cannot be launched. */
   launch(): Launch {
     if (this.resolved) return this.resolved;
-    const launch = this.given ?? this.fromDefinition();
+    const { run, env, cwd } = this.origin.start;
+    const [command, ...args] = run.command;
+    const launch: Launch =
+      command === undefined ? this.fromDefinition() : { transport: 'stdio', command, args, env, cwd };
     this.redactor.learnFrom(launch);
     const { recordedPath } = this;
     this.resolved = launch.transport === 'stdio' && recordedPath ? withWorkingPath(launch, recordedPath) : launch;
@@ -74,37 +83,50 @@ export class Target {
     }
   }
 
-  /** Takes on an edit of the client's entry. A value that only the client could fill in stays as it is. */
-  update({ command, args, cwd, env = {}, url }: DefinitionUpdate): void {
-    const { given } = this;
-    if (url !== undefined && this.run.url !== undefined) this.run.url = this.fill(url) ?? this.run.url;
-    if (given?.transport !== 'stdio') return;
-    const variables = { ...given.env };
-    for (const [name, value] of Object.entries(env)) {
-      if (value === null) delete variables[name];
-      else variables[name] = this.fill(value) ?? variables[name];
-    }
-    const words = args?.map((arg) => this.fill(arg));
-    this.given = {
-      transport: 'stdio',
-      command: this.fill(command) ?? given.command,
-      args: words?.every((word) => word !== undefined) ? words : given.args,
-      cwd: resolve(this.surroundings.cwd, this.fill(cwd) ?? given.cwd),
-      env: variables,
-    };
+  /** What to start now. The first start is the client's own; each later one takes the user's edits of the entry. */
+  async nextLaunch(): Promise<Launch> {
+    if (this.startedWith !== undefined) await this.origin.follow();
+    this.reload();
+    this.startedWith = this.fingerprint();
+    return this.launch();
   }
 
-  private fill(text: string | undefined): string | undefined {
-    try {
-      return text === undefined ? undefined : resolveReferences(text, this.surroundings);
-    } catch (error) {
-      if (error instanceof UnsetReference) return undefined;
-      throw error;
-    }
+  /** Reads the client's entry again, for a restart by hand. Resolves to the reason, where edits to it do not apply. */
+  async readEntry(): Promise<string | undefined> {
+    await this.origin.follow(true);
+    return this.origin.notFollowed;
+  }
+
+  /** Whether another start would differ from the latest: in the entry, a stored secret or a `.env` file. */
+  async hasChanged(asker: 'poll' | 'look' = 'poll'): Promise<boolean> {
+    if (this.startedWith === undefined) return false;
+    await (asker === 'poll' ? this.origin.watch() : this.origin.follow());
+    this.reload();
+    return this.fingerprint() !== this.startedWith;
+  }
+
+  /** The client's entry that started this relay, as it was then. */
+  clientEntry(): Promise<ConfiguredServer | undefined> {
+    return this.origin.entry();
+  }
+
+  startup(clientId: string | null): StartupTerms {
+    return this.origin.startup(clientId);
+  }
+
+  /** Kept only for restarts that bring their own update. */
+  update(_update: unknown): Promise<string | undefined> {
+    return this.readEntry();
+  }
+
+  private fingerprint(): string {
+    const launch = this.launchIfPossible();
+    return JSON.stringify([launch, launch?.transport === 'stdio' && dotenvFiles(launch).map(stampOf)]);
   }
 
   private fromDefinition(): Launch {
-    const { url, transport, headerVariables } = this.run;
+    const { run, env, cwd } = this.origin.start;
+    const { url, transport, headerVariables } = run;
     const { entry, problem } = this.settings;
     if (url === undefined && problem !== undefined && (entry.command ?? entry.url) === undefined)
       throw new UserError(problem);
@@ -113,6 +135,7 @@ export class Target {
     const itsOwn = entry.url === url ? entry.headers : {};
     const definition =
       url === undefined ? entry : { url, transport, headers: { ...itsOwn, ...Object.fromEntries(headers) } };
-    return resolveLaunch(definition, { ...this.surroundings, onSecret: (secret) => this.redactor.learn([secret]) });
+    const onSecret = (secret: string): void => this.redactor.learn([secret]);
+    return resolveLaunch(definition, { home: this.home, env, cwd, onSecret });
   }
 }
