@@ -54,7 +54,8 @@ test('a packaged server is answered for from the cache, and starts at its first 
   expect(await client.state()).toMatchObject({ initialized: true, level: 'error' });
   await expect.poll(() => client.heard('notifications/tools/list_changed')).toHaveLength(1);
   await client.close();
-  expect(await visit()).toMatchObject({ started: false, tools: [...tools, 'new'] });
+  // Nothing that we can see had changed, so its answers are not trusted again.
+  expect(await visit()).toMatchObject({ started: true, tools: [...tools, 'new'] });
 });
 
 test('whatever can change the answer misses the cache, and a new terminal does not', async () => {
@@ -131,7 +132,7 @@ test('a lazy server that turns out to be broken explains that in the call', asyn
   expect(textOf(await client.call('echo'))).toMatch(/did not run.*missing-env.*SEARCH_API_KEY/s);
 });
 
-test('server-everything is lazy for a client that opens as Claude Code does', async () => {
+test('server-everything is lazy for a client that opens with server/discover', async () => {
   const box = sandbox();
   const script = join(root, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
   const _meta = {
@@ -140,8 +141,8 @@ test('server-everything is lazy for a client that opens as Claude Code does', as
   };
   async function visit() {
     const client = peer(box, ['run', 'everything', '--', process.execPath, script]);
-    const seen = [(await client.request('server/discover', { _meta }, 'probe')).error, await client.greet()];
-    for (const list of ['tools', 'prompts', 'resources']) seen.push(await client.request(`${list}/list`));
+    const seen = [(await client.request('server/discover', { _meta }, 'probe')).error, await client.greet({ capabilities: {} })];
+    for (const list of ['tools', 'prompts', 'resources/templates']) seen.push(await client.request(`${list}/list`));
     const [{ state }] = (await box.json(['status'])).servers;
     await client.close();
     return { seen, state };
