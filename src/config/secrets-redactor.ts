@@ -1,8 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from '../core/machine.ts';
-import { Redactor, type SecretSources, type StoredSecrets } from '../core/redact.ts';
+import { type Definition, Redactor, type StoredSecrets } from '../core/redact.ts';
+import { Marks } from '../core/redaction/names.ts';
 import { readSecrets, secretsFile } from './secrets.ts';
+import { configFile } from './settings.ts';
+import { readConfigState } from './state.ts';
+import { readConfigText } from './text-file.ts';
 import { readToken, TOKEN_FILES } from './token.ts';
 
 /** Reporting a broken file is left to those who need its content. A redactor must work while they do. */
@@ -19,33 +23,53 @@ function stampOf(file: string): string {
   return `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
 }
 
+/** A slip in secrets.json must not uncover what it holds, so then every string that is no key counts. */
+function storedValues(home: string): string[] {
+  const secrets = attempt(() => readSecrets(home));
+  if (secrets) return Object.values(secrets);
+  const strings = attempt(() => readConfigText(secretsFile(home)))?.matchAll(/"((?:[^"\\\n]|\\.)*)"?(\s*:)?/g) ?? [];
+  return [...strings].flatMap(([, text = '', colon]) =>
+    colon ? [] : (attempt(() => JSON.parse(`"${text}"`)) ?? text),
+  );
+}
+
 function readStored(home: string): StoredSecrets {
+  const { servers = {}, services = {}, httpClients = {}, redact } = readConfigState(home).config;
+  const values = storedValues(home);
+  const tokens = (['gateway', 'dashboard'] as const).flatMap((kind) => attempt(() => readToken(home, kind)) ?? []);
+  const definitions: Definition[] = [
+    ...Object.entries(servers).map(([name, entry]) => ({ ...entry, name })),
+    ...Object.values(services).flatMap(({ start, stop, probe }) => [start, stop ?? {}, { url: probe.http }]),
+    ...Object.values(httpClients).map(({ url, key }) => ({ url, headers: { authorization: key } })),
+  ];
   return {
-    values: [
-      ...(['gateway', 'dashboard'] as const).map((kind) => attempt(() => readToken(home, kind)) ?? ''),
-      ...Object.values(attempt(() => readSecrets(home)) ?? {}),
-    ],
+    values: [...values, ...tokens],
+    definitions: definitions.map((definition) => ({ ...definition, own: true })),
+    marks: new Marks(redact, new Set(values)),
   };
 }
 
+/** What the user has marked as secret or plain: by `redact` in the config, or by storing it. */
+export const readMarks = (home: string): Marks => readStored(home).marks;
+
 /**
- * The one way to build a redactor. It knows secrets.json, our tokens, the environment and these
- * definitions. It reads nothing until it first masks something, and reads our files again whenever they have changed.
+ * The one way to build a redactor. It knows secrets.json, our tokens, the config, the environment and these entries.
+ * It reads nothing until it first masks something, and reads our files again whenever they have changed.
+ * A launch holds inherited variables too, so it goes to `learnFrom` and not here.
  */
 export function redactorFor(
   { home, env }: Pick<Machine, 'home' | 'env'>,
-  definitions: readonly SecretSources[] = [],
+  entries: readonly Definition[] = [],
 ): Redactor {
   let lastStamp: string | undefined;
   const changed = (): StoredSecrets | undefined => {
-    const stamp = [secretsFile(home), ...Object.values(TOKEN_FILES).map((name) => join(home, name))]
-      .map(stampOf)
-      .join();
+    const tokens = Object.values(TOKEN_FILES).map((name) => join(home, name));
+    const stamp = [secretsFile(home), configFile(home), ...tokens].map(stampOf).join();
     if (stamp === lastStamp) return undefined;
     lastStamp = stamp;
     return readStored(home);
   };
   const redactor = new Redactor([], { env, changed });
-  for (const definition of definitions) redactor.learnFrom(definition);
+  for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
   return redactor;
 }

@@ -1,143 +1,32 @@
-import { unescape as urlDecode } from 'node:querystring';
 import { isObject } from './json.ts';
+import { type Finding, partsOf, SecretFinder, type SecretSources } from './redaction/entries.ts';
+import { MASK } from './redaction/harmless.ts';
+import { isDistinctive, KnownValues, LabelledValues } from './redaction/known-values.ts';
+import { type Marks, NO_MARKS } from './redaction/names.ts';
+import { isLabelledSecret, maskPatterns } from './redaction/patterns.ts';
+import { isOpaque } from './redaction/randomness.ts';
 import type { Environment } from './servers.ts';
 import { printable } from './text.ts';
 
-export const MASK = '[redacted]';
+export { type SecretSources, secretsIn } from './redaction/entries.ts';
+export { isReference, MASK } from './redaction/harmless.ts';
+export { isSecretName, type Marks } from './redaction/names.ts';
 
-/** Shorter values would mask ordinary words and numbers. */
-const SHORTEST_SECRET = 6;
+/** At least this many short-lived values are remembered, and at most twice as many. */
+const RECENT_VALUES = 256;
 
-const SECRET_WORD =
-  /token(?!s\b|iz)|secret|passw(?:or)?d|passphrase|credential|cookie|authorization|apikey|accesskey|privatekey|signature|(?:^|_)(?:keys?|auth|pass|pwd|pat|dsn|sig|session|bearer|jwt|creds|webhook)(?:_|$)/;
-/** Names that mention a secret but hold its place or a setting. */
-const ABOUT_A_SECRET =
-  /^(?:old)?pwd$|^(?:xdg|dbus|desktop|gnome|term|iterm)_|_(?:file|path|dir|sock|type|mode|method|name|var|keys|enabled|limit|count|timeout|provider|error|exception)$/;
-
-export function isSecretName(name: string): boolean {
-  const words = name
-    .replace(/([a-z])([A-Z])/g, '$1_$2')
-    .replace(/[^A-Za-z0-9]+/g, '_')
-    .replace(/^_/, '')
-    .toLowerCase();
-  return SECRET_WORD.test(words) && !ABOUT_A_SECRET.test(words);
-}
-
-const SCHEME = /^(?:Bearer|Basic|Token) +/i;
-
-/** A placeholder in any client's syntax. It names a secret without holding one. */
-export function isReference(value: string): boolean {
-  return /^(?:\$\{\{[^}]*\}\}|\$\{env:[^}$]*\$\{secret:[^}]*\}\}|\$\{(?![^}]*:-[^}])[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]*%)$/.test(
-    value.replace(SCHEME, ''),
-  );
-}
-
-const isLiteral = (value: string): boolean =>
-  value !== '' && !value.includes(MASK) && !isReference(value) && !/^(?:true|false|null|none|undefined)$/i.test(value);
-
-// Repeats are bounded or anchored at a word's start, so a hostile line costs linear time.
-const KNOWN_SHAPES =
-  /-----BEGIN [A-Z ]{0,30}KEY-----[\s\S]*?(?:-----END [A-Z ]{0,30}KEY-----|$)|(?<![\w-])(?:[sr]k[-_](?=[\w-]{0,200}\d)[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|(?:npm|hf|ntn|sbp|lin_api)_[A-Za-z0-9]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)/g;
-const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)|(?<=:\/\/)[\w.~%-]{20,500}(?=@)/g;
-const BEFORE_PASSWORD = /^[\w+:]+:\/\/(?:[^/:]*:)?$/;
-const AFTER_SCHEME = /\b((?:Bearer|Basic) +)((?=[a-z]{0,40}[^a-z\s.,])[\w.~+/=-]{8,})/g;
-/** `NAME=`, `"name": ` and `--name `, each followed by a value. */
-const LABEL = /(?<![\w.-])(?:([\w.-]{1,80})(\\?["']?[ \t]{0,4}[=:][ \t]{0,4})|(--[\w-]{1,80})(["']?,? ["']?|","))/g;
-const VALUE =
-  /(\\?["']?(?:(?:Bearer|Basic|Token) +)?)(\[redacted\]|\$\{\{[^}\n]{0,200}\}\}|\$?\{(?:env:|file:|(?<=\$\{))[^}\n]{0,200}\}|(?<=")[^"\\\n]+|(?<=')[^'\n]+|[^\s"'\\,;&{}[\]]+)/y;
-
-/** Prose reads like a label too: "invalid token: expired", "VAULT_SESSION: parameter not set". */
-function isProse(separator: string, opening: string, value: string): boolean {
-  const unquoted = opening === '' && /^:?\s/.test(separator);
-  return unquoted && /^(?:[A-Z]?[a-z]+|NotPresent|[A-Z_]+|<.*|-.*)[.:)]?$/.test(value);
-}
-
-function maskLabelled(text: string, found: (secret: string) => void): string {
-  let masked = '';
-  let done = 0;
-  for (const label of text.matchAll(LABEL)) {
-    if (label.index < done || !isSecretName(label[1] ?? label[3] ?? '')) continue;
-    // Parsers say `unknown key: "name"`.
-    if (label[1] === 'key' && label[2]?.startsWith(':')) continue;
-    VALUE.lastIndex = label.index + label[0].length;
-    const [, opening = '', value = ''] = VALUE.exec(text) ?? [];
-    if (value === '') continue;
-    const end = VALUE.lastIndex;
-    const keep = !isLiteral(value) || isProse(label[2] ?? label[4] ?? '', opening, value) || /^\/\//.test(value);
-    // The name in `${secret:NAME}` is no value, nor is the part of a URL before its masked password.
-    if (keep || text.endsWith('${', label.index) || (BEFORE_PASSWORD.test(value) && text.startsWith(MASK, end)))
-      continue;
-    found(value);
-    masked += text.slice(done, end - value.length) + MASK;
-    done = end;
-  }
-  return masked + text.slice(done);
-}
-
-function maskPatterns(text: string, found: (secret: string) => void = () => {}): string {
-  const mask = (secret: string): string => {
-    if (!isLiteral(secret)) return secret;
-    found(secret);
-    return MASK;
-  };
-  const shapesMasked = text
-    .replace(KNOWN_SHAPES, mask)
-    .replace(URL_PASSWORD, mask)
-    .replace(AFTER_SCHEME, (_whole, scheme: string, secret: string) => scheme + mask(secret));
-  return maskLabelled(shapesMasked, found);
-}
-
-/** The parts of a server's definition that may hold secrets. */
-export interface SecretSources {
-  args?: readonly string[];
-  env?: Environment;
-  headers?: Environment;
-  url?: string | null;
-}
-
-const followsSecretFlag = (items: readonly unknown[], index: number): boolean => {
-  const [flag, value] = [items[index - 1], items[index]];
-  return typeof flag === 'string' && /^--?[\w-]+$/.test(flag) && isSecretName(flag) && !String(value).startsWith('-');
-};
-
-/** The literal secrets in a server's definition. */
-export function secretsIn({ args = [], env = {}, headers = {}, url }: SecretSources): string[] {
-  const secrets = args.filter((arg, index) => followsSecretFlag(args, index) && isLiteral(arg));
-  const collect = (text: string): string => maskPatterns(text, (secret) => secrets.push(secret));
-  for (const [name, value = ''] of [...Object.entries(env), ...Object.entries(headers)]) {
-    if (isSecretName(name) && isLiteral(value)) secrets.push(value.replace(SCHEME, ''));
-    else collect(value);
-  }
-  for (const text of [...args, url ?? '']) collect(text);
-  return secrets;
-}
-
-/** The base64 characters that depend on the secret alone, for each place it can start in a longer text. */
-function base64Forms(secret: string): string[] {
-  return [0, 1, 2].flatMap((offset) => {
-    const bytes = Buffer.from(' '.repeat(offset) + secret);
-    const core = bytes.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
-    return /[+/]/.test(core) ? [core, core.replaceAll('+', '-').replaceAll('/', '_')] : core;
-  });
-}
-
-function spellings(secret: string): string[] {
-  const urlEncoded = new URLSearchParams({ s: secret }).toString().slice(2);
-  return [
-    secret,
-    urlDecode(secret),
-    ...secret.split(/\r?\n/),
-    JSON.stringify(secret).slice(1, -1),
-    encodeURIComponent(Buffer.from(secret).toString()),
-    urlEncoded,
-    Buffer.from(secret).toString('hex'),
-    ...base64Forms(secret),
-  ];
+export interface Definition extends SecretSources {
+  name?: string;
+  project?: string | null;
+  /** All of `env` is the entry's. Otherwise a variable that we inherited with the same value counts as inherited. */
+  own?: boolean;
 }
 
 /** What our own files add to a redactor's knowledge. */
 export interface StoredSecrets {
   values: readonly string[];
+  definitions: readonly Definition[];
+  marks: Marks;
 }
 
 export interface RedactorSurroundings {
@@ -147,37 +36,48 @@ export interface RedactorSurroundings {
   changed(): StoredSecrets | undefined;
 }
 
-/** Masks secrets by known value, in their usual encodings, and by pattern. Build one with `redactorFor`. */
+const flagBefore = (items: readonly unknown[], index: number): string => {
+  const [flag, value] = [items[index - 1], items[index]];
+  return typeof flag === 'string' && /^--?[\w.-]+$/.test(flag) && !String(value).startsWith('-') ? flag : '';
+};
+
+/**
+ * Masks secrets by known value, in their usual encodings, and by pattern. Build one with `redactorFor`.
+ * What it has learnt it keeps, since a running server may still hold a value that has been replaced.
+ */
 export class Redactor {
-  /** Spellings by their first characters, so that the cost of a text does not grow with the number of secrets. */
-  private readonly known = new Map<string, Set<string>>();
-
-  private readonly unread = new Set<SecretSources>();
-
-  private isCurrent = false;
+  private readonly values = new Set<string>();
+  private readonly definitions = new Map<string, Definition>();
+  private unread: Definition[] = [];
+  private marks = NO_MARKS;
+  /** Undefined until it is needed, which for an idle relay is never. */
+  private index: { known: KnownValues; labelled: LabelledValues; publicNames: Set<string> } | undefined;
+  private recent = [new KnownValues(), new KnownValues()] as const;
+  private hasLooked = false;
 
   constructor(
     secrets: Iterable<string> = [],
     private readonly surroundings?: RedactorSurroundings,
   ) {
     this.learn(secrets);
-    if (surroundings) this.learnFrom({ env: surroundings.env });
   }
 
   learn(secrets: Iterable<string>): void {
-    for (const secret of new Set(secrets)) {
-      if (secret.length < SHORTEST_SECRET) continue;
-      for (const spelling of new Set(spellings(secret))) {
-        if (spelling.length < SHORTEST_SECRET || MASK.includes(spelling)) continue;
-        const start = spelling.slice(0, SHORTEST_SECRET);
-        this.known.set(start, (this.known.get(start) ?? new Set<string>()).add(spelling));
-      }
+    for (const secret of secrets) {
+      this.values.add(secret);
+      if (this.index) this.addToIndex({ label: '', value: secret });
     }
   }
 
-  /** Learns a definition's secrets when first needed, which for an idle relay is never. */
-  learnFrom(source: SecretSources): void {
-    this.unread.add(source);
+  /** For values that are replaced all the time, such as cookies. Only the latest are kept. */
+  learnRecent(secret: string): void {
+    if (this.recent[0].size >= RECENT_VALUES) this.recent = [new KnownValues(), this.recent[0]];
+    this.recent[0].add(secret);
+  }
+
+  /** Learns the secrets of an entry, a launch or a command line, when they are first needed. */
+  learnFrom(definition: Definition): void {
+    this.unread.push(definition);
   }
 
   /** Whether the text holds a secret that is known by value. */
@@ -187,50 +87,95 @@ export class Redactor {
 
   text(text: string): string {
     const masked = this.maskKnown(text);
-    if (!text.includes('\u001b')) return maskPatterns(masked);
+    if (!text.includes('\u001b')) return maskPatterns(masked, this.marks);
     // Colour codes in or around a secret would hide it from us, and not from the reader.
     const plain = printable(masked);
-    const plainMasked = maskPatterns(this.maskKnown(plain));
-    return plainMasked === plain ? maskPatterns(masked) : plainMasked;
+    const plainMasked = maskPatterns(this.maskKnown(plain), this.marks);
+    return plainMasked === plain ? maskPatterns(masked, this.marks) : plainMasked;
   }
 
   /** A copy of JSON data with every string redacted, and values masked where their key or flag names a secret. */
   data<T>(value: T): T {
-    return this.walk(value, false) as T;
+    return this.walk(value, '') as T;
   }
 
   /** Masks only what is known by value, for text in which a look-alike must survive. */
   maskKnown(text: string): string {
-    this.catchUp();
-    let masked = '';
-    let done = 0;
-    for (let at = 0; this.known.size > 0 && at + SHORTEST_SECRET <= text.length; at++) {
-      for (const secret of this.known.get(text.slice(at, at + SHORTEST_SECRET)) ?? []) {
-        if (!text.startsWith(secret, at)) continue;
-        // Secrets that overlap share one mask.
-        if (at >= done) masked += text.slice(done, at) + MASK;
-        done = Math.max(done, at + secret.length);
-      }
+    const { known, labelled } = this.currentIndex();
+    const masked = [known, ...this.recent].reduce((rest, values) => values.mask(rest), text);
+    return labelled.replace(masked, () => MASK);
+  }
+
+  private walk(value: unknown, label: string): unknown {
+    if (typeof value === 'string') {
+      const isSecret = this.currentIndex().labelled.has(label, value) || isLabelledSecret(label, value, this.marks);
+      return isSecret ? MASK : this.text(value);
     }
-    return masked + text.slice(done);
-  }
-
-  private catchUp(): void {
-    for (const source of this.unread) this.learn(secretsIn(source));
-    this.unread.clear();
-    if (this.isCurrent || !this.surroundings) return;
-    // One look at the files serves a whole synchronous run, however many strings it masks.
-    this.isCurrent = true;
-    queueMicrotask(() => {
-      this.isCurrent = false;
-    });
-    this.learn(this.surroundings.changed()?.values ?? []);
-  }
-
-  private walk(value: unknown, secretPlace: boolean): unknown {
-    if (typeof value === 'string') return secretPlace && isLiteral(value) ? MASK : this.text(value);
-    if (Array.isArray(value)) return value.map((item, index) => this.walk(item, followsSecretFlag(value, index)));
+    if (Array.isArray(value)) return value.map((item, index) => this.walk(item, flagBefore(value, index)));
     if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.walk(item, isSecretName(key))]));
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.walk(item, key)]));
   }
+
+  private currentIndex(): NonNullable<Redactor['index']> {
+    this.lookAtFiles();
+    if (this.index && this.unread.length === 0) return this.index;
+    const fresh = this.unread.flatMap((definition) => this.remember(definition));
+    this.unread = [];
+    const isNew = this.index === undefined;
+    const definitions = isNew ? [...this.definitions.values()] : fresh;
+    this.index ??= { known: new KnownValues(), labelled: new LabelledValues(), publicNames: new Set() };
+    for (const { name = '', project } of definitions) {
+      for (const word of [name, ...(project?.split(/[\\/]/) ?? [])]) this.index.publicNames.add(word);
+    }
+    const inherited = Object.entries((isNew && this.surroundings?.env) || {});
+    const finder = new SecretFinder(this.marks);
+    const findings = [
+      ...(isNew ? [...this.values].map((value) => ({ label: '', value })) : []),
+      ...inherited.flatMap(([name, value = '']) => finder.inInherited(name, value)),
+      ...definitions.flatMap((definition) => finder.inDefinition(definition)),
+    ];
+    for (const finding of findings) this.addToIndex(finding);
+    return this.index;
+  }
+
+  /** Keeps what a later change of marks needs of a definition. Returns it unless it is known already. */
+  private remember({ name, project, command, args, env = {}, headers, url, own }: Definition): Definition[] {
+    const inherited = (!own && this.surroundings?.env) || {};
+    const variables = Object.fromEntries(Object.entries(env).filter(([key, value]) => inherited[key] !== value));
+    const definition = { name, project, command, args, env: variables, headers, url };
+    const key = JSON.stringify(definition);
+    if (this.definitions.has(key)) return [];
+    this.definitions.set(key, definition);
+    return [definition];
+  }
+
+  private addToIndex(finding: Finding): void {
+    const { index } = this;
+    // A word that also names a server or a project would take that name out of every answer.
+    const isName = (value: string): boolean => index?.publicNames.has(value) === true && !isOpaque(value);
+    if (!isDistinctive(finding.value) || isName(finding.value)) index?.labelled.add(finding);
+    for (const value of [finding.value, ...partsOf(finding.value)]) if (!isName(value)) index?.known.add(value);
+  }
+
+  private lookAtFiles(): void {
+    if (this.hasLooked || !this.surroundings) return;
+    // One look serves a whole synchronous run, however many strings it masks.
+    this.hasLooked = true;
+    queueMicrotask(() => {
+      this.hasLooked = false;
+    });
+    const stored = this.surroundings.changed();
+    if (!stored) return;
+    this.marks = stored.marks;
+    this.index = undefined;
+    this.learn(stored.values);
+    for (const definition of stored.definitions) this.learnFrom(definition);
+  }
+}
+
+/** A command line with its secrets masked, going by nothing but its own words. */
+export function withoutSecrets(words: readonly string[]): string[] {
+  const redactor = new Redactor();
+  redactor.learnFrom({ args: words });
+  return redactor.data([...words]);
 }

@@ -1,5 +1,5 @@
 import type { StructuredPatchHunk } from 'diff';
-import { MASK, Redactor, secretsIn } from '../core/redact.ts';
+import { MASK, type Redactor } from '../core/redact.ts';
 import { printable } from '../core/text.ts';
 import { changedLines, linesOf } from './changed-lines.ts';
 import { continuedSecrets, maskEscaped } from './spelled-secrets.ts';
@@ -26,11 +26,18 @@ function shortened(lines: readonly string[], margin: number): string[] {
   });
 }
 
+const firstWord = (line: string): string => /^\s*(?:- +)?["']?([^\s"',]*)/.exec(line.slice(0, LONGEST_LINE))?.[1] ?? '';
+
 /** Secrets that only their neighbouring line gives away, as in a list with `--token` above its value. */
-function secretsAcrossLines(allLines: readonly string[], firstLine: number, lineCount: number): string[] {
+function secretsAcrossLines(
+  allLines: readonly string[],
+  firstLine: number,
+  lineCount: number,
+  redactor: Redactor,
+): string[] {
   const lines = allLines.slice(Math.max(firstLine - 2, 0), firstLine - 1 + lineCount);
-  const words = lines.map((line) => /^\s*(?:- +)?["']?([^\s"',]*)/.exec(line.slice(0, LONGEST_LINE))?.[1] ?? '');
-  return secretsIn({ args: words });
+  const words = lines.map(firstWord);
+  return redactor.data(words).flatMap((shown, index) => (shown === MASK ? (words[index] ?? []) : []));
 }
 
 interface Texts {
@@ -41,16 +48,18 @@ interface Texts {
 
 function renderHunk(hunk: StructuredPatchHunk, { before, after, continued }: Texts, redactor: Redactor): string[] {
   const { oldStart, oldLines, newStart, newLines } = hunk;
-  const nearby = new Redactor([
-    ...secretsAcrossLines(before, oldStart, oldLines),
-    ...secretsAcrossLines(after, newStart, newLines),
+  const nearby = new Set([
+    ...secretsAcrossLines(before, oldStart, oldLines, redactor),
+    ...secretsAcrossLines(after, newStart, newLines, redactor),
   ]);
   const whole = hunk.lines.map((line) => {
     const content = line.slice(1).trim();
-    return continued.has(content) ? line.charAt(0) + line.slice(1).replace(content, MASK) : line;
+    const word = firstWord(content);
+    const secret = continued.has(content) ? content : nearby.has(word) ? word : undefined;
+    return secret === undefined ? line : line.charAt(0) + line.slice(1).replace(secret, MASK);
   });
   const lines = shortened(whole, REDACTION_MARGIN).map(
-    (line) => line.charAt(0) + printable(maskEscaped(line.slice(1), (text) => nearby.text(redactor.text(text)))),
+    (line) => line.charAt(0) + printable(maskEscaped(line.slice(1), (text) => redactor.text(text))),
   );
   const range = (start: number, length: number): string => `${length === 0 ? start - 1 : start},${length}`;
   return [`@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`, ...shortened(lines, 0)];

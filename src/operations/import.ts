@@ -1,5 +1,4 @@
 import { loadSettings } from '../config/load.ts';
-import { readSecrets } from '../config/secrets.ts';
 import { commandLine, oneLine } from '../core/text.ts';
 import { withOwnLock } from '../files/locks.ts';
 import { storeSecrets } from '../inventory/own/secrets.ts';
@@ -37,7 +36,7 @@ function findOffers(context: Context, prepared: Prepared, document: string | und
     selection.names,
     entries.map(({ name }) => name),
   );
-  for (const entry of entries) redactor.learnFrom(entry);
+  for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
   const { offers, skipped } = pastedOffers(context, entries, selection);
   return { offers, skipped: [...skipped, ...faults.map(({ message }) => notice('refused', message))] };
 }
@@ -59,7 +58,7 @@ async function withoutConsent(
   const unapproved = offers.filter(({ approved }) => !approved);
   if (!write || unapproved.length === 0) return [];
   const origin = pasted ? 'a pasted document' : 'a project file that no client has approved';
-  const shown = withSecretsMoved(unapproved, readSecrets(context.home), false).offers.map(describe);
+  const shown = withSecretsMoved(unapproved, context.home, false).offers.map(describe);
   const answer = await context.confirm(
     `These come from ${origin}, and will run as you:\n${shown.join('\n')}\nImport them?`,
   );
@@ -86,7 +85,7 @@ export async function importServers(context: Context, request: ImportRequest): P
 
   const work = async (): Promise<Plan> => {
     const agreed = fresh.filter(({ name }) => !refusals.some((refusal) => refusal.name === name));
-    const { offers, secrets } = withSecretsMoved(agreed, readSecrets(context.home), !pasted);
+    const { offers, secrets } = withSecretsMoved(agreed, context.home, !pasted);
     // First, so that no reference is ever without its value.
     if (prepared.write) await storeSecrets(context.home, secrets);
     const jobs = (ledger: Ledger): Job[] => (offers.length > 0 ? [importJob(context, offers, ledger)] : []);

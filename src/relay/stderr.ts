@@ -1,5 +1,6 @@
 import { MIB } from '../core/limits.ts';
 import type { Redactor } from '../core/redact.ts';
+import { INVITATION_REACH, keepingSignInLinks } from '../core/redaction/sign-in.ts';
 import { oneLine } from '../core/text.ts';
 
 /** An unfinished line waits this long for its end, so that a secret split between two writes is still seen whole. */
@@ -25,9 +26,10 @@ function writeToStderr(text: string): void {
   stderr.write(text);
 }
 
-/** Passes the server's stderr on, redacted. What the client does not read is dropped, so the server never blocks on it. */
+/** Passes the server's stderr on, redacted but for sign-in links. What the client does not read is dropped, so the server never blocks on it. */
 export class StderrForwarder {
   private held: Buffer = Buffer.alloc(0);
+  private earlier = '';
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -54,7 +56,11 @@ export class StderrForwarder {
   }
 
   private write(bytes: Buffer): void {
-    if (bytes.length > 0 && process.stderr.writableLength < MOST_UNREAD_BYTES)
-      this.output(this.redactor.text(bytes.toString()));
+    if (bytes.length > 0 && process.stderr.writableLength < MOST_UNREAD_BYTES) this.forward(bytes.toString());
+  }
+
+  private forward(text: string): void {
+    this.output(keepingSignInLinks(text, this.earlier, this.redactor));
+    this.earlier = (this.earlier + text).slice(-INVITATION_REACH);
   }
 }

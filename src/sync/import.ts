@@ -1,4 +1,6 @@
 import { inventoryEntrySchema } from '../config/schema.ts';
+import { readSecrets } from '../config/secrets.ts';
+import { readMarks } from '../config/secrets-redactor.ts';
 import type { Machine } from '../core/machine.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { extractSecrets, referencedSecrets } from '../inventory/own/secrets.ts';
@@ -19,13 +21,14 @@ function withSupervision(entry: InventoryEntry, fromClient: boolean): InventoryE
 /** The offers with references in place of their literal secrets, and the values that are not stored yet. */
 export function withSecretsMoved(
   offers: readonly Offer[],
-  stored: Secrets,
+  home: string,
   fromClients: boolean,
 ): { offers: Offer[]; secrets: Secrets } {
   const secrets: Secrets = {};
-  const taken = { ...stored };
+  const taken = readSecrets(home);
+  const marks = readMarks(home);
   const moved = offers.map((offer) => {
-    const extracted = extractSecrets(offer.name, offer.entry, taken);
+    const extracted = extractSecrets(offer.name, offer.entry, taken, marks);
     for (const record of [secrets, taken]) Object.assign(record, extracted.secrets);
     const names = Object.keys(extracted.secrets);
     const notes =

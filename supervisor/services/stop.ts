@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { redactorFor } from '../../src/config/secrets-redactor.ts';
 import type { Machine } from '../../src/core/machine.ts';
 import type { ServiceCommand, ServiceEntry } from '../../src/core/settings.ts';
 import { oneLine, truncate } from '../../src/core/text.ts';
@@ -8,6 +7,7 @@ import { filterOf, launchOf } from './definition.ts';
 import { Ledger } from './ledger.ts';
 import { matching } from './match.ts';
 import { familyOf, type HostProcess, hostProcesses, survivors } from './processes.ts';
+import { redactorOf } from './redactor.ts';
 
 type Host = Pick<Machine, 'home' | 'env' | 'platform'>;
 
@@ -47,7 +47,7 @@ async function runStopCommand(command: ServiceCommand, host: Host): Promise<stri
     reject: false,
   });
   if (!failed) return undefined;
-  return truncate(oneLine(redactorFor(host, [launch]).text(`${shortMessage} ${stderr ?? ''}`)), 500);
+  return truncate(oneLine(redactorOf(launch, host).text(`${shortMessage} ${stderr ?? ''}`)), 500);
 }
 
 /** By pid, never by group: a matched process may share its group with the user's shell. */

@@ -1,6 +1,8 @@
 import { REFERENCE, SECRET_REFERENCE } from '../../config/resolve.ts';
 import { readSecrets, SECRETS_VERSION, secretsFile } from '../../config/secrets.ts';
-import { isSecretName, secretsIn } from '../../core/redact.ts';
+import { type Finding, SecretFinder } from '../../core/redaction/entries.ts';
+import { isDistinctive, LabelledValues } from '../../core/redaction/known-values.ts';
+import { isSecretName, type Marks } from '../../core/redaction/names.ts';
 import type { ServerDefinition } from '../../core/settings.ts';
 import { withOwnLock } from '../../files/locks.ts';
 import { checkWritable } from '../../files/replace.ts';
@@ -23,19 +25,24 @@ const asName = (text: string): string =>
     .replace(/[^A-Z0-9]+/g, '_')
     .replace(/^_|_$/g, '');
 
-/** Whether a variable's default is a secret, going by its form or by the names that it stands under. */
-function isSecretDefault(fallback: string, names: readonly string[]): boolean {
-  return !fallback.includes('${') && names.some((name) => secretsIn({ env: { [name]: fallback } }).length > 0);
-}
-
 /** The longest goes first, and nothing is replaced inside a replacement. */
-function replaceLiterals(text: string, literals: readonly string[], referenceTo: (literal: string) => string): string {
-  const [longest, ...others] = literals.toSorted((a, b) => b.length - a.length);
+function replaceFindings(text: string, findings: readonly Finding[], referenceTo: (literal: string) => string): string {
+  const [longest, ...others] = findings.toSorted((a, b) => b.value.length - a.value.length);
   if (longest === undefined) return text;
-  return text
-    .split(longest)
-    .map((part) => replaceLiterals(part, others, referenceTo))
-    .reduce((joined, part) => joined + referenceTo(longest) + part);
+  const { value } = longest;
+  const labelled = new LabelledValues();
+  labelled.add(longest);
+  // A common word goes only where its label says that it is the secret. No command line or variable can hold a NUL.
+  const marked = isDistinctive(value) ? text : labelled.replace(text, () => '\0');
+  return (marked === text ? text.split(value) : marked.split('\0'))
+    .map((part) =>
+      replaceFindings(
+        part,
+        others.filter((other) => other.value !== value),
+        referenceTo,
+      ),
+    )
+    .reduce((joined, part) => joined + referenceTo(value) + part);
 }
 
 /**
@@ -46,6 +53,7 @@ export function extractSecrets<T extends ServerDefinition>(
   server: string,
   definition: T,
   stored: Readonly<Secrets>,
+  marks?: Marks,
 ): { entry: T; secrets: Secrets } {
   const secrets: Secrets = {};
   const nameFor = (label: string, literal: string): string => {
@@ -56,42 +64,42 @@ export function extractSecrets<T extends ServerDefinition>(
     if (stored[name] === undefined) secrets[name] = literal;
     return name;
   };
-  const known = secretsIn(definition);
-  const hide = (text: string, label: string, found: readonly string[], unlabelled = 'secret'): string => {
-    // A short secret is replaced only where it was found: elsewhere the same characters mean something else.
-    const literals = [...found, ...known.filter(({ length }) => length >= SHORTEST_REPEATED)];
-    const whole = literals.filter((literal) => literal !== '');
-    const referenceTo = (literal: string): string => secretReference(nameFor(label || unlabelled, literal));
+  const finder = new SecretFinder(marks);
+  // A short secret is replaced only where it was found: elsewhere the same characters mean something else.
+  const repeated = finder.inDefinition(definition).filter(({ value }) => value.length >= SHORTEST_REPEATED);
+  const hide = (text: string, found: readonly Finding[], ownName?: string): string => {
+    const findings = [...found, ...repeated].filter(({ value }) => text.includes(value));
+    if (findings.length === 0) return text;
+    const referenceTo = (literal: string): string => {
+      const { label = '' } = findings.find(({ value }) => value === literal) ?? {};
+      const isTelling = label.startsWith('--') || isSecretName(label);
+      return secretReference(nameFor(ownName ?? (isTelling ? label : 'secret'), literal));
+    };
     const hideDefault = (reference: string, kind: string, name: string, fallback = ''): string =>
-      kind === 'env' && isSecretDefault(fallback, [name, label])
+      kind === 'env' && !fallback.includes('${') && findings.some(({ value }) => fallback.includes(value))
         ? `\${env:${name}:-${referenceTo(fallback)}}`
         : reference;
     // The odd parts are references already.
     return text
       .split(/(\$\{(?:env|secret):[^}]+\})/)
       .map((part, index) =>
-        index % 2 ? part.replace(REFERENCE, hideDefault) : replaceLiterals(part, whole, referenceTo),
+        index % 2 ? part.replace(REFERENCE, hideDefault) : replaceFindings(part, findings, referenceTo),
       )
       .join('');
   };
   const hideInMap = (map: Secrets): Secrets =>
     Object.fromEntries(
-      Object.entries(map).map(([key, value]) => [key, hide(value, key, secretsIn({ env: { [key]: value } }))]),
+      Object.entries(map).map(([key, value]) => [key, hide(value, finder.inVariable(key, value), key)]),
     );
-  const hideInArgument = (arg: string, index: number, args: readonly string[]): string => {
-    const [previous = '', [flag = '']] = [args[index - 1], arg.split(/[=:]/)];
-    const afterFlag = /^--?[\w-]+$/.test(previous) && isSecretName(previous);
-    const label = afterFlag ? previous : flag !== arg && isSecretName(flag) ? flag : '';
-    return hide(arg, label, secretsIn({ args: afterFlag ? [previous, arg] : [arg] }));
-  };
 
-  const { args, env, headers, url } = definition;
+  const { command, args, env, headers, url } = definition;
   const entry = {
     ...definition,
     ...(env && { env: hideInMap(env) }),
     ...(headers && { headers: hideInMap(headers) }),
-    ...(args && { args: args.map(hideInArgument) }),
-    ...(url && { url: hide(url, '', secretsIn({ url }), 'url_secret') }),
+    ...(args && { args: args.map((arg, index) => hide(arg, finder.inArgument(args, index))) }),
+    ...(url && { url: hide(url, finder.inWord('', url), 'url_secret') }),
+    ...(command && { command: command.includes(' ') ? hide(command, finder.inCommand(command)) : command }),
   };
   return { entry, secrets };
 }

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import { redactorFor } from '../../../src/config/secrets-redactor.ts';
 import { Ledger } from '../ledger.ts';
 import { runProbe } from '../probe.ts';
 import { familyOf, hostProcesses } from '../processes.ts';
+import { redactorOf } from '../redactor.ts';
 import type { Job, Verdict } from './job.ts';
 import { Run } from './run.ts';
 
@@ -60,7 +60,7 @@ async function bringUpAlone(job: Job, ledger: Ledger): Promise<Verdict> {
     if (run && !run.failure) ledger.write('proof', { at: Date.now(), fingerprint: job.fingerprint });
     return {};
   }
-  const reason = redactorFor({ home: job.home, env: process.env }, [job.launch]).text(failure);
+  const reason = redactorOf(job.launch, { home: job.home, env: process.env }).text(failure);
   if (failure !== STOPPED) ledger.write('failure', { at: Date.now(), reason });
   return { failure: reason, output: ledger.readLog() };
 }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { execa } from 'execa';
-import { redactorFor } from '../../../src/config/secrets-redactor.ts';
 import { codeOf, messageOf } from '../../../src/core/errors.ts';
 import type { Redactor } from '../../../src/core/redact.ts';
 import type { StdioLaunch } from '../../../src/core/servers.ts';
 import { OutputTail } from '../../process/output-tail.ts';
 import type { Ledger } from '../ledger.ts';
 import { familyOf, hostProcesses, inGroups, type ProcessIdentity } from '../processes.ts';
+import { redactorOf } from '../redactor.ts';
 import type { Job } from './job.ts';
 
 const LOG_DELAY_MS = 500;
@@ -34,7 +34,7 @@ export class Run {
     private readonly job: Job,
     private readonly ledger: Ledger,
   ) {
-    this.redactor = redactorFor({ home: job.home, env: process.env }, [job.launch]);
+    this.redactor = redactorOf(job.launch, { home: job.home, env: process.env });
   }
 
   async start(): Promise<void> {
