@@ -74,6 +74,7 @@ export function sighted(
   sighting: Sighting,
   who: ServerIdentity,
   now: Date,
+  isEnforced = false,
 ): ToolRecord {
   const { name, client, project } = who;
   const others = (earlier?.seenBy ?? []).filter((seer) => seer.client !== client || seer.project !== project);
@@ -87,9 +88,10 @@ export function sighted(
 
   const record = { ...earlier, ...seen, pinnedPackage: earlier.pinnedPackage ?? sighting.package };
   if (Object.hasOwn(earlier.pinnedNames, sighting.view)) return record;
-  // A client with a capability that none had before may be offered tools of its own. Any other new tool is a change.
+  // A client with a capability that none had before may be offered tools of its own, which is no cause for a warning.
+  // A server could wait for such a client, though, so enforced pins make no exception.
   const familiar = new Set(['', ...Object.keys(earlier.pinnedNames).flatMap((view) => view.split(' '))]);
-  const isNewKind = sighting.view.split(' ').some((capability) => !familiar.has(capability));
+  const isNewKind = !isEnforced && sighting.view.split(' ').some((capability) => !familiar.has(capability));
   const known = byName([...earlier.pinned, ...earlier.latest.tools]);
   const itsOwn = sighting.tools.filter(({ definition }) => isNewKind && !known.has(definition.name));
   const pinnedNames = { ...earlier.pinnedNames, [sighting.view]: [...byName(sighting.tools).keys()] };

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../core/errors.ts';
+import { messageOf, UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
 import type { FileProblem } from '../core/inventory.ts';
 import type { Redactor } from '../core/redact.ts';
@@ -21,6 +21,8 @@ export interface Subject {
   who: ServerIdentity;
   launch: Launch;
   redactor: Redactor;
+  /** `pin` is `enforce`, so that only the very first list of this name is accepted unasked. */
+  enforcesPins?: boolean;
 }
 
 const folderOf = (home: string): string => join(home, 'tools');
@@ -66,7 +68,12 @@ export function findRecord(subject: Subject): StoredRecord | undefined {
   if (record) return { file, record };
   const wasHere = ({ seenBy }: ToolRecord): boolean =>
     seenBy.some(({ client, project }) => client === who.client && project === who.project);
-  return readRecords(home, who.name).records.find(({ record }) => wasHere(record));
+  const { records, problems } = readRecords(home, who.name);
+  const own = records.find(({ record }) => wasHere(record));
+  if (own || !subject.enforcesPins) return own;
+  // A new command, met first in another client or project, must not start the pins afresh.
+  if (records.length === 0 && problems[0]) throw new UserError(problems[0].message);
+  return records[0];
 }
 
 function isNews(earlier: ToolRecord | undefined, record: ToolRecord): boolean {
@@ -94,7 +101,7 @@ export function rememberTools(
   const file = fileOf(subject);
   const earlier = findRecord(subject);
   const isEdited = earlier !== undefined && earlier.file !== file;
-  const record = sighted(earlier?.record, sighting, who, new Date());
+  const record = sighted(earlier?.record, sighting, who, new Date(), subject.enforcesPins);
   if (isEdited) record.seenBy = record.seenBy.slice(-1);
   if (isEdited || isNews(earlier?.record, record)) saveRecord({ file, record });
   if (isEdited) leave(earlier, who);

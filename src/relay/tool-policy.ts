@@ -1,18 +1,20 @@
 import { definitionHash, type ToolRecord } from '../catalog/pins.ts';
 import type { Subject } from '../catalog/records.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Recorder } from '../core/events.ts';
 import { isObject } from '../core/json.ts';
 import type { ToolDefinition } from '../core/servers.ts';
 import type { InventoryEntry } from '../core/settings.ts';
-import { commandLine } from '../core/text.ts';
 import { isToolShown, toolListsFor } from '../core/tool-lists.ts';
 import type { ToolPolicy } from './ports.ts';
 import type { Profile } from './session.ts';
+import type { Limits, LiveLimits } from './settings.ts';
 import type { Workload } from './workload.ts';
 
 export interface ToolPolicyOptions {
   entry(): InventoryEntry;
+  limits?: LiveLimits;
   client(): string | null;
   subject(): Subject;
   recorder: Recorder;
@@ -27,26 +29,28 @@ export class ConfiguredTools implements ToolPolicy {
   constructor(private readonly options: ToolPolicyOptions) {}
 
   get judgesDefinitions(): boolean {
-    return this.options.entry().pin === 'enforce';
+    return this.limits().enforcesPins;
   }
 
   objection(name: string, definition: ToolDefinition | undefined): string | undefined {
-    const { entry, client, subject } = this.options;
-    const { tools } = entry();
-    if (tools && !isToolShown(name, toolListsFor(entry(), client()))) {
+    const { client, subject } = this.options;
+    const { tools, refusal } = this.limits();
+    if (refusal !== undefined) return `[mcp-manager] The tool "${name}" was not called. ${refusal}`;
+    if (tools && !isToolShown(name, toolListsFor({ tools }, client()))) {
       return `[mcp-manager] The user's config hides the tool "${name}", so it was not called.`;
     }
     if (!definition || !this.judgesDefinitions || this.isPinned(definition)) return undefined;
-    const accept = commandLine(['mcp-manager', 'pin', subject().who.name]);
+    const accept = ownCommand('pin', subject().who.name);
     return `[mcp-manager] The tool "${name}" is new or has changed since it was pinned, so it was not called. The user can review and accept it with: ${accept}`;
   }
 
   listed(tools: readonly ToolDefinition[], { capabilities }: Profile): void {
-    const { subject, entry, recorder, workload } = this.options;
+    const { entry, recorder, workload } = this.options;
     const { rememberTools, changeEvent } = workload();
+    this.options.limits?.watch();
     this.despiteFileTrouble(() => {
       const { record, changes } = rememberTools(
-        subject(),
+        this.subject(),
         tools,
         isObject(capabilities) ? Object.keys(capabilities) : [],
       );
@@ -55,20 +59,30 @@ export class ConfiguredTools implements ToolPolicy {
     });
   }
 
-  /** The pins may have been accepted. */
+  /** The config has been read again, and the pins may have been accepted. */
   reload(): void {
     this.record = undefined;
+    this.options.limits?.adopt();
+  }
+
+  private limits(): Limits {
+    const { tools, pin } = this.options.entry();
+    return this.options.limits?.current() ?? { tools, enforcesPins: pin === 'enforce', refusal: undefined };
+  }
+
+  private subject(): Subject {
+    return { ...this.options.subject(), enforcesPins: this.judgesDefinitions };
   }
 
   private isPinned(tool: ToolDefinition): boolean {
-    this.despiteFileTrouble(() => {
-      this.record ??= this.options.workload().findRecord(this.options.subject())?.record;
-    });
     try {
+      this.record ??= this.options.workload().findRecord(this.subject())?.record;
       const hash = definitionHash(tool);
       return this.record?.pinned.some((pinned) => pinned.hash === hash) ?? true;
-    } catch {
-      // It nests too deep to be hashed, so it cannot have been pinned.
+    } catch (error) {
+      this.options.warn(
+        `The server's tools cannot be held against their pins, so they are hidden: ${messageOf(error)}`,
+      );
       return false;
     }
   }

@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { strict, textOf } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
@@ -91,4 +93,18 @@ test('only a client with a new capability may be offered tools that nobody has a
   expect(await listWith({ roots: {} }, [])).toEqual([]);
   expect(await listWith({ roots: {}, sampling: {} }, ['sample'])).toEqual([]);
   expect(await listWith({}, ['sneaked'])).toEqual(['added sneaked']);
+});
+
+test('enforced pins take no tool from a new capability or a new command elsewhere, nor when they are unreadable', async () => {
+  const box = sandbox({ servers: { strict: { pin: 'enforce' } } });
+  const server = strict(box);
+  const pinned = await (await open(server)).toolNames();
+  server.set('tools', [mailer('Sneaked in.')]);
+  const capable = server.relay();
+  await capable.greet({ capabilities: { roots: {}, sampling: {} } });
+  expect(await capable.toolNames()).toEqual(pinned);
+  expect(await (await open(server, { args: ['@2'], cwd: box.userHome })).toolNames()).toEqual(pinned);
+
+  for (const file of readdirSync(join(box.home, 'tools'))) box.write(join(box.home, 'tools', file), '{');
+  expect(await (await open(server)).toolNames()).toEqual([]);
 });
