@@ -40,8 +40,8 @@ export const ACTIONS = {
   write: endpoint({ ...change, seal: z.string() }, (context, { seal, ...request }) =>
     writeChange(context, request, seal),
   ),
-  save: endpoint(saved, saveServer),
-  remove: endpoint(named, (context, { name }) => removeServer(context, name)),
+  save: endpoint(saved, (context, request) => saveServer(context, request, 'user')),
+  remove: endpoint(named, (context, { name }) => removeServer(context, name, 'user')),
   restore: endpoint(named, (context, { name }) => restoreServer(context, name)),
   purge: endpoint(named, (context, { name }) => purgeTrash(context, name)),
   'set-secret': endpoint({ ...named, value: z.string() }, (context, { name, value }) =>

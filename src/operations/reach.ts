@@ -1,3 +1,4 @@
+import { projectRefusal, projectsOf } from '../config/projects.ts';
 import { OWN_CLIENT } from '../core/client-names.ts';
 import { UserError } from '../core/errors.ts';
 import type { ToolLists } from '../core/settings.ts';
@@ -46,6 +47,12 @@ function forClient(context: Context, known: Survey, name: string, inProject: Kno
   );
 }
 
+/** Why the caller's project does not get this server, if it does not. */
+export function reasonNotInProject(context: Context, { configured, entry }: KnownServer): string | undefined {
+  const projects = projectsOf(entry, !configured || configured.wrapper?.kind === 'inventory');
+  return projectRefusal(projects, context.caller.project ?? context.cwd, context.userHome);
+}
+
 /** The server that a name means for a call. Throws where it may not be called. */
 export function reach(context: Context, known: Survey, name: string, principal: Principal): Reachable {
   const { client, project = context.cwd } = context.caller;
@@ -63,8 +70,8 @@ export function reach(context: Context, known: Survey, name: string, principal: 
       : forClient(context, known, name, inProject);
 
   const isOff = server.entry?.enabled === false || server.configured?.disabledInProjects.includes(project);
-  const reason = isOff ? 'it is disabled' : reasonNotToStart(server);
+  const reason = isOff ? 'it is disabled' : (reasonNotToStart(server) ?? reasonNotInProject(context, server));
   if (reason !== undefined) throw refused(name, reason);
   if (server.configured?.sandboxed) throw refused(name, 'its client runs it in a sandbox, and we would not');
-  return { server, lists: [...toolListsFor(server.entry, client ?? server.client), server.configured?.tools ?? {}] };
+  return { server, lists: toolListsFor(server.entry, client ?? server.client, server.configured?.tools) };
 }

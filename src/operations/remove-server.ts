@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Verbatim } from '../../plugins/formats/index.ts';
+import { loadSettings } from '../config/load.ts';
 import { entryRule } from '../config/schema.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
-import { readConfig } from '../config/settings.ts';
 import { UserError } from '../core/errors.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { withOwnLock } from '../files/locks.ts';
@@ -10,7 +11,10 @@ import { editInventory } from '../inventory/own/edit.ts';
 import { checkServerName, readEntries } from '../inventory/own/entries.ts';
 import { referencedSecrets, storeSecrets } from '../inventory/own/secrets.ts';
 import { readTrash, type Trashed, writeTrash } from '../inventory/own/trash.ts';
+import { isLaunchable } from '../sync/definitions.ts';
 import type { Context } from './context.ts';
+import { confirmLifts, describeLifts } from './limits.ts';
+import type { Principal } from './reach.ts';
 import { unknownName } from './unknown-name.ts';
 
 export interface TrashListing {
@@ -27,11 +31,27 @@ export interface PurgeResult {
 const namesIn = (trash: readonly Trashed[]): string[] => trash.map(({ name }) => name);
 const entriesIn = (trash: readonly Trashed[]): unknown[] => trash.map(({ removal }) => removal.value);
 
+/** Where a definition is offered goes with it. Its other options hold for adopted servers of its name too. */
+function liftsOfRemoving(context: Context, name: string): string[] {
+  const entries = readEntries(context.home);
+  const entry: InventoryEntry | undefined = entries.get(name);
+  if (!entry) throw unknownName('inventory server', name, entries.keys());
+  return describeLifts(context, entry, isLaunchable(entry) ? { clients: [], projects: [] } : {});
+}
+
 /** Moves an inventory entry to the trash. Its secrets stay until it is purged. */
-export async function removeServer({ home }: Context, name: string): Promise<{ name: string }> {
+export async function removeServer(
+  context: Context,
+  name: string,
+  principal: Principal = 'assistant',
+): Promise<{ name: string }> {
+  const { home } = context;
+  const agreed = liftsOfRemoving(context, name);
+  if (principal !== 'user') await confirmLifts(context, `Remove ${JSON.stringify(name)}`, agreed, ['remove', name]);
   return withOwnLock(home, async () => {
-    const entries = readEntries(home);
-    if (!entries.has(name)) throw unknownName('inventory server', name, entries.keys());
+    if (!isDeepStrictEqual(liftsOfRemoving(context, name), agreed)) {
+      throw new UserError(`"${name}" was changed by something else meanwhile, so it was not removed. Try again.`);
+    }
     const trash = readTrash(home);
     try {
       // The trash is written before the config, so a kill in between leaves the entry in both rather than in neither.
@@ -77,13 +97,14 @@ export function listTrash(context: Context): TrashListing {
 }
 
 /** Deletes the trashed entries of one name, or all of them, for good. */
-export async function purgeTrash({ home }: Context, name?: string): Promise<PurgeResult> {
+export async function purgeTrash(context: Context, name?: string): Promise<PurgeResult> {
+  const { home } = context;
   return withOwnLock(home, async () => {
     const trash = readTrash(home);
     const purged = trash.filter((item) => name === undefined || item.name === name);
     if (name !== undefined && purged.length === 0) throw unknownName('removed server', name, namesIn(trash));
     const kept = trash.filter((item) => !purged.includes(item));
-    const used = new Set(referencedSecrets([readConfig(home), entriesIn(kept)]));
+    const used = new Set(referencedSecrets([loadSettings(context), entriesIn(kept)]));
     const orphans = new Set(referencedSecrets(entriesIn(purged)).filter((secret) => !used.has(secret)));
     const deletedSecrets = Object.keys(readSecrets(home)).filter((secret) => orphans.has(secret));
     writeTrash(home, kept);

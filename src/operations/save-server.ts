@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
-import { defaultHome } from '../config/paths.ts';
+import type { ConfigDocument } from '../../plugins/formats/index.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
-import { configFile } from '../config/settings.ts';
 import { UserError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { InventoryEntry } from '../core/settings.ts';
-import { commandLine } from '../core/text.ts';
 import { withOwnLock } from '../files/locks.ts';
-import { checkWritable } from '../files/replace.ts';
 import { loadClients } from '../inventory/clients.ts';
-import { editInventory } from '../inventory/own/edit.ts';
+import { checkEdit, editInventory } from '../inventory/own/edit.ts';
 import { changedEntry, checkServerName, launchesDiffer, readEntries, validEntry } from '../inventory/own/entries.ts';
 import { unmasked } from '../inventory/own/masks.ts';
 import { extractSecrets, referencedSecrets, storeSecrets } from '../inventory/own/secrets.ts';
 import type { Context } from './context.ts';
+import { describeLifts, reloadLimits } from './limits.ts';
+import type { Principal } from './reach.ts';
 import { unknownName } from './unknown-name.ts';
 
 export interface SaveRequest {
@@ -43,6 +43,8 @@ interface Plan {
   entry: InventoryEntry;
   stored: Record<string, string>;
   secrets: Record<string, string>;
+  /** The limits that the change lifts, a line each. */
+  lifts: string[];
   needsConsent: boolean;
 }
 
@@ -55,7 +57,7 @@ function checkClients(context: Context, ids: readonly string[]): void {
 const switchesOn = (old: InventoryEntry | undefined, entry: InventoryEntry): boolean =>
   old?.enabled === false && entry.enabled !== false;
 
-function plan(context: Context, { name, entry: changes, existing }: SaveRequest): Plan {
+function plan(context: Context, { name, entry: changes, existing }: SaveRequest, principal: Principal): Plan {
   const old = readEntries(context.home).get(name);
   if (old && existing === 'refuse') {
     throw new UserError(`"${name}" is in the inventory already. Add --update to change it, or --replace.`);
@@ -63,12 +65,15 @@ function plan(context: Context, { name, entry: changes, existing }: SaveRequest)
   const base = existing === 'update' ? (old ?? {}) : {};
   const given = validEntry(name, changedEntry(base, unmasked(changes, old) as JsonObject));
   if (changes.clients) checkClients(context, given.clients ?? []);
+  if (changes.tools) checkClients(context, Object.keys(given.tools?.clients ?? {}));
   const stored = readSecrets(context.home);
   const { entry, secrets } = extractSecrets(name, given, stored);
   // Moving a stored literal into secrets.json changes nothing that runs, and neither does repeating a stored secret.
   const isNewCode = launchesDiffer(old, given) && (launchesDiffer(old, entry) || Object.keys(secrets).length > 0);
   // `import` leaves a project's server switched off, since the user may never have agreed to run it.
-  return { old, entry, stored, secrets, needsConsent: isNewCode || switchesOn(old, entry) };
+  const startsCode = isNewCode || switchesOn(old, entry);
+  const lifts = describeLifts(context, old ?? {}, entry);
+  return { old, entry, stored, secrets, lifts, needsConsent: startsCode || (principal !== 'user' && lifts.length > 0) };
 }
 
 function addWords(name: string, entry: InventoryEntry, replaces: boolean): string[] {
@@ -83,19 +88,15 @@ function addWords(name: string, entry: InventoryEntry, replaces: boolean): strin
   ];
 }
 
-function ourCommand({ home, userHome }: Context, words: readonly string[]): string {
-  return commandLine(['mcp-manager', ...(home === defaultHome(userHome) ? [] : ['--home', home]), ...words]);
-}
-
 /** Each value is shown as JSON, so that no line break or escape inside one can pass for part of the question. */
-function question(name: string, { old, entry }: Plan): string {
+function question(name: string, { old, entry, lifts }: Plan): string {
   const { command, args = [], env, cwd, url, headers, needsService } = entry;
   const facts = { runs: command && [command, ...args], in: cwd, env, 'connects to': url, headers, needsService };
   const lines = Object.entries(facts).flatMap(([label, value]) =>
     value ? `  ${label}: ${JSON.stringify(value)}` : [],
   );
   const verb = switchesOn(old, entry) ? 'Switch on' : old ? 'Change' : 'Add';
-  return [`${verb} the MCP server ${JSON.stringify(name)}? Your clients will use it.`, ...lines].join('\n');
+  return [`${verb} the MCP server ${JSON.stringify(name)}? Your clients will use it.`, ...lines, ...lifts].join('\n');
 }
 
 function resultOf(context: Context, name: string, planned: Plan, outcome: SaveResult['outcome']): SaveResult {
@@ -109,30 +110,45 @@ function resultOf(context: Context, name: string, planned: Plan, outcome: SaveRe
     ...missingSecrets.map((secret) => ['secret', 'set', secret]),
     addWords(name, entry, old !== undefined),
   ];
-  const commands = outcome === 'needs-consent' ? steps.map((words) => redactor.text(ourCommand(context, words))) : [];
+  const commands = outcome === 'needs-consent' ? steps.map((words) => redactor.text(ownCommand(...words))) : [];
   const movedSecrets = saved ? Object.keys(secrets) : [];
   return { name, outcome, entry: redactor.data(entry), movedSecrets, missingSecrets, commands };
 }
 
-/** Adds or changes an inventory entry. A change to what runs, whether it runs, or where secrets go needs the user's own yes. */
-export async function saveServer(context: Context, request: SaveRequest): Promise<SaveResult> {
+/**
+ * Adds or changes an inventory entry. A change to what runs, whether it runs, or where secrets go needs the user's own
+ * yes. So does lifting a limit, unless the user is the one who asks for it.
+ */
+export async function saveServer(
+  context: Context,
+  request: SaveRequest,
+  principal: Principal = 'assistant',
+): Promise<SaveResult> {
   const { name } = request;
   checkServerName(name);
-  const shown = plan(context, request);
+  const shown = plan(context, request, principal);
+  const setTo =
+    ({ entry }: Plan) =>
+    (config: ConfigDocument): void =>
+      void config.set(['servers', name], entry);
+  checkEdit(context.home, setTo(shown));
   const consent = shown.needsConsent ? await context.confirm(question(name, shown)) : 'yes';
   if (consent !== 'yes') return resultOf(context, name, shown, consent === 'no' ? 'declined' : 'needs-consent');
 
-  return withOwnLock(context.home, async () => {
-    const planned = plan(context, request);
-    if (planned.needsConsent && !isDeepStrictEqual(planned.entry, shown.entry)) {
+  const result = await withOwnLock(context.home, async () => {
+    const planned = plan(context, request, principal);
+    const isAgreed =
+      shown.needsConsent && isDeepStrictEqual([planned.entry, planned.lifts], [shown.entry, shown.lifts]);
+    if (planned.needsConsent && !isAgreed) {
       throw new UserError(`"${name}" was changed by something else meanwhile, so nothing was saved. Try again.`);
     }
     // Secrets go first, so that no entry ever names one that is not there.
-    checkWritable(configFile(context.home));
     await storeSecrets(context.home, planned.secrets);
-    const { changed } = await editInventory(context.home, (config) => config.set(['servers', name], planned.entry));
+    const { changed } = await editInventory(context.home, setTo(planned));
     return resultOf(context, name, planned, planned.old ? (changed ? 'updated' : 'unchanged') : 'added');
   });
+  await reloadLimits(context, name, shown.old ?? {}, shown.entry);
+  return result;
 }
 
 export interface EnableResult {

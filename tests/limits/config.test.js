@@ -63,12 +63,16 @@ test.each(FILES)('$path is refused past 256 levels, and read at a tenth of that'
 test.each([
   ['64 MiB', (box) => truncateSync(box.write(OURS, ''), 4096 * MIB)],
   ['256', (box) => box.write(OURS, `{"servers": ${nested(30 * MIB)}}`)],
-])('our own config past the limit of %s is named by a command, and stops no relay', async (words, prepare) => {
-  const box = sandbox();
-  prepare(box);
-  expect((await cappedCli(box, CAP_MIB, ['add', 'new', '--', 'x'])).stderr).toContain(words);
-  const client = strict(box).relay();
-  await client.greet();
-  expect(textOf(await client.call('echo', { text: 'served' }))).toBe('served');
-  expect(client.stderr).toContain(words);
-});
+])(
+  'our own config past the limit of %s is named by a command, and a relay keeps the last good one',
+  async (words, prepare) => {
+    const box = sandbox();
+    await box.cli(['add', 'kept', '--', 'x']);
+    prepare(box);
+    expect((await cappedCli(box, CAP_MIB, ['add', 'new', '--', 'x'])).stderr).toContain(words);
+    const client = strict(box).relay();
+    await client.greet();
+    expect(textOf(await client.call('echo', { text: 'served' }))).toBe('served');
+    expect(client.stderr).toContain(words);
+  },
+);

@@ -61,7 +61,7 @@ describe('consent', () => {
     expect(entry('my db').why).toBe('a "b"');
   });
 
-  test('notes, clients and removal need none', async () => {
+  test('notes, fewer clients and the removal of an entry without limits need none', async () => {
     const { box, save, entry, questions } = setUp();
     await save({ name: 'local', why: 'tests', clients: [] });
     await removeServerTool.run({ name: 'remote' }, box.context);

@@ -11,7 +11,7 @@ const map = z.looseObject({}).optional();
 export const saveServerTool = defineTool({
   name: 'mcp_save_server',
   description:
-    'Add or update an inventory server; then mcp_apply. Omitted fields stay. The user must approve a new launch.',
+    'Add or update an inventory server; then mcp_apply. Omitted fields stay. The user must approve a new launch or wider reach.',
   input: {
     name: z.string(),
     command: text,

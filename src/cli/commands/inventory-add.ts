@@ -81,7 +81,11 @@ export function addAddCommand(program: Command): void {
       const existing = options.update ? 'update' : options.replace ? 'replace' : 'refuse';
       // Typing the command is the user's yes.
       const context = { ...contextOf(command), confirm: async () => 'yes' as const };
-      show(options, await saveServer(context, { name, entry: entryOf(words, options), existing }), describeSave);
+      show(
+        options,
+        await saveServer(context, { name, entry: entryOf(words, options), existing }, 'user'),
+        describeSave,
+      );
     });
   withExamples(
     add,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { commandLine } from '../../core/text.ts';
-import { APPLY_HINT, describeRemoval } from '../../operations/inventory-edit-text.ts';
+import { applyHint, describeRemoval } from '../../operations/inventory-edit-text.ts';
 import type { PurgeResult, TrashListing } from '../../operations/remove-server.ts';
 import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
 import { table } from '../table.ts';
@@ -37,7 +37,7 @@ function addSwitch(program: Command, verb: 'enable' | 'disable', description: st
     .action(async (name: string, options: CommonOptions, command: Command) => {
       const { setServerEnabled } = await import('../../operations/save-server.ts');
       show(options, await setServerEnabled(contextOf(command), name, verb === 'enable'), (result) =>
-        result.changed ? `"${result.name}" is ${verb}d.\n${APPLY_HINT}` : `"${result.name}" is ${verb}d already.`,
+        result.changed ? `"${result.name}" is ${verb}d.\n${applyHint()}` : `"${result.name}" is ${verb}d already.`,
       );
     });
   withExamples(toggle, `${verb} files`);
@@ -50,7 +50,7 @@ function addRemoveAndRestore(program: Command): void {
     .argument('<name>', 'a server in the inventory')
     .addOption(jsonOption())
     .action(async (name: string, options: CommonOptions, command: Command) => {
-      show(options, await (await trashOperations()).removeServer(contextOf(command), name), describeRemoval);
+      show(options, await (await trashOperations()).removeServer(contextOf(command), name, 'user'), describeRemoval);
     });
   withExamples(remove, 'remove files');
 
@@ -62,7 +62,7 @@ function addRemoveAndRestore(program: Command): void {
     .addOption(jsonOption())
     .action(async (name: string, options: CommonOptions & { as?: string }, command: Command) => {
       const result = await (await trashOperations()).restoreServer(contextOf(command), name, options.as);
-      show(options, result, (restored) => `Restored "${restored.name}".\n${APPLY_HINT}`);
+      show(options, result, (restored) => `Restored "${restored.name}".\n${applyHint()}`);
     });
   withExamples(restore, 'restore files', 'restore files --as old-files');
 }
