@@ -74,21 +74,24 @@ export function plainLists(lists: readonly ToolLists[], known: readonly string[]
   ]);
   const allowIsExact = allows.some((allow) => !allow.some(isPattern));
 
-  const forms: (PlainLists | false)[] = [
-    // Lists that are plain already stay as they were written.
-    allows.length <= 1 &&
-      ![...allows.flat(), ...denied].some(isPattern) && {
-        tools: { ...(allows[0] && { allow: allows[0] }), ...(denied.length > 0 && { deny: denied }) },
-      },
+  const asWritten = allows.length <= 1 && ![...allows.flat(), ...denied].some(isPattern);
+  const exact = [
+    asWritten && { tools: { ...(allows[0] && { allow: allows[0] }), ...(denied.length > 0 && { deny: denied }) } },
     allowIsExact && { tools: { allow: shown } },
-    known.length > 0 && {
-      tools: { allow: shown },
-      caveat: 'Its allowed tools are listed by name, so any that it gains later stay hidden.',
-    },
-    hidden.length > 0 && {
-      tools: { deny: hidden },
-      caveat: `Only the tools that are listed by name stay hidden${known.length > 0 ? ', not any that it gains later' : ''}.`,
-    },
   ];
-  return lists.length === 0 ? [] : forms.filter((form) => form !== false);
+  const allowing = known.length > 0 && {
+    tools: { allow: shown },
+    caveat: 'Its tools are allowed by name, so any that it gains later stay hidden.',
+  };
+  const denying = hidden.length > 0 && {
+    tools: { deny: hidden },
+    caveat: 'Only the tools that are named in its entry stay hidden.',
+  };
+  const nearest = allows.length > 0 ? [allowing, denying] : [denying, allowing];
+  return lists.length === 0 ? [] : [...exact, ...nearest].filter((form) => form !== false);
+}
+
+/** The ways to put a server's lists in a client's entry that hide just what ours do, whatever tools it gains. */
+export function exactLists(entry: InventoryEntry, client: string): ToolLists[] {
+  return plainLists(toolListsFor(entry, client)).flatMap(({ tools, caveat }) => (caveat ? [] : tools));
 }

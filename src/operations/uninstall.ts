@@ -1,4 +1,4 @@
-import { loadSettings } from '../config/load.ts';
+import { loadSettings, loadSettingsInForce } from '../config/load.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { withOwnLock } from '../files/locks.ts';
 import { removeLauncher } from '../install/launcher.ts';
@@ -37,12 +37,14 @@ export async function uninstall(
     if (server) prepared.redactor.learnFrom(server);
     return server;
   };
+  const inForce = new Map(Object.entries(loadSettingsInForce(context).settings.servers));
+  const optionsFor = (name: string): InventoryEntry | undefined => inForce.get(name);
   const run = (writing: boolean, mayCopy: UninstallScope['mayCopy']): Promise<Plan> =>
     carryOut(context, {
       ...prepared,
       action: 'uninstall',
       write: writing,
-      jobs: (ledger) => uninstallJobs(context, { ...prepared, serverNamed, force, mayCopy }, ledger),
+      jobs: (ledger) => uninstallJobs(context, { ...prepared, serverNamed, optionsFor, force, mayCopy }, ledger),
     });
 
   const needed = new Set<string>();

@@ -6,9 +6,10 @@ import { readSecrets } from '../config/secrets.ts';
 import type { Machine } from '../core/machine.ts';
 import type { InventoryEntry, ServerDefinition } from '../core/settings.ts';
 import { extractSecrets } from '../inventory/own/secrets.ts';
-import { mapTexts, referencesIn, toolListsFor, withSecrets } from './definitions.ts';
+import { mapTexts, referencesIn, withSecrets } from './definitions.ts';
 import { type EntryEditor, editEntries } from './editor.ts';
 import type { Notice, Verb } from './plan.ts';
+import { keepLimits } from './stand-alone-limits.ts';
 import { firstEncoded } from './wanted.ts';
 
 interface Form {
@@ -65,15 +66,16 @@ function formsWithoutSecrets(machine: Machine, editor: EntryEditor, server: Inve
 }
 
 function exportServer(machine: Machine, editor: EntryEditor, server: InventoryEntry, includeSecrets: boolean): Verb {
-  const tools = toolListsFor(server, editor.target.client.id);
   const forms: Form[] = includeSecrets
     ? [{ definition: withSecrets(machine, server) }]
     : formsWithoutSecrets(machine, editor, server);
-  const choices = forms.flatMap((form) => [{ ...form, definition: { ...form.definition, tools } }, form]);
+  const { timeouts } = server;
+  const choices = forms.map((form) => ({ ...form, definition: { ...form.definition, timeouts } }));
   const { wanted, choice } = firstEncoded(editor, choices);
   editor.put(wanted.value);
   if (choice.note) editor.note(choice.note);
-  if (tools && !wanted.tools) editor.note('This format cannot hold its tool lists, so every tool is listed.');
+  keepLimits(machine, editor, server);
+  if (server.projects) editor.note(`It is meant only for ${server.projects.join(', ') || 'no project'}.`);
   return 'add';
 }
 

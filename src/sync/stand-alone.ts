@@ -1,7 +1,7 @@
 import type { ClientEntry } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
 import type { InventoryEntry, ServerDefinition } from '../core/settings.ts';
-import { definitionIn, referencesIn, secretsNeeded, toolListsFor, withSecrets, withValues } from './definitions.ts';
+import { definitionIn, referencesIn, secretsNeeded, withSecrets, withValues } from './definitions.ts';
 import type { EntryEditor } from './editor.ts';
 import { firstEncoded, type Wanted } from './wanted.ts';
 
@@ -54,17 +54,7 @@ export function standingAlone(
   entry: ClientEntry,
   server: InventoryEntry,
 ): { wanted: Wanted; copies: string[] } {
-  const { client } = editor.target;
-  const tools = toolListsFor(server, client.id);
-  function* candidates(): Generator<Form & { definition: { tools?: typeof tools } }> {
-    for (const form of formsOf(machine, asLaunched(machine, entry, server))) {
-      if (tools) yield { ...form, definition: { ...form.definition, tools } };
-      yield form;
-    }
-  }
-  const { wanted, choice } = firstEncoded(editor, candidates());
-  if (tools && !wanted.tools)
-    editor.note(`${client.name} cannot hide the tools that the relay hid, so all are listed.`);
+  const { wanted, choice } = firstEncoded(editor, formsOf(machine, asLaunched(machine, entry, server)));
   if (server.needsService) editor.note(`Nothing starts its service "${server.needsService}" any more.`);
   return { wanted, copies: choice.copies };
 }

@@ -1,6 +1,8 @@
 import { readEntries, type ScopedEntry } from '../../plugins/entries/read.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { defaultHome } from '../config/paths.ts';
+import { isInProjects, projectsOf } from '../config/projects.ts';
 import { UserError } from '../core/errors.ts';
 import type { ClientEntry, ConfiguredServer } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
@@ -20,11 +22,15 @@ import { usesOurHome } from './relay-words.ts';
 import type { Job } from './run.ts';
 import { isWritable, targetsOf } from './selection.ts';
 import { standingAlone } from './stand-alone.ts';
+import { keepLimits } from './stand-alone-limits.ts';
 import type { Address, Target } from './target.ts';
 
 export interface UninstallScope {
   reading: ClientsReading;
+  /** Throws where the config is broken. */
   serverNamed(name: string): InventoryEntry | undefined;
+  /** From the last good config, so that a broken one cannot keep adopted entries from being released. */
+  optionsFor(name: string): InventoryEntry | undefined;
   /** Removes the entries that their clients cannot run alone. */
   force?: boolean;
   /** Hears of values that would be copied into a client's file, and says whether they may be. */
@@ -52,9 +58,15 @@ function writeNatively(
   scope: UninstallScope,
 ): Verb {
   const { client, address } = editor.target;
-  const server = scope.serverNamed(entry.wrapper?.name ?? entry.name);
+  const name = entry.wrapper?.name ?? entry.name;
+  const server = scope.serverNamed(name);
   if (!server || !isLaunchable(server)) {
     editor.note('The inventory no longer has it, so the entry is removed.');
+    return removeOwned(editor, claim);
+  }
+  if (!isInProjects(server.projects, editor.project ?? address.file, machine.userHome)) {
+    const ways = `${ownCommand('export', name, '--format', client.id)} gives an entry for a project's own file`;
+    editor.note(`Without the relay every project would get it, so the entry is removed. ${ways}.`);
     return removeOwned(editor, claim);
   }
   try {
@@ -63,7 +75,9 @@ function writeNatively(
     const copy = `${copies.join(', ')} into ${address.file}, for ${entry.name}`;
     if (copies.length > 0 && !scope.mayCopy(copy)) throw new Declined('conflict', `It now needs a copy of ${copy}.`);
     if (copies.length > 0) editor.note(`Its entry holds the value of ${copies.join(', ')}.`);
-    return writeOwned(editor, wanted, claim);
+    const verb = writeOwned(editor, wanted, claim);
+    keepLimits(machine, editor, server, name);
+    return verb;
   } catch (error) {
     if (!(error instanceof UserError) || error instanceof Declined) throw error;
     if (!scope.force)
@@ -73,12 +87,27 @@ function writeNatively(
   }
 }
 
+/** A release that leaves the entry with the limits that its relay held. */
+function keepingLimits(machine: Machine, release: Task, name: string, options: InventoryEntry = {}): Task {
+  return {
+    ...release,
+    run(editor) {
+      const verb = release.run(editor);
+      keepLimits(machine, editor, options, name);
+      if (projectsOf(options, false)) editor.note('Without the relay, its `projects` no longer hold.');
+      return verb;
+    },
+  };
+}
+
 function taskFor(machine: Machine, target: Target, entry: ScopedEntry, scope: UninstallScope, ledger: Ledger): Task[] {
   const { name, project, wrapper } = entry;
   const claim = project ? undefined : claimOn(ledger, target.address.file, name);
   if (isOurManager(machine, entry)) return [{ name, project, run: (editor) => removeOwned(editor, claim) }];
   if (!usesOurHome(machine, entry) && !(claim && gatewayServerOf(entry.url))) return [];
-  if (wrapper && wrapper.kind !== 'inventory') return [releaseTask(target, entry, ledger)];
+  if (wrapper && wrapper.kind !== 'inventory') {
+    return [keepingLimits(machine, releaseTask(target, entry, ledger), wrapper.name, scope.optionsFor(wrapper.name))];
+  }
   return [{ name, project, run: (editor) => writeNatively(machine, editor, entry, claim, scope) }];
 }
 

@@ -3,14 +3,15 @@ import { gatewayUrl } from '../../plugins/entries/wrapper.ts';
 import { CannotExpress, encodeEntry } from '../../plugins/entries/write.ts';
 import { passesVariable } from '../../plugins/environment.ts';
 import { loadSettings } from '../config/load.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { ensureToken, readToken } from '../config/token.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import { MASK } from '../core/redact.ts';
-import type { InventoryEntry, ServerDefinition, ToolLists } from '../core/settings.ts';
-import { commandLine } from '../core/text.ts';
-import { type Reference, referencesIn, secretsNeeded, toolListsFor, withSecrets } from './definitions.ts';
+import type { InventoryEntry, ServerDefinition, Timeouts, ToolLists } from '../core/settings.ts';
+import { exactLists, toolListsFor } from '../core/tool-lists.ts';
+import { type Reference, referencesIn, secretsNeeded, withSecrets } from './definitions.ts';
 import { Declined, type EntryEditor } from './editor.ts';
 import { relayWords } from './relay-words.ts';
 
@@ -30,16 +31,15 @@ export interface WriteOptions {
   withSecrets?: boolean;
 }
 
-export function encoded(
-  { target: { client, dialect }, document, name }: EntryEditor,
-  definition: ServerDefinition & { tools?: ToolLists },
-): Wanted {
+type Definition = ServerDefinition & { tools?: ToolLists; timeouts?: Timeouts };
+
+export function encoded({ target: { client, dialect }, document, name }: EntryEditor, definition: Definition): Wanted {
   const value = encodeEntry(client, name, definition, { dialect, document: document.value });
   return { value, remote: definition.url !== undefined, tools: definition.tools !== undefined };
 }
 
 /** The first of the choices that the client can express. Throws the last one's refusal where it can express none. */
-export function firstEncoded<Choice extends { definition: ServerDefinition & { tools?: ToolLists } }>(
+export function firstEncoded<Choice extends { definition: Definition }>(
   editor: EntryEditor,
   choices: Iterable<Choice>,
 ): { wanted: Wanted; choice: Choice } {
@@ -60,6 +60,12 @@ export function routeOf(client: ClientDescriptor, server: InventoryEntry): Route
   const transport = server.url === undefined ? 'stdio' : server.transport === 'sse' ? 'sse' : 'http';
   if (server.supervise === false && client.transports.includes(transport)) return 'native';
   return client.transports.includes('stdio') ? 'relay' : 'gateway';
+}
+
+/** Whether a client's user-level file may have the server. Only a relay that the client starts knows its project. */
+export function isMeantFor(client: ClientDescriptor, server: InventoryEntry): boolean {
+  const holdsProjects = server.projects === undefined || routeOf(client, server) === 'relay';
+  return server.enabled !== false && (server.clients?.includes(client.id) ?? true) && holdsProjects;
 }
 
 /** How an entry hands a variable to the relay, or undefined where its client has no way to. */
@@ -117,7 +123,7 @@ function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): 
 function noteMissingSecrets({ home }: Machine, editor: EntryEditor, server: InventoryEntry): void {
   for (const { kind, name, optional } of referencesIn(server)) {
     if (kind !== 'secret' || optional || Object.hasOwn(readSecrets(home), name)) continue;
-    editor.note(`It cannot start until its secret has a value: ${commandLine(['mcp-manager', 'secret', 'set', name])}`);
+    editor.note(`It cannot start until its secret has a value: ${ownCommand('secret', 'set', name)}`);
   }
 }
 
@@ -130,13 +136,21 @@ export function wantedEntry(
 ): Wanted {
   const route = routeOf(editor.target.client, server);
   if (route !== 'native') noteMissingSecrets(machine, editor, server);
-  if (route === 'relay') return encoded(editor, throughRelay(machine, editor, server));
-  if (route === 'gateway') return encoded(editor, throughGateway(machine, editor, options.write));
+  // An entry that the client has already keeps the timeouts that it has, even if those are the client's defaults.
+  const timeouts = editor.slot() ? undefined : server.timeouts;
+  if (route === 'relay') return encoded(editor, { ...throughRelay(machine, editor, server), timeouts });
+  if (route === 'gateway') return encoded(editor, { ...throughGateway(machine, editor, options.write), timeouts });
   const secrets = secretsNeeded(server).join(', ');
   if (secrets && !options.withSecrets) {
     const ways = 'Supervise it, use an environment variable, or apply with --with-secrets';
     throw new Declined('refused', `Without the relay, ${secrets} would be copied into this file. ${ways}.`);
   }
   if (server.needsService) editor.note(`Without the relay, nothing starts its service "${server.needsService}".`);
-  return encoded(editor, { ...withSecrets(machine, server), tools: toolListsFor(server, editor.target.client.id) });
+  const definition = { ...withSecrets(machine, server), timeouts };
+  const { id } = editor.target.client;
+  if (toolListsFor(server, id).length === 0) return encoded(editor, definition);
+  const choices = exactLists(server, id).map((tools) => ({ definition: { ...definition, tools } }));
+  if (choices.length === 0)
+    throw new Declined('refused', 'Without the relay, `*` in a list of tools cannot hold. Supervise it.');
+  return firstEncoded(editor, choices).wanted;
 }
