@@ -1,7 +1,7 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
-import { loadSettingsOrDefaults } from '../src/config/load.ts';
+import { loadSettingsInForce } from '../src/config/load.ts';
 import { configFile } from '../src/config/settings.ts';
 import { ensureToken } from '../src/config/token.ts';
 import { codeOf, messageOf } from '../src/core/errors.ts';
@@ -24,7 +24,7 @@ export class DashboardHost {
     readonly context: Context,
     private readonly fixedPort?: number,
   ) {
-    this.port = fixedPort ?? loadSettingsOrDefaults(context).settings.dashboardPort;
+    this.port = fixedPort ?? loadSettingsInForce(context).settings.dashboardPort;
   }
 
   get isServing(): boolean {
@@ -53,7 +53,7 @@ export class DashboardHost {
 
   private readonly followConfig = (): void => {
     void this.inTurn(async () => {
-      const { settings, problems } = loadSettingsOrDefaults(this.context);
+      const { settings, problems } = loadSettingsInForce(this.context);
       // A half-saved config must not move the page that would show its fault.
       if (problems.length > 0 || settings.dashboardPort === this.port) return;
       await this.leave();

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
-import { loadSettingsOrDefaults } from '../../src/config/load.ts';
 import { redactorFor } from '../../src/config/secrets-redactor.ts';
-import { configFile } from '../../src/config/settings.ts';
+import { configFile, withDefaults } from '../../src/config/settings.ts';
+import { readAndKeepConfig } from '../../src/config/state.ts';
 import { messageOf } from '../../src/core/errors.ts';
 import type { Machine } from '../../src/core/machine.ts';
 import { type Message, SERVER_UNAVAILABLE } from '../../src/core/message.ts';
@@ -15,7 +15,6 @@ import { Refusal, ServerDown } from './refusal.ts';
 /** Which servers the gateway may serve to whom, by the config as it is now. */
 export class Admission {
   private stamp: string | undefined;
-  /** From the last config that could be read, so that a slip in an edit ends no session. */
   private servers: Settings['servers'] = {};
   private services: Settings['services'] = {};
   private problem: string | undefined;
@@ -29,6 +28,7 @@ export class Admission {
     if (!entry && this.problem) return refuse(503, redactorFor(this.machine).text(this.problem));
     if (!entry) return refuse(404, unknownName('inventory server', name, Object.keys(this.servers)).message);
     if (entry.enabled === false) return refuse(404, `"${name}" is disabled. Run: mcp-manager enable ${name}`);
+    if (entry.projects) return refuse(404, `"${name}" has \`projects\`, and a caller over HTTP is in no project.`);
     if (entry.clients && !entry.clients.includes(client)) {
       const meant = entry.clients.join(', ') || 'no client';
       return refuse(404, `"${name}" is meant for ${meant}, not for ${client}. A caller names itself with ?client=ID.`);
@@ -51,9 +51,9 @@ export class Admission {
     const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
     if (stamp === this.stamp) return;
     this.stamp = stamp;
-    const { settings, problems } = loadSettingsOrDefaults(this.machine);
-    this.problem = problems[0]?.message;
-    if (this.problem !== undefined) return;
+    const { config, problem } = readAndKeepConfig(this.machine.home);
+    const settings = withDefaults(config);
+    this.problem = problem;
     const defined = Object.entries(settings.servers).filter(([, { command, url }]) => (command ?? url) !== undefined);
     this.servers = Object.fromEntries(defined);
     this.services = settings.services;

@@ -4,7 +4,7 @@ import { encodeEntry } from '../../plugins/entries/write.ts';
 import { ajean } from '../../plugins/http/ajean.ts';
 import type { Call } from '../../plugins/http/protocol.ts';
 import { unsloth } from '../../plugins/http/unsloth.ts';
-import { loadSettingsOrDefaults } from '../config/load.ts';
+import { loadSettingsInForce } from '../config/load.ts';
 import { resolveReferences } from '../config/resolve.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
@@ -65,7 +65,7 @@ function caller(machine: Machine, client: ClientDescriptor, base: string, keyRef
 
 /** The HTTP clients that the user has named under `httpClients` in the config. No other is ever called. */
 export function enabledHttpClients(machine: Machine): HttpClient[] {
-  const enabled = new Map(Object.entries(loadSettingsOrDefaults(machine).settings.httpClients ?? {}));
+  const enabled = new Map(Object.entries(loadSettingsInForce(machine).settings.httpClients ?? {}));
   return loadClients(machine).clients.flatMap((client): HttpClient[] => {
     const access = enabled.get(client.id);
     if (!access || !client.api) return [];

@@ -6,7 +6,7 @@ import { startOrder } from '../../supervisor/services/graph.ts';
 import { Ledger } from '../../supervisor/services/ledger.ts';
 import { runProbe } from '../../supervisor/services/probe.ts';
 import { processesOf, stopProcesses } from '../../supervisor/services/stop.ts';
-import { loadSettings, loadSettingsOrDefaults } from '../config/load.ts';
+import { loadSettingsInForce } from '../config/load.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { configFile } from '../config/settings.ts';
 import { messageOf, UserError } from '../core/errors.ts';
@@ -82,7 +82,7 @@ async function report(context: Context, name: string, settings: Settings): Promi
 
 /** Every host service, probed now. It starts nothing. */
 export async function listServices(context: Context): Promise<{ services: ServiceReport[]; problems: FileProblem[] }> {
-  const { settings, problems } = loadSettingsOrDefaults(context);
+  const { settings, problems } = loadSettingsInForce(context);
   const reports = Object.keys(settings.services).map((name) =>
     report(context, name, settings).catch((error) => {
       problems.push({ file: configFile(context.home), message: `Service "${name}": ${messageOf(error)}` });
@@ -104,7 +104,7 @@ export function describeService(service: ServiceReport): string {
 
 /** Starts a service after those that it requires, and waits until its probe passes. */
 export async function startService(context: Context, name: string, demand: Demand): Promise<ServiceReport> {
-  const settings = loadSettings(context);
+  const { settings } = loadSettingsInForce(context);
   entryOf(name, settings);
   await ensureService(demand, name, settings.services, context, context.progress);
   await wakeRelays(context, serversNeeding(name, settings));
@@ -120,7 +120,7 @@ function whyStillUp(name: string, { stop }: ServiceEntry, commandFailure: string
 
 /** Stops one service. Those that it requires, and those that require it, are left as they are. */
 export async function stopService(context: Context, name: string): Promise<ServiceReport & { stoppedPids: number[] }> {
-  const settings = loadSettings(context);
+  const { settings } = loadSettingsInForce(context);
   const entry = entryOf(name, settings);
   const { ended, left, commandFailure } = await stopProcesses(name, entry, context);
   if (left.length > 0) throw new UserError(`"${name}" has processes that could not be ended: ${left.join(', ')}.`);

@@ -1,4 +1,5 @@
-import { inventoryEntrySchema } from '../config/schema.ts';
+import { faultText } from '../config/rules.ts';
+import { entryRule } from '../config/schema.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { readMarks } from '../config/secrets-redactor.ts';
 import type { Machine } from '../core/machine.ts';
@@ -43,8 +44,8 @@ function importTask({ name, entry, claims, notes }: Offer, ledger: Ledger): Task
     name,
     run(editor) {
       if (editor.slot()) throw new Declined('unchanged', 'The inventory has this name already.');
-      const [issue] = inventoryEntrySchema.safeParse(entry).error?.issues ?? [];
-      if (issue) throw new Declined('skipped', `It is incomplete: ${issue.path.join('.')}: ${issue.message}.`);
+      const [fault] = entryRule.faultsOf(entry, []);
+      if (fault) throw new Declined('skipped', `It is incomplete: ${faultText(fault)}.`);
       editor.put(entry);
       editor.claims.push(...claims.map((after) => ({ before: claimOn(ledger, after.address.file, name), after })));
       for (const note of notes) editor.note(note);

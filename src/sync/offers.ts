@@ -6,6 +6,7 @@ import type { InventoryEntry } from '../core/settings.ts';
 import { oneLine } from '../core/text.ts';
 import type { ClientsReading } from '../inventory/discover.ts';
 import { groupBy } from '../inventory/groups.ts';
+import { importedOptions, pastedOptions } from '../inventory/own/imported-options.ts';
 import { identityOf } from './definitions.ts';
 import type { Claim } from './ledger.ts';
 import { claimFor } from './own.ts';
@@ -65,6 +66,7 @@ export function pastedOffers(machine: Machine, entries: readonly ClientEntry[], 
     const entry = {
       ...definition,
       ...(clients.length > 0 && { clients: [...clients] }),
+      ...pastedOptions(source),
       ...(!source.enabled && { enabled: false }),
     };
     const notes = unresolved.length > 0 ? [`${unresolvedNote(unresolved)}. Edit that in the inventory.`] : [];
@@ -117,18 +119,21 @@ function offerOf(
   const claims = servers
     .filter(follows)
     .flatMap((server) => targetOf(machine, reading, server).map(({ address }) => claimFor(address, server)));
-  // A project's command often names files in that project. At user level it would run any other project's too.
+  const options = importedOptions(
+    servers,
+    reading.servers.filter((server) => server.name === name && !isOurOwn(server)),
+  );
+  // Anyone who can change the project's file chose this command, and the user may never have agreed to it.
   const isProjects = servers.every(({ scope }) => scope === 'project');
-  const widening = isProjects
-    ? "It is a project's own, so it is imported switched off. Enabling it gives it to every project."
-    : 'It belonged to one project; `apply` gives it to all.';
+  const reach = `It belongs to ${options.projects?.join(', ')}, so \`projects\` keeps it there${isProjects ? ', and it is imported switched off' : ''}.`;
   const notes = [
     ...(usable ? [] : [`${unresolvedNote(unresolved)}. Edit that in the inventory.`]),
-    ...(servers.some(({ scope }) => scope === 'user') ? [] : [widening]),
+    ...(options.projects ? [reach] : []),
   ];
   const entry = {
     ...definition,
     clients: [...new Set(servers.map(({ client }) => client))],
+    ...options,
     ...((isProjects || !servers.some(({ enabled }) => enabled)) && { enabled: false }),
   };
   return { name, entry, approved: servers.some(({ approved }) => approved), claims, notes };

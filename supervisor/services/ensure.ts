@@ -11,7 +11,6 @@ import type { Demand } from './demand.ts';
 import { startOrder } from './graph.ts';
 import type { Job, Verdict } from './keeper/job.ts';
 import { type Probe, runProbe } from './probe.ts';
-import { checkShapes } from './shape.ts';
 
 type OnProgress = (message: string) => void;
 
@@ -96,7 +95,6 @@ export async function ensureService(
       for (const listener of listeners) listener(message);
     };
     const inOrder = async (): Promise<void> => {
-      checkShapes(name, services);
       for (const service of startOrder(name, services)) await ensureOne(demand, service, surroundings, tellAll);
     };
     work = { done: inOrder().finally(() => underway.delete(key)), listeners };

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
+import { faultText } from '../../src/config/rules.ts';
+import { configRule } from '../../src/config/schema.ts';
 import { notification, request } from '../../src/core/message.ts';
 import { filterOf, launchOf, probeOf } from '../../supervisor/services/definition.ts';
 import { demandOf } from '../../supervisor/services/demand.ts';
 import { serviceFaults, startOrder } from '../../supervisor/services/graph.ts';
 import { matching } from '../../supervisor/services/match.ts';
 import { hostProcesses } from '../../supervisor/services/processes.ts';
-import { checkShapes } from '../../supervisor/services/shape.ts';
 
 test('only a request for real work is a demand', () => {
   expect(demandOf(request('1', 'tools/call'))).toEqual({ cause: 'tools/call' });
@@ -54,7 +54,7 @@ describe('a probe', () => {
 
 describe('an entry as people type it', () => {
   const sound = { start: { command: 'db' }, probe: { tcp: 5432 } };
-  const faultsOf = (fields) => configSchema.safeParse({ services: { db: { ...sound, ...fields } } }).error?.message;
+  const faultsOf = (fields) => configRule.faultsOf({ services: { db: { ...sound, ...fields } } }, []).map(faultText)[0];
 
   test.each([{}, { probe: { http: 'http://127.0.0.1:${env:PORT}/' } }, { stop: {} }])('may hold %j', (fields) =>
     expect(faultsOf(fields)).toBeUndefined(),
@@ -75,11 +75,7 @@ describe('an entry as people type it', () => {
     [{ start: { command: 'db', env: { PORT: 5432 } } }, 'start.env'],
     [{ probe: 'http://127.0.0.1/' }, 'probe'],
     [{ startTimeoutMs: '5s' }, 'startTimeoutMs'],
-  ])('is refused by a relay for %j, where it is needed', (fields, field) => {
-    const services = { app: { ...sound, requires: ['db'] }, db: { ...sound, ...fields }, other: sound };
-    expect(() => checkShapes('app', services)).toThrow(`services.db.${field} `);
-    expect(() => checkShapes('other', services)).not.toThrow();
-  });
+  ])('is told where the fault is in %j', (fields, field) => expect(faultsOf(fields)).toContain(`services.db.${field}`));
 
   test('has ~ stand for the home folder', () => {
     const surroundings = { home: '/none', env: { HOME: '/home/u' } };
