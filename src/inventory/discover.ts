@@ -2,10 +2,8 @@ import { resolve } from 'node:path';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { readEntries, type ScopedEntry } from '../../plugins/entries/read.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
-import { inventoryEntrySchema } from '../config/schema.ts';
 import { configFile } from '../config/settings.ts';
 import type { ConfiguredServer, Discovery } from '../core/inventory.ts';
-import { valueAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import { findClientFiles } from './client-files.ts';
 import { ClientSettings } from './client-settings.ts';
@@ -108,8 +106,7 @@ function withoutRepeats(found: readonly Sourced[]): ConfiguredServer[] {
 /** Our gateway starts a relay for an inventory server, as a bare `run NAME` does. */
 function recogniseGateway(server: ConfiguredServer, { home }: Machine, documents: Documents): void {
   const name = gatewayServerOf(server.url);
-  if (name === undefined || server.wrapper || !valueAt(documents.read(configFile(home), 'json'), 'servers', name))
-    return;
+  if (name === undefined || server.wrapper || !documents.inventoryEntry(home, name)) return;
   server.supervised = true;
   server.wrapper = { kind: 'inventory', name, home: null, words: [] };
 }
@@ -121,7 +118,7 @@ function fillFromInventory(server: ConfiguredServer, machine: Machine, documents
   // A project must not be able to pass off a config of its own as the user's.
   const elsewhere = home !== null && server.approved ? resolve(machine.userHome, home) : undefined;
   const file = configFile(elsewhere ?? machine.home);
-  const { data } = inventoryEntrySchema.safeParse(valueAt(documents.read(file, 'json'), 'servers', name));
+  const data = documents.inventoryEntry(elsewhere ?? machine.home, name);
   if (data?.command === undefined && data?.url === undefined) {
     documents.report(
       server.file,

@@ -1,9 +1,11 @@
 import { type FormatName, parseConfig, repeatedKeys } from '../../plugins/formats/index.ts';
+import { readConfigState } from '../config/state.ts';
 import { readConfigText } from '../config/text-file.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import type { FileProblem } from '../core/inventory.ts';
 import type { JsonPath } from '../core/json.ts';
 import { MIB } from '../core/limits.ts';
+import type { InventoryEntry } from '../core/settings.ts';
 
 /** Larger files are written by programs, which repeat no key, and a second scan would double the cost of reading. */
 const LARGEST_HAND_EDITED = MIB;
@@ -12,6 +14,8 @@ const LARGEST_HAND_EDITED = MIB;
 export class Documents {
   private readonly parsed = new Map<string, { text: string; value: unknown }>();
   private readonly found = new Map<string, FileProblem>();
+
+  private readonly inventories = new Map<string, Map<string, InventoryEntry>>();
 
   /** `texts` stand in for what is on disk. */
   constructor(private readonly texts: ReadonlyMap<string, string> = new Map()) {}
@@ -29,6 +33,13 @@ export class Documents {
     const document = this.parsed.get(file) ?? this.parse(file, format);
     this.parsed.set(file, document);
     return document.value;
+  }
+
+  /** An entry of our own config in force. Whoever loads the settings reports what is wrong with that. */
+  inventoryEntry(home: string, name: string): InventoryEntry | undefined {
+    const entries = this.inventories.get(home) ?? new Map(Object.entries(readConfigState(home).config.servers ?? {}));
+    this.inventories.set(home, entries);
+    return entries.get(name);
   }
 
   /** Clients silently take the last of two servers with one name. */

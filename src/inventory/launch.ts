@@ -2,7 +2,7 @@ import { delimiter, isAbsolute, resolve } from 'node:path';
 import { mapValues, ourSpelling } from '../../plugins/entries/portable.ts';
 import { passesVariable } from '../../plugins/environment.ts';
 import { type Part, splitVariables } from '../../plugins/variables.ts';
-import { loadSettingsOrDefaults } from '../config/load.ts';
+import { loadSettingsInForce } from '../config/load.ts';
 import { resolveLaunch, resolveReferences } from '../config/resolve.ts';
 import type { DefinitionUpdate } from '../core/control.ts';
 import { UserError } from '../core/errors.ts';
@@ -29,7 +29,7 @@ export function launchInClient(machine: Machine, server: ConfiguredServer): Laun
     const url = expansion.text(server.url ?? '', wrapper ? 'args' : 'url');
     const surroundings = wrapper ? { ...machine, env: expansion.environment() } : machine;
     // A relay also sends the inventory's headers, but only to the inventory's own address.
-    const entry = wrapper && loadSettingsOrDefaults(machine).settings.servers[wrapper.name];
+    const entry = wrapper && loadSettingsInForce(machine).settings.servers[wrapper.name];
     const stored = entry?.url === url ? entry.headers : undefined;
     const headers = {
       ...mapValues(server.headers, (value) => expansion.text(value, 'headers')),

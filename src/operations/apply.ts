@@ -3,10 +3,12 @@ import type { Settings } from '../core/settings.ts';
 import { isInstalled } from '../inventory/files.ts';
 import { enabledHttpClients } from '../inventory/http-clients.ts';
 import { applyJobs } from '../sync/apply-jobs.ts';
+import { isLaunchable } from '../sync/definitions.ts';
 import { type Notice, notice, type Plan, withNotices } from '../sync/plan.ts';
 import { registerJob } from '../sync/register.ts';
 import { carryOut } from '../sync/run.ts';
 import { includes } from '../sync/selection.ts';
+import { isMeantFor } from '../sync/wanted.ts';
 import type { Context } from './context.ts';
 import { checkKnown, type Prepared, prepare, type SyncRequest } from './sync-request.ts';
 import { unknownName } from './unknown-name.ts';
@@ -50,6 +52,23 @@ function unreachableClients(
   });
 }
 
+/** Servers that are left out of a client because nothing there could hold them to their projects. */
+function keptToProjects(context: Context, { reading, selection }: Prepared, inventory: Settings['servers']): Notice[] {
+  const clients = reading.clients.filter(
+    (client) => includes(selection.clients, client.id) && isInstalled(context, client),
+  );
+  const limited = Object.entries(inventory).filter(
+    ([name, server]) => server.projects && isLaunchable(server) && includes(selection.names, name),
+  );
+  return limited.flatMap(([name, server]) =>
+    clients
+      .filter((client) => isMeantFor(client, { ...server, projects: undefined }) && !isMeantFor(client, server))
+      .map(({ id }) =>
+        notice('skipped', 'Without a relay, every project would get it, and it has `projects`.', { name, client: id }),
+      ),
+  );
+}
+
 /** Brings every client in step with the inventory, changing only the entries that are ours. */
 export async function apply(context: Context, request: ApplyRequest): Promise<Plan> {
   const prepared = prepare(context, request);
@@ -67,7 +86,10 @@ export async function apply(context: Context, request: ApplyRequest): Promise<Pl
       return applyJobs(context, { ...request, ...selection, write, reading, inventory, apis }, ledger);
     },
   });
-  return withNotices(plan, unreachableClients(context, prepared, inventory));
+  return withNotices(plan, [
+    ...unreachableClients(context, prepared, inventory),
+    ...keptToProjects(context, prepared, inventory),
+  ]);
 }
 
 /** Adds mcp-manager's own MCP server to the chosen clients; by default to every installed one. */

@@ -1,5 +1,5 @@
 import { mapValues, toDefinition } from '../../plugins/entries/portable.ts';
-import { loadSettingsOrDefaults } from '../config/load.ts';
+import { loadSettingsInForce } from '../config/load.ts';
 import { SECRET_REFERENCE } from '../config/resolve.ts';
 import { readSecrets, secretsFile } from '../config/secrets.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
@@ -171,7 +171,7 @@ function storedSecrets({ home }: Context, problems: FileProblem[]): Record<strin
 
 /** Every client's servers and our own, with what they share and where they differ. It changes and starts nothing. */
 export async function inventory(context: Context, { client }: { client?: string } = {}): Promise<Inventory> {
-  const { settings, problems } = loadSettingsOrDefaults(context);
+  const { settings, problems } = loadSettingsInForce(context);
   const inFiles = readClients(context);
   const ids = inFiles.clients.map(({ id }) => id);
   if (client !== undefined && !ids.includes(client)) throw unknownName('client', client, ids);

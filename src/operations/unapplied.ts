@@ -1,5 +1,5 @@
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
-import { loadSettings } from '../config/load.ts';
+import { loadSettingsInForce } from '../config/load.ts';
 import type { Settings } from '../core/settings.ts';
 import { type ClientsReading, readClients } from '../inventory/discover.ts';
 import { isInstalled } from '../inventory/files.ts';
@@ -27,7 +27,7 @@ function pendingIn(context: Context, client: ClientDescriptor, { inventory, read
   // A client with an API is not called, so what we wrote to it stands for what it has.
   const present = api ? claimed : new Set(entries.map(({ name }) => name));
   const removable = api ? claimed : new Set(ours.map(({ name }) => name));
-  const wanted = serversFor(inventory, id);
+  const wanted = serversFor(inventory, client);
   const isHere = api ? claimed.size > 0 : isInstalled(context, client);
   return [
     ...[...wanted]
@@ -45,6 +45,10 @@ function pendingIn(context: Context, client: ClientDescriptor, { inventory, read
  */
 export function unapplied(context: Context): { pending: Pending[] } {
   const reading = readClients(context);
-  const sources = { reading, inventory: loadSettings(context).servers, ledger: readLedger(context.home).ledger };
+  const sources = {
+    reading,
+    inventory: loadSettingsInForce(context).settings.servers,
+    ledger: readLedger(context.home).ledger,
+  };
   return { pending: reading.clients.flatMap((client) => pendingIn(context, client, sources)) };
 }

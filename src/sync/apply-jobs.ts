@@ -49,9 +49,7 @@ function clientJobs(machine: Machine, client: ClientDescriptor, scope: ApplyScop
     : fileTargets(machine, scope.reading, client, ledger);
   const isPresent = api !== undefined || scope.clients.includes(client.id) || isInstalled(machine, client);
   // A client that is not installed gets only what asks for it by name, so that no stray folders appear.
-  const servers = new Map(
-    [...serversFor(scope.inventory, client.id)].filter(([, server]) => isPresent || server.clients),
-  );
+  const servers = new Map([...serversFor(scope.inventory, client)].filter(([, server]) => isPresent || server.clients));
   const isConcerned =
     [...servers.keys()].some((name) => includes(scope.names, name)) ||
     ledger.claims.some(({ address }) => address.client === client.id) ||

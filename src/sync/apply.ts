@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { readEntries } from '../../plugins/entries/read.ts';
 import { UnsetReference } from '../config/resolve.ts';
 import type { ClientEntry } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
 import { isReference } from '../core/redact.ts';
 import type { InventoryEntry } from '../core/settings.ts';
-import { definitionIn, identityOf, isLaunchable, toolListsFor, withSecrets } from './definitions.ts';
+import { exactLists, toolListsFor } from '../core/tool-lists.ts';
+import { definitionIn, identityOf, isLaunchable, withSecrets } from './definitions.ts';
 import { Declined, type EntryEditor, editEntries } from './editor.ts';
 import { type Claim, claimOn, type Ledger } from './ledger.ts';
 import { claimEntry, holds, removeOwned, writeOwned } from './own.ts';
@@ -13,7 +15,7 @@ import type { Verb } from './plan.ts';
 import { relayWords, usesOurHome } from './relay-words.ts';
 import type { Job } from './run.ts';
 import type { Target } from './target.ts';
-import { routeOf, type WriteOptions, wantedEntry } from './wanted.ts';
+import { isMeantFor, routeOf, type WriteOptions, wantedEntry } from './wanted.ts';
 
 export interface ApplyOptions extends WriteOptions {
   /** Empty for all. */
@@ -23,10 +25,11 @@ export interface ApplyOptions extends WriteOptions {
 }
 
 /** The inventory's servers that belong in a client. */
-export function serversFor(inventory: Record<string, InventoryEntry>, client: string): Map<string, InventoryEntry> {
-  const belongs = (server: InventoryEntry): boolean =>
-    isLaunchable(server) && server.enabled !== false && (server.clients?.includes(client) ?? true);
-  return new Map(Object.entries(inventory).filter(([, server]) => belongs(server)));
+export function serversFor(
+  inventory: Record<string, InventoryEntry>,
+  client: ClientDescriptor,
+): Map<string, InventoryEntry> {
+  return new Map(Object.entries(inventory).filter(([, server]) => isLaunchable(server) && isMeantFor(client, server)));
 }
 
 function startsSame(machine: Machine, entry: ClientEntry | undefined, server: InventoryEntry): boolean {
@@ -81,8 +84,9 @@ function isNativeAlready(machine: Machine, editor: EntryEditor, server: Inventor
     !startsSame(machine, entry, server)
   )
     return false;
-  const tools = toolListsFor(server, editor.target.client.id);
-  return tools ? isDeepStrictEqual([tools.allow, tools.deny], [entry.tools.allow, entry.tools.deny]) : !claim?.tools;
+  const { id } = editor.target.client;
+  if (toolListsFor(server, id).length === 0) return !claim?.tools;
+  return exactLists(server, id).some((tools) => isDeepStrictEqual(tools, entry.tools));
 }
 
 function reconcile(
@@ -93,7 +97,7 @@ function reconcile(
   options: ApplyOptions,
 ): Verb {
   if (server && claim && isNativeAlready(machine, editor, server, claim)) {
-    claimEntry(editor, claim, toolListsFor(server, editor.target.client.id) !== undefined);
+    claimEntry(editor, claim, toolListsFor(server, editor.target.client.id).length > 0);
     return 'update';
   }
   if (editor.slot()) checkOurs(machine, editor, { server, claim }, options);

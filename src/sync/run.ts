@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { renameSync } from 'node:fs';
+import { readAndKeepConfig } from '../config/state.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Redactor } from '../core/redact.ts';
@@ -119,6 +120,7 @@ export async function carryOut(machine: Machine, run: Run): Promise<Plan> {
     const jobs = run.jobs(ledger);
     if (run.write && jobs.some(({ needsLauncher }) => needsLauncher)) await installLauncher(machine);
     for (const job of jobs) await runner.take(job);
+    if (run.write) readAndKeepConfig(machine.home);
     const notices = runner.notices.map((item) => ({ ...item, message: run.redactor.text(item.message) }));
     return { action: run.action, written: run.write, ok: !notices.some(isProblem), files: runner.files, notices };
   };

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseConfig } from '../../plugins/formats/index.ts';
-import { loadSettingsOrDefaults } from '../config/load.ts';
+import { loadSettingsInForce } from '../config/load.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
 import { commandLine } from '../core/text.ts';
@@ -64,7 +64,7 @@ function undoFile(
 
 /** Takes back a change entry by entry, so that whatever else was written to its files stays. */
 export function undoJobs(machine: Machine, change: Change | undefined): Job[] {
-  const inventory = loadSettingsOrDefaults(machine).settings.servers;
+  const inventory = loadSettingsInForce(machine).settings.servers;
   return (change?.files ?? []).toReversed().map((record) => {
     const target = targetAt(machine, record.address);
     const launcher = JSON.stringify(launcherPath(machine));

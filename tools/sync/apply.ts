@@ -4,6 +4,7 @@ import { truncate } from '../../src/core/text.ts';
 import { adopt, release } from '../../src/operations/adopt.ts';
 import { apply } from '../../src/operations/apply.ts';
 import { importServers } from '../../src/operations/import.ts';
+import { withConsentToLifts } from '../../src/operations/limits.ts';
 import { type NextSteps, planText, undoText } from '../../src/operations/sync-text.ts';
 import { undo } from '../../src/operations/undo.ts';
 import { isProblem, type Plan } from '../../src/sync/plan.ts';
@@ -13,7 +14,7 @@ const NEXT: NextSteps = {
   write: 'Call again with write: true to make these changes.',
   undo: 'Action "undo" reverses it.',
 };
-const OPERATIONS = { adopt, release, import: importServers, apply };
+const OPERATIONS = { adopt, import: importServers, apply };
 
 const MOST_DIFF_CHARACTERS = 12_000;
 const MOST_ENTRIES = 200;
@@ -52,9 +53,10 @@ export const applyTool = defineTool({
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false },
   async run({ action, ...request }, context) {
     if (request.document !== undefined && action !== 'import') throw new UsageError('Only import takes a document.');
+    if (action === 'release') return answer(await withConsentToLifts(context, release, request), planText);
     if (action !== 'undo') return answer(await OPERATIONS[action](context, request), planText);
     if (request.names?.length || request.clients?.length)
       throw new UsageError('undo reverses a whole change: it takes no names or clients.');
-    return answer(await undo(context, request), undoText);
+    return answer(await withConsentToLifts(context, undo, request), undoText);
   },
 });
