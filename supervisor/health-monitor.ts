@@ -1,20 +1,24 @@
 import type { CancelTimer, Clock } from '../src/core/clock.ts';
 import type { HealthPolicy } from '../src/core/settings.ts';
-import { judge, type Vitals } from './health.ts';
+import type { ProcessSample } from '../src/core/upstream.ts';
+import { type HealthSample, type InHand, isHung, isLastChance } from './health.ts';
 
-const LONGEST_TICK_MS = 500;
-const SHORTEST_TICK_MS = 10;
-/** A server that has been quiet this long is checked before it is handed a call. */
-const RECENT_MS = 200;
-/** Some servers ignore `ping`. After this long they are asked something else as well. */
-const SECOND_CHECK_MS = 1000;
+const TICK_MS = { shortest: 10, longest: 500 };
+/** A longer gap between two ticks means that the machine slept. */
+const SLEEP_MS = 10_000;
 
-export interface Patient {
-  /** `excused` while its silence is the client's doing, or while there is nothing that it could be asked. */
-  activity(): Vitals['activity'] | 'excused';
-  check(): void;
-  checkAnotherWay(): void;
-  isSuspended(): Promise<boolean>;
+/** `contained` runs on this machine, but its work cannot be seen in our tree. `remote` includes a bridge to one. */
+export type Location = 'local' | 'contained' | 'remote';
+
+export interface HealthTarget {
+  location: Location;
+  /** `excused` while its silence is the client's doing, or while it has not been asked anything yet. */
+  inHand(): InHand | 'excused';
+  /** Whether a request of the client's waits for it, written or not. */
+  isAwaited(): boolean;
+  /** False where there is no safe way to check it. */
+  check(): boolean;
+  sample(): Promise<ProcessSample | undefined>;
   slow(): void;
   hung(): void;
 }
@@ -24,56 +28,72 @@ export class HealthMonitor {
   private readonly tickMs: number;
   private watchedMs = 0;
   private tickedAt: number;
-  private heardAt = 0;
+  private tickedAtDate = Date.now();
   private repliedAt = 0;
-  private busyAt = 0;
+  private workedAt = 0;
+  private awaitedAt: number | undefined;
+  private heldMs = 0;
   private checkedAt: number | undefined;
-  private checkedAgain = false;
-  private suspended = false;
+  private sampledAt = Number.NEGATIVE_INFINITY;
+  private isSampling = false;
+  /** The first sample since the server's last answer or our last check is only what the next is compared with. */
+  private lastSample: ProcessSample | undefined;
+  private suspendedAt = 0;
+  private isStopped = false;
   private cancelTick: CancelTimer;
 
   constructor(
-    private readonly patient: Patient,
+    private readonly target: HealthTarget,
     private readonly policy: HealthPolicy,
     private readonly clock: Clock,
   ) {
     const shortest = Math.min(policy.hangAfterMs, policy.checkAfterMs || policy.hangAfterMs);
-    this.tickMs = Math.max(SHORTEST_TICK_MS, Math.min(LONGEST_TICK_MS, shortest / 4));
+    this.tickMs = Math.max(TICK_MS.shortest, Math.min(TICK_MS.longest, shortest / 4));
     this.tickedAt = clock.now();
     this.cancelTick = clock.after(this.tickMs, () => this.tick());
   }
 
-  heard(): void {
-    this.heardAt = this.now();
+  get hasOpenCheck(): boolean {
+    return this.checkedAt !== undefined;
   }
 
-  /** Any reply is life, an error too. */
+  /** A message or some stderr. */
+  worked(): void {
+    this.workedAt = this.now();
+  }
+
+  /** An error counts as an answer too. */
   replied(): void {
-    this.heard();
-    this.repliedAt = this.heardAt;
+    this.worked();
+    this.repliedAt = this.workedAt;
     this.checkedAt = undefined;
-    this.suspended = false;
-  }
-
-  /**
-   * Whether an idle server may be handed a call now; if not, a check is under way. A call written to a frozen server
-   * could be neither told from a slow one nor sent again.
-   */
-  vouchesForCall(): boolean {
-    if (this.checkedAt !== undefined) return false;
-    if (this.policy.checkAfterMs === 0 || this.now() - this.repliedAt < RECENT_MS) return true;
-    this.check();
-    return false;
+    this.awaitedAt = undefined;
+    this.lastSample = undefined;
+    this.heldMs = 0;
   }
 
   check(): void {
-    if (this.checkedAt !== undefined) return;
+    if (this.checkedAt !== undefined || this.policy.checkAfterMs === 0 || !this.target.check()) return;
     this.checkedAt = this.now();
-    this.checkedAgain = false;
-    this.patient.check();
+    // A thread that only reads its input would pass for work.
+    if (this.target.inHand() !== 'call') this.lastSample = undefined;
+  }
+
+  /** After a cancel or a wake. A check of a remote server costs its user, so it waits until someone looks. */
+  checkIfNear(): void {
+    const inHand = this.target.inHand();
+    if (this.target.location !== 'remote' && (inHand === 'nothing' || inHand === 'unseen')) this.check();
+  }
+
+  /** The check did not get through, so no answer will come. */
+  checkFailed(): void {
+    this.checkedAt = undefined;
+    this.repliedAt = this.now();
+    this.target.slow();
   }
 
   stop(): void {
+    this.isStopped = true;
     this.cancelTick();
   }
 
@@ -82,44 +102,76 @@ export class HealthMonitor {
   }
 
   private tick(): void {
-    this.watchedMs = this.now();
+    // On most systems only the date goes on during sleep.
+    const gapMs = Math.max(this.clock.now() - this.tickedAt, Date.now() - this.tickedAtDate);
+    const elapsedMs = this.now() - this.watchedMs;
+    this.watchedMs += elapsedMs;
     this.tickedAt = this.clock.now();
+    this.tickedAtDate = Date.now();
     this.cancelTick = this.clock.after(this.tickMs, () => this.tick());
 
     const now = this.watchedMs;
-    const activity = this.patient.activity();
-    if (activity !== 'idle') this.busyAt = now;
-    if (activity === 'excused') {
-      this.heardAt = now;
+    const inHand = this.target.inHand();
+    if (inHand === 'excused') {
+      this.workedAt = now;
+      this.awaitedAt = undefined;
       if (this.checkedAt !== undefined) this.checkedAt = now;
       return;
     }
-    const checkWaitMs = this.checkedAt === undefined ? undefined : now - this.checkedAt;
-    if (checkWaitMs !== undefined && activity !== 'busy') this.checkAgainAfter(checkWaitMs);
-    this.act({
-      activity,
-      checkWaitMs,
-      silentMs: now - this.heardAt,
-      sinceReplyMs: now - this.repliedAt,
-      idleMs: now - this.busyAt,
-      suspended: this.suspended,
-    });
+    if (this.awaitedAt !== undefined && inHand !== 'call' && this.hasOpenCheck) this.heldMs += elapsedMs;
+    this.awaitedAt = this.target.isAwaited() ? (this.awaitedAt ?? now) : undefined;
+    if (gapMs > SLEEP_MS) this.checkIfNear();
+    this.review(this.read(inHand));
   }
 
-  private checkAgainAfter(waitedMs: number): void {
-    if (this.checkedAgain || waitedMs < Math.min(SECOND_CHECK_MS, this.policy.hangAfterMs / 4)) return;
-    this.checkedAgain = true;
-    this.patient.checkAnotherWay();
+  private review(health: HealthSample): void {
+    const { policy, target } = this;
+    const { inHand, checkWaitMs = 0 } = health;
+    const intervalMs = target.location === 'remote' ? policy.remoteCheckAfterMs : policy.checkAfterMs;
+    const isDue = intervalMs > 0 && this.watchedMs - this.repliedAt >= intervalMs;
+    if (inHand === 'call' ? isLastChance(health, policy) : inHand !== 'start' && isDue) this.check();
+    if (checkWaitMs >= policy.hangAfterMs) target.slow();
+    // No verdict rests on an old sample.
+    if (!this.isSampling && (isHung(health, policy) || this.isSampleDue(health))) void this.sample();
   }
 
-  private act(vitals: Vitals): void {
-    const verdict = judge(vitals, this.policy);
-    if (verdict === 'check') this.check();
-    if (verdict === 'hung') this.patient.hung();
-    if (verdict !== 'slow') return;
-    this.patient.slow();
-    void this.patient.isSuspended().then((suspended) => {
-      this.suspended = suspended;
-    });
+  /** Only a silence that may end in a verdict is sampled, and less often the longer it lasts. */
+  private isSampleDue({ inHand, waitedMs = 0, checkWaitMs = 0, quietMs }: HealthSample): boolean {
+    const { hangAfterMs, hangLimitMs } = this.policy;
+    const silentMs = this.watchedMs - this.repliedAt;
+    const shortestMs = hangAfterMs / 8;
+    if (inHand === 'start' && quietMs < hangLimitMs ? silentMs < shortestMs : waitedMs < shortestMs) {
+      return checkWaitMs >= shortestMs && this.sampledAt < this.watchedMs - checkWaitMs;
+    }
+    return this.watchedMs - this.sampledAt >= Math.max(shortestMs, Math.min((waitedMs || silentMs) / 4, hangAfterMs));
+  }
+
+  private async sample(): Promise<void> {
+    const { repliedAt } = this;
+    this.isSampling = true;
+    const sample = await this.target.sample();
+    this.isSampling = false;
+    this.sampledAt = this.now();
+    const inHand = this.target.inHand();
+    if (this.isStopped || inHand === 'excused' || repliedAt !== this.repliedAt) return;
+    const hasWorked = sample && this.lastSample && sample.work !== this.lastSample.work;
+    if (hasWorked) this.worked();
+    if (hasWorked || !this.lastSample) this.suspendedAt = hasWorked ? this.sampledAt : repliedAt;
+    this.lastSample = sample;
+    if (sample?.suspended) this.target.slow();
+    if (this.target.isAwaited() && isHung(this.read(inHand), this.policy)) this.target.hung();
+  }
+
+  private read(inHand: InHand): HealthSample {
+    const { watchedMs: now, awaitedAt, checkedAt, workedAt, lastSample } = this;
+    return {
+      inHand,
+      waitedMs: awaitedAt === undefined ? undefined : now - awaitedAt,
+      heldMs: this.heldMs,
+      quietMs: now - workedAt,
+      checkWaitMs: checkedAt === undefined ? undefined : now - checkedAt,
+      mayBeWorking: lastSample === undefined || workedAt > (checkedAt ?? now),
+      suspendedMs: lastSample?.suspended ? now - this.suspendedAt : 0,
+    };
   }
 }

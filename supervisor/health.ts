@@ -1,28 +1,42 @@
 import type { HealthPolicy } from '../src/core/settings.ts';
 
-export interface Vitals {
-  /** `opening` is a server that has been asked something and has never answered. */
-  activity: 'opening' | 'busy' | 'idle';
-  /** Since any message, or any output of a server that is opening. */
-  silentMs: number;
-  sinceReplyMs: number;
-  /** How long the open check has waited, if there is one. */
+/**
+ * What the server has been given and has not finished. `start` is its first request. `unseen` is work that will end in
+ * no answer: a cancelled call, or whatever a server does just after its handshake.
+ */
+export type InHand = 'start' | 'call' | 'unseen' | 'nothing';
+
+export interface HealthSample {
+  inHand: InHand;
+  /** How long requests have waited for it without a break, written or not. Undefined while none does. */
+  waitedMs: number | undefined;
+  /** How long requests have waited unwritten for the open check, in all: a client gives up on each after a while. */
+  heldMs: number;
+  /** Since the last sign of work: a message, stderr, or CPU time or I/O in its tree. */
+  quietMs: number;
+  /** How long the open check has gone unanswered, if there is one. */
   checkWaitMs: number | undefined;
-  /** Since the last call was answered or cancelled. */
-  idleMs: number;
-  suspended: boolean;
+  /** It has shown work since that check, or we could not tell. */
+  mayBeWorking: boolean;
+  /** How long its own process has been stopped by the system, as far as we know. */
+  suspendedMs: number;
 }
 
-export type Verdict = 'fine' | 'check' | 'slow' | 'hung';
+/** Whether to replace the server. Slow is not dead, and nobody gains by replacing a server that nobody waits for. */
+export function isHung(sample: HealthSample, { hangAfterMs, hangLimitMs }: HealthPolicy): boolean {
+  const { inHand, waitedMs, heldMs, quietMs, checkWaitMs = 0, mayBeWorking, suspendedMs } = sample;
+  if (waitedMs === undefined) return false;
+  if (suspendedMs > 0 && Math.min(waitedMs, suspendedMs) >= hangAfterMs) return true;
+  if (inHand === 'start') return quietMs >= hangLimitMs;
+  if (checkWaitMs < hangAfterMs) return false;
+  if (inHand === 'call') return Math.min(waitedMs, quietMs) >= hangLimitMs;
+  return inHand === 'nothing' && !mayBeWorking ? waitedMs >= hangAfterMs : heldMs >= hangLimitMs;
+}
 
-/** Slow is not dead: a server with work in hand gets the long limit, and only an idle one the short. */
-export function judge(vitals: Vitals, policy: HealthPolicy): Verdict {
-  const { activity, silentMs, sinceReplyMs, checkWaitMs, idleMs, suspended } = vitals;
-  if (activity === 'opening') return silentMs >= policy.hangLimitMs ? 'hung' : 'fine';
-  if (checkWaitMs === undefined)
-    return policy.checkAfterMs > 0 && sinceReplyMs >= policy.checkAfterMs ? 'check' : 'fine';
-  if (checkWaitMs < policy.hangAfterMs) return 'fine';
-  if (suspended) return 'hung';
-  if (activity === 'busy') return silentMs >= policy.hangLimitMs ? 'hung' : 'slow';
-  return idleMs >= policy.hangAfterMs ? 'hung' : 'slow';
+/** A call may wait long and silently on something else. Its server is asked once, just before it would be replaced. */
+export function isLastChance({ inHand, waitedMs = 0, quietMs }: HealthSample, policy: HealthPolicy): boolean {
+  return (
+    inHand === 'call' &&
+    Math.min(waitedMs, quietMs) >= Math.max(policy.hangLimitMs - policy.hangAfterMs, policy.hangLimitMs / 2)
+  );
 }

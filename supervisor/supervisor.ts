@@ -46,16 +46,18 @@ export class Supervisor {
     if ('retryAt' in status && status.retryAt !== null) {
       this.cancelRetry = clock.after(status.retryAt - clock.now(), () => this.dispatch({ type: 'due' }));
     }
-    if (effect) this.halt(input);
+    if (effect) this.halt(input, previous);
     if (effect === 'launch') this.launch();
     changed(status, previous, input);
   }
 
-  private halt({ type }: Input): void {
+  private halt({ type }: Input, { state }: Status): void {
     // At the very end, a server may still deliver its last answers.
     if (type !== 'stop') this.generation++;
+    // One that does not answer would not notice the end of its input either.
+    const isDeaf = type === 'down' || (type === 'restart' && state !== 'connected');
     this.work = this.work.then(async () => {
-      await this.upstream?.stop(type === 'down' ? 'urgent' : 'graceful');
+      await this.upstream?.stop(isDeaf ? 'urgent' : 'graceful');
       this.upstream = undefined;
     });
   }

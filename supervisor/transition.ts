@@ -10,7 +10,7 @@ export type Status =
 
 /**
  * What another start promises. `expected` is no fault of the server's. `needs-user` is permanent and must not be
- * tried on a timer, as each try would open a sign-in page or ask a registry for a package that is not there.
+ * tried on a timer, as each try would repeat a refused login, open a prompt, or ask a registry for a package that is not there.
  */
 export type Outlook = 'expected' | 'transient' | 'permanent' | 'needs-user';
 
@@ -77,7 +77,7 @@ export function transition(status: Status, input: Input, circumstances: Circumst
     case 'responsive':
       return status.state === 'degraded' ? { status: { ...status, state: 'connected' } } : stay;
     case 'rest':
-      return state === 'connected' ? { status: INITIAL_STATUS, effect: 'halt' } : stay;
+      return isUp(status) ? { status: INITIAL_STATUS, effect: 'halt' } : stay;
     case 'down':
       return state === 'starting' || isUp(status) ? afterLoss(status, input, circumstances) : stay;
   }

@@ -15,6 +15,8 @@ export interface Message {
   readonly body: JsonObject;
   /** One line, with its line feed. */
   readonly bytes: Buffer;
+  /** It breaks JSON-RPC in a way that some clients accept and others do not. */
+  readonly irregular?: true;
   /** The line that held it, where that was a batch. */
   readonly batch?: { readonly bytes: Buffer; readonly size: number };
 }
@@ -31,6 +33,11 @@ function toId(value: unknown, bytes: Buffer, path: JsonPath): RequestId {
     return Number.isSafeInteger(value) ? String(value) : (sourceAt(bytes.toString(), path) ?? NO_ID);
   }
   return typeof value === 'string' ? JSON.stringify(value) : NO_ID;
+}
+
+/** An integer id as a string, or the reverse. Some servers echo the one as the other. */
+export function otherSpelling(id: RequestId): RequestId {
+  return /^-?\d+$/.test(id) ? `"${id}"` : (/^"(-?\d+)"$/.exec(id)?.[1] ?? id);
 }
 
 /** An id or token inside a message, such as the request that a cancellation names. */
@@ -62,6 +69,40 @@ export function parseLine(line: Buffer): Message[] {
   );
 }
 
+/** Strings are matched too, so that nothing inside one is taken for a number. */
+const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\b(?:NaN|Infinity)\b/g;
+const MCP_METHOD = /^(?:ping|initialize|[a-z]\w*(?:\/\w+)+)$/;
+
+/** Python writes and reads `NaN` and `Infinity`. They are read as null here, and forwarded as they came. */
+function parseWithNonFinite(text: string): unknown {
+  const value = tryParseJson(text);
+  if (value !== undefined || !/NaN|Infinity/.test(text)) return value;
+  return tryParseJson(text.replace(STRING_OR_NON_FINITE, (token) => (token.startsWith('"') ? token : 'null')));
+}
+
+/** What a lenient peer would take for a message. A line of a JSON log must not pass for one. */
+function toIrregular(bytes: Buffer): Message | undefined {
+  const body = parseWithNonFinite(bytes.toString());
+  if (!isObject(body)) return undefined;
+  const id = toId(body.id, bytes, ['id']);
+  const { method } = body;
+  const saysSo = 'jsonrpc' in body;
+  if (typeof method === 'string' && (saysSo || MCP_METHOD.test(method))) {
+    return { kind: id === NO_ID ? 'notification' : 'request', method, id, body, bytes, irregular: true };
+  }
+  const isAnswer = saysSo || 'result' in body || typeof valueAt(body, 'error', 'code') === 'number';
+  return isAnswer && 'id' in body && method === undefined
+    ? { kind: 'response', method: '', id, body, bytes, irregular: true }
+    : undefined;
+}
+
+/** As `parseLine`, for a line that is only passing through: whoever gets it judges whether it will do. */
+export function parseLeniently(line: Buffer): Message[] {
+  const messages = parseLine(line);
+  const irregular = messages.length === 1 && messages[0]?.kind === 'invalid' ? toIrregular(line) : undefined;
+  return irregular ? [irregular] : messages;
+}
+
 /** What to write for these messages. A batch that is still whole goes out as the line it came in. */
 export function toLines(messages: readonly Message[]): Buffer[] {
   const lines: Buffer[] = [];
@@ -78,7 +119,9 @@ export function toLines(messages: readonly Message[]): Buffer[] {
 }
 
 function fromText(text: string): Message {
-  return toMessage(JSON.parse(text), Buffer.from(text.endsWith('\n') ? text : `${text}\n`));
+  const bytes = Buffer.from(text.endsWith('\n') ? text : `${text}\n`);
+  const message = toMessage(tryParseJson(text), bytes);
+  return (message.kind === 'invalid' && toIrregular(bytes)) || message;
 }
 
 /** A copy with the JSON text `source` at `path`, and every other byte as it was. */

@@ -10,11 +10,12 @@ import type { Entry } from './traffic.ts';
 // What is done to a relay from outside the conversation: by its owner, or through the control socket.
 
 const POLL_MS = 10;
-const LAST_ANSWERS_MS = 1500;
-const FIRST_LATENCY_MS = 200;
+/** How long whoever looks waits for the check, and how often their looks lead to one: a dashboard looks all day. */
+const LOOK_WAIT_MS = 800;
+const LOOK_EVERY_MS = { local: 2000, contained: 2000, remote: 30_000 };
 const START_WAIT_MS = 25_000;
 
-async function until({ options: { clock } }: Relay, limitMs: number, isDone: () => boolean): Promise<void> {
+export async function until({ options: { clock } }: Relay, limitMs: number, isDone: () => boolean): Promise<void> {
   const deadline = clock.now() + limitMs;
   while (!isDone() && clock.now() < deadline) await new Promise<void>((resolve) => clock.after(POLL_MS, resolve));
 }
@@ -34,12 +35,21 @@ export async function restart(relay: Relay, force: boolean): Promise<boolean> {
   return true;
 }
 
-/** A young or busy connection has had no health check yet. */
+/** Someone is looking: checks the server, so that its state is true. Only an idle one close by must answer at once. */
 export async function measureLatency(relay: Relay): Promise<void> {
-  const isMeasured = (): boolean => relay.journal.facts.latencyMs !== null;
-  if (isMeasured() || relay.status.state !== 'connected' || relay.traffic.working > 0) return;
-  relay.link?.health.check();
-  await until(relay, FIRST_LATENCY_MS, isMeasured);
+  const { link, options, traffic, supervisor } = relay;
+  if (!link?.isOpen || !isUp(relay.status) || relay.clientIsBehind) return;
+  const now = options.clock.now();
+  if (now - link.lookedAt >= LOOK_EVERY_MS[link.location]) {
+    link.lookedAt = now;
+    link.health.check();
+  }
+  const isSilent = (): boolean => relay.link === link && relay.status.state === 'connected' && link.health.hasOpenCheck;
+  await until(relay, link.lookedAt + LOOK_WAIT_MS - now, () => !isSilent());
+  if (!isSilent()) return;
+  const isIdleNearby = link.location !== 'remote' && traffic.working === 0 && !link.working;
+  const isOverdue = isIdleNearby || (await link.upstream.process?.sample())?.suspended;
+  if (isOverdue && isSilent()) supervisor.dispatch({ type: 'slow' });
 }
 
 export async function listOf(relay: Relay, capability: ListCapability): Promise<JsonObject[]> {
@@ -67,24 +77,9 @@ export function stopWhenUnused(relay: Relay): void {
   const isNeeded = session.subscriptions.size > 0 || traffic.inPlace('held', 'waiting', 'sent').some(isAwaited);
   const leftMs = lifecycle.usedAt + idleStopMs - options.clock.now();
   if (leftMs <= 0 && !isNeeded && relay.status.state === 'connected') {
+    relay.journal.note('idle', 'Stopped for being unused.');
     supervisor.dispatch({ type: 'rest' });
     lifecycle.abandon({ happened: 'was stopped for being unused' });
   }
   options.clock.after(leftMs > 0 ? leftMs : idleStopMs, () => stopWhenUnused(relay));
-}
-
-/** Ends the server. `patiently` first lets it answer what it was asked, for a client that only closed its input. */
-export async function shutDown(relay: Relay, patiently: boolean): Promise<void> {
-  const { traffic, supervisor, deputy, desk } = relay;
-  if (patiently)
-    await until(relay, LAST_ANSWERS_MS, () => traffic.inPlace('held', 'waiting').length + traffic.working === 0);
-  supervisor.dispatch({ type: 'stop' });
-  await supervisor.settled;
-  relay.link?.close();
-  const loss = { happened: 'was stopped, as the client is leaving' };
-  for (const entry of traffic.inPlace('held', 'waiting', 'sent')) {
-    if (!entry.acknowledged)
-      deputy.refuse(entry, loss, entry.place === 'sent' || entry.resent ? 'interrupted' : 'unsent');
-  }
-  desk.flush();
 }

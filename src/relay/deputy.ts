@@ -13,10 +13,12 @@ import type { Entry, Traffic } from './traffic.ts';
 
 /** A server that fails at launch gets quick retries for this long before we greet the client in its place. */
 const LAUNCH_RETRY_MS = 2000;
+/** The client began to count before we ran, and our answer must still reach it. */
+const LIMIT_MARGIN_MS = 1500;
 const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 
 export interface DeputyParts {
-  options: Pick<RelayOptions, 'name' | 'clock' | 'policy' | 'cache'>;
+  options: Pick<RelayOptions, 'name' | 'clock' | 'policy' | 'cache' | 'startup'>;
   traffic: Traffic;
   session: Session;
   lists: Lists;
@@ -24,6 +26,8 @@ export interface DeputyParts {
   status(): Status;
   /** Why there is no server to write to. */
   absence(): Loss;
+  /** The last server failed, and none has come up since. */
+  hasFailed(): boolean;
 }
 
 /** Answers the client while the server cannot: before it is started, and when it is slow to come or dead. */
@@ -54,24 +58,21 @@ export class Deputy {
     return true;
   }
 
-  /** Whether a request has waited for the server as long as makes sense. */
+  /** Whether to answer in the server's place: it has failed, or the client is about to give up on it. */
   isOverdue(entry: Entry): boolean {
-    const { options, session } = this.parts;
+    const { options, session, hasFailed } = this.parts;
     const status = this.parts.status();
-    if (status.state === 'failed') return true;
     const { method } = entry.message;
-    const { restart, health } = options.policy();
+    if (isOpening(method)) return this.isOpeningOverdue(entry, status);
+    if (status.state === 'failed') return true;
+    // The client has been told that the server is there, and may hang up on an unanswered ping.
+    if (method === 'ping' && session.established) return true;
     const now = options.clock.now();
+    if (!hasFailed())
+      return session.improvised && listKindOf(method) !== undefined && now >= entry.arrivedAt + this.patienceMs();
     const retryAt = status.state === 'dropped' ? status.retryAt : undefined;
-
-    if (isOpening(method)) {
-      // One allowance covers both openings, as the client's own limit does.
-      this.firstOpeningAt ??= entry.arrivedAt;
-      const since = session.established ? entry.arrivedAt : this.firstOpeningAt;
-      return now >= since + health.handshakeWaitMs || (retryAt ?? 0) > since + LAUNCH_RETRY_MS;
-    }
     if (retryAt !== undefined && (method === 'ping' || (listKindOf(method) && !this.hasServed))) return true;
-    return Math.max(now, retryAt ?? 0) >= entry.waitingSince + restart.queueWaitMs;
+    return Math.max(now, retryAt ?? 0) >= entry.waitingSince + options.policy().restart.queueWaitMs;
   }
 
   /** Settles a message that no server is going to take. */
@@ -89,7 +90,30 @@ export class Deputy {
 
   refuse(entry: Entry, loss: Loss, fate: Fate, serverLives = false): void {
     const text = this.explanation(loss, fate, this.hasServed && !serverLives);
-    this.parts.desk.answer(entry, refusal(entry.message, text, loss));
+    const { desk } = this.parts;
+    // The model reads a tool's failure, and need not be told twice.
+    if (!serverLives && entry.message.method === 'tools/call') desk.notices.delete('state');
+    desk.answer(entry, refusal(entry.message, text, loss), loss);
+  }
+
+  private isOpeningOverdue({ arrivedAt }: Entry, status: Status): boolean {
+    const { options, session } = this.parts;
+    const now = options.clock.now();
+    // One allowance covers both openings, as the client's own limit does.
+    this.firstOpeningAt ??= arrivedAt;
+    const since = session.established ? arrivedAt : this.firstOpeningAt;
+    const hasGivenUp =
+      status.state === 'failed' || (status.state === 'dropped' && status.retryAt > since + LAUNCH_RETRY_MS);
+    if (hasGivenUp || options.startup().required) return hasGivenUp;
+    return (
+      now >= since + Math.min(this.patienceMs(), options.policy().health.handshakeWaitMs || Number.POSITIVE_INFINITY)
+    );
+  }
+
+  /** How long the client can be kept waiting. Where its limit is unknown, it is left to decide for itself. */
+  private patienceMs(): number {
+    const limitMs = this.parts.options.startup().limitMs ?? Number.POSITIVE_INFINITY;
+    return limitMs - Math.min(LIMIT_MARGIN_MS, limitMs / 4);
   }
 
   private explanation(loss: Loss, fate: Fate | undefined, stateLost: boolean): string {
@@ -124,7 +148,17 @@ export class Deputy {
   private greet(entry: Entry): void {
     const { options, session, lists, desk, absence } = this.parts;
     const { message } = entry;
-    const why = `${this.explanation(absence(), undefined, false)}\nIts tools will be announced as soon as it runs.`;
+    const loss = absence();
+    const explanation = this.explanation(loss, undefined, false);
+    if (options.startup().required) {
+      // The user wants the run to fail without this server, and the client shows an error's text.
+      desk.answer(
+        entry,
+        message.method === 'initialize' ? refusal(message, explanation, loss) : noDiscovery(message, explanation),
+      );
+      return;
+    }
+    const why = `${explanation}\nIts tools will be announced as soon as it runs.`;
     const discovery = options.cache.lastDiscovery();
     if (message.method === 'initialize') desk.answer(entry, improvisedGreeting(message, options.name, why));
     else if (discovery) desk.answerAgain(entry, withSource(discovery, ['result', 'instructions'], JSON.stringify(why)));

@@ -1,4 +1,5 @@
 import { valueAt } from '../core/json.ts';
+import { sourceAt } from '../core/json-spans.ts';
 import { METHOD_NOT_FOUND, type Message, withSource } from '../core/message.ts';
 import { listKindOf, toolNameOf } from '../core/methods.ts';
 import { promisingListChanges } from './announce.ts';
@@ -11,6 +12,8 @@ import type { Entry, Traffic } from './traffic.ts';
 
 /** The one way to the client. Whoever gives an answer, the server or we, it is closed and noted here. */
 export class Desk {
+  /** Text to add to the next tool result from the server, by subject. */
+  readonly notices = new Map<'state' | 'instructions', string>();
   private outgoing: Message[] = [];
 
   constructor(
@@ -39,7 +42,7 @@ export class Desk {
       this.outgoing.push(this.adjusted(message, response));
       return;
     }
-    this.outgoing.push(response);
+    this.outgoing.push(refused ? response : this.withNotice(response));
     const ok = !('error' in response.body) && valueAt(response.body, 'result', 'isError') !== true;
     const ms = this.options.clock.now() - entry.arrivedAt;
     this.options.recorder.call({ tool, ms, ok, request: message, response, refused, diagnosis: loss?.diagnosis });
@@ -55,6 +58,21 @@ export class Desk {
     if (outgoing.length === 0) return;
     this.outgoing = [];
     this.options.client.send(outgoing);
+  }
+
+  private withNotice(response: Message): Message {
+    if (this.notices.size === 0) return response;
+    const path = ['result', 'content'];
+    const content = valueAt(response.body, ...path);
+    if (!Array.isArray(content)) return response;
+    const text = [...this.notices.values()].join('\n');
+    this.notices.clear();
+    const items = sourceAt(response.bytes.toString(), path)?.slice(0, -1);
+    return withSource(
+      response,
+      path,
+      `${items}${content.length > 0 ? ',' : ''}${JSON.stringify({ type: 'text', text })}]`,
+    );
   }
 
   private adjusted(request: Message, response: Message): Message {

@@ -6,7 +6,7 @@ import { isRealRequest, toolNameOf } from '../core/methods.ts';
 import { progress } from './announce.ts';
 import type { Relay } from './relay.ts';
 import { refusal } from './stand-in.ts';
-import type { Entry } from './traffic.ts';
+import { type Entry, isWork } from './traffic.ts';
 
 const INVALID_REQUEST = -32600;
 /** Our own progress rises in steps so small that the server's starts above it. */
@@ -89,8 +89,13 @@ export class Intake {
     const entry = traffic.find(id);
     if (entry?.message.method === 'initialize') return;
     const serverMayHaveIt = entry ? entry.place === 'sent' : this.relay.link?.isOpen && !this.relay.link.owns(id);
+    const { link } = this.relay;
+    const wasAtWork = entry?.place === 'sent' && isWork(entry);
     if (entry) traffic.cancel(entry);
     if (serverMayHaveIt) this.overtake(message);
+    if (!link || !wasAtWork) return;
+    link.holdsCancelled = true;
+    link.health.checkIfNear();
   }
 
   /** Answers and cancellations pass whatever is held, as that may be waiting on them. */

@@ -92,7 +92,6 @@ export class Journal {
     }
     if (state === 'degraded') this.note('degraded', 'It is not answering health checks, and is being given time.');
     if (state === 'connected' && isUp(previous)) this.note('connect', 'It is answering again.');
-    if (state === 'idle') this.note('idle', 'Stopped for being unused.');
     if (state === 'stopped' && previous.state !== 'idle') this.note('stop', 'The client disconnected.');
     if (state === 'failed') {
       const { lastFailure } = this.tally;

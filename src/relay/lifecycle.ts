@@ -1,17 +1,22 @@
 import { restartDelay } from '../../supervisor/backoff.ts';
-import type { Patient } from '../../supervisor/health-monitor.ts';
-import { isUp } from '../../supervisor/transition.ts';
+import type { InHand } from '../../supervisor/health.ts';
+import { isUp, type Status } from '../../supervisor/transition.ts';
 import type { Symptom } from '../core/diagnosis.ts';
+import { stringAt } from '../core/json.ts';
 import { errorResponse, type Message, type RequestId, SERVER_UNAVAILABLE } from '../core/message.ts';
-import { isOpening, isRepeatable, toolNameOf } from '../core/methods.ts';
+import { isOpening, isRealRequest, isRepeatable, toolNameOf } from '../core/methods.ts';
 import type { Upstream } from '../core/upstream.ts';
 import { missedUpdates } from './announce.ts';
 import { Link } from './link.ts';
-import { type Loss, outlookOf } from './loss.ts';
+import { inOurWords, instructionsNotice, type Loss, outlookOf, stateLostNotice, whatHappened } from './loss.ts';
 import type { Relay } from './relay.ts';
 import { replay } from './replay.ts';
 import { noDiscovery } from './stand-in.ts';
 import { type Entry, isWork } from './traffic.ts';
+
+const WATCH_EVERY_MS = 1000;
+/** A server that ends by one of these was ended by someone else. */
+const SENT_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'];
 
 /** What happens to the client's requests as each server comes, fails and goes. */
 export class Lifecycle {
@@ -20,6 +25,8 @@ export class Lifecycle {
   lastLoss: Loss | undefined;
   /** A `server/discover` that the server died of. It is worth remembering once the server proves sound otherwise. */
   private fatalDiscovery: Message | undefined;
+  /** The server's instructions, where the client was greeted with others. */
+  private toldInstructions: string | undefined;
   private readonly retries = new WeakMap<Entry, number>();
 
   constructor(private readonly relay: Relay) {}
@@ -28,28 +35,55 @@ export class Lifecycle {
   absence(): Loss {
     const { link, status, journal } = this.relay;
     if (status.state !== 'starting' && this.lastLoss) return this.lastLoss;
+    if (this.lastLoss?.diagnosis)
+      return { ...this.lastLoss, happened: `${this.lastLoss.happened}, and is not back yet` };
     const { diagnosis, stderr } = journal.examine({ hang: true, ...link?.upstream.output() }, 'startup');
-    if (!this.lastLoss?.diagnosis) return { happened: 'is still starting', diagnosis, stderr };
-    return { ...this.lastLoss, happened: `${this.lastLoss.happened}, and is not back yet` };
+    // Silence alone is no fault in a server that is starting.
+    return { happened: 'is still starting', diagnosis: diagnosis.cause === 'hang' ? undefined : diagnosis, stderr };
+  }
+
+  /** Clients ping and list by themselves. Each try at a refused login may lock an account or open a prompt. */
+  isWorthStartingFor({ method }: Message): boolean {
+    if (this.relay.status.state !== 'failed') return true;
+    return this.lastLoss && outlookOf(this.lastLoss) === 'needs-user' ? isRealRequest(method) : method !== 'ping';
+  }
+
+  /** A server that is down is tried again as soon as its definition changes. */
+  watchDefinition(status: Status): void {
+    const { relay } = this;
+    if (status.state !== 'failed' && status.state !== 'dropped') return;
+    relay.options.clock.after(WATCH_EVERY_MS, async () => {
+      const hasChanged = relay.status === status && (await relay.options.hasChanged());
+      if (relay.status !== status) return;
+      if (hasChanged) relay.supervisor.dispatch({ type: 'due' });
+      else this.watchDefinition(status);
+    });
   }
 
   launched(upstream: Upstream): void {
     const { relay } = this;
     const { options, session, traffic, journal } = relay;
+    const { health, stopDetached } = options.policy();
     const link = new Link({
       upstream,
       session,
       clock: options.clock,
-      policy: options.policy().health,
+      policy: health,
+      stopDetached,
+      location: options.location(),
+      fatalChecks: options.fatalChecks,
       isClientsId: (id) => traffic.find(id) !== undefined,
       measured: (latencyMs) => journal.measured(latencyMs),
-      activity: () => this.activity(link),
+      hasClientsWork: () => traffic.working > 0,
+      inHand: () => this.inHand(link),
+      isAwaited: () => traffic.hasWork || (!isUp(relay.status) && traffic.sent > 0),
       slow: () => relay.supervisor.dispatch({ type: 'slow' }),
       hung: () => this.hung(link),
     });
     relay.link = link;
     this.usedAt = link.startedAt;
     journal.note('start', 'Started.', upstream.pid);
+    link.updateStopPolicy();
     if (relay.clientIsBehind) upstream.pause();
     if (session.established) void this.catchUp(link);
     else this.open(link);
@@ -71,6 +105,7 @@ export class Lifecycle {
     const { traffic, desk, session, options } = this.relay;
     const ignored = traffic.inPlace('sent').filter(({ message }) => message.method === 'server/discover');
     for (const entry of ignored) desk.answer(entry, noDiscovery(entry.message));
+    traffic.preempted = ignored[0]?.message.id ?? traffic.preempted;
     const discovery = this.fatalDiscovery ?? ignored[0]?.message;
     if (discovery) options.cache.store(discovery.method, session.profile(discovery), noDiscovery(discovery));
   }
@@ -80,8 +115,10 @@ export class Lifecycle {
     const { session, options, journal, lists, desk, traffic, deputy } = this.relay;
     link.isOpen = false;
     link.greeting = false;
-    const { refusal, differences } = await replay(session, link, options.clock, greeting);
+    const { refusal, differences, opening } = await replay(session, link, options.clock, greeting);
     if (this.relay.link !== link) return;
+    // The client has turned to the handshake meanwhile.
+    if (refusal === undefined && session.handshake && !link.initialized) return this.catchUp(link);
     if (refusal !== undefined) {
       const { stderr = '', stdout } = link.upstream.output();
       this.lose({ stdout, stderr: `${stderr}Error: the server refused initialize: ${refusal}` }, []);
@@ -91,6 +128,12 @@ export class Lifecycle {
       journal.note('notice', `The server ${differences.join(' and ')}. Reconnect it in the client.`);
     if (deputy.hasServed) desk.tellAll(missedUpdates(session, traffic.listens()));
     this.ready(link);
+    if (opening) options.cache.store(opening.request.method, session.profile(opening.request), opening.response);
+    const instructions = stringAt(opening?.response.body, 'result', 'instructions');
+    if (instructions && instructions !== (this.toldInstructions ?? stringAt(session.greeting, 'instructions'))) {
+      this.toldInstructions = instructions;
+      desk.notices.set('instructions', instructionsNotice(options.name, instructions));
+    }
     lists.compare(link);
     this.open(link);
   }
@@ -98,10 +141,12 @@ export class Lifecycle {
   lose(symptom: Symptom, unprocessed: readonly RequestId[]): void {
     const { supervisor, journal, link } = this.relay;
     if (supervisor.status.state === 'stopped') return;
-    const loss = journal.examine(symptom, isUp(supervisor.status) ? 'running' : 'startup');
+    if (this.diedOfCheck(symptom, unprocessed) || this.leftWhileIdle(symptom)) return;
+    const examined = journal.examine(symptom, isUp(supervisor.status) ? 'running' : 'startup');
+    const loss = link ? examined : inOurWords(examined);
     const expected = this.answerFatalDiscovery(symptom);
     if (!expected) journal.lost(loss, symptom.hang === true, link?.upstream.pid);
-    const outlook = expected ? 'expected' : outlookOf(loss.diagnosis);
+    const outlook = expected ? 'expected' : outlookOf(loss);
     supervisor.dispatch({ type: 'down', outlook, notBeforeMs: symptom.retryAfterMs ?? 0 });
     this.abandon(expected ? { happened: 'exited on server/discover' } : loss, unprocessed);
   }
@@ -112,6 +157,10 @@ export class Lifecycle {
     const { traffic, desk, deputy, serverRequests, lists, options } = relay;
     const neverRan = new Set(unprocessed);
     const wasServing = this.lastLoss === undefined && deputy.hasServed;
+    const isProcess = relay.link?.upstream.pid !== undefined;
+    // A remote server without sessions keeps nothing for us that a new connection would lose.
+    const hadState = relay.link?.pristine === false && (isProcess || !relay.session.isStateless);
+    if (hadState && wasServing) desk.notices.set('state', stateLostNotice(options.name, loss, isProcess));
     relay.link?.close();
     relay.link = undefined;
     this.lastLoss = loss;
@@ -137,8 +186,9 @@ export class Lifecycle {
     const entry = traffic.answeredBy(id);
     const isOurs = link?.owns(id);
     if (!link || !(entry || isOurs)) return;
-    const isBusyOrAlive = traffic.working > 0 || (symptom.httpStatus ?? 500) < 500;
-    if (!isUp(status) || (isOurs && !isBusyOrAlive)) this.lose(symptom, unprocessed ? [id] : []);
+    // A session that is really gone ends by itself, so a failed check is no reason to give it up.
+    if (isUp(status) && link.checkFailed(id)) return;
+    if (!isUp(status)) this.lose(symptom, unprocessed ? [id] : []);
     else if (entry) this.retryOrRefuse(entry, symptom, unprocessed);
     else this.relay.fromServer([errorResponse(id, SERVER_UNAVAILABLE, 'The request failed.')]);
   }
@@ -180,6 +230,35 @@ export class Lifecycle {
     return true;
   }
 
+  private diedOfCheck(symptom: Symptom, unprocessed: readonly RequestId[]): boolean {
+    const { link, traffic, journal, supervisor, options } = this.relay;
+    const { exitCode, signal = '' } = symptom;
+    const isOwnDoing = exitCode !== undefined || (signal !== '' && !SENT_SIGNALS.includes(signal));
+    const method = isOwnDoing && traffic.working === 0 ? link?.checks.killer() : undefined;
+    if (method === undefined) return false;
+    options.fatalChecks.add(method);
+    const happened = `${whatHappened(symptom)} on a health check (${method})`;
+    journal.note('notice', `The server ${happened}, and will not be checked that way again.`, link?.upstream.pid);
+    supervisor.dispatch({ type: 'down', outlook: 'expected', notBeforeMs: 0 });
+    this.abandon({ happened }, unprocessed);
+    return true;
+  }
+
+  /** Some servers leave when unused. Started again at once, such a one would only leave again. */
+  private leftWhileIdle({ exitCode }: Symptom): boolean {
+    const { link, traffic, status, journal, supervisor } = this.relay;
+    const isOwed = traffic.inPlace('waiting', 'sent').some(({ acknowledged }) => !acknowledged);
+    if (exitCode !== 0 || isOwed || !isUp(status)) return false;
+    journal.note(
+      'idle',
+      'It exited with exit code 0 while unused, and starts again at the next request.',
+      link?.upstream.pid,
+    );
+    supervisor.dispatch({ type: 'rest' });
+    this.abandon({ happened: 'exited while unused' });
+    return true;
+  }
+
   /** Some servers of the older era exit on any request before `initialize`. */
   private answerFatalDiscovery({ exitCode, signal }: Symptom): boolean {
     const { traffic, session, desk, journal, options } = this.relay;
@@ -199,11 +278,12 @@ export class Lifecycle {
     this.relay.flush();
   }
 
-  private activity(link: Link): ReturnType<Patient['activity']> {
+  private inHand(link: Link): InHand | 'excused' {
     const { traffic, status, clientIsBehind } = this.relay;
     if (clientIsBehind || this.awaitsClient()) return 'excused';
-    if (!isUp(status)) return traffic.sent + link.asking > 0 ? 'opening' : 'excused';
-    return traffic.working > 0 || link.working ? 'busy' : 'idle';
+    if (!isUp(status)) return traffic.sent + link.asking > 0 ? 'start' : 'excused';
+    if (traffic.working > 0 || link.working) return 'call';
+    return link.holdsCancelled || !link.hasWarmedUp ? 'unseen' : 'nothing';
   }
 
   /** Whether a call may be waiting on the client. A request that the server made before the call is not its doing. */

@@ -1,26 +1,35 @@
-import { HealthMonitor, type Patient } from '../../supervisor/health-monitor.ts';
+import { HealthMonitor, type HealthTarget } from '../../supervisor/health-monitor.ts';
 import type { Clock } from '../core/clock.ts';
-import { type Message, type RequestId, withSource } from '../core/message.ts';
+import { type Message, NO_ID, otherSpelling, type RequestId, withSource } from '../core/message.ts';
 import type { HealthPolicy } from '../core/settings.ts';
-import type { Upstream } from '../core/upstream.ts';
+import type { StopPolicy, Upstream } from '../core/upstream.ts';
+import { Checks } from './checks.ts';
+import type { FatalChecks } from './ports.ts';
 import type { Session } from './session.ts';
 
-export interface LinkOptions extends Pick<Patient, 'activity' | 'slow' | 'hung'> {
+export interface LinkOptions extends Omit<HealthTarget, 'check' | 'sample'> {
   upstream: Upstream;
   session: Session;
   clock: Clock;
   policy: HealthPolicy;
+  stopDetached: boolean;
+  fatalChecks: FatalChecks;
   isClientsId(id: RequestId): boolean;
+  hasClientsWork(): boolean;
   measured(latencyMs: number): void;
 }
 
 /** Our own ids are integers that fit 32 bits, as some servers take no other kind, and far above any client's. */
 const FIRST_OWN_ID = 1_900_000_000;
+const SECOND_CHECK_MS = { local: 250, contained: 250, remote: 2000 };
+/** A call in hand makes the time to finish this many times as long. */
+export const BUSY_GRACE_FACTOR = 3;
 
-/** Our side of one life of the server: requests that the client never sees, and the health checks among them. */
+/** Our side of one life of the server: requests that the client never sees, and what we know of its work. */
 export class Link {
   readonly upstream: Upstream;
   readonly health: HealthMonitor;
+  readonly checks: Checks;
   readonly startedAt: number;
   /** The client's messages may be written to it. */
   isOpen = false;
@@ -30,24 +39,46 @@ export class Link {
   greeting = false;
   /** It has had no request that could have changed its state. */
   pristine = true;
+  /** It has answered something other than an opening. */
+  hasWarmedUp = false;
+  /** A call of its was cancelled, and it has not answered a check since. */
+  holdsCancelled = false;
+  /** When someone's look at its status last led to a check. */
+  lookedAt = Number.NEGATIVE_INFINITY;
   private readonly asks = new Map<RequestId, (response: Message) => void>();
-  private readonly checks = new Set<RequestId>();
   private nextId = FIRST_OWN_ID;
-  private usualCheck: 'untried' | 'answered' | 'ignored' = 'untried';
+  private toldGraceMs: number | undefined;
 
   constructor(private readonly options: LinkOptions) {
-    const { upstream, clock, policy, activity, slow, hung } = options;
+    const { upstream, session, clock, policy, location } = options;
     this.upstream = upstream;
     this.startedAt = clock.now();
-    const patient: Patient = {
-      activity,
-      slow,
-      hung,
+    this.checks = new Checks({
+      session,
+      clock,
+      fatal: options.fatalChecks,
+      secondAfterMs: Math.min(SECOND_CHECK_MS[location], policy.hangAfterMs / 16),
+      post: (check, answered) => this.post(check, answered),
+      measured: (latencyMs) => {
+        this.holdsCancelled = false;
+        this.hasWarmedUp = true;
+        options.measured(latencyMs);
+      },
+    });
+    const target: HealthTarget = {
+      ...options,
       check: () => this.check(),
-      checkAnotherWay: () => this.checkAnotherWay(),
-      isSuspended: () => upstream.isSuspended(),
+      sample: async () => upstream.process?.sample(),
+      inHand: () => {
+        this.updateStopPolicy();
+        return options.inHand();
+      },
     };
-    this.health = new HealthMonitor(patient, policy, clock);
+    this.health = new HealthMonitor(target, policy, clock);
+  }
+
+  get location(): HealthTarget['location'] {
+    return this.options.location;
   }
 
   get asking(): number {
@@ -56,7 +87,12 @@ export class Link {
 
   /** It owes us an answer other than to a health check. */
   get working(): boolean {
-    return this.asks.size > this.checks.size;
+    return this.asks.size > this.checks.openCount;
+  }
+
+  /** A request written to a frozen server could not be sent again, so it waits for a check that is already open. */
+  get holdsRequests(): boolean {
+    return this.health.hasOpenCheck && this.location === 'local' && this.checks.isOwed;
   }
 
   /** Sends a request under an id of ours. It never settles if the server dies first. */
@@ -73,19 +109,43 @@ export class Link {
     return this.asks.has(id);
   }
 
-  /** Whether this response was to one of our requests. */
+  /** Whether this response was to one of our requests. An error that names no request is to an open check, if any. */
   take(response: Message): boolean {
-    const receive = this.asks.get(response.id);
-    if (!receive) return false;
-    this.asks.delete(response.id);
-    this.checks.delete(response.id);
+    if (this.asks.size === 0) return false;
+    const id = response.id === NO_ID ? this.checks.openIds[0] : this.ownSpelling(response.id);
+    const receive = id === undefined ? undefined : this.asks.get(id);
+    if (id === undefined || !receive) return false;
+    this.asks.delete(id);
     receive(response);
     return true;
+  }
+
+  /** Whether this request, which did not get through, was a check. */
+  checkFailed(id: RequestId): boolean {
+    if (!this.checks.forget(id)) return false;
+    this.asks.delete(id);
+    this.health.checkFailed();
+    return true;
+  }
+
+  /** Keeps the watchdog told how long the server may take to finish. Calls in quick succession tell it once. */
+  updateStopPolicy(): void {
+    const { policy, stopDetached, hasClientsWork } = this.options;
+    const graceMs = policy.stopGraceMs * (this.holdsCancelled || hasClientsWork() ? BUSY_GRACE_FACTOR : 1);
+    if (graceMs === this.toldGraceMs || !this.upstream.process) return;
+    const stopPolicy: StopPolicy = { graceMs, killAfterMs: policy.stopGraceMs / 2, stopDetached };
+    this.upstream.process.setStopPolicy(stopPolicy);
+    this.toldGraceMs = graceMs;
   }
 
   close(): void {
     this.isOpen = false;
     this.health.stop();
+    this.checks.close();
+  }
+
+  private ownSpelling(id: RequestId): RequestId {
+    return this.asks.has(id) || this.options.isClientsId(id) ? id : otherSpelling(id);
   }
 
   private post(template: Message, receive: (response: Message) => void): RequestId {
@@ -96,25 +156,12 @@ export class Link {
     return id;
   }
 
-  private check(): void {
-    const { session, clock, measured } = this.options;
-    for (const id of this.checks) this.asks.delete(id);
-    this.checks.clear();
-    const usual = this.usualCheck !== 'ignored';
-    const sentAt = clock.now();
-    const id = this.post(usual ? session.healthCheck() : session.otherHealthCheck(), () => {
-      if (usual) this.usualCheck = 'answered';
-      measured(clock.now() - sentAt);
-    });
-    this.checks.add(id);
-  }
-
-  private checkAnotherWay(): void {
-    // Only `ping` may come in the middle of a handshake.
-    if (this.usualCheck !== 'untried' || (this.options.session.handshake && !this.initialized)) return;
-    const id = this.post(this.options.session.otherHealthCheck(), () => {
-      if (this.usualCheck === 'untried') this.usualCheck = 'ignored';
-    });
-    this.checks.add(id);
+  private check(): boolean {
+    const { session, hasClientsWork } = this.options;
+    const superseded = this.checks.openIds;
+    const isWorking = this.holdsCancelled || hasClientsWork();
+    if (!this.checks.send({ isWorking, isGreeted: !session.handshake || this.initialized })) return false;
+    for (const id of superseded) this.asks.delete(id);
+    return true;
   }
 }

@@ -1,6 +1,6 @@
 import type { Outlook, Status } from '../../supervisor/transition.ts';
-import type { Diagnosis, Symptom } from '../core/diagnosis.ts';
-import { printable, quoteUntrusted, truncate } from '../core/text.ts';
+import { type Diagnosis, forPeople, type Symptom } from '../core/diagnosis.ts';
+import { oneLine, printable, quoteUntrusted, truncate } from '../core/text.ts';
 
 /** Why the server is not there, redacted. */
 export interface Loss extends Pick<Symptom, 'exitCode' | 'signal' | 'stderr'> {
@@ -23,9 +23,30 @@ export function whatHappened({ exitCode, signal, spawnError, connectError, httpS
   return hang ? 'stopped answering' : 'could not be started';
 }
 
-export function outlookOf({ cause, permanent }: Diagnosis): Outlook {
-  if (!permanent) return 'transient';
-  return cause === 'auth-required' || cause === 'package-not-found' ? 'needs-user' : 'permanent';
+export function outlookOf({ diagnosis, exitCode }: Loss): Outlook {
+  // Even a doubtful refusal is not tried again unasked, as a few more could lock the account.
+  if (diagnosis?.cause === 'auth-required' && (diagnosis.permanent || exitCode !== undefined)) return 'needs-user';
+  if (!diagnosis?.permanent) return 'transient';
+  return diagnosis.cause === 'package-not-found' ? 'needs-user' : 'permanent';
+}
+
+/** No server ever ran, so what passed for its stderr is our own account of why. */
+export function inOurWords({ happened, diagnosis, stderr = '' }: Loss): Loss {
+  return {
+    happened: `${happened} (${oneLine(stderr).replace(/^Error: |\.$/g, '')})`,
+    diagnosis: diagnosis && { ...diagnosis, summary: forPeople(diagnosis.summary), fix: forPeople(diagnosis.fix) },
+  };
+}
+
+/** Goes with the first result after a loss that no failed call has told of. */
+export function stateLostNotice(name: string, { happened }: Loss, isProcess: boolean): string {
+  const what = isProcess ? 'It' : 'The session with it';
+  return `[mcp-manager] The server "${name}" ${happened}. ${what} was restarted before this call, so its in-memory state is gone.`;
+}
+
+/** The protocol has no way to replace the instructions that a client was greeted with. */
+export function instructionsNotice(name: string, instructions: string): string {
+  return quoteUntrusted(`[mcp-manager] The server "${name}" now describes its use as follows`, instructions);
 }
 
 /** The end of stderr without the runtime's own stack frames, after any earlier line that the diagnosis rests on. */
@@ -76,14 +97,18 @@ export interface Setting {
 export function explain(loss: Loss, fate: Fate | undefined, { name, status, now, stateLost }: Setting): string {
   const { happened, diagnosis, stderr } = loss;
   const excerpt = stderrExcerpt(stderr ?? '', diagnosis?.evidence);
-  return [
+  const account = [
     `[mcp-manager] The server "${name}" ${happened}.`,
     fate && FATES[fate],
     diagnosis && `Cause (${diagnosis.cause}): ${diagnosis.summary}`,
     diagnosis && `Fix: ${diagnosis.fix}`,
     [stateLost && 'Its in-memory state is gone.', prospects(status, now)].filter(Boolean).join(' '),
-    excerpt && quoteUntrusted('Its last stderr', excerpt),
   ]
     .filter(Boolean)
     .join('\n');
+  if (!excerpt) return account;
+  // One mark covers all of the server's words.
+  const unmarked = forPeople(account);
+  const label = unmarked === account ? 'Its last stderr' : 'The words in “quotes” above, and its last stderr';
+  return `${unmarked}\n${quoteUntrusted(label, excerpt)}`;
 }

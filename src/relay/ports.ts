@@ -1,3 +1,4 @@
+import type { Location } from '../../supervisor/health-monitor.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Diagnosis, Phase, Symptom } from '../core/diagnosis.ts';
 import type { Recorder } from '../core/events.ts';
@@ -30,6 +31,8 @@ export interface AnswerCache {
   serverStarted(): void;
   /** The server does things without being asked, which a cache cannot stand in for. */
   actsUnprompted(): void;
+  /** It has asked this client for something, such as its roots, on which its answers may depend. */
+  askedClient(profile: Profile): void;
 }
 
 export interface ToolPolicy {
@@ -41,6 +44,19 @@ export interface ToolPolicy {
   listed(tools: readonly ToolDefinition[], profile: Profile): void;
 }
 
+/** The kinds of health check, by method, that this server has died of. */
+export interface FatalChecks {
+  has(method: string): boolean;
+  add(method: string): void;
+}
+
+export interface StartupTerms {
+  /** How long the client waits for the server's start, where that is known. */
+  limitMs: number | undefined;
+  /** The client's run is to fail without this server. */
+  required: boolean;
+}
+
 /** Runs before a real request goes on, or returns undefined if there is nothing to do. A rejection fails the request. */
 export type Prepare = (request: Message, report: (progress: string) => void) => Promise<void> | undefined;
 
@@ -50,7 +66,12 @@ export interface RelayOptions {
   connect: Connect;
   clock: Clock;
   random(): number;
-  policy(): { restart: RestartPolicy; health: HealthPolicy };
+  policy(): { restart: RestartPolicy; health: HealthPolicy; stopDetached: boolean };
+  location(): Location;
+  startup(): StartupTerms;
+  /** Whether the server's definition, or a secret of its, differs from what the last start had. */
+  hasChanged(): Promise<boolean>;
+  fatalChecks: FatalChecks;
   diagnose(symptom: Symptom, phase: Phase): Diagnosis;
   redactor: Redactor;
   recorder: Recorder;

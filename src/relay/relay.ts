@@ -17,7 +17,7 @@ import { ServerRequests } from './server-requests.ts';
 import { Session } from './session.ts';
 import { refusal } from './stand-in.ts';
 import { Throttle } from './throttle.ts';
-import { type Entry, Traffic } from './traffic.ts';
+import { type Entry, isWork, Traffic } from './traffic.ts';
 
 const REVIEW_EVERY_MS = 100;
 
@@ -34,6 +34,8 @@ export class Relay {
   readonly supervisor: Supervisor;
   link: Link | undefined;
   clientIsBehind = false;
+  /** The client has closed its end or sent a signal. */
+  isLeaving = false;
   private readonly intake = new Intake(this);
   private readonly returns = new Returns(this);
   private readonly throttle = new Throttle(this);
@@ -57,6 +59,7 @@ export class Relay {
       desk,
       status: () => this.status,
       absence: () => lifecycle.absence(),
+      hasFailed: () => lifecycle.lastLoss?.diagnosis !== undefined,
     });
     this.supervisor = new Supervisor({
       connect,
@@ -64,7 +67,10 @@ export class Relay {
       random,
       policy: () => options.policy().restart,
       launched: (upstream) => lifecycle.launched(upstream),
-      changed: (status, previous, input) => journal.changed(status, previous, input),
+      changed: (status, previous, input) => {
+        journal.changed(status, previous, input);
+        lifecycle.watchDefinition(status);
+      },
       listener: {
         messages: (messages) => this.fromServer(messages),
         stray: (line) => journal.stray(line),
@@ -94,7 +100,7 @@ export class Relay {
     if (messages.some(({ kind }) => kind === 'response')) {
       link.health.replied();
       if (this.status.state === 'degraded') this.supervisor.dispatch({ type: 'responsive' });
-    } else link.health.heard();
+    } else link.health.worked();
     for (const message of messages) this.returns.accept(message, link);
     this.flush();
     this.journal.heard();
@@ -117,10 +123,8 @@ export class Relay {
     this.traffic.move(entry, 'waiting');
     if (this.link?.isOpen && isUp(this.status)) return;
     entry.waitingSince = this.options.clock.now();
-    // Clients ping on a timer, which is no reason to try a broken server again.
-    const isPointless = this.status.state === 'failed' && entry.message.method === 'ping';
-    if (!isPointless) this.supervisor.dispatch({ type: 'demand' });
-    if (this.deputy.isOverdue(entry)) this.deputy.answerInstead(entry);
+    if (this.lifecycle.isWorthStartingFor(entry.message)) this.supervisor.dispatch({ type: 'demand' });
+    if (this.deputy.isOverdue(entry)) this.answerInstead(entry);
     this.scheduleReview();
   }
 
@@ -136,7 +140,7 @@ export class Relay {
     if (traffic.waiting.size === 0 || !link?.isOpen || link.upstream.congested) return;
     const going: Entry[] = [];
     for (const entry of traffic.waiting) {
-      if (this.mustWait(entry.message, link)) break;
+      if (this.mustWait(entry, link)) break;
       if (this.board(entry, link)) going.push(entry);
       // The next entry may have us ask the server something, which must not pass the end of the handshake.
       if (entry.message === this.session.initialized && !this.write(going.splice(0), link)) return;
@@ -149,16 +153,21 @@ export class Relay {
     const { traffic, deputy, link } = this;
     if (!(link?.isOpen && isUp(this.status))) {
       const openings = traffic.inPlace('sent').filter(({ message }) => isOpening(message.method));
-      for (const entry of [...openings, ...traffic.waiting]) {
-        if (!deputy.isOverdue(entry)) continue;
-        const isWithServer = entry.place === 'sent' && entry.message.method === 'initialize';
-        deputy.answerInstead(entry);
-        if (link && isWithServer) void this.lifecycle.catchUp(link, link.adopt(entry.message.id));
-        else if (link?.isOpen && entry.message.method === 'initialize') void this.lifecycle.catchUp(link);
-      }
+      for (const entry of [...openings, ...traffic.waiting]) if (deputy.isOverdue(entry)) this.answerInstead(entry);
       if (traffic.waiting.size + traffic.sent > 0) this.scheduleReview();
     }
     this.flush();
+  }
+
+  /** A server that we have greeted the client for must still get that greeting itself. */
+  private answerInstead(entry: Entry): void {
+    const { link, session } = this;
+    const isWithServer = entry.place === 'sent';
+    if (isWithServer) this.traffic.preempted = entry.message.id;
+    this.deputy.answerInstead(entry);
+    if (!link || entry.message !== session.handshake) return;
+    if (isWithServer) void this.lifecycle.catchUp(link, link.adopt(entry.message.id));
+    else if (link.isOpen) void this.lifecycle.catchUp(link);
   }
 
   private write(entries: readonly Entry[], link: Link): boolean {
@@ -175,17 +184,13 @@ export class Relay {
     });
   }
 
-  private mustWait(message: Message, link: Link): boolean {
+  private mustWait(entry: Entry, link: Link): boolean {
+    const { message } = entry;
     if (link.greeting) return true;
     if (message.kind !== 'request' || isOpening(message.method)) return false;
     if (link.owns(message.id)) return true;
     if (message.method === 'tools/call' && this.lists.holdsCalls(link)) return true;
-    if (this.traffic.working > 0) return false;
-    // A remote server's failure shows in the request itself, and a check would cost a trip over the network.
-    if (isUp(this.status)) return link.upstream.pid !== undefined && !link.health.vouchesForCall();
-    if (!this.session.isStateless || !isRealRequest(message.method)) return false;
-    void this.lifecycle.catchUp(link);
-    return true;
+    return link.holdsRequests && this.traffic.working === 0 && isWork(entry) && !this.isLeaving;
   }
 
   /** Moves an entry out of the queue. False if it is not to be written after all. */
@@ -198,21 +203,22 @@ export class Relay {
       link.initialized = true;
       return !wasReplayed;
     }
-    const tool = this.options.tools.judgesDefinitions ? toolNameOf(message) : undefined;
-    const objection = tool === undefined ? undefined : this.lists.objectionTo(tool);
+    const tool = toolNameOf(message);
+    const objection = tool === undefined ? undefined : this.lists.lastObjectionTo(tool, entry.arrivedAt);
     if (objection !== undefined) {
       this.desk.answer(entry, refusal(message, objection));
       return false;
     }
     this.traffic.move(entry, 'sent');
     if (message.method === 'initialize') link.greeting = true;
-    link.pristine &&= !isRealRequest(message.method);
+    if (!isRealRequest(message.method)) return true;
+    link.pristine = false;
+    link.updateStopPolicy();
     return true;
   }
 
   private serverLogged(chunk: Buffer): void {
-    // An install that prints its progress is alive.
-    if (!isUp(this.status)) this.link?.health.heard();
+    this.link?.health.worked();
     this.options.client.log(chunk);
     this.options.recorder.stderr(chunk);
   }

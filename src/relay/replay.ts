@@ -12,6 +12,8 @@ export interface ReplayResult {
   refusal?: string;
   /** How this server differs from the one that the client met, which the protocol has no way to tell the client. */
   differences: string[];
+  /** The server's greeting, and the request that it answers. */
+  opening?: { request: Message; response: Message };
 }
 
 function differences(session: Session, greeting: unknown): string[] {
@@ -24,6 +26,9 @@ function differences(session: Session, greeting: unknown): string[] {
     ...(version === session.protocolVersion
       ? []
       : [`speaks ${version} where the client expects ${session.protocolVersion}`]),
+    ...(session.improvised || stringAt(greeting, 'instructions') === stringAt(session.greeting, 'instructions')
+      ? []
+      : ['has other instructions than the client was given']),
     ...lost.map((capability) => `no longer offers ${capability}`),
   ];
 }
@@ -36,10 +41,15 @@ export async function replay(
   greeting?: Promise<Message>,
 ): Promise<ReplayResult> {
   if (!session.handshake) {
-    await link.ask(session.healthCheck());
-    return { differences: [] };
+    const request = session.healthCheck();
+    const response = await link.ask(request);
+    return {
+      differences: [],
+      ...(session.isStateless && isObject(response.body.result) && { opening: { request, response } }),
+    };
   }
-  const { body } = await (greeting ?? link.ask(session.handshake));
+  const response = await (greeting ?? link.ask(session.handshake));
+  const { body } = response;
   if (!isObject(body.result))
     return { refusal: stringAt(body, 'error', 'message') ?? 'no reason given', differences: [] };
 
@@ -52,5 +62,5 @@ export async function replay(
       .then(cancel)
       .then(resolve);
   });
-  return { differences: differences(session, body.result) };
+  return { differences: differences(session, body.result), opening: { request: session.handshake, response } };
 }

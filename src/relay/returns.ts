@@ -25,19 +25,25 @@ export class Returns {
       this.response(message, link);
       return;
     }
-    const { desk, serverRequests, options } = this.relay;
+    const { desk, serverRequests, session, options, traffic } = this.relay;
+    if (message.method === 'notifications/message' && traffic.sent === 0 && link.checks.isSubjectOf(message)) return;
     this.noteIfUnprompted(message, link);
+    if (message.kind === 'request' && message.method !== 'ping' && link.pristine)
+      options.cache.askedClient(session.profile(session.healthCheck()));
     if (message.kind === 'request') desk.tell(serverRequests.toClient(message, options.clock.now()));
     else if (message.method === 'notifications/cancelled') desk.tell(this.cancellation(message));
     else if (this.isNews(message, link)) desk.tell(message);
   }
 
   private response(response: Message, link: Link): void {
-    const { traffic, desk } = this.relay;
+    const { traffic, desk, session, lifecycle } = this.relay;
     if (link.take(response)) return;
     const entry = traffic.answeredBy(response.id);
+    // A client that does not accept this answer still waits, and the server may yet give a proper one.
+    if (entry && (response.irregular || response.id !== entry.message.id)) traffic.allowAnswerTo(entry.message.id);
     if (entry) this.answer(entry, response, link);
     else if (response.id === NO_ID || traffic.takeUntracked(response.id)) desk.tell(response);
+    else if (response.id === traffic.preempted && session.established && session.isStateless) lifecycle.ready(link);
   }
 
   private answer(entry: Entry, response: Message, link: Link): void {
@@ -48,6 +54,8 @@ export class Returns {
     if (message.method === 'initialize') link.greeting = false;
     if (succeeded || !opening) lifecycle.ready(link);
     if (isRealRequest(message.method)) lifecycle.usedAt = options.clock.now();
+    else link.checks.answered(message.method);
+    link.hasWarmedUp ||= !opening;
 
     const kind = listKindOf(message.method);
     if (kind) lists.observe(kind, message, response, link);

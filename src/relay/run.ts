@@ -12,10 +12,13 @@ import type { ServerIdentity } from '../core/servers.ts';
 import { EventWriter } from '../store/writer.ts';
 import { parseRunArguments, type RunArguments } from './arguments.ts';
 import { FileCache } from './cache.ts';
-import { shutDown, stopWhenUnused } from './commands.ts';
+import { restart, stopWhenUnused } from './commands.ts';
 import { type Controlled, controlHandlers } from './control.ts';
+import { serveNothing } from './empty-server.ts';
 import { Relay } from './relay.ts';
 import { keepSampling } from './sampler.ts';
+import { LiveLimits, reasonNotOffered } from './settings.ts';
+import { shutDown } from './shutdown.ts';
 import { SideCalls } from './side-calls.ts';
 import { warnOnce } from './stderr.ts';
 import { StdioClient } from './stdio.ts';
@@ -33,6 +36,15 @@ interface Assembly extends Controlled {
   workload(): Workload;
 }
 
+interface Start {
+  run: RunArguments;
+  home: string;
+  project: string;
+  target: Target;
+  redactor: Redactor;
+  warn(problem: string): void;
+}
+
 /** The client's folder may have been deleted, which many servers would not mind. */
 function workingDirectory(): string {
   try {
@@ -43,13 +55,11 @@ function workingDirectory(): string {
   }
 }
 
-function assemble(run: RunArguments, home: string, redactor: Redactor, warn: (problem: string) => void): Assembly {
+function assemble({ run, home, project, target, redactor, warn }: Start): Assembly {
   const { name } = run;
-  const [id, cwd] = [newRelayId(), workingDirectory()];
-  const target = new Target(run, { home, cwd, env: process.env }, redactor);
-  target.assertDefined();
+  const id = newRelayId();
   const clientId = (): string | null => run.client ?? clientIdOf(relay.session.clientName) ?? null;
-  const identity = (): ServerIdentity => ({ name, client: clientId(), project: process.env.CLAUDE_PROJECT_DIR ?? cwd });
+  const identity = (): ServerIdentity => ({ name, client: clientId(), project });
 
   const workload = openBundle<Workload>(bundleFile('workload'));
   const isTraced = (): boolean => target.settings.entry.trace === true;
@@ -57,7 +67,10 @@ function assemble(run: RunArguments, home: string, redactor: Redactor, warn: (pr
   const writer = new EventWriter({ home, relay: id, policy, identity, redactor, isTraced, warn });
   const lazy = run.lazy ?? target.settings.entry.lazy;
   const cache = new FileCache({ home, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
+  const changed = (): void => relay.announce('tools');
+  const mended = (): void => void restart(relay, false);
   const tools = new ConfiguredTools({
+    limits: new LiveLimits({ run, home, project, target, changed, mended, warn }),
     entry: () => target.settings.entry,
     client: clientId,
     subject: () => ({ home, who: identity(), launch: target.launch(), redactor }),
@@ -86,12 +99,27 @@ export async function runRelay(words: readonly string[]): Promise<void> {
   const warn = warnOnce(redactor);
   // A side job that fails is no reason to end the connection.
   process.on('unhandledRejection', (error) => warn(`A fault of ours: ${messageOf(error)}`));
-  const assembly = assemble(run, home, redactor, warn);
-  const { id, relay, target, writer, client, cache, workload } = assembly;
-  if (target.settings.problem) warn(`The config is not used in full: ${target.settings.problem}`);
+  const cwd = workingDirectory();
+  const project = process.env.CLAUDE_PROJECT_DIR ?? cwd;
+  const target = new Target(run, { home, cwd, env: process.env }, redactor);
+  target.assertDefined();
+  const notOffered = reasonNotOffered(run, target.settings.entry, project);
+  if (notOffered !== undefined) {
+    warn(notOffered);
+    return serveNothing(run.name, notOffered);
+  }
+  const assembly = assemble({ run, home, project, target, redactor, warn });
+  const { id, relay, writer, client, cache, workload } = assembly;
 
-  const leaving = Promise.race([client.serve(relay).then(() => 'closed'), signalled()]);
-  const { startsLazily } = cache;
+  await target.opened;
+  const inputClosed = client.serve(relay);
+  let isSignalled = false;
+  const passOn = (signal: NodeJS.Signals): void => {
+    isSignalled = true;
+    relay.link?.upstream.process?.signal(signal);
+  };
+  const leaving = Promise.race([inputClosed, signalled(passOn)]);
+  const startsLazily = cache.startsLazily && !target.startup(run.client ?? null).required;
   if (!startsLazily) relay.supervisor.dispatch({ type: 'demand' });
   stopWhenUnused(relay);
   keepSampling(relay, writer, workload);
@@ -100,7 +128,8 @@ export async function runRelay(words: readonly string[]): Promise<void> {
     warn(`Status and restart cannot reach this relay: ${messageOf(error)}`);
   });
 
-  await shutDown(relay, (await leaving) === 'closed');
+  await leaving;
+  await shutDown(relay, { inputClosed, isSignalled: () => isSignalled });
   closeControl?.();
   await Promise.all([writer.close(), client.finish()]);
   process.exit();

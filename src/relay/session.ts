@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
 import { type Message, NO_ID, request } from '../core/message.ts';
-import { isOpening, LIST_KINDS, META, statelessMeta } from '../core/methods.ts';
+import { isOpening, LIST_KINDS, META, statelessMeta, TOOLS_LIST } from '../core/methods.ts';
 
 export interface Profile {
   isStateless: boolean;
@@ -85,9 +85,10 @@ export class Session {
     return this.compose(this.isStateless ? 'server/discover' : 'ping');
   }
 
-  /** For a server that ignores the usual check. */
-  otherHealthCheck(): Message {
-    return this.compose(LIST_KINDS.find(({ capability }) => this.offers(capability))?.method ?? 'tools/list');
+  /** For a server that ignores the usual check or dies of it: a list that it has said it offers. */
+  listCheck(): Message | undefined {
+    const kind = this.improvised ? TOOLS_LIST : LIST_KINDS.find(({ capability }) => this.offers(capability));
+    return kind && this.compose(kind.method);
   }
 
   /** All that the client has said of itself that can change the answer to this request. */

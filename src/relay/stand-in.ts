@@ -1,4 +1,4 @@
-import { type JsonObject, stringAt } from '../core/json.ts';
+import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
 import { errorResponse, METHOD_NOT_FOUND, type Message, resultResponse, SERVER_UNAVAILABLE } from '../core/message.ts';
 import { type ListKind, statelessMeta } from '../core/methods.ts';
 import type { Loss } from './loss.ts';
@@ -23,9 +23,11 @@ export function emptyList(request: Message, { key }: ListKind): Message {
   return complete(request, { [key]: [] }, { ttlMs: 0, cacheScope: 'private' });
 }
 
-/** A tool's failure is a result, since clients show those to the model. */
+/** A tool's failure is a result, since clients show those to the model. The only result of a call made as a task is that task. */
 export function refusal(request: Message, text: string, loss?: Loss): Message {
-  if (request.method === 'tools/call') return complete(request, { content: [{ type: 'text', text }], isError: true });
+  const isTask = isObject(valueAt(request.body, 'params', 'task')) && !statelessMeta(request);
+  if (request.method === 'tools/call' && !isTask)
+    return complete(request, { content: [{ type: 'text', text }], isError: true });
   const data = loss && { cause: loss.diagnosis?.cause, exitCode: loss.exitCode, signal: loss.signal };
   return errorResponse(request.id, SERVER_UNAVAILABLE, text, data);
 }

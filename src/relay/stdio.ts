@@ -1,7 +1,7 @@
 import { refuseFromClient } from '../core/envelope.ts';
 import { MAX_MESSAGE_BYTES, MIB } from '../core/limits.ts';
 import { coalesce, LineSplitter } from '../core/lines.ts';
-import { type Message, parseLine, toLines } from '../core/message.ts';
+import { type Message, parseLeniently, toLines } from '../core/message.ts';
 import type { Redactor } from '../core/redact.ts';
 import type { ClientPort } from './ports.ts';
 import type { Relay } from './relay.ts';
@@ -27,7 +27,7 @@ export class StdioClient implements ClientPort {
     let found: Message[] = [];
     const lines = new LineSplitter(MAX_MESSAGE_BYTES, {
       line: (line) => {
-        for (const message of parseLine(line)) found.push(message);
+        for (const message of parseLeniently(line)) found.push(message);
       },
       oversized: (edges) => {
         const { refusal, goesBack } = refuseFromClient(edges);
@@ -35,15 +35,26 @@ export class StdioClient implements ClientPort {
         else found.push(refusal);
       },
     });
-    process.stdin.on('data', (chunk: Buffer) => {
+    const read = (chunk: Buffer): void => {
       lines.push(chunk);
       const messages = found;
       found = [];
       if (messages.length > 0) relay.fromClient(messages);
-    });
+    };
+    process.stdin.on('data', read);
     return new Promise((resolve) => {
-      process.stdin.on('end', resolve).on('error', () => resolve());
-      process.stdout.on('error', () => resolve());
+      process.stdin.on('error', () => resolve());
+      process.stdin.on('end', () => {
+        // Most servers take a last line without its line feed.
+        const rest = lines.rest();
+        if (rest.length > 0) read(Buffer.concat([rest, Buffer.from('\n')]));
+        resolve();
+      });
+      process.stdout.on('error', () => {
+        // The server must not block on output that nobody will read.
+        relay.setClientBehind(false);
+        resolve();
+      });
       process.stdout.on('drain', () => {
         relay.setClientBehind(false);
         this.setReading(this.wanted);

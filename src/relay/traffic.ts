@@ -1,4 +1,4 @@
-import { idAt, type Message, NO_ID, type RequestId } from '../core/message.ts';
+import { idAt, type Message, NO_ID, otherSpelling, type RequestId } from '../core/message.ts';
 
 /** `held` waits for something other than the server. `standing` is a listen that the next server will be given. */
 export type Place = 'held' | 'waiting' | 'sent' | 'standing' | 'closed';
@@ -38,10 +38,19 @@ export class Traffic {
   private readonly byProgressToken = new Map<RequestId, Entry>();
   /** Ids to which we owe no answer, though the server may give one. */
   private readonly untracked = new Set<RequestId>();
+  /** The last request that we answered while the server had it, and whose real answer is then for nobody. */
+  preempted: RequestId | undefined;
 
   /** Open requests that no server has yet. */
   get unsent(): number {
     return this.open.size - this.sent;
+  }
+
+  /** Whether the client waits for more than a sign of life, from a request that is written or about to be. */
+  get hasWork(): boolean {
+    if (this.working > 0) return true;
+    for (const entry of this.waiting) if (entry.message.kind === 'request' && isWork(entry)) return true;
+    return false;
   }
 
   admit(message: Message, now: number): Entry {
@@ -66,11 +75,14 @@ export class Traffic {
     return this.open.get(id);
   }
 
-  /** The request that a response is for. A server in JavaScript rounds a large id, as its client will have too. */
+  /** The request that a response is for. A server may echo a number as a string, or round a large one. */
   answeredBy(id: RequestId): Entry | undefined {
     const exact = this.open.get(id);
     if (exact) return exact.place === 'sent' ? exact : undefined;
-    if (id.length < 16 || id.startsWith('"') || this.untracked.has(id)) return undefined;
+    if (this.untracked.has(id) || id === this.preempted) return undefined;
+    const respelled = this.open.get(otherSpelling(id));
+    if (respelled?.place === 'sent') return respelled;
+    if (id.length < 16 || id.startsWith('"')) return undefined;
     return this.inPlace('sent').find(({ message }) => Number(message.id) === Number(id));
   }
 
@@ -119,7 +131,7 @@ export class Traffic {
   }
 
   takeUntracked(id: RequestId): boolean {
-    return this.untracked.delete(id) && !this.open.has(id);
+    return (this.untracked.delete(id) || this.untracked.delete(otherSpelling(id))) && !this.open.has(id);
   }
 
   private tally(entry: Entry, change: 1 | -1): void {

@@ -1,20 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { demandOf } from '../../supervisor/services/demand.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { systemClock } from '../core/clock.ts';
 import type { Failure } from '../core/diagnosis.ts';
 import type { Recorder } from '../core/events.ts';
 import type { Redactor } from '../core/redact.ts';
 import type { Launch } from '../core/servers.ts';
-import { commandLine } from '../core/text.ts';
 import type { Connect } from '../core/upstream.ts';
+import { storedFatalChecks } from './fatal-checks.ts';
+import { locationOf } from './location.ts';
 import { notifying } from './notify.ts';
 import type { RelayOptions } from './ports.ts';
 import { readRelaySettings } from './settings.ts';
 import type { Target } from './target.ts';
 import type { Workload } from './workload.ts';
-
-/** Clients that give up on a handshake sooner than our default wait, and how long we may take for them. */
-const IMPATIENT_MS: Record<string, number> = { codex: 8000, continue: 18_000, ajean: 18_000 };
 
 export interface Wiring {
   name: string;
@@ -26,11 +25,13 @@ export interface Wiring {
   workload(): Workload;
 }
 
-type ServerSide = Pick<RelayOptions, 'connect' | 'clock' | 'random' | 'policy' | 'diagnose' | 'prepare' | 'recorder'>;
+type ServerSide = Omit<RelayOptions, 'name' | 'client' | 'cache' | 'tools' | 'redactor'>;
 
 /** Joins a relay to the real world's processes, network, clock and services. */
 export function serverSide({ name, home, target, redactor, writer, clientId, workload }: Wiring): ServerSide {
   const { env, platform } = process;
+  const onSecret = (secret: string, shortLived?: boolean): void =>
+    shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
   // Kept from one session to the next, as it learns which headers the server's tools need.
   let remote: { launch: Launch; connect: Connect } | undefined;
   return {
@@ -44,35 +45,29 @@ export function serverSide({ name, home, target, redactor, writer, clientId, wor
     ),
 
     async connect(listener) {
-      target.reload();
-      const launch = target.launch();
+      const launch = await target.nextLaunch();
       if (launch.transport === 'stdio') return workload().connectPackaged(launch, home)(listener);
       if (!remote || !isDeepStrictEqual(remote.launch, launch)) {
         const { connectRemote } = await import('../remote/connect.ts');
         remote = {
           launch,
-          connect: connectRemote(launch, { name, home, env, onSecret: (secret) => redactor.learn([secret]) }),
+          connect: connectRemote(launch, { name, home, env, onSecret }),
         };
       }
       return remote.connect(listener);
     },
 
     policy() {
-      const { restart, health } = target.settings;
-      const isRemote = (target.launchIfPossible()?.transport ?? 'stdio') !== 'stdio';
-      const handshakeWaitMs = Math.min(
-        health.handshakeWaitMs,
-        IMPATIENT_MS[clientId() ?? ''] || health.handshakeWaitMs,
-      );
-      return {
-        restart,
-        health: {
-          ...health,
-          handshakeWaitMs,
-          checkAfterMs: isRemote ? health.remoteCheckAfterMs : health.checkAfterMs,
-        },
-      };
+      const { restart, health, entry } = target.settings;
+      return { restart, health, stopDetached: entry.stopDetached === true };
     },
+    location: () => locationOf(target.launchIfPossible()),
+    startup: () => target.startup(clientId()),
+    hasChanged: () => target.hasChanged(),
+    fatalChecks: storedFatalChecks(home, () => {
+      const launch = target.launchIfPossible();
+      return launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
+    }),
 
     diagnose(symptom, phase) {
       const { factsOf, classify } = workload();
@@ -82,7 +77,7 @@ export function serverSide({ name, home, target, redactor, writer, clientId, wor
       const { needsService } = target.settings.entry;
       if (needsService === undefined || phase !== 'startup') return diagnosis;
       // A server that cannot start lists no tools, so no call will come to start its service.
-      const command = commandLine(['mcp-manager', 'services', 'start', needsService]);
+      const command = ownCommand('services', 'start', needsService);
       return { ...diagnosis, fix: `${diagnosis.fix} If its host service is down, run \`${command}\`.` };
     },
 
@@ -91,8 +86,7 @@ export function serverSide({ name, home, target, redactor, writer, clientId, wor
       const demand = needsService === undefined ? undefined : demandOf(request);
       if (!demand || needsService === undefined) return undefined;
       // A start command that has just failed is often being corrected.
-      const fresh = readRelaySettings(home, name);
-      const { services } = fresh.problem === undefined ? fresh : target.settings;
+      const { services } = readRelaySettings(home, name);
       return workload().ensureService(demand, needsService, services, { home, env }, report);
     },
   };

@@ -7,15 +7,30 @@ import { codeOf, messageOf } from '../../src/core/errors.ts';
 import { coalesce } from '../../src/core/lines.ts';
 import { type Message, toLines } from '../../src/core/message.ts';
 import type { StdioLaunch } from '../../src/core/servers.ts';
-import { type Connect, NEVER_CONNECTED, type Upstream, type UpstreamListener } from '../../src/core/upstream.ts';
+import {
+  type Connect,
+  NEVER_CONNECTED,
+  type ProcessControl,
+  type ProcessSample,
+  type StopPolicy,
+  type Upstream,
+  type UpstreamListener,
+} from '../../src/core/upstream.ts';
 import { containerOf } from './container.ts';
-import { Guard, type Reach } from './guard.ts';
+import { Guard } from './guard.ts';
 import { OutputTail } from './output-tail.ts';
 import { processPlatform } from './platform.ts';
 import { StdoutReader } from './stdout.ts';
+import type { Reach } from './tree.ts';
 
-const AFTER_EOF_MS = 1000;
-const AFTER_TERM_MS = { graceful: 1500, urgent: 300 };
+/** For a copy that has served no client, such as a probe's. A relay sets its own. */
+const BRIEF: StopPolicy = { graceMs: 1000, killAfterMs: 1500, stopDetached: false };
+/** A relay of ours needs time to give its server time. */
+const FOR_A_RELAY: StopPolicy = { graceMs: 40_000, killAfterMs: 1500, stopDetached: false };
+/** Whoever stops a relay of ours does not wait longer than this, as it ends by itself. */
+const RELAY_EXIT_MS = 2500;
+const URGENT_KILL_AFTER_MS = 300;
+const HELPERS_POLL_MS = 100;
 /** A grandchild may hold the pipes open, so the last output is awaited only this long. */
 const LAST_OUTPUT_MS = 100;
 /** A server that has closed a pipe is usually about to exit, and its exit code is worth waiting for. */
@@ -23,7 +38,8 @@ const EXIT_AFTER_CLOSE_MS = 1000;
 
 const closed = (stream: Readable): Promise<unknown> => new Promise((resolve) => stream.once('close', resolve));
 
-class ServerProcess implements Upstream {
+class ServerProcess implements Upstream, ProcessControl {
+  readonly process: ProcessControl = this;
   private readonly stderrTail = new OutputTail();
   private readonly strayTail = new OutputTail();
   private readonly reader: StdoutReader;
@@ -37,6 +53,7 @@ class ServerProcess implements Upstream {
     private readonly child: Child,
     private readonly guard: Guard,
     private readonly listener: UpstreamListener,
+    private readonly reach: Reach,
   ) {
     this.reader = new StdoutReader({
       messages: (messages) => listener.messages(messages),
@@ -87,8 +104,33 @@ class ServerProcess implements Upstream {
     this.child.stdout.resume();
   }
 
-  isSuspended(): Promise<boolean> {
-    return this.guard.refresh();
+  async isSuspended(): Promise<boolean> {
+    return false;
+  }
+
+  sample(): Promise<ProcessSample | undefined> {
+    return this.guard.sample();
+  }
+
+  setStopPolicy(policy: StopPolicy): void {
+    this.guard.setPolicy(policy);
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    // On Windows any signal is a kill, and the console has told the server of Ctrl-C already.
+    if (process.platform === 'win32' || this.exit || this.pid === undefined) return;
+    void this.guard.takeStock();
+    process.kill(this.pid, signal);
+  }
+
+  async endInput(): Promise<void> {
+    await this.guard.takeStock();
+    this.child.stdin.end();
+  }
+
+  finish(withinMs: number): Promise<void> {
+    this.stopping ??= this.awaitEnd(Date.now() + withinMs).then(() => this.closePipes());
+    return this.stopping;
   }
 
   output(): Pick<Symptom, 'stderr' | 'stdout'> {
@@ -96,7 +138,7 @@ class ServerProcess implements Upstream {
   }
 
   stop(manner: 'graceful' | 'urgent'): Promise<void> {
-    this.stopping ??= this.shutDown(manner);
+    this.stopping ??= this.shutDown(manner).then(() => this.closePipes());
     return this.stopping;
   }
 
@@ -106,10 +148,8 @@ class ServerProcess implements Upstream {
     stdout.on('data', (chunk: Buffer) => {
       if (this.over) return;
       this.reader.push(chunk);
-      this.guard.refreshSoon();
+      this.guard.lookSoon();
     });
-    // By its first answer, a server has usually started its helpers.
-    stdout.once('data', () => void this.guard.refresh());
     stderr.on('data', (chunk: Buffer) => {
       this.stderrTail.push(chunk);
       if (!this.over) this.listener.stderr(chunk);
@@ -117,11 +157,38 @@ class ServerProcess implements Upstream {
   }
 
   private async shutDown(manner: 'graceful' | 'urgent'): Promise<void> {
+    const { guard } = this;
+    const { graceMs, killAfterMs } = guard.policy;
+    await this.endInput();
+    if (manner === 'urgent') return guard.release(URGENT_KILL_AFTER_MS);
+    if (this.reach === 'group') {
+      await within(RELAY_EXIT_MS, this.exited);
+      this.child.unref();
+      return this.exit ? guard.release(killAfterMs) : guard.handOver();
+    }
+    // Someone waits for the next server, and many a server ends only on TERM.
+    await within(Math.min(graceMs, killAfterMs), this.exited);
+    return guard.release(this.exit ? BRIEF.killAfterMs : killAfterMs);
+  }
+
+  /** We stay while anything may still write to us. A helper that does not gets the rest of the time from the reaper. */
+  private async awaitEnd(deadline: number): Promise<void> {
+    const { guard } = this;
+    guard.setDeadline(deadline);
+    let isQuiet = false;
+    const quiet = Promise.all([this.exited, this.outputClosed]).then(() => {
+      isQuiet = true;
+    });
+    await within(deadline - Date.now(), this.exited);
+    while (Date.now() < deadline && !(await guard.isGone())) {
+      if (isQuiet) return guard.handOver();
+      await within(HELPERS_POLL_MS, quiet);
+    }
+    return guard.release(guard.policy.killAfterMs);
+  }
+
+  private async closePipes(): Promise<void> {
     const { stdin, stdout, stderr } = this.child;
-    await this.guard.refresh();
-    stdin.end();
-    if (manner === 'graceful') await within(AFTER_EOF_MS, this.exited);
-    await this.guard.release(AFTER_TERM_MS[manner]);
     await within(LAST_OUTPUT_MS, this.outputClosed);
     for (const stream of [stdin, stdout, stderr]) stream.destroy();
   }
@@ -135,13 +202,13 @@ class ServerProcess implements Upstream {
   }
 }
 
-/** Starts a server as a child process, in a session of its own so that its whole tree can be ended. */
+/** Starts a server as a child process, in a session of its own so that its tree can be found and ended. */
 export function connectProcess(launch: StdioLaunch, reach: Reach = 'tree'): Connect {
   return async (listener) => {
     const { execa } = await import('execa');
     const platform = processPlatform(process.platform);
     const container = containerOf(launch);
-    const guard = new Guard(execa, platform, launch, container);
+    const guard = new Guard({ execa, platform, launch, container, policy: reach === 'group' ? FOR_A_RELAY : BRIEF });
     const failed = (error: unknown): void => {
       const spawnError = { code: codeOf(error), message: messageOf(error) };
       setImmediate(() => listener.ended({ spawnError, cwdExists: existsSync(launch.cwd) }, []));
@@ -157,8 +224,8 @@ export function connectProcess(launch: StdioLaunch, reach: Reach = 'tree'): Conn
         reject: false,
       });
       if (child.pid === undefined) throw (await child).cause;
-      guard.watch(child.pid, reach);
-      return new ServerProcess(child as unknown as Child, guard, listener);
+      await guard.watch(child.pid, reach);
+      return new ServerProcess(child as unknown as Child, guard, listener, reach);
     } catch (error) {
       failed(error);
       return { ...NEVER_CONNECTED, stop: () => guard.release(0) };

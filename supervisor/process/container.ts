@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { StdioLaunch } from '../../src/core/servers.ts';
+import type { Environment, StdioLaunch } from '../../src/core/servers.ts';
 
 /** A container lives in its engine, not under us, so it is tracked by the id that the engine writes to a file. */
 export interface Container {
@@ -11,6 +11,7 @@ export interface Container {
   kill: readonly string[];
 }
 
+const KILL_LIMIT_MS = 5000;
 const ENGINE = /(?:^|[\\/])(?:docker|podman|nerdctl)(?:\.exe)?$/i;
 const TAKES_A_VALUE =
   /^(?:-[Hcl]|--(?:host|context|config|log-level|connection|url|namespace|tls(?:cacert|cert|key)))$/;
@@ -30,4 +31,31 @@ export function containerOf({ command, args, cwd }: StdioLaunch): Container | un
   }
   const idFile = join(tmpdir(), `mcp-manager-${crypto.randomUUID()}.cid`);
   return { args: args.toSpliced(run + 1, 0, '--cidfile', idFile), kill, idFile };
+}
+
+function readContainerId(idFile: string): string | undefined {
+  try {
+    return readFileSync(idFile, 'utf8').trim() || undefined;
+  } catch {
+    // The engine never got as far as making one.
+    return undefined;
+  }
+}
+
+export async function killContainer(
+  { idFile, kill }: Pick<Container, 'idFile' | 'kill'>,
+  env: Environment,
+): Promise<void> {
+  const id = readContainerId(idFile);
+  if (id === undefined) return;
+  const { execa } = await import('execa');
+  const [command = '', ...args] = kill;
+  await execa(command, [...args, id], {
+    env,
+    extendEnv: false,
+    reject: false,
+    timeout: KILL_LIMIT_MS,
+    stdio: 'ignore',
+  });
+  rmSync(idFile, { force: true });
 }

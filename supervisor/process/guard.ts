@@ -1,89 +1,124 @@
-import { readFileSync, rmSync } from 'node:fs';
 import type { execa as Execa } from 'execa';
+import { bundleFile } from '../../src/config/paths.ts';
 import type { StdioLaunch } from '../../src/core/servers.ts';
-import type { Container } from './container.ts';
+import type { ProcessSample, StopPolicy } from '../../src/core/upstream.ts';
+import { type Container, killContainer } from './container.ts';
+import { NOTHING_TO_DO, writeOrders } from './orders.ts';
 import type { ProcessPlatform } from './platform.ts';
-import type { ReadTable } from './table.ts';
-import { ProcessTree } from './tree.ts';
+import { sampleOf } from './sample.ts';
+import { ProcessTree, type Reach } from './tree.ts';
 
-const CONTAINER_KILL_MS = 5000;
+/** What the server started with a message has usually taken its place by then. */
+const LOOK_AFTER_MS = 50;
 
-/** `group` is for a child that is a relay of ours: it guards its own server, and its host services must outlive it. */
-export type Reach = 'tree' | 'group';
+export interface GuardOptions {
+  execa: typeof Execa;
+  platform: ProcessPlatform;
+  launch: StdioLaunch;
+  container: Container | undefined;
+  policy: StopPolicy;
+}
 
 /**
- * Sees to it that nothing of one server outlives us. While we run, `release` ends its tree and its container. Should we
- * be killed, a tiny shell that waits on a pipe from us does the same. Make it before the server, to leave no gap.
+ * Sees to it that nothing of one server outlives us by long. While we run, `release` ends its tree and its container.
+ * Should we leave first or be killed, a watchdog that waits on a pipe from us has the reaper do the same. Make it before
+ * the server, to leave no gap.
  */
 export class Guard {
+  policy: StopPolicy;
   private readonly watchdog: NodeJS.WritableStream;
-  private refreshTimer: NodeJS.Timeout | undefined;
-  private soonTimer: NodeJS.Timeout | undefined;
   private tree: ProcessTree | undefined;
+  private deadline: number | undefined;
+  private lookTimer: NodeJS.Timeout | undefined;
+  private lookedAt = 0;
 
-  constructor(
-    private readonly execa: typeof Execa,
-    private readonly platform: ProcessPlatform,
-    private readonly launch: StdioLaunch,
-    private readonly container: Container | undefined,
-  ) {
-    const [command = '', ...args] = platform.watchdog(container?.idFile ?? '', container?.kill ?? []);
+  constructor(private readonly options: GuardOptions) {
+    const { execa, platform, launch, container, policy } = options;
+    this.policy = policy;
+    const [command = '', ...args] = platform.watchdog([process.execPath, bundleFile('reaper')]);
     const watchdog = execa(command, args, {
       stdin: 'pipe',
       stdout: 'ignore',
       stderr: 'ignore',
-      env: container ? launch.env : {},
+      // The Node that runs us may be an editor's own.
+      env: { ...(container && launch.env), NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' },
       extendEnv: !platform.hasGroups,
       cwd: '/',
       detached: true,
       reject: false,
     });
+    watchdog.unref();
     this.watchdog = watchdog.stdin.on('error', () => {});
   }
 
-  watch(pid: number, reach: Reach): void {
-    const { signalGroup, refreshMs } = this.platform;
-    const readTable: ReadTable = async (skip) =>
-      (await this.platform.readTable(skip)).filter(({ group }) => reach === 'tree' || group === pid);
-    this.tree = new ProcessTree(pid, readTable, signalGroup, (groups) => this.watchdog.write(`${groups.join(' ')}\n`));
-    this.refreshTimer = setInterval(() => void this.refresh(), refreshMs).unref();
+  async watch(root: number, reach: Reach): Promise<void> {
+    const { platform } = this.options;
+    const pipes = platform.details.identifiesPipes ? await platform.details.pipes(root) : [];
+    this.tree = new ProcessTree({ root, reach, known: {}, pipes }, platform, () => this.instruct());
+    this.instruct();
   }
 
-  /** Takes note of the processes that the server has started by now. Resolves to whether any is suspended. */
-  async refresh(): Promise<boolean> {
-    const members = (await this.tree?.refresh()) ?? [];
-    return members.some(({ suspended }) => suspended);
+  setPolicy(policy: StopPolicy): void {
+    this.policy = policy;
+    this.instruct();
   }
 
-  /** The server has been at work, and may have started something. Many calls share one look. */
-  refreshSoon(): void {
-    this.soonTimer ??= setTimeout(() => {
-      this.soonTimer = undefined;
-      void this.refresh();
-    }, this.platform.refreshMs / 20).unref();
+  /** The grace has begun, and goes on running if we are killed. */
+  setDeadline(deadline: number): void {
+    this.deadline = deadline;
+    this.instruct();
   }
 
-  async release(graceMs: number): Promise<void> {
-    clearInterval(this.refreshTimer);
-    await this.tree?.terminate(graceMs);
-    if (this.container) await this.killContainer(this.container);
-    this.watchdog.end('done\n');
+  async sample(): Promise<ProcessSample | undefined> {
+    const { tree } = this;
+    const found = await tree?.look();
+    return tree && found && sampleOf(tree.state.root, found, this.options.platform.details);
   }
 
-  private async killContainer({ idFile, kill: [command = '', ...args] }: Container): Promise<void> {
-    const id = readContainerId(idFile);
-    if (id === undefined) return;
-    const options = { env: this.launch.env, extendEnv: false, reject: false, timeout: CONTAINER_KILL_MS };
-    await this.execa(command, [...args, id], { ...options, stdio: 'ignore' });
-    rmSync(idFile, { force: true });
+  /** The server has been at work, and may have started something that leaves its session. Many messages share one look. */
+  lookSoon(): void {
+    this.lookTimer ??= setTimeout(
+      () => {
+        this.lookTimer = undefined;
+        this.lookedAt = Date.now();
+        void this.tree?.look();
+      },
+      Math.max(LOOK_AFTER_MS, this.lookedAt + this.options.platform.lookEveryMs - Date.now()),
+    ).unref();
   }
-}
 
-function readContainerId(idFile: string): string | undefined {
-  try {
-    return readFileSync(idFile, 'utf8').trim() || undefined;
-  } catch {
-    // The engine never got as far as making one.
-    return undefined;
+  /** To be called while the server still runs, if it does: its children lose their parent with it. */
+  async takeStock(): Promise<void> {
+    await this.tree?.look();
+    await this.tree?.adoptPipeHolders();
+  }
+
+  async isGone(deadline?: number): Promise<boolean> {
+    return (await this.tree?.isGone(this.policy.stopDetached, deadline)) ?? true;
+  }
+
+  async release(killAfterMs: number): Promise<void> {
+    const { container, launch } = this.options;
+    await this.tree?.terminate({ ...this.policy, killAfterMs });
+    if (container) await killContainer(container, launch.env);
+    this.close(NOTHING_TO_DO);
+  }
+
+  /** Leaves the rest to the reaper. */
+  async handOver(): Promise<void> {
+    await new Promise<void>((resolve) => this.close('', resolve));
+  }
+
+  private close(lastLine: string, closed?: () => void): void {
+    clearTimeout(this.lookTimer);
+    this.tree = undefined;
+    this.watchdog.end(lastLine, closed);
+  }
+
+  private instruct(): void {
+    const { tree, policy, deadline } = this;
+    const { container } = this.options;
+    const toKill = container && { idFile: container.idFile, kill: container.kill };
+    if (tree) this.watchdog.write(writeOrders({ tree: tree.state, policy, deadline, container: toKill }));
   }
 }

@@ -1,70 +1,70 @@
+import { detailsReader, type ProcessDetails } from './details.ts';
 import { type ReadTable, type RunCommand, runQuietly, tableReader } from './table.ts';
-import type { SignalGroup } from './tree.ts';
 
-/** All that differs between systems in ending a tree of processes. */
+export type Signal = 'SIGTERM' | 'SIGKILL';
+
+/** All that differs between systems in watching and ending a tree of processes. */
 export interface ProcessPlatform {
-  /** Whether a child can be made the leader of a new session and process group. */
+  /** Whether a child can be made the leader of a new session and process group, and be sent a signal that it can handle. */
   hasGroups: boolean;
   readTable: ReadTable;
-  /** How often a running server's tree is looked over. Only Linux can do that without starting a program. */
-  refreshMs: number;
-  signalGroup: SignalGroup;
-  /** The watchdog's command line, given the container's id file and the command that kills a container. */
-  watchdog(idFile: string, killContainer: readonly string[]): string[];
+  details: ProcessDetails;
+  /** The least time between looks at a server that keeps writing. Only Linux can look without starting a program. */
+  lookEveryMs: number;
+  signal(pids: readonly number[], signal: Signal): Promise<void>;
+  signalGroup(root: number, signal: Signal): Promise<void>;
+  /** The watchdog's command line, given the reaper's. */
+  watchdog(reaper: readonly string[]): string[];
 }
 
-// The last line read names the groups. End of input without "done" means that the relay was killed.
+// A shell waits in the reaper's place, for a fraction of its memory. Should an uninstall have taken the reaper away, the
+// shell still ends the server's own group.
 const POSIX_WATCHDOG = `trap '' INT TERM HUP
-while read -r line; do groups=$line; done
-[ "$groups" = done ] && exit
-idfile=$1; shift
-nap() { PATH=/usr/bin:/bin:$PATH sleep "$1"; }
-signal() { for group in $groups; do kill -s "$1" -- "-$group"; done; }
-nap 1; signal TERM
-[ -s "$idfile" ] && { read -r id <"$idfile"; "$@" "$id"; PATH=/usr/bin:/bin:$PATH rm -f "$idfile"; } &
-nap 1; signal KILL`;
+while read -r line; do last=$line; done
+[ "\${last:-done}" = done ] && exit
+printf '%s\\n' "$last" | "$@" && exit
+PATH=/usr/bin:/bin:$PATH root=\${last%% *}
+[ "$root" -gt 1 ] || exit
+sleep 10; kill -s TERM -- "-$root" || exit
+sleep 5; kill -s KILL -- "-$root"`;
 
-function windowsWatchdog(idFile: string, killContainer: readonly string[]): string[] {
-  const quote = (word: string): string => `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
-  const script = [
-    'while ($null -ne ($line = [Console]::In.ReadLine())) { $ids = $line }',
-    "if ($ids -eq 'done') { exit }",
-    "$ids -split ' ' | % { taskkill /T /F /PID $_ }",
-    idFile && `& ${killContainer.map(quote).join(' ')} (Get-Content -LiteralPath ${quote(idFile)})`,
-  ].join('\n');
-  return ['powershell', '-NoProfile', '-EncodedCommand', Buffer.from(script, 'utf16le').toString('base64')];
-}
-
-const signalPosixGroup: SignalGroup = async (group, signal) => {
-  try {
-    process.kill(-group, signal);
-    // A stopped process would never act on TERM.
-    process.kill(-group, 'SIGCONT');
-  } catch {
-    // The group ended just now.
+async function signalPosix(pids: readonly number[], signal: Signal): Promise<void> {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, signal);
+      // A stopped process would never act on TERM.
+      process.kill(pid, 'SIGCONT');
+    } catch {
+      // It ended just now.
+    }
   }
-};
+}
 
 export function processPlatform(platform: NodeJS.Platform, run: RunCommand = runQuietly): ProcessPlatform {
-  const readTable = tableReader(platform, run);
+  const readers = { readTable: tableReader(platform, run), details: detailsReader(platform, run) };
   if (platform === 'win32') {
-    const signalGroup: SignalGroup = async (pid, signal) => {
-      await run('taskkill', ['/T', ...(signal === 'SIGKILL' ? ['/F'] : []), '/PID', String(pid)]);
+    const taskkill = async (words: string[], signal: Signal): Promise<void> => {
+      await run('taskkill', [...(signal === 'SIGKILL' ? ['/F'] : []), ...words]);
     };
-    return { hasGroups: false, readTable, refreshMs: 60_000, signalGroup, watchdog: windowsWatchdog };
+    return {
+      ...readers,
+      hasGroups: false,
+      lookEveryMs: 60_000,
+      signal: (pids, signal) =>
+        taskkill(
+          pids.flatMap((pid) => ['/PID', String(pid)]),
+          signal,
+        ),
+      signalGroup: (root, signal) => taskkill(['/T', '/PID', String(root)], signal),
+      watchdog: (reaper) => [...reaper],
+    };
   }
   return {
+    ...readers,
     hasGroups: true,
-    readTable,
-    refreshMs: platform === 'linux' ? 2000 : 15_000,
-    signalGroup: signalPosixGroup,
-    watchdog: (idFile, killContainer) => [
-      '/bin/sh',
-      '-c',
-      POSIX_WATCHDOG,
-      'mcp-manager-watchdog',
-      idFile,
-      ...killContainer,
-    ],
+    lookEveryMs: platform === 'linux' ? 500 : 5000,
+    signal: signalPosix,
+    signalGroup: (root, signal) => signalPosix([-root], signal),
+    watchdog: (reaper) => ['/bin/sh', '-c', POSIX_WATCHDOG, 'mcp-manager-watchdog', ...reaper],
   };
 }

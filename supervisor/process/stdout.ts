@@ -2,7 +2,14 @@ import { envelopeOf, tooLarge } from '../../src/core/envelope.ts';
 import { endOfContainer } from '../../src/core/json-spans.ts';
 import { MAX_MESSAGE_BYTES } from '../../src/core/limits.ts';
 import { LineSplitter } from '../../src/core/lines.ts';
-import { errorResponse, type Message, NO_ID, parseLine, SERVER_UNAVAILABLE } from '../../src/core/message.ts';
+import {
+  errorResponse,
+  type Message,
+  NO_ID,
+  parseLeniently,
+  parseLine,
+  SERVER_UNAVAILABLE,
+} from '../../src/core/message.ts';
 
 const MESSAGE_START = /\{\s{0,8}"(?:jsonrpc|id|result|error|method|params)"/g;
 /** Keeps the search through a noisy line linear in its length. */
@@ -71,7 +78,7 @@ export class StdoutReader {
   }
 
   private read(line: Buffer): void {
-    const parsed = parseLine(line);
+    const parsed = parseLeniently(line);
     if (parsed[0]?.kind !== 'invalid' || parsed.length > 1) {
       for (const message of parsed) if (message.kind !== 'invalid') this.found.push(message);
       return;

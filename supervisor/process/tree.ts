@@ -1,77 +1,150 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { membersOf, type ProcessRow, type ReadTable } from './table.ts';
+import type { StopPolicy } from '../../src/core/upstream.ts';
+import { type Tie, tieOf } from './detached.ts';
+import type { ProcessPlatform, Signal } from './platform.ts';
+import type { ProcessRow } from './table.ts';
 
-const POLL_MS = 15;
+const POLL_MS = { first: 15, longest: 200 };
 const KILL_WAIT_MS = 2000;
+/** A stranger's pid is taken not to have passed to one of ours within this time, which saves reading its row. */
+const STRANGERS_HOLD_MS = 5000;
 
-export type SignalGroup = (group: number, signal: 'SIGTERM' | 'SIGKILL') => Promise<void>;
+/** `group` is for a child that is a relay of ours: it guards its own server, and its host services must outlive it. */
+export type Reach = 'tree' | 'group';
+
+/** All that is known of a tree, in a form that another process can take over. */
+export interface TreeState {
+  /** The process that we started, as the leader of a new session. 0 once nothing of that session is left. */
+  root: number;
+  reach: Reach;
+  /** Start times by pid. */
+  known: Record<number, number>;
+  /** The root's stdin, stdout and stderr, where the system names them. */
+  pipes: string[];
+}
 
 /**
- * The processes that descend from one we started as the leader of a new session. They are remembered by process group,
- * so that one which moved to a group of its own, as browsers do, is still found after its parent has died.
+ * The processes that descend from one that we started. Its session finds most of them whenever they are wanted. One
+ * that left the session is remembered by pid and start time, so that it is still found after its parent has died.
  */
 export class ProcessTree {
-  private groups: Set<number>;
   private strangers = new Set<number>();
+  private lookedAt = 0;
+  private readonly ties = new Map<string, Tie>();
 
   constructor(
-    root: number,
-    private readonly readTable: ReadTable,
-    private readonly signalGroup: SignalGroup,
-    private readonly groupsChanged: (groups: readonly number[]) => void = () => {},
-  ) {
-    this.groups = new Set([root]);
-    groupsChanged([root]);
-  }
+    public state: TreeState,
+    private readonly platform: ProcessPlatform,
+    private readonly changed: () => void = () => {},
+  ) {}
 
-  async refresh(): Promise<ProcessRow[]> {
-    if (this.groups.size === 0) return [];
+  /** The living descendants, parents first. Undefined where the system will not list its processes. */
+  async look(): Promise<ProcessRow[] | undefined> {
+    if (this.state.root === 0 && Object.keys(this.state.known).length === 0) return [];
+    const earlier = Date.now() - this.lookedAt < STRANGERS_HOLD_MS ? this.strangers : new Set();
     const strangers = new Set<number>();
-    const isKnownStranger = (pid: number): boolean => this.strangers.has(pid) && strangers.add(pid).has(pid);
-    const table = await this.readTable(isKnownStranger).catch(() => this.lastKnown());
-    const members = membersOf(table, this.groups);
+    const table = await this.platform
+      .readTable((pid) => earlier.has(pid) && strangers.add(pid).has(pid))
+      .catch(() => undefined);
+    if (!table) return undefined;
+    const found = this.select(table);
     for (const { pid } of table) strangers.add(pid);
-    for (const { pid } of members) strangers.delete(pid);
+    for (const { pid } of found) strangers.delete(pid);
     this.strangers = strangers;
-
-    // An empty group is forgotten at once, since its number may go to a stranger.
-    const groups = new Set(members.map(({ group }) => group));
-    if (String([...groups]) !== String([...this.groups])) this.groupsChanged([...groups]);
-    this.groups = groups;
-    return members;
+    if (earlier.size === 0) this.lookedAt = Date.now();
+    return found;
   }
 
-  /** TERM, then KILL for whatever is left after `graceMs`. */
-  async terminate(graceMs: number): Promise<void> {
-    if ((await this.refresh()).length === 0) return;
-    await this.signal('SIGTERM');
-    await this.untilGone(graceMs, async () => {});
-    await this.untilGone(KILL_WAIT_MS, () => this.signal('SIGKILL'));
+  /** Finds those that left the session and lost their parent unseen, but still hold one of the server's own pipes. */
+  async adoptPipeHolders(): Promise<void> {
+    const { pipes, known, reach } = this.state;
+    if (pipes.length === 0 || reach === 'group') return;
+    const { readTable, details } = this.platform;
+    const table = await readTable().catch(() => []);
+    const held = await Promise.all(table.map(({ pid }) => details.pipes(pid)));
+    table.forEach(({ pid, startedAt }, index) => {
+      if (held[index]?.some((pipe) => pipes.includes(pipe))) known[pid] = startedAt;
+    });
+    this.lookedAt = 0;
   }
 
-  /** Where the system will not list its processes, no group is taken to have ended. */
-  private lastKnown(): ProcessRow[] {
-    return [...this.groups].map((group) => ({
-      pid: group,
-      parent: 0,
-      group,
-      session: group,
-      startedAt: 0,
-      name: '',
-      cpuTime: 0,
-      suspended: false,
-    }));
-  }
-
-  private async signal(signal: 'SIGTERM' | 'SIGKILL'): Promise<void> {
-    await Promise.all([...this.groups].map((group) => this.signalGroup(group, signal)));
-  }
-
-  private async untilGone(limitMs: number, nudge: () => Promise<void>): Promise<void> {
-    const deadline = Date.now() + limitMs;
-    while ((await this.refresh()).length > 0 && Date.now() < deadline) {
-      await nudge();
-      await sleep(POLL_MS);
+  /** Resolves to whether all that must end with the server has, waiting until `deadline` at most. */
+  async isGone(stopDetached: boolean, deadline = 0, nudge?: Signal): Promise<boolean> {
+    for (let pollMs = POLL_MS.first; ; pollMs = Math.min(2 * pollMs, POLL_MS.longest)) {
+      const members = await this.members(stopDetached);
+      if (members?.length === 0) return true;
+      if (nudge) await this.signal(members, nudge);
+      if (Date.now() >= deadline) return false;
+      await sleep(Math.min(pollMs, deadline - Date.now()));
     }
   }
+
+  /** TERM, then KILL for whatever is left after `killAfterMs`. */
+  async terminate({ killAfterMs, stopDetached }: Omit<StopPolicy, 'graceMs'>): Promise<void> {
+    // One that was seen between its fork and its exec may have let go of the server since.
+    for (const [key, tie] of this.ties) if (tie === 'member') this.ties.delete(key);
+    if (await this.isGone(stopDetached, 0, 'SIGTERM')) return;
+    if (await this.isGone(stopDetached, Date.now() + killAfterMs)) return;
+    await this.isGone(stopDetached, Date.now() + KILL_WAIT_MS, 'SIGKILL');
+  }
+
+  private async members(stopDetached: boolean): Promise<ProcessRow[] | undefined> {
+    const found = await this.look();
+    if (!found || stopDetached) return found;
+    const { root } = this.state;
+    const judged = new Map<number, { row: ProcessRow; tie: Tie }>();
+    for (const row of found) {
+      const parent = judged.get(row.parent);
+      const key = `${row.pid} ${row.startedAt}`;
+      const hasOwnSession = row.session !== 0 && row.session !== (parent?.row.session ?? root);
+      const given = row.pid === root ? 'member' : parent && parent.tie !== 'member' ? parent.tie : this.ties.get(key);
+      const tie = given ?? (await tieOf(row, hasOwnSession, this.platform.details));
+      this.ties.set(key, tie);
+      judged.set(row.pid, { row, tie });
+    }
+    return [...judged.values()].flatMap(({ row, tie }) => (tie === 'released' ? [] : row));
+  }
+
+  /** Without a list of processes, the root's group is all that can be reached. */
+  private async signal(members: readonly ProcessRow[] | undefined, signal: Signal): Promise<void> {
+    const { root } = this.state;
+    if (members)
+      await this.platform.signal(
+        members.map(({ pid }) => pid),
+        signal,
+      );
+    else if (root !== 0) await this.platform.signalGroup(root, signal);
+  }
+
+  private select(table: readonly ProcessRow[]): ProcessRow[] {
+    const { reach, known, root: lastRoot } = this.state;
+    const isKnown = ({ pid, startedAt }: ProcessRow): boolean => known[pid] === startedAt;
+    const isNew = Object.keys(known).length === 0;
+    // A session's number goes to a stranger only once the session is empty.
+    const isReused = !isNew && table.some((row) => row.pid === lastRoot && !isKnown(row));
+    const isInRoot = ({ group, session }: ProcessRow): boolean =>
+      lastRoot !== 0 && !isReused && (group === lastRoot || (reach === 'tree' && session === lastRoot));
+
+    const seeds = table.filter((row) => isInRoot(row) || isKnown(row));
+    const found = reach === 'tree' ? withDescendants(seeds, table) : seeds;
+    const root = found.some(isInRoot) ? lastRoot : 0;
+    const living = Object.fromEntries(found.map(({ pid, startedAt }) => [pid, startedAt]));
+    if (root !== lastRoot || JSON.stringify(living) !== JSON.stringify(known)) {
+      this.state = { ...this.state, root, known: living };
+      this.changed();
+    }
+    return found;
+  }
+}
+
+/** Parents come before their children. */
+function withDescendants(seeds: readonly ProcessRow[], table: readonly ProcessRow[]): ProcessRow[] {
+  const below = (rows: readonly ProcessRow[]): ProcessRow[] => {
+    const all = new Set(rows);
+    for (const { pid } of all) for (const row of table) if (row.parent === pid) all.add(row);
+    return [...all];
+  };
+  const found = below(seeds);
+  const pids = new Set(found.map(({ pid }) => pid));
+  return below(found.filter(({ parent }) => !pids.has(parent)));
 }

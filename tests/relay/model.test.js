@@ -6,8 +6,9 @@ import { LineSplitter } from '../../src/core/lines.ts';
 import { parseLine } from '../../src/core/message.ts';
 import { Redactor } from '../../src/core/redact.ts';
 import { classify } from '../../src/diagnosis/classify.ts';
-import { restart, shutDown } from '../../src/relay/commands.ts';
+import { measureLatency, restart } from '../../src/relay/commands.ts';
 import { Relay } from '../../src/relay/relay.ts';
+import { shutDown } from '../../src/relay/shutdown.ts';
 import { StdoutReader } from '../../supervisor/process/stdout.ts';
 import { chunked } from '../support/chunks.js';
 import { manualClock } from '../support/clock.js';
@@ -46,7 +47,6 @@ class ModelServer {
   pause() {}
   resume() {}
   output = () => ({});
-  isSuspended = async () => false;
   stop = async () => {
     this.alive = false;
   };
@@ -119,6 +119,10 @@ function makeWorld(stateless, sizes) {
     clock: world.clock,
     random: () => 0.5,
     policy: () => ({ restart: DEFAULT_SETTINGS.restart, health: { ...DEFAULT_SETTINGS.health, hangLimitMs: 40_000 } }),
+    location: () => 'local',
+    startup: () => ({ limitMs: 30_000, required: false }),
+    hasChanged: async () => false,
+    fatalChecks: new Set(),
     client: {
       send: (messages) => world.heard.push(...messages.map(({ body }) => body)),
       setReading: nothing,
@@ -132,11 +136,12 @@ function makeWorld(stateless, sizes) {
     },
     diagnose: (symptom, phase) => classify({ ...symptom, phase }),
     redactor: new Redactor(),
-    recorder: { event: nothing, call: nothing },
+    recorder: { event: nothing, call: nothing, stderr: nothing },
     cache: {
       lookup: nothing,
       lastDiscovery: () => (stateless ? discovery : undefined),
       store: nothing,
+      askedClient: nothing,
       forget: nothing,
       serverStarted: nothing,
       actsUnprompted: nothing,
@@ -204,6 +209,7 @@ const ACTIONS = {
     if (!server.congested) server.listener.drained();
   },
   restart: ({ relay }) => void restart(relay, true),
+  look: ({ relay }) => void measureLatency(relay),
   tick: ({ clock }, n) => clock.advance(n % 20),
   wait: ({ clock }, n) => clock.advance(n * 130),
 };
@@ -261,7 +267,7 @@ async function play(stateless, script, sizes) {
     expect(world.server.listen).toBe(listen.id);
     expect(world.heard.filter(({ method }) => method?.endsWith('acknowledged'))).toHaveLength(1);
   }
-  const closing = shutDown(world.relay, false);
+  const closing = shutDown(world.relay, { inputClosed: Promise.resolve(), isSignalled: () => true });
   await world.clock.advance(10);
   await closing;
   return { world, owed: owed() };

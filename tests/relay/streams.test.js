@@ -56,7 +56,7 @@ test('a garbled answer fails its call, once', async () => {
   const { client } = await connected();
   const garbled = await client.request(
     'tools/call',
-    { name: 'write', arguments: { stdout: '{"jsonrpc":"2.0","id":77,"result":{"n":NaN}}\n' } },
+    { name: 'write', arguments: { stdout: '{"jsonrpc":"2.0","id":77,"result":{"n":}}\n' } },
     77,
   );
   expect(garbled.error.message).toContain('not valid JSON-RPC');

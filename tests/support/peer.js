@@ -23,9 +23,8 @@ export function isAlive(pid) {
   }
 }
 
-/** A client that speaks raw JSON-RPC to the built command, and keeps all that it hears. */
-export function peer(box, args, { env, cwd = box.cwd } = {}) {
-  const child = spawn(process.execPath, [bin, ...args], { cwd, env: { ...box.env, ...env } });
+/** A client that speaks raw JSON-RPC to a child process, and keeps all that it hears. */
+export function rawClient(child) {
   const exited = new Promise((resolve) => child.on('exit', (code, signal) => resolve(code ?? signal)));
   const waiting = new Map();
   let nextId = 1;
@@ -62,13 +61,20 @@ export function peer(box, args, { env, cwd = box.cwd } = {}) {
     self.stderr += chunk;
   });
   createInterface({ input: child.stdout }).on('line', (line) => {
-    const message = JSON.parse(line);
+    // As Python's parser does.
+    const message = JSON.parse(line.replace(/:NaN\b/g, ':null'));
     self.lines.push(line);
     self.messages.push(message);
-    if (message.method === undefined) waiting.get(message.id)?.(message);
+    if (message.method === undefined) (waiting.get(message.id) ?? waiting.get(Number(message.id)))?.(message);
   });
-  onTestFinished(self.close);
   return self;
+}
+
+/** A raw client of the built command. */
+export function peer(box, args, { env, cwd = box.cwd } = {}) {
+  const client = rawClient(spawn(process.execPath, [bin, ...args], { cwd, env: { ...box.env, ...env } }));
+  onTestFinished(client.close);
+  return client;
 }
 
 /** The strict server's folder in this sandbox, and a way to start a relay in front of it. */
