@@ -22,8 +22,13 @@ function verdictOn({ exitCode, stderr = '' }: Symptom): Verdict {
 }
 
 /** Asks npx whether it would install anything. It changes no package, so `signal` may end it at any moment. */
-export async function startCheck(plan: CachePlan, home: string, signal: AbortSignal): Promise<Check> {
-  const options = plan.copy ? ['--loglevel=info', ...IMPATIENT] : ['--loglevel=warn'];
+export async function startCheck(
+  plan: CachePlan,
+  home: string,
+  signal: AbortSignal,
+  isImpatient = plan.copy !== undefined,
+): Promise<Check> {
+  const options = isImpatient ? ['--loglevel=info', ...IMPATIENT] : ['--loglevel=warn'];
   const launch = installOnly(plan.invocation, home, ['--yes=false', ...options]);
   const ignore = (): void => {};
   let [spoke, ended]: [() => void, (symptom: Symptom) => void] = [ignore, ignore];

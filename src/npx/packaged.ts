@@ -15,7 +15,7 @@ function showsDamage({ exitCode = 0, stderr = '' }: Symptom): boolean {
 }
 
 /** Tells how a start went, before the listener hears: undefined at the first message, or else how the server ended. */
-function observed(connect: Connect, report: (failure: Symptom | undefined) => void): Connect {
+export function observed(connect: Connect, report: (failure: Symptom | undefined) => void): Connect {
   return (listener) => {
     let spoke = false;
     return connect({

@@ -87,6 +87,8 @@ export class Target {
   async nextLaunch(): Promise<Launch> {
     if (this.startedWith !== undefined) await this.origin.follow();
     this.reload();
+    // Looked up while the server boots, and so before its first output.
+    setImmediate(() => this.redactor.learnFrom({ env: this.origin.ownVariables(), own: true }));
     this.startedWith = this.fingerprint();
     return this.launch();
   }
