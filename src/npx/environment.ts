@@ -50,7 +50,6 @@ function copiedSettings(env: Environment): [name: string, value: string][] {
     'init-module': join(userHome, '.npm-init.js'),
     globalconfig: join(env.npm_config_prefix ?? prefix, 'etc/npmrc'),
     prefix,
-    noproxy: '',
   };
   const files = [join(env.npm_config_local_prefix ?? '.', '.npmrc'), env.npm_config_userconfig ?? defaults.userconfig];
   const inFiles = files.flatMap((file) => {
@@ -66,7 +65,10 @@ function copiedSettings(env: Environment): [name: string, value: string][] {
 
 function withoutNpmVariables(env: Environment): Environment {
   const copied = new Set([...copiedSettings(env), ['EDITOR', 'vi']].map((variable) => variable.join('=')));
-  const own = Object.entries(env).filter(([name, value]) => !OF_THE_RUN.test(name) && !copied.has(`${name}=${value}`));
+  // npm ignores an empty setting, and writes one for each of its defaults that is an empty list.
+  const isNpms = ([name, value]: [string, string | undefined]): boolean =>
+    OF_THE_RUN.test(name) || copied.has(`${name}=${value}`) || (value === '' && name.startsWith('npm_config_'));
+  const own = Object.entries(env).filter((variable) => !isNpms(variable));
   return Object.fromEntries(
     own.map(([name, value = '']) => [name, /^path$/i.test(name) ? withoutNpmFolders(value) : value]),
   );

@@ -35,6 +35,11 @@ function retryWaitMs(settings: NpmSettings): number {
   return pauses.reduce((sum, ms) => sum + ms, 0);
 }
 
+export function hasCachedCopy(launch: StdioLaunch, home: string): boolean {
+  const plan = planLaunch(launch, home);
+  return 'copy' in plan && plan.copy !== undefined && plan.kind !== 'damaged';
+}
+
 async function findOutage(launch: StdioLaunch, home: string, signal: AbortSignal): Promise<Outage | undefined> {
   const plan = planLaunch(launch, home);
   if (plan.kind === 'unchanged' || plan.kind === 'own-install') return undefined;
