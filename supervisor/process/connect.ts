@@ -24,9 +24,9 @@ import { StdoutReader } from './stdout.ts';
 import type { Reach } from './tree.ts';
 
 /** For a copy that has served no client, such as a probe's. A relay sets its own. */
-const BRIEF: StopPolicy = { graceMs: 1000, killAfterMs: 1500, stopDetached: false };
+const BRIEF = { graceMs: 1000, killAfterMs: 1500 };
 /** A relay of ours needs time to give its server time. */
-const FOR_A_RELAY: StopPolicy = { graceMs: 40_000, killAfterMs: 1500, stopDetached: false };
+const FOR_A_RELAY = { graceMs: 40_000, killAfterMs: 1500 };
 /** Whoever stops a relay of ours does not wait longer than this, as it ends by itself. */
 const RELAY_EXIT_MS = 2500;
 const URGENT_KILL_AFTER_MS = 300;
@@ -202,13 +202,18 @@ class ServerProcess implements Upstream, ProcessControl {
   }
 }
 
-/** Starts a server as a child process, in a session of its own so that its tree can be found and ended. */
-export function connectProcess(launch: StdioLaunch, reach: Reach = 'tree'): Connect {
+/**
+ * Starts a server as a child process, in a session of its own so that its tree can be found and ended. `all` is for code
+ * that the user is only trying: what it lets go ends with it too.
+ */
+export function connectProcess(launch: StdioLaunch, extent: Reach | 'all' = 'tree'): Connect {
+  const reach = extent === 'all' ? 'tree' : extent;
+  const policy = { ...(reach === 'group' ? FOR_A_RELAY : BRIEF), stopDetached: extent === 'all' };
   return async (listener) => {
     const { execa } = await import('execa');
     const platform = processPlatform(process.platform);
     const container = containerOf(launch);
-    const guard = new Guard({ execa, platform, launch, container, policy: reach === 'group' ? FOR_A_RELAY : BRIEF });
+    const guard = new Guard({ execa, platform, launch, container, policy });
     const failed = (error: unknown): void => {
       const spawnError = { code: codeOf(error), message: messageOf(error) };
       setImmediate(() => listener.ended({ spawnError, cwdExists: existsSync(launch.cwd) }, []));
