@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf, UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
 import type { FileProblem } from '../core/inventory.ts';
-import type { Redactor } from '../core/redact.ts';
+import { type Redactor, withoutSecrets } from '../core/redact.ts';
 import { isAbout, type Launch, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
 import { readState, writeState } from '../files/state.ts';
 import { installedPackage } from '../npx/installed.ts';
@@ -55,8 +55,8 @@ export function isOf({ name, seenBy }: ToolRecord, who: ServerIdentity): boolean
 }
 
 /** Servers of one name are told apart by what they run, without its secrets, which may be rotated. */
-function fileOf({ home, who, launch, redactor }: Subject): string {
-  const target = redactor.data(launch.transport === 'stdio' ? [launch.command, ...launch.args] : [launch.url]);
+function fileOf({ home, who, launch }: Subject): string {
+  const target = withoutSecrets(launch.transport === 'stdio' ? [launch.command, ...launch.args] : [launch.url]);
   return join(folderOf(home), `${shortHash(who.name)}-${shortHash(target)}.json`);
 }
 

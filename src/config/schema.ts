@@ -208,14 +208,6 @@ export const configRule = object<Config>({
   ],
 });
 
-/** For callers that have not moved to `entryRule` yet. */
-export const inventoryEntrySchema = {
-  safeParse(value: unknown): { data?: InventoryEntry; error?: { issues: ReturnType<typeof entryRule.faultsOf> } } {
-    const issues = entryRule.faultsOf(value, []);
-    return issues.length > 0 ? { error: { issues } } : { data: value as InventoryEntry };
-  },
-};
-
 export function configJsonSchema(): string {
   const schema = { $schema: 'http://json-schema.org/draft-07/schema#', ...configRule.jsonSchema };
   return `${JSON.stringify(schema, null, 2)}\n`;

@@ -21,7 +21,8 @@ export interface ConfigState {
   limitsAreUnknown(name: string): boolean;
 }
 
-const LAST_GOOD_APPLIES = 'Until that is mended, the last good config applies, and nothing is written from it.';
+const LAST_GOOD_APPLIES =
+  'Until that is mended, the last good config applies, and commands that write from the config are refused.';
 const NO_LAST_GOOD =
   'No good config is known, so until that is mended, the servers that it may concern offer no tools.';
 

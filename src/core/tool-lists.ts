@@ -1,21 +1,8 @@
 import { valueAt } from './json.ts';
 import type { InventoryEntry, ToolLists } from './settings.ts';
+import { fits } from './wildcard.ts';
 
 // The one owner of which tools a client gets.
-
-/** Whether a name fits a pattern in which `*` stands for any text. */
-function fits(name: string, pattern: string): boolean {
-  const [first = '', ...middle] = pattern.split('*');
-  const last = middle.pop();
-  if (last === undefined) return name === first;
-  let at = first.length;
-  for (const piece of middle) {
-    const found = name.indexOf(piece, at);
-    if (found === -1) return false;
-    at = found + piece.length;
-  }
-  return name.startsWith(first) && name.endsWith(last) && name.length - last.length >= at;
-}
 
 /** Given a pattern for the name, this tells whether one of the patterns covers all that it does. */
 const isListed = (name: string, patterns: readonly string[]): boolean =>

@@ -82,7 +82,7 @@ export async function reloadLimits(
   before: InventoryEntry,
   after: InventoryEntry,
 ): Promise<void> {
-  const heldByRelay = ({ tools, pin, projects }: InventoryEntry): unknown => [tools, pin, projects];
+  const heldByRelay = ({ tools, pin, projects, enabled }: InventoryEntry): unknown => [tools, pin, projects, enabled];
   if (isDeepStrictEqual(heldByRelay(before), heldByRelay(after))) return;
   const relays = (await liveRelays(context)).relays.filter((relay) => relay.name === name);
   await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));

@@ -117,7 +117,8 @@ export class LiveLimits {
 
   private limitsIn({ entry, problem, limitsAreUnknown }: RelaySettings): Limits {
     const { run, project } = this.options;
-    const refusal = limitsAreUnknown ? problem : reasonNotOffered(run, entry, project);
+    const disabled = runsInventory(run) && entry.enabled === false ? `"${run.name}" is disabled.` : undefined;
+    const refusal = limitsAreUnknown ? problem : (disabled ?? reasonNotOffered(run, entry, project));
     return { tools: entry.tools, enforcesPins: entry.pin === 'enforce', refusal };
   }
 }

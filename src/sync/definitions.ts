@@ -4,7 +4,7 @@ import { shortHash } from '../core/hash.ts';
 import type { ClientEntry } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
 import { secretsIn } from '../core/redact.ts';
-import type { InventoryEntry, ServerDefinition, ToolLists } from '../core/settings.ts';
+import type { ServerDefinition } from '../core/settings.ts';
 
 export interface Reference {
   kind: string;
@@ -91,14 +91,4 @@ export function fingerprintOf(entry: ClientEntry, withTools: boolean): string {
       ? [wrapper?.kind === 'inventory' ? wrapper.words : null, command, args, sorted(env), cwd, envFile, forwardedEnv]
       : [url, sorted({ ...headers, ...headersFromEnv })];
   return shortHash([launch, withTools ? [tools.allow, tools.deny] : null]);
-}
-
-/** The lists that a client must enforce itself where no relay does. Undefined where there are none. */
-export function toolListsFor({ tools }: InventoryEntry, client: string): ToolLists | undefined {
-  const own = tools?.clients && Object.hasOwn(tools.clients, client) ? tools.clients[client] : undefined;
-  const deny = [...(tools?.deny ?? []), ...(own?.deny ?? [])];
-  const allow =
-    tools?.allow && own?.allow ? own.allow.filter((name) => tools.allow?.includes(name)) : (own?.allow ?? tools?.allow);
-  if (allow === undefined && deny.length === 0) return undefined;
-  return { ...(allow && { allow }), ...(deny.length > 0 && { deny }) };
 }

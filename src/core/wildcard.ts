@@ -1,0 +1,13 @@
+/** Whether a name fits a pattern in which `*` stands for any text. */
+export function fits(name: string, pattern: string): boolean {
+  const [first = '', ...middle] = pattern.split('*');
+  const last = middle.pop();
+  if (last === undefined) return name === first;
+  let at = first.length;
+  for (const piece of middle) {
+    const found = name.indexOf(piece, at);
+    if (found === -1) return false;
+    at = found + piece.length;
+  }
+  return name.startsWith(first) && name.endsWith(last) && name.length - last.length >= at;
+}
