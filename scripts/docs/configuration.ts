@@ -5,7 +5,7 @@ import { code, GENERATED, plain, table } from './markdown.ts';
 import { nameOf, propertiesOf, typeOf } from './schema.ts';
 
 const INTRODUCTION = `The config is \`mcp-manager.config.json\` in the state folder: \`~/.mcp-manager\`, unless \`--home\` or \`MCP_MANAGER_HOME\` moves it.
-It is copied from the defaults on first run, with a JSON Schema beside it for editors. Every key is optional, and comments and trailing commas are fine.
+The first run creates it without any setting, with a JSON Schema beside it for editors. Every key is optional, and comments and trailing commas are fine.
 
 \`\`\`jsonc
 {
@@ -19,10 +19,37 @@ It is copied from the defaults on first run, with a JSON Schema beside it for ed
 }
 \`\`\`
 
-Commands, tools and the dashboard read the file each time. A relay reads it whenever it starts its server, so \`restart NAME --force\` applies an edit;
-\`lazy\` and \`history\` are read once, when the client connects. A relay carries on without a value that it cannot use, and says so on stderr.
+A file of the same name in the working directory may set \`dashboardPort\` and nothing else, so that a cloned repository cannot make us run anything.
 
-A file of the same name in the working directory may set \`dashboardPort\` and nothing else, so that a cloned repository cannot make us run anything.`;
+[Tools, context and pins](context.md) explains the options that limit a server, and [Security](security.md#secrets) explains \`redact\`.
+
+## When an edit applies
+
+Commands, tools and the dashboard read the file each time. For a server that is running:
+
+| Option | Applies |
+| --- | --- |
+| \`tools\`, \`pin\`, \`trace\`, \`enabled\`, and fewer \`projects\` | From the next call |
+| \`lazy\`, \`history\`, and more \`projects\` | When the client next connects |
+| \`clients\` | To \`mcp_call\` and the gateway at once, and to clients at the next \`apply\` |
+| \`supervise\` | At the next \`apply\` |
+| Everything else | When the server next starts, at the latest. \`restart NAME --force\` starts it now. |
+
+## When the file is broken
+
+The file is broken if it does not parse, or has an unknown key, a value of the wrong kind, a key that appears twice so that one value hides another, or a newer \`version\`.
+A file that is missing or empty counts as broken if the last good one had servers. Write \`{}\` in it to start afresh.
+
+- The last good config stays in force, also for relays that start meanwhile. It is \`backups/last-good-config.json\`, stored whenever a relay, \`status\` or a command that writes finds the file good.
+- \`status\`, \`doctor\`, \`inventory\`, the dashboard and each relay's stderr name the fault.
+- Commands that write from the config, such as \`adopt\`, \`apply\`, \`import\` and \`export\`, are refused. You can still replace or remove the entry that is at fault, \`release\` and \`undo\`.
+- If no good config is known, the sound entries and sections apply. A server that the broken part names offers no tools, since that part may limit it. If the file cannot be read at all, that holds for every server.
+
+## Configs from the first release
+
+The first release copied all its defaults into the file, where they would outrank later ones. Such a copy is recognised by having at least half of those values in \`restart\` or in \`health\`.
+Its top-level values that still equal the old defaults are ignored, and are removed from the file when the manager next starts or edits it. Comments, layout and your own values stay, and a backup is kept.
+The file \`config-migrated\` then records that this was done, so that an old value which you write back stays.`;
 
 const MAPS: Record<string, string> = { servers: 'Each entry of `servers`', services: 'Each entry of `services`' };
 
