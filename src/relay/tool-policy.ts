@@ -9,12 +9,12 @@ import type { InventoryEntry } from '../core/settings.ts';
 import { isToolShown, toolListsFor } from '../core/tool-lists.ts';
 import type { ToolPolicy } from './ports.ts';
 import type { Profile } from './session.ts';
-import type { Limits, LiveLimits } from './settings.ts';
+import type { LiveLimits } from './settings.ts';
 import type { Workload } from './workload.ts';
 
 export interface ToolPolicyOptions {
   entry(): InventoryEntry;
-  limits?: LiveLimits;
+  limits: LiveLimits;
   client(): string | null;
   subject(): Subject;
   recorder: Recorder;
@@ -29,12 +29,12 @@ export class ConfiguredTools implements ToolPolicy {
   constructor(private readonly options: ToolPolicyOptions) {}
 
   get judgesDefinitions(): boolean {
-    return this.limits().enforcesPins;
+    return this.options.limits.current().enforcesPins;
   }
 
   objection(name: string, definition: ToolDefinition | undefined): string | undefined {
     const { client, subject } = this.options;
-    const { tools, refusal } = this.limits();
+    const { tools, refusal } = this.options.limits.current();
     if (refusal !== undefined) return `[mcp-manager] The tool "${name}" was not called. ${refusal}`;
     if (tools && !isToolShown(name, toolListsFor({ tools }, client()))) {
       return `[mcp-manager] The user's config hides the tool "${name}", so it was not called.`;
@@ -47,7 +47,7 @@ export class ConfiguredTools implements ToolPolicy {
   listed(tools: readonly ToolDefinition[], { capabilities }: Profile): void {
     const { entry, recorder, workload } = this.options;
     const { rememberTools, changeEvent } = workload();
-    this.options.limits?.watch();
+    this.options.limits.watch();
     this.despiteFileTrouble(() => {
       const { record, changes } = rememberTools(
         this.subject(),
@@ -62,12 +62,7 @@ export class ConfiguredTools implements ToolPolicy {
   /** The config has been read again, and the pins may have been accepted. */
   reload(): void {
     this.record = undefined;
-    this.options.limits?.adopt();
-  }
-
-  private limits(): Limits {
-    const { tools, pin } = this.options.entry();
-    return this.options.limits?.current() ?? { tools, enforcesPins: pin === 'enforce', refusal: undefined };
+    this.options.limits.adopt();
   }
 
   private subject(): Subject {
