@@ -20,6 +20,7 @@ const BUNDLES = {
   'entry-lookup': 'src/origin/worker.ts',
   cli: 'src/cli/program.ts',
   'service-keeper': 'supervisor/services/keeper/main.ts',
+  reaper: 'supervisor/process/reaper.ts',
 };
 
 /** The bundles that `openBundle` loads. */

@@ -1,7 +1,7 @@
 import type { Symptom } from '../core/diagnosis.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Message } from '../core/message.ts';
-import type { Connect, Upstream, UpstreamListener } from '../core/upstream.ts';
+import type { Connect, ProcessControl, Upstream, UpstreamListener } from '../core/upstream.ts';
 
 /** The work before a server can start. `signal` aborts when the server is no longer wanted, even after it started. */
 export type Prepare = (signal: AbortSignal) => Promise<Connect | Symptom>;
@@ -29,6 +29,10 @@ export class DeferredUpstream implements Upstream {
     return this.real?.pid;
   }
 
+  get process(): ProcessControl | undefined {
+    return this.real?.process;
+  }
+
   get congested(): boolean {
     return this.real?.congested ?? true;
   }
@@ -48,10 +52,6 @@ export class DeferredUpstream implements Upstream {
   resume(): void {
     this.paused = false;
     this.real?.resume();
-  }
-
-  async isSuspended(): Promise<boolean> {
-    return this.real?.isSuspended() ?? false;
   }
 
   output(): Pick<Symptom, 'stderr' | 'stdout'> {
