@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { resolveLaunch } from '../config/resolve.ts';
 import { configFile } from '../config/settings.ts';
 import { UserError } from '../core/errors.ts';
@@ -22,6 +23,7 @@ export class Target {
   private readonly name: string;
   private readonly origin: Origin;
   private readonly recordedPath: string | undefined;
+  private learnt: Launch | undefined;
   private resolved: Launch | undefined;
   /** The fingerprint of the latest start. */
   private startedWith: string | undefined;
@@ -68,7 +70,9 @@ export class Target {
     const [command, ...args] = run.command;
     const launch: Launch =
       command === undefined ? this.fromDefinition() : { transport: 'stdio', command, args, env, cwd };
-    this.redactor.learnFrom(launch);
+    // A failed server's entry is read again and again.
+    if (!isDeepStrictEqual(launch, this.learnt)) this.redactor.learnFrom(launch);
+    this.learnt = launch;
     const { recordedPath } = this;
     this.resolved = launch.transport === 'stdio' && recordedPath ? withWorkingPath(launch, recordedPath) : launch;
     return this.resolved;
@@ -87,8 +91,14 @@ export class Target {
   async nextLaunch(): Promise<Launch> {
     if (this.startedWith !== undefined) await this.origin.follow();
     this.reload();
-    // Looked up while the server boots, and so before its first output.
-    setImmediate(() => this.redactor.learnFrom({ env: this.origin.ownVariables(), own: true }));
+    const { origin } = this;
+    // A getter, since the redactor asks only once it has text to mask, and the search may take a large file.
+    this.redactor.learnFrom({
+      own: true,
+      get env() {
+        return origin.ownVariables();
+      },
+    });
     this.startedWith = this.fingerprint();
     return this.launch();
   }
