@@ -54,6 +54,10 @@ export class DeferredUpstream implements Upstream {
     this.real?.resume();
   }
 
+  async isSuspended(): Promise<boolean> {
+    return this.real?.isSuspended() ?? false;
+  }
+
   output(): Pick<Symptom, 'stderr' | 'stdout'> {
     return this.real?.output() ?? { stderr: this.failure?.stderr };
   }
