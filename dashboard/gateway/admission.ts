@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { ownCommand } from '../../src/config/own-command.ts';
 import { redactorFor } from '../../src/config/secrets-redactor.ts';
 import { configFile, withDefaults } from '../../src/config/settings.ts';
 import { readAndKeepConfig } from '../../src/config/state.ts';
@@ -27,7 +28,7 @@ export class Admission {
     const entry = Object.hasOwn(this.servers, name) ? this.servers[name] : undefined;
     if (!entry && this.problem) return refuse(503, redactorFor(this.machine).text(this.problem));
     if (!entry) return refuse(404, unknownName('inventory server', name, Object.keys(this.servers)).message);
-    if (entry.enabled === false) return refuse(404, `"${name}" is disabled. Run: mcp-manager enable ${name}`);
+    if (entry.enabled === false) return refuse(404, `"${name}" is disabled. Run: ${ownCommand('enable', name)}`);
     if (entry.projects) return refuse(404, `"${name}" has \`projects\`, and a caller over HTTP is in no project.`);
     if (entry.clients && !entry.clients.includes(client)) {
       const meant = entry.clients.join(', ') || 'no client';

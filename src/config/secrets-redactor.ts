@@ -49,8 +49,19 @@ function readStored(home: string): StoredSecrets {
   };
 }
 
+/** The last reading. A large inventory asks for it once an entry. */
+let latest: { stamp: string; stored: StoredSecrets } | undefined;
+
+/** The same object for as long as our files stay the same. */
+function currentStored(home: string): StoredSecrets {
+  const tokens = Object.values(TOKEN_FILES).map((name) => join(home, name));
+  const stamp = [home, ...[secretsFile(home), configFile(home), ...tokens].map(stampOf)].join();
+  if (latest?.stamp !== stamp) latest = { stamp, stored: readStored(home) };
+  return latest.stored;
+}
+
 /** What the user has marked as secret or plain: by `redact` in the config, or by storing it. */
-export const readMarks = (home: string): Marks => readStored(home).marks;
+export const readMarks = (home: string): Marks => currentStored(home).marks;
 
 /**
  * The one way to build a redactor. It knows secrets.json, our tokens, the config, the environment and these entries.
@@ -61,15 +72,7 @@ export function redactorFor(
   { home, env }: Pick<Machine, 'home' | 'env'>,
   entries: readonly Definition[] = [],
 ): Redactor {
-  let lastStamp: string | undefined;
-  const changed = (): StoredSecrets | undefined => {
-    const tokens = Object.values(TOKEN_FILES).map((name) => join(home, name));
-    const stamp = [secretsFile(home), configFile(home), ...tokens].map(stampOf).join();
-    if (stamp === lastStamp) return undefined;
-    lastStamp = stamp;
-    return readStored(home);
-  };
-  const redactor = new Redactor([], { env, changed });
+  const redactor = new Redactor([], { env, stored: () => currentStored(home) });
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
   return redactor;
 }

@@ -33,3 +33,11 @@ export function tryParseJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** A copy of JSON data with `change` applied to each string in it. */
+export function mapStrings<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === 'string') return change(value) as T;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T;
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T;
+}

@@ -32,8 +32,8 @@ export interface StoredSecrets {
 export interface RedactorSurroundings {
   /** The environment that this process inherited. */
   env: Environment;
-  /** What our files hold, if that has changed since the last call. */
-  changed(): StoredSecrets | undefined;
+  /** What our files hold now. It is the same object until they change. */
+  stored(): StoredSecrets;
 }
 
 const flagBefore = (items: readonly unknown[], index: number): string => {
@@ -49,6 +49,7 @@ export class Redactor {
   private readonly values = new Set<string>();
   private readonly definitions = new Map<string, Definition>();
   private unread: Definition[] = [];
+  private stored: StoredSecrets | undefined;
   private marks = NO_MARKS;
   /** Undefined until it is needed, which for an idle relay is never. */
   private index: { known: KnownValues; labelled: LabelledValues; publicNames: Set<string> } | undefined;
@@ -164,8 +165,9 @@ export class Redactor {
     queueMicrotask(() => {
       this.hasLooked = false;
     });
-    const stored = this.surroundings.changed();
-    if (!stored) return;
+    const stored = this.surroundings.stored();
+    if (stored === this.stored) return;
+    this.stored = stored;
     this.marks = stored.marks;
     this.index = undefined;
     this.learn(stored.values);

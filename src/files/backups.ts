@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, rmSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, extname, join } from 'node:path';
+import { FormatError, type FormatName, parseConfig } from '../../plugins/formats/index.ts';
 import { MIB } from '../core/limits.ts';
+import type { Eraser } from '../core/redaction/eraser.ts';
 import { replaceFile } from './replace.ts';
 
 const KEPT_PER_FILE = 10;
@@ -34,5 +36,35 @@ export function pruneBackups(home: string): void {
     counts.set(origin, newer + 1);
     if (newer >= KEPT_PER_FILE || (newer > 0 && bytes + size > KEPT_BYTES)) rmSync(backup);
     else bytes += size;
+  }
+}
+
+const FORMAT_BY_EXTENSION: Record<string, FormatName> = { '.toml': 'toml', '.yaml': 'yaml', '.yml': 'yaml' };
+
+function dataOf(file: string, text: string): unknown {
+  try {
+    return parseConfig(FORMAT_BY_EXTENSION[extname(file)] ?? 'json', text);
+  } catch (error) {
+    if (error instanceof FormatError) return undefined;
+    throw error;
+  }
+}
+
+/** Masks secrets in every backup. One that spells a secret in a way that cannot be replaced in its text is deleted. */
+export function eraseFromBackups(home: string, eraser: Eraser): void {
+  const folder = backupsFolder(home);
+  for (const entry of existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []) {
+    // Its paths and names must stay as they are, so the ledger is erased field by field.
+    if (!entry.isFile() || entry.name === 'changes.json') continue;
+    const file = join(folder, entry.name);
+    const text = readFileSync(file, 'utf8');
+    const erased = eraser.text(text);
+    const data: unknown = JSON.parse(JSON.stringify(dataOf(file, erased) ?? dataOf(file, text) ?? null));
+    const clean = eraser.data(data);
+    if (JSON.stringify(data) === JSON.stringify(clean)) {
+      if (erased !== text) replaceFile(file, erased);
+    } else if (BACKUP_NAME.test(entry.name)) rmSync(file);
+    // Our own records are JSON, and are still needed.
+    else replaceFile(file, `${JSON.stringify(clean, null, 2)}\n`);
   }
 }

@@ -1,4 +1,5 @@
 import { loadSettings } from '../config/load.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { commandLine, oneLine } from '../core/text.ts';
 import { withOwnLock } from '../files/locks.ts';
 import { storeSecrets } from '../inventory/own/secrets.ts';
@@ -65,8 +66,8 @@ async function withoutConsent(
   if (answer === 'yes') return [];
   return unapproved.map(({ name }) => {
     const command = pasted
-      ? 'mcp-manager import --from FILE --write'
-      : commandLine(['mcp-manager', 'import', name, '--write', '--yes']);
+      ? ownCommand('import', '--from', 'FILE', '--write')
+      : ownCommand('import', name, '--write', '--yes');
     const message =
       answer === 'no' ? 'You declined it.' : `It comes from ${origin}, so it needs the user's own yes: ${command}`;
     return notice(pasted ? 'refused' : 'skipped', message, { name });

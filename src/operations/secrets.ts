@@ -1,9 +1,10 @@
 import { readSecrets } from '../config/secrets.ts';
+import { readConfigState } from '../config/state.ts';
 import { UsageError } from '../core/errors.ts';
 import { MASK } from '../core/redact.ts';
-import { readEntries } from '../inventory/own/entries.ts';
 import { referencedSecrets, storeSecrets } from '../inventory/own/secrets.ts';
 import type { Context } from './context.ts';
+import { forgetSecrets } from './forget-secrets.ts';
 import { unknownName } from './unknown-name.ts';
 
 export interface SecretUse {
@@ -16,7 +17,10 @@ export interface SecretUse {
 /** The names of the secrets that are stored or asked for. Never their values. */
 export function listSecrets({ home }: Context): { secrets: SecretUse[] } {
   const stored = readSecrets(home);
-  const uses = [...readEntries(home)].map(([server, entry]) => ({ server, names: referencedSecrets(entry) }));
+  const uses = Object.entries(readConfigState(home).config.servers ?? {}).map(([server, entry]) => ({
+    server,
+    names: referencedSecrets(entry),
+  }));
   const allNames = new Set([...Object.keys(stored), ...uses.flatMap(({ names }) => names)]);
   const secrets = [...allNames].sort().map((name) => ({
     name,
@@ -36,6 +40,6 @@ export async function setSecret({ home }: Context, name: string, value: string):
 export async function removeSecret({ home }: Context, name: string): Promise<{ name: string }> {
   const stored = readSecrets(home);
   if (!Object.hasOwn(stored, name)) throw unknownName('secret', name, Object.keys(stored));
-  await storeSecrets(home, { [name]: undefined });
+  await forgetSecrets(home, [name]);
   return { name };
 }

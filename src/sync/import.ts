@@ -3,6 +3,9 @@ import { entryRule } from '../config/schema.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { readMarks } from '../config/secrets-redactor.ts';
 import type { Machine } from '../core/machine.ts';
+import { type Finding, SecretFinder } from '../core/redaction/entries.ts';
+import { isSecretName, isSettingName, type Marks } from '../core/redaction/names.ts';
+import { UUID } from '../core/redaction/randomness.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { extractSecrets, referencedSecrets } from '../inventory/own/secrets.ts';
 import { Declined, editEntries, type Task } from './editor.ts';
@@ -13,10 +16,14 @@ import { inventoryTarget } from './target.ts';
 
 type Secrets = Record<string, string>;
 
+/** The id of a project or a tenant is hidden as a secret is, but logs nobody in. */
+const isCredential = ({ label, value }: Finding): boolean =>
+  isSecretName(label) || !(isSettingName(label) || (label === '' && UUID.test(value)));
+
 /** A remote server that brings no credentials may be logged in to through its client, which a relay would bypass. */
-function withSupervision(entry: InventoryEntry, fromClient: boolean): InventoryEntry {
-  const staysDirect = fromClient && entry.url !== undefined && referencedSecrets(entry).length === 0;
-  return staysDirect ? { ...entry, supervise: false } : entry;
+function mayLogInThroughClient(entry: InventoryEntry, marks: Marks): boolean {
+  if (entry.url === undefined || referencedSecrets(entry).length > 0) return false;
+  return !new SecretFinder(marks).inDefinition(entry).some(isCredential);
 }
 
 /** The offers with references in place of their literal secrets, and the values that are not stored yet. */
@@ -34,7 +41,8 @@ export function withSecretsMoved(
     const names = Object.keys(extracted.secrets);
     const notes =
       names.length > 0 ? [...offer.notes, `secrets.json gets the value of ${names.join(', ')}.`] : offer.notes;
-    return { ...offer, entry: withSupervision(extracted.entry, fromClients), notes };
+    const staysDirect = fromClients && mayLogInThroughClient(offer.entry, marks);
+    return { ...offer, entry: { ...extracted.entry, ...(staysDirect && { supervise: false }) }, notes };
   });
   return { offers: moved, secrets };
 }

@@ -46,7 +46,7 @@ export function addSecretCommands(program: Command): void {
 
   const remove = secret
     .command('remove')
-    .description('delete a secret for good')
+    .description('delete a secret for good, from the backups too')
     .argument('<name>', 'the NAME in ${secret:NAME}')
     .action(async (name: string, options: CommonOptions, command: Command) => {
       show(

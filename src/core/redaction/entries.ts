@@ -4,7 +4,7 @@
 import { isObject, tryParseJson } from '../json.ts';
 import type { Environment } from '../servers.ts';
 import { ANY_REFERENCE, isCommonWord, isLiteral, isPath, isPlainlyHarmless, isShortWord, SCHEME } from './harmless.ts';
-import { isSecretNameInEntry, isSettingName, type Marks, NO_MARKS } from './names.ts';
+import { isSecretNameInEntry, isSettingName, type Marks, NO_MARKS, namesAnAddress } from './names.ts';
 import { maskPatterns } from './patterns.ts';
 import { isOpaque, looksRandom } from './randomness.ts';
 
@@ -137,8 +137,7 @@ export class SecretFinder {
 
   private inNamedUrl(name: string, url: string): Finding[] {
     const found = this.inUrl(url);
-    const isAddress = isSettingName(name) && !/webhook|secret/i.test(name);
-    return found.length === 0 && isSecretNameInEntry(name) && !isAddress ? this.secret(name, url) : found;
+    return found.length === 0 && isSecretNameInEntry(name) && !namesAnAddress(name) ? this.secret(name, url) : found;
   }
 
   /** A host's name is no secret to the network, and says which service is meant. */
@@ -261,6 +260,7 @@ export function partsOf(secret: string): string[] {
     .split(/[\s,;:=|&"']+/)
     .filter((piece) => piece !== secret && /^[\w+.-]+$/.test(piece) && isOpaque(piece));
   const inside = /[=:]/.test(secret) ? secretsIn({ args: [secret] }) : [];
-  const others = [...lines, ...items].filter((part) => !isPlainlyHarmless(part));
+  const cookies = /^[\w.-]+=[^\s;]+(?:; [\w.-]+=[^\s;]*)*$/.test(secret) ? secret.split(/(?:^|; )[\w.-]+=/) : [];
+  const others = [...lines, ...items, ...cookies].filter((part) => !isPlainlyHarmless(part));
   return [...(password === undefined ? [] : [password]), ...others, ...keys, ...inside];
 }

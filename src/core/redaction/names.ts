@@ -51,6 +51,9 @@ export function isSecretNameInEntry(name: string): boolean {
 /** Whether the name announces a setting or an identifier, whose value is harmless if it reads as words. */
 export const isSettingName = (name: string): boolean => SETTING_NAME.test(normalName(name).replace(/_\d+$/, ''));
 
+/** Whether a URL under this name only says where to go, as `AUTH_URL` does and `WEBHOOK_URL` does not. */
+export const namesAnAddress = (name: string): boolean => isSettingName(name) && !/webhook|secret/i.test(name);
+
 /** The user's corrections, from `redact` in the config, and the values in secrets.json. */
 export class Marks {
   private readonly secretNames: ReadonlySet<string>;

@@ -1,7 +1,8 @@
 // Secrets that any text gives away by their shape or their label.
 
 import { isLiteral, isPath, MASK } from './harmless.ts';
-import { isSecretName, type Marks } from './names.ts';
+import { isSecretName, type Marks, namesAnAddress } from './names.ts';
+import { isOpaque } from './randomness.ts';
 
 // Repeats are bounded or anchored at a word's start, so a hostile line costs linear time.
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}KEY-----[\s\S]*?(?:-----END [A-Z ]{0,30}KEY-----|$)/;
@@ -39,7 +40,8 @@ type Found = (label: string, secret: string) => void;
 /** Whether a value is hidden for the name that it stands under, in text or in data. */
 export function isLabelledSecret(name: string, value: string, marks: Marks): boolean {
   if (marks.isSecretName(name)) return isLiteral(value);
-  return isSecretName(name) && isLiteral(value) && !isPath(value) && !marks.isPlain(name, value);
+  if (!isSecretName(name) || !isLiteral(value) || marks.isPlain(name, value)) return false;
+  return !isPath(value) && !(/^https?:\/\//.test(value) && namesAnAddress(name));
 }
 
 function maskLabelled(text: string, marks: Marks, found: Found): string {
@@ -75,4 +77,18 @@ export function maskPatterns(text: string, marks: Marks, found: Found = () => {}
     .replace(URL_PASSWORD, mask)
     .replace(AFTER_SCHEME, (_whole, scheme: string, secret: string) => scheme + mask(secret));
   return maskLabelled(shapesMasked, marks, found);
+}
+
+const WORD = /[^\s"'`<>()[\]{}]{8,}/g;
+
+/**
+ * Masks every word with an opaque part, for text that was stored under a weaker rule and whose entry may be gone.
+ * The whole word goes, since the rest of it may belong to the same secret. A path stays, and so does a URL's host.
+ */
+export function maskOpaque(text: string): string {
+  return text.replace(WORD, (word) => {
+    const [, kept = '', rest = ''] = /^([a-z][\w+.-]*:\/\/[^/@]*\/|-{0,2}[A-Za-z_-]+=(?!=*$))?(.*)$/.exec(word) ?? [];
+    const isHarmless = word.startsWith('file://') || isPath(rest) || !isOpaque(rest);
+    return isHarmless ? word : kept + MASK;
+  });
 }

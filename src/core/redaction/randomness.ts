@@ -9,7 +9,7 @@ const FOLLOWERS = `
   .split(/\s+/);
 
 const PIECE = /\d+|[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g;
-const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
+export const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 const SHORTEST_RANDOM = 8;
 
 export function rarePairs(word: string): number {

@@ -1,6 +1,6 @@
 // A server that wants its user to sign in prints a link, which is of no use with a part masked.
 
-const LINK = /\bhttps?:\/\/[^\s/@"'<>\p{C}]+\/[^\s"'<>\p{C}]*/gu;
+const LINK = /https?:\/\/[^\s/@"'<>\p{C}]+\/[^\s"'<>\p{C}]*/gu;
 /** An authorization request is made for a browser. Its client id may be among the values that we hide elsewhere. */
 const AUTHORIZATION_REQUEST = /[?&](?:response_type|redirect_uri|code_challenge|oauth_token|user_code)=/;
 const CLIENT_SECRET = /[?&]client_secret=/;
