@@ -1,8 +1,6 @@
-import { homedir } from 'node:os';
-import { defaultHome } from '../config/paths.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Environment, RemoteLaunch } from '../core/servers.ts';
-import { commandLine } from '../core/text.ts';
 import { type Connect, NEVER_CONNECTED } from '../core/upstream.ts';
 import { addressOf } from './address.ts';
 import { CookieJar } from './cookies.ts';
@@ -24,11 +22,6 @@ export interface RemoteOptions {
   onSecret?(secret: string, shortLived?: boolean): void;
 }
 
-function loginCommand({ name, home }: RemoteOptions, scope: string | undefined): string {
-  const elsewhere = home === defaultHome(homedir()) ? [] : ['--home', home];
-  return commandLine(['mcp-manager', 'login', name, ...(scope ? ['--scope', scope] : []), ...elsewhere]);
-}
-
 function openEndpoint(launch: RemoteLaunch, options: RemoteOptions): Endpoint {
   const { name, home, env, onSecret = () => {} } = options;
   const address = addressOf(launch);
@@ -39,7 +32,8 @@ function openEndpoint(launch: RemoteLaunch, options: RemoteOptions): Endpoint {
   // An entry that brings its own credentials has no use for a login.
   if ('authorization' in address.headers) return new Endpoint(address, network, cookies);
   const bearer = new Bearer(LoginStore.of(home, name, address.url), network, onSecret);
-  return new Endpoint(address, network, cookies, { bearer, loginCommand: (scope) => loginCommand(options, scope) });
+  const loginCommand = (scope?: string): string => ownCommand('login', name, ...(scope ? ['--scope', scope] : []));
+  return new Endpoint(address, network, cookies, { bearer, loginCommand });
 }
 
 /** Each connection is a new session. Nothing is sent before its first message. */

@@ -8,7 +8,11 @@ import type { Bearer, Credential } from './oauth/bearer.ts';
 /** One try with the stored token, one with another process's successor to it, and one with our own. */
 const MOST_TRIES = 3;
 
-type EndpointRequest = Omit<HttpRequest, 'url'> & { url?: URL };
+interface EndpointRequest extends Omit<HttpRequest, 'url'> {
+  url?: URL;
+  /** Whether a 401 is the request's answer. The token is renewed all the same, but for later requests only. */
+  isAnswer?(reply: Reply): Promise<boolean>;
+}
 
 export interface Authorization {
   bearer: Bearer;
@@ -53,11 +57,12 @@ export class Endpoint {
     for (let tries = 1; ; tries++) {
       const { login, renewal } = credential;
       const reply = await this.send(request, login ? { authorization: `Bearer ${login.accessToken}` } : {});
-      if (reply.status === 401 && request.delivery) request.delivery.mayHaveRun = false;
+      const isAnswer = reply.status === 401 && (await request.isAnswer?.(reply));
+      if (reply.status === 401 && !isAnswer && request.delivery) request.delivery.mayHaveRun = false;
       // Saying goodbye is not worth a renewal.
       const renewable = reply.status === 401 && !renewal && tries < MOST_TRIES && request.method !== 'DELETE';
       if (renewable && login) credential = await authorization.bearer.renew(login);
-      if (credential.login?.accessToken === login?.accessToken) {
+      if (isAnswer || credential.login?.accessToken === login?.accessToken) {
         return { ...reply, advice: adviceOn(reply, credential, authorization) };
       }
       discard(reply);

@@ -3,21 +3,26 @@ import type { StreamPosition } from './bodies.ts';
 import type { Endpoint } from './endpoint.ts';
 import { type HeaderMap, isEventStream, networkSymptom, type Reply } from './http.ts';
 import { messageHandler, readStream } from './incoming.ts';
+import { type Probe, refusesAll, suggestsLostSession } from './lost-session.ts';
 import type { Parcel } from './parcel.ts';
-import { isLostSession, readRefusal } from './refusal.ts';
+import { readRefusal } from './refusal.ts';
 import { sleep } from './timing.ts';
 import type { Setback, WireOwner } from './wire.ts';
 
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 30_000;
-const MOST_FRUITLESS_RESUMES = 4;
+/** The SDK's client opens a stream again this long after its end. A server that keeps no events loses those of the gap. */
+const LONGEST_GAP_MS = 1000;
+const MOST_FRUITLESS_RESUMES = 6;
+/** For a stream that the server has never given us, and so may not have. */
+const MOST_FIRST_TRIES = 3;
 /** A stream that lasted this long was sound, so the waits start afresh. */
 const STEADY_MS = 5000;
 /** Below 500, the statuses after which the same GET may yet succeed. */
 const PASSING = [401, 408, 409, 429];
 
-function waitMs(failures: number, position: StreamPosition, symptom: Symptom): number {
-  const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, LONGEST_WAIT_MS);
+function waitMs(failures: number, position: StreamPosition, symptom: Symptom, longest = LONGEST_WAIT_MS): number {
+  const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, longest);
   return Math.max(backoff, position.retryMs ?? 0, symptom.retryAfterMs ?? 0);
 }
 
@@ -27,32 +32,48 @@ function isFinal({ httpStatus }: Symptom): boolean {
 
 /** The GET requests of a session: the stream for what the server sends unasked, and broken answers taken up again. */
 export class GetStreams {
+  /** Takes up a stream that was refused for want of a login. */
+  wake = (): void => {};
+
   constructor(
     private readonly endpoint: Endpoint,
     private readonly owner: WireOwner,
     private readonly sessionHeaders: HeaderMap,
+    private readonly probe: Probe,
   ) {}
 
-  /** Keeps the stream open for as long as the session lasts. `tried` is called once there has been a reply. */
+  /** Keeps the stream open, and resolves when there will be none any more. `tried` is called once there has been a reply. */
   async listen(tried: () => void): Promise<void> {
     const { signal } = this.owner;
     const position: StreamPosition = {};
     let offered = false;
     for (let failures = 0; !signal.aborted; failures++) {
-      const opened = await this.open(position, signal);
+      const opened = await this.open(position, signal, offered);
       tried();
-      if ('extent' in opened) {
-        // A server with no route for GET answers 404 as well.
-        if (offered || opened.extent === 'unreachable') this.owner.suffer(opened);
-        if (isFinal(opened.symptom) && position.lastEventId === undefined) return;
-        if (isFinal(opened.symptom)) position.lastEventId = undefined;
-      } else {
+      if ('body' in opened) {
         offered = true;
         const since = performance.now();
         await readStream(opened, position, messageHandler(this.owner));
         if (performance.now() - since > STEADY_MS || position.retryMs !== undefined) failures = 0;
+        await sleep(waitMs(failures, position, {}, LONGEST_GAP_MS), signal);
+        continue;
       }
-      await sleep(waitMs(failures, position, 'extent' in opened ? opened.symptom : {}), signal);
+      const { extent, symptom } = opened;
+      this.owner.suffer(opened);
+      if (extent === 'session') return;
+      if (symptom.httpStatus === 401) {
+        if (!offered) return;
+        // A refused login is not tried again on a timer, and only once more after the server has let a request in.
+        offered = false;
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+        });
+        continue;
+      }
+      if (!offered && extent !== 'unreachable' && failures + 1 >= MOST_FIRST_TRIES) return;
+      if (isFinal(symptom) && position.lastEventId === undefined) return;
+      if (isFinal(symptom)) position.lastEventId = undefined;
+      await sleep(waitMs(failures, position, symptom), signal);
     }
   }
 
@@ -63,7 +84,7 @@ export class GetStreams {
       const { lastEventId } = position;
       if (lastEventId === undefined || parcel.unanswered.size === 0 || parcel.signal.aborted) break;
       await sleep(waitMs(failures, position, setback.symptom), parcel.signal);
-      const opened = await this.open(position, parcel.signal);
+      const opened = await this.open(position, parcel.signal, true);
       if ('extent' in opened) {
         if (isFinal(opened.symptom)) return opened.extent === 'session' ? opened : setback;
         setback = opened;
@@ -78,7 +99,11 @@ export class GetStreams {
     return setback;
   }
 
-  private async open({ lastEventId }: StreamPosition, signal: AbortSignal): Promise<Reply | Setback> {
+  private async open(
+    { lastEventId }: StreamPosition,
+    signal: AbortSignal,
+    isExpected: boolean,
+  ): Promise<Reply | Setback> {
     const delivery = { mayHaveRun: false };
     const headers: HeaderMap = { ...this.sessionHeaders, accept: 'text/event-stream' };
     if (lastEventId !== undefined) headers['last-event-id'] = lastEventId;
@@ -86,7 +111,9 @@ export class GetStreams {
       const reply = await this.endpoint.request({ method: 'GET', headers, signal, delivery });
       if (isEventStream(reply)) return reply;
       const refusal = await readRefusal(reply, 'mcp-session-id' in headers);
-      return { extent: isLostSession(refusal) ? 'session' : 'request', symptom: refusal.symptom };
+      // A server with no route for GET, or one that has forgotten the event, answers 404 as well.
+      const isLost = isExpected && suggestsLostSession(refusal) && (await refusesAll(refusal, this.probe));
+      return { extent: isLost ? 'session' : 'request', symptom: refusal.symptom };
     } catch (error) {
       return { extent: delivery.mayHaveRun ? 'request' : 'unreachable', symptom: networkSymptom(error) };
     }

@@ -2,14 +2,23 @@ import type { Symptom } from '../core/diagnosis.ts';
 import { envelopeOf, tooLarge } from '../core/envelope.ts';
 import { MAX_MESSAGE_BYTES } from '../core/limits.ts';
 import { errorResponse, type Message, NO_ID, SERVER_UNAVAILABLE } from '../core/message.ts';
-import { type EventHandler, messagesIn, readBody, readEvents, type StreamPosition } from './bodies.ts';
+import {
+  EDGE_BYTES,
+  type EventHandler,
+  edgesOf,
+  messagesIn,
+  readBody,
+  readEvents,
+  type StreamPosition,
+} from './bodies.ts';
 import { networkSymptom, type Reply } from './http.ts';
 import type { Parcel } from './parcel.ts';
 import { addressedTo, replySymptom } from './refusal.ts';
 import type { WireOwner } from './wire.ts';
 
-const EDGE_BYTES = 4096;
 const GARBLED = 'The server answered, but its answer is not valid JSON-RPC. The outcome is unknown.';
+/** A heartbeat may have an `id` too. */
+const MEANT_AS_ANSWER = /"(?:jsonrpc|result|error)"/;
 
 const CLOSED: Symptom = { connectError: { code: 'ECONNRESET', message: 'The server closed the stream' } };
 
@@ -24,10 +33,16 @@ export function messageHandler(owner: WireOwner, parcel?: Parcel): EventHandler 
     event(type, data) {
       if (type !== 'message') return;
       const messages = messagesIn(data);
-      if (messages.length > 0) return owner.receive(parcel ? addressedTo(parcel, messages) : messages);
-      const [head, tail] = [data.subarray(0, EDGE_BYTES).toString(), data.subarray(-EDGE_BYTES).toString()];
-      const { id, hasMethod } = envelopeOf({ head, tail });
-      if (id !== NO_ID && !hasMethod) owner.receive([errorResponse(id, SERVER_UNAVAILABLE, GARBLED)]);
+      const [only] = messages.length === 1 ? messages : [];
+      if (parcel && only?.kind === 'response' && only.id === NO_ID) {
+        parcel.unaddressedError = only;
+        return;
+      }
+      if (messages.length > 0) return owner.receive(messages);
+      const edges = edgesOf(data);
+      const { id, hasMethod } = envelopeOf(edges);
+      if (id !== NO_ID && !hasMethod && MEANT_AS_ANSWER.test(edges.head))
+        owner.receive([errorResponse(id, SERVER_UNAVAILABLE, GARBLED)]);
       owner.stray('(an event that is no JSON-RPC)');
     },
     oversized(edges) {

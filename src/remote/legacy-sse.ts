@@ -3,11 +3,8 @@ import type { Endpoint } from './endpoint.ts';
 import { discard, isEventStream, isSuccess, networkSymptom, type Reply, staysWithin } from './http.ts';
 import { messageHandler, readStream } from './incoming.ts';
 import type { Parcel } from './parcel.ts';
-import { judgeRefusal, readRefusal, replySymptom } from './refusal.ts';
+import { isAnswer401, judgeRefusal, readRefusal, replySymptom } from './refusal.ts';
 import type { Setback, Wire, WireOwner } from './wire.ts';
-
-/** A stream that stays silent this long is some other kind of stream. */
-const ENDPOINT_WAIT_MS = 10_000;
 
 /** The URL that an `endpoint` event names, or why it will not do. Our credentials would follow it. */
 function postUrlOf(named: string, streamUrl: URL): URL | string {
@@ -18,11 +15,14 @@ function postUrlOf(named: string, streamUrl: URL): URL | string {
 
 /** The transport of 2024: one GET stream carries all that the server says, and names the URL to POST to. */
 export class SseWire implements Wire {
+  hasSession = false;
   private opening: Promise<URL | Symptom> | undefined;
 
+  /** A stream that stays silent for `endpointWaitMs` is taken for some other kind of stream. */
   constructor(
     private readonly endpoint: Endpoint,
     private readonly owner: WireOwner,
+    private readonly endpointWaitMs?: number,
   ) {}
 
   /** The URL to POST to, or why there is none. */
@@ -36,7 +36,16 @@ export class SseWire implements Wire {
     if (!(url instanceof URL)) return { extent: 'session', symptom: url };
     const { body, signal } = parcel;
     const headers = { 'content-type': 'application/json' };
-    const reply = await this.endpoint.request({ method: 'POST', url, headers, body, signal, delivery: parcel });
+    const isAnswer = (refused: Reply): Promise<boolean> => isAnswer401(refused, parcel);
+    const reply = await this.endpoint.request({
+      method: 'POST',
+      url,
+      headers,
+      body,
+      signal,
+      delivery: parcel,
+      isAnswer,
+    });
     if (!isSuccess(reply)) return judgeRefusal(await readRefusal(reply, true), parcel, this.owner);
     discard(reply);
     return undefined;
@@ -51,22 +60,21 @@ export class SseWire implements Wire {
   /** Resolves at the `endpoint` event, and reads on. The session dies with the stream. */
   private read(reply: Reply): Promise<URL | Symptom> {
     const messages = messageHandler(this.owner);
-    let established = false;
     return new Promise((resolve) => {
       const settle = (found: URL | string): void => {
         clearTimeout(timer);
-        established = found instanceof URL;
+        this.hasSession = found instanceof URL;
         resolve(found instanceof URL ? found : replySymptom(reply, found));
-        if (!established) reply.body.destroy();
+        if (!this.hasSession) reply.body.destroy();
       };
-      const timer = setTimeout(settle, ENDPOINT_WAIT_MS, 'The stream has no endpoint event.');
+      const timer = this.endpointWaitMs && setTimeout(settle, this.endpointWaitMs, 'The stream has no endpoint event.');
       const event = (type: string, data: Buffer): void =>
-        type === 'endpoint' && !established
+        type === 'endpoint' && !this.hasSession
           ? settle(postUrlOf(data.toString(), reply.url))
           : messages.event(type, data);
       void readStream(reply, {}, { ...messages, event }).then((symptom) => {
         clearTimeout(timer);
-        if (established) this.owner.suffer({ extent: 'session', symptom });
+        if (this.hasSession) this.owner.suffer({ extent: 'closed', symptom });
         else resolve(symptom);
       });
     });

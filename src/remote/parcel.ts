@@ -1,10 +1,17 @@
-import { type Message, type RequestId, toLines } from '../core/message.ts';
+import { type Message, otherSpelling, type RequestId, toLines } from '../core/message.ts';
 import { statelessMeta } from '../core/methods.ts';
 import type { Delivery } from './http.ts';
+
+/** Whether a server could mean `asked` by `echoed`. Some make a string of a number, and one in JavaScript rounds a large one. */
+export function isEchoOf(asked: RequestId, echoed: RequestId): boolean {
+  return [echoed, otherSpelling(echoed)].some((id) => id === asked || Number(id) === Number(asked));
+}
 
 /** What goes into one POST: a message, or a batch that came as one line. */
 export class Parcel implements Delivery {
   mayHaveRun = false;
+  /** An error without an id on its stream, which is the answer only if the stream ends without a better one. */
+  unaddressedError: Message | undefined;
   readonly body: Buffer;
   readonly stateless: boolean;
   /** Its requests that still wait for an answer. */
@@ -29,6 +36,11 @@ export class Parcel implements Delivery {
 
   get signal(): AbortSignal {
     return this.controller.signal;
+  }
+
+  /** Whether an answer with this id is for one of its requests. */
+  asks(id: RequestId): boolean {
+    return this.members.some((member) => member.kind === 'request' && isEchoOf(member.id, id));
   }
 
   settle(id: RequestId): void {

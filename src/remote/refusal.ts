@@ -1,23 +1,28 @@
 import type { Symptom } from '../core/diagnosis.ts';
+import { envelopeOf } from '../core/envelope.ts';
 import { valueAt } from '../core/json.ts';
-import { errorResponse, INVALID_PARAMS, METHOD_NOT_FOUND, type Message, NO_ID, withSource } from '../core/message.ts';
-import { isRealRequest } from '../core/methods.ts';
+import { errorResponse, METHOD_NOT_FOUND, type Message, NO_ID, withSource } from '../core/message.ts';
+import { isOpening, isRealRequest, isRepeatable } from '../core/methods.ts';
 import { refusal as answerInstead } from '../relay/stand-in.ts';
-import { messagesIn, readBody } from './bodies.ts';
+import { edgesOf } from './bodies.ts';
+import { type ErrorBody, readErrorBody } from './error-body.ts';
 import type { Reply } from './http.ts';
+import {
+  couldBeFromHandler,
+  isNotFound,
+  mentionsSession,
+  type Probe,
+  refusesAll,
+  suggestsLostSession,
+} from './lost-session.ts';
 import type { Parcel } from './parcel.ts';
 import { isStatelessError } from './stateless-http.ts';
 import type { Setback, WireOwner } from './wire.ts';
 
-const LONGEST_BODY = 1024 * 1024;
 const LONGEST_QUOTE = 4000;
-const BODY_WAIT_MS = 2000;
 const TELLING_HEADERS = ['www-authenticate', 'retry-after', 'location', 'content-type'];
 
-const INTERNAL_ERROR = -32603;
-/** These come from a method's handler, so the session was found, whatever they say of sessions. */
-const HANDLER_ERRORS: readonly unknown[] = [METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR];
-/** Statuses that turn a request away before it runs, whatever its form. */
+/** Statuses that turn a request away before it runs, unless its answer comes with them. */
 const TURNED_AWAY = [401, 403, 407, 408, 421, 425, 429];
 /**
  * Statuses that reject the HTTP exchange itself, before any handler has the message. Those that can follow the work
@@ -26,14 +31,11 @@ const TURNED_AWAY = [401, 403, 407, 408, 421, 425, 429];
 const UNDELIVERED = [301, 307, 308, 404, 405, 406, 410, 411, 413, 414, 415, 417, 426, 431, 505, 511];
 /** Those of them that are about this one request, and its size. */
 const TOO_LARGE = [413, 431];
-const ABOUT_SESSION = /session|not (?:yet )?initiali[sz]ed|no transport/i;
 
 /** A reply with an error status, read. */
-export interface Refusal {
+export interface Refusal extends ErrorBody {
   status: number;
   symptom: Symptom;
-  /** The JSON-RPC answers in its body. */
-  answers: Message[];
   /** The first answer's error code. */
   code: unknown;
 }
@@ -57,20 +59,32 @@ export function replySymptom({ status, headers, advice }: Reply, body: string): 
 }
 
 export async function readRefusal(reply: Reply, sentSessionId: boolean): Promise<Refusal> {
-  // The status stands even where the body breaks off or never ends.
-  const timer = setTimeout(() => reply.body.destroy(), BODY_WAIT_MS);
-  const body = await readBody(reply.body, LONGEST_BODY).catch(() => Buffer.alloc(0));
-  clearTimeout(timer);
-  const answers = messagesIn(body).filter(({ kind }) => kind === 'response');
-  const symptom = { ...replySymptom(reply, body.toString()), sentSessionId };
-  return { status: reply.status, symptom, answers, code: valueAt(answers[0]?.body, 'error', 'code') };
+  const body = await readErrorBody(reply);
+  const symptom = { ...replySymptom(reply, body.bytes.toString('utf8', 0, LONGEST_QUOTE)), sentSessionId };
+  return { ...body, status: reply.status, symptom, code: valueAt(body.answers[0]?.body, 'error', 'code') };
 }
 
-export function isLostSession({ status, symptom, code }: Refusal): boolean {
-  if (!symptom.sentSessionId) return false;
-  const aboutSession = ABOUT_SESSION.test(symptom.httpBody ?? '');
-  if (status === 404 || status === 410) return aboutSession || !HANDLER_ERRORS.includes(code);
-  return status === 400 && aboutSession && !HANDLER_ERRORS.includes(code);
+/** Whether the body bears the id of one of these requests, or may have. If so, a handler may have had the request. */
+function isAnswerTo(parcel: Parcel, { answers, bytes, isCutShort }: ErrorBody): boolean {
+  const ids = answers.length > 0 ? answers.map(({ id }) => id) : [envelopeOf(edgesOf(bytes)).id];
+  return (isCutShort && parcel.unanswered.size > 0) || ids.some((id) => parcel.asks(id));
+}
+
+/**
+ * Whether a 401 or 403 is about our login, whatever its body. A challenge comes from the check before any handler.
+ * A tool may pass on another service's 401 without one, which matters only where running it again could do harm.
+ */
+function isAboutLogin(status: number, headers: Symptom['httpHeaders'], { members }: Parcel): boolean {
+  if (status !== 401 && status !== 403) return false;
+  return (
+    headers?.['www-authenticate'] !== undefined ||
+    (status === 401 && members.every(({ method }) => isRepeatable(method)))
+  );
+}
+
+/** Whether a 401 may be the answer of a request that ran, which must not go again with a new token. */
+export async function isAnswer401(reply: Reply, parcel: Parcel): Promise<boolean> {
+  return !isAboutLogin(reply.status, reply.headers, parcel) && isAnswerTo(parcel, await readErrorBody(reply));
 }
 
 /** The server does not understand an opening request in this form, so it may be of an older kind. */
@@ -87,7 +101,7 @@ export function addressedTo(parcel: Parcel, messages: readonly Message[]): Messa
   );
 }
 
-/** Waiting or logging in helps with these, so they are more than the JSON-RPC error that they may carry. */
+/** Waiting or logging in helps with these, so they are more than an error in their body that answers no request. */
 export function isOursToHandle({ httpStatus = 0, httpHeaders }: Symptom): boolean {
   return (
     [401, 429, 503].includes(httpStatus) || (httpStatus === 403 && httpHeaders?.['www-authenticate'] !== undefined)
@@ -102,25 +116,54 @@ function tooLargeAnswers({ members, unanswered }: Parcel, status: number): Messa
     .map((request) => answerInstead(request, text));
 }
 
+/** The answers in a refusal, under the ids that were asked. Some servers put an id of their own on an error. */
+function answersFor(parcel: Parcel, { answers }: Refusal): Message[] {
+  const { id } = parcel.first;
+  const [only] = answers.length === 1 && parcel.members.length === 1 && parcel.unanswered.has(id) ? answers : [];
+  return only && only.id !== id ? [withSource(only, ['id'], id)] : addressedTo(parcel, answers);
+}
+
+/** Whether the session or the route is gone. Where a tool could have given the same reply, `probe` decides. */
+async function isGone(refusal: Refusal, isAnswer: boolean, probe: Probe): Promise<boolean> {
+  const { symptom, answers } = refusal;
+  const suggested = symptom.sentSessionId
+    ? suggestsLostSession(refusal)
+    : isNotFound(refusal) && !isAnswer && answers.length === 0;
+  return suggested && (!couldBeFromHandler(refusal, isAnswer) || (await refusesAll(refusal, probe)));
+}
+
 /** Passes on the answer that a refusal amounts to, if any, and says what holds for requests left without one. */
-export function judgeRefusal(refusal: Refusal, parcel: Parcel, owner: WireOwner): Setback {
+export async function judgeRefusal(
+  refusal: Refusal,
+  parcel: Parcel,
+  owner: WireOwner,
+  probe?: Probe,
+): Promise<Setback> {
   const { status, symptom, answers, code } = refusal;
   const { method, id } = parcel.first;
-  const lost = isLostSession(refusal);
+  // An opening does no work, and a client that is given an error for it drops the server for good.
+  const isAnswer =
+    !isOpening(method) && !isAboutLogin(status, symptom.httpHeaders, parcel) && isAnswerTo(parcel, refusal);
+  const gone = await isGone(refusal, isAnswer, probe ?? (async () => (isAnswer ? undefined : refusal)));
+  if (gone && symptom.sentSessionId) {
+    if (isAnswer && !mentionsSession(refusal)) owner.receive(answersFor(parcel, refusal));
+    else parcel.mayHaveRun = false;
+    return { extent: 'session', symptom };
+  }
   // An answer to a request of the batch shows that it was read. A refused notification is judged by the session.
-  const undelivered = UNDELIVERED.includes(status) && answers.length === 0 && parcel.unanswered.size > 0;
-  if (lost || undelivered || TURNED_AWAY.includes(status)) parcel.mayHaveRun = false;
+  const isUnread = !isAnswer && answers.length === 0 && parcel.unanswered.size > 0;
+  const undelivered = isUnread && UNDELIVERED.includes(status) && (gone || !isNotFound(refusal));
+  if (undelivered || (!isAnswer && TURNED_AWAY.includes(status))) parcel.mayHaveRun = false;
   // Where even a ping is not let in, nothing else will be.
-  if (lost || (status === 401 && method === 'ping')) return { extent: 'session', symptom };
+  if (status === 401 && method === 'ping') return { extent: 'session', symptom };
 
   if (method === 'server/discover' && suggestsOlderServer(refusal) && code !== METHOD_NOT_FOUND) {
     owner.receive([errorResponse(id, METHOD_NOT_FOUND, 'Method not found')]);
   } else if (undelivered && TOO_LARGE.includes(status)) {
     owner.receive(tooLargeAnswers(parcel, status));
-  } else if (!isOursToHandle(symptom)) {
-    // Some servers put an id of their own on an error.
-    const [only] = answers.length === 1 && parcel.unanswered.size === 1 && parcel.unanswered.has(id) ? answers : [];
-    owner.receive(only && only.id !== id ? [withSource(only, ['id'], id)] : addressedTo(parcel, answers));
+  } else if (isAnswer || !isOursToHandle(symptom)) {
+    owner.receive(answersFor(parcel, refusal));
   }
-  return { extent: 'request', symptom };
+  // The session stands, so the diagnosis must not take the status for its loss.
+  return { extent: 'request', symptom: suggestsLostSession(refusal) ? { ...symptom, sentSessionId: false } : symptom };
 }

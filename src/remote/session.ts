@@ -1,14 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { within } from '../core/clock.ts';
 import type { Symptom } from '../core/diagnosis.ts';
-import { idAt, type Message, type RequestId } from '../core/message.ts';
+import { errorResponse, idAt, METHOD_NOT_FOUND, type Message, type RequestId } from '../core/message.ts';
+import { isRealRequest } from '../core/methods.ts';
 import type { RemoteTransport } from '../core/servers.ts';
 import type { Upstream, UpstreamListener } from '../core/upstream.ts';
 import type { Endpoint } from './endpoint.ts';
 import { networkSymptom } from './http.ts';
 import { SseWire } from './legacy-sse.ts';
 import { Outbox } from './outbox.ts';
-import { Parcel, toParcels } from './parcel.ts';
+import { isEchoOf, Parcel, toParcels } from './parcel.ts';
 import type { StatelessHeaders } from './stateless-headers.ts';
 import { StreamableWire } from './streamable.ts';
 import type { Setback, Wire, WireOwner } from './wire.ts';
@@ -17,6 +18,12 @@ import type { Setback, Wire, WireOwner } from './wire.ts';
 const VERDICTS_MS = 5000;
 const LAST_ANSWERS_MS = 1000;
 const LEAVING_MS = { graceful: 1500, urgent: 300 };
+const MAX_LINGERING = 256;
+
+/** An older server may fail on a method that it does not know, or accept it and say nothing. */
+function ignoresMethod({ httpStatus = 0 }: Symptom): boolean {
+  return [200, 202, 204, 500, 501].includes(httpStatus);
+}
 
 interface SessionOptions {
   transport: RemoteTransport;
@@ -32,6 +39,10 @@ export class RemoteSession implements Upstream {
   private readonly wire: Wire;
   private readonly outbox: Outbox;
   private readonly open = new Map<RequestId, Parcel>();
+  /** Answered or cancelled, but still connected. Many servers stop their work when its connection closes, so we leave that to them. */
+  private readonly lingering = new Set<Parcel>();
+  /** The calls that were under way when the session was first found lost. A machine that is being replaced may still finish them. */
+  private draining: Parcel[] | undefined;
   private readonly life = new AbortController();
   private unpaused: Promise<void> = Promise.resolve();
   private unpause: (() => void) | undefined;
@@ -118,15 +129,11 @@ export class RemoteSession implements Upstream {
       parcel.abort();
       return true;
     }
-    // No answer will come, so nothing else would free its connection.
-    setTimeout(() => parcel.abort(), LAST_ANSWERS_MS).unref();
     return false;
   }
 
-  /** A server in JavaScript rounds a large id. */
   private askedAs(id: RequestId): RequestId {
-    if (this.open.has(id) || Math.abs(Number(id)) <= Number.MAX_SAFE_INTEGER) return id;
-    return [...this.open.keys()].find((asked) => Number(asked) === Number(id)) ?? id;
+    return this.open.has(id) ? id : ([...this.open.keys()].find((asked) => isEchoOf(asked, id)) ?? id);
   }
 
   private take(id: RequestId): Parcel | undefined {
@@ -153,6 +160,16 @@ export class RemoteSession implements Upstream {
 
   private async post(parcel: Parcel): Promise<void> {
     if (this.lost || this.over || parcel.signal.aborted) return;
+    const exchange = this.exchange(parcel);
+    const isOver = await Promise.race([exchange.then(() => true), parcel.settled]);
+    if (isOver) return;
+    this.lingering.add(parcel);
+    void exchange.then(() => this.lingering.delete(parcel));
+    const [oldest] = this.lingering;
+    if (oldest && this.lingering.size > MAX_LINGERING && this.lingering.delete(oldest)) oldest.abort();
+  }
+
+  private async exchange(parcel: Parcel): Promise<void> {
     const setback = await this.wire
       .post(parcel)
       .catch(
@@ -163,6 +180,15 @@ export class RemoteSession implements Upstream {
 
   private suffer(setback: Setback, parcel?: Parcel): void {
     if (this.lost || this.over) return;
+    if (
+      parcel?.first.method === 'server/discover' &&
+      parcel.unanswered.size > 0 &&
+      !this.heard &&
+      ignoresMethod(setback.symptom)
+    ) {
+      this.receive([errorResponse(parcel.first.id, METHOD_NOT_FOUND, 'Method not found')]);
+      return;
+    }
     if (this.endsSession(setback, parcel)) {
       void this.end(setback.symptom);
       return;
@@ -173,15 +199,18 @@ export class RemoteSession implements Upstream {
     }
   }
 
+  private callsUnderWay(): Parcel[] {
+    return [...this.open.values()].filter(({ mayHaveRun, first }) => mayHaveRun && isRealRequest(first.method));
+  }
+
   private endsSession({ extent, symptom }: Setback, parcel?: Parcel): boolean {
-    if (extent === 'session') return true;
-    const isUnderWay = (other: Parcel): boolean =>
-      other !== parcel &&
-      other.mayHaveRun &&
-      other.unanswered.size > 0 &&
-      other.first.method !== 'subscriptions/listen';
+    if (extent === 'closed') return true;
+    if (extent === 'session') {
+      this.draining ??= this.callsUnderWay();
+      return !this.draining.some((call) => call !== parcel && call.mayHaveRun && call.unanswered.size > 0);
+    }
     // A server that takes no new connection may still finish the calls that it has.
-    if (extent === 'unreachable') return !this.outbox.parcels.some(isUnderWay);
+    if (extent === 'unreachable' && !this.wire.hasSession) return this.callsUnderWay().length === 0;
     if (!parcel) return false;
     const { method } = parcel.first;
     // Some servers refuse the notification and work all the same, but one that never got it is not ready.
@@ -201,14 +230,16 @@ export class RemoteSession implements Upstream {
 
   private abandon(): void {
     this.life.abort();
-    for (const parcel of this.outbox.parcels) parcel.abort();
+    for (const parcel of [...this.outbox.parcels, ...this.lingering]) parcel.abort();
     this.resume();
   }
 
   private async shutDown(manner: 'graceful' | 'urgent'): Promise<void> {
     if (manner === 'graceful' && !this.over) await within(LAST_ANSWERS_MS, this.outbox.emptied());
+    // Ending the session would cut short a call that a mere disconnection lets the server finish.
+    const isBusy = this.callsUnderWay().length > 0;
     this.abandon();
-    const leaving = this.wire.leave?.(AbortSignal.timeout(LEAVING_MS[manner]));
+    const leaving = isBusy ? undefined : this.wire.leave?.(AbortSignal.timeout(LEAVING_MS[manner]));
     // A session that we cannot end expires by itself.
     await within(LEAVING_MS[manner], Promise.allSettled([leaving]));
     await this.options.endpoint.close();

@@ -65,7 +65,7 @@ export class StatelessHeaders {
     const _meta = statelessMeta(call);
     if (!_meta || call.method !== 'tools/call') return;
     let cursor: string | undefined;
-    for (let page = 0; page < MOST_PAGES && (page === 0 || cursor); page++) {
+    for (let page = 0; page < MOST_PAGES && (page === 0 || cursor !== undefined); page++) {
       const answer = await ask(new Parcel(request('"mcp-manager-headers"', 'tools/list', { _meta, cursor })));
       if (answer) this.learn(answer, () => {});
       cursor = stringAt(answer?.body, 'result', 'nextCursor');

@@ -1,16 +1,21 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { within } from '../core/clock.ts';
-import { stringAt } from '../core/json.ts';
-import type { Message } from '../core/message.ts';
-import { isOpening } from '../core/methods.ts';
+import { type JsonObject, stringAt } from '../core/json.ts';
+import { type Message, request } from '../core/message.ts';
+import { isOpening, statelessMeta } from '../core/methods.ts';
 import type { StreamPosition } from './bodies.ts';
 import type { Endpoint } from './endpoint.ts';
+import { NO_BODY } from './error-body.ts';
 import { GetStreams } from './get-streams.ts';
 import { discard, type HeaderMap, isEventStream, isSuccess, type Reply } from './http.ts';
 import { messageHandler, readStream, readWhole } from './incoming.ts';
 import { SseWire } from './legacy-sse.ts';
+import type { Probe } from './lost-session.ts';
 import type { Parcel } from './parcel.ts';
 import {
+  addressedTo,
+  isAnswer401,
   isOursToHandle,
   judgeRefusal,
   type Refusal,
@@ -23,11 +28,13 @@ import { encodeHeader, HEADER_MISMATCH } from './stateless-http.ts';
 import type { Setback, Wire, WireOwner } from './wire.ts';
 
 const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+const ACCEPTED = 202;
 const METHOD_NOT_ALLOWED = 405;
 /** Some servers send the GET stream's headers only with its first event. */
 const STREAM_OPENING_MS = 250;
-/** A server should close a stream once it has answered, which keeps the connection for the next request. */
-const STREAM_CLOSING_MS = 1000;
+/** Where the older transport is only our guess, the refusal of the POST is reported after this long. */
+const ENDPOINT_WAIT_MS = 10_000;
+const PROBE_WAIT_MS = 10_000;
 
 interface StreamableOptions {
   endpoint: Endpoint;
@@ -38,25 +45,29 @@ interface StreamableOptions {
 /** Streamable HTTP, with a session or stateless as each message says. It gives way to SSE where a server has only that. */
 export class StreamableWire implements Wire {
   private sessionHeaders: HeaderMap = {};
-  private listening = false;
+  private listener: { streams: GetStreams; ended: Promise<void> } | undefined;
   private fallback: Wire | undefined;
 
   constructor(private readonly options: StreamableOptions) {}
+
+  get hasSession(): boolean {
+    return this.fallback?.hasSession ?? 'mcp-session-id' in this.sessionHeaders;
+  }
 
   async post(parcel: Parcel): Promise<Setback | undefined> {
     if (this.fallback) return this.fallback.post(parcel);
     if (parcel.first.method === 'initialize') {
       this.sessionHeaders = {};
-      this.listening = false;
+      this.listener = undefined;
     }
     const submitted = await this.submit(parcel);
     const outcome = 'body' in submitted ? await this.accept(submitted, parcel) : submitted;
     if (!outcome || 'extent' in outcome) return outcome;
     const mayBeOlder = parcel.first.method === 'initialize' && suggestsOlderServer(outcome);
-    const wasUnderstood = outcome.answers.some(({ id }) => id === parcel.first.id);
+    const wasUnderstood = outcome.answers.some(({ id }) => parcel.asks(id));
     return mayBeOlder && !wasUnderstood
       ? this.fallBack(parcel, outcome)
-      : judgeRefusal(outcome, parcel, this.options.owner);
+      : judgeRefusal(outcome, parcel, this.options.owner, this.probeFor(parcel.first));
   }
 
   async leave(signal: AbortSignal): Promise<void> {
@@ -66,7 +77,7 @@ export class StreamableWire implements Wire {
 
   private async fallBack(parcel: Parcel, refusal: Refusal): Promise<Setback | undefined> {
     const { endpoint, owner } = this.options;
-    const wire = new SseWire(endpoint, owner);
+    const wire = new SseWire(endpoint, owner, ENDPOINT_WAIT_MS);
     const opened = await wire.open();
     if (opened instanceof URL) {
       this.fallback = wire;
@@ -80,13 +91,39 @@ export class StreamableWire implements Wire {
     const { first, body, signal } = parcel;
     const derived = statelessHeaders.for(first);
     const headers: HeaderMap = { ...POST_HEADERS, ...(derived ?? this.sessionHeaders) };
-    const reply = await endpoint.request({ method: 'POST', headers, body, signal, delivery: parcel });
-    if (isSuccess(reply)) return reply;
+    const isAnswer = (refused: Reply): Promise<boolean> => isAnswer401(refused, parcel);
+    const reply = await endpoint.request({ method: 'POST', headers, body, signal, delivery: parcel, isAnswer });
+    if (isSuccess(reply)) {
+      // Some servers give a new id with a later reply, which the SDK's first version follows.
+      const sessionId = reply.headers['mcp-session-id'];
+      if (sessionId && !derived) this.sessionHeaders['mcp-session-id'] = sessionId;
+      this.listener?.streams.wake();
+      return reply;
+    }
     const refusal = await readRefusal(reply, 'mcp-session-id' in headers);
     if (!mayRelist || refusal.status !== 400 || refusal.code !== HEADER_MISMATCH) return refusal;
     parcel.mayHaveRun = false;
     await statelessHeaders.relist(first, (list) => this.ask(list, signal));
     return isDeepStrictEqual(derived, statelessHeaders.for(first)) ? refusal : this.submit(parcel, false);
+  }
+
+  /** A probe in the era of `refused`. An opening needs none, since it does no work. */
+  private probeFor(refused: Message): Probe | undefined {
+    return isOpening(refused.method) ? undefined : () => this.probe(statelessMeta(refused));
+  }
+
+  private async probe(_meta?: JsonObject): Promise<Refusal | undefined> {
+    const { endpoint, statelessHeaders } = this.options;
+    const id = `"mcp-manager-${randomUUID()}"`;
+    const message = _meta ? request(id, 'server/discover', { _meta }) : request(id, 'ping');
+    const headers: HeaderMap = { ...POST_HEADERS, ...(statelessHeaders.for(message) ?? this.sessionHeaders) };
+    const signal = AbortSignal.timeout(PROBE_WAIT_MS);
+    const reply = await endpoint
+      .request({ method: 'POST', headers, body: message.bytes, signal })
+      .catch(() => undefined);
+    if (reply && !isSuccess(reply)) return readRefusal(reply, 'mcp-session-id' in headers);
+    if (reply) discard(reply);
+    return undefined;
   }
 
   /** A stateless request of our own, which the client never sees. */
@@ -96,7 +133,9 @@ export class StreamableWire implements Wire {
       ...this.options.owner,
       receive(messages) {
         answer ??= messages.find(({ kind }) => kind === 'response');
-        if (answer) parcel.settle(parcel.first.id);
+        if (!answer) return;
+        parcel.settle(parcel.first.id);
+        parcel.abort();
       },
     };
     const abort = (): void => parcel.abort();
@@ -108,19 +147,17 @@ export class StreamableWire implements Wire {
   }
 
   private async accept(reply: Reply, parcel: Parcel): Promise<Setback | Refusal | undefined> {
-    if (parcel.unanswered.size === 0) {
+    if (!parcel.members.some(({ kind }) => kind === 'request')) {
       discard(reply);
       if (parcel.first.method === 'notifications/initialized') await this.listen();
       return undefined;
     }
-    const owner = parcel.first.method === 'initialize' ? this.beginSession(reply) : this.options.owner;
-    if (!isEventStream(reply)) return { extent: 'request', symptom: await readWhole(reply, parcel, owner) };
-
-    const reading = this.follow(reply, parcel, owner);
-    const outcome = await Promise.race([reading, parcel.settled.then(() => undefined)]);
-    const timer = setTimeout(() => parcel.abort(), STREAM_CLOSING_MS).unref();
-    void reading.then(() => clearTimeout(timer));
-    return outcome;
+    const owner = parcel.first.method === 'initialize' ? this.learningVersion() : this.options.owner;
+    if (isEventStream(reply)) return this.follow(reply, parcel, owner);
+    const symptom = await readWhole(reply, parcel, owner);
+    // Some servers only accept a request, and answer it on the GET stream.
+    if (reply.status === ACCEPTED && !parcel.stateless) await Promise.race([parcel.settled, this.listener?.ended]);
+    return { extent: 'request', symptom };
   }
 
   private async follow(reply: Reply, parcel: Parcel, owner: WireOwner): Promise<Setback | Refusal> {
@@ -134,15 +171,21 @@ export class StreamableWire implements Wire {
       else messages.event(type, data);
     };
     const symptom = await readStream(reply, position, { ...messages, event });
-    if (isOlder) return { status: METHOD_NOT_ALLOWED, symptom: replySymptom(reply, ''), answers: [], code: undefined };
-    if (parcel.stateless) return { extent: 'request', symptom };
-    return new GetStreams(this.options.endpoint, owner, this.sessionHeaders).resume(parcel, position, symptom);
+    if (isOlder) return { ...NO_BODY, status: METHOD_NOT_ALLOWED, symptom: replySymptom(reply, ''), code: undefined };
+    const setback: Setback = parcel.stateless
+      ? { extent: 'request', symptom }
+      : await this.getStreams(owner).resume(parcel, position, symptom);
+    if (parcel.unaddressedError) owner.receive(addressedTo(parcel, [parcel.unaddressedError]));
+    return setback;
   }
 
-  /** Takes the session's id from the reply, and its version from the answer as that passes. */
-  private beginSession({ headers }: Reply): WireOwner {
+  private getStreams(owner: WireOwner): GetStreams {
+    return new GetStreams(this.options.endpoint, owner, this.sessionHeaders, () => this.probe());
+  }
+
+  /** Takes the session's version from the answer to `initialize` as that passes. */
+  private learningVersion(): WireOwner {
     const { owner } = this.options;
-    if (headers['mcp-session-id']) this.sessionHeaders['mcp-session-id'] = headers['mcp-session-id'];
     return {
       ...owner,
       receive: (messages) => {
@@ -157,9 +200,11 @@ export class StreamableWire implements Wire {
 
   /** What a server sends before this stream is open is lost, so later requests wait a moment for it. */
   private async listen(): Promise<void> {
-    if (this.listening) return;
-    this.listening = true;
-    const streams = new GetStreams(this.options.endpoint, this.options.owner, this.sessionHeaders);
-    await within(STREAM_OPENING_MS, new Promise<void>((tried) => void streams.listen(tried)));
+    if (this.listener) return;
+    const streams = this.getStreams(this.options.owner);
+    const opening = new Promise<void>((tried) => {
+      this.listener = { streams, ended: streams.listen(tried) };
+    });
+    await within(STREAM_OPENING_MS, opening);
   }
 }

@@ -4,14 +4,16 @@ import type { Parcel } from './parcel.ts';
 
 /** Something that went wrong, and how far it reaches. */
 export interface Setback {
-  /** `unreachable` is a connection that could not be made. */
-  extent: 'request' | 'unreachable' | 'session';
+  /** `unreachable` is a connection that could not be made. After `closed` no answer can come, unlike after `session`. */
+  extent: 'request' | 'unreachable' | 'session' | 'closed';
   symptom: Symptom;
 }
 
 /** One of the two HTTP transports. */
 export interface Wire {
-  /** Resolves when the POST has brought all that it will. It rejects on a network fault. */
+  /** Whether the server keeps a session for us, which outlasts a fault of the network. */
+  readonly hasSession: boolean;
+  /** Resolves when the POST has brought all that it will, which may be well after its answer. It rejects on a network fault. */
   post(parcel: Parcel): Promise<Setback | undefined>;
   /** Tells the server that the session is over. */
   leave?(signal: AbortSignal): Promise<void>;

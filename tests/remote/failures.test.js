@@ -35,7 +35,7 @@ describe('a lost session', () => {
     expect(link.send(call(2))).toBe(false);
   });
 
-  test('ends only when each racing request has its verdict', async () => {
+  test('leaves each racing request its own verdict', async () => {
     const server = await sessionServer({
       async 'tools/call'({ message: { id }, reply, response }) {
         await expect.poll(() => server.sent('tools/call')).toHaveLength(5);
@@ -47,24 +47,43 @@ describe('a lost session', () => {
     });
     const link = await greeted(server.url);
     link.send(...[1, 2, 3, 4, 5].map((id) => call(id)));
-    expect((await link.ended()).unprocessed).toEqual(['1', '2', '3']);
-    expect(link.received.at(-1).id).toBe('4');
+    await link.failure(5);
+    expect(link.failed.filter(({ unprocessed }) => unprocessed).map(({ id }) => id)).toEqual(['1', '2', '3']);
+    expect([link.received.at(-1).id, link.end]).toEqual(['4', undefined]);
   });
 
-  test('does not vouch for a request whose verdict never comes', async () => {
-    const server = await sessionServer({ 'tools/call': () => {}, ping: ({ reply }) => reply(404) });
+  test('is not ended under a call that its old machine is still working on', async () => {
+    const server = await sessionServer({
+      'tools/call': ({ message, stream, reply }) => (message.id === 1 ? stream() : reply(404)),
+    });
     const link = await greeted(server.url);
     link.send(call(1));
     await expect.poll(() => server.sent('tools/call')).toHaveLength(1);
-    link.send({ id: 2, method: 'ping' });
-    expect((await link.ended()).unprocessed).toEqual(['2']);
+    link.send(call(2));
+    expect((await link.failure(2)).unprocessed).toBe(true);
+    server.sent('tools/call')[0].response.end(event(result(1)));
+    await link.answer(1);
+    link.send(call(3));
+    expect((await link.ended()).unprocessed).toEqual(['3']);
   });
 
   test('is noticed by the GET stream', async () => {
     const server = await sessionServer({
       GET: ({ stream, reply }) => (server.sent('GET').length === 1 ? stream().end() : reply(404)),
+      ping: ({ reply }) => reply(404),
     });
     expect((await (await greeted(server.url)).ended()).symptom.httpStatus).toBe(404);
+  });
+
+  test.each([
+    ['Session not found', ['1'], []],
+    ['Not found', [], ['1']],
+  ])("that is told as %j under the call's id is confirmed by a ping", async (text, unprocessed, answered) => {
+    const refuse = ({ message, reply }) => reply(404, failure(message.id, -32001, text));
+    const link = await greeted((await sessionServer({ 'tools/call': refuse, ping: refuse })).url);
+    link.send(call(1));
+    expect((await link.ended()).unprocessed).toEqual(unprocessed);
+    expect(link.received.slice(1).map(({ id }) => id)).toEqual(answered);
   });
 });
 
@@ -106,8 +125,34 @@ describe('an HTTP error', () => {
     expect((await link.failure(1)).unprocessed).toBe(true);
   });
 
-  test('that answers a part of a batch does not vouch for the rest', async () => {
-    const server = await sessionServer({ POST: ({ reply }) => reply(413, [result(1)]) });
+  test.each([
+    [{}, false],
+    [{ 'server/discover': ({ reply }) => reply(404, { message: 'Not found' }) }, true],
+  ])(
+    '404 in JSON without a session is a missing route only if any request gets it (%#)',
+    async (handlers, unprocessed) => {
+      const server = await sessionServer({
+        'tools/call': ({ reply }) => reply(404, { message: 'Not found' }),
+        ...handlers,
+      });
+      const link = await bridge(server.url);
+      link.send(call(1, 'work', { _meta: STATELESS }));
+      expect((await link.failure(1)).unprocessed).toBe(unprocessed);
+    },
+  );
+
+  test('whose JSON breaks off may have been the answer', async () => {
+    const server = await sessionServer({
+      'tools/call': ({ response }) =>
+        response.writeHead(429, { 'content-type': 'application/json' }).write('{', () => response.destroy()),
+    });
+    const link = await greeted(server.url);
+    link.send(call(1));
+    expect((await link.failure(1)).unprocessed).toBe(false);
+  });
+
+  test.each([413, 429])('%i that answers a part of a batch does not vouch for the rest', async (status) => {
+    const server = await sessionServer({ POST: ({ reply }) => reply(status, [result(1)]) });
     const link = await greeted(server.url);
     link.send(JSON.stringify([1, 2].map((id) => ({ jsonrpc: '2.0', ...call(id) }))));
     expect((await link.failure(2)).unprocessed).toBe(false);
@@ -123,7 +168,7 @@ describe('an HTTP error', () => {
     [{ 'retry-after': 'Sat, 01 Jan 2000 00:01:00 GMT', date: 'Sat, 01 Jan 2000 00:00:00 GMT' }, 60_000],
     [{ 'retry-after': 'soon' }, undefined],
   ])('with %j asks for a wait of %s ms', async (headers, waitMs) => {
-    const link = await greeted((await refusing(429, failure(1, -32000, 'Slow down'), headers)).url);
+    const link = await greeted((await refusing(429, failure(null, -32000, 'Slow down'), headers)).url);
     link.send(call(1));
     expect((await link.failure(1)).symptom.retryAfterMs).toBe(waitMs);
   });
@@ -144,6 +189,8 @@ describe('server/discover', () => {
     [404, 'Cannot POST /sse', -32601],
     [405, '', -32601],
     [422, 'Unexpected message', -32601],
+    [500, '<html>Unknown method</html>', -32601],
+    [202, '', -32601],
     [400, failure('d', -32022, 'Unsupported protocol version'), -32022],
   ])('refused with %i and %j is answered %i, and a handshake can follow', async (status, body, code) => {
     const server = await sessionServer({ 'server/discover': ({ reply }) => reply(status, body) });
@@ -185,6 +232,16 @@ describe('a network fault', () => {
     expect(server.sent('tools/call')).toHaveLength(1);
   });
 
+  test('leaves a session standing, and the call unprocessed', async () => {
+    const server = await sessionServer();
+    const link = await greeted(server.url);
+    await link.ask(call(1));
+    server.close();
+    await delay(100);
+    link.send(call(2));
+    expect([(await link.failure(2)).unprocessed, link.end]).toEqual([true, undefined]);
+  });
+
   test('does not cut off a call that a draining server is still working on', async () => {
     const server = await sessionServer({ 'tools/call': ({ stream }) => stream() });
     const link = await greeted(server.url);
@@ -198,6 +255,20 @@ describe('a network fault', () => {
     await link.answer(1);
     expect(link.end).toBeUndefined();
   });
+});
+
+test('an error without an id is the answer once its stream has ended', async () => {
+  const server = await sessionServer({
+    'tools/call': ({ stream }) => stream().end(event(failure(null, -32603, 'Broken'))),
+  });
+  expect(await (await greeted(server.url)).ask(call(1))).toEqual(failure(1, -32603, 'Broken'));
+});
+
+test.each([200, 429])('an answer that only some clients accept passes as it came, with HTTP %i', async (status) => {
+  const body = '{"id":1,"result":{"x":NaN}}';
+  const link = await greeted((await refusing(status, body)).url);
+  link.send(call(1));
+  expect([(await link.answer(1)).bytes.toString(), link.failed]).toEqual([`${body}\n`, []]);
 });
 
 test('an answer whose large id the server rounded settles its request', async () => {
@@ -258,7 +329,7 @@ describe('legacy SSE', () => {
   test('answers for a garbled answer, which no closing stream would', async () => {
     const server = await sseServer('/messages', ({ reply }, events) => {
       reply(202);
-      events.write('data: {"jsonrpc":"2.0","id":1,"result":{"x":NaN}}\n\n');
+      events.write('data: {"jsonrpc":"2.0","id":1,"result":{"x":undefined}}\n\n');
     });
     const link = await bridge(server.url, { transport: 'sse' });
     expect((await link.ask(call(1))).error.message).toContain('not valid JSON-RPC');

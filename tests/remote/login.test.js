@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { classify } from '../../src/diagnosis/classify.ts';
 import { sandbox } from '../support/sandbox.js';
 import { logIn, protectedServer, startLogin } from './issuer.js';
-import { bridge, call, httpServer, result, sessionServer } from './support.js';
+import { bridge, call, failure, httpServer, result, sessionServer } from './support.js';
 
 function loginFiles({ home }) {
   const folder = join(home, 'logins');
@@ -33,7 +33,7 @@ describe('login', () => {
     const link = await bridge(site.url, { home: box.home });
     link.send(call(1));
     const { symptom, unprocessed } = await link.failure(1);
-    expect([symptom.loginCommand, unprocessed]).toEqual([`mcp-manager login far --home ${box.home}`, true]);
+    expect([symptom.loginCommand, unprocessed]).toEqual([expect.stringMatching(/ login far$/), true]);
     expect(site.issuer.seen).toEqual([]);
 
     const { stdout, stderr, exitCode } = await logIn(box, ['far']);
@@ -258,6 +258,30 @@ describe('a token', () => {
     }
     expect(site.reuses).toBe(1);
   });
+
+  test('that is due and still holds is used while the issuer takes its time', async () => {
+    const { site, link, file } = await loggedIn();
+    writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), renewAt: 1 }));
+    const renewal = new Promise((resolve) => Object.assign(site, { outage: resolve }));
+    expect(await link.ask(call(1))).toHaveProperty('result');
+    const { response, reply } = await renewal;
+    expect(response.closed).toBe(false);
+    reply(500);
+  });
+
+  test.each([
+    [{}, 1],
+    [{ 'www-authenticate': 'Bearer' }, 2],
+  ])(
+    "that meets a 401 with the call's id and the headers %j is renewed, and the call is sent %i times",
+    async (headers, times) => {
+      const refuse = ({ message, reply }) => reply(401, failure(message.id, -32000, 'Unauthorized'), headers);
+      const { site, link } = await loggedIn({ handlers: { 'tools/call': refuse } });
+      link.send(call(1));
+      await (times === 1 ? link.answer(1) : link.failure(1));
+      expect([site.refreshes, site.server.sent('tools/call').length]).toEqual([1, times]);
+    },
+  );
 
   test('that is refused even when new is not renewed in a loop', async () => {
     const { site, link } = await loggedIn({ rejectsAll: true });

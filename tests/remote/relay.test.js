@@ -54,7 +54,8 @@ test('a lost session is begun again once for all the calls that ran into it, and
   const client = await connected(sandbox(), '--url', server.url);
   const ids = Array.from({ length: 10 }, (_, index) => index + 1);
   const answers = await Promise.all(ids.map((id) => client.request('tools/call', { name: 'work' }, id)));
-  expect(answers.map((answer) => answer.result)).toEqual(ids.map(() => ({ content: [] })));
+  const texts = answers.flatMap(({ result }) => result.content.map(({ text }) => text));
+  expect(texts).toEqual([expect.stringContaining('in-memory state is gone')]);
   expect(runs.sort((a, b) => a - b)).toEqual(ids);
   expect(server.sent('initialize')).toHaveLength(2);
 });

@@ -107,6 +107,30 @@ test.each([404, 405, 400])(
   },
 );
 
+test('a server that fails on every GET is asked three times', async () => {
+  const server = await sessionServer({ GET: ({ reply }) => reply(500), 'tools/call': ({ reply }) => reply(202) });
+  const link = await greeted(server.url);
+  // An accepted call waits for as long as there may be a stream to answer it on.
+  link.send(call(1));
+  await link.failure(1);
+  expect(server.sent('GET')).toHaveLength(3);
+});
+
+test('a GET stream that is refused for its login waits until a request is let in', async () => {
+  const replies = [
+    ({ stream }) => stream().end(),
+    ({ reply }) => reply(401),
+    ({ stream }) => stream().write(event(note('back'))),
+  ];
+  const server = await sessionServer({ GET: (exchange) => replies.shift()(exchange) });
+  const link = await greeted(server.url);
+  await expect.poll(() => server.sent('GET')).toHaveLength(2);
+  await delay(500);
+  expect(server.sent('GET')).toHaveLength(2);
+  await link.ask(call(1));
+  await expect.poll(() => notes(link)).toEqual(['back']);
+});
+
 test('a broken answer is resumed by GET after the time that the server names, and never posted again', async () => {
   const times = [];
   const server = await sessionServer({
@@ -124,17 +148,19 @@ test('a broken answer is resumed by GET after the time that the server names, an
   expect((await link.ask(call(1))).result).toEqual({ done: true });
   expect(times).toHaveLength(2);
   expect(times[1] - times[0]).toBeGreaterThan(390);
-  await expect.poll(() => server.seen.at(-1).response.closed).toBe(true);
 });
 
-test('a cancelled call is announced to the server, and its connection freed', async () => {
+test('cancelled calls are announced and free their places, and only the last 256 keep their connections', async () => {
   const server = await sessionServer({ 'tools/call': ({ stream }) => stream() });
   const link = await greeted(server.url);
-  link.send(call(1));
-  await expect.poll(() => server.sent('tools/call')).toHaveLength(1);
-  link.send({ method: 'notifications/cancelled', params: { requestId: 1 } });
-  await once(server.sent('tools/call')[0].response, 'close');
-  await expect.poll(() => server.sent('notifications/cancelled')).toHaveLength(1);
+  for (let id = 1; id <= 257; id++) {
+    link.send(call(id));
+    await expect.poll(() => server.sent('tools/call').length, { interval: 1 }).toBe(id);
+    link.send({ method: 'notifications/cancelled', params: { requestId: id } });
+  }
+  await expect.poll(() => server.sent('notifications/cancelled')).toHaveLength(257);
+  const closed = () => server.sent('tools/call').filter(({ response }) => response.closed);
+  await expect.poll(() => closed().map(({ message }) => message.id)).toEqual([1]);
   expect(link.failed).toEqual([]);
 });
 

@@ -7,6 +7,8 @@ import { type Login, type LoginStore, secretsOf, tokensOf } from './store.ts';
 const FINAL_ERRORS = ['invalid_grant', 'invalid_client', 'unauthorized_client'];
 /** After a failed renewal, a token that is due is used as it is for this long. */
 const EARLY_RETRY_MS = 5000;
+/** Allowed for a request to reach the server before its token expires. */
+const TRAVEL_MS = 5000;
 
 /** What a request can be sent with. */
 export interface Credential {
@@ -32,7 +34,10 @@ export class Bearer {
     try {
       const login = this.read();
       const due = login?.refreshToken !== undefined && Date.now() >= (login.renewAt ?? Number.POSITIVE_INFINITY);
-      return due && performance.now() - this.failedAt > EARLY_RETRY_MS ? await this.renew(login) : { login };
+      if (!due || performance.now() - this.failedAt <= EARLY_RETRY_MS) return { login };
+      const renewal = this.renew(login);
+      // While the token still holds, a slow issuer delays no request.
+      return Date.now() + TRAVEL_MS < (login.expiresAt ?? 0) ? { login } : await renewal;
     } catch (error) {
       return { problem: messageOf(error) };
     }

@@ -14,6 +14,7 @@ export interface Tokens {
   refreshToken?: string;
   /** Milliseconds since 1970, a little before the access token expires. */
   renewAt?: number;
+  expiresAt?: number;
 }
 
 /** Tokens, and all that it takes to renew them at the server that issued them. */
@@ -32,7 +33,8 @@ const LONGEST_MARGIN_S = 30;
 export function tokensOf({ access_token, refresh_token, expires_in }: OAuthTokens): Tokens {
   const renewInS = expires_in ? expires_in - Math.min(LONGEST_MARGIN_S, expires_in / 10) : undefined;
   const renewAt = renewInS === undefined ? undefined : Math.round(Date.now() + renewInS * 1000);
-  return { accessToken: access_token, refreshToken: refresh_token, renewAt };
+  const expiresAt = expires_in ? Math.round(Date.now() + expires_in * 1000) : undefined;
+  return { accessToken: access_token, refreshToken: refresh_token, renewAt, expiresAt };
 }
 
 export function secretsOf({ accessToken, refreshToken, client }: Login): string[] {
