@@ -1,6 +1,6 @@
+import { readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { StdioLaunch } from '../core/servers.ts';
-import { namesIn } from '../inventory/glob.ts';
 import { ancestors, isFile, statOf } from '../npx/disk.ts';
 
 // The files from which a server may take its settings, as far as they can be told from outside.
@@ -21,9 +21,20 @@ function namedByVariables({ env, cwd }: StdioLaunch): string[] {
     .filter(isFile);
 }
 
+function dotenvNamesIn(folder: string): string[] {
+  try {
+    // Sorted by code unit: `namesIn` would load ICU's collator into every idle relay.
+    return readdirSync(folder)
+      .filter((name) => DOTENV.test(name))
+      .sort();
+  } catch {
+    return [];
+  }
+}
+
 /** Libraries read `.env` and its variants in the working directory, and some look for `.env` above it or at home. */
 function unnamedDotenvFiles({ cwd, env }: StdioLaunch): string[] {
-  const variants = namesIn(cwd).filter((name) => DOTENV.test(name));
+  const variants = dotenvNamesIn(cwd);
   const elsewhere = [...ancestors(cwd).slice(1), env.HOME ?? []].flat();
   return [...variants.map((name) => join(cwd, name)), ...elsewhere.map((it) => join(it, '.env'))].filter(isFile);
 }

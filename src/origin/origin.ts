@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute, join, sep } from 'node:path';
 import { resolvePlace } from '../../plugins/places.ts';
 import { bundleFile } from '../config/paths.ts';
 import { messageOf } from '../core/errors.ts';
@@ -31,12 +31,15 @@ function parentEnvironment(env: Environment): Environment | undefined {
   return parent?.HOME === env.HOME ? parent : undefined;
 }
 
-function filesOf({ places }: ClientSummary, machine: Machine): string[] {
-  const projects = ancestors(machine.cwd);
-  return places
-    .flatMap((place) => resolvePlace(place, machine) ?? [])
-    .flatMap((path) => (isAbsolute(path) ? [path] : projects.map((project) => join(project, path))))
-    .flatMap(existingPaths);
+/** `projects` end in a separator. A relay without `--client` tries some 200 paths, and joining each would cost it memory. */
+function filesOf({ places }: ClientSummary, machine: Machine, projects: readonly string[]): string[] {
+  const files: string[] = [];
+  for (const place of places) {
+    const path = resolvePlace(place, machine);
+    if (path === undefined) continue;
+    for (const project of isAbsolute(path) ? [''] : projects) files.push(...existingPaths(project + path));
+  }
+  return files;
 }
 
 function inWorker(workerData: LookupRequest): Promise<LookupResult> {
@@ -77,7 +80,8 @@ export class Origin {
     try {
       this.clients = loadSummaries(home);
       const possible = [...this.clients.values()].filter(({ id }) => (start.run.client ?? id) === id);
-      const files = possible.map((client) => filesOf(client, machine));
+      const projects = ancestors(cwd).map((folder) => join(folder, sep));
+      const files = possible.map((client) => filesOf(client, machine, projects));
       this.startupFields = possible.flatMap(({ startupFields }, index) => (files[index]?.length ? startupFields : []));
       this.files = [...new Set(files.flat())];
       this.stamps = this.currentStamps();
