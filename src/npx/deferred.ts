@@ -55,7 +55,7 @@ export class DeferredUpstream implements Upstream {
   }
 
   async isSuspended(): Promise<boolean> {
-    return this.real?.isSuspended() ?? false;
+    return false;
   }
 
   output(): Pick<Symptom, 'stderr' | 'stdout'> {
