@@ -1,6 +1,7 @@
+import { readMarks } from '../config/secrets-redactor.ts';
 import { configFile } from '../config/settings.ts';
 import type { ConfiguredServer, FileProblem } from '../core/inventory.ts';
-import { isReference, MASK } from '../core/redact.ts';
+import { isReference, MASK, type Marks } from '../core/redact.ts';
 import type { ServerIdentity, ServerSelector, Transport } from '../core/servers.ts';
 import { commandLine, oneLine } from '../core/text.ts';
 import { describeServer, filterServers, matchServers } from './choose.ts';
@@ -18,7 +19,7 @@ export interface ConfigRow extends ServerIdentity {
   args: string[];
   cwd: string | null;
   url: string | null;
-  /** Any value may be a secret, whatever its name, so only references are shown. */
+  /** Any value may be a secret, whatever its name, so only references and what the user marked plain are shown. */
   env: Record<string, string>;
   headers: Record<string, string>;
   enabled: boolean;
@@ -32,14 +33,18 @@ export interface ServerConfigs {
   problems: FileProblem[];
 }
 
-function masked(values: Readonly<Record<string, string>> = {}): Record<string, string> {
+function masked(marks: Marks, values: Readonly<Record<string, string>> = {}): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(values).map(([name, value]) => [name, value === '' || isReference(value) ? value : MASK]),
+    Object.entries(values).map(([name, value]) => [
+      name,
+      value === '' || isReference(value) || marks.isPlain(name, value) ? value : MASK,
+    ]),
   );
 }
 
 function rowOf({ name, client, project, configured, entry, relays: [relay] }: KnownServer, home: string): ConfigRow {
   const own = (entry?.command ?? entry?.url) === undefined ? undefined : entry;
+  const marks = readMarks(home);
   const source = configured?.definition ?? configured ?? own;
   const { command = null, args = [], url = null, transport } = source ?? relay ?? {};
   return {
@@ -53,8 +58,8 @@ function rowOf({ name, client, project, configured, entry, relays: [relay] }: Kn
     args,
     cwd: source?.cwd ?? null,
     url,
-    env: masked(source?.env),
-    headers: masked(source?.headers),
+    env: masked(marks, source?.env),
+    headers: masked(marks, source?.headers),
     enabled: (configured ?? own)?.enabled !== false,
     approved: configured?.approved ?? true,
     supervised: configured?.supervised ?? own?.supervise !== false,

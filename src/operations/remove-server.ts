@@ -9,10 +9,11 @@ import type { InventoryEntry } from '../core/settings.ts';
 import { withOwnLock } from '../files/locks.ts';
 import { editInventory } from '../inventory/own/edit.ts';
 import { checkServerName, readEntries } from '../inventory/own/entries.ts';
-import { referencedSecrets, storeSecrets } from '../inventory/own/secrets.ts';
+import { referencedSecrets } from '../inventory/own/secrets.ts';
 import { readTrash, type Trashed, writeTrash } from '../inventory/own/trash.ts';
 import { isLaunchable } from '../sync/definitions.ts';
 import type { Context } from './context.ts';
+import { forgetSecrets } from './forget-secrets.ts';
 import { confirmLifts, describeLifts } from './limits.ts';
 import type { Principal } from './reach.ts';
 import { unknownName } from './unknown-name.ts';
@@ -108,7 +109,7 @@ export async function purgeTrash(context: Context, name?: string): Promise<Purge
     const orphans = new Set(referencedSecrets(entriesIn(purged)).filter((secret) => !used.has(secret)));
     const deletedSecrets = Object.keys(readSecrets(home)).filter((secret) => orphans.has(secret));
     writeTrash(home, kept);
-    await storeSecrets(home, Object.fromEntries(deletedSecrets.map((secret) => [secret, undefined])));
+    await forgetSecrets(home, deletedSecrets, entriesIn(purged));
     return { purged: namesIn(purged), deletedSecrets };
   });
 }

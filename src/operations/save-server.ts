@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ConfigDocument } from '../../plugins/formats/index.ts';
 import { ownCommand } from '../config/own-command.ts';
 import { readSecrets } from '../config/secrets.ts';
-import { redactorFor } from '../config/secrets-redactor.ts';
+import { readMarks, redactorFor } from '../config/secrets-redactor.ts';
 import { UserError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { InventoryEntry } from '../core/settings.ts';
@@ -67,7 +67,7 @@ function plan(context: Context, { name, entry: changes, existing }: SaveRequest,
   if (changes.clients) checkClients(context, given.clients ?? []);
   if (changes.tools) checkClients(context, Object.keys(given.tools?.clients ?? {}));
   const stored = readSecrets(context.home);
-  const { entry, secrets } = extractSecrets(name, given, stored);
+  const { entry, secrets } = extractSecrets(name, given, stored, readMarks(context.home));
   // Moving a stored literal into secrets.json changes nothing that runs, and neither does repeating a stored secret.
   const isNewCode = launchesDiffer(old, given) && (launchesDiffer(old, entry) || Object.keys(secrets).length > 0);
   // `import` leaves a project's server switched off, since the user may never have agreed to run it.

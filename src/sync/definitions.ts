@@ -1,7 +1,10 @@
 import { mapValues, toDefinition } from '../../plugins/entries/portable.ts';
 import { REFERENCE, resolveReferences } from '../config/resolve.ts';
+import { readSecrets } from '../config/secrets.ts';
+import { readMarks } from '../config/secrets-redactor.ts';
 import { shortHash } from '../core/hash.ts';
 import type { ClientEntry } from '../core/inventory.ts';
+import { stringAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import { secretsIn } from '../core/redact.ts';
 import type { ServerDefinition } from '../core/settings.ts';
@@ -60,10 +63,20 @@ export const withSecrets = (machine: Machine, definition: ServerDefinition): Ser
 /** Anything shorter is a flag or a placeholder, whatever its variable is called. */
 const SHORTEST_CREDENTIAL = 6;
 
-/** The secrets that writing a definition natively would copy: those it refers to, and any typed into it. */
-export function secretsNeeded(definition: ServerDefinition): string[] {
-  const named = referencesIn(definition).flatMap(({ kind, name }) => (kind === 'secret' ? [name] : []));
-  const typed = secretsIn(definition).some(({ length }) => length >= SHORTEST_CREDENTIAL);
+/**
+ * The secrets that writing a definition natively would copy: those it refers to, and any typed into it.
+ * One that the client's `present` entry holds already is no new copy.
+ */
+export function secretsNeeded({ home }: Machine, definition: ServerDefinition, present?: unknown): string[] {
+  const held = JSON.stringify(present ?? '');
+  const isNew = (value = ''): boolean =>
+    value.length < SHORTEST_CREDENTIAL || !held.includes(JSON.stringify(value).slice(1, -1));
+  const named = referencesIn(definition).flatMap(({ kind, name }) =>
+    kind === 'secret' && isNew(stringAt(readSecrets(home), name)) ? [name] : [],
+  );
+  const typed = secretsIn(definition, readMarks(home)).some(
+    (value) => value.length >= SHORTEST_CREDENTIAL && isNew(value),
+  );
   return [...new Set(named), ...(typed ? ['a secret typed into the inventory'] : [])];
 }
 

@@ -3,6 +3,7 @@ import { asReference } from '../../plugins/entries/portable.ts';
 import { openDocument } from '../../plugins/formats/index.ts';
 import { REFERENCE, SECRET_REFERENCE } from '../config/resolve.ts';
 import { readSecrets } from '../config/secrets.ts';
+import { readMarks } from '../config/secrets-redactor.ts';
 import type { Machine } from '../core/machine.ts';
 import type { InventoryEntry, ServerDefinition } from '../core/settings.ts';
 import { extractSecrets } from '../inventory/own/secrets.ts';
@@ -37,7 +38,7 @@ function withoutSecretDefaults(editor: EntryEditor, definition: ServerDefinition
 
 /** Ways to write a server with none of its secrets, best first. */
 function formsWithoutSecrets(machine: Machine, editor: EntryEditor, server: InventoryEntry): Form[] {
-  const { entry } = extractSecrets(editor.name, mapTexts(server), readSecrets(machine.home));
+  const { entry } = extractSecrets(editor.name, mapTexts(server), readSecrets(machine.home), readMarks(machine.home));
   const definition = withoutSecretDefaults(editor, entry);
   const secrets = [
     ...new Set(referencesIn(definition).flatMap((found) => (found.kind === 'secret' ? [asVariable(found.name)] : []))),

@@ -19,7 +19,7 @@ function changingFolder({ cwd = '.', command = '', args = [], env }: ServerDefin
 
 /** From the form that copies least. Values are looked up only when a form is reached. */
 function* formsOf(machine: Machine, server: ServerDefinition): Generator<Form> {
-  const secrets = secretsNeeded(server);
+  const secrets = secretsNeeded(machine, server);
   const variables = referencesIn(server).flatMap(({ kind, name }) => (kind === 'env' ? [name] : []));
   const withFolder = (form: Form): Form[] =>
     server.cwd === undefined || machine.platform === 'win32'

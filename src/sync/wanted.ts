@@ -140,7 +140,7 @@ export function wantedEntry(
   const timeouts = editor.slot() ? undefined : server.timeouts;
   if (route === 'relay') return encoded(editor, { ...throughRelay(machine, editor, server), timeouts });
   if (route === 'gateway') return encoded(editor, { ...throughGateway(machine, editor, options.write), timeouts });
-  const secrets = secretsNeeded(server).join(', ');
+  const secrets = secretsNeeded(machine, server, editor.value()).join(', ');
   if (secrets && !options.withSecrets) {
     const ways = 'Supervise it, use an environment variable, or apply with --with-secrets';
     throw new Declined('refused', `Without the relay, ${secrets} would be copied into this file. ${ways}.`);
