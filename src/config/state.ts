@@ -32,6 +32,9 @@ export const lastGoodFile = (home: string): string => join(home, 'backups', 'las
 /** By state folder, the good configs that this process has read and could not store. */
 const unstored = new Map<string, string>();
 
+/** Operations read the config once for each server, and checking it takes far longer than reading it. */
+const latestGoodIn = new Map<string, ConfigState>();
+
 const allKnown = (): boolean => false;
 
 function lastGoodText(home: string): string | undefined {
@@ -101,12 +104,15 @@ function vacantState(home: string): ConfigState {
 }
 
 function stateOf(home: string, text: string): ConfigState {
-  const file = configFile(home);
+  const [file, latestGood] = [configFile(home), latestGoodIn.get(home)];
   try {
-    const chosen = withoutCopiedDefaults(home, text);
+    const chosen = text === latestGood?.goodText ? text : withoutCopiedDefaults(home, text);
+    if (chosen === latestGood?.goodText) return latestGood;
     const { value, faults } = validateConfig(chosen);
     if (faults.length > 0) return brokenState(home, `${file}: ${faultsText(faults)}`, () => soundPart(value, faults));
-    return { config: value, goodText: chosen, limitsAreUnknown: allKnown };
+    const state = { config: value, goodText: chosen, limitsAreUnknown: allKnown };
+    latestGoodIn.set(home, state);
+    return state;
   } catch (error) {
     const limitsAreUnknown = (name: string): boolean => mayName(text, name);
     return brokenState(home, `${file}: ${messageOf(error)}`, () => ({ config: {}, limitsAreUnknown }));
