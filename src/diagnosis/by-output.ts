@@ -52,7 +52,7 @@ export function strayVerdict(lines: readonly string[]): Verdict {
     cause: 'stdout-pollution',
     permanent: true,
     summary: `The server writes text that is not JSON-RPC to stdout, such as ${quoted(lines[0] ?? '')}.`,
-    fix: 'Have the server log to stderr. "mcp-manager adopt" puts a relay in between that sets such lines aside.',
+    fix: 'Have the server log to stderr. Or adopt it, which puts a relay in between that sets such lines aside.',
     lines,
   };
 }

@@ -25,6 +25,9 @@ function evidenceOf(scene: Scene, { lines }: Verdict): string[] {
     .filter((line) => line.length > 1);
 }
 
+/** Whether a line of evidence is one of the two that are ours, which the summary tells too. */
+export const isOurRemark = (line: string): boolean => /^(?:Ended with (?:exit code|signal) |No reply\b)/.test(line);
+
 /** Says why a server failed. Pure, and bounded in time whatever the text. Callers redact what goes in and out. */
 export function classify(failure: Failure): Diagnosis {
   const scene = sceneOf(failure);

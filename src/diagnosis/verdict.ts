@@ -18,3 +18,8 @@ export function quoted(line: string): string {
 export function toDiagnosis({ lines = [], ...verdict }: Verdict): Diagnosis {
   return { ...verdict, evidence: [...lines] };
 }
+
+/** A diagnosis that quotes nothing, and that a restart may cure. */
+export function plainDiagnosis(cause: Diagnosis['cause'], summary: string, fix = ''): Diagnosis {
+  return { cause, permanent: false, summary, fix, evidence: [] };
+}

@@ -20,6 +20,15 @@ export interface ClientLog {
   time: number;
 }
 
+/** Which of a client's logs are wanted. */
+export interface LogScope {
+  /** Only what was written after this, in milliseconds since 1970. */
+  since: number;
+  project: string | null;
+  /** Only a log that names one of these sessions, if any is given. */
+  sessions?: readonly string[];
+}
+
 /** The lines of a log shared between servers that are about this one, each with the lines that continue it. */
 function linesAbout(text: string, marker: string, { name, command }: ConfiguredServer): string {
   const wanted = marker.split('<server>').join(name);
@@ -67,17 +76,19 @@ export async function readClientLog(
   machine: Machine,
   client: ClientDescriptor,
   server: ConfiguredServer,
+  { since, project, sessions = [] }: LogScope,
 ): Promise<ClientLog | undefined> {
   const newestFirst = logsOf(machine, client, server.name).sort((a, b) => b.modified - a.modified);
   let latest: ClientLog | undefined;
   for (const { file, marker, modified } of newestFirst.slice(0, MOST_FILES)) {
-    if (latest && latest.time >= modified) break;
+    if (modified < since || (latest && latest.time >= modified)) break;
     // A log that can't be read is one witness fewer.
     const whole = await readTail(file).catch(() => '');
     const text = marker === undefined ? whole : linesAbout(whole, marker, server);
-    if (text.trim() === '' || !isOfProject(text, server.project)) continue;
+    if (text.trim() === '' || !isOfProject(text, project)) continue;
+    if (sessions.length > 0 && !sessions.some((session) => text.includes(session))) continue;
     const time = lastTime(text, modified);
-    if (!latest || time > latest.time) latest = { file, text, time };
+    if (time >= since && (!latest || time > latest.time)) latest = { file, text, time };
   }
   return latest;
 }

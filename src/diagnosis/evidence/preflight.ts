@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, isAbsolute, resolve } from 'node:path';
 import lessThan from 'semver/functions/lt.js';
+import { ownCommand } from '../../config/own-command.ts';
 import type { Cause, Diagnosis } from '../../core/diagnosis.ts';
 import type { ConfiguredServer } from '../../core/inventory.ts';
 import type { Machine } from '../../core/machine.ts';
@@ -107,7 +108,7 @@ async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Pref
 export function missingLauncher({ wrapper }: ConfiguredServer): Diagnosis | undefined {
   const [launcher = ''] = wrapper?.words ?? [];
   if (!isAbsolute(launcher) || existsSync(launcher)) return undefined;
-  const fix = 'Run "mcp-manager release --write" to restore the original entry, then adopt it again if you wish.';
+  const fix = `To write the launcher again, run: ${ownCommand('adopt', '--write')}`;
   return fault('command-not-found', `The entry starts the launcher ${launcher}, which no longer exists.`, fix);
 }
 

@@ -45,7 +45,7 @@ export const PROTOCOL_RULES: readonly Rule[] = [
       /\b(?:input|output)Schema\b[\s\S]{0,200}(?:invalid|expected|must|required)|(?:invalid|expected)[\s\S]{0,200}\b(?:input|output)Schema\b|invalid tool name|tool name.{0,100}(?:invalid|too long|exceeds|must match)/i,
     ],
     summary: "The client rejected a tool's {schemaField|name or schema}.",
-    fix: 'Run "mcp-manager probe" on the server to find the tool, and hide it until the server is fixed.',
+    fix: 'Probe the server to find the tool, and hide it until the server is fixed.',
   },
   {
     cause: 'protocol-error',
@@ -54,7 +54,7 @@ export const PROTOCOL_RULES: readonly Rule[] = [
       /error decoding response body, when send initialize|has an output schema but did not return|Structured content does not match/,
     ],
     summary: "The client could not accept the server's reply.",
-    fix: 'Upgrade the server and the client. "mcp-manager probe" shows what the server answers.',
+    fix: 'Upgrade the server and the client. A probe shows what the server answers.',
   },
   {
     cause: 'protocol-error',
@@ -91,7 +91,7 @@ export const STRAY_OUTPUT_RULE: Rule = {
     !/<!DOCTYPE|<html/i.test(whole) &&
     (!/^\s+at /m.test(whole) || /deserialize\w{0,9}Message|ReadBuffer|StdioClientTransport|-32700/.test(whole)),
   summary: 'The server writes text that is not JSON-RPC to stdout.',
-  fix: 'Have the server log to stderr. "mcp-manager adopt" puts a relay in between that sets such lines aside.',
+  fix: 'Have the server log to stderr. Or adopt it, which puts a relay in between that sets such lines aside.',
   weak: true,
   evenIfAlive: true,
 };
@@ -104,7 +104,7 @@ export const BAD_TOOL_RULE: Rule = {
     /\bTool ["`'](?<name>[^"`'\n]{1,200})["`'] (?:(?:is|has(?: an)?) invalid|failed validation)|tools have invalid|validation errors in the following tools/,
   ],
   summary: 'The client rejected a tool<<, {name}>>.',
-  fix: 'Run "mcp-manager probe" on the server to see why, and hide the tool until the server is fixed.',
+  fix: 'Probe the server to see why, and hide the tool until the server is fixed.',
 };
 
 export const DEAF_RULE: Rule = {

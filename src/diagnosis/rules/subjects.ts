@@ -178,7 +178,7 @@ const SUBJECTS: readonly Pick<Rule, 'cause' | 'match' | 'summary' | 'fix'>[] = [
       near('JSON-?RPC|protocol|transport|content-type|capabilit(?:y|ies)', `${WRONG}|not support|expected`, 25),
     ],
     summary: 'Client and server seem not to understand each other.',
-    fix: 'Check the URL and the transport, and run "mcp-manager probe" on the server to check its tools.',
+    fix: 'Check the URL and the transport, and probe the server to check its tools.',
   },
   {
     cause: 'bad-path',
