@@ -5,6 +5,7 @@ import type { JsonObject } from '../src/core/json.ts';
 import { printable } from '../src/core/text.ts';
 import type { Context } from '../src/operations/context.ts';
 import { unknownName } from '../src/operations/unknown-name.ts';
+import { withoutNulls } from './budget.ts';
 import { tools } from './index.ts';
 import type { Tool, ToolAnswer } from './tool.ts';
 
@@ -38,7 +39,7 @@ export async function dispatch(name: string, given: unknown, context: Context): 
     const { text, data, isError, content } = await run(name, given, context);
     return {
       content: [{ type: 'text', text: printable(text) }, ...(content ?? [])],
-      structuredContent: data,
+      structuredContent: withoutNulls(data),
       ...(isError && { isError }),
     };
   } catch (error) {

@@ -38,19 +38,20 @@ async function askThroughClient(server: Server, question: string, signal: AbortS
   }
 }
 
+/** The context of what the connected client asks for. */
+function ofClient(server: Server, base: Context): Context {
+  const client = base.caller.client ?? clientIdOf(server.getClientVersion()?.name);
+  return { ...base, caller: { ...base.caller, client, pid: process.ppid } };
+}
+
 function offerTools(server: Server, base: Context, running: Set<Promise<unknown>>): void {
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(declarationOf) }));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification }) => {
     const progressToken = params._meta?.progressToken;
     let progress = 0;
     const answer = dispatch(params.name, params.arguments, {
-      ...base,
+      ...ofClient(server, base),
       signal,
-      caller: {
-        ...base.caller,
-        client: base.caller.client ?? clientIdOf(server.getClientVersion()?.name),
-        pid: process.ppid,
-      },
       confirm: (question) => askThroughClient(server, question, signal),
       progress(message) {
         if (progressToken === undefined) return;
@@ -77,12 +78,16 @@ function offerPrompts(server: Server): void {
 }
 
 /** Serves our tools and prompts on stdin and stdout. Resolves to a function that waits for open calls, and tidies up. */
-export async function serveMcp(context: Context): Promise<(waitMs: number) => Promise<void>> {
+export async function serveMcp(
+  context: Context,
+  connected: (context: Context) => void,
+): Promise<(waitMs: number) => Promise<void>> {
   const identity = { name: 'mcp-manager', version: manifest.version };
   const server = new Server(identity, { capabilities: { tools: {}, prompts: {} }, instructions: INSTRUCTIONS });
   const running = new Set<Promise<unknown>>();
   offerTools(server, context, running);
   offerPrompts(server);
+  server.oninitialized = () => connected(ofClient(server, context));
   const input = linesWithinLimit(process.stdin, process.stdout);
   await server.connect(new StdioServerTransport(input, process.stdout, { maxBufferSize: Number.POSITIVE_INFINITY }));
   return async (waitMs) => {

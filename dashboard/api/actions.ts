@@ -27,7 +27,7 @@ const saved = { ...named, entry: z.record(z.string(), z.unknown()), existing: z.
 export const ACTIONS = {
   restart: endpoint(
     { ...selector, relay: z.string().optional(), force: z.boolean().default(false) },
-    (context, { force, ...which }) => restartServer(context, which, force),
+    (context, { force, ...which }) => restartServer(context, which, { force }),
   ),
   probe: endpoint(selector, probeServer),
   diagnose: endpoint(selector, diagnoseServer),

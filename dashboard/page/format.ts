@@ -14,6 +14,9 @@ export function duration(ms: number | null): string {
   return ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
+export const age = (ms: number | null): string =>
+  ms === null ? NONE : prettyMs(Math.max(ms, 1000), { compact: true });
+
 export function ago(time: string): string {
   const ageMs = Date.now() - Date.parse(time);
   return ageMs < 2000 ? 'just now' : `${prettyMs(ageMs, { compact: true })} ago`;

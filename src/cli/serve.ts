@@ -4,6 +4,7 @@ import { serveMcp } from '../../tools/server.ts';
 import { prepareHome } from '../config/load.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Context } from '../operations/context.ts';
+import { watchCopies } from '../operations/copies/watch.ts';
 
 /** Lets a call that came just before the end of input be answered. */
 const LAST_ANSWERS_MS = 3000;
@@ -18,13 +19,17 @@ export async function serve(context: Context): Promise<void> {
     warn(messageOf(error));
   }
   const closed = new Promise((resolve) => process.stdin.on('end', resolve).on('error', resolve));
-  const finishCalls = await serveMcp(context);
+  const leaving = new AbortController();
+  // It ends only by being aborted.
+  const watch = (asClient: Context): void => void watchCopies({ ...asClient, signal: leaving.signal }).catch(() => {});
+  const finishCalls = await serveMcp(context, watch);
 
   const host = new DashboardHost(context);
   const obstacle = await host.open();
   if (obstacle) warn(`This manager is not serving the dashboard. ${obstacle}`);
 
   const wasSignalled = await Promise.race([closed.then(() => false), signalled().then(() => true)]);
+  leaving.abort();
   await host.close();
   await finishCalls(wasSignalled ? 0 : LAST_ANSWERS_MS);
   // Whatever else we started has a watchdog that ends it after us.

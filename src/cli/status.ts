@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ownCommand } from '../config/own-command.ts';
 import type { ServerState } from '../core/servers.ts';
-import { commandLine } from '../core/text.ts';
 import type { Context } from '../operations/context.ts';
 import { type Status, status } from '../operations/status.ts';
 import { statusText } from '../operations/status-text.ts';
@@ -41,8 +41,8 @@ function nextStep({ servers, problems }: Status): [words: string[], purpose: str
   const broken = servers.find(({ error }) => error !== null);
   const changed = servers.find(({ toolsChanged }) => toolsChanged !== null);
   const adoptable = servers.some(
-    ({ state, enabled, transport, scope }) =>
-      state === 'unsupervised' && enabled && transport === 'stdio' && (scope === 'user' || scope === 'local'),
+    ({ supervised, enabled, transport, scope }) =>
+      !supervised && enabled && transport === 'stdio' && (scope === 'user' || scope === 'local'),
   );
   if (broken) return [['diagnose', broken.name], 'says why it is failing'];
   if (problems.length > 0) return [['doctor'], 'checks every server and file'];
@@ -56,6 +56,6 @@ function nextStep({ servers, problems }: Status): [words: string[], purpose: str
 export async function showOverview(context: Context): Promise<void> {
   show({}, await status(context), (shown) => {
     const [words, purpose] = nextStep(shown);
-    return `${renderStatus(shown)}\n\nNext: ${colors.bold(commandLine(['mcp-manager', ...words]))} ${purpose}. --help lists all commands.`;
+    return `${renderStatus(shown)}\n\nNext: ${colors.bold(ownCommand(...words))} ${purpose}. --help lists all commands.`;
   });
 }

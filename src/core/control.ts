@@ -42,9 +42,12 @@ export interface ControlOperations {
   status: { input: object; output: RelayStatus };
   /** Answers once the new server has connected or failed, or the wait has run out. */
   restart: {
-    input: { force: boolean; update?: DefinitionUpdate };
-    output: { restarted: boolean; status: RelayStatus };
+    input: { force: boolean };
+    /** `unapplied` says why edits to the client's entry did not take effect. */
+    output: { restarted: boolean; status: RelayStatus; unapplied?: string };
   };
+  /** The client's entry that the relay was started from, or null in doubt. The first answer costs it a reading of the files. */
+  entry: { input: object; output: { entry: { file: string; name: string; project: string | null } | null } };
   /** Reads the config and the pins again, and has the client list the tools again. */
   reload: { input: object; output: object };
   output: { input: object; output: { stderr: string; stdout: string } };

@@ -14,7 +14,11 @@ export type EventType =
   | 'stop'
   | 'stray-output'
   | 'tools-changed'
-  | 'notice';
+  | 'notice'
+  /** A manager found the process of an unsupervised copy. */
+  | 'seen'
+  /** A fresh copy started, after a run that had failed. */
+  | 'checked';
 
 export interface ServerEvent {
   type: EventType;

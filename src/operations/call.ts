@@ -1,16 +1,14 @@
-import { connectOwnRelay } from '../control/own-relay.ts';
-import { OWN_CLIENT } from '../core/client-names.ts';
+import { askRelay } from '../control/client.ts';
+import { matchesCommand } from '../copies/command-match.ts';
 import { UserError } from '../core/errors.ts';
-import { shortHash } from '../core/hash.ts';
 import { isObject, type JsonObject, stringAt } from '../core/json.ts';
-import type { Message } from '../core/message.ts';
-import { TOOLS_LIST } from '../core/methods.ts';
 import { isToolShown } from '../core/tool-lists.ts';
-import { McpClient } from '../probe/client.ts';
-import { launchOf } from './choose.ts';
 import type { Context } from './context.ts';
-import { type Principal, reach } from './reach.ts';
-import { type KnownServer, survey } from './survey.ts';
+import { type Copy, isCallers } from './copies/copy.ts';
+import { findRunning } from './copies/index.ts';
+import { type Callable, NEVER, type OwnCopies } from './own-copies.ts';
+import { type Principal, type Reachable, reach } from './reach.ts';
+import { type KnownServer, type Survey, survey } from './survey.ts';
 import { unknownName } from './unknown-name.ts';
 
 export interface CallRequest {
@@ -24,72 +22,90 @@ export interface CallResult {
   content: JsonObject[];
   structuredContent?: unknown;
   isError: boolean;
+  /** What we have to say of the copy that answered. */
+  note?: string;
 }
 
-const NEVER = new AbortController().signal;
+const BESIDE_CLIENTS =
+  'Your client runs this server itself, so call its tools directly. This call went to a separate copy, which has been ended.';
+const AFRESH = 'This call went to a new copy. The one that took the earlier calls has ended, and its state with it.';
 
-/** The supervised copies that calls go through. Each starts at its first call and keeps its state until `close`. */
-export class Copies {
-  private readonly copies = new Map<string, { key: string; client: Promise<McpClient> }>();
-  private readonly reporters = new Map<string, (message: string) => void>();
-
-  async call(context: Context, request: CallRequest, principal: Principal): Promise<CallResult> {
-    const known = await survey(context);
-    const { server, lists } = reach(context, known, request.server, principal);
-    const { tool } = request;
-    if (!isToolShown(tool, lists))
-      throw new UserError(`The user's config hides the tool "${tool}", so it was not called.`);
-
-    const { signal = NEVER } = context;
-    const client = await this.copyOf(context, server);
-    const listed = (await client.list(TOOLS_LIST, signal)).flatMap((definition) => stringAt(definition, 'name') ?? []);
-    // An empty list may be a broken server's, and then the call itself says why.
-    if (listed.length > 0 && !listed.includes(tool)) {
-      throw unknownName(
-        `tool of "${server.name}"`,
-        tool,
-        listed.filter((name) => isToolShown(name, lists)),
-      );
-    }
-    const progressToken = crypto.randomUUID();
-    this.reporters.set(progressToken, (message) => context.progress(known.redactor.text(message)));
-    try {
-      const params = { name: tool, arguments: request.arguments ?? {}, _meta: { progressToken } };
-      const result = await client.request('tools/call', params, signal);
-      // Patterns would alter look-alikes, such as the text of a file that is to be written back.
-      return toResult(JSON.parse(known.redactor.maskKnown(JSON.stringify(result))));
-    } finally {
-      this.reporters.delete(progressToken);
-    }
-  }
-
-  async close(): Promise<void> {
-    await Promise.allSettled([...this.copies.values()].map(async ({ client }) => (await client).close()));
-    this.copies.clear();
-  }
-
-  /** A copy whose entry has been edited, or whose relay is gone, gives way to a new one. */
-  private async copyOf(context: Context, server: KnownServer): Promise<McpClient> {
-    const launch = server.configured ? launchOf(context, server) : undefined;
-    const key = shortHash([launch, server.entry]);
-    const existing = this.copies.get(server.name);
-    const running = existing && (await existing.client.catch(() => undefined));
-    if (this.copies.get(server.name) !== existing) return this.copyOf(context, server);
-    if (running && existing.key === key && !running.connection.ended) return running;
-
-    const connect = connectOwnRelay(context, server.name, OWN_CLIENT, launch);
-    const observer = { notification: (message: Message): void => this.report(message) };
-    const client = Promise.resolve(running?.close()).then(() => McpClient.open(connect, NEVER, observer));
-    this.copies.set(server.name, { key, client });
-    return client;
-  }
-
-  private report({ method, body }: Message): void {
-    if (method !== 'notifications/progress') return;
-    this.reporters.get(stringAt(body, 'params', 'progressToken') ?? '')?.(
-      stringAt(body, 'params', 'message') ?? 'Working',
+async function callOn(
+  copy: Callable,
+  request: CallRequest,
+  { server, lists }: Reachable,
+  context: Context,
+  { redactor }: Survey,
+): Promise<CallResult> {
+  const { tool } = request;
+  const listed = (await copy.listTools()).flatMap((definition) => stringAt(definition, 'name') ?? []);
+  // An empty list may be a broken server's, and then the call itself says why.
+  if (listed.length > 0 && !listed.includes(tool)) {
+    throw unknownName(
+      `tool of "${server.name}"`,
+      tool,
+      listed.filter((name) => isToolShown(name, lists)),
     );
   }
+  const asker = {
+    progress: (message: string): void => context.progress(redactor.text(message)),
+    signal: context.signal ?? NEVER,
+  };
+  const result = await copy.call({ name: tool, arguments: request.arguments ?? {} }, asker);
+  // Patterns would alter look-alikes, such as the text of a file that is to be written back.
+  return toResult(JSON.parse(redactor.maskKnown(JSON.stringify(result))));
+}
+
+/** The caller's own copy, and a mark that changes whenever its client tries to connect the server. */
+async function lookAtCallers(
+  context: Context,
+  known: Survey,
+  server: KnownServer,
+): Promise<{ own?: Copy; mark: string }> {
+  if (context.caller.pid === undefined) return { mark: '' };
+  const { copiesOf, processes, callers } = await findRunning(context, known, [server]);
+  const own = copiesOf(server).find(isCallers);
+  const { command, args = [] } = server.configured ?? {};
+  // A relay's command line ends in its server's, so one that was adopted meanwhile shows too.
+  const alike = (callers ? processes.childrenOf(callers.process) : []).filter(
+    ({ commandLine }) => command && matchesCommand(commandLine, command, args),
+  );
+  const pids = new Set([own?.process, ...alike].flatMap((process) => process?.pid ?? []));
+  return { own, mark: JSON.stringify([[...pids], own?.log?.connection?.launchedAt]) };
+}
+
+/** Calls a tool on the caller's own copy where a relay leads to it, and otherwise on one of ours. */
+export async function callTool(
+  context: Context,
+  request: CallRequest,
+  principal: Principal,
+  copies: OwnCopies,
+): Promise<CallResult> {
+  const known = await survey(context);
+  const target = reach(context, known, request.server, principal);
+  const { server, lists } = target;
+  if (!isToolShown(request.tool, lists))
+    throw new UserError(`The user's config hides the tool "${request.tool}", so it was not called.`);
+  const call = (copy: Callable): Promise<CallResult> => callOn(copy, request, target, context, known);
+
+  const { own, mark } = await lookAtCallers(context, known, server);
+  const relay = own?.relay?.logsCalls && own.relay.relay;
+  if (relay) {
+    await copies.end(server.name);
+    return call({
+      listTools: () =>
+        askRelay(context, relay, 'list', { list: 'tools' }).then(
+          ({ items }) => items,
+          () => [],
+        ),
+      call: (params, asker) => askRelay(context, relay, 'call', params, asker),
+    });
+  }
+  const isBeside = own?.isRunning === true && own.fault === undefined;
+  const note = isBeside ? BESIDE_CLIENTS : copies.hasEnded(server.name) ? AFRESH : undefined;
+  const isUnwanted = async (): Promise<boolean> =>
+    isBeside || (await lookAtCallers(context, known, server)).mark !== mark;
+  return { ...(await copies.use(context, server, isUnwanted, call)), note };
 }
 
 function toResult({ content, structuredContent, isError, resultType = 'complete' }: JsonObject): CallResult {

@@ -1,14 +1,16 @@
 import { homedir } from 'node:os';
 import { resolveHome } from '../config/paths.ts';
+import type { Caller } from '../copies/client-windows.ts';
 import type { Machine } from '../core/machine.ts';
+import { environmentBeforeNpx } from '../npx/environment.ts';
 
 /** `unavailable` where this front has no way to ask the user. */
 export type Consent = 'yes' | 'no' | 'unavailable';
 
 /** Where an operation runs and for whom. */
 export interface Context extends Machine {
-  /** The client and project that the request comes from, where known. */
-  caller: { client?: string; project?: string; pid?: number };
+  /** Where the request comes from, as far as that is known. */
+  caller: Caller;
   /** Asks the user in person. Nothing that a model sets counts as an answer. */
   confirm(question: string): Promise<Consent>;
   progress(message: string): void;
@@ -22,7 +24,7 @@ export function processContext(homeFlag?: string): Context {
     home: resolveHome(homeFlag, process.env),
     userHome: homedir(),
     cwd: process.cwd(),
-    env: process.env,
+    env: environmentBeforeNpx(process.env),
     platform: process.platform,
     caller: { project: process.env.CLAUDE_PROJECT_DIR ?? process.cwd() },
     confirm: async () => 'unavailable',

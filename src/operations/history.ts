@@ -4,7 +4,8 @@ import { oneLine, printable } from '../core/text.ts';
 import { stderrExcerpt } from '../relay/loss.ts';
 import { type EventLog, readEventLog, type ToolUsage } from '../store/reader.ts';
 import type { Context } from './context.ts';
-import { survey } from './survey.ts';
+import { recordCopies } from './copies/record.ts';
+import { type KnownServer, survey } from './survey.ts';
 import { unknownName } from './unknown-name.ts';
 
 export const DEFAULT_EVENTS = 50;
@@ -26,24 +27,29 @@ export interface HistoryQuery extends ServerSelector {
   afterId?: number;
 }
 
-function narrowed(log: EventLog, given: ServerSelector, { client, project }: Context['caller']): ServerSelector {
+export function narrowed(log: EventLog, given: ServerSelector, { client, project }: Context['caller']): ServerSelector {
   const ifLogged = (wider: ServerSelector, narrower: ServerSelector): ServerSelector =>
     log.events({ ...narrower, limit: 1 }).length > 0 ? narrower : wider;
   const ofClient = ifLogged(given, { ...given, client: given.client ?? client });
   return ifLogged(ofClient, { ...ofClient, project: given.project ?? project });
 }
 
+/** A server that a relay once ran from the command line is in no file, and still has a history. */
+export function assertKnown(name: string, servers: readonly KnownServer[], log: EventLog): void {
+  if (servers.some((server) => server.name === name) || log.events({ name, limit: 1 }).length > 0) return;
+  throw unknownName('server', name, [...servers.map((server) => server.name), ...log.names()]);
+}
+
 export async function history(
   context: Context,
   { name, client, project, limit = DEFAULT_EVENTS, afterId }: HistoryQuery,
 ): Promise<History> {
+  await recordCopies(context);
   // This also has the live relays write what they have not yet.
   const { servers, redactor } = await survey(context);
   const namesakes = servers.filter((server) => server.name === name);
   return readEventLog(context.home, (log) => {
-    if (namesakes.length === 0 && log.events({ name, limit: 1 }).length === 0) {
-      throw unknownName('server', name, [...servers.map((server) => server.name), ...log.names()]);
-    }
+    assertKnown(name, servers, log);
     const server = narrowed(log, { name, client, project }, context.caller);
     const events = log.events({ ...server, afterId, limit: limit + 1 });
     const supervised = events.length > 0 || namesakes.some(({ configured }) => configured?.supervised !== false);
@@ -67,12 +73,23 @@ export function eventText(event: LoggedEvent, quote: Quote): string {
   const excerpt = stderrExcerpt(stderr ?? '', diagnosis?.evidence);
   return [
     `${head}: ${oneLine(message)}`,
-    diagnosis && `  Cause (${diagnosis.cause}): ${oneLine(diagnosis.summary)}\n  Fix: ${oneLine(diagnosis.fix)}`,
+    diagnosis && `  Cause (${diagnosis.cause}): ${oneLine(diagnosis.summary)}`,
+    diagnosis?.fix && `  Fix: ${oneLine(diagnosis.fix)}`,
     excerpt && quote('stderr', excerpt),
     diff && quote('diff', printable(diff)),
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+/** A failure that comes again is explained once, at its latest. */
+export function withoutRepeats(events: readonly LoggedEvent[]): LoggedEvent[] {
+  const latest = new Map(events.map((event) => [event.diagnosis?.summary, event]));
+  return events.map((event) =>
+    !event.diagnosis || latest.get(event.diagnosis.summary) === event
+      ? event
+      : { ...event, message: `${event.message} The cause is as below.`, diagnosis: undefined, stderr: null },
+  );
 }
 
 export function historyText({ server, events, more, tools, supervised }: History, quote: Quote): string {
@@ -85,7 +102,7 @@ export function historyText({ server, events, more, tools, supervised }: History
   return [
     events.length === 0 && `No events for "${name}".`,
     more && `The latest ${events.length} events; raise the limit for older ones.`,
-    ...events.map((event) => eventText(event, quote)),
+    ...withoutRepeats(events).map((event) => eventText(event, quote)),
     calls.length > 0 && `Calls: ${calls.join(', ')}`,
   ]
     .filter(Boolean)

@@ -1,4 +1,4 @@
-import { loadSettingsOrDefaults } from '../config/load.ts';
+import { loadSettingsInForce } from '../config/load.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import type { ServerEvent } from '../core/events.ts';
 import type { Machine } from '../core/machine.ts';
@@ -17,7 +17,7 @@ export async function logEvent(
   const writer = new EventWriter({
     home: machine.home,
     relay: source,
-    policy: loadSettingsOrDefaults(machine).settings.history,
+    policy: loadSettingsInForce(machine).settings.history,
     identity: () => who,
     redactor,
     isTraced: () => false,

@@ -1,4 +1,5 @@
-import { commandLine, count, oneLine, truncate } from '../core/text.ts';
+import { ownCommand } from '../config/own-command.ts';
+import { count, oneLine, truncate } from '../core/text.ts';
 import { TOKEN_METHOD } from '../core/tokens.ts';
 import type { Findings } from './discover-packages.ts';
 import type { InspectResult, NotInspected } from './inspect.ts';
@@ -26,7 +27,7 @@ function packageLines(found: Findings['packages'][number]): string[] {
   };
   const lines = [
     ...Object.entries(facts).flatMap(([label, value]) => (value ? `${label}: ${value}` : [])),
-    ...targets.map((target) => `Try: ${commandLine(['mcp-manager', 'inspect', target])}`),
+    ...targets.map((target) => `Try: ${ownCommand('inspect', target)}`),
   ];
   const tidy = (line: string): string => truncate(oneLine(line), LONGEST_LINE);
   return [tidy(`${name} ${version ?? ''} (${source})`), ...lines.map((line) => `  ${tidy(line)}`)];

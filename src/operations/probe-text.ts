@@ -1,6 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
-import { count, truncate } from '../core/text.ts';
+import { count, oneLine, truncate } from '../core/text.ts';
 import type { ProbeReport, ToolSummary } from '../probe/report.ts';
 import { describeServer } from './choose.ts';
 import type { ProbeRound, ServerProbe } from './probe.ts';
@@ -51,12 +51,12 @@ function headline(title: string, report: ProbeReport): string {
   return `${title}: failed (${report.diagnosis.cause}).${report.tools.length > 0 ? ` ${totals(report)}.` : ''}`;
 }
 
-function troubles({ diagnosis, toolProblems, warnings }: ProbeReport, quote: Quote): string[] {
+function troubles({ diagnosis, toolProblems, warnings }: ProbeReport): string[] {
   const flaws = toolProblems.map(({ severity, tool, problem, fix }) => `${severity}: ${tool} ${problem}. ${fix}`);
   return [
-    ...section(quote, 'Diagnosis', diagnosis ? [diagnosis.summary, `Fix: ${diagnosis.fix}`] : []),
-    ...section(quote, 'Tool problems', flaws),
-    ...section(quote, 'Warnings', warnings),
+    ...section(indented, 'Diagnosis', diagnosis ? [diagnosis.summary, `Fix: ${diagnosis.fix}`].map(oneLine) : []),
+    ...section(indented, 'Tool problems', flaws.map(oneLine)),
+    ...section(indented, 'Warnings', warnings.map(oneLine)),
   ];
 }
 
@@ -74,7 +74,7 @@ export function describeReport(title: string, report: ProbeReport, quote: Quote)
   const identity = [serverInfo?.name, serverInfo?.version, protocolVersion && `(protocol ${protocolVersion})`];
   return [
     headline(title, report),
-    ...troubles(report, quote),
+    ...troubles(report),
     ...section(quote, 'Evidence', diagnosis && toolProblems.length === 0 ? diagnosis.evidence : []),
     ...section(quote, 'Server', protocolVersion ? [identity.filter(Boolean).join(' ')] : []),
     ...section(quote, 'Tools, with estimated tokens', toolLines(report.tools)),
@@ -103,12 +103,17 @@ export function describeProbe(probe: ServerProbe, quote: Quote): string {
   return describeReport(titleOf(probe), probe, quote);
 }
 
-export function describeRound({ servers, skipped, problems }: ProbeRound, quote: Quote): string {
+export function roundTotals({ servers, skipped }: ProbeRound): string {
   const failed = servers.filter(({ ok }) => !ok).length;
+  return `Probed ${count(servers.length, 'server')}: ${servers.length - failed} ok, ${failed} failed, ${skipped.length} skipped.`;
+}
+
+export function describeRound(round: ProbeRound, heading = roundTotals(round)): string {
+  const { servers, skipped, problems } = round;
   return [
-    `Probed ${count(servers.length, 'server')}: ${servers.length - failed} ok, ${failed} failed, ${skipped.length} skipped.`,
-    ...servers.flatMap((probe) => [headline(titleOf(probe), probe), ...troubles(probe, quote)]),
+    heading,
+    ...servers.flatMap((probe) => [headline(titleOf(probe), probe), ...troubles(probe)]),
     ...skipped.map((server) => `${describeServer(server)}: skipped, as ${server.reason}.`),
-    ...problems.map(({ file, message }) => `Could not read ${file}: ${message}`),
+    ...problems.map(({ file, message }) => oneLine(`${file}: ${message}`)),
   ].join('\n');
 }

@@ -12,7 +12,10 @@ import { probeRelay } from '../probe/relay.ts';
 import { type Probed, type ProbeReport, toProbed } from '../probe/report.ts';
 import { callersServers, chooseServer, describeServer, filterServers, launchOf, reasonNotToStart } from './choose.ts';
 import type { Context } from './context.ts';
+import { findHolder } from './copies/holder.ts';
+import { findRunning } from './copies/index.ts';
 import { fewAtATime } from './few-at-a-time.ts';
+import { reasonNotInProject } from './reach.ts';
 import { rememberProbed } from './remember-probed.ts';
 import { type KnownServer, type Survey, survey } from './survey.ts';
 import { unknownName } from './unknown-name.ts';
@@ -40,8 +43,8 @@ function fittestRelay({ relays }: KnownServer): RelayStatus | undefined {
 }
 
 /** Why this server may not be probed, if it may not. One that its client is running needs no leave to be asked. */
-function reasonNotToProbe(server: KnownServer): string | undefined {
-  return server.relays.length > 0 ? undefined : reasonNotToStart(server);
+export function reasonNotToProbe(context: Context, server: KnownServer): string | undefined {
+  return server.relays.length > 0 ? undefined : (reasonNotToStart(server) ?? reasonNotInProject(context, server));
 }
 
 function unlaunchable(error: UserError): Diagnosis {
@@ -58,7 +61,12 @@ async function reach(context: Context, server: KnownServer, redactor: Redactor, 
   try {
     const { progress, signal } = context;
     const launch = launchOf(context, server);
-    const probed = await probeLaunch(context, launch, { ...subject, ...limits, progress, signal });
+    const { configured } = server;
+    const asInClient = {
+      supervised: configured?.supervised ?? true,
+      startupLimitMs: configured?.startupLimitMs ?? client?.startupLimitMs,
+    };
+    const probed = await probeLaunch(context, launch, { ...subject, ...asInClient, ...limits, progress, signal });
     // A relay remembers for itself what its server lists.
     if (probed.definitions) {
       const notes = await rememberProbed(
@@ -82,7 +90,7 @@ export async function probeKnown(
   redactor: Redactor,
   limits: ProbeLimits = {},
 ): Promise<ServerProbe> {
-  const reason = reasonNotToProbe(server);
+  const reason = reasonNotToProbe(context, server);
   if (reason) throw new UserError(`${describeServer(server)} was not started: ${reason}.`);
   const { report } = await reach(context, server, redactor, limits);
   const { name, client, project, relays } = server;
@@ -104,7 +112,7 @@ export function candidatesFor(
       selector.name,
       servers.map(({ name }) => name),
     );
-    throw new UserError([message, ...problems.map((it) => `Could not read ${it.file}: ${it.message}`)].join('\n'));
+    throw new UserError([message, ...problems.map((it) => `${it.file}: ${it.message}`)].join('\n'));
   }
   const loaded = servers.filter(({ configured, relays }) => relays.length > 0 || configured?.approved !== false);
   return filterServers(context, loaded, { ...selector, project: selector.project ?? context.caller.project }).length > 0
@@ -114,12 +122,24 @@ export function candidatesFor(
 
 /** Where several clients have the very same entry, any of them will do. */
 function chooseToProbe(context: Context, servers: KnownServer[], selector: ServerSelector): KnownServer {
-  const candidates = callersServers(context, servers, selector).filter((server) => !reasonNotToProbe(server));
+  const candidates = callersServers(context, servers, selector).filter((server) => !reasonNotToProbe(context, server));
   const definitions = candidates.map(({ configured: entry, project }) =>
     JSON.stringify([project, entry?.command, entry?.args, entry?.env, entry?.cwd, entry?.url, entry?.headers]),
   );
   const preferred = candidates.find(({ relays }) => relays.length > 0) ?? candidates[0];
   return preferred && new Set(definitions).size === 1 ? preferred : chooseServer(context, servers, selector);
+}
+
+/** Why a probe's failure is none: the client's working copy has what a second one needs. */
+async function excuseFor(
+  context: Context,
+  known: Survey,
+  server: KnownServer,
+  { diagnosis, via }: ServerProbe,
+): Promise<string | undefined> {
+  if (diagnosis?.cause !== 'resource-in-use' || via === 'relay') return undefined;
+  const holder = await findHolder(context, server, diagnosis, await findRunning(context, known, []));
+  return holder?.isWorkingCopy ? `a second copy cannot start while ${holder.description}` : undefined;
 }
 
 export async function probeServer(
@@ -128,12 +148,11 @@ export async function probeServer(
   limits: ProbeLimits = {},
 ): Promise<ServerProbe> {
   const known = await survey(context);
-  return probeKnown(
-    context,
-    chooseToProbe(context, candidatesFor(context, known, selector), selector),
-    known.redactor,
-    limits,
-  );
+  const server = chooseToProbe(context, candidatesFor(context, known, selector), selector);
+  const probe = await probeKnown(context, server, known.redactor, limits);
+  const excuse = await excuseFor(context, known, server, probe);
+  if (excuse) throw new UserError(`${describeServer(server)} was not probed, as ${excuse}.`);
+  return probe;
 }
 
 export async function probeAll(
@@ -141,20 +160,23 @@ export async function probeAll(
   scope: Omit<ServerSelector, 'name'> = {},
   limits: ProbeLimits = {},
 ): Promise<ProbeRound> {
-  const { servers: all, redactor, problems } = await survey(context);
-  const chosen = filterServers(context, all, scope);
-  const skipped = chosen.flatMap((server) => {
-    const reason = reasonNotToProbe(server);
-    return reason ? { name: server.name, client: server.client, project: server.project, reason } : [];
-  });
-  const allowed = chosen.filter((server) => !reasonNotToProbe(server));
+  const known = await survey(context);
+  const { redactor, problems } = known;
+  const skipped: ProbeRound['skipped'] = [];
+  const isSkipped = ({ name, client, project }: KnownServer, reason: string | undefined): boolean =>
+    reason !== undefined && skipped.push({ name, client, project, reason }) > 0;
+  const allowed = filterServers(context, known.servers, scope).filter(
+    (server) => !isSkipped(server, reasonNotToProbe(context, server)),
+  );
   let done = 0;
-  const probeOne = async (server: KnownServer): Promise<ServerProbe> => {
+  const probeOne = async (server: KnownServer): Promise<ServerProbe[]> => {
     const probe = await probeKnown(context, server, redactor, limits);
-    context.progress(`[${++done}/${allowed.length}] ${describeServer(server)}: ${probe.diagnosis?.cause ?? 'ok'}`);
-    return probe;
+    const isExcused = isSkipped(server, await excuseFor(context, known, server, probe));
+    const outcome = isExcused ? 'skipped' : (probe.diagnosis?.cause ?? 'ok');
+    context.progress(`[${++done}/${allowed.length}] ${describeServer(server)}: ${outcome}`);
+    return isExcused ? [] : [probe];
   };
   // Two copies of one server would fight over its port or its lock.
-  const servers = await fewAtATime(allowed, probeOne, ({ name }) => name);
+  const servers = (await fewAtATime(allowed, probeOne, ({ name }) => name)).flat();
   return { ok: servers.every(({ ok }) => ok), servers, skipped, problems };
 }

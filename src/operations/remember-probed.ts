@@ -1,6 +1,6 @@
 import { changeEvent } from '../catalog/event.ts';
 import { rememberTools, type Subject } from '../catalog/records.ts';
-import { loadSettingsOrDefaults } from '../config/load.ts';
+import { loadSettingsInForce } from '../config/load.ts';
 import { messageOf } from '../core/errors.ts';
 import { stringAt } from '../core/json.ts';
 import type { ToolDefinition } from '../core/servers.ts';
@@ -13,10 +13,9 @@ const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name')
 export async function rememberProbed(context: Context, subject: Subject, tools: unknown[]): Promise<string[]> {
   const { who } = subject;
   try {
-    const { changes } = rememberTools(subject, tools.filter(isTool), []);
-    if (!changes) return [];
-    const { servers } = loadSettingsOrDefaults(context).settings;
-    if (servers[who.name]?.pin === 'off') return [];
+    const pin = loadSettingsInForce(context).settings.servers[who.name]?.pin;
+    const { changes } = rememberTools({ ...subject, enforcesPins: pin === 'enforce' }, tools.filter(isTool), []);
+    if (!changes || pin === 'off') return [];
     const event = changeEvent(changes);
     const notes = await logEvent(context, who, 'probe', event);
     return [`Its tools differ from the pinned ones: ${event.message}.`, ...notes];

@@ -1,13 +1,14 @@
 import { askRelay } from '../control/client.ts';
 import type { RelayStatus } from '../core/control.ts';
-import { messageOf } from '../core/errors.ts';
+import { messageOf, UserError } from '../core/errors.ts';
 import type { ServerIdentity, ServerSelector, ServerState } from '../core/servers.ts';
-import { commandLine, count, oneLine } from '../core/text.ts';
+import { count, oneLine } from '../core/text.ts';
 import { loadClients } from '../inventory/clients.ts';
-import { updateForRelay } from '../inventory/launch.ts';
-import { variablesAtAdoption } from '../sync/adoption-jobs.ts';
+import { hasTools, howTo, reconnectStep } from './advice.ts';
 import { ambiguity, callersServers, describeServer, filterServers } from './choose.ts';
 import type { Context } from './context.ts';
+import { type Copy, isCallers, leadingCopy } from './copies/copy.ts';
+import { findRunning, type Running } from './copies/index.ts';
 import { type KnownServer, survey } from './survey.ts';
 
 export interface RestartResult extends ServerIdentity {
@@ -24,13 +25,23 @@ export interface Restarts {
   servers: RestartResult[];
 }
 
+export interface RestartOptions {
+  /** Also a copy that is healthy. */
+  force?: boolean;
+  /** In every window, and not only the caller's own. */
+  allWindows?: boolean;
+}
+
 interface Connection {
   server: KnownServer;
+  copy: Copy;
   relay: RelayStatus;
 }
 
-const connectionsOf = (servers: readonly KnownServer[]): Connection[] =>
-  servers.flatMap((server) => server.relays.map((relay) => ({ server, relay })));
+const connectionsOf = (servers: readonly KnownServer[], { copiesOf }: Running): Connection[] =>
+  servers.flatMap((server) =>
+    copiesOf(server).flatMap((copy) => (copy.relay ? { server, copy, relay: copy.relay } : [])),
+  );
 
 function verdict(
   restarted: boolean,
@@ -52,51 +63,66 @@ function verdict(
 
 async function restartConnection(
   context: Context,
-  { server, relay }: Connection,
+  { server, copy, relay }: Connection,
   force: boolean,
 ): Promise<RestartResult> {
-  const { name, configured } = server;
+  const { name } = server;
   const who = { name, client: relay.client ?? server.client, project: relay.project, previousPid: relay.pid };
-  // An edit to a project's file is new code until its client has approved it.
-  const update = configured?.approved
-    ? updateForRelay(context, configured, relay.project, variablesAtAdoption(context, configured))
-    : undefined;
   try {
-    const { restarted, status } = await askRelay(context, relay.relay, 'restart', { force, update });
+    // A relay knows only whether its server answers, and not whether the answers are of use.
+    const input = { force: force || copy.calls.kind === 'failing' };
+    const { restarted, status, unapplied } = await askRelay(context, relay.relay, 'restart', input);
     const { outcome, message } = verdict(restarted, status);
-    const stale =
-      restarted && configured?.approved === false
-        ? ` Edits to ${configured.file} apply once the client reconnects.`
-        : '';
-    return { ...who, state: status.state, pid: status.pid, outcome, message: message + stale };
+    return { ...who, state: status.state, pid: status.pid, outcome, message: `${message} ${unapplied ?? ''}`.trim() };
   } catch (error) {
     return { ...who, state: 'stopped', pid: null, outcome: 'unreachable', message: messageOf(error) };
   }
 }
 
-function unreachable(context: Context, { name, client, project, configured }: KnownServer): RestartResult {
-  const reconnect = loadClients(context).clients.find(({ id }) => id === client)?.reconnect ?? '';
-  const isOurs = configured?.supervised !== false;
-  const message = isOurs
-    ? `Not restarted: no client is running it. ${reconnect}`
-    : `Not restarted: it is unsupervised, so only its client can reconnect it. ${reconnect} To supervise it from then on: ${commandLine(['mcp-manager', 'adopt', name, '--write'])}`;
-  const state = isOurs ? 'stopped' : 'unsupervised';
-  return {
+function unreachable(
+  context: Context,
+  { name, client, project, configured }: KnownServer,
+  copy: Copy | undefined,
+): RestartResult {
+  const reconnect = reconnectStep(
+    loadClients(context).clients.find(({ id }) => id === client),
     name,
-    client,
-    project,
-    state,
-    pid: null,
-    previousPid: null,
-    outcome: 'unreachable',
-    message: message.trim(),
-  };
+  );
+  const isOurs = configured?.supervised !== false;
+  const why =
+    isOurs && !copy?.process ? 'no client is running it' : 'it is unsupervised, so only its client can reconnect it';
+  const adopt = isOurs ? '' : `To supervise it from then on, ${howTo(context, 'adopt', name)} `;
+  const state = copy?.fault?.state ?? (isOurs && !copy?.process ? 'stopped' : 'unsupervised');
+  const pid = copy?.process?.pid ?? null;
+  const message = `Not restarted: ${why}. ${client === null ? '' : `${reconnect} `}${adopt && `\n${adopt}`}`.trim();
+  return { name, client, project, state, pid, previousPid: pid, outcome: 'unreachable', message };
 }
 
-/** Of several windows of one client in one project, the caller's own. */
-function inCallersWindow({ caller }: Context, connections: Connection[]): Connection[] {
-  const own = connections.filter(({ relay }) => relay.clientPid === caller.pid);
-  return own.length > 0 ? own : connections;
+/** A command that an assistant runs in its shell belongs to that assistant's window too. */
+function isInCallersWindow(copy: Copy, { processes, callers }: Running): boolean {
+  return callers
+    ? isCallers(copy)
+    : copy.window !== undefined && processes.isWithin(process.pid, copy.window.process.pid);
+}
+
+/** Where none is the caller's own, another window's healthy copy is not to be lost on a guess. */
+function meant(
+  context: Context,
+  all: Connection[],
+  running: Running,
+  selector: ServerSelector,
+  { force }: RestartOptions,
+): Connection[] {
+  const own = all.filter(({ copy }) => isInCallersWindow(copy, running));
+  const chosen = own.length > 0 ? own : all;
+  const places = chosen.map(({ relay }) => relay);
+  if (new Set(places.map(describeServer)).size > 1) throw ambiguity(selector.name, places);
+  const isNamed = !hasTools(context) || selector.client !== undefined || selector.project !== undefined;
+  if (own.length > 0 || !force || (all.length === 1 && isNamed)) return chosen;
+  const flag = hasTools(context) ? 'allWindows' : '--all-windows';
+  throw new UserError(
+    `"${selector.name}" runs in ${count(all.length, 'window')}, and not in yours. ${flag} restarts it there.`,
+  );
 }
 
 const summed = (servers: RestartResult[]): Restarts => ({
@@ -104,44 +130,58 @@ const summed = (servers: RestartResult[]): Restarts => ({
   servers,
 });
 
-/** Replaces the client's own copy of a server. A healthy one is left alone unless `force` is set. */
-export async function restartServer(
+async function restartEach(
   context: Context,
-  selector: ServerSelector & { relay?: string },
-  force: boolean,
-): Promise<Restarts> {
-  const { servers, redactor } = await survey(context);
-  const chosen = callersServers(context, servers, selector);
-  const connections =
-    selector.relay === undefined
-      ? connectionsOf(chosen)
-      : connectionsOf(servers).filter(({ relay }) => relay.relay === selector.relay);
-  if (connections.length === 0) return summed(redactor.data(chosen.map((server) => unreachable(context, server))));
-
-  const places = connections.map(({ relay }) => relay);
-  if (new Set(places.map(describeServer)).size > 1) throw ambiguity(selector.name, places);
-  const results = inCallersWindow(context, connections).map((connection) =>
-    restartConnection(context, connection, force),
-  );
-  return summed(redactor.data(await Promise.all(results)));
+  connections: readonly Connection[],
+  force = false,
+): Promise<RestartResult[]> {
+  return Promise.all(connections.map((connection) => restartConnection(context, connection, force)));
 }
 
-/** Restarts every supervised server that is unwell, or with `force` every one. A client that asks means its own. */
+/** Replaces the caller's own copy of a server. A healthy one is left alone unless `force` is set. */
+export async function restartServer(
+  context: Context,
+  { relay, ...selector }: ServerSelector & { relay?: string },
+  options: RestartOptions,
+): Promise<Restarts> {
+  const known = await survey(context);
+  const { servers, redactor } = known;
+  const named = callersServers(context, servers, selector);
+  const isWide = relay !== undefined || options.allWindows;
+  const chosen = isWide ? filterServers(context, servers, selector) : named;
+  const running = await findRunning(context, known, [...chosen, ...named]);
+  const all = connectionsOf(chosen, running).filter(
+    (connection) => relay === undefined || connection.relay.relay === relay,
+  );
+  if (all.length === 0)
+    return summed(
+      redactor.data(named.map((server) => unreachable(context, server, leadingCopy(running.copiesOf(server))))),
+    );
+  const connections = isWide ? all : meant(context, all, running, selector, options);
+  return summed(redactor.data(await restartEach(context, connections, options.force)));
+}
+
+/** Restarts every supervised server that is unwell, or with `force` every one. A client that asks means its own window. */
 export async function restartAll(
   context: Context,
   scope: Omit<ServerSelector, 'name'>,
-  force: boolean,
+  { force, allWindows }: RestartOptions,
 ): Promise<Restarts> {
-  const { servers, redactor } = await survey(context);
-  const { caller } = context;
-  const meansOwn = caller.client !== undefined && scope.client === undefined && scope.project === undefined;
-  const all = connectionsOf(filterServers(context, servers, scope));
-  const isOwn = ({ server, relay }: Connection): boolean =>
-    [caller.client, null].includes(relay.client ?? server.client) && relay.project === caller.project;
-  const connections = meansOwn ? inCallersWindow(context, all.filter(isOwn)) : all;
-  return summed(
-    redactor.data(await Promise.all(connections.map((connection) => restartConnection(context, connection, force)))),
-  );
+  const known = await survey(context);
+  const chosen = filterServers(context, known.servers, scope).filter(({ relays }) => relays.length > 0);
+  const running = await findRunning(context, known, chosen);
+  const all = connectionsOf(chosen, running);
+  const meansOwn = hasTools(context) && !allWindows && scope.client === undefined && scope.project === undefined;
+  const { project } = context.caller;
+  // An editor may serve several projects from one process.
+  const connections = meansOwn
+    ? all.filter(
+        ({ copy, relay }) =>
+          isCallers(copy) &&
+          (relay.project === project || !all.some((it) => isCallers(it.copy) && it.relay.project === project)),
+      )
+    : all;
+  return summed(known.redactor.data(await restartEach(context, connections, force)));
 }
 
 export function restartsText({ servers }: Restarts): string {
@@ -149,7 +189,7 @@ export function restartsText({ servers }: Restarts): string {
   const skipped = servers.length > 1 ? servers.filter(({ outcome }) => outcome === 'skipped') : [];
   const lines = servers
     .filter((result) => !skipped.includes(result))
-    .map((result) => `${describeServer(result)}: ${result.message}`);
+    .flatMap((result) => `${describeServer(result)}: ${result.message}`.split('\n'));
   if (skipped.length > 0)
     lines.push(`Left ${count(skipped.length, 'sound server')} alone: ${skipped.map(({ name }) => name).join(', ')}.`);
   return lines.map(oneLine).join('\n');

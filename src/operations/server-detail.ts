@@ -68,7 +68,7 @@ function readLogged(log: EventLog, query: DetailQuery): Logged {
 }
 
 function toolsOf({ record }: StoredRecord, server: KnownServer | undefined, usage: ToolUsage[]): ToolDetail[] {
-  const lists = [...toolListsFor(server?.entry, server?.client ?? null), server?.configured?.tools ?? {}];
+  const lists = toolListsFor(server?.entry, server?.client ?? null, server?.configured?.tools);
   return record.latest.tools.map(({ definition }) => {
     const uses = usage.filter(({ tool }) => tool === definition.name);
     const sum = (amount: (use: ToolUsage) => number): number => uses.reduce((total, use) => total + amount(use), 0);

@@ -1,5 +1,7 @@
 import prettyBytes from 'pretty-bytes';
-import { commandLine, count, oneLine } from '../core/text.ts';
+import prettyMs from 'pretty-ms';
+import { ownCommand } from '../config/own-command.ts';
+import { count, oneLine } from '../core/text.ts';
 import { problemsText, type Tabulate } from './inventory-text.ts';
 import { describeService } from './services.ts';
 import type { Status, StatusRow } from './status.ts';
@@ -14,23 +16,36 @@ export function noServersText(problems: Status['problems']): string {
   return problems.length === 0 ? 'No MCP servers found.' : 'No MCP servers could be read.';
 }
 
-function totals(servers: readonly StatusRow[]): string {
+export function totals(servers: readonly StatusRow[]): string {
   const tally = WORST_FIRST.map((state) => [servers.filter((row) => row.state === state).length, state] as const);
   return `${count(servers.length, 'server')}: ${tally.flatMap(([amount, state]) => (amount > 0 ? `${amount} ${state}` : [])).join(', ')}.`;
 }
 
-function remarks(row: StatusRow): string[] {
+/** What there is to say of a row besides its figures. */
+export function remarksOf(row: StatusRow): { error?: string; fix?: string; lastDrop?: string; toolsChanged?: string } {
   const { name, error, fix, lastFailure, retryInMs, toolsChanged, state } = row;
   const retry = state === 'dropped' && retryInMs !== null ? ` Restarting in ${Math.ceil(retryInMs / 1000)} s.` : '';
-  return [
-    error !== null && `${error}${retry} Fix: ${fix}`,
-    error === null &&
-      lastFailure &&
-      `last dropped at ${lastFailure.time} (${lastFailure.cause}): ${lastFailure.summary}`,
-    toolsChanged !== null &&
-      `its tools differ from the pinned ones (${toolsChanged}). The user accepts them with: ${commandLine(['mcp-manager', 'pin', name])}`,
-  ].flatMap((remark) => (remark ? oneLine(`${name}${row.client ? ` (${row.client})` : ''}: ${remark}`) : []));
+  return {
+    ...(error !== null && { error: error + retry, fix: fix ?? undefined }),
+    ...(error === null &&
+      lastFailure && { lastDrop: `${lastFailure.time} (${lastFailure.cause}): ${lastFailure.summary}` }),
+    ...(toolsChanged !== null && {
+      toolsChanged: `${toolsChanged}. The user accepts them with: ${ownCommand('pin', name)}`,
+    }),
+  };
 }
+
+function remarks(row: StatusRow): string[] {
+  const { error, fix, lastDrop, toolsChanged } = remarksOf(row);
+  return [
+    error && `${error} Fix: ${fix}`,
+    lastDrop && `last dropped at ${lastDrop}`,
+    toolsChanged && `its tools differ from the pinned ones: ${toolsChanged}`,
+  ].flatMap((remark) => (remark ? oneLine(`${row.name}${row.client ? ` (${row.client})` : ''}: ${remark}`) : []));
+}
+
+export const showUptime = (ms: number): string => prettyMs(Math.max(ms, 1000), { compact: true });
+export const showBytes = (bytes: number): string => prettyBytes(bytes, { binary: true });
 
 function unusedText(servers: readonly StatusRow[]): string {
   const names = [...new Set(servers.flatMap(({ costlyAndUnused, name }) => (costlyAndUnused ? oneLine(name) : [])))];
@@ -42,46 +57,35 @@ function unusedText(servers: readonly StatusRow[]): string {
 export interface StatusStyle {
   tabulate: Tabulate;
   paint?(state: StatusRow['state'], text: string): string;
-  mostRows?: number;
+  /** Takes the place of the totals. */
+  heading?: string;
 }
 
+const amount = (value: number | null, format: (value: number) => string = String): string =>
+  value === null ? '-' : format(value);
+
 export function statusText({ servers, services, problems }: Status, style: StatusStyle): string {
-  const { tabulate, paint = (_state, text) => text, mostRows = servers.length } = style;
+  const { tabulate, paint = (_state, text) => text, heading } = style;
   const sorted = worstFirst(servers);
   const placeOf = ({ name, client }: StatusRow): string => JSON.stringify([name, client]);
   const showsProjects = new Set(servers.map(placeOf)).size < servers.length;
-  const amount = (value: number | null, format: (value: number) => string = String): string =>
-    value === null ? '-' : format(value);
-  const rows = sorted
-    .slice(0, mostRows)
-    .map((row) => [
-      oneLine(row.name),
-      oneLine(row.client ?? '-'),
-      paint(row.state, row.enabled ? row.state : `${row.state} (disabled)`),
-      amount(row.pid),
-      amount(row.relay === null ? null : row.restarts),
-      amount(row.latencyMs, (ms) => `${ms.toFixed(1)} ms`),
-      amount(row.memoryBytes, (bytes) => prettyBytes(bytes, { binary: true })),
-      amount(row.tokens),
-      amount(row.calls),
-      ...(showsProjects ? [oneLine(row.project ?? '-')] : []),
-    ]);
-  const head = [
-    'SERVER',
-    'CLIENT',
-    'STATE',
-    'PID',
-    'RESTARTS',
-    'LATENCY',
-    'MEMORY',
-    'TOKENS',
-    'CALLS',
-    ...(showsProjects ? ['PROJECT'] : []),
-  ];
+  const columns: Record<string, (row: StatusRow) => string> = {
+    SERVER: ({ name }) => oneLine(name),
+    CLIENT: ({ client }) => oneLine(client ?? '-'),
+    STATE: ({ state, enabled }) => paint(state, enabled ? state : `${state} (disabled)`),
+    PID: ({ pid }) => amount(pid),
+    UPTIME: ({ uptimeMs }) => amount(uptimeMs, showUptime),
+    RESTARTS: ({ relay, restarts }) => amount(relay === null ? null : restarts),
+    LATENCY: ({ latencyMs }) => amount(latencyMs, (ms) => `${ms.toFixed(1)} ms`),
+    MEMORY: ({ memoryBytes }) => amount(memoryBytes, showBytes),
+    TOKENS: ({ tokens }) => amount(tokens),
+    CALLS: ({ calls }) => amount(calls),
+    ...(showsProjects && { PROJECT: ({ project }) => oneLine(project ?? '-') }),
+  };
+  const rows = sorted.map((row) => Object.values(columns).map((cell) => cell(row)));
   return [
-    servers.length === 0 ? noServersText(problems) : totals(servers),
-    rows.length > 0 && tabulate(head, rows),
-    servers.length > mostRows && `${servers.length - mostRows} more are left out. Name a client to narrow the list.`,
+    heading ?? (servers.length === 0 ? noServersText(problems) : totals(servers)),
+    rows.length > 0 && tabulate(Object.keys(columns), rows),
     [...new Set(sorted.flatMap(remarks))].join('\n'),
     unusedText(servers),
     services.map((service) => `Service ${oneLine(describeService(service))}`).join('\n'),

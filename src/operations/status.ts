@@ -1,7 +1,7 @@
+import { resolve } from 'node:path';
 import { measureTrees, type Usage } from '../../supervisor/process/usage.ts';
 import { readRecords, type StoredRecord } from '../catalog/records.ts';
 import type { RelayStatus } from '../core/control.ts';
-import { messageOf } from '../core/errors.ts';
 import type { FileProblem, Scope } from '../core/inventory.ts';
 import { MIB } from '../core/limits.ts';
 import {
@@ -13,17 +13,23 @@ import {
 } from '../core/servers.ts';
 import { estimateTokens } from '../core/tokens.ts';
 import { isToolShown, toolListsFor } from '../core/tool-lists.ts';
-import { databaseFile } from '../store/database.ts';
-import { readEventLog, type ServerUsage } from '../store/reader.ts';
+import { loadClients } from '../inventory/clients.ts';
+import { EventLog, readEventLog, type ServerUsage } from '../store/reader.ts';
+import { dashboardAddress, fixWithoutRelay, reconnectStep } from './advice.ts';
 import { filterServers, matchServers } from './choose.ts';
 import type { Context } from './context.ts';
+import { type Copy, isCallers } from './copies/copy.ts';
+import { findRunning } from './copies/index.ts';
+import { loggedName } from './copies/supervised.ts';
 import { pinChangeOf, recordOf } from './pins.ts';
 import { listServices, type ServiceReport } from './services.ts';
 import { type KnownServer, type Survey, survey } from './survey.ts';
 
 const COSTLY = { tokens: 1000, memoryBytes: 100 * MIB };
+/** A server is not called unused before its calls have been counted for this long. */
+const UNUSED_AFTER_MS = 7 * 86_400_000;
 
-/** A live connection, or a configured server that has none. */
+/** A window's copy of a server, or a server that no window runs. */
 export interface StatusRow
   extends ServerIdentity,
     Pick<RelayStatus, 'pid' | 'restarts' | 'latencyMs' | 'lastSeen' | 'retryInMs' | 'lastFailure'> {
@@ -31,7 +37,13 @@ export interface StatusRow
   scope: Scope | null;
   transport: Transport;
   enabled: boolean;
+  supervised: boolean;
   relay: string | null;
+  /** The client's process, which tells its windows apart. */
+  clientPid: number | null;
+  /** It is in the window that started this manager. */
+  isCallers: boolean;
+  uptimeMs: number | null;
   /** Of the server's whole process tree. */
   memoryBytes: number | null;
   cpuPercent: number | null;
@@ -52,28 +64,53 @@ export interface Status {
   servers: StatusRow[];
   services: ServiceReport[];
   problems: FileProblem[];
+  /** The dashboard's address, unless it is off. */
+  dashboard: string | null;
 }
 
 interface Evidence extends Pick<Survey, 'settings' | 'redactor'> {
   usage: Map<number, Usage>;
   records: Map<string, StoredRecord[]>;
   calls: Map<string, ServerUsage[]>;
+  /** The names whose calls have been counted for long enough to judge. */
+  longWatched: Set<string>;
+  context: Context;
 }
 
-function trouble({ state, lastFailure, callsInFlight }: RelayStatus): Pick<StatusRow, 'error' | 'fix'> {
-  if (state === 'degraded') {
-    const error = `It is not answering health checks${callsInFlight > 0 ? ' while it works on a call' : ''}.`;
-    return { error, fix: 'Wait for it, or restart it.' };
-  }
-  const failure = state === 'dropped' || state === 'failed' ? lastFailure : null;
-  return { error: failure?.summary ?? null, fix: failure?.fix ?? null };
-}
-
-function liveFacts(relay: RelayStatus, { usage }: Evidence): Partial<StatusRow> {
+function relayFacts(relay: RelayStatus): Partial<StatusRow> {
   const { client, project, state, transport, pid, restarts, latencyMs, lastSeen, retryInMs, lastFailure } = relay;
   const facts = { project, state, transport, pid, restarts, latencyMs, lastSeen, retryInMs, lastFailure };
-  return { ...facts, ...(client && { client }), relay: relay.relay, ...trouble(relay), ...usage.get(pid ?? 0) };
+  return { ...facts, ...(client && { client }), relay: relay.relay, supervised: true };
 }
+
+function faultFacts({ fault, relay, window }: Copy, server: KnownServer, { context }: Evidence): Partial<StatusRow> {
+  if (!fault) return {};
+  const { state, diagnosis, time } = fault;
+  const client = window?.client ?? loadClients(context).clients.find(({ id }) => id === server.client);
+  const isDirect = !relay && server.configured?.supervised === false;
+  const fix = isDirect ? fixWithoutRelay(fault, reconnectStep(client, server.name)) : diagnosis.fix;
+  const isFailure = !relay || fault.source !== 'relay';
+  return {
+    state,
+    error: diagnosis.summary,
+    fix,
+    ...(isFailure && { lastFailure: { ...diagnosis, fix, time: new Date(time).toISOString() } }),
+  };
+}
+
+function copyFacts(copy: Copy, server: KnownServer, evidence: Evidence): Partial<StatusRow> {
+  const { relay, process, window } = copy;
+  return {
+    ...(window && { clientPid: window.process.pid, project: window.project ?? server.project }),
+    ...(process && { pid: process.pid, state: 'unsupervised', supervised: false }),
+    ...(relay && relayFacts(relay)),
+    ...evidence.usage.get(pidOf(copy) ?? 0),
+    ...faultFacts(copy, server, evidence),
+    isCallers: isCallers(copy),
+  };
+}
+
+const pidOf = ({ relay, process }: Copy): number | undefined => relay?.pid ?? process?.pid;
 
 function costs(
   server: KnownServer,
@@ -81,7 +118,7 @@ function costs(
   evidence: Evidence,
 ): Pick<StatusRow, 'tools' | 'tokens' | 'calls' | 'toolsChanged'> {
   const stored = recordOf(evidence.records.get(who.name) ?? [], who);
-  const lists = [...toolListsFor(server.entry, who.client), server.configured?.tools ?? {}];
+  const lists = toolListsFor(server.entry, who.client, server.configured?.tools);
   const shown = stored?.record.latest.tools.filter(({ definition }) => isToolShown(definition.name, lists));
   // A user-wide server's calls count in every project.
   const counted = (evidence.calls.get(who.name) ?? []).filter((row) =>
@@ -95,7 +132,7 @@ function costs(
   };
 }
 
-function rowOf(server: KnownServer, relay: RelayStatus | undefined, evidence: Evidence): StatusRow {
+function rowOf(server: KnownServer, copy: Copy | undefined, evidence: Evidence): StatusRow {
   const { name, client, project, configured, entry } = server;
   const row = {
     name,
@@ -112,15 +149,22 @@ function rowOf(server: KnownServer, relay: RelayStatus | undefined, evidence: Ev
     fix: null,
     retryInMs: null,
     lastFailure: null,
+    supervised: configured?.supervised ?? entry?.supervise !== false,
     relay: null,
+    clientPid: null,
+    isCallers: false,
+    uptimeMs: null,
     scope: configured?.scope ?? null,
     transport: configured?.transport ?? (entry?.url === undefined ? 'stdio' : (entry.transport ?? 'http')),
     enabled: (configured ?? entry)?.enabled !== false,
-    ...costs(server, relay ?? server, evidence),
-    ...(relay && liveFacts(relay, evidence)),
+    ...costs(server, copy?.relay ?? server, evidence),
+    ...(copy && copyFacts(copy, server, evidence)),
   } satisfies Omit<StatusRow, 'costlyAndUnused'>;
   const isCostly = (row.tokens ?? 0) >= COSTLY.tokens || (row.memoryBytes ?? 0) >= COSTLY.memoryBytes;
-  return { ...row, costlyAndUnused: row.enabled && isCostly && row.calls === 0 };
+  return {
+    ...row,
+    costlyAndUnused: row.enabled && isCostly && row.calls === 0 && evidence.longWatched.has(loggedName(server)),
+  };
 }
 
 function byName<T>(items: readonly T[], nameOf: (item: T) => string): Map<string, T[]> {
@@ -134,6 +178,14 @@ function distinct(problems: readonly FileProblem[]): FileProblem[] {
   return [...new Map(problems.map((problem) => [problem.file + problem.message, problem])).values()];
 }
 
+function callCounts(log: EventLog, servers: readonly KnownServer[]): Pick<Evidence, 'calls' | 'longWatched'> {
+  const names = [
+    ...new Set(servers.flatMap((server) => (server.configured?.supervised === false ? [] : loggedName(server)))),
+  ];
+  const longWatched = names.filter((name) => Date.now() - (log.firstStart(name) ?? Date.now()) >= UNUSED_AFTER_MS);
+  return { calls: byName(log.callsByServer(), (row) => row.name), longWatched: new Set(longWatched) };
+}
+
 /** The live state of every server, or of those chosen. It starts nothing. */
 export async function status(context: Context, selector: Partial<ServerSelector> = {}): Promise<Status> {
   const [known, host] = await Promise.all([survey(context), listServices(context)]);
@@ -143,28 +195,26 @@ export async function status(context: Context, selector: Partial<ServerSelector>
       ? filterServers(context, known.servers, selector)
       : matchServers(context, known.servers, { ...selector, name });
   const { records, problems } = readRecords(context.home, name);
-  const pids = chosen.flatMap(({ relays }) => relays.flatMap(({ pid }) => pid ?? []));
-  const [usage, calls] = await Promise.all([
-    measureTrees(pids, context.platform),
-    readEventLog(context.home, (log) => log.callsByServer()).catch((error) => {
-      problems.push({ file: databaseFile(context.home), message: messageOf(error) });
-      return [];
-    }),
+  const running = await findRunning(context, known, chosen);
+  const project = selector.project && resolve(context.cwd, selector.project);
+  const isInProject = ({ window, relay }: Copy): boolean =>
+    !project || relay !== undefined || (window?.project ?? project) === project;
+  const copiesOf = (server: KnownServer): Copy[] => running.copiesOf(server).filter(isInProject);
+  const pids = chosen.flatMap(copiesOf).flatMap((copy) => pidOf(copy) ?? []);
+  const [usage, logged] = await Promise.all([
+    measureTrees(pids, context.platform, running.processes.all),
+    // Why it cannot be read is among the problems already.
+    readEventLog(context.home, (log) => callCounts(log, chosen)).catch(() => callCounts(EventLog.EMPTY, [])),
   ]);
-  const evidence = {
-    ...known,
-    usage,
-    records: byName(records, ({ record }) => record.name),
-    calls: byName(calls, (row) => row.name),
-  };
-  const servers = chosen.flatMap((server) =>
-    server.relays.length === 0
-      ? rowOf(server, undefined, evidence)
-      : server.relays.map((relay) => rowOf(server, relay, evidence)),
-  );
+  const evidence = { ...known, ...logged, context, usage, records: byName(records, ({ record }) => record.name) };
+  const servers = chosen.flatMap((server) => {
+    const copies = copiesOf(server);
+    return (copies.length > 0 ? copies : [undefined]).map((copy) => rowOf(server, copy, evidence));
+  });
   return known.redactor.data({
     servers,
     services: host.services,
-    problems: distinct([...known.problems, ...host.problems, ...problems]),
+    problems: distinct([...known.problems, ...host.problems, ...problems, ...running.problems]),
+    dashboard: dashboardAddress(known.settings),
   });
 }

@@ -1,4 +1,5 @@
 import { setImmediate as otherWork } from 'node:timers/promises';
+import { isWindowId } from '../copies/client-windows.ts';
 import type { Sample } from '../core/events.ts';
 import { isAbout, type ServerIdentity } from '../core/servers.ts';
 import { type EventLog, type EventMark, type LoggedSample, readEventLog } from '../store/reader.ts';
@@ -51,6 +52,8 @@ function transitionsSince(log: EventLog, name: string, rows: readonly StatusRow[
   const marks: EventMark[] = [];
   let earlier = 0;
   for (const mark of log.marks(name, TRANSITIONS)) {
+    // Of a copy without a relay only the drop is known, which would draw it as never up.
+    if (isWindowId(mark.relay)) continue;
     marks.push(mark);
     unseen.delete(mark.relay);
     if (mark.time < since) earlier++;

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { parse } from 'shell-quote';
+import { ownCommand } from '../config/own-command.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Machine } from '../core/machine.ts';
-import { commandLine, oneLine, truncate } from '../core/text.ts';
+import { oneLine, truncate } from '../core/text.ts';
 import { githubRepository } from './lookup/github.ts';
 import { isRunner, targetOfCommand } from './runners.ts';
 import { npmSpec, pythonSpec, type Target } from './spec.ts';
@@ -20,7 +21,9 @@ function wordsOf(text: string): string[] {
 function urlTarget(url: string, args: readonly string[]): Target {
   if (!URL.canParse(url)) throw new UsageError(`${url} is not a valid URL.`);
   if (githubRepository(url)) {
-    throw new UsageError(`That is a repository, not a server. "mcp-manager discover ${url}" names its package.`);
+    throw new UsageError(
+      `That is a repository, not a server. To find its package, run: ${ownCommand('discover', url)}`,
+    );
   }
   if (args.length > 0) throw new UsageError('A server at a URL takes no arguments.');
   return { kind: 'url', name: url, spec: url, args: [] };
@@ -62,5 +65,5 @@ export function labelOf({ kind, spec }: Pick<Target, 'kind' | 'spec'>): string {
 }
 
 export function inspectCommand(target: Target): string {
-  return commandLine(['mcp-manager', 'inspect', ...wordsFor(target)]);
+  return ownCommand('inspect', ...wordsFor(target));
 }

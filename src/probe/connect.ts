@@ -4,8 +4,8 @@ import type { Connect } from '../core/upstream.ts';
 import type { RemoteOptions } from '../remote/connect.ts';
 
 /** Reaches a server just as its definition says, over whichever transport that names. */
-export async function connectLaunch(launch: Launch, options: RemoteOptions): Promise<Connect> {
-  if (launch.transport === 'stdio') return connectProcess(launch);
+export async function connectLaunch(launch: Launch, options: RemoteOptions, isTrial = false): Promise<Connect> {
+  if (launch.transport === 'stdio') return connectProcess(launch, isTrial ? 'all' : 'tree');
   const { connectRemote } = await import('../remote/connect.ts');
   return connectRemote(launch, options);
 }

@@ -112,7 +112,11 @@ export class Connection {
   private listener(): UpstreamListener {
     return {
       messages: (messages) => {
-        for (const message of messages) this.receive(message);
+        for (const message of messages) {
+          // Clients on the TypeScript SDK drop such a line.
+          if (message.irregular) this.observer.stray?.(message.bytes.toString().trimEnd());
+          this.receive(message);
+        }
       },
       stray: (line) => this.observer.stray?.(line),
       stderr: () => {},

@@ -5,6 +5,9 @@ import type { Launch } from '../core/servers.ts';
 import { classify } from '../diagnosis/classify.ts';
 import { factsOf } from '../diagnosis/launch-facts.ts';
 import { quoted } from '../diagnosis/verdict.ts';
+import { endingOnOutage, hasCachedCopy, type Outage } from '../npx/outage.ts';
+import { diagnoseOutage, outageSummary } from '../npx/outage-diagnosis.ts';
+import { connectPackaged } from '../npx/packaged.ts';
 import { connectLaunch } from './connect.ts';
 import { observe, type ProbeFailure } from './observe.ts';
 import { type Probed, type Subject, toProbed } from './report.ts';
@@ -16,6 +19,12 @@ const INSTALL_WAIT_MS = 300_000;
 export interface ProbeOptions extends Subject {
   /** A limit that is given is kept. The default one stretches for a server that is still being downloaded. */
   timeoutMs?: number;
+  /** A relay would start it, and so leave npx out where it can. */
+  supervised?: boolean;
+  /** How long its client waits for it to start. */
+  startupLimitMs?: number;
+  /** The user is only trying this code, so what it lets go ends with it too. */
+  isTrial?: boolean;
   signal?: AbortSignal;
   progress?(message: string): void;
 }
@@ -33,14 +42,27 @@ function diagnose({ phase, symptom, badAnswer }: ProbeFailure, facts: Failure, r
 
 /** Starts or connects to a server, and reports on it. The caller answers for being allowed to. */
 export async function probeLaunch(machine: Machine, launch: Launch, options: ProbeOptions): Promise<Probed> {
-  const { name, redactor, timeoutMs, signal, progress } = options;
+  const { name, redactor, timeoutMs, supervised, startupLimitMs, signal, progress } = options;
   signal?.throwIfAborted();
   redactor.learnFrom(launch);
   const facts = factsOf(launch, machine);
-  const onSecret = (secret: string): void => redactor.learn([secret]);
-  const connect = await connectLaunch(launch, { name, home: machine.home, env: machine.env, onSecret });
+  const onSecret = (secret: string, shortLived?: boolean): void =>
+    shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
+  const { home, env } = machine;
+  const isPackaged = supervised && launch.transport === 'stdio';
+  let connect = isPackaged
+    ? connectPackaged(launch, home)
+    : await connectLaunch(launch, { name, home, env, onSecret }, options.isTrial);
+  const outages: Outage[] = [];
+  // A relay does not wait for the registry where it has a copy to start.
+  if (launch.transport === 'stdio' && !(supervised && hasCachedCopy(launch, home)))
+    connect = endingOnOutage(connect, launch, home, (outage) => outages.push(outage));
   const extraMs = (silence: Symptom): number => {
-    if (timeoutMs !== undefined || classify({ ...facts, ...silence, phase: 'startup' }).cause !== 'slow-start')
+    if (
+      timeoutMs !== undefined ||
+      signal?.aborted ||
+      classify({ ...facts, ...silence, phase: 'startup' }).cause !== 'slow-start'
+    )
       return 0;
     progress?.(`${name} seems to be downloading; waiting for that to finish`);
     return INSTALL_WAIT_MS;
@@ -51,5 +73,15 @@ export async function probeLaunch(machine: Machine, launch: Launch, options: Pro
     machine.platform,
   );
   signal?.throwIfAborted();
+  const [outage] = outages;
+  if (outage && !outage.cached)
+    return toProbed(seen, diagnose({ phase: 'startup', symptom: outage.symptom }, facts, redactor), options);
+  if (outage?.cached) {
+    if (outage.waitMs >= (startupLimitMs ?? DEFAULT_TIMEOUT_MS))
+      return toProbed(seen, diagnoseOutage(outage, name, startupLimitMs), options);
+    const probed = await probeLaunch(machine, outage.cached, options);
+    probed.report.warnings.push(outageSummary(outage));
+    return probed;
+  }
   return toProbed(seen, seen.failure && diagnose(seen.failure, facts, redactor), options);
 }

@@ -3,6 +3,7 @@ import type { Phase, Symptom } from '../core/diagnosis.ts';
 import type { Message } from '../core/message.ts';
 import { LIST_KINDS, type ListCapability, type ListKind, TOOLS_LIST } from '../core/methods.ts';
 import type { Connect, Upstream } from '../core/upstream.ts';
+import { quoted } from '../diagnosis/verdict.ts';
 import { McpClient } from './client.ts';
 import { BadAnswer, NoAnswer } from './failure.ts';
 import type { Greeting } from './handshake.ts';
@@ -132,7 +133,7 @@ class Observer {
       } catch (error) {
         const survived = error instanceof BadAnswer || (error instanceof NoAnswer && !client.connection.ended);
         if (kind === TOOLS_LIST || !survived) throw error;
-        this.seen.warnings.push(error.message);
+        this.seen.warnings.push(`One of its lists could not be had: ${quoted(error.message)}.`);
         if (this.deadline.signal.aborted) return;
       }
     }

@@ -1,4 +1,5 @@
 import type { ControlHandlers } from '../control/server.ts';
+import { within } from '../core/clock.ts';
 import type { RelayStatus } from '../core/control.ts';
 import type { ServerIdentity } from '../core/servers.ts';
 import type { EventWriter } from '../store/writer.ts';
@@ -10,6 +11,9 @@ import type { ConfiguredTools } from './tool-policy.ts';
 
 /** Whoever asks for the status may read the log next, and can wait this long for it to be whole. */
 const FLUSH_WAIT_MS = 20;
+
+/** A look waits this long for a server whose entry has just been corrected. */
+const RETRY_WAIT_MS = 2000;
 
 export interface Controlled {
   id: string;
@@ -46,6 +50,11 @@ function statusOf({ id, relay, target, identity }: Controlled): RelayStatus {
   };
 }
 
+async function retryIfEdited({ relay, target }: Controlled): Promise<void> {
+  const isDown = (): boolean => relay.status.state === 'failed' || relay.status.state === 'dropped';
+  if (isDown() && (await target.hasChanged('look')) && isDown()) await restart(relay, false);
+}
+
 export function controlHandlers(controlled: Controlled): ControlHandlers {
   const { relay, target, writer, tools, sideCalls } = controlled;
   const status = async (): Promise<RelayStatus> => {
@@ -54,10 +63,19 @@ export function controlHandlers(controlled: Controlled): ControlHandlers {
     return statusOf(controlled);
   };
   return {
-    status,
-    async restart({ force, update }) {
-      if (update) target.update(update);
-      return { restarted: await restart(relay, force), status: await status() };
+    async status() {
+      await within(RETRY_WAIT_MS, retryIfEdited(controlled));
+      return status();
+    },
+    async restart({ force }) {
+      const reason = await target.readEntry();
+      const restarted = await restart(relay, force);
+      const unapplied = restarted && reason !== undefined ? relay.options.redactor.text(reason) : undefined;
+      return { restarted, status: await status(), unapplied };
+    },
+    async entry() {
+      const found = await target.clientEntry();
+      return { entry: found ? { file: found.file, name: found.name, project: found.project } : null };
     },
     async reload() {
       target.reload();

@@ -74,7 +74,7 @@ export class Batch {
         addLine.run(...who, relay, time, kind, ok === null ? null : Number(ok), tool, text, JSON.stringify(detail));
       for (const kind of new Set(this.lines.map((line) => line.kind))) capLines(database, name, kind);
       for (const { time, type, ...detail } of this.events)
-        addEvent.run(...who, relay, time, type, JSON.stringify(detail));
+        addEvent.run(...who, relay, time, type, JSON.stringify({ ...detail, redaction: 2 }));
       for (const { time, latencyMs, memoryBytes } of this.samples)
         addSample.run(...who, relay, time, latencyMs, memoryBytes);
       for (const [tool, { count, errors, totalMs, maxMs }] of this.calls) {

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import type { Database, Statement } from 'better-sqlite3';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { EventType, LoggedEvent, LogLine, Sample, ServerEvent } from '../core/events.ts';
+import { mapStrings } from '../core/json.ts';
+import { maskOpaque } from '../core/redaction/patterns.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
 import { fileIdentity, isCorruption, setAside } from './damage.ts';
 import { databaseFile, openDatabase } from './database.ts';
@@ -10,6 +12,7 @@ const LOCK_WAIT_MS = 2000;
 
 export interface EventQuery extends Partial<ServerSelector> {
   types?: readonly EventType[];
+  relay?: string;
   /** Only events with a greater id. */
   afterId?: number;
   limit: number;
@@ -74,13 +77,22 @@ const OF_TYPES = 'type IN (SELECT value FROM json_each(?))';
 type Condition = readonly [sql: string, value: string | number | undefined];
 
 function toEvent({ time, detail, ...row }: EventRow): LoggedEvent {
-  const { exitCode = null, signal = null, stderr = null, ...rest } = JSON.parse(detail) as Omit<ServerEvent, 'type'>;
+  const { redaction, ...stored } = JSON.parse(detail) as Omit<ServerEvent, 'type'> & { redaction?: number };
+  // The first release knew fewer secrets, and the entry that would tell us which they were may be gone.
+  const {
+    exitCode = null,
+    signal = null,
+    stderr = null,
+    ...rest
+  } = redaction ? stored : mapStrings(stored, maskOpaque);
   return { ...row, time: new Date(time).toISOString(), exitCode, signal, stderr, ...rest };
 }
 
 /** Queries on the event log. Where there is no log yet, each finds nothing. */
 export class EventLog {
   private readonly statements = new Map<string, Statement>();
+
+  static readonly EMPTY = new EventLog(undefined);
 
   constructor(private readonly database: Database | undefined) {}
 
@@ -91,6 +103,7 @@ export class EventLog {
       query,
       [
         [OF_TYPES, query.types && JSON.stringify(query.types)],
+        ['relay = ?', query.relay],
         ['id > ?', query.afterId],
       ],
       `ORDER BY id DESC LIMIT ${Math.trunc(query.limit)}`,
@@ -152,6 +165,12 @@ export class EventLog {
     return this.select(columns, selector, [['time >= ?', since]], 'ORDER BY time');
   }
 
+  /** When a relay first ran a server of this name, as far back as the log goes. */
+  firstStart(name: string): number | undefined {
+    const condition: Condition = ['type = ?', 'start'];
+    return this.select<{ time: number }>('time FROM events', { name }, [condition], 'ORDER BY id LIMIT 1')[0]?.time;
+  }
+
   /** Every name that has events. */
   names(): string[] {
     return this.select<{ name: string }>('DISTINCT name FROM events', {}, [], '').map(({ name }) => name);
@@ -190,7 +209,7 @@ async function withDatabase<T>(home: string, read: Read<T>): Promise<T> {
 
 /** Runs queries on the event log. Rejects with a UserError where it cannot be read. */
 export async function readEventLog<T>(home: string, read: Read<T>): Promise<T> {
-  if (!existsSync(databaseFile(home))) return read(new EventLog(undefined));
+  if (!existsSync(databaseFile(home))) return read(EventLog.EMPTY);
   const identity = fileIdentity(home);
   try {
     return await withDatabase(home, read);

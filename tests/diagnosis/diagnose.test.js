@@ -61,7 +61,7 @@ test('one mcp_diagnose explains each of five broken servers', async () => {
   ]) {
     const response = await manager.call('mcp_diagnose', { name });
     expectVerdict(response.result.structuredContent, cause, fact);
-    expect(textOf(response)).toMatch(/untrusted[\s\S]*> Fix: [\s\S]*preflight, just now[\s\S]*\/mcp/);
+    expect(textOf(response)).toMatch(new RegExp(`preflight, just now.*\nFix: .*/mcp reconnect ${name}$`, 's'));
   }
 });
 
@@ -167,9 +167,10 @@ describe("a client's own log", () => {
     const stamp = new Date(Date.now() - MINUTE).toISOString();
     const log = `${stamp} [info] Connection state: Starting\n${stamp} [info] Connection state: Error spawn node ENOENT\n`;
     box.write('.config/Code/logs/1/window1/mcpServer.mcp.config.usrlocal.notes.log', log);
-    expect((await diagnose(box)).cause).toBe('healthy');
     utimesSync(file, 0, 0);
     expectVerdict(await diagnose(box), 'command-not-found', 'another PATH');
+    utimesSync(file, new Date(), new Date());
+    expect((await diagnose(box)).cause).toBe('healthy');
   });
 
   test('that is shared between servers is read for this one only', async () => {
@@ -316,7 +317,7 @@ test('a name that may be in a broken file or entry is answered with that fault',
   const box = withServers({ notes: { command: '' } });
   await expect(diagnose(box)).rejects.toThrow(/"notes": `command` is missing/);
   box.write('.claude.json', '{"mcpServers": ');
-  expect((await box.cli(['probe', 'notes'])).stderr).toMatch(/Could not read .*\.claude\.json/);
+  expect((await box.cli(['probe', 'notes'])).stderr).toMatch(/\.claude\.json: line 1: not valid JSON/);
 });
 
 test('an unknown name is answered with the known ones', async () => {
@@ -330,7 +331,9 @@ describe('doctor', () => {
     withServers({ fine: fixture({ starts }), gone: node('gone.js') }, box);
     const { exitCode, stdout } = await box.cli(['doctor']);
     expect(exitCode).toBe(1);
-    expect(stdout).toMatch(/2 servers: 1 broken, 1 working[\s\S]*gone .*bad-path[\s\S]*Fix: [\s\S]*fine .*healthy/);
+    expect(stdout).toMatch(
+      /2 servers: 1 broken, 1 working[\s\S]*gone .*bad-path[\s\S]*Fix: [\s\S]*entry is sound.*fine/,
+    );
     expect(startsIn(starts)).toHaveLength(1);
   });
 

@@ -28,7 +28,11 @@ test.each(pastable)('$id is $cause from its text', (sample) => {
     command: command ?? undefined,
     args,
   };
-  expectVerdict(diagnoseLog({ env: {} }, { stderr: textOf(sample), ...known }), sample.cause, sample.key_fact);
+  expectVerdict(
+    diagnoseLog({ home: '/nonexistent', env: {} }, { stderr: textOf(sample), ...known }),
+    sample.cause,
+    sample.key_fact,
+  );
 });
 
 test('a log is read from a file or from stdin, and its command is not run', async () => {

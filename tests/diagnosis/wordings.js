@@ -7,6 +7,11 @@ const python = (source, last) =>
   `Traceback (most recent call last):\n  File "/srv/app/main.py", line 4, in <module>\n    ${source}\n${last}`;
 
 export const wordings = [
+  ['permission-denied', 'release', 'sh: 1: cannot open /dev/tty: No such device or address'],
+  ['permission-denied', 'release', node("Error: ENXIO: no such device or address, open '/dev/tty'")],
+  ['permission-denied', 'release', 'sudo: a terminal is required to read the password'],
+  ['auth-required', 'prompt', '[ERROR] 2026/01/01 10:00:00 authorization prompt dismissed, please try again'],
+  ['auth-required', 'prompt', 'gpg: decryption failed: Operation cancelled'],
   [
     'missing-dependency',
     'notes_mcp',

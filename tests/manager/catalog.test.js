@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { isAlive, peer, strict, strictServer, textOf } from '../support/peer.js';
 import { root, sandbox } from '../support/sandbox.js';
@@ -122,13 +123,15 @@ test('the call command takes JSON or pairs, and its exit code follows the result
   expect((await box.cli(['call', 'own', 'echo', '{broken'])).exitCode).toBe(2);
 });
 
-test('status points out a server that is costly and unused', async () => {
+test('status points out a server that is costly and unused, once it has been watched for a week', async () => {
   const box = sandbox();
   const server = strict(box);
   server.set('tools', [{ name: 'wordy', description: 'word '.repeat(1000), inputSchema: { type: 'object' } }]);
   const client = server.relay();
   await client.greet();
   await client.toolNames();
+  expect((await box.cli(['status'])).stdout).not.toContain('Costly');
+  new Database(join(box.home, 'events.db')).exec('UPDATE events SET time = time - 7 * 86400000').close();
   expect((await box.cli(['status'])).stdout).toContain('Costly, with no calls on record: strict.');
   await client.call('echo');
   expect((await box.json(['status'])).servers).toMatchObject([

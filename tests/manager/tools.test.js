@@ -43,9 +43,7 @@ test("a second process sees the restart and the stderr, and replaces the client'
   const { pid } = await client.state();
 
   const status = await assistant.call('mcp_status');
-  expect(dataOf(status).servers).toMatchObject([
-    { name: 'strict', state: 'connected', pid, restarts: 1, error: null, calls: 2 },
-  ]);
+  expect(dataOf(status).servers).toMatchObject([{ name: 'strict', state: 'connected', pid, restarts: 1, calls: 2 }]);
   expect(dataOf(status).servers[0]).toMatchObject({ latencyMs: expect.any(Number), lastSeen: expect.any(String) });
   expect(textOf(status)).toMatch(/^1 server: 1 connected\..*last dropped/s);
   const history = await assistant.call('mcp_history', { name: 'strict' });
@@ -129,7 +127,7 @@ test("Claude Code's three scopes are read, the winner is named, and nothing clai
     ['user', 'user', 'local'],
   ]);
   expect(JSON.stringify(config)).not.toContain('not-for-show');
-  expect(dataOf(await assistant.call('mcp_status')).servers.map(({ state }) => state)).toEqual(
+  expect(dataOf(await assistant.call('mcp_status', { name: 'files' })).servers.map(({ state }) => state)).toEqual(
     Array(3).fill('unsupervised'),
   );
   const restart = await assistant.call('mcp_restart', { name: 'files', force: true });
@@ -161,7 +159,7 @@ test('a taken port never stops the MCP server, which takes the port once it is f
   onTestFinished(() => squatter.close());
   const { port } = squatter.address();
   const assistant = await manager(sandbox({ dashboardPort: port }));
-  expect(textOf(await assistant.call('mcp_status'))).toBe('No MCP servers found.');
+  expect(textOf(await assistant.call('mcp_status'))).toContain('No MCP servers found.');
   squatter.close();
   await expect
     .poll(async () => (await fetch(`http://127.0.0.1:${port}/`, { signal: AbortSignal.timeout(1000) })).status)

@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { quoteUntrusted } from '../../src/core/text.ts';
-import { Copies, splitResult } from '../../src/operations/call.ts';
+import { callTool as call, splitResult } from '../../src/operations/call.ts';
+import { OwnCopies } from '../../src/operations/own-copies.ts';
 import { defineTool } from '../tool.ts';
 
-const copies = new Copies();
+const copies = new OwnCopies();
 
 export const callTool = defineTool({
   name: 'mcp_call',
-  description: "Call a tool through our own supervised copy of a server: one that isn't loaded, or that dropped.",
+  description: "Call a tool of a server that isn't loaded, or that dropped.",
   input: {
     name: z.string().describe('The server'),
     tool: z.string(),
@@ -15,9 +16,13 @@ export const callTool = defineTool({
   },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   async run({ name, ...request }, context) {
-    const result = await copies.call(context, { server: name, ...request }, 'assistant');
+    const result = await call(context, { server: name, ...request }, 'assistant', copies);
     const { text, others } = splitResult(result);
-    return { text: quoteUntrusted('The result', text), content: others, isError: result.isError };
+    return {
+      text: [result.note, quoteUntrusted('The result', text)].filter(Boolean).join('\n'),
+      content: others,
+      isError: result.isError,
+    };
   },
   close: () => copies.close(),
 });

@@ -1,13 +1,55 @@
 import * as z from 'zod';
 import { quoteUntrusted } from '../../src/core/text.ts';
-import { probeAll, probeServer, type ServerProbe } from '../../src/operations/probe.ts';
-import { describeProbe, describeRound, leanReport } from '../../src/operations/probe-text.ts';
-import { defineTool, scopeInput } from '../tool.ts';
+import { type ProbeRound, probeAll, probeServer, type ServerProbe } from '../../src/operations/probe.ts';
+import { describeProbe, describeRound, leanReport, roundTotals } from '../../src/operations/probe-text.ts';
+import { ofNote, omission, withinBudget } from '../budget.ts';
+import { defineTool, scopeInput, type ToolAnswer } from '../tool.ts';
 import { untrusted } from '../untrusted.ts';
 
 /** Every server's whole lists would cost a model more than the servers themselves do. */
-function totalsOf({ tools, prompts, resources, stderr, ...rest }: ServerProbe): object {
-  return { ...rest, toolCount: tools.length, promptCount: prompts.length, resourceCount: resources.length };
+function totalsOf(probe: ServerProbe): object {
+  const {
+    name,
+    client,
+    project,
+    ok,
+    tools,
+    tokens,
+    startMs,
+    memoryBytes,
+    strayLines,
+    diagnosis,
+    toolProblems,
+    warnings,
+  } = probe;
+  const failure = diagnosis && { cause: diagnosis.cause, summary: diagnosis.summary, fix: diagnosis.fix };
+  return {
+    name,
+    client,
+    project,
+    ok,
+    toolCount: tools.length,
+    tokens,
+    startMs,
+    memoryBytes,
+    ...ofNote({ strayLines, diagnosis: failure, toolProblems, warnings }),
+  };
+}
+
+/** What fails comes first, and then what costs most. */
+function ofRound(round: ProbeRound, items: number): ToolAnswer {
+  const sorted = round.servers.toSorted((a, b) => Number(a.ok) - Number(b.ok) || b.tokens - a.tokens);
+  const [servers, skipped, problems] = [
+    sorted.slice(0, items),
+    round.skipped.slice(0, items),
+    round.problems.slice(0, items),
+  ];
+  const omitted = omission([...sorted.slice(items), ...round.skipped.slice(items)], 'Ask for one by name.');
+  const summary = roundTotals(round);
+  return {
+    text: [describeRound({ ...round, servers, skipped, problems }, summary), omitted].filter(Boolean).join('\n'),
+    data: { ok: round.ok, summary, servers: servers.map(totalsOf), ...ofNote({ skipped, omitted, problems }) },
+  };
 }
 
 export const probeTool = defineTool({
@@ -19,10 +61,9 @@ export const probeTool = defineTool({
   async run({ name, ...scope }, context) {
     if (name === undefined) {
       const round = await probeAll(context, scope);
-      return {
-        text: describeRound(round, quoteUntrusted),
-        data: { untrusted, ...round, servers: round.servers.map(totalsOf) },
-      };
+      return withinBudget(round.servers.length + round.skipped.length + round.problems.length, (items) =>
+        ofRound(round, items),
+      );
     }
     const probe = await probeServer(context, { name, ...scope });
     return { text: describeProbe(probe, quoteUntrusted), data: { untrusted, ...leanReport(probe) } };

@@ -4,11 +4,11 @@ import { defineTool, scopeInput } from '../tool.ts';
 
 export const restartAllTool = defineTool({
   name: 'mcp_restart_all',
-  description: 'Restart every unhealthy supervised server; with force, healthy ones too.',
-  input: { force: z.boolean().optional(), ...scopeInput },
+  description: 'Restart every unhealthy supervised server in your window; with force, healthy ones too.',
+  input: { force: z.boolean().optional(), allWindows: z.boolean().optional(), ...scopeInput },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false },
-  async run({ force = false, ...scope }, context) {
-    const result = await restartAll(context, scope, force);
+  async run({ force, allWindows, ...scope }, context) {
+    const result = await restartAll(context, scope, { force, allWindows });
     return { text: restartsText(result), data: result, isError: !result.ok };
   },
 });

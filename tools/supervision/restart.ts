@@ -4,11 +4,11 @@ import { defineTool, scopeInput } from '../tool.ts';
 
 export const restartTool = defineTool({
   name: 'mcp_restart',
-  description: 'Restart a supervised server under its client. Skips a healthy one unless force. Its state is lost.',
-  input: { name: z.string(), force: z.boolean().optional(), ...scopeInput },
+  description: 'Restart a supervised server in your window. Skips a healthy one unless force. Its state is lost.',
+  input: { name: z.string(), force: z.boolean().optional(), allWindows: z.boolean().optional(), ...scopeInput },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false },
-  async run({ force = false, ...selector }, context) {
-    const result = await restartServer(context, selector, force);
+  async run({ force, allWindows, ...selector }, context) {
+    const result = await restartServer(context, selector, { force, allWindows });
     return { text: restartsText(result), data: result, isError: !result.ok };
   },
 });

@@ -25,6 +25,7 @@ export function serverLink({
   client,
   project,
   relay,
-}: Partial<ServerIdentity & { relay: string | null }>): string {
-  return `#/server${queryString({ name, client, project, relay })}`;
+  clientPid,
+}: Partial<ServerIdentity & { relay: string | null; clientPid: number | null }>): string {
+  return `#/server${queryString({ name, client, project, relay, clientPid: relay ? null : clientPid })}`;
 }

@@ -17,7 +17,7 @@ function verdictOn(servers: readonly OpenRow[]): { title: string; look: Look } {
     return { title, look: troubled.every(({ state }) => state === 'degraded') ? WARN : BAD };
   }
   if (has('starting')) return { title: 'Starting up', look: STATE_LOOKS.starting };
-  if (has('connected', 'idle')) return { title: 'Supervised servers are healthy', look: GOOD };
+  if (has('connected', 'idle')) return { title: 'No supervised server shows a fault', look: GOOD };
   if (has('stopped')) return { title: 'No supervised server is running', look: STATE_LOOKS.stopped };
   const title = servers.length > 0 ? 'No server is supervised yet' : 'No MCP servers found';
   return { title, look: STATE_LOOKS.unsupervised };

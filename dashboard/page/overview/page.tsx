@@ -62,7 +62,7 @@ function FirstSteps(): VNode {
 function AdoptionOffer({ servers }: { servers: readonly StatusRow[] }): VNode | null {
   // An inventory server that no client has yet is no sign that the user knows of adopting.
   const inClients = servers.filter(({ client, relay }) => client !== null || relay !== null);
-  if (inClients.length === 0 || inClients.some(({ state }) => state !== 'unsupervised')) return null;
+  if (inClients.length === 0 || inClients.some(({ supervised }) => supervised)) return null;
   return (
     <Note look={INFO}>
       <div class="spread">

@@ -4,7 +4,7 @@ import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { Status, StatusRow } from '../../../src/operations/status.ts';
 import { serverLink } from '../data/route.ts';
 import { ago } from '../format.ts';
-import { RestartButton } from '../server/buttons.tsx';
+import { AdoptButton, RestartButton } from '../server/buttons.tsx';
 import { BAD, Badge, INFO, isTroubled, Places, STATE_LOOKS, StateBadge, worstFirst } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Verdict } from '../ui/verdict.tsx';
@@ -33,7 +33,7 @@ function Few({ items, kind }: { items: VNode[]; kind: string }): VNode | null {
 /** What is wrong with a troubled server now. */
 export function Trouble({ row: { state, error, fix, lastFailure } }: { row: StatusRow }): VNode {
   const failure = state === 'degraded' ? null : lastFailure;
-  const evidence = failure?.evidence.slice(0, EVIDENCE_LINES);
+  const evidence = (lastFailure?.summary === error ? lastFailure : failure)?.evidence.slice(0, EVIDENCE_LINES);
   return (
     <Verdict
       summary={failure?.summary ?? error ?? `It is ${state}.`}
@@ -43,15 +43,15 @@ export function Trouble({ row: { state, error, fix, lastFailure } }: { row: Stat
   );
 }
 
-export function outlookOf({ state, lastFailure, retryInMs }: StatusRow): string {
-  const failure = state === 'degraded' ? null : lastFailure;
+export function outlookOf({ state, error, lastFailure, retryInMs }: StatusRow): string {
+  const failure = state === 'degraded' && lastFailure?.summary !== error ? null : lastFailure;
   const retry = retryInMs !== null && `next try in ${Math.ceil(retryInMs / 1000)} s`;
   return [failure?.cause, failure && ago(failure.time), retry].filter(Boolean).join(' · ');
 }
 
 export function Problems({ servers }: { servers: readonly StatusRow[] }): VNode {
   const cards = worstFirst(servers.filter(isTroubled)).map((row) => (
-    <li key={row.relay} class={`card problem ${STATE_LOOKS[row.state].tone}`}>
+    <li key={serverLink(row)} class={`card problem ${STATE_LOOKS[row.state].tone}`}>
       <div class="spread">
         <h2>
           <a href={serverLink(row)}>{row.name}</a>
@@ -67,6 +67,7 @@ export function Problems({ servers }: { servers: readonly StatusRow[] }): VNode 
           Details
         </a>
         <RestartButton row={row} />
+        <AdoptButton row={row} clients={[row.client]} />
       </div>
     </li>
   ));

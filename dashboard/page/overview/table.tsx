@@ -7,7 +7,7 @@ import { Sparkline } from '../charts/sparkline.tsx';
 import { UptimeStrip } from '../charts/uptime-strip.tsx';
 import { serverLink } from '../data/route.ts';
 import { useRead } from '../data/use-read.ts';
-import { amount, bytes, duration, matches } from '../format.ts';
+import { age, amount, bytes, duration, matches } from '../format.ts';
 import { AdoptButton, ProbeButton, RestartButton } from '../server/buttons.tsx';
 import { Places, StateBadge, worstFirst } from '../ui/badge.tsx';
 import { Choice, Search } from '../ui/fields.tsx';
@@ -28,7 +28,7 @@ interface Line {
 function linesOf(servers: readonly StatusRow[]): Map<string, Line> {
   const lines = new Map<string, Line>();
   for (const row of worstFirst(servers)) {
-    const key = row.relay ?? JSON.stringify([row.name, row.project, row.state, row.enabled]);
+    const key = row.relay ?? JSON.stringify([row.name, row.project, row.state, row.enabled, row.clientPid]);
     const line = lines.get(key) ?? { row, clients: [] };
     line.clients.push(row.client);
     lines.set(key, line);
@@ -62,7 +62,15 @@ function ServerRow({ row, clients, trend }: Line & { trend: Trend | undefined })
       <td class="state">
         <StateBadge state={row.state} />
       </td>
-      <td class="strip">{trend && <UptimeStrip uptime={trend.uptime} />}</td>
+      <td class="strip">
+        {row.relay === null && row.pid !== null ? (
+          <small>
+            pid {row.pid}, up for {age(row.uptimeMs)}
+          </small>
+        ) : (
+          trend && <UptimeStrip uptime={trend.uptime} />
+        )}
+      </td>
       <Figure label="Latency" value={duration(row.latencyMs)}>
         <Sparkline values={latencies} />
       </Figure>

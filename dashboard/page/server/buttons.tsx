@@ -49,8 +49,10 @@ export function ProbeButton({ row, compact }: Props): VNode {
 }
 
 export function AdoptButton({ row, compact, clients }: Props & { clients: (string | null)[] }): VNode | null {
-  const { name, state, project } = row;
-  if (state !== 'unsupervised') return null;
+  const { name, supervised, scope } = row;
+  if (supervised || scope === null) return null;
+  // A user-wide entry runs in a project, and does not live there.
+  const project = scope === 'user' ? null : row.project;
   const adopt = (): Promise<void> =>
     review({
       action: 'adopt',

@@ -7,12 +7,13 @@ import { Verdict } from '../ui/verdict.tsx';
 const LOOKS: Record<Condition, Look> = {
   working: GOOD,
   recovered: WARN,
+  unproven: STATE_LOOKS.unsupervised,
   broken: BAD,
   unchecked: STATE_LOOKS.unsupervised,
 };
 
 export function DiagnosisCard({ diagnosis }: { diagnosis: ServerDiagnosis }): VNode {
-  const { name, client, project, condition, cause, notes } = diagnosis;
+  const { name, client, project, condition, cause, notes, next } = diagnosis;
   return (
     <div class={`card problem ${LOOKS[condition].tone}`}>
       <div class="spread">
@@ -23,7 +24,7 @@ export function DiagnosisCard({ diagnosis }: { diagnosis: ServerDiagnosis }): VN
         <Badge look={LOOKS[condition]}>{condition}</Badge>
       </div>
       <Verdict {...diagnosis} />
-      {notes.map((note) => (
+      {[...next, ...notes].map((note) => (
         <small key={note}>{note}</small>
       ))}
     </div>

@@ -5,7 +5,7 @@ import type { StatusRow } from '../../../src/operations/status.ts';
 import { act } from '../data/requests.ts';
 import { serverLink } from '../data/route.ts';
 import { LIVE_MS, useRead } from '../data/use-read.ts';
-import { ago, amount, bytes, duration } from '../format.ts';
+import { age, ago, amount, bytes, duration } from '../format.ts';
 import { outlookOf, Trouble } from '../overview/problems.tsx';
 import { INFO, isTroubled, Places, STATE_LOOKS, StateBadge, WARN, worstFirst } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
@@ -31,8 +31,9 @@ function Condition({ row }: { row: StatusRow }): VNode | null {
   if (state === 'unsupervised') {
     return (
       <Note look={INFO}>
-        Its client runs it without a relay, so its live state is unknown. Diagnose reads the client's log and tries a
-        fresh copy. Adopt it to have it watched and restarted.
+        {row.pid === null ? 'We see no copy of it running.' : 'Its client runs it without a relay.'} We see only its
+        process and its client's log, which may not show whether its calls work. Adopt it to have it watched and
+        restarted.
       </Note>
     );
   }
@@ -72,8 +73,10 @@ function figuresOf({
   restarts,
   relay,
   lastSeen,
+  uptimeMs,
 }: StatusRow): Record<string, string> {
   return {
+    'Up for': age(uptimeMs),
     Latency: duration(latencyMs),
     Memory: bytes(memoryBytes),
     Tokens: amount(tokens),
@@ -90,7 +93,7 @@ function Connection({ row }: { row: StatusRow }): VNode {
   return (
     <>
       <Condition row={row} />
-      {(relay !== null || row.tokens !== null) && <Facts kind="figures" of={figuresOf(row)} />}
+      {(relay !== null || row.pid !== null || row.tokens !== null) && <Facts kind="figures" of={figuresOf(row)} />}
       <Loaded reading={reading}>
         {({ events, points, tools, pinChange, stderr, logProblem }) => (
           <>
@@ -120,9 +123,14 @@ export function ServerPage({ servers, query }: { servers: readonly StatusRow[]; 
   const name = query.get('name') ?? '';
   const namesakes = servers.filter((row) => row.name === name);
   // A link outlives its connection, and then leads to the nearest thing there is.
-  const sharing = (...fields: ('relay' | 'client' | 'project')[]): StatusRow | undefined =>
-    worstFirst(namesakes).find((row) => fields.every((field) => row[field] === query.get(field)));
-  const row = sharing('relay', 'client', 'project') ?? sharing('client', 'project') ?? sharing('client') ?? sharing();
+  const sharing = (...fields: ('relay' | 'client' | 'project' | 'clientPid')[]): StatusRow | undefined =>
+    worstFirst(namesakes).find((row) => fields.every((field) => (row[field]?.toString() ?? null) === query.get(field)));
+  const row =
+    sharing('relay', 'client', 'project', 'clientPid') ??
+    sharing('relay', 'client', 'project') ??
+    sharing('client', 'project') ??
+    sharing('client') ??
+    sharing();
   if (!row) {
     const lead = (
       <>

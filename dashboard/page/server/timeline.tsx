@@ -20,6 +20,8 @@ const LOOKS: Record<EventType, Look> = {
   'stray-output': WARN,
   'tools-changed': INFO,
   notice: INFO,
+  seen: STATE_LOOKS.unsupervised,
+  checked: GOOD,
 };
 
 function Entry({ event, isOpen }: { event: LoggedEvent; isOpen: boolean }): VNode {

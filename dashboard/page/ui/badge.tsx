@@ -28,14 +28,14 @@ export const STATE_LOOKS: Record<ServerState, Look> = {
 };
 
 const STATE_MEANINGS: Record<ServerState, string> = {
-  failed: 'Restarting has not helped, or would not.',
-  dropped: 'It is down, and a restart is due.',
-  degraded: 'It runs, but does not answer health checks.',
+  failed: 'It does not start, or its last run failed.',
+  dropped: 'It ran and is gone. A relay restarts it; without one, its client must.',
+  degraded: 'It runs, but does not answer, keeps crashing, or fails every call.',
   starting: 'It has not answered yet.',
   connected: 'It runs and answers.',
   idle: 'It starts with its first call.',
   stopped: 'No client is running it now.',
-  unsupervised: 'Its client runs it directly, so its state is unknown. Adopt it to have it watched.',
+  unsupervised: 'It has no relay, and we see no fault from outside. Adopt it to have it watched.',
 };
 
 export const STATES = Object.keys(STATE_LOOKS) as ServerState[];

@@ -47,15 +47,17 @@ export function addCatalogCommands(program: Command): void {
     .argument('[arguments...]', 'a JSON object, or key=value pairs')
     .addOption(jsonOption())
     .action(async (server: string, tool: string, words: string[], options: CommonOptions) => {
-      const { Copies, splitResult } = await import('../../operations/call.ts');
+      const { callTool, splitResult } = await import('../../operations/call.ts');
+      const { OwnCopies } = await import('../../operations/own-copies.ts');
       const context = contextOf(call);
       const caller = { client: options.client, project: options.project ?? context.caller.project };
-      const copies = new Copies();
+      const copies = new OwnCopies();
       try {
-        const result = await copies.call(
+        const result = await callTool(
           { ...context, caller },
           { server, tool, arguments: toolArguments(words) },
           'user',
+          copies,
         );
         show(options, result, (shown) => {
           const { text, others } = splitResult(shown);

@@ -49,7 +49,7 @@ async function diagnose(words: string[], options: DiagnoseOptions, command: Comm
   if (log !== undefined) {
     const failure = { stderr: await readLog(log), exitCode, signal, phase, command: first, args };
     const diagnosis = diagnoseLog(contextOf(command), failure);
-    show(options, diagnosis, (shown) => describeLogDiagnosis(shown, indented));
+    show(options, diagnosis, describeLogDiagnosis);
     process.exitCode = diagnosis.cause === 'healthy' ? 0 : 1;
     return;
   }
@@ -58,14 +58,14 @@ async function diagnose(words: string[], options: DiagnoseOptions, command: Comm
     throw new UsageError('--exit-code, --signal and --phase go with --log.');
   const report = await diagnoseServer(contextOf(command), selectorOf(first, options), { timeoutMs });
   show(options, report, (shown) => describeDiagnosis(shown, indented));
-  process.exitCode = report.condition === 'working' || report.condition === 'recovered' ? 0 : 1;
+  process.exitCode = report.condition === 'broken' || report.condition === 'unchecked' ? 1 : 0;
 }
 
 async function doctor(options: DiagnoseOptions, command: Command): Promise<void> {
   const { client, project, timeout: timeoutMs } = options;
   const { checkEverything } = await import('../../operations/diagnose/index.ts');
   const checkup = await checkEverything(contextOf(command), { client, project }, { timeoutMs });
-  show(options, checkup, (shown) => describeCheckup(shown, indented));
+  show(options, checkup, (shown) => describeCheckup(shown));
   process.exitCode = checkup.ok ? 0 : 1;
 }
 

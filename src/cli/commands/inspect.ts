@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { ownCommand } from '../../config/own-command.ts';
 import { UsageError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { commandLine, truncate } from '../../core/text.ts';
@@ -38,7 +39,7 @@ function rowOf({ package: label, usedBy, inspection }: ComparedPackage): string[
 }
 
 function describeComparison({ packages, problems }: Comparison): string {
-  const none = 'You have not inspected a package yet. Try: mcp-manager inspect @modelcontextprotocol/server-memory';
+  const none = `You have not inspected a package yet. Try: ${ownCommand('inspect', '@modelcontextprotocol/server-memory')}`;
   const rows = packages.length === 0 ? [none] : [table(HEAD, packages.map(rowOf)), TOKEN_METHOD];
   return [...rows, ...problems.map(({ message }) => message)].join('\n');
 }

@@ -20,7 +20,7 @@ async function probe(name: string | undefined, options: ProbeOptions, command: C
       { client, project },
       { timeoutMs },
     );
-    show(options, round, (shown) => describeRound(shown, indented));
+    show(options, round, (shown) => describeRound(shown));
     process.exitCode = round.ok ? 0 : 1;
     return;
   }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { forPeople } from '../../core/diagnosis.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { LoggedEvent } from '../../core/events.ts';
 import { printable } from '../../core/text.ts';
@@ -19,6 +20,7 @@ import {
 } from '../front.ts';
 import { showStatus } from '../status.ts';
 import { colors } from '../table.ts';
+import { addLogsCommand } from './logs.ts';
 
 const FOLLOW_EVERY_MS = 500;
 
@@ -51,20 +53,21 @@ function addRestart(program: Command): void {
   )
     .option('--all', 'every supervised server')
     .option('--force', 'even if it is healthy')
+    .option('--all-windows', 'in every window that runs it')
     .addOption(jsonOption())
     .action(
       async (
         name: string | undefined,
-        options: CommonOptions & { all?: boolean; force?: boolean },
+        options: CommonOptions & { all?: boolean; force?: boolean; allWindows?: boolean },
         command: Command,
       ) => {
-        const { all = false, force = false, client, project } = options;
+        const { all = false, client, project } = options;
         if (all === (name !== undefined)) throw new UsageError("Give a server's name, or --all.");
         const context = contextOf(command);
         const { restartAll, restartServer, restartsText } = await import('../../operations/restart.ts');
         const result = await (name === undefined
-          ? restartAll(context, { client, project }, force)
-          : restartServer(context, selectorOf(name, options), force));
+          ? restartAll(context, { client, project }, options)
+          : restartServer(context, selectorOf(name, options), options));
         show(options, result, restartsText);
         if (!result.ok) process.exitCode = 1;
       },
@@ -83,7 +86,8 @@ function addHistory(program: Command): void {
       const context = contextOf(self);
       const first = await history(context, { ...selectorOf(name, options), limit: options.limit });
       if (!options.follow) return show(options, first, (shown) => historyText(shown, indent));
-      const line = (event: LoggedEvent): string => (options.json ? JSON.stringify(event) : eventText(event, indent));
+      const line = (event: LoggedEvent): string =>
+        options.json ? JSON.stringify(event) : forPeople(eventText(event, indent));
       for (let { events } = first, afterId = 0; ; await sleep(FOLLOW_EVERY_MS)) {
         for (const event of events) process.stdout.write(`${line(event)}\n`);
         afterId = Math.max(afterId, ...events.map(({ id }) => id));
@@ -120,5 +124,5 @@ function addPin(program: Command): void {
 }
 
 export function addSupervisionCommands(program: Command): void {
-  for (const add of [addStatus, addRestart, addHistory, addPin]) add(program);
+  for (const add of [addStatus, addRestart, addHistory, addLogsCommand, addPin]) add(program);
 }

@@ -1,22 +1,31 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ownCommand } from '../../config/own-command.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
 import type { FileProblem } from '../../core/inventory.ts';
 import type { Redactor } from '../../core/redact.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import { classify } from '../../diagnosis/classify.ts';
-import { portHolder } from '../../diagnosis/evidence/port-holder.ts';
+import { LOG_DELAY_MS } from '../../diagnosis/log/client-calls.ts';
 import { readEventLog } from '../../store/reader.ts';
 import { callersServers, describeServer, filterServers } from '../choose.ts';
 import type { Context } from '../context.ts';
+import { type Copy, isCallers } from '../copies/copy.ts';
+import { findRunning, type Running } from '../copies/index.ts';
+import { type Leftover, leftoversOf } from '../copies/leftovers.ts';
+import { recordCopies } from '../copies/record.ts';
+import { loggedName } from '../copies/supervised.ts';
 import { fewAtATime } from '../few-at-a-time.ts';
+import { isLocalScript } from '../local-script.ts';
+import { logEvent } from '../log-event.ts';
 import { type PinChange, pinChanges } from '../pins.ts';
 import { candidatesFor, type ProbeLimits } from '../probe.ts';
 import { describeService, listServices, type ServiceReport } from '../services.ts';
-import { type KnownServer, survey } from '../survey.ts';
+import { type KnownServer, type Survey, survey } from '../survey.ts';
 import { type Condition, judge } from './judge.ts';
 import { type ServerDiagnosis, toReport } from './report.ts';
 import { describePinChange } from './text.ts';
-import { hearWitnesses } from './witnesses.ts';
+import { hearWitnesses, type Witnesses } from './witnesses.ts';
 
 export interface Checkup {
   ok: boolean;
@@ -24,42 +33,59 @@ export interface Checkup {
   services: ServiceReport[];
   /** Tools or package versions that have changed, and wait to be accepted. */
   pinChanges: PinChange[];
-  /** Files that could not be read. */
+  /** Server processes whose client is gone. */
+  leftovers: Leftover[];
+  /** Files that could not be read, or that their client would not load. */
   problems: FileProblem[];
 }
 
-const WORST_FIRST: readonly Condition[] = ['broken', 'recovered', 'working', 'unchecked'];
+const WORST_FIRST: readonly Condition[] = ['broken', 'recovered', 'unproven', 'working', 'unchecked'];
 
 const worstFirst = (reports: ServerDiagnosis[]): ServerDiagnosis[] =>
   reports.sort((a, b) => WORST_FIRST.indexOf(a.condition) - WORST_FIRST.indexOf(b.condition));
 
-const causeOf = ({ condition, cause }: ServerDiagnosis): string => (condition === 'unchecked' ? 'not checked' : cause);
+const causeOf = ({ condition, cause }: ServerDiagnosis): string =>
+  condition === 'unchecked' ? 'not checked' : condition === 'unproven' ? 'running' : cause;
 
-async function withHolder(report: ServerDiagnosis, { platform }: Context): Promise<ServerDiagnosis> {
-  const port = report.cause === 'resource-in-use' ? /\bport (\d+)/.exec(report.summary)?.[1] : undefined;
-  const holder = port && report.condition === 'broken' ? await portHolder(Number(port), platform) : undefined;
-  if (!holder) return report;
-  const fix = `Stop ${holder.program} (pid ${holder.pid}), which holds port ${port}, or give the server another port.`;
-  return { ...report, fix };
+/** So that the status stops showing a failed start that no longer happens. */
+async function clearFailedStart(
+  context: Context,
+  { server, copy, probe }: Witnesses,
+  { condition }: ServerDiagnosis,
+): Promise<void> {
+  if (!copy?.fault?.isFailedStart || copy.window || !probe?.ok || condition === 'broken') return;
+  const who = { ...server, name: loggedName(server) };
+  await logEvent(context, who, 'probe', { type: 'checked', message: 'A fresh copy started and answered.' });
 }
 
 function examineAll(
   context: Context,
   servers: readonly KnownServer[],
-  redactor: Redactor,
+  known: { running: Running; redactor: Redactor },
   limits: ProbeLimits,
 ): Promise<ServerDiagnosis[]> {
   let done = 0;
   const examine = async (server: KnownServer): Promise<ServerDiagnosis> => {
-    const witnesses = await hearWitnesses(context, server, redactor, limits);
+    const witnesses = await hearWitnesses(context, server, known, limits);
     const now = Date.now();
-    const report = await withHolder(toReport(witnesses, judge(witnesses, context, now), now), context);
+    const report = toReport(witnesses, judge(witnesses, context, now), context, now);
+    await clearFailedStart(context, witnesses, report);
     if (servers.length > 1)
       context.progress(`[${++done}/${servers.length}] ${describeServer(server)}: ${causeOf(report)}`);
-    return redactor.data(report);
+    return known.redactor.data(report);
   };
   // Two copies of one server would fight over its port or its lock.
   return fewAtATime(servers, examine, ({ name }) => name);
+}
+
+/** The call that the assistant has just seen fail may not be in its client's log yet. */
+async function runningNow(context: Context, known: Survey, chosen: readonly KnownServer[]): Promise<Running> {
+  const running = await findRunning(context, known, chosen);
+  const isLogged = (copy: Copy): boolean => isCallers(copy) && copy.log?.connection !== undefined;
+  const waits = chosen.some((server) => running.copiesOf(server).some(isLogged));
+  if (waits) await sleep(LOG_DELAY_MS);
+  await recordCopies(context);
+  return waits ? findRunning(context, known, chosen) : running;
 }
 
 /** A server that a relay once ran from the command line is in no file, and still has a history. */
@@ -80,7 +106,8 @@ export async function diagnoseServer(
   const chosen = gone.length > 0 ? gone : callersServers(context, candidatesFor(context, known, selector), selector);
   const needsService = chosen.some(({ entry }) => entry?.needsService !== undefined);
   const services = needsService ? (await listServices(context)).services : [];
-  const [worst, ...others] = worstFirst(await examineAll(context, chosen, redactor, limits)) as [
+  const running = await runningNow(context, known, chosen);
+  const [worst, ...others] = worstFirst(await examineAll(context, chosen, { running, redactor }, limits)) as [
     ServerDiagnosis,
     ...ServerDiagnosis[],
   ];
@@ -96,22 +123,45 @@ export async function diagnoseServer(
   return { ...worst, notes };
 }
 
+/** The tools of a script that its user is writing change all day, which is no finding unless they are hidden for it. */
+function isOwnEdit(context: Context, { servers }: Survey, { name, enforced }: PinChange): boolean {
+  const namesakes = servers.filter((server) => loggedName(server) === name);
+  return !enforced && namesakes.length > 0 && namesakes.every((server) => isLocalScript(context, server));
+}
+
+/** An adopted entry that was copied or renamed by hand. */
+function misnamed({ configured, name }: KnownServer): FileProblem[] {
+  const { wrapper, scope, file = '' } = configured ?? {};
+  if (!wrapper || wrapper.kind === 'inventory' || wrapper.name === name || scope === 'plugin') return [];
+  const message = `"${name}" runs under the name "${wrapper.name}", so it shares that server's history, pins and settings. To mend it, run: ${ownCommand('adopt', name, '--write')}`;
+  return [{ file, message }];
+}
+
 /** Diagnoses every server, the worst first. */
 export async function checkEverything(
   context: Context,
   scope: Omit<ServerSelector, 'name'> = {},
   limits: ProbeLimits = {},
 ): Promise<Checkup> {
-  const { servers: all, redactor, problems: unread } = await survey(context);
+  const known = await survey(context);
+  const { redactor, problems: unread } = known;
+  const chosen = filterServers(context, known.servers, scope);
+  const running = await runningNow(context, known, chosen);
   const { services, problems: ofServices } = await listServices(context);
-  const servers = worstFirst(await examineAll(context, filterServers(context, all, scope), redactor, limits));
-  const problems = [...new Map([...unread, ...ofServices].map((it) => [`${it.file} ${it.message}`, it])).values()];
+  const servers = worstFirst(await examineAll(context, chosen, { running, redactor }, limits));
+  const problems = [
+    ...new Map(
+      [...unread, ...ofServices, ...chosen.flatMap(misnamed)].map((it) => [`${it.file} ${it.message}`, it]),
+    ).values(),
+  ];
   const changes = await pinChanges(context, scope);
   const ok =
-    problems.length + changes.length === 0 &&
+    problems.length === 0 &&
+    changes.every((change) => isOwnEdit(context, known, change)) &&
     servers.every(({ condition }) => condition !== 'broken') &&
     services.every(({ failure }) => failure === null);
-  return { ok, servers, services, pinChanges: changes, problems };
+  const leftovers = await leftoversOf(context, running, redactor);
+  return { ok, servers, services, pinChanges: changes, leftovers, problems };
 }
 
 /** Classifies a log from its text alone. It runs nothing, and takes nothing from this machine but secrets to hide. */

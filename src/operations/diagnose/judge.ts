@@ -1,28 +1,36 @@
+import { statSync } from 'node:fs';
 import prettyMs from 'pretty-ms';
-import type { RelayStatus } from '../../core/control.ts';
 import type { Cause, Diagnosis } from '../../core/diagnosis.ts';
 import { count } from '../../core/text.ts';
+import type { CopyFault } from '../../diagnosis/by-copy.ts';
+import type { Crash } from '../../diagnosis/by-crashes.ts';
 import { strayVerdict } from '../../diagnosis/by-output.ts';
-import { classify } from '../../diagnosis/classify.ts';
-import { toDiagnosis } from '../../diagnosis/verdict.ts';
+import { plainDiagnosis as plain, toDiagnosis } from '../../diagnosis/verdict.ts';
+import { howTo } from '../advice.ts';
 import type { Context } from '../context.ts';
+import { type Copy, describeCopy, isCallers } from '../copies/copy.ts';
 import type { ServerProbe } from '../probe.ts';
-import type { Testimony, Witnesses } from './witnesses.ts';
+import type { Witnesses } from './witnesses.ts';
 
-export type Source = 'relay' | 'event log' | 'preflight' | 'client log' | 'probe';
+export type Source = CopyFault['source'] | 'preflight' | 'probe';
 
-/** `recovered`: it works now, and the cause is that of a recent drop. `unchecked`: it could not be tried. */
-export type Condition = 'working' | 'recovered' | 'broken' | 'unchecked';
+/**
+ * `recovered`: it works now, and the cause is that of a recent drop. `unproven`: it runs and no fault is certain, but
+ * we have not seen it work. `unchecked`: it could not be tried, or the caller's window does not run it.
+ */
+export type Condition = 'working' | 'recovered' | 'unproven' | 'broken' | 'unchecked';
 
 export interface Ruling {
   condition: Condition;
   diagnosis: Diagnosis;
   /** Whose word decided. */
   source: Source | null;
+  /** A new connection is all that it needs. */
+  needsReconnect?: boolean;
 }
 
 const HOUR_MS = 3_600_000;
-/** How long a drop is still the answer to "what is wrong", for a server that works now. */
+/** How long a failure is still the answer to "what is wrong". */
 const RECENT_MS = { 'event log': 24 * HOUR_MS, 'client log': HOUR_MS };
 /** Causes that say little, so that any other witness's is better. */
 const VAGUE = new Set<Cause>(['unknown', 'crash', 'hang']);
@@ -35,27 +43,18 @@ export function ageOf(time: number, now: number): string {
 
 const broken = (diagnosis: Diagnosis, source: Source): Ruling => ({ condition: 'broken', diagnosis, source });
 
-function plain(cause: Cause, summary: string, fix: string): Diagnosis {
-  return { cause, permanent: false, summary, fix, evidence: [] };
-}
+const withSummary = (diagnosis: Diagnosis, ...sentences: (string | false | undefined)[]): Diagnosis => ({
+  ...diagnosis,
+  summary: sentences.filter(Boolean).join(' '),
+});
 
 /** An earlier failure, told with when it was and how things stand since. */
-function retold({ diagnosis, time }: Testimony, now: number, since: string): Diagnosis {
-  return { ...diagnosis, summary: `${diagnosis.summary} That was ${ageOf(time, now)}; ${since}.` };
+function retold({ diagnosis, time }: Crash, now: number, since: string): Diagnosis {
+  return withSummary(diagnosis, diagnosis.summary, `That was ${ageOf(time, now)}; ${since}.`);
 }
 
-function byTroubledRelay({ state, lastFailure, command, args, callsInFlight }: RelayStatus): Ruling | undefined {
-  if (state === 'degraded') {
-    const busy = callsInFlight > 0 ? ` while it works on ${count(callsInFlight, 'call')}` : '';
-    const fix = 'Give it time if the work is slow; otherwise restart it with force.';
-    return broken(plain('hang', `The server is alive but does not answer pings${busy}.`, fix), 'relay');
-  }
-  if (state !== 'failed' && state !== 'dropped' && state !== 'starting') return undefined;
-  const silence = { hang: true, phase: 'startup', command: command ?? undefined, args, firstRun: true } as const;
-  return broken(lastFailure ?? classify(silence), 'relay');
-}
-
-function byFailedProbe(failure: Diagnosis, { preflight, clientLog, unset }: Witnesses, now: number): Ruling {
+function byFailedProbe(failure: Diagnosis, { preflight, copy, unset }: Witnesses, now: number): Ruling {
+  const clientLog = copy?.log?.classified();
   const [variable] = unset;
   const mayBeUnset = VAGUE.has(failure.cause) || failure.cause === 'auth-required';
   if (variable !== undefined && mayBeUnset) {
@@ -76,6 +75,7 @@ function byFailedProbe(failure: Diagnosis, { preflight, clientLog, unset }: Witn
 function byTolerantProbe(
   { strayLines, straySample, startMs }: ServerProbe,
   { server, client }: Witnesses,
+  context: Context,
 ): Ruling | undefined {
   const { configured } = server;
   if (!configured || configured.supervised || server.relays.length > 0) return undefined;
@@ -83,31 +83,109 @@ function byTolerantProbe(
   const limit = configured.startupLimitMs ?? client?.startupLimitMs;
   if (limit === undefined || startMs === null || startMs <= limit) return undefined;
   const summary = `The server took ${prettyMs(startMs)} to start, and ${client?.name} waits only ${prettyMs(limit)}.`;
-  const fix = `Raise the client's start-up timeout, or run "mcp-manager adopt ${server.name}" so that the handshake is answered at once.`;
+  const fix = `Raise the client's start-up timeout. Or adopt it, so that the handshake is answered in time: ${howTo(context, 'adopt', server.name)}`;
   return broken(plain('slow-start', summary, fix), 'probe');
 }
 
-/** The client's own copy can be dead, or never start, while a fresh one from here works. */
-function byClientLog({ clientLog, client, server }: Witnesses, { caller }: Context, now: number): Ruling | undefined {
-  if (!clientLog || now - clientLog.time > RECENT_MS['client log']) return undefined;
-  const { diagnosis, dropped, entryChangedSince } = clientLog;
-  if (dropped) {
-    const fix = `${client?.reconnect} To have it restarted by itself, run "mcp-manager adopt ${server.name}".`;
-    const told = retold(clientLog, now, 'the client has not reconnected since, though a fresh copy starts and answers');
-    return broken({ ...told, permanent: false, fix }, 'client log');
-  }
-  if (!OF_THE_CLIENT.has(diagnosis.cause) || entryChangedSince || caller.client === server.client) return undefined;
-  return broken(retold(clientLog, now, `it starts from here, so ${client?.name} gives it another PATH`), 'client log');
+/** A failed start that a fresh copy does not repeat still stands where the client's window lacks the server. */
+function byFailedStart(
+  copy: Copy,
+  fault: CopyFault,
+  { client, server }: Witnesses,
+  { caller }: Context,
+  now: number,
+): Ruling | undefined {
+  const entryChangedAt = statSync(server.configured?.file ?? '', { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const hasOtherPath =
+    OF_THE_CLIENT.has(fault.diagnosis.cause) && entryChangedAt <= fault.time && caller.client !== server.client;
+  if (hasOtherPath && fault.source === 'client log' && (copy.window || now - fault.time < RECENT_MS['client log']))
+    return broken(retold(fault, now, `it starts from here, so ${client?.name} gives it another PATH`), fault.source);
+  if (!copy.window) return undefined;
+  const told = retold(fault, now, 'a fresh copy starts and answers now');
+  const diagnosis = {
+    ...withSummary(told, `${describeCopy(copy)} did not start.`, told.summary),
+    permanent: false,
+    fix: '',
+  };
+  return { ...broken(diagnosis, fault.source), needsReconnect: true };
 }
 
-function byRecentDrop({ events, relay }: Witnesses, now: number): Ruling | undefined {
+/** The client's own copy can be dead, frozen or useless while a fresh one from here works. */
+function byCopyFault(witnesses: Witnesses, context: Context, now: number): Ruling | undefined {
+  const { copy, probe } = witnesses;
+  if (!copy?.fault) return undefined;
+  const { fault } = copy;
+  if (fault.isFailedStart && probe) return byFailedStart(copy, fault, witnesses, context, now);
+  const what = { dropped: 'has dropped', degraded: 'is not working', failed: 'has failed' }[fault.state];
+  const when =
+    now - fault.time >= 1000 && fault.state === 'dropped' && !copy.relay ? `, ${ageOf(fault.time, now)}` : '';
+  const sound = fault.needsReconnect ? 'so its entry is sound' : 'which proves nothing about that';
+  const diagnosis = withSummary(
+    fault.diagnosis,
+    (copy.window || copy.log) && `${describeCopy(copy)} ${what}${when}.`,
+    fault.diagnosis.summary,
+    probe && `A fresh copy starts and answers, ${sound}.`,
+  );
+  return { ...broken(diagnosis, fault.source), needsReconnect: fault.needsReconnect };
+}
+
+/** A copy that runs, or may, with no certain fault. Undefined where its calls are seen to work. */
+function byUnprovenCopy({ copy, probe, server }: Witnesses, now: number): Ruling | undefined {
+  if (!copy || copy.isRunning === false || !(copy.window || copy.relay || copy.process)) return undefined;
+  const { calls, relay, log } = copy;
+  const unproven = (
+    source: Source,
+    summary: string,
+    diagnosis = plain('unknown', '', 'Nothing, unless a call fails.'),
+  ): Ruling => ({
+    condition: 'unproven',
+    diagnosis: { ...withSummary(diagnosis, `${describeCopy(copy)} ${summary}`, diagnosis.summary), permanent: false },
+    source,
+  });
+  if (calls.kind === 'doubtful') return unproven(relay ? 'call log' : 'client log', 'is connected.', calls.diagnosis);
+  if (relay) {
+    if (relay.state === 'starting' && !probe) return unproven('relay', 'is still starting.');
+    if (calls.kind === 'unseen') return unproven('relay', 'is connected, but we cannot see its calls.');
+    return probe ? undefined : unproven('relay', 'is at work on a call, so it was not asked.');
+  }
+  const open = log?.connection?.unanswered;
+  if (open) return unproven('client log', `has not answered its last call, which was made ${ageOf(open.since, now)}.`);
+  if (calls.kind === 'working' && (copy.isRunning || server.configured?.transport !== 'stdio')) return undefined;
+  const state = copy.isRunning ? 'is running' : 'cannot be seen from here';
+  const blind =
+    calls.kind === 'none'
+      ? 'It has had no call yet, so we cannot say that it works.'
+      : 'We cannot see its calls, so we cannot say whether they work.';
+  return unproven(
+    copy.isRunning ? 'process' : 'probe',
+    `${state}. ${blind}${probe ? ' A fresh copy starts and answers.' : ''}`,
+  );
+}
+
+function byMissingCopy({ copy }: Witnesses): Ruling | undefined {
+  if (!copy || !isCallers(copy) || copy.isRunning !== false || copy.relay) return undefined;
+  const why =
+    copy.log?.connection?.stage === 'dismissed'
+      ? 'Its client stopped it.'
+      : 'We cannot see whether it ended or was never started.';
+  const summary = `${describeCopy(copy)} is not running. ${why} A fresh copy starts and answers, so its entry is sound.`;
+  return { condition: 'unchecked', diagnosis: plain('unknown', summary), source: 'process', needsReconnect: true };
+}
+
+function byRecentDrop({ events, copy }: Witnesses, now: number): Ruling | undefined {
+  const relay = copy?.relay;
   const remembered =
     relay?.lastFailure && !events.lastFailure && !relay.lastFailure.permanent ? relay.lastFailure : undefined;
-  const drop = remembered
-    ? { diagnosis: remembered, time: Date.parse(remembered.time), dropped: true }
-    : events.lastDrop;
-  if (!drop || now - drop.time > RECENT_MS['event log']) return undefined;
-  const diagnosis = retold(drop, now, relay ? 'it was restarted and works now' : 'it starts and answers now');
+  const drops = remembered ? [{ diagnosis: remembered, time: Date.parse(remembered.time) }] : events.drops;
+  const recent = drops.filter(({ time }) => now - time <= RECENT_MS['event log']);
+  const drop = recent.at(-1);
+  if (!drop) return undefined;
+  const told = retold(drop, now, relay ? 'it was restarted and answers now' : 'a fresh copy starts and answers now');
+  const diagnosis = withSummary(
+    told,
+    told.summary,
+    recent.length > 1 && `It has dropped ${recent.length} times in a day.`,
+  );
   return {
     condition: 'recovered',
     diagnosis: { ...diagnosis, permanent: false },
@@ -115,26 +193,35 @@ function byRecentDrop({ events, relay }: Witnesses, now: number): Ruling | undef
   };
 }
 
-function healthy({ probe }: Witnesses): Ruling {
-  const summary = probe
-    ? `The server ${probe.via === 'relay' ? 'is connected' : 'starts'} and answers, with ${count(probe.tools.length, 'tool')}.`
-    : 'The server is connected, and at work on a call.';
-  return {
-    condition: 'working',
-    diagnosis: plain('healthy', summary, 'Nothing to fix.'),
-    source: probe ? 'probe' : 'relay',
-  };
+function healthy({ probe, copy, otherCopies }: Witnesses, now: number): Ruling {
+  const tools = probe ? `, with ${count(probe.tools.length, 'tool')}` : '';
+  const isSeen = copy && (copy.relay || (copy.window && copy.calls.kind === 'working'));
+  const lastCall =
+    isSeen && copy.calls.kind === 'working' && `Its last call was answered ${ageOf(copy.calls.time, now)}.`;
+  const unseen = otherCopies.some(({ isRunning }) => isRunning)
+    ? ''
+    : " We see no client's copy of it, so this says nothing about one.";
+  const summary = isSeen
+    ? `${describeCopy(copy)} is ${probe ? 'connected and answers' : 'running'}${tools}.`
+    : `A fresh copy starts and answers${tools}, so its entry is sound.${unseen}`;
+  const diagnosis = withSummary(
+    plain('healthy', '', isSeen ? 'Nothing to fix.' : 'If a client has lost it, reconnect it there.'),
+    summary,
+    lastCall,
+  );
+  return { condition: 'working', diagnosis, source: probe ? 'probe' : 'client log' };
 }
 
-function byLogsAlone({ events, clientLog, untried, server }: Witnesses, now: number): Ruling {
-  const { lastFailure, lastDrop, lastConnect = 0 } = events;
+function byLogsAlone({ events, copy, untried, server }: Witnesses, now: number): Ruling {
+  const { lastFailure, drops, lastConnect = 0 } = events;
   const stillFailed = lastFailure !== undefined && lastFailure.time >= lastConnect;
-  const logged = stillFailed ? lastFailure : lastDrop;
+  const logged = stillFailed ? lastFailure : drops.at(-1);
   const notTried = `it was not tried now, as ${untried}`;
   if (logged) {
     const diagnosis = retold(logged, now, stillFailed ? notTried : 'it connected again afterwards');
     return { condition: stillFailed ? 'broken' : 'recovered', diagnosis, source: 'event log' };
   }
+  const clientLog = copy?.log?.classified();
   if (clientLog && !['healthy', 'unknown'].includes(clientLog.diagnosis.cause)) {
     return broken(retold(clientLog, now, notTried), 'client log');
   }
@@ -149,19 +236,42 @@ function byLogsAlone({ events, clientLog, untried, server }: Witnesses, now: num
   };
 }
 
-/** Weighs the evidence. What happens now outweighs what a log remembers. */
-export function judge(witnesses: Witnesses, context: Context, now: number): Ruling {
-  const { relay, preflight, probe } = witnesses;
-  const troubled = relay && byTroubledRelay(relay);
-  if (troubled) return troubled;
-  if (preflight?.fault) return broken(preflight.fault, 'preflight');
-  if (probe?.diagnosis) return byFailedProbe(probe.diagnosis, witnesses, now);
-  if (!probe && !relay) return byLogsAlone(witnesses, now);
-  if (preflight?.placeholder) return broken(preflight.placeholder, 'preflight');
+/** What a fresh copy or its launch shows to be wrong, told after what became of the client's own. */
+function byFreshCopy(witnesses: Witnesses, now: number): Ruling | undefined {
+  const { copy, preflight, probe } = witnesses;
+  if (copy?.isRunning && !copy.relay) return undefined;
+  const failed = probe?.diagnosis ? byFailedProbe(probe.diagnosis, witnesses, now) : undefined;
+  const ruling = preflight?.fault ? broken(preflight.fault, 'preflight') : failed;
+  if (!ruling || !copy?.window || copy.relay || !copy.fault) return ruling;
+  const lead = `${describeCopy(copy)} ${copy.fault.state === 'dropped' ? 'is gone' : 'has failed'}, and a fresh one fails too.`;
+  return { ...ruling, diagnosis: withSummary(ruling.diagnosis, lead, ruling.diagnosis.summary) };
+}
+
+function weigh(witnesses: Witnesses, context: Context, now: number): Ruling {
+  const { copy, preflight, probe } = witnesses;
+  const faulty = byFreshCopy(witnesses, now) ?? byCopyFault(witnesses, context, now);
+  if (faulty) return faulty;
+  if (!probe && !copy?.relay && !copy?.isRunning && witnesses.untried) return byLogsAlone(witnesses, now);
+  if (probe && preflight?.placeholder) return broken(preflight.placeholder, 'preflight');
   return (
-    (probe && byTolerantProbe(probe, witnesses)) ??
-    byClientLog(witnesses, context, now) ??
+    (probe && byTolerantProbe(probe, witnesses, context)) ??
+    byUnprovenCopy(witnesses, now) ??
+    byMissingCopy(witnesses) ??
     byRecentDrop(witnesses, now) ??
-    healthy(witnesses)
+    healthy(witnesses, now)
   );
+}
+
+/** Weighs the evidence. The client's own copy comes first, and what happens now outweighs what a log remembers. */
+export function judge(witnesses: Witnesses, context: Context, now: number): Ruling {
+  const ruling = weigh(witnesses, context, now);
+  const { holder, copy } = witnesses;
+  if (!holder || ruling.diagnosis.cause !== 'resource-in-use') return ruling;
+  if (!holder.isWorkingCopy || copy?.fault) return { ...ruling, diagnosis: { ...ruling.diagnosis, fix: holder.fix } };
+  const summary = `It was not tried, as a second copy cannot start while ${holder.description}.`;
+  return {
+    condition: 'unchecked',
+    diagnosis: plain('unknown', summary, 'Nothing to do, unless two clients need it at once.'),
+    source: 'probe',
+  };
 }

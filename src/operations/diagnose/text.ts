@@ -1,69 +1,138 @@
+import prettyMs from 'pretty-ms';
+import { ownCommand } from '../../config/own-command.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
-import { count } from '../../core/text.ts';
+import { count, oneLine } from '../../core/text.ts';
+import { isOurRemark } from '../../diagnosis/classify.ts';
 import { describeServer } from '../choose.ts';
+import type { Leftover } from '../copies/leftovers.ts';
 import type { PinChange } from '../pins.ts';
-import { type Quote, section } from '../probe-text.ts';
+import { indented, type Quote, section, showMemory } from '../probe-text.ts';
 import { describeService } from '../services.ts';
 import type { Checkup } from './index.ts';
 import type { ServerDiagnosis } from './report.ts';
 
 function outlook({ cause, permanent }: Diagnosis): string {
-  if (cause === 'healthy' || cause === 'unknown') return cause;
-  return `${cause} (${permanent ? 'a restart alone will not help' : 'may pass'})`;
+  return permanent && cause !== 'unknown' ? `${cause} (a restart alone will not help)` : cause;
 }
 
-function headline(report: ServerDiagnosis): string {
+/** "Healthy" is said only of a client's own copy. */
+function verdictOf(report: ServerDiagnosis): string {
+  const { condition, cause, sources } = report;
+  const isOfClient = sources.some(
+    ({ source, decisive }) => source === 'relay' || (source === 'client log' && decisive),
+  );
   const verdicts = {
-    working: 'healthy',
-    recovered: `works now; it last dropped for ${report.cause}`,
+    working: isOfClient ? 'healthy' : 'its entry is sound',
+    recovered: `works now; it last dropped for ${cause}`,
+    unproven: cause === 'unknown' ? 'not seen to work or to fail' : `perhaps ${cause}`,
     broken: outlook(report),
-    unchecked: 'not checked',
+    unchecked: sources.some(({ source, decisive }) => source === 'process' && decisive) ? 'not running' : 'not checked',
   };
-  return `${describeServer(report)}: ${verdicts[report.condition]}`;
+  return verdicts[condition];
 }
 
-// A summary and a fix quote the server, so they are set off like its output.
-function explanation({ cause, summary, fix }: Diagnosis, quote: Quote): string[] {
-  return section(quote, 'Diagnosis', cause === 'healthy' ? [summary] : [summary, `Fix: ${fix}`]);
+const headline = (report: ServerDiagnosis): string => `${describeServer(report)}: ${verdictOf(report)}`;
+
+/** The evidence in two parts: what we found, and the server's own words that the summary does not quote already. */
+export function splitEvidence({ sources, summary }: ServerDiagnosis): { ours: string[]; servers: string[] } {
+  const ours = sources.map(({ source, age, found, lines }) =>
+    [`${source}, ${age}: ${found}`, ...(source === 'preflight' ? lines : [])].join('; '),
+  );
+  const said = sources.flatMap(({ source, lines }) => (source === 'preflight' ? [] : lines));
+  return { ours, servers: [...new Set(said)].filter((line) => !isOurRemark(line) && !summary.includes(line)) };
 }
 
-export function describeLogDiagnosis(diagnosis: Diagnosis, quote: Quote): string {
-  const evidence = section(quote, 'Evidence', diagnosis.evidence);
-  return [`Cause: ${outlook(diagnosis)}`, ...explanation(diagnosis, quote), ...evidence].join('\n');
+export function describeLogDiagnosis(diagnosis: Diagnosis): string {
+  const { cause, summary, fix, evidence } = diagnosis;
+  const advice = cause === 'healthy' ? [] : [`Fix: ${fix}`];
+  return [`Cause: ${outlook(diagnosis)}`, summary, ...section(indented, 'Evidence', evidence), ...advice].join('\n');
 }
 
 export function describeDiagnosis(report: ServerDiagnosis, quote: Quote): string {
+  const { summary, fix, notes, next } = report;
+  const { ours, servers } = splitEvidence(report);
   return [
     headline(report),
-    ...explanation(report, quote),
-    ...section(quote, 'Evidence', report.evidence),
-    ...section(quote, 'Notes', report.notes),
+    oneLine(summary),
+    ...section(indented, 'Evidence', ours.map(oneLine)),
+    ...section(quote, 'It wrote', servers),
+    ...section(indented, 'Notes', notes.map(oneLine)),
+    `Fix: ${oneLine(fix)}`,
+    ...next.map(oneLine),
   ].join('\n');
 }
 
-function entryOf(report: ServerDiagnosis, quote: Quote): string[] {
-  const { condition, summary, fix, notes } = report;
+/** Whether a checkup has more to say of a server than its verdict. */
+export const isOfNote = ({ condition, cause, notes }: ServerDiagnosis): boolean =>
+  notes.length > 0 || !(condition === 'working' || (condition === 'unproven' && cause === 'unknown'));
+
+function entryOf(report: ServerDiagnosis): string[] {
+  const { condition, summary, fix, notes, next } = report;
   const lines = [
     ...(condition === 'working' ? [] : [summary]),
-    ...(condition === 'broken' ? [`Fix: ${fix}`] : []),
     ...notes,
+    ...(condition === 'broken' ? [`Fix: ${fix}`, ...next.slice(0, 1)] : []),
   ];
-  return lines.length === 0 ? [headline(report)] : section(quote, headline(report), lines);
+  return section(indented, headline(report), lines.map(oneLine));
+}
+
+/** The servers of which there is only a verdict to give, by that verdict. */
+export function namesByVerdict(servers: readonly ServerDiagnosis[]): Record<string, string[]> {
+  const groups: Record<string, string[]> = {};
+  for (const report of servers) {
+    const title = `${verdictOf(report)}${report.client ? ` (${report.client})` : ''}`;
+    groups[title] = [...(groups[title] ?? []), oneLine(report.name)];
+  }
+  return groups;
 }
 
 export function describePinChange({ name, summary }: PinChange): string {
-  return `${name} has changed since it was pinned (${summary}). Read the diff in its history, and accept it with "mcp-manager pin ${name}".`;
+  return `${name} has changed since it was pinned (${summary}). Its history has the diff, which the user accepts with: ${ownCommand('pin', name)}`;
 }
 
-export function describeCheckup({ servers, services, pinChanges, problems }: Checkup, quote: Quote): string {
+export function describeLeftover({ name, pids, memoryBytes, uptimeMs, command }: Leftover): string {
+  const age = prettyMs(uptimeMs, { compact: true, verbose: true });
+  return oneLine(
+    `${name ?? command}: ${showMemory(memoryBytes)}, started ${age} ago. To end it: kill ${pids.join(' ')}`,
+  );
+}
+
+export function checkupTotals(servers: readonly ServerDiagnosis[]): string {
   const tally = (...conditions: string[]): number =>
     servers.filter(({ condition }) => conditions.includes(condition)).length;
-  const totals = `${tally('broken')} broken, ${tally('working', 'recovered')} working, ${tally('unchecked')} not checked`;
+  const unproven = tally('unproven') > 0 ? `, ${tally('unproven')} running but not seen to work` : '';
+  const totals = `${tally('broken')} broken, ${tally('working', 'recovered')} working${unproven}, ${tally('unchecked')} not checked`;
+  return servers.length === 0
+    ? 'No client has an MCP server configured.'
+    : `${count(servers.length, 'server')}: ${totals}.`;
+}
+
+/** Past `maxDetailed` servers, the rest are given by name and verdict. */
+export function describeCheckup(
+  { servers, services, pinChanges, leftovers, problems }: Checkup,
+  maxDetailed = Number.POSITIVE_INFINITY,
+): string {
+  const detailed = servers.filter(isOfNote).slice(0, maxDetailed);
+  const named = namesByVerdict(servers.filter((report) => !detailed.includes(report)));
   return [
-    servers.length === 0 ? 'No client has an MCP server configured.' : `${count(servers.length, 'server')}: ${totals}.`,
-    ...servers.flatMap((report) => entryOf(report, quote)),
-    ...section(quote, 'Changed servers', pinChanges.map(describePinChange)),
-    ...section(quote, 'Services', services.map(describeService)),
-    ...problems.map(({ file, message }) => `Could not read ${file}: ${message}`),
+    checkupTotals(servers),
+    ...detailed.flatMap(entryOf),
+    ...Object.entries(named).map(([verdict, names]) => `${verdict}: ${names.join(', ')}`),
+    ...section(
+      indented,
+      'Changed servers',
+      pinChanges.slice(0, maxDetailed).map((change) => oneLine(describePinChange(change))),
+    ),
+    ...section(
+      indented,
+      'Server processes whose client is gone',
+      leftovers.slice(0, maxDetailed).map(describeLeftover),
+    ),
+    ...section(
+      indented,
+      'Services',
+      services.map((service) => oneLine(describeService(service))),
+    ),
+    ...problems.slice(0, maxDetailed).map(({ file, message }) => oneLine(`${file}: ${message}`)),
   ].join('\n');
 }

@@ -1,40 +1,25 @@
-import { statSync } from 'node:fs';
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import { UnsetReference } from '../../config/resolve.ts';
-import type { RelayStatus } from '../../core/control.ts';
-import type { Diagnosis } from '../../core/diagnosis.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
-import type { LoggedEvent } from '../../core/events.ts';
-import type { ConfiguredServer } from '../../core/inventory.ts';
 import type { Redactor } from '../../core/redact.ts';
 import { classify } from '../../diagnosis/classify.ts';
-import { readClientLog } from '../../diagnosis/evidence/client-log.ts';
 import { missingLauncher, type Preflight, preflight } from '../../diagnosis/evidence/preflight.ts';
-import { sceneOf } from '../../diagnosis/scene.ts';
 import { loadClients } from '../../inventory/clients.ts';
 import { unsetVariables } from '../../inventory/launch.ts';
 import { readEventLog } from '../../store/reader.ts';
-import { launchOf, reasonNotToStart } from '../choose.ts';
+import { launchOf } from '../choose.ts';
 import type { Context } from '../context.ts';
-import { type ProbeLimits, probeKnown, type ServerProbe } from '../probe.ts';
+import { type Copy, leadingCopy } from '../copies/copy.ts';
+import { findHolder, type Holder } from '../copies/holder.ts';
+import type { Running } from '../copies/index.ts';
+import { eventsOf, type LoggedLoss, lossesIn } from '../copies/supervised.ts';
+import { type ProbeLimits, probeKnown, reasonNotToProbe, type ServerProbe } from '../probe.ts';
 import type { KnownServer } from '../survey.ts';
 
-const MOST_EVENTS = 500;
-const WORST_FIRST = ['failed', 'dropped', 'degraded', 'starting', 'connected', 'idle', 'stopped'];
-
-/** What a log says of an earlier time. */
-export interface Testimony {
-  diagnosis: Diagnosis;
-  /** Milliseconds since 1970. */
-  time: number;
-  /** The server had been serving, and was lost. */
-  dropped: boolean;
-}
-
 export interface EventHistory {
-  lastFailure?: Testimony;
-  /** The latest loss of a working server, which the failed restarts after it would hide. */
-  lastDrop?: Testimony;
+  lastFailure?: LoggedLoss;
+  /** The losses of a working server, which the failed restarts after them would hide. Oldest first. */
+  drops: LoggedLoss[];
   lastConnect?: number;
   unreadable?: string;
 }
@@ -43,78 +28,38 @@ export interface EventHistory {
 export interface Witnesses {
   server: KnownServer;
   client?: ClientDescriptor;
-  /** Of its live relays, the one that fares worst. */
-  relay?: RelayStatus;
+  /** The copy that the question is about: the caller's own, or else the one that fares worst. */
+  copy?: Copy;
+  otherCopies: Copy[];
   events: EventHistory;
   preflight?: Preflight;
-  clientLog?: Testimony & { file: string; entryChangedSince: boolean };
   probe?: ServerProbe;
+  /** Who has the port or lock that it could not get. */
+  holder?: Holder;
   /** Why it could not be tried. */
   untried?: string;
   /** Variables that its entry refers to, and that have no value here. */
   unset: string[];
 }
 
-function toHistory(events: readonly LoggedEvent[]): EventHistory {
-  const history: EventHistory = {};
-  const serving = new Set<string>();
-  for (const { type, relay, diagnosis, time: written } of events) {
-    const time = Date.parse(written);
-    if (type === 'connect') {
-      serving.add(relay);
-      history.lastConnect = time;
-      continue;
-    }
-    const dropped = serving.delete(relay);
-    if (!diagnosis) continue;
-    history.lastFailure = { diagnosis, time, dropped };
-    if (dropped) history.lastDrop = history.lastFailure;
-  }
-  return history;
-}
-
-async function askEventLog(context: Context, server: KnownServer): Promise<EventHistory> {
-  const name = server.configured?.wrapper?.name ?? server.name;
-  const live = new Set(server.relays.map(({ relay }) => relay));
-  const isIts = (event: LoggedEvent): boolean =>
-    live.size > 0 ? live.has(event.relay) : server.client === null || [null, server.client].includes(event.client);
-  const query = { name, project: server.project ?? undefined, limit: MOST_EVENTS };
+async function askEventLog(context: Context, server: KnownServer, copy: Copy | undefined): Promise<EventHistory> {
   try {
-    const events = await readEventLog(context.home, (log) =>
-      log.events({ ...query, types: ['start', 'connect', 'drop', 'hang'] }),
-    );
-    return toHistory(events.filter(isIts));
+    const all = await readEventLog(context.home, (log) => eventsOf(log, server));
+    const events = all.filter(({ relay }) => !copy?.relay || relay === copy.relay.relay);
+    const losses = lossesIn(events);
+    const connected = events.findLast(({ type }) => type === 'connect');
+    return {
+      lastFailure: losses.at(-1),
+      drops: losses.filter(({ wasServing }) => wasServing),
+      lastConnect: connected && Date.parse(connected.time),
+    };
   } catch (error) {
-    return { unreadable: messageOf(error) };
+    return { drops: [], unreadable: messageOf(error) };
   }
-}
-
-async function askClientLog(
-  context: Context,
-  client: ClientDescriptor,
-  server: ConfiguredServer,
-  redactor: Redactor,
-): Promise<Witnesses['clientLog']> {
-  const log = await readClientLog(context, client, server);
-  if (!log) return undefined;
-  // The entry's placeholders were the client's to fill in, so they are no evidence here.
-  const literal = (text: string | null): string | undefined => (text === null || text.includes('{') ? undefined : text);
-  const failure = {
-    stderr: redactor.text(log.text),
-    command: literal(server.command),
-    args: server.args.filter(literal),
-    url: literal(server.url),
-    platform: context.platform,
-  };
-  const diagnosis = classify(failure);
-  const { phase, ended, hang } = sceneOf(failure);
-  const entryChangedSince = (statSync(server.file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > log.time;
-  const dropped = phase === 'running' && (ended || hang === true);
-  return { diagnosis, time: log.time, dropped, file: log.file, entryChangedSince };
 }
 
 async function checkLaunch(context: Context, server: KnownServer, redactor: Redactor): Promise<Partial<Witnesses>> {
-  const untried = reasonNotToStart(server);
+  const untried = reasonNotToProbe(context, { ...server, relays: [] });
   if (untried) return { untried };
   const noLauncher = server.configured && missingLauncher(server.configured);
   if (noLauncher) return { preflight: { fault: noLauncher, facts: [] } };
@@ -131,24 +76,39 @@ async function checkLaunch(context: Context, server: KnownServer, redactor: Reda
   }
 }
 
-/** Gathers the evidence. A server is started only where it is approved, enabled, and not running under a relay. */
+/** A second copy would prove nothing about the client's, and could take its port, its lock or its login. */
+function mayBeRunning({ configured }: KnownServer, copy: Copy | undefined): boolean {
+  const isConnected = configured?.transport === 'stdio' && copy?.window && copy.log?.connection?.stage === 'connected';
+  return copy?.isRunning ?? Boolean(isConnected);
+}
+
+/** Gathers the evidence. A server is started only where it is approved, enabled, and not being run by its client. */
 export async function hearWitnesses(
   context: Context,
   server: KnownServer,
-  redactor: Redactor,
+  { running, redactor }: { running: Running; redactor: Redactor },
   limits: ProbeLimits,
 ): Promise<Witnesses> {
-  const { configured, relays } = server;
-  const client = loadClients(context).clients.find(({ id }) => id === server.client);
-  const [relay] = relays.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
-  const found: Witnesses = { server, client, relay, events: await askEventLog(context, server), unset: [] };
+  const copies = running.copiesOf(server);
+  const copy = leadingCopy(copies);
+  const relay = copy?.relay;
+  const client = copy?.window?.client ?? loadClients(context).clients.find(({ id }) => id === server.client);
+  const otherCopies = copies.filter((other) => other !== copy);
+  const found: Witnesses = {
+    server,
+    client,
+    copy,
+    otherCopies,
+    events: await askEventLog(context, server, copy),
+    unset: [],
+  };
   // A relay has the client's real environment, of which ours is only a likeness.
   if (!relay) Object.assign(found, await checkLaunch(context, server, redactor));
-  if (!relay && client && configured && !configured.supervised) {
-    found.clientLog = await askClientLog(context, client, configured, redactor);
-  }
-  const canAnswer = relay ? ['connected', 'idle'].includes(relay.state) : !found.untried && !found.preflight?.fault;
-  const isBusy = (relay?.callsInFlight ?? 0) > 0;
-  if (canAnswer && !isBusy) found.probe = await probeKnown(context, server, redactor, limits);
+  const canAnswer = relay
+    ? ['connected', 'idle', 'starting'].includes(relay.state) && relay.callsInFlight === 0 && !copy.fault
+    : !found.untried && !found.preflight?.fault && !mayBeRunning(server, copy);
+  if (canAnswer) found.probe = await probeKnown(context, { ...server, relays: relay ? [relay] : [] }, redactor, limits);
+  const failure = found.probe?.diagnosis ?? copy?.fault?.diagnosis;
+  if (failure) found.holder = await findHolder(context, server, failure, running, copy);
   return found;
 }

@@ -38,7 +38,7 @@ export async function runStep(step: Omit<StdioLaunch, 'transport'>, { signal }: 
   });
   const ignore = (): void => {};
   const listener = { messages: ignore, stray: ignore, stderr: ignore, drained: ignore, requestFailed: ignore };
-  const installer = await connectProcess({ transport: 'stdio', ...step })({ ...listener, ended: end });
+  const installer = await connectProcess({ transport: 'stdio', ...step }, 'all')({ ...listener, ended: end });
   const giveUp = (): void => end({ hang: true, ...installer.output() });
   const timer = setTimeout(giveUp, STEP_LIMIT_MS);
   signal?.addEventListener('abort', giveUp);

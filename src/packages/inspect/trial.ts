@@ -61,7 +61,7 @@ async function installerFor(machine: Machine, target: Target): Promise<Installer
 
 async function probe(machine: Machine, target: Target, launch: Launch, options: TrialOptions): Promise<ProbeReport> {
   const { redactor, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  return (await probeLaunch(machine, launch, { name: target.name, redactor, timeoutMs, signal })).report;
+  return (await probeLaunch(machine, launch, { name: target.name, redactor, timeoutMs, signal, isTrial: true })).report;
 }
 
 function notInstalled({ failure }: StepFailure, { kind, name, spec }: Target, redactor: Redactor): TrialResult {

@@ -1,0 +1,47 @@
+import type { ClientDescriptor } from '../../plugins/descriptor.ts';
+import { ownCommand } from '../config/own-command.ts';
+import type { Diagnosis } from '../core/diagnosis.ts';
+import type { Settings } from '../core/settings.ts';
+import { oneLine } from '../core/text.ts';
+import type { CopyFault } from '../diagnosis/by-copy.ts';
+import { RESTART } from '../diagnosis/verdict.ts';
+import type { Context } from './context.ts';
+
+/** Whether an assistant asks, which has our tools and may have no shell. */
+export const hasTools = ({ caller }: Context): boolean => caller.pid !== undefined;
+
+const STEPS = {
+  restart: (name: string) => ['call mcp_restart', ['restart', name]],
+  adopt: (name: string) => [
+    `call mcp_apply with action "adopt" and names [${JSON.stringify(name)}]`,
+    ['adopt', name, '--write'],
+  ],
+  call: (name: string) => ['use mcp_call', ['call', name, 'TOOL']],
+  logs: (name: string) => ['call mcp_history with show "calls" or "stderr"', ['logs', name]],
+  diagnose: (name: string) => ['call mcp_diagnose', ['diagnose', name]],
+} satisfies Record<string, (name: string) => [tool: string, words: string[]]>;
+
+/** How this caller takes a step, as the end of a sentence. */
+export function howTo(context: Context, step: keyof typeof STEPS, name: string): string {
+  const [tool, words] = STEPS[step](name);
+  return hasTools(context) ? `${tool}.` : `run: ${ownCommand(...words)}`;
+}
+
+/** The client's own way to connect a server again. */
+export function reconnectStep(client: ClientDescriptor | undefined, name: string): string {
+  return client?.reconnect.replaceAll('<server>', () => oneLine(name)) ?? 'Reconnect it in its client.';
+}
+
+/** The fix for a copy that has no relay to restart it. */
+export function fixWithoutRelay(
+  { diagnosis, needsReconnect }: Pick<CopyFault, 'needsReconnect'> & { diagnosis: Diagnosis },
+  reconnect: string,
+): string {
+  const own = diagnosis.fix.replace(RESTART, '').trim();
+  return needsReconnect ? [own, reconnect].filter(Boolean).join(' ') : own || reconnect;
+}
+
+/** Null where the dashboard is off. */
+export function dashboardAddress({ dashboardPort }: Pick<Settings, 'dashboardPort'>): string | null {
+  return dashboardPort === 0 ? null : `http://127.0.0.1:${dashboardPort}`;
+}

@@ -1,0 +1,172 @@
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import { type ClientWindow, windowId } from '../../copies/client-windows.ts';
+import { loads, type ServerProcess, type ServerProcesses } from '../../copies/server-processes.ts';
+import type { Failure } from '../../core/diagnosis.ts';
+import type { ConfiguredServer } from '../../core/inventory.ts';
+import type { Redactor } from '../../core/redact.ts';
+import { type CallHealth, judgeCalls } from '../../diagnosis/by-calls.ts';
+import { faultOfCopy, type LoggedFailure } from '../../diagnosis/by-copy.ts';
+import { classify } from '../../diagnosis/classify.ts';
+import { type LogScope, readClientLog } from '../../diagnosis/evidence/client-log.ts';
+import { lastConnection } from '../../diagnosis/log/client-calls.ts';
+import { sceneOf } from '../../diagnosis/scene.ts';
+import type { EventLog } from '../../store/reader.ts';
+import type { Context } from '../context.ts';
+import { type Copy, faultOfCalls } from './copy.ts';
+
+const HOUR_MS = 3_600_000;
+/** How long a log's word stands where no window of its client can be seen. */
+const RECENT_MS = { failed: 24 * HOUR_MS, dropped: HOUR_MS, degraded: HOUR_MS };
+/** A process that began this close to a logged launch may be the one that was launched. */
+const SAME_LAUNCH_MS = 3000;
+const MAX_CALLS = 20;
+
+export interface Surroundings {
+  context: Context;
+  redactor: Redactor;
+  log: EventLog | undefined;
+  clients: readonly ClientDescriptor[];
+  windows: readonly ClientWindow[];
+  found: ServerProcesses;
+  /** When a window, or a process of one that matches no entry, was started. */
+  startTimes: ReadonlyMap<number, number>;
+  now: number;
+}
+
+/** The entry's placeholders were the client's to fill in, so they are no evidence. */
+function factsOf({ command, args, url }: ConfiguredServer, platform: NodeJS.Platform): Failure {
+  const literal = (text: string | null): string | undefined => (text === null || text.includes('{') ? undefined : text);
+  return { command: literal(command), args: args.filter(literal), url: literal(url), platform };
+}
+
+function classifyLog(failure: Failure, time: number): LoggedFailure {
+  const diagnosis = classify(failure);
+  const { phase, ended, hang } = sceneOf(failure);
+  const failedStart = phase === 'startup' && (ended || hang || diagnosis.permanent) ? 'start failed' : undefined;
+  const lost = ended ? 'ended' : hang ? 'silent' : undefined;
+  return { diagnosis, time, outcome: phase === 'running' ? lost : failedStart };
+}
+
+async function logOf(
+  entry: ConfiguredServer,
+  client: ClientDescriptor | undefined,
+  scope: LogScope,
+  { context, redactor }: Surroundings,
+): Promise<Copy['log']> {
+  const log = client && (await readClientLog(context, client, entry, scope));
+  if (!log) return undefined;
+  let failure: LoggedFailure | undefined;
+  const classified = (): LoggedFailure => {
+    failure ??= classifyLog({ ...factsOf(entry, context.platform), stderr: redactor.text(log.text) }, log.time);
+    return failure;
+  };
+  return { file: log.file, time: log.time, connection: lastConnection(log.text), classified };
+}
+
+/** A log is a window's if it names its session, or if no other window could have written it. */
+function scopeOf(window: ClientWindow, { windows, startTimes }: Surroundings): LogScope | undefined {
+  const { client, project, sessions, process } = window;
+  const since = (startTimes.get(process.pid) ?? 0) - SAME_LAUNCH_MS;
+  if (sessions.length > 0) return { since, project: null, sessions };
+  const isRival = (other: ClientWindow): boolean =>
+    other !== window && other.client === client && (other.project ?? project) === project;
+  return windows.some(isRival) ? undefined : { since, project: project ?? null };
+}
+
+function recordedOf({ name }: ConfiguredServer, window: ClientWindow, log: EventLog | undefined): Copy['recorded'] {
+  const [last] = log?.events({ name, relay: windowId(window), types: ['seen', 'drop'], limit: 1 }) ?? [];
+  return last && { pid: last.pid, goneAt: last.type === 'drop' ? Date.parse(last.time) : undefined };
+}
+
+/** Entries that nothing tells apart share their processes in order, if there are enough to go round. */
+function processOf(entry: ConfiguredServer, running: readonly ServerProcess[]): ServerProcess | 'unsure' | undefined {
+  const own = running.filter(({ entries }) => entries.includes(entry));
+  const twins = [...new Set(own[0]?.entries.map(({ name }) => name))];
+  if (twins.length <= 1) return own.at(-1);
+  return own.length >= twins.length ? own[twins.indexOf(entry.name)] : 'unsure';
+}
+
+function judged(
+  entry: ConfiguredServer,
+  copy: Omit<Copy, 'calls'>,
+  own: ServerProcess | undefined,
+  around: Surroundings,
+): Copy {
+  const { isRunning, log, recorded, window } = copy;
+  const connection = log?.connection;
+  const lines = connection?.stage === 'connected' ? connection.calls.slice(-MAX_CALLS) : undefined;
+  const redacted = lines?.map((line) => ({ ...line, text: line.text && around.redactor.text(line.text) }));
+  const calls: CallHealth = redacted
+    ? judgeCalls(redacted, factsOf(entry, around.context.platform))
+    : { kind: 'unseen' };
+  // Ctrl+Z stops a client with all its servers.
+  const stoppedPid = window?.process.suspended ? undefined : own?.chain.findLast(({ suspended }) => suspended)?.pid;
+  const facts = { isRunning, stoppedPid, connection, logged: () => log?.classified(), seen: recorded };
+  return {
+    ...copy,
+    process: own?.root,
+    calls,
+    fault: faultOfCopy(facts, around.now) ?? faultOfCalls(calls, 'client log'),
+  };
+}
+
+async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: Surroundings): Promise<Copy> {
+  const scope = scopeOf(window, around);
+  const log = scope && (await logOf(entry, window.client, scope, around));
+  if (entry.transport !== 'stdio') return judged(entry, { window, log, isRunning: undefined }, undefined, around);
+  const recorded = recordedOf(entry, window, around.log);
+  const running = around.found.ofWindow.get(window) ?? [];
+  const unknown = running.filter(({ entries }) => entries.length === 0);
+  // After an edit of its entry, a copy is known only as the process that was seen before.
+  const wasSeen = ({ root }: ServerProcess): boolean => recorded?.goneAt === undefined && root.pid === recorded?.pid;
+  const matched = processOf(entry, running) ?? unknown.find(wasSeen);
+  const own = matched === 'unsure' ? undefined : matched;
+  // A script may have replaced itself with a program that we cannot tell from the window's other children.
+  const launchedAt = log?.connection?.launchedAt;
+  const mayBeIt = ({ root }: ServerProcess): boolean =>
+    !launchedAt || Math.abs((around.startTimes.get(root.pid) ?? launchedAt) - launchedAt) < SAME_LAUNCH_MS;
+  const isUnsure = matched === 'unsure' || (!recorded && unknown.some(mayBeIt));
+  return judged(entry, { window, log, recorded, isRunning: own ? true : isUnsure ? undefined : false }, own, around);
+}
+
+/** What the latest log says, where it is recent and no window accounts for it. */
+async function loggedCopy(entry: ConfiguredServer, around: Surroundings): Promise<Copy[]> {
+  const client = around.clients.find(({ id }) => id === entry.client);
+  const log = await logOf(entry, client, { since: around.now - RECENT_MS.failed, project: entry.project }, around);
+  if (!log) return [];
+  const copy = judged(entry, { log, isRunning: undefined }, undefined, around);
+  const { fault } = copy;
+  const [checked] =
+    (fault?.state === 'failed' &&
+      around.log?.events({ name: entry.name, client: entry.client, types: ['checked'], limit: 1 })) ||
+    [];
+  const stands =
+    fault && around.now - log.time < RECENT_MS[fault.state] && !(checked && Date.parse(checked.time) > log.time);
+  return [{ ...copy, calls: { kind: 'unseen' }, fault: stands ? fault : undefined }];
+}
+
+const isWanted = (
+  { enabled, approved, disabledInProjects }: ConfiguredServer,
+  { project = '' }: ClientWindow,
+): boolean => enabled && approved && !disabledInProjects.includes(project);
+
+/** The copies of an entry that clients run without a relay. `isHidden` tells where another entry of its name wins. */
+export async function unsupervisedCopies(
+  entry: ConfiguredServer,
+  isHidden: (window: ClientWindow) => boolean,
+  around: Surroundings,
+): Promise<Copy[]> {
+  const windows = around.windows.filter((window) => loads(window, entry) && !isHidden(window));
+  const inWindows = await Promise.all(windows.map((window) => copyIn(window, entry, around)));
+  const isOfNote = ({ process, fault, window, log, recorded }: Copy): boolean =>
+    process !== undefined ||
+    (window !== undefined &&
+      isWanted(entry, window) &&
+      Boolean(fault ?? log ?? recorded ?? (window.isCallers && window.client)));
+  const elsewhere = around.found.ofOthers.filter(({ entries }) => entries.length === 1 && entries[0] === entry);
+  const copies = [
+    ...inWindows.filter(isOfNote),
+    ...elsewhere.map((own) => judged(entry, { isRunning: true }, own, around)),
+  ];
+  return copies.length > 0 ? copies : loggedCopy(entry, around);
+}
