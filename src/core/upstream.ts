@@ -39,7 +39,6 @@ export interface Upstream {
   send(messages: readonly Message[]): boolean;
   pause(): void;
   resume(): void;
-  isSuspended(): Promise<boolean>;
   /** The latest stderr and stray stdout, unredacted. */
   output(): Pick<Symptom, 'stderr' | 'stdout'>;
   /** Resolves when nothing of it is left. It may be called more than once, and after `ended`. */
@@ -69,7 +68,6 @@ export const NEVER_CONNECTED: Upstream = {
   send: () => false,
   pause: () => {},
   resume: () => {},
-  isSuspended: async () => false,
   output: () => ({}),
   stop: async () => {},
 };

@@ -60,11 +60,11 @@ export class Checks {
     return isRecent && !this.proven.has(first.method) ? first.method : undefined;
   }
 
-  /** False if no kind is safe. No untried kind is risked on a server that `isWorking`, and only `ping` mid-handshake. */
-  send({ isWorking, isGreeted }: { isWorking: boolean; isGreeted: boolean }): boolean {
+  /** False if no kind is safe. No untried kind is risked on a server that `isWorking`. */
+  send(isWorking: boolean): boolean {
     const { session, clock, fatal, secondAfterMs } = this.options;
     const usual = session.healthCheck();
-    const offered = isGreeted ? session.listCheck() : undefined;
+    const offered = session.listCheck();
     const list = offered && !fatal.has(offered.method) ? offered : undefined;
     const isProven = this.proven.has(usual.method);
     const avoidsUsual = this.ignoresUsual || fatal.has(usual.method) || (isWorking && !isProven && list !== undefined);

@@ -159,8 +159,8 @@ export class Link {
   private check(): boolean {
     const { session, hasClientsWork } = this.options;
     const superseded = this.checks.openIds;
-    const isWorking = this.holdsCancelled || hasClientsWork();
-    if (!this.checks.send({ isWorking, isGreeted: !session.handshake || this.initialized })) return false;
+    const isMidHandshake = session.handshake !== undefined && !this.initialized && !this.hasWarmedUp;
+    if (isMidHandshake || !this.checks.send(this.holdsCancelled || hasClientsWork())) return false;
     for (const id of superseded) this.asks.delete(id);
     return true;
   }

@@ -68,7 +68,9 @@ function assemble({ run, home, project, target, redactor, warn }: Start): Assemb
   const lazy = run.lazy ?? target.settings.entry.lazy;
   const cache = new FileCache({ home, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
   const changed = (): void => relay.announce('tools');
-  const mended = (): void => void restart(relay, false);
+  const mended = (): void => {
+    if (relay.status.state === 'failed') void restart(relay, false);
+  };
   const tools = new ConfiguredTools({
     limits: new LiveLimits({ run, home, project, target, changed, mended, warn }),
     entry: () => target.settings.entry,

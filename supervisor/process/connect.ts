@@ -104,10 +104,6 @@ class ServerProcess implements Upstream, ProcessControl {
     this.child.stdout.resume();
   }
 
-  async isSuspended(): Promise<boolean> {
-    return false;
-  }
-
   sample(): Promise<ProcessSample | undefined> {
     return this.guard.sample();
   }

@@ -11,11 +11,11 @@ import { Census, MARK } from './processes.js';
 const CONFIG = {
   dashboardPort: 0,
   restart: { initialDelayMs: 20, maxDelayMs: 200, maxFailures: 1_000_000 },
-  health: { checkAfterMs: 500, hangAfterMs: 1500 },
+  health: { checkAfterMs: 500, hangAfterMs: 1500, stopGraceMs: 1000 },
 };
 const POLL_MS = 5;
-/** A watchdog takes two seconds to get to SIGKILL. */
-const ORPHAN_WAIT_MS = 10_000;
+/** A server with a call in hand is sent SIGKILL after three and a half times the grace. */
+const ORPHAN_WAIT_MS = 12_000;
 
 /** A scratch user with its clients and its manager. */
 export class World {

@@ -53,10 +53,9 @@ test('requests for a server that has stopped reading are refused past the limit 
   expect(servedIn(await answers) + refusalsIn(await answers)).toBe(20_000);
 });
 
-test('a burst at a sound server that has been quiet is slowed, and none of it refused', async () => {
+test('a burst at a sound server is slowed, and none of it refused', async () => {
   const { client, pid } = await connected();
-  await sleep(500);
-  // The health check that comes before the first call then takes a moment, as it may for any server.
+  // Any server may take a moment to read.
   process.kill(pid, 'SIGSTOP');
   const answers = burst(client, 15_000);
   await sleep(700);

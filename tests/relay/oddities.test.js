@@ -85,7 +85,7 @@ test('a server that dies with 150,000 requests of its own unanswered is replaced
 });
 
 test('an old request of the server that the client ignored does not excuse a later hang', async () => {
-  const { client } = await connected({ health: { checkAfterMs: 200, hangAfterMs: 1500, hangLimitMs: 3000 } });
+  const { client } = await connected({ health: { hangAfterMs: 500, hangLimitMs: 1500 } });
   await client.call('write', { stdout: '{"jsonrpc":"2.0","id":"ignored","method":"roots/list"}\n' });
   const answer = client.call('block', { ms: 15_000 });
   expect(textOf(await answer)).toContain('stopped answering');
@@ -143,10 +143,11 @@ test('a client that closes our stdout ends the relay and its server', async () =
 });
 
 test('a relay that runs out of file descriptors serves on, and still ends its server', async () => {
-  const { client } = await connected();
+  const { client } = await connected({ health: { stopGraceMs: 400 } });
   const { pid } = await client.state();
   execFileSync('prlimit', [`--pid=${client.child.pid}`, '--nofile=3:']);
-  await sleep(2500);
+  await client.call('echo');
+  await sleep(700);
   expect(await outcome(client, client.state())).toMatchObject({ pid });
   process.kill(pid, 'SIGSTOP');
   expect(await client.close()).toBe(0);

@@ -16,8 +16,16 @@ test('a crash explains itself in the failed call, which is not run again', async
   expect(failed.result.isError).toBe(true);
   expect(textOf(failed)).toMatch(/exit code 7.*outcome unknown.*Cause \(crash\).*Fix: .*state is gone.*untrusted/s);
   expect(textOf(failed)).toContain('> TypeError: page is undefined');
+  expect(textOf(failed).match(/untrusted/g)).toHaveLength(1);
   expect(textOf(await client.call('echo', { text: 'back' }))).toBe('back');
   expect(server.received('tools/call').map(({ params }) => params.name)).toEqual(['crash', 'echo']);
+});
+
+test('a call made as a task fails with an error, as its only result would be the task', async () => {
+  const { client } = await connected();
+  const failed = await client.request('tools/call', { name: 'crash', task: { ttl: 60_000 } });
+  expect(failed).not.toHaveProperty('result');
+  expect(failed.error).toMatchObject({ code: -31000, message: expect.stringContaining('outcome unknown') });
 });
 
 test('the handshake, log level and live subscriptions are replayed out of sight', async () => {

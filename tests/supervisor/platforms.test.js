@@ -3,6 +3,7 @@ import { relayAddress } from '../../src/control/address.ts';
 import { notificationCommand, notifying } from '../../src/relay/notify.ts';
 import { containerOf } from '../../supervisor/process/container.ts';
 import { processPlatform } from '../../supervisor/process/platform.ts';
+import { sampleOf } from '../../supervisor/process/sample.ts';
 import { membersOf } from '../../supervisor/process/table.ts';
 import { ProcessTree } from '../../supervisor/process/tree.ts';
 
@@ -18,29 +19,99 @@ test("macOS: ps gives a group's members and their descendants, without zombies",
   ]);
 });
 
-test('Windows: a tree is asked to close, then forced', async () => {
-  let listing = '4 0\r\n10 4\r\n11 10\r\n20 4\r\n';
-  const kills = [];
-  const { readTable, signalGroup } = processPlatform('win32', async (command, args) => {
-    if (command === 'powershell') return listing;
-    kills.push(args.join(' '));
-    if (args.includes('/F')) listing = '4 0\r\n20 4\r\n';
-    return '';
+const treeOf = (root, platform) => new ProcessTree({ root, reach: 'tree', known: {}, pipes: [] }, platform);
+const AT_ONCE = { killAfterMs: 0, stopDetached: false };
+
+/** A Mac whose processes are `[pid, parent, group, state, name, command line, lsof's types]`, and end when signalled. */
+function mac(processes) {
+  const signalled = [];
+  const find = (pid) => processes.find(([each]) => String(each) === pid);
+  const platform = processPlatform('darwin', async (command, args) => {
+    if (command.endsWith('lsof')) return find(args[2])[6] ?? 'tCHR';
+    if (args[0] !== '-A') return find(args.at(-1))[5] ?? '';
+    const living = processes.filter(([pid]) => !signalled.includes(pid));
+    return living
+      .map((row) => `${row.slice(0, 4).join(' ')} 0:01.50 Thu Dec  3 09:05:0${row[7] ?? 1} 2026 ${row[4]}`)
+      .join('\n');
   });
-  await new ProcessTree(10, readTable, signalGroup).terminate(0);
-  expect(kills).toEqual(['/T /PID 10', '/T /PID 11', '/T /F /PID 10', '/T /F /PID 11']);
+  platform.signal = async (pids) => void signalled.push(...pids);
+  return { platform, signalled };
+}
+
+const FAMILY = [
+  [1, 0, 1, 'Ss', 'launchd'],
+  [10, 1, 10, 'Ss', 'node'],
+  [11, 10, 11, 'S', 'job'],
+  [12, 10, 12, 'Ss', 'worker', 'worker', 'p12\ntunix\n'],
+  [13, 10, 13, 'Ss', 'daemon'],
+  [14, 13, 13, 'S', 'its helper'],
+  [15, 10, 15, 'Ss', 'Google Chrome', 'Google Chrome --remote-debugging-port=0'],
+  [16, 15, 15, 'S', 'Google Chrome He', 'Google Chrome Helper'],
+  [17, 10, 10, 'S', 'firefox', 'firefox https://example.com'],
+  [20, 1, 20, 'Ss', 'stranger'],
+];
+
+test.each([
+  [false, [10, 11, 12, 15, 16]],
+  [true, [10, 11, 12, 13, 14, 15, 16, 17]],
+])('macOS: what ends with a server, with stopDetached %s', async (stopDetached, expected) => {
+  const { platform, signalled } = mac(FAMILY);
+  await treeOf(10, platform).terminate({ ...AT_ONCE, stopDetached });
+  expect(signalled.toSorted()).toEqual(expected);
 });
 
-test('macOS: a tree is still ended when ps fails', async () => {
+test('a pid or a session that has passed to a stranger is not signalled', async () => {
+  const processes = FAMILY.slice(0, 4);
+  const { platform, signalled } = mac(processes);
+  const tree = treeOf(10, platform);
+  await tree.look();
+  processes.splice(1, 3, [10, 1, 10, 'Ss', 'stranger', '', 'tPIPE', 9], [12, 10, 10, 'S', 'its child', '', 'tPIPE', 9]);
+  await tree.terminate(AT_ONCE);
+  expect(signalled).toEqual([]);
+});
+
+test("Windows: a tree is asked to close, then forced, and the user's browser is left", async () => {
+  const strangers = '4 0 1 0 System\r\n12 10 7 0 msedge.exe\r\n20 4 2 0 other.exe\r\n';
+  let listing = `${strangers}10 4 5 0 node.exe\r\n11 10 6 0 helper.exe\r\n`;
+  const kills = [];
+  const platform = processPlatform('win32', async (command, args) => {
+    if (command === 'powershell')
+      return args.at(-1).includes('CommandLine') ? 'msedge.exe https://example.com' : listing;
+    kills.push(args.join(' '));
+    if (args.includes('/F')) listing = strangers;
+    return '';
+  });
+  await treeOf(10, platform).terminate(AT_ONCE);
+  expect(kills).toEqual(['/PID 10 /PID 11', '/F /PID 10 /PID 11']);
+});
+
+test("macOS: the server's group is still ended when ps fails", async () => {
   const signals = new Set();
-  const { readTable } = processPlatform('darwin', async () => '');
-  await new ProcessTree(10, readTable, async (group, signal) => signals.add(`${signal} ${group}`)).terminate(0);
+  const platform = {
+    ...processPlatform('darwin', async () => ''),
+    signalGroup: async (group, signal) => void signals.add(`${signal} ${group}`),
+  };
+  await treeOf(10, platform).terminate(AT_ONCE);
   expect([...signals]).toEqual(['SIGTERM 10', 'SIGKILL 10']);
 });
 
-test('Windows: the watchdog quotes what it is given, and relays listen on named pipes', () => {
-  const script = decoded(processPlatform('win32').watchdog("C:\\it's\\id", ['docker', 'kill']));
-  expect(script).toContain("& 'docker' 'kill' (Get-Content -LiteralPath 'C:\\it''s\\id')");
+test.each([
+  ['node', 'node', false],
+  ['npm exec server', 'sh', true],
+  ['uv', 'python', true],
+])('a stopped child of %s (%s) is the server itself: %s', async (parent, child, suspended) => {
+  const { platform } = mac([
+    [10, 1, 10, 'Ss', parent],
+    [11, 10, 10, 'T', child],
+  ]);
+  expect(sampleOf(10, await platform.readTable(), platform.details)).toMatchObject({
+    suspended,
+    work: expect.any(Number),
+  });
+});
+
+test('Windows: the reaper is its own watchdog, and relays listen on named pipes', () => {
+  expect(processPlatform('win32').watchdog(['node.exe', 'reaper.cjs'])).toEqual(['node.exe', 'reaper.cjs']);
   expect(relayAddress('run', '7-abc', 'win32').endpoint).toBe('\\\\.\\pipe\\mcp-manager-7-abc');
 });
 

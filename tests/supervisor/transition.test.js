@@ -28,7 +28,7 @@ test.each(
     idle: 'starting+ starting+ - - - - - stopped! -',
     starting: '- starting+ - connected - - - stopped! dropped!',
     connected: '- starting+ - - degraded - idle! stopped! dropped!',
-    degraded: '- starting+ - - - connected - stopped! dropped!',
+    degraded: '- starting+ - - - connected idle! stopped! dropped!',
     dropped: '- starting+ starting+ - - - - stopped! -',
     failed: 'starting+ starting+ starting+ - - - - stopped! -',
     stopped: '- - - - - - - - -',
@@ -64,10 +64,18 @@ describe('backoff', () => {
     expect([0, 0.5, 1].map((chance) => restartDelay(5000, policy, chance))).toEqual([45_000, 40_500, 36_000]);
   });
 
-  test('30 s of health resets the count, and less does not', () => {
+  test('2 s of health resets the count, and less does not', () => {
     const connected = { state: 'connected', failures: 7, since: 100 };
-    expect(step(connected, down('transient'), 30_099).status.state).toBe('failed');
-    expect(step(connected, down('transient'), 30_100).status).toEqual({ state: 'starting', failures: 1 });
+    expect(step(connected, down('transient'), 2099).status.state).toBe('failed');
+    expect(step(connected, down('transient'), 2100).status).toEqual({ state: 'starting', failures: 1 });
+  });
+
+  test.each([4000, 10_000, 35_000])('a server that crashes every %i ms is restarted at once, every time', (everyMs) => {
+    let status = { state: 'starting', failures: 0 };
+    for (let now = 0; now < 100 * everyMs; now += everyMs) {
+      ({ status } = step(step(status, { type: 'ready' }, now + 1000).status, down('transient'), now + everyMs));
+      expect(status.state).toBe('starting');
+    }
   });
 
   test('Retry-After is honoured', () => {
