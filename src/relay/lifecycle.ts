@@ -42,10 +42,10 @@ export class Lifecycle {
     return { happened: 'is still starting', diagnosis: diagnosis.cause === 'hang' ? undefined : diagnosis, stderr };
   }
 
-  /** Clients ping and list by themselves. Each try at a refused login may lock an account or open a prompt. */
+  /** Clients open, ping and list by themselves. Each try at a refused login may lock an account or open a prompt. */
   isWorthStartingFor({ method }: Message): boolean {
     if (this.relay.status.state !== 'failed') return true;
-    return this.lastLoss && outlookOf(this.lastLoss) === 'needs-user' ? isRealRequest(method) : method !== 'ping';
+    return this.lastLoss && outlookOf(this.lastLoss) === 'needs-user' ? isRealRequest(method) : method !== 'ping' && !isOpening(method);
   }
 
   /** A server that is down is tried again as soon as its definition changes. */
@@ -144,7 +144,7 @@ export class Lifecycle {
     if (this.diedOfCheck(symptom, unprocessed) || this.leftWhileIdle(symptom)) return;
     const examined = journal.examine(symptom, isUp(supervisor.status) ? 'running' : 'startup');
     const loss = link ? examined : inOurWords(examined);
-    const expected = this.answerFatalDiscovery(symptom);
+    const expected = outlookOf(loss) !== 'needs-user' && this.answerFatalDiscovery(symptom);
     if (!expected) journal.lost(loss, symptom.hang === true, link?.upstream.pid);
     const outlook = expected ? 'expected' : outlookOf(loss);
     supervisor.dispatch({ type: 'down', outlook, notBeforeMs: symptom.retryAfterMs ?? 0 });

@@ -181,7 +181,8 @@ export function differentialCases({ longMs, saveMs, config, often }) {
       config: often,
       async scenario(world) {
         const client = world.connect({ refusal });
-        await Promise.race([client.exited, client.greet().then(client.toolNames)]);
+        const opening = client.request('server/discover', { _meta: META });
+        await Promise.race([client.exited, opening.then(() => client.greet()).then(client.toolNames)]);
         await sleep(longMs);
         return { attempts: world.lines('starts').length };
       },

@@ -65,7 +65,7 @@ test("our own reason for not launching an entry is not marked as the server's", 
 test('a required server that is broken fails the handshake, with the reason', async () => {
   const box = sandbox();
   box.write('.codex/config.toml', '[mcp_servers.gone]\ncommand = "no-such-program"\nrequired = true\n');
-  expect((await box.cli(['adopt', '--write', '--yes'])).exitCode).toBe(0);
+  expect((await box.cli(['adopt', '--write'])).exitCode).toBe(0);
   const { args } = parse(readFileSync(join(box.userHome, '.codex/config.toml'), 'utf8')).mcp_servers.gone;
   const { error } = await peer(box, args.slice(args.indexOf('run'))).request('initialize', HELLO);
   expect(error.message).toMatch(/command-not-found.*no-such-program/s);
