@@ -47,8 +47,6 @@ export function loadSettingsInForce(machine: Machine): { settings: Settings; pro
   return { settings, problems: [...own, ...problems] };
 }
 
-export const loadSettingsOrDefaults = loadSettingsInForce;
-
 /** Readers leave the copied defaults out by themselves, so a file that cannot be written may stay as it is. */
 function removeCopiedDefaults(home: string, text: string): void {
   const file = configFile(home);

@@ -110,3 +110,13 @@ test('outside its projects a relay offers nothing and starts nothing', async () 
   box.configure({ servers: { strict: { ...server.entry, projects: [] } } });
   expect(await runs(inside)).toBe(false);
 });
+
+test('an inventory server that a broken config kept from starting comes up when that is mended', async () => {
+  const box = sandbox();
+  const server = inventoryServer(box, { lazzy: true });
+  const client = await open(server);
+  expect(await client.toolNames()).toEqual([]);
+  box.configure({ servers: { strict: { ...server.entry, lazzy: undefined } } });
+  await expect.poll(() => server.received('initialize')).toHaveLength(1);
+  await expect.poll(client.toolNames).toContain('echo');
+});
