@@ -43,12 +43,14 @@ A file that is missing or empty counts as broken if the last good one had server
 - The last good config stays in force, also for relays that start meanwhile. It is \`backups/last-good-config.json\`, stored whenever a relay, \`status\` or a command that writes finds the file good.
 - \`status\`, \`doctor\`, \`inventory\`, the dashboard and each relay's stderr name the fault.
 - Commands that write from the config, such as \`adopt\`, \`apply\`, \`import\` and \`export\`, are refused. You can still replace or remove the entry that is at fault, \`release\` and \`undo\`.
-- If no good config is known, the sound entries and sections apply. A server that the broken part names offers no tools, since that part may limit it. If the file cannot be read at all, that holds for every server.
+- If no good config is known, the sound entries and sections apply. A server that the broken part names offers no tools, since that part may limit it.
+  If the file cannot be read at all, that holds for every server.
 
 ## Configs from the first release
 
 The first release copied all its defaults into the file, where they would outrank later ones. Such a copy is recognised by having at least half of those values in \`restart\` or in \`health\`.
-Its top-level values that still equal the old defaults are ignored, and are removed from the file when the manager next starts or edits it. Comments, layout and your own values stay, and a backup is kept.
+Its top-level values that still equal the old defaults are ignored, and are removed from the file when the manager next starts or edits it.
+Comments, layout and your own values stay, and a backup is kept.
 The file \`config-migrated\` then records that this was done, so that an old value which you write back stays.`;
 
 const MAPS: Record<string, string> = { servers: 'Each entry of `servers`', services: 'Each entry of `services`' };
