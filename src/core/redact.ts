@@ -1,5 +1,6 @@
 import { isObject } from './json.ts';
 import { type Finding, partsOf, SecretFinder, type SecretSources } from './redaction/entries.ts';
+import { Eraser } from './redaction/eraser.ts';
 import { MASK } from './redaction/harmless.ts';
 import { isDistinctive, KnownValues, LabelledValues } from './redaction/known-values.ts';
 import { type Marks, NO_MARKS } from './redaction/names.ts';
@@ -93,6 +94,13 @@ export class Redactor {
     const plain = printable(masked);
     const plainMasked = maskPatterns(this.maskKnown(plain), this.marks);
     return plainMasked === plain ? maskPatterns(masked, this.marks) : plainMasked;
+  }
+
+  /** A line of a config file, which may hold secrets that belong to no entry we know. */
+  configLine(line: string): string {
+    const masked = this.text(line);
+    const found = new SecretFinder(this.marks).inConfigLine(masked);
+    return found.length === 0 ? masked : new Eraser(new Set(found.map(({ value }) => value)), found).text(masked);
   }
 
   /** A copy of JSON data with every string redacted, and values masked where their key or flag names a secret. */

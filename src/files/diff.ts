@@ -59,7 +59,7 @@ function renderHunk(hunk: StructuredPatchHunk, { before, after, continued }: Tex
     return secret === undefined ? line : line.charAt(0) + line.slice(1).replace(secret, MASK);
   });
   const lines = shortened(whole, REDACTION_MARGIN).map(
-    (line) => line.charAt(0) + printable(maskEscaped(line.slice(1), (text) => redactor.text(text))),
+    (line) => line.charAt(0) + printable(maskEscaped(line.slice(1), (text) => redactor.configLine(text))),
   );
   const range = (start: number, length: number): string => `${length === 0 ? start - 1 : start},${length}`;
   return [`@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`, ...shortened(lines, 0)];

@@ -34,13 +34,15 @@ const SHELL_WORD = /(?:"[^"]*"|'[^']*'|\$\{[^}]{0,200}\}|[^\s"'])+/g;
 const PACKAGE = /^(?:@[a-z\d][\w.-]*\/[\w.-]+(?:@[\w.^~<>=-]+)?|[\w.[\],-]+(?:@|==)[v^~]?\d+\.[\w.+-]+)$/;
 /** A commit or an image's digest is random, and names public code. */
 const REVISION =
-  /(?:@sha256:[\da-f]{64}|(?:(?<=\/[\w.-]+)[@#]|\/(?:commit|archive|blob|tree)\/)[\da-f]{7,40})(?![\w-])/g;
+  /(?:@sha256:[\da-f]{64}|(?:[@#](?<=\/[\w.-]{1,100}.)|\/(?:commit|archive|blob|tree)\/)[\da-f]{7,40})(?![\w-])/g;
 const LOGIN_AT_HOST = /^(?!(?:npm|jsr|github|docker):)([\w.-]+):([^/].{0,500})@(?!sha256:)[\w.()[\]:-]+(?:\/.*)?$/;
 const USER_FLAG = /^(?:-[uU]|--user(?:name)?|--proxy-user|--login)$/;
 /** Flags of one dash, ports and port mappings, which are no `-p` with a password joined to it. */
 const OTHER_P_FLAG =
   /^-p(?:$|=|\d{1,5}$|[\d.:]+:\d+(?:\/[a-z]+)?$|(?:ort|ath|ro[a-z]+|ass[a-z]*|ackage|lugin|refix|retty|ublic|id|wd?)s?(?:[-_.=]|$))/;
-const SHORTEST_KEY_IN_PATH = 10;
+const VARIABLE_IN_FILE =
+  /(?<=^|[\s"'{,#])([A-Z][A-Z\d_]{1,80})["']?(?:: *| = )(?:"([^"\\]*)"|(?<= )([^\s"'{[>|]\S*)$)/g;
+const SHORTEST_BARE_KEY = 10;
 const DEEPEST_NESTING = 6;
 
 type Judge = (text: string) => Finding[];
@@ -116,6 +118,16 @@ export class SecretFinder {
     });
   }
 
+  /** A line of a config file that no entry accounts for: one that is commented out, or another of a client's settings. */
+  inConfigLine(line: string): Finding[] {
+    const variables = [...line.matchAll(VARIABLE_IN_FILE)];
+    const words = line.split(/[\s"',[\]]+/).filter((word) => word.length >= SHORTEST_BARE_KEY);
+    return [
+      ...variables.flatMap(([, name = '', quoted, bare = '']) => this.inVariable(name, quoted ?? bare)),
+      ...words.flatMap((word) => this.inArgument([word], 0)),
+    ];
+  }
+
   /** What holds for a value in any position. `otherwise` judges one that neither its name nor its form decides. */
   private judge(name: string, value: string, otherwise: Judge): Finding[] {
     const text = value.trim().replace(SCHEME, '');
@@ -148,9 +160,8 @@ export class SecretFinder {
     const [, user = '', password] = /^((?:\$\{[^}]*\}|[^:])*)(?::(.*))?$/.exec(login) ?? [];
     const isUserAKey = password === undefined ? isOpaque(user) : looksRandom(user);
     const segments =
-      /^(?:file|sqlite|unix)/.test(start) || (host === '' && isPath(path)) ? [] : path.split(/\/(?![^{]*\})/);
-    const mayBeKey = (segment: string): boolean =>
-      segment.length >= SHORTEST_KEY_IN_PATH || this.marks.isStored(segment);
+      /^(?:file|sqlite|unix)/.test(start) || (host === '' && isPath(path)) ? [] : path.split(/\/(?![^{]{0,200}\})/);
+    const mayBeKey = (segment: string): boolean => segment.length >= SHORTEST_BARE_KEY || this.marks.isStored(segment);
     return [
       ...this.inDefaults('', start + host, (text) => this.inBareWord('', text)),
       ...(isUserAKey ? this.secret('', user) : []),
@@ -186,10 +197,10 @@ export class SecretFinder {
     const [, user, password = ''] = LOGIN_AT_HOST.exec(text) ?? [];
     if (user !== undefined) return this.secret(user, password);
     const named = text.replace(REVISION, '');
-    if (!isOpaque(named)) return this.byPattern(text);
     // Of `name:key`, a relative path or an image, only the opaque part goes.
-    const [, name = '', key] = /^([a-z][a-z_-]*):(.+)$/.exec(text) ?? [];
-    if (key !== undefined && !isOpaque(name)) return this.secret(name, key);
+    const [, name = '', key = ''] = /^([a-z][a-z_-]*):(.+)$/.exec(text) ?? [];
+    if (named === text && isOpaque(key) && !isOpaque(name) && !isPath(key)) return this.secret(name, key);
+    if (!isOpaque(named)) return this.byPattern(text);
     const isPathLike = /^\/?[a-z_-]{2,}\/(?:[a-z_.-]{2,}\/|[^/]*$)|^[a-z\d.-]+\.[a-z]+\//.test(named);
     const parts = isPathLike ? named.split(/[/:]/).filter(isOpaque) : [];
     return (parts.length > 0 ? parts : [text]).flatMap((part) => this.secret(label, part));

@@ -20,7 +20,7 @@ const SECRET_IN_ENTRIES = /(?:^|_)(?:pin|seed|salt|pepper|t?otp)$|[a-z](?:(?<!by
 
 const SETTING_NAME = new RegExp(
   `(?:${anyOf(`
-    accept account agent app backend base branch browser bucket catalog channel cluster collection command commit config
+    accept account address agent app arn backend base branch browser bucket catalog channel cluster collection command commit config
     context database dataset db description dialect dir directory domain driver editor email encoding endpoint engine env
     environment file filter folder format from group hash header host id image index instance label lang language level
     list locale location method mode model name namespace network options opts org organization origin owner package path

@@ -10,6 +10,7 @@ const FOLLOWERS = `
 
 const PIECE = /\d+|[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g;
 export const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
+const LICENCE_KEY = /^(?=.*\d)(?=.*[A-Z])(?:[A-Z\d]{4}(?:-[A-Z\d]{4}){3,}|[A-Z\d]{5}(?:-[A-Z\d]{5}){2,})$/;
 const SHORTEST_RANDOM = 8;
 
 export function rarePairs(word: string): number {
@@ -35,7 +36,7 @@ function stumbles(run: string): number {
 function isRandomRun(run: string): boolean {
   if (run.length < SHORTEST_RANDOM) return false;
   if (/^\d+$/.test(run)) return run.length > 20;
-  if (run.length >= 16 && /^[\da-f]+$/i.test(run)) return true;
+  if (/^[\da-f]+$/i.test(run) && (run.length >= 16 || (run.length >= 10 && /\d/.test(run)))) return true;
   return stumbles(run) >= Math.max(4, Math.min(run.length / 4, 8));
 }
 
@@ -43,7 +44,7 @@ function isRandomRun(run: string): boolean {
 export function looksRandom(text: string): boolean {
   if (text.length < SHORTEST_RANDOM) return false;
   const runs = text.match(/[A-Za-z0-9]+/g) ?? [];
-  if (runs.some(isRandomRun) || UUID.test(text)) return true;
+  if (runs.some(isRandomRun) || UUID.test(text) || LICENCE_KEY.test(text)) return true;
   // A key may come in short groups.
   const length = runs.join('').length;
   return length >= 16 && runs.reduce((sum, run) => sum + stumbles(run), 0) >= Math.max(7, length / 3);
@@ -53,7 +54,11 @@ export function looksRandom(text: string): boolean {
 export function looksLikePassword(text: string): boolean {
   const isMixed = (run: string): boolean => /[a-z]/.test(run) && /[A-Z]/.test(run) && /\d/.test(run);
   if (text.match(/[A-Za-z0-9]{8,}/g)?.some(isMixed)) return true;
-  return /^[\w!@#$%^&*+?.-]{8,}$/.test(text) && /[!#$%^&]/.test(text) && /[A-Za-z]{2}/.test(text) && /\d/.test(text);
+  return (
+    /^[\w!@#$%^&*+?.-]{8,}$/.test(text) &&
+    /[!#$%^&]/.test(text) &&
+    (/[a-z][A-Z]/.test(text) || /^(?=.*\d).*[A-Za-z]{2}/.test(text))
+  );
 }
 
 export const isOpaque = (text: string): boolean => looksRandom(text) || looksLikePassword(text);
