@@ -32,7 +32,7 @@ const limit = z.strictObject({ field: word, unit: z.enum(['ms', 's']) });
 
 const section = z.strictObject({
   key: words,
-  layout: z.enum(['map', 'list', 'cordis']).default('map'),
+  layout: z.enum(['map', 'list', 'cordis', 'entry']).default('map'),
   scope: scope.optional(),
   off: offFlag.optional(),
   /** Other things than servers live here too, so an entry without a command or URL is no fault. */
@@ -74,6 +74,11 @@ const entryShape = z.strictObject({
   allowTools: word.optional(),
   denyTools: word.optional(),
   sandbox: z.strictObject({ field: word, value: z.union([word, z.boolean()]) }).optional(),
+  /** The path of a field that makes the client attach a debugger. */
+  debugger: words.optional(),
+  /** The client rejects an entry that has a field of each of these two lists. */
+  stdioOnly: words.default([]),
+  remoteOnly: words.default([]),
   timeout: limit.optional(),
   callTimeout: limit.optional(),
   required: word.optional(),
@@ -83,9 +88,13 @@ const variables = z.strictObject({
   forms: z.array(z.enum(VARIABLE_FORMS)).default([]),
   fields: z.array(z.enum(VARIABLE_FIELDS)).default([...VARIABLE_FIELDS]),
   unset: z.enum(['kept', 'empty']).default('kept'),
+  empty: z.enum(['default', 'kept']).optional(),
 });
 
 const format = z.enum(['json', 'toml', 'yaml']);
+
+/** What we accept in a file and the client does not. */
+const rejects = z.array(z.enum(['comments', 'trailing-commas', 'bom', 'unquoted-values', 'untyped-entries']));
 
 const file = z.strictObject({
   scope: scope.default('user'),
@@ -95,6 +104,15 @@ const file = z.strictObject({
   separate: z.boolean().default(false),
   shared: z.boolean().default(false),
   exclusive: z.boolean().default(false),
+  /** It wins over every other file, whatever its scope. */
+  strongest: z.boolean().default(false),
+  /** It is read in every folder above the project too. */
+  parents: z.boolean().default(false),
+  /** A file whose presence shows that the client copies this one to the user's other machines. */
+  syncedIf: place.optional(),
+  /** What `editorState` calls a server of this file, with `<server>` and the project's `<folder>`. */
+  stateId: word.optional(),
+  rejects: rejects.optional(),
   format: format.optional(),
   sections: z.array(section).min(1).optional(),
   entry: entryShape.optional(),
@@ -103,6 +121,25 @@ const file = z.strictObject({
 
 /** A value kept outside the entries. Without `files`, it is looked for in the client's server files. */
 const setting = z.strictObject({ files: z.array(place).optional(), key: words });
+
+const switchRule = setting.extend({
+  kind: z.enum(['deny', 'allow', 'policy', 'states', 'requirements', 'all']),
+  scope: scope.optional(),
+  /** For `all`, the value that switches every server off. */
+  equals: z.union([word, z.boolean()]).optional(),
+  /** While this setting is true, only its files count. */
+  onlyFrom: setting.optional(),
+});
+
+const plugins = z.strictObject({
+  /** Which reader in plugins/installed/ understands the folder. */
+  layout: z.enum(['claude-code', 'codex', 'gemini', 'claude-desktop']).default('claude-code'),
+  cache: place,
+  enabled: setting.optional(),
+  serverName: word.default('plugin:<plugin>:<server>'),
+  /** A plugin's server is left out where the user has an entry for the same command or URL. */
+  hidesTwins: z.boolean().default(false),
+});
 
 const environment = z.strictObject({
   inherits: z.enum(['all', 'listed', 'unknown']).default('unknown'),
@@ -113,6 +150,10 @@ const environment = z.strictObject({
   projectVariable: word.optional(),
   /** Holds an id of the window, which its logs carry too. */
   sessionVariable: word.optional(),
+  /** Maps of variables that the client adds to its own environment. */
+  settings: z.array(setting).default([]),
+  /** The `.env` files of which the client loads the first that it finds. */
+  files: z.array(place).default([]),
   appendsPath: z.boolean().default(false),
   directory: z.enum(['project', 'root', 'unknown']).default('unknown'),
 });
@@ -138,13 +179,25 @@ export const descriptorSchema = z.strictObject({
   transports: z.array(transport).min(1).default(['stdio']),
   variables: variables.prefault({}),
   precedence: z.array(scope).default(['plugin', 'user', 'project', 'local', 'system']),
-  switches: z
-    .array(setting.extend({ kind: z.enum(['deny', 'allow', 'policy', 'states']), scope: scope.optional() }))
-    .default([]),
+  /** How entries of one name in several files combine. */
+  merges: z.enum(['whole', 'fields']).default('whole'),
+  rejects: rejects.default([]),
+  /** With `fatal`, one invalid entry costs every server. */
+  invalidEntry: z.enum(['skipped', 'fatal']).default('skipped'),
+  /** Lists of places, which a setting's `files` may hold by name. */
+  fileGroups: z.record(z.string().regex(/^@/, 'Start it with @'), z.array(place)).default({}),
+  switches: z.array(switchRule).default([]),
+  /** Where else an administrator can set a policy, which we cannot read. */
+  unreadPolicies: word.optional(),
+  /** The user folder of a VS Code fork, and the keys in its databases that switch servers off. */
+  editorState: z.strictObject({ folder: place, global: word, workspace: word }).optional(),
+  /** The setting, or the variable, with which the client runs all its servers in a sandbox. */
+  sandbox: setting.extend({ variable: word.optional() }).optional(),
+  /** Where users put servers that the client never reads. */
+  strays: z.array(setting).default([]),
   trust: setting.extend({ equals: z.union([word, z.boolean()]) }).optional(),
   approvals: z.array(setting).default([]),
-  /** The folder of installed plugins, as `<marketplace>/<plugin>/<version>`, and the setting that turns them on. */
-  plugins: z.strictObject({ cache: place, enabled: setting }).optional(),
+  plugins: plugins.optional(),
   environment: environment.prefault({}),
   startupLimitMs: z.number().positive().optional(),
   /** A variable that replaces `startupLimitMs`, in milliseconds. */
@@ -181,7 +234,7 @@ export type Limit = z.output<typeof limit>;
 export type Setting = z.output<typeof setting>;
 
 /** How one file spells its servers. */
-export type Dialect = Pick<ClientDescriptor, 'format' | 'sections' | 'entry' | 'variables'>;
+export type Dialect = Pick<ClientDescriptor, 'format' | 'sections' | 'entry' | 'variables' | 'rejects'>;
 
 /** The client's dialect, with whatever one of its files does differently. */
 export function dialectOf(client: ClientDescriptor, rule?: FileRule): Dialect {
@@ -190,5 +243,6 @@ export function dialectOf(client: ClientDescriptor, rule?: FileRule): Dialect {
     sections: rule?.sections ?? client.sections,
     entry: rule?.entry ?? client.entry,
     variables: rule?.variables ?? client.variables,
+    rejects: rule?.rejects ?? client.rejects,
   };
 }

@@ -3,7 +3,7 @@ import { stringAt } from '../src/core/json.ts';
 import type { Machine } from '../src/core/machine.ts';
 import type { Place } from './descriptor.ts';
 
-type Surroundings = Pick<Machine, 'userHome' | 'env' | 'platform'>;
+type Surroundings = Pick<Machine, 'userHome' | 'env' | 'platform' | 'systemRoot'>;
 
 /** The path rules of the machine's home folder, so that a platform can be injected over any file system. */
 export function pathsOf({ userHome }: Pick<Machine, 'userHome'>): PlatformPath {
@@ -37,7 +37,8 @@ export function resolvePlace(place: Place, machine: Surroundings): string | unde
   const paths = pathsOf(machine);
   for (const template of templatesFor(place, machine.platform)) {
     const [head] = /^(?:~|<APP>|\$\w+)(?=\/|$)/.exec(template) ?? [];
-    if (head === undefined) return paths.normalize(template);
+    if (head === undefined)
+      return paths.normalize(template.startsWith('/') ? (machine.systemRoot ?? '') + template : template);
     const root = rootOf(head, machine);
     if (root !== undefined) return paths.resolve(root + template.slice(head.length));
   }

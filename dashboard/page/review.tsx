@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Review } from '../../src/operations/review.ts';
-import type { Notice, NoticeKind, PlannedFile } from '../../src/sync/plan.ts';
+import { type Notice, type NoticeKind, type PlannedFile, unreadPoliciesText } from '../../src/sync/plan.ts';
 import { type Actions, act, type InputOf } from './data/requests.ts';
 import { counted, moment } from './format.ts';
 import { BAD, GOOD, INFO, type Look, WARN } from './ui/badge.tsx';
@@ -49,6 +49,8 @@ export function Notices({ notices }: { notices: readonly Notice[] }): VNode {
 }
 
 function FileChange({ file, client, diff }: PlannedFile): VNode {
+  if (client === null && diff === '')
+    return <Note look={INFO}>{`The missing launcher ${file} is installed again.`}</Note>;
   return (
     <div class="stack tight">
       <h3>
@@ -108,6 +110,7 @@ function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; clo
         <Outcome {...review} />
       </div>
       <Notices notices={plan.notices.filter(({ kind }) => !hasChanges || kind !== 'unchanged')} />
+      {unreadPoliciesText(plan) && <Note look={INFO}>{unreadPoliciesText(plan)}</Note>}
       {plan.files.map((file) => (
         <FileChange key={file.file} {...file} />
       ))}

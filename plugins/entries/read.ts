@@ -5,7 +5,9 @@ import type { RemoteTransport, Transport } from '../../src/core/servers.ts';
 import type { ToolLists } from '../../src/core/settings.ts';
 import type { Dialect, EntryShape, Limit } from '../descriptor.ts';
 import { Fields } from './fields.ts';
+import { mergeFields } from './merge.ts';
 import { asReference, mapValues } from './portable.ts';
+import { rejectionsOf } from './rejections.ts';
 import { type Fault, type Slot, slotsOf } from './slots.ts';
 import { recognise } from './wrapper.ts';
 
@@ -17,7 +19,11 @@ export interface Reading {
   /** Entries that only switch a server of another file on or off. */
   toggles: { name: string; enabled: boolean }[];
   faults: Fault[];
+  /** What only the file's own client minds, in entries that we understand. */
+  rejections: Fault[];
 }
+
+export const emptyReading = (faults: Fault[] = []): Reading => ({ entries: [], toggles: [], faults, rejections: [] });
 
 // Any client's spelling is understood. Undefined is a remote server whose transport is left open.
 const TYPES = new Map<string, Transport | undefined>([
@@ -94,6 +100,7 @@ function baseEntry(slot: Slot, { entry: shape, variables }: Dialect): ScopedEntr
     wrapper: null,
     isManager: false,
     sandboxed: shape.sandbox !== undefined && own.raw(shape.sandbox.field) === shape.sandbox.value,
+    debugged: shape.debugger !== undefined && Boolean(valueAt(slot.value, ...shape.debugger)),
     startupLimitMs: limitMs(own, shape.timeout),
     callLimitMs: limitMs(own, shape.callTimeout),
     required: own.raw(shape.required) === true,
@@ -186,26 +193,48 @@ function readSlot(slot: Slot, dialect: Dialect, warn: (message: string) => void)
   return { ...baseEntry(slot, dialect), transport, url: address.url, ...headersPart(fields, shape) };
 }
 
-/** The servers in a parsed file. A bad entry is a fault, and costs no other. */
-export function readEntries(dialect: Dialect, document: unknown): Reading {
+/** What a slot's own value is combined with, for a client that merges entries. */
+export interface Surroundings {
+  value: unknown;
+  inherited: unknown;
+  /** A stronger entry always adds to it, so it need not be valid alone. */
+  isCompletedLater: boolean;
+}
+
+/** Reads one slot into a reading. A bad entry is a fault, and costs no other. */
+export function readInto(reading: Reading, own: Slot, dialect: Dialect, around?: Surroundings): void {
+  const { value = own.value, inherited, isCompletedLater } = around ?? {};
+  const slot = { ...own, value: mergeFields(inherited, value) };
+  const label = slot.name === '' ? `Entry ${slot.path.join('.')}` : `Server "${slot.name}"`;
+  const report = (message: string, list = reading.faults): void => {
+    if (!isCompletedLater) list.push({ path: slot.path, message: `${label}: ${message}.` });
+  };
+  const enabled = stateOf(own, dialect.entry);
+  const wakes = enabled && stateOf({ ...own, value: inherited }, dialect.entry) === false;
+  const onlySwitches = inherited !== undefined && enabled !== undefined && Object.keys(value ?? {}).length === 1;
+  try {
+    const entry = onlySwitches && !wakes ? undefined : readSlot(slot, dialect, report);
+    if (entry) reading.entries.push(entry);
+    else if (enabled !== undefined) reading.toggles.push({ name: slot.name, enabled });
+    const alone = rejectionsOf(value, dialect);
+    const merged = inherited === undefined ? [] : rejectionsOf(slot.value, dialect);
+    for (const rejection of alone) report(rejection, reading.rejections);
+    for (const rejection of alone.length > 0 ? [] : merged)
+      report(`merged with its namesake in another file, ${rejection}`, reading.rejections);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    report(error.message);
+  }
+}
+
+/** The servers in a parsed file. */
+export function readEntries(dialect: Dialect, document: unknown, around?: (slot: Slot) => Surroundings): Reading {
   const isList = Array.isArray(document) && dialect.sections.some(({ key }) => key.length === 0);
   if (document !== undefined && document !== null && !isObject(document) && !isList) {
-    return { entries: [], toggles: [], faults: [{ path: [], message: 'The file must hold a map of settings.' }] };
+    return emptyReading([{ path: [], message: 'The file must hold a map of settings.' }]);
   }
   const { slots, faults } = slotsOf(dialect, document);
-  const reading: Reading = { entries: [], toggles: [], faults };
-  for (const slot of slots) {
-    const label = slot.name === '' ? `Entry ${slot.path.join('.')}` : `Server "${slot.name}"`;
-    const report = (message: string): void => void faults.push({ path: slot.path, message: `${label}: ${message}.` });
-    try {
-      const entry = readSlot(slot, dialect, report);
-      const enabled = stateOf(slot, dialect.entry);
-      if (entry) reading.entries.push(entry);
-      else if (enabled !== undefined) reading.toggles.push({ name: slot.name, enabled });
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      report(error.message);
-    }
-  }
+  const reading = emptyReading(faults);
+  for (const slot of slots) readInto(reading, slot, dialect, around?.(slot));
   return reading;
 }

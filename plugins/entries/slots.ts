@@ -71,7 +71,8 @@ function cordisMembers(patches: unknown[]): Member[] {
   return [...servers.values()];
 }
 
-function membersOf(container: unknown, { layout }: Section, nameField: string): Member[] | undefined {
+function membersOf(container: unknown, { key, layout }: Section, nameField: string): Member[] | undefined {
+  if (layout === 'entry') return [{ name: key.at(-1) ?? '', path: [], value: container }];
   if (layout === 'map') {
     if (!isObject(container)) return undefined;
     return Object.entries(container).map(([name, value]) => ({ name, path: [name], value }));

@@ -1,3 +1,4 @@
+import { ownCommand } from '../config/own-command.ts';
 import { UserError } from '../core/errors.ts';
 import { count, oneLine } from '../core/text.ts';
 import { adopt } from '../operations/adopt.ts';
@@ -5,6 +6,7 @@ import { registerManager } from '../operations/apply.ts';
 import { type ClientRow, listClients } from '../operations/clients.ts';
 import type { Context } from '../operations/context.ts';
 import { planText } from '../operations/sync-text.ts';
+import type { WrapRequest } from '../operations/wrapping.ts';
 import type { Plan } from '../sync/plan.ts';
 import { coloredDiff } from './diff.ts';
 import { show } from './front.ts';
@@ -13,12 +15,13 @@ import { colors, table } from './table.ts';
 export interface SetupOptions {
   client?: string[];
   yes?: boolean;
+  includeSynced?: boolean;
 }
 
 interface Step {
   title: string;
   question: string;
-  run(context: Context, request: { clients: string[]; write: boolean }): Promise<Plan>;
+  run(context: Context, request: WrapRequest): Promise<Plan>;
 }
 
 const STEPS: Step[] = [
@@ -46,19 +49,19 @@ async function chooseClients(found: readonly ClientRow[], { client, yes }: Setup
 async function offer(
   context: Context,
   { title, question, run }: Step,
-  clients: string[],
+  request: WrapRequest,
 ): Promise<'written' | 'unasked' | 'left'> {
   say(`\n${colors.bold(title)}`);
-  const preview = await run(context, { clients, write: false });
+  const preview = await run(context, { ...request, write: false });
   show({}, preview, (plan) => coloredDiff(planText(plan, { write: '', undo: '' })).trimEnd());
   const consent = preview.files.length === 0 ? 'no' : await context.confirm(question);
   if (consent !== 'yes') {
     if (!preview.ok) process.exitCode = 1;
     return consent === 'no' ? 'left' : 'unasked';
   }
-  const done = await run(context, { clients, write: true });
+  const done = await run(context, { ...request, write: true });
   const files = done.files.map((file) => ({ ...file, diff: '' }));
-  show({}, { ...done, files, notices: done.ok ? [] : done.notices }, (plan) =>
+  show({}, { ...done, files, unreadPolicies: [], notices: done.ok ? [] : done.notices }, (plan) =>
     planText(plan, { write: '', undo: '' }).trimEnd(),
   );
   if (!done.ok) process.exitCode = 1;
@@ -70,7 +73,7 @@ export async function setup(context: Context, options: SetupOptions): Promise<vo
   const found = listClients(context).clients.filter(({ installed, api }) => installed && api === null);
   if (found.length === 0 && !options.client) {
     throw new UserError(
-      'No AI client was found. `mcp-manager clients` shows where we looked; name one with --client to set it up anyway.',
+      `No AI client was found. \`${ownCommand('clients')}\` shows where we looked; name one with --client to set it up anyway.`,
     );
   }
   const serversOf = ({ files }: ClientRow): string => String(files.reduce((sum, { servers }) => sum + servers, 0));
@@ -84,12 +87,13 @@ export async function setup(context: Context, options: SetupOptions): Promise<vo
 
   const clients = await chooseClients(found, options);
   const outcomes: string[] = [];
-  for (const step of STEPS) outcomes.push(await offer(context, step, clients));
+  for (const step of STEPS)
+    outcomes.push(await offer(context, step, { clients, synced: options.includeSynced ? 'all' : undefined }));
   const written = outcomes.filter((outcome) => outcome === 'written').length;
   if (outcomes.includes('unasked')) say('\nNothing was changed. Run this in a terminal to be asked, or add --yes.');
   else if (written === 0) say('\nNothing was changed.');
   else
     say(
-      `\nDone. Restart your clients, then run \`mcp-manager status\`. To go back, run \`mcp-manager undo\`${written > 1 ? ' twice' : ''}.`,
+      `\nDone. Restart your clients, then run \`${ownCommand('status')}\`. To go back, run \`${ownCommand('undo')}\`${written > 1 ? ' twice' : ''}.`,
     );
 }

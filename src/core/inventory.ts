@@ -31,6 +31,8 @@ export interface VariableSyntax {
   fields: VariableField[];
   /** What becomes of a variable that is not set. */
   unset: 'kept' | 'empty';
+  /** Whether `${VAR:-default}` gives the default for a variable that is set and empty. */
+  empty?: 'default' | 'kept';
 }
 
 /** Where an entry sits in its parsed file. */
@@ -83,6 +85,8 @@ export interface ClientEntry {
   isManager: boolean;
   /** The client confines the process or runs it on another machine, so a relay in its place could not reach our state folder. */
   sandboxed: boolean;
+  /** The client attaches a debugger to the process that it starts. */
+  debugged: boolean;
   /** The entry's own start-up limit, which replaces the client's. */
   startupLimitMs: number | null;
   /** The entry's own limit for a tool call. */
@@ -92,6 +96,19 @@ export interface ClientEntry {
   /** The tools that the client itself shows or hides. */
   tools: ToolLists;
   location: EntryLocation;
+}
+
+/** What a client gives the servers of one of its plugins or extensions. */
+export interface PluginContext {
+  name: string;
+  root: string;
+  /** The words that each `${name}` stands for, or null where only the client knows them. */
+  placeholders: Record<string, string[] | null>;
+  env: Record<string, string>;
+  /** A relative `cwd` starts from the root. */
+  cwdInRoot: boolean;
+  /** The client brings its own `node`. */
+  ownNode: boolean;
 }
 
 /** A server in a client's file. */
@@ -115,8 +132,11 @@ export interface ConfiguredServer extends ServerIdentity, ClientEntry {
   overriddenBy: { scope: Scope; file: string } | null;
   /** What a bare `run NAME` starts, from our inventory. `command`, `args`, `url` and `headers` repeat it. */
   definition: ServerDefinition | null;
-  /** The folder of the plugin that declares it. */
-  pluginRoot: string | null;
+  plugin: PluginContext | null;
+  /** What the client adds to its own environment from its settings. Unredacted, like the next. */
+  clientEnv: Record<string, string>;
+  /** What a trusted project's settings add. The server gets these, but its entry cannot refer to them. */
+  projectEnv: Record<string, string>;
 }
 
 export interface FileProblem {

@@ -8,4 +8,6 @@ export interface Machine {
   cwd: string;
   env: Environment;
   platform: NodeJS.Platform;
+  /** Stands in for `/` in the paths of clients' system files. */
+  systemRoot?: string;
 }

@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeF
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
+import { checkStateOwner } from './owner.ts';
 import { isRunning } from './processes.ts';
 import { stagingPath } from './replace.ts';
 
@@ -104,6 +105,7 @@ const lockedHome = new AsyncLocalStorage<string>();
 /** Runs `work` while no other command of ours writes anything. Calls may nest. */
 export async function withOwnLock<T>(home: string, work: () => T | Promise<T>): Promise<T> {
   if (lockedHome.getStore() === home) return work();
+  checkStateOwner(home);
   const folder = join(home, 'write.lock');
   const isAbandoned: IsAbandoned = (owner, ageMs) => !isRunning(Number(owner.split('.')[1])) || ageMs > OWN_STALE_MS;
   const take = (): Release | undefined => tryOwnerDirectory(folder, isAbandoned);

@@ -36,11 +36,15 @@ export function linkTarget(file: string): string {
   return linkTarget(resolve(realpathSync(dirname(file)), readlinkSync(file)));
 }
 
-/** A rename would get past a file's permissions, and so would root. */
+/** A rename would get past a file's permissions, and so would root. Writing in place could be cut short. */
 export function checkWritable(file: string): void {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) return;
   if ((stats.mode & 0o222) === 0) throw new UserError(`${file} is read-only, so it was left alone.`);
+  if (stats.nlink > 1) {
+    const ways = 'Make its other names symbolic links';
+    throw new UserError(`${file} has hard links, which replacing it would part, so it was left alone. ${ways}.`);
+  }
   accessSync(file, constants.W_OK);
 }
 

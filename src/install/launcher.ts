@@ -23,6 +23,11 @@ export function launcherPath({ home, platform }: Place): string {
   return join(home, 'bin', platform === 'win32' ? 'mcp-manager.cmd' : 'mcp-manager');
 }
 
+/** Whether the launcher is there with its runtime, which a copy of the state folder from another machine may lack. */
+export function isLauncherInstalled(machine: Place): boolean {
+  return existsSync(launcherPath(machine)) && existsSync(recordFile(machine.home));
+}
+
 /** The PATH on which to look for a server's command when the client's own lacks it. */
 export function recordedPath({ home }: Pick<Machine, 'home'>): string | undefined {
   return readState<{ path: string }>(recordFile(home), RECORD_VERSION)?.path;

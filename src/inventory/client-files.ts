@@ -1,31 +1,12 @@
 import { existsSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
-import { resolvePlace } from '../../plugins/places.ts';
-import { isObject } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import { ClientSettings } from './client-settings.ts';
 import type { Documents } from './documents.ts';
-import { type ClientFile, filesInScope, isInstalled } from './files.ts';
-import { namesIn } from './glob.ts';
-import { canonical } from './projects.ts';
-
-/** The newest cached version of each plugin that is switched on. */
-function pluginFiles(machine: Machine, settings: ClientSettings): ClientFile[] {
-  const { client } = settings;
-  const cache = client.plugins && resolvePlace(client.plugins.cache, machine);
-  if (!client.plugins || cache === undefined) return [];
-  const states = settings
-    .values(client.plugins.enabled)
-    .flatMap(({ value }) => Object.entries(isObject(value) ? value : {}));
-  return states.flatMap(([id, enabled]) => {
-    const [name = '', marketplace = ''] = id.split('@');
-    const versions = namesIn(join(cache, marketplace, name)).map((version) => join(cache, marketplace, name, version));
-    const root = versions.findLast((folder) => !existsSync(join(folder, '.orphaned_at')));
-    if (enabled !== true || root === undefined) return [];
-    return filesInScope(machine, client, 'plugin', root).map((file) => ({ ...file, plugin: { name, root } }));
-  });
-}
+import { type ClientFile, filesInScope, isInstalled, rankOf } from './files.ts';
+import { pluginFiles } from './plugin-files.ts';
+import { canonical, foldersAbove } from './projects.ts';
 
 /** The other projects that the client has been used in, by its own record of which it trusts. */
 function knownProjects(settings: ClientSettings): string[] {
@@ -37,25 +18,47 @@ function knownProjects(settings: ClientSettings): string[] {
   );
 }
 
-/** Every file of servers that a client reads, each scope's weakest first, and the projects that were searched. */
+/** Files above the project count as the project's own: they need its approval, and their servers run in it. */
+function filesAbove(machine: Machine, client: ClientDescriptor, project: string | undefined): ClientFile[] {
+  if (project === undefined || !client.files.some(({ parents }) => parents)) return [];
+  return foldersAbove(project)
+    .flatMap((folder) => filesInScope(machine, client, 'project', folder))
+    .flatMap((file) => (file.rule.parents ? [{ ...file, project }] : []));
+}
+
+/** In the home folder, a project's file is the user's file. A link can also give one file two names. */
+function withoutRepeats(files: readonly ClientFile[]): ClientFile[] {
+  const seen = new Set<string>();
+  return files.filter(({ path, project }) => {
+    const [file, inProject] = [canonical(path), `${project}\n${canonical(path)}`];
+    return !seen.has(file) && !seen.has(inProject) && seen.add(project === null ? file : inProject);
+  });
+}
+
+/** Every file of servers that a client reads, each scope's weakest first, and the way to its other settings. */
 export function findClientFiles(
   machine: Machine,
   client: ClientDescriptor,
   documents: Documents,
   current: readonly string[],
-): { files: ClientFile[]; projects: string[] } {
-  const general = [...filesInScope(machine, client, 'user'), ...filesInScope(machine, client, 'system')];
-  const settings = new ClientSettings(machine, client, documents, general);
-  const projects = [...new Set(knownProjects(settings).filter((project) => !current.includes(project))), ...current];
+): { files: ClientFile[]; settings: ClientSettings } {
+  const general = [...filesInScope(machine, client, 'user'), ...filesInScope(machine, client, 'system')].sort(
+    (a, b) => rankOf(a) - rankOf(b),
+  );
+  const known = knownProjects(new ClientSettings(machine, client, documents, { files: general }));
+  const projects = [...new Set(known.filter((project) => !current.includes(project))), ...current];
+  const above = filesAbove(machine, client, current[0]);
   const inProjects = projects
-    .flatMap((project) => filesInScope(machine, client, 'project', project).map((file) => ({ ...file, project })))
+    .flatMap((project) => [
+      ...(project === current[0] ? above : []),
+      ...filesInScope(machine, client, 'project', project)
+        .filter((file) => !above.some(({ path }) => path === file.path))
+        .map((file) => ({ ...file, project })),
+    ])
     .filter(({ rule }) => !rule.shared || isInstalled(machine, client));
 
-  // In the home folder, a project's file is the user's file. A link can also give one file two names.
-  const seen = new Set<string>();
-  const files = [...general, ...inProjects, ...pluginFiles(machine, settings)].filter(({ path, project }) => {
-    const [file, inProject] = [canonical(path), `${project}\n${canonical(path)}`];
-    return !seen.has(file) && !seen.has(inProject) && seen.add(project === null ? file : inProject);
-  });
-  return { files, projects };
+  const files = withoutRepeats([...general, ...inProjects]);
+  const inUse = [...new Set([...files.flatMap(({ project }) => project ?? []), ...current])];
+  const settings = new ClientSettings(machine, client, documents, { files, projects: inUse, current });
+  return { files: [...files, ...pluginFiles(machine, settings)], settings };
 }

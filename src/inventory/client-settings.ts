@@ -6,6 +6,8 @@ import { resolvePlace } from '../../plugins/places.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Documents } from './documents.ts';
 import type { ClientFile } from './files.ts';
+import { existingPaths } from './glob.ts';
+import { canonical, isWithin } from './projects.ts';
 
 /** A setting as one file has it. */
 export interface SettingValue {
@@ -23,15 +25,28 @@ interface Source {
   project: string | null;
 }
 
-/** Reads what a client keeps outside its entries: switches, trust and approvals. */
+interface Reach {
+  /** The client's files of servers. */
+  files: readonly ClientFile[];
+  /** The projects whose own settings are read. */
+  projects?: readonly string[];
+  /** The working directory's folders, from its repository's root down. */
+  current?: readonly string[];
+}
+
+/** Reads what a client keeps outside its entries: switches, trust, approvals and variables. */
 export class ClientSettings {
+  readonly current: readonly string[];
+  private trusted?: Set<string>;
+
   constructor(
-    private readonly machine: Machine,
+    readonly machine: Machine,
     readonly client: ClientDescriptor,
-    private readonly documents: Documents,
-    private readonly serverFiles: readonly ClientFile[] = [],
-    private readonly projects: readonly string[] = [],
-  ) {}
+    readonly documents: Documents,
+    private readonly reach: Reach,
+  ) {
+    this.current = reach.current ?? [];
+  }
 
   values(setting: Setting): SettingValue[] {
     return this.sources(setting).flatMap(({ path, format, project }) =>
@@ -44,17 +59,49 @@ export class ClientSettings {
     );
   }
 
+  /** The administrator's files for a setting that are there, and that we cannot read. */
+  unreadable(setting: Setting): string[] {
+    const managed = this.sources(setting).filter(
+      ({ path, project }) => project === null && !isWithin(path, this.machine.userHome),
+    );
+    return managed.filter(({ path, format }) => this.documents.isBroken(path, format)).map(({ path }) => path);
+  }
+
+  /** The projects whose settings hold in this one: itself and, in the working directory's repository, those above. */
+  governing(project: string): string[] {
+    const folder = canonical(project);
+    return this.current.includes(folder) ? this.current.slice(0, this.current.indexOf(folder) + 1) : [folder];
+  }
+
+  /** Whether the user has told the client to trust a project. No project's own file can say so. */
+  trusts(project: string): boolean {
+    const { trust } = this.client;
+    this.trusted ??= new Set(
+      (trust ? this.values(trust) : []).flatMap((found) =>
+        found.project !== null && !found.shipped && found.value === trust?.equals ? [canonical(found.project)] : [],
+      ),
+    );
+    return this.governing(project).some((folder) => this.trusted?.has(folder));
+  }
+
   private sources({ files }: Setting): Source[] {
+    const { client, machine, reach } = this;
     if (!files) {
-      const own = this.serverFiles.filter(({ rule }) => !rule.shared);
+      const own = reach.files.filter(({ rule }) => !rule.shared);
       return own.map(({ path, dialect, project }) => ({ path, format: dialect.format, project }));
     }
-    return files.flatMap((place): Source[] => {
-      const path = resolvePlace(place, this.machine);
+    const places = files.flatMap((place) => (typeof place === 'string' && client.fileGroups[place]) || [place]);
+    return places.flatMap((place): Source[] => {
+      const path = resolvePlace(place, machine);
       if (path === undefined) return [];
-      const format = path.endsWith('.json') ? 'json' : this.client.format;
-      if (isAbsolute(path)) return [{ path, format, project: null }];
-      return this.projects.map((project) => ({ path: join(project, path), format, project }));
+      const format = path.endsWith('.json') ? 'json' : client.format;
+      if (!isAbsolute(path))
+        return (reach.projects ?? []).map((project) => ({ path: join(project, path), format, project }));
+      return (path.includes('*') ? existingPaths(path) : [path]).map((found) => ({
+        path: found,
+        format,
+        project: null,
+      }));
     });
   }
 }

@@ -1,88 +1,31 @@
 import { resolve } from 'node:path';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
-import { readEntries, type ScopedEntry } from '../../plugins/entries/read.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import { configFile } from '../config/settings.ts';
-import type { ConfiguredServer, Discovery } from '../core/inventory.ts';
+import type { ConfiguredServer, Discovery, FileProblem } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
-import { findClientFiles } from './client-files.ts';
-import { ClientSettings } from './client-settings.ts';
 import { loadClients } from './clients.ts';
 import { Documents } from './documents.ts';
-import type { ClientFile } from './files.ts';
-import { applyPrecedence, type Sourced } from './precedence.ts';
+import { type ClientFile, isInstalled } from './files.ts';
+import type { Sourced } from './precedence.ts';
 import { canonical, currentProjects } from './projects.ts';
-import { applyApprovals, applySwitches, switchOff } from './switches.ts';
+import { type ClientReading, readClient } from './read-client.ts';
 
 export interface ClientsReading extends Discovery {
   clients: ClientDescriptor[];
   /** The files that exist, whether or not they hold servers. */
   files: ClientFile[];
+  /** By client id. */
+  readings: Map<string, ClientReading>;
 }
 
-/** Adds to an entry what is known of it from its place alone. A copy would cost more than reading it did. */
-export function configuredServer(
-  entry: ScopedEntry,
-  { client, path, scope, project, plugin }: Pick<ClientFile, 'client' | 'path' | 'scope' | 'project' | 'plugin'>,
-): ConfiguredServer {
-  return Object.assign(entry, {
-    name: plugin ? `plugin:${plugin.name}:${entry.name}` : entry.name,
-    client: client.id,
-    scope: entry.scope ?? scope,
-    project: entry.project ?? project,
-    file: path,
-    alsoReadBy: [],
-    disabledBy: null,
-    disabledInProjects: [],
-    disabledHere: null,
-    admittedBy: null,
-    approved: scope !== 'project',
-    overriddenBy: null,
-    definition: null,
-    pluginRoot: plugin?.root ?? null,
-  });
-}
-
-function readFiles(files: readonly ClientFile[], documents: Documents): Sourced[] {
-  const found: Sourced[] = [];
-  for (const source of files) {
-    const { path, dialect, rule, project } = source;
-    const { entries, toggles, faults } = readEntries(dialect, documents.read(path, dialect.format));
-    // A shared file's faults are its owner's to report.
-    for (const { message } of rule.shared ? [] : faults) documents.report(path, message);
-    for (const { key } of dialect.format === 'json' ? dialect.sections : []) documents.reportRepeatedKeys(path, key);
-    for (const { name, enabled } of toggles) {
-      for (const { server } of found.filter((earlier) => earlier.server.name === name)) {
-        if (!enabled) switchOff(server, project, path);
-        else if (project === null) Object.assign(server, { enabled, disabledBy: null });
-      }
-    }
-    for (const entry of entries) found.push({ source, server: configuredServer(entry, source) });
-  }
-  return found;
-}
-
-function readClient(
-  machine: Machine,
-  client: ClientDescriptor,
-  documents: Documents,
-  current: string[],
-): { files: ClientFile[]; found: Sourced[] } {
-  const { files, projects } = findClientFiles(machine, client, documents, current);
-  const found = readFiles(files, documents);
-  if (found.length === 0) return { files, found };
-  const servers = found.map(({ server }) => server);
-  const inUse = projects.filter(
-    (project) => current.includes(project) || files.some((file) => file.project === project),
+/** A file that another client loads need not suit a client that the user does not have. */
+function faultsThatMatter(machine: Machine, readings: readonly ClientReading[]): FileProblem[] {
+  const borrowed = readings.flatMap(({ found }) => found.filter(({ source }) => source.rule.shared));
+  const loadedElsewhere = new Set(borrowed.map(({ source }) => source.path));
+  return readings.flatMap(({ faults, settings: { client } }) =>
+    faults.filter(({ file }) => !loadedElsewhere.has(file) || isInstalled(machine, client)),
   );
-  const settings = new ClientSettings(machine, client, documents, files, inUse);
-  const exclusive = files.find(({ rule }) => rule.exclusive);
-  for (const server of servers)
-    if (exclusive && server.file !== exclusive.path) switchOff(server, null, exclusive.path);
-  applySwitches(servers, settings);
-  applyApprovals(servers, settings);
-  applyPrecedence(found, current);
-  return { files, found };
 }
 
 /** An entry that several clients load is listed once, under the client whose file it is. */
@@ -145,6 +88,7 @@ export function readClients(machine: Machine, texts?: ReadonlyMap<string, string
   const current = currentProjects(machine);
   const readings = clients.map((client) => readClient(machine, client, documents, current));
   const servers = withoutRepeats(readings.flatMap(({ found }) => found));
+  for (const { file, message } of faultsThatMatter(machine, readings)) documents.report(file, message);
   for (const server of servers) {
     recogniseGateway(server, machine, documents);
     fillFromInventory(server, machine, documents);
@@ -152,6 +96,7 @@ export function readClients(machine: Machine, texts?: ReadonlyMap<string, string
   return {
     clients,
     files: readings.flatMap(({ files }) => files),
+    readings: new Map(readings.map((reading) => [reading.settings.client.id, reading])),
     servers,
     problems: [...problems, ...documents.problems],
   };

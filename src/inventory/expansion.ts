@@ -12,12 +12,16 @@ import type { Machine } from '../core/machine.ts';
 import type { Environment } from '../core/servers.ts';
 import { loadClients } from './clients.ts';
 
+const PLACEHOLDER = /\$\{([^{}]{1,200})\}/g;
+
 /** One server's values as its client would fill them in. */
 export class Expansion {
   readonly client: ClientDescriptor;
   readonly project: string;
   /** What the client adds to its own environment for this server. */
   private readonly added: Record<string, string>;
+  /** The client's own environment, as near as we know it. */
+  private readonly inClient: Environment;
 
   constructor(
     private readonly machine: Machine,
@@ -27,26 +31,38 @@ export class Expansion {
     if (!client) throw new UserError(`No descriptor is known for the client "${server.client}".`);
     this.client = client;
     this.project = server.project ?? machine.cwd;
+    this.inClient = { ...machine.env, ...server.clientEnv };
     const { projectVariable } = client.environment;
     this.added = {
       ...(projectVariable && { [projectVariable]: this.project }),
-      ...(server.pluginRoot && { CLAUDE_PLUGIN_ROOT: server.pluginRoot }),
+      ...server.plugin?.env,
     };
   }
 
   variable(name: string): string | undefined {
-    return stringAt(this.added, name) ?? stringAt(this.machine.env, name);
+    return this.placeholder(name)?.join(',') ?? stringAt(this.added, name) ?? stringAt(this.inClient, name);
   }
 
   text(text: string, field: VariableField): string {
-    return splitVariables(text, this.server.variables, field)
+    const { plugin, variables } = this.server;
+    if (plugin?.ownNode && field === 'command' && text === 'node') return process.execPath;
+    const filled = text.replace(PLACEHOLDER, (whole, name: string) => this.placeholder(name)?.join(',') ?? whole);
+    return splitVariables(filled, variables, field)
       .map((part) => this.part(part))
       .join('');
   }
 
+  /** An argument that is one placeholder becomes each of its values. */
+  args(): string[] {
+    return this.server.args.flatMap((arg) => {
+      const [match] = arg.matchAll(PLACEHOLDER);
+      return (match?.[0] === arg && this.placeholder(match[1] ?? '')) || this.text(arg, 'args');
+    });
+  }
+
   environment(): Environment {
     const { server, machine, client } = this;
-    const inherited = Object.entries(machine.env).filter(
+    const inherited = Object.entries({ ...this.inClient, ...server.projectEnv }).filter(
       ([name]) => passesVariable(client, name, machine.platform) || server.forwardedEnv.includes(name),
     );
     const own = mapValues(server.env, (value) => this.text(value, 'env'));
@@ -58,8 +74,20 @@ export class Expansion {
   }
 
   directory(): string {
+    const { cwd, plugin } = this.server;
     const base = this.client.environment.directory === 'root' ? resolve('/') : this.project;
-    return resolve(base, this.text(this.server.cwd ?? '.', 'cwd'));
+    return cwd === null ? base : resolve(plugin?.cwdInRoot ? plugin.root : base, this.text(cwd, 'cwd'));
+  }
+
+  private placeholder(name: string): string[] | undefined {
+    const { placeholders = {} } = this.server.plugin ?? {};
+    const words = Object.hasOwn(placeholders, name) ? placeholders[name] : undefined;
+    if (words === null) throw this.onlyInClient(`\${${name}}`);
+    return words;
+  }
+
+  private onlyInClient(text: string): UserError {
+    return new UserError(`${this.server.name} uses ${text}, which only ${this.client.name} can fill in.`);
   }
 
   private file(path: string): string {
@@ -82,11 +110,12 @@ export class Expansion {
         return this.file(part.path);
       case 'env': {
         const value = this.variable(part.name);
-        if (part.fallback !== undefined) return value || part.fallback;
+        if (part.fallback !== undefined)
+          return (this.server.variables.empty === 'kept' ? value : value || undefined) ?? part.fallback;
         return value ?? (this.server.variables.unset === 'kept' ? part.text : '');
       }
       case 'opaque':
-        throw new UserError(`${this.server.name} uses ${part.text}, which only ${this.client.name} can fill in.`);
+        throw this.onlyInClient(part.text);
     }
   }
 }

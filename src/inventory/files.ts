@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { type ClientDescriptor, type Dialect, dialectOf, type FileRule } from '../../plugins/descriptor.ts';
+import type { Plugin } from '../../plugins/installed/plugin.ts';
 import { resolvePlace } from '../../plugins/places.ts';
 import type { Scope } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
@@ -14,7 +15,14 @@ export interface ClientFile {
   path: string;
   scope: Scope;
   project: string | null;
-  plugin?: { name: string; root: string };
+  plugin?: Plugin;
+  /** What applies over each of its entries on this platform. */
+  overrides?: unknown;
+}
+
+/** Of two entries with one name, the one of the higher rank wins. */
+export function rankOf({ client, rule, scope }: Pick<ClientFile, 'client' | 'rule' | 'scope'>): number {
+  return rule.strongest ? client.precedence.length : client.precedence.indexOf(scope);
 }
 
 function fileFor(client: ClientDescriptor, rule: FileRule, path: string): ClientFile {

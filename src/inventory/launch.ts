@@ -40,7 +40,7 @@ export function launchInClient(machine: Machine, server: ConfiguredServer): Laun
   return {
     transport,
     command: expansion.text(server.command ?? '', 'command'),
-    args: server.args.map((arg) => expansion.text(arg, 'args')),
+    args: expansion.args(),
     env: expansion.environment(),
     cwd: expansion.directory(),
   };

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, join, normalize } from 'node:path';
+import { dirname, join, normalize, sep } from 'node:path';
 import type { Machine } from '../core/machine.ts';
 
 /** One spelling for each file or folder, whatever links lead to it. */
@@ -16,4 +16,15 @@ export function currentProjects({ cwd, userHome }: Machine): string[] {
     if (existsSync(join(folder, '.git'))) return folders;
   }
   return [start];
+}
+
+/** Whether a path is a folder or lies below it, going by their spelling. */
+export function isWithin(path: string, folder: string): boolean {
+  return (path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Outermost first. */
+export function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [...foldersAbove(parent), parent];
 }

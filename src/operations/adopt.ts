@@ -2,21 +2,28 @@ import { loadSettings } from '../config/load.ts';
 import { adoptJobs, chooseAdoptions, releaseJobs } from '../sync/adoption-jobs.ts';
 import { type Plan, withNotices } from '../sync/plan.ts';
 import { carryOut } from '../sync/run.ts';
+import { Safeguards } from '../sync/safeguards/index.ts';
 import type { Context } from './context.ts';
 import { brokenNotices, checkClientServers, prepare, type SyncRequest } from './sync-request.ts';
+import { lacksLauncher, type WrapRequest } from './wrapping.ts';
 
 /** Puts the relay in front of clients' own entries, in place. */
-export async function adopt(context: Context, request: SyncRequest): Promise<Plan> {
+export async function adopt(context: Context, request: WrapRequest): Promise<Plan> {
   const prepared = prepare(context, request);
   const { reading, selection } = prepared;
   checkClientServers(prepared);
-  const { chosen, skipped } = chooseAdoptions(reading, selection, loadSettings(context));
+  const settings = loadSettings(context);
+  const { chosen, skipped } = chooseAdoptions(reading, selection, settings);
+  const restoresLauncher = lacksLauncher(context, reading);
+  const safeguards = new Safeguards(context, reading, request.synced);
+  const scope = { reading, inventory: settings.servers, safeguards, restoresLauncher };
   const plan = await carryOut(context, {
     ...prepared,
     action: 'adopt',
-    jobs: (ledger) => adoptJobs(context, reading, chosen, ledger),
+    restoresLauncher,
+    jobs: (ledger) => adoptJobs(context, scope, chosen, ledger),
   });
-  return withNotices(plan, [...skipped, ...brokenNotices(prepared)]);
+  return withNotices({ ...plan, unreadPolicies: safeguards.unreadPolicies }, [...skipped, ...brokenNotices(prepared)]);
 }
 
 /** Takes the relay out of adopted entries, keeping whatever was edited since. */

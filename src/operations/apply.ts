@@ -7,13 +7,15 @@ import { isLaunchable } from '../sync/definitions.ts';
 import { type Notice, notice, type Plan, withNotices } from '../sync/plan.ts';
 import { registerJob } from '../sync/register.ts';
 import { carryOut } from '../sync/run.ts';
+import { Safeguards } from '../sync/safeguards/index.ts';
 import { includes } from '../sync/selection.ts';
 import { isMeantFor } from '../sync/wanted.ts';
 import type { Context } from './context.ts';
-import { checkKnown, type Prepared, prepare, type SyncRequest } from './sync-request.ts';
+import { checkKnown, type Prepared, prepare } from './sync-request.ts';
 import { unknownName } from './unknown-name.ts';
+import { lacksLauncher, type WrapRequest } from './wrapping.ts';
 
-export interface ApplyRequest extends SyncRequest {
+export interface ApplyRequest extends WrapRequest {
   /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */
   force?: boolean;
   /** Copies secrets into entries that are written without the relay. Only the user may ask for it. */
@@ -76,17 +78,19 @@ export async function apply(context: Context, request: ApplyRequest): Promise<Pl
   const inventory = loadSettings(context).servers;
   for (const entry of Object.values(inventory)) redactor.learnFrom(entry);
   const apis = enabledHttpClients(context);
+  const safeguards = new Safeguards(context, reading, request.synced);
   const plan = await carryOut(context, {
     ...prepared,
     action: 'apply',
+    restoresLauncher: lacksLauncher(context, reading),
     jobs(ledger) {
       const applied = reading.servers.filter(({ wrapper }) => wrapper?.kind === 'inventory');
       const known = [...Object.keys(inventory), ...[...ledger.claims, ...applied].map(({ name }) => name)];
       checkKnown('inventory server', selection.names, known);
-      return applyJobs(context, { ...request, ...selection, write, reading, inventory, apis }, ledger);
+      return applyJobs(context, { ...request, ...selection, write, reading, inventory, apis, safeguards }, ledger);
     },
   });
-  return withNotices(plan, [
+  return withNotices({ ...plan, unreadPolicies: safeguards.unreadPolicies }, [
     ...unreachableClients(context, prepared, inventory),
     ...keptToProjects(context, prepared, inventory),
   ]);
@@ -95,14 +99,15 @@ export async function apply(context: Context, request: ApplyRequest): Promise<Pl
 /** Adds mcp-manager's own MCP server to the chosen clients; by default to every installed one. */
 export async function registerManager(
   context: Context,
-  request: Pick<SyncRequest, 'clients' | 'write'>,
+  request: Pick<WrapRequest, 'clients' | 'write' | 'synced'>,
 ): Promise<Plan> {
   const prepared = prepare(context, request);
   const { clients } = prepared.selection;
   const chosen = prepared.reading.clients.filter((client) =>
     clients.length > 0 ? clients.includes(client.id) : isInstalled(context, client),
   );
-  const planned = chosen.map((client) => ({ client, job: registerJob(context, client) }));
+  const safeguards = new Safeguards(context, prepared.reading, request.synced);
+  const planned = chosen.map((client) => ({ client, job: registerJob(context, client, safeguards) }));
   const plan = await carryOut(context, {
     ...prepared,
     action: 'register',

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { ownCommand } from '../config/own-command.ts';
 import type { FileProblem } from '../core/inventory.ts';
 import { commandLine, count, oneLine, truncate } from '../core/text.ts';
 import type { ClientServerRow, Inventory, OwnServerRow } from './inventory.ts';
@@ -17,7 +18,9 @@ function remarks(row: ClientServerRow): string {
     row.isManager && 'this manager',
     row.supervised && 'supervised',
     !row.enabled && 'disabled',
+    row.enabled && row.disabledHere !== null && 'disabled here',
     row.enabled &&
+      row.disabledHere === null &&
       row.disabledInProjects.length > 0 &&
       `disabled in ${count(row.disabledInProjects.length, 'project')}`,
     !row.approved && row.enabled && 'not approved',
@@ -41,7 +44,7 @@ export function problemsText(problems: readonly FileProblem[]): string {
 
 function totals({ servers, own }: Inventory): string {
   if (servers.length + own.length === 0)
-    return 'No MCP servers found. `mcp-manager clients` shows the files that were read.';
+    return `No MCP servers found. \`${ownCommand('clients')}\` shows the files that were read.`;
   const clients = new Set(servers.map(({ client }) => client)).size;
   const supervised = servers.filter((row) => row.supervised).length;
   return `${count(servers.length, 'server')} in ${count(clients, 'client')}, ${supervised} supervised; ${own.length} in mcp-manager's own inventory.`;

@@ -1,5 +1,6 @@
 import { mapValues, toDefinition } from '../../plugins/entries/portable.ts';
 import { loadSettingsInForce } from '../config/load.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { SECRET_REFERENCE } from '../config/resolve.ts';
 import { readSecrets, secretsFile } from '../config/secrets.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
@@ -11,10 +12,11 @@ import type { Redactor } from '../core/redact.ts';
 import type { Transport } from '../core/servers.ts';
 import type { InventoryEntry, ServerDefinition } from '../core/settings.ts';
 import { type Copy, type Drift, findDrift, findShared, type SharedServer } from '../inventory/compare.ts';
-import { configuredServer, readClients } from '../inventory/discover.ts';
+import { readClients } from '../inventory/discover.ts';
 import { groupBy } from '../inventory/groups.ts';
 import { enabledHttpClients } from '../inventory/http-clients.ts';
 import { canonical, currentProjects } from '../inventory/projects.ts';
+import { configuredServer } from '../inventory/read-client.ts';
 import type { Context } from './context.ts';
 import { unknownName } from './unknown-name.ts';
 
@@ -43,6 +45,7 @@ export type ClientServerRow = Reach &
     | 'approved'
     | 'disabledBy'
     | 'disabledInProjects'
+    | 'disabledHere'
     | 'overriddenBy'
     | 'alsoReadBy'
     | 'tools'
@@ -88,13 +91,13 @@ function reachOf(source: ConfiguredServer | ServerDefinition, redactor: Redactor
 
 function clientRow(server: ConfiguredServer, redactor: Redactor): ClientServerRow {
   const { name, client, scope, project, file, enabled, supervised, isManager, approved, tools } = server;
-  const { disabledBy, disabledInProjects, overriddenBy, alsoReadBy } = server;
+  const { disabledBy, disabledInProjects, disabledHere, overriddenBy, alsoReadBy } = server;
   const reach = reachOf(server.definition ?? server, redactor);
   if (server.transport === 'stdio') reach.envNames.push(...server.forwardedEnv);
   reach.headerNames.push(...Object.keys(server.headersFromEnv));
   const adopted = server.wrapper !== null && server.wrapper.kind !== 'inventory';
   const state = { enabled, supervised, adopted, isManager, approved, disabledBy, disabledInProjects, overriddenBy };
-  return Object.assign({ name, client, scope, project, file }, reach, state, { alsoReadBy, tools });
+  return Object.assign({ name, client, scope, project, file }, reach, state, { disabledHere, alsoReadBy, tools });
 }
 
 function ownRows(entries: [string, InventoryEntry][], servers: ConfiguredServer[], redactor: Redactor): OwnServerRow[] {
@@ -146,7 +149,7 @@ async function askHttpClients(context: Context, only: string | undefined): Promi
     if (only !== undefined && only !== client.id) continue;
     const warning = `${client.name} starts every enabled server when it is asked for them.`;
     if (client.api?.listingStarts && (only === undefined || (await context.confirm(`${warning} Ask it?`)) !== 'yes')) {
-      found.omitted.push(`${warning} To ask: mcp-manager inventory --client ${client.id} --yes`);
+      found.omitted.push(`${warning} To ask: ${ownCommand('inventory', '--client', client.id, '--yes')}`);
       continue;
     }
     try {

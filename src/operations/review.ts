@@ -1,3 +1,4 @@
+import { ownCommand } from '../config/own-command.ts';
 import { UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
 import type { ServerSelector } from '../core/servers.ts';
@@ -53,7 +54,7 @@ export async function acceptShownPins(
 ): Promise<PinChange[]> {
   if ((await pinChanges(context, selector)).some(({ diff }) => diff !== shownDiff)) {
     throw new UserError(
-      `The tools of "${selector.name}" have changes besides those shown, so none was accepted. "mcp-manager pin" lists them all.`,
+      `The tools of "${selector.name}" have changes besides those shown, so none was accepted. "${ownCommand('pin')}" lists them all.`,
     );
   }
   return acceptPins(context, selector);

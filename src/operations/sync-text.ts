@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { count, oneLine } from '../core/text.ts';
-import { isProblem, type Notice, type Plan, type PlannedFile } from '../sync/plan.ts';
+import { isProblem, type Notice, type Plan, type PlannedFile, unreadPoliciesText } from '../sync/plan.ts';
 import type { UndoPlan } from './undo.ts';
 import type { UninstallPlan } from './uninstall.ts';
 
@@ -65,6 +65,7 @@ export function planText(plan: Plan, next: NextSteps): string {
   const parts = [
     ...plan.files.map(({ diff }) => diff),
     noticeLines(plan.notices).join('\n'),
+    unreadPoliciesText(plan),
     summary(plan, next).join('\n'),
   ];
   return parts.filter(Boolean).join('\n\n');

@@ -1,6 +1,7 @@
 import type { Change } from '../sync/ledger.ts';
 import type { Plan } from '../sync/plan.ts';
 import { carryOut } from '../sync/run.ts';
+import { Safeguards } from '../sync/safeguards/index.ts';
 import { undoJobs } from '../sync/undo.ts';
 import type { Context } from './context.ts';
 import { prepare, type SyncRequest } from './sync-request.ts';
@@ -13,12 +14,13 @@ export interface UndoPlan extends Plan {
 /** Reverses the latest change that is not yet undone. Each call goes one further back. */
 export async function undo(context: Context, { write }: Pick<SyncRequest, 'write'>): Promise<UndoPlan> {
   let latest: Change | undefined;
+  const prepared = prepare(context, { write });
   const plan = await carryOut(context, {
-    ...prepare(context, { write }),
+    ...prepared,
     action: 'undo',
     jobs({ history }) {
       latest = history.at(-1);
-      return undoJobs(context, latest);
+      return undoJobs(context, latest, new Safeguards(context, prepared.reading));
     },
   });
   return { ...plan, undoes: latest ? { action: latest.action, time: latest.time } : null };

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import { splitVariables } from '../../plugins/variables.ts';
+import { ownCommand } from '../config/own-command.ts';
 import type { ClientEntry } from '../core/inventory.ts';
 import { type JsonPath, valueAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
@@ -11,10 +12,9 @@ import { relayWords } from './relay-words.ts';
 
 const USE_INVENTORY = 'Import it and apply instead.';
 
-function checkAdoptable({ supervised, isManager, sandboxed, command, url }: ClientEntry): void {
+function checkAdoptable({ supervised, isManager, command, url }: ClientEntry): void {
   if (supervised || gatewayServerOf(url)) throw new Declined('unchanged', 'It is already supervised.');
   if (isManager) throw new Declined('skipped', 'This is mcp-manager itself.');
-  if (sandboxed) throw new Declined('skipped', 'Its client runs it where the relay cannot reach its state folder.');
   // Some clients split such a command themselves. The relay would look for a program of that whole name.
   if (/^[\w.-]+\s/.test(command ?? '')) {
     throw new Declined('skipped', 'Its command holds arguments too. Move them to `args`, then adopt it.');
@@ -87,7 +87,7 @@ function wrapUrl(editor: EntryEditor, entry: ClientEntry, words: string[]): void
     login.find(([field]) => ['headersHelper', 'requestOptions', 'authProviderType'].includes(field)) ?? [];
   if (unportable) throw new Declined('refused', `It needs \`${unportable}\`, which only ${client.name} understands.`);
   if (login.length > 0)
-    editor.note(`The relay cannot use the client's login. Run \`mcp-manager login ${editor.name}\`.`);
+    editor.note(`The relay cannot use the client's login. Run \`${ownCommand('login', editor.name)}\`.`);
 
   const { flags, env, forwarded } = carryHeaders(editor, entry);
   const transport = entry.transport === 'sse' ? ['--transport', 'sse'] : [];
@@ -98,6 +98,7 @@ function wrapUrl(editor: EntryEditor, entry: ClientEntry, words: string[]): void
 /** Puts the relay in front of an entry, in place. */
 export function adoptEntry(machine: Machine, editor: EntryEditor): void {
   const entry = editor.entry();
+  if (!entry && editor.slot()) throw new Declined('skipped', 'It only adjusts an entry of another file.');
   if (!entry) throw new Declined('skipped', 'It is no longer in the file.');
   checkAdoptable(entry);
   const words = relayWords(machine, editor.target, editor.name);

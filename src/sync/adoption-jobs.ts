@@ -1,17 +1,22 @@
 import { readEntries } from '../../plugins/entries/read.ts';
 import type { ConfigDocument } from '../../plugins/formats/index.ts';
-import type { ConfiguredServer } from '../core/inventory.ts';
+import type { ClientEntry, ConfiguredServer } from '../core/inventory.ts';
 import { valueAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
 import { launcherPath } from '../install/launcher.ts';
 import type { ClientsReading } from '../inventory/discover.ts';
+import { groupBy } from '../inventory/groups.ts';
+import { writtenWords } from '../inventory/launch-view.ts';
+import { canonical } from '../inventory/projects.ts';
 import { adoptEntry } from './adopt.ts';
-import { Declined, editEntries, type Task } from './editor.ts';
+import { Declined, type EntryEditor, editEntries, type Task } from './editor.ts';
 import { adoptionOf, claimOn, type Ledger, readLedger } from './ledger.ts';
-import { type Notice, notice } from './plan.ts';
+import { hasDeadLauncher, hasOtherName, useOurLauncher, useOwnName } from './mend.ts';
+import { type Notice, notice, type Verb } from './plan.ts';
 import { releaseEntry } from './release.ts';
 import type { Job } from './run.ts';
+import type { Safeguards } from './safeguards/index.ts';
 import { includes, isAskedProject, isSelected, isWritable, type Selection, sectionOf, targetsOf } from './selection.ts';
 import type { Target } from './target.ts';
 
@@ -21,8 +26,7 @@ function reasonToSkip(server: ConfiguredServer, selection: Selection, { servers 
   if (server.scope === 'project' && !isAskedProject(selection, server.project)) {
     return "A project's file is often committed, and the relay's path exists only here. Add --project to change it.";
   }
-  if (server.supervised) return undefined;
-  if (server.admittedBy) return `Its client would block the relay: ${server.admittedBy} admits it only as it is.`;
+  if (server.supervised || server.isManager) return undefined;
   if (valueAt(servers, server.name, 'supervise') === false) return 'The inventory sets `supervise` to false for it.';
   if (!server.enabled && !isNamed) return 'It is switched off. Name it to adopt it anyway.';
   if (server.transport !== 'stdio' && !isNamed)
@@ -45,33 +49,80 @@ export function chooseAdoptions(
   };
 }
 
-function adoptTask(machine: Machine, server: ConfiguredServer, ledger: Ledger): Task {
-  const { name, file, scope, transport, supervised } = server;
-  return {
+export interface AdoptScope {
+  reading: ClientsReading;
+  inventory: Settings['servers'];
+  safeguards: Safeguards;
+  /** Entries name our launcher, and it is missing. */
+  restoresLauncher: boolean;
+}
+
+/** In a file that goes to other machines, only the server's own command works on all of them. */
+function mendLauncher(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: AdoptScope): Verb {
+  const { wrapper } = entry;
+  const dead = `Its launcher ${writtenWords(entry)[0]} does not exist here`;
+  const travel = scope.safeguards.keptPortable(editor.target);
+  if (travel && wrapper && wrapper.kind !== 'inventory') {
+    releaseEntry(editor);
+    editor.note(`${dead}. ${travel}, so the entry gets its own command back, which works on every machine.`);
+    return 'release';
+  }
+  if (wrapper?.kind === 'inventory' && !Object.hasOwn(scope.inventory, wrapper.name))
+    throw new Declined('refused', `${dead}, and this machine's inventory has no "${wrapper.name}". Add it there.`);
+  useOurLauncher(machine, editor, entry);
+  editor.note(`${dead}, so it gets this machine's.`);
+  return 'update';
+}
+
+/** Undefined where the entry needs no mending. */
+function mend(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: AdoptScope): Verb | undefined {
+  const { wrapper } = entry;
+  const isCopy = wrapper !== null && hasOtherName(entry);
+  if (isCopy && ['tools', 'pin', 'projects'].some((limit) => valueAt(scope.inventory, wrapper.name, limit))) {
+    const ways = `Give "${editor.name}" the same limits, and put its own name after \`run\``;
+    throw new Declined('skipped', `It runs under the name "${wrapper.name}", whose limits it would lose. ${ways}.`);
+  }
+  if (hasDeadLauncher(machine, entry)) return mendLauncher(machine, editor, entry, scope);
+  if (isCopy) {
+    useOwnName(machine, editor, entry, wrapper);
+    editor.note(`It ran under the name "${wrapper.name}", and gets its own.`);
+    return 'update';
+  }
+  if (scope.restoresLauncher && writtenWords(entry)[0] === launcherPath(machine))
+    throw new Declined('note', 'Its launcher is missing, and is installed again.');
+  return undefined;
+}
+
+function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope, ledger: Ledger): Task {
+  const { name, file, transport, supervised } = server;
+  return scope.safeguards.guard({
     name,
     project: sectionOf(server),
     run(editor) {
-      if (transport !== 'stdio' && !supervised && scope === 'user' && claimOn(ledger, file, name)) {
+      if (transport !== 'stdio' && !supervised && server.scope === 'user' && claimOn(ledger, file, name)) {
         throw new Declined('skipped', 'It follows the inventory, so `apply` is what supervises it.');
       }
+      const entry = editor.entry();
+      const mended = entry && mend(machine, editor, entry, scope);
+      if (mended) return mended;
       adoptEntry(machine, editor);
       return 'adopt';
     },
-  };
+  });
 }
 
-export function adoptJobs(
-  machine: Machine,
-  reading: ClientsReading,
-  servers: ConfiguredServer[],
-  ledger: Ledger,
-): Job[] {
-  return targetsOf(machine, reading, servers).map((target) => {
-    const own = servers.filter(({ file }) => file === target.address.file);
-    const tasks = own.map((server) => adoptTask(machine, server, ledger));
+/** An entry that several clients read through a link is adopted once, for the first of them. */
+export function adoptJobs(machine: Machine, scope: AdoptScope, servers: ConfiguredServer[], ledger: Ledger): Job[] {
+  const realPaths = new Map([...new Set(servers.map(({ file }) => file))].map((file) => [file, canonical(file)]));
+  const copies = groupBy(servers, ({ file, location }) => JSON.stringify([realPaths.get(file), location.entry]));
+  const once = [...copies.values()].flatMap((same) => same.slice(0, 1));
+  const byFile = groupBy(once, ({ file }) => file);
+  return targetsOf(machine, scope.reading, once).map((target) => {
+    const own = byFile.get(target.address.file) ?? [];
+    const tasks = own.map((server) => adoptTask(machine, server, scope, ledger));
     return {
       target,
-      needsLauncher: own.some(({ isManager, sandboxed }) => !isManager && !sandboxed),
+      needsLauncher: own.some((server) => (server.isManager ? hasDeadLauncher(machine, server) : !server.sandboxed)),
       edit: (text) => editEntries(target, text, () => tasks),
     };
   });

@@ -9,11 +9,13 @@ import type { InventoryEntry } from '../core/settings.ts';
 import { exactLists, toolListsFor } from '../core/tool-lists.ts';
 import { definitionIn, identityOf, isLaunchable, withSecrets } from './definitions.ts';
 import { Declined, type EntryEditor, editEntries } from './editor.ts';
-import { type Claim, claimOn, type Ledger } from './ledger.ts';
+import { type Claim, claimOn, isSameFile, type Ledger } from './ledger.ts';
+import { hasDeadLauncher } from './mend.ts';
 import { claimEntry, holds, removeOwned, writeOwned } from './own.ts';
 import type { Verb } from './plan.ts';
 import { relayWords, usesOurHome } from './relay-words.ts';
 import type { Job } from './run.ts';
+import type { Safeguards } from './safeguards/index.ts';
 import type { Target } from './target.ts';
 import { isMeantFor, routeOf, type WriteOptions, wantedEntry } from './wanted.ts';
 
@@ -22,6 +24,7 @@ export interface ApplyOptions extends WriteOptions {
   names: readonly string[];
   /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */
   force?: boolean;
+  safeguards: Safeguards;
 }
 
 /** The inventory's servers that belong in a client. */
@@ -42,10 +45,16 @@ function startsSame(machine: Machine, entry: ClientEntry | undefined, server: In
   }
 }
 
-/** An entry exactly as `apply` writes one is ours even if the ledger is lost. */
-function looksApplied(machine: Machine, editor: EntryEditor, entry: ClientEntry | undefined): boolean {
+/** An entry exactly as `apply` writes one is ours even if the ledger is lost, or on another machine. */
+function looksApplied(
+  machine: Machine,
+  editor: EntryEditor,
+  entry: ClientEntry | undefined,
+  isWanted: boolean,
+): boolean {
   if (entry?.wrapper?.kind !== 'inventory' || entry.cwd !== null) return false;
   const onlyHandsOver = Object.values(entry.env).every((value) => isReference(value) || value.startsWith('!!js '));
+  if (hasDeadLauncher(machine, entry)) return onlyHandsOver && entry.wrapper.name === editor.name && isWanted;
   return onlyHandsOver && isDeepStrictEqual(entry.wrapper.words, relayWords(machine, editor.target, editor.name));
 }
 
@@ -57,7 +66,7 @@ function checkOurs(
   { force, names }: ApplyOptions,
 ): void {
   const entry = editor.entry();
-  if (claim ? holds(claim, entry) || force : looksApplied(machine, editor, entry)) return;
+  if (claim ? holds(claim, entry) || force : looksApplied(machine, editor, entry, server !== undefined)) return;
   if (claim) {
     const ways = 'Put the edit in the inventory or take it back, or overwrite it with --force';
     throw new Declined('conflict', `It was edited by hand after mcp-manager wrote or imported it. ${ways}.`);
@@ -119,7 +128,10 @@ export function applyJob(
   options: ApplyOptions,
 ): Job {
   const { file } = target.address;
-  const claimed = ledger.claims.filter(({ address }) => address.file === file).map(({ name }) => name);
+  const ownPaths = new Set(
+    [...new Set(ledger.claims.map(({ address }) => address.file))].filter((path) => isSameFile(path, file)),
+  );
+  const claimed = ledger.claims.filter(({ address }) => ownPaths.has(address.file)).map(({ name }) => name);
   const isChosen = (name: string): boolean => options.names.length === 0 || options.names.includes(name);
   return {
     target,
@@ -129,13 +141,15 @@ export function applyJob(
         const present = readEntries(target.dialect, document.value).entries.filter(({ project }) => !project);
         const concerned = present.filter(({ name, wrapper }) => servers.has(name) || wrapper?.kind === 'inventory');
         const here = new Set([...[...servers.keys()].filter(takes), ...concerned.map(({ name }) => name)]);
-        return [...new Set([...here, ...claimed])].filter(isChosen).map((name) => ({
-          name,
-          run: (editor) => {
-            const server = here.has(name) ? servers.get(name) : undefined;
-            return reconcile(machine, editor, server, claimOn(ledger, file, name), options);
-          },
-        }));
+        return [...new Set([...here, ...claimed])].filter(isChosen).map((name) =>
+          options.safeguards.guard({
+            name,
+            run: (editor) => {
+              const server = here.has(name) ? servers.get(name) : undefined;
+              return reconcile(machine, editor, server, claimOn(ledger, file, name), options);
+            },
+          }),
+        );
       }),
   };
 }

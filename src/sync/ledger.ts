@@ -4,6 +4,7 @@ import type { Reversal } from '../../plugins/formats/index.ts';
 import { isObject, type JsonPath, tryParseJson } from '../core/json.ts';
 import { MIB } from '../core/limits.ts';
 import { readState, writeState } from '../files/state.ts';
+import { canonical } from '../inventory/projects.ts';
 import type { Action, Verb } from './plan.ts';
 import type { Address } from './target.ts';
 
@@ -95,14 +96,21 @@ export function writeLedger(home: string, { claims, adoptions, history }: Ledger
   }
 }
 
+/** Clients may share one file through a link. */
+export const isSameFile = (a: string, b: string): boolean => a === b || canonical(a) === canonical(b);
+
 export function claimOn({ claims }: Ledger, file: string, name: string): Claim | undefined {
-  return claims.find((claim) => claim.address.file === file && claim.name === name);
+  const found = claims.filter((claim) => claim.name === name && isSameFile(claim.address.file, file));
+  const [first] = found;
+  return found.length > 1 && first ? { ...first, fingerprints: found.flatMap((claim) => claim.fingerprints) } : first;
 }
 
 type Entry = Pick<Step, 'name' | 'project'>;
 
 export function adoptionOf({ adoptions }: Ledger, file: string, { name, project }: Entry): Adoption | undefined {
-  return adoptions.find(({ address, step }) => address.file === file && step.name === name && step.project === project);
+  return adoptions.find(
+    ({ address, step }) => step.name === name && step.project === project && isSameFile(address.file, file),
+  );
 }
 
 const keyOf = ({ file }: Address, name: string, project: string | null = null): string =>
@@ -110,11 +118,17 @@ const keyOf = ({ file }: Address, name: string, project: string | null = null): 
 
 function withClaims(claims: Claim[], changes: readonly ClaimChange[], landed: boolean): Claim[] {
   if (changes.length === 0) return claims;
-  const byEntry = new Map(claims.map((claim) => [keyOf(claim.address, claim.name), claim]));
+  const realPaths = new Map<string, string>();
+  const claimKey = ({ address, name }: Claim): string => {
+    const file = realPaths.get(address.file) ?? canonical(address.file);
+    realPaths.set(address.file, file);
+    return keyOf({ ...address, file }, name);
+  };
+  const byEntry = new Map(claims.map((claim) => [claimKey(claim), claim]));
   for (const { before, after } of changes) {
     const subject = after ?? before;
     if (!subject) continue;
-    const key = keyOf(subject.address, subject.name);
+    const key = claimKey(subject);
     const either = { ...subject, fingerprints: [before, after].flatMap((claim) => claim?.fingerprints ?? []) };
     const claim = landed ? after : either;
     if (claim) byEntry.set(key, claim);

@@ -20,7 +20,7 @@ export interface Notice extends Remark {
 export interface PlannedFile {
   /** A path, or the address of a client that is written through its API. */
   file: string;
-  /** Null for our own inventory. */
+  /** Null for our own inventory and our launcher. */
   client: string | null;
   entries: { name: string; project: string | null; verb: Verb }[];
   diff: string;
@@ -34,6 +34,14 @@ export interface Plan {
   ok: boolean;
   files: PlannedFile[];
   notices: Notice[];
+  /** For each client that gets a relay, where it may have a policy that cannot be read. */
+  unreadPolicies?: string[];
+}
+
+export function unreadPoliciesText({ unreadPolicies = [] }: Plan): string {
+  if (unreadPolicies.length === 0) return '';
+  const risk = 'If an administrator admits servers by their command, the client will block the relay';
+  return `${risk}. These policies cannot be read from here. ${unreadPolicies.join('. ')}.`;
 }
 
 export const isProblem = ({ kind }: Remark): boolean => ['conflict', 'refused', 'failed'].includes(kind);

@@ -8,6 +8,7 @@ import { Declined, type EntryEditor, editEntries, type Task } from './editor.ts'
 import type { Verb } from './plan.ts';
 import { managerWords } from './relay-words.ts';
 import type { Job } from './run.ts';
+import type { Safeguards } from './safeguards/index.ts';
 import { serversTarget } from './target.ts';
 import { encoded } from './wanted.ts';
 
@@ -26,12 +27,15 @@ function register(machine: Machine, editor: EntryEditor, entries: readonly Scope
 }
 
 /** Adds mcp-manager's own MCP server to a client. The entry is known by what it runs, so it needs no claim. */
-export function registerJob(machine: Machine, client: ClientDescriptor): Job | undefined {
+export function registerJob(machine: Machine, client: ClientDescriptor, safeguards: Safeguards): Job | undefined {
   const file = userFileOf(machine, client);
   if (!file) return undefined;
   const target = serversTarget(machine, file);
   const tasksIn = ({ value }: ConfigDocument): Task[] => [
-    { name: MANAGER_NAME, run: (editor) => register(machine, editor, readEntries(target.dialect, value).entries) },
+    safeguards.guard({
+      name: MANAGER_NAME,
+      run: (editor) => register(machine, editor, readEntries(target.dialect, value).entries),
+    }),
   ];
   return { target, needsLauncher: true, edit: (text) => editEntries(target, text, tasksIn) };
 }

@@ -6,7 +6,8 @@ import type { Machine } from '../core/machine.ts';
 import type { Redactor } from '../core/redact.ts';
 import { redactedDiff } from '../files/diff.ts';
 import { withOwnLock } from '../files/locks.ts';
-import { installLauncher } from '../install/launcher.ts';
+import { checkOwner } from '../files/owner.ts';
+import { installLauncher, launcherPath } from '../install/launcher.ts';
 import type { Outcome } from './editor.ts';
 import { type Change, type FileRecord, type Ledger, readLedger, recorded, writeLedger } from './ledger.ts';
 import { type Action, isProblem, type Notice, notice, type Plan, type PlannedFile } from './plan.ts';
@@ -17,6 +18,8 @@ export interface Job {
   target: Target;
   /** The launcher is installed before any entry names it, and brought up to date even where no entry changes. */
   needsLauncher?: boolean;
+  /** What there is to say whatever the text holds. */
+  notices?: Notice[];
   edit(text: string | undefined): Outcome;
 }
 
@@ -26,6 +29,8 @@ export interface Run {
   redactor: Redactor;
   /** Asks whether a preview may do something that starts servers. */
   mayStart(question: string): Promise<boolean>;
+  /** Entries name the launcher already, and it is missing. */
+  restoresLauncher?: boolean;
   jobs(ledger: Ledger): Job[];
 }
 
@@ -56,6 +61,7 @@ class Runner {
         return;
       }
     }
+    this.notices.push(...(job.notices ?? []));
     const start = this.stored;
     const filesBefore = this.files.length;
     try {
@@ -118,11 +124,17 @@ export async function carryOut(machine: Machine, run: Run): Promise<Plan> {
       );
     }
     const jobs = run.jobs(ledger);
-    if (run.write && jobs.some(({ needsLauncher }) => needsLauncher)) await installLauncher(machine);
+    if (run.write && (run.restoresLauncher || jobs.some(({ needsLauncher }) => needsLauncher)))
+      await installLauncher(machine);
+    if (run.restoresLauncher) {
+      const entries = [{ name: 'launcher', project: null, verb: 'restore' } as const];
+      runner.files.push({ file: launcherPath(machine), client: null, entries, diff: '', backup: null });
+    }
     for (const job of jobs) await runner.take(job);
     if (run.write) readAndKeepConfig(machine.home);
     const notices = runner.notices.map((item) => ({ ...item, message: run.redactor.text(item.message) }));
     return { action: run.action, written: run.write, ok: !notices.some(isProblem), files: runner.files, notices };
   };
+  if (run.write) checkOwner(machine.userHome);
   return run.write ? withOwnLock(machine.home, work) : work();
 }

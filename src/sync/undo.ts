@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseConfig } from '../../plugins/formats/index.ts';
 import { loadSettingsInForce } from '../config/load.ts';
+import { ownCommand } from '../config/own-command.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
-import { commandLine } from '../core/text.ts';
 import { launcherPath } from '../install/launcher.ts';
 import { targetAt } from './address.ts';
 import { type EntryEditor, editEntries, type Outcome, type Task } from './editor.ts';
@@ -12,15 +12,14 @@ import type { Change, FileRecord, Step } from './ledger.ts';
 import { releaseEntry } from './release.ts';
 import { reverseStep } from './reverse.ts';
 import type { Job } from './run.ts';
+import type { Safeguards } from './safeguards/index.ts';
 import type { Target } from './target.ts';
 
 /** Undo leaves the inventory as it is, so an entry may come back for a server that has since been removed. */
 function noteIfOrphaned(editor: EntryEditor, inventory: Settings['servers']): void {
   const { kind, name = '' } = editor.entry()?.wrapper ?? {};
   if (kind !== 'inventory' || Object.hasOwn(inventory, name)) return;
-  editor.note(
-    `The inventory no longer has it, so it cannot start. ${commandLine(['mcp-manager', 'restore', name])} fixes that.`,
-  );
+  editor.note(`The inventory no longer has it, so it cannot start. ${ownCommand('restore', name)} fixes that.`);
 }
 
 function undoTask(step: Step, inventory: Settings['servers']): Task {
@@ -50,25 +49,26 @@ function undoFile(
   target: Target,
   text: string | undefined,
   { created, steps, claims }: FileRecord,
-  inventory: Settings['servers'],
+  taskFor: (step: Step) => Task,
 ): Outcome {
   const [first] = steps;
   const outcome =
     target.address.kind === 'instructions' && first
       ? undoInstructions(target, text, first)
-      : editEntries(target, text, () => steps.toReversed().map((step) => undoTask(step, inventory)));
+      : editEntries(target, text, () => steps.toReversed().map(taskFor));
   const isGone = created && outcome.steps.length > 0 && isBare(target, outcome.text ?? '');
   const inverse = claims.toReversed().map(({ before, after }) => ({ before: after, after: before }));
   return { ...outcome, text: isGone ? undefined : outcome.text, claims: inverse };
 }
 
 /** Takes back a change entry by entry, so that whatever else was written to its files stays. */
-export function undoJobs(machine: Machine, change: Change | undefined): Job[] {
+export function undoJobs(machine: Machine, change: Change | undefined, safeguards: Safeguards): Job[] {
   const inventory = loadSettingsInForce(machine).settings.servers;
+  const taskFor = (step: Step): Task => safeguards.guardRemoval(undoTask(step, inventory));
   return (change?.files ?? []).toReversed().map((record) => {
     const target = targetAt(machine, record.address);
     const launcher = JSON.stringify(launcherPath(machine));
     const needsLauncher = record.steps.some(({ before = null }) => JSON.stringify(before).includes(launcher));
-    return { target, needsLauncher, edit: (text) => undoFile(target, text, record, inventory) };
+    return { target, needsLauncher, edit: (text) => undoFile(target, text, record, taskFor) };
   });
 }

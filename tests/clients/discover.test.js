@@ -49,11 +49,14 @@ describe('approval of a project entry', () => {
     expect(await read(box)).toMatchObject([{ client: 'cursor', approved: false }]);
   });
 
-  test("a project cannot switch on a user's server", async () => {
+  test("a project that switches on a user's server needs approval like any of its own", async () => {
     const box = sandbox();
     box.write('.config/opencode/opencode.json', { mcp: { a: { type: 'local', command: ['a'], enabled: false } } });
     box.write('project/opencode.json', { mcp: { a: { enabled: true } } });
-    expect(await read(box)).toMatchObject([{ enabled: false }]);
+    expect(await read(box)).toMatchObject([
+      { scope: 'user', enabled: false },
+      { scope: 'project', enabled: true, approved: false, command: 'a' },
+    ]);
   });
 });
 

@@ -34,7 +34,11 @@ test.each(Object.entries(WAYS_OF_SAVING))('the samples read as expected %s', asy
   const userHome = join(box.userHome, 'Zoë 山田');
   placeSamples(box, resave, userHome);
   const { servers, problems } = await discover({ ...box.context, userHome, cwd: join(userHome, 'work/shop.example') });
-  expect(problems).toEqual([]);
+  // Two clients cannot read a file with a BOM themselves.
+  const bomFaults = resave('', {}).startsWith('\uFEFF') ? ['Claude Desktop', 'Gemini CLI'] : [];
+  expect(problems.map(({ message }) => message)).toEqual(
+    bomFaults.map((name) => expect.stringContaining(`byte order mark, so ${name}`)),
+  );
   expect(inOrder(servers)).toMatchObject(inOrder(expectedServers(userHome)));
 });
 

@@ -2,14 +2,16 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { text as readStream } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
+import { ownCommand } from '../../config/own-command.ts';
 import { readConfigText } from '../../config/text-file.ts';
 import { UserError } from '../../core/errors.ts';
 import { printable } from '../../core/text.ts';
-import type { SyncRequest } from '../../operations/sync-request.ts';
 import { type NextSteps, noticeLines, planText, undoText, uninstallText } from '../../operations/sync-text.ts';
+import type { WrapRequest } from '../../operations/wrapping.ts';
 import type { Plan } from '../../sync/plan.ts';
 import { coloredDiff } from '../diff.ts';
 import { commaList, contextOf, jsonOption, show, withExamples } from '../front.ts';
+import { syncedOption } from '../synced-option.ts';
 
 interface Options {
   client?: string[];
@@ -18,26 +20,29 @@ interface Options {
   dryRun?: boolean;
   force?: boolean;
   withSecrets?: boolean;
+  includeSynced?: boolean;
   from?: string;
   format?: string;
   json?: boolean;
 }
 
-const UNDO = '`mcp-manager undo` reverses it.';
-const UNTIL_WRITE: NextSteps = { write: 'Add --write to make these changes.', undo: UNDO };
-const DRY_RUN: NextSteps = { write: 'Leave out --dry-run to make these changes.', undo: UNDO };
+const nextSteps = (write: string): NextSteps => ({ write, undo: `\`${ownCommand('undo')}\` reverses it.` });
+const untilWrite = (): NextSteps => nextSteps('Add --write to make these changes.');
+const dryRun = (): NextSteps => nextSteps('Leave out --dry-run to make these changes.');
 
-const requestOf = (names: string[], { client, project, write }: Options): SyncRequest => ({
+const requestOf = (names: string[], { client, project, write, includeSynced }: Options): WrapRequest => ({
   names,
   clients: client,
   project,
   write,
+  // Naming a project asks for its files, committed or not.
+  synced: includeSynced ? 'all' : project === undefined ? undefined : 'project',
 });
 
 function showPlan<P extends Plan>(
   { json }: Options,
   plan: P,
-  render = (shown: P): string => planText(shown, UNTIL_WRITE),
+  render = (shown: P): string => planText(shown, untilWrite()),
 ): void {
   show({ json }, plan, (shown) => coloredDiff(render(shown)));
   if (!plan.ok) process.exitCode = 1;
@@ -79,7 +84,7 @@ async function readDocument(from: string): Promise<string> {
 function addAdoption(program: Command): void {
   const adopting = withProject(
     previewing(program, 'adopt', "put the relay in front of your clients' servers, in place"),
-  );
+  ).addOption(syncedOption());
   withExamples(
     adopting,
     'adopt',
@@ -125,6 +130,7 @@ function addImport(program: Command): void {
 function addApply(program: Command): void {
   const command = previewing(program, 'apply', "write the inventory into each client's own config")
     .option('--force', 'overwrite our entries that were edited by hand, and a foreign entry that is named')
+    .addOption(syncedOption())
     .option('--with-secrets', 'copy secrets into entries that are written without the relay')
     .option('-y, --yes', 'also preview a client that starts its servers when asked for them');
   withExamples(command, 'apply', 'apply --write', 'apply github --client codex --write').action(
@@ -160,7 +166,7 @@ function addReversals(program: Command): void {
   const undoing = acting(program, 'undo', 'reverse the last adopt, release, import, apply, setup or uninstall');
   withExamples(undoing, 'undo --dry-run', 'undo').action(async (options: Options) => {
     const { undo } = await import('../../operations/undo.ts');
-    showPlan(options, await undo(contextOf(undoing), { write: !options.dryRun }), (plan) => undoText(plan, DRY_RUN));
+    showPlan(options, await undo(contextOf(undoing), { write: !options.dryRun }), (plan) => undoText(plan, dryRun()));
   });
   const removing = acting(program, 'uninstall', 'make every client work without mcp-manager, and remove the launcher')
     .option('-y, --yes', "agree to copy the secrets that servers need into their clients' files")
@@ -169,7 +175,7 @@ function addReversals(program: Command): void {
     const { uninstall } = await import('../../operations/uninstall.ts');
     const context = contextOf(removing);
     const plan = await uninstall(context, { write: !options.dryRun, force: options.force });
-    showPlan(options, plan, (shown) => uninstallText(shown, DRY_RUN, context.home));
+    showPlan(options, plan, (shown) => uninstallText(shown, dryRun(), context.home));
   });
 }
 

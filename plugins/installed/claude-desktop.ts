@@ -1,0 +1,54 @@
+import type { PluginContext } from '../../src/core/inventory.ts';
+import { stringAt, valueAt } from '../../src/core/json.ts';
+import { pathsOf } from '../places.ts';
+import { asMap, type Plugin, type PluginSearch, pluginAt } from './plugin.ts';
+
+/** Only the app can read such a setting. */
+const ENCRYPTED = '__encrypted__';
+
+function userConfig(manifest: unknown, settings: unknown, folders: Record<string, string>): Plugin['placeholders'] {
+  const asText = (value: unknown): string =>
+    String(value).replace(/\$\{([^{}]+)\}/g, (whole, name: string) => stringAt(folders, name) ?? whole);
+  const options = Object.entries(asMap(valueAt(manifest, 'user_config')));
+  return Object.fromEntries(
+    options.map(([key, option]): [string, PluginContext['placeholders'][string]] => {
+      const value = valueAt(settings, 'userConfig', key) ?? valueAt(option, 'default');
+      const texts = [value ?? []].flat().map(asText);
+      const isKnown = value !== undefined && !texts.some((text) => text.startsWith(ENCRYPTED));
+      return [`user_config.${key}`, isKnown ? texts : null];
+    }),
+  );
+}
+
+/** Each folder holds an unpacked bundle with one server. Its settings are in a folder beside them all. */
+export function claudeDesktopExtensions(search: PluginSearch): Plugin[] {
+  const { join, sep } = pathsOf(search);
+  const { userHome, platform } = search;
+  return search.namesIn(search.folder).flatMap((id) => {
+    const root = join(search.folder, id);
+    const [file, settingsFile] = [join(root, 'manifest.json'), join(`${search.folder} Settings`, `${id}.json`)];
+    const manifest = search.read(file);
+    const name = stringAt(manifest, 'display_name') ?? stringAt(manifest, 'name');
+    if (name === undefined) return [];
+    const settings = search.read(settingsFile);
+    const key = ['server', 'mcp_config'];
+    const folders = {
+      __dirname: root,
+      HOME: userHome,
+      DESKTOP: join(userHome, 'Desktop'),
+      DOCUMENTS: join(userHome, 'Documents'),
+      DOWNLOADS: join(userHome, 'Downloads'),
+      pathSeparator: sep,
+      '/': sep,
+    };
+    return pluginAt(name, root, {
+      declarations: [{ file, key, single: { overrides: valueAt(manifest, ...key, 'platform_overrides', platform) } }],
+      placeholders: {
+        ...Object.fromEntries(Object.entries(folders).map(([placeholder, path]) => [placeholder, [path]])),
+        ...userConfig(manifest, settings, folders),
+      },
+      ownNode: true,
+      off: valueAt(settings, 'isEnabled') === false ? [{ project: null, reason: settingsFile }] : [],
+    });
+  });
+}

@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { execaSync } from 'execa';
+import type { Machine } from '../core/machine.ts';
+import { linkTarget } from './replace.ts';
+
+/** Repositories that have the home folder as their work tree, as yadm and the usual recipes for dotfiles make them. */
+const HOME_REPOSITORIES = ['.local/share/yadm/repo.git', '.dotfiles', '.dotfiles.git', '.cfg'];
+const GIT_LIMIT_MS = 5000;
+
+interface Repository {
+  gitDir: string;
+  workTree: string;
+}
+
+function repositoriesAround(folder: string): Repository[] {
+  const own = existsSync(join(folder, '.git')) ? [{ gitDir: join(folder, '.git'), workTree: folder }] : [];
+  return dirname(folder) === folder ? own : [...own, ...repositoriesAround(dirname(folder))];
+}
+
+function tracks({ env }: Machine, { gitDir, workTree }: Repository, file: string): boolean {
+  // A repository's own config could name a program as its monitor.
+  const options = ['-c', 'core.fsmonitor=false', '--literal-pathspecs', '--git-dir', gitDir, '--work-tree', workTree];
+  const { exitCode } = execaSync('git', [...options, 'ls-files', '--error-unmatch', '--', relative(workTree, file)], {
+    cwd: workTree,
+    env: { PATH: env.PATH ?? env.Path },
+    extendEnv: false,
+    stdio: 'ignore',
+    reject: false,
+    timeout: GIT_LIMIT_MS,
+  });
+  // Where git is missing or cannot say, any file of a repository that tracks something may be tracked.
+  return exitCode === 0 || (exitCode !== 1 && existsSync(join(gitDir, 'index')));
+}
+
+/** The git repository that tracks a file, or the file that it links to. */
+export function trackingRepository(machine: Machine, file: string): string | undefined {
+  if (!existsSync(file)) return undefined;
+  const [real, home] = [linkTarget(file), linkTarget(machine.userHome)];
+  const ofHome = HOME_REPOSITORIES.map((folder) => ({ gitDir: join(home, folder), workTree: home })).filter(
+    ({ gitDir }) => existsSync(join(gitDir, 'HEAD')) && !relative(home, real).startsWith('..'),
+  );
+  const found = [...repositoriesAround(dirname(real)), ...ofHome].find((one) => tracks(machine, one, real));
+  return found && (ofHome.includes(found) ? found.gitDir : found.workTree);
+}

@@ -1,0 +1,23 @@
+import type { ClientEntry } from '../../core/inventory.ts';
+import type { ClientFile } from '../../inventory/files.ts';
+import type { ClientReading } from '../../inventory/read-client.ts';
+
+/** An entry as its file has it. Both are undefined where there is none. */
+export interface EntryState {
+  value: unknown;
+  entry: ClientEntry | undefined;
+}
+
+/** An edit of one entry, as one of the clients that read its file would meet it. */
+export interface EntryChange {
+  reading: ClientReading;
+  file: ClientFile;
+  name: string;
+  /** The only project in which the entry applies, or null. */
+  project: string | null;
+  before: EntryState;
+  after: EntryState;
+}
+
+/** Whether the client starts one of our programs for this entry. */
+export const startsUs = (entry: ClientEntry | undefined): boolean => Boolean(entry?.wrapper ?? entry?.isManager);

@@ -1,0 +1,149 @@
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import { resolvePlace } from '../../../plugins/places.ts';
+import type { ClientEntry } from '../../core/inventory.ts';
+import type { Machine } from '../../core/machine.ts';
+import { trackingRepository } from '../../files/tracked.ts';
+import { launcherPath } from '../../install/launcher.ts';
+import type { ClientsReading } from '../../inventory/discover.ts';
+import type { ClientFile } from '../../inventory/files.ts';
+import { existingPaths } from '../../inventory/glob.ts';
+import { groupBy } from '../../inventory/groups.ts';
+import { writtenWords } from '../../inventory/launch-view.ts';
+import { readSwitches, type Switch } from '../../inventory/policy.ts';
+import { canonical } from '../../inventory/projects.ts';
+import type { ClientReading } from '../../inventory/read-client.ts';
+import { sandboxSetting } from '../../inventory/switches.ts';
+import { Declined, type EntryEditor, type Task } from '../editor.ts';
+import type { Shape } from '../target.ts';
+import { type EntryChange, type EntryState, startsUs } from './change.ts';
+import { mergeObstacle } from './merge.ts';
+import { policyObstacle, twinObstacle } from './policy.ts';
+
+/** Which files may get this machine's paths although they are copied to others: a project's own, or all. */
+export type SyncedFiles = 'project' | 'all';
+
+const stateOf = (editor: EntryEditor): EntryState => ({ value: editor.value(), entry: editor.entry() });
+
+function confinementObstacle({ reading, project, before, after: { entry } }: EntryChange): string | undefined {
+  if (!entry || !startsUs(entry) || startsUs(before.entry)) return undefined;
+  const { name } = reading.settings.client;
+  if (entry.debugged) return `${name} attaches a debugger to its command, which would then be the relay.`;
+  const setting = entry.sandboxed ? 'the entry' : sandboxSetting(reading.settings, project);
+  return (
+    setting && `${name} runs it in a sandbox or elsewhere, as ${setting} says, where our launcher is out of reach.`
+  );
+}
+
+/** Judges each edit by what the clients that read the file would make of it. What worked before must work after. */
+export class Safeguards {
+  private readonly readers: Map<string, ClientFile[]>;
+  private readonly wrapped = new Set<ClientDescriptor>();
+  private readonly switches = new Map<ClientReading, Switch[]>();
+  private readonly travel = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly reading: ClientsReading,
+    private readonly synced?: SyncedFiles,
+  ) {
+    this.readers = groupBy(reading.files, ({ path }) => canonical(path));
+  }
+
+  /** The task, with its edit declined where it would do harm. */
+  guard(task: Task): Task {
+    return this.checking(task, (editor, changes) => {
+      const [first] = changes;
+      for (const change of changes) {
+        const obstacle =
+          confinementObstacle(change) ??
+          mergeObstacle(change) ??
+          policyObstacle(change, this.switchesOf(change.reading)) ??
+          twinObstacle(change);
+        if (obstacle) throw new Declined(change.before.entry && change.after.entry ? 'skipped' : 'refused', obstacle);
+      }
+      if (first && this.namesLauncher(first.after.entry) && !this.namesLauncher(first.before.entry))
+        this.checkStaysHere(editor);
+      for (const { file, before, after } of changes)
+        if (startsUs(after.entry) && !startsUs(before.entry)) this.wrapped.add(file.client);
+    });
+  }
+
+  /** Where each client that got our launcher as a new command may have a policy that we could not check. */
+  get unreadPolicies(): string[] {
+    return [...this.wrapped].flatMap(({ name, unreadPolicies }) =>
+      unreadPolicies ? `${name}: ${unreadPolicies}` : [],
+    );
+  }
+
+  /** For going back, which nothing stops but leaving a client unable to start. */
+  guardRemoval(task: Task): Task {
+    return this.checking(task, (_editor, changes) => {
+      const [obstacle] = changes.flatMap((change) => (!change.after.entry && mergeObstacle(change)) || []);
+      if (obstacle) throw new Declined('refused', obstacle);
+    });
+  }
+
+  /** How a file gets to the user's other machines, unless the user has asked for it to be changed all the same. */
+  keptPortable(target: Shape): string | undefined {
+    const isAsked = this.synced === 'all' || (this.synced && this.filesOf(target)[0]?.scope === 'project');
+    return isAsked ? undefined : this.travelOf(target);
+  }
+
+  private checking(task: Task, check: (editor: EntryEditor, changes: EntryChange[]) => void): Task {
+    const run: Task['run'] = (editor) => {
+      const before = stateOf(editor);
+      const verb = task.run(editor);
+      if (editor.edits.length === 0) return verb;
+      const after = stateOf(editor);
+      const changes = this.filesOf(editor.target).flatMap((file) => {
+        const reading = this.reading.readings.get(file.client.id);
+        return reading
+          ? { reading, file, name: editor.name, project: editor.project ?? file.project, before, after }
+          : [];
+      });
+      check(editor, changes);
+      return verb;
+    };
+    return { ...task, run };
+  }
+
+  /** The file as each client that reads it knows it. It need not exist yet. */
+  private filesOf({ address, client, dialect }: Shape): ClientFile[] {
+    if (address.kind !== 'servers') return [];
+    const rule = client.files.find(({ path }) => JSON.stringify(path) === address.rule);
+    const unseen = rule?.scope === 'user' ? [{ client, rule, dialect, path: address.file, scope: rule.scope }] : [];
+    return this.readers.get(canonical(address.file)) ?? unseen.map((file) => ({ ...file, project: null }));
+  }
+
+  private switchesOf(reading: ClientReading): Switch[] {
+    const switches = this.switches.get(reading) ?? readSwitches(reading.settings);
+    this.switches.set(reading, switches);
+    return switches;
+  }
+
+  private namesLauncher(entry: ClientEntry | undefined): boolean {
+    return entry !== undefined && writtenWords(entry)[0] === launcherPath(this.machine);
+  }
+
+  private travelOf(target: Shape): string | undefined {
+    const { file } = target.address;
+    if (this.travel.has(file)) return this.travel.get(file);
+    const syncing = this.filesOf(target).find(({ rule }) => {
+      const sign = rule.syncedIf && resolvePlace(rule.syncedIf, this.machine);
+      return sign !== undefined && existingPaths(sign).length > 0;
+    });
+    const repository = syncing ? undefined : trackingRepository(this.machine, file);
+    const how = syncing ? `synced by ${syncing.client.name}` : repository && `tracked by git in ${repository}`;
+    this.travel.set(file, how && `${file} is ${how}`);
+    return this.travel.get(file);
+  }
+
+  private checkStaysHere(editor: EntryEditor): void {
+    const travel = this.travelOf(editor.target);
+    if (!travel) return;
+    const problem = `${travel}, and the launcher's path exists only on this machine`;
+    if (this.keptPortable(editor.target))
+      throw new Declined('skipped', `${problem}. To change it anyway, use the command line with --include-synced.`);
+    editor.note(`${problem}. Do not share this change.`);
+  }
+}
