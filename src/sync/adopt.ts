@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import { splitVariables } from '../../plugins/variables.ts';
 import { ownCommand } from '../config/own-command.ts';
+import { readMarks } from '../config/secrets-redactor.ts';
 import type { ClientEntry } from '../core/inventory.ts';
 import { type JsonPath, valueAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
-import { isSecretName, secretsIn } from '../core/redact.ts';
+import { isSecretName, type Marks, secretsIn } from '../core/redact.ts';
 import { Declined, type EntryEditor } from './editor.ts';
 import { isSet, loginFields, stdioFields, withLaunch, withoutLogin } from './launch-fields.ts';
 import { relayWords } from './relay-words.ts';
@@ -67,10 +68,10 @@ function carryHeaders({ target }: EntryEditor, { headers, headersFromEnv, variab
   return carried;
 }
 
-function checkUrl(url: string, { variables }: ClientEntry): void {
+function checkUrl(url: string, { variables }: ClientEntry, marks: Marks): void {
   const parts = splitVariables(url, variables, 'url');
   const hasSecret =
-    parts.some((part) => part.kind === 'env' && isSecretName(part.name)) || secretsIn({ url }).length > 0;
+    parts.some((part) => part.kind === 'env' && isSecretName(part.name)) || secretsIn({ url }, marks).length > 0;
   if (hasSecret)
     throw new Declined('refused', `Its URL holds a secret, which a command line would show. ${USE_INVENTORY}`);
   if (!isDeepStrictEqual(parts, splitVariables(url, variables, 'args'))) {
@@ -78,10 +79,10 @@ function checkUrl(url: string, { variables }: ClientEntry): void {
   }
 }
 
-function wrapUrl(editor: EntryEditor, entry: ClientEntry, words: string[]): void {
+function wrapUrl(editor: EntryEditor, entry: ClientEntry, words: string[], marks: Marks): void {
   const { dialect, client } = editor.target;
   const url = entry.url ?? '';
-  checkUrl(url, entry);
+  checkUrl(url, entry, marks);
   const login = Object.entries(loginFields(dialect, editor.value())).filter(([, value]) => isSet(value));
   const [unportable] =
     login.find(([field]) => ['headersHelper', 'requestOptions', 'authProviderType'].includes(field)) ?? [];
@@ -103,6 +104,6 @@ export function adoptEntry(machine: Machine, editor: EntryEditor): void {
   checkAdoptable(entry);
   const words = relayWords(machine, editor.target, editor.name);
   const { command, args } = entry.location;
-  if (command === null) wrapUrl(editor, entry, words);
+  if (command === null) wrapUrl(editor, entry, words, readMarks(machine.home));
   else wrapCommand(editor, command, args, words);
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { FormatError, Verbatim } from '../../plugins/formats/index.ts';
 import { isObject, type JsonPath, valueAt } from '../core/json.ts';
+import { MASK } from '../core/redact.ts';
 import { Declined, type EntryEditor, hashAt } from './editor.ts';
 import type { Step } from './ledger.ts';
 
@@ -53,10 +54,15 @@ function withTags(value: unknown): unknown {
     : value;
 }
 
+const holdsMask = (value: unknown): boolean => JSON.stringify(value ?? null).includes(MASK);
+
 /** Takes back one step. Throws a conflict where what it changed has been changed again. */
 export function reverseStep(editor: EntryEditor, step: Step): void {
   const current = editor.value();
   const wanted = withoutChange(step.before, step.after, current);
+  if (holdsMask(wanted) && !holdsMask(current)) {
+    throw new Declined('conflict', 'It held a secret that has been deleted since, so it stays as it is.');
+  }
   if (isDeepStrictEqual(wanted, current) || revertEdits(editor, step, wanted)) return;
   editor.put(editor.target.dialect.variables.forms.includes('!!js') ? withTags(wanted) : wanted);
 }
