@@ -90,10 +90,6 @@ export class RemoteSession implements Upstream {
     this.unpause = undefined;
   }
 
-  async isSuspended(): Promise<boolean> {
-    return false;
-  }
-
   output(): Pick<Symptom, 'stderr' | 'stdout'> {
     return {};
   }
