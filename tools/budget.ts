@@ -41,3 +41,10 @@ export function ofNote(fields: object): object {
   const isEmpty = (value: unknown): boolean => !value || (typeof value === 'object' && Object.keys(value).length === 0);
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value)));
 }
+
+/** A path is spelled out only where it differs from the row before. */
+export function withFileOnce<Row extends { file: string | null }>(rows: readonly Row[]): Row[] {
+  return rows.map((row, index) =>
+    row.file !== null && row.file === rows[index - 1]?.file ? { ...row, file: 'as above' } : row,
+  );
+}

@@ -4,13 +4,12 @@
 // takes minutes: the others run its real install script too, but that finds the checkout's addon as a prebuilt one in a
 // local folder, where a user's would download it.
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { execa } from 'execa';
 import { check, reportChecks } from './checks.js';
-import { copyCheckout, killAndRecover, root, serverPid, User } from './user.js';
+import { copyCheckout, killAndRecover, offerPrebuiltAddon, root, serverPid, User } from './user.js';
 
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
 
@@ -28,14 +27,6 @@ const prebuilds = join(scratch, 'prebuilds');
 const newUser = (home, env = { npm_config_better_sqlite3_local_prebuilds: prebuilds }) =>
   new User(join(scratch, home), { npm_config_cache: cache, ...env });
 const launcherOf = (user) => [join(user.home, '.mcp-manager/bin/mcp-manager')];
-
-async function offerPrebuiltAddon() {
-  const folder = join(root, 'node_modules/better-sqlite3');
-  const { version } = readJson(join(folder, 'package.json'));
-  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
-  mkdirSync(prebuilds);
-  await execa('tar', ['-czf', join(prebuilds, name), '-C', folder, 'build/Release/better_sqlite3.node']);
-}
 
 async function makeSource(author) {
   await copyCheckout(source);
@@ -124,7 +115,7 @@ async function upgradeUnderRelay(user, from, to) {
 }
 
 try {
-  await offerPrebuiltAddon();
+  await offerPrebuiltAddon(prebuilds);
   const author = newUser('author');
   await makeSource(author);
   const tarball = await pack(author);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { copyFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -28,6 +28,15 @@ export async function copyCheckout(folder) {
   });
   const files = stdout.split('\0').filter((file) => file && existsSync(join(root, file)));
   for (const file of files) cpSync(join(root, file), join(folder, file));
+}
+
+/** Puts the checkout's SQLite addon where better-sqlite3's install script can be told to look for a prebuilt one. */
+export async function offerPrebuiltAddon(prebuilds) {
+  const folder = join(root, 'node_modules/better-sqlite3');
+  const { version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
+  mkdirSync(prebuilds, { recursive: true });
+  await execa('tar', ['-czf', join(prebuilds, name), '-C', folder, 'build/Release/better_sqlite3.node']);
 }
 
 /** Someone with an empty home, who has Node and npm and nothing of ours. */

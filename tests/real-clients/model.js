@@ -45,7 +45,11 @@ export async function scriptedModel(script) {
     const { tools = [], messages = [] } = await json(request).catch(() => ({}));
     const stream = (block) => {
       response.writeHead(200, { 'content-type': 'text/event-stream' });
-      response.end(events(block).map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''));
+      response.end(
+        events(block)
+          .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+          .join(''),
+      );
     };
     const result = receive && blocksOf(messages).find((block) => block.tool_use_id === receive.id);
     // The client also asks for titles and the like, without tools.

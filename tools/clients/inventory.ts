@@ -1,7 +1,8 @@
 import { type ClientServerRow, type Inventory, inventory, type OwnServerRow } from '../../src/operations/inventory.ts';
 import { inventoryText } from '../../src/operations/inventory-text.ts';
-import { MOST_ROWS, unaligned } from '../table.ts';
-import { defineTool, LOCAL_READ, scopeInput } from '../tool.ts';
+import { ofNote, omission, withFileOnce, withinBudget } from '../budget.ts';
+import { unaligned } from '../table.ts';
+import { defineTool, LOCAL_READ, scopeInput, type ToolAnswer } from '../tool.ts';
 
 const FIXED_FIELDS = ['command', 'args', 'url', 'enabled', 'supervised', 'clients'];
 const USUAL_VALUES = ['null', '[]', '{}', 'false'];
@@ -15,18 +16,22 @@ function brief(row: ClientServerRow | OwnServerRow): object {
   return Object.fromEntries(Object.entries(row).filter(isOfNote));
 }
 
-function shortened({ servers, own, shared, drift, problems, omitted }: Inventory): object {
-  const cut = Object.entries({ servers, own, shared, drift, problems }).flatMap(([list, { length }]) =>
-    length > MOST_ROWS ? [`${length - MOST_ROWS} more of \`${list}\`. Name a client to narrow the list.`] : [],
+function shortened(result: Inventory, items: number): ToolAnswer {
+  const { servers, own, shared, drift, problems, omitted } = result;
+  const first = <T>(list: T[]): T[] => list.slice(0, items);
+  const names = omission([...servers.slice(items), ...own.slice(items)], 'mcp_config shows one by name.');
+  const cut = Object.entries({ shared, drift, problems }).flatMap(([list, { length }]) =>
+    length > items ? `${length - items} more of \`${list}\`. Name a client to narrow the list.` : [],
   );
-  const first = <T>(items: T[]): T[] => items.slice(0, MOST_ROWS);
-  return {
-    servers: first(servers).map(brief),
-    own: first(own).map(brief),
+  const notes = {
     shared: first(shared),
     drift: first(drift),
     problems: first(problems),
-    omitted: [...omitted, ...cut],
+    omitted: [...omitted, ...cut, ...(names ? [names] : [])],
+  };
+  return {
+    text: [inventoryText(result, unaligned, items), names].filter(Boolean).join('\n'),
+    data: { servers: withFileOnce(first(servers)).map(brief), own: first(own).map(brief), ...ofNote(notes) },
   };
 }
 
@@ -37,6 +42,8 @@ export const inventoryTool = defineTool({
   annotations: LOCAL_READ,
   async run(input, context) {
     const result = await inventory(context, input);
-    return { text: inventoryText(result, unaligned, MOST_ROWS), data: shortened(result) };
+    const { servers, own, shared, drift, problems } = result;
+    const most = Math.max(...[servers, own, shared, drift, problems].map(({ length }) => length));
+    return withinBudget(most, (items) => shortened(result, items));
   },
 });

@@ -1,18 +1,11 @@
 import * as z from 'zod';
 import { type ConfigRow, configsText, serverConfigs } from '../../src/operations/config.ts';
-import { ofNote, omission, withinBudget } from '../budget.ts';
+import { ofNote, omission, withFileOnce, withinBudget } from '../budget.ts';
 import { defineTool, LOCAL_READ, scopeInput } from '../tool.ts';
 
-/** A file is named where it changes from the row before. */
-function brief(row: ConfigRow, index: number, rows: readonly ConfigRow[]): object {
-  const { file, enabled, approved, supervised, ...rest } = row;
+function brief({ enabled, approved, supervised, ...rest }: ConfigRow): object {
   const unusual = { ...(!enabled && { enabled }), ...(!approved && { approved }) };
-  return {
-    ...ofNote(rest),
-    ...(file !== rows[index - 1]?.file ? { file } : file && { file: 'as above' }),
-    supervised,
-    ...unusual,
-  };
+  return { ...ofNote(rest), supervised, ...unusual };
 }
 
 export const configTool = defineTool({
@@ -26,7 +19,7 @@ export const configTool = defineTool({
       const [servers, problems] = [result.servers.slice(0, items), result.problems.slice(0, items)];
       const omitted = omission(result.servers.slice(items), 'Ask for one by name.');
       const text = [configsText({ servers, problems }), omitted].filter(Boolean).join('\n\n');
-      return { text, data: { servers: servers.map(brief), ...ofNote({ omitted, problems }) } };
+      return { text, data: { servers: withFileOnce(servers).map(brief), ...ofNote({ omitted, problems }) } };
     });
   },
 });
