@@ -54,10 +54,6 @@ export class DeferredUpstream implements Upstream {
     this.real?.resume();
   }
 
-  async isSuspended(): Promise<boolean> {
-    return false;
-  }
-
   output(): Pick<Symptom, 'stderr' | 'stdout'> {
     return this.real?.output() ?? { stderr: this.failure?.stderr };
   }
