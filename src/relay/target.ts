@@ -126,11 +126,6 @@ export class Target {
     return this.origin.startup(clientId);
   }
 
-  /** Kept only for restarts that bring their own update. */
-  update(_update: unknown): Promise<string | undefined> {
-    return this.readEntry();
-  }
-
   private fingerprint(): string {
     const launch = this.launchIfPossible();
     return JSON.stringify([launch, launch?.transport === 'stdio' && dotenvFiles(launch).map(stampOf)]);

@@ -91,7 +91,7 @@ test('instructions that a real start shows to be stale are not given again', asy
   await visit();
   set({ instructions: 'new' });
   const { client } = await open();
-  await client.call('help');
+  expect(JSON.stringify(await client.call('help'))).toContain('instructions');
   await client.close();
   expect((await visit()).seen).toEqual((await visit({ how: 'direct' })).seen);
 });
