@@ -33,9 +33,13 @@ export class Target {
     { env: given, home, cwd }: Pick<Machine, 'home' | 'cwd' | 'env'>,
     private readonly redactor: Redactor,
   ) {
-    const { MCP_MANAGER_FALLBACK_PATH, MCP_MANAGER_NODE_OPTIONS, ...rest } = environmentBeforeNpx(given);
+    const { MCP_MANAGER_FALLBACK_PATH, MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES, ...rest } =
+      environmentBeforeNpx(given);
     // The launcher sets a server's NODE_OPTIONS aside, lest they apply to the relay's own Node.
     const env = MCP_MANAGER_NODE_OPTIONS === undefined ? rest : { ...rest, NODE_OPTIONS: MCP_MANAGER_NODE_OPTIONS };
+    // A manager that starts a relay names the entry's variables, parted by the one sign that no name can hold.
+    const own = MCP_MANAGER_OWN_VARIABLES?.split('=') ?? [];
+    redactor.learnFrom({ own: true, env: Object.fromEntries(own.map((variable) => [variable, env[variable]])) });
     this.home = home;
     this.name = run.name;
     // On Windows a desktop's programs have the user's whole PATH.
