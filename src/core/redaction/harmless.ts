@@ -64,6 +64,9 @@ const SURELY_A_PATH = new RegExp(
 /** A path under a well-known root may hold a hash or a temporary name. Base64 and a webhook's path also start with a slash. */
 export function isPath(value: string): boolean {
   if (/[\n=]|:\/\//.test(value)) return false;
+  // A list may start with a path and end with a key.
+  const [, last = ''] = /[:,;]([^:,;/\\]*)$/.exec(value) ?? [];
+  if (isOpaque(last)) return false;
   return SURELY_A_PATH.test(value) || (/^\/[^/+]+(?:\/[^/+]*)*$/.test(value) && !isOpaque(value));
 }
 
