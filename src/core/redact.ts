@@ -21,6 +21,10 @@ export interface Definition extends SecretSources {
   project?: string | null;
   /** All of `env` is the entry's. Otherwise a variable that we inherited with the same value counts as inherited. */
   own?: boolean;
+  /** What a client's settings and a project's files add for every server. These count as inherited. */
+  clientEnv?: Environment;
+  projectEnv?: Environment;
+  plugin?: { env: Environment; placeholders: Record<string, string[] | null> } | null;
 }
 
 /** What our own files add to a redactor's knowledge. */
@@ -136,7 +140,8 @@ export class Redactor {
     for (const { name = '', project } of definitions) {
       for (const word of [name, ...(project?.split(/[\\/]/) ?? [])]) this.index.publicNames.add(word);
     }
-    const inherited = Object.entries((isNew && this.surroundings?.env) || {});
+    const shared = definitions.flatMap(({ clientEnv, projectEnv }) => [clientEnv, projectEnv]);
+    const inherited = [isNew && this.surroundings?.env, ...shared].flatMap((env) => Object.entries(env || {}));
     const finder = new SecretFinder(this.marks);
     const findings = [
       ...(isNew ? [...this.values].map((value) => ({ label: '', value })) : []),
@@ -148,14 +153,20 @@ export class Redactor {
   }
 
   /** Keeps what a later change of marks needs of a definition. Returns it unless it is known already. */
-  private remember({ name, project, command, args, env = {}, headers, url, own }: Definition): Definition[] {
+  private remember(given: Definition): Definition[] {
+    const { name, project, command, args, env = {}, headers, url, own, clientEnv, projectEnv, plugin } = given;
     const inherited = (!own && this.surroundings?.env) || {};
-    const variables = Object.fromEntries(Object.entries(env).filter(([key, value]) => inherited[key] !== value));
-    const definition = { name, project, command, args, env: variables, headers, url };
-    const key = JSON.stringify(definition);
-    if (this.definitions.has(key)) return [];
-    this.definitions.set(key, definition);
-    return [definition];
+    const variables = Object.fromEntries([
+      ...Object.entries(plugin?.placeholders ?? {}).map(([key, words]) => [key, words?.join(',')]),
+      ...Object.entries(plugin?.env ?? {}),
+      ...Object.entries(env).filter(([key, value]) => inherited[key] !== value),
+    ]);
+    // Many entries share their client's variables, which are kept once.
+    const parts = [{ name, project, command, args, env: variables, headers, url }, { clientEnv }, { projectEnv }];
+    return parts.filter((part) => {
+      const key = JSON.stringify(part);
+      return !this.definitions.has(key) && this.definitions.set(key, part);
+    });
   }
 
   private addToIndex(finding: Finding): void {

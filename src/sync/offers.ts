@@ -110,12 +110,7 @@ function offerOf(
 ): Offer {
   const usable = unresolved.length === 0;
   const follows = (server: ConfiguredServer): boolean =>
-    usable &&
-    server.scope === 'user' &&
-    server.enabled &&
-    !server.sandboxed &&
-    !server.admittedBy &&
-    server.wrapper?.kind !== 'url';
+    usable && server.scope === 'user' && server.enabled && !server.sandboxed && server.wrapper?.kind !== 'url';
   const claims = servers
     .filter(follows)
     .flatMap((server) => targetOf(machine, reading, server).map(({ address }) => claimFor(address, server)));

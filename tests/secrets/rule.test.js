@@ -150,6 +150,17 @@ test("the inherited environment gives up its secrets, and none of the system's w
   expect(redactor.data([...Object.values(secret), 'added-by-the-entry'])).toEqual(Array(3).fill('[redacted]'));
 });
 
+test("a client's settings, a project's .env and a plugin's options give up their secrets", () => {
+  const redactor = knowing({
+    clientEnv: { DB_PW: 'plum-canoe-1' },
+    projectEnv: { SHOP_TOKEN: 'plum-canoe-2', BRAND: 'shop-frontend' },
+    plugin: { env: { ODD: 'plum-canoe-3' }, placeholders: { 'user_config.odd': ['plum-canoe-4'], unset: null } },
+  });
+  expect(redactor.text('plum-canoe-1 plum-canoe-2 plum-canoe-3 plum-canoe-4 shop-frontend')).toBe(
+    `${'[redacted] '.repeat(4)}shop-frontend`,
+  );
+});
+
 test("a value that is also a server's name leaves that name alone", () => {
   const redactor = knowing({ name: 'acme-shop', env: { ODD: 'acme-shop' } });
   expect(redactor.data({ name: 'acme-shop', ODD: 'acme-shop' })).toEqual({ name: 'acme-shop', ODD: '[redacted]' });
