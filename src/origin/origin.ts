@@ -16,6 +16,8 @@ import type { LookupRequest, LookupResult, RelayStart, StartedRelay } from './ty
 
 /** Some clients write their file all the time, and a failed server should not keep a core busy reading it. */
 const REST_FACTOR = 10;
+/** By then the client's servers have started, and the machine has time. */
+const PARSE_AFTER_MS = 5000;
 
 export interface StartupTerms {
   /** How long the client waits for a server's first answer, where that is known. */
@@ -102,10 +104,14 @@ export class Origin {
     return this.inTurn(() => surely || this.currentStamps() !== this.stamps);
   }
 
-  /** `follow` for a caller that polls. The entry is found at once, while a large file may still be as it was. */
+  /** `follow` for a caller that polls. */
   watch(): Promise<void> {
-    const isWritten = (): boolean => performance.now() >= this.restUntil && this.currentStamps() !== this.stamps;
-    return this.inTurn(() => this.snapshot?.holdsFilesOpen === true || isWritten());
+    return this.inTurn(() => performance.now() >= this.restUntil && this.currentStamps() !== this.stamps);
+  }
+
+  /** An entry whose server runs is likely to be edited, perhaps in place. A large copy is kept only until it is parsed. */
+  serverStarting(): void {
+    if (this.snapshot?.copyLargeFiles()) setTimeout(() => void this.entry(), PARSE_AFTER_MS).unref();
   }
 
   /** Resolves when `startup` has the entry's own say. Most files have no field for that, and are not parsed. */

@@ -38,8 +38,13 @@ export class FileSnapshot {
     }
   }
 
-  get holdsFilesOpen(): boolean {
-    return ![...this.kept.values()].every(Buffer.isBuffer);
+  /** Copies the files that were only held open. False where there were none. */
+  copyLargeFiles(): boolean {
+    if ([...this.kept.values()].every(Buffer.isBuffer)) return false;
+    const contents = this.contents();
+    this.release();
+    for (const [file, bytes] of contents) this.kept.set(file, bytes);
+    return true;
   }
 
   contents(): Map<string, Buffer> {

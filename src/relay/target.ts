@@ -93,7 +93,8 @@ export class Target {
 
   /** What to start now. The first start is the client's own; each later one takes the user's edits of the entry. */
   async nextLaunch(): Promise<Launch> {
-    if (this.startedWith !== undefined) await this.origin.follow();
+    if (this.startedWith === undefined) this.origin.serverStarting();
+    else await this.origin.follow();
     this.reload();
     const { origin } = this;
     // A getter, since the redactor asks only once it has text to mask, and the search may take a large file.

@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { peer, strictServer, textOf } from '../support/peer.js';
 import { bin, sandbox } from '../support/sandbox.js';
@@ -60,12 +60,11 @@ test("an edit to a project's file is run only once its client has approved the e
   expect((await client.state()).env.KEY).toBe('k');
 });
 
-test('an entry is still found in a large file that has been replaced since the launch', async () => {
+test('an entry is still found in a large file that has been overwritten since the launch', async () => {
   const db = adopted('db', { env: { DATABASE: 'old' } });
-  const { box, start } = userWith({ db }, { more: { history: 'x'.repeat(1_000_000) } });
+  const { save, start } = userWith({ db }, { more: { history: 'x'.repeat(1_000_000) } });
   const client = await start(db);
-  const next = box.write('next.json', { mcpServers: { db: { ...db, env: { DATABASE: 'new' } } } });
-  renameSync(next, `${box.userHome}/${CLAUDE}`);
+  save({ db: { ...db, env: { DATABASE: 'new' } } });
   await client.call('crash');
   expect(await databaseOf(client)).toBe('new');
 });
@@ -95,4 +94,18 @@ test("Codex's `required` entry is never answered from the cache, and its neighbo
   await expect
     .poll(async () => (await box.json(['status'])).servers.map(({ state }) => state))
     .toEqual(['connected', 'idle']);
+});
+
+test('doctor reports a copy under the wrong run name, and its live relay stays its own once adopt has mended it', async () => {
+  const [db, staging] = ['production', 'staging'].map((DATABASE) => adopted('db', { env: { DATABASE } }));
+  const { box, start } = userWith({ db, 'db-staging': staging });
+  const clients = await Promise.all([db, staging].map(start));
+  expect((await box.cli(['doctor'])).stdout).toContain('"db-staging" runs under the name "db"');
+  await box.cli(['adopt', 'db-staging', '--write']);
+  const { args } = JSON.parse(readFileSync(`${box.userHome}/${CLAUDE}`, 'utf8')).mcpServers['db-staging'];
+  expect(args.slice(0, 2)).toEqual(['run', 'db-staging']);
+
+  const { pid } = await clients[1].state();
+  await box.cli(['restart', 'db', '--force']);
+  expect(await clients[1].state()).toMatchObject({ pid, env: { DATABASE: 'staging' } });
 });
