@@ -6,6 +6,7 @@ import type { FileProblem } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
 import { writeBackup } from '../files/backups.ts';
+import { checkStateOwner } from '../files/owner.ts';
 import { checkWritable, replaceFile } from '../files/replace.ts';
 import { migratedMark, withoutCopiedDefaults } from './copied-defaults.ts';
 import { readJsonObject } from './jsonc.ts';
@@ -75,6 +76,7 @@ function createConfig(file: string): void {
 
 /** Makes the state folder, with a config that holds no default, and the schema that editors read beside it. */
 export function prepareHome(home: string): void {
+  checkStateOwner(home);
   mkdirSync(home, { recursive: true, mode: 0o700 });
   const [schemaFile, schema] = [join(home, SCHEMA_FILE), configJsonSchema()];
   if (readConfigText(schemaFile) !== schema) writeFileSync(schemaFile, schema, { mode: 0o600 });

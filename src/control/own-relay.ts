@@ -35,9 +35,14 @@ function relayLaunch(
 export function connectOwnRelay(place: Place, name: string, client: string, launch?: Launch): Connect {
   const { words, cwd, env } = relayLaunch(launch, place);
   const { NODE_OPTIONS: MCP_MANAGER_NODE_OPTIONS, ...rest } = env;
+  // The relay finds no client's entry to tell it which variables are the entry's own, and so secret.
+  const own = Object.keys(env).filter(
+    (variable) => launch?.transport === 'stdio' && env[variable] !== place.env[variable],
+  );
+  const ours = { MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES: own.join('=') };
   const args = [mainScript(), 'run', name, '--home', place.home, '--client', client, ...words];
   return connectProcess(
-    { transport: 'stdio', command: process.execPath, args, cwd, env: { ...rest, MCP_MANAGER_NODE_OPTIONS } },
+    { transport: 'stdio', command: process.execPath, args, cwd, env: { ...rest, ...ours } },
     'group',
   );
 }

@@ -78,8 +78,13 @@ export class ProcessList {
   }
 
   /** A stdio server reads from a pipe, where a program that was started by hand has a terminal. */
-  readsPipe({ pid }: HostProcess): boolean | undefined {
-    return this.fromProc(() => /^(?:pipe|socket):/.test(readlinkSync(`/proc/${pid}/fd/0`)));
+  readsPipe(process: HostProcess): boolean | undefined {
+    const input = this.inputOf(process);
+    return input === undefined ? undefined : /^(?:pipe|socket):/.test(input);
+  }
+
+  inputOf({ pid }: HostProcess): string | undefined {
+    return this.fromProc(() => readlinkSync(`/proc/${pid}/fd/0`));
   }
 
   environmentOf({ pid }: HostProcess): Environment | undefined {

@@ -24,6 +24,8 @@ export interface ServerProcess {
   chain: HostProcess[];
   /** The entries that it may have been started from. */
   entries: ConfiguredServer[];
+  /** Where its stdin leads, on Linux. */
+  input: string | undefined;
 }
 
 export interface ServerProcesses {
@@ -35,7 +37,7 @@ export interface ServerProcesses {
   leftovers: ServerProcess[];
 }
 
-export const isOurs = ({ commandLine }: HostProcess): boolean =>
+const isOurs = ({ commandLine }: HostProcess): boolean =>
   OUR_PROGRAM.test(runningProgram(commandLine)) ||
   /[\\/]mcp-manager(?:\.c[jm][sd])?"? (?:run|serve)\b|mcp-manager-watchdog/.test(commandLine);
 
@@ -81,13 +83,15 @@ export function findServerProcesses(
     if (processes.readsPipe(root) === false || !(window || processes.isUsers(root))) continue;
     const chain = processes.throughWrappers(root);
     const parent = processes.get(root.parent);
-    if (chain.some(isOurs) || (!window && parent && isOurs(parent))) continue;
+    if (!window && [...chain, parent ?? root].some(isOurs)) continue;
     const entries = entriesFor(
       processes,
       chain,
       window ? launched.filter(({ entry }) => loads(window, entry)) : launched,
     );
-    const server = { root, chain, entries };
+    // An entry that is not known to be ours can still start a manager or a relay, as through a shell.
+    if (chain.some(isOurs) && entries.every(({ supervised }) => supervised)) continue;
+    const server = { root, chain, entries, input: processes.inputOf(root) };
     if (window) found.ofWindow.get(window)?.push(server);
     else if (!processes.isOrphan(root)) {
       if (entries.length > 0) found.ofOthers.push(server);

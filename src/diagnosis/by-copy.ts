@@ -4,8 +4,8 @@ import { oneLine, truncate } from '../core/text.ts';
 import type { LoggedConnection } from './log/client-calls.ts';
 import { plainDiagnosis as plain } from './verdict.ts';
 
-/** A call that is still open may be slow work, and one that was given up sooner may be the user's impatience. */
-const SILENCE_MS = { open: 30_000, givenUp: 3000 };
+/** How long a call must have been open, by whether the server is seen not to read its input. */
+const SILENCE_MS = { unread: 2000, unknown: 30_000 };
 
 /** What is wrong with one copy of a server now. */
 export interface CopyFault {
@@ -34,6 +34,8 @@ export interface CopyFacts {
   isRunning: boolean | undefined;
   /** The process of it that the system has stopped. */
   stoppedPid: number | undefined;
+  /** Undefined where we cannot tell. */
+  hasUnreadInput: boolean | undefined;
   connection: LoggedConnection | undefined;
   /** Classifies the client's log, which takes a while. */
   logged(): LoggedFailure | undefined;
@@ -45,7 +47,7 @@ const named = (tool: string): string => `"${truncate(oneLine(tool), 80)}"`;
 const VAGUE = new Set<Cause>(['unknown', 'healthy', 'crash']);
 
 function dropped({ connection, logged, seen }: CopyFacts, now: number): CopyFault {
-  const inCall = connection?.unanswered && !connection.unanswered.gaveUp ? connection.unanswered.tool : undefined;
+  const inCall = connection?.unanswered && !connection.unanswered.timedOutAt ? connection.unanswered.tool : undefined;
   const isLogged = connection ? connection.stage === 'closed' : logged()?.outcome === 'ended';
   const its = `Its process${seen?.pid === undefined ? '' : ` (pid ${seen.pid})`}`;
   const summary =
@@ -65,13 +67,16 @@ function dropped({ connection, logged, seen }: CopyFacts, now: number): CopyFaul
   };
 }
 
-function silent({ unanswered }: LoggedConnection, now: number): CopyFault | undefined {
-  if (!unanswered) return undefined;
-  const { tool, since, gaveUp } = unanswered;
-  const waitedMs = (gaveUp?.time ?? now) - since;
-  if (!gaveUp?.timedOut && waitedMs < SILENCE_MS[gaveUp ? 'givenUp' : 'open']) return undefined;
+/** A server that reads its input may be slow, or its call may have been cancelled. Neither is a fault. */
+function silent({ connection, hasUnreadInput }: CopyFacts, now: number): CopyFault | undefined {
+  if (!connection?.unanswered) return undefined;
+  const { tool, since, timedOutAt } = connection.unanswered;
+  const waitedMs = (timedOutAt ?? now) - since;
+  const isSilent = hasUnreadInput !== false && waitedMs >= SILENCE_MS[hasUnreadInput ? 'unread' : 'unknown'];
+  if (timedOutAt === undefined && !isSilent) return undefined;
   const waited = prettyMs(Math.max(waitedMs, 1000), { secondsDecimalDigits: 0 });
-  const summary = `It left a call to ${named(tool)} unanswered for ${waited}, and has answered nothing since. It is frozen, or still at work on that call.`;
+  const sign = hasUnreadInput ? 'has stopped reading its input' : 'has answered nothing since';
+  const summary = `It left a call to ${named(tool)} unanswered for ${waited}, and ${sign}. It is frozen, or still at work on that call.`;
   return {
     state: 'degraded',
     diagnosis: plain('hang', summary),
@@ -105,6 +110,6 @@ export function faultOfCopy(facts: CopyFacts, now: number): CopyFault | undefine
     if (hasEnded || (isRunning === false && (seen || connection?.stage === 'connected'))) return dropped(facts, now);
   }
   if (isRunning === false) return undefined;
-  if (connection) return silent(connection, now);
+  if (connection) return silent(facts, now);
   return asLogged && logged.outcome === 'silent' ? { ...asLogged, state: 'degraded', needsReconnect: true } : undefined;
 }

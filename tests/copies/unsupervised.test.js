@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import which from 'which';
 import { fixture, startsIn } from '../probe/support.js';
 import { freePort } from '../services/support.js';
 import { isAlive, strictServer } from '../support/peer.js';
@@ -91,7 +92,12 @@ describe('a copy without a relay', () => {
         'auth-required',
       ],
       frozen: [failed('find', 'MCP server "frozen" tool "find" timed out after 5s'), 'degraded', 'broken', 'hang'],
-      busy: [['Calling MCP tool: find'], 'unsupervised', 'unproven', 'unknown'],
+      cancelled: [
+        [['Calling MCP tool: find', 60_000], 'Received ListRoots request'],
+        'unsupervised',
+        'unproven',
+        'hang',
+      ],
       crashed: [failed('save', 'Connection closed'), 'dropped', 'broken', 'crash'],
       off: [['Sending SIGINT to MCP server process'], 'unsupervised', 'unchecked', 'unknown'],
     };
@@ -118,7 +124,21 @@ describe('a copy without a relay', () => {
     });
     expect(crashed.structuredContent.summary).toContain('in the middle of a call to "save"');
     expect(steady(box, revoked)).toMatchSnapshot();
+    await window.close();
+    const troubled = (await box.json(['status'])).servers.filter(({ error }) => error !== null);
+    expect(troubled.map(({ name }) => name)).toEqual(expect.arrayContaining(['crashed', 'revoked']));
     expect((await box.json(['logs', 'revoked', '--failed'])).lines).toMatchObject([{ tool: 'find' }, { tool: 'list' }]);
+  });
+
+  test.runIf(which.sync('ss', { nothrow: true }))('that leaves a call unread is frozen', async () => {
+    const source = `process.stdin.once('data', () => { console.log('{}'); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); })`;
+    const { window } = await windowWith({ notes: { command: 'node', args: ['-e', source] } });
+    endAfterTest(window.pids().notes);
+    window.log('notes', ['Calling MCP tool: find', 2500]);
+    expect(await window.data('mcp_diagnose', { name: 'notes' })).toMatchObject({
+      condition: 'broken',
+      summary: expect.stringContaining('stopped reading its input'),
+    });
   });
 
   test('is not called dropped where its script may have become another program', async () => {

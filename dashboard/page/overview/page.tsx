@@ -67,8 +67,8 @@ function AdoptionOffer({ servers }: { servers: readonly StatusRow[] }): VNode | 
     <Note look={INFO}>
       <div class="spread">
         <p class="grow">
-          Your clients run their servers on their own, so a crash goes unseen. Adopting puts a relay in front of each,
-          which restarts it and says why it failed. You see the diff first, and can undo it.
+          Your clients run their servers on their own, so one that crashes stays down. Adopting puts a relay in front of
+          each, which restarts it and says why it failed. You see the diff first, and can undo it.
         </p>
         <Button kind="primary" icon="shield" onClick={() => review({ action: 'adopt' })}>
           Adopt all

@@ -73,10 +73,8 @@ function figuresOf({
   restarts,
   relay,
   lastSeen,
-  uptimeMs,
 }: StatusRow): Record<string, string> {
   return {
-    'Up for': age(uptimeMs),
     Latency: duration(latencyMs),
     Memory: bytes(memoryBytes),
     Tokens: amount(tokens),
@@ -101,7 +99,7 @@ function Connection({ row }: { row: StatusRow }): VNode {
             {pinChange && <PinnedTools row={row} change={pinChange} />}
             <div class="columns">
               <div class="stack">
-                {(relay !== null || events.length > 0) && (
+                {(relay !== null || points.length > 0) && (
                   <Charts row={row} points={points} hours={hours} onHours={setHours} />
                 )}
                 <Stderr text={stderr} />
@@ -142,7 +140,7 @@ export function ServerPage({ servers, query }: { servers: readonly StatusRow[]; 
   const lead = (
     <>
       <StateBadge state={row.state} /> <Places clients={[row.client]} project={row.project} />
-      {row.pid !== null && ` · pid ${row.pid}`}
+      {row.pid !== null && ` · pid ${row.pid}, up for ${age(row.uptimeMs)}`}
     </>
   );
   return (

@@ -13,7 +13,6 @@ const ANSWER = /^Tool '(.+?)' (?:completed successfully|(failed) after [^:]*: ([
 const CLOSED_IN_CALL = /^(?:MCP error -32000: )?Connection closed$/;
 /** The client's own words for a call that it gave up on. */
 const TIMED_OUT = /^MCP server ".*" tool ".*" timed out after|^(?:MCP error -32001: )?Request timed out$/;
-const CANCELLED = /^(?:MCP error -32001: )?(?:AbortError|Th(?:e|is) operation was aborted|user-cancel|interrupt)/;
 const MAX_ERROR_CHARACTERS = 2000;
 /** It writes its log in batches, this far apart at most. */
 export const LOG_DELAY_MS = 1100;
@@ -26,8 +25,8 @@ export interface LoggedConnection {
   stageAt: number;
   /** The calls that the server answered, oldest first. */
   calls: LogLine[];
-  /** The first call since the server's last answer, if the server has not answered it. */
-  unanswered?: { tool: string; since: number; gaveUp?: { time: number; timedOut: boolean } };
+  /** The first call since the server's last answer, if the server has not answered it. A cancel leaves no record. */
+  unanswered?: { tool: string; since: number; timedOutAt?: number };
 }
 
 function stageAfter(text: string): LoggedConnection['stage'] | undefined {
@@ -42,13 +41,8 @@ function noteCall(connection: LoggedConnection, text: string, time: number): voi
   if (called) connection.unanswered ??= { tool: called, since: time };
   const [, tool, failed, error = ''] = ANSWER.exec(text) ?? [];
   if (tool === undefined) return;
-  if (TIMED_OUT.test(error) || CANCELLED.test(error)) {
-    connection.unanswered = {
-      tool,
-      since: time,
-      ...connection.unanswered,
-      gaveUp: { time, timedOut: TIMED_OUT.test(error) },
-    };
+  if (TIMED_OUT.test(error)) {
+    connection.unanswered = { tool, since: time, ...connection.unanswered, timedOutAt: time };
     return;
   }
   connection.unanswered = undefined;

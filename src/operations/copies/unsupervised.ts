@@ -1,6 +1,7 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import { type ClientWindow, windowId } from '../../copies/client-windows.ts';
+import { type ClientWindow, isWindowId, windowId } from '../../copies/client-windows.ts';
 import { loads, type ServerProcess, type ServerProcesses } from '../../copies/server-processes.ts';
+import { hasUnreadInput } from '../../copies/unread-input.ts';
 import type { Failure } from '../../core/diagnosis.ts';
 import type { ConfiguredServer } from '../../core/inventory.ts';
 import type { Redactor } from '../../core/redact.ts';
@@ -86,22 +87,31 @@ function processOf(entry: ConfiguredServer, running: readonly ServerProcess[]): 
   return own.length >= twins.length ? own[twins.indexOf(entry.name)] : 'unsure';
 }
 
-function judged(
+function callsIn(log: Copy['log'], entry: ConfiguredServer, { redactor, context }: Surroundings): CallHealth {
+  const lines = log?.connection?.calls
+    .slice(-MAX_CALLS)
+    .map((line) => ({ ...line, text: line.text && redactor.text(line.text) }));
+  return lines ? judgeCalls(lines, factsOf(entry, context.platform)) : { kind: 'unseen' };
+}
+
+async function judged(
   entry: ConfiguredServer,
   copy: Omit<Copy, 'calls'>,
   own: ServerProcess | undefined,
   around: Surroundings,
-): Copy {
+): Promise<Copy> {
   const { isRunning, log, recorded, window } = copy;
   const connection = log?.connection;
-  const lines = connection?.stage === 'connected' ? connection.calls.slice(-MAX_CALLS) : undefined;
-  const redacted = lines?.map((line) => ({ ...line, text: line.text && around.redactor.text(line.text) }));
-  const calls: CallHealth = redacted
-    ? judgeCalls(redacted, factsOf(entry, around.context.platform))
-    : { kind: 'unseen' };
-  // Ctrl+Z stops a client with all its servers.
-  const stoppedPid = window?.process.suspended ? undefined : own?.chain.findLast(({ suspended }) => suspended)?.pid;
-  const facts = { isRunning, stoppedPid, connection, logged: () => log?.classified(), seen: recorded };
+  const calls: CallHealth = connection?.stage === 'connected' ? callsIn(log, entry, around) : { kind: 'unseen' };
+  const facts = {
+    isRunning,
+    // Ctrl+Z stops a client with all its servers.
+    stoppedPid: window?.process.suspended ? undefined : own?.chain.findLast(({ suspended }) => suspended)?.pid,
+    hasUnreadInput: connection?.unanswered && (await hasUnreadInput(own?.input)),
+    connection,
+    logged: () => log?.classified(),
+    seen: recorded,
+  };
   return {
     ...copy,
     process: own?.root,
@@ -129,20 +139,24 @@ async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: Sur
   return judged(entry, { window, log, recorded, isRunning: own ? true : isUnsure ? undefined : false }, own, around);
 }
 
-/** What the latest log says, where it is recent and no window accounts for it. */
-async function loggedCopy(entry: ConfiguredServer, around: Surroundings): Promise<Copy[]> {
-  const client = around.clients.find(({ id }) => id === entry.client);
-  const log = await logOf(entry, client, { since: around.now - RECENT_MS.failed, project: entry.project }, around);
-  if (!log) return [];
-  const copy = judged(entry, { log, isRunning: undefined }, undefined, around);
-  const { fault } = copy;
-  const [checked] =
-    (fault?.state === 'failed' &&
-      around.log?.events({ name: entry.name, client: entry.client, types: ['checked'], limit: 1 })) ||
-    [];
-  const stands =
-    fault && around.now - log.time < RECENT_MS[fault.state] && !(checked && Date.parse(checked.time) > log.time);
-  return [{ ...copy, calls: { kind: 'unseen' }, fault: stands ? fault : undefined }];
+/** How the last run ended, as far as its client's log or its manager told, where no window accounts for it now. */
+async function lastRun(entry: ConfiguredServer, around: Surroundings): Promise<Copy[]> {
+  const { name, client, project } = entry;
+  const { now } = around;
+  const descriptor = around.clients.find(({ id }) => id === client);
+  const log = await logOf(entry, descriptor, { since: now - RECENT_MS.failed, project }, around);
+  const types = ['seen', 'drop', 'checked'] as const;
+  const [event] = around.log?.events({ name, client, project: project ?? undefined, types, limit: 1 }) ?? [];
+  const eventAt = Date.parse(event?.time ?? '');
+  const sawDrop =
+    event?.type === 'drop' && isWindowId(event.relay) && eventAt >= (log?.connection?.launchedAt ?? log?.time ?? 0);
+  if (!log && !sawDrop) return [];
+  const recorded = sawDrop ? { pid: event.pid, goneAt: eventAt } : undefined;
+  const copy = await judged(entry, { log, recorded, isRunning: sawDrop ? false : undefined }, undefined, around);
+  const fault = copy.fault ?? faultOfCalls(callsIn(log, entry, around), 'client log');
+  const isCleared = fault?.isFailedStart && event?.type === 'checked' && eventAt > fault.time;
+  const stands = fault && !isCleared && now - (log?.time ?? eventAt) < RECENT_MS[fault.state];
+  return [{ ...copy, isRunning: undefined, calls: { kind: 'unseen' }, fault: stands ? fault : undefined }];
 }
 
 const isWanted = (
@@ -166,7 +180,7 @@ export async function unsupervisedCopies(
   const elsewhere = around.found.ofOthers.filter(({ entries }) => entries.length === 1 && entries[0] === entry);
   const copies = [
     ...inWindows.filter(isOfNote),
-    ...elsewhere.map((own) => judged(entry, { isRunning: true }, own, around)),
+    ...(await Promise.all(elsewhere.map((own) => judged(entry, { isRunning: true }, own, around)))),
   ];
-  return copies.length > 0 ? copies : loggedCopy(entry, around);
+  return copies.length > 0 ? copies : lastRun(entry, around);
 }

@@ -83,7 +83,7 @@ function byTolerantProbe(
   const limit = configured.startupLimitMs ?? client?.startupLimitMs;
   if (limit === undefined || startMs === null || startMs <= limit) return undefined;
   const summary = `The server took ${prettyMs(startMs)} to start, and ${client?.name} waits only ${prettyMs(limit)}.`;
-  const fix = `Raise the client's start-up timeout. Or adopt it, so that the handshake is answered in time: ${howTo(context, 'adopt', server.name)}`;
+  const fix = `Raise the client's start-up timeout. Or adopt it, so that the handshake is answered in time. For that, ${howTo(context, 'adopt', server.name)}`;
   return broken(plain('slow-start', summary, fix), 'probe');
 }
 
@@ -122,7 +122,8 @@ function byCopyFault(witnesses: Witnesses, context: Context, now: number): Rulin
   const sound = fault.needsReconnect ? 'so its entry is sound' : 'which proves nothing about that';
   const diagnosis = withSummary(
     fault.diagnosis,
-    (copy.window || copy.log) && `${describeCopy(copy)} ${what}${when}.`,
+    (copy.window || copy.log || copy.recorded) &&
+      `${describeCopy(copy)} ${copy.window ? what : 'failed in its last run'}${when}.`,
     fault.diagnosis.summary,
     probe && `A fresh copy starts and answers, ${sound}.`,
   );
@@ -149,7 +150,13 @@ function byUnprovenCopy({ copy, probe, server }: Witnesses, now: number): Ruling
     return probe ? undefined : unproven('relay', 'is at work on a call, so it was not asked.');
   }
   const open = log?.connection?.unanswered;
-  if (open) return unproven('client log', `has not answered its last call, which was made ${ageOf(open.since, now)}.`);
+  if (open) {
+    const summary = `has not answered a call that was made ${ageOf(open.since, now)}. It may be slow or stuck, or the call was cancelled.`;
+    return {
+      ...unproven('client log', summary, plain('hang', '', 'Call it again, and replace it if it stays silent.')),
+      needsReconnect: true,
+    };
+  }
   if (calls.kind === 'working' && (copy.isRunning || server.configured?.transport !== 'stdio')) return undefined;
   const state = copy.isRunning ? 'is running' : 'cannot be seen from here';
   const blind =

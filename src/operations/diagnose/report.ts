@@ -114,7 +114,7 @@ function* notesOf(
   if (probe && probe.strayLines > 0 && ruling.condition !== 'broken') {
     yield `It wrote ${count(probe.strayLines, 'stray line')} to stdout, which a relay sets aside.`;
   }
-  yield* probe?.warnings ?? [];
+  if (ruling.condition !== 'broken') yield* probe?.warnings ?? [];
   const warnings = probe?.toolProblems.filter(({ severity }) => severity === 'warning') ?? [];
   for (const { tool, problem } of warnings.slice(0, MOST_TOOL_NOTES)) yield `The tool ${tool} ${problem}.`;
   for (const other of otherCopies)
@@ -138,13 +138,13 @@ function* stepsOf(
   if (needsReconnect && condition === 'unchecked' && client?.reload && !copy?.log)
     yield `If its entry is new: ${client.reload}`;
   if (needsReconnect && (!probe || probe.ok))
-    yield `Until then, a copy of our own can answer now: ${howTo(context, 'call', name)}`;
+    yield `To reach it now, through a copy of our own, ${howTo(context, 'call', name)}`;
   if (configured?.supervised !== false || configured.scope === 'plugin' || configured.scope === 'system') return;
   const adopt = howTo(context, 'adopt', name);
   if (needsReconnect)
-    yield `Adopting it prevents a repeat, as it is then restarted by itself and its errors are kept: ${adopt}`;
+    yield `Adopting it prevents a repeat: it is then restarted by itself, and its errors are kept. For that, ${adopt}`;
   else if (condition === 'unproven' && copy?.calls.kind === 'unseen')
-    yield `To have its calls watched, adopt it and reconnect once: ${adopt}`;
+    yield `Its calls are watched once it is adopted and reconnected. For that, ${adopt}`;
 }
 
 function fixOf({ server, client, copy }: Witnesses, ruling: Ruling, context: Context): string {
