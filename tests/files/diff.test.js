@@ -27,6 +27,9 @@ test.each([
   ['- token: # why\n    FAKE\n  next: 1', '\n     [redacted]\n   next: 1'],
   ['"token":\n  "FAKE"', '"token":\n   [redacted]'],
   ['env.API_KEY = """\nFAKE\nFAKE"""\nnext = 1', '\n [redacted]\n next = 1'],
+  ['// "args": ["FAKEq7m2x9c4v8b1", "-pFAKE-pass"]', '["[redacted]", "-p[redacted]"]'],
+  ['// "ODD": "FAKE words", "LEVEL": "debug"', '"ODD": "[redacted]", "LEVEL": "debug"'],
+  ['#   ODD: FAKE-words', 'ODD: [redacted]'],
   ['auth:\n  kind: basic', 'auth:\n   kind: basic'],
   ['"name": "caf\\u00e9"', '"name": "caf\\u00e9"'],
 ])('shows %j without any part of a secret', (text, expected) => {
