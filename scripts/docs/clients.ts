@@ -31,11 +31,15 @@ function toolsText({ tools: { prefix, maxNameLength, maxCount, followsListChange
 
 function clientSection(client: ClientDescriptor): string {
   const { api, files, entry, switches, names, startupLimitMs } = client;
-  const scopes = [...new Set(files.map(({ scope }) => scope))];
+  const scopes = [...new Set(files.map(({ scope }) => scope))].filter((scope) => scope !== 'plugin');
   const filesOf = (scope: string): string =>
     files
       .filter((file) => file.scope === scope)
-      .map(({ path, fallback }) => placeText(path) + (fallback ? ' (where the others are missing)' : ''))
+      .map(({ path, fallback, parents }) =>
+        [placeText(path), fallback && '(where the others are missing)', parents && '(in the folders above too)']
+          .filter(Boolean)
+          .join(' '),
+      )
       .join('<br>');
   const switchNames = switches.map(({ key, files: places = [] }) =>
     key.length > 0 ? code(key.join('.')) : places.map(placeText).join(', '),
@@ -43,11 +47,17 @@ function clientSection(client: ClientDescriptor): string {
   const facts: [string, string | undefined][] = [
     ['API', api && code(api.url)],
     ...scopes.map((scope): [string, string] => [`Files, ${scope} scope`, filesOf(scope)]),
+    ['Plugins or extensions', client.plugins && placeText(client.plugins.cache)],
     ['Variables', codes(client.variables.forms)],
     [
       'Switched off by',
-      [...(entry.off ? [code(`${entry.off.field}: ${entry.off.value}`)] : []), ...switchNames].join(', '),
+      [
+        ...(entry.off ? [code(`${entry.off.field}: ${entry.off.value}`)] : []),
+        ...switchNames,
+        ...(client.editorState ? ['its own database'] : []),
+      ].join(', '),
     ],
+    ['Policies that cannot be read', client.unreadPolicies],
     ['Server names', names?.rule],
     ["A stdio server's environment", environmentText(client)],
     ['Start-up limit', startupLimitMs === undefined ? undefined : `${startupLimitMs / 1000} s`],

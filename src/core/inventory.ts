@@ -124,8 +124,6 @@ export interface ConfiguredServer extends ServerIdentity, ClientEntry {
   disabledInProjects: string[];
   /** The setting that does so in the working directory's project. */
   disabledHere: string | null;
-  /** The list that admits it only by its exact command or URL, and so would block it behind a relay. */
-  admittedBy: string | null;
   /** False for a project file's entry that its client has not been told to trust. Never run such a one unasked. */
   approved: boolean;
   /** The entry of the same name that the client uses instead, in the working directory's project. */

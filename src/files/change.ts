@@ -6,7 +6,7 @@ import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import { MAX_CONFIG_BYTES, MIB } from '../core/limits.ts';
 import { pruneBackups, writeBackup } from './backups.ts';
 import { type ClientLock, withClientLock, withOwnLock } from './locks.ts';
-import { checkWritable, linkTarget, replaceFile } from './replace.ts';
+import { checkSingleName, checkWritable, linkTarget, replaceFile } from './replace.ts';
 
 export interface ChangeRequest {
   file: string;
@@ -35,6 +35,7 @@ export function previewChange({ file, format, edit }: ChangeRequest): FileChange
   try {
     const after = edit(before);
     const changed = after !== before;
+    if (changed) checkSingleName(file);
     if (changed && after !== undefined) {
       if (Buffer.byteLength(after) > MAX_CONFIG_BYTES) {
         throw new FormatError(`the change would take it past the limit of ${MAX_CONFIG_BYTES / MIB} MiB.`);

@@ -36,16 +36,20 @@ export function linkTarget(file: string): string {
   return linkTarget(resolve(realpathSync(dirname(file)), readlinkSync(file)));
 }
 
-/** A rename would get past a file's permissions, and so would root. Writing in place could be cut short. */
+/** A rename would get past a file's permissions, and so would root. */
 export function checkWritable(file: string): void {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) return;
   if ((stats.mode & 0o222) === 0) throw new UserError(`${file} is read-only, so it was left alone.`);
-  if (stats.nlink > 1) {
-    const ways = 'Make its other names symbolic links';
-    throw new UserError(`${file} has hard links, which replacing it would part, so it was left alone. ${ways}.`);
-  }
   accessSync(file, constants.W_OK);
+}
+
+/** A rename would part a file from its other names, and writing in place could be cut short. */
+export function checkSingleName(file: string): void {
+  if ((statSync(file, { throwIfNoEntry: false })?.nlink ?? 1) === 1) return;
+  throw new UserError(
+    `${file} has hard links, which a safe write would part, so it was left alone. Use symbolic links.`,
+  );
 }
 
 /** A name beside `target` to prepare its replacement under. Clears what killed processes left under such names. */

@@ -90,7 +90,9 @@ export class ClientSettings {
       const own = reach.files.filter(({ rule }) => !rule.shared);
       return own.map(({ path, dialect, project }) => ({ path, format: dialect.format, project }));
     }
-    const places = files.flatMap((place) => (typeof place === 'string' && client.fileGroups[place]) || [place]);
+    const places = files.flatMap((place) =>
+      typeof place === 'string' && place[0] === '@' ? (client.fileGroups[place] ?? []) : [place],
+    );
     return places.flatMap((place): Source[] => {
       const path = resolvePlace(place, machine);
       if (path === undefined) return [];

@@ -1,11 +1,16 @@
 // The one owner of whether a client's lists and policies let a server run.
 import { isDeepStrictEqual } from 'node:util';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
-import type { Scope } from '../core/inventory.ts';
+import { resolveReferences } from '../config/resolve.ts';
+import { UserError } from '../core/errors.ts';
+import type { ClientEntry, Scope } from '../core/inventory.ts';
 import { isObject, stringAt, tryParseJson, valueAt } from '../core/json.ts';
+import type { Environment } from '../core/servers.ts';
 import { fits } from '../core/wildcard.ts';
 import type { ClientSettings, SettingValue } from './client-settings.ts';
-import type { LaunchView } from './launch-view.ts';
+import { groupBy } from './groups.ts';
+import { type LaunchView, launchView } from './launch-view.ts';
+import { canonical } from './projects.ts';
 
 type Rule = ClientDescriptor['switches'][number];
 
@@ -100,11 +105,47 @@ function valuesOf(settings: ClientSettings, rule: Rule): SettingValue[] {
   });
 }
 
-/** The lists and states with which a client switches servers off outside their entries. */
-export function readSwitches(settings: ClientSettings): Switch[] {
-  return settings.client.switches.flatMap((rule) => {
-    const label = rule.key.slice(rule.key.indexOf('<project>') + 1).join('.');
-    const reasonFor = (file: string): string => (label === '' ? file : `${label} in ${file}`);
-    return valuesOf(settings, rule).map((found) => ({ ...found, rule, reason: reasonFor(found.file) }));
-  });
+/** The lists and states with which one client switches servers off outside their entries. */
+export class Policies {
+  private readonly byProject: Map<string | null, Switch[]>;
+  private unread?: string[];
+
+  constructor(private readonly settings: ClientSettings) {
+    const switches = settings.client.switches.flatMap((rule) => {
+      const label = rule.key.slice(rule.key.indexOf('<project>') + 1).join('.');
+      const reasonFor = (file: string): string => (label === '' ? file : `${label} in ${file}`);
+      return valuesOf(settings, rule).map((found) => ({ ...found, rule, reason: reasonFor(found.file) }));
+    });
+    this.byProject = groupBy(switches, ({ project }) => project && canonical(project));
+  }
+
+  /** The administrator's files that are there, and that we cannot read. */
+  get unreadable(): string[] {
+    this.unread ??= this.settings.client.switches.flatMap((rule) => this.settings.unreadable(rule));
+    return this.unread;
+  }
+
+  /** Those that concern a server of this project. One of no project meets every project's. */
+  concerning(project: string | null): Switch[] {
+    if (this.byProject.size === 0) return [];
+    const folders = project === null ? [...this.byProject.keys()] : [null, ...this.settings.governing(project)];
+    return folders.flatMap((folder) => this.byProject.get(folder) ?? []);
+  }
+}
+
+/** The server behind a relay, as its client would see it without one. */
+export function withoutRelay({ machine, documents }: ClientSettings, entry: ClientEntry, env: Environment): LaunchView {
+  const view = launchView({ ...entry, wrapper: null }, env);
+  const own = entry.wrapper?.kind === 'inventory' && documents.inventoryEntry(machine.home, entry.wrapper.name);
+  if (!own) return view;
+  const filled = (text: string): string => {
+    try {
+      return resolveReferences(text, machine);
+    } catch (error) {
+      if (error instanceof UserError) return text;
+      throw error;
+    }
+  };
+  const words = own.command === undefined ? [] : [own.command, ...(own.args ?? [])].map(filled);
+  return { ...view, words, url: own.url === undefined ? null : filled(own.url) };
 }

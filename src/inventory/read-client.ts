@@ -9,10 +9,10 @@ import type { ClientSettings } from './client-settings.ts';
 import type { Documents } from './documents.ts';
 import { applyEditorState } from './editor-state.ts';
 import type { ClientFile } from './files.ts';
-import { Layers } from './layers.ts';
+import { appliesIn, Layers } from './layers.ts';
 import { applyPrecedence, hidePluginTwins, type Sourced } from './precedence.ts';
 import { applyApprovals, applySwitches, sandboxSetting, switchOff } from './switches.ts';
-import { fileFaults, strayServers } from './unloaded.ts';
+import { fileFaults, reportUselessRelay, strayServers } from './unloaded.ts';
 
 /** One client's files and servers, as that client would load them. */
 export interface ClientReading {
@@ -41,7 +41,6 @@ export function configuredServer(
     disabledBy: null,
     disabledInProjects: [],
     disabledHere: null,
-    admittedBy: null,
     approved: scope !== 'project',
     overriddenBy: null,
     definition: null,
@@ -92,18 +91,42 @@ function readFiles(
   return { found, faults };
 }
 
-function applySettings(found: readonly Sourced[], files: readonly ClientFile[], settings: ClientSettings): void {
+/** A merged entry is only as approved as each project file that it takes fields from. */
+function withholdMerged({ found, layers, settings }: ClientReading): void {
+  for (const { server } of found.filter((one) => one.server.scope === 'project' && one.server.approved)) {
+    const sources = layers.named(server.name).filter(({ source }) => appliesIn(source, server.project));
+    server.approved = sources.every(({ source: { project } }) => project === null || settings.trusts(project));
+  }
+}
+
+/** Arguments that are laid over a relay's leave our launcher with no `run`, so that it reads as our manager. */
+function reportReplacedArguments({ found, layers, settings }: ClientReading): void {
+  for (const { server: merged } of found.filter(
+    ({ server }) => server.isManager && layers.named(server.name).length > 1,
+  )) {
+    const relay = found.find(({ server }) => server.name === merged.name && server.wrapper)?.server;
+    if (relay) reportUselessRelay(settings, relay, `its namesake in ${merged.file} replaces the relay's arguments`);
+  }
+}
+
+function applySettings(reading: ClientReading): void {
+  const { found, files, settings } = reading;
   const servers = found.map(({ server }) => server);
   const exclusive = files.find(({ rule }) => rule.exclusive);
   for (const server of servers) {
     if (exclusive && server.file !== exclusive.path)
       switchOff(settings, server, { project: null, reason: exclusive.path });
-    server.sandboxed ||= sandboxSetting(settings, server.project) !== undefined;
+    const sandbox = sandboxSetting(settings, server.project);
+    server.sandboxed ||= sandbox !== undefined;
+    if (sandbox && server.wrapper && server.enabled)
+      reportUselessRelay(settings, server, `${sandbox} puts it in a sandbox, where the launcher is out of reach`);
   }
+  reportReplacedArguments(reading);
   applyClientEnv(servers, settings);
   applySwitches(servers, settings);
   applyEditorState(found, settings);
   applyApprovals(servers, settings);
+  withholdMerged(reading);
   applyPrecedence(found, settings);
   hidePluginTwins(servers, settings);
 }
@@ -117,8 +140,9 @@ export function readClient(
   const { files, settings } = findClientFiles(machine, client, documents, current);
   const layers = new Layers(files, documents);
   const { found, faults } = readFiles(files, layers, settings);
-  if (found.length > 0) applySettings(found, files, settings);
   const strays = strayServers(settings, new Set(found.map(({ server }) => server.name)));
   const pluginServers = found.flatMap(({ server }) => (server.plugin ? server : []));
-  return { files, found, pluginServers, settings, layers, faults: [...faults, ...strays] };
+  const reading = { files, found, pluginServers, settings, layers, faults: [...faults, ...strays] };
+  if (found.length > 0) applySettings(reading);
+  return reading;
 }

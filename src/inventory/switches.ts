@@ -2,8 +2,9 @@ import type { ConfiguredServer } from '../core/inventory.ts';
 import type { ClientSettings } from './client-settings.ts';
 import { groupBy } from './groups.ts';
 import { launchView } from './launch-view.ts';
-import { readSwitches, type Subject, switchesOff } from './policy.ts';
+import { Policies, switchesOff, withoutRelay } from './policy.ts';
 import { canonical } from './projects.ts';
+import { reportUselessRelay } from './unloaded.ts';
 
 /** Switches a server off, or notes the project in which it is off where the server is every project's. */
 export function switchOff(
@@ -23,18 +24,18 @@ export function switchOff(
 
 /** Applies the lists and states with which a client switches servers off outside their entries. */
 export function applySwitches(servers: readonly ConfiguredServer[], settings: ClientSettings): void {
-  const switches = groupBy(readSwitches(settings), ({ project }) => project && canonical(project));
-  if (switches.size === 0) return;
+  const policies = new Policies(settings);
   for (const server of servers) {
-    const { name, scope, project, clientEnv, plugin } = server;
-    const subject: Subject = {
-      name,
-      scope,
-      ...launchView(server, { ...settings.machine.env, ...clientEnv, ...plugin?.env }),
-    };
-    const projects = project === null ? [...switches.keys()] : [null, ...settings.governing(project)];
-    for (const found of projects.flatMap((folder) => switches.get(folder) ?? []))
-      if (switchesOff(found, subject)) switchOff(settings, server, found);
+    const { name, scope, project, clientEnv, plugin, wrapper } = server;
+    const switches = policies.concerning(project);
+    if (switches.length === 0) continue;
+    const env = { ...settings.machine.env, ...clientEnv, ...plugin?.env };
+    const subject = { name, scope, ...launchView(server, env) };
+    for (const found of switches.filter((one) => switchesOff(one, subject))) {
+      if (wrapper && server.enabled && !switchesOff(found, { name, scope, ...withoutRelay(settings, server, env) }))
+        reportUselessRelay(settings, server, `${found.reason} admits the server and blocks its relay`);
+      switchOff(settings, server, found);
+    }
   }
 }
 

@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { firstExtras } from '../../plugins/formats/json-extras.ts';
 import { resolvePlace } from '../../plugins/places.ts';
-import type { FileProblem } from '../core/inventory.ts';
+import { ownCommand } from '../config/own-command.ts';
+import type { ConfiguredServer, FileProblem } from '../core/inventory.ts';
 import { isObject, valueAt } from '../core/json.ts';
 import type { ClientSettings } from './client-settings.ts';
 import type { Documents } from './documents.ts';
@@ -66,4 +67,14 @@ export function strayServers(settings: ClientSettings, loaded: ReadonlySet<strin
     const listed = names.map((name) => `"${name}"`).join(', ');
     return { file, message: `${client.name} loads no servers from this file. Move ${listed} to ${right}.` };
   });
+}
+
+/** For an entry that would work without its relay, and does not with it. */
+export function reportUselessRelay({ documents }: ClientSettings, server: ConfiguredServer, cause: string): void {
+  const { name, client, wrapper, file } = server;
+  const fix =
+    wrapper?.kind === 'inventory'
+      ? `Set \`supervise\` to false for it, and run ${ownCommand('apply', '--write')}`
+      : `Run ${ownCommand('release', name, '--client', client, '--write')}`;
+  documents.report(file, `Server "${name}" does not work as it is: ${cause}. ${fix}`);
 }

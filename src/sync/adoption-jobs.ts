@@ -1,5 +1,6 @@
 import { readEntries } from '../../plugins/entries/read.ts';
 import type { ConfigDocument } from '../../plugins/formats/index.ts';
+import { ownCommand } from '../config/own-command.ts';
 import type { ClientEntry, ConfiguredServer } from '../core/inventory.ts';
 import { valueAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
@@ -8,16 +9,24 @@ import { launcherPath } from '../install/launcher.ts';
 import type { ClientsReading } from '../inventory/discover.ts';
 import { groupBy } from '../inventory/groups.ts';
 import { writtenWords } from '../inventory/launch-view.ts';
-import { canonical } from '../inventory/projects.ts';
 import { adoptEntry } from './adopt.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from './editor.ts';
-import { adoptionOf, claimOn, type Ledger, readLedger } from './ledger.ts';
+import { adoptionOf, claimOn, type Ledger } from './ledger.ts';
 import { hasDeadLauncher, hasOtherName, useOurLauncher, useOwnName } from './mend.ts';
 import { type Notice, notice, type Verb } from './plan.ts';
 import { releaseEntry } from './release.ts';
 import type { Job } from './run.ts';
 import type { Safeguards } from './safeguards/index.ts';
-import { includes, isAskedProject, isSelected, isWritable, type Selection, sectionOf, targetsOf } from './selection.ts';
+import {
+  eachEntryOnce,
+  includes,
+  isAskedProject,
+  isSelected,
+  isWritable,
+  type Selection,
+  sectionOf,
+  targetsOf,
+} from './selection.ts';
 import type { Target } from './target.ts';
 
 function reasonToSkip(server: ConfiguredServer, selection: Selection, { servers }: Settings): string | undefined {
@@ -86,6 +95,7 @@ function mend(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: 
   if (isCopy) {
     useOwnName(machine, editor, entry, wrapper);
     editor.note(`It ran under the name "${wrapper.name}", and gets its own.`);
+    if (wrapper.kind === 'url') editor.note(`If it needs a login, run \`${ownCommand('login', editor.name)}\`.`);
     return 'update';
   }
   if (scope.restoresLauncher && writtenWords(entry)[0] === launcherPath(machine))
@@ -111,11 +121,8 @@ function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope
   });
 }
 
-/** An entry that several clients read through a link is adopted once, for the first of them. */
 export function adoptJobs(machine: Machine, scope: AdoptScope, servers: ConfiguredServer[], ledger: Ledger): Job[] {
-  const realPaths = new Map([...new Set(servers.map(({ file }) => file))].map((file) => [file, canonical(file)]));
-  const copies = groupBy(servers, ({ file, location }) => JSON.stringify([realPaths.get(file), location.entry]));
-  const once = [...copies.values()].flatMap((same) => same.slice(0, 1));
+  const once = eachEntryOnce(servers);
   const byFile = groupBy(once, ({ file }) => file);
   return targetsOf(machine, scope.reading, once).map((target) => {
     const own = byFile.get(target.address.file) ?? [];
@@ -126,12 +133,6 @@ export function adoptJobs(machine: Machine, scope: AdoptScope, servers: Configur
       edit: (text) => editEntries(target, text, () => tasks),
     };
   });
-}
-
-/** A relay cannot tell its entry's variables from its client's, so only this shows that one was deleted. */
-export function variablesAtAdoption({ home }: Machine, server: ConfiguredServer): string[] {
-  const entry = { name: server.name, project: sectionOf(server) };
-  return adoptionOf(readLedger(home).ledger, server.file, entry)?.step.variables ?? [];
 }
 
 export function releaseTask(target: Target, { name, project }: Omit<Task, 'run'>, ledger: Ledger): Task {

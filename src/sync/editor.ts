@@ -112,7 +112,6 @@ function runTask(target: Shape, document: ConfigDocument, task: Task): Effects {
   const editor = new EntryEditor(target, document, task);
   const { name, project, edits, beside, claims, remarks } = editor;
   const [before, original] = [editor.value(), document.value];
-  const variables = Object.keys(editor.entry()?.env ?? {});
   const verb = document.atomically(() => task.run(editor));
   const step = {
     name,
@@ -121,7 +120,6 @@ function runTask(target: Shape, document: ConfigDocument, task: Task): Effects {
     before,
     after: editor.value(),
     path: editor.slot()?.path,
-    variables,
     beside,
     edits,
   };

@@ -38,8 +38,6 @@ export interface Step {
   after?: unknown;
   /** Where it was left, which the paths of its edits go by. */
   path?: JsonPath;
-  /** The variables that it set before. */
-  variables?: string[];
   /** What stood next to it, where it was removed. */
   beside?: string[];
   edits: Edit[];

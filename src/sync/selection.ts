@@ -1,8 +1,8 @@
-import { sep } from 'node:path';
 import type { ConfiguredServer } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
 import type { ClientsReading } from '../inventory/discover.ts';
-import { canonical } from '../inventory/projects.ts';
+import { groupBy } from '../inventory/groups.ts';
+import { canonical, isWithin } from '../inventory/projects.ts';
 import { targetAt } from './address.ts';
 import type { Address, Target } from './target.ts';
 import { serversTarget } from './target.ts';
@@ -24,7 +24,7 @@ export function isSelected({ names, clients }: Selection, server: ConfiguredServ
 
 /** Whether a project's file applies in the folder that was asked for. */
 export function isAskedProject({ project: asked }: Selection, project: string | null): boolean {
-  return asked !== undefined && project !== null && (canonical(asked) + sep).startsWith(canonical(project) + sep);
+  return asked !== undefined && project !== null && isWithin(canonical(asked), canonical(project));
 }
 
 /** Administrators and plugins own the other scopes. */
@@ -39,6 +39,13 @@ export function targetOf(machine: Machine, { files }: ClientsReading, { client, 
   return found ? [serversTarget(machine, found)] : [];
 }
 
+/** An entry that several clients read through a link counts once, for the first of them. */
+export function eachEntryOnce(servers: readonly ConfiguredServer[]): ConfiguredServer[] {
+  const realPaths = new Map([...new Set(servers.map(({ file }) => file))].map((file) => [file, canonical(file)]));
+  const copies = groupBy(servers, ({ file, location }) => JSON.stringify([realPaths.get(file), location.entry]));
+  return [...copies.values()].flatMap((same) => same.slice(0, 1));
+}
+
 /** The targets of these servers and of these remembered addresses, each file once. */
 export function targetsOf(
   machine: Machine,
@@ -46,7 +53,7 @@ export function targetsOf(
   servers: readonly ConfiguredServer[],
   remembered: readonly Address[] = [],
 ): Target[] {
-  const firstOfFile = new Map(servers.map((server) => [server.file, server]));
+  const firstOfFile = new Map(eachEntryOnce(servers).map((server) => [server.file, server]));
   const others = new Map(
     remembered.filter(({ file }) => !firstOfFile.has(file)).map((address) => [address.file, address]),
   );

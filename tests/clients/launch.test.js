@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { discover } from '../../src/inventory/discover.ts';
-import { launchInClient, unsetVariables, updateForRelay } from '../../src/inventory/launch.ts';
+import { launchInClient, unsetVariables } from '../../src/inventory/launch.ts';
 import { sandbox } from '../support/sandbox.js';
 
 const CLAUDE = (a) => ['.claude.json', { mcpServers: { a } }];
@@ -17,7 +17,6 @@ async function setUp([path, content], config) {
   return {
     box,
     launch: () => launchInClient(machine, server),
-    update: () => updateForRelay(machine, server, box.cwd),
     unset: () => unsetVariables(machine, server),
   };
 }
@@ -68,34 +67,19 @@ test('VS Code reads envFile, removes nulls and appends to PATH', async () => {
   expect(launch().env).toEqual({ PATH: '/bin:/x', MY_TOKEN: 't', FROM_FILE: 'f', N: '1' });
 });
 
-test("a prompt's answer is refused for a launch, and left out of an update", async () => {
-  const { box, launch, update } = await setUp(
+test("a prompt's answer is refused for a launch", async () => {
+  const { launch } = await setUp(
     VSCODE({ command: 'a', args: ['${input:x}'], cwd: 'sub', env: { A: '${input:x}', B: '${env:OTHER}', C: null } }),
   );
   expect(launch).toThrow('${input:x}, which only VS Code can fill in');
-  expect(update()).toEqual({ cwd: join(box.cwd, 'sub'), env: { B: '${env:OTHER:-}', C: null } });
-});
-
-test("an update has an adopted entry's real command, in our syntax", async () => {
-  const env = { SAME: '${SAME}', LONGER: 'x${LONGER}', LITERAL: '${secret:A}' };
-  const { update } = await setUp(
-    CLAUDE({ command: 'mcp-manager', args: ['run', 'a', '--', 'node', '${DIR:-.}/a.js'], env }),
-  );
-  expect(update()).toEqual({ command: 'node', args: ['${env:DIR:-.}/a.js'], env: { SAME: '${env:SAME}' } });
-});
-
-test('an update leaves out a variable that the client does not give the relay', async () => {
-  const { update } = await setUp(CLINE({ command: 'a', env: { A: '${env:OTHER}', B: '${env:HOME}' } }));
-  expect(update().env).toEqual({ B: '${env:HOME}' });
 });
 
 test("a bare `run NAME` is the inventory's entry in the client's environment", async () => {
-  const { box, launch, update } = await setUp(CLINE({ command: 'mcp-manager', args: ['run', 'b'], env: { A: '1' } }), {
+  const { box, launch } = await setUp(CLINE({ command: 'mcp-manager', args: ['run', 'b'], env: { A: '1' } }), {
     servers: { b: { command: 'b', args: ['${env:A}'], env: { S: '${secret:S}' } } },
   });
   box.write('.mcp-manager/secrets.json', { S: 's' });
   expect(launch()).toMatchObject({ command: 'b', args: ['1'], env: { PATH: '/bin', A: '1', S: 's' } });
-  expect(update()).toMatchObject({ command: 'b', args: ['${env:A}'], env: { A: '1', S: '${secret:S}' } });
 });
 
 test("a relay for a URL takes headers from its entry's variables, and from the inventory for that URL alone", async () => {

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { resolveReferences } from '../../src/config/resolve.ts';
 import { readClients } from '../../src/inventory/discover.ts';
-import { updateForRelay } from '../../src/inventory/launch.ts';
 import { adopt } from '../../src/operations/adopt.ts';
 import { apply } from '../../src/operations/apply.ts';
 import { exportConfig } from '../../src/operations/export.ts';
@@ -9,9 +8,8 @@ import { importServers } from '../../src/operations/import.ts';
 import { inventory } from '../../src/operations/inventory.ts';
 import { saveServer } from '../../src/operations/save-server.ts';
 import { survey } from '../../src/operations/survey.ts';
-import { variablesAtAdoption } from '../../src/sync/adoption-jobs.ts';
 import { sandbox } from '../support/sandbox.js';
-import { CLAUDE, CURSOR, changesOf, dataOf, inventoryOf, noticesOf, WRITE } from './support.js';
+import { CLAUDE, CURSOR, changesOf, inventoryOf, noticesOf, WRITE } from './support.js';
 
 test('a server named __proto__ survives import and apply', async () => {
   const box = sandbox();
@@ -50,16 +48,6 @@ test.each([true, null])("switching a server on with enabled: %s needs the user's
   expect((await save({ why: 'a note' })).outcome).toBe('updated');
   expect((await save({ enabled }, { ...box.context, confirm: async () => 'yes' })).outcome).toBe('updated');
   expect((await save({ enabled: false })).outcome).toBe('updated');
-});
-
-test('a restart drops a variable that was deleted from the entry, unless the client passes one on', async () => {
-  const box = sandbox();
-  box.write(CLAUDE, { mcpServers: { a: { command: 'x', env: { GONE: '1', KEPT: '2', PATH: '/wrong' } } } });
-  await adopt(box.context, WRITE);
-  box.write(CLAUDE, { mcpServers: { a: { ...dataOf(box, CLAUDE).mcpServers.a, env: { KEPT: '2' } } } });
-  const [server] = readClients(box.context).servers;
-  const { env } = updateForRelay(box.context, server, null, variablesAtAdoption(box.context, server));
-  expect(env).toEqual({ GONE: null, KEPT: '2', PATH: box.env.PATH });
 });
 
 test('an entry for our gateway is supervised, and is not wrapped again', async () => {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import { resolvePlace } from '../../../plugins/places.ts';
 import type { ClientEntry } from '../../core/inventory.ts';
@@ -9,8 +10,8 @@ import type { ClientFile } from '../../inventory/files.ts';
 import { existingPaths } from '../../inventory/glob.ts';
 import { groupBy } from '../../inventory/groups.ts';
 import { writtenWords } from '../../inventory/launch-view.ts';
-import { readSwitches, type Switch } from '../../inventory/policy.ts';
-import { canonical } from '../../inventory/projects.ts';
+import { Policies } from '../../inventory/policy.ts';
+import { canonical, isWithin } from '../../inventory/projects.ts';
 import type { ClientReading } from '../../inventory/read-client.ts';
 import { sandboxSetting } from '../../inventory/switches.ts';
 import { Declined, type EntryEditor, type Task } from '../editor.ts';
@@ -38,7 +39,7 @@ function confinementObstacle({ reading, project, before, after: { entry } }: Ent
 export class Safeguards {
   private readonly readers: Map<string, ClientFile[]>;
   private readonly wrapped = new Set<ClientDescriptor>();
-  private readonly switches = new Map<ClientReading, Switch[]>();
+  private readonly policies = new Map<ClientReading, Policies>();
   private readonly travel = new Map<string, string | undefined>();
 
   constructor(
@@ -57,7 +58,7 @@ export class Safeguards {
         const obstacle =
           confinementObstacle(change) ??
           mergeObstacle(change) ??
-          policyObstacle(change, this.switchesOf(change.reading)) ??
+          policyObstacle(change, this.policiesOf(change.reading)) ??
           twinObstacle(change);
         if (obstacle) throw new Declined(change.before.entry && change.after.entry ? 'skipped' : 'refused', obstacle);
       }
@@ -85,7 +86,8 @@ export class Safeguards {
 
   /** How a file gets to the user's other machines, unless the user has asked for it to be changed all the same. */
   keptPortable(target: Shape): string | undefined {
-    const isAsked = this.synced === 'all' || (this.synced && this.filesOf(target)[0]?.scope === 'project');
+    const inProject = this.filesOf(target).some(({ path, project }) => project !== null && isWithin(path, project));
+    const isAsked = this.synced === 'all' || (this.synced === 'project' && inProject);
     return isAsked ? undefined : this.travelOf(target);
   }
 
@@ -93,8 +95,8 @@ export class Safeguards {
     const run: Task['run'] = (editor) => {
       const before = stateOf(editor);
       const verb = task.run(editor);
-      if (editor.edits.length === 0) return verb;
       const after = stateOf(editor);
+      if (isDeepStrictEqual(before.value, after.value)) return verb;
       const changes = this.filesOf(editor.target).flatMap((file) => {
         const reading = this.reading.readings.get(file.client.id);
         return reading
@@ -115,10 +117,10 @@ export class Safeguards {
     return this.readers.get(canonical(address.file)) ?? unseen.map((file) => ({ ...file, project: null }));
   }
 
-  private switchesOf(reading: ClientReading): Switch[] {
-    const switches = this.switches.get(reading) ?? readSwitches(reading.settings);
-    this.switches.set(reading, switches);
-    return switches;
+  private policiesOf(reading: ClientReading): Policies {
+    const policies = this.policies.get(reading) ?? new Policies(reading.settings);
+    this.policies.set(reading, policies);
+    return policies;
   }
 
   private namesLauncher(entry: ClientEntry | undefined): boolean {
