@@ -59,9 +59,12 @@ export function eraseFromBackups(home: string, eraser: Eraser): void {
     const file = join(folder, entry.name);
     const text = readFileSync(file, 'utf8');
     const erased = eraser.text(text);
-    const data: unknown = JSON.parse(JSON.stringify(dataOf(file, erased) ?? dataOf(file, text) ?? null));
+    const left = dataOf(file, erased);
+    // A mask in the place of a bare number leaves text that does not parse.
+    const unparsed = left === undefined ? dataOf(file, text) : undefined;
+    const data: unknown = JSON.parse(JSON.stringify(left ?? unparsed ?? null));
     const clean = eraser.data(data);
-    if (JSON.stringify(data) === JSON.stringify(clean)) {
+    if (unparsed === undefined && JSON.stringify(data) === JSON.stringify(clean)) {
       if (erased !== text) replaceFile(file, erased);
     } else if (BACKUP_NAME.test(entry.name)) rmSync(file);
     // Our own records are JSON, and are still needed.

@@ -64,6 +64,13 @@ test('a secret that was typed into the inventory goes too, unless another entry 
   expect(holding(box, KEPT)).toContain('backups/last-good-config.json');
 });
 
+test('the last good config stays sound where a deleted secret is also a number in it', async () => {
+  const box = sandbox({ health: { hangLimitMs: 482913 }, servers: { a: { command: 'x', env: { PIN: '482913' } } } });
+  await removeServer(box.context, 'a');
+  await purgeTrash(box.context);
+  expect(dataOf(box, '.mcp-manager/backups/last-good-config.json').health).toEqual({ hangLimitMs: 482913 });
+});
+
 test("a project's id in a URL is hidden, and its server stays with the client that logs in to it", async () => {
   const box = sandbox();
   const servers = { db: { url: 'https://mcp.example.test/mcp?project_ref=qkzvxjwhmtbpfgdrcnly' } };
