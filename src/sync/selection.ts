@@ -54,9 +54,9 @@ export function targetsOf(
   remembered: readonly Address[] = [],
 ): Target[] {
   const firstOfFile = new Map(eachEntryOnce(servers).map((server) => [server.file, server]));
-  const others = new Map(
-    remembered.filter(({ file }) => !firstOfFile.has(file)).map((address) => [address.file, address]),
-  );
+  const covered = new Set([...firstOfFile.keys()].map(canonical));
+  const others = new Map(remembered.map((address) => [address.file, address]));
+  for (const file of others.keys()) if (covered.has(canonical(file))) others.delete(file);
   return [
     ...[...firstOfFile.values()].flatMap((server) => targetOf(machine, reading, server)),
     ...[...others.values()].map((address) => targetAt(machine, address)),

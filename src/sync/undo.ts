@@ -64,7 +64,7 @@ function undoFile(
 /** Takes back a change entry by entry, so that whatever else was written to its files stays. */
 export function undoJobs(machine: Machine, change: Change | undefined, safeguards: Safeguards): Job[] {
   const inventory = loadSettingsInForce(machine).settings.servers;
-  const taskFor = (step: Step): Task => safeguards.guardRemoval(undoTask(step, inventory));
+  const taskFor = (step: Step): Task => safeguards.guardReversal(undoTask(step, inventory));
   return (change?.files ?? []).toReversed().map((record) => {
     const target = targetAt(machine, record.address);
     const launcher = JSON.stringify(launcherPath(machine));

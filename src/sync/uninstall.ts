@@ -20,6 +20,7 @@ import { removeOwned, writeOwned } from './own.ts';
 import type { Verb } from './plan.ts';
 import { usesOurHome } from './relay-words.ts';
 import type { Job } from './run.ts';
+import { Safeguards } from './safeguards/index.ts';
 import { isWritable, targetsOf } from './selection.ts';
 import { standingAlone } from './stand-alone.ts';
 import { keepLimits } from './stand-alone-limits.ts';
@@ -114,6 +115,7 @@ function taskFor(machine: Machine, target: Target, entry: ScopedEntry, scope: Un
 /** Everything it takes for each client to work with no mcp-manager. */
 export function uninstallJobs(machine: Machine, scope: UninstallScope, ledger: Ledger): Job[] {
   const { reading } = scope;
+  const safeguards = new Safeguards(machine, reading);
   const ours = reading.servers.filter((server) => dependsOnUs(machine, server));
   // A client that the user has taken out of `httpClients` is never called.
   const apis = enabledHttpClients(machine).map(({ url }) => url);
@@ -123,7 +125,8 @@ export function uninstallJobs(machine: Machine, scope: UninstallScope, ledger: L
     const tasksIn = ({ value }: { value: unknown }): Task[] =>
       readEntries(target.dialect, value)
         .entries.toReversed()
-        .flatMap((entry) => taskFor(machine, target, entry, scope, ledger));
+        .flatMap((entry) => taskFor(machine, target, entry, scope, ledger))
+        .map((task) => safeguards.guardReversal(task));
     return { target, edit: (text) => editEntries(target, text, tasksIn) };
   });
   const blockJobs = reading.clients.flatMap((client) => instructionsJobs(machine, client, undefined, scope.force));

@@ -9,6 +9,7 @@ import { apply, registerManager } from '../../src/operations/apply.ts';
 import { importServers } from '../../src/operations/import.ts';
 import { planText } from '../../src/operations/sync-text.ts';
 import { undo } from '../../src/operations/undo.ts';
+import { uninstall } from '../../src/operations/uninstall.ts';
 import { sandbox } from '../support/sandbox.js';
 import {
   CLAUDE,
@@ -149,6 +150,13 @@ describe('an entry is left alone', () => {
     for (const action of [apply, undo])
       expect(leftAlone(await action(box.context, WRITE))).toEqual([expect.stringContaining('not start at all')]);
   });
+});
+
+test('uninstall does not put a URL under the variables that a project adds to a relay', async () => {
+  const box = layOut({ [CODEX]: '' }, { servers: { a: { url: 'https://a.test/mcp' } } });
+  await apply(box.context, WRITE);
+  box.write('project/.codex/config.toml', '[mcp_servers.a.env]\nA = "1"');
+  expect(leftAlone(await uninstall(box.context, {}))).toEqual([expect.stringContaining('not start at all')]);
 });
 
 describe('a file that goes to other machines', () => {

@@ -77,9 +77,9 @@ export class Safeguards {
   }
 
   /** For going back, which nothing stops but leaving a client unable to start. */
-  guardRemoval(task: Task): Task {
+  guardReversal(task: Task): Task {
     return this.checking(task, (_editor, changes) => {
-      const [obstacle] = changes.flatMap((change) => (!change.after.entry && mergeObstacle(change)) || []);
+      const [obstacle] = changes.flatMap((change) => mergeObstacle(change, { onlyFatal: true }) ?? []);
       if (obstacle) throw new Declined('refused', obstacle);
     });
   }

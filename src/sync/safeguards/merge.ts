@@ -47,7 +47,7 @@ function keepsMeaning(change: EntryChange, was: Merged, now: Merged, stronger: r
 }
 
 /** Why a client that merges entries field by field would fail, or start something else, after this edit. */
-export function mergeObstacle(change: EntryChange): string | undefined {
+export function mergeObstacle(change: EntryChange, { onlyFatal = false } = {}): string | undefined {
   const { reading, file, name, before, after } = change;
   const all = reading.layers.named(name);
   const isOwn = ({ source }: Layer): boolean => canonical(source.path) === canonical(file.path);
@@ -71,7 +71,7 @@ export function mergeObstacle(change: EntryChange): string | undefined {
     if (!other || was.fault) continue;
     const merges = `${file.client.name} merges it field by field with its namesake in ${other.source.path}`;
     if (now.fault) return `${merges}, and would then not start at all there. Rename or remove that entry.`;
-    if (!keepsMeaning(change, was, now, stronger))
+    if (!onlyFatal && !keepsMeaning(change, was, now, stronger))
       return `${merges}, and would then start something else there. Rename that entry, or give it every field.`;
   }
   return undefined;
