@@ -73,10 +73,12 @@ export class HealthMonitor {
   }
 
   check(): void {
-    if (this.checkedAt !== undefined || this.policy.checkAfterMs === 0 || !this.target.check()) return;
+    const inHand = this.target.inHand();
+    // A simple server that waits for the client would take our check for the answer.
+    if (this.hasOpenCheck || this.policy.checkAfterMs === 0 || inHand === 'excused' || !this.target.check()) return;
     this.checkedAt = this.now();
     // A thread that only reads its input would pass for work.
-    if (this.target.inHand() !== 'call') this.lastSample = undefined;
+    if (inHand !== 'call') this.lastSample = undefined;
   }
 
   /** After a cancel or a wake. A check of a remote server costs its user, so it waits until someone looks. */

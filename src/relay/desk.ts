@@ -1,10 +1,11 @@
-import { valueAt } from '../core/json.ts';
-import { sourceAt } from '../core/json-spans.ts';
+import { type JsonObject, valueAt } from '../core/json.ts';
 import { METHOD_NOT_FOUND, type Message, withSource } from '../core/message.ts';
-import { listKindOf, toolNameOf } from '../core/methods.ts';
+import { listKindOf, TOOLS_LIST, toolNameOf } from '../core/methods.ts';
 import { promisingListChanges } from './announce.ts';
+import { itemsOf } from './listing.ts';
 import type { Lists } from './lists.ts';
 import type { Loss } from './loss.ts';
+import { Notices } from './notices.ts';
 import type { RelayOptions } from './ports.ts';
 import type { Session } from './session.ts';
 import { emptyList } from './stand-in.ts';
@@ -12,8 +13,7 @@ import type { Entry, Traffic } from './traffic.ts';
 
 /** The one way to the client. Whoever gives an answer, the server or we, it is closed and noted here. */
 export class Desk {
-  /** Text to add to the next tool result from the server, by subject. */
-  readonly notices = new Map<'state' | 'instructions', string>();
+  readonly notices = new Notices();
   private outgoing: Message[] = [];
 
   constructor(
@@ -42,7 +42,9 @@ export class Desk {
       this.outgoing.push(this.adjusted(message, response));
       return;
     }
-    this.outgoing.push(refused ? response : this.withNotice(response));
+    this.outgoing.push(
+      refused || this.notices.isEmpty ? response : this.notices.addTo(response, this.definitionOf(tool)),
+    );
     const ok = !('error' in response.body) && valueAt(response.body, 'result', 'isError') !== true;
     const ms = this.options.clock.now() - entry.arrivedAt;
     this.options.recorder.call({ tool, ms, ok, request: message, response, refused, diagnosis: loss?.diagnosis });
@@ -60,19 +62,9 @@ export class Desk {
     this.options.client.send(outgoing);
   }
 
-  private withNotice(response: Message): Message {
-    if (this.notices.size === 0) return response;
-    const path = ['result', 'content'];
-    const content = valueAt(response.body, ...path);
-    if (!Array.isArray(content)) return response;
-    const text = [...this.notices.values()].join('\n');
-    this.notices.clear();
-    const items = sourceAt(response.bytes.toString(), path)?.slice(0, -1);
-    return withSource(
-      response,
-      path,
-      `${items}${content.length > 0 ? ',' : ''}${JSON.stringify({ type: 'text', text })}]`,
-    );
+  private definitionOf(tool: string): JsonObject | undefined {
+    const list = this.lists.lastKnown(TOOLS_LIST);
+    return list && itemsOf(list, TOOLS_LIST).find(({ name }) => name === tool);
   }
 
   private adjusted(request: Message, response: Message): Message {

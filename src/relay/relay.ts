@@ -146,6 +146,7 @@ export class Relay {
       if (entry.message === this.session.initialized && !this.write(going.splice(0), link)) return;
     }
     this.write(going, link);
+    if (this.traffic.working > 0) link.updateStopPolicy();
   }
 
   /** Answers whatever has waited too long for a server. */
@@ -211,9 +212,7 @@ export class Relay {
     }
     this.traffic.move(entry, 'sent');
     if (message.method === 'initialize') link.greeting = true;
-    if (!isRealRequest(message.method)) return true;
-    link.pristine = false;
-    link.updateStopPolicy();
+    link.pristine &&= !isRealRequest(message.method);
     return true;
   }
 

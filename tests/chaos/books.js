@@ -4,7 +4,7 @@ import { join } from 'node:path';
 /** What became of every call, by its nonce. The client's side is kept here, and the servers' in their ledgers. */
 export class Books {
   counts = { sent: 0, served: 0, interrupted: 0, refused: 0, cancelled: 0, lostWithRelay: 0 };
-  breaches = { unanswered: 0, answeredTwice: 0, crossed: 0, runTwice: 0, untrue: 0 };
+  breaches = { unanswered: 0, answeredTwice: 0, crossed: 0, runTwice: 0, untrue: 0, slowKilled: 0 };
   #calls = [];
 
   /** Returns the new call's nonce. */

@@ -16,6 +16,8 @@ const META = {
 /** Keeps calls in flight through one relay, and starts another when that is killed. */
 export class Client {
   open = new Set();
+  /** Calls made behind a slow one, whose answers must not say that the server was taken for hung. */
+  mustSurvive = new Set();
   /** The process that last served a call. */
   serverPid = undefined;
   isReady = false;
@@ -71,14 +73,17 @@ export class Client {
     return { id, nonce };
   }
 
+  cancel({ id, nonce }) {
+    this.relay.send({ method: 'notifications/cancelled', params: { requestId: id } });
+    this.world.books.close(nonce, 'cancelled');
+    this.open.delete(nonce);
+  }
+
   #fill() {
     while (this.isReady && this.quota > 0 && this.open.size < IN_FLIGHT) {
       this.quota--;
-      const { id, nonce } = this.call(this.random.below(4) ? 'write' : 'read');
-      if (this.random.below(CANCEL_ONE_IN) > 0) continue;
-      this.relay.send({ method: 'notifications/cancelled', params: { requestId: id } });
-      this.world.books.close(nonce, 'cancelled');
-      this.open.delete(nonce);
+      const call = this.call(this.random.below(4) ? 'write' : 'read');
+      if (this.random.below(CANCEL_ONE_IN) === 0) this.cancel(call);
     }
   }
 
@@ -88,6 +93,8 @@ export class Client {
     const nonce = (typeof id === 'string') === (id % 3 === 0) ? Number(id) : undefined;
     this.world.books.answered(nonce, this, answer);
     this.open.delete(nonce);
+    if (this.mustSurvive.delete(nonce) && JSON.stringify(result).includes('stopped answering'))
+      this.world.books.breaches.slowKilled++;
     if (result?.content && !result.isError) this.serverPid = Number(result.content[0].text.split(' ')[1]);
     this.#fill();
   }

@@ -26,6 +26,15 @@ async function halfLine(world, client) {
   await world.until(() => !client.open.has(nonce));
 }
 
+/** Slow is not dead. Half the time the call is cancelled, and the next one waits behind it. */
+async function blockInCall(world, client, random) {
+  const blocking = client.call('block');
+  if (random.below(2)) client.cancel(blocking);
+  const { nonce } = client.call('write');
+  client.mustSurvive.add(nonce);
+  await world.until(() => !client.open.has(nonce));
+}
+
 async function floodStderr(world, client, random) {
   const { stderr } = client.relay.child;
   if (random.below(2)) stderr.pause();
@@ -60,8 +69,9 @@ async function killManager(world, client, random) {
 
 /** `share` is out of 22. Faults that name the same `holds` take turns, as do those on one client. */
 const KINDS = [
-  { name: 'SIGKILL of a server', share: 5, strike: (world, client) => signalServer(world, client, 'SIGKILL') },
+  { name: 'SIGKILL of a server', share: 4, strike: (world, client) => signalServer(world, client, 'SIGKILL') },
   { name: 'SIGSTOP of a server', share: 3, strike: (world, client) => signalServer(world, client, 'SIGSTOP') },
+  { name: 'blocking call', share: 1, strike: blockInCall },
   { name: 'half-written line', share: 3, strike: halfLine },
   { name: 'stderr flood', share: 2, strike: floodStderr },
   { name: 'client stops reading', share: 3, strike: stopReading },

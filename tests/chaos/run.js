@@ -88,6 +88,7 @@ function report(world, { struck, footprints: [halves, ends], leftOver, failure }
     ['calls crossed', breaches.crossed],
     ['calls run twice', breaches.runTwice],
     ['answers that the ledger belies', breaches.untrue],
+    ['slow servers replaced', breaches.slowKilled],
     ['processes left over', leftOver],
     ['relays or managers that died', world.deaths.length],
     ['relays that grew', ends?.filter((end, index) => hasGrown(halves[index], end)).length ?? 'not measured'],

@@ -7,6 +7,8 @@ import { createInterface } from 'node:readline';
 const [ledgerFile, era] = process.argv.slice(2);
 const ledger = openSync(ledgerFile, 'a');
 const FLOOD_LINES = 4000;
+/** Longer than the run lets an idle server be silent. */
+const BLOCK_MS = 3000;
 const LARGE_BYTES = 200_000;
 const LONGEST_DELAY_MS = 20;
 /** A helper that ignores both TERM and the end of its input, so that only the relay or its watchdog can end it. */
@@ -36,6 +38,10 @@ const TOOLS = {
     send(line.slice(0, 1 + (nonce % (line.length - 2))));
     process.stdout.write('', () => process.exit(1));
     process.stdout.cork();
+  },
+  block(id, nonce) {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, BLOCK_MS);
+    answer(id, nonce);
   },
   'stderr-flood'(id, nonce) {
     process.stderr.write(`${'noise '.repeat(170)}\n`.repeat(FLOOD_LINES), () => answer(id, nonce));

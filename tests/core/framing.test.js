@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { envelopeOf } from '../../src/core/envelope.ts';
 import { memberSpans, sourceAt, spliceAt } from '../../src/core/json-spans.ts';
 import { LineSplitter } from '../../src/core/lines.ts';
+import { parseLeniently } from '../../src/core/message.ts';
 import { isToolShown } from '../../src/core/tool-lists.ts';
 import { StdoutReader } from '../../supervisor/process/stdout.ts';
 import { chunked } from '../support/chunks.js';
@@ -73,4 +74,17 @@ test('a pattern of tool names matches as the same regular expression would', () 
     expect(isToolShown(name, [{ allow: [pattern] }])).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(name));
   });
   fc.assert(property, SEEDED);
+});
+
+test.each([
+  ['{"id":1,"result":{}}', 'response'],
+  ['{"jsonrpc":"2.0","id":1}', 'response'],
+  ['{"jsonrpc":"2.0","id":1,"result":{"a":"NaN \\" NaN","b":[-Infinity,NaN]}}', 'response'],
+  ['{"id":1,"method":"roots/list"}', 'request'],
+  ['{"method":"notifications/progress"}', 'notification'],
+  ['{"level":30,"method":"GET","id":1}', 'invalid'],
+  ['{"id":1,"error":"the disk is full"}', 'invalid'],
+  ['Loss is NaN', 'invalid'],
+])('read leniently, %s is of the kind %s', (line, kind) => {
+  expect(parseLeniently(Buffer.from(line))).toMatchObject([{ kind, bytes: Buffer.from(line) }]);
 });

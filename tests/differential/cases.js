@@ -109,6 +109,18 @@ export function differentialCases({ longMs, saveMs, config, often }) {
       },
       expected: { starts: 1, received: [...OPENED, 'tools/call', 'tools/call', 'tools/call'] },
     },
+    'a server that waits for the client gets nothing else meanwhile': {
+      async scenario(world) {
+        const client = await world.open();
+        const answer = client.call('ask');
+        await world.until(() => client.heard('roots/list').length > 0);
+        await world.look();
+        client.send({ id: 'asked', result: { roots: [] } });
+        await answer;
+        return seen(world, client);
+      },
+      expected: { lines: expect.arrayContaining([expect.stringMatching(/"text":.*roots/)]) },
+    },
     'a bridge to a remote server is not checked on a timer': {
       config: often,
       async scenario(world) {

@@ -41,6 +41,8 @@ function start(name, options) {
 }
 
 let counter = 0;
+/** A simple server takes whatever comes next for the answer to its question. */
+let takeNextLine;
 const TOOLS = {
   count: () => text(++counter),
   'not-a-number': () => ({ ...text('NaN'), structuredContent: { mean: '$NaN' } }),
@@ -68,6 +70,12 @@ const TOOLS = {
     block(ms);
     helper.kill('SIGKILL');
     return text('done');
+  },
+  ask() {
+    send({ id: 'asked', method: 'roots/list' });
+    return new Promise((resolve) => {
+      takeNextLine = (line) => resolve(text(line));
+    });
   },
   open: ({ name, ...options }) => text(start(name, options).pid > 0),
 };
@@ -128,5 +136,9 @@ block(habits.startMs ?? 0);
 compute(habits.computeAtStartMs ?? 0);
 if (habits.saveOn?.startsWith('SIG')) process.on(habits.saveOn, save);
 createInterface({ input: process.stdin })
-  .on('line', (line) => receive(JSON.parse(line)))
+  .on('line', (line) => {
+    const take = takeNextLine;
+    takeNextLine = undefined;
+    return take ? take(line) : receive(JSON.parse(line));
+  })
   .on('close', () => habits.saveOn && (habits.saveOn === 'EOF' ? save('EOF') : process.exit(0)));

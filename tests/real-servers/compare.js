@@ -62,6 +62,14 @@ async function killAndAwaitRestart(name) {
   });
 }
 
+/** The first result after a restart also says that the server's state is gone. */
+function withoutNotice(seen) {
+  const { content, structuredContent } = seen.result;
+  if (content) assert.match(content.pop().text, /state is gone/);
+  delete structuredContent?.['mcp-manager'];
+  return seen;
+}
+
 function sameness(relayed, direct) {
   try {
     assert.deepEqual(relayed, direct);
@@ -80,7 +88,7 @@ async function compare(server, name) {
   const [first, restarted] = await connected(relay, server, async (client) => {
     const seen = await observe(client, server);
     await killAndAwaitRestart(name);
-    return [seen, await observe(client, server)];
+    return [seen, withoutNotice(await observe(client, server))];
   });
   // A second connection may be answered from what the relay remembers.
   const second = await connected(relay, server, (client) => observe(client, server));

@@ -77,6 +77,7 @@ test('server-everything works as it does direct, before and after kill -9', asyn
   const relayed = await connect(box, [packaged('server-everything')], true);
   expect(await exercise(relayed)).toEqual(direct);
   await killServer(box);
+  expect(textOf(await relayed.callTool({ name: 'echo', arguments: { message: 'hi' } }))).toMatch(/hi.*state is gone/s);
   expect(await exercise(relayed)).toEqual(direct);
 });
 
@@ -101,9 +102,9 @@ test('server-memory has its graph after kill -9', async () => {
   const entities = [{ name: 'relay', entityType: 'part', observations: ['survives'] }];
   await client.callTool({ name: 'create_entities', arguments: { entities } });
   await killServer(box);
-  expect(JSON.parse(textOf(await client.callTool({ name: 'read_graph', arguments: {} }))).entities).toMatchObject(
-    entities,
-  );
+  expect(
+    JSON.parse((await client.callTool({ name: 'read_graph', arguments: {} })).content[0].text).entities,
+  ).toMatchObject(entities);
   expect(client.faults).toEqual([]);
 });
 
