@@ -31,6 +31,7 @@ test.each([
   'launch.sh: 2: VAULT_SESSION: parameter not set',
   'invalid token: expired',
   'Unrecognized key: "lazzy"',
+  'Unrecognized keys: "lazzy", "denny"',
   'Authorization: Bearer ${TOKEN}',
   'TOKEN=${secret:GITHUB_TOKEN} KEY={env:KEY}',
   'max_tokens=4096 TOKEN_FILE=/run/token',

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -6,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { READS } from '../../dashboard/api/reads.ts';
 import { inventory } from '../../src/operations/inventory.ts';
 import { openDatabase } from '../../src/store/database.ts';
+import { endAfterTest } from '../copies/support.js';
 import { dashboardBox } from '../dashboard/support.js';
 import { peer, strict, textOf } from '../support/peer.js';
 import { root, sandbox } from '../support/sandbox.js';
@@ -14,6 +16,7 @@ import { BARE, keyMaker, leaks, TELLING } from './positions.js';
 import { storedFiles } from './support.js';
 
 const SEED = process.env.SECRETS_SEED ?? '20270101';
+const QUERIES = { server: '?name=local&client=cursor', config: '?name=local' };
 const LEAKY = join(root, 'tests/secrets/leaky-server.js');
 
 /** A remote server that refuses every request by repeating it. */
@@ -104,9 +107,12 @@ test(`random secrets in every position of an entry reach no output, tool result,
     expect(await tool('mcp_call', { name: 'local', tool: 'say' })).toContain(
       'Ordinary words from /srv/data on port 5432',
     );
-    for (const show of ['events', 'calls', 'stderr']) await tool('mcp_history', { name: 'local', show });
+    for (const show of ['events', 'calls', 'stderr']) {
+      expect(await tool('mcp_history', { name: 'local', show })).toContain('[redacted]');
+    }
     for (const read of Object.keys(READS)) {
-      said.add(`the page's ${read}`, await box.get(`${read}?name=local&client=cursor`));
+      const data = said.add(`the page's ${read}`, await box.get(read + (QUERIES[read] ?? '')));
+      expect(data.error).toBeUndefined();
     }
     said.add('the page', await (await fetch(box.url)).text());
   }
@@ -127,6 +133,7 @@ test(`random secrets in every position of an entry reach no output, tool result,
   await lookEverywhere();
   await command('export', '--format', 'codex');
   expect(await command('logs', 'local')).toContain('Ordinary words from /srv/data on port 5432');
+  expect(await command('logs', 'local', '--calls', '--json')).toContain('[redacted]');
   await command('uninstall', '--dry-run');
   await tool('mcp_apply', { action: 'undo' });
   await tool('mcp_remove_server', { name: 'broken' });
@@ -180,6 +187,25 @@ test('what the first release stored in clear is hidden when it is read', async (
   const { stdout, stderr: notes } = await box.cli(['export']);
   expect(stdout).toContain('example-db-mcp@2.1.0');
   expect(stdout + notes).not.toContain('MADEUP');
+});
+
+test("a leftover process's command line is shown without its secrets", async () => {
+  const box = sandbox();
+  const keys = keyMaker(SEED);
+  const secrets = [keys.password(), keys.forms.base62()];
+  const args = [
+    box.write('s.cjs', 'setTimeout(() => {}, 60_000); console.log(process.pid)'),
+    `-p${secrets[0]}`,
+    secrets[1],
+  ];
+  box.write('.claude.json', { mcpServers: { notes: { command: 'node', args } } });
+  const leaves = `require('child_process').spawn('node', ${JSON.stringify(args)}, { stdio: ['pipe', 'inherit', 'ignore'] }); process.exit()`;
+  const client = spawn(process.execPath, ['-e', leaves], { env: box.env });
+  const [[printed]] = await Promise.all([once(client.stdout, 'data'), once(client, 'exit')]);
+  endAfterTest(Number(printed));
+  const [checkup, status] = await Promise.all([box.json(['doctor', '--timeout', '1']), box.json(['status'])]);
+  expect(checkup.leftovers.find(({ pid }) => pid === Number(printed)).command).toMatch(/ -p\[redacted] \[redacted]$/);
+  for (const secret of secrets) expect(leaks(JSON.stringify([checkup, status]), secret)).toBe(false);
 });
 
 test('a running relay masks a secret that was stored after it started', async () => {

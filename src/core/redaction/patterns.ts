@@ -51,7 +51,7 @@ function maskLabelled(text: string, marks: Marks, found: Found): string {
     const name = label[1] ?? label[3] ?? '';
     if (label.index < done || !(isSecretName(name) || marks.isSecretName(name))) continue;
     // Parsers say `unknown key: "name"`.
-    if (name === 'key' && label[2]?.startsWith(':')) continue;
+    if (/^keys?$/.test(name) && label[2]?.startsWith(':')) continue;
     VALUE.lastIndex = label.index + label[0].length;
     const [, opening = '', value = ''] = VALUE.exec(text) ?? [];
     const end = VALUE.lastIndex;
