@@ -1,9 +1,11 @@
 import { visit } from 'jsonc-parser';
+import { tryParseJson } from '../../src/core/json.ts';
 import { withoutBom } from './document.ts';
 
 /** The line of the first comment and of the first trailing comma in a JSON text that is valid but for those. */
 export function firstExtras(text: string): { comments?: number; 'trailing-commas'?: number } {
   const found: ReturnType<typeof firstExtras> = {};
+  if (tryParseJson(withoutBom(text)) !== undefined) return found;
   let commaLine: number | undefined;
   const close = (): void => {
     found['trailing-commas'] ??= commaLine;
