@@ -90,6 +90,21 @@ test("of three windows, calls and restarts reach the caller's own copy", async (
   expect(await changed(then)).toEqual([true, true, true]);
 });
 
+test('of two copies under one client process, the one that came with the manager is its own', async () => {
+  const box = sandbox();
+  const [server, pids] = [strict(box), []];
+  const connect = async () => {
+    const client = server.relay();
+    await client.greet();
+    pids.push((await client.state()).pid);
+  };
+  await connect();
+  const manager = peer(box, ['serve']);
+  await Promise.all([manager.greet(), connect()]);
+  const { result } = await manager.call('mcp_restart', { name: 'strict', force: true });
+  expect(result.structuredContent.servers).toMatchObject([{ previousPid: pids[1] }]);
+});
+
 test('a cancelled mcp_call is cancelled in the server', async () => {
   const box = sandbox();
   const server = strict(box);

@@ -11,7 +11,7 @@ import { databaseFile } from '../../store/database.ts';
 import { type EventLog, readEventLog } from '../../store/reader.ts';
 import type { Context } from '../context.ts';
 import { type KnownServer, rankOf, type Survey } from '../survey.ts';
-import type { Copy } from './copy.ts';
+import { type Copy, isCallers } from './copy.ts';
 import { failedLastRun, relayedCopy } from './supervised.ts';
 import { type Surroundings, unsupervisedCopies } from './unsupervised.ts';
 
@@ -77,6 +77,20 @@ function windowOfRelay(
   );
 }
 
+/**
+ * Codex's daemon starts the servers of all its windows. Of several copies under the caller's process, its own is the one
+ * in its project that was started together with this manager.
+ */
+function withOneCallers(copies: Copy[], processes: ProcessList, { caller }: Context): Copy[] {
+  const startOf = (pid: number | undefined): number => processes.get(pid ?? 0)?.startedAt ?? 0;
+  const isElsewhere = ({ relay }: Copy): number => Number(relay?.project !== caller.project);
+  const distance = ({ relay }: Copy): number => Math.abs(startOf(relay?.relayPid) - startOf(process.pid));
+  const [own] = copies.filter(isCallers).sort((a, b) => isElsewhere(a) - isElsewhere(b) || distance(a) - distance(b));
+  return copies.map((copy) =>
+    copy === own || !copy.window ? copy : { ...copy, window: { ...copy.window, isCallers: false } },
+  );
+}
+
 async function copiesOfServer(
   server: KnownServer,
   { servers }: Survey,
@@ -108,7 +122,7 @@ async function copiesOfServer(
       );
     return own ? [{ window, process: own.root, isRunning: true, calls: { kind: 'unseen' } }] : [];
   });
-  const live = [...relayed, ...direct];
+  const live = [...withOneCallers(relayed, processes, around.context), ...direct];
   const lastRun = live.length === 0 && log ? failedLastRun(server, log, now) : undefined;
   return lastRun ? [lastRun] : live;
 }
