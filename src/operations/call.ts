@@ -1,7 +1,7 @@
 import { askRelay } from '../control/client.ts';
 import { matchesCommand } from '../copies/command-match.ts';
 import { UserError } from '../core/errors.ts';
-import { isObject, type JsonObject, stringAt } from '../core/json.ts';
+import { isObject, type JsonObject, mapStrings, stringAt } from '../core/json.ts';
 import { isToolShown } from '../core/tool-lists.ts';
 import type { Context } from './context.ts';
 import { type Copy, isCallers } from './copies/copy.ts';
@@ -53,7 +53,7 @@ async function callOn(
   };
   const result = await copy.call({ name: tool, arguments: request.arguments ?? {} }, asker);
   // Patterns would alter look-alikes, such as the text of a file that is to be written back.
-  return toResult(JSON.parse(redactor.maskKnown(JSON.stringify(result))));
+  return toResult(mapStrings(result, (text) => redactor.maskKnown(text)));
 }
 
 /** The caller's own copy, and a mark that changes whenever its client tries to connect the server. */

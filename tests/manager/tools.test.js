@@ -44,8 +44,9 @@ test("a second process sees the restart and the stderr, and replaces the client'
 
   const status = await assistant.call('mcp_status');
   expect(dataOf(status).servers).toMatchObject([{ name: 'strict', state: 'connected', pid, restarts: 1, calls: 2 }]);
-  expect(dataOf(status).servers[0]).toMatchObject({ latencyMs: expect.any(Number), lastSeen: expect.any(String) });
-  expect(textOf(status)).toMatch(/^1 server: 1 connected\..*last dropped/s);
+  const detail = await assistant.call('mcp_status', { name: 'strict' });
+  expect(dataOf(detail).servers[0]).toMatchObject({ latencyMs: expect.any(Number), lastSeen: expect.any(String) });
+  expect(textOf(status)).toMatch(/^Your window, 1 server: 1 connected\..*last dropped/s);
   const history = await assistant.call('mcp_history', { name: 'strict' });
   expect(dataOf(history).events.map(({ type }) => type)).toEqual([
     'start',
@@ -132,7 +133,7 @@ test("Claude Code's three scopes are read, the winner is named, and nothing clai
   );
   const restart = await assistant.call('mcp_restart', { name: 'files', force: true });
   expect(restart.result.isError).toBe(true);
-  expect(textOf(restart)).toMatch(/^files [^\n]*Not restarted.*\/mcp.*adopt files --write$/);
+  expect(textOf(restart)).toMatch(/^files [^\n]*Not restarted.*\/mcp reconnect files\n.*mcp_apply.*"adopt"/);
 });
 
 test('a manual restart re-reads the entry', async () => {
