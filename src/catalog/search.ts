@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { isObject, stringAt, valueAt } from '../core/json.ts';
 import type { ToolDefinition } from '../core/servers.ts';
-import { loadSqlite } from '../store/addon.ts';
+import { requireSqlite } from '../store/addon.ts';
 
 export interface Searchable {
   server: string;
@@ -76,7 +76,7 @@ export async function rankTools<T extends Searchable>(candidates: readonly T[], 
   const telling = words.filter((word) => !FILLER.test(word));
   if (words.length === 0) return [];
 
-  const Sqlite = await loadSqlite();
+  const Sqlite = requireSqlite();
   const index = new Sqlite(':memory:');
   try {
     index.exec(

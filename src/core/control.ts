@@ -1,7 +1,6 @@
 import type { Diagnosis } from './diagnosis.ts';
 import type { JsonObject } from './json.ts';
 import type { ServerIdentity, SupervisedState, Transport } from './servers.ts';
-import type { ServerDefinition } from './settings.ts';
 
 // Relays outlive upgrades, so a field here may be added but never changed.
 
@@ -33,9 +32,6 @@ export interface RelayStatus extends ServerIdentity {
   /** Absent in a relay of version 0.1, which keeps no call log and takes no `call`. */
   logsCalls?: true;
 }
-
-/** A definition as its file has it now. In `env`, null removes a variable; what is absent stays as it is. */
-export type DefinitionUpdate = Omit<ServerDefinition, 'env'> & { env?: Record<string, string | null> };
 
 export interface ControlOperations {
   /** Also writes the relay's pending events to the log. */

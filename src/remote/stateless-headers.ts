@@ -2,12 +2,12 @@ import { isRounded, stringAt, valueAt } from '../core/json.ts';
 import { memberSpans, sourceAt } from '../core/json-spans.ts';
 import { type Message, request, withSource } from '../core/message.ts';
 import { META, statelessMeta, toolNameOf } from '../core/methods.ts';
+import { Pager } from '../core/paging.ts';
 import { type HeaderParameter, headerParametersOf } from './header-parameters.ts';
 import type { HeaderMap } from './http.ts';
 import { Parcel } from './parcel.ts';
 import { encodeHeader, subjectOf } from './stateless-http.ts';
 
-const MOST_PAGES = 100;
 const TOOLS = ['result', 'tools'];
 
 function argumentText(call: Message, { path }: HeaderParameter): string | undefined {
@@ -64,11 +64,12 @@ export class StatelessHeaders {
   async relist(call: Message, ask: (list: Parcel) => Promise<Message | undefined>): Promise<void> {
     const _meta = statelessMeta(call);
     if (!_meta || call.method !== 'tools/call') return;
-    let cursor: string | undefined;
-    for (let page = 0; page < MOST_PAGES && (page === 0 || cursor !== undefined); page++) {
-      const answer = await ask(new Parcel(request('"mcp-manager-headers"', 'tools/list', { _meta, cursor })));
+    for (const pager = new Pager(); pager.wantsMore; ) {
+      const list = request('"mcp-manager-headers"', 'tools/list', { _meta, ...pager.params });
+      const answer = await ask(new Parcel(list));
+      const items = answer && sourceAt(answer.bytes.toString(), TOOLS);
       if (answer) this.learn(answer, () => {});
-      cursor = stringAt(answer?.body, 'result', 'nextCursor');
+      pager.add(items === undefined ? undefined : { result: answer?.body.result, items });
     }
   }
 }

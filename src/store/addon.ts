@@ -31,5 +31,3 @@ export function requireSqlite(): typeof Sqlite {
     );
   }
 }
-
-export const loadSqlite = async (): Promise<typeof Sqlite> => requireSqlite();

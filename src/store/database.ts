@@ -2,7 +2,7 @@ import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { codeOf, UserError } from '../core/errors.ts';
-import { loadSqlite } from './addon.ts';
+import { requireSqlite } from './addon.ts';
 
 /** Each entry brings the schema from the version of its index to the next. Released entries never change. */
 const MIGRATIONS = [
@@ -56,7 +56,7 @@ function migrate(database: Database): void {
 
 /** Opens the event log, making or upgrading it as needed. `waitMs` is how long a statement may wait for a lock. */
 export async function openDatabase(home: string, waitMs: number): Promise<Database> {
-  const Sqlite = await loadSqlite();
+  const Sqlite = requireSqlite();
   mkdirSync(home, { recursive: true, mode: 0o700 });
   // SQLite would make it readable by all, and gives its side files the same mode.
   if (!existsSync(databaseFile(home))) closeSync(openSync(databaseFile(home), 'a', 0o600));

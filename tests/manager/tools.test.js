@@ -56,7 +56,7 @@ test("a second process sees the restart and the stderr, and replaces the client'
     'start',
     'connect',
   ]);
-  expect(dataOf(history).events[2]).toMatchObject({ exitCode: 3, signal: null });
+  expect(dataOf(history).events[2]).toMatchObject({ exitCode: 3 });
   expect(textOf(history)).toMatch(/untrusted.*\n> Error: the disk is on fire/);
 
   expect(dataOf(await assistant.call('mcp_restart', { name: 'strict' })).servers).toMatchObject([

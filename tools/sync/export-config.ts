@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ownCommand } from '../../src/config/own-command.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { exportConfig } from '../../src/operations/export.ts';
 import { noticeLines } from '../../src/operations/sync-text.ts';
@@ -17,7 +18,9 @@ export const exportConfigTool = defineTool({
     const exported = exportConfig(context, { format, names });
     const text = [exported.text.trimEnd(), noticeLines(exported.notices).join('\n')].filter(Boolean).join('\n\n');
     if (text.length > MOST_CHARACTERS) {
-      throw new UserError('The export is too long for one answer. Give `names`, or run: mcp-manager export > FILE');
+      throw new UserError(
+        `The export is too long for one answer. Give \`names\`, or run: ${ownCommand('export')} > FILE`,
+      );
     }
     return { text, data: exported, isError: !exported.ok && exported.servers.length === 0 };
   },
