@@ -52,10 +52,8 @@ function totals({ servers, own }: Inventory): string {
 
 export function inventoryText(result: Inventory, tabulate: Tabulate, mostRows = Number.POSITIVE_INFINITY): string {
   const { servers, own, shared, drift, problems, omitted } = result;
-  const leftOut = [servers, own, shared, drift, problems].reduce(
-    (sum, { length }) => sum + Math.max(length - mostRows, 0),
-    0,
-  );
+  // Whoever cuts the rows of servers names the rest.
+  const leftOut = [shared, drift, problems].reduce((sum, { length }) => sum + Math.max(length - mostRows, 0), 0);
   const serverRows = servers
     .slice(0, mostRows)
     .map((row) =>

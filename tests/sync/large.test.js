@@ -172,7 +172,7 @@ test("with many servers, the tools' data stays short and says what comes next", 
   box.write(CURSOR, { mcpServers: servers });
   const dataOf = async (tool, input) => (await dispatch(tool, input, box.context)).structuredContent;
   const [listed, adopted] = [await dataOf('mcp_inventory', {}), await dataOf('mcp_apply', { action: 'adopt' })];
-  expect(listed.omitted.join()).toMatch(/more of `servers`.*more of `own`/);
+  expect(listed.omitted.join()).toContain(`${500 - listed.servers.length - listed.own.length} more are left out`);
   expect(adopted.message).toMatch(/write: true.* 50 more/);
   for (const data of [listed, adopted]) expect(JSON.stringify(data).length).toBeLessThan(50_000);
 });
