@@ -31,6 +31,10 @@ export class Checks {
     return [...this.open.keys()];
   }
 
+  get openMethods(): string[] {
+    return [...this.open.values()].map(({ method }) => method);
+  }
+
   get openCount(): number {
     return this.open.size;
   }
@@ -50,7 +54,7 @@ export class Checks {
 
   /** Whether a log message is about an open check, as a complaint of an unknown method is. */
   isSubjectOf(log: Message): boolean {
-    return [...this.open.values()].some(({ method }) => new RegExp(`\\b${method}\\b`).test(log.bytes.toString()));
+    return this.openMethods.some((method) => new RegExp(`\\b${method}\\b`).test(log.bytes.toString()));
   }
 
   /** The kind of check that the server has just died of, if it has. */
@@ -95,7 +99,7 @@ export class Checks {
       this.forget(id);
       this.proven.add(method);
       if (method === usual) this.ignoresUsual = false;
-      else if ([...this.open.values()].some((other) => other.method === usual)) this.ignoresUsual = true;
+      else if (this.openMethods.includes(usual)) this.ignoresUsual = true;
       measured(clock.now() - sentAt);
     });
     this.open.set(id, { method, sentAt });

@@ -45,7 +45,9 @@ export class Lifecycle {
   /** Clients open, ping and list by themselves. Each try at a refused login may lock an account or open a prompt. */
   isWorthStartingFor({ method }: Message): boolean {
     if (this.relay.status.state !== 'failed') return true;
-    return this.lastLoss && outlookOf(this.lastLoss) === 'needs-user' ? isRealRequest(method) : method !== 'ping' && !isOpening(method);
+    return this.lastLoss && outlookOf(this.lastLoss) === 'needs-user'
+      ? isRealRequest(method)
+      : method !== 'ping' && !isOpening(method);
   }
 
   /** A server that is down is tried again as soon as its definition changes. */
@@ -298,8 +300,9 @@ export class Lifecycle {
 
   private hung(link: Link): void {
     const { traffic, session, status } = this.relay;
-    const ours = isUp(status) || !session.handshake ? session.healthCheck().method : 'initialize';
-    const unanswered = [...new Set([...traffic.inPlace('sent').map(({ message }) => message.method), ours])];
+    const opening = session.handshake ? 'initialize' : 'server/discover';
+    const ours = isUp(status) || link.asking === 0 ? link.checks.openMethods : [opening];
+    const unanswered = [...new Set([...traffic.inPlace('sent').map(({ message }) => message.method), ...ours])];
     this.lose({ hang: true, unanswered, ...link.upstream.output() }, []);
   }
 }

@@ -40,8 +40,8 @@ export function inOurWords({ happened, diagnosis, stderr = '' }: Loss): Loss {
 
 /** Goes with the first result after a loss that no failed call has told of. */
 export function stateLostNotice(name: string, { happened }: Loss, isProcess: boolean): string {
-  const what = isProcess ? 'It' : 'The session with it';
-  return `[mcp-manager] The server "${name}" ${happened}. ${what} was restarted before this call, so its in-memory state is gone.`;
+  const when = isProcess ? 'after a restart' : 'in a new session';
+  return `[mcp-manager] The server "${name}" ${happened}. This call ran ${when}, so its in-memory state is gone.`;
 }
 
 /** The protocol has no way to replace the instructions that a client was greeted with. */
