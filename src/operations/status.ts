@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { measureTrees, type Usage } from '../../supervisor/process/usage.ts';
 import { readRecords, type StoredRecord } from '../catalog/records.ts';
 import type { RelayStatus } from '../core/control.ts';
+import { messageOf } from '../core/errors.ts';
 import type { FileProblem, Scope } from '../core/inventory.ts';
 import { MIB } from '../core/limits.ts';
 import {
@@ -14,6 +15,7 @@ import {
 import { estimateTokens } from '../core/tokens.ts';
 import { isToolShown, toolListsFor } from '../core/tool-lists.ts';
 import { loadClients } from '../inventory/clients.ts';
+import { databaseFile } from '../store/database.ts';
 import { EventLog, readEventLog, type ServerUsage } from '../store/reader.ts';
 import { dashboardAddress, fixWithoutRelay, reconnectStep } from './advice.ts';
 import { filterServers, matchServers } from './choose.ts';
@@ -203,8 +205,10 @@ export async function status(context: Context, selector: Partial<ServerSelector>
   const pids = chosen.flatMap(copiesOf).flatMap((copy) => pidOf(copy) ?? []);
   const [usage, logged] = await Promise.all([
     measureTrees(pids, context.platform, running.processes.all),
-    // Why it cannot be read is among the problems already.
-    readEventLog(context.home, (log) => callCounts(log, chosen)).catch(() => callCounts(EventLog.EMPTY, [])),
+    readEventLog(context.home, (log) => callCounts(log, chosen)).catch((error) => {
+      problems.push({ file: databaseFile(context.home), message: messageOf(error) });
+      return callCounts(EventLog.EMPTY, []);
+    }),
   ]);
   const evidence = { ...known, ...logged, context, usage, records: byName(records, ({ record }) => record.name) };
   const servers = chosen.flatMap((server) => {

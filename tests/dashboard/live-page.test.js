@@ -10,7 +10,7 @@ browserTest('a crash appears live with its stderr, and the server page follows a
   const box = await served();
   const client = await connected(strict(box));
   const page = await openPage(box.link);
-  await shows(page.locator('h1'), 'healthy');
+  await shows(page.locator('h1'), 'No supervised server shows a fault');
   expect(page.url()).not.toContain(box.token());
 
   await client.call('crash', { stderr: 'Error: the disk caught fire' });
@@ -41,7 +41,7 @@ browserTest('a failed server shows its cause and fix, and Restart repairs it; a 
 
   server.unset('broken');
   await click(page, 'Restart strict');
-  await shows(page.locator('h1'), 'healthy');
+  await shows(page.locator('h1'), 'No supervised server shows a fault');
   const { pid } = await client.state();
   await click(page, 'Restart strict');
   await click(topDialog(page), 'Cancel');

@@ -122,7 +122,7 @@ function runCodex(world, habits, settings) {
     writeFileSync(join(world.folder, '.codex/config.toml'), stringify(config));
     const options = { cwd: world.folder, env: world.env, extendEnv: false, stdin: 'ignore' };
     if (world.isRelayed) await execa(process.execPath, [bin, 'adopt', '--write'], options);
-    const { exitCode, stderr } = await execa(program('codex'), ['exec', '--skip-git-repo-check', 'Count.'], {
+    const { exitCode } = await execa(program('codex'), ['exec', '--skip-git-repo-check', 'Count.'], {
       ...options,
       reject: false,
     });

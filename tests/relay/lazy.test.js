@@ -141,7 +141,10 @@ test('server-everything is lazy for a client that opens with server/discover', a
   };
   async function visit() {
     const client = peer(box, ['run', 'everything', '--', process.execPath, script]);
-    const seen = [(await client.request('server/discover', { _meta }, 'probe')).error, await client.greet({ capabilities: {} })];
+    const seen = [
+      (await client.request('server/discover', { _meta }, 'probe')).error,
+      await client.greet({ capabilities: {} }),
+    ];
     for (const list of ['tools', 'prompts', 'resources/templates']) seen.push(await client.request(`${list}/list`));
     const [{ state }] = (await box.json(['status'])).servers;
     await client.close();
