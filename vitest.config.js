@@ -1,14 +1,20 @@
 import { defineConfig } from 'vitest/config';
 
+export const shared = {
+  // Most tests start real processes, which a busy machine slows a great deal.
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+  maxWorkers: 3,
+  slowTestThreshold: 20_000,
+  expect: { poll: { timeout: 20_000, interval: 50 } },
+};
+
+const project = (name, files) => ({ test: { ...shared, name, include: [files] } });
+
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.{js,ts}'],
+    ...shared,
     globalSetup: 'tests/support/build.js',
-    // Most tests start real processes, which a busy machine slows a great deal.
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    maxWorkers: 3,
-    slowTestThreshold: 20_000,
-    expect: { poll: { timeout: 20_000, interval: 50 } },
+    projects: [project('quick', 'tests/**/*.test.js'), project('slow', 'tests/**/*.slow.js')],
   },
 });

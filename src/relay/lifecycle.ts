@@ -192,7 +192,8 @@ export class Lifecycle {
     if (isUp(status) && link.checkFailed(id)) return;
     if (!isUp(status)) this.lose(symptom, unprocessed ? [id] : []);
     else if (entry) this.retryOrRefuse(entry, symptom, unprocessed);
-    else this.relay.fromServer([errorResponse(id, SERVER_UNAVAILABLE, 'The request failed.')]);
+    // Settled here, as an answer of our own making is no sign of life.
+    else link.take(errorResponse(id, SERVER_UNAVAILABLE, 'The request failed.'));
   }
 
   private retryOrRefuse(entry: Entry, symptom: Symptom, unprocessed: boolean): void {

@@ -270,7 +270,7 @@ test('of several servers with one name, the broken one is told', async () => {
   box.write('.cursor/mcp.json', { mcpServers: { notes: { command: 'notes-server' } } });
   const report = await diagnose(box);
   expect(report).toMatchObject({ client: 'cursor', cause: 'command-not-found' });
-  expect(report.notes).toContainEqual(expect.stringMatching(/claude-code.*healthy/));
+  expect(report.notes).toContainEqual(expect.stringMatching(/claude-code.*its entry is sound/));
 });
 
 test('an adopted entry is tried with the PATH that its relay would fall back on', async () => {

@@ -137,18 +137,23 @@ function runCodex(world, habits, settings) {
 
 test.concurrent.for([
   [12_000, {}],
-  [35_000, { startup_timeout_sec: 60 }],
+  [12_000, { required: true }],
+  [35_000, { required: true, startup_timeout_sec: 60 }],
 ])(
-  'Codex: a strict server that starts in %i ms is greeted, and its tool is called',
+  'Codex: a strict server that starts in %i ms is greeted, and its tool is called (%j)',
   ([startMs, settings], { expect }) =>
     expectSame(expect, {
-      scenario: (world) => runCodex(world, { startMs }, { required: true, ...settings }),
+      scenario: (world) => runCodex(world, { startMs }, settings),
       expected: { exitCode: 0, starts: 1, greetings: 1, result: expect.stringContaining('1') },
     }),
 );
 
 test.concurrent('Codex: a required server that is broken fails the run', ({ expect }) =>
   expectSame(expect, {
-    scenario: (world) => runCodex(world, { refusal: "Error: Cannot find module 'gone'" }, { required: true }),
+    async scenario(world) {
+      const refusal = "Error: Cannot find module 'gone'";
+      const { exitCode, wasAsked } = await runCodex(world, { refusal }, { required: true });
+      return { exitCode, wasAsked };
+    },
     expected: { exitCode: 1, wasAsked: false },
   }));

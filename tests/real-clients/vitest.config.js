@@ -1,9 +1,10 @@
 import { defineConfig } from 'vitest/config';
-import quick from '../../vitest.config.js';
+import { shared } from '../../vitest.config.js';
 
 export default defineConfig({
   test: {
-    ...quick.test,
+    ...shared,
+    globalSetup: 'tests/support/build.js',
     include: ['tests/real-clients/*.real.js'],
     testTimeout: 240_000,
     hookTimeout: 240_000,

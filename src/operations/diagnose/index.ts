@@ -23,7 +23,7 @@ import { candidatesFor, type ProbeLimits } from '../probe.ts';
 import { describeService, listServices, type ServiceReport } from '../services.ts';
 import { type KnownServer, type Survey, survey } from '../survey.ts';
 import { type Condition, judge } from './judge.ts';
-import { type ServerDiagnosis, toReport } from './report.ts';
+import { type ServerDiagnosis, toReport, verdictOf } from './report.ts';
 import { describePinChange } from './text.ts';
 import { hearWitnesses, type Witnesses } from './witnesses.ts';
 
@@ -43,9 +43,6 @@ const WORST_FIRST: readonly Condition[] = ['broken', 'recovered', 'unproven', 'w
 
 const worstFirst = (reports: ServerDiagnosis[]): ServerDiagnosis[] =>
   reports.sort((a, b) => WORST_FIRST.indexOf(a.condition) - WORST_FIRST.indexOf(b.condition));
-
-const causeOf = ({ condition, cause }: ServerDiagnosis): string =>
-  condition === 'unchecked' ? 'not checked' : condition === 'unproven' ? 'running' : cause;
 
 /** So that the status stops showing a failed start that no longer happens. */
 async function clearFailedStart(
@@ -71,7 +68,7 @@ function examineAll(
     const report = toReport(witnesses, judge(witnesses, context, now), context, now);
     await clearFailedStart(context, witnesses, report);
     if (servers.length > 1)
-      context.progress(`[${++done}/${servers.length}] ${describeServer(server)}: ${causeOf(report)}`);
+      context.progress(`[${++done}/${servers.length}] ${describeServer(server)}: ${verdictOf(report)}`);
     return known.redactor.data(report);
   };
   // Two copies of one server would fight over its port or its lock.
@@ -118,7 +115,7 @@ export async function diagnoseServer(
     ...services
       .filter(({ neededBy }) => neededBy.includes(worst.name))
       .map((it) => `It needs the service ${describeService(it)}.`),
-    ...others.map((other) => `${describeServer(other)} is another server of this name: ${causeOf(other)}.`),
+    ...others.map((other) => `${describeServer(other)} is another server of this name: ${verdictOf(other)}.`),
   ];
   return { ...worst, notes };
 }

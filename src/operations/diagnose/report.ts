@@ -184,3 +184,23 @@ export function toReport(witnesses: Witnesses, ruling: Ruling, context: Context,
     next: [...stepsOf(witnesses, ruling, context)],
   };
 }
+
+export function outlook({ cause, permanent }: Diagnosis): string {
+  return permanent && cause !== 'unknown' ? `${cause} (a restart alone will not help)` : cause;
+}
+
+/** "Healthy" is said only of a client's own copy. */
+export function verdictOf(report: ServerDiagnosis): string {
+  const { condition, cause, sources } = report;
+  const isOfClient = sources.some(
+    ({ source, decisive }) => source === 'relay' || (source === 'client log' && decisive),
+  );
+  const verdicts = {
+    working: isOfClient ? 'healthy' : 'its entry is sound',
+    recovered: `works now; it last dropped for ${cause}`,
+    unproven: cause === 'unknown' ? 'not seen to work or to fail' : `perhaps ${cause}`,
+    broken: outlook(report),
+    unchecked: sources.some(({ source, decisive }) => source === 'process' && decisive) ? 'not running' : 'not checked',
+  };
+  return verdicts[condition];
+}

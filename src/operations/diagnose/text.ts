@@ -9,27 +9,7 @@ import type { PinChange } from '../pins.ts';
 import { indented, type Quote, section, showMemory } from '../probe-text.ts';
 import { describeService } from '../services.ts';
 import type { Checkup } from './index.ts';
-import type { ServerDiagnosis } from './report.ts';
-
-function outlook({ cause, permanent }: Diagnosis): string {
-  return permanent && cause !== 'unknown' ? `${cause} (a restart alone will not help)` : cause;
-}
-
-/** "Healthy" is said only of a client's own copy. */
-function verdictOf(report: ServerDiagnosis): string {
-  const { condition, cause, sources } = report;
-  const isOfClient = sources.some(
-    ({ source, decisive }) => source === 'relay' || (source === 'client log' && decisive),
-  );
-  const verdicts = {
-    working: isOfClient ? 'healthy' : 'its entry is sound',
-    recovered: `works now; it last dropped for ${cause}`,
-    unproven: cause === 'unknown' ? 'not seen to work or to fail' : `perhaps ${cause}`,
-    broken: outlook(report),
-    unchecked: sources.some(({ source, decisive }) => source === 'process' && decisive) ? 'not running' : 'not checked',
-  };
-  return verdicts[condition];
-}
+import { outlook, type ServerDiagnosis, verdictOf } from './report.ts';
 
 const headline = (report: ServerDiagnosis): string => `${describeServer(report)}: ${verdictOf(report)}`;
 
