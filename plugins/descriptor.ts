@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { VARIABLE_FIELDS, VARIABLE_FORMS } from '../src/core/inventory.ts';
+import { VARIABLE_FIELDS, VARIABLE_FORMS } from '../src/core/client-entries.ts';
 
 // docs/descriptors.md explains each field.
 

@@ -1,4 +1,4 @@
-import type { VariableField, VariableForm, VariableSyntax } from '../src/core/inventory.ts';
+import type { VariableField, VariableForm, VariableSyntax } from '../src/core/client-entries.ts';
 
 type Builtin = 'workspaceFolder' | 'workspaceFolderBasename' | 'userHome' | 'pathSeparator';
 

@@ -2,10 +2,10 @@ import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { type BuildOptions, build, type OutputFile, type Plugin } from 'esbuild';
 import { builtinClients } from '../plugins/builtin.ts';
-import { asBundle } from '../src/config/bundles.ts';
+import { summariesFile, summarise } from '../src/clients/origin/clients.ts';
 import { installRoot } from '../src/config/paths.ts';
-import { replaceFile } from '../src/files/replace.ts';
-import { summariesFile, summarise } from '../src/origin/clients.ts';
+import { asBundle } from '../src/system/bundles.ts';
+import { replaceFile } from '../src/system/replace.ts';
 import { precompile, rehearseLazyStart } from './code-cache.ts';
 
 const root = installRoot();
@@ -15,11 +15,11 @@ const dist = join(root, 'dist');
 const BUNDLES = {
   'mcp-manager': 'src/main.ts',
   relay: 'src/cli/relay.ts',
-  workload: 'src/relay/workload.ts',
-  remote: 'src/remote/connect.ts',
-  'entry-lookup': 'src/origin/worker.ts',
+  workload: 'src/relay/host/workload.ts',
+  remote: 'src/transports/remote.ts',
+  'entry-lookup': 'src/clients/origin/worker.ts',
   cli: 'src/cli/program.ts',
-  'service-keeper': 'supervisor/services/keeper/main.ts',
+  'service-keeper': 'src/services/keeper/main.ts',
   reaper: 'supervisor/process/reaper.ts',
 };
 
@@ -29,7 +29,7 @@ const PRECOMPILED = new Set(['relay.cjs', 'workload.cjs', 'cli.cjs']);
 const keepRemoteApart: Plugin = {
   name: 'keep-remote-apart',
   setup(bundler) {
-    bundler.onResolve({ filter: /\/connect\.ts$/ }, ({ kind, path, resolveDir }) => {
+    bundler.onResolve({ filter: /\/remote\.ts$/ }, ({ kind, path, resolveDir }) => {
       const isRemote = kind === 'dynamic-import' && resolve(resolveDir, path) === resolve(root, BUNDLES.remote);
       return isRemote ? { path: './remote.cjs', external: true } : undefined;
     });

@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
-import { codeCacheOf } from '../src/config/bundles.ts';
 import { bundleFile, installRoot, mainScript } from '../src/config/paths.ts';
-import { replaceFile } from '../src/files/replace.ts';
+import { codeCacheOf } from '../src/system/bundles.ts';
+import { replaceFile } from '../src/system/replace.ts';
 
 const REHEARSAL_MS = 20_000;
 

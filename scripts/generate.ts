@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installRoot } from '../src/config/paths.ts';
 import { configJsonSchema } from '../src/config/schema.ts';
-import { readConfigText } from '../src/config/text-file.ts';
+import { readConfigText } from '../src/system/text-file.ts';
 import { renderClientsPage } from './docs/clients.ts';
 import { renderCommandsPage } from './docs/commands.ts';
 import { renderConfigurationPage } from './docs/configuration.ts';

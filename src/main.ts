@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { openBundle } from './config/bundles.ts';
 import { bundleFile } from './config/paths.ts';
-import { wordsAfterRun } from './relay/command-line.ts';
+import { wordsAfterRun } from './core/command-index.ts';
+import { openBundle } from './system/bundles.ts';
 
 // A relay runs for each connection, so it starts without loading the rest of the command line.
 const args = process.argv.slice(2);

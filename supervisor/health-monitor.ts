@@ -1,6 +1,6 @@
 import type { CancelTimer, Clock } from '../src/core/clock.ts';
 import type { HealthPolicy } from '../src/core/settings.ts';
-import type { ProcessSample } from '../src/core/upstream.ts';
+import type { ProcessSample } from '../src/protocol/upstream.ts';
 import { type HealthSample, type InHand, isHung, isLastChance } from './health.ts';
 
 const TICK_MS = { shortest: 10, longest: 500 };

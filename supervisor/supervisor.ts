@@ -2,7 +2,7 @@ import type { CancelTimer, Clock } from '../src/core/clock.ts';
 import type { Symptom } from '../src/core/diagnosis.ts';
 import { messageOf } from '../src/core/errors.ts';
 import type { RestartPolicy } from '../src/core/settings.ts';
-import type { Connect, Upstream, UpstreamListener } from '../src/core/upstream.ts';
+import type { Connect, Upstream, UpstreamListener } from '../src/protocol/upstream.ts';
 import { INITIAL_STATUS, type Input, type Status, transition } from './transition.ts';
 
 export interface SupervisorOptions {

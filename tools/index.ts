@@ -3,9 +3,9 @@ import { clientsTools } from './clients/index.ts';
 import { diagnosisTools } from './diagnosis/index.ts';
 import { inventoryTools } from './inventory/index.ts';
 import { probeTools } from './probe/index.ts';
+import type { Tool } from './shared/tool.ts';
 import { supervisionTools } from './supervision/index.ts';
 import { syncTools } from './sync/index.ts';
-import type { Tool } from './tool.ts';
 
 export const tools: readonly Tool[] = [
   ...supervisionTools,

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Status } from '../../src/operations/status.ts';
+import type { Status } from '../../src/operations/supervision/status.ts';
 import { ClientsPage } from './clients.tsx';
 import { isOnline, isRefused } from './data/requests.ts';
 import { type Route, route } from './data/route.ts';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { ClientRow } from '../../src/operations/clients.ts';
-import type { Instructions } from '../../src/operations/instructions.ts';
+import type { ClientRow } from '../../src/operations/inventory/clients.ts';
+import type { Instructions } from '../../src/operations/sync/instructions.ts';
 import { useRead } from './data/use-read.ts';
 import { counted } from './format.ts';
 import { review } from './review.tsx';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Review } from '../../src/operations/review.ts';
-import { type Notice, type NoticeKind, type PlannedFile, unreadPoliciesText } from '../../src/sync/plan.ts';
+import type { Review } from '../../src/operations/sync/review.ts';
+import { type Notice, type NoticeKind, type PlannedFile, unreadPoliciesText } from '../../src/sync/engine/plan.ts';
 import { type Actions, act, type InputOf } from './data/requests.ts';
 import { counted, moment } from './format.ts';
 import { BAD, GOOD, INFO, type Look, WARN } from './ui/badge.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { ServiceReport } from '../../src/operations/services.ts';
-import type { Status } from '../../src/operations/status.ts';
+import type { ServiceReport } from '../../src/operations/supervision/services.ts';
+import type { Status } from '../../src/operations/supervision/status.ts';
 import { act, insist } from './data/requests.ts';
 import { moment } from './format.ts';
 import { BAD, Badge, GOOD, STATE_LOOKS } from './ui/badge.tsx';

@@ -1,5 +1,5 @@
 import { REFERENCE } from '../../src/config/resolve.ts';
-import type { ClientEntry, VariableField } from '../../src/core/inventory.ts';
+import type { ClientEntry, VariableField } from '../../src/core/client-entries.ts';
 import type { ServerDefinition } from '../../src/core/settings.ts';
 import { pathsOf } from '../places.ts';
 import { type Part, splitVariables } from '../variables.ts';

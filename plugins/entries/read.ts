@@ -1,5 +1,5 @@
+import type { ClientEntry, Scope } from '../../src/core/client-entries.ts';
 import { UserError } from '../../src/core/errors.ts';
-import type { ClientEntry, Scope } from '../../src/core/inventory.ts';
 import { isObject, type JsonPath, stringAt, valueAt } from '../../src/core/json.ts';
 import type { RemoteTransport, Transport } from '../../src/core/servers.ts';
 import type { ToolLists } from '../../src/core/settings.ts';

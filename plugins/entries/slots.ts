@@ -1,4 +1,4 @@
-import type { Scope } from '../../src/core/inventory.ts';
+import type { Scope } from '../../src/core/client-entries.ts';
 import { isObject, type JsonPath, stringAt, valueAt } from '../../src/core/json.ts';
 import type { Dialect, Section } from '../descriptor.ts';
 

@@ -1,6 +1,6 @@
 import { unescape as urlDecode } from 'node:querystring';
 import manifest from '../../package.json' with { type: 'json' };
-import { parseRunArguments, type RunArguments } from '../../src/relay/arguments.ts';
+import { parseRunArguments, type RunArguments } from '../../src/core/run-arguments.ts';
 
 const OUR_PROGRAM = /(?:^|[\\/])mcp-manager(?:\.(?:cjs|cmd|exe))?$/i;
 const LOCAL_PATH = /^(?:[./\\~]|[A-Za-z]:)/;

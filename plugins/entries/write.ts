@@ -1,6 +1,6 @@
 import { REFERENCE } from '../../src/config/resolve.ts';
+import type { VariableField } from '../../src/core/client-entries.ts';
 import { UserError } from '../../src/core/errors.ts';
-import type { VariableField } from '../../src/core/inventory.ts';
 import { isObject, type JsonObject, type JsonPath, valueAt } from '../../src/core/json.ts';
 import type { InventoryEntry, ServerDefinition, Timeouts, ToolLists } from '../../src/core/settings.ts';
 import {

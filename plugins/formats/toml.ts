@@ -17,7 +17,7 @@ import {
   spliced,
   withoutLines,
 } from './text.ts';
-import { spellPair, spellTable, spellValue } from './toml-spell.ts';
+import { spellPair, spellTable, spellValue } from './toml-serialize.ts';
 import { isEmpty, isMap, pathName, startsWith } from './values.ts';
 
 /** A table's header with its pairs, a pair, or an array's item. */

@@ -27,7 +27,7 @@ import {
   type YamlMember,
 } from './yaml-outline.ts';
 import { composeYaml, dataOf } from './yaml-read.ts';
-import { isBlockWorthy, spellBlock, spellBlockMembers, spellFlow, spellFlowMember } from './yaml-spell.ts';
+import { isBlockWorthy, spellBlock, spellBlockMembers, spellFlow, spellFlowMember } from './yaml-serialize.ts';
 
 /** The collection that an edit happens in. */
 interface Parent {

@@ -1,4 +1,4 @@
-import type { PluginContext } from '../../src/core/inventory.ts';
+import type { PluginContext } from '../../src/core/client-entries.ts';
 import { stringAt, valueAt } from '../../src/core/json.ts';
 import { pathsOf } from '../places.ts';
 import { asMap, type Plugin, type PluginSearch, pluginAt } from './plugin.ts';

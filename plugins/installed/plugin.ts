@@ -1,4 +1,4 @@
-import type { PluginContext } from '../../src/core/inventory.ts';
+import type { PluginContext } from '../../src/core/client-entries.ts';
 import { isObject, type JsonObject, stringAt } from '../../src/core/json.ts';
 import type { Machine } from '../../src/core/machine.ts';
 import { pathsOf } from '../places.ts';

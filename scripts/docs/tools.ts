@@ -1,8 +1,8 @@
 import { stringAt } from '../../src/core/json.ts';
-import { declarationOf } from '../../tools/dispatch.ts';
 import { tools } from '../../tools/index.ts';
-import { prompts } from '../../tools/prompts.ts';
-import type { Tool } from '../../tools/tool.ts';
+import { declarationOf } from '../../tools/server/dispatch.ts';
+import { prompts } from '../../tools/server/prompts.ts';
+import type { Tool } from '../../tools/shared/tool.ts';
 import { code, codes, GENERATED, plain, table } from './markdown.ts';
 import { nameOf, propertiesOf, typeOf } from './schema.ts';
 

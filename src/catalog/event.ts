@@ -1,4 +1,4 @@
-import type { ServerEvent } from '../core/events.ts';
+import type { ServerEvent } from '../store/events.ts';
 import { diffChanges, summariseChanges } from './describe.ts';
 import type { ToolChanges } from './pins.ts';
 

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { FileProblem } from '../core/client-entries.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
-import type { FileProblem } from '../core/inventory.ts';
-import { type Redactor, withoutSecrets } from '../core/redact.ts';
+import { type Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
 import { isAbout, type Launch, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
-import { readState, writeState } from '../files/state.ts';
-import { installedPackage } from '../npx/installed.ts';
+import { installedPackage } from '../packages/npx/installed.ts';
+import { readState, writeState } from '../system/versioned-file.ts';
 import { changesOf, definitionHash, sighted, type ToolChanges, type ToolRecord } from './pins.ts';
 
 const RECORD_VERSION = 1;

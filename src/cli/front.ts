@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { forPeople } from '../core/diagnosis.ts';
 import type { ServerSelector } from '../core/servers.ts';
 import { oneLine, printable } from '../core/text.ts';
-import { type Consent, type Context, processContext } from '../operations/context.ts';
+import { type Consent, type Context, processContext } from '../servers/context.ts';
 
 export interface CommonOptions {
   home?: string;

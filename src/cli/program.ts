@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { commandIndex } from '../relay/command-line.ts';
+import { commandIndex } from '../core/command-index.ts';
 import { addCatalogCommands } from './commands/catalog.ts';
 import { addClientsCommands } from './commands/clients.ts';
 import { addDashboardCommands } from './commands/dashboard.ts';

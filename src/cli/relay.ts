@@ -1,4 +1,4 @@
-import { runRelay } from '../relay/run.ts';
+import { runRelay } from '../relay/host/run.ts';
 import { report } from './report.ts';
 
 export function runRelayCommand(words: readonly string[]): Promise<void> {

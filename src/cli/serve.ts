@@ -1,10 +1,10 @@
-import { DashboardHost } from '../../dashboard/host.ts';
-import { signalled } from '../../supervisor/process/signals.ts';
-import { serveMcp } from '../../tools/server.ts';
+import { DashboardHost } from '../../dashboard/server/host.ts';
+import { serveMcp } from '../../tools/server/server.ts';
 import { prepareHome } from '../config/load.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Context } from '../operations/context.ts';
-import { watchCopies } from '../operations/copies/watch.ts';
+import { watchCopies } from '../operations/supervision/watch-copies.ts';
+import type { Context } from '../servers/context.ts';
+import { signalled } from '../system/signals.ts';
 
 /** Lets a call that came just before the end of input be answered. */
 const LAST_ANSWERS_MS = 3000;

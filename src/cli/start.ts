@@ -1,14 +1,14 @@
 import { createInterface } from 'node:readline';
-import { DashboardHost } from '../../dashboard/host.ts';
-import { printLink } from '../../dashboard/link.ts';
-import { signalled } from '../../supervisor/process/signals.ts';
+import { DashboardHost } from '../../dashboard/server/host.ts';
+import { printLink } from '../../dashboard/server/link.ts';
 import { prepareHome } from '../config/load.ts';
 import { defaultHome, mainScript } from '../config/paths.ts';
 import { messageOf } from '../core/errors.ts';
 import { commandLine, printable } from '../core/text.ts';
 import { EXAMPLE_NAME, type RunningExample, runExample } from '../example/run.ts';
-import type { Context } from '../operations/context.ts';
-import { status } from '../operations/status.ts';
+import { status } from '../operations/supervision/status.ts';
+import type { Context } from '../servers/context.ts';
+import { signalled } from '../system/signals.ts';
 import { showStatus } from './status.ts';
 import { colors } from './table.ts';
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ownCommand } from '../config/own-command.ts';
 import type { ServerState } from '../core/servers.ts';
-import type { Context } from '../operations/context.ts';
-import { type Status, status } from '../operations/status.ts';
-import { statusText } from '../operations/status-text.ts';
+import { type Status, status } from '../operations/supervision/status.ts';
+import type { Context } from '../servers/context.ts';
+import { statusText } from '../views/status.ts';
 import { type CommonOptions, show } from './front.ts';
 import { colors, table } from './table.ts';
 

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { DEFAULT_TIMEOUT_MS } from '../probe/launch.ts';
+import { DEFAULT_TIMEOUT_MS } from '../mcp-client/probe/launch.ts';
 
 const LONGEST_TIMEOUT_S = 3600;
 

@@ -1,5 +1,5 @@
+import { hidesAsMuch } from '../catalog/tool-lists.ts';
 import type { InventoryEntry } from '../core/settings.ts';
-import { hidesAsMuch } from '../core/tool-lists.ts';
 import { isInProjects } from './projects.ts';
 
 /** The options by which a user limits a server. */

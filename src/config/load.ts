@@ -1,20 +1,20 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withoutBom } from '../../plugins/formats/document.ts';
+import type { FileProblem } from '../core/client-entries.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
-import type { FileProblem } from '../core/inventory.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
-import { writeBackup } from '../files/backups.ts';
-import { checkStateOwner } from '../files/owner.ts';
-import { checkWritable, replaceFile } from '../files/replace.ts';
+import { writeBackup } from '../system/backups.ts';
+import { readJsonObject } from '../system/json-file.ts';
+import { checkStateOwner } from '../system/owner.ts';
+import { checkWritable, replaceFile } from '../system/replace.ts';
+import { readConfigText } from '../system/text-file.ts';
 import { migratedMark, withoutCopiedDefaults } from './copied-defaults.ts';
-import { readJsonObject } from './jsonc.ts';
 import { CONFIG_FILE, installRoot } from './paths.ts';
 import { configJsonSchema, portRule } from './schema.ts';
 import { CONFIG_VERSION, configFile, withDefaults } from './settings.ts';
 import { readAndKeepConfig, readConfigState } from './state.ts';
-import { readConfigText } from './text-file.ts';
 import { faultsText } from './validate.ts';
 
 const SCHEMA_FILE = 'mcp-manager.config.schema.json';

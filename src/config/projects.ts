@@ -1,6 +1,6 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import type { InventoryEntry } from '../core/settings.ts';
-import { canonical } from '../inventory/projects.ts';
+import { canonical } from '../system/folders.ts';
 
 /** Whether a folder is one of `projects` or lies below one, whatever links lead to either. Absent is everywhere. */
 export function isInProjects(projects: readonly string[] | undefined, folder: string, userHome: string): boolean {

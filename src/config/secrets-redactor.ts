@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from '../core/machine.ts';
-import { type Definition, Redactor, type StoredSecrets } from '../core/redact.ts';
 import { Marks } from '../core/redaction/names.ts';
+import { type Definition, Redactor, type StoredSecrets } from '../core/redaction/redactor.ts';
+import { readConfigText } from '../system/text-file.ts';
 import { readSecrets, secretsFile } from './secrets.ts';
 import { configFile } from './settings.ts';
 import { readConfigState } from './state.ts';
-import { readConfigText } from './text-file.ts';
 import { readToken, TOKEN_FILES } from './token.ts';
 
 /** Reporting a broken file is left to those who need its content. A redactor must work while they do. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import type { FileProblem } from '../core/client-entries.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { FileProblem } from '../core/inventory.ts';
 import { isObject } from '../core/json.ts';
-import { readJsonObject } from './jsonc.ts';
+import { readJsonObject } from '../system/json-file.ts';
 
 export const SECRETS_VERSION = 1;
 

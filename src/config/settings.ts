@@ -3,7 +3,7 @@ import defaults from '../../mcp-manager.config.json' with { type: 'json' };
 import { UserError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Config, Settings } from '../core/settings.ts';
-import { readJsonObject } from './jsonc.ts';
+import { readJsonObject } from '../system/json-file.ts';
 import { CONFIG_FILE } from './paths.ts';
 
 export const CONFIG_VERSION = defaults.version;

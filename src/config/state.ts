@@ -3,11 +3,11 @@ import { withoutBom } from '../../plugins/formats/document.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 import type { Config } from '../core/settings.ts';
-import { replaceFile } from '../files/replace.ts';
+import { replaceFile } from '../system/replace.ts';
+import { readConfigText } from '../system/text-file.ts';
 import { withoutCopiedDefaults } from './copied-defaults.ts';
 import { LIMIT_FIELDS } from './limits.ts';
 import { configFile } from './settings.ts';
-import { readConfigText } from './text-file.ts';
 import { type ConfigFault, faultsText, validateConfig } from './validate.ts';
 
 /** The config in force. A slip in the file must lift no limit, so this is not always what the file says. */

@@ -1,7 +1,7 @@
 import { linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, UserError } from '../core/errors.ts';
-import { readConfigText } from './text-file.ts';
+import { readConfigText } from '../system/text-file.ts';
 
 /** Clients hold the gateway's token. The dashboard can run commands, so it has one of its own. */
 export const TOKEN_FILES = { gateway: 'token', dashboard: 'dashboard-token' } as const;

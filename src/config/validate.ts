@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { JsonOutline } from '../../plugins/formats/json-outline.ts';
 import { parseJson } from '../../plugins/formats/json-read.ts';
-import { serviceFaults } from '../../supervisor/services/graph.ts';
 import { UserError } from '../core/errors.ts';
 import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 import type { Span } from '../core/json-spans.ts';
 import type { Config } from '../core/settings.ts';
 import { type Fault, faultText } from './rules.ts';
 import { configRule } from './schema.ts';
+import { serviceFaults } from './service-graph.ts';
 import { CONFIG_VERSION } from './settings.ts';
 
 const MAX_FAULTS_SHOWN = 3;

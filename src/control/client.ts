@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { connect } from 'node:net';
-import type { ControlInput, ControlOperation, ControlOutput, ControlProgress, RelayStatus } from '../core/control.ts';
+import type { FileProblem } from '../core/client-entries.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
-import type { FileProblem } from '../core/inventory.ts';
 import { stringAt, tryParseJson } from '../core/json.ts';
-import { LineSplitter } from '../core/lines.ts';
 import type { Machine } from '../core/machine.ts';
-import { isRunning } from '../files/processes.ts';
+import { LineSplitter } from '../protocol/lines.ts';
+import { isRunning } from '../system/processes/is-running.ts';
 import { assertPrivate, registryFolder, relayAddress, unregister } from './address.ts';
+import type { ControlInput, ControlOperation, ControlOutput, ControlProgress, RelayStatus } from './protocol.ts';
 
 type Place = Pick<Machine, 'home' | 'platform'>;
 

@@ -1,11 +1,11 @@
 import { chmodSync, writeFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import type { ControlInput, ControlOperation, ControlOutput, ControlProgress } from '../core/control.ts';
 import { messageOf } from '../core/errors.ts';
 import { stringAt, tryParseJson, valueAt } from '../core/json.ts';
 import { MAX_MESSAGE_BYTES } from '../core/limits.ts';
-import { LineSplitter } from '../core/lines.ts';
+import { LineSplitter } from '../protocol/lines.ts';
 import { prepareRegistry, relayAddress, unregister } from './address.ts';
+import type { ControlInput, ControlOperation, ControlOutput, ControlProgress } from './protocol.ts';
 
 export type ControlHandlers = {
   [Op in ControlOperation]: (input: ControlInput<Op>, asker: ControlProgress) => Promise<ControlOutput<Op>>;

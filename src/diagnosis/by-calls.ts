@@ -1,5 +1,5 @@
 import type { Cause, Diagnosis, Failure } from '../core/diagnosis.ts';
-import type { LogLine } from '../core/events.ts';
+import type { LogLine } from '../store/events.ts';
 import { classify } from './classify.ts';
 import { quoted } from './verdict.ts';
 

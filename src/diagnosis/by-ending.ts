@@ -1,7 +1,7 @@
 import { suspects } from './by-log.ts';
 import { packageOf, runsContainer } from './facts.ts';
-import { headlineOf } from './log/weight.ts';
-import type { Scene } from './scene.ts';
+import type { Scene } from './log/parsed-log.ts';
+import { headlineOf } from './log/severity.ts';
 import { quoted, RESTART, type Verdict } from './verdict.ts';
 
 const LISTENS =

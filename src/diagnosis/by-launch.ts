@@ -1,7 +1,7 @@
 import type { Failure } from '../core/diagnosis.ts';
 import { packageOf, runsContainer } from './facts.ts';
+import type { Scene } from './log/parsed-log.ts';
 import { PLACEHOLDER } from './rules/environment.ts';
-import type { Scene } from './scene.ts';
 import type { Verdict } from './verdict.ts';
 
 const SHELLS = /(?:^|[\\/])(?:(?:ba|da|z|fi)?sh|cmd|pwsh|powershell)(?:\.exe)?$/i;

@@ -1,10 +1,10 @@
-import { isOutright } from './log/weight.ts';
+import type { Scene, WeighedEntry } from './log/parsed-log.ts';
+import { isOutright } from './log/severity.ts';
 import { applyRules, type Finding, type Rule } from './rule.ts';
 import { RULES } from './rules/index.ts';
 import { INSTALL_RULE } from './rules/network.ts';
 import { BAD_TOOL_RULE, DEAF_RULE, STRAY_OUTPUT_RULE } from './rules/protocol.ts';
 import { SUBJECT_RULES } from './rules/subjects.ts';
-import type { Scene, WeighedEntry } from './scene.ts';
 import { quoted, type Verdict } from './verdict.ts';
 
 const MOST_ENTRIES = 60;

@@ -1,5 +1,5 @@
 import { tryParseJson, valueAt } from '../core/json.ts';
-import { isProtocolLine, type Scene } from './scene.ts';
+import { isProtocolLine, type Scene } from './log/parsed-log.ts';
 import { lintTools, type ToolProblem } from './tool-lint.ts';
 import { quoted, type Verdict } from './verdict.ts';
 

@@ -1,6 +1,6 @@
+import type { Scene } from './log/parsed-log.ts';
 import { applyRules } from './rule.ts';
 import { HTTP_RULES } from './rules/http.ts';
-import type { Scene } from './scene.ts';
 import { quoted, type Verdict } from './verdict.ts';
 
 /** What a remote server's HTTP reply says. */

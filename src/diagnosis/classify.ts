@@ -5,7 +5,7 @@ import { byClosedInput, byLaunch, byPlaceholder } from './by-launch.ts';
 import { byInstall, byLog } from './by-log.ts';
 import { byStrayOutput, byToolList } from './by-output.ts';
 import { byReply } from './by-reply.ts';
-import { type Scene, sceneOf } from './scene.ts';
+import { type Scene, sceneOf } from './log/parsed-log.ts';
 import type { Verdict } from './verdict.ts';
 
 const MOST_EVIDENCE_LINES = 8;

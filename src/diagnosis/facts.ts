@@ -1,5 +1,5 @@
 import { specOfCommand } from '../packages/runners.ts';
-import type { Scene } from './scene.ts';
+import type { Scene } from './log/parsed-log.ts';
 
 /** Finds one key fact for a rule's wording, given the text of the entry that the rule matched. */
 type Finder = (text: string, scene: Scene) => string | undefined;

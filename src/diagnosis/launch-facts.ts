@@ -1,7 +1,7 @@
 import type { Failure } from '../core/diagnosis.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Launch } from '../core/servers.ts';
-import { installedPackage } from '../npx/installed.ts';
+import { installedPackage } from '../packages/npx/installed.ts';
 
 /** What the classifier should know of a server besides its symptom. */
 export function factsOf(launch: Launch, { home, platform }: Pick<Machine, 'home' | 'platform'>): Failure {

@@ -2,8 +2,8 @@ import type { Cause } from '../core/diagnosis.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { FACTS } from './facts.ts';
 import type { Entry } from './log/entries.ts';
+import type { Scene } from './log/parsed-log.ts';
 import { wordsOf } from './log/words.ts';
-import type { Scene } from './scene.ts';
 import { quoted } from './verdict.ts';
 
 /**

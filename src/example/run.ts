@@ -1,10 +1,10 @@
+import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { bundleFile } from '../config/paths.ts';
-import { connectOwnRelay } from '../control/own-relay.ts';
-import { OWN_CLIENT } from '../core/client-names.ts';
 import { stringAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
-import { TOOLS_LIST } from '../core/methods.ts';
-import { McpClient } from '../probe/client.ts';
+import { McpClient } from '../mcp-client/client.ts';
+import { connectOwnRelay } from '../mcp-client/own-relay.ts';
+import { TOOLS_LIST } from '../protocol/methods.ts';
 
 export const EXAMPLE_NAME = 'bundled-example';
 

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { type JsonObject, stringAt } from '../core/json.ts';
-import { errorResponse, METHOD_NOT_FOUND, type Message, parseLine, resultResponse } from '../core/message.ts';
+import { errorResponse, METHOD_NOT_FOUND, type Message, parseLine, resultResponse } from '../protocol/message.ts';
 
 const TOOLS = [
   { name: 'pid', description: 'Says which process is answering.', inputSchema: { type: 'object' } },

@@ -1,12 +1,12 @@
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FormatError, type FormatName, parseConfig } from '../../plugins/formats/index.ts';
-import { readConfigText } from '../config/text-file.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import { MAX_CONFIG_BYTES, MIB } from '../core/limits.ts';
-import { pruneBackups, writeBackup } from './backups.ts';
-import { type ClientLock, withClientLock, withOwnLock } from './locks.ts';
-import { checkSingleName, checkWritable, linkTarget, replaceFile } from './replace.ts';
+import { pruneBackups, writeBackup } from '../system/backups.ts';
+import { type ClientLock, withClientLock, withOwnLock } from '../system/locks.ts';
+import { checkSingleName, checkWritable, linkTarget, replaceFile } from '../system/replace.ts';
+import { readConfigText } from '../system/text-file.ts';
 
 export interface ChangeRequest {
   file: string;

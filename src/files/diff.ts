@@ -1,8 +1,8 @@
 import type { StructuredPatchHunk } from 'diff';
-import { MASK, type Redactor } from '../core/redact.ts';
+import { MASK, type Redactor } from '../core/redaction/redactor.ts';
 import { printable } from '../core/text.ts';
 import { changedLines, linesOf } from './changed-lines.ts';
-import { continuedSecrets, maskEscaped } from './spelled-secrets.ts';
+import { continuedSecrets, maskEscaped } from './escaped-secrets.ts';
 
 const LONGEST_LINE = 1000;
 /** Redaction sees this much around what is shown of a long line, so that no cut parts a secret from its name. */

@@ -5,7 +5,7 @@ import type { Settings } from '../core/settings.ts';
 import { oneLine } from '../core/text.ts';
 import type { CopyFault } from '../diagnosis/by-copy.ts';
 import { RESTART } from '../diagnosis/verdict.ts';
-import type { Context } from './context.ts';
+import type { Context } from '../servers/context.ts';
 
 /** Whether an assistant asks, which has our tools and may have no shell. */
 export const hasTools = ({ caller }: Context): boolean => caller.pid !== undefined;

@@ -1,12 +1,12 @@
 import type { Location } from '../../supervisor/health-monitor.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Diagnosis, Phase, Symptom } from '../core/diagnosis.ts';
-import type { Recorder } from '../core/events.ts';
-import type { Message } from '../core/message.ts';
-import type { Redactor } from '../core/redact.ts';
+import type { Redactor } from '../core/redaction/redactor.ts';
 import type { ToolDefinition } from '../core/servers.ts';
 import type { HealthPolicy, RestartPolicy } from '../core/settings.ts';
-import type { Connect } from '../core/upstream.ts';
+import type { Message } from '../protocol/message.ts';
+import type { Connect } from '../protocol/upstream.ts';
+import type { Recorder } from '../store/events.ts';
 import type { Profile } from './session.ts';
 
 // What a relay needs of the world. It does no I/O itself, so tests can drive it with a clock and servers of their own.

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
-import { type Message, NO_ID, request } from '../core/message.ts';
-import { isOpening, LIST_KINDS, META, statelessMeta, TOOLS_LIST } from '../core/methods.ts';
+import { type Message, NO_ID, request } from '../protocol/message.ts';
+import { isOpening, LIST_KINDS, META, statelessMeta, TOOLS_LIST } from '../protocol/methods.ts';
 
 export interface Profile {
   isStateless: boolean;

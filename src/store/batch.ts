@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3';
-import type { FinishedCall, Sample, ServerEvent } from '../core/events.ts';
 import type { ServerIdentity } from '../core/servers.ts';
+import type { FinishedCall, Sample, ServerEvent } from './events.ts';
 import type { StoredLine } from './pending-lines.ts';
 import { capLines } from './prune.ts';
 

@@ -1,8 +1,8 @@
-import type { FinishedCall, LogLine } from '../core/events.ts';
 import { stringAt, valueAt } from '../core/json.ts';
-import type { Message } from '../core/message.ts';
-import type { Redactor } from '../core/redact.ts';
+import type { Redactor } from '../core/redaction/redactor.ts';
 import { printable, truncate } from '../core/text.ts';
+import type { Message } from '../protocol/message.ts';
+import type { FinishedCall, LogLine } from './events.ts';
 
 /** Of each sort, the latest this many wait for the next write. Good calls never push out failed ones. */
 const MAX_PENDING = { good: 200, failed: 200, stderr: 500 };

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { Database, Statement } from 'better-sqlite3';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { EventType, LoggedEvent, LogLine, Sample, ServerEvent } from '../core/events.ts';
 import { mapStrings } from '../core/json.ts';
 import { maskOpaque } from '../core/redaction/patterns.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
 import { fileIdentity, isCorruption, setAside } from './damage.ts';
 import { databaseFile, openDatabase } from './database.ts';
+import type { EventType, LoggedEvent, LogLine, Sample, ServerEvent } from './events.ts';
 
 const LOCK_WAIT_MS = 2000;
 

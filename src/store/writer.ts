@@ -1,12 +1,12 @@
 import type { Database } from 'better-sqlite3';
 import { messageOf } from '../core/errors.ts';
-import type { FinishedCall, Recorder, Sample, ServerEvent } from '../core/events.ts';
-import type { Redactor } from '../core/redact.ts';
+import type { Redactor } from '../core/redaction/redactor.ts';
 import type { ServerIdentity } from '../core/servers.ts';
 import type { HistoryPolicy } from '../core/settings.ts';
 import { Batch } from './batch.ts';
 import { fileIdentity, isCorruption, padIndex, setAside } from './damage.ts';
 import { isLocked, openDatabase } from './database.ts';
+import type { FinishedCall, Recorder, Sample, ServerEvent } from './events.ts';
 import { LINE_WAIT_MS, PendingLines } from './pending-lines.ts';
 import { prune } from './prune.ts';
 

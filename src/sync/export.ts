@@ -6,12 +6,12 @@ import { readSecrets } from '../config/secrets.ts';
 import { readMarks } from '../config/secrets-redactor.ts';
 import type { Machine } from '../core/machine.ts';
 import type { InventoryEntry, ServerDefinition } from '../core/settings.ts';
-import { extractSecrets } from '../inventory/own/secrets.ts';
-import { mapTexts, referencesIn, withSecrets } from './definitions.ts';
-import { type EntryEditor, editEntries } from './editor.ts';
-import type { Notice, Verb } from './plan.ts';
-import { keepLimits } from './stand-alone-limits.ts';
-import { firstEncoded } from './wanted.ts';
+import { extractSecrets } from '../inventory/secrets.ts';
+import { type EntryEditor, editEntries } from './engine/editor.ts';
+import type { Notice, Verb } from './engine/plan.ts';
+import { mapTexts, referencesIn, withSecrets } from './entries/definitions.ts';
+import { firstEncoded } from './entries/desired.ts';
+import { keepLimits } from './entries/stand-alone-limits.ts';
 
 interface Form {
   definition: ServerDefinition;

@@ -4,16 +4,16 @@ import { loadSettingsInForce } from '../config/load.ts';
 import { ownCommand } from '../config/own-command.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
-import { launcherPath } from '../install/launcher.ts';
-import { targetAt } from './address.ts';
-import { type EntryEditor, editEntries, type Outcome, type Task } from './editor.ts';
-import { undoInstructions } from './instructions.ts';
-import type { Change, FileRecord, Step } from './ledger.ts';
-import { releaseEntry } from './release.ts';
-import { reverseStep } from './reverse.ts';
-import type { Job } from './run.ts';
-import type { Safeguards } from './safeguards/index.ts';
-import type { Target } from './target.ts';
+import { launcherPath } from '../launcher/launcher.ts';
+import { releaseEntry } from './adopt/release.ts';
+import { undoInstructions } from './apply/instructions.ts';
+import { targetAt } from './engine/address.ts';
+import { type EntryEditor, editEntries, type Outcome, type Task } from './engine/editor.ts';
+import type { Job } from './engine/execute.ts';
+import type { Change, FileRecord, Step } from './engine/ledger.ts';
+import { reverseStep } from './engine/reverse.ts';
+import type { Target } from './engine/target.ts';
+import type { Safeguards } from './safeguards/safeguards.ts';
 
 /** Undo leaves the inventory as it is, so an entry may come back for a server that has since been removed. */
 function noteIfOrphaned(editor: EntryEditor, inventory: Settings['servers']): void {

@@ -4,9 +4,9 @@ import type { Readable } from 'node:stream';
 import { within } from '../../src/core/clock.ts';
 import type { Symptom } from '../../src/core/diagnosis.ts';
 import { codeOf, messageOf } from '../../src/core/errors.ts';
-import { coalesce } from '../../src/core/lines.ts';
-import { type Message, toLines } from '../../src/core/message.ts';
 import type { StdioLaunch } from '../../src/core/servers.ts';
+import { coalesce } from '../../src/protocol/lines.ts';
+import { type Message, toLines } from '../../src/protocol/message.ts';
 import {
   type Connect,
   NEVER_CONNECTED,
@@ -15,7 +15,7 @@ import {
   type StopPolicy,
   type Upstream,
   type UpstreamListener,
-} from '../../src/core/upstream.ts';
+} from '../../src/protocol/upstream.ts';
 import { containerOf } from './container.ts';
 import { Guard } from './guard.ts';
 import { OutputTail } from './output-tail.ts';

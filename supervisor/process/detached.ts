@@ -1,5 +1,5 @@
-import type { ProcessDetails } from './details.ts';
-import type { ProcessRow } from './table.ts';
+import type { ProcessDetails } from '../../src/system/processes/details.ts';
+import type { ProcessRow } from '../../src/system/processes/table.ts';
 
 /** `released` lives on after the server. It and `automation` hold for all that the process starts. */
 export type Tie = 'member' | 'automation' | 'released';

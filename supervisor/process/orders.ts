@@ -1,4 +1,4 @@
-import type { StopPolicy } from '../../src/core/upstream.ts';
+import type { StopPolicy } from '../../src/protocol/upstream.ts';
 import type { Container } from './container.ts';
 import type { TreeState } from './tree.ts';
 

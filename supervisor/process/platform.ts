@@ -1,5 +1,5 @@
-import { detailsReader, type ProcessDetails } from './details.ts';
-import { type ReadTable, type RunCommand, runQuietly, tableReader } from './table.ts';
+import { detailsReader, type ProcessDetails } from '../../src/system/processes/details.ts';
+import { type ReadTable, type RunCommand, runQuietly, tableReader } from '../../src/system/processes/table.ts';
 
 export type Signal = 'SIGTERM' | 'SIGKILL';
 

@@ -1,6 +1,6 @@
-import type { ProcessSample } from '../../src/core/upstream.ts';
-import type { ProcessDetails } from './details.ts';
-import type { ProcessRow } from './table.ts';
+import type { ProcessSample } from '../../src/protocol/upstream.ts';
+import type { ProcessDetails } from '../../src/system/processes/details.ts';
+import type { ProcessRow } from '../../src/system/processes/table.ts';
 
 /** Programs that only start the server and wait for it. npm renames itself after its arguments. */
 const LAUNCHER =

@@ -1,7 +1,7 @@
-import { envelopeOf, tooLarge } from '../../src/core/envelope.ts';
 import { endOfContainer } from '../../src/core/json-spans.ts';
 import { MAX_MESSAGE_BYTES } from '../../src/core/limits.ts';
-import { LineSplitter } from '../../src/core/lines.ts';
+import { envelopeOf, tooLarge } from '../../src/protocol/envelope.ts';
+import { LineSplitter } from '../../src/protocol/lines.ts';
 import {
   errorResponse,
   type Message,
@@ -9,7 +9,7 @@ import {
   parseLeniently,
   parseLine,
   SERVER_UNAVAILABLE,
-} from '../../src/core/message.ts';
+} from '../../src/protocol/message.ts';
 
 const MESSAGE_START = /\{\s{0,8}"(?:jsonrpc|id|result|error|method|params)"/g;
 /** Keeps the search through a noisy line linear in its length. */

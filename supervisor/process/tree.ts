@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { StopPolicy } from '../../src/core/upstream.ts';
+import type { StopPolicy } from '../../src/protocol/upstream.ts';
+import type { ProcessRow } from '../../src/system/processes/table.ts';
 import { type Tie, tieOf } from './detached.ts';
 import type { ProcessPlatform, Signal } from './platform.ts';
-import type { ProcessRow } from './table.ts';
 
 const POLL_MS = { first: 15, longest: 200 };
 const KILL_WAIT_MS = 2000;

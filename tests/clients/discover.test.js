@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { builtinClients } from '../../plugins/builtin.ts';
 import { resolvePlace } from '../../plugins/places.ts';
-import { discover } from '../../src/inventory/discover.ts';
-import { logFilesOf, userFileOf } from '../../src/inventory/files.ts';
+import { discover } from '../../src/clients/discover.ts';
+import { logFilesOf, userFileOf } from '../../src/clients/files.ts';
 import { sandbox } from '../support/sandbox.js';
 
 const servers = (...names) => ({ mcpServers: Object.fromEntries(names.map((name) => [name, { command: name }])) });

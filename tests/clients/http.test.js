@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { discover } from '../../src/inventory/discover.ts';
-import { enabledHttpClients } from '../../src/inventory/http-clients.ts';
-import { inventory } from '../../src/operations/inventory.ts';
+import { discover } from '../../src/clients/discover.ts';
+import { enabledHttpClients } from '../../src/clients/http-clients.ts';
+import { inventory } from '../../src/operations/inventory/inventory.ts';
 import { sandbox } from '../support/sandbox.js';
 
 const KEY = 'made-up-key';

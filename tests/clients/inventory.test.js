@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { renderClientsPage } from '../../scripts/docs/clients.ts';
-import { inventory } from '../../src/operations/inventory.ts';
-import { inventoryTool } from '../../tools/clients/inventory.ts';
+import { inventory } from '../../src/operations/inventory/inventory.ts';
+import { inventoryTool } from '../../tools/inventory.ts';
 import { root, sandbox } from '../support/sandbox.js';
 
 test('the same server is found under any name and variable syntax, and drift names its fields', async () => {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { discover } from '../../src/inventory/discover.ts';
-import { launchInClient, unsetVariables } from '../../src/inventory/launch.ts';
+import { discover } from '../../src/clients/discover.ts';
+import { launchInClient, unsetVariables } from '../../src/clients/launch.ts';
 import { sandbox } from '../support/sandbox.js';
 
 const CLAUDE = (a) => ['.claude.json', { mcpServers: { a } }];

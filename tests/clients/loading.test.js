@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
-import { readClients } from '../../src/inventory/discover.ts';
-import { launchInClient, unsetVariables } from '../../src/inventory/launch.ts';
-import { checkEverything } from '../../src/operations/diagnose/index.ts';
+import { readClients } from '../../src/clients/discover.ts';
+import { launchInClient, unsetVariables } from '../../src/clients/launch.ts';
+import { checkEverything } from '../../src/operations/diagnosis/diagnose.ts';
 import { root, sandbox } from '../support/sandbox.js';
 
 const DESKTOP = '.config/Claude/claude_desktop_config.json';

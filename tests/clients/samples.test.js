@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { discover } from '../../src/inventory/discover.ts';
+import { discover } from '../../src/clients/discover.ts';
 import { sandbox } from '../support/sandbox.js';
 import { placeSamples, rehome, samples, WAYS_OF_SAVING } from './samples.js';
 

@@ -2,11 +2,11 @@ import { readFileSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadSettingsInForce, prepareHome } from '../../src/config/load.ts';
 import { lastGoodFile, readAndKeepConfig, readConfigState } from '../../src/config/state.ts';
-import { adopt } from '../../src/operations/adopt.ts';
-import { apply } from '../../src/operations/apply.ts';
-import { importServers } from '../../src/operations/import.ts';
-import { purgeTrash, removeServer } from '../../src/operations/remove-server.ts';
-import { saveServer } from '../../src/operations/save-server.ts';
+import { purgeTrash, removeServer } from '../../src/operations/inventory/remove-server.ts';
+import { saveServer } from '../../src/operations/inventory/save-server.ts';
+import { adopt } from '../../src/operations/sync/adopt.ts';
+import { apply } from '../../src/operations/sync/apply.ts';
+import { importServers } from '../../src/operations/sync/import.ts';
 import { sandbox } from '../support/sandbox.js';
 import { CURSOR, snapshot, WRITE } from '../sync/support.js';
 

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadSettings, prepareHome } from '../../src/config/load.ts';
 import { DEFAULT_SETTINGS } from '../../src/config/settings.ts';
-import { readRelaySettings } from '../../src/relay/settings.ts';
+import { readRelaySettings } from '../../src/relay/host/settings.ts';
 import { sandbox } from '../support/sandbox.js';
 
 const FILE = '.mcp-manager/mcp-manager.config.json';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { isWrapper, matchesCommand, runningProgram } from '../../src/copies/command-match.ts';
 import { judgeCalls } from '../../src/diagnosis/by-calls.ts';
 import { crashLoop } from '../../src/diagnosis/by-crashes.ts';
+import { isWrapper, matchesCommand, runningProgram } from '../../src/servers/processes/command-match.ts';
 
 test.each([
   [true, '/usr/bin/node /srv/a.js --ro', 'node /srv/a.js --ro'],

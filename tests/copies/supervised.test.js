@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { callTool } from '../../src/operations/call.ts';
-import { IDLE_MS, OwnCopies } from '../../src/operations/own-copies.ts';
+import { callTool } from '../../src/operations/catalog/call.ts';
+import { IDLE_MS, OwnCopies } from '../../src/operations/catalog/own-copies.ts';
 import { manualClock } from '../support/clock.js';
 import { isAlive, peer, strict, textOf } from '../support/peer.js';
 import { root, sandbox } from '../support/sandbox.js';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { envelopeOf } from '../../src/core/envelope.ts';
+import { isToolShown } from '../../src/catalog/tool-lists.ts';
 import { memberSpans, sourceAt, spliceAt } from '../../src/core/json-spans.ts';
-import { LineSplitter } from '../../src/core/lines.ts';
-import { parseLeniently } from '../../src/core/message.ts';
-import { isToolShown } from '../../src/core/tool-lists.ts';
+import { envelopeOf } from '../../src/protocol/envelope.ts';
+import { LineSplitter } from '../../src/protocol/lines.ts';
+import { parseLeniently } from '../../src/protocol/message.ts';
 import { StdoutReader } from '../../supervisor/process/stdout.ts';
 import { chunked } from '../support/chunks.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Redactor, secretsIn } from '../../src/core/redact.ts';
-import { StderrForwarder } from '../../src/relay/stderr.ts';
+import { Redactor, secretsIn } from '../../src/core/redaction/redactor.ts';
+import { StderrForwarder } from '../../src/relay/host/stderr.ts';
 import { OutputTail } from '../../supervisor/process/output-tail.ts';
 import { chunked } from '../support/chunks.js';
 

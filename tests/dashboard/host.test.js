@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openInBrowser } from '../../dashboard/link.ts';
+import { openInBrowser } from '../../dashboard/server/link.ts';
 import { CHALLENGE_HEADER, PROOF_HEADER } from '../../dashboard/shared/proof.ts';
 import { freePort } from '../services/support.js';
 import { sandbox } from '../support/sandbox.js';

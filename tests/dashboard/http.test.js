@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ACTIONS } from '../../dashboard/api/actions.ts';
-import { READS } from '../../dashboard/api/reads.ts';
+import { ACTIONS } from '../../dashboard/server/api/actions.ts';
+import { READS } from '../../dashboard/server/api/reads.ts';
 import { strict } from '../support/peer.js';
 import { connected, served } from './support.js';
 

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { SharedReads } from '../../dashboard/api/shared-reads.ts';
-import { averaged, HOUR_MS, trends } from '../../src/operations/trends.ts';
-import { uptimeOf } from '../../src/operations/uptime.ts';
+import { SharedReads } from '../../dashboard/server/api/shared-reads.ts';
+import { averaged, HOUR_MS, trends } from '../../src/operations/supervision/trends.ts';
+import { uptimeOf } from '../../src/operations/supervision/uptime.ts';
 import { Batch } from '../../src/store/batch.ts';
 import { openDatabase } from '../../src/store/database.ts';
 import { strict } from '../support/peer.js';

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { lookUp } from '../../src/origin/lookup.ts';
-import { parseRunArguments } from '../../src/relay/arguments.ts';
+import { lookUp } from '../../src/clients/origin/lookup.ts';
+import { parseRunArguments } from '../../src/core/run-arguments.ts';
 import { sandbox } from '../support/sandbox.js';
 import { adopted } from './support.js';
 

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDocument } from '../../plugins/formats/index.ts';
 import { changeFile } from '../../src/files/change.ts';
-import { readState, writeState } from '../../src/files/state.ts';
+import { readState, writeState } from '../../src/system/versioned-file.ts';
 import { bin, root, sandbox } from '../support/sandbox.js';
 
 const read = (file) => fs.readFileSync(file, 'utf8');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Redactor } from '../../src/core/redact.ts';
+import { Redactor } from '../../src/core/redaction/redactor.ts';
 import { redactedDiff } from '../../src/files/diff.ts';
 
 const diff = (before, after, secrets) => redactedDiff('/f', before, after, new Redactor(secrets));

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { Hono } from 'hono';
 import { describe, expect, test } from 'vitest';
-import { loopbackOnly, requireToken } from '../../dashboard/guard.ts';
 import { ensureToken, readToken } from '../../src/config/token.ts';
+import { loopbackOnly, requireToken } from '../../src/gateway/guard.ts';
 import { root, sandbox } from '../support/sandbox.js';
 
 async function statusOf(guard, headers) {

@@ -4,8 +4,8 @@ import { serve } from '@hono/node-server';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { Hono } from 'hono';
 import { onTestFinished } from 'vitest';
-import { createGateway } from '../../dashboard/gateway/index.ts';
 import { ensureToken } from '../../src/config/token.ts';
+import { createGateway } from '../../src/gateway/gateway.ts';
 import { sandbox } from '../support/sandbox.js';
 
 export const testServer = { command: process.execPath, args: [fileURLToPath(new URL('server.js', import.meta.url))] };

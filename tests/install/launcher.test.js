@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { installLauncher, launcherPath, recordedPath, removeLauncher } from '../../src/install/launcher.ts';
+import { installLauncher, launcherPath, recordedPath, removeLauncher } from '../../src/launcher/launcher.ts';
 import { sandbox } from '../support/sandbox.js';
 
 const REPORT = 'console.log(JSON.stringify({ args: process.argv.slice(2), env: process.env, pid: process.pid }));';

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
-import { allPages } from '../../src/probe/pages.ts';
+import { allPages } from '../../src/mcp-client/pages.ts';
 import { HELLO, textOf } from '../support/peer.js';
 import { bin, root, sandbox } from '../support/sandbox.js';
 

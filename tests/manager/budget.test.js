@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { dispatch } from '../../tools/dispatch.ts';
+import { dispatch } from '../../tools/server/dispatch.ts';
 import { openWindow, strictEntry } from '../copies/support.js';
 import { sandbox } from '../support/sandbox.js';
 

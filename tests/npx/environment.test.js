@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { environmentBeforeNpx } from '../../src/npx/environment.ts';
+import { environmentBeforeNpx } from '../../src/packages/npx/environment.ts';
 import { npxUser } from './support.js';
 
 /** What a shell adds by itself. */

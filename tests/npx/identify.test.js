@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { installedPackage } from '../../src/npx/installed.ts';
+import { installedPackage } from '../../src/packages/npx/installed.ts';
 import { sandbox } from '../support/sandbox.js';
 
 function project() {

@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { planLaunch } from '../../src/npx/plan.ts';
+import { planLaunch } from '../../src/packages/npx/plan.ts';
 import { npxUser, REPORTER } from './support.js';
 
 /** These differ from one release of npm to the next, or are the shell's own. */

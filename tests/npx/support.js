@@ -2,8 +2,8 @@ import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { installedPackage } from '../../src/npx/installed.ts';
-import { connectPackaged } from '../../src/npx/packaged.ts';
+import { installedPackage } from '../../src/packages/npx/installed.ts';
+import { connectPackaged } from '../../src/transports/npx/packaged.ts';
 import { sandbox } from '../support/sandbox.js';
 import { startRegistry } from './registry.js';
 

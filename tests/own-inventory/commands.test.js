@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readSecrets } from '../../src/config/secrets.ts';
-import { readEntries } from '../../src/inventory/own/entries.ts';
+import { readEntries } from '../../src/inventory/entries.ts';
 import { sandbox } from '../support/sandbox.js';
 
 const COMMENTED = `\uFEFF// mine\r

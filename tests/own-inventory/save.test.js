@@ -2,11 +2,11 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { resolveLaunch } from '../../src/config/resolve.ts';
 import { readSecrets } from '../../src/config/secrets.ts';
-import { Redactor } from '../../src/core/redact.ts';
-import { readEntries } from '../../src/inventory/own/entries.ts';
-import { extractSecrets, storeSecrets } from '../../src/inventory/own/secrets.ts';
-import { removeServerTool } from '../../tools/inventory/remove-server.ts';
-import { saveServerTool } from '../../tools/inventory/save-server.ts';
+import { Redactor } from '../../src/core/redaction/redactor.ts';
+import { readEntries } from '../../src/inventory/entries.ts';
+import { extractSecrets, storeSecrets } from '../../src/inventory/secrets.ts';
+import { removeServerTool } from '../../tools/remove-server.ts';
+import { saveServerTool } from '../../tools/save-server.ts';
 import { bin, sandbox } from '../support/sandbox.js';
 
 const LOCAL = { command: 'db', args: ['--token', 'FAKE-token-1', '-v'], env: { API_KEY: 'FAKE-key-2', MODE: 'ro' } };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { lookUpConfigured, lookUpPackages, searchServers } from '../../src/operations/discover-packages.ts';
-import { readNames } from '../../src/packages/list-file.ts';
+import { readNames } from '../../src/inspect/list-file.ts';
+import { lookUpConfigured, lookUpPackages, searchServers } from '../../src/operations/packages/discover-packages.ts';
 import { sandbox } from '../support/sandbox.js';
 import { listingOf, mockApi, pointAt } from './mocks.js';
 

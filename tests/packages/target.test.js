@@ -1,8 +1,8 @@
 import { parse } from 'shell-quote';
 import { expect, test } from 'vitest';
 import { UsageError } from '../../src/core/errors.ts';
+import { inspectCommand, parseTarget } from '../../src/inspect/target.ts';
 import { targetOfCommand } from '../../src/packages/runners.ts';
-import { inspectCommand, parseTarget } from '../../src/packages/target.ts';
 
 const read = (text, args = []) => parseTarget(text, args, { cwd: '/here' });
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { probeServer } from '../../src/operations/probe.ts';
+import { probeServer } from '../../src/operations/diagnosis/probe.ts';
 import { peer } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
 import { fixture, isAlive, startsIn } from './support.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { estimateTokens } from '../../src/core/tokens.ts';
-import { probeServer } from '../../src/operations/probe.ts';
-import { probeTool } from '../../tools/probe/probe.ts';
+import { probeServer } from '../../src/operations/diagnosis/probe.ts';
+import { probeTool } from '../../tools/probe.ts';
 import { root, sandbox } from '../support/sandbox.js';
 import { fixture, isAlive, startsIn } from './support.js';
 

@@ -1,7 +1,7 @@
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { expect, test } from 'vitest';
-import { inspectPackage } from '../../src/operations/inspect.ts';
-import { probeServer } from '../../src/operations/probe.ts';
+import { probeServer } from '../../src/operations/diagnosis/probe.ts';
+import { inspectPackage } from '../../src/operations/packages/inspect.ts';
 import { everything, freePort, httpServer, sessionServer } from '../remote/support.js';
 import { sandbox } from '../support/sandbox.js';
 

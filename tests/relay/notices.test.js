@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseLeniently } from '../../src/core/message.ts';
-import { Notices } from '../../src/relay/notices.ts';
+import { parseLeniently } from '../../src/protocol/message.ts';
+import { Notices } from '../../src/relay/routing/notices.ts';
 
 const response = (members) => parseLeniently(Buffer.from(`{"jsonrpc":"2.0","id":1,${members}}\n`))[0];
 const NOTICE = '{"type":"text","text":"Gone."}';

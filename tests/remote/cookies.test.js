@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CookieJar } from '../../src/remote/cookies.ts';
+import { CookieJar } from '../../src/transports/net/cookies.ts';
 import { bridge, call, greeted, httpServer, result, sessionHandler, sessionServer } from './support.js';
 
 const SITE = 'https://mcp.example.com';

@@ -1,7 +1,7 @@
 import { brotliCompressSync, createBrotliCompress, createDeflate, createGzip, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { MIB } from '../../src/core/limits.ts';
-import { LIMIT_EXCEEDED } from '../../src/core/message.ts';
+import { LIMIT_EXCEEDED } from '../../src/protocol/message.ts';
 import { call, event, greeted, result, sessionServer } from './support.js';
 
 const replying = (status, type, encoding, body) => (exchange) =>

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { MIB } from '../../src/core/limits.ts';
-import { LIMIT_EXCEEDED } from '../../src/core/message.ts';
+import { LIMIT_EXCEEDED } from '../../src/protocol/message.ts';
 import { bridge, call, event, everything, freePort, greeted, HELLO, result, sessionServer } from './support.js';
 
 const note = (data) => ({ jsonrpc: '2.0', method: 'notifications/message', params: { data } });

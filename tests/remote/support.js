@@ -5,8 +5,8 @@ import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
 import { tryParseJson } from '../../src/core/json.ts';
-import { parseLine } from '../../src/core/message.ts';
-import { connectRemote } from '../../src/remote/connect.ts';
+import { parseLine } from '../../src/protocol/message.ts';
+import { connectRemote } from '../../src/transports/remote.ts';
 import { root, sandbox } from '../support/sandbox.js';
 
 export const HELLO = {

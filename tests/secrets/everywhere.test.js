@@ -4,8 +4,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { READS } from '../../dashboard/api/reads.ts';
-import { inventory } from '../../src/operations/inventory.ts';
+import { READS } from '../../dashboard/server/api/reads.ts';
+import { inventory } from '../../src/operations/inventory/inventory.ts';
 import { openDatabase } from '../../src/store/database.ts';
 import { endAfterTest } from '../copies/support.js';
 import { dashboardBox } from '../dashboard/support.js';
@@ -237,5 +237,5 @@ test('there is one way to build a redactor', () => {
     readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name)),
   );
   const builds = (file) => /\.tsx?$/.test(file) && readFileSync(join(root, file), 'utf8').includes('new Redactor(');
-  expect(sources.filter(builds).sort()).toEqual(['src/config/secrets-redactor.ts', 'src/core/redact.ts']);
+  expect(sources.filter(builds).sort()).toEqual(['src/config/secrets-redactor.ts', 'src/core/redaction/redactor.ts']);
 });

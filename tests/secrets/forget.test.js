@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { apply } from '../../src/operations/apply.ts';
-import { importServers } from '../../src/operations/import.ts';
-import { purgeTrash, removeServer } from '../../src/operations/remove-server.ts';
-import { removeSecret } from '../../src/operations/secrets.ts';
+import { purgeTrash, removeServer } from '../../src/operations/inventory/remove-server.ts';
+import { removeSecret } from '../../src/operations/inventory/secrets.ts';
+import { apply } from '../../src/operations/sync/apply.ts';
+import { importServers } from '../../src/operations/sync/import.ts';
 import { sandbox } from '../support/sandbox.js';
 import { CODEX, CURSOR, dataOf, GOOSE, inventoryOf, noticesOf, textOf, WRITE } from '../sync/support.js';
 import { leaks } from './positions.js';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { resolveLaunch } from '../../src/config/resolve.ts';
 import { readMarks, redactorFor } from '../../src/config/secrets-redactor.ts';
-import { Redactor, secretsIn } from '../../src/core/redact.ts';
-import { extractSecrets } from '../../src/inventory/own/secrets.ts';
-import { StderrForwarder } from '../../src/relay/stderr.ts';
+import { Redactor, secretsIn } from '../../src/core/redaction/redactor.ts';
+import { extractSecrets } from '../../src/inventory/secrets.ts';
+import { StderrForwarder } from '../../src/relay/host/stderr.ts';
 import { sandbox } from '../support/sandbox.js';
 import { BARE, keyMaker, leaks, TELLING } from './positions.js';
 

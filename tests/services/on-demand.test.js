@@ -3,7 +3,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import which from 'which';
-import { hostProcesses } from '../../supervisor/services/processes.ts';
+import { hostProcesses } from '../../src/system/processes/host-processes.ts';
 import { call, messagesOf, rpc, saidBy, startGateway, testServer } from '../gateway/support.js';
 import { bin } from '../support/sandbox.js';
 import { freePort, isRunning, serviceBox, usersOwn } from './support.js';

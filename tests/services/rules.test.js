@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { faultText } from '../../src/config/rules.ts';
 import { configRule } from '../../src/config/schema.ts';
-import { notification, request } from '../../src/core/message.ts';
-import { filterOf, launchOf, probeOf } from '../../supervisor/services/definition.ts';
-import { demandOf } from '../../supervisor/services/demand.ts';
-import { serviceFaults, startOrder } from '../../supervisor/services/graph.ts';
-import { matching } from '../../supervisor/services/match.ts';
-import { hostProcesses } from '../../supervisor/services/processes.ts';
+import { serviceFaults, startOrder } from '../../src/config/service-graph.ts';
+import { notification, request } from '../../src/protocol/message.ts';
+import { filterOf, launchOf, probeOf } from '../../src/services/definition.ts';
+import { demandOf } from '../../src/services/demand.ts';
+import { matching } from '../../src/services/match.ts';
+import { hostProcesses } from '../../src/system/processes/host-processes.ts';
 
 test('only a request for real work is a demand', () => {
   expect(demandOf(request('1', 'tools/call'))).toEqual({ cause: 'tools/call' });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { hostProcesses } from '../../supervisor/services/processes.ts';
+import { hostProcesses } from '../../src/system/processes/host-processes.ts';
 import { sandbox } from '../support/sandbox.js';
 
 export const program = fileURLToPath(new URL('program.js', import.meta.url));

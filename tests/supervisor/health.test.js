@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/config/settings.ts';
-import { locationOf } from '../../src/relay/location.ts';
+import { locationOf } from '../../src/relay/host/location.ts';
 import { HealthMonitor } from '../../supervisor/health-monitor.ts';
 import { manualClock } from '../support/clock.js';
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { relayAddress } from '../../src/control/address.ts';
-import { notificationCommand, notifying } from '../../src/relay/notify.ts';
+import { notificationCommand, notifying } from '../../src/relay/host/notify.ts';
+import { membersOf } from '../../src/system/processes/table.ts';
 import { containerOf } from '../../supervisor/process/container.ts';
 import { processPlatform } from '../../supervisor/process/platform.ts';
 import { sampleOf } from '../../supervisor/process/sample.ts';
-import { membersOf } from '../../supervisor/process/table.ts';
 import { ProcessTree } from '../../supervisor/process/tree.ts';
 
 const decoded = (words) => Buffer.from(words.at(-1), 'base64').toString('utf16le');

@@ -1,9 +1,9 @@
 import { lstatSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { discover } from '../../src/inventory/discover.ts';
-import { adopt, release } from '../../src/operations/adopt.ts';
-import { undo } from '../../src/operations/undo.ts';
+import { discover } from '../../src/clients/discover.ts';
+import { adopt, release } from '../../src/operations/sync/adopt.ts';
+import { undo } from '../../src/operations/sync/undo.ts';
 import { placeSamples, WAYS_OF_SAVING } from '../clients/samples.js';
 import { sandbox } from '../support/sandbox.js';
 import {

@@ -2,9 +2,9 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { builtinClients } from '../../plugins/builtin.ts';
-import { discover } from '../../src/inventory/discover.ts';
-import { apply, registerManager } from '../../src/operations/apply.ts';
-import { undo } from '../../src/operations/undo.ts';
+import { discover } from '../../src/clients/discover.ts';
+import { apply, registerManager } from '../../src/operations/sync/apply.ts';
+import { undo } from '../../src/operations/sync/undo.ts';
 import { placeSamples } from '../clients/samples.js';
 import { sandbox } from '../support/sandbox.js';
 import {

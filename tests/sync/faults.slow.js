@@ -1,10 +1,10 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { installLauncher } from '../../src/install/launcher.ts';
-import { adopt, release } from '../../src/operations/adopt.ts';
-import { apply } from '../../src/operations/apply.ts';
-import { undo } from '../../src/operations/undo.ts';
+import { installLauncher } from '../../src/launcher/launcher.ts';
+import { adopt, release } from '../../src/operations/sync/adopt.ts';
+import { apply } from '../../src/operations/sync/apply.ts';
+import { undo } from '../../src/operations/sync/undo.ts';
 import { root, sandbox } from '../support/sandbox.js';
 import { CODEX, CURSOR, changesOf, dataOf, has, noticesOf, snapshot, WRITE } from './support.js';
 

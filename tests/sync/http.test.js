@@ -3,9 +3,9 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { readToken } from '../../src/config/token.ts';
-import { apply } from '../../src/operations/apply.ts';
-import { undo } from '../../src/operations/undo.ts';
-import { uninstall } from '../../src/operations/uninstall.ts';
+import { apply } from '../../src/operations/sync/apply.ts';
+import { undo } from '../../src/operations/sync/undo.ts';
+import { uninstall } from '../../src/operations/sync/uninstall.ts';
 import { sandbox } from '../support/sandbox.js';
 import { changesOf, launcherOf, noticesOf, WRITE } from './support.js';
 

@@ -2,12 +2,12 @@ import { expect, test } from 'vitest';
 import { builtinClients } from '../../plugins/builtin.ts';
 import { parseConfig } from '../../plugins/formats/index.ts';
 import { readSecrets } from '../../src/config/secrets.ts';
-import { adopt } from '../../src/operations/adopt.ts';
-import { apply } from '../../src/operations/apply.ts';
-import { exportConfig } from '../../src/operations/export.ts';
-import { importServers } from '../../src/operations/import.ts';
-import { undo } from '../../src/operations/undo.ts';
-import { applyTool } from '../../tools/sync/apply.ts';
+import { adopt } from '../../src/operations/sync/adopt.ts';
+import { apply } from '../../src/operations/sync/apply.ts';
+import { exportConfig } from '../../src/operations/sync/export.ts';
+import { importServers } from '../../src/operations/sync/import.ts';
+import { undo } from '../../src/operations/sync/undo.ts';
+import { applyTool } from '../../tools/apply.ts';
 import { placeSamples } from '../clients/samples.js';
 import { sandbox } from '../support/sandbox.js';
 import {

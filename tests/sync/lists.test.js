@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { readConfig } from '../../src/config/settings.ts';
-import { adopt, release } from '../../src/operations/adopt.ts';
-import { apply } from '../../src/operations/apply.ts';
-import { importServers } from '../../src/operations/import.ts';
-import { undo } from '../../src/operations/undo.ts';
+import { adopt, release } from '../../src/operations/sync/adopt.ts';
+import { apply } from '../../src/operations/sync/apply.ts';
+import { importServers } from '../../src/operations/sync/import.ts';
+import { undo } from '../../src/operations/sync/undo.ts';
 import { sandbox } from '../support/sandbox.js';
 import { CONTINUE, dataOf, edit, HARNESS, launcherOf, noticesOf, textOf, WRITE } from './support.js';
 

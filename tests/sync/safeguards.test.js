@@ -3,13 +3,13 @@ import { execFileSync } from 'node:child_process';
 import { chownSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readClients } from '../../src/inventory/discover.ts';
-import { adopt, release } from '../../src/operations/adopt.ts';
-import { apply, registerManager } from '../../src/operations/apply.ts';
-import { importServers } from '../../src/operations/import.ts';
-import { planText } from '../../src/operations/sync-text.ts';
-import { undo } from '../../src/operations/undo.ts';
-import { uninstall } from '../../src/operations/uninstall.ts';
+import { readClients } from '../../src/clients/discover.ts';
+import { adopt, release } from '../../src/operations/sync/adopt.ts';
+import { apply, registerManager } from '../../src/operations/sync/apply.ts';
+import { importServers } from '../../src/operations/sync/import.ts';
+import { undo } from '../../src/operations/sync/undo.ts';
+import { uninstall } from '../../src/operations/sync/uninstall.ts';
+import { planText } from '../../src/views/sync.ts';
 import { sandbox } from '../support/sandbox.js';
 import {
   CLAUDE,

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
+import { readClients } from '../../src/clients/discover.ts';
 import { resolveReferences } from '../../src/config/resolve.ts';
-import { readClients } from '../../src/inventory/discover.ts';
-import { adopt } from '../../src/operations/adopt.ts';
-import { apply } from '../../src/operations/apply.ts';
-import { exportConfig } from '../../src/operations/export.ts';
-import { importServers } from '../../src/operations/import.ts';
-import { inventory } from '../../src/operations/inventory.ts';
-import { saveServer } from '../../src/operations/save-server.ts';
-import { survey } from '../../src/operations/survey.ts';
+import { inventory } from '../../src/operations/inventory/inventory.ts';
+import { saveServer } from '../../src/operations/inventory/save-server.ts';
+import { adopt } from '../../src/operations/sync/adopt.ts';
+import { apply } from '../../src/operations/sync/apply.ts';
+import { exportConfig } from '../../src/operations/sync/export.ts';
+import { importServers } from '../../src/operations/sync/import.ts';
+import { survey } from '../../src/servers/load.ts';
 import { sandbox } from '../support/sandbox.js';
 import { CLAUDE, CURSOR, changesOf, inventoryOf, noticesOf, WRITE } from './support.js';
 

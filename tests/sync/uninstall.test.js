@@ -1,9 +1,9 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { adopt } from '../../src/operations/adopt.ts';
-import { apply, registerManager } from '../../src/operations/apply.ts';
-import { undo } from '../../src/operations/undo.ts';
-import { uninstall } from '../../src/operations/uninstall.ts';
+import { adopt } from '../../src/operations/sync/adopt.ts';
+import { apply, registerManager } from '../../src/operations/sync/apply.ts';
+import { undo } from '../../src/operations/sync/undo.ts';
+import { uninstall } from '../../src/operations/sync/uninstall.ts';
 import { placeSamples } from '../clients/samples.js';
 import { sandbox } from '../support/sandbox.js';
 import { CLAUDE, CODEX, CURSOR, DESKTOP, dataOf, edit, has, noticesOf, snapshot, textOf, WRITE } from './support.js';

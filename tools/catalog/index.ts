@@ -1,5 +1,5 @@
-import type { Tool } from '../tool.ts';
-import { callTool } from './call.ts';
-import { findToolsTool } from './find-tools.ts';
+import { callTool } from '../call.ts';
+import { findToolsTool } from '../find-tools.ts';
+import type { Tool } from '../shared/tool.ts';
 
 export const catalogTools: Tool[] = [findToolsTool, callTool];

@@ -1,4 +1,4 @@
-import type { Tool } from '../tool.ts';
-import { inventoryTool } from './inventory.ts';
+import { inventoryTool } from '../inventory.ts';
+import type { Tool } from '../shared/tool.ts';
 
 export const clientsTools: Tool[] = [inventoryTool];

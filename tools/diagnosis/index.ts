@@ -1,4 +1,4 @@
-import type { Tool } from '../tool.ts';
-import { diagnoseTool } from './diagnose.ts';
+import { diagnoseTool } from '../diagnose.ts';
+import type { Tool } from '../shared/tool.ts';
 
 export const diagnosisTools: Tool[] = [diagnoseTool];

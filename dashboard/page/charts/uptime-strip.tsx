@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Slot, Uptime } from '../../../src/operations/uptime.ts';
+import type { Slot, Uptime } from '../../../src/operations/supervision/uptime.ts';
 import { counted, percent } from '../format.ts';
 
 const HEIGHT = 20;

@@ -1,6 +1,6 @@
-import type { ACTIONS } from '../../api/actions.ts';
-import type { Endpoint } from '../../api/endpoint.ts';
-import type { READS } from '../../api/reads.ts';
+import type { ACTIONS } from '../../server/api/actions.ts';
+import type { Endpoint } from '../../server/api/endpoint.ts';
+import type { READS } from '../../server/api/reads.ts';
 import { knowsToken } from '../../shared/proof.ts';
 import { ask } from '../ui/question.tsx';
 import { Store } from './store.ts';

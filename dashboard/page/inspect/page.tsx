@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ComparedPackage } from '../../../src/operations/inspect.ts';
+import type { ComparedPackage } from '../../../src/operations/packages/inspect.ts';
 import { act } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
 import { linesOf, matches } from '../format.ts';

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../src/core/json.ts';
 import type { Transport } from '../../../src/core/servers.ts';
-import type { OwnServerRow } from '../../../src/operations/inventory.ts';
+import type { OwnServerRow } from '../../../src/operations/inventory/inventory.ts';
 import { linesOf } from '../format.ts';
 
 /** A variable or a header. The page is never told a stored value, so an empty one stands for it. */

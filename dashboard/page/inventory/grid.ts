@@ -1,5 +1,5 @@
-import type { ClientRow } from '../../../src/operations/clients.ts';
-import type { ClientServerRow, Inventory, OwnServerRow } from '../../../src/operations/inventory.ts';
+import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
+import type { ClientServerRow, Inventory, OwnServerRow } from '../../../src/operations/inventory/inventory.ts';
 
 export interface GridRow {
   name: string;

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ClientRow } from '../../../src/operations/clients.ts';
-import type { ClientServerRow, Inventory } from '../../../src/operations/inventory.ts';
-import type { Pending } from '../../../src/operations/unapplied.ts';
+import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
+import type { ClientServerRow, Inventory } from '../../../src/operations/inventory/inventory.ts';
+import type { Pending } from '../../../src/operations/sync/unapplied.ts';
 import { act } from '../data/requests.ts';
 import { serverLink } from '../data/route.ts';
 import { matches } from '../format.ts';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SecretUse } from '../../../src/operations/secrets.ts';
+import type { SecretUse } from '../../../src/operations/inventory/secrets.ts';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
 import { Badge, WARN } from '../ui/badge.tsx';

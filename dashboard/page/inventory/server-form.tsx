@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Transport } from '../../../src/core/servers.ts';
-import type { OwnServerRow } from '../../../src/operations/inventory.ts';
+import type { OwnServerRow } from '../../../src/operations/inventory/inventory.ts';
 import { act } from '../data/requests.ts';
 import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialogs.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ClientRow } from '../../../src/operations/clients.ts';
+import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
 import { useRead } from '../data/use-read.ts';
 import { Notices, review } from '../review.tsx';
 import { Button } from '../ui/button.tsx';

@@ -1,7 +1,7 @@
 import { useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../../src/core/errors.ts';
-import type { ClientRow } from '../../../src/operations/clients.ts';
-import type { Inventory, OwnServerRow } from '../../../src/operations/inventory.ts';
+import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
+import type { Inventory, OwnServerRow } from '../../../src/operations/inventory/inventory.ts';
 import { act } from '../data/requests.ts';
 import { complain } from '../ui/toasts.tsx';
 

@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
-import type { Status, StatusRow } from '../../../src/operations/status.ts';
+import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
 import { act, insist } from '../data/requests.ts';
 import { counted } from '../format.ts';
 import { openServerForm } from '../inventory/server-form.tsx';
 import { openPaste } from '../inventory/transfer.tsx';
+import { DiagnosisCard } from '../parts/diagnosis.tsx';
+import { Problems, Remarks } from '../parts/problems.tsx';
 import { review } from '../review.tsx';
-import { DiagnosisCard } from '../server/diagnosis.tsx';
 import { GOOD, INFO } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialogs.tsx';
 import { FileProblems, Note, Panel } from '../ui/layout.tsx';
 import { Headline } from './headline.tsx';
-import { Problems, Remarks } from './problems.tsx';
 import { ServerTable } from './table.tsx';
 
 async function checkAll(): Promise<void> {

@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ServerIdentity, ServerState } from '../../../src/core/servers.ts';
-import type { StatusRow } from '../../../src/operations/status.ts';
-import type { Trend } from '../../../src/operations/trends.ts';
+import type { StatusRow } from '../../../src/operations/supervision/status.ts';
+import type { Trend } from '../../../src/operations/supervision/trends.ts';
 import { Sparkline } from '../charts/sparkline.tsx';
 import { UptimeStrip } from '../charts/uptime-strip.tsx';
 import { serverLink } from '../data/route.ts';
 import { useRead } from '../data/use-read.ts';
 import { age, amount, bytes, duration, matches } from '../format.ts';
-import { AdoptButton, ProbeButton, RestartButton } from '../server/buttons.tsx';
+import { AdoptButton, ProbeButton, RestartButton } from '../parts/buttons.tsx';
 import { Places, StateBadge, worstFirst } from '../ui/badge.tsx';
 import { Choice, Search } from '../ui/fields.tsx';
 import { Empty, Panel } from '../ui/layout.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Sample } from '../../../src/core/events.ts';
-import type { Point } from '../../../src/operations/trends.ts';
+import type { Point } from '../../../src/operations/supervision/trends.ts';
+import type { Sample } from '../../../src/store/events.ts';
 import { type Reading, TimeChart } from '../charts/time-chart.tsx';
 import { bytes, duration } from '../format.ts';
 import { Choice } from '../ui/fields.tsx';

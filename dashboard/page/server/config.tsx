@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { ConfigRow } from '../../../src/operations/config.ts';
-import type { StatusRow } from '../../../src/operations/status.ts';
+import type { ConfigRow } from '../../../src/operations/supervision/config.ts';
+import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import { useRead } from '../data/use-read.ts';
 import { Facts, Loaded, Panel } from '../ui/layout.tsx';
 

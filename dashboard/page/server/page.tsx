@@ -1,25 +1,25 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { PinChange } from '../../../src/operations/pins.ts';
-import type { StatusRow } from '../../../src/operations/status.ts';
+import type { StatusRow } from '../../../src/operations/supervision/status.ts';
+import type { PinChange } from '../../../src/servers/pins.ts';
 import { act } from '../data/requests.ts';
 import { serverLink } from '../data/route.ts';
 import { LIVE_MS, useRead } from '../data/use-read.ts';
 import { age, ago, amount, bytes, duration } from '../format.ts';
-import { outlookOf, Trouble } from '../overview/problems.tsx';
+import { AdoptButton, ProbeButton, RestartButton, selectorOf } from '../parts/buttons.tsx';
+import { DiagnosisCard } from '../parts/diagnosis.tsx';
+import { outlookOf, Trouble } from '../parts/problems.tsx';
+import { Tools } from '../parts/tools.tsx';
 import { INFO, isTroubled, Places, STATE_LOOKS, StateBadge, WARN, worstFirst } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialogs.tsx';
 import { Facts, Loaded, Note, PageHead, Panel } from '../ui/layout.tsx';
 import { Diff } from '../ui/text.tsx';
 import { Verdict } from '../ui/verdict.tsx';
-import { AdoptButton, ProbeButton, RestartButton, selectorOf } from './buttons.tsx';
 import { Charts } from './charts.tsx';
 import { Config } from './config.tsx';
-import { DiagnosisCard } from './diagnosis.tsx';
 import { Stderr } from './stderr.tsx';
 import { Timeline } from './timeline.tsx';
-import { Tools } from './tools.tsx';
 
 async function diagnose(row: StatusRow): Promise<void> {
   const diagnosis = await act('diagnose', selectorOf(row));

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { forPeople } from '../../../src/core/diagnosis.ts';
-import type { EventType, LoggedEvent } from '../../../src/core/events.ts';
+import type { EventType, LoggedEvent } from '../../../src/store/events.ts';
 import { moment } from '../format.ts';
 import { BAD, GOOD, INFO, type Look, STATE_LOOKS, WARN } from '../ui/badge.tsx';
 import { Icon } from '../ui/icon.tsx';

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { FileProblem } from '../../../src/core/inventory.ts';
+import type { FileProblem } from '../../../src/core/client-entries.ts';
 import type { Reading } from '../data/use-read.ts';
 import { BAD, type Look, WARN } from './badge.tsx';
 import { Spinner } from './button.tsx';

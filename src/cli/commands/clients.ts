@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { type ClientRow, listClients } from '../../operations/clients.ts';
-import { inventory } from '../../operations/inventory.ts';
-import { inventoryText, problemsText } from '../../operations/inventory-text.ts';
+import { type ClientRow, listClients } from '../../operations/inventory/clients.ts';
+import { inventory } from '../../operations/inventory/inventory.ts';
+import { inventoryText, problemsText } from '../../views/inventory.ts';
 import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
 import { table } from '../table.ts';
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { signalled } from '../../../supervisor/process/signals.ts';
 import { prepareHome } from '../../config/load.ts';
+import { signalled } from '../../system/signals.ts';
 import { contextOf, withExamples } from '../front.ts';
 
 interface DashboardOptions {
@@ -14,8 +14,8 @@ function portNumber(text: string): number {
 }
 
 async function runDashboard({ port, open }: DashboardOptions, command: Command): Promise<void> {
-  const { DashboardHost } = await import('../../../dashboard/host.ts');
-  const { openInBrowser, printLink } = await import('../../../dashboard/link.ts');
+  const { DashboardHost } = await import('../../../dashboard/server/host.ts');
+  const { openInBrowser, printLink } = await import('../../../dashboard/server/link.ts');
   const context = contextOf(command);
   const stopped = signalled();
   prepareHome(context.home);

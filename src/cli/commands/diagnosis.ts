@@ -3,9 +3,9 @@ import { constants } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Phase } from '../../core/diagnosis.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
-import { readStreamTail, readTail } from '../../diagnosis/evidence/tail.ts';
-import { describeCheckup, describeDiagnosis, describeLogDiagnosis } from '../../operations/diagnose/text.ts';
-import { indented } from '../../operations/probe-text.ts';
+import { readStreamTail, readTail } from '../../system/tail.ts';
+import { describeCheckup, describeDiagnosis, describeLogDiagnosis } from '../../views/diagnosis.ts';
+import { indented } from '../../views/probe.ts';
 import { type CommonOptions, contextOf, jsonOption, selectorOf, show, withExamples, withSelector } from '../front.ts';
 import { timeoutOption } from '../timeout-option.ts';
 
@@ -45,7 +45,7 @@ async function readLog(file: string): Promise<string> {
 async function diagnose(words: string[], options: DiagnoseOptions, command: Command): Promise<void> {
   const { log, exitCode, signal, phase, timeout: timeoutMs } = options;
   const [first, ...args] = words;
-  const { diagnoseLog, diagnoseServer } = await import('../../operations/diagnose/index.ts');
+  const { diagnoseLog, diagnoseServer } = await import('../../operations/diagnosis/diagnose.ts');
   if (log !== undefined) {
     const failure = { stderr: await readLog(log), exitCode, signal, phase, command: first, args };
     const diagnosis = diagnoseLog(contextOf(command), failure);
@@ -63,7 +63,7 @@ async function diagnose(words: string[], options: DiagnoseOptions, command: Comm
 
 async function doctor(options: DiagnoseOptions, command: Command): Promise<void> {
   const { client, project, timeout: timeoutMs } = options;
-  const { checkEverything } = await import('../../operations/diagnose/index.ts');
+  const { checkEverything } = await import('../../operations/diagnosis/diagnose.ts');
   const checkup = await checkEverything(contextOf(command), { client, project }, { timeoutMs });
   show(options, checkup, (shown) => describeCheckup(shown));
   process.exitCode = checkup.ok ? 0 : 1;

@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
-import type { Context } from '../../operations/context.ts';
+import { readNames } from '../../inspect/list-file.ts';
 import {
   type Findings,
   lookUpConfigured,
   lookUpPackages,
   searchServers,
   USUAL_SEARCH_LIMIT,
-} from '../../operations/discover-packages.ts';
-import { describeFindings } from '../../operations/package-text.ts';
-import { readNames } from '../../packages/list-file.ts';
+} from '../../operations/packages/discover-packages.ts';
+import type { Context } from '../../servers/context.ts';
+import { describeFindings } from '../../views/packages.ts';
 import { type CommonOptions, contextOf, jsonOption, positiveInteger, show, withExamples } from '../front.ts';
 
 interface DiscoverOptions extends CommonOptions {

@@ -4,9 +4,14 @@ import { UsageError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { commandLine, truncate } from '../../core/text.ts';
 import { TOKEN_METHOD } from '../../core/tokens.ts';
-import { type ComparedPackage, type Comparison, compareInspections, inspectPackage } from '../../operations/inspect.ts';
-import { describeInspection } from '../../operations/package-text.ts';
-import { indented, showMemory, showStart, showTokens } from '../../operations/probe-text.ts';
+import {
+  type ComparedPackage,
+  type Comparison,
+  compareInspections,
+  inspectPackage,
+} from '../../operations/packages/inspect.ts';
+import { describeInspection } from '../../views/packages.ts';
+import { indented, showMemory, showStart, showTokens } from '../../views/probe.ts';
 import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
 import { table } from '../table.ts';
 import { timeoutOption } from '../timeout-option.ts';

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
-import { describeSave } from '../../operations/inventory-edit-text.ts';
+import { describeSave } from '../../views/inventory-edit.ts';
 import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
 
 interface AddOptions extends CommonOptions {
@@ -77,7 +77,7 @@ export function addAddCommand(program: Command): void {
     .addOption(jsonOption())
     .showHelpAfterError("Put -- before the server's own command. Add --help for usage.")
     .action(async (name: string, words: string[], options: AddOptions, command: Command) => {
-      const { saveServer } = await import('../../operations/save-server.ts');
+      const { saveServer } = await import('../../operations/inventory/save-server.ts');
       const existing = options.update ? 'update' : options.replace ? 'replace' : 'refuse';
       // Typing the command is the user's yes.
       const context = { ...contextOf(command), confirm: async () => 'yes' as const };

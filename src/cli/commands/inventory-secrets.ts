@@ -1,11 +1,12 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { oneLine } from '../../core/text.ts';
-import type { SecretUse } from '../../operations/secrets.ts';
+import type { SecretUse } from '../../operations/inventory/secrets.ts';
 import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
 import { table } from '../table.ts';
 
-const operations = (): Promise<typeof import('../../operations/secrets.ts')> => import('../../operations/secrets.ts');
+const operations = (): Promise<typeof import('../../operations/inventory/secrets.ts')> =>
+  import('../../operations/inventory/secrets.ts');
 
 /** Never an argument, which the shell's history and the process list would keep. */
 async function readValue(name: string): Promise<string> {

@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { commandLine } from '../../core/text.ts';
-import { applyHint, describeRemoval } from '../../operations/inventory-edit-text.ts';
-import type { PurgeResult, TrashListing } from '../../operations/remove-server.ts';
+import type { PurgeResult, TrashListing } from '../../operations/inventory/remove-server.ts';
+import { applyHint, describeRemoval } from '../../views/inventory-edit.ts';
 import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
 import { table } from '../table.ts';
 import { addAddCommand } from './inventory-add.ts';
 import { addSecretCommands } from './inventory-secrets.ts';
 
-const trashOperations = (): Promise<typeof import('../../operations/remove-server.ts')> =>
-  import('../../operations/remove-server.ts');
+const trashOperations = (): Promise<typeof import('../../operations/inventory/remove-server.ts')> =>
+  import('../../operations/inventory/remove-server.ts');
 
 function renderTrash({ servers }: TrashListing): string {
   if (servers.length === 0) return 'The trash is empty.';
@@ -35,7 +35,7 @@ function addSwitch(program: Command, verb: 'enable' | 'disable', description: st
     .argument('<name>', 'a server in the inventory')
     .addOption(jsonOption())
     .action(async (name: string, options: CommonOptions, command: Command) => {
-      const { setServerEnabled } = await import('../../operations/save-server.ts');
+      const { setServerEnabled } = await import('../../operations/inventory/save-server.ts');
       show(options, await setServerEnabled(contextOf(command), name, verb === 'enable'), (result) =>
         result.changed ? `"${result.name}" is ${verb}d.\n${applyHint()}` : `"${result.name}" is ${verb}d already.`,
       );

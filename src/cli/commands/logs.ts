@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { printable } from '../../core/text.ts';
-import { DEFAULT_LINES, type LogsQuery, lineText, logs, logsText } from '../../operations/logs.ts';
+import { DEFAULT_LINES, type LogsQuery, lineText, logs, logsText } from '../../operations/supervision/logs.ts';
 import {
   type CommonOptions,
   contextOf,

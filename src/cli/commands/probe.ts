@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
-import { describeProbe, describeRound, indented } from '../../operations/probe-text.ts';
+import { describeProbe, describeRound, indented } from '../../views/probe.ts';
 import { type CommonOptions, contextOf, jsonOption, selectorOf, show, withExamples, withSelector } from '../front.ts';
 import { timeoutOption } from '../timeout-option.ts';
 import { addDiscoverCommand } from './discover.ts';
@@ -15,7 +15,7 @@ async function probe(name: string | undefined, options: ProbeOptions, command: C
   if ((name === undefined) !== (options.all === true)) throw new UsageError("Give either a server's name or --all.");
   const { client, project, timeout: timeoutMs } = options;
   if (name === undefined) {
-    const round = await (await import('../../operations/probe.ts')).probeAll(
+    const round = await (await import('../../operations/diagnosis/probe.ts')).probeAll(
       contextOf(command),
       { client, project },
       { timeoutMs },
@@ -24,7 +24,7 @@ async function probe(name: string | undefined, options: ProbeOptions, command: C
     process.exitCode = round.ok ? 0 : 1;
     return;
   }
-  const result = await (await import('../../operations/probe.ts')).probeServer(
+  const result = await (await import('../../operations/diagnosis/probe.ts')).probeServer(
     contextOf(command),
     selectorOf(name, options),
     { timeoutMs },

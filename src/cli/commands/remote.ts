@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { LoginResult, LogoutResult } from '../../operations/login.ts';
+import type { LoginResult, LogoutResult } from '../../operations/login/login.ts';
 import {
   type CommonOptions,
   contextOf,
@@ -52,7 +52,7 @@ function describeLogout({ name, wasLoggedIn, revoked }: LogoutResult): string {
 }
 
 async function runLogin(name: string, options: LoginOptions, command: Command): Promise<void> {
-  const { login } = await import('../../operations/login.ts');
+  const { login } = await import('../../operations/login/login.ts');
   const { url, scope, clientId, clientMetadataUrl, consent, assumePkce, port } = options;
   const context = contextOf(command);
   const client = clientId
@@ -68,7 +68,7 @@ async function runLogin(name: string, options: LoginOptions, command: Command): 
 }
 
 async function runLogout(name: string, options: LoginOptions, command: Command): Promise<void> {
-  const { logout } = await import('../../operations/login.ts');
+  const { logout } = await import('../../operations/login/login.ts');
   show(options, await logout(contextOf(command), { ...selectorOf(name, options), url: options.url }), describeLogout);
 }
 

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { explicitDemand } from '../../../supervisor/services/demand.ts';
-import type { FileProblem } from '../../core/inventory.ts';
+import type { FileProblem } from '../../core/client-entries.ts';
 import {
   describeProof,
   describeService,
@@ -8,7 +7,8 @@ import {
   type ServiceReport,
   startService,
   stopService,
-} from '../../operations/services.ts';
+} from '../../operations/supervision/services.ts';
+import { explicitDemand } from '../../services/demand.ts';
 import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
 import { table } from '../table.ts';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { RUN_USAGE } from '../../relay/arguments.ts';
+import { RUN_USAGE } from '../../core/run-arguments.ts';
 import { type CommonOptions, contextOf, withExamples } from '../front.ts';
 
 export function addServingCommands(program: Command): void {

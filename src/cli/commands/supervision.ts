@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { forPeople } from '../../core/diagnosis.ts';
 import { UsageError } from '../../core/errors.ts';
-import type { LoggedEvent } from '../../core/events.ts';
 import { printable } from '../../core/text.ts';
-import { configsText, serverConfigs } from '../../operations/config.ts';
-import { DEFAULT_EVENTS, eventText, history, historyText, type Quote } from '../../operations/history.ts';
-import { acceptPins, type PinChange, pinChanges } from '../../operations/pins.ts';
+import { configsText, serverConfigs } from '../../operations/supervision/config.ts';
+import { DEFAULT_EVENTS, eventText, history, historyText, type Quote } from '../../operations/supervision/history.ts';
+import { acceptPins, type PinChange, pinChanges } from '../../servers/pins.ts';
+import type { LoggedEvent } from '../../store/events.ts';
 import { coloredDiff } from '../diff.ts';
 import {
   type CommonOptions,
@@ -64,7 +64,7 @@ function addRestart(program: Command): void {
         const { all = false, client, project } = options;
         if (all === (name !== undefined)) throw new UsageError("Give a server's name, or --all.");
         const context = contextOf(command);
-        const { restartAll, restartServer, restartsText } = await import('../../operations/restart.ts');
+        const { restartAll, restartServer, restartsText } = await import('../../operations/supervision/restart.ts');
         const result = await (name === undefined
           ? restartAll(context, { client, project }, options)
           : restartServer(context, selectorOf(name, options), options));

@@ -3,12 +3,12 @@ import { resolve } from 'node:path';
 import { text as readStream } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
 import { ownCommand } from '../../config/own-command.ts';
-import { readConfigText } from '../../config/text-file.ts';
 import { UserError } from '../../core/errors.ts';
 import { printable } from '../../core/text.ts';
-import { type NextSteps, noticeLines, planText, undoText, uninstallText } from '../../operations/sync-text.ts';
-import type { WrapRequest } from '../../operations/wrapping.ts';
-import type { Plan } from '../../sync/plan.ts';
+import type { WrapRequest } from '../../operations/sync/launcher-check.ts';
+import type { Plan } from '../../sync/engine/plan.ts';
+import { readConfigText } from '../../system/text-file.ts';
+import { type NextSteps, noticeLines, planText, undoText, uninstallText } from '../../views/sync.ts';
 import { coloredDiff } from '../diff.ts';
 import { commaList, contextOf, jsonOption, show, withExamples } from '../front.ts';
 import { syncedOption } from '../synced-option.ts';
@@ -92,13 +92,13 @@ function addAdoption(program: Command): void {
     'adopt files --client cursor --write',
     'adopt --project . --write',
   ).action(async (names: string[], options: Options) => {
-    const { adopt } = await import('../../operations/adopt.ts');
+    const { adopt } = await import('../../operations/sync/adopt.ts');
     showPlan(options, await adopt(contextOf(adopting), requestOf(names, options)));
   });
   const releasing = withProject(previewing(program, 'release', 'take the relay out of adopted entries'));
   withExamples(releasing, 'release --write', 'release files --client cursor --write').action(
     async (names: string[], options: Options) => {
-      const { release } = await import('../../operations/adopt.ts');
+      const { release } = await import('../../operations/sync/adopt.ts');
       showPlan(options, await release(contextOf(releasing), requestOf(names, options)));
     },
   );
@@ -112,7 +112,7 @@ function addImport(program: Command): void {
     .option('-y, --yes', 'also import project servers that no client has approved');
   withExamples(command, 'import', 'import github --client cursor --write', 'import --from snippet.json --write').action(
     async (names: string[], options: Options) => {
-      const { importServers } = await import('../../operations/import.ts');
+      const { importServers } = await import('../../operations/sync/import.ts');
       const path = names.find((name) => name === '-' || (/\.(?:jsonc?|toml|ya?ml)$/.test(name) && existsSync(name)));
       const from = options.from ?? path;
       const request = requestOf(
@@ -135,7 +135,7 @@ function addApply(program: Command): void {
     .option('-y, --yes', 'also preview a client that starts its servers when asked for them');
   withExamples(command, 'apply', 'apply --write', 'apply github --client codex --write').action(
     async (names: string[], options: Options) => {
-      const { apply } = await import('../../operations/apply.ts');
+      const { apply } = await import('../../operations/sync/apply.ts');
       const { force, withSecrets } = options;
       showPlan(options, await apply(contextOf(command), { ...requestOf(names, options), force, withSecrets }));
     },
@@ -152,7 +152,7 @@ function addExport(program: Command): void {
     .addOption(jsonOption());
   withExamples(command, 'export', 'export github --format codex', 'export --format vscode > .vscode/mcp.json').action(
     async (names: string[], options: Options) => {
-      const { exportConfig } = await import('../../operations/export.ts');
+      const { exportConfig } = await import('../../operations/sync/export.ts');
       const exported = exportConfig(contextOf(command), { ...options, names });
       show({ json: options.json }, exported, ({ text }) => text.trimEnd());
       for (const line of options.json ? [] : noticeLines(exported.notices))
@@ -165,14 +165,14 @@ function addExport(program: Command): void {
 function addReversals(program: Command): void {
   const undoing = acting(program, 'undo', 'reverse the last adopt, release, import, apply, setup or uninstall');
   withExamples(undoing, 'undo --dry-run', 'undo').action(async (options: Options) => {
-    const { undo } = await import('../../operations/undo.ts');
+    const { undo } = await import('../../operations/sync/undo.ts');
     showPlan(options, await undo(contextOf(undoing), { write: !options.dryRun }), (plan) => undoText(plan, dryRun()));
   });
   const removing = acting(program, 'uninstall', 'make every client work without mcp-manager, and remove the launcher')
     .option('-y, --yes', "agree to copy the secrets that servers need into their clients' files")
     .option('--force', 'remove the entries that a client cannot run without mcp-manager');
   withExamples(removing, 'uninstall --dry-run', 'uninstall').action(async (options: Options) => {
-    const { uninstall } = await import('../../operations/uninstall.ts');
+    const { uninstall } = await import('../../operations/sync/uninstall.ts');
     const context = contextOf(removing);
     const plan = await uninstall(context, { write: !options.dryRun, force: options.force });
     showPlan(options, plan, (shown) => uninstallText(shown, dryRun(), context.home));

@@ -1,5 +1,5 @@
-import type { LogLine } from '../../core/events.ts';
 import { stringAt, tryParseJson } from '../../core/json.ts';
+import type { LogLine } from '../../store/events.ts';
 
 // Claude Code is the one client known to log each call and how it ended, as a JSON record a line.
 

@@ -1,5 +1,5 @@
+import type { Scene } from '../log/parsed-log.ts';
 import type { Rule } from '../rule.ts';
-import type { Scene } from '../scene.ts';
 
 /** The ways in which clients and libraries report one of these statuses. */
 function status(codes: string): RegExp[] {

@@ -1,6 +1,6 @@
-import type { ClientEntry } from '../../core/inventory.ts';
-import type { ClientFile } from '../../inventory/files.ts';
-import type { ClientReading } from '../../inventory/read-client.ts';
+import type { ClientFile } from '../../clients/files.ts';
+import type { ClientReading } from '../../clients/read-client.ts';
+import type { ClientEntry } from '../../core/client-entries.ts';
 
 /** An entry as its file has it. Both are undefined where there is none. */
 export interface EntryState {

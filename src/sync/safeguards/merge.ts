@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { emptyReading, readInto } from '../../../plugins/entries/read.ts';
 import type { Slot } from '../../../plugins/entries/slots.ts';
-import type { ClientEntry } from '../../core/inventory.ts';
+import { rankOf } from '../../clients/files.ts';
+import { writtenWords } from '../../clients/launch-view.ts';
+import { appliesIn, type Layer, mergedValue } from '../../clients/layers.ts';
+import type { ClientEntry } from '../../core/client-entries.ts';
 import { valueAt } from '../../core/json.ts';
-import { rankOf } from '../../inventory/files.ts';
-import { writtenWords } from '../../inventory/launch-view.ts';
-import { appliesIn, type Layer, mergedValue } from '../../inventory/layers.ts';
-import { canonical } from '../../inventory/projects.ts';
+import { canonical } from '../../system/folders.ts';
 import type { EntryChange } from './change.ts';
 
 interface Merged {

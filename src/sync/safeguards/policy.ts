@@ -1,8 +1,8 @@
+import { clientEnvIn } from '../../clients/client-env.ts';
+import { type LaunchView, launchView } from '../../clients/launch-view.ts';
+import { evades, type Policies, type Subject, type Switch, switchesOff, withoutRelay } from '../../clients/policy.ts';
+import { twinKey, twinKeyOf } from '../../clients/precedence.ts';
 import type { Environment } from '../../core/servers.ts';
-import { clientEnvIn } from '../../inventory/client-env.ts';
-import { type LaunchView, launchView } from '../../inventory/launch-view.ts';
-import { evades, type Policies, type Subject, type Switch, switchesOff, withoutRelay } from '../../inventory/policy.ts';
-import { twinKey, twinKeyOf } from '../../inventory/precedence.ts';
 import { type EntryChange, startsUs } from './change.ts';
 
 function environmentOf({ reading: { settings }, project }: EntryChange): Environment {

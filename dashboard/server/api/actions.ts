@@ -1,0 +1,53 @@
+import * as z from 'zod';
+import { checkEverything, diagnoseServer } from '../../../src/operations/diagnosis/diagnose.ts';
+import { probeServer } from '../../../src/operations/diagnosis/probe.ts';
+import { purgeTrash, removeServer, restoreServer } from '../../../src/operations/inventory/remove-server.ts';
+import { saveServer } from '../../../src/operations/inventory/save-server.ts';
+import { removeSecret, setSecret } from '../../../src/operations/inventory/secrets.ts';
+import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
+import { restartServer } from '../../../src/operations/supervision/restart.ts';
+import { startService, stopService } from '../../../src/operations/supervision/services.ts';
+import { acceptShownPins, previewChange, writeChange } from '../../../src/operations/sync/review.ts';
+import { explicitDemand } from '../../../src/services/demand.ts';
+import { endpoint, selector } from './endpoint.ts';
+
+const named = { name: z.string() };
+const words = z.array(z.string()).optional();
+const change = {
+  action: z.enum(['adopt', 'release', 'apply', 'import', 'undo']),
+  names: words,
+  clients: words,
+  project: z.string().optional(),
+  document: z.string().optional(),
+  force: z.boolean().optional(),
+};
+const saved = { ...named, entry: z.record(z.string(), z.unknown()), existing: z.enum(['refuse', 'update']) };
+
+/** `POST /api/NAME`. Each is a click of the user's. */
+export const ACTIONS = {
+  restart: endpoint(
+    { ...selector, relay: z.string().optional(), force: z.boolean().default(false) },
+    (context, { force, ...which }) => restartServer(context, which, { force }),
+  ),
+  probe: endpoint(selector, probeServer),
+  diagnose: endpoint(selector, diagnoseServer),
+  doctor: endpoint({}, (context) => checkEverything(context)),
+  pin: endpoint({ ...selector, shown: z.string() }, (context, { shown, ...which }) =>
+    acceptShownPins(context, which, shown),
+  ),
+  inspect: endpoint({ package: z.string(), args: words }, inspectPackage),
+  preview: endpoint(change, previewChange),
+  write: endpoint({ ...change, seal: z.string() }, (context, { seal, ...request }) =>
+    writeChange(context, request, seal),
+  ),
+  save: endpoint(saved, (context, request) => saveServer(context, request, 'user')),
+  remove: endpoint(named, (context, { name }) => removeServer(context, name, 'user')),
+  restore: endpoint(named, (context, { name }) => restoreServer(context, name)),
+  purge: endpoint(named, (context, { name }) => purgeTrash(context, name)),
+  'set-secret': endpoint({ ...named, value: z.string() }, (context, { name, value }) =>
+    setSecret(context, name, value),
+  ),
+  'remove-secret': endpoint(named, (context, { name }) => removeSecret(context, name)),
+  'start-service': endpoint(named, (context, { name }) => startService(context, name, explicitDemand('dashboard'))),
+  'stop-service': endpoint(named, (context, { name }) => stopService(context, name)),
+};

@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import { UsageError } from '../../../src/core/errors.ts';
+import type { Context } from '../../../src/servers/context.ts';
+
+/** An operation behind a check of its input. The page takes its types from here. */
+export interface Endpoint<Input = unknown, Output = unknown> {
+  run(context: Context, input: Input): Promise<Output>;
+}
+
+export function endpoint<Shape extends z.ZodRawShape, Output>(
+  shape: Shape,
+  operate: (context: Context, input: z.output<z.ZodObject<Shape>>) => Output,
+): Endpoint<z.input<z.ZodObject<Shape>>, Awaited<Output>> {
+  return { run: async (context, input): Promise<Awaited<Output>> => await operate(context, checked(shape, input)) };
+}
+
+export function checked<Shape extends z.ZodRawShape>(shape: Shape, input: unknown): z.output<z.ZodObject<Shape>> {
+  const { data, error } = z.strictObject(shape).safeParse(input);
+  if (error) throw new UsageError(z.prettifyError(error));
+  return data;
+}
+
+export const selector = { name: z.string(), client: z.string().optional(), project: z.string().optional() };

@@ -1,0 +1,39 @@
+import * as z from 'zod';
+import { listClients } from '../../../src/operations/inventory/clients.ts';
+import { inventory } from '../../../src/operations/inventory/inventory.ts';
+import { listTrash } from '../../../src/operations/inventory/remove-server.ts';
+import { listSecrets } from '../../../src/operations/inventory/secrets.ts';
+import { compareInspections } from '../../../src/operations/packages/inspect.ts';
+import { serverConfigs } from '../../../src/operations/supervision/config.ts';
+import { serverDetail } from '../../../src/operations/supervision/server-detail.ts';
+import { status } from '../../../src/operations/supervision/status.ts';
+import { trends } from '../../../src/operations/supervision/trends.ts';
+import { exportConfig } from '../../../src/operations/sync/export.ts';
+import { syncedInstructions } from '../../../src/operations/sync/instructions.ts';
+import { unapplied } from '../../../src/operations/sync/unapplied.ts';
+import { endpoint, selector } from './endpoint.ts';
+
+const textOrNull = z.string().nullable().default(null);
+const detailQuery = {
+  name: z.string(),
+  client: textOrNull,
+  project: textOrNull,
+  relay: textOrNull,
+  hours: z.coerce.number<number>().positive().max(720).default(1),
+};
+
+/** `GET /api/NAME`. Pages poll these, so none may start a server or change a file. */
+export const READS = {
+  status: endpoint({}, (context) => status(context)),
+  trends: endpoint({}, trends),
+  server: endpoint(detailQuery, serverDetail),
+  config: endpoint(selector, serverConfigs),
+  inventory: endpoint({}, (context) => inventory(context)),
+  unapplied: endpoint({}, unapplied),
+  export: endpoint({ format: z.string().optional() }, exportConfig),
+  trash: endpoint({}, listTrash),
+  secrets: endpoint({}, listSecrets),
+  inspections: endpoint({}, (context) => compareInspections(context)),
+  clients: endpoint({}, listClients),
+  instructions: endpoint({}, syncedInstructions),
+};

@@ -1,0 +1,61 @@
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import * as z from 'zod';
+import { redactorFor } from '../../../src/config/secrets-redactor.ts';
+import { codeOf, messageOf, UsageError, UserError } from '../../../src/core/errors.ts';
+import { MIB } from '../../../src/core/limits.ts';
+import { printable } from '../../../src/core/text.ts';
+import type { Context } from '../../../src/servers/context.ts';
+import { ACTIONS } from './actions.ts';
+import { checked, type Endpoint } from './endpoint.ts';
+import { READS } from './reads.ts';
+import type { SharedReads } from './shared-reads.ts';
+
+const MAX_BODY_MIB = 4;
+
+const actionBody = { input: z.unknown().default({}), agreed: z.array(z.string()).default([]) };
+
+/** Ends an operation at a question that the user has not seen. The page shows it, and sends the action again. */
+class Unanswered extends Error {}
+
+/** Consent counts only for the very words that the user read, so an operation that has changed since asks again. */
+function consentTo(agreed: readonly string[]): Context['confirm'] {
+  return async (words) => {
+    const question = printable(words);
+    if (agreed.includes(question)) return 'yes';
+    throw new Unanswered(question);
+  };
+}
+
+function notJson(): never {
+  throw new UsageError('The body must be JSON.');
+}
+
+/** To be mounted at `/api`, behind the check of the token. */
+export function createApi(context: Context, shared: SharedReads): Hono {
+  const api = new Hono().use(
+    bodyLimit({
+      maxSize: MAX_BODY_MIB * MIB,
+      onError: (c) => c.json({ error: `The request is larger than the limit of ${MAX_BODY_MIB} MiB.` }, 413),
+    }),
+  );
+  for (const [name, { run }] of Object.entries<Endpoint>(READS)) {
+    api.get(name, async (c) => {
+      const key = name + new URL(c.req.url).search;
+      return c.json(await shared.get(key, () => run(context, c.req.query())));
+    });
+  }
+  for (const [name, { run }] of Object.entries<Endpoint>(ACTIONS)) {
+    api.post(name, async (c) => {
+      const { input, agreed } = checked(actionBody, await c.req.json().catch(notJson));
+      const asking = { ...context, confirm: consentTo(agreed), signal: c.req.raw.signal };
+      return c.json({ result: await run(asking, input).finally(() => shared.clear()) });
+    });
+  }
+  return api.onError((error, c) => {
+    if (error instanceof Unanswered) return c.json({ question: error.message });
+    const isExpected = error instanceof UserError || codeOf(error) !== undefined;
+    const status = error instanceof UsageError ? 400 : isExpected ? 409 : 500;
+    return c.json({ error: redactorFor(context).text(messageOf(error)) }, status);
+  });
+}

@@ -1,0 +1,71 @@
+import { Hono, type MiddlewareHandler } from 'hono';
+import { secureHeaders } from 'hono/secure-headers';
+import { readToken } from '../../src/config/token.ts';
+import { createGateway } from '../../src/gateway/gateway.ts';
+import { loopbackOnly, requireToken } from '../../src/gateway/guard.ts';
+import { status } from '../../src/operations/supervision/status.ts';
+import type { Context } from '../../src/servers/context.ts';
+import { CHALLENGE_HEADER, PROOF_HEADER, proofOf } from '../shared/proof.ts';
+import type { OpenRow } from '../shared/states.ts';
+import { createApi } from './api/routes.ts';
+import { SharedReads } from './api/shared-reads.ts';
+import { assetRoutes, shell } from './shell.ts';
+
+export interface DashboardApp {
+  app: Hono;
+  close(): Promise<void>;
+}
+
+const [SELF, NONE] = [["'self'"], ["'none'"]];
+
+const strictHeaders = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+    requireTrustedTypesFor: ["'script'"],
+  },
+  xFrameOptions: 'DENY',
+  strictTransportSecurity: false,
+});
+
+const neverStored: MiddlewareHandler = (c, next) => {
+  c.header('Cache-Control', 'no-store');
+  return next();
+};
+
+function answerChallenge(home: string, port: number): MiddlewareHandler {
+  return async (c, next) => {
+    const challenge = c.req.header(CHALLENGE_HEADER);
+    if (challenge === undefined) return next();
+    const token = readToken(home, 'dashboard');
+    return c.body(null, 204, token === undefined ? {} : { [PROOF_HEADER]: await proofOf(token, port, challenge) });
+  };
+}
+
+export function createApp(context: Context, port: number): DashboardApp {
+  const gateway = createGateway(context);
+  const shared = new SharedReads();
+  const openRows = async (): Promise<OpenRow[]> =>
+    (await shared.get('status', () => status(context))).servers.map(({ name, state }) => ({ name, state }));
+
+  // Order matters: whatever is added below the check of the token is behind it.
+  const app = new Hono()
+    .use(loopbackOnly(port))
+    .route('/mcp', gateway.routes)
+    .use(strictHeaders, neverStored)
+    .get('/', answerChallenge(context.home, port), async (c) => c.html(shell(await openRows())))
+    .route('/', assetRoutes())
+    .get('/api/states', async (c) => c.json({ servers: await openRows() }))
+    .use(requireToken(context.home, 'dashboard'))
+    .route('/api', createApi(context, shared))
+    .notFound((c) => c.json({ error: 'There is no such route.' }, 404))
+    // An error may name a path, and anyone can reach the open routes.
+    .onError((_error, c) => c.json({ error: 'The state cannot be read. "mcp-manager status" says why.' }, 500));
+  return { app, close: gateway.close };
+}

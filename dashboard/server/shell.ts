@@ -1,0 +1,45 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Hono } from 'hono';
+import { html } from 'hono/html';
+import { installRoot } from '../../src/config/paths.ts';
+import type { OpenRow } from '../shared/states.ts';
+
+const ASSET_TYPES = { 'page.js': 'text/javascript', 'page.css': 'text/css', 'icon.svg': 'image/svg+xml' };
+
+/** The page's own files, which the build puts beside the bundles. They hold no data. */
+export function assetRoutes(): Hono {
+  const routes = new Hono();
+  for (const [name, type] of Object.entries(ASSET_TYPES)) {
+    routes.get(name, async (c) =>
+      c.body(await readFile(join(installRoot(), 'dist', name), 'utf8'), 200, {
+        'Content-Type': `${type}; charset=utf-8`,
+      }),
+    );
+  }
+  return routes;
+}
+
+/** The first HTML, which serves `curl` and a browser without scripts. The script replaces its content. */
+export function shell(servers: readonly OpenRow[]): ReturnType<typeof html> {
+  const rows = servers.map(({ name, state }) => html`<li>${name}: ${state}</li>\n`);
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>mcp-manager</title>
+<link rel="icon" href="/icon.svg">
+<link rel="stylesheet" href="/page.css">
+<script defer src="/page.js"></script>
+</head>
+<body>
+<main class="plain">
+<h1>mcp-manager</h1>
+${rows.length > 0 ? html`<ul>\n${rows}</ul>` : html`<p>No MCP servers found.</p>`}
+<p>To see more, run <code>mcp-manager dashboard</code> and open the link that it prints.</p>
+</main>
+</body>
+</html>
+`;
+}

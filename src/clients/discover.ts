@@ -1,0 +1,109 @@
+import { resolve } from 'node:path';
+import type { ClientDescriptor } from '../../plugins/descriptor.ts';
+import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
+import { configFile } from '../config/settings.ts';
+import type { ConfiguredServer, Discovery, FileProblem } from '../core/client-entries.ts';
+import type { Machine } from '../core/machine.ts';
+import { canonical, currentProjects } from '../system/folders.ts';
+import { loadClients } from './descriptors.ts';
+import { Documents } from './documents.ts';
+import { type ClientFile, isInstalled } from './files.ts';
+import type { Sourced } from './precedence.ts';
+import { type ClientReading, readClient } from './read-client.ts';
+
+export interface ClientsReading extends Discovery {
+  clients: ClientDescriptor[];
+  /** The files that exist, whether or not they hold servers. */
+  files: ClientFile[];
+  /** By client id. */
+  readings: Map<string, ClientReading>;
+}
+
+/** A file that another client loads need not suit a client that the user does not have. */
+function faultsThatMatter(machine: Machine, readings: readonly ClientReading[]): FileProblem[] {
+  const borrowed = readings.flatMap(({ found }) => found.filter(({ source }) => source.rule.shared));
+  const loadedElsewhere = new Set(borrowed.map(({ source }) => source.path));
+  return readings.flatMap(({ faults, settings: { client } }) =>
+    faults.filter(({ file }) => !loadedElsewhere.has(file) || isInstalled(machine, client)),
+  );
+}
+
+/** An entry that several clients load is listed once, under the client whose file it is. */
+function withoutRepeats(found: readonly Sourced[]): ConfiguredServer[] {
+  const keyOf = ({ file, location }: ConfiguredServer): string => JSON.stringify([canonical(file), location.entry]);
+  const borrowed = found.filter(({ source }) => source.rule.shared).map(({ server }) => server);
+  const servers = found.filter(({ source }) => !source.rule.shared).map(({ server }) => server);
+  if (borrowed.length === 0) return servers;
+  const owners = new Map(servers.map((server) => [keyOf(server), server]));
+  for (const server of borrowed) {
+    const owner = owners.get(keyOf(server));
+    if (owner) owner.alsoReadBy.push(server.client);
+    else {
+      owners.set(keyOf(server), server);
+      servers.push(server);
+    }
+  }
+  return servers;
+}
+
+/** Our gateway starts a relay for an inventory server, as a bare `run NAME` does. */
+function recogniseGateway(server: ConfiguredServer, { home }: Machine, documents: Documents): void {
+  const name = gatewayServerOf(server.url);
+  if (name === undefined || server.wrapper || !documents.inventoryEntry(home, name)) return;
+  server.supervised = true;
+  server.wrapper = { kind: 'inventory', name, home: null, words: [] };
+}
+
+/** Shows what a bare `run NAME` starts. */
+function fillFromInventory(server: ConfiguredServer, machine: Machine, documents: Documents): void {
+  if (server.wrapper?.kind !== 'inventory') return;
+  const { name, home } = server.wrapper;
+  // A project must not be able to pass off a config of its own as the user's.
+  const elsewhere = home !== null && server.approved ? resolve(machine.userHome, home) : undefined;
+  const file = configFile(elsewhere ?? machine.home);
+  const data = documents.inventoryEntry(elsewhere ?? machine.home, name);
+  if (data?.command === undefined && data?.url === undefined) {
+    documents.report(
+      server.file,
+      `Server "${server.name}": it runs "${name}", for which ${file} has no valid command or URL.`,
+    );
+    return;
+  }
+  const { command, args, env, cwd, url, headers } = data;
+  const transport = url === undefined ? 'stdio' : data.transport === 'sse' ? 'sse' : 'http';
+  server.definition = { command, args, env, cwd, url, transport, headers };
+  Object.assign(server, {
+    transport,
+    command: command ?? null,
+    args: args ?? [],
+    url: url ?? null,
+    headers: headers ?? {},
+  });
+}
+
+/** Every client's descriptor, files and servers. Reads only, and starts nothing. `texts` stand in for files. */
+export function readClients(machine: Machine, texts?: ReadonlyMap<string, string>): ClientsReading {
+  const { clients, problems } = loadClients(machine);
+  const documents = new Documents(texts);
+  const current = currentProjects(machine);
+  const readings = clients.map((client) => readClient(machine, client, documents, current));
+  const servers = withoutRepeats(readings.flatMap(({ found }) => found));
+  for (const { file, message } of faultsThatMatter(machine, readings)) documents.report(file, message);
+  for (const server of servers) {
+    recogniseGateway(server, machine, documents);
+    fillFromInventory(server, machine, documents);
+  }
+  return {
+    clients,
+    files: readings.flatMap(({ files }) => files),
+    readings: new Map(readings.map((reading) => [reading.settings.client.id, reading])),
+    servers,
+    problems: [...problems, ...documents.problems],
+  };
+}
+
+/** Every server in every client's files. Reads only, and starts nothing. */
+export async function discover(machine: Machine): Promise<Discovery> {
+  const { servers, problems } = readClients(machine);
+  return { servers, problems };
+}

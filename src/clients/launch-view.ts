@@ -1,0 +1,24 @@
+import { splitVariables } from '../../plugins/variables.ts';
+import type { ClientEntry, VariableField } from '../core/client-entries.ts';
+
+/** What a client itself starts or connects to. For a supervised entry, that is the relay. */
+export interface LaunchView {
+  words: string[];
+  url: string | null;
+  /** Fills in variables as the client would, for a rule that may hold them too. */
+  fill(text: string, field: VariableField): string;
+}
+
+export function writtenWords({ wrapper, command, args }: ClientEntry): string[] {
+  const own = command === null || wrapper?.kind === 'inventory' ? [] : [command, ...args];
+  return [...(wrapper?.words ?? []), ...own];
+}
+
+export function launchView(entry: ClientEntry, env: Readonly<Record<string, string | undefined>>): LaunchView {
+  const fill = (text: string, field: VariableField): string =>
+    splitVariables(text, entry.variables, field)
+      .map((part) => (part.kind === 'env' ? (env[part.name] ?? part.fallback ?? part.text) : part.text))
+      .join('');
+  const words = writtenWords(entry).map((word) => fill(word, 'args'));
+  return { words, url: words.length > 0 || entry.url === null ? null : fill(entry.url, 'url'), fill };
+}

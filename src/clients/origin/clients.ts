@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Place } from '../../../plugins/descriptor.ts';
+import { installRoot } from '../../config/paths.ts';
+import { type JsonObject, stringAt, valueAt } from '../../core/json.ts';
+import { existingPaths } from '../../system/glob.ts';
+import { readJsonObject } from '../../system/json-file.ts';
+
+/** What every relay needs of a client's descriptor. The build writes these out, so that no relay loads the schema. */
+export interface ClientSummary {
+  id: string;
+  /** The files that may hold its servers. A project's are relative. */
+  places: Place[];
+  startupLimitMs?: number;
+  startupLimitVariable?: string;
+  /** The fields in which an entry sets its own start-up limit, or says that it is required. */
+  startupFields: string[];
+}
+
+export const summariesFile = (): string => join(installRoot(), 'dist', 'clients.json');
+
+/** Takes a descriptor as it is written, since a user's has not been validated. */
+export function summarise(descriptor: JsonObject): ClientSummary {
+  const { files, startupLimitMs } = descriptor;
+  const rules: unknown[] = Array.isArray(files) ? files : [];
+  const fields = [descriptor, ...rules].flatMap((holder) => [
+    stringAt(holder, 'entry', 'timeout', 'field'),
+    stringAt(holder, 'entry', 'required'),
+  ]);
+  return {
+    id: stringAt(descriptor, 'id') ?? '',
+    places: rules.flatMap((rule) => (valueAt(rule, 'scope') === 'plugin' ? [] : [valueAt(rule, 'path') as Place])),
+    startupLimitMs: typeof startupLimitMs === 'number' ? startupLimitMs : undefined,
+    startupLimitVariable: stringAt(descriptor, 'startupLimitVariable'),
+    startupFields: [...new Set(fields.filter((field) => field !== undefined))],
+  };
+}
+
+/** The built-in clients and the user's own, by id. */
+export function loadSummaries(home: string): Map<string, ClientSummary> {
+  const builtin: ClientSummary[] = JSON.parse(readFileSync(summariesFile(), 'utf8'));
+  const own = existingPaths(join(home, 'plugins', '*.json')).flatMap((file) => {
+    try {
+      return summarise({ id: basename(file, '.json'), ...readJsonObject(file) });
+    } catch {
+      // `doctor` reports a broken descriptor.
+      return [];
+    }
+  });
+  return new Map([...builtin, ...own].map((client) => [client.id, client]));
+}

@@ -1,0 +1,65 @@
+import { UserError } from '../core/errors.ts';
+
+type Graph = Readonly<Record<string, { requires?: readonly string[] }>>;
+
+interface ServiceFault {
+  /** Where in the config it lies. */
+  path: string[];
+  message: string;
+}
+
+function unknown(name: string, services: Graph): string {
+  return `No service is named "${name}" (known: ${Object.keys(services).join(', ') || 'none'})`;
+}
+
+/** Walks `requires` depth first. Names join `done` after all that they require. */
+function walk(root: string, services: Graph, done: Set<string>, fault: (fault: ServiceFault) => void): void {
+  const trail = new Set<string>();
+  const visit = (name: string): void => {
+    if (done.has(name)) return;
+    trail.add(name);
+    for (const next of services[name]?.requires ?? []) {
+      const path = ['services', name, 'requires'];
+      if (!Object.hasOwn(services, next)) fault({ path, message: unknown(next, services) });
+      else if (!trail.has(next)) visit(next);
+      else {
+        const cycle = [...trail].slice([...trail].indexOf(next));
+        fault({ path, message: `These services require each other in a cycle: ${[...cycle, next].join(' -> ')}` });
+      }
+    }
+    trail.delete(name);
+    done.add(name);
+  };
+  visit(root);
+}
+
+/** The cycles and unknown names in `requires` and `needsService`. */
+export function serviceFaults({
+  servers = {},
+  services = {},
+}: {
+  servers?: Readonly<Record<string, { needsService?: string }>>;
+  services?: Graph;
+}): ServiceFault[] {
+  const faults: ServiceFault[] = [];
+  const done = new Set<string>();
+  for (const name of Object.keys(services)) walk(name, services, done, (fault) => faults.push(fault));
+  for (const [server, { needsService }] of Object.entries(servers)) {
+    if (needsService === undefined || Object.hasOwn(services, needsService)) continue;
+    faults.push({ path: ['servers', server, 'needsService'], message: unknown(needsService, services) });
+  }
+  return faults;
+}
+
+/** A service after all that it requires. */
+export function startOrder<Entry extends Graph[string]>(
+  name: string,
+  services: Readonly<Record<string, Entry>>,
+): [name: string, entry: Entry][] {
+  if (!Object.hasOwn(services, name)) throw new UserError(`${unknown(name, services)}.`);
+  const order = new Set<string>();
+  walk(name, services, order, ({ path, message }) => {
+    throw new UserError(`${path.join('.')}: ${message}.`);
+  });
+  return [...order].map((member) => [member, services[member] as Entry]);
+}

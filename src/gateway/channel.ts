@@ -1,0 +1,78 @@
+import type { CancelTimer, Clock } from '../core/clock.ts';
+import { MAX_QUEUED_REQUESTS } from '../core/limits.ts';
+import type { Machine } from '../core/machine.ts';
+import { LIMIT_EXCEEDED, type Message, type RequestId } from '../protocol/message.ts';
+import { failureOf, Refusal } from './errors.ts';
+import { Link, type Target } from './relay-process.ts';
+import type { Reply } from './reply.ts';
+
+export interface ChannelSetup {
+  machine: Machine;
+  target: Target;
+  clock: Clock;
+  idleMs: number;
+  /** It takes no more requests. Its process has gone when `done` resolves. */
+  closing(done: Promise<void>): void;
+}
+
+export interface Call {
+  /** As the client sent it. */
+  request: Message;
+  reply: Reply;
+}
+
+/** One relay and the requests that are open on it. It ends when nobody has used it for a while. */
+export abstract class Channel {
+  readonly target: Target;
+  lastUsed = 0;
+  protected readonly link: Link;
+  /** By the id that the relay sees. */
+  protected readonly calls = new Map<RequestId, Call>();
+  /** Why it closed, once it has. */
+  protected closedFor: string | undefined;
+  private cancelExpiry: CancelTimer = () => {};
+
+  constructor(private readonly setup: ChannelSetup) {
+    this.target = setup.target;
+    this.link = new Link(setup.machine, setup.target, setup.clock, {
+      message: (message) => this.closedFor === undefined && this.receive(message),
+      ended: (reason) => this.close(reason),
+    });
+    this.touch();
+  }
+
+  /** Whether some client is connected and waiting. */
+  get isInUse(): boolean {
+    for (const { reply } of this.calls.values()) if (reply.isAttended) return true;
+    return false;
+  }
+
+  /** Resolves when the relay can take more. Until then, bodies are better left unread in their sockets. */
+  drained(): Promise<void> {
+    return this.link.drained();
+  }
+
+  close(reason: string): void {
+    if (this.closedFor !== undefined) return;
+    this.closedFor = reason;
+    this.cancelExpiry();
+    for (const { request, reply } of this.calls.values()) reply.settle(failureOf(request, reason));
+    this.calls.clear();
+    this.setup.closing(this.link.close());
+  }
+
+  protected abstract receive(message: Message): void;
+
+  protected touch(): void {
+    if (this.closedFor !== undefined) return;
+    const { clock, idleMs } = this.setup;
+    this.lastUsed = clock.now();
+    this.cancelExpiry();
+    this.cancelExpiry = clock.after(idleMs, () => (this.isInUse ? this.touch() : this.close('The session expired.')));
+  }
+
+  protected checkRoomFor(requests: number): void {
+    if (this.calls.size + requests <= MAX_QUEUED_REQUESTS) return;
+    throw new Refusal(429, LIMIT_EXCEEDED, `The limit of ${MAX_QUEUED_REQUESTS} open requests is reached.`);
+  }
+}

@@ -1,0 +1,70 @@
+import { isObject, valueAt } from '../core/json.ts';
+import { INVALID_PARAMS, METHOD_NOT_FOUND, type Message } from '../protocol/message.ts';
+import { META } from '../protocol/methods.ts';
+import {
+  decodeHeader,
+  HEADER_MISMATCH,
+  isStatelessError,
+  subjectOf,
+  UNSUPPORTED_VERSION,
+} from '../protocol/stateless-http.ts';
+import { INVALID_REQUEST, Refusal } from './errors.ts';
+import type { Post } from './incoming.ts';
+
+// What revision 2026-07-28 asks of an HTTP server and not of a stdio one, so that it falls to the gateway.
+
+export const HANDSHAKE_VERSIONS = new Set(['2024-10-07', '2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25']);
+const STATELESS_VERSIONS = ['2026-07-28'];
+
+/** One of these would lock the shared process to the other era, or set something for all its callers. */
+const REMOVED_METHODS = new Set([
+  'initialize',
+  'ping',
+  'logging/setLevel',
+  'resources/subscribe',
+  'resources/unsubscribe',
+]);
+
+const metaOf = ({ body }: Message, key: string): unknown => valueAt(body, 'params', '_meta', key);
+
+export function isStateless({ messages: [first], headers }: Post): boolean {
+  if (metaOf(first, META.protocolVersion) !== undefined) return true;
+  const version = headers.get('mcp-protocol-version');
+  return first.method !== 'initialize' && version !== null && !HANDSHAKE_VERSIONS.has(version);
+}
+
+export function mismatch(header: string): Refusal {
+  return new Refusal(400, HEADER_MISMATCH, `The ${header} header is missing or does not agree with the body.`);
+}
+
+export function checkStatelessPost({ messages: [message], isBatch, headers }: Post): void {
+  if (isBatch || message.kind === 'response') {
+    throw new Refusal(400, INVALID_REQUEST, 'Without a session, the body must be one request or notification.');
+  }
+  if (message.kind !== 'request') return;
+  const version = metaOf(message, META.protocolVersion);
+  if (typeof version !== 'string' || !isObject(metaOf(message, META.clientCapabilities))) {
+    throw new Refusal(
+      400,
+      INVALID_PARAMS,
+      `params._meta needs ${META.protocolVersion} and ${META.clientCapabilities}.`,
+    );
+  }
+  if (headers.get('mcp-protocol-version') !== version) throw mismatch('MCP-Protocol-Version');
+  if (!STATELESS_VERSIONS.includes(version)) {
+    const data = { supported: STATELESS_VERSIONS, requested: version };
+    throw new Refusal(400, UNSUPPORTED_VERSION, 'This protocol version is not supported.', data);
+  }
+  if (headers.get('mcp-method') !== message.method) throw mismatch('Mcp-Method');
+  const name = subjectOf(message);
+  if (name !== undefined && decodeHeader(headers.get('mcp-name')) !== name) throw mismatch('Mcp-Name');
+  if (REMOVED_METHODS.has(message.method)) {
+    throw new Refusal(404, METHOD_NOT_FOUND, `Revision ${version} has no method ${message.method}.`);
+  }
+}
+
+export function statusOf(answer: Message): number {
+  const code = valueAt(answer.body, 'error', 'code');
+  if (code === METHOD_NOT_FOUND) return 404;
+  return isStatelessError(code) ? 400 : 200;
+}

@@ -1,0 +1,63 @@
+import { stringAt, tryParseJson } from '../../core/json.ts';
+import type { Environment } from '../../core/servers.ts';
+import { addressOf } from './address.ts';
+import type { Web } from './json-client.ts';
+import { LookupFailure, type Metadata } from './metadata.ts';
+
+const DEFAULT_API = 'https://api.github.com';
+const ON_GITHUB = /^(?:(?:(?:git\+)?(?:https?|ssh|git):\/\/)?(?:git@|www\.)?github\.com[/:]|github:)/i;
+const REPOSITORY = /^([a-z\d][\w-]{0,99})\/([\w.-]{1,100}?)(?:\.git)?(?:\/(?:tree\/([^/]+)\/?(.*)|.*))?$/i;
+
+export interface Repository {
+  /** `owner/name`. */
+  name: string;
+  /** The branch and the folder, where the URL leads into the repository. */
+  ref?: string;
+  folder: string;
+}
+
+export function githubRepository(text: string): Repository | undefined {
+  if (!ON_GITHUB.test(text)) return undefined;
+  const [, owner, name = '.', ref, folder = ''] =
+    REPOSITORY.exec(text.replace(ON_GITHUB, '').replace(/[?#].*/, '')) ?? [];
+  // Dots would lead to another part of the API, token and all.
+  if ([name, ...folder.split(/[\\/]/)].some((part) => /^(?:\.|%2e)+$/i.test(part))) return undefined;
+  return { name: `${owner}/${name}`, ref, folder };
+}
+
+async function packageNameIn(file: Promise<unknown>): Promise<string | undefined> {
+  try {
+    const manifest = tryParseJson(Buffer.from(stringAt(await file, 'content') ?? '', 'base64').toString());
+    return stringAt(manifest, 'name');
+  } catch (error) {
+    // Many repositories have none, and what is known of the repository stands without it.
+    if (error instanceof LookupFailure) return undefined;
+    throw error;
+  }
+}
+
+export async function lookUpRepository(
+  web: Web,
+  env: Environment,
+  { name, ref, folder }: Repository,
+): Promise<Metadata> {
+  const token = env.GITHUB_TOKEN?.trim();
+  const headers = { accept: 'application/vnd.github+json', ...(token && { authorization: `Bearer ${token}` }) };
+  const at = (path: string): URL =>
+    addressOf(env.GITHUB_API_URL || DEFAULT_API, `repos/${name}${path}`, 'GITHUB_API_URL');
+  const repository = await web.get(at(''), `repository ${name}`, headers);
+  const manifest = at(`/contents/${[...folder.split('/').filter(Boolean), 'package.json'].join('/')}`);
+  if (ref !== undefined) manifest.searchParams.set('ref', ref);
+  return {
+    source: 'github',
+    name: stringAt(repository, 'full_name') ?? name,
+    description: stringAt(repository, 'description'),
+    license: stringAt(repository, 'license', 'spdx_id'),
+    repository: stringAt(repository, 'html_url'),
+    updated: stringAt(repository, 'pushed_at'),
+    deprecated: repository.archived === true ? 'The repository is archived.' : undefined,
+    stars: typeof repository.stargazers_count === 'number' ? repository.stargazers_count : undefined,
+    packageName: await packageNameIn(web.get(manifest, 'package.json', headers)),
+    targets: [],
+  };
+}

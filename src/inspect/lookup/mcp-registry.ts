@@ -1,0 +1,79 @@
+import { stringAt, valueAt } from '../../core/json.ts';
+import type { Environment } from '../../core/servers.ts';
+import { npmSpec, pythonSpec } from '../../packages/spec.ts';
+import { labelOf } from '../target.ts';
+import { addressOf } from './address.ts';
+import type { Web } from './json-client.ts';
+import { LookupFailure, type Metadata } from './metadata.ts';
+
+const DEFAULT_REGISTRY = 'https://registry.modelcontextprotocol.io';
+const OFFICIAL = 'io.modelcontextprotocol.registry/official';
+const PAGE_SIZE = 100;
+const MOST_PAGES = 50;
+const SPEC_READERS = new Map([
+  ['npm', npmSpec],
+  ['pypi', pythonSpec],
+]);
+
+/** A reversed domain and a name, as in `io.github.someone/notes`. */
+export const isRegistryName = (text: string): boolean => /^[a-z\d-]+(?:\.[a-z\d-]+)+\/\w[\w.-]*$/i.test(text);
+
+const at = (env: Environment, path: string): URL =>
+  addressOf(env.MCP_REGISTRY_URL || DEFAULT_REGISTRY, `v0.1/servers${path}`, 'MCP_REGISTRY_URL');
+
+function listAt(value: unknown, key: string): unknown[] {
+  const list = valueAt(value, key);
+  return Array.isArray(list) ? list : [];
+}
+
+function targetOf(offer: unknown): string[] {
+  const spec = [stringAt(offer, 'identifier') ?? '', stringAt(offer, 'version') ?? []].flat().join('@');
+  const target = SPEC_READERS.get(stringAt(offer, 'registryType') ?? '')?.(spec);
+  return target ? [labelOf(target)] : [];
+}
+
+function metadataOf(entry: unknown): Metadata {
+  const server = valueAt(entry, 'server') ?? entry;
+  const status = stringAt(entry, '_meta', OFFICIAL, 'status') ?? 'active';
+  const packages = listAt(server, 'packages');
+  const required = packages
+    .flatMap((offer) => listAt(offer, 'environmentVariables'))
+    .filter((variable) => valueAt(variable, 'isRequired') === true);
+  const urls = listAt(server, 'remotes').flatMap((remote) => stringAt(remote, 'url') ?? []);
+  return {
+    source: 'mcp-registry',
+    name: stringAt(server, 'name') ?? '',
+    version: stringAt(server, 'version'),
+    description: stringAt(server, 'description'),
+    repository: stringAt(server, 'repository', 'url'),
+    updated: stringAt(entry, '_meta', OFFICIAL, 'updatedAt'),
+    deprecated: status === 'active' ? undefined : `The registry marks it as ${status}.`,
+    requiredEnv: [...new Set(required.flatMap((variable) => stringAt(variable, 'name') ?? []))],
+    targets: [...packages.flatMap(targetOf), ...urls.filter((url) => /^https?:\/\//.test(url))],
+  };
+}
+
+export async function lookUpRegistered(web: Web, env: Environment, name: string): Promise<Metadata> {
+  return metadataOf(await web.get(at(env, `/${encodeURIComponent(name)}/versions/latest`), `server ${name}`));
+}
+
+/** The servers whose name contains `text`. Each page is fetched only when the one before has been used up. */
+export async function* searchRegistry(web: Web, env: Environment, text: string): AsyncGenerator<Metadata> {
+  const url = at(env, `?${new URLSearchParams({ search: text, version: 'latest', limit: String(PAGE_SIZE) })}`);
+  const cursors = new Set<string>();
+  while (cursors.size < MOST_PAGES) {
+    const page = await web.get(new URL(url), 'server search');
+    if (!Array.isArray(page.servers) && page.servers !== null) {
+      throw new LookupFailure('refused', `${url.host} did not answer with a list of servers.`);
+    }
+    for (const entry of listAt(page, 'servers')) {
+      if (stringAt(entry, '_meta', OFFICIAL, 'status') !== 'deleted') yield metadataOf(entry);
+    }
+    const cursor = stringAt(page, 'metadata', 'nextCursor');
+    if (!cursor) return;
+    if (cursors.has(cursor)) break;
+    cursors.add(cursor);
+    url.searchParams.set('cursor', cursor);
+  }
+  throw new LookupFailure('refused', `${url.host} sends pages without end.`);
+}

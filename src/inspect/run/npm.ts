@@ -1,0 +1,81 @@
+import { copyFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { UserError } from '../../core/errors.ts';
+import { stringAt } from '../../core/json.ts';
+import type { Machine } from '../../core/machine.ts';
+import { commandsOf, withoutScope } from '../../packages/manifest.ts';
+import type { Target } from '../../packages/spec.ts';
+import { readJsonObject } from '../../system/json-file.ts';
+import { type NpmSettings, QUIET_NPM } from '../npm-settings.ts';
+import { chooseCommand, type Installed, runStep, type Site, StepFailure } from './step.ts';
+
+/** Settings that native addons need in order to build, and the user's choice to run no scripts at all. */
+const BUILD_SETTINGS = ['nodedir', 'cafile', 'ignore-scripts'];
+
+/** These outrank whatever the user's settings say about where and whether to install. */
+const into = (folder: string): string[] => [
+  `--prefix=${folder}`,
+  ...['--global=false', '--location=project', '--dry-run=false', '--package-lock-only=false', '--save', '--bin-links'],
+  ...['--no-audit', '--no-fund', ...QUIET_NPM],
+];
+
+function explainGit(error: unknown): never {
+  const blocked =
+    error instanceof StepFailure && /EALLOWGIT|git binary|syscall spawn .*none$/m.test(error.failure.stderr ?? '');
+  if (!blocked) throw error;
+  throw new UserError(
+    'The package has a git dependency, which npm could not fetch without running its code. It was not run.',
+  );
+}
+
+/** With the user's own npm settings and logins, and so with every way for the package to run code shut off. */
+async function download({ spec }: Target, site: Site, { env }: Machine, settings: NpmSettings): Promise<void> {
+  const { folder } = site;
+  const [projectSettings, copy] = [join(settings.project, '.npmrc'), join(folder, '.npmrc')];
+  if (existsSync(projectSettings)) copyFileSync(projectSettings, copy);
+  writeFileSync(join(folder, 'package.json'), '{"private": true}');
+  // Some versions of npm build a git or folder dependency in spite of --ignore-scripts.
+  const runNothing = [
+    '--ignore-scripts',
+    ...['git', 'script-shell'].map((name) => `--${name}=${join(folder, 'none')}`),
+  ];
+  const args = ['install', spec, ...into(folder), ...runNothing];
+  await runStep({ command: 'npm', args, cwd: folder, env: { ...env, npm_config_allow_git: 'none' } }, site).catch(
+    explainGit,
+  );
+  rmSync(copy, { force: true });
+}
+
+/** npm hands its settings to the scripts that it runs, so here it reads none of the user's files. */
+async function runInstallScripts(site: Site, { values }: NpmSettings): Promise<void> {
+  const { folder, allowed } = site;
+  const noFiles = ['userconfig', 'globalconfig', 'cache'].map((name) => `--${name}=${join(folder, `.${name}`)}`);
+  const kept = BUILD_SETTINGS.filter((name) => values[name]).map((name) => `--${name}=${values[name]}`);
+  const args = ['rebuild', ...into(folder), ...noFiles, ...kept];
+  await runStep({ command: 'npm', args, cwd: folder, env: allowed }, site);
+}
+
+/** The command of the package in this folder. */
+export function packageIn(root: string, { program }: Target): Installed {
+  if (!existsSync(join(root, 'package.json'))) throw new UserError(`${root} has no package.json.`);
+  const manifest = readJsonObject(join(root, 'package.json'));
+  const usual = withoutScope(stringAt(manifest, 'name') ?? '');
+  const file = resolve(root, chooseCommand(commandsOf(manifest), usual, program));
+  const version = stringAt(manifest, 'version') ?? null;
+  return /\.[cm]?js$/.test(file) ? { version, command: 'node', args: [file] } : { version, command: file, args: [] };
+}
+
+export async function installFromNpm(
+  target: Target,
+  site: Site,
+  machine: Machine,
+  settings: NpmSettings,
+): Promise<Installed> {
+  site.progress(`Downloading ${target.spec}`);
+  await download(target, site, machine, settings);
+  // Only npm knows the name inside a tarball.
+  const [name = target.name] = Object.keys(readJsonObject(join(site.folder, 'package.json')).dependencies ?? {});
+  const installed = packageIn(join(site.folder, 'node_modules', name), target);
+  await runInstallScripts(site, settings);
+  return installed;
+}

@@ -1,0 +1,49 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Machine } from '../../core/machine.ts';
+import type { Environment } from '../../core/servers.ts';
+import type { Target } from '../../packages/spec.ts';
+import { publicUvSettings } from './environment.ts';
+import { chooseCommand, type Installed, runStep, type Site, StepFailure } from './step.ts';
+
+const NEEDS_BUILDING = /no-build|building (?:from source|source distributions)|no usable wheels/i;
+
+const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');
+
+function versionIn(log: string, tool: string | undefined): string | null {
+  const added = [...log.matchAll(/^ \+ ([\w.-]+)==(\S+)/gm)];
+  return added.find(([, name = '']) => normal(name) === tool)?.[2] ?? null;
+}
+
+const entriesOf = (folder: string): string[] =>
+  (existsSync(folder) ? readdirSync(folder) : []).filter((name) => !name.startsWith('.'));
+
+/** Wheels install without running anything, so they get the user's settings. A build is the package's own code. */
+export async function installWithUv(target: Target, site: Site, machine: Machine): Promise<Installed> {
+  const { folder, allowed, progress } = site;
+  const [tools, bin] = [join(folder, 'tools'), join(folder, 'bin')];
+  const install = (settings: Environment, ...options: string[]): Promise<string> =>
+    runStep(
+      {
+        command: 'uv',
+        args: ['tool', 'install', target.spec, '--color=never', '--no-compile-bytecode', ...options],
+        cwd: folder,
+        env: { ...settings, UV_TOOL_DIR: tools, UV_TOOL_BIN_DIR: bin },
+      },
+      site,
+    );
+
+  progress(`Downloading ${target.spec}`);
+  const log = await install(machine.env, '--no-build').catch((error: unknown) => {
+    if (!(error instanceof StepFailure && NEEDS_BUILDING.test(error.failure.stderr ?? ''))) throw error;
+    progress(`Building ${target.spec} from source`);
+    return install({ ...publicUvSettings(machine.env), ...allowed });
+  });
+  const [tool] = entriesOf(tools);
+  const commands = new Map(entriesOf(bin).map((name) => [name.replace(/\.exe$/i, ''), join(bin, name)]));
+  return {
+    version: versionIn(log, tool),
+    command: chooseCommand(commands, tool ?? target.name, target.program),
+    args: [],
+  };
+}

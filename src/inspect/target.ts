@@ -1,0 +1,69 @@
+import { resolve } from 'node:path';
+import { parse } from 'shell-quote';
+import { ownCommand } from '../config/own-command.ts';
+import { UsageError } from '../core/errors.ts';
+import type { Machine } from '../core/machine.ts';
+import { oneLine, truncate } from '../core/text.ts';
+import { isRunner, targetOfCommand } from '../packages/runners.ts';
+import { npmSpec, pythonSpec, type Target } from '../packages/spec.ts';
+import { githubRepository } from './lookup/github.ts';
+
+const LOCAL_PATH = /^(?:file:|\.{1,2}(?:[\\/]|$)|[\\/]|[A-Za-z]:[\\/])|^[^:]+\.(?:tgz|tar\.gz|whl)$/;
+const FORMS = 'an npm name (@scope/name, name@1.2.3), uvx:NAME, a local tarball or folder, or the URL of a server';
+
+function wordsOf(text: string): string[] {
+  // Placeholders stay as they were typed.
+  const words = parse(text, (name) => `$${name}`);
+  if (words.every((word) => typeof word === 'string')) return words;
+  throw new UsageError('Give the command without shell operators or patterns, or put its arguments after "--".');
+}
+
+function urlTarget(url: string, args: readonly string[]): Target {
+  if (!URL.canParse(url)) throw new UsageError(`${url} is not a valid URL.`);
+  if (githubRepository(url)) {
+    throw new UsageError(
+      `That is a repository, not a server. To find its package, run: ${ownCommand('discover', url)}`,
+    );
+  }
+  if (args.length > 0) throw new UsageError('A server at a URL takes no arguments.');
+  return { kind: 'url', name: url, spec: url, args: [] };
+}
+
+function localTarget(path: string, args: string[], cwd: string): Target {
+  const spec = resolve(cwd, path.replace(/^file:(?:\/\/)?/, ''));
+  return { kind: spec.endsWith('.whl') ? 'uvx' : 'npm', name: spec, spec, local: true, args };
+}
+
+function namedTarget(text: string, args: string[], cwd: string): Target | undefined {
+  const [, kind, rest = text] = /^(npm|uvx|pypi):(.*)$/.exec(text) ?? [];
+  const python = kind === 'uvx' || kind === 'pypi';
+  if (LOCAL_PATH.test(rest)) return { ...localTarget(rest, args, cwd), ...(python && { kind: 'uvx' }) };
+  return (python ? pythonSpec : npmSpec)(rest, args);
+}
+
+/** What `inspect` was given: a package, a URL, or a whole npx or uvx command as a README shows it. */
+export function parseTarget(given: string, args: readonly string[], { cwd }: Pick<Machine, 'cwd'>): Target {
+  const text = given.trim();
+  if (/^https?:/i.test(text)) return urlTarget(text, args);
+  const isCommand = isRunner(text.split(/\s/)[0] ?? '');
+  const target = isCommand ? targetOfCommand([...wordsOf(text), ...args], 'strict') : namedTarget(text, [...args], cwd);
+  if (target) return target;
+  const shown = truncate(oneLine(isCommand ? [text, ...args].join(' ') : text), 200);
+  throw new UsageError(`"${shown}" names no package that can be inspected. Give ${FORMS}.`);
+}
+
+/** The words that name this target to `inspect`. */
+function wordsFor({ kind, spec, program, args }: Target): string[] {
+  if (program !== undefined) {
+    return ['--', ...(kind === 'uvx' ? ['uvx', '--from'] : ['npx', '--package']), spec, program, ...args];
+  }
+  return [labelOf({ kind, spec }), ...(args.length > 0 ? ['--', ...args] : [])];
+}
+
+export function labelOf({ kind, spec }: Pick<Target, 'kind' | 'spec'>): string {
+  return kind === 'uvx' ? `uvx:${spec}` : spec;
+}
+
+export function inspectCommand(target: Target): string {
+  return ownCommand('inspect', ...wordsFor(target));
+}

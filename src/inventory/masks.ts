@@ -1,0 +1,44 @@
+import { UsageError } from '../core/errors.ts';
+import { isObject, type JsonPath, valueAt } from '../core/json.ts';
+import { MASK } from '../core/redaction/redactor.ts';
+
+/** Whether `masked` can be what we showed for `stored`. */
+function shows(masked: string, stored: unknown): stored is string {
+  const [first = '', ...rest] = masked.split(MASK);
+  const last = rest.pop() ?? '';
+  if (typeof stored !== 'string' || !stored.startsWith(first) || !stored.endsWith(last)) return false;
+  let at = first.length;
+  for (const part of rest) {
+    const found = stored.indexOf(part, at);
+    if (found === -1) return false;
+    at = found + part.length;
+  }
+  return at <= stored.length - last.length;
+}
+
+/** Arguments move, so a bare mask is matched through the flag before it. */
+function storedItem(items: readonly unknown[], index: number, stored: unknown): unknown {
+  const [masked, storedItems] = [String(items[index]), Array.isArray(stored) ? stored : []];
+  const fits = (item: unknown, at: number): boolean =>
+    shows(masked, item) && (masked !== MASK || storedItems[at - 1] === items[index - 1]);
+  if (storedItems.length === items.length && fits(storedItems[index], index)) return storedItems[index];
+  const [only, rival] = storedItems.filter(fits);
+  return rival === undefined ? only : undefined;
+}
+
+/** `value` with the stored text wherever it holds our mask, as data that was read from us and sent back does. */
+export function unmasked(value: unknown, stored: unknown, path: JsonPath = []): unknown {
+  if (Array.isArray(value)) {
+    return value.map((item, index) => unmasked(item, storedItem(value, index, stored), [...path, index]));
+  }
+  if (isObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, unmasked(item, valueAt(stored, key), [...path, key])]),
+    );
+  }
+  if (typeof value !== 'string' || !value.includes(MASK)) return value;
+  if (shows(value, stored)) return stored;
+  throw new UsageError(
+    `${path.join('.')} holds the mask ${MASK}, but matches no stored value. Give the real one, or \${secret:NAME}.`,
+  );
+}

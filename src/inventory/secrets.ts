@@ -1,0 +1,114 @@
+import { REFERENCE, SECRET_REFERENCE } from '../config/resolve.ts';
+import { readSecrets, SECRETS_VERSION, secretsFile } from '../config/secrets.ts';
+import { type Finding, SecretFinder } from '../core/redaction/entries.ts';
+import { isDistinctive, LabelledValues } from '../core/redaction/known-values.ts';
+import { isSecretName, type Marks } from '../core/redaction/names.ts';
+import type { ServerDefinition } from '../core/settings.ts';
+import { withOwnLock } from '../system/locks.ts';
+import { checkWritable } from '../system/replace.ts';
+import { writeState } from '../system/versioned-file.ts';
+
+type Secrets = Record<string, string>;
+
+const SHORTEST_REPEATED = 12;
+
+const secretReference = (name: string): string => `\${secret:${name}}`;
+
+/** The names behind every `${secret:X}` in some data. */
+export function referencedSecrets(data: unknown): string[] {
+  return [...JSON.stringify(data ?? null).matchAll(SECRET_REFERENCE)].flatMap(([, name]) => name ?? []);
+}
+
+const asName = (text: string): string =>
+  text
+    .toUpperCase()
+    .replace(/[^A-Z0-9]+/g, '_')
+    .replace(/^_|_$/g, '');
+
+/** The longest goes first, and nothing is replaced inside a replacement. */
+function replaceFindings(text: string, findings: readonly Finding[], referenceTo: (literal: string) => string): string {
+  const [longest, ...others] = findings.toSorted((a, b) => b.value.length - a.value.length);
+  if (longest === undefined) return text;
+  const { value } = longest;
+  const labelled = new LabelledValues();
+  labelled.add(longest);
+  // A common word goes only where its label says that it is the secret. No command line or variable can hold a NUL.
+  const marked = isDistinctive(value) ? text : labelled.replace(text, () => '\0');
+  return (marked === text ? text.split(value) : marked.split('\0'))
+    .map((part) =>
+      replaceFindings(
+        part,
+        others.filter((other) => other.value !== value),
+        referenceTo,
+      ),
+    )
+    .reduce((joined, part) => joined + referenceTo(value) + part);
+}
+
+/**
+ * The definition with `${secret:X}` in place of each literal secret, and the values that are not yet among `stored`.
+ * A stored secret is never given another value, since other servers may use it.
+ */
+export function extractSecrets<T extends ServerDefinition>(
+  server: string,
+  definition: T,
+  stored: Readonly<Secrets>,
+  marks?: Marks,
+): { entry: T; secrets: Secrets } {
+  const secrets: Secrets = {};
+  const nameFor = (label: string, literal: string): string => {
+    const [own, prefix] = [asName(label), asName(server)];
+    const base = own.startsWith(prefix) ? own : `${prefix}_${own}`;
+    let name = base;
+    for (let number = 2; (stored[name] ?? secrets[name] ?? literal) !== literal; number++) name = `${base}_${number}`;
+    if (stored[name] === undefined) secrets[name] = literal;
+    return name;
+  };
+  const finder = new SecretFinder(marks);
+  // A short secret is replaced only where it was found: elsewhere the same characters mean something else.
+  const repeated = finder.inDefinition(definition).filter(({ value }) => value.length >= SHORTEST_REPEATED);
+  const hide = (text: string, found: readonly Finding[], ownName?: string): string => {
+    const findings = [...found, ...repeated].filter(({ value }) => text.includes(value));
+    if (findings.length === 0) return text;
+    const referenceTo = (literal: string): string => {
+      const { label = '' } = findings.find(({ value }) => value === literal) ?? {};
+      const isTelling = label.startsWith('--') || isSecretName(label);
+      return secretReference(nameFor(ownName ?? (isTelling ? label : 'secret'), literal));
+    };
+    const hideDefault = (reference: string, kind: string, name: string, fallback = ''): string =>
+      kind === 'env' && !fallback.includes('${') && findings.some(({ value }) => fallback.includes(value))
+        ? `\${env:${name}:-${referenceTo(fallback)}}`
+        : reference;
+    // The odd parts are references already.
+    return text
+      .split(/(\$\{(?:env|secret):[^}]+\})/)
+      .map((part, index) =>
+        index % 2 ? part.replace(REFERENCE, hideDefault) : replaceFindings(part, findings, referenceTo),
+      )
+      .join('');
+  };
+  const hideInMap = (map: Secrets): Secrets =>
+    Object.fromEntries(
+      Object.entries(map).map(([key, value]) => [key, hide(value, finder.inVariable(key, value), key)]),
+    );
+
+  const { command, args, env, headers, url } = definition;
+  const entry = {
+    ...definition,
+    ...(env && { env: hideInMap(env) }),
+    ...(headers && { headers: hideInMap(headers) }),
+    ...(args && { args: args.map((arg, index) => hide(arg, finder.inArgument(args, index))) }),
+    ...(url && { url: hide(url, finder.inWord('', url), 'url_secret') }),
+    ...(command && { command: command.includes(' ') ? hide(command, finder.inCommand(command)) : command }),
+  };
+  return { entry, secrets };
+}
+
+/** Sets secrets, or deletes those given as undefined. There is no backup, so a deleted secret is gone. */
+export async function storeSecrets(home: string, changes: Readonly<Record<string, string | undefined>>): Promise<void> {
+  if (Object.keys(changes).length === 0) return;
+  await withOwnLock(home, () => {
+    checkWritable(secretsFile(home));
+    writeState(secretsFile(home), SECRETS_VERSION, { secrets: { ...readSecrets(home), ...changes } });
+  });
+}

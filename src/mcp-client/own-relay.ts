@@ -1,0 +1,48 @@
+import { connectProcess } from '../../supervisor/process/connect.ts';
+import { mainScript } from '../config/paths.ts';
+import type { Machine } from '../core/machine.ts';
+import type { Launch } from '../core/servers.ts';
+import type { Connect } from '../protocol/upstream.ts';
+
+type Place = Pick<Machine, 'home' | 'cwd' | 'env'>;
+
+/** An address and headers may hold secrets, so they go in variables rather than on the command line. */
+function relayLaunch(
+  launch: Launch | undefined,
+  { cwd, env }: Place,
+): Pick<Place, 'cwd' | 'env'> & { words: string[] } {
+  if (!launch) return { words: [], cwd, env };
+  if (launch.transport === 'stdio')
+    return { words: ['--', launch.command, ...launch.args], cwd: launch.cwd, env: launch.env };
+  const headers = Object.entries(launch.headers).map(([header, value], index) => ({
+    header,
+    value,
+    variable: `MCP_MANAGER_AUTH_${index}`,
+  }));
+  const headerWords = headers.flatMap(({ header, variable }) => ['--header-env', `${header}=${variable}`]);
+  return {
+    words: ['--url', '${env:MCP_MANAGER_URL}', '--transport', launch.transport, ...headerWords],
+    cwd,
+    env: {
+      ...env,
+      MCP_MANAGER_URL: launch.url,
+      ...Object.fromEntries(headers.map(({ variable, value }) => [variable, value])),
+    },
+  };
+}
+
+/** Starts a relay as our child, for a launch or else for the inventory's entry, so that the server is supervised like any other. */
+export function connectOwnRelay(place: Place, name: string, client: string, launch?: Launch): Connect {
+  const { words, cwd, env } = relayLaunch(launch, place);
+  const { NODE_OPTIONS: MCP_MANAGER_NODE_OPTIONS, ...rest } = env;
+  // The relay finds no client's entry to tell it which variables are the entry's own, and so secret.
+  const own = Object.keys(env).filter(
+    (variable) => launch?.transport === 'stdio' && env[variable] !== place.env[variable],
+  );
+  const ours = { MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES: own.join('=') };
+  const args = [mainScript(), 'run', name, '--home', place.home, '--client', client, ...words];
+  return connectProcess(
+    { transport: 'stdio', command: process.execPath, args, cwd, env: { ...rest, ...ours } },
+    'group',
+  );
+}

@@ -1,0 +1,87 @@
+import type { Diagnosis, Failure, Symptom } from '../../core/diagnosis.ts';
+import type { Machine } from '../../core/machine.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import type { Launch } from '../../core/servers.ts';
+import { classify } from '../../diagnosis/classify.ts';
+import { factsOf } from '../../diagnosis/launch-facts.ts';
+import { quoted } from '../../diagnosis/verdict.ts';
+import { endingOnOutage, hasCachedCopy, type Outage } from '../../transports/npx/outage.ts';
+import { diagnoseOutage, outageSummary } from '../../transports/npx/outage-diagnosis.ts';
+import { connectPackaged } from '../../transports/npx/packaged.ts';
+import { connectLaunch } from '../connect.ts';
+import { observe, type ProbeFailure } from './observe.ts';
+import { type Probed, type Subject, toProbed } from './report.ts';
+
+export const DEFAULT_TIMEOUT_MS = 30_000;
+/** Killing npx halfway through an install leaves its cache broken. */
+const INSTALL_WAIT_MS = 300_000;
+
+export interface ProbeOptions extends Subject {
+  /** A limit that is given is kept. The default one stretches for a server that is still being downloaded. */
+  timeoutMs?: number;
+  /** A relay would start it, and so leave npx out where it can. */
+  supervised?: boolean;
+  /** How long its client waits for it to start. */
+  startupLimitMs?: number;
+  /** The user is only trying this code, so what it lets go ends with it too. */
+  isTrial?: boolean;
+  signal?: AbortSignal;
+  progress?(message: string): void;
+}
+
+function diagnose({ phase, symptom, badAnswer }: ProbeFailure, facts: Failure, redactor: Redactor): Diagnosis {
+  if (badAnswer === undefined) return classify({ ...facts, ...redactor.data(symptom), phase });
+  // A server that lives to answer has said what is wrong; its log may be full of what it got over.
+  const said = redactor.text(badAnswer);
+  const verdict = classify({ ...facts, stderr: `Error: ${said}`, phase: 'startup' });
+  if (!['unknown', 'healthy', 'crash'].includes(verdict.cause)) return verdict;
+  const fix = "Check the server's settings against this message. If they are right, upgrade it or tell its authors.";
+  const summary = `The server's answer is of no use: ${quoted(said)}.`;
+  return { cause: 'protocol-error', permanent: true, summary, fix, evidence: [said] };
+}
+
+/** Starts or connects to a server, and reports on it. The caller answers for being allowed to. */
+export async function probeLaunch(machine: Machine, launch: Launch, options: ProbeOptions): Promise<Probed> {
+  const { name, redactor, timeoutMs, supervised, startupLimitMs, signal, progress } = options;
+  signal?.throwIfAborted();
+  redactor.learnFrom(launch);
+  const facts = factsOf(launch, machine);
+  const onSecret = (secret: string, shortLived?: boolean): void =>
+    shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
+  const { home, env } = machine;
+  const isPackaged = supervised && launch.transport === 'stdio';
+  let connect = isPackaged
+    ? connectPackaged(launch, home)
+    : await connectLaunch(launch, { name, home, env, onSecret }, options.isTrial);
+  const outages: Outage[] = [];
+  // A relay does not wait for the registry where it has a copy to start.
+  if (launch.transport === 'stdio' && !(supervised && hasCachedCopy(launch, home)))
+    connect = endingOnOutage(connect, launch, home, (outage) => outages.push(outage));
+  const extraMs = (silence: Symptom): number => {
+    if (
+      timeoutMs !== undefined ||
+      signal?.aborted ||
+      classify({ ...facts, ...silence, phase: 'startup' }).cause !== 'slow-start'
+    )
+      return 0;
+    progress?.(`${name} seems to be downloading; waiting for that to finish`);
+    return INSTALL_WAIT_MS;
+  };
+  const seen = await observe(
+    connect,
+    { timeoutMs: timeoutMs ?? DEFAULT_TIMEOUT_MS, extraMs, signal },
+    machine.platform,
+  );
+  signal?.throwIfAborted();
+  const [outage] = outages;
+  if (outage && !outage.cached)
+    return toProbed(seen, diagnose({ phase: 'startup', symptom: outage.symptom }, facts, redactor), options);
+  if (outage?.cached) {
+    if (outage.waitMs >= (startupLimitMs ?? DEFAULT_TIMEOUT_MS))
+      return toProbed(seen, diagnoseOutage(outage, name, startupLimitMs), options);
+    const probed = await probeLaunch(machine, outage.cached, options);
+    probed.report.warnings.push(outageSummary(outage));
+    return probed;
+  }
+  return toProbed(seen, seen.failure && diagnose(seen.failure, facts, redactor), options);
+}

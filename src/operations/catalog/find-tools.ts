@@ -1,0 +1,101 @@
+import { readRecords } from '../../catalog/records.ts';
+import { rankTools, type Searchable } from '../../catalog/search.ts';
+import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
+import { UserError } from '../../core/errors.ts';
+import { stringAt } from '../../core/json.ts';
+import { count, oneLine, truncate } from '../../core/text.ts';
+import { estimateTokens } from '../../core/tokens.ts';
+import { type Principal, type Reachable, reach } from '../../servers/call-target.ts';
+import type { Context } from '../../servers/context.ts';
+import { type Survey, survey } from '../../servers/load.ts';
+import { recordOf } from '../../servers/pins.ts';
+import type { Quote } from '../supervision/history.ts';
+
+const LONGEST_DESCRIPTION = 200;
+
+export interface FoundTool {
+  server: string;
+  name: string;
+  description: string;
+  tokens: number;
+  /** Whether this caller may reach it through a call of ours. */
+  callable: boolean;
+  inputSchema?: unknown;
+}
+
+export interface FoundTools {
+  tools: FoundTool[];
+  matches: number;
+  /** Servers whose tools have never been listed, by a client or a probe. */
+  unlisted: string[];
+}
+
+export interface ToolQuery {
+  query: string;
+  limit?: number;
+  schemas?: boolean;
+}
+
+function tryReach(context: Context, known: Survey, name: string, principal: Principal): Reachable | undefined {
+  try {
+    return reach(context, known, name, principal);
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+/** Ranks the tools that servers last listed. It starts nothing. */
+export async function findTools(
+  context: Context,
+  { query, limit = 10, schemas }: ToolQuery,
+  principal: Principal,
+): Promise<FoundTools> {
+  const known = await survey(context);
+  const { records } = readRecords(context.home);
+  const names = new Set([...known.servers, ...records.map(({ record }) => record)].map(({ name }) => name));
+  const unlisted: string[] = [];
+  const candidates = [...names].flatMap((server): (Searchable & { callable: boolean })[] => {
+    const reachable = tryReach(context, known, server, principal);
+    const { record } =
+      (reachable && recordOf(records, reachable.server)) ??
+      records.find((stored) => stored.record.name === server) ??
+      {};
+    if (!record && reachable) unlisted.push(server);
+    const entry = known.settings.servers[server];
+    const lists = reachable?.lists ?? toolListsFor(entry, context.caller.client ?? null);
+    const accepted = new Set(record?.pinned.map(({ hash }) => hash));
+    return (record?.latest.tools ?? [])
+      .filter(
+        ({ hash, definition }) =>
+          isToolShown(definition.name, lists) && (entry?.pin !== 'enforce' || accepted.has(hash)),
+      )
+      .map(({ definition }) => ({ server, tool: definition, callable: reachable !== undefined }));
+  });
+  const ranked = await rankTools(candidates, query);
+  const tools = ranked.slice(0, limit).map(({ server, tool, callable }) => {
+    const description = oneLine(stringAt(tool, 'description') ?? '');
+    const details = schemas
+      ? { description, inputSchema: tool.inputSchema }
+      : { description: truncate(description, LONGEST_DESCRIPTION) };
+    return { server, name: tool.name, ...details, tokens: estimateTokens(tool), callable };
+  });
+  return known.redactor.data({ tools, matches: ranked.length, unlisted });
+}
+
+export function foundToolsText({ tools, matches, unlisted }: FoundTools, quote: Quote): string {
+  const lines = tools.flatMap(({ server, name, description, callable, inputSchema }) => [
+    oneLine(`${server} ${name}${callable ? '' : ' (not callable from here)'}: ${description}`),
+    ...(inputSchema === undefined ? [] : [`  ${JSON.stringify(inputSchema)}`]),
+  ]);
+  return [
+    matches === 0
+      ? 'No tool matches.'
+      : `${count(matches, 'tool')} found${matches > tools.length ? `; the best ${tools.length} are shown` : ''}.`,
+    lines.length > 0 && quote('Server, tool and description', lines.join('\n')),
+    unlisted.length > 0 &&
+      oneLine(`Not searched, as their tools have never been listed: ${unlisted.join(', ')}. A probe lists them.`),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,169 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ownCommand } from '../../config/own-command.ts';
+import { redactorFor } from '../../config/secrets-redactor.ts';
+import type { FileProblem } from '../../core/client-entries.ts';
+import { fewAtATime } from '../../core/concurrency.ts';
+import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import type { ServerSelector } from '../../core/servers.ts';
+import { classify } from '../../diagnosis/classify.ts';
+import { LOG_DELAY_MS } from '../../diagnosis/log/client-calls.ts';
+import type { Context } from '../../servers/context.ts';
+import { type Copy, isCallers } from '../../servers/copies/copy.ts';
+import { type Leftover, leftoversOf } from '../../servers/copies/leftovers.ts';
+import { findRunning, type Running } from '../../servers/copies/running.ts';
+import { loggedName } from '../../servers/copies/supervised.ts';
+import { type KnownServer, type Survey, survey } from '../../servers/load.ts';
+import { isLocalScript } from '../../servers/local-script.ts';
+import { type PinChange, pinChanges } from '../../servers/pins.ts';
+import { callersServers, describeServer, filterServers } from '../../servers/select.ts';
+import { readEventLog } from '../../store/reader.ts';
+import { describePinChange } from '../../views/diagnosis.ts';
+import { logEvent } from '../supervision/log-event.ts';
+import { recordCopies } from '../supervision/record-copies.ts';
+import { describeService, listServices, type ServiceReport } from '../supervision/services.ts';
+import { hearWitnesses, type Witnesses } from './evidence.ts';
+import { type Condition, judge } from './judge.ts';
+import { candidatesFor, type ProbeLimits } from './probe.ts';
+import { type ServerDiagnosis, toReport, verdictOf } from './report.ts';
+
+export interface Checkup {
+  ok: boolean;
+  servers: ServerDiagnosis[];
+  services: ServiceReport[];
+  /** Tools or package versions that have changed, and wait to be accepted. */
+  pinChanges: PinChange[];
+  /** Server processes whose client is gone. */
+  leftovers: Leftover[];
+  /** Files that could not be read, or that their client would not load. */
+  problems: FileProblem[];
+}
+
+const WORST_FIRST: readonly Condition[] = ['broken', 'recovered', 'unproven', 'working', 'unchecked'];
+
+const worstFirst = (reports: ServerDiagnosis[]): ServerDiagnosis[] =>
+  reports.sort((a, b) => WORST_FIRST.indexOf(a.condition) - WORST_FIRST.indexOf(b.condition));
+
+/** So that the status stops showing a failed start that no longer happens. */
+async function clearFailedStart(
+  context: Context,
+  { server, copy, probe }: Witnesses,
+  { condition }: ServerDiagnosis,
+): Promise<void> {
+  if (!copy?.fault?.isFailedStart || copy.window || !probe?.ok || condition === 'broken') return;
+  const who = { ...server, name: loggedName(server) };
+  await logEvent(context, who, 'probe', { type: 'checked', message: 'A fresh copy started and answered.' });
+}
+
+function examineAll(
+  context: Context,
+  servers: readonly KnownServer[],
+  known: { running: Running; redactor: Redactor },
+  limits: ProbeLimits,
+): Promise<ServerDiagnosis[]> {
+  let done = 0;
+  const examine = async (server: KnownServer): Promise<ServerDiagnosis> => {
+    const witnesses = await hearWitnesses(context, server, known, limits);
+    const now = Date.now();
+    const report = toReport(witnesses, judge(witnesses, context, now), context, now);
+    await clearFailedStart(context, witnesses, report);
+    if (servers.length > 1)
+      context.progress(`[${++done}/${servers.length}] ${describeServer(server)}: ${verdictOf(report)}`);
+    return known.redactor.data(report);
+  };
+  // Two copies of one server would fight over its port or its lock.
+  return fewAtATime(servers, examine, ({ name }) => name);
+}
+
+/** The call that the assistant has just seen fail may not be in its client's log yet. */
+async function runningNow(context: Context, known: Survey, chosen: readonly KnownServer[]): Promise<Running> {
+  const running = await findRunning(context, known, chosen);
+  const isLogged = (copy: Copy): boolean => isCallers(copy) && copy.log?.connection !== undefined;
+  const waits = chosen.some((server) => running.copiesOf(server).some(isLogged));
+  if (waits) await sleep(LOG_DELAY_MS);
+  await recordCopies(context);
+  return waits ? findRunning(context, known, chosen) : running;
+}
+
+/** A server that a relay once ran from the command line is in no file, and still has a history. */
+async function remembered({ home }: Context, selector: ServerSelector): Promise<KnownServer[]> {
+  const events = await readEventLog(home, (log) => log.events({ ...selector, limit: 1 })).catch(() => []);
+  return events.map(({ name, client, project }) => ({ name, client, project, relays: [] }));
+}
+
+/** Why a server fails or dropped. Where the name means several, this is the one that fares worst. */
+export async function diagnoseServer(
+  context: Context,
+  selector: ServerSelector,
+  limits: ProbeLimits = {},
+): Promise<ServerDiagnosis> {
+  const known = await survey(context);
+  const { servers, redactor } = known;
+  const gone = filterServers(context, servers, selector).length === 0 ? await remembered(context, selector) : [];
+  const chosen = gone.length > 0 ? gone : callersServers(context, candidatesFor(context, known, selector), selector);
+  const needsService = chosen.some(({ entry }) => entry?.needsService !== undefined);
+  const services = needsService ? (await listServices(context)).services : [];
+  const running = await runningNow(context, known, chosen);
+  const [worst, ...others] = worstFirst(await examineAll(context, chosen, { running, redactor }, limits)) as [
+    ServerDiagnosis,
+    ...ServerDiagnosis[],
+  ];
+  const changes = gone.length > 0 ? [] : await pinChanges(context, selector);
+  const notes = [
+    ...worst.notes,
+    ...changes.map(describePinChange),
+    ...services
+      .filter(({ neededBy }) => neededBy.includes(worst.name))
+      .map((it) => `It needs the service ${describeService(it)}.`),
+    ...others.map((other) => `${describeServer(other)} is another server of this name: ${verdictOf(other)}.`),
+  ];
+  return { ...worst, notes };
+}
+
+/** The tools of a script that its user is writing change all day, which is no finding unless they are hidden for it. */
+function isOwnEdit(context: Context, { servers }: Survey, { name, enforced }: PinChange): boolean {
+  const namesakes = servers.filter((server) => loggedName(server) === name);
+  return !enforced && namesakes.length > 0 && namesakes.every((server) => isLocalScript(context, server));
+}
+
+/** An adopted entry that was copied or renamed by hand. */
+function misnamed({ configured, name }: KnownServer): FileProblem[] {
+  const { wrapper, scope, file = '' } = configured ?? {};
+  if (!wrapper || wrapper.kind === 'inventory' || wrapper.name === name || scope === 'plugin') return [];
+  const message = `"${name}" runs under the name "${wrapper.name}", so it shares that server's history, pins and settings. To mend it, run: ${ownCommand('adopt', name, '--write')}`;
+  return [{ file, message }];
+}
+
+/** Diagnoses every server, the worst first. */
+export async function checkEverything(
+  context: Context,
+  scope: Omit<ServerSelector, 'name'> = {},
+  limits: ProbeLimits = {},
+): Promise<Checkup> {
+  const known = await survey(context);
+  const { redactor, problems: unread } = known;
+  const chosen = filterServers(context, known.servers, scope);
+  const running = await runningNow(context, known, chosen);
+  const { services, problems: ofServices } = await listServices(context);
+  const servers = worstFirst(await examineAll(context, chosen, { running, redactor }, limits));
+  const problems = [
+    ...new Map(
+      [...unread, ...ofServices, ...chosen.flatMap(misnamed)].map((it) => [`${it.file} ${it.message}`, it]),
+    ).values(),
+  ];
+  const changes = await pinChanges(context, scope);
+  const ok =
+    problems.length === 0 &&
+    changes.every((change) => isOwnEdit(context, known, change)) &&
+    servers.every(({ condition }) => condition !== 'broken') &&
+    services.every(({ failure }) => failure === null);
+  const leftovers = await leftoversOf(context, running, redactor);
+  return { ok, servers, services, pinChanges: changes, leftovers, problems };
+}
+
+/** Classifies a log from its text alone. It runs nothing, and takes nothing from this machine but secrets to hide. */
+export function diagnoseLog(context: Context, failure: Failure & { stderr: string }): Diagnosis {
+  const redactor = redactorFor(context, [{ args: failure.args }]);
+  // Redacted first, since a secret that has been cut short can no longer be recognised.
+  return redactor.data(classify({ ...failure, stderr: redactor.text(failure.stderr) }));
+}

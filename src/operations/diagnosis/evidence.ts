@@ -1,0 +1,114 @@
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import { loadClients } from '../../clients/descriptors.ts';
+import { unsetVariables } from '../../clients/launch.ts';
+import { UnsetReference } from '../../config/resolve.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import { classify } from '../../diagnosis/classify.ts';
+import type { Context } from '../../servers/context.ts';
+import { type Copy, leadingCopy } from '../../servers/copies/copy.ts';
+import { findHolder, type Holder } from '../../servers/copies/holder.ts';
+import type { Running } from '../../servers/copies/running.ts';
+import { eventsOf, type LoggedLoss, lossesIn } from '../../servers/copies/supervised.ts';
+import { missingLauncher, type Preflight, preflight } from '../../servers/evidence/preflight.ts';
+import type { KnownServer } from '../../servers/load.ts';
+import { launchOf } from '../../servers/select.ts';
+import { readEventLog } from '../../store/reader.ts';
+import { type ProbeLimits, probeKnown, reasonNotToProbe, type ServerProbe } from './probe.ts';
+
+export interface EventHistory {
+  lastFailure?: LoggedLoss;
+  /** The losses of a working server, which the failed restarts after them would hide. Oldest first. */
+  drops: LoggedLoss[];
+  lastConnect?: number;
+  unreadable?: string;
+}
+
+/** All that was found out about one server, in the order it is asked for. */
+export interface Witnesses {
+  server: KnownServer;
+  client?: ClientDescriptor;
+  /** The copy that the question is about: the caller's own, or else the one that fares worst. */
+  copy?: Copy;
+  otherCopies: Copy[];
+  events: EventHistory;
+  preflight?: Preflight;
+  probe?: ServerProbe;
+  /** Who has the port or lock that it could not get. */
+  holder?: Holder;
+  /** Why it could not be tried. */
+  untried?: string;
+  /** Variables that its entry refers to, and that have no value here. */
+  unset: string[];
+}
+
+async function askEventLog(context: Context, server: KnownServer, copy: Copy | undefined): Promise<EventHistory> {
+  try {
+    const all = await readEventLog(context.home, (log) => eventsOf(log, server));
+    const events = all.filter(({ relay }) => !copy?.relay || relay === copy.relay.relay);
+    const losses = lossesIn(events);
+    const connected = events.findLast(({ type }) => type === 'connect');
+    return {
+      lastFailure: losses.at(-1),
+      drops: losses.filter(({ wasServing }) => wasServing),
+      lastConnect: connected && Date.parse(connected.time),
+    };
+  } catch (error) {
+    return { drops: [], unreadable: messageOf(error) };
+  }
+}
+
+async function checkLaunch(context: Context, server: KnownServer, redactor: Redactor): Promise<Partial<Witnesses>> {
+  const untried = reasonNotToProbe(context, { ...server, relays: [] });
+  if (untried) return { untried };
+  const noLauncher = server.configured && missingLauncher(server.configured);
+  if (noLauncher) return { preflight: { fault: noLauncher, facts: [] } };
+  try {
+    const launch = launchOf(context, server);
+    redactor.learnFrom(launch);
+    const unset = server.configured ? unsetVariables(context, server.configured) : [];
+    return { preflight: await preflight(context, launch), unset };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const fault = classify({ stderr: `Error: ${error.message}`, phase: 'startup' });
+    const isFault = error instanceof UnsetReference || fault.cause === 'bad-path';
+    return isFault ? { preflight: { fault, facts: [] } } : { untried: error.message.replace(/\.$/, '') };
+  }
+}
+
+/** A second copy would prove nothing about the client's, and could take its port, its lock or its login. */
+function mayBeRunning({ configured }: KnownServer, copy: Copy | undefined): boolean {
+  const isConnected = configured?.transport === 'stdio' && copy?.window && copy.log?.connection?.stage === 'connected';
+  return copy?.isRunning ?? Boolean(isConnected);
+}
+
+/** Gathers the evidence. A server is started only where it is approved, enabled, and not being run by its client. */
+export async function hearWitnesses(
+  context: Context,
+  server: KnownServer,
+  { running, redactor }: { running: Running; redactor: Redactor },
+  limits: ProbeLimits,
+): Promise<Witnesses> {
+  const copies = running.copiesOf(server);
+  const copy = leadingCopy(copies);
+  const relay = copy?.relay;
+  const client = copy?.window?.client ?? loadClients(context).clients.find(({ id }) => id === server.client);
+  const otherCopies = copies.filter((other) => other !== copy);
+  const found: Witnesses = {
+    server,
+    client,
+    copy,
+    otherCopies,
+    events: await askEventLog(context, server, copy),
+    unset: [],
+  };
+  // A relay has the client's real environment, of which ours is only a likeness.
+  if (!relay) Object.assign(found, await checkLaunch(context, server, redactor));
+  const canAnswer = relay
+    ? ['connected', 'idle', 'starting'].includes(relay.state) && relay.callsInFlight === 0 && !copy.fault
+    : !found.untried && !found.preflight?.fault && !mayBeRunning(server, copy);
+  if (canAnswer) found.probe = await probeKnown(context, { ...server, relays: relay ? [relay] : [] }, redactor, limits);
+  const failure = found.probe?.diagnosis ?? copy?.fault?.diagnosis;
+  if (failure) found.holder = await findHolder(context, server, failure, running, copy);
+  return found;
+}

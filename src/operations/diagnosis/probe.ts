@@ -1,0 +1,189 @@
+import { loadClients } from '../../clients/descriptors.ts';
+import { UnsetReference } from '../../config/resolve.ts';
+import type { RelayStatus } from '../../control/protocol.ts';
+import type { FileProblem } from '../../core/client-entries.ts';
+import { fewAtATime } from '../../core/concurrency.ts';
+import type { Diagnosis } from '../../core/diagnosis.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
+import { unknownName } from '../../core/unknown-name.ts';
+import { probeLaunch } from '../../mcp-client/probe/launch.ts';
+import { nothingSeen } from '../../mcp-client/probe/observe.ts';
+import { probeRelay } from '../../mcp-client/probe/relay.ts';
+import { type Probed, type ProbeReport, toProbed } from '../../mcp-client/probe/report.ts';
+import { reasonNotInProject } from '../../servers/call-target.ts';
+import type { Context } from '../../servers/context.ts';
+import { findHolder } from '../../servers/copies/holder.ts';
+import { findRunning } from '../../servers/copies/running.ts';
+import { type KnownServer, type Survey, survey } from '../../servers/load.ts';
+import {
+  callersServers,
+  chooseServer,
+  describeServer,
+  filterServers,
+  launchOf,
+  reasonNotToStart,
+} from '../../servers/select.ts';
+import { rememberProbed } from './remember-probed.ts';
+
+export interface ServerProbe extends ServerIdentity, ProbeReport {
+  /** `relay` where the client's own copy was asked, `launch` where the probe had one to itself. */
+  via: 'relay' | 'launch';
+}
+
+export interface ProbeRound {
+  ok: boolean;
+  servers: ServerProbe[];
+  skipped: (ServerIdentity & { reason: string })[];
+  problems: FileProblem[];
+}
+
+export interface ProbeLimits {
+  timeoutMs?: number;
+}
+
+const FITTEST_FIRST = ['connected', 'degraded', 'starting', 'idle', 'dropped', 'failed', 'stopped'];
+
+function fittestRelay({ relays }: KnownServer): RelayStatus | undefined {
+  return relays.toSorted((a, b) => FITTEST_FIRST.indexOf(a.state) - FITTEST_FIRST.indexOf(b.state))[0];
+}
+
+/** Why this server may not be probed, if it may not. One that its client is running needs no leave to be asked. */
+export function reasonNotToProbe(context: Context, server: KnownServer): string | undefined {
+  return server.relays.length > 0 ? undefined : (reasonNotToStart(server) ?? reasonNotInProject(context, server));
+}
+
+function unlaunchable(error: UserError): Diagnosis {
+  const unset = error instanceof UnsetReference;
+  const fix = unset ? 'Give it a value, then try again.' : "Correct the server's entry.";
+  return { cause: unset ? 'missing-env' : 'unknown', permanent: true, summary: error.message, fix, evidence: [] };
+}
+
+async function reach(context: Context, server: KnownServer, redactor: Redactor, limits: ProbeLimits): Promise<Probed> {
+  const client = loadClients(context).clients.find(({ id }) => id === server.client);
+  const subject = { name: server.name, client, redactor };
+  const relay = fittestRelay(server);
+  if (relay) return probeRelay(context, relay, subject);
+  try {
+    const { progress, signal } = context;
+    const launch = launchOf(context, server);
+    const { configured } = server;
+    const asInClient = {
+      supervised: configured?.supervised ?? true,
+      startupLimitMs: configured?.startupLimitMs ?? client?.startupLimitMs,
+    };
+    const probed = await probeLaunch(context, launch, { ...subject, ...asInClient, ...limits, progress, signal });
+    // A relay remembers for itself what its server lists.
+    if (probed.definitions) {
+      const notes = await rememberProbed(
+        context,
+        { home: context.home, who: server, launch, redactor },
+        probed.definitions,
+      );
+      probed.report.warnings.push(...redactor.data(notes));
+    }
+    return probed;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return toProbed(nothingSeen(), unlaunchable(error), subject);
+  }
+}
+
+/** Probes one server of a survey. Every probe of a known server comes through here. */
+export async function probeKnown(
+  context: Context,
+  server: KnownServer,
+  redactor: Redactor,
+  limits: ProbeLimits = {},
+): Promise<ServerProbe> {
+  const reason = reasonNotToProbe(context, server);
+  if (reason) throw new UserError(`${describeServer(server)} was not started: ${reason}.`);
+  const { report } = await reach(context, server, redactor, limits);
+  const { name, client, project, relays } = server;
+  return { name, client, project, via: relays.length > 0 ? 'relay' : 'launch', ...report };
+}
+
+/**
+ * The servers to choose from. A project's entry that its client has not approved is not loaded, so it does not hide
+ * the user's own. A name that is not found may stand in a file that could not be read.
+ */
+export function candidatesFor(
+  context: Context,
+  { servers, problems }: Survey,
+  selector: ServerSelector,
+): KnownServer[] {
+  if (problems.length > 0 && !servers.some(({ name }) => name === selector.name)) {
+    const { message } = unknownName(
+      'server',
+      selector.name,
+      servers.map(({ name }) => name),
+    );
+    throw new UserError([message, ...problems.map((it) => `${it.file}: ${it.message}`)].join('\n'));
+  }
+  const loaded = servers.filter(({ configured, relays }) => relays.length > 0 || configured?.approved !== false);
+  return filterServers(context, loaded, { ...selector, project: selector.project ?? context.caller.project }).length > 0
+    ? loaded
+    : servers;
+}
+
+/** Where several clients have the very same entry, any of them will do. */
+function chooseToProbe(context: Context, servers: KnownServer[], selector: ServerSelector): KnownServer {
+  const candidates = callersServers(context, servers, selector).filter((server) => !reasonNotToProbe(context, server));
+  const definitions = candidates.map(({ configured: entry, project }) =>
+    JSON.stringify([project, entry?.command, entry?.args, entry?.env, entry?.cwd, entry?.url, entry?.headers]),
+  );
+  const preferred = candidates.find(({ relays }) => relays.length > 0) ?? candidates[0];
+  return preferred && new Set(definitions).size === 1 ? preferred : chooseServer(context, servers, selector);
+}
+
+/** Why a probe's failure is none: the client's working copy has what a second one needs. */
+async function excuseFor(
+  context: Context,
+  known: Survey,
+  server: KnownServer,
+  { diagnosis, via }: ServerProbe,
+): Promise<string | undefined> {
+  if (diagnosis?.cause !== 'resource-in-use' || via === 'relay') return undefined;
+  const holder = await findHolder(context, server, diagnosis, await findRunning(context, known, []));
+  return holder?.isWorkingCopy ? `a second copy cannot start while ${holder.description}` : undefined;
+}
+
+export async function probeServer(
+  context: Context,
+  selector: ServerSelector,
+  limits: ProbeLimits = {},
+): Promise<ServerProbe> {
+  const known = await survey(context);
+  const server = chooseToProbe(context, candidatesFor(context, known, selector), selector);
+  const probe = await probeKnown(context, server, known.redactor, limits);
+  const excuse = await excuseFor(context, known, server, probe);
+  if (excuse) throw new UserError(`${describeServer(server)} was not probed, as ${excuse}.`);
+  return probe;
+}
+
+export async function probeAll(
+  context: Context,
+  scope: Omit<ServerSelector, 'name'> = {},
+  limits: ProbeLimits = {},
+): Promise<ProbeRound> {
+  const known = await survey(context);
+  const { redactor, problems } = known;
+  const skipped: ProbeRound['skipped'] = [];
+  const isSkipped = ({ name, client, project }: KnownServer, reason: string | undefined): boolean =>
+    reason !== undefined && skipped.push({ name, client, project, reason }) > 0;
+  const allowed = filterServers(context, known.servers, scope).filter(
+    (server) => !isSkipped(server, reasonNotToProbe(context, server)),
+  );
+  let done = 0;
+  const probeOne = async (server: KnownServer): Promise<ServerProbe[]> => {
+    const probe = await probeKnown(context, server, redactor, limits);
+    const isExcused = isSkipped(server, await excuseFor(context, known, server, probe));
+    const outcome = isExcused ? 'skipped' : (probe.diagnosis?.cause ?? 'ok');
+    context.progress(`[${++done}/${allowed.length}] ${describeServer(server)}: ${outcome}`);
+    return isExcused ? [] : [probe];
+  };
+  // Two copies of one server would fight over its port or its lock.
+  const servers = (await fewAtATime(allowed, probeOne, ({ name }) => name)).flat();
+  return { ok: servers.every(({ ok }) => ok), servers, skipped, problems };
+}

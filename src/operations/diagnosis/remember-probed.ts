@@ -1,0 +1,25 @@
+import { changeEvent } from '../../catalog/event.ts';
+import { rememberTools, type Subject } from '../../catalog/records.ts';
+import { loadSettingsInForce } from '../../config/load.ts';
+import { messageOf } from '../../core/errors.ts';
+import { stringAt } from '../../core/json.ts';
+import type { ToolDefinition } from '../../core/servers.ts';
+import type { Context } from '../../servers/context.ts';
+import { logEvent } from '../supervision/log-event.ts';
+
+const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name') !== undefined;
+
+/** Remembers a probed tool list, and logs how it differs from the pinned one. Resolves to what the user should know. */
+export async function rememberProbed(context: Context, subject: Subject, tools: unknown[]): Promise<string[]> {
+  const { who } = subject;
+  try {
+    const pin = loadSettingsInForce(context).settings.servers[who.name]?.pin;
+    const { changes } = rememberTools({ ...subject, enforcesPins: pin === 'enforce' }, tools.filter(isTool), []);
+    if (!changes || pin === 'off') return [];
+    const event = changeEvent(changes);
+    const notes = await logEvent(context, who, 'probe', event);
+    return [`Its tools differ from the pinned ones: ${event.message}.`, ...notes];
+  } catch (error) {
+    return [`The server's tools cannot be remembered: ${messageOf(error)}`];
+  }
+}

@@ -1,0 +1,98 @@
+import { renameSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import type { Reversal } from '../../../plugins/formats/index.ts';
+import { SECRET_REFERENCE } from '../../config/resolve.ts';
+import { entryRule } from '../../config/schema.ts';
+import { readSecrets } from '../../config/secrets.ts';
+import { readMarks } from '../../config/secrets-redactor.ts';
+import { readConfigState } from '../../config/state.ts';
+import { isObject, mapStrings, stringAt } from '../../core/json.ts';
+import { SecretFinder } from '../../core/redaction/entries.ts';
+import { Eraser } from '../../core/redaction/eraser.ts';
+import type { ServerDefinition } from '../../core/settings.ts';
+import { storeSecrets } from '../../inventory/secrets.ts';
+import { readTrash, writeTrash } from '../../inventory/trash.ts';
+import { readLedger, type Step, writeLedger } from '../../sync/engine/ledger.ts';
+import { eraseFromBackups } from '../../system/backups.ts';
+import { withOwnLock } from '../../system/locks.ts';
+
+/** An entry may have been removed for a fault in it, so each field counts that is sound in itself. */
+function definitionsIn(entries: readonly unknown[]): ServerDefinition[] {
+  const isSound = ([field, value]: [string, unknown]): boolean =>
+    entryRule.faultsOf({ [field]: value }, []).length === 0;
+  return entries.filter(isObject).map((entry) => Object.fromEntries(Object.entries(entry).filter(isSound)));
+}
+
+function eraseFromLedger(home: string, eraser: Eraser): void {
+  const { ledger, damaged } = readLedger(home);
+  for (const file of damaged) renameSync(file, `${file}.damaged`);
+  const hasTrace = (reversal: Reversal): boolean => {
+    const { source = '', hunks } = reversal;
+    const texts = [
+      source,
+      ...hunks.flatMap(({ before, removed, inserted, after }) => [before, removed, inserted, after]),
+    ];
+    return texts.some((text) => eraser.hasTraceIn(text));
+  };
+  const erased = (step: Step): Step => {
+    const values = { before: step.before, after: step.after };
+    const masked = eraser.data(values);
+    const keepsEdits = isDeepStrictEqual(masked, values) && !step.edits.some(({ reversal }) => hasTrace(reversal));
+    // Without its edits, a step is still undone, though not to the very bytes.
+    return { ...step, ...masked, edits: keepsEdits ? step.edits : [] };
+  };
+  const adoptions = ledger.adoptions.map((adoption) => ({ ...adoption, step: erased(adoption.step) }));
+  const history = ledger.history.map((change) => ({
+    ...change,
+    files: change.files.map((file) => ({ ...file, steps: file.steps.map(erased) })),
+  }));
+  writeLedger(home, { ...ledger, adoptions, history }, ledger);
+}
+
+/** A removed entry keeps a little of the text around it. */
+function eraseFromTrash(home: string, eraser: Eraser): void {
+  const trash = readTrash(home).map(({ removal, ...item }) => {
+    const hunks = removal.hunks.map((hunk) => ({
+      ...hunk,
+      before: eraser.hasTraceIn(hunk.before) ? '' : hunk.before,
+      after: eraser.hasTraceIn(hunk.after) ? '' : hunk.after,
+    }));
+    return { ...item, removal: { ...removal, hunks } };
+  });
+  if (trash.length > 0) writeTrash(home, trash);
+}
+
+/**
+ * Deletes stored secrets with every copy that we made of them, and of the secrets typed into `purged` entries, which
+ * must have left the trash. A value that another secret or entry still holds is in use, and its copies stay.
+ */
+export function forgetSecrets(home: string, names: readonly string[], purged: readonly unknown[] = []): Promise<void> {
+  return withOwnLock(home, async () => {
+    const stored = readSecrets(home);
+    const finder = new SecretFinder(readMarks(home));
+    const literalsIn = (definitions: ServerDefinition[]): string[] =>
+      definitions.flatMap((definition) => finder.inDefinition(definition)).map(({ value }) => value);
+    const gone = definitionsIn(purged);
+    const kept = [
+      ...Object.values(readConfigState(home).config.servers ?? {}),
+      ...definitionsIn(readTrash(home).map(({ removal }) => removal.value)),
+    ];
+    const values = new Set([...names.flatMap((name) => stringAt(stored, name) ?? []), ...literalsIn(gone)]);
+    for (const [name, value] of Object.entries(stored)) if (!names.includes(name)) values.delete(value);
+    for (const value of literalsIn(kept)) values.delete(value);
+
+    // A short value is known only by its label, which the entries that used it supply.
+    const filled = mapStrings([...gone, ...kept], (text) =>
+      text.replace(SECRET_REFERENCE, (whole, name: string) => stringAt(stored, name) ?? whole),
+    );
+    const findings = filled.flatMap((definition) => finder.inDefinition(definition));
+    if (values.size > 0) {
+      const eraser = new Eraser(values, findings);
+      eraseFromLedger(home, eraser);
+      eraseFromTrash(home, eraser);
+      eraseFromBackups(home, eraser);
+    }
+    // Last, so that a run that is cut short can be repeated.
+    await storeSecrets(home, Object.fromEntries(names.map((name) => [name, undefined])));
+  });
+}

@@ -1,0 +1,215 @@
+import { mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
+import { type Copy, type Drift, findDrift, findShared, type SharedServer } from '../../clients/compare.ts';
+import { readClients } from '../../clients/discover.ts';
+import { enabledHttpClients } from '../../clients/http-clients.ts';
+import { configuredServer } from '../../clients/read-client.ts';
+import { loadSettingsInForce } from '../../config/load.ts';
+import { ownCommand } from '../../config/own-command.ts';
+import { SECRET_REFERENCE } from '../../config/resolve.ts';
+import { readSecrets, secretsFile } from '../../config/secrets.ts';
+import { redactorFor } from '../../config/secrets-redactor.ts';
+import { configFile } from '../../config/settings.ts';
+import type { ConfiguredServer, Discovery, FileProblem } from '../../core/client-entries.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
+import { groupBy } from '../../core/group-by.ts';
+import { stringAt } from '../../core/json.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import type { Transport } from '../../core/servers.ts';
+import type { InventoryEntry, ServerDefinition } from '../../core/settings.ts';
+import { unknownName } from '../../core/unknown-name.ts';
+import type { Context } from '../../servers/context.ts';
+import { canonical, currentProjects } from '../../system/folders.ts';
+
+/** How a server is reached. Of variables and headers it has only the names. */
+interface Reach {
+  transport: Transport;
+  command: string | null;
+  args: string[];
+  cwd: string | null;
+  url: string | null;
+  envNames: string[];
+  headerNames: string[];
+}
+
+export type ClientServerRow = Reach &
+  Pick<
+    ConfiguredServer,
+    | 'name'
+    | 'client'
+    | 'scope'
+    | 'project'
+    | 'file'
+    | 'enabled'
+    | 'supervised'
+    | 'isManager'
+    | 'approved'
+    | 'disabledBy'
+    | 'disabledInProjects'
+    | 'disabledHere'
+    | 'overriddenBy'
+    | 'alsoReadBy'
+    | 'tools'
+  > & {
+    /** The relay was put in front of the entry's own command or URL, so it can be released. */
+    adopted: boolean;
+  };
+
+export interface OwnServerRow extends Reach {
+  name: string;
+  enabled: boolean;
+  supervise: boolean;
+  /** The clients that it is meant for; null is all. */
+  clients: string[] | null;
+  /** The clients that have a server of this name now. */
+  presentIn: string[];
+  why: string | null;
+  notes: string | null;
+}
+
+export interface Inventory {
+  servers: ClientServerRow[];
+  own: OwnServerRow[];
+  shared: SharedServer[];
+  drift: Drift[];
+  problems: FileProblem[];
+  /** What was left out, and how to see it. */
+  omitted: string[];
+}
+
+function reachOf(source: ConfiguredServer | ServerDefinition, redactor: Redactor): Reach {
+  const { command = null, args = [], cwd = null, url = null, transport, env = {}, headers = {} } = source;
+  return {
+    transport: url === null ? 'stdio' : transport === 'sse' ? 'sse' : 'http',
+    command: command && redactor.text(command),
+    args: redactor.data(args),
+    cwd: cwd && redactor.text(cwd),
+    url: url && redactor.text(url),
+    envNames: Object.keys(env),
+    headerNames: Object.keys(headers),
+  };
+}
+
+function clientRow(server: ConfiguredServer, redactor: Redactor): ClientServerRow {
+  const { name, client, scope, project, file, enabled, supervised, isManager, approved, tools } = server;
+  const { disabledBy, disabledInProjects, disabledHere, overriddenBy, alsoReadBy } = server;
+  const reach = reachOf(server.definition ?? server, redactor);
+  if (server.transport === 'stdio') reach.envNames.push(...server.forwardedEnv);
+  reach.headerNames.push(...Object.keys(server.headersFromEnv));
+  const adopted = server.wrapper !== null && server.wrapper.kind !== 'inventory';
+  const state = { enabled, supervised, adopted, isManager, approved, disabledBy, disabledInProjects, overriddenBy };
+  return Object.assign({ name, client, scope, project, file }, reach, state, { disabledHere, alsoReadBy, tools });
+}
+
+function ownRows(entries: [string, InventoryEntry][], servers: ConfiguredServer[], redactor: Redactor): OwnServerRow[] {
+  const byName = groupBy(servers, ({ name }) => name);
+  return entries.map(([name, entry]) => ({
+    name,
+    ...reachOf(entry, redactor),
+    enabled: entry.enabled !== false,
+    supervise: entry.supervise !== false,
+    clients: entry.clients ?? null,
+    presentIn: [...new Set(byName.get(name)?.map(({ client }) => client))],
+    ...redactor.data({ why: entry.why ?? null, notes: entry.notes ?? null }),
+  }));
+}
+
+/** Stored secrets are filled in, so that a reference equals the literal that it was imported from. */
+function comparable(definition: ServerDefinition, secrets: Record<string, string>): ServerDefinition {
+  const fill = (text: string): string =>
+    text.replace(SECRET_REFERENCE, (whole, name: string) => stringAt(secrets, name) || whole);
+  const { args = [], env = {}, headers = {}, url } = definition;
+  return {
+    ...definition,
+    args: args.map(fill),
+    env: mapValues(env, fill),
+    headers: mapValues(headers, fill),
+    url: url && fill(url),
+  };
+}
+
+/** The definition that each client uses in the working directory. Another project's namesake is no drift. */
+function copiesInUse(context: Context, servers: ConfiguredServer[]): Copy[] {
+  const current = currentProjects(context);
+  const appliesHere = ({ project }: ConfiguredServer): boolean =>
+    project === null || current.includes(canonical(project));
+  return servers
+    .filter((server) => !server.isManager && server.overriddenBy === null && appliesHere(server))
+    .map((server) => ({
+      name: server.name,
+      client: server.client,
+      definition:
+        server.definition ?? toDefinition(server, { userHome: context.userHome, project: server.project }).definition,
+    }));
+}
+
+/** A client that starts its servers on being asked for them is asked only by name, and with the user's yes. */
+async function askHttpClients(context: Context, only: string | undefined): Promise<Discovery & { omitted: string[] }> {
+  const found: Discovery & { omitted: string[] } = { servers: [], problems: [], omitted: [] };
+  for (const { client, url, list } of enabledHttpClients(context)) {
+    if (only !== undefined && only !== client.id) continue;
+    const warning = `${client.name} starts every enabled server when it is asked for them.`;
+    if (client.api?.listingStarts && (only === undefined || (await context.confirm(`${warning} Ask it?`)) !== 'yes')) {
+      found.omitted.push(`${warning} To ask: ${ownCommand('inventory', '--client', client.id, '--yes')}`);
+      continue;
+    }
+    try {
+      const source = { client, path: url, scope: 'user', project: null } as const;
+      found.servers.push(...(await list()).map((entry) => configuredServer(entry, source)));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      found.problems.push({ file: url, message: error.message });
+    }
+  }
+  return found;
+}
+
+function storedSecrets({ home }: Context, problems: FileProblem[]): Record<string, string> {
+  try {
+    return readSecrets(home);
+  } catch (error) {
+    problems.push({ file: secretsFile(home), message: messageOf(error) });
+    return {};
+  }
+}
+
+/** Every client's servers and our own, with what they share and where they differ. It changes and starts nothing. */
+export async function inventory(context: Context, { client }: { client?: string } = {}): Promise<Inventory> {
+  const { settings, problems } = loadSettingsInForce(context);
+  const inFiles = readClients(context);
+  const ids = inFiles.clients.map(({ id }) => id);
+  if (client !== undefined && !ids.includes(client)) throw unknownName('client', client, ids);
+  const overHttp = await askHttpClients(context, client);
+  const servers = [...inFiles.servers, ...overHttp.servers];
+  const entries = Object.entries(settings.servers).filter(([, { command, url }]) => (command ?? url) !== undefined);
+
+  const secrets = storedSecrets(context, problems);
+  const redactor = redactorFor(context, [
+    ...Object.values(settings.servers),
+    ...servers.flatMap((server) => [server, server.definition ?? {}]),
+  ]);
+  const copies = [
+    ...entries.map(([name, definition]) => ({ name, client: null, definition })),
+    ...copiesInUse(context, servers),
+  ].map((copy) => ({ ...copy, definition: comparable(copy.definition, secrets) }));
+
+  const concerns = (clients: readonly string[]): boolean => client === undefined || clients.includes(client);
+  const othersFiles = inFiles.files.filter((file) => !concerns([file.client.id])).map(({ path }) => path);
+  const isOthers = (file: string): boolean =>
+    othersFiles.includes(file) && !inFiles.files.some((own) => own.path === file && own.client.id === client);
+  const fileProblems = inFiles.problems.filter(
+    ({ file }) => !isOthers(file) && !(file === configFile(context.home) && problems.length > 0),
+  );
+  return {
+    servers: servers
+      .filter((server) => concerns([server.client, ...server.alsoReadBy]))
+      .map((server) => clientRow(server, redactor)),
+    own: ownRows(entries, servers, redactor).filter(({ clients }) => concerns(clients ?? ids)),
+    shared: findShared(copies).filter(({ clients }) => concerns(clients)),
+    drift: findDrift(copies).filter(({ variants }) => concerns(variants.flat())),
+    problems: [...problems, ...fileProblems, ...overHttp.problems].map(({ file, message }) => ({
+      file,
+      message: redactor.text(message),
+    })),
+    omitted: overHttp.omitted,
+  };
+}

@@ -1,0 +1,89 @@
+import { isDeepStrictEqual } from 'node:util';
+import { toolListsFor } from '../../catalog/tool-lists.ts';
+import { type LimitField, liftedLimits } from '../../config/limits.ts';
+import { ownCommand } from '../../config/own-command.ts';
+import { projectsOf } from '../../config/projects.ts';
+import { readConfigState } from '../../config/state.ts';
+import { askRelay, liveRelays } from '../../control/client.ts';
+import { UserError } from '../../core/errors.ts';
+import { valueAt } from '../../core/json.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
+import type { Context } from '../../servers/context.ts';
+import type { Plan, Verb } from '../../sync/engine/plan.ts';
+import type { SyncRequest } from '../sync/request.ts';
+
+// No limit lifts unasked: what a change would lift, and getting the user's yes for it.
+
+const BROKEN = '  lifts: whatever the config says where it is broken';
+
+/** A line for each limit that the change lifts. Values are shown as JSON, so that none can pass for part of the question. */
+export function describeLifts({ home, userHome }: Context, before: InventoryEntry, after: InventoryEntry): string[] {
+  // What is at fault may be a misspelt limit, which mending would drop.
+  if (readConfigState(home).problem !== undefined) return [BROKEN];
+  const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
+  const line = (field: LimitField): string =>
+    `  lifts ${field}: from ${shown(before[field])} to ${shown(after[field])}`;
+  return liftedLimits(before, after, userHome).map(line);
+}
+
+/** Throws unless nothing is lifted, or the user agrees. `words` is the command by which they can do it themselves. */
+export async function confirmLifts(context: Context, deed: string, lifts: string[], words: string[]): Promise<void> {
+  if (lifts.length === 0) return;
+  const answer = await context.confirm([`${deed}? That lifts limits that you set.`, ...lifts].join('\n'));
+  if (answer === 'no') throw new UserError('The user declined, so nothing was changed.');
+  if (answer === 'yes') return;
+  const reason = 'Nothing was changed: this lifts limits that the user set, which only they can approve.';
+  throw new UserError([reason, ...lifts, `Ask them to run: ${ownCommand(...words)}`].join('\n'));
+}
+
+/** The limits that stop holding when a client's entry loses its relay, or comes back after it was taken out. */
+function limitsLost(entry: InventoryEntry, client: string | null, verb: Verb): string[] {
+  const comesBack = verb === 'restore';
+  const lost = {
+    tools: toolListsFor(entry, client).length > 0,
+    pin: entry.pin === 'enforce',
+    projects: projectsOf(entry, comesBack) !== undefined,
+    clients: comesBack && entry.clients?.includes(client ?? '') === false,
+    enabled: comesBack && entry.enabled === false,
+  };
+  return Object.entries(lost).flatMap(([field, isLost]) => (isLost ? field : []));
+}
+
+function liftsOf({ home }: Context, { files }: Plan): string[] {
+  const { config, limitsAreUnknown } = readConfigState(home);
+  return files.flatMap(({ client, entries }) =>
+    entries.flatMap(({ name, verb }) => {
+      if (verb !== 'release' && verb !== 'restore') return [];
+      const entry = (valueAt(config.servers, name) ?? {}) as InventoryEntry;
+      const lost = limitsAreUnknown(name) ? ['whatever the broken config says'] : limitsLost(entry, client, verb);
+      return lost.length === 0 ? [] : `  lifts for ${JSON.stringify(name)} in ${client}: ${lost.join(', ')}`;
+    }),
+  );
+}
+
+/** `release` or `undo` on the assistant's behalf. Either can take away the relay that holds a limit. */
+export async function withConsentToLifts<P extends Plan>(
+  context: Context,
+  operation: (context: Context, request: SyncRequest) => Promise<P>,
+  request: SyncRequest,
+): Promise<P> {
+  const preview = await operation(context, { ...request, write: false });
+  if (!request.write) return preview;
+  const { names = [], clients = [] } = request;
+  const words = [preview.action, ...names, ...clients.flatMap((id) => ['--client', id]), '--write'];
+  await confirmLifts(context, `Let the assistant run ${preview.action}`, liftsOf(context, preview), words);
+  return operation(context, request);
+}
+
+/** An idle relay does not watch the config, and neither does one that an earlier release started. */
+export async function reloadLimits(
+  context: Context,
+  name: string,
+  before: InventoryEntry,
+  after: InventoryEntry,
+): Promise<void> {
+  const heldByRelay = ({ tools, pin, projects, enabled }: InventoryEntry): unknown => [tools, pin, projects, enabled];
+  if (isDeepStrictEqual(heldByRelay(before), heldByRelay(after))) return;
+  const relays = (await liveRelays(context)).relays.filter((relay) => relay.name === name);
+  await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));
+}

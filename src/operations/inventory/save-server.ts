@@ -1,0 +1,170 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ConfigDocument } from '../../../plugins/formats/index.ts';
+import { loadClients } from '../../clients/descriptors.ts';
+import { ownCommand } from '../../config/own-command.ts';
+import { readSecrets } from '../../config/secrets.ts';
+import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
+import { UserError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
+import { unknownName } from '../../core/unknown-name.ts';
+import { checkEdit, editInventory } from '../../inventory/edit.ts';
+import { changedEntry, checkServerName, launchesDiffer, readEntries, validEntry } from '../../inventory/entries.ts';
+import { unmasked } from '../../inventory/masks.ts';
+import { extractSecrets, referencedSecrets, storeSecrets } from '../../inventory/secrets.ts';
+import type { Principal } from '../../servers/call-target.ts';
+import type { Context } from '../../servers/context.ts';
+import { withOwnLock } from '../../system/locks.ts';
+import { describeLifts, reloadLimits } from './limits.ts';
+
+export interface SaveRequest {
+  name: string;
+  /** Fields of an inventory entry. In an update, absent ones stay, maps merge by key, and null removes. */
+  entry: JsonObject;
+  /** What to do where the name is taken. */
+  existing: 'refuse' | 'update' | 'replace';
+}
+
+export interface SaveResult {
+  name: string;
+  /** Nothing is written for `declined` and `needs-consent`. */
+  outcome: 'added' | 'updated' | 'unchanged' | 'declined' | 'needs-consent';
+  entry: InventoryEntry;
+  /** The names under which literal secrets went into secrets.json. */
+  movedSecrets: string[];
+  /** Secrets that the entry names and secrets.json lacks. */
+  missingSecrets: string[];
+  /** For `needs-consent`: what the user can run to make the change. */
+  commands: string[];
+}
+
+interface Plan {
+  old: JsonObject | undefined;
+  entry: InventoryEntry;
+  stored: Record<string, string>;
+  secrets: Record<string, string>;
+  /** The limits that the change lifts, a line each. */
+  lifts: string[];
+  needsConsent: boolean;
+}
+
+function checkClients(context: Context, ids: readonly string[]): void {
+  const known = loadClients(context).clients.map(({ id }) => id);
+  const unknown = ids.find((id) => !known.includes(id));
+  if (unknown !== undefined) throw unknownName('client', unknown, known);
+}
+
+const switchesOn = (old: InventoryEntry | undefined, entry: InventoryEntry): boolean =>
+  old?.enabled === false && entry.enabled !== false;
+
+function plan(context: Context, { name, entry: changes, existing }: SaveRequest, principal: Principal): Plan {
+  const old = readEntries(context.home).get(name);
+  if (old && existing === 'refuse') {
+    throw new UserError(`"${name}" is in the inventory already. Add --update to change it, or --replace.`);
+  }
+  const base = existing === 'update' ? (old ?? {}) : {};
+  const given = validEntry(name, changedEntry(base, unmasked(changes, old) as JsonObject));
+  if (changes.clients) checkClients(context, given.clients ?? []);
+  if (changes.tools) checkClients(context, Object.keys(given.tools?.clients ?? {}));
+  const stored = readSecrets(context.home);
+  const { entry, secrets } = extractSecrets(name, given, stored, readMarks(context.home));
+  // Moving a stored literal into secrets.json changes nothing that runs, and neither does repeating a stored secret.
+  const isNewCode = launchesDiffer(old, given) && (launchesDiffer(old, entry) || Object.keys(secrets).length > 0);
+  // `import` leaves a project's server switched off, since the user may never have agreed to run it.
+  const startsCode = isNewCode || switchesOn(old, entry);
+  const lifts = describeLifts(context, old ?? {}, entry);
+  return { old, entry, stored, secrets, lifts, needsConsent: startsCode || (principal !== 'user' && lifts.length > 0) };
+}
+
+function addWords(name: string, entry: InventoryEntry, replaces: boolean): string[] {
+  const { command, args = [], env = {}, headers = {}, cwd, url, transport, ...others } = entry;
+  return [
+    ...['add', name, ...(replaces ? ['--replace'] : [])],
+    ...Object.entries({ cwd, url, transport }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : [])),
+    ...Object.entries(env).flatMap(([key, value]) => ['--env', `${key}=${value}`]),
+    ...Object.entries(headers).flatMap(([key, value]) => ['--header', `${key}: ${value}`]),
+    ...(Object.keys(others).length > 0 ? ['--entry', JSON.stringify(others)] : []),
+    ...(command === undefined ? [] : ['--', command, ...args]),
+  ];
+}
+
+/** Each value is shown as JSON, so that no line break or escape inside one can pass for part of the question. */
+function question(name: string, { old, entry, lifts }: Plan): string {
+  const { command, args = [], env, cwd, url, headers, needsService } = entry;
+  const facts = { runs: command && [command, ...args], in: cwd, env, 'connects to': url, headers, needsService };
+  const lines = Object.entries(facts).flatMap(([label, value]) =>
+    value ? `  ${label}: ${JSON.stringify(value)}` : [],
+  );
+  const verb = switchesOn(old, entry) ? 'Switch on' : old ? 'Change' : 'Add';
+  return [`${verb} the MCP server ${JSON.stringify(name)}? Your clients will use it.`, ...lines, ...lifts].join('\n');
+}
+
+function resultOf(context: Context, name: string, planned: Plan, outcome: SaveResult['outcome']): SaveResult {
+  const { old, entry, stored, secrets } = planned;
+  const saved = outcome !== 'declined' && outcome !== 'needs-consent';
+  const available = { ...stored, ...(saved && secrets) };
+  const missingSecrets = [...new Set(referencedSecrets(entry))].filter((secret) => !Object.hasOwn(available, secret));
+  const redactor = redactorFor(context, [entry]);
+  redactor.learn(Object.values(secrets));
+  const steps = [
+    ...missingSecrets.map((secret) => ['secret', 'set', secret]),
+    addWords(name, entry, old !== undefined),
+  ];
+  const commands = outcome === 'needs-consent' ? steps.map((words) => redactor.text(ownCommand(...words))) : [];
+  const movedSecrets = saved ? Object.keys(secrets) : [];
+  return { name, outcome, entry: redactor.data(entry), movedSecrets, missingSecrets, commands };
+}
+
+/**
+ * Adds or changes an inventory entry. A change to what runs, whether it runs, or where secrets go needs the user's own
+ * yes. So does lifting a limit, unless the user is the one who asks for it.
+ */
+export async function saveServer(
+  context: Context,
+  request: SaveRequest,
+  principal: Principal = 'assistant',
+): Promise<SaveResult> {
+  const { name } = request;
+  checkServerName(name);
+  const shown = plan(context, request, principal);
+  const setTo =
+    ({ entry }: Plan) =>
+    (config: ConfigDocument): void =>
+      void config.set(['servers', name], entry);
+  checkEdit(context.home, setTo(shown));
+  const consent = shown.needsConsent ? await context.confirm(question(name, shown)) : 'yes';
+  if (consent !== 'yes') return resultOf(context, name, shown, consent === 'no' ? 'declined' : 'needs-consent');
+
+  const result = await withOwnLock(context.home, async () => {
+    const planned = plan(context, request, principal);
+    const isAgreed =
+      shown.needsConsent && isDeepStrictEqual([planned.entry, planned.lifts], [shown.entry, shown.lifts]);
+    if (planned.needsConsent && !isAgreed) {
+      throw new UserError(`"${name}" was changed by something else meanwhile, so nothing was saved. Try again.`);
+    }
+    // Secrets go first, so that no entry ever names one that is not there.
+    await storeSecrets(context.home, planned.secrets);
+    const { changed } = await editInventory(context.home, setTo(planned));
+    return resultOf(context, name, planned, planned.old ? (changed ? 'updated' : 'unchanged') : 'added');
+  });
+  await reloadLimits(context, name, shown.old ?? {}, shown.entry);
+  return result;
+}
+
+export interface EnableResult {
+  name: string;
+  enabled: boolean;
+  changed: boolean;
+}
+
+export async function setServerEnabled({ home }: Context, name: string, enabled: boolean): Promise<EnableResult> {
+  return withOwnLock(home, async () => {
+    const entries = readEntries(home);
+    const entry = entries.get(name);
+    if (!entry) throw unknownName('inventory server', name, entries.keys());
+    const changed = (entry.enabled ?? true) !== enabled;
+    if (changed)
+      await editInventory(home, (config) => config.set(['servers', name, 'enabled'], enabled ? undefined : false));
+    return { name, enabled, changed };
+  });
+}

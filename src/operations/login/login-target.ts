@@ -1,0 +1,57 @@
+import { UserError } from '../../core/errors.ts';
+import { MASK } from '../../core/redaction/redactor.ts';
+import type { ServerSelector } from '../../core/servers.ts';
+import { unknownName } from '../../core/unknown-name.ts';
+import type { Context } from '../../servers/context.ts';
+import type { KnownServer, Survey } from '../../servers/load.ts';
+import { chooseServer, launchOf, matchServers } from '../../servers/select.ts';
+import { type Address, addressOf } from '../../transports/net/address.ts';
+import { LoginStore } from '../../transports/oauth/store.ts';
+
+export interface LoginTarget extends ServerSelector {
+  /** For a server that only `run NAME --url URL` knows. */
+  url?: string;
+}
+
+export interface Located {
+  address: Address;
+  store: LoginStore;
+  server?: KnownServer;
+}
+
+function addressOfKnown(context: Context, server: KnownServer): Address {
+  const { name, configured, entry, relays } = server;
+  const defined = configured ?? entry?.url ?? entry?.command;
+  const launch = defined ? launchOf(context, server) : { url: relays[0]?.url ?? '', headers: {} };
+  if (!('url' in launch) || launch.url === '') throw new UserError(`${name} is a local server, which has no login.`);
+  // A relay's account of its URL is redacted.
+  if (launch.url.includes(MASK)) throw new UserError(`No file defines ${name}. Give its address with --url.`);
+  return addressOf(launch);
+}
+
+/** The address that a name stands for, and the place of its login. */
+export function locate(context: Context, { servers }: Survey, target: LoginTarget): Located {
+  const { name, url } = target;
+  if (url !== undefined) {
+    const address = addressOf({ url, headers: {} });
+    return { address, store: LoginStore.of(context.home, name, address.url) };
+  }
+  const namesakes = servers.filter((known) => known.name === name);
+  if (namesakes.length === 0) {
+    const names = servers.map((known) => known.name);
+    throw new UserError(`${unknownName('server', name, names).message} For a server that no file defines, add --url.`);
+  }
+  const server = chooseServer(context, withoutTwins(matchServers(context, namesakes, target)), target);
+  const address = addressOfKnown(context, server);
+  const store = LoginStore.of(context.home, server.configured?.wrapper?.name ?? name, address.url);
+  return { address, store, server };
+}
+
+/** One server that several clients name has one login, so there is nothing to choose. */
+function withoutTwins(matching: KnownServer[]): KnownServer[] {
+  const urls = new Set(
+    matching.map(({ configured, entry, relays }) => configured?.url ?? entry?.url ?? relays[0]?.url),
+  );
+  const supervised = matching.filter(({ configured }) => !configured || (configured.supervised && configured.approved));
+  return urls.size === 1 ? [...supervised, ...matching].slice(0, 1) : matching;
+}

@@ -1,0 +1,79 @@
+import { redactorFor } from '../../config/secrets-redactor.ts';
+import type { FileProblem } from '../../core/client-entries.ts';
+import { fewAtATime } from '../../core/concurrency.ts';
+import { UsageError } from '../../core/errors.ts';
+import type { Metadata } from '../../inspect/lookup/metadata.ts';
+import type { Finder, Miss } from '../../inspect/lookup/registry-lookup.ts';
+import { labelOf } from '../../inspect/target.ts';
+import type { Context } from '../../servers/context.ts';
+import { survey } from '../../servers/load.ts';
+import { configuredPackages } from './configured-packages.ts';
+
+const MOST_LOOKUPS = 500;
+export const USUAL_SEARCH_LIMIT = 30;
+
+export interface Findings {
+  /** False where something could not be looked up. */
+  ok: boolean;
+  packages: (Metadata & { usedBy?: string[] })[];
+  misses: Miss[];
+  /** A search has more results than were asked for. */
+  more: boolean;
+  /** Every request that was sent. */
+  requests: string[];
+  problems: FileProblem[];
+}
+
+type Found = Pick<Findings, 'packages' | 'misses'> & Partial<Findings>;
+
+async function withFinder(context: Context, find: (finder: Finder) => Promise<Found>): Promise<Findings> {
+  const { Finder } = await import('../../inspect/lookup/registry-lookup.ts');
+  const redactor = redactorFor(context);
+  const requests: string[] = [];
+  const finder = new Finder(context, (request) => {
+    requests.push(request);
+    context.progress(redactor.text(request));
+  });
+  const found = await find(finder).finally(() => finder.close());
+  return redactor.data({ ok: found.misses.length === 0, more: false, problems: [], ...found, requests });
+}
+
+/** `queries` maps each to the servers that use it, where that is known. */
+function lookUpAll(context: Context, queries: ReadonlyMap<string, string[] | undefined>): Promise<Findings> {
+  if (queries.size > MOST_LOOKUPS) {
+    throw new UsageError(`That is ${queries.size} names, and the limit is ${MOST_LOOKUPS} at a time.`);
+  }
+  return withFinder(context, async (finder) => {
+    const results = await fewAtATime([...queries], async ([query, usedBy]) => ({
+      usedBy,
+      ...(await finder.lookUp(query)),
+    }));
+    return {
+      packages: results.filter((result) => 'source' in result),
+      misses: results.filter((result) => 'query' in result),
+    };
+  });
+}
+
+/** Metadata for npm names, GitHub repositories and MCP registry names. Nothing is downloaded or run. */
+export async function lookUpPackages(context: Context, names: readonly string[]): Promise<Findings> {
+  return lookUpAll(context, new Map(names.map((name) => [name.trim(), undefined])));
+}
+
+/** Metadata for the packages that the user's servers run. */
+export async function lookUpConfigured(context: Context): Promise<Findings> {
+  const { servers, problems } = await survey(context);
+  const queries = new Map(configuredPackages(servers).map(({ target, usedBy }) => [labelOf(target), usedBy]));
+  const findings = await lookUpAll(context, queries);
+  // Having a Python server is no failure.
+  return { ...findings, ok: findings.misses.every(({ kind }) => kind === 'unsupported'), problems };
+}
+
+/** The servers in the official MCP registry whose name contains `text`. */
+export async function searchServers(context: Context, text: string, limit = USUAL_SEARCH_LIMIT): Promise<Findings> {
+  if (text.trim() === '') throw new UsageError('Give some text to search for.');
+  return withFinder(context, async (finder) => {
+    const { found, more, miss } = await finder.search(text.trim(), limit);
+    return { packages: found, misses: miss ? [miss] : [], more };
+  });
+}

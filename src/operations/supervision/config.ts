@@ -1,0 +1,113 @@
+import { readMarks } from '../../config/secrets-redactor.ts';
+import { configFile } from '../../config/settings.ts';
+import type { ConfiguredServer, FileProblem } from '../../core/client-entries.ts';
+import { isReference, MASK, type Marks } from '../../core/redaction/redactor.ts';
+import type { ServerIdentity, ServerSelector, Transport } from '../../core/servers.ts';
+import { commandLine, oneLine } from '../../core/text.ts';
+import type { Context } from '../../servers/context.ts';
+import { type KnownServer, survey } from '../../servers/load.ts';
+import { describeServer, filterServers, matchServers } from '../../servers/select.ts';
+import { problemsText } from '../../views/inventory.ts';
+import { noServersText } from '../../views/status.ts';
+
+export interface ConfigRow extends ServerIdentity {
+  /** `inventory` is our own config; `command line` is a live relay that no file we know accounts for. */
+  scope: ConfiguredServer['scope'] | 'inventory' | 'command line';
+  file: string | null;
+  transport: Transport;
+  command: string | null;
+  args: string[];
+  cwd: string | null;
+  url: string | null;
+  /** Any value may be a secret, whatever its name, so only references and what the user marked plain are shown. */
+  env: Record<string, string>;
+  headers: Record<string, string>;
+  enabled: boolean;
+  approved: boolean;
+  supervised: boolean;
+  overriddenBy: ConfiguredServer['overriddenBy'];
+}
+
+export interface ServerConfigs {
+  servers: ConfigRow[];
+  problems: FileProblem[];
+}
+
+function masked(marks: Marks, values: Readonly<Record<string, string>> = {}): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(values).map(([name, value]) => [
+      name,
+      value === '' || isReference(value) || marks.isPlain(name, value) ? value : MASK,
+    ]),
+  );
+}
+
+function rowOf({ name, client, project, configured, entry, relays: [relay] }: KnownServer, home: string): ConfigRow {
+  const own = (entry?.command ?? entry?.url) === undefined ? undefined : entry;
+  const marks = readMarks(home);
+  const source = configured?.definition ?? configured ?? own;
+  const { command = null, args = [], url = null, transport } = source ?? relay ?? {};
+  return {
+    name,
+    client,
+    project,
+    scope: configured?.scope ?? (own ? 'inventory' : 'command line'),
+    file: configured?.file ?? (own ? configFile(home) : null),
+    transport: transport ?? (url === null ? 'stdio' : 'http'),
+    command,
+    args,
+    cwd: source?.cwd ?? null,
+    url,
+    env: masked(marks, source?.env),
+    headers: masked(marks, source?.headers),
+    enabled: (configured ?? own)?.enabled !== false,
+    approved: configured?.approved ?? true,
+    supervised: configured?.supervised ?? own?.supervise !== false,
+    overriddenBy: configured?.overriddenBy ?? null,
+  };
+}
+
+/** How each server, or each of one name, is defined and where. It starts nothing. */
+export async function serverConfigs(context: Context, selector: Partial<ServerSelector> = {}): Promise<ServerConfigs> {
+  const { servers, problems, redactor } = await survey(context);
+  const { name } = selector;
+  const chosen =
+    name === undefined
+      ? filterServers(context, servers, selector)
+      : matchServers(context, servers, { ...selector, name });
+  return { servers: redactor.data(chosen.map((server) => rowOf(server, context.home))), problems };
+}
+
+function rowText(row: ConfigRow, rows: readonly ConfigRow[]): string {
+  const { command, args, url, cwd, overriddenBy } = row;
+  const wins = rows.some(
+    ({ name, client, overriddenBy: by }) =>
+      name === row.name && client === row.client && by?.file === row.file && by.scope === row.scope,
+  );
+  const notes = [
+    row.supervised ? 'supervised' : 'unsupervised',
+    !row.enabled && 'disabled',
+    !row.approved && 'not approved by its client',
+    overriddenBy
+      ? `overridden here by the ${overriddenBy.scope} entry in ${overriddenBy.file}`
+      : wins && 'this entry wins here',
+  ];
+  const pairs = (values: Record<string, string>): string =>
+    Object.entries(values)
+      .map((pair) => pair.join('='))
+      .join(', ');
+  const details = {
+    [row.transport]: url ?? commandLine([command ?? '', ...args]),
+    cwd,
+    env: pairs(row.env),
+    headers: pairs(row.headers),
+    [row.scope]: row.file,
+  };
+  const lines = Object.entries(details).flatMap(([label, value]) => (value ? `  ${label}: ${oneLine(value)}` : []));
+  return [oneLine(`${describeServer(row)}: ${notes.filter(Boolean).join(', ')}`), ...lines].join('\n');
+}
+
+export function configsText({ servers, problems }: ServerConfigs): string {
+  const rows = servers.map((row) => rowText(row, servers)).join('\n') || noServersText(problems);
+  return [rows, problemsText(problems)].filter(Boolean).join('\n\n');
+}

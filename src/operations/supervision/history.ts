@@ -1,0 +1,110 @@
+import type { ServerSelector } from '../../core/servers.ts';
+import { oneLine, printable } from '../../core/text.ts';
+import { unknownName } from '../../core/unknown-name.ts';
+import { stderrExcerpt } from '../../relay/routing/server-failure.ts';
+import type { Context } from '../../servers/context.ts';
+import { type KnownServer, survey } from '../../servers/load.ts';
+import type { LoggedEvent } from '../../store/events.ts';
+import { type EventLog, readEventLog, type ToolUsage } from '../../store/reader.ts';
+import { recordCopies } from './record-copies.ts';
+
+export const DEFAULT_EVENTS = 50;
+
+export interface History {
+  /** Whose history it is: what was asked for, narrowed to the caller's own client and project where they have one. */
+  server: ServerSelector;
+  /** Oldest first. */
+  events: LoggedEvent[];
+  /** There are older events than these. */
+  more: boolean;
+  tools: ToolUsage[];
+  supervised: boolean;
+}
+
+export interface HistoryQuery extends ServerSelector {
+  limit?: number;
+  /** Only events with a greater id. */
+  afterId?: number;
+}
+
+export function narrowed(log: EventLog, given: ServerSelector, { client, project }: Context['caller']): ServerSelector {
+  const ifLogged = (wider: ServerSelector, narrower: ServerSelector): ServerSelector =>
+    log.events({ ...narrower, limit: 1 }).length > 0 ? narrower : wider;
+  const ofClient = ifLogged(given, { ...given, client: given.client ?? client });
+  return ifLogged(ofClient, { ...ofClient, project: given.project ?? project });
+}
+
+/** A server that a relay once ran from the command line is in no file, and still has a history. */
+export function assertKnown(name: string, servers: readonly KnownServer[], log: EventLog): void {
+  if (servers.some((server) => server.name === name) || log.events({ name, limit: 1 }).length > 0) return;
+  throw unknownName('server', name, [...servers.map((server) => server.name), ...log.names()]);
+}
+
+export async function history(
+  context: Context,
+  { name, client, project, limit = DEFAULT_EVENTS, afterId }: HistoryQuery,
+): Promise<History> {
+  await recordCopies(context);
+  // This also has the live relays write what they have not yet.
+  const { servers, redactor } = await survey(context);
+  const namesakes = servers.filter((server) => server.name === name);
+  return readEventLog(context.home, (log) => {
+    assertKnown(name, servers, log);
+    const server = narrowed(log, { name, client, project }, context.caller);
+    const events = log.events({ ...server, afterId, limit: limit + 1 });
+    const supervised = events.length > 0 || namesakes.some(({ configured }) => configured?.supervised !== false);
+    return redactor.data({
+      server,
+      events: events.slice(-limit),
+      more: events.length > limit,
+      tools: log.usage(server),
+      supervised,
+    });
+  });
+}
+
+/** Sets off what a server wrote from what we say. */
+export type Quote = (label: string, text: string) => string;
+
+export function eventText(event: LoggedEvent, quote: Quote): string {
+  const { time, type, message = '', pid, diagnosis, stderr, diff } = event;
+  const head = `${time} ${type}${pid === undefined ? '' : ` (pid ${pid})`}`;
+  if (type === 'stray-output') return `${head}\n${quote('stdout', message)}`;
+  const excerpt = stderrExcerpt(stderr ?? '', diagnosis?.evidence);
+  return [
+    `${head}: ${oneLine(message)}`,
+    diagnosis && `  Cause (${diagnosis.cause}): ${oneLine(diagnosis.summary)}`,
+    diagnosis?.fix && `  Fix: ${oneLine(diagnosis.fix)}`,
+    excerpt && quote('stderr', excerpt),
+    diff && quote('diff', printable(diff)),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** A failure that comes again is explained once, at its latest. */
+export function withoutRepeats(events: readonly LoggedEvent[]): LoggedEvent[] {
+  const latest = new Map(events.map((event) => [event.diagnosis?.summary, event]));
+  return events.map((event) =>
+    !event.diagnosis || latest.get(event.diagnosis.summary) === event
+      ? event
+      : { ...event, message: `${event.message} The cause is as below.`, diagnosis: undefined, stderr: null },
+  );
+}
+
+export function historyText({ server, events, more, tools, supervised }: History, quote: Quote): string {
+  const name = oneLine(server.name);
+  if (!supervised)
+    return `"${name}" is not supervised, so we have no history of it. Diagnosing it reads its client's own log.`;
+  const calls = tools
+    .slice(0, 10)
+    .map((use) => `${oneLine(use.tool)} ${use.calls}× (${use.errors} failed, mean ${use.meanMs} ms)`);
+  return [
+    events.length === 0 && `No events for "${name}".`,
+    more && `The latest ${events.length} events; raise the limit for older ones.`,
+    ...withoutRepeats(events).map((event) => eventText(event, quote)),
+    calls.length > 0 && `Calls: ${calls.join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

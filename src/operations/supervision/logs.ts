@@ -1,0 +1,102 @@
+import prettyBytes from 'pretty-bytes';
+import type { ServerSelector } from '../../core/servers.ts';
+import { oneLine } from '../../core/text.ts';
+import type { Context } from '../../servers/context.ts';
+import { findRunning } from '../../servers/copies/running.ts';
+import { type Survey, survey } from '../../servers/load.ts';
+import { filterServers } from '../../servers/select.ts';
+import type { LogLine } from '../../store/events.ts';
+import { type LoggedLine, readEventLog } from '../../store/reader.ts';
+import { howTo } from '../advice.ts';
+import { assertKnown, narrowed } from './history.ts';
+
+export const DEFAULT_LINES = 100;
+
+export interface LogsQuery extends ServerSelector {
+  kind?: LogLine['kind'];
+  /** Only calls that failed. */
+  failed?: boolean;
+  /** Only lines that hold this text, in any case. */
+  grep?: string;
+  limit?: number;
+  /** Only lines that were stored after the result that gave this cursor. */
+  after?: number;
+}
+
+export type ShownLine = Omit<LogLine, 'refused' | 'diagnosis'>;
+
+export interface Logs {
+  /** Whose log it is: what was asked for, narrowed to the caller's own client and project where they have one. */
+  server: ServerSelector;
+  /** Oldest first. */
+  lines: ShownLine[];
+  /** There are older lines than these. */
+  more: boolean;
+  cursor: number;
+  /** What cannot be seen of a server that has no relay. */
+  note?: string;
+}
+
+const shown = ({ time, kind, text, tool, ok, ms, bytes, arguments: given, result }: LogLine): ShownLine => ({
+  ...{ time, kind, text, tool, ok, ms, bytes },
+  ...{ arguments: given, result },
+});
+
+/** The calls that a client has logged of the copies that it runs itself. Undefined where every copy has a relay. */
+async function clientsCalls(context: Context, known: Survey, selector: ServerSelector): Promise<LogLine[] | undefined> {
+  const direct = filterServers(context, known.servers, selector).filter(
+    ({ configured }) => configured?.supervised === false,
+  );
+  if (direct.length === 0) return undefined;
+  const { copiesOf } = await findRunning(context, known, direct);
+  const calls = direct.flatMap(copiesOf).flatMap(({ log }) => log?.connection?.calls ?? []);
+  return calls.sort((a, b) => a.time.localeCompare(b.time));
+}
+
+/** A server's calls and stderr in time order, across restarts. */
+export async function logs(context: Context, query: LogsQuery): Promise<Logs> {
+  const { name, client, project, kind, failed, grep = '', limit = DEFAULT_LINES, after } = query;
+  // This also has the live relays write what they have not yet.
+  const known = await survey(context);
+  const [server, stored] = await readEventLog(context.home, (log): [ServerSelector, LoggedLine[]] => {
+    assertKnown(name, known.servers, log);
+    const selector = narrowed(log, { name, client, project }, context.caller);
+    return [selector, log.lines({ ...selector, kind, failed, afterId: after, limit: grep ? undefined : limit + 1 })];
+  });
+  const ofClient =
+    stored.length === 0 && after === undefined
+      ? await clientsCalls(context, known, { name, client, project })
+      : undefined;
+  const candidates = ofClient?.filter(({ ok }) => kind !== 'stderr' && !(failed && ok)) ?? stored;
+  // Masked before the search, which would otherwise tell what a secret holds.
+  const lines = known.redactor
+    .data(candidates.map(shown))
+    .filter((line) =>
+      [line.tool, line.text, line.arguments, line.result].some((text) =>
+        (text ?? '').toLowerCase().includes(grep.toLowerCase()),
+      ),
+    );
+  const note =
+    ofClient &&
+    `It runs without a relay, so we see ${ofClient.length > 0 ? "only the calls in its client's log, and no" : 'neither its calls nor its'} stderr. To keep both, ${howTo(context, 'adopt', name)}`;
+  const cursor = stored.reduce((most, { id }) => Math.max(most, id), after ?? 0);
+  return { server, lines: lines.slice(-limit), more: lines.length > limit, cursor, note };
+}
+
+export function lineText({ time, kind, text, tool, ok, ms, bytes, arguments: given, result }: ShownLine): string {
+  if (kind === 'stderr') return `${time} stderr ${text}`;
+  const figures = [ms !== null && `${ms} ms`, bytes !== undefined && prettyBytes(bytes)].filter(Boolean).join(', ');
+  const head = `${time} call ${tool} ${ok ? 'ok' : 'failed'}${figures && ` (${figures})`}${text && `: ${text}`}`;
+  return oneLine([head, given && `arguments: ${given}`, result && `result: ${result}`].filter(Boolean).join(' '));
+}
+
+export function logsText({ server, lines, more, note }: Logs, quote: (text: string) => string): string {
+  return [
+    lines.length === 0 && `Nothing of the kind is logged for "${oneLine(server.name)}".`,
+    more && `The latest ${lines.length} lines; raise the limit for older ones.`,
+    lines.length > 0 && quote(lines.map(lineText).join('\n')),
+    note,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

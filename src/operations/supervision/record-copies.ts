@@ -1,0 +1,54 @@
+import type { Context } from '../../servers/context.ts';
+import { type Copy, isCallers } from '../../servers/copies/copy.ts';
+import { findRunning } from '../../servers/copies/running.ts';
+import { type KnownServer, survey } from '../../servers/load.ts';
+import { windowId } from '../../servers/processes/client-windows.ts';
+import type { ServerEvent } from '../../store/events.ts';
+import { logEvent } from './log-event.ts';
+
+/** What is news about a copy, given what the event log has of it. */
+function newsOf({ process, recorded, fault, window }: Copy): ServerEvent | undefined {
+  const isOnRecord = recorded !== undefined && recorded.goneAt === undefined;
+  if (process) {
+    const message = `Found running under ${window?.client?.name ?? 'its client'}, without a relay.`;
+    return isOnRecord && recorded.pid === process.pid ? undefined : { type: 'seen', pid: process.pid, message };
+  }
+  if (fault?.state !== 'dropped' || (recorded && !isOnRecord)) return undefined;
+  return { type: 'drop', pid: recorded?.pid, message: "The client's own copy is gone.", diagnosis: fault.diagnosis };
+}
+
+async function record(context: Context): Promise<Copy[]> {
+  const known = await survey(context);
+  const watched = known.servers.filter(
+    ({ configured }) => configured?.supervised === false && configured.transport === 'stdio',
+  );
+  if (watched.length === 0) return [];
+  const running = await findRunning(context, known, watched);
+  const own = watched.flatMap((server): [KnownServer, Copy][] =>
+    running
+      .copiesOf(server)
+      .filter(isCallers)
+      .map((copy) => [server, copy]),
+  );
+  for (const [{ name, client }, copy] of own) {
+    const event = newsOf(copy);
+    const who = { name, client, project: copy.window?.project ?? null };
+    if (event && copy.window && !context.signal?.aborted)
+      await logEvent(context, who, windowId(copy.window), known.redactor.data(event));
+  }
+  return own.map(([, copy]) => copy);
+}
+
+let latest: Promise<unknown> = Promise.resolve();
+
+/**
+ * Writes to the event log which unsupervised servers the caller's window runs, and which it has lost. That is how a
+ * missing process is later known to have dropped. Resolves to that window's copies.
+ */
+export function recordCopies(context: Context): Promise<Copy[]> {
+  if (context.caller.pid === undefined) return Promise.resolve([]);
+  // One at a time, lest two write the same news.
+  const recorded = latest.then(() => record(context));
+  latest = recorded.catch(() => {});
+  return recorded;
+}

@@ -1,0 +1,196 @@
+import { loadClients } from '../../clients/descriptors.ts';
+import { askRelay } from '../../control/client.ts';
+import type { RelayStatus } from '../../control/protocol.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
+import type { ServerIdentity, ServerSelector, ServerState } from '../../core/servers.ts';
+import { count, oneLine } from '../../core/text.ts';
+import type { Context } from '../../servers/context.ts';
+import { type Copy, isCallers, leadingCopy } from '../../servers/copies/copy.ts';
+import { findRunning, type Running } from '../../servers/copies/running.ts';
+import { type KnownServer, survey } from '../../servers/load.ts';
+import { ambiguity, callersServers, describeServer, filterServers } from '../../servers/select.ts';
+import { hasTools, howTo, reconnectStep } from '../advice.ts';
+
+export interface RestartResult extends ServerIdentity {
+  /** `failed`: it was started again and is still not up. `unreachable`: there is no relay to do it. */
+  outcome: 'restarted' | 'skipped' | 'failed' | 'unreachable';
+  state: ServerState;
+  pid: number | null;
+  previousPid: number | null;
+  message: string;
+}
+
+export interface Restarts {
+  ok: boolean;
+  servers: RestartResult[];
+}
+
+export interface RestartOptions {
+  /** Also a copy that is healthy. */
+  force?: boolean;
+  /** In every window, and not only the caller's own. */
+  allWindows?: boolean;
+}
+
+interface Connection {
+  server: KnownServer;
+  copy: Copy;
+  relay: RelayStatus;
+}
+
+const connectionsOf = (servers: readonly KnownServer[], { copiesOf }: Running): Connection[] =>
+  servers.flatMap((server) =>
+    copiesOf(server).flatMap((copy) => (copy.relay ? { server, copy, relay: copy.relay } : [])),
+  );
+
+function verdict(
+  restarted: boolean,
+  { state, pid, lastFailure }: RelayStatus,
+): Pick<RestartResult, 'outcome' | 'message'> {
+  if (!restarted) return { outcome: 'skipped', message: `Left alone, as it is ${state}. Force restarts it anyway.` };
+  if (state === 'dropped' || state === 'failed') {
+    return {
+      outcome: 'failed',
+      message: `Started again, but it is ${state}. ${lastFailure?.summary} Fix: ${lastFailure?.fix}`,
+    };
+  }
+  const now = state === 'starting' ? 'still starting' : state;
+  return {
+    outcome: 'restarted',
+    message: `Restarted, and ${now}${pid === null ? '' : ` (pid ${pid})`}. Its in-memory state is gone.`,
+  };
+}
+
+async function restartConnection(
+  context: Context,
+  { server, copy, relay }: Connection,
+  force: boolean,
+): Promise<RestartResult> {
+  const { name } = server;
+  const who = { name, client: relay.client ?? server.client, project: relay.project, previousPid: relay.pid };
+  try {
+    // A relay knows only whether its server answers, and not whether the answers are of use.
+    const input = { force: force || copy.calls.kind === 'failing' };
+    const { restarted, status, unapplied } = await askRelay(context, relay.relay, 'restart', input);
+    const { outcome, message } = verdict(restarted, status);
+    return { ...who, state: status.state, pid: status.pid, outcome, message: `${message} ${unapplied ?? ''}`.trim() };
+  } catch (error) {
+    return { ...who, state: 'stopped', pid: null, outcome: 'unreachable', message: messageOf(error) };
+  }
+}
+
+function unreachable(
+  context: Context,
+  { name, client, project, configured }: KnownServer,
+  copy: Copy | undefined,
+): RestartResult {
+  const reconnect = reconnectStep(
+    loadClients(context).clients.find(({ id }) => id === client),
+    name,
+  );
+  const isOurs = configured?.supervised !== false;
+  const why =
+    isOurs && !copy?.process ? 'no client is running it' : 'it is unsupervised, so only its client can reconnect it';
+  const adopt = isOurs ? '' : `To supervise it from then on, ${howTo(context, 'adopt', name)} `;
+  const state = copy?.fault?.state ?? (isOurs && !copy?.process ? 'stopped' : 'unsupervised');
+  const pid = copy?.process?.pid ?? null;
+  const message = `Not restarted: ${why}. ${client === null ? '' : `${reconnect} `}${adopt && `\n${adopt}`}`.trim();
+  return { name, client, project, state, pid, previousPid: pid, outcome: 'unreachable', message };
+}
+
+/** A command that an assistant runs in its shell belongs to that assistant's window too. */
+function isInCallersWindow(copy: Copy, { processes, callers }: Running): boolean {
+  return callers
+    ? isCallers(copy)
+    : copy.window !== undefined && processes.isWithin(process.pid, copy.window.process.pid);
+}
+
+/** Where none is the caller's own, another window's healthy copy is not to be lost on a guess. */
+function meant(
+  context: Context,
+  all: Connection[],
+  running: Running,
+  selector: ServerSelector,
+  { force }: RestartOptions,
+): Connection[] {
+  const own = all.filter(({ copy }) => isInCallersWindow(copy, running));
+  const chosen = own.length > 0 ? own : all;
+  const places = chosen.map(({ relay }) => relay);
+  if (new Set(places.map(describeServer)).size > 1) throw ambiguity(selector.name, places);
+  const isNamed = !hasTools(context) || selector.client !== undefined || selector.project !== undefined;
+  if (own.length > 0 || !force || (all.length === 1 && isNamed)) return chosen;
+  const flag = hasTools(context) ? 'allWindows' : '--all-windows';
+  throw new UserError(
+    `"${selector.name}" runs in ${count(all.length, 'window')}, and not in yours. ${flag} restarts it there.`,
+  );
+}
+
+const summed = (servers: RestartResult[]): Restarts => ({
+  ok: servers.every(({ outcome }) => outcome === 'restarted' || outcome === 'skipped'),
+  servers,
+});
+
+async function restartEach(
+  context: Context,
+  connections: readonly Connection[],
+  force = false,
+): Promise<RestartResult[]> {
+  return Promise.all(connections.map((connection) => restartConnection(context, connection, force)));
+}
+
+/** Replaces the caller's own copy of a server. A healthy one is left alone unless `force` is set. */
+export async function restartServer(
+  context: Context,
+  { relay, ...selector }: ServerSelector & { relay?: string },
+  options: RestartOptions,
+): Promise<Restarts> {
+  const known = await survey(context);
+  const { servers, redactor } = known;
+  const named = callersServers(context, servers, selector);
+  const isWide = relay !== undefined || options.allWindows;
+  const chosen = isWide ? filterServers(context, servers, selector) : named;
+  const running = await findRunning(context, known, [...chosen, ...named]);
+  const all = connectionsOf(chosen, running).filter(
+    (connection) => relay === undefined || connection.relay.relay === relay,
+  );
+  if (all.length === 0)
+    return summed(
+      redactor.data(named.map((server) => unreachable(context, server, leadingCopy(running.copiesOf(server))))),
+    );
+  const connections = isWide ? all : meant(context, all, running, selector, options);
+  return summed(redactor.data(await restartEach(context, connections, options.force)));
+}
+
+/** Restarts every supervised server that is unwell, or with `force` every one. A client that asks means its own window. */
+export async function restartAll(
+  context: Context,
+  scope: Omit<ServerSelector, 'name'>,
+  { force, allWindows }: RestartOptions,
+): Promise<Restarts> {
+  const known = await survey(context);
+  const chosen = filterServers(context, known.servers, scope).filter(({ relays }) => relays.length > 0);
+  const running = await findRunning(context, known, chosen);
+  const all = connectionsOf(chosen, running);
+  const meansOwn = hasTools(context) && !allWindows && scope.client === undefined && scope.project === undefined;
+  const { project } = context.caller;
+  // An editor may serve several projects from one process.
+  const connections = meansOwn
+    ? all.filter(
+        ({ copy, relay }) =>
+          isCallers(copy) &&
+          (relay.project === project || !all.some((it) => isCallers(it.copy) && it.relay.project === project)),
+      )
+    : all;
+  return summed(known.redactor.data(await restartEach(context, connections, force)));
+}
+
+export function restartsText({ servers }: Restarts): string {
+  if (servers.length === 0) return 'No supervised server is running, so none was restarted.';
+  const skipped = servers.length > 1 ? servers.filter(({ outcome }) => outcome === 'skipped') : [];
+  const lines = servers
+    .filter((result) => !skipped.includes(result))
+    .flatMap((result) => `${describeServer(result)}: ${result.message}`.split('\n'));
+  if (skipped.length > 0)
+    lines.push(`Left ${count(skipped.length, 'sound server')} alone: ${skipped.map(({ name }) => name).join(', ')}.`);
+  return lines.map(oneLine).join('\n');
+}

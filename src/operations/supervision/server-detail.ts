@@ -1,0 +1,108 @@
+import { readRecords, type StoredRecord } from '../../catalog/records.ts';
+import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
+import { askRelay } from '../../control/client.ts';
+import { messageOf } from '../../core/errors.ts';
+import { stringAt } from '../../core/json.ts';
+import { isAbout, type ServerIdentity } from '../../core/servers.ts';
+import { printable, truncate } from '../../core/text.ts';
+import { estimateTokens } from '../../core/tokens.ts';
+import type { Context } from '../../servers/context.ts';
+import { type KnownServer, survey } from '../../servers/load.ts';
+import { type PinChange, pinChangeOf, recordOf } from '../../servers/pins.ts';
+import type { LoggedEvent } from '../../store/events.ts';
+import { type EventLog, readEventLog, type ToolUsage } from '../../store/reader.ts';
+import { averaged, HOUR_MS, type Point } from './trends.ts';
+
+const MOST_EVENTS = 200;
+const CHART_POINTS = 120;
+const LONGEST_DESCRIPTION = 2000;
+
+export interface DetailQuery extends ServerIdentity {
+  /** The live connection whose stderr is wanted. */
+  relay: string | null;
+  /** How far back the charts go. */
+  hours: number;
+}
+
+export interface ToolDetail {
+  name: string;
+  description: string;
+  tokens: number;
+  /** False where a list of allowed or denied tools hides it. */
+  shown: boolean;
+  calls: number;
+  errors: number;
+  meanMs: number | null;
+}
+
+export interface ServerDetail {
+  /** The latest ones, oldest first. */
+  events: LoggedEvent[];
+  points: Point[];
+  /** Null where they were never listed. */
+  tools: ToolDetail[] | null;
+  pinChange: PinChange | null;
+  /** The end of what its current process wrote. Null without a live relay. */
+  stderr: string | null;
+  /** Why the event log could not be read. The rest is still given. */
+  logProblem: string | null;
+}
+
+interface Logged extends Pick<ServerDetail, 'events' | 'points' | 'logProblem'> {
+  usage: ToolUsage[];
+}
+
+function readLogged(log: EventLog, query: DetailQuery): Logged {
+  const { name, project, relay, hours } = query;
+  const selector = { name, project: project ?? undefined };
+  const isOurs = (row: ServerIdentity): boolean => isAbout(query, row);
+  const events = log.events({ ...selector, limit: MOST_EVENTS * 5 }).filter(isOurs);
+  const relays = new Set([relay, ...events.map((event) => event.relay)]);
+  const samples = log.samples(selector, Date.now() - hours * HOUR_MS).filter((sample) => relays.has(sample.relay));
+  return {
+    events: events.slice(-MOST_EVENTS),
+    points: averaged(samples, (hours * HOUR_MS) / CHART_POINTS),
+    usage: log.usage(selector).filter(isOurs),
+    logProblem: null,
+  };
+}
+
+function toolsOf({ record }: StoredRecord, server: KnownServer | undefined, usage: ToolUsage[]): ToolDetail[] {
+  const lists = toolListsFor(server?.entry, server?.client ?? null, server?.configured?.tools);
+  return record.latest.tools.map(({ definition }) => {
+    const uses = usage.filter(({ tool }) => tool === definition.name);
+    const sum = (amount: (use: ToolUsage) => number): number => uses.reduce((total, use) => total + amount(use), 0);
+    const calls = sum((use) => use.calls);
+    return {
+      name: printable(definition.name),
+      description: truncate(printable(stringAt(definition, 'description') ?? ''), LONGEST_DESCRIPTION),
+      tokens: estimateTokens(definition),
+      shown: isToolShown(definition.name, lists),
+      calls,
+      errors: sum((use) => use.errors),
+      meanMs: calls === 0 ? null : sum((use) => use.meanMs * use.calls) / calls,
+    };
+  });
+}
+
+/** All that is on record of one row of the status, and its live stderr. It starts nothing. */
+export async function serverDetail(context: Context, query: DetailQuery): Promise<ServerDetail> {
+  const known = await survey(context);
+  const namesakes = known.servers.filter(({ name }) => name === query.name);
+  const running = namesakes.find(({ relays }) => relays.some(({ relay }) => relay === query.relay));
+  const server = running ?? namesakes.find((candidate) => isAbout(candidate, query));
+  const [output, { usage, ...logged }] = await Promise.all([
+    // The relay may have ended since it was seen.
+    running && query.relay ? askRelay(context, query.relay, 'output', {}).catch(() => undefined) : undefined,
+    readEventLog(context.home, (log) => readLogged(log, query)).catch(
+      (error): Logged => ({ events: [], points: [], usage: [], logProblem: messageOf(error) }),
+    ),
+  ]);
+  const stored = recordOf(readRecords(context.home, query.name).records, query);
+  return known.redactor.data({
+    ...logged,
+    tools: stored ? toolsOf(stored, server, usage) : null,
+    pinChange: (stored && pinChangeOf(stored, known)) ?? null,
+    stderr: output ? printable(output.stderr) : null,
+  });
+}

@@ -1,0 +1,224 @@
+import { resolve } from 'node:path';
+import { readRecords, type StoredRecord } from '../../catalog/records.ts';
+import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
+import { loadClients } from '../../clients/descriptors.ts';
+import type { RelayStatus } from '../../control/protocol.ts';
+import type { FileProblem, Scope } from '../../core/client-entries.ts';
+import { messageOf } from '../../core/errors.ts';
+import { MIB } from '../../core/limits.ts';
+import {
+  isAbout,
+  type ServerIdentity,
+  type ServerSelector,
+  type ServerState,
+  type Transport,
+} from '../../core/servers.ts';
+import { estimateTokens } from '../../core/tokens.ts';
+import type { Context } from '../../servers/context.ts';
+import { type Copy, isCallers } from '../../servers/copies/copy.ts';
+import { findRunning } from '../../servers/copies/running.ts';
+import { loggedName } from '../../servers/copies/supervised.ts';
+import { type KnownServer, type Survey, survey } from '../../servers/load.ts';
+import { pinChangeOf, recordOf } from '../../servers/pins.ts';
+import { filterServers, matchServers } from '../../servers/select.ts';
+import { databaseFile } from '../../store/database.ts';
+import { EventLog, readEventLog, type ServerUsage } from '../../store/reader.ts';
+import { measureTrees, type Usage } from '../../system/processes/usage.ts';
+import { dashboardAddress, fixWithoutRelay, reconnectStep } from '../advice.ts';
+import { listServices, type ServiceReport } from './services.ts';
+
+const COSTLY = { tokens: 1000, memoryBytes: 100 * MIB };
+/** A server is not called unused before its calls have been counted for this long. */
+const UNUSED_AFTER_MS = 7 * 86_400_000;
+
+/** A window's copy of a server, or a server that no window runs. */
+export interface StatusRow
+  extends ServerIdentity,
+    Pick<RelayStatus, 'pid' | 'restarts' | 'latencyMs' | 'lastSeen' | 'retryInMs' | 'lastFailure'> {
+  state: ServerState;
+  scope: Scope | null;
+  transport: Transport;
+  enabled: boolean;
+  supervised: boolean;
+  relay: string | null;
+  /** The client's process, which tells its windows apart. */
+  clientPid: number | null;
+  /** It is in the window that started this manager. */
+  isCallers: boolean;
+  uptimeMs: number | null;
+  /** Of the server's whole process tree. */
+  memoryBytes: number | null;
+  cpuPercent: number | null;
+  /** What is wrong now. */
+  error: string | null;
+  fix: string | null;
+  /** Of the tools that the client is shown, where they have been seen. */
+  tools: number | null;
+  tokens: number | null;
+  /** In the event log. Null where no relay counts them. */
+  calls: number | null;
+  costlyAndUnused: boolean;
+  /** How its tools differ from the pinned ones. */
+  toolsChanged: string | null;
+}
+
+export interface Status {
+  servers: StatusRow[];
+  services: ServiceReport[];
+  problems: FileProblem[];
+  /** The dashboard's address, unless it is off. */
+  dashboard: string | null;
+}
+
+interface Evidence extends Pick<Survey, 'settings' | 'redactor'> {
+  usage: Map<number, Usage>;
+  records: Map<string, StoredRecord[]>;
+  calls: Map<string, ServerUsage[]>;
+  /** The names whose calls have been counted for long enough to judge. */
+  longWatched: Set<string>;
+  context: Context;
+}
+
+function relayFacts(relay: RelayStatus): Partial<StatusRow> {
+  const { client, project, state, transport, pid, restarts, latencyMs, lastSeen, retryInMs, lastFailure } = relay;
+  const facts = { project, state, transport, pid, restarts, latencyMs, lastSeen, retryInMs, lastFailure };
+  return { ...facts, ...(client && { client }), relay: relay.relay, supervised: true };
+}
+
+function faultFacts({ fault, relay, window }: Copy, server: KnownServer, { context }: Evidence): Partial<StatusRow> {
+  if (!fault) return {};
+  const { state, diagnosis, time } = fault;
+  const client = window?.client ?? loadClients(context).clients.find(({ id }) => id === server.client);
+  const isDirect = !relay && server.configured?.supervised === false;
+  const fix = isDirect ? fixWithoutRelay(fault, reconnectStep(client, server.name)) : diagnosis.fix;
+  const isFailure = !relay || fault.source !== 'relay';
+  return {
+    state,
+    error: diagnosis.summary,
+    fix,
+    ...(isFailure && { lastFailure: { ...diagnosis, fix, time: new Date(time).toISOString() } }),
+  };
+}
+
+function copyFacts(copy: Copy, server: KnownServer, evidence: Evidence): Partial<StatusRow> {
+  const { relay, process, window } = copy;
+  return {
+    ...(window && { clientPid: window.process.pid, project: window.project ?? server.project }),
+    ...(process && { pid: process.pid, state: 'unsupervised', supervised: false }),
+    ...(relay && relayFacts(relay)),
+    ...evidence.usage.get(pidOf(copy) ?? 0),
+    ...faultFacts(copy, server, evidence),
+    isCallers: isCallers(copy),
+  };
+}
+
+const pidOf = ({ relay, process }: Copy): number | undefined => relay?.pid ?? process?.pid;
+
+function costs(
+  server: KnownServer,
+  who: ServerIdentity,
+  evidence: Evidence,
+): Pick<StatusRow, 'tools' | 'tokens' | 'calls' | 'toolsChanged'> {
+  const stored = recordOf(evidence.records.get(who.name) ?? [], who);
+  const lists = toolListsFor(server.entry, who.client, server.configured?.tools);
+  const shown = stored?.record.latest.tools.filter(({ definition }) => isToolShown(definition.name, lists));
+  // A user-wide server's calls count in every project.
+  const counted = (evidence.calls.get(who.name) ?? []).filter((row) =>
+    isAbout({ ...who, project: server.project }, row),
+  );
+  return {
+    tools: shown?.length ?? null,
+    tokens: shown?.reduce((sum, { definition }) => sum + estimateTokens(definition), 0) ?? null,
+    calls: server.configured?.supervised === false ? null : counted.reduce((sum, { calls }) => sum + calls, 0),
+    toolsChanged: (stored && pinChangeOf(stored, evidence)?.summary) ?? null,
+  };
+}
+
+function rowOf(server: KnownServer, copy: Copy | undefined, evidence: Evidence): StatusRow {
+  const { name, client, project, configured, entry } = server;
+  const row = {
+    name,
+    client,
+    project,
+    state: configured?.supervised === false ? 'unsupervised' : 'stopped',
+    pid: null,
+    restarts: 0,
+    latencyMs: null,
+    lastSeen: null,
+    memoryBytes: null,
+    cpuPercent: null,
+    error: null,
+    fix: null,
+    retryInMs: null,
+    lastFailure: null,
+    supervised: configured?.supervised ?? entry?.supervise !== false,
+    relay: null,
+    clientPid: null,
+    isCallers: false,
+    uptimeMs: null,
+    scope: configured?.scope ?? null,
+    transport: configured?.transport ?? (entry?.url === undefined ? 'stdio' : (entry.transport ?? 'http')),
+    enabled: (configured ?? entry)?.enabled !== false,
+    ...costs(server, copy?.relay ?? server, evidence),
+    ...(copy && copyFacts(copy, server, evidence)),
+  } satisfies Omit<StatusRow, 'costlyAndUnused'>;
+  const isCostly = (row.tokens ?? 0) >= COSTLY.tokens || (row.memoryBytes ?? 0) >= COSTLY.memoryBytes;
+  return {
+    ...row,
+    costlyAndUnused: row.enabled && isCostly && row.calls === 0 && evidence.longWatched.has(loggedName(server)),
+  };
+}
+
+function byName<T>(items: readonly T[], nameOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) groups.set(nameOf(item), [...(groups.get(nameOf(item)) ?? []), item]);
+  return groups;
+}
+
+/** A broken config is reported by each thing that reads it. */
+function distinct(problems: readonly FileProblem[]): FileProblem[] {
+  return [...new Map(problems.map((problem) => [problem.file + problem.message, problem])).values()];
+}
+
+function callCounts(log: EventLog, servers: readonly KnownServer[]): Pick<Evidence, 'calls' | 'longWatched'> {
+  const names = [
+    ...new Set(servers.flatMap((server) => (server.configured?.supervised === false ? [] : loggedName(server)))),
+  ];
+  const longWatched = names.filter((name) => Date.now() - (log.firstStart(name) ?? Date.now()) >= UNUSED_AFTER_MS);
+  return { calls: byName(log.callsByServer(), (row) => row.name), longWatched: new Set(longWatched) };
+}
+
+/** The live state of every server, or of those chosen. It starts nothing. */
+export async function status(context: Context, selector: Partial<ServerSelector> = {}): Promise<Status> {
+  const [known, host] = await Promise.all([survey(context), listServices(context)]);
+  const { name } = selector;
+  const chosen =
+    name === undefined
+      ? filterServers(context, known.servers, selector)
+      : matchServers(context, known.servers, { ...selector, name });
+  const { records, problems } = readRecords(context.home, name);
+  const running = await findRunning(context, known, chosen);
+  const project = selector.project && resolve(context.cwd, selector.project);
+  const isInProject = ({ window, relay }: Copy): boolean =>
+    !project || relay !== undefined || (window?.project ?? project) === project;
+  const copiesOf = (server: KnownServer): Copy[] => running.copiesOf(server).filter(isInProject);
+  const pids = chosen.flatMap(copiesOf).flatMap((copy) => pidOf(copy) ?? []);
+  const [usage, logged] = await Promise.all([
+    measureTrees(pids, context.platform, running.processes.all),
+    readEventLog(context.home, (log) => callCounts(log, chosen)).catch((error) => {
+      problems.push({ file: databaseFile(context.home), message: messageOf(error) });
+      return callCounts(EventLog.EMPTY, []);
+    }),
+  ]);
+  const evidence = { ...known, ...logged, context, usage, records: byName(records, ({ record }) => record.name) };
+  const servers = chosen.flatMap((server) => {
+    const copies = copiesOf(server);
+    return (copies.length > 0 ? copies : [undefined]).map((copy) => rowOf(server, copy, evidence));
+  });
+  return known.redactor.data({
+    servers,
+    services: host.services,
+    problems: distinct([...known.problems, ...host.problems, ...problems, ...running.problems]),
+    dashboard: dashboardAddress(known.settings),
+  });
+}

@@ -1,0 +1,99 @@
+import { setImmediate as otherWork } from 'node:timers/promises';
+import { isAbout, type ServerIdentity } from '../../core/servers.ts';
+import type { Context } from '../../servers/context.ts';
+import { isWindowId } from '../../servers/processes/client-windows.ts';
+import type { Sample } from '../../store/events.ts';
+import { type EventLog, type EventMark, type LoggedSample, readEventLog } from '../../store/reader.ts';
+import { type StatusRow, status } from './status.ts';
+import { type Period, TRANSITIONS, type Uptime, uptimeOf } from './uptime.ts';
+
+export const HOUR_MS = 3_600_000;
+const STRIP = { lengthMs: 24 * HOUR_MS, slots: 36 };
+const SPARKLINE_POINTS = 30;
+/** The state at the strip's start comes from `earlier` events. `most` bounds the cost of a crash loop. */
+const EVENT_LIMITS = { earlier: 20, most: 5000 };
+
+export interface Trend extends ServerIdentity {
+  /** Over the last day. */
+  uptime: Uptime;
+  /** Over the last hour, oldest first. */
+  latenciesMs: number[];
+}
+
+export interface Point extends Sample {
+  /** Milliseconds since 1970. */
+  time: number;
+}
+
+function mean(values: readonly (number | null)[]): number | null {
+  const known = values.filter((value) => value !== null);
+  return known.length === 0 ? null : known.reduce((sum, value) => sum + value, 0) / known.length;
+}
+
+/** One point for each step that has samples. */
+export function averaged(samples: readonly LoggedSample[], stepMs: number): Point[] {
+  const steps = new Map<number, LoggedSample[]>();
+  for (const sample of samples) {
+    const step = Math.floor(sample.time / stepMs);
+    const members = steps.get(step) ?? [];
+    members.push(sample);
+    steps.set(step, members);
+  }
+  return [...steps.values()].map((members) => ({
+    time: Math.max(...members.map(({ time }) => time)),
+    latencyMs: mean(members.map(({ latencyMs }) => latencyMs)),
+    memoryBytes: mean(members.map(({ memoryBytes }) => memoryBytes)),
+  }));
+}
+
+/** Oldest first. They reach further back for a connection whose state is older than that. */
+function transitionsSince(log: EventLog, name: string, rows: readonly StatusRow[], since: number): EventMark[] {
+  const unseen = new Set(rows.flatMap(({ relay, state }) => (state !== 'idle' && relay) || []));
+  const marks: EventMark[] = [];
+  let earlier = 0;
+  for (const mark of log.marks(name, TRANSITIONS)) {
+    // Of a copy without a relay only the drop is known, which would draw it as never up.
+    if (isWindowId(mark.relay)) continue;
+    marks.push(mark);
+    unseen.delete(mark.relay);
+    if (mark.time < since) earlier++;
+    if (marks.length === EVENT_LIMITS.most || (earlier >= EVENT_LIMITS.earlier && unseen.size === 0)) break;
+  }
+  return marks.reverse();
+}
+
+function latenciesOf(samples: readonly LoggedSample[], events: readonly EventMark[]): number[] {
+  const relays = new Set(events.map(({ relay }) => relay));
+  const theirs = samples.filter(({ relay }) => relays.has(relay));
+  return averaged(theirs, HOUR_MS / SPARKLINE_POINTS).flatMap(({ latencyMs }) => latencyMs ?? []);
+}
+
+function trendsOf(log: EventLog, name: string, servers: readonly StatusRow[], period: Period): Trend[] {
+  const rows = servers.filter((row) => row.name === name);
+  const live = new Set(rows.flatMap(({ relay }) => relay ?? []));
+  const transitions = transitionsSince(log, name, rows, period.from);
+  const samples = transitions.length > 0 ? log.samples({ name }, period.to - HOUR_MS) : [];
+  return rows.flatMap(({ client, project }) => {
+    const who = { name, client, project };
+    const events = transitions.filter((event) => isAbout(who, event));
+    return events.length === 0
+      ? []
+      : { ...who, uptime: uptimeOf(events, live, period), latenciesMs: latenciesOf(samples, events) };
+  });
+}
+
+/** The recent past of every row of the status that has one. It starts nothing. */
+export async function trends(context: Context): Promise<{ trends: Trend[] }> {
+  const { servers } = await status(context);
+  const now = Date.now();
+  const period = { from: now - STRIP.lengthMs, to: now, slots: STRIP.slots };
+  return readEventLog(context.home, async (log) => {
+    const found: Trend[] = [];
+    for (const name of new Set(servers.map((row) => row.name))) {
+      found.push(...trendsOf(log, name, servers, period));
+      // SQLite blocks, and this process also answers tool calls and carries the gateway.
+      await otherWork();
+    }
+    return { trends: found };
+  });
+}

@@ -1,0 +1,121 @@
+import { isInstalled } from '../../clients/files.ts';
+import { enabledHttpClients } from '../../clients/http-clients.ts';
+import { loadSettings } from '../../config/load.ts';
+import type { Settings } from '../../core/settings.ts';
+import { unknownName } from '../../core/unknown-name.ts';
+import type { Context } from '../../servers/context.ts';
+import { applyJobs } from '../../sync/apply/jobs.ts';
+import { registerJob } from '../../sync/apply/register.ts';
+import { carryOut } from '../../sync/engine/execute.ts';
+import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
+import { includes } from '../../sync/engine/selection.ts';
+import { isLaunchable } from '../../sync/entries/definitions.ts';
+import { isMeantFor } from '../../sync/entries/desired.ts';
+import { Safeguards } from '../../sync/safeguards/safeguards.ts';
+import { lacksLauncher, type WrapRequest } from './launcher-check.ts';
+import { checkKnown, type Prepared, prepare } from './request.ts';
+
+export interface ApplyRequest extends WrapRequest {
+  /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */
+  force?: boolean;
+  /** Copies secrets into entries that are written without the relay. Only the user may ask for it. */
+  withSecrets?: boolean;
+}
+
+/** Clients that the inventory or the request names, but that cannot be written. */
+function unreachableClients(
+  context: Context,
+  { reading, selection }: Prepared,
+  inventory: Settings['servers'],
+): Notice[] {
+  const enabled = enabledHttpClients(context).map(({ client }) => client.id);
+  const wishes = Object.entries(inventory)
+    .filter(([name]) => includes(selection.names, name))
+    .flatMap(([name, { clients = selection.clients }]) => clients.map((client) => ({ name, client })));
+  return wishes.flatMap((wish) => {
+    const client = reading.clients.find(({ id }) => id === wish.client);
+    if (!includes(selection.clients, wish.client)) return [];
+    if (!client)
+      return [
+        notice(
+          'refused',
+          unknownName(
+            'client',
+            wish.client,
+            reading.clients.map(({ id }) => id),
+          ).message,
+          wish,
+        ),
+      ];
+    if (!client.api || enabled.includes(client.id)) return [];
+    return [
+      notice('refused', `${client.name} is written through its API. Add it under \`httpClients\` in the config.`, wish),
+    ];
+  });
+}
+
+/** Servers that are left out of a client because nothing there could hold them to their projects. */
+function keptToProjects(context: Context, { reading, selection }: Prepared, inventory: Settings['servers']): Notice[] {
+  const clients = reading.clients.filter(
+    (client) => includes(selection.clients, client.id) && isInstalled(context, client),
+  );
+  const limited = Object.entries(inventory).filter(
+    ([name, server]) => server.projects && isLaunchable(server) && includes(selection.names, name),
+  );
+  return limited.flatMap(([name, server]) =>
+    clients
+      .filter((client) => isMeantFor(client, { ...server, projects: undefined }) && !isMeantFor(client, server))
+      .map(({ id }) =>
+        notice('skipped', 'Without a relay, every project would get it, and it has `projects`.', { name, client: id }),
+      ),
+  );
+}
+
+/** Brings every client in step with the inventory, changing only the entries that are ours. */
+export async function apply(context: Context, request: ApplyRequest): Promise<Plan> {
+  const prepared = prepare(context, request);
+  const { reading, selection, redactor, write } = prepared;
+  const inventory = loadSettings(context).servers;
+  for (const entry of Object.values(inventory)) redactor.learnFrom(entry);
+  const apis = enabledHttpClients(context);
+  const safeguards = new Safeguards(context, reading, request.synced);
+  const plan = await carryOut(context, {
+    ...prepared,
+    action: 'apply',
+    restoresLauncher: lacksLauncher(context, reading),
+    jobs(ledger) {
+      const applied = reading.servers.filter(({ wrapper }) => wrapper?.kind === 'inventory');
+      const known = [...Object.keys(inventory), ...[...ledger.claims, ...applied].map(({ name }) => name)];
+      checkKnown('inventory server', selection.names, known);
+      return applyJobs(context, { ...request, ...selection, write, reading, inventory, apis, safeguards }, ledger);
+    },
+  });
+  return withNotices({ ...plan, unreadPolicies: safeguards.unreadPolicies }, [
+    ...unreachableClients(context, prepared, inventory),
+    ...keptToProjects(context, prepared, inventory),
+  ]);
+}
+
+/** Adds mcp-manager's own MCP server to the chosen clients; by default to every installed one. */
+export async function registerManager(
+  context: Context,
+  request: Pick<WrapRequest, 'clients' | 'write' | 'synced'>,
+): Promise<Plan> {
+  const prepared = prepare(context, request);
+  const { clients } = prepared.selection;
+  const chosen = prepared.reading.clients.filter((client) =>
+    clients.length > 0 ? clients.includes(client.id) : isInstalled(context, client),
+  );
+  const safeguards = new Safeguards(context, prepared.reading, request.synced);
+  const planned = chosen.map((client) => ({ client, job: registerJob(context, client, safeguards) }));
+  const plan = await carryOut(context, {
+    ...prepared,
+    action: 'register',
+    jobs: () => planned.flatMap(({ job }) => job ?? []),
+  });
+  const withoutFile = planned.filter(({ job }) => !job).map(({ client }) => client);
+  return withNotices(
+    plan,
+    withoutFile.map(({ id, name }) => notice('refused', `${name} has no file of servers here.`, { client: id })),
+  );
+}

@@ -1,0 +1,85 @@
+import { readFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import type { Environment } from '../../core/servers.ts';
+import { readNpmrc, userHomeOf, variableOf } from './settings.ts';
+
+/** npm runs a command through a shell, which may stay in between. */
+const MAX_GENERATIONS = 3;
+
+/** What npm says of one run. No user sets these for every program. */
+const OF_THE_RUN =
+  /^(?:npm_(?:package_.*|lifecycle_\w+|command|execpath|node_execpath)|npm_config_(?:package|call|yes|(?:local|global)_prefix|npm_version|user_agent|node_gyp)|NODE|INIT_CWD|COLOR)$/;
+
+/** The environment that a process was started with. Only Linux shows it. */
+export function environmentOf(pid: number): Environment | undefined {
+  try {
+    const pairs = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
+    return Object.fromEntries(pairs.filter(Boolean).map((pair) => pair.split(/=(.*)/s, 2)));
+  } catch {
+    return undefined;
+  }
+}
+
+function environmentOfNpm({ npm_lifecycle_script: script }: Environment, parent: number): Environment | undefined {
+  try {
+    for (let pid = parent, generation = 0; generation < MAX_GENERATIONS; generation++) {
+      const [, name = '', above] = /\((.*)\) \S (\d+)/s.exec(readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? [];
+      const env = environmentOf(pid);
+      if (env?.npm_lifecycle_script !== script) return /^npm\b/.test(name) ? env : undefined;
+      pid = Number(above);
+    }
+  } catch {
+    // There is no /proc, or npm has left.
+  }
+  return undefined;
+}
+
+/** npm puts its folders before the user's, and node-gyp's is the last of them. */
+function withoutNpmFolders(path: string): string {
+  const folders = path.split(delimiter);
+  return folders.slice(folders.findIndex((folder) => folder.endsWith('node-gyp-bin')) + 1).join(delimiter);
+}
+
+/** The settings that npm has copied into variables from its defaults and its files. It finds those again by itself. */
+function copiedSettings(env: Environment): [name: string, value: string][] {
+  const userHome = userHomeOf(env);
+  const prefix = dirname(dirname(env.npm_node_execpath ?? ''));
+  const defaults = {
+    cache: join(userHome, '.npm'),
+    userconfig: join(userHome, '.npmrc'),
+    'init-module': join(userHome, '.npm-init.js'),
+    globalconfig: join(env.npm_config_prefix ?? prefix, 'etc/npmrc'),
+    prefix,
+  };
+  const files = [join(env.npm_config_local_prefix ?? '.', '.npmrc'), env.npm_config_userconfig ?? defaults.userconfig];
+  const inFiles = files.flatMap((file) => {
+    try {
+      return readNpmrc(file, env);
+    } catch {
+      // Its settings stay as variables, which mean the same to npm.
+      return [];
+    }
+  });
+  return [...Object.entries(defaults), ...inFiles].map(([key, value]) => variableOf(key, value));
+}
+
+function withoutNpmVariables(env: Environment): Environment {
+  const copied = new Set([...copiedSettings(env), ['EDITOR', 'vi']].map((variable) => variable.join('=')));
+  // npm ignores an empty setting, and writes one for each of its defaults that is an empty list.
+  const isNpms = ([name, value]: [string, string | undefined]): boolean =>
+    OF_THE_RUN.test(name) || copied.has(`${name}=${value}`) || (value === '' && name.startsWith('npm_config_'));
+  const own = Object.entries(env).filter((variable) => !isNpms(variable));
+  return Object.fromEntries(
+    own.map(([name, value = '']) => [name, /^path$/i.test(name) ? withoutNpmFolders(value) : value]),
+  );
+}
+
+/**
+ * The environment as it was before npx or npm ran us. A server's own npx would take `npm_config_package` for its
+ * package. Where npm ran the client instead, the client's servers inherit all that too, and it stays.
+ */
+export function environmentBeforeNpx(env: Environment, parent: number = process.ppid): Environment {
+  const { npm_lifecycle_script: script, npm_config_package: wanted } = env;
+  if (!(script ?? wanted)?.includes('mcp-manager')) return env;
+  return environmentOfNpm(env, parent) ?? withoutNpmVariables(env);
+}

@@ -1,0 +1,49 @@
+import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
+import type { Loss } from '../relay/routing/server-failure.ts';
+import { errorResponse, METHOD_NOT_FOUND, type Message, resultResponse, SERVER_UNAVAILABLE } from './message.ts';
+import { type ListKind, statelessMeta } from './methods.ts';
+
+// The answers that we give in a server's place.
+
+const NEWEST_HANDSHAKE_VERSION = '2025-11-25';
+const HANDSHAKE_VERSIONS = ['2024-10-07', '2024-11-05', '2025-03-26', '2025-06-18', NEWEST_HANDSHAKE_VERSION];
+
+function complete(request: Message, result: JsonObject, stateless: JsonObject = {}): Message {
+  return resultResponse(
+    request.id,
+    statelessMeta(request) ? { ...result, resultType: 'complete', ...stateless } : result,
+  );
+}
+
+export function emptyResult(request: Message): Message {
+  return complete(request, {});
+}
+
+export function emptyList(request: Message, { key }: ListKind): Message {
+  return complete(request, { [key]: [] }, { ttlMs: 0, cacheScope: 'private' });
+}
+
+/** A tool's failure is a result, since clients show those to the model. The only result of a call made as a task is that task. */
+export function refusal(request: Message, text: string, loss?: Loss): Message {
+  const isTask = isObject(valueAt(request.body, 'params', 'task')) && !statelessMeta(request);
+  if (request.method === 'tools/call' && !isTask)
+    return complete(request, { content: [{ type: 'text', text }], isError: true });
+  const data = loss && { cause: loss.diagnosis?.cause, exitCode: loss.exitCode, signal: loss.signal };
+  return errorResponse(request.id, SERVER_UNAVAILABLE, text, data);
+}
+
+/** Sends a client on to the handshake, which every server of the older era and most of the newer accept. */
+export function noDiscovery(request: Message, reason = 'Method not found'): Message {
+  return errorResponse(request.id, METHOD_NOT_FOUND, reason);
+}
+
+/** It offers every list, as the real server's capabilities cannot be announced later. */
+export function improvisedGreeting(request: Message, name: string, instructions: string): Message {
+  const wanted = stringAt(request.body, 'params', 'protocolVersion') ?? '';
+  return resultResponse(request.id, {
+    protocolVersion: HANDSHAKE_VERSIONS.includes(wanted) ? wanted : NEWEST_HANDSHAKE_VERSION,
+    capabilities: { tools: { listChanged: true }, prompts: { listChanged: true }, resources: { listChanged: true } },
+    serverInfo: { name, version: 'unavailable' },
+    instructions,
+  });
+}

@@ -1,0 +1,73 @@
+import type { Symptom } from '../core/diagnosis.ts';
+import type { Message, RequestId } from './message.ts';
+
+export interface StopPolicy {
+  /** How long the server has to finish, once nobody needs it, before it is sent TERM. */
+  graceMs: number;
+  /** From TERM to KILL. */
+  killAfterMs: number;
+  /** Whether the programs that it let go on purpose end with it. */
+  stopDetached: boolean;
+}
+
+export interface ProcessSample {
+  /** The system has stopped the server's own process, as SIGSTOP does. */
+  suspended: boolean;
+  /** It differs from one sample to the next if anything in the server's tree has worked in between. */
+  work: number;
+}
+
+/** What can be done only with a server that is a process of ours. */
+export interface ProcessControl {
+  /** Undefined where the system will not say. */
+  sample(): Promise<ProcessSample | undefined>;
+  /** It holds even if we are killed. */
+  setStopPolicy(policy: StopPolicy): void;
+  signal(signal: NodeJS.Signals): void;
+  endInput(): Promise<void>;
+  /** Lets it end by itself, and stops it after this long. Resolves when there is no more to read from it. */
+  finish(withinMs: number): Promise<void>;
+}
+
+/** One life of a server: a process, or a session with a remote one. */
+export interface Upstream {
+  readonly pid: number | undefined;
+  readonly process?: ProcessControl;
+  /** True while earlier messages are still being written; `drained` follows. */
+  readonly congested: boolean;
+  /** False means that none of the messages reached the server, and that `ended` follows. */
+  send(messages: readonly Message[]): boolean;
+  pause(): void;
+  resume(): void;
+  /** The latest stderr and stray stdout, unredacted. */
+  output(): Pick<Symptom, 'stderr' | 'stdout'>;
+  /** Resolves when nothing of it is left. It may be called more than once, and after `ended`. */
+  stop(manner: 'graceful' | 'urgent'): Promise<void>;
+}
+
+/** Nothing is called before `connect` has resolved, or after `ended`. */
+export interface UpstreamListener {
+  messages(messages: readonly Message[]): void;
+  /** A line of stdout that is no JSON-RPC. */
+  stray(line: string): void;
+  stderr(chunk: Buffer): void;
+  drained(): void;
+  /** This request will get no answer, though the server lives on. `unprocessed` means it certainly did not run. */
+  requestFailed(id: RequestId, symptom: Symptom, unprocessed: boolean): void;
+  /** The server is gone. `unprocessed` are the requests that were sent and certainly did not run. */
+  ended(symptom: Symptom, unprocessed: readonly RequestId[]): void;
+}
+
+/** A failure to start arrives as `ended`. */
+export type Connect = (listener: UpstreamListener) => Promise<Upstream>;
+
+/** What stands for a server that could not be started or reached. */
+export const NEVER_CONNECTED: Upstream = {
+  pid: undefined,
+  congested: false,
+  send: () => false,
+  pause: () => {},
+  resume: () => {},
+  output: () => ({}),
+  stop: async () => {},
+};

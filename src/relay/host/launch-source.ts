@@ -1,0 +1,153 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Origin, type StartupTerms } from '../../clients/origin/origin.ts';
+import { resolveLaunch } from '../../config/resolve.ts';
+import { configFile } from '../../config/settings.ts';
+import type { ConfiguredServer } from '../../core/client-entries.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Machine } from '../../core/machine.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import type { RunArguments } from '../../core/run-arguments.ts';
+import type { Launch } from '../../core/servers.ts';
+import { environmentBeforeNpx } from '../../packages/npx/environment.ts';
+import { stampOf } from '../../system/disk.ts';
+import { withWorkingPath } from '../../system/search-path.ts';
+import { dotenvFiles } from '../lazy/launch-files.ts';
+import { type RelaySettings, readRelaySettings } from './settings.ts';
+
+/** What a relay is to start, and under which settings. Both may change between one start and the next. */
+export class Target {
+  settings: RelaySettings;
+  /** Resolves once `startup` has what the client's entry says. It never rejects. */
+  readonly opened: Promise<void>;
+  private readonly home: string;
+  private readonly name: string;
+  private readonly origin: Origin;
+  private readonly recordedPath: string | undefined;
+  private learnt: Launch | undefined;
+  private resolved: Launch | undefined;
+  /** The fingerprint of the latest start. */
+  private startedWith: string | undefined;
+
+  constructor(
+    run: RunArguments,
+    { env: given, home, cwd }: Pick<Machine, 'home' | 'cwd' | 'env'>,
+    private readonly redactor: Redactor,
+  ) {
+    const { MCP_MANAGER_FALLBACK_PATH, MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES, ...rest } =
+      environmentBeforeNpx(given);
+    // The launcher sets a server's NODE_OPTIONS aside, lest they apply to the relay's own Node.
+    const env = MCP_MANAGER_NODE_OPTIONS === undefined ? rest : { ...rest, NODE_OPTIONS: MCP_MANAGER_NODE_OPTIONS };
+    // A manager that starts a relay names the entry's variables, parted by the one sign that no name can hold.
+    const own = MCP_MANAGER_OWN_VARIABLES?.split('=') ?? [];
+    redactor.learnFrom({ own: true, env: Object.fromEntries(own.map((variable) => [variable, env[variable]])) });
+    this.home = home;
+    this.name = run.name;
+    // On Windows a desktop's programs have the user's whole PATH.
+    this.recordedPath = process.platform === 'win32' ? undefined : MCP_MANAGER_FALLBACK_PATH;
+    this.settings = readRelaySettings(home, run.name);
+    this.origin = new Origin(home, { run, env, cwd });
+    this.opened = this.origin.readStartup();
+  }
+
+  /** Refuses a name that cannot mean anything. A broken config is no such case, as it may be mended under us. */
+  assertDefined(): void {
+    const { entry, serverNames, problem } = this.settings;
+    const { name, url, command } = this.origin.start.run;
+    if (command.length > 0 || url !== undefined || problem !== undefined) return;
+    if (entry.enabled === false) throw new UserError(`"${name}" is disabled in the inventory.`);
+    if ((entry.command ?? entry.url) !== undefined) return;
+    const known = serverNames.join(', ') || 'none';
+    throw new UserError(
+      `${configFile(this.home)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
+    );
+  }
+
+  reload(): void {
+    this.settings = readRelaySettings(this.home, this.name);
+    this.resolved = undefined;
+  }
+
+  /** Throws a UserError where the entry cannot be launched. */
+  launch(): Launch {
+    if (this.resolved) return this.resolved;
+    const { run, env, cwd } = this.origin.start;
+    const [command, ...args] = run.command;
+    const launch: Launch =
+      command === undefined ? this.fromDefinition() : { transport: 'stdio', command, args, env, cwd };
+    // A failed server's entry is read again and again.
+    if (!isDeepStrictEqual(launch, this.learnt)) this.redactor.learnFrom(launch);
+    this.learnt = launch;
+    const { recordedPath } = this;
+    this.resolved = launch.transport === 'stdio' && recordedPath ? withWorkingPath(launch, recordedPath) : launch;
+    return this.resolved;
+  }
+
+  launchIfPossible(): Launch | undefined {
+    try {
+      return this.launch();
+    } catch (error) {
+      if (error instanceof UserError) return undefined;
+      throw error;
+    }
+  }
+
+  /** What to start now. The first start is the client's own; each later one takes the user's edits of the entry. */
+  async nextLaunch(): Promise<Launch> {
+    if (this.startedWith === undefined) this.origin.serverStarting();
+    else await this.origin.follow();
+    this.reload();
+    const { origin } = this;
+    // A getter, since the redactor asks only once it has text to mask, and the search may take a large file.
+    this.redactor.learnFrom({
+      own: true,
+      get env() {
+        return origin.ownVariables();
+      },
+    });
+    this.startedWith = this.fingerprint();
+    return this.launch();
+  }
+
+  /** Reads the client's entry again, for a restart by hand. Resolves to the reason, where edits to it do not apply. */
+  async readEntry(): Promise<string | undefined> {
+    await this.origin.follow(true);
+    return this.origin.notFollowed;
+  }
+
+  /** Whether another start would differ from the latest: in the entry, a stored secret or a `.env` file. */
+  async hasChanged(asker: 'poll' | 'look' = 'poll'): Promise<boolean> {
+    if (this.startedWith === undefined) return false;
+    await (asker === 'poll' ? this.origin.watch() : this.origin.follow());
+    this.reload();
+    return this.fingerprint() !== this.startedWith;
+  }
+
+  /** The client's entry that started this relay, as it was then. */
+  clientEntry(): Promise<ConfiguredServer | undefined> {
+    return this.origin.entry();
+  }
+
+  startup(clientId: string | null): StartupTerms {
+    return this.origin.startup(clientId);
+  }
+
+  private fingerprint(): string {
+    const launch = this.launchIfPossible();
+    return JSON.stringify([launch, launch?.transport === 'stdio' && dotenvFiles(launch).map(stampOf)]);
+  }
+
+  private fromDefinition(): Launch {
+    const { run, env, cwd } = this.origin.start;
+    const { url, transport, headerVariables } = run;
+    const { entry, problem } = this.settings;
+    if (url === undefined && problem !== undefined && (entry.command ?? entry.url) === undefined)
+      throw new UserError(problem);
+    const headers = Object.entries(headerVariables).map(([header, variable]) => [header, `\${env:${variable}}`]);
+    // The inventory's headers are meant for its own address, and go to no other.
+    const itsOwn = entry.url === url ? entry.headers : {};
+    const definition =
+      url === undefined ? entry : { url, transport, headers: { ...itsOwn, ...Object.fromEntries(headers) } };
+    const onSecret = (secret: string): void => this.redactor.learn([secret]);
+    return resolveLaunch(definition, { home: this.home, env, cwd, onSecret });
+  }
+}

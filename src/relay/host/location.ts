@@ -1,0 +1,15 @@
+import type { Location } from '../../../supervisor/health-monitor.ts';
+import type { Launch } from '../../core/servers.ts';
+
+const ADDRESS = /(?:^|=)(?:https?|wss?):\/\//i;
+const BRIDGE = /(?:^|[\\/\s])(?:mcp-remote|mcp[-_]proxy|supergateway|ssh|kubectl)(?:$|[@\\/.\s-])/i;
+const CONTAINER_CLIENT = /(?:^|[\\/\s])(?:docker|docker-compose|podman|nerdctl|wsl|flatpak-spawn)(?:\.exe)?(?:$|\s)/i;
+
+/** Where a server does its work. A local one that is mistaken for a bridge is only checked less and given longer. */
+export function locationOf(launch: Launch | undefined): Location {
+  if (!launch) return 'local';
+  if (launch.transport !== 'stdio') return 'remote';
+  const words = [launch.command, ...launch.args];
+  if (words.some((word) => ADDRESS.test(word) || BRIDGE.test(word))) return 'remote';
+  return words.some((word) => CONTAINER_CLIENT.test(word)) ? 'contained' : 'local';
+}

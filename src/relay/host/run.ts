@@ -1,0 +1,138 @@
+import { clientIdOf } from '../../../plugins/client-names.ts';
+import { bundleFile, resolveHome } from '../../config/paths.ts';
+import { redactorFor } from '../../config/secrets-redactor.ts';
+import { newRelayId } from '../../control/address.ts';
+import { listenForControl } from '../../control/server.ts';
+import { within } from '../../core/clock.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import { parseRunArguments, type RunArguments } from '../../core/run-arguments.ts';
+import type { ServerIdentity } from '../../core/servers.ts';
+import { EventWriter } from '../../store/writer.ts';
+import { openBundle } from '../../system/bundles.ts';
+import { signalled } from '../../system/signals.ts';
+import { FileCache } from '../lazy/answer-cache.ts';
+import { restart, stopWhenUnused } from '../routing/commands.ts';
+import { Relay } from '../routing/relay.ts';
+import { shutDown } from '../routing/shutdown.ts';
+import { SideCalls } from '../routing/side-calls.ts';
+import { type Controlled, controlHandlers } from './control.ts';
+import { serveNothing } from './empty-server.ts';
+import { Target } from './launch-source.ts';
+import { keepSampling } from './sampler.ts';
+import { serverSide } from './server-side.ts';
+import { LiveLimits, reasonNotOffered } from './settings.ts';
+import { warnOnce } from './stderr.ts';
+import { StdioClient } from './stdio.ts';
+import { ConfiguredTools } from './tool-policy.ts';
+import type { Workload } from './workload.ts';
+
+/** Opening the control socket takes as long as giving the cached answers, so those go first. */
+const CACHED_ANSWERS_MS = 30;
+
+interface Assembly extends Controlled {
+  client: StdioClient;
+  cache: FileCache;
+  workload(): Workload;
+}
+
+interface Start {
+  run: RunArguments;
+  home: string;
+  project: string;
+  target: Target;
+  redactor: Redactor;
+  warn(problem: string): void;
+}
+
+/** The client's folder may have been deleted, which many servers would not mind. */
+function workingDirectory(): string {
+  try {
+    return process.cwd();
+  } catch {
+    // Only Linux can still name it. Any other folder would give an argument such as `.` a new meaning.
+    return process.platform === 'linux' ? '/proc/self/cwd' : (process.env.PWD ?? '/deleted');
+  }
+}
+
+function assemble({ run, home, project, target, redactor, warn }: Start): Assembly {
+  const { name } = run;
+  const id = newRelayId();
+  const clientId = (): string | null => run.client ?? clientIdOf(relay.session.clientName) ?? null;
+  const identity = (): ServerIdentity => ({ name, client: clientId(), project });
+
+  const workload = openBundle<Workload>(bundleFile('workload'));
+  const isTraced = (): boolean => target.settings.entry.trace === true;
+  const policy = target.settings.history;
+  const writer = new EventWriter({ home, relay: id, policy, identity, redactor, isTraced, warn });
+  const lazy = run.lazy ?? target.settings.entry.lazy;
+  const cache = new FileCache({ home, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
+  const changed = (): void => relay.announce('tools');
+  const mended = (): void => {
+    if (relay.status.state === 'failed') void restart(relay, false);
+  };
+  const tools = new ConfiguredTools({
+    limits: new LiveLimits({ run, home, project, target, changed, mended, warn }),
+    entry: () => target.settings.entry,
+    client: clientId,
+    subject: () => ({ home, who: identity(), launch: target.launch(), redactor }),
+    recorder: writer,
+    workload,
+    warn,
+  });
+  const client = new StdioClient(redactor);
+  const sideCalls = new SideCalls(client);
+  const relay: Relay = new Relay({
+    name,
+    client: sideCalls,
+    cache,
+    tools,
+    redactor,
+    ...serverSide({ name, home, target, redactor, writer, clientId, workload }),
+  });
+  return { id, relay, target, writer, tools, identity, sideCalls, client, cache, workload };
+}
+
+/** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
+export async function runRelay(words: readonly string[]): Promise<void> {
+  const run = parseRunArguments(words);
+  const home = resolveHome(run.home, process.env);
+  const redactor = redactorFor({ home, env: process.env });
+  const warn = warnOnce(redactor);
+  // A side job that fails is no reason to end the connection.
+  process.on('unhandledRejection', (error) => warn(`A fault of ours: ${messageOf(error)}`));
+  const cwd = workingDirectory();
+  const project = process.env.CLAUDE_PROJECT_DIR ?? cwd;
+  const target = new Target(run, { home, cwd, env: process.env }, redactor);
+  target.assertDefined();
+  const notOffered = reasonNotOffered(run, target.settings.entry, project);
+  if (notOffered !== undefined) {
+    warn(notOffered);
+    return serveNothing(run.name, notOffered);
+  }
+  const assembly = assemble({ run, home, project, target, redactor, warn });
+  const { id, relay, writer, client, cache, workload } = assembly;
+
+  await target.opened;
+  const inputClosed = client.serve(relay);
+  let isSignalled = false;
+  const passOn = (signal: NodeJS.Signals): void => {
+    isSignalled = true;
+    relay.link?.upstream.process?.signal(signal);
+  };
+  const leaving = Promise.race([inputClosed, signalled(passOn)]);
+  const startsLazily = cache.startsLazily && !target.startup(run.client ?? null).required;
+  if (!startsLazily) relay.supervisor.dispatch({ type: 'demand' });
+  stopWhenUnused(relay);
+  keepSampling(relay, writer, workload);
+  if (startsLazily) await within(CACHED_ANSWERS_MS, leaving);
+  const closeControl = await listenForControl(home, id, controlHandlers(assembly)).catch((error) => {
+    warn(`Status and restart cannot reach this relay: ${messageOf(error)}`);
+  });
+
+  await leaving;
+  await shutDown(relay, { inputClosed, isSignalled: () => isSignalled });
+  closeControl?.();
+  await Promise.all([writer.close(), client.finish()]);
+  process.exit();
+}

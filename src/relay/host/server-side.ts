@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ownCommand } from '../../config/own-command.ts';
+import { systemClock } from '../../core/clock.ts';
+import type { Failure } from '../../core/diagnosis.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import type { Launch } from '../../core/servers.ts';
+import type { Connect } from '../../protocol/upstream.ts';
+import { demandOf } from '../../services/demand.ts';
+import type { Recorder } from '../../store/events.ts';
+import type { RelayOptions } from '../ports.ts';
+import { storedFatalChecks } from './fatal-checks.ts';
+import type { Target } from './launch-source.ts';
+import { locationOf } from './location.ts';
+import { notifying } from './notify.ts';
+import { readRelaySettings } from './settings.ts';
+import type { Workload } from './workload.ts';
+
+export interface Wiring {
+  name: string;
+  home: string;
+  target: Target;
+  redactor: Redactor;
+  writer: Recorder;
+  clientId(): string | null;
+  workload(): Workload;
+}
+
+type ServerSide = Omit<RelayOptions, 'name' | 'client' | 'cache' | 'tools' | 'redactor'>;
+
+/** Joins a relay to the real world's processes, network, clock and services. */
+export function serverSide({ name, home, target, redactor, writer, clientId, workload }: Wiring): ServerSide {
+  const { env, platform } = process;
+  const onSecret = (secret: string, shortLived?: boolean): void =>
+    shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
+  // Kept from one session to the next, as it learns which headers the server's tools need.
+  let remote: { launch: Launch; connect: Connect } | undefined;
+  return {
+    clock: systemClock,
+    random: Math.random,
+    recorder: notifying(
+      writer,
+      name,
+      () => target.settings.notifications,
+      (...command) => workload().runQuietly(...command),
+    ),
+
+    async connect(listener) {
+      const launch = await target.nextLaunch();
+      if (launch.transport === 'stdio') return workload().connectPackaged(launch, home)(listener);
+      if (!remote || !isDeepStrictEqual(remote.launch, launch)) {
+        const { connectRemote } = await import('../../transports/remote.ts');
+        remote = {
+          launch,
+          connect: connectRemote(launch, { name, home, env, onSecret }),
+        };
+      }
+      return remote.connect(listener);
+    },
+
+    policy() {
+      const { restart, health, entry } = target.settings;
+      return { restart, health, stopDetached: entry.stopDetached === true };
+    },
+    location: () => locationOf(target.launchIfPossible()),
+    startup: () => target.startup(clientId()),
+    hasChanged: () => target.hasChanged(),
+    fatalChecks: storedFatalChecks(home, () => {
+      const launch = target.launchIfPossible();
+      return launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
+    }),
+
+    diagnose(symptom, phase) {
+      const { factsOf, classify } = workload();
+      const launch = target.launchIfPossible();
+      const facts: Failure = launch ? factsOf(launch, { home, platform }) : { platform };
+      const diagnosis = classify({ ...facts, ...symptom, phase });
+      const { needsService } = target.settings.entry;
+      if (needsService === undefined || phase !== 'startup') return diagnosis;
+      // A server that cannot start lists no tools, so no call will come to start its service.
+      const command = ownCommand('services', 'start', needsService);
+      return { ...diagnosis, fix: `${diagnosis.fix} If its host service is down, run \`${command}\`.` };
+    },
+
+    prepare(request, report) {
+      const { needsService } = target.settings.entry;
+      const demand = needsService === undefined ? undefined : demandOf(request);
+      if (!demand || needsService === undefined) return undefined;
+      // A start command that has just failed is often being corrected.
+      const { services } = readRelaySettings(home, name);
+      return workload().ensureService(demand, needsService, services, { home, env }, report);
+    },
+  };
+}

@@ -1,0 +1,124 @@
+import { homedir } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
+import { projectRefusal, projectsOf } from '../../config/projects.ts';
+import { configFile, withDefaults } from '../../config/settings.ts';
+import { readAndKeepConfig } from '../../config/state.ts';
+import { valueAt } from '../../core/json.ts';
+import type { RunArguments } from '../../core/run-arguments.ts';
+import type { InventoryEntry, Settings } from '../../core/settings.ts';
+import { FileChanges } from '../../system/file-changes.ts';
+
+/** The config in force, as it bears on one server. */
+export interface RelaySettings extends Pick<Settings, 'restart' | 'health' | 'history' | 'notifications' | 'services'> {
+  entry: InventoryEntry;
+  serverNames: string[];
+  problem: string | undefined;
+  /** The config is broken where it may limit this server, and no good one is known. */
+  limitsAreUnknown: boolean;
+}
+
+export function readRelaySettings(home: string, name: string): RelaySettings {
+  const { config, problem, limitsAreUnknown } = readAndKeepConfig(home);
+  const { restart, health, history, notifications, services, servers } = withDefaults(config);
+  const entry = (valueAt(servers, name) ?? {}) as InventoryEntry;
+  return {
+    restart: { ...restart, ...entry.restart },
+    health: { ...health, ...entry.health },
+    history,
+    notifications,
+    services,
+    entry,
+    serverNames: Object.keys(servers),
+    problem,
+    limitsAreUnknown: limitsAreUnknown(name),
+  };
+}
+
+export interface Limits extends Pick<InventoryEntry, 'tools'> {
+  enforcesPins: boolean;
+  /** Why no tool at all may be called. */
+  refusal: string | undefined;
+}
+
+export interface LiveLimitsOptions {
+  run: RunArguments;
+  home: string;
+  project: string;
+  /** Gets each new reading of the config. */
+  target: { settings: RelaySettings };
+  /** The client may now get other tools. */
+  changed(): void;
+  /** The config was broken, and is good again. */
+  mended(): void;
+  warn(problem: string): void;
+}
+
+const runsInventory = ({ command, url }: RunArguments): boolean => command.length === 0 && url === undefined;
+
+/** Why the server is not offered in this project, or undefined where it is. */
+export function reasonNotOffered(run: RunArguments, entry: InventoryEntry, project: string): string | undefined {
+  const projects = projectsOf(entry, runsInventory(run));
+  const reason = projects && projectRefusal(projects, project, homedir());
+  return reason && `"${run.name}" offers nothing here: ${reason}.`;
+}
+
+/** What the config allows one relay, as the file is now. */
+export class LiveLimits {
+  private readonly file: FileChanges;
+  private limits: Limits;
+  private problem: string | undefined;
+
+  constructor(private readonly options: LiveLimitsOptions) {
+    const { settings } = options.target;
+    this.file = new FileChanges(configFile(options.home), () => this.reread());
+    this.limits = this.limitsIn(settings);
+    this.noteProblem(settings.problem);
+    // A client that lacks tools would never call and so learn that it may have them.
+    if (this.limits.tools || this.limits.enforcesPins || settings.problem !== undefined) this.watch();
+  }
+
+  current(): Limits {
+    this.file.check();
+    return this.limits;
+  }
+
+  /** Not for every idle relay, as Linux gives all of a user's programs together only 128 watchers. */
+  watch(): void {
+    this.file.watch();
+  }
+
+  /** Takes on the settings that the target has just read, for a caller who tells the client itself. */
+  adopt(): void {
+    this.take(this.options.target.settings);
+  }
+
+  private reread(): void {
+    const { run, home, target, changed } = this.options;
+    const before = this.limits;
+    target.settings = readRelaySettings(home, run.name);
+    this.take(target.settings);
+    // The relay may be in the middle of sorting a message.
+    if (!isDeepStrictEqual(before, this.limits)) queueMicrotask(changed);
+  }
+
+  private take(settings: RelaySettings): void {
+    const { entry, problem, limitsAreUnknown } = settings;
+    // A server that was taken out of the inventory runs on until its client leaves, and its limits with it.
+    const isRemoved = runsInventory(this.options.run) && (entry.command ?? entry.url) === undefined;
+    if (!isRemoved || limitsAreUnknown) this.limits = this.limitsIn(settings);
+    if (this.problem !== undefined && problem === undefined) queueMicrotask(this.options.mended);
+    this.noteProblem(problem);
+  }
+
+  private noteProblem(problem: string | undefined): void {
+    this.problem = problem;
+    if (problem !== undefined) this.options.warn(problem);
+  }
+
+  private limitsIn({ entry, problem, limitsAreUnknown }: RelaySettings): Limits {
+    const { run, project } = this.options;
+    const disabled = runsInventory(run) && entry.enabled === false ? `"${run.name}" is disabled.` : undefined;
+    const refusal = limitsAreUnknown ? problem : (disabled ?? reasonNotOffered(run, entry, project));
+    return { tools: entry.tools, enforcesPins: entry.pin === 'enforce', refusal };
+  }
+}

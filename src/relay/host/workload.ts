@@ -1,0 +1,12 @@
+// All that a relay needs only once it has a server to run. Most relays are idle, so it is a bundle of its own.
+
+export { changeEvent } from '../../catalog/event.ts';
+export { findRecord, rememberTools } from '../../catalog/records.ts';
+export { classify } from '../../diagnosis/classify.ts';
+export { factsOf } from '../../diagnosis/launch-facts.ts';
+export { ensureService } from '../../services/ensure.ts';
+export { runQuietly } from '../../system/processes/table.ts';
+export { measureTrees } from '../../system/processes/usage.ts';
+export { connectPackaged } from '../../transports/npx/packaged.ts';
+
+export type Workload = typeof import('./workload.ts');

@@ -1,0 +1,85 @@
+import { isUp } from '../../../supervisor/transition.ts';
+import { UserError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { LIST_KINDS, type ListCapability, TOOLS_LIST } from '../../protocol/methods.ts';
+import { itemsOf } from '../lists/listing.ts';
+import { watchedUris } from './notifications.ts';
+import type { Relay } from './relay.ts';
+import type { Entry } from './request-table.ts';
+
+// What is done to a relay from outside the conversation: by its owner, or through the control socket.
+
+const POLL_MS = 10;
+/** How long whoever looks waits for the check, and how often their looks lead to one: a dashboard looks all day. */
+const LOOK_WAIT_MS = 800;
+const LOOK_EVERY_MS = { local: 2000, contained: 2000, remote: 30_000 };
+const START_WAIT_MS = 25_000;
+
+export async function until({ options: { clock } }: Relay, limitMs: number, isDone: () => boolean): Promise<void> {
+  const deadline = clock.now() + limitMs;
+  while (!isDone() && clock.now() < deadline) await new Promise<void>((resolve) => clock.after(POLL_MS, resolve));
+}
+
+const started = (relay: Relay): Promise<void> => until(relay, START_WAIT_MS, () => relay.status.state !== 'starting');
+
+/** Resolves to whether it was restarted, once that has worked or failed. */
+export async function restart(relay: Relay, force: boolean): Promise<boolean> {
+  const { state } = relay.status;
+  const isSound = state === 'connected' || state === 'idle' || state === 'starting';
+  if (state === 'stopped' || (isSound && !force)) return false;
+  relay.supervisor.dispatch({ type: 'restart' });
+  relay.lifecycle.abandon({ happened: 'was restarted on request' });
+  // A server that no client has greeted has nothing to answer.
+  if (relay.session.established) await started(relay);
+  else await relay.supervisor.settled;
+  return true;
+}
+
+/** Someone is looking: checks the server, so that its state is true. Only an idle one close by must answer at once. */
+export async function measureLatency(relay: Relay): Promise<void> {
+  const { link, options, traffic, supervisor } = relay;
+  if (!link?.isOpen || !isUp(relay.status) || relay.clientIsBehind) return;
+  const now = options.clock.now();
+  if (now - link.lookedAt >= LOOK_EVERY_MS[link.location]) {
+    link.lookedAt = now;
+    link.health.check();
+  }
+  const isSilent = (): boolean => relay.link === link && relay.status.state === 'connected' && link.health.hasOpenCheck;
+  await until(relay, link.lookedAt + LOOK_WAIT_MS - now, () => !isSilent());
+  if (!isSilent()) return;
+  const isIdleNearby = link.location !== 'remote' && traffic.working === 0 && !link.working;
+  const isOverdue = isIdleNearby || (await link.upstream.process?.sample())?.suspended;
+  if (isOverdue && isSilent()) supervisor.dispatch({ type: 'slow' });
+}
+
+export async function listOf(relay: Relay, capability: ListCapability): Promise<JsonObject[]> {
+  relay.supervisor.dispatch({ type: 'demand' });
+  await started(relay);
+  const { link, status, lists, options } = relay;
+  if (!link || !isUp(status))
+    throw new UserError(`The server "${options.name}" ${relay.lifecycle.absence().happened}.`);
+  const kind = LIST_KINDS.find(({ key }) => key === capability) ?? TOOLS_LIST;
+  let answer: Awaited<ReturnType<typeof lists.fetch>> | undefined;
+  void lists.fetch(kind, link).then((fetched) => {
+    answer = fetched;
+  });
+  await until(relay, START_WAIT_MS, () => answer !== undefined || relay.link !== link);
+  if (!answer?.whole) throw new UserError(`The server "${options.name}" gave no valid answer to ${kind.method}.`);
+  return itemsOf(answer.whole, kind);
+}
+
+/** Stops a server that has been unused for the policy's time, unless the client is waiting to hear from it. */
+export function stopWhenUnused(relay: Relay): void {
+  const { options, traffic, session, lifecycle, supervisor } = relay;
+  const { idleStopMs } = options.policy().health;
+  if (idleStopMs === 0 || relay.status.state === 'stopped') return;
+  const isAwaited = ({ acknowledged, message }: Entry): boolean => !acknowledged || watchedUris(message).length > 0;
+  const isNeeded = session.subscriptions.size > 0 || traffic.inPlace('held', 'waiting', 'sent').some(isAwaited);
+  const leftMs = lifecycle.usedAt + idleStopMs - options.clock.now();
+  if (leftMs <= 0 && !isNeeded && relay.status.state === 'connected') {
+    relay.journal.note('idle', 'Stopped for being unused.');
+    supervisor.dispatch({ type: 'rest' });
+    lifecycle.abandon({ happened: 'was stopped for being unused' });
+  }
+  options.clock.after(leftMs > 0 ? leftMs : idleStopMs, () => stopWhenUnused(relay));
+}

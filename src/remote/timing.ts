@@ -1,7 +1,0 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { LONGEST_TIMER_MS } from '../core/clock.ts';
-
-/** Resolves after the time, or as soon as the signal is aborted. */
-export function sleep(timeMs: number, signal: AbortSignal): Promise<void> {
-  return delay(Math.min(timeMs, LONGEST_TIMER_MS), undefined, { signal }).catch(() => {});
-}

@@ -1,0 +1,77 @@
+import { OWN_CLIENT } from '../../plugins/client-names.ts';
+import { toolListsFor } from '../catalog/tool-lists.ts';
+import { projectRefusal, projectsOf } from '../config/projects.ts';
+import { UserError } from '../core/errors.ts';
+import type { ToolLists } from '../core/settings.ts';
+import { unknownName } from '../core/unknown-name.ts';
+import type { Context } from './context.ts';
+import type { KnownServer, Survey } from './load.ts';
+import { chooseServer, filterServers, reasonNotToStart } from './select.ts';
+
+/** On whose behalf a tool is called: the user in person, or the assistant in the calling client. */
+export type Principal = 'user' | 'assistant';
+
+export interface Reachable {
+  server: KnownServer;
+  /** A tool must pass them all. */
+  lists: ToolLists[];
+}
+
+const refused = (name: string, reason: string): UserError =>
+  new UserError(`"${name}" cannot be called from here: ${reason}.`);
+
+function fromInventory({ settings }: Survey, name: string): KnownServer | undefined {
+  const entry = Object.hasOwn(settings.servers, name) ? settings.servers[name] : undefined;
+  return (entry?.command ?? entry?.url) === undefined
+    ? undefined
+    : { name, client: null, project: null, entry, relays: [] };
+}
+
+/** The calling client's own entry where it has one, and otherwise the inventory's if that is meant for it. */
+function forClient(context: Context, known: Survey, name: string, inProject: KnownServer[]): KnownServer {
+  const { client } = context.caller;
+  const own = inProject.filter(
+    ({ configured }) =>
+      client !== undefined && [configured?.client, ...(configured?.alsoReadBy ?? [])].includes(client),
+  );
+  const entry = own.find(({ configured }) => !configured?.overriddenBy) ?? own[0];
+  if (entry && entry.configured?.wrapper?.kind !== 'inventory') return entry;
+  const ours = fromInventory(known, name);
+  const meantFor = ours?.entry?.clients;
+  if (ours && (meantFor === undefined || meantFor.includes(client ?? ''))) return entry ?? ours;
+  throw refused(
+    name,
+    client === undefined
+      ? 'it is not meant for every client, and this one has not said which it is'
+      : `it is not meant for ${client}`,
+  );
+}
+
+/** Why the caller's project does not get this server, if it does not. */
+export function reasonNotInProject(context: Context, { configured, entry }: KnownServer): string | undefined {
+  const projects = projectsOf(entry, !configured || configured.wrapper?.kind === 'inventory');
+  return projectRefusal(projects, context.caller.project ?? context.cwd, context.userHome);
+}
+
+/** The server that a name means for a call. Throws where it may not be called. */
+export function reach(context: Context, known: Survey, name: string, principal: Principal): Reachable {
+  const { client, project = context.cwd } = context.caller;
+  const named = known.servers.filter((server) => server.name === name && server.client !== OWN_CLIENT);
+  if (named.length === 0 && !fromInventory(known, name))
+    throw unknownName(
+      'server',
+      name,
+      known.servers.map((server) => server.name),
+    );
+  const inProject = filterServers(context, named, { project }).filter(({ configured }) => configured);
+  const server =
+    principal === 'user' && client === undefined
+      ? (fromInventory(known, name) ?? chooseServer(context, inProject.length > 0 ? inProject : named, { name }))
+      : forClient(context, known, name, inProject);
+
+  const isOff = server.entry?.enabled === false || server.configured?.disabledInProjects.includes(project);
+  const reason = isOff ? 'it is disabled' : (reasonNotToStart(server) ?? reasonNotInProject(context, server));
+  if (reason !== undefined) throw refused(name, reason);
+  if (server.configured?.sandboxed) throw refused(name, 'its client runs it in a sandbox, and we would not');
+  return { server, lists: toolListsFor(server.entry, client ?? server.client, server.configured?.tools) };
+}

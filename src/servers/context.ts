@@ -1,0 +1,33 @@
+import { homedir } from 'node:os';
+import { resolveHome } from '../config/paths.ts';
+import type { Machine } from '../core/machine.ts';
+import { environmentBeforeNpx } from '../packages/npx/environment.ts';
+import type { Caller } from './processes/client-windows.ts';
+
+/** `unavailable` where this front has no way to ask the user. */
+export type Consent = 'yes' | 'no' | 'unavailable';
+
+/** Where an operation runs and for whom. */
+export interface Context extends Machine {
+  /** Where the request comes from, as far as that is known. */
+  caller: Caller;
+  /** Asks the user in person. Nothing that a model sets counts as an answer. */
+  confirm(question: string): Promise<Consent>;
+  progress(message: string): void;
+  /** The caller has stopped waiting. */
+  signal?: AbortSignal;
+}
+
+/** This process's context, with nobody to ask or tell. Fronts override what they know. */
+export function processContext(homeFlag?: string): Context {
+  return {
+    home: resolveHome(homeFlag, process.env),
+    userHome: homedir(),
+    cwd: process.cwd(),
+    env: environmentBeforeNpx(process.env),
+    platform: process.platform,
+    caller: { project: process.env.CLAUDE_PROJECT_DIR ?? process.cwd() },
+    confirm: async () => 'unavailable',
+    progress: () => {},
+  };
+}

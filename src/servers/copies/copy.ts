@@ -1,0 +1,49 @@
+import type { RelayStatus } from '../../control/protocol.ts';
+import type { CallHealth } from '../../diagnosis/by-calls.ts';
+import type { CopyFault, LoggedFailure } from '../../diagnosis/by-copy.ts';
+import type { LoggedConnection } from '../../diagnosis/log/client-calls.ts';
+import type { HostProcess } from '../../system/processes/host-processes.ts';
+import type { ClientWindow } from '../processes/client-windows.ts';
+
+/** One connection of a client to a server: a live one, one that is missing from a live window, or the last that ended. */
+export interface Copy {
+  /** Absent where its client has quit, or is one that we do not recognise. */
+  window?: ClientWindow;
+  relay?: RelayStatus;
+  /** What the client started, where no relay stands between them. */
+  process?: HostProcess;
+  /** Undefined where we cannot tell. */
+  isRunning: boolean | undefined;
+  fault?: CopyFault;
+  calls: CallHealth;
+  log?: { file: string; time: number; connection: LoggedConnection | undefined; classified(): LoggedFailure };
+  /** What the event log has of this unsupervised copy. */
+  recorded?: { pid: number | undefined; goneAt: number | undefined };
+}
+
+export const isCallers = ({ window }: Copy): boolean => window?.isCallers === true;
+
+/** A copy whose calls all fail is not well, though it runs. */
+export function faultOfCalls(calls: CallHealth, source: CopyFault['source']): CopyFault | undefined {
+  return calls.kind === 'failing'
+    ? { state: 'degraded', diagnosis: calls.diagnosis, time: calls.time, source }
+    : undefined;
+}
+
+const WORST_FIRST = ['failed', 'dropped', 'degraded'];
+
+/** The copy that a question is about: the caller's own, or else the one that fares worst. */
+export function leadingCopy(copies: readonly Copy[]): Copy | undefined {
+  const rank = ({ fault, isRunning }: Copy): number =>
+    fault ? WORST_FIRST.indexOf(fault.state) : WORST_FIRST.length + Number(!isRunning);
+  return copies.toSorted((a, b) => Number(isCallers(b)) - Number(isCallers(a)) || rank(a) - rank(b))[0];
+}
+
+/** The subject of a sentence about a copy. */
+export function describeCopy({ window, process, relay }: Copy): string {
+  const pid = process?.pid ?? relay?.pid;
+  const its = pid ? ` (pid ${pid})` : '';
+  if (window?.isCallers) return `Your window's copy${its}`;
+  const project = window?.project ?? relay?.project;
+  return `${window?.client?.name ?? 'Its client'}'s copy${project ? ` in ${project}` : ''}${its}`;
+}

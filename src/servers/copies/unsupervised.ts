@@ -1,0 +1,186 @@
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import type { ConfiguredServer } from '../../core/client-entries.ts';
+import type { Failure } from '../../core/diagnosis.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import { type CallHealth, judgeCalls } from '../../diagnosis/by-calls.ts';
+import { faultOfCopy, type LoggedFailure } from '../../diagnosis/by-copy.ts';
+import { classify } from '../../diagnosis/classify.ts';
+import { lastConnection } from '../../diagnosis/log/client-calls.ts';
+import { sceneOf } from '../../diagnosis/log/parsed-log.ts';
+import type { EventLog } from '../../store/reader.ts';
+import type { Context } from '../context.ts';
+import { type LogScope, readClientLog } from '../evidence/client-log.ts';
+import { type ClientWindow, isWindowId, windowId } from '../processes/client-windows.ts';
+import { loads, type ServerProcess, type ServerProcesses } from '../processes/server-processes.ts';
+import { hasUnreadInput } from '../processes/unread-input.ts';
+import { type Copy, faultOfCalls } from './copy.ts';
+
+const HOUR_MS = 3_600_000;
+/** How long a log's word stands where no window of its client can be seen. */
+const RECENT_MS = { failed: 24 * HOUR_MS, dropped: HOUR_MS, degraded: HOUR_MS };
+/** A process that began this close to a logged launch may be the one that was launched. */
+const SAME_LAUNCH_MS = 3000;
+const MAX_CALLS = 20;
+
+export interface Surroundings {
+  context: Context;
+  redactor: Redactor;
+  log: EventLog | undefined;
+  clients: readonly ClientDescriptor[];
+  windows: readonly ClientWindow[];
+  found: ServerProcesses;
+  /** When a window, or a process of one that matches no entry, was started. */
+  startTimes: ReadonlyMap<number, number>;
+  now: number;
+}
+
+/** The entry's placeholders were the client's to fill in, so they are no evidence. */
+function factsOf({ command, args, url }: ConfiguredServer, platform: NodeJS.Platform): Failure {
+  const literal = (text: string | null): string | undefined => (text === null || text.includes('{') ? undefined : text);
+  return { command: literal(command), args: args.filter(literal), url: literal(url), platform };
+}
+
+function classifyLog(failure: Failure, time: number): LoggedFailure {
+  const diagnosis = classify(failure);
+  const { phase, ended, hang } = sceneOf(failure);
+  const failedStart = phase === 'startup' && (ended || hang || diagnosis.permanent) ? 'start failed' : undefined;
+  const lost = ended ? 'ended' : hang ? 'silent' : undefined;
+  return { diagnosis, time, outcome: phase === 'running' ? lost : failedStart };
+}
+
+async function logOf(
+  entry: ConfiguredServer,
+  client: ClientDescriptor | undefined,
+  scope: LogScope,
+  { context, redactor }: Surroundings,
+): Promise<Copy['log']> {
+  const log = client && (await readClientLog(context, client, entry, scope));
+  if (!log) return undefined;
+  let failure: LoggedFailure | undefined;
+  const classified = (): LoggedFailure => {
+    failure ??= classifyLog({ ...factsOf(entry, context.platform), stderr: redactor.text(log.text) }, log.time);
+    return failure;
+  };
+  return { file: log.file, time: log.time, connection: lastConnection(log.text), classified };
+}
+
+/** A log is a window's if it names its session, or if no other window could have written it. */
+function scopeOf(window: ClientWindow, { windows, startTimes }: Surroundings): LogScope | undefined {
+  const { client, project, sessions, process } = window;
+  const since = (startTimes.get(process.pid) ?? 0) - SAME_LAUNCH_MS;
+  if (sessions.length > 0) return { since, project: null, sessions };
+  const isRival = (other: ClientWindow): boolean =>
+    other !== window && other.client === client && (other.project ?? project) === project;
+  return windows.some(isRival) ? undefined : { since, project: project ?? null };
+}
+
+function recordedOf({ name }: ConfiguredServer, window: ClientWindow, log: EventLog | undefined): Copy['recorded'] {
+  const [last] = log?.events({ name, relay: windowId(window), types: ['seen', 'drop'], limit: 1 }) ?? [];
+  return last && { pid: last.pid, goneAt: last.type === 'drop' ? Date.parse(last.time) : undefined };
+}
+
+/** Entries that nothing tells apart share their processes in order, if there are enough to go round. */
+function processOf(entry: ConfiguredServer, running: readonly ServerProcess[]): ServerProcess | 'unsure' | undefined {
+  const own = running.filter(({ entries }) => entries.includes(entry));
+  const twins = [...new Set(own[0]?.entries.map(({ name }) => name))];
+  if (twins.length <= 1) return own.at(-1);
+  return own.length >= twins.length ? own[twins.indexOf(entry.name)] : 'unsure';
+}
+
+function callsIn(log: Copy['log'], entry: ConfiguredServer, { redactor, context }: Surroundings): CallHealth {
+  const lines = log?.connection?.calls
+    .slice(-MAX_CALLS)
+    .map((line) => ({ ...line, text: line.text && redactor.text(line.text) }));
+  return lines ? judgeCalls(lines, factsOf(entry, context.platform)) : { kind: 'unseen' };
+}
+
+async function judged(
+  entry: ConfiguredServer,
+  copy: Omit<Copy, 'calls'>,
+  own: ServerProcess | undefined,
+  around: Surroundings,
+): Promise<Copy> {
+  const { isRunning, log, recorded, window } = copy;
+  const connection = log?.connection;
+  const calls: CallHealth = connection?.stage === 'connected' ? callsIn(log, entry, around) : { kind: 'unseen' };
+  const facts = {
+    isRunning,
+    // Ctrl+Z stops a client with all its servers.
+    stoppedPid: window?.process.suspended ? undefined : own?.chain.findLast(({ suspended }) => suspended)?.pid,
+    hasUnreadInput: connection?.unanswered && (await hasUnreadInput(own?.input)),
+    connection,
+    logged: () => log?.classified(),
+    seen: recorded,
+  };
+  return {
+    ...copy,
+    process: own?.root,
+    calls,
+    fault: faultOfCopy(facts, around.now) ?? faultOfCalls(calls, 'client log'),
+  };
+}
+
+async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: Surroundings): Promise<Copy> {
+  const scope = scopeOf(window, around);
+  const log = scope && (await logOf(entry, window.client, scope, around));
+  if (entry.transport !== 'stdio') return judged(entry, { window, log, isRunning: undefined }, undefined, around);
+  const recorded = recordedOf(entry, window, around.log);
+  const running = around.found.ofWindow.get(window) ?? [];
+  const unknown = running.filter(({ entries }) => entries.length === 0);
+  // After an edit of its entry, a copy is known only as the process that was seen before.
+  const wasSeen = ({ root }: ServerProcess): boolean => recorded?.goneAt === undefined && root.pid === recorded?.pid;
+  const matched = processOf(entry, running) ?? unknown.find(wasSeen);
+  const own = matched === 'unsure' ? undefined : matched;
+  // A script may have replaced itself with a program that we cannot tell from the window's other children.
+  const launchedAt = log?.connection?.launchedAt;
+  const mayBeIt = ({ root }: ServerProcess): boolean =>
+    !launchedAt || Math.abs((around.startTimes.get(root.pid) ?? launchedAt) - launchedAt) < SAME_LAUNCH_MS;
+  const isUnsure = matched === 'unsure' || (!recorded && unknown.some(mayBeIt));
+  return judged(entry, { window, log, recorded, isRunning: own ? true : isUnsure ? undefined : false }, own, around);
+}
+
+/** How the last run ended, as far as its client's log or its manager told, where no window accounts for it now. */
+async function lastRun(entry: ConfiguredServer, around: Surroundings): Promise<Copy[]> {
+  const { name, client, project } = entry;
+  const { now } = around;
+  const descriptor = around.clients.find(({ id }) => id === client);
+  const log = await logOf(entry, descriptor, { since: now - RECENT_MS.failed, project }, around);
+  const types = ['seen', 'drop', 'checked'] as const;
+  const [event] = around.log?.events({ name, client, project: project ?? undefined, types, limit: 1 }) ?? [];
+  const eventAt = Date.parse(event?.time ?? '');
+  const sawDrop =
+    event?.type === 'drop' && isWindowId(event.relay) && eventAt >= (log?.connection?.launchedAt ?? log?.time ?? 0);
+  if (!log && !sawDrop) return [];
+  const recorded = sawDrop ? { pid: event.pid, goneAt: eventAt } : undefined;
+  const copy = await judged(entry, { log, recorded, isRunning: sawDrop ? false : undefined }, undefined, around);
+  const fault = copy.fault ?? faultOfCalls(callsIn(log, entry, around), 'client log');
+  const isCleared = fault?.isFailedStart && event?.type === 'checked' && eventAt > fault.time;
+  const stands = fault && !isCleared && now - (log?.time ?? eventAt) < RECENT_MS[fault.state];
+  return [{ ...copy, isRunning: undefined, calls: { kind: 'unseen' }, fault: stands ? fault : undefined }];
+}
+
+const isWanted = (
+  { enabled, approved, disabledInProjects }: ConfiguredServer,
+  { project = '' }: ClientWindow,
+): boolean => enabled && approved && !disabledInProjects.includes(project);
+
+/** The copies of an entry that clients run without a relay. `isHidden` tells where another entry of its name wins. */
+export async function unsupervisedCopies(
+  entry: ConfiguredServer,
+  isHidden: (window: ClientWindow) => boolean,
+  around: Surroundings,
+): Promise<Copy[]> {
+  const windows = around.windows.filter((window) => loads(window, entry) && !isHidden(window));
+  const inWindows = await Promise.all(windows.map((window) => copyIn(window, entry, around)));
+  const isOfNote = ({ process, fault, window, log, recorded }: Copy): boolean =>
+    process !== undefined ||
+    (window !== undefined &&
+      isWanted(entry, window) &&
+      Boolean(fault ?? log ?? recorded ?? (window.isCallers && window.client)));
+  const elsewhere = around.found.ofOthers.filter(({ entries }) => entries.length === 1 && entries[0] === entry);
+  const copies = [
+    ...inWindows.filter(isOfNote),
+    ...(await Promise.all(elsewhere.map((own) => judged(entry, { isRunning: true }, own, around)))),
+  ];
+  return copies.length > 0 ? copies : lastRun(entry, around);
+}

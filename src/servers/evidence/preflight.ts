@@ -1,0 +1,124 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename, isAbsolute, resolve } from 'node:path';
+import lessThan from 'semver/functions/lt.js';
+import { ownCommand } from '../../config/own-command.ts';
+import type { ConfiguredServer } from '../../core/client-entries.ts';
+import type { Cause, Diagnosis } from '../../core/diagnosis.ts';
+import type { Machine } from '../../core/machine.ts';
+import type { Launch, StdioLaunch } from '../../core/servers.ts';
+import { placeholderVerdict, unexpandedIn } from '../../diagnosis/by-launch.ts';
+import { toDiagnosis } from '../../diagnosis/verdict.ts';
+import { interpreterOf } from '../../system/search-path.ts';
+import { commandFile, findElsewhere, hasFolder, pathOf, runtimeAt } from './programs.ts';
+
+/** What can be told of a launch without starting the server. */
+export interface Preflight {
+  /** It cannot start. */
+  fault?: Diagnosis;
+  /** It may start, and is wrong all the same. */
+  placeholder?: Diagnosis;
+  /** Explains a failure that nothing else does. */
+  suspicion?: Diagnosis;
+  facts: string[];
+}
+
+/** The least that the MCP SDKs run on. */
+const OLDEST = { Node: '18.0.0', Python: '3.10.0' };
+const RUNS_SCRIPTS = /^(?:node|python[\d.]*|ruby|php|(?:ba|z)?sh|java|dotnet)(?:\.exe)?$/i;
+const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|php|sh|jar|dll)$/;
+
+function fault(cause: Cause, summary: string, fix: string, ...evidence: string[]): Diagnosis {
+  return { cause, permanent: true, summary, fix, evidence };
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+function pathAdvice(path: string, cwd: string): string {
+  if (path.startsWith('~')) return 'Write the absolute path: only a shell expands ~.';
+  const relative = isAbsolute(path) ? '' : ` It is looked for in ${cwd}, so make it absolute.`;
+  return `Correct the path, or build the server if the file is build output.${relative}`;
+}
+
+function notOnPath(machine: Machine, name: string, { env }: StdioLaunch, role: string): Diagnosis {
+  const elsewhere = hasFolder(name) ? null : findElsewhere(name, machine);
+  const fix = elsewhere
+    ? `It is installed at ${elsewhere}: use that path, or put its folder in PATH in the server's "env".`
+    : `Install ${name}, or put its folder in PATH in the server's "env".`;
+  const where = hasFolder(name) ? 'does not exist' : 'is not on the PATH that the server gets';
+  return fault('command-not-found', `The ${role} ${name} ${where}.`, fix, `PATH is ${pathOf(env)}`);
+}
+
+function missingCommand(machine: Machine, launch: StdioLaunch): Diagnosis {
+  const { command, cwd } = launch;
+  const [firstWord = '', secondWord] = command.split(' ');
+  if (hasFolder(command) && existsSync(resolve(cwd, command))) {
+    const fix = isFolder(resolve(cwd, command))
+      ? 'It is a folder: name the program inside it.'
+      : `Run chmod +x on ${command}, or start it through its interpreter.`;
+    return fault('permission-denied', `The command ${command} may not be executed.`, fix);
+  }
+  if (secondWord !== undefined && (!hasFolder(firstWord) || commandFile(firstWord, launch))) {
+    const summary = `The whole line "${command}" is taken as the name of a program.`;
+    return fault('bad-arguments', summary, `Keep only ${firstWord} in "command", and put each other word in "args".`);
+  }
+  if (!hasFolder(command)) return notOnPath(machine, command, launch, 'command');
+  const cause = command.startsWith('~') ? 'bad-path' : 'command-not-found';
+  return fault(cause, `The command ${command} does not exist.`, pathAdvice(command, cwd));
+}
+
+/** Only a script that comes first is judged: after an option, a word could mean anything. */
+function missingScript({ command, args, cwd }: StdioLaunch): Diagnosis | undefined {
+  const script = args[0] === '-jar' ? args[1] : args[0];
+  if (!script || script.startsWith('-') || !SCRIPT.test(script) || !RUNS_SCRIPTS.test(basename(command)))
+    return undefined;
+  if (existsSync(resolve(cwd, script))) return undefined;
+  return fault('bad-path', `The server's script ${script} does not exist.`, pathAdvice(script, cwd));
+}
+
+async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Preflight> {
+  const { command, cwd } = launch;
+  if (!isFolder(cwd)) {
+    const summary = `The working directory ${cwd} does not exist.`;
+    return { fault: fault('bad-path', summary, 'Create it, or point "cwd" at a folder that exists.'), facts: [] };
+  }
+  const file = commandFile(command, launch);
+  if (!file) return { fault: missingCommand(machine, launch), facts: [] };
+
+  const facts = [`the command is ${file}, run in ${cwd}`];
+  const wanted = machine.platform === 'win32' ? undefined : interpreterOf(file);
+  const interpreter = wanted === undefined ? file : commandFile(wanted, launch);
+  if (!interpreter) return { fault: notOnPath(machine, wanted ?? '', launch, `interpreter of ${command},`), facts };
+  const scriptFault = missingScript(launch);
+  if (scriptFault) return { fault: scriptFault, facts };
+
+  const runtime =
+    (await runtimeAt(file, launch)) ?? (interpreter === file ? undefined : await runtimeAt(interpreter, launch));
+  if (!runtime) return { facts };
+  const { name, version, folder } = runtime;
+  facts.push(`the runtime is ${name} ${version}, from ${folder}`);
+  if (!lessThan(version, OLDEST[name])) return { facts };
+  const summary = `The server runs under ${name} ${version} from ${folder}, and MCP needs ${OLDEST[name]} or later.`;
+  const fix = `Give the absolute path of a newer ${name}, or put its folder first in PATH in the server's "env".`;
+  return { facts, suspicion: fault('runtime-version', summary, fix) };
+}
+
+/** An adopted entry starts our launcher first, which a probe of the server itself goes around. */
+export function missingLauncher({ wrapper }: ConfiguredServer): Diagnosis | undefined {
+  const [launcher = ''] = wrapper?.words ?? [];
+  if (!isAbsolute(launcher) || existsSync(launcher)) return undefined;
+  const fix = `To write the launcher again, run: ${ownCommand('adopt', '--write')}`;
+  return fault('command-not-found', `The entry starts the launcher ${launcher}, which no longer exists.`, fix);
+}
+
+/** Checks a launch that the user has approved. It runs nothing but a runtime's `--version`. */
+export async function preflight(machine: Machine, launch: Launch): Promise<Preflight> {
+  const isProcess = launch.transport === 'stdio';
+  const names = unexpandedIn(isProcess ? launch : { url: launch.url, requestHeaders: launch.headers });
+  const placeholder = names.length > 0 ? toDiagnosis(placeholderVerdict(names)) : undefined;
+  const checked = isProcess ? await checkProcess(machine, launch) : { facts: [] };
+  // A path that holds a placeholder is missing for that reason.
+  const isInFault = names.some((name) => checked.fault?.summary.includes(`${name}}`));
+  return { ...checked, placeholder, fault: isInFault ? placeholder : checked.fault };
+}

@@ -1,0 +1,95 @@
+import { discover } from '../clients/discover.ts';
+import { loadSettingsInForce } from '../config/load.ts';
+import { secretsProblems } from '../config/secrets.ts';
+import { redactorFor } from '../config/secrets-redactor.ts';
+import { readAndKeepConfig } from '../config/state.ts';
+import { liveRelays } from '../control/client.ts';
+import type { RelayStatus } from '../control/protocol.ts';
+import type { ConfiguredServer, FileProblem } from '../core/client-entries.ts';
+import type { Redactor } from '../core/redaction/redactor.ts';
+import type { ServerIdentity } from '../core/servers.ts';
+import type { InventoryEntry, Settings } from '../core/settings.ts';
+import type { Context } from './context.ts';
+import { entriesOfRelays } from './relay-entries.ts';
+
+/** One server as users think of it: a definition, and the live connections made from it. Unredacted. */
+export interface KnownServer extends ServerIdentity {
+  /** Its entry in a client's file. */
+  configured?: ConfiguredServer;
+  /** The entry of this name in our own inventory. */
+  entry?: InventoryEntry;
+  relays: RelayStatus[];
+}
+
+export interface Survey {
+  settings: Settings;
+  servers: KnownServer[];
+  problems: FileProblem[];
+  /** Knows every secret in the clients' files, in ours and in the environment. */
+  redactor: Redactor;
+}
+
+const PRECEDENCE = ['local', 'project', 'user', 'system', 'plugin'];
+
+/** Of a client's entries of one name, the lowest wins. */
+export const rankOf = (entry: ConfiguredServer | undefined): number => PRECEDENCE.indexOf(entry?.scope ?? '');
+
+/** The configured server that a relay was launched from. A relay whose client is unnamed may be any client's. */
+function originOf(relay: RelayStatus, namesakes: readonly KnownServer[]): KnownServer | undefined {
+  const inReach = namesakes.filter(({ project }) => project === null || project === relay.project);
+  const ofItsClient = inReach.filter(
+    ({ client, configured }) => client === relay.client || configured?.alsoReadBy.includes(relay.client ?? ''),
+  );
+  const adopted = ofItsClient.filter(({ configured }) => configured?.supervised);
+  const anyAdopted = inReach.filter(({ configured }) => configured?.supervised);
+  const fallback = relay.client === null && anyAdopted.length === 1 ? anyAdopted : [];
+  return (adopted.length > 0 ? adopted : fallback).sort((a, b) => rankOf(a.configured) - rankOf(b.configured))[0];
+}
+
+function join(
+  configured: ConfiguredServer[],
+  settings: Settings,
+  relays: RelayStatus[],
+  origins: ReadonlyMap<RelayStatus, ConfiguredServer>,
+): KnownServer[] {
+  const entries = new Map(Object.entries(settings.servers));
+  const byName = new Map<string, KnownServer[]>();
+  const byRelayName = new Map<string, KnownServer[]>();
+  const add = (identity: ServerIdentity, origin?: ConfiguredServer): KnownServer => {
+    const { name, client, project } = identity;
+    const server = { name, client, project, configured: origin, entry: entries.get(name), relays: [] };
+    byName.set(name, [...(byName.get(name) ?? []), server]);
+    const relayName = origin?.wrapper?.name ?? name;
+    byRelayName.set(relayName, [...(byRelayName.get(relayName) ?? []), server]);
+    return server;
+  };
+
+  for (const server of configured) if (!server.isManager) add(server, server);
+  for (const relay of relays) {
+    const namesakes = byRelayName.get(relay.name) ?? [];
+    const twin = namesakes.find(
+      (other) => !other.configured && other.client === relay.client && other.project === relay.project,
+    );
+    const origin = origins.get(relay);
+    const own = origin && byName.get(origin.name)?.find((server) => server.configured === origin);
+    (own ?? originOf(relay, namesakes) ?? twin ?? add(relay)).relays.push(relay);
+  }
+  for (const [name, { command, url }] of entries) {
+    if (!byName.has(name) && (command ?? url) !== undefined) add({ name, client: null, project: null });
+  }
+  return [...byName.keys()].sort().flatMap((name) => byName.get(name) ?? []);
+}
+
+/** Everything known of every server: clients' files, our inventory and live relays. It starts nothing. */
+export async function survey(context: Context): Promise<Survey> {
+  readAndKeepConfig(context.home);
+  const { settings, problems } = loadSettingsInForce(context);
+  const [found, live] = await Promise.all([discover(context), liveRelays(context)]);
+  const redactor = redactorFor(context, [...Object.values(settings.servers), ...found.servers]);
+  return {
+    settings,
+    servers: join(found.servers, settings, live.relays, await entriesOfRelays(context, live.relays, found.servers)),
+    problems: redactor.data([...problems, ...secretsProblems(context.home), ...found.problems, ...live.problems]),
+    redactor,
+  };
+}

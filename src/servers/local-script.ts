@@ -1,0 +1,25 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { specOfCommand } from '../packages/runners.ts';
+import type { Context } from './context.ts';
+import type { KnownServer } from './load.ts';
+
+const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|rb|php|sh|go)$/;
+const INSTALLED = /[\\/](?:node_modules|(?:site|dist)-packages|_npx)[\\/]/;
+/** Runners that are only asked for the tool that runs the script. */
+const SCRIPT_RUNNER = /^(?:tsx|ts-node|vite-node|fastmcp|mcp)(?:@|$)/;
+
+/** Whether the server is source code on this machine, whose tools change when its owner edits it. */
+export function isLocalScript({ cwd }: Context, { configured, entry, relays: [relay], project }: KnownServer): boolean {
+  const { command, args = [] } = configured ?? (entry?.command ? entry : relay) ?? {};
+  const spec = command ? specOfCommand([command, ...args]) : undefined;
+  if (!command || (spec !== undefined && !SCRIPT_RUNNER.test(spec))) return false;
+  const folders = [
+    resolve(project ?? cwd, configured?.cwd ?? entry?.cwd ?? '.'),
+    ...args.filter((_arg, index) => args[index - 1] === '--directory'),
+  ];
+  const files = [command, ...args]
+    .filter((word) => SOURCE_FILE.test(word))
+    .flatMap((word) => folders.map((folder) => resolve(folder, word)));
+  return files.some((file) => !INSTALLED.test(file) && statSync(file, { throwIfNoEntry: false })?.isFile());
+}

@@ -1,0 +1,82 @@
+import { diffChanges, summariseChanges } from '../catalog/describe.ts';
+import { accepted, changesOf } from '../catalog/pins.ts';
+import { isOf, readRecords, type StoredRecord, saveRecord } from '../catalog/records.ts';
+import { askRelay } from '../control/client.ts';
+import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
+import { unknownName } from '../core/unknown-name.ts';
+import type { Context } from './context.ts';
+import { type Survey, survey } from './load.ts';
+
+export interface PinChange {
+  name: string;
+  /** The clients and projects in which this server was seen. */
+  seenBy: Omit<ServerIdentity, 'name'>[];
+  summary: string;
+  diff: string;
+  /** The changed tools are hidden until they are accepted. */
+  enforced: boolean;
+}
+
+/** What awaits acceptance in one record, if anything does. */
+export function pinChangeOf(
+  { record }: StoredRecord,
+  { settings, redactor }: Pick<Survey, 'settings' | 'redactor'>,
+): PinChange | undefined {
+  const { name, seenBy } = record;
+  const pin = settings.servers[name]?.pin;
+  const changes = pin === 'off' ? undefined : changesOf(record);
+  return (
+    changes &&
+    redactor.data({
+      name,
+      seenBy,
+      summary: summariseChanges(changes),
+      diff: diffChanges(changes),
+      enforced: pin === 'enforce',
+    })
+  );
+}
+
+/** The latest record of a server's tools. */
+export function recordOf(records: readonly StoredRecord[], who: ServerIdentity): StoredRecord | undefined {
+  return records.find(({ record }) => isOf(record, who));
+}
+
+function chosenRecords(
+  context: Context,
+  known: Survey,
+  { name, client, project }: Partial<ServerSelector>,
+): StoredRecord[] {
+  const { records } = readRecords(context.home, name);
+  if (name !== undefined && records.length === 0 && !known.servers.some((server) => server.name === name)) {
+    throw unknownName(
+      'server',
+      name,
+      known.servers.map((server) => server.name),
+    );
+  }
+  return records.filter(({ record }) =>
+    isOf(record, { name: record.name, client: client ?? null, project: project ?? null }),
+  );
+}
+
+/** The servers whose tools or package version have changed since they were pinned. */
+export async function pinChanges(context: Context, selector: Partial<ServerSelector> = {}): Promise<PinChange[]> {
+  const known = await survey(context);
+  return chosenRecords(context, known, selector).flatMap((stored) => pinChangeOf(stored, known) ?? []);
+}
+
+/** Accepts what was last seen of a server, and has its live relays show the tools that they were hiding. */
+export async function acceptPins(context: Context, selector: ServerSelector): Promise<PinChange[]> {
+  const known = await survey(context);
+  const changes = chosenRecords(context, known, selector).flatMap((stored) => {
+    const change = pinChangeOf(stored, known);
+    if (change) saveRecord({ ...stored, record: accepted(stored.record) });
+    return change ?? [];
+  });
+  if (changes.some(({ enforced }) => enforced)) {
+    const relays = known.servers.flatMap((server) => (server.name === selector.name ? server.relays : []));
+    await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));
+  }
+  return changes;
+}

@@ -1,0 +1,65 @@
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import type { Environment } from '../../core/servers.ts';
+import type { HostProcess } from '../../system/processes/host-processes.ts';
+import { runningProgram } from './command-match.ts';
+import type { ProcessList } from './process-list.ts';
+
+/** A running client: the process that starts one window's servers. */
+export interface ClientWindow {
+  process: HostProcess;
+  /** Undefined for a program that we do not recognise. */
+  client: ClientDescriptor | undefined;
+  /** The folder that it works in, where we can see it. */
+  project: string | undefined;
+  /** The ids by which its logs name it. */
+  sessions: string[];
+  /** It started this manager. */
+  isCallers: boolean;
+}
+
+export interface Caller {
+  client?: string;
+  project?: string;
+  /** The manager's parent, where the manager is a client's MCP server. */
+  pid?: number;
+}
+
+/** The windows of the clients that can be recognised, and the caller's own. */
+export function findWindows(
+  processes: ProcessList,
+  clients: readonly ClientDescriptor[],
+  { caller, env }: { caller: Caller; env: Environment },
+): ClientWindow[] {
+  const byProgram = new Map(clients.flatMap((client) => client.programs.map((name) => [name, client] as const)));
+  const callers = caller.pid === undefined ? undefined : processes.behindWrappers(caller.pid);
+  const recognise = (process: HostProcess): ClientDescriptor | undefined =>
+    byProgram.get(runningProgram(process.commandLine));
+  return processes.all.flatMap((process) => {
+    const isCallers = process === callers;
+    const client = (isCallers && clients.find(({ id }) => id === caller.client)) || recognise(process);
+    if (!isCallers) {
+      // Several clients start through a script of the same name.
+      const isLauncher = (): boolean => processes.childrenOf(process).some((child) => recognise(child) === client);
+      if (!client || !processes.isUsers(process) || (processes.childrenOf(process).length === 1 && isLauncher()))
+        return [];
+    }
+    const given = isCallers ? [env] : [];
+    for (const child of processes.childrenOf(process)) given.push(processes.environmentOf(child) ?? {});
+    const valuesOf = (name: string | undefined): string[] => [
+      ...new Set(given.flatMap((values) => values[name ?? ''] || [])),
+    ];
+    const worksInProject = client?.environment.directory !== 'root';
+    const project = isCallers
+      ? caller.project
+      : (valuesOf(client?.environment.projectVariable)[0] ??
+        (worksInProject ? processes.folderOf(process) : undefined));
+    return { process, client, project, sessions: valuesOf(client?.environment.sessionVariable), isCallers };
+  });
+}
+
+/** Names a window in the event log, where a relay's id would stand. */
+export function windowId({ process }: ClientWindow): string {
+  return `window-${process.pid}-${process.startedAt}`;
+}
+
+export const isWindowId = (id: string): boolean => id.startsWith('window-');

@@ -1,0 +1,113 @@
+import { readFileSync, readlinkSync } from 'node:fs';
+import type { Machine } from '../../core/machine.ts';
+import type { Environment } from '../../core/servers.ts';
+import { type HostProcess, hostProcesses } from '../../system/processes/host-processes.ts';
+import { isWrapper, runningProgram } from './command-match.ts';
+
+/** Programs that take in processes whose parent has ended. */
+const REAPER = /^(?:systemd|init|launchd|tini|docker-init|dumb-init|catatonit)$/;
+
+/** The running processes at one moment. What only Linux tells of them is undefined elsewhere. */
+export class ProcessList {
+  private readonly byPid: Map<number, HostProcess>;
+  private readonly byParent = new Map<number, HostProcess[]>();
+  private readonly environments = new Map<number, Environment | undefined>();
+
+  constructor(
+    readonly all: readonly HostProcess[],
+    private readonly machine: Pick<Machine, 'platform' | 'userHome'>,
+  ) {
+    this.byPid = new Map(all.map((process) => [process.pid, process]));
+    for (const process of all) {
+      const siblings = this.byParent.get(process.parent) ?? [];
+      this.byParent.set(process.parent, siblings);
+      siblings.push(process);
+    }
+  }
+
+  /** Empty where the system will not list its processes. */
+  static async read(machine: Pick<Machine, 'platform' | 'userHome'>): Promise<ProcessList> {
+    return new ProcessList(await hostProcesses(machine.platform).catch(() => []), machine);
+  }
+
+  get(pid: number): HostProcess | undefined {
+    return this.byPid.get(pid);
+  }
+
+  childrenOf({ pid }: HostProcess): HostProcess[] {
+    return this.byParent.get(pid) ?? [];
+  }
+
+  /** A process and what it started, as far as the first that is no wrapper. */
+  throughWrappers(process: HostProcess): HostProcess[] {
+    const below = isWrapper(process.commandLine) ? this.childrenOf(process) : [];
+    return [process, ...below.flatMap((child) => this.throughWrappers(child))];
+  }
+
+  /** The outermost of the wrappers around a process, or the process itself. */
+  outermost(process: HostProcess): HostProcess {
+    const parent = this.get(process.parent);
+    return parent && parent.pid > 1 && isWrapper(parent.commandLine) ? this.outermost(parent) : process;
+  }
+
+  /** The program behind a pid: that process, or else the one that started these wrappers. */
+  behindWrappers(pid: number): HostProcess | undefined {
+    const process = this.get(pid);
+    return process && isWrapper(process.commandLine) ? this.get(this.outermost(process).parent) : process;
+  }
+
+  /** Whether `pid` is this process or descends from it. */
+  isWithin(pid: number, root: number): boolean {
+    const process = this.get(pid);
+    return process !== undefined && (pid === root || (process.parent !== pid && this.isWithin(process.parent, root)));
+  }
+
+  /** Whether the process that started it has ended. A child is born in its parent's session. */
+  isOrphan({ pid, parent: parentPid, session }: HostProcess): boolean {
+    const parent = this.get(parentPid);
+    if (!parent) return true;
+    return (
+      parent.pid === 1 ||
+      REAPER.test(runningProgram(parent.commandLine)) ||
+      (session !== pid && session !== parent.session)
+    );
+  }
+
+  folderOf({ pid }: HostProcess): string | undefined {
+    return this.fromProc(() => readlinkSync(`/proc/${pid}/cwd`));
+  }
+
+  /** A stdio server reads from a pipe, where a program that was started by hand has a terminal. */
+  readsPipe(process: HostProcess): boolean | undefined {
+    const input = this.inputOf(process);
+    return input === undefined ? undefined : /^(?:pipe|socket):/.test(input);
+  }
+
+  inputOf({ pid }: HostProcess): string | undefined {
+    return this.fromProc(() => readlinkSync(`/proc/${pid}/fd/0`));
+  }
+
+  environmentOf({ pid }: HostProcess): Environment | undefined {
+    if (!this.environments.has(pid)) {
+      const pairs = this.fromProc(() => readFileSync(`/proc/${pid}/environ`, 'utf8'))?.split('\0');
+      this.environments.set(pid, pairs && Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2))));
+    }
+    return this.environments.get(pid);
+  }
+
+  /** False for another user's process, and for one that runs from another home and so from other files. */
+  isUsers(process: HostProcess): boolean {
+    if (this.machine.platform !== 'linux') return true;
+    const env = this.environmentOf(process);
+    return env !== undefined && (env.HOME ?? this.machine.userHome) === this.machine.userHome;
+  }
+
+  private fromProc<T>(read: () => T): T | undefined {
+    try {
+      return this.machine.platform === 'linux' ? read() : undefined;
+    } catch {
+      // It has ended, or is another user's.
+      return undefined;
+    }
+  }
+}

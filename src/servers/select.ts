@@ -1,0 +1,126 @@
+import { resolve } from 'node:path';
+import { OWN_CLIENT } from '../../plugins/client-names.ts';
+import { launchInClient } from '../clients/launch.ts';
+import { resolveLaunch } from '../config/resolve.ts';
+import { UserError } from '../core/errors.ts';
+import type { Launch, ServerSelector } from '../core/servers.ts';
+import { unknownName } from '../core/unknown-name.ts';
+import { recordedPath } from '../launcher/launcher.ts';
+import { withWorkingPath } from '../system/search-path.ts';
+import type { Context } from './context.ts';
+import type { KnownServer } from './load.ts';
+
+export function describeServer({ name, client, project }: Pick<KnownServer, 'name' | 'client' | 'project'>): string {
+  const where = [client && `client ${client}`, project && `project ${project}`].filter(Boolean).join(', ');
+  return where ? `${name} (${where})` : name;
+}
+
+/** The server as one project has it: undefined if it belongs to another, and without other projects' relays. */
+function seenFrom(project: string, server: KnownServer): KnownServer | undefined {
+  if (server.project !== null && server.project !== project) return undefined;
+  return { ...server, relays: server.relays.filter((relay) => relay.project === project) };
+}
+
+/** The servers that match what was given. Anything may be left out. */
+export function filterServers(
+  context: Context,
+  servers: readonly KnownServer[],
+  selector: Partial<ServerSelector>,
+): KnownServer[] {
+  const { name, client, project } = selector;
+  return servers
+    .filter(
+      (server) => (name === undefined || server.name === name) && (client === undefined || server.client === client),
+    )
+    .flatMap((server) => (project === undefined ? server : (seenFrom(resolve(context.cwd, project), server) ?? [])));
+}
+
+/** Like `filterServers`, but finding none is an error that names what there is. */
+export function matchServers(
+  context: Context,
+  servers: readonly KnownServer[],
+  selector: ServerSelector,
+): KnownServer[] {
+  const named = filterServers(context, servers, { name: selector.name });
+  if (named.length === 0)
+    throw unknownName(
+      'server',
+      selector.name,
+      servers.map(({ name }) => name),
+    );
+  const matching = filterServers(context, named, selector);
+  if (matching.length > 0) return matching;
+  throw new UserError(
+    `That client or project has no "${selector.name}". There is: ${named.map(describeServer).join('; ')}.`,
+  );
+}
+
+function prefer(servers: KnownServer[], test: (server: KnownServer) => boolean): KnownServer[] {
+  return servers.some(test) ? servers.filter(test) : servers;
+}
+
+/** The servers that a name means to this caller: its own client's and project's, where it has one of that name. */
+export function callersServers(
+  context: Context,
+  servers: readonly KnownServer[],
+  selector: ServerSelector,
+): KnownServer[] {
+  const { client, project } = context.caller;
+  let chosen = matchServers(context, servers, selector);
+  chosen = prefer(chosen, (server) => server.client !== OWN_CLIENT);
+  if (client !== undefined) chosen = prefer(chosen, (server) => server.client === client);
+  if (project !== undefined && selector.project === undefined) {
+    const here = filterServers(context, chosen, { project });
+    const liveHere = here.some(({ relays }) => relays.length > 0);
+    const liveElsewhere = chosen.some((server) => server.project === null && server.relays.length > 0);
+    // A user-wide server that runs only in other projects is still the one that is meant.
+    const withAllRelays = chosen.filter((server) => server.project === null || server.project === project);
+    if (here.length > 0) chosen = !liveHere && liveElsewhere ? withAllRelays : here;
+  }
+  const shadowed = (server: KnownServer): boolean =>
+    server.project === null &&
+    chosen.some((other) => other.client === server.client && other.project !== null && !other.configured?.overriddenBy);
+  chosen = prefer(
+    chosen,
+    (server) => server.relays.length > 0 || !(server.configured?.overriddenBy || shadowed(server)),
+  );
+  return chosen;
+}
+
+export function ambiguity(
+  name: string,
+  choices: readonly Pick<KnownServer, 'name' | 'client' | 'project'>[],
+): UserError {
+  const listed = [...new Set(choices.map(describeServer))].join('; ');
+  return new UserError(`"${name}" is more than one server: ${listed}. Choose with client or project.`);
+}
+
+/** The one server that a name means to this caller. Several are refused with the choices. */
+export function chooseServer(context: Context, servers: readonly KnownServer[], selector: ServerSelector): KnownServer {
+  const chosen = callersServers(context, servers, selector);
+  const [only, another] = prefer(chosen, ({ configured }) => configured?.enabled !== false);
+  if (!only || another) throw ambiguity(selector.name, chosen);
+  return only;
+}
+
+/** Why we may not start this server on our own account, if we may not. */
+export function reasonNotToStart({ configured, entry }: KnownServer): string | undefined {
+  if (configured && !configured.approved) return `it comes from ${configured.file}, which its client has not approved`;
+  if ((configured ?? entry)?.enabled === false) return 'it is disabled';
+  if (configured?.disabledHere) return 'it is disabled in this project';
+  if (!configured && (entry?.command ?? entry?.url) === undefined) return 'no file that we know defines it';
+  return undefined;
+}
+
+/**
+ * How its client would start it, with the PATH recorded at adoption where a relay would fall back on that.
+ * Check `reasonNotToStart` before running this.
+ */
+export function launchOf(context: Context, { configured, entry }: KnownServer): Launch {
+  if (!configured) return resolveLaunch(entry ?? {}, context);
+  const launch = launchInClient(context, configured);
+  const { wrapper } = configured;
+  if (!wrapper || launch.transport !== 'stdio' || context.platform === 'win32') return launch;
+  const path = recordedPath({ home: wrapper.home === null ? context.home : resolve(context.userHome, wrapper.home) });
+  return path ? withWorkingPath(launch, path) : launch;
+}

@@ -1,0 +1,67 @@
+import { homedir } from 'node:os';
+import { resolveLaunch, resolveReferences } from '../config/resolve.ts';
+import { UserError } from '../core/errors.ts';
+import { shortHash } from '../core/hash.ts';
+import type { Machine } from '../core/machine.ts';
+import type { StdioLaunch } from '../core/servers.ts';
+import type { ServiceCommand, ServiceEntry } from '../core/settings.ts';
+import type { Filter } from './match.ts';
+import type { Probe } from './probe.ts';
+
+export type Surroundings = Pick<Machine, 'home' | 'env'>;
+
+/** A service is shared by all projects, so it never runs in the one that happened to ask first. */
+function fromUserHome({ home, env }: Surroundings): Pick<Machine, 'home' | 'env' | 'cwd'> {
+  return { home, env, cwd: env.HOME ?? homedir() };
+}
+
+/** As a shell would read it, since that is where such commands are copied from. */
+function withoutTilde(word: string, surroundings: Surroundings): string {
+  return word.replace(/^~(?=$|[\\/])/, () => fromUserHome(surroundings).cwd);
+}
+
+export function launchOf(
+  { command, args = [], env, cwd = '~' }: ServiceCommand,
+  surroundings: Surroundings,
+): StdioLaunch {
+  const expand = (word: string): string => withoutTilde(word, surroundings);
+  const definition = { command: expand(command), args: args.map(expand), env, cwd: expand(cwd) };
+  return resolveLaunch(definition, fromUserHome(surroundings)) as StdioLaunch;
+}
+
+export function filterOf(text: string, { start }: ServiceEntry, surroundings: Surroundings): Filter {
+  const expandAll = (line: string): string => line.replace(/\S+/g, (word) => withoutTilde(word, surroundings));
+  const filled = resolveReferences(expandAll(text), fromUserHome(surroundings));
+  if (filled.trim() === '') throw new UserError(`The filter "${text}" is blank, and would match every process.`);
+  return { text: filled, startLine: expandAll([start.command, ...(start.args ?? [])].join(' ')) };
+}
+
+function tcpProbe(address: string): Probe | undefined {
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]:|([^:/]*):)?(\d+)$/.exec(address.trim()) ?? [];
+  if (!(Number(port) >= 1 && Number(port) <= 65535)) return undefined;
+  return { kind: 'tcp', host: bracketed || plain || 'localhost', port: Number(port) };
+}
+
+export function probeOf(name: string, entry: ServiceEntry, surroundings: Surroundings): Probe {
+  const fill = (text: string): string => resolveReferences(text, fromUserHome(surroundings));
+  const { http, tcp, process } = entry.probe;
+  if (process !== undefined) return { kind: 'process', filter: filterOf(process, entry, surroundings) };
+  const url = fill(http ?? '');
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return { kind: 'http', url };
+  const probe = tcp === undefined ? undefined : tcpProbe(fill(String(tcp)));
+  if (probe) return probe;
+  throw new UserError(
+    `services.${name}.probe: give "http" as a URL such as http://127.0.0.1:9222/, or "tcp" as a port or host:port.`,
+  );
+}
+
+/** The probe as the config spells it. */
+export function endpointOf({ probe }: ServiceEntry): string {
+  return probe.http ?? (probe.tcp === undefined ? `process "${probe.process}"` : `tcp ${probe.tcp}`);
+}
+
+/** A cold start proves one way of starting one endpoint. Another command or probe is unproven again. */
+export function fingerprintOf(entry: ServiceEntry): string {
+  const { command, args = [], cwd } = entry.start;
+  return shortHash([endpointOf(entry), command, args, cwd]);
+}

@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
+import { familyOf, hostProcesses } from '../../system/processes/host-processes.ts';
+import { runProbe } from '../probe.ts';
+import { Ledger } from '../records.ts';
+import { redactorOf } from '../redactor.ts';
+import type { Job, Verdict } from './job.ts';
+import { Run } from './run.ts';
+
+const POLL_MS = 100;
+/** A process is there at once, even one that is about to die of a wrong argument. */
+const PROCESS_SETTLE_MS = 400;
+/** The holder refreshes the lock, so only a killed keeper's gets this old. */
+const STALE_LOCK_MS = 10_000;
+const STOPPED = 'it was stopped while it was starting';
+
+/** A time in the future is from before the clock was set back. */
+const isSinceAsked = ({ askedAt }: Job, at = 0): boolean => at > askedAt && at <= Date.now();
+const wasCalledOff = (job: Job, ledger: Ledger): boolean => isSinceAsked(job, ledger.read('stop')?.at);
+
+/** Resolves to why it did not come up, or to undefined. */
+async function untilUp(job: Job, ledger: Ledger, run: Run | undefined): Promise<string | undefined> {
+  const deadline = performance.now() + job.timeoutMs;
+  if (job.probe.kind === 'process') await sleep(PROCESS_SETTLE_MS);
+  for (;;) {
+    const ended = run?.failure;
+    // The pause also lets a dead program's last words arrive.
+    await sleep(POLL_MS);
+    const { up, detail } = await runProbe(job.probe, process.platform);
+    if (wasCalledOff(job, ledger)) return STOPPED;
+    if (up) return undefined;
+    if (ended) return ended;
+    if (performance.now() > deadline) {
+      const advice = 'Whatever it started is left running: try again, raise startTimeoutMs, or stop the service';
+      return `its probe still failed after ${job.timeoutMs / 1000} s (${detail}). ${advice}`;
+    }
+  }
+}
+
+async function bringUpAlone(job: Job, ledger: Ledger): Promise<Verdict> {
+  const { up, busy } = await runProbe(job.probe, process.platform);
+  if (up) return {};
+  if (wasCalledOff(job, ledger)) return { failure: STOPPED };
+  // Those who waited for a start share its failure. They don't each try again.
+  const earlier = ledger.read('failure');
+  if (earlier && isSinceAsked(job, earlier.at)) {
+    return { failure: earlier.reason, output: ledger.readLog() };
+  }
+
+  const halfStarted = familyOf(await hostProcesses(process.platform), ledger.read('run')?.processes ?? []).length > 0;
+  const run = halfStarted || busy ? undefined : new Run(job, ledger);
+  await run?.start();
+  const failure = await untilUp(job, ledger, run);
+  await run?.recordProcesses();
+  run?.saveLog();
+
+  if (failure === undefined) {
+    // Where our command failed, someone else's brought it up.
+    if (run && !run.failure) ledger.write('proof', { at: Date.now(), fingerprint: job.fingerprint });
+    return {};
+  }
+  const reason = redactorOf(job.launch, { home: job.home, env: process.env }).text(failure);
+  if (failure !== STOPPED) ledger.write('failure', { at: Date.now(), reason });
+  return { failure: reason, output: ledger.readLog() };
+}
+
+/** Starts the service unless it is up or on its way. Keepers of one service take turns. */
+export async function bringUp(job: Job): Promise<Verdict> {
+  const ledger = new Ledger(job.home, job.name);
+  ledger.prepare();
+  const retries = Math.ceil((job.timeoutMs + 2 * STALE_LOCK_MS) / POLL_MS);
+  // The lock is a folder, and the library takes no mode for it.
+  const umask = process.umask(0o077);
+  const release = await lock(join(ledger.folder, 'start'), {
+    realpath: false,
+    stale: STALE_LOCK_MS,
+    retries: { retries, factor: 1, minTimeout: POLL_MS },
+    // A second keeper would find our processes in the ledger, and wait for them.
+    onCompromised: () => {},
+  });
+  process.umask(umask);
+  try {
+    return await bringUpAlone(job, ledger);
+  } finally {
+    await release().catch(() => {});
+  }
+}

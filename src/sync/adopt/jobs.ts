@@ -1,0 +1,174 @@
+import { readEntries } from '../../../plugins/entries/read.ts';
+import type { ConfigDocument } from '../../../plugins/formats/index.ts';
+import type { ClientsReading } from '../../clients/discover.ts';
+import { writtenWords } from '../../clients/launch-view.ts';
+import { ownCommand } from '../../config/own-command.ts';
+import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
+import { groupBy } from '../../core/group-by.ts';
+import { valueAt } from '../../core/json.ts';
+import type { Machine } from '../../core/machine.ts';
+import type { Settings } from '../../core/settings.ts';
+import { launcherPath } from '../../launcher/launcher.ts';
+import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
+import type { Job } from '../engine/execute.ts';
+import { adoptionOf, claimOn, type Ledger } from '../engine/ledger.ts';
+import { type Notice, notice, type Verb } from '../engine/plan.ts';
+import {
+  eachEntryOnce,
+  includes,
+  isAskedProject,
+  isSelected,
+  isWritable,
+  type Selection,
+  sectionOf,
+  targetsOf,
+} from '../engine/selection.ts';
+import type { Target } from '../engine/target.ts';
+import { hasDeadLauncher, hasOtherName, useOurLauncher, useOwnName } from '../entries/mend.ts';
+import type { Safeguards } from '../safeguards/safeguards.ts';
+import { adoptEntry } from './adopt.ts';
+import { releaseEntry } from './release.ts';
+
+function reasonToSkip(server: ConfiguredServer, selection: Selection, { servers }: Settings): string | undefined {
+  const isNamed = selection.names.includes(server.name);
+  if (!isWritable(server)) return `A ${server.scope} file is not ours to change.`;
+  if (server.scope === 'project' && !isAskedProject(selection, server.project)) {
+    return "A project's file is often committed, and the relay's path exists only here. Add --project to change it.";
+  }
+  if (server.supervised || server.isManager) return undefined;
+  if (valueAt(servers, server.name, 'supervise') === false) return 'The inventory sets `supervise` to false for it.';
+  if (!server.enabled && !isNamed) return 'It is switched off. Name it to adopt it anyway.';
+  if (server.transport !== 'stdio' && !isNamed)
+    return 'It is remote, and its client may hold its login. Name it to adopt it.';
+  return undefined;
+}
+
+/** Parts the selected servers into those to adopt and the reasons for leaving the rest. */
+export function chooseAdoptions(
+  { servers }: ClientsReading,
+  selection: Selection,
+  settings: Settings,
+): { chosen: ConfiguredServer[]; skipped: Notice[] } {
+  const judged = servers
+    .filter((server) => isSelected(selection, server))
+    .map((server) => ({ server, reason: reasonToSkip(server, selection, settings) }));
+  return {
+    chosen: judged.flatMap(({ server, reason }) => (reason ? [] : [server])),
+    skipped: judged.flatMap(({ server, reason }) => (reason ? [notice('skipped', reason, server)] : [])),
+  };
+}
+
+export interface AdoptScope {
+  reading: ClientsReading;
+  inventory: Settings['servers'];
+  safeguards: Safeguards;
+  /** Entries name our launcher, and it is missing. */
+  restoresLauncher: boolean;
+}
+
+/** In a file that goes to other machines, only the server's own command works on all of them. */
+function mendLauncher(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: AdoptScope): Verb {
+  const { wrapper } = entry;
+  const dead = `Its launcher ${writtenWords(entry)[0]} does not exist here`;
+  const travel = scope.safeguards.keptPortable(editor.target);
+  if (travel && wrapper && wrapper.kind !== 'inventory') {
+    releaseEntry(editor);
+    editor.note(`${dead}. ${travel}, so the entry gets its own command back, which works on every machine.`);
+    return 'release';
+  }
+  if (wrapper?.kind === 'inventory' && !Object.hasOwn(scope.inventory, wrapper.name))
+    throw new Declined('refused', `${dead}, and this machine's inventory has no "${wrapper.name}". Add it there.`);
+  useOurLauncher(machine, editor, entry);
+  editor.note(`${dead}, so it gets this machine's.`);
+  return 'update';
+}
+
+/** Undefined where the entry needs no mending. */
+function mend(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: AdoptScope): Verb | undefined {
+  const { wrapper } = entry;
+  const isCopy = wrapper !== null && hasOtherName(entry);
+  if (isCopy && ['tools', 'pin', 'projects'].some((limit) => valueAt(scope.inventory, wrapper.name, limit))) {
+    const ways = `Give "${editor.name}" the same limits, and put its own name after \`run\``;
+    throw new Declined('skipped', `It runs under the name "${wrapper.name}", whose limits it would lose. ${ways}.`);
+  }
+  if (hasDeadLauncher(machine, entry)) return mendLauncher(machine, editor, entry, scope);
+  if (isCopy) {
+    useOwnName(machine, editor, entry, wrapper);
+    editor.note(`It ran under the name "${wrapper.name}", and gets its own.`);
+    if (wrapper.kind === 'url') editor.note(`If it needs a login, run \`${ownCommand('login', editor.name)}\`.`);
+    return 'update';
+  }
+  if (scope.restoresLauncher && writtenWords(entry)[0] === launcherPath(machine))
+    throw new Declined('note', 'Its launcher is missing, and is installed again.');
+  return undefined;
+}
+
+function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope, ledger: Ledger): Task {
+  const { name, file, transport, supervised } = server;
+  return scope.safeguards.guard({
+    name,
+    project: sectionOf(server),
+    run(editor) {
+      if (transport !== 'stdio' && !supervised && server.scope === 'user' && claimOn(ledger, file, name)) {
+        throw new Declined('skipped', 'It follows the inventory, so `apply` is what supervises it.');
+      }
+      const entry = editor.entry();
+      const mended = entry && mend(machine, editor, entry, scope);
+      if (mended) return mended;
+      adoptEntry(machine, editor);
+      return 'adopt';
+    },
+  });
+}
+
+export function adoptJobs(machine: Machine, scope: AdoptScope, servers: ConfiguredServer[], ledger: Ledger): Job[] {
+  const once = eachEntryOnce(servers);
+  const byFile = groupBy(once, ({ file }) => file);
+  return targetsOf(machine, scope.reading, once).map((target) => {
+    const own = byFile.get(target.address.file) ?? [];
+    const tasks = own.map((server) => adoptTask(machine, server, scope, ledger));
+    return {
+      target,
+      needsLauncher: own.some((server) => (server.isManager ? hasDeadLauncher(machine, server) : !server.sandboxed)),
+      edit: (text) => editEntries(target, text, () => tasks),
+    };
+  });
+}
+
+export function releaseTask(target: Target, { name, project }: Omit<Task, 'run'>, ledger: Ledger): Task {
+  return {
+    name,
+    project,
+    run(editor) {
+      releaseEntry(editor, adoptionOf(ledger, target.address.file, editor)?.step);
+      return 'release';
+    },
+  };
+}
+
+/** Releases what is found from here, and what the ledger remembers in projects that are not. */
+export function releaseJobs(machine: Machine, reading: ClientsReading, selection: Selection, ledger: Ledger): Job[] {
+  const found = reading.servers.filter((server) => isSelected(selection, server) && isWritable(server));
+  const seen = new Set(reading.files.map(({ path }) => path));
+  const remembered = ledger.adoptions
+    .filter(({ address, step }) => includes(selection.clients, address.client) && includes(selection.names, step.name))
+    .flatMap(({ address }) => (seen.has(address.file) ? [] : [address]));
+  const concerned = found.filter(({ supervised }) => supervised || selection.names.length > 0);
+
+  return targetsOf(machine, reading, concerned, remembered).map((target) => {
+    const here = found.find(({ file }) => file === target.address.file);
+    // A relay that someone wrote into a project by hand is the project's, until that is asked for.
+    const isOurs = (program = ''): boolean =>
+      here?.scope !== 'project' || program === launcherPath(machine) || isAskedProject(selection, here.project);
+    const tasks = ({ value }: ConfigDocument): Task[] =>
+      readEntries(target.dialect, value)
+        .entries.filter(({ name, wrapper }) =>
+          selection.names.length > 0
+            ? selection.names.includes(name) && (!wrapper || isOurs(wrapper.words[0]))
+            : wrapper && wrapper.kind !== 'inventory' && isOurs(wrapper.words[0]),
+        )
+        .toReversed()
+        .map((entry) => releaseTask(target, entry, ledger));
+    return { target, edit: (text) => editEntries(target, text, tasks) };
+  });
+}

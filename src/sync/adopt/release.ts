@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Verbatim } from '../../../plugins/formats/index.ts';
+import type { ClientEntry, Wrapper } from '../../core/client-entries.ts';
+import { type JsonPath, stringAt, valueAt } from '../../core/json.ts';
+import { parseRunArguments } from '../../core/run-arguments.ts';
+import { Declined, type EntryEditor } from '../engine/editor.ts';
+import type { Step } from '../engine/ledger.ts';
+import { reverseStep } from '../engine/reverse.ts';
+import { filledIn, loginFields, type RemoteFields, remoteFields, withLaunch } from '../entries/launch-fields.ts';
+
+/** What an emptied list of arguments was before adoption: absent, null or empty. */
+function formerArgs(
+  { document, target }: EntryEditor,
+  { location }: ClientEntry,
+  args: JsonPath,
+  adoption?: Step,
+): unknown {
+  if (adoption) {
+    const former = valueAt(adoption.before, ...args.slice(location.entry.length));
+    return Array.isArray(former) ? [] : former;
+  }
+  // Adoption appends a missing list to its entry, so one that stands elsewhere was there already.
+  const isLast = Object.keys(valueAt(document.value, ...args.slice(0, -1)) ?? {}).at(-1) === args.at(-1);
+  return isLast && !Object.hasOwn(target.dialect.entry.stdio.set, args.at(-1) ?? '') ? undefined : [];
+}
+
+/** The command as the file once spelled it. A list may have needed it quoted. */
+function formerCommand(moved: Verbatim | undefined, command: unknown, adoption?: Step): unknown {
+  const { value, source } = adoption?.edits.at(-1)?.reversal ?? {};
+  return source !== undefined && isDeepStrictEqual(value, command) ? new Verbatim(value, source) : (moved ?? command);
+}
+
+function unwrapCommand(editor: EntryEditor, entry: ClientEntry, { words }: Wrapper, adoption?: Step): void {
+  const { document } = editor;
+  const { command, args } = entry.location;
+  if (command === null) return;
+  if (args === null) {
+    editor.track(document.removeItems(command, 0, words.length));
+    return;
+  }
+  const moved = [...args, words.length - 1];
+  editor.track(
+    document.set(command, formerCommand(document.verbatim(moved), valueAt(document.value, ...moved), adoption)),
+  );
+  const former = entry.args.length === 0 ? formerArgs(editor, entry, args, adoption) : [];
+  editor.track(Array.isArray(former) ? document.removeItems(args, 0, words.length) : document.set(args, former));
+}
+
+/** The remote server that an entry's relay connects to, in the client's own spelling. */
+export function remoteBehind({ env }: ClientEntry, { words }: Wrapper): RemoteFields {
+  const { url = '', transport = 'http', headerVariables } = parseRunArguments(words.slice(words.indexOf('run') + 1));
+  const carried = Object.entries(headerVariables).map(([header, variable]) => ({
+    header,
+    variable,
+    value: stringAt(env, variable),
+  }));
+  return {
+    transport,
+    url,
+    headers: Object.fromEntries(carried.flatMap(({ header, value }) => (value === undefined ? [] : [[header, value]]))),
+    headerVariables: Object.fromEntries(
+      carried.flatMap(({ header, variable, value }) => (value === undefined ? [[header, variable]] : [])),
+    ),
+  };
+}
+
+function reversedExactly(editor: EntryEditor, adoption: Step): boolean {
+  try {
+    reverseStep(editor, adoption);
+    return true;
+  } catch (error) {
+    if (error instanceof Declined) return false;
+    throw error;
+  }
+}
+
+function unwrapUrl(editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper, adoption?: Step): void {
+  if (adoption && reversedExactly(editor, adoption)) return;
+  const { dialect, client } = editor.target;
+  const remote = remoteBehind(entry, wrapper);
+  const fields = remoteFields(dialect, remote);
+  if (!fields)
+    throw new Declined('refused', `${client.name} cannot reach an ${remote.transport} server without the relay.`);
+  if (!dialect.entry.headerVariables && Object.keys(remote.headerVariables).length > 0) {
+    throw new Declined('refused', 'It takes a header from a variable that the entry does not set. Edit it by hand.');
+  }
+  editor.put(filledIn(withLaunch(dialect, editor.value(), fields), loginFields(dialect, adoption?.before)));
+}
+
+/** Takes the relay out of an entry. The entry alone is enough; a record of its adoption only settles the spelling. */
+export function releaseEntry(editor: EntryEditor, adoption?: Step): void {
+  const entry = editor.entry();
+  const wrapper = entry?.wrapper;
+  if (!entry || !wrapper) throw new Declined('unchanged', 'It is not adopted.');
+  if (wrapper.kind === 'inventory') {
+    throw new Declined('skipped', 'It comes from the inventory. Set `supervise` to false there, and apply.');
+  }
+  if (wrapper.kind === 'url') unwrapUrl(editor, entry, wrapper, adoption);
+  else unwrapCommand(editor, entry, wrapper, adoption);
+}

@@ -1,0 +1,155 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import { readEntries } from '../../../plugins/entries/read.ts';
+import { exactLists, toolListsFor } from '../../catalog/tool-lists.ts';
+import { UnsetReference } from '../../config/resolve.ts';
+import type { ClientEntry } from '../../core/client-entries.ts';
+import type { Machine } from '../../core/machine.ts';
+import { isReference } from '../../core/redaction/redactor.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
+import { Declined, type EntryEditor, editEntries } from '../engine/editor.ts';
+import type { Job } from '../engine/execute.ts';
+import { type Claim, claimOn, isSameFile, type Ledger } from '../engine/ledger.ts';
+import type { Verb } from '../engine/plan.ts';
+import type { Target } from '../engine/target.ts';
+import { definitionIn, identityOf, isLaunchable, withSecrets } from '../entries/definitions.ts';
+import { isMeantFor, routeOf, type WriteOptions, wantedEntry } from '../entries/desired.ts';
+import { hasDeadLauncher } from '../entries/mend.ts';
+import { claimEntry, holds, removeOwned, writeOwned } from '../entries/ownership.ts';
+import { relayWords, usesOurHome } from '../entries/relay-argv.ts';
+import type { Safeguards } from '../safeguards/safeguards.ts';
+
+export interface ApplyOptions extends WriteOptions {
+  /** Empty for all. */
+  names: readonly string[];
+  /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */
+  force?: boolean;
+  safeguards: Safeguards;
+}
+
+/** The inventory's servers that belong in a client. */
+export function serversFor(
+  inventory: Record<string, InventoryEntry>,
+  client: ClientDescriptor,
+): Map<string, InventoryEntry> {
+  return new Map(Object.entries(inventory).filter(([, server]) => isLaunchable(server) && isMeantFor(client, server)));
+}
+
+function startsSame(machine: Machine, entry: ClientEntry | undefined, server: InventoryEntry): boolean {
+  if (!entry || entry.wrapper?.kind === 'inventory') return false;
+  try {
+    return identityOf(definitionIn(machine, entry)) === identityOf(withSecrets(machine, server));
+  } catch (error) {
+    if (error instanceof UnsetReference) return false;
+    throw error;
+  }
+}
+
+/** An entry exactly as `apply` writes one is ours even if the ledger is lost, or on another machine. */
+function looksApplied(
+  machine: Machine,
+  editor: EntryEditor,
+  entry: ClientEntry | undefined,
+  isWanted: boolean,
+): boolean {
+  if (entry?.wrapper?.kind !== 'inventory' || entry.cwd !== null) return false;
+  const onlyHandsOver = Object.values(entry.env).every((value) => isReference(value) || value.startsWith('!!js '));
+  if (hasDeadLauncher(machine, entry)) return onlyHandsOver && entry.wrapper.name === editor.name && isWanted;
+  return onlyHandsOver && isDeepStrictEqual(entry.wrapper.words, relayWords(machine, editor.target, editor.name));
+}
+
+/** Throws unless the entry is ours to change. */
+function checkOurs(
+  machine: Machine,
+  editor: EntryEditor,
+  { server, claim }: { server?: InventoryEntry; claim?: Claim },
+  { force, names }: ApplyOptions,
+): void {
+  const entry = editor.entry();
+  if (claim ? holds(claim, entry) || force : looksApplied(machine, editor, entry, server !== undefined)) return;
+  if (claim) {
+    const ways = 'Put the edit in the inventory or take it back, or overwrite it with --force';
+    throw new Declined('conflict', `It was edited by hand after mcp-manager wrote or imported it. ${ways}.`);
+  }
+  if (!server) throw new Declined('unchanged', 'It is not ours.');
+  if (force && names.includes(editor.name)) return;
+  const runsIt =
+    entry?.wrapper?.kind === 'inventory' && entry.wrapper.name === editor.name && usesOurHome(machine, entry);
+  if (runsIt || startsSame(machine, entry, server)) {
+    if (!entry?.enabled) editor.note('It is switched off in this client.');
+    throw new Declined('unchanged', 'The client has this server already, in an entry that is not ours.');
+  }
+  const ways = 'Rename one of them, or replace the entry by naming it with --force';
+  throw new Declined('conflict', `The client has another server of this name, which is not ours. ${ways}.`);
+}
+
+/** However it is spelled, a native entry that says the same needs no change, and no secret needs copying again. */
+function isNativeAlready(machine: Machine, editor: EntryEditor, server: InventoryEntry, claim?: Claim): boolean {
+  const entry = editor.entry();
+  if (
+    !entry ||
+    entry.supervised ||
+    routeOf(editor.target.client, server) !== 'native' ||
+    !startsSame(machine, entry, server)
+  )
+    return false;
+  const { id } = editor.target.client;
+  if (toolListsFor(server, id).length === 0) return !claim?.tools;
+  return exactLists(server, id).some((tools) => isDeepStrictEqual(tools, entry.tools));
+}
+
+function reconcile(
+  machine: Machine,
+  editor: EntryEditor,
+  server: InventoryEntry | undefined,
+  claim: Claim | undefined,
+  options: ApplyOptions,
+): Verb {
+  if (server && claim && isNativeAlready(machine, editor, server, claim)) {
+    claimEntry(editor, claim, toolListsFor(server, editor.target.client.id).length > 0);
+    return 'update';
+  }
+  if (editor.slot()) checkOurs(machine, editor, { server, claim }, options);
+  return server ? writeOwned(editor, wantedEntry(machine, editor, server, options), claim) : removeOwned(editor, claim);
+}
+
+export interface ApplyTarget {
+  target: Target;
+  /** Whether a server that the target lacks is added to it, rather than to another of the client's files. */
+  takes(name: string): boolean;
+}
+
+/** Brings one of a client's files in step with the inventory. */
+export function applyJob(
+  machine: Machine,
+  { target, takes }: ApplyTarget,
+  servers: ReadonlyMap<string, InventoryEntry>,
+  ledger: Ledger,
+  options: ApplyOptions,
+): Job {
+  const { file } = target.address;
+  const ownPaths = new Set(
+    [...new Set(ledger.claims.map(({ address }) => address.file))].filter((path) => isSameFile(path, file)),
+  );
+  const claimed = ledger.claims.filter(({ address }) => ownPaths.has(address.file)).map(({ name }) => name);
+  const isChosen = (name: string): boolean => options.names.length === 0 || options.names.includes(name);
+  return {
+    target,
+    needsLauncher: [...servers].some(([name, server]) => isChosen(name) && routeOf(target.client, server) === 'relay'),
+    edit: (text) =>
+      editEntries(target, text, (document) => {
+        const present = readEntries(target.dialect, document.value).entries.filter(({ project }) => !project);
+        const concerned = present.filter(({ name, wrapper }) => servers.has(name) || wrapper?.kind === 'inventory');
+        const here = new Set([...[...servers.keys()].filter(takes), ...concerned.map(({ name }) => name)]);
+        return [...new Set([...here, ...claimed])].filter(isChosen).map((name) =>
+          options.safeguards.guard({
+            name,
+            run: (editor) => {
+              const server = here.has(name) ? servers.get(name) : undefined;
+              return reconcile(machine, editor, server, claimOn(ledger, file, name), options);
+            },
+          }),
+        );
+      }),
+  };
+}

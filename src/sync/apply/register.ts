@@ -1,0 +1,41 @@
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import { readEntries, type ScopedEntry } from '../../../plugins/entries/read.ts';
+import type { ConfigDocument } from '../../../plugins/formats/index.ts';
+import { userFileOf } from '../../clients/files.ts';
+import type { Machine } from '../../core/machine.ts';
+import { launcherPath } from '../../launcher/launcher.ts';
+import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
+import type { Job } from '../engine/execute.ts';
+import type { Verb } from '../engine/plan.ts';
+import { serversTarget } from '../engine/target.ts';
+import { encoded } from '../entries/desired.ts';
+import { managerWords } from '../entries/relay-argv.ts';
+import type { Safeguards } from '../safeguards/safeguards.ts';
+
+const MANAGER_NAME = 'mcp-manager';
+
+function register(machine: Machine, editor: EntryEditor, entries: readonly ScopedEntry[]): Verb {
+  const manager = entries.find(({ isManager, project }) => isManager && !project);
+  if (manager) {
+    const isStable = manager.command === launcherPath(machine);
+    throw new Declined('unchanged', `It is registered already${isStable ? '' : ` by hand, as "${manager.name}"`}.`);
+  }
+  if (editor.slot()) throw new Declined('conflict', 'The client has another server of this name. Rename that one.');
+  const [command, ...args] = managerWords(machine, editor.target);
+  editor.put(encoded(editor, { command, args }).value);
+  return 'add';
+}
+
+/** Adds mcp-manager's own MCP server to a client. The entry is known by what it runs, so it needs no claim. */
+export function registerJob(machine: Machine, client: ClientDescriptor, safeguards: Safeguards): Job | undefined {
+  const file = userFileOf(machine, client);
+  if (!file) return undefined;
+  const target = serversTarget(machine, file);
+  const tasksIn = ({ value }: ConfigDocument): Task[] => [
+    safeguards.guard({
+      name: MANAGER_NAME,
+      run: (editor) => register(machine, editor, readEntries(target.dialect, value).entries),
+    }),
+  ];
+  return { target, needsLauncher: true, edit: (text) => editEntries(target, text, tasksIn) };
+}

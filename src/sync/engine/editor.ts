@@ -1,0 +1,162 @@
+import { isDeepStrictEqual } from 'node:util';
+import { collectionsOf, neighbourOf, wantedFor } from '../../../plugins/entries/excerpt.ts';
+import { readEntries } from '../../../plugins/entries/read.ts';
+import { type Slot, slotsOf } from '../../../plugins/entries/slots.ts';
+import { placeEntry, removalPaths } from '../../../plugins/entries/write.ts';
+import { type ConfigDocument, Excerpts, openDocument, type Reversal } from '../../../plugins/formats/index.ts';
+import type { ClientEntry } from '../../core/client-entries.ts';
+import { UserError } from '../../core/errors.ts';
+import { shortHash } from '../../core/hash.ts';
+import { type JsonObject, type JsonPath, valueAt } from '../../core/json.ts';
+import type { ClaimChange, Edit, Step } from './ledger.ts';
+import { type Notice, type NoticeKind, notice, type Remark, type Verb } from './plan.ts';
+import type { Shape } from './target.ts';
+
+/** Leaves one entry as it is, and says why. */
+export class Declined extends UserError {
+  readonly kind: NoticeKind;
+
+  constructor(kind: NoticeKind, message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+export const hashAt = ({ value }: ConfigDocument, path: JsonPath): string => shortHash([valueAt(value, ...path)]);
+
+/** One entry of an open document, found by name so that its place may shift. It remembers how to take its edits back. */
+export class EntryEditor {
+  readonly target: Shape;
+  readonly document: ConfigDocument;
+  readonly name: string;
+  /** For a section that belongs to one project, as Claude Code's local scope does. */
+  readonly project: string | null;
+  readonly edits: Edit[] = [];
+  readonly beside: string[] = [];
+  readonly claims: ClaimChange[] = [];
+  readonly remarks: Remark[] = [];
+
+  constructor(target: Shape, document: ConfigDocument, { name, project = null }: Task) {
+    this.target = target;
+    this.document = document;
+    this.name = name;
+    this.project = project;
+  }
+
+  private readonly isThis = (candidate: { name: string; project?: string | null }): boolean =>
+    candidate.name === this.name && (candidate.project ?? null) === this.project;
+
+  /** Of several with this name, the one that `entry` reads. */
+  slot(): Slot | undefined {
+    const slots = slotsOf(this.target.dialect, this.document.value).slots.filter(this.isThis);
+    const read = slots.length > 1 ? this.entry()?.location.entry : undefined;
+    return slots.find(({ path }) => isDeepStrictEqual(path, read)) ?? slots.at(-1);
+  }
+
+  /** Undefined also where the name is taken by something that is no server. */
+  entry(): ClientEntry | undefined {
+    return readEntries(this.target.dialect, this.document.value).entries.findLast(this.isThis);
+  }
+
+  value(): unknown {
+    const slot = this.slot();
+    return slot && valueAt(this.document.value, ...slot.path);
+  }
+
+  /** Takes what an edit of the document returned. */
+  track(reversal: Reversal): void {
+    this.edits.push({ reversal, left: hashAt(this.document, reversal.path) });
+  }
+
+  /** Gives the entry this value, or removes it for undefined. */
+  put(value: unknown): void {
+    const { document, name } = this;
+    const { dialect } = this.target;
+    const existing = this.slot();
+    if (value !== undefined) {
+      const placed = existing ?? placeEntry(dialect, document.value, name, value as JsonObject);
+      this.track(document.set(placed.path, existing ? value : placed.value));
+    } else if (existing) {
+      for (const path of removalPaths(document.value, existing)) {
+        this.beside.push(...neighbourOf(dialect, document.value, path));
+        this.track(document.remove(path));
+      }
+    }
+  }
+
+  note(message: string): void {
+    this.remarks.push({ kind: 'note', message });
+  }
+}
+
+/** Work on one entry. `run` says what it did, or throws a UserError, which leaves the entry as it was. */
+export interface Task {
+  name: string;
+  project?: string | null;
+  /** For putting back an entry that was removed: its neighbours. The editor may see no others. */
+  beside?: readonly string[];
+  run(editor: EntryEditor): Verb;
+}
+
+/** What an edit made of a target's text. */
+export interface Outcome {
+  text: string | undefined;
+  steps: Step[];
+  claims: ClaimChange[];
+  notices: Notice[];
+}
+
+type Effects = Omit<Outcome, 'text'>;
+
+function runTask(target: Shape, document: ConfigDocument, task: Task): Effects {
+  const editor = new EntryEditor(target, document, task);
+  const { name, project, edits, beside, claims, remarks } = editor;
+  const [before, original] = [editor.value(), document.value];
+  const verb = document.atomically(() => task.run(editor));
+  const step = {
+    name,
+    project,
+    verb,
+    before,
+    after: editor.value(),
+    path: editor.slot()?.path,
+    beside,
+    edits,
+  };
+  const notices = remarks.map(({ kind, message }) => notice(kind, message, { ...target.address, name }));
+  return { steps: document.value === original ? [] : [step], claims, notices };
+}
+
+function attemptTask(target: Shape, excerpts: Excerpts, task: Task): Effects {
+  const { name, project, beside = [] } = task;
+  try {
+    const wanted = wantedFor(target.dialect, [name, ...beside], project);
+    return excerpts.edit(wanted, (document) => runTask(target, document, task));
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const kind = error instanceof Declined ? error.kind : 'refused';
+    return { steps: [], claims: [], notices: [notice(kind, error.message, { ...target.address, name })] };
+  }
+}
+
+/** Runs tasks on a target's text, each wholly or not at all. Where none changes anything, a missing file stays missing. */
+export function editEntries(
+  target: Shape,
+  text: string | undefined,
+  tasksFor: (document: ConfigDocument) => Task[],
+): Outcome {
+  const document = openDocument(target.dialect.format, text ?? '');
+  if (document.value === undefined) {
+    for (const [key, value] of Object.entries(target.skeleton)) document.set([key], value);
+  }
+  const tasks = tasksFor(document);
+  const excerpts = new Excerpts(document, collectionsOf(target.dialect));
+  const effects = tasks.map((task) => attemptTask(target, excerpts, task));
+  const steps = effects.flatMap((effect) => effect.steps);
+  return {
+    text: steps.length === 0 ? text : excerpts.text,
+    steps,
+    claims: effects.flatMap(({ claims }) => claims),
+    notices: effects.flatMap(({ notices }) => notices),
+  };
+}

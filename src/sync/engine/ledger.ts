@@ -1,0 +1,176 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Reversal } from '../../../plugins/formats/index.ts';
+import { isObject, type JsonPath, tryParseJson } from '../../core/json.ts';
+import { MIB } from '../../core/limits.ts';
+import { canonical } from '../../system/folders.ts';
+import { readState, writeState } from '../../system/versioned-file.ts';
+import type { Action, Verb } from './plan.ts';
+import type { Address } from './target.ts';
+
+/** Says that an entry is ours for as long as it has one of these fingerprints. */
+export interface Claim {
+  address: Address;
+  name: string;
+  /** Two while a write is under way, since a crash may leave either. */
+  fingerprints: string[];
+  /** We wrote its tool lists too. */
+  tools: boolean;
+}
+
+export interface ClaimChange {
+  before?: Claim;
+  after?: Claim;
+}
+
+export interface Edit {
+  reversal: Reversal;
+  /** A hash of the value that the edit left at its path. */
+  left: string;
+}
+
+/** What became of one entry. Undefined stands for no entry. */
+export interface Step {
+  name: string;
+  project: string | null;
+  verb: Verb;
+  before?: unknown;
+  after?: unknown;
+  /** Where it was left, which the paths of its edits go by. */
+  path?: JsonPath;
+  /** What stood next to it, where it was removed. */
+  beside?: string[];
+  edits: Edit[];
+}
+
+export interface FileRecord {
+  address: Address;
+  created: boolean;
+  steps: Step[];
+  claims: ClaimChange[];
+}
+
+export interface Change {
+  id: string;
+  action: Action;
+  time: string;
+  files: FileRecord[];
+}
+
+export interface Adoption {
+  address: Address;
+  step: Step;
+}
+
+export interface Ledger {
+  claims: Claim[];
+  adoptions: Adoption[];
+  /** Oldest first. */
+  history: Change[];
+}
+
+const VERSION = 1;
+const MOST_CHANGES = 100;
+const MOST_HISTORY_BYTES = 4 * MIB;
+
+const claimsFile = (home: string): string => join(home, 'ledger.json');
+/** It holds old values, secrets among them, so it lives with the backups. */
+const changesFile = (home: string): string => join(home, 'backups', 'changes.json');
+
+/** A damaged file counts as lost, since nothing may stand in the way of releasing. One from a newer version is refused. */
+export function readLedger(home: string): { ledger: Ledger; damaged: string[] } {
+  const files = [claimsFile(home), changesFile(home)];
+  const damaged = files.filter((file) => existsSync(file) && !isObject(tryParseJson(readFileSync(file, 'utf8'))));
+  const parts = files.map((file) => (damaged.includes(file) ? {} : readState<Partial<Ledger>>(file, VERSION)));
+  return { ledger: Object.assign({ claims: [], adoptions: [], history: [] }, ...parts), damaged };
+}
+
+/** Writes whichever of the two files differs from `stored`. */
+export function writeLedger(home: string, { claims, adoptions, history }: Ledger, stored: Ledger): void {
+  const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a) !== JSON.stringify(b);
+  if (differs(claims, stored.claims)) writeState(claimsFile(home), VERSION, { claims });
+  if (differs(history, stored.history) || differs(adoptions, stored.adoptions)) {
+    writeState(changesFile(home), VERSION, { adoptions, history });
+  }
+}
+
+/** Clients may share one file through a link. */
+export const isSameFile = (a: string, b: string): boolean => a === b || canonical(a) === canonical(b);
+
+export function claimOn({ claims }: Ledger, file: string, name: string): Claim | undefined {
+  const found = claims.filter((claim) => claim.name === name && isSameFile(claim.address.file, file));
+  const [first] = found;
+  return found.length > 1 && first ? { ...first, fingerprints: found.flatMap((claim) => claim.fingerprints) } : first;
+}
+
+type Entry = Pick<Step, 'name' | 'project'>;
+
+export function adoptionOf({ adoptions }: Ledger, file: string, { name, project }: Entry): Adoption | undefined {
+  return adoptions.find(
+    ({ address, step }) => step.name === name && step.project === project && isSameFile(address.file, file),
+  );
+}
+
+const keyOf = ({ file }: Address, name: string, project: string | null = null): string =>
+  JSON.stringify([file, name, project]);
+
+function withClaims(claims: Claim[], changes: readonly ClaimChange[], landed: boolean): Claim[] {
+  if (changes.length === 0) return claims;
+  const realPaths = new Map<string, string>();
+  const claimKey = ({ address, name }: Claim): string => {
+    const file = realPaths.get(address.file) ?? canonical(address.file);
+    realPaths.set(address.file, file);
+    return keyOf({ ...address, file }, name);
+  };
+  const byEntry = new Map(claims.map((claim) => [claimKey(claim), claim]));
+  for (const { before, after } of changes) {
+    const subject = after ?? before;
+    if (!subject) continue;
+    const key = claimKey(subject);
+    const either = { ...subject, fingerprints: [before, after].flatMap((claim) => claim?.fingerprints ?? []) };
+    const claim = landed ? after : either;
+    if (claim) byEntry.set(key, claim);
+    else byEntry.delete(key);
+  }
+  return [...byEntry.values()];
+}
+
+function withAdoptions(adoptions: Adoption[], { address, steps }: FileRecord): Adoption[] {
+  const all = [...adoptions, ...steps.flatMap((step) => (step.verb === 'adopt' ? [{ address, step }] : []))];
+  if (all.length === adoptions.length) return adoptions;
+  return [...new Map(all.map((one) => [keyOf(one.address, one.step.name, one.step.project), one])).values()];
+}
+
+/** The newest changes that leave room for one more. */
+function trimmed(history: Change[]): Change[] {
+  let bytes = 0;
+  const tooOld = history.findLastIndex((change) => {
+    bytes += JSON.stringify(change).length;
+    return bytes > MOST_HISTORY_BYTES;
+  });
+  return history.slice(tooOld + 1).slice(1 - MOST_CHANGES);
+}
+
+function withFile(history: Change[], change: Omit<Change, 'files'>, record: FileRecord): Change[] {
+  const last = history.at(-1);
+  if (last?.id === change.id) return history.with(-1, { ...last, files: [...last.files, record] });
+  return [...trimmed(history), { ...change, files: [record] }];
+}
+
+function withoutLastFile(history: Change[], { file }: Address): Change[] {
+  const last = history.at(-1);
+  const files = last?.files.filter(({ address }) => address.file !== file) ?? [];
+  return [...history.slice(0, -1), ...(last && files.length > 0 ? [{ ...last, files }] : [])];
+}
+
+/**
+ * The ledger with one file's change in it. It is written once before the file and once it has `landed`,
+ * and the first form is true of the old file and of the new, so a crash between them needs no repair.
+ */
+export function recorded(ledger: Ledger, change: Omit<Change, 'files'>, record: FileRecord, landed: boolean): Ledger {
+  const { address, steps, claims } = record;
+  const next = { ...ledger, claims: withClaims(ledger.claims, claims, landed) };
+  if (change.action === 'undo') return landed ? { ...next, history: withoutLastFile(next.history, address) } : next;
+  if (steps.length === 0) return next;
+  return { ...next, adoptions: withAdoptions(next.adoptions, record), history: withFile(next.history, change, record) };
+}

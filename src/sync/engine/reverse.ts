@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from 'node:util';
+import { FormatError, Verbatim } from '../../../plugins/formats/index.ts';
+import { isObject, type JsonPath, valueAt } from '../../core/json.ts';
+import { MASK } from '../../core/redaction/redactor.ts';
+import { Declined, type EntryEditor, hashAt } from './editor.ts';
+import type { Step } from './ledger.ts';
+
+/** `current` without the change from `before` to `after`, keeping every other change since. */
+function withoutChange(before: unknown, after: unknown, current: unknown): unknown {
+  if (isDeepStrictEqual(before, after) || isDeepStrictEqual(before, current)) return current;
+  if (isDeepStrictEqual(after, current)) return before;
+  if (!isObject(before) || !isObject(after) || !isObject(current)) {
+    throw new Declined('conflict', 'It has been edited since, so it stays as it is.');
+  }
+  const keys = new Set([before, after, current].flatMap(Object.keys));
+  const members = [...keys].map((key) => [
+    key,
+    withoutChange(valueAt(before, key), valueAt(after, key), valueAt(current, key)),
+  ]);
+  return Object.fromEntries(members.filter(([, value]) => value !== undefined));
+}
+
+/** The path of an edit, now that its entry stands at another index of its list. */
+function shifted(path: JsonPath, then: JsonPath = [], now: JsonPath = []): JsonPath {
+  return path.map((step, depth) => (typeof step === 'number' && step === then[depth] ? (now[depth] ?? step) : step));
+}
+
+/** Puts back the very bytes, comments included, if every value that the step wrote is still as it was left. */
+function revertEdits(editor: EntryEditor, step: Step, wanted: unknown): boolean {
+  const { document } = editor;
+  const now = editor.slot()?.path;
+  try {
+    return document.atomically(() => {
+      for (const { reversal, left } of step.edits.toReversed()) {
+        const path = reversal.wasItem ? reversal.path : shifted(reversal.path, step.path, now);
+        if (!reversal.wasItem && hashAt(document, path) !== left) throw new FormatError('A value has changed.');
+        document.revert({ ...reversal, path });
+      }
+      if (!isDeepStrictEqual(editor.value(), wanted)) throw new FormatError('The edits belong to another entry.');
+      return true;
+    });
+  } catch (error) {
+    if (error instanceof FormatError) return false;
+    throw error;
+  }
+}
+
+/** A YAML tag reads as text, and would be written back as text. */
+function withTags(value: unknown): unknown {
+  if (typeof value === 'string') return value.startsWith('!!js ') ? new Verbatim(value, value) : value;
+  if (Array.isArray(value)) return value.map(withTags);
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withTags(item)]))
+    : value;
+}
+
+const holdsMask = (value: unknown): boolean => JSON.stringify(value ?? null).includes(MASK);
+
+/** Takes back one step. Throws a conflict where what it changed has been changed again. */
+export function reverseStep(editor: EntryEditor, step: Step): void {
+  const current = editor.value();
+  const wanted = withoutChange(step.before, step.after, current);
+  if (holdsMask(wanted) && !holdsMask(current)) {
+    throw new Declined('conflict', 'It held a secret that has been deleted since, so it stays as it is.');
+  }
+  if (isDeepStrictEqual(wanted, current) || revertEdits(editor, step, wanted)) return;
+  editor.put(editor.target.dialect.variables.forms.includes('!!js') ? withTags(wanted) : wanted);
+}

@@ -1,0 +1,76 @@
+import type { ClientsReading } from '../../clients/discover.ts';
+import type { ConfiguredServer } from '../../core/client-entries.ts';
+import { groupBy } from '../../core/group-by.ts';
+import type { Machine } from '../../core/machine.ts';
+import { canonical, isWithin } from '../../system/folders.ts';
+import { targetAt } from './address.ts';
+import type { Address, Target } from './target.ts';
+import { serversTarget } from './target.ts';
+
+/** Which entries an action is about. An empty list means all. */
+export interface Selection {
+  names: readonly string[];
+  clients: readonly string[];
+  /** A folder whose project files are included. */
+  project?: string;
+}
+
+export const includes = (chosen: readonly string[], item: string | null): boolean =>
+  chosen.length === 0 || (item !== null && chosen.includes(item));
+
+export function isSelected({ names, clients }: Selection, server: ConfiguredServer): boolean {
+  return includes(names, server.name) && [server.client, ...server.alsoReadBy].some((id) => includes(clients, id));
+}
+
+/** Whether a project's file applies in the folder that was asked for. */
+export function isAskedProject({ project: asked }: Selection, project: string | null): boolean {
+  return asked !== undefined && project !== null && isWithin(canonical(asked), canonical(project));
+}
+
+/** Administrators and plugins own the other scopes. */
+export const isWritable = ({ scope }: Pick<ConfiguredServer, 'scope'>): boolean =>
+  !['system', 'plugin'].includes(scope);
+
+/** The project that names an entry's section within its file, as opposed to the one that holds the file. */
+export const sectionOf = ({ scope, project }: ConfiguredServer): string | null => (scope === 'local' ? project : null);
+
+export function targetOf(machine: Machine, { files }: ClientsReading, { client, file }: ConfiguredServer): Target[] {
+  const found = files.find((candidate) => candidate.path === file && candidate.client.id === client);
+  return found ? [serversTarget(machine, found)] : [];
+}
+
+/** An entry that several clients read through a link counts once, for the first of them. */
+export function eachEntryOnce(servers: readonly ConfiguredServer[]): ConfiguredServer[] {
+  const realPaths = new Map([...new Set(servers.map(({ file }) => file))].map((file) => [file, canonical(file)]));
+  const copies = groupBy(servers, ({ file, location }) => JSON.stringify([realPaths.get(file), location.entry]));
+  return [...copies.values()].flatMap((same) => same.slice(0, 1));
+}
+
+/** The targets of these servers and of these remembered addresses, each file once. */
+export function targetsOf(
+  machine: Machine,
+  reading: ClientsReading,
+  servers: readonly ConfiguredServer[],
+  remembered: readonly Address[] = [],
+): Target[] {
+  const firstOfFile = new Map(eachEntryOnce(servers).map((server) => [server.file, server]));
+  const covered = new Set([...firstOfFile.keys()].map(canonical));
+  const others = new Map(remembered.map((address) => [address.file, address]));
+  for (const file of others.keys()) if (covered.has(canonical(file))) others.delete(file);
+  return [
+    ...[...firstOfFile.values()].flatMap((server) => targetOf(machine, reading, server)),
+    ...[...others.values()].map((address) => targetAt(machine, address)),
+  ];
+}
+
+/** The chosen clients' files that hold no readable server but have a problem, such as not parsing. */
+export function brokenFiles(reading: ClientsReading, selection: Selection): ClientsReading['problems'] {
+  const readable = new Set(reading.servers.map(({ file }) => file));
+  const chosen = reading.files.filter(
+    (file) =>
+      isWritable(file) &&
+      includes(selection.clients, file.client.id) &&
+      (file.scope !== 'project' || isAskedProject(selection, file.project)),
+  );
+  return reading.problems.filter(({ file }) => !readable.has(file) && chosen.some(({ path }) => path === file));
+}

@@ -1,0 +1,107 @@
+import { mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
+import { REFERENCE, resolveReferences } from '../../config/resolve.ts';
+import { readSecrets } from '../../config/secrets.ts';
+import { readMarks } from '../../config/secrets-redactor.ts';
+import type { ClientEntry } from '../../core/client-entries.ts';
+import { shortHash } from '../../core/hash.ts';
+import { stringAt } from '../../core/json.ts';
+import type { Machine } from '../../core/machine.ts';
+import { secretsIn } from '../../core/redaction/redactor.ts';
+import type { ServerDefinition } from '../../core/settings.ts';
+
+export interface Reference {
+  kind: string;
+  name: string;
+  optional: boolean;
+}
+
+export const isLaunchable = ({ command, url }: ServerDefinition): boolean => (command ?? url) !== undefined;
+
+/** The fields that say how a server starts, with `change` applied to each text. */
+export function mapTexts(definition: ServerDefinition, change = (text: string): string => text): ServerDefinition {
+  const { command = '', args, env, cwd, url, transport, headers } = definition;
+  if (url !== undefined) {
+    const kind = transport === 'sse' ? 'sse' : 'http';
+    return { url: change(url), transport: kind, ...(headers && { headers: mapValues(headers, change) }) };
+  }
+  return {
+    command: change(command),
+    ...(args && { args: args.map((arg) => change(arg)) }),
+    ...(env && { env: mapValues(env, change) }),
+    ...(cwd !== undefined && { cwd: change(cwd) }),
+  };
+}
+
+export function referencesIn(definition: ServerDefinition): Reference[] {
+  const found: Reference[] = [];
+  mapTexts(definition, (text) => {
+    for (const [, kind = '', name = '', fallback] of text.matchAll(REFERENCE)) {
+      found.push({ kind, name, optional: fallback !== undefined }, ...referencesIn({ command: fallback }));
+    }
+    return text;
+  });
+  return found;
+}
+
+/** The definition with values in place of the chosen references. Throws where one has no value. */
+export function withValues(
+  machine: Machine,
+  definition: ServerDefinition,
+  chosen: (reference: Pick<Reference, 'kind' | 'name'>) => boolean,
+): ServerDefinition {
+  const fill = (text: string): string =>
+    text.replace(REFERENCE, (whole, kind: string, name: string, fallback: string | undefined) => {
+      if (chosen({ kind, name })) return resolveReferences(whole, machine);
+      return fallback === undefined ? whole : `\${${kind}:${name}:-${fill(fallback)}}`;
+    });
+  return mapTexts(definition, fill);
+}
+
+export const withSecrets = (machine: Machine, definition: ServerDefinition): ServerDefinition =>
+  withValues(machine, definition, ({ kind }) => kind === 'secret');
+
+/** Anything shorter is a flag or a placeholder, whatever its variable is called. */
+const SHORTEST_CREDENTIAL = 6;
+
+/**
+ * The secrets that writing a definition natively would copy: those it refers to, and any typed into it.
+ * One that the client's `present` entry holds already is no new copy.
+ */
+export function secretsNeeded({ home }: Machine, definition: ServerDefinition, present?: unknown): string[] {
+  const held = JSON.stringify(present ?? '');
+  const isNew = (value = ''): boolean =>
+    value.length < SHORTEST_CREDENTIAL || !held.includes(JSON.stringify(value).slice(1, -1));
+  const named = referencesIn(definition).flatMap(({ kind, name }) =>
+    kind === 'secret' && isNew(stringAt(readSecrets(home), name)) ? [name] : [],
+  );
+  const typed = secretsIn(definition, readMarks(home)).some(
+    (value) => value.length >= SHORTEST_CREDENTIAL && isNew(value),
+  );
+  return [...new Set(named), ...(typed ? ['a secret typed into the inventory'] : [])];
+}
+
+const sorted = (map: Record<string, string> = {}): [string, string][] =>
+  Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
+
+/** Equal for two definitions that start the same thing. */
+export function identityOf(definition: ServerDefinition): string {
+  const { command, args = [], env, cwd, url, transport, headers } = mapTexts(definition);
+  return shortHash([command, args, sorted(env), cwd, url, transport, sorted(headers)]);
+}
+
+/** A client's entry in the inventory's terms, with the paths of no particular project. */
+export const definitionIn = ({ userHome }: Machine, entry: ClientEntry): ServerDefinition =>
+  toDefinition(entry, { userHome, project: null }).definition;
+
+/**
+ * A hash of what an entry launches. A client may reformat the entry, switch it off or add fields of its own,
+ * and adoption may wrap it, without that counting as an edit.
+ */
+export function fingerprintOf(entry: ClientEntry, withTools: boolean): string {
+  const { wrapper, command, args, env, cwd, envFile, forwardedEnv, url, headers, headersFromEnv, tools } = entry;
+  const launch =
+    url === null
+      ? [wrapper?.kind === 'inventory' ? wrapper.words : null, command, args, sorted(env), cwd, envFile, forwardedEnv]
+      : [url, sorted({ ...headers, ...headersFromEnv })];
+  return shortHash([launch, withTools ? [tools.allow, tools.deny] : null]);
+}

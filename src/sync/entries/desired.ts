@@ -1,0 +1,156 @@
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import { gatewayUrl } from '../../../plugins/entries/wrapper.ts';
+import { CannotExpress, encodeEntry } from '../../../plugins/entries/write.ts';
+import { passesVariable } from '../../../plugins/environment.ts';
+import { exactLists, toolListsFor } from '../../catalog/tool-lists.ts';
+import { loadSettings } from '../../config/load.ts';
+import { ownCommand } from '../../config/own-command.ts';
+import { readSecrets } from '../../config/secrets.ts';
+import { ensureToken, readToken } from '../../config/token.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Machine } from '../../core/machine.ts';
+import { MASK } from '../../core/redaction/redactor.ts';
+import type { InventoryEntry, ServerDefinition, Timeouts, ToolLists } from '../../core/settings.ts';
+import { Declined, type EntryEditor } from '../engine/editor.ts';
+import { type Reference, referencesIn, secretsNeeded, withSecrets } from './definitions.ts';
+import { relayWords } from './relay-argv.ts';
+
+type Route = 'relay' | 'gateway' | 'native';
+
+/** What an entry should say. */
+export interface Wanted {
+  value: JsonObject;
+  remote: boolean;
+  /** It includes tool lists. */
+  tools: boolean;
+}
+
+export interface WriteOptions {
+  write: boolean;
+  /** Copies secrets into entries that are written natively. */
+  withSecrets?: boolean;
+}
+
+type Definition = ServerDefinition & { tools?: ToolLists; timeouts?: Timeouts };
+
+export function encoded({ target: { client, dialect }, document, name }: EntryEditor, definition: Definition): Wanted {
+  const value = encodeEntry(client, name, definition, { dialect, document: document.value });
+  return { value, remote: definition.url !== undefined, tools: definition.tools !== undefined };
+}
+
+/** The first of the choices that the client can express. Throws the last one's refusal where it can express none. */
+export function firstEncoded<Choice extends { definition: Definition }>(
+  editor: EntryEditor,
+  choices: Iterable<Choice>,
+): { wanted: Wanted; choice: Choice } {
+  let refusal: unknown;
+  for (const choice of choices) {
+    try {
+      return { wanted: encoded(editor, choice.definition), choice };
+    } catch (error) {
+      if (!(error instanceof CannotExpress)) throw error;
+      refusal = error;
+    }
+  }
+  throw refusal;
+}
+
+/** A server that is not to be supervised still needs a bridge to a client that lacks its transport. */
+export function routeOf(client: ClientDescriptor, server: InventoryEntry): Route {
+  const transport = server.url === undefined ? 'stdio' : server.transport === 'sse' ? 'sse' : 'http';
+  if (server.supervise === false && client.transports.includes(transport)) return 'native';
+  return client.transports.includes('stdio') ? 'relay' : 'gateway';
+}
+
+/** Whether a client's user-level file may have the server. Only a relay that the client starts knows its project. */
+export function isMeantFor(client: ClientDescriptor, server: InventoryEntry): boolean {
+  const holdsProjects = server.projects === undefined || routeOf(client, server) === 'relay';
+  return server.enabled !== false && (server.clients?.includes(client.id) ?? true) && holdsProjects;
+}
+
+/** How an entry hands a variable to the relay, or undefined where its client has no way to. */
+function handOver(editor: EntryEditor, { name, optional }: Reference): string | undefined {
+  // Most clients leave an unset variable as text, which would then win over the reference's default.
+  const value = optional && !editor.target.dialect.entry.forward ? `\${env:${name}:-}` : `\${env:${name}}`;
+  try {
+    encoded(editor, { command: 'relay', env: { [name]: value } });
+    return value;
+  } catch (error) {
+    if (error instanceof CannotExpress) return undefined;
+    throw error;
+  }
+}
+
+/** The relay resolves `${env:X}` from its own environment, which many clients strip. */
+function variablesFor({ platform }: Machine, editor: EntryEditor, server: InventoryEntry): Record<string, string> {
+  const { client } = editor.target;
+  const variables = referencesIn(server).filter(({ kind }) => kind === 'env');
+  const handed = variables.flatMap((variable) => {
+    const passes = passesVariable(client, variable.name, platform);
+    const certain = client.environment.inherits !== 'unknown' || ['HOME', 'PATH'].includes(variable.name);
+    const value = passes && certain ? undefined : handOver(editor, variable);
+    if (value !== undefined) return [[variable.name, value]];
+    if (passes) return [];
+    const problem = `${client.name} does not pass ${variable.name} to servers`;
+    if (!variable.optional) throw new Declined('refused', `${problem}. Keep the value as a \${secret:NAME} instead.`);
+    editor.note(`${problem}, so its default applies.`);
+    return [];
+  });
+  return Object.fromEntries(handed);
+}
+
+function throughRelay(machine: Machine, editor: EntryEditor, server: InventoryEntry): ServerDefinition {
+  const [command, ...args] = relayWords(machine, editor.target, editor.name);
+  // An entry that the client cannot take at all is refused for that, before any of its variables.
+  encoded(editor, { command, args });
+  const env = variablesFor(machine, editor, server);
+  return { command, args, ...(Object.keys(env).length > 0 && { env }) };
+}
+
+function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): ServerDefinition {
+  const { home } = machine;
+  const { client } = editor.target;
+  // The port that a project's file sets must not outlast the project, least of all beside the token.
+  const { dashboardPort } = loadSettings({ ...machine, cwd: home });
+  if (dashboardPort === 0) {
+    throw new Declined('refused', `${client.name} speaks only HTTP, so it needs the gateway. Set \`dashboardPort\`.`);
+  }
+  const token = write ? ensureToken(home) : (readToken(home) ?? MASK);
+  const url = gatewayUrl(dashboardPort, editor.name, client.id);
+  return { url, transport: 'http', headers: { Authorization: `Bearer ${token}` } };
+}
+
+function noteMissingSecrets({ home }: Machine, editor: EntryEditor, server: InventoryEntry): void {
+  for (const { kind, name, optional } of referencesIn(server)) {
+    if (kind !== 'secret' || optional || Object.hasOwn(readSecrets(home), name)) continue;
+    editor.note(`It cannot start until its secret has a value: ${ownCommand('secret', 'set', name)}`);
+  }
+}
+
+/** What `apply` writes for an inventory server. Throws where the client cannot express it. */
+export function wantedEntry(
+  machine: Machine,
+  editor: EntryEditor,
+  server: InventoryEntry,
+  options: WriteOptions,
+): Wanted {
+  const route = routeOf(editor.target.client, server);
+  if (route !== 'native') noteMissingSecrets(machine, editor, server);
+  // An entry that the client has already keeps the timeouts that it has, even if those are the client's defaults.
+  const timeouts = editor.slot() ? undefined : server.timeouts;
+  if (route === 'relay') return encoded(editor, { ...throughRelay(machine, editor, server), timeouts });
+  if (route === 'gateway') return encoded(editor, { ...throughGateway(machine, editor, options.write), timeouts });
+  const secrets = secretsNeeded(machine, server, editor.value()).join(', ');
+  if (secrets && !options.withSecrets) {
+    const ways = 'Supervise it, use an environment variable, or apply with --with-secrets';
+    throw new Declined('refused', `Without the relay, ${secrets} would be copied into this file. ${ways}.`);
+  }
+  if (server.needsService) editor.note(`Without the relay, nothing starts its service "${server.needsService}".`);
+  const definition = { ...withSecrets(machine, server), timeouts };
+  const { id } = editor.target.client;
+  if (toolListsFor(server, id).length === 0) return encoded(editor, definition);
+  const choices = exactLists(server, id).map((tools) => ({ definition: { ...definition, tools } }));
+  if (choices.length === 0)
+    throw new Declined('refused', 'Without the relay, `*` in a list of tools cannot hold. Supervise it.');
+  return firstEncoded(editor, choices).wanted;
+}

@@ -1,0 +1,124 @@
+import type { Dialect } from '../../../plugins/descriptor.ts';
+import { Verbatim } from '../../../plugins/formats/index.ts';
+import { isMap, nested, withValue } from '../../../plugins/formats/values.ts';
+import { type JsonObject, type JsonPath, valueAt } from '../../core/json.ts';
+import type { RemoteTransport } from '../../core/servers.ts';
+
+/** Where clients keep a remote server's login. Some reject these fields beside a command. */
+const LOGIN_FIELDS = [
+  'oauth',
+  'auth',
+  'scopes',
+  'oauth_resource',
+  'authProviderType',
+  'targetAudience',
+  'targetServiceAccount',
+  'headersHelper',
+  'requestOptions',
+];
+
+/** DeepSeek Harness always nests what it launches. Other clients that allow it are written flat. */
+function baseOf({ sections, entry }: Dialect): JsonPath {
+  return entry.nested && sections[0]?.layout === 'cordis' ? [entry.nested.field] : [];
+}
+
+function launchPaths(dialect: Dialect): JsonPath[] {
+  const { entry: shape } = dialect;
+  const { command, args, env, cwd, envFile } = shape.stdio;
+  const { typeField, forward, bearer, bearerVariable, headerVariables, http, sse } = shape;
+  const base = baseOf(dialect);
+  const keys = [
+    ...[typeField, 'transportType', command, args, env, cwd, envFile, forward],
+    ...[http?.url, sse?.url, ...Object.keys(shape.otherUrls), bearer, bearerVariable, headerVariables],
+    base.length === 0 ? shape.nested?.field : undefined,
+  ];
+  return [...keys.flatMap((key) => (key ? [[key]] : [])), shape.headers].map((path) => [...base, ...path]);
+}
+
+export function toolPaths(dialect: Dialect): JsonPath[] {
+  const { allowTools, denyTools } = dialect.entry;
+  return [allowTools, denyTools].flatMap((key) => (key ? [[...baseOf(dialect), key]] : []));
+}
+
+export function without(entry: unknown, paths: readonly JsonPath[]): unknown {
+  return paths.reduce(
+    (rest, path) => (valueAt(rest, ...path) === undefined ? rest : withValue(rest, path, undefined)),
+    entry,
+  );
+}
+
+/** `kept`, with whatever only `added` has. */
+export function filledIn(kept: unknown, added: unknown): unknown {
+  if (!isMap(kept) || !isMap(added)) return kept === undefined ? added : kept;
+  const keys = new Set([...Object.keys(added), ...Object.keys(kept)]);
+  return Object.fromEntries([...keys].map((key) => [key, filledIn(valueAt(kept, key), valueAt(added, key))]));
+}
+
+/** An entry that launches what `wanted` does, and keeps all that only its client cares about. */
+export function withLaunch(dialect: Dialect, existing: unknown, wanted: unknown): unknown {
+  return filledIn(without(existing, launchPaths(dialect)), wanted);
+}
+
+/** The fields by which the client logs in to a remote server itself. */
+export function loginFields(dialect: Dialect, entry: unknown): JsonObject {
+  const rest = without(entry, launchPaths(dialect));
+  const found = LOGIN_FIELDS.map((key) => [key, valueAt(rest, key)] as const);
+  return Object.fromEntries(found.filter(([, value]) => value !== undefined));
+}
+
+export function withoutLogin(entry: unknown): unknown {
+  return without(
+    entry,
+    LOGIN_FIELDS.map((key) => [key]),
+  );
+}
+
+/** Whether a login field says anything. `oauth: false` and an emptied `requestOptions` do not. */
+export const isSet = (value: unknown): boolean => (isMap(value) ? Object.keys(value).length > 0 : Boolean(value));
+
+const spelled = (dialect: Dialect, text: string): unknown =>
+  dialect.variables.forms.includes('!!js') && text.startsWith('!!js ') ? new Verbatim(text, text) : text;
+
+function spelledMap(dialect: Dialect, map: Record<string, string>): JsonObject | undefined {
+  const members = Object.entries(map).map(([key, text]) => [key, spelled(dialect, text)]);
+  return members.length === 0 ? undefined : Object.fromEntries(members);
+}
+
+// The two below take text in the client's own syntax, so that its variables move from field to field as written.
+
+export function stdioFields(
+  dialect: Dialect,
+  { words, env, forwarded }: { words: string[]; env: Record<string, string>; forwarded: string[] },
+): unknown {
+  const { stdio, forward } = dialect.entry;
+  const [command, ...args] = words.map((word) => spelled(dialect, word));
+  return nested(baseOf(dialect), {
+    ...stdio.set,
+    ...(stdio.args === null
+      ? { [stdio.command]: [command, ...args] }
+      : { [stdio.command]: command, [stdio.args]: args }),
+    [stdio.env]: spelledMap(dialect, env),
+    ...(forward && forwarded.length > 0 && { [forward]: forwarded }),
+  });
+}
+
+export interface RemoteFields {
+  transport: RemoteTransport;
+  url: string;
+  headers: Record<string, string>;
+  /** Header names, each with the variable that holds its whole value. */
+  headerVariables: Record<string, string>;
+}
+
+/** Undefined where the client has no such transport. */
+export function remoteFields(dialect: Dialect, { transport, url, ...maps }: RemoteFields): unknown {
+  const { headers, headerVariables, [transport]: shape } = dialect.entry;
+  if (!shape) return undefined;
+  const values = spelledMap(dialect, maps.headers);
+  return nested(baseOf(dialect), {
+    ...shape.set,
+    [shape.url]: spelled(dialect, url),
+    ...(values && (nested(headers, values) as JsonObject)),
+    ...(headerVariables && { [headerVariables]: spelledMap(dialect, maps.headerVariables) }),
+  });
+}

@@ -1,0 +1,65 @@
+// Supervised entries that came from another machine, or were copied under another name.
+import { existsSync } from 'node:fs';
+import { posix, win32 } from 'node:path';
+import { writtenWords } from '../../clients/launch-view.ts';
+import type { ClientEntry, Wrapper } from '../../core/client-entries.ts';
+import type { Machine } from '../../core/machine.ts';
+import { launcherPath } from '../../launcher/launcher.ts';
+import type { EntryEditor } from '../engine/editor.ts';
+import { managerWords, relayWords } from './relay-argv.ts';
+
+/** The options that `relayWords` and `managerWords` write afresh. */
+const MACHINE_OPTIONS = ['--client', '--home'];
+
+/** Whether the entry names a launcher that is not ours and does not exist. */
+export function hasDeadLauncher(machine: Machine, entry: ClientEntry): boolean {
+  const [program = ''] = entry.wrapper || entry.isManager ? writtenWords(entry) : [];
+  const isLauncher = /[\\/]bin[\\/]mcp-manager(?:\.cmd)?$/.test(program);
+  const isAbsolute = posix.isAbsolute(program) || win32.isAbsolute(program);
+  return isLauncher && isAbsolute && program !== launcherPath(machine) && !existsSync(program);
+}
+
+/** A relay finds its entry, its log and its options by the name after `run`. */
+export const hasOtherName = ({ name, wrapper }: ClientEntry): boolean =>
+  wrapper !== null && wrapper.kind !== 'inventory' && wrapper.name !== name;
+
+function replaceWords(editor: EntryEditor, { location }: ClientEntry, old: string[], words: string[]): void {
+  const { document } = editor;
+  const list = location.args ?? location.command;
+  if (location.command === null || list === null) return;
+  const inCommand = location.args === null ? 0 : 1;
+  if (inCommand > 0 && words[0] !== old[0]) editor.track(document.set(location.command, words[0]));
+  editor.track(document.insertItems(list, 0, words.slice(inCommand)));
+  if (old.length > inCommand)
+    editor.track(document.removeItems(list, words.length - inCommand, old.length - inCommand));
+}
+
+/** The words after the launcher, its command and the server's name, without the options that belong to one machine. */
+function optionsOf(words: readonly string[], leading: readonly string[]): string[] {
+  const rest = words.slice(1).filter((word, index, all) => {
+    const isOption = MACHINE_OPTIONS.some((option) => word === option || word.startsWith(`${option}=`));
+    return !isOption && !MACHINE_OPTIONS.includes(all[index - 1] ?? '');
+  });
+  return leading.reduce((left, word) => (left.includes(word) ? left.toSpliced(left.indexOf(word), 1) : left), rest);
+}
+
+/** Points an entry at this machine's launcher, and keeps its other options. */
+export function useOurLauncher(machine: Machine, editor: EntryEditor, entry: ClientEntry): void {
+  const { wrapper } = entry;
+  const old = wrapper?.words ?? writtenWords(entry);
+  const name = wrapper?.kind === 'inventory' ? wrapper.name : editor.name;
+  const words = wrapper
+    ? [...relayWords(machine, editor.target, name), ...optionsOf(old, ['run', wrapper.name])]
+    : [...managerWords(machine, editor.target), ...optionsOf(old, ['serve'])];
+  replaceWords(editor, entry, old, words);
+}
+
+export function useOwnName(machine: Machine, editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper): void {
+  // This refuses a name that a relay cannot take.
+  relayWords(machine, editor.target, editor.name);
+  const at = wrapper.words.findIndex(
+    (word, index, all) =>
+      word === wrapper.name && index > all.indexOf('run') && !all[index - 1]?.match(/^--(?:client|home)$/),
+  );
+  replaceWords(editor, entry, wrapper.words, wrapper.words.with(at, editor.name));
+}

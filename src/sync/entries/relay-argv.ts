@@ -1,0 +1,37 @@
+import { wouldExpand } from '../../../plugins/variables.ts';
+import { defaultHome } from '../../config/paths.ts';
+import type { ClientEntry } from '../../core/client-entries.ts';
+import type { Machine } from '../../core/machine.ts';
+import { launcherPath } from '../../launcher/launcher.ts';
+import { Declined } from '../engine/editor.ts';
+import type { Shape } from '../engine/target.ts';
+
+/** Clients strip MCP_MANAGER_HOME, so an entry says where the state is. */
+function launcherWords(machine: Machine, { client, dialect }: Shape, words: readonly string[]): string[] {
+  const launcher = launcherPath(machine);
+  if (!dialect.entry.stdio.spacesInCommand && /\s/.test(launcher)) {
+    throw new Declined('refused', `${client.name} allows no spaces in a command. Use a --home without any.`);
+  }
+  const args = machine.home === defaultHome(machine.userHome) ? words : [...words, '--home', machine.home];
+  const altered = [launcher, ...args].find((word) => wouldExpand(word, dialect.variables, 'args'));
+  if (altered) throw new Declined('refused', `${client.name} would take part of "${altered}" for a variable.`);
+  return [launcher, ...args];
+}
+
+/** `<launcher> run NAME …`, up to where the server's own words begin. */
+export function relayWords(machine: Machine, target: Shape, name: string): string[] {
+  if (name === '' || name.startsWith('-')) {
+    throw new Declined('refused', 'The relay cannot take a name that is empty or starts with a dash. Rename it.');
+  }
+  return launcherWords(machine, target, ['run', name, '--client', target.client.id]);
+}
+
+export function managerWords(machine: Machine, target: Shape): string[] {
+  return launcherWords(machine, target, ['serve', '--client', target.client.id]);
+}
+
+/** Whether the entry runs a relay on this state folder, rather than on another. */
+export function usesOurHome(machine: Machine, { wrapper }: ClientEntry): boolean {
+  if (!wrapper) return false;
+  return wrapper.words[0] === launcherPath(machine) || (wrapper.home ?? defaultHome(machine.userHome)) === machine.home;
+}

@@ -1,0 +1,60 @@
+import type { ClientEntry } from '../../core/client-entries.ts';
+import type { Machine } from '../../core/machine.ts';
+import type { InventoryEntry, ServerDefinition } from '../../core/settings.ts';
+import type { EntryEditor } from '../engine/editor.ts';
+import { definitionIn, referencesIn, secretsNeeded, withSecrets, withValues } from './definitions.ts';
+import { firstEncoded, type Wanted } from './desired.ts';
+
+/** A way to write a server without us, and what it costs. */
+interface Form {
+  definition: ServerDefinition;
+  /** The secrets and variables whose values it holds. */
+  copies: string[];
+}
+
+/** For a client whose entries have no working directory. */
+function changingFolder({ cwd = '.', command = '', args = [], env }: ServerDefinition): ServerDefinition {
+  return { command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', cwd, command, ...args], ...(env && { env }) };
+}
+
+/** From the form that copies least. Values are looked up only when a form is reached. */
+function* formsOf(machine: Machine, server: ServerDefinition): Generator<Form> {
+  const secrets = secretsNeeded(machine, server);
+  const variables = referencesIn(server).flatMap(({ kind, name }) => (kind === 'env' ? [name] : []));
+  const withFolder = (form: Form): Form[] =>
+    server.cwd === undefined || machine.platform === 'win32'
+      ? [form]
+      : [form, { ...form, definition: changingFolder(form.definition) }];
+  yield* withFolder({ definition: withSecrets(machine, server), copies: secrets });
+  // More clients can pass a variable on under its own name than can expand it.
+  const onlyPassedOn = (name: string): boolean =>
+    server.env?.[name] === `\${env:${name}}` && variables.filter((other) => other === name).length === 1;
+  for (const chosen of [variables.filter((name) => !onlyPassedOn(name)), variables]) {
+    if (chosen.length === 0) continue;
+    const definition = withValues(machine, server, ({ kind, name }) => kind === 'secret' || chosen.includes(name));
+    yield* withFolder({ definition, copies: [...secrets, ...new Set(chosen)] });
+  }
+}
+
+/** What the relay would have started: the inventory's server, with whatever the entry adds to its surroundings. */
+function asLaunched(machine: Machine, entry: ClientEntry, server: InventoryEntry): ServerDefinition {
+  if (server.url !== undefined) return server;
+  const { env = {}, cwd } = definitionIn(machine, entry);
+  const added = Object.entries(env).filter(
+    ([name, value]) => ![`\${env:${name}}`, `\${env:${name}:-}`].includes(value),
+  );
+  const merged = { ...Object.fromEntries(added), ...server.env };
+  return { ...server, cwd: server.cwd ?? cwd, env: Object.keys(merged).length > 0 ? merged : undefined };
+}
+
+/** An applied entry as its client can run it alone. Throws where the client has no way to. */
+export function standingAlone(
+  machine: Machine,
+  editor: EntryEditor,
+  entry: ClientEntry,
+  server: InventoryEntry,
+): { wanted: Wanted; copies: string[] } {
+  const { wanted, choice } = firstEncoded(editor, formsOf(machine, asLaunched(machine, entry, server)));
+  if (server.needsService) editor.note(`Nothing starts its service "${server.needsService}" any more.`);
+  return { wanted, copies: choice.copies };
+}

@@ -1,0 +1,113 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf, messageOf, UserError } from '../core/errors.ts';
+import { checkStateOwner } from './owner.ts';
+import { isRunning } from './processes/is-running.ts';
+import { stagingPath } from './replace.ts';
+
+/** Both are a folder `<file>.lock`. Claude Code's is empty; Cline's holds a file that names its owner. */
+export type ClientLock = 'directory' | 'owner-directory';
+
+type Release = () => void;
+type IsAbandoned = (owner: string, ageMs: number) => boolean;
+
+/** Both clients take over a lock of this age. */
+const CLIENT_STALE_MS = 10_000;
+const CLIENT_WAIT_MS = 15_000;
+/** Only for a lock whose owner's process id has been given to another program. */
+const OWN_STALE_MS = 10 * 60_000;
+const OWN_WAIT_MS = 60_000;
+
+function ignoring(codes: readonly string[], action: () => void): boolean {
+  try {
+    action();
+    return true;
+  } catch (error) {
+    if (codes.includes(codeOf(error) ?? '')) return false;
+    throw error;
+  }
+}
+
+/** Removes one owner by name and then only an empty folder, so it can never break a successor's lock. */
+function vacate(folder: string, owners: readonly string[]): void {
+  for (const owner of owners) rmSync(join(folder, owner), { force: true });
+  ignoring(['ENOENT', 'ENOTEMPTY', 'EEXIST'], () => rmdirSync(folder));
+}
+
+function tryOwnerDirectory(folder: string, isAbandoned: IsAbandoned): Release | undefined {
+  ignoring(['ENOENT'], () => {
+    const owners = readdirSync(folder);
+    const ageMs = Date.now() - statSync(folder).mtimeMs;
+    if (owners.every((owner) => isAbandoned(owner, ageMs))) vacate(folder, owners);
+  });
+  const token = `${process.pid}.${randomUUID()}`;
+  const staged = stagingPath(folder);
+  try {
+    mkdirSync(staged, { mode: 0o700 });
+    writeFileSync(join(staged, `owner.${token}`), token, { mode: 0o600 });
+    // Windows says EPERM where the folder exists.
+    const taken = ignoring(['ENOTEMPTY', 'EEXIST', 'EPERM'], () => renameSync(staged, folder));
+    return taken ? () => vacate(folder, [`owner.${token}`]) : undefined;
+  } catch (error) {
+    throw new UserError(`Could not take the lock ${folder}: ${messageOf(error)}`);
+  } finally {
+    rmSync(staged, { recursive: true, force: true });
+  }
+}
+
+async function tryDirectory(file: string): Promise<Release | undefined> {
+  const { lockSync } = (await import('proper-lockfile')).default;
+  let release: Release | undefined;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  ignoring(['ELOCKED'], () => {
+    // A lock that was taken over needs no alarm: the file is read again just before it is replaced.
+    release = lockSync(file, { realpath: false, stale: CLIENT_STALE_MS, onCompromised: () => {} });
+  });
+  return release;
+}
+
+async function holding<T>(
+  folder: string,
+  waitMs: number,
+  take: () => Release | undefined | Promise<Release | undefined>,
+  work: () => T | Promise<T>,
+): Promise<T> {
+  const deadline = performance.now() + waitMs;
+  let release = await take();
+  while (!release) {
+    if (performance.now() > deadline) {
+      throw new UserError(`Another program has held ${folder} for ${waitMs / 1000} s. Try again when it is done.`);
+    }
+    await sleep(2 + Math.random() * 20);
+    release = await take();
+  }
+  try {
+    return await work();
+  } finally {
+    release();
+  }
+}
+
+/** Runs `work` while the client cannot write `file`. It is synchronous, to keep the client waiting briefly. */
+export async function withClientLock<T>(file: string, kind: ClientLock | undefined, work: () => T): Promise<T> {
+  if (!kind) return work();
+  const folder = `${file}.lock`;
+  const isStale: IsAbandoned = (_owner, ageMs) => ageMs > CLIENT_STALE_MS;
+  const take = kind === 'directory' ? () => tryDirectory(file) : () => tryOwnerDirectory(folder, isStale);
+  return holding(folder, CLIENT_WAIT_MS, take, work);
+}
+
+const lockedHome = new AsyncLocalStorage<string>();
+
+/** Runs `work` while no other command of ours writes anything. Calls may nest. */
+export async function withOwnLock<T>(home: string, work: () => T | Promise<T>): Promise<T> {
+  if (lockedHome.getStore() === home) return work();
+  checkStateOwner(home);
+  const folder = join(home, 'write.lock');
+  const isAbandoned: IsAbandoned = (owner, ageMs) => !isRunning(Number(owner.split('.')[1])) || ageMs > OWN_STALE_MS;
+  const take = (): Release | undefined => tryOwnerDirectory(folder, isAbandoned);
+  return holding(folder, OWN_WAIT_MS, take, () => lockedHome.run(home, work));
+}

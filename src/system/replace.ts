@@ -1,0 +1,97 @@
+import {
+  accessSync,
+  closeSync,
+  constants,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { UserError } from '../core/errors.ts';
+import { isRunning } from './processes/is-running.ts';
+
+interface ReplaceOptions {
+  /** By default a file keeps its mode, and a new one is for the user alone. */
+  mode?: number;
+  /** Asked at the last moment. False leaves the file alone. */
+  proceed?: () => boolean;
+}
+
+/** The file that a path stands for, even behind a link whose target does not exist yet. */
+export function linkTarget(file: string): string {
+  if (statSync(file, { throwIfNoEntry: false })) return realpathSync(file);
+  if (!lstatSync(file, { throwIfNoEntry: false })) return file;
+  return linkTarget(resolve(realpathSync(dirname(file)), readlinkSync(file)));
+}
+
+/** A rename would get past a file's permissions, and so would root. */
+export function checkWritable(file: string): void {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) return;
+  if ((stats.mode & 0o222) === 0) throw new UserError(`${file} is read-only, so it was left alone.`);
+  accessSync(file, constants.W_OK);
+}
+
+/** A rename would part a file from its other names, and writing in place could be cut short. */
+export function checkSingleName(file: string): void {
+  if ((statSync(file, { throwIfNoEntry: false })?.nlink ?? 1) === 1) return;
+  throw new UserError(
+    `${file} has hard links, which a safe write would part, so it was left alone. Use symbolic links.`,
+  );
+}
+
+/** A name beside `target` to prepare its replacement under. Clears what killed processes left under such names. */
+export function stagingPath(target: string): string {
+  const [folder, prefix] = [dirname(target), `.${basename(target)}.mcp-manager-`];
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const name of readdirSync(folder)) {
+    const pid = name.startsWith(prefix) ? Number(name.slice(prefix.length)) : 0;
+    if (pid > 0 && (pid === process.pid || !isRunning(pid)))
+      rmSync(join(folder, name), { recursive: true, force: true });
+  }
+  return join(folder, prefix + process.pid);
+}
+
+function writeLike(
+  file: string,
+  content: string | Buffer,
+  original: Stats | undefined,
+  mode: number | undefined,
+): void {
+  const descriptor = openSync(file, 'wx', 0o600);
+  try {
+    writeFileSync(descriptor, content);
+    const { uid, gid } = fstatSync(descriptor);
+    if (original && (original.uid !== uid || original.gid !== gid)) fchownSync(descriptor, original.uid, original.gid);
+    fchmodSync(descriptor, mode ?? original?.mode ?? 0o600);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Replaces a file's content in one step, through links, keeping its owner. Returns whether it did. */
+export function replaceFile(file: string, content: string | Buffer, { mode, proceed }: ReplaceOptions = {}): boolean {
+  const target = linkTarget(file);
+  const staged = stagingPath(target);
+  try {
+    writeLike(staged, content, statSync(target, { throwIfNoEntry: false }), mode);
+    if (proceed?.() === false) return false;
+    renameSync(staged, target);
+    return true;
+  } finally {
+    rmSync(staged, { force: true });
+  }
+}

@@ -1,0 +1,18 @@
+import { UserError } from '../core/errors.ts';
+import { readJsonObject } from './json-file.ts';
+import { replaceFile } from './replace.ts';
+
+/** One of our own state files, without its `version`, or undefined where there is none yet. */
+export function readState<T extends object>(file: string, version: number): T | undefined {
+  const { version: stored, ...data } = readJsonObject(file);
+  if (typeof stored === 'number' && stored > version) {
+    throw new UserError(`${file} has format ${stored}, from a newer mcp-manager. Upgrade to read it.`);
+  }
+  if (stored === version) return data as T;
+  if (stored === undefined && Object.keys(data).length === 0) return undefined;
+  throw new UserError(`${file} is not in a format that mcp-manager wrote. Move it away to start afresh.`);
+}
+
+export function writeState(file: string, version: number, data: object): void {
+  replaceFile(file, `${JSON.stringify({ version, ...data }, null, 2)}\n`, { mode: 0o600 });
+}

@@ -1,0 +1,86 @@
+import type { Symptom } from '../../core/diagnosis.ts';
+import type { Address } from '../net/address.ts';
+import type { CookieJar } from '../net/cookies.ts';
+import type { Network } from '../net/network.ts';
+import { discard, type HeaderMap, type HttpRequest, type Reply, sendRequest } from '../net/request.ts';
+import type { Bearer, Credential } from '../oauth/bearer.ts';
+
+/** One try with the stored token, one with another process's successor to it, and one with our own. */
+const MOST_TRIES = 3;
+
+interface EndpointRequest extends Omit<HttpRequest, 'url'> {
+  url?: URL;
+  /** Whether a 401 is the request's answer. The token is renewed all the same, but for later requests only. */
+  isAnswer?(reply: Reply): Promise<boolean>;
+}
+
+export interface Authorization {
+  bearer: Bearer;
+  /** The command that logs in, asking for this scope. */
+  loginCommand(scope: string | undefined): string;
+}
+
+/** The scope that a 403 says is missing. */
+function missingScope({ 'www-authenticate': challenge = '' }: HeaderMap): string | undefined {
+  const [, quoted, bare] = /[\s,]scope=(?:"([ -~]{1,1000}?)"|([!-+\--~]{1,1000}))/.exec(challenge) ?? [];
+  return challenge.includes('insufficient_scope') ? (quoted ?? bare) : undefined;
+}
+
+function adviceOn({ status, headers }: Reply, credential: Credential, { loginCommand }: Authorization): Symptom {
+  const scope = missingScope(headers);
+  if (status !== 401 && scope === undefined) return {};
+  return {
+    hasRefreshToken: credential.renewal === 'failed',
+    loginCommand: loginCommand(scope),
+    loginProblem: credential.problem,
+  };
+}
+
+/** Requests to one server, with its configured headers, its cookies and its login. */
+export class Endpoint {
+  private loggedIn = false;
+
+  constructor(
+    private readonly address: Address,
+    private readonly network: Network,
+    private readonly cookies?: CookieJar,
+    private readonly authorization?: Authorization,
+  ) {}
+
+  async request(request: EndpointRequest): Promise<Reply> {
+    const { authorization } = this;
+    if (!authorization) return this.send(request, {});
+    let credential = await authorization.bearer.current();
+    // A cookie may stand for the login, and must not outlast it.
+    if (this.loggedIn && !credential.login && !credential.problem) this.cookies?.clear();
+    this.loggedIn = credential.login !== undefined;
+    for (let tries = 1; ; tries++) {
+      const { login, renewal } = credential;
+      const reply = await this.send(request, login ? { authorization: `Bearer ${login.accessToken}` } : {});
+      const isAnswer = reply.status === 401 && (await request.isAnswer?.(reply));
+      if (reply.status === 401 && !isAnswer && request.delivery) request.delivery.mayHaveRun = false;
+      // Saying goodbye is not worth a renewal.
+      const renewable = reply.status === 401 && !renewal && tries < MOST_TRIES && request.method !== 'DELETE';
+      if (renewable && login) credential = await authorization.bearer.renew(login);
+      if (isAnswer || credential.login?.accessToken === login?.accessToken) {
+        return { ...reply, advice: adviceOn(reply, credential, authorization) };
+      }
+      discard(reply);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.authorization?.bearer.settled();
+    await this.network.close();
+  }
+
+  private send(request: EndpointRequest, login: HeaderMap): Promise<Reply> {
+    const { url, headers } = this.address;
+    return sendRequest(this.network, {
+      ...request,
+      url: request.url ?? url,
+      cookies: this.cookies,
+      headers: { 'user-agent': 'mcp-manager', 'accept-encoding': 'identity', ...headers, ...login, ...request.headers },
+    });
+  }
+}

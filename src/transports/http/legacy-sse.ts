@@ -1,0 +1,82 @@
+import type { Symptom } from '../../core/diagnosis.ts';
+import { discard, isEventStream, isSuccess, networkSymptom, type Reply, staysWithin } from '../net/request.ts';
+import type { Endpoint } from './endpoint.ts';
+import { messageHandler, readStream } from './incoming.ts';
+import type { Parcel } from './post-request.ts';
+import { isAnswer401, judgeRefusal, readRefusal, replySymptom } from './refusal.ts';
+import type { Setback, Wire, WireOwner } from './transport.ts';
+
+/** The URL that an `endpoint` event names, or why it will not do. Our credentials would follow it. */
+function postUrlOf(named: string, streamUrl: URL): URL | string {
+  if (!URL.canParse(named, streamUrl.href)) return 'The endpoint event holds no URL.';
+  const url = new URL(named, streamUrl);
+  return staysWithin(streamUrl, url) ? url : `The endpoint event names another origin, ${url.origin}.`;
+}
+
+/** The transport of 2024: one GET stream carries all that the server says, and names the URL to POST to. */
+export class SseWire implements Wire {
+  hasSession = false;
+  private opening: Promise<URL | Symptom> | undefined;
+
+  /** A stream that stays silent for `endpointWaitMs` is taken for some other kind of stream. */
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly owner: WireOwner,
+    private readonly endpointWaitMs?: number,
+  ) {}
+
+  /** The URL to POST to, or why there is none. */
+  open(): Promise<URL | Symptom> {
+    this.opening ??= this.connect().catch(networkSymptom);
+    return this.opening;
+  }
+
+  async post(parcel: Parcel): Promise<Setback | undefined> {
+    const url = await this.open();
+    if (!(url instanceof URL)) return { extent: 'session', symptom: url };
+    const { body, signal } = parcel;
+    const headers = { 'content-type': 'application/json' };
+    const isAnswer = (refused: Reply): Promise<boolean> => isAnswer401(refused, parcel);
+    const reply = await this.endpoint.request({
+      method: 'POST',
+      url,
+      headers,
+      body,
+      signal,
+      delivery: parcel,
+      isAnswer,
+    });
+    if (!isSuccess(reply)) return judgeRefusal(await readRefusal(reply, true), parcel, this.owner);
+    discard(reply);
+    return undefined;
+  }
+
+  private async connect(): Promise<URL | Symptom> {
+    const headers = { accept: 'text/event-stream' };
+    const reply = await this.endpoint.request({ method: 'GET', headers, signal: this.owner.signal });
+    return isEventStream(reply) ? this.read(reply) : (await readRefusal(reply, false)).symptom;
+  }
+
+  /** Resolves at the `endpoint` event, and reads on. The session dies with the stream. */
+  private read(reply: Reply): Promise<URL | Symptom> {
+    const messages = messageHandler(this.owner);
+    return new Promise((resolve) => {
+      const settle = (found: URL | string): void => {
+        clearTimeout(timer);
+        this.hasSession = found instanceof URL;
+        resolve(found instanceof URL ? found : replySymptom(reply, found));
+        if (!this.hasSession) reply.body.destroy();
+      };
+      const timer = this.endpointWaitMs && setTimeout(settle, this.endpointWaitMs, 'The stream has no endpoint event.');
+      const event = (type: string, data: Buffer): void =>
+        type === 'endpoint' && !this.hasSession
+          ? settle(postUrlOf(data.toString(), reply.url))
+          : messages.event(type, data);
+      void readStream(reply, {}, { ...messages, event }).then((symptom) => {
+        clearTimeout(timer);
+        if (this.hasSession) this.owner.suffer({ extent: 'closed', symptom });
+        else resolve(symptom);
+      });
+    });
+  }
+}

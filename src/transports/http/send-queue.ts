@@ -1,0 +1,72 @@
+import { MIB } from '../../core/limits.ts';
+import type { Parcel } from './post-request.ts';
+
+/** Each open request holds a connection. */
+const MOST_OPEN_CALLS = 256;
+const MOST_OPEN_SIGNALS = 16;
+const CONGESTED_BYTES = 16 * MIB;
+
+/** Runs so many jobs at once, and the rest in the order they came. */
+class Lane {
+  private readonly waiting = new Set<() => void>();
+
+  constructor(private free: number) {}
+
+  async run(job: () => Promise<void>): Promise<void> {
+    if (this.free > 0) this.free--;
+    else await new Promise<void>((resolve) => this.waiting.add(resolve));
+    await job();
+    const [next] = this.waiting;
+    if (!next) this.free++;
+    else if (this.waiting.delete(next)) next();
+  }
+}
+
+/** Decides when each parcel leaves. POSTs overtake each other, so the handshake's two must be through before any other. */
+export class Outbox {
+  private readonly calls = new Lane(MOST_OPEN_CALLS);
+  /** Answers, cancellations and pings never wait behind calls, which may be waiting for them. */
+  private readonly signals = new Lane(MOST_OPEN_SIGNALS);
+  private readonly pending = new Map<Parcel, Promise<void>>();
+  private handshake: Promise<void> = Promise.resolve();
+  private waitingBytes = 0;
+
+  /** `post` never rejects. */
+  constructor(
+    private readonly post: (parcel: Parcel) => Promise<void>,
+    private readonly drained: () => void,
+  ) {}
+
+  get congested(): boolean {
+    return this.waitingBytes > CONGESTED_BYTES;
+  }
+
+  /** Those that wait, and those whose POST is not over. */
+  get parcels(): Parcel[] {
+    return [...this.pending.keys()];
+  }
+
+  add(parcel: Parcel): void {
+    const { kind, method } = parcel.first;
+    const lane = kind === 'request' && method !== 'ping' ? this.calls : this.signals;
+    const turn = kind === 'response' ? Promise.resolve() : this.handshake;
+    this.waitingBytes += parcel.body.length;
+    const done = turn.then(() => lane.run(() => this.release(parcel)));
+    this.pending.set(parcel, done);
+    if (method === 'initialize' || method === 'notifications/initialized') this.handshake = done;
+  }
+
+  /** Resolves when every POST is over, but for those that stay open by design. */
+  async emptied(): Promise<void> {
+    const finite = [...this.pending].filter(([{ first }]) => first.method !== 'subscriptions/listen');
+    await Promise.all(finite.map(([, done]) => done));
+  }
+
+  private async release(parcel: Parcel): Promise<void> {
+    const { congested } = this;
+    this.waitingBytes -= parcel.body.length;
+    if (congested && !this.congested) this.drained();
+    await this.post(parcel);
+    this.pending.delete(parcel);
+  }
+}

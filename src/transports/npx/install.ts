@@ -1,0 +1,84 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, fstatSync, mkdirSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Symptom } from '../../core/diagnosis.ts';
+import { codeOf } from '../../core/errors.ts';
+import { shortHash } from '../../core/hash.ts';
+import type { CachePlan } from '../../packages/npx/plan.ts';
+import { statOf } from '../../system/disk.ts';
+import { IMPATIENT, installOnly } from './install-only.ts';
+
+const STALE_MS = 8000;
+const POLL_MS = 100;
+const LONGEST_INSTALL_SECONDS = 15 * 60;
+const STDERR_BYTES = 16 * 1024;
+
+// Runs npx, keeps the marker fresh meanwhile, and at the end or at the time limit takes its whole group with it.
+const INSTALLER = `marker=$1; shift
+tool() { PATH=/usr/bin:/bin:$PATH "$@"; }
+( n=0; while [ $n -lt ${LONGEST_INSTALL_SECONDS} ]; do tool touch -c "$marker"; tool sleep 1; n=$((n+1)); done
+  kill -s KILL 0 ) &
+"$@"; status=$?
+tool rm -f "$marker"
+trap '' TERM; kill -s TERM 0; exit $status`;
+
+const stemOf = (home: string, folder: string): string => join(home, 'npx', shortHash(folder));
+const markerOf = (home: string, folder: string): string => `${stemOf(home, folder)}.installing`;
+
+async function takeLock(stem: string, signal: AbortSignal): Promise<() => Promise<void>> {
+  const { lock } = (await import('proper-lockfile')).default;
+  for (;;) {
+    try {
+      // Should the lock be taken over, the marker still keeps a second install away.
+      return await lock(stem, { realpath: false, stale: STALE_MS, update: 1000, onCompromised: () => {} });
+    } catch (error) {
+      if (codeOf(error) !== 'ELOCKED') throw error;
+    }
+    await sleep(POLL_MS, undefined, { signal });
+  }
+}
+
+/** Runs `work` once no other relay is busy with this folder of npm's cache, nor an install that one left running. */
+export async function inTurn<T>(home: string, folder: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  mkdirSync(join(home, 'npx'), { recursive: true, mode: 0o700 });
+  const release = await takeLock(stemOf(home, folder), signal);
+  try {
+    const isInstalling = (): boolean =>
+      Math.abs(Date.now() - (statOf(markerOf(home, folder))?.mtimeMs ?? 0)) < STALE_MS;
+    while (isInstalling()) await sleep(POLL_MS, undefined, { signal });
+    return await work();
+  } finally {
+    await release().catch(() => {});
+  }
+}
+
+function tailOf(descriptor: number): string {
+  const { size } = fstatSync(descriptor);
+  const tail = Buffer.alloc(Math.min(size, STDERR_BYTES));
+  readSync(descriptor, tail, 0, tail.length, size - tail.length);
+  return tail.toString();
+}
+
+/**
+ * Has npx install the package, in a process that finishes without us: a client that gives up on a slow install would
+ * otherwise discard it at every try. `signal` ends only our wait.
+ */
+export async function install(plan: CachePlan, home: string, signal: AbortSignal): Promise<Symptom> {
+  const { command, args, env, cwd } = installOnly(plan.invocation, home, ['--yes', ...(plan.copy ? IMPATIENT : [])]);
+  const marker = markerOf(home, plan.folder);
+  // A pipe would break when we leave. The file loses its name at once, as npm's output is not redacted.
+  const output = openSync(marker, 'w+', 0o600);
+  rmSync(marker);
+  writeFileSync(marker, '', { mode: 0o600 });
+  const words = ['-c', INSTALLER, 'mcp-manager-install', marker, command, ...args];
+  const installer = spawn('/bin/sh', words, { env, cwd, detached: true, stdio: ['ignore', 'ignore', output] });
+  try {
+    const [exitCode, killedBy] = await once(installer, 'exit', { signal });
+    return { exitCode: exitCode ?? undefined, signal: killedBy ?? undefined, stderr: tailOf(output) };
+  } finally {
+    installer.unref();
+    closeSync(output);
+  }
+}

@@ -1,0 +1,21 @@
+import { ownCommand } from '../../config/own-command.ts';
+import type { Diagnosis } from '../../core/diagnosis.ts';
+import type { Outage } from './outage.ts';
+
+const seconds = (ms: number): string => `${Math.round(ms / 1000)} s`;
+
+export function outageSummary({ waitMs }: Outage): string {
+  return `npx cannot reach its registry, and tries for at least ${seconds(waitMs)} before it starts the cached copy.`;
+}
+
+/** For a client that gives up before npx falls back on its cache. */
+export function diagnoseOutage(outage: Outage, name: string, limitMs: number | undefined): Diagnosis {
+  const limit = limitMs === undefined ? 'Most clients give up sooner.' : `The client waits only ${seconds(limitMs)}.`;
+  return {
+    cause: 'slow-start',
+    permanent: false,
+    summary: `${outageSummary(outage)} ${limit}`,
+    fix: `Restore the network, put --prefer-offline after npx, or run \`${ownCommand('adopt', name, '--write')}\`: a relay starts the cached copy at once.`,
+    evidence: [outage.evidence],
+  };
+}

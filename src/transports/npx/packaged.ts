@@ -1,0 +1,65 @@
+import { connectProcess } from '../../../supervisor/process/connect.ts';
+import type { Symptom } from '../../core/diagnosis.ts';
+import type { StdioLaunch } from '../../core/servers.ts';
+import { directLaunch } from '../../packages/npx/direct.ts';
+import { writeVerdict } from '../../packages/npx/freshness.ts';
+import { type Plan, planLaunch } from '../../packages/npx/plan.ts';
+import type { Connect } from '../../protocol/upstream.ts';
+import { DeferredUpstream } from './deferred.ts';
+
+const DAMAGE = /MODULE_NOT_FOUND|Cannot find (?:module|package)|ERR_INVALID_PACKAGE_CONFIG|SyntaxError/;
+const SHELL_COULD_NOT_RUN = [126, 127];
+
+function showsDamage({ exitCode = 0, stderr = '' }: Symptom): boolean {
+  return SHELL_COULD_NOT_RUN.includes(exitCode) || (exitCode !== 0 && DAMAGE.test(stderr));
+}
+
+/** Tells how a start went, before the listener hears: undefined at the first message, or else how the server ended. */
+export function observed(connect: Connect, report: (failure: Symptom | undefined) => void): Connect {
+  return (listener) => {
+    let spoke = false;
+    return connect({
+      stray: (line) => listener.stray(line),
+      stderr: (chunk) => listener.stderr(chunk),
+      drained: () => listener.drained(),
+      requestFailed: (...failure) => listener.requestFailed(...failure),
+      messages(messages) {
+        if (!spoke) report(undefined);
+        spoke = true;
+        listener.messages(messages);
+      },
+      ended(symptom, unprocessed) {
+        if (!spoke) report(symptom);
+        listener.ended(symptom, unprocessed);
+      },
+    });
+  };
+}
+
+async function follow(plan: Plan, launch: StdioLaunch): Promise<Connect> {
+  if (plan.kind === 'own-install') return connectProcess(await directLaunch(plan.invocation, plan.bin));
+  if (plan.kind === 'unchanged' || !plan.copy) return connectProcess(launch);
+  const { kind, invocation, copy, verdictFile } = plan;
+  if (kind === 'damaged') {
+    return observed(connectProcess(launch), (failure) => {
+      if (!failure) writeVerdict(verdictFile, copy, 'postponed');
+    });
+  }
+  return observed(connectProcess(await directLaunch(invocation, copy.bin)), (failure) => {
+    if (failure && showsDamage(failure)) writeVerdict(verdictFile, copy, 'damaged');
+  });
+}
+
+/** Starts a stdio server, leaving npx out where the result is the same. */
+export function connectPackaged(launch: StdioLaunch, home: string): Connect {
+  return async (listener) => {
+    const plan = planLaunch(launch, home);
+    if (plan.kind !== 'due') return (await follow(plan, launch))(listener);
+    const { refresh } = await import('./refresh.ts');
+    const stderr = (text: string): void => void (text && listener.stderr(Buffer.from(text)));
+    return new DeferredUpstream(async (signal) => {
+      const outcome = await refresh(plan, { home, signal, stderr });
+      return 'failure' in outcome ? outcome.failure : follow(outcome.plan, launch);
+    }, listener);
+  };
+}

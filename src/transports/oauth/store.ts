@@ -1,0 +1,86 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { AuthorizationServerMetadata, OAuthClientInformation, OAuthTokens } from '@modelcontextprotocol/client';
+import { UserError } from '../../core/errors.ts';
+import { shortHash } from '../../core/hash.ts';
+import { withOwnLock } from '../../system/locks.ts';
+import { readState, writeState } from '../../system/versioned-file.ts';
+
+const VERSION = 1;
+const FOLDER = 'logins';
+
+export interface Tokens {
+  accessToken: string;
+  refreshToken?: string;
+  /** Milliseconds since 1970, a little before the access token expires. */
+  renewAt?: number;
+  expiresAt?: number;
+}
+
+/** Tokens, and all that it takes to renew them at the server that issued them. */
+export interface Login extends Tokens {
+  name: string;
+  scope?: string;
+  /** Absent from some older logins. A renewal names what the grant named, or the issuer may refuse it. */
+  resource?: string;
+  issuer: string;
+  metadata?: AuthorizationServerMetadata;
+  client: OAuthClientInformation;
+}
+
+const LONGEST_MARGIN_S = 30;
+
+export function tokensOf({ access_token, refresh_token, expires_in }: OAuthTokens): Tokens {
+  const renewInS = expires_in ? expires_in - Math.min(LONGEST_MARGIN_S, expires_in / 10) : undefined;
+  const renewAt = renewInS === undefined ? undefined : Math.round(Date.now() + renewInS * 1000);
+  const expiresAt = expires_in ? Math.round(Date.now() + expires_in * 1000) : undefined;
+  return { accessToken: access_token, refreshToken: refresh_token, renewAt, expiresAt };
+}
+
+export function secretsOf({ accessToken, refreshToken, client }: Login): string[] {
+  return [accessToken, refreshToken, client.client_secret].filter((secret) => secret !== undefined);
+}
+
+/** One login on disk. It has a folder to itself, so a slow renewal holds up no other server. */
+export class LoginStore {
+  private readonly file: string;
+
+  private constructor(private readonly folder: string) {
+    this.file = join(folder, 'login.json');
+  }
+
+  /** The URL keeps a token from any other server, and the name lets one server be used with two accounts. */
+  static of(home: string, name: string, url: URL): LoginStore {
+    return new LoginStore(join(home, FOLDER, `${shortHash(name)}-${shortHash(url.href)}`));
+  }
+
+  static named(home: string, name: string): LoginStore[] {
+    const parent = join(home, FOLDER);
+    const folders = existsSync(parent) ? readdirSync(parent) : [];
+    const ofName = folders.filter((folder) => folder.startsWith(shortHash(name)));
+    return ofName.map((folder) => new LoginStore(join(parent, folder))).filter((store) => store.exists());
+  }
+
+  exists(): boolean {
+    return existsSync(this.file);
+  }
+
+  read(): Login | undefined {
+    const login = this.exists() ? readState<Login>(this.file, VERSION) : undefined;
+    if (login === undefined || (typeof login.accessToken === 'string' && login.client)) return login;
+    throw new UserError(`${this.file} holds no token.`);
+  }
+
+  write(login: Login): void {
+    writeState(this.file, VERSION, login);
+  }
+
+  remove(): void {
+    rmSync(this.file, { force: true });
+  }
+
+  /** Runs `work` while no other process changes this login. */
+  locked<T>(work: () => T | Promise<T>): Promise<T> {
+    return withOwnLock(this.folder, work);
+  }
+}

@@ -1,0 +1,27 @@
+import { ownCommand } from '../config/own-command.ts';
+import type { SaveResult } from '../operations/inventory/save-server.ts';
+
+export const applyHint = (): string => `To bring clients in step, run: ${ownCommand('apply', '--write')}`;
+
+export function describeSave({ name, outcome, entry, movedSecrets, missingSecrets, commands }: SaveResult): string {
+  if (outcome === 'declined') return `The user declined, so "${name}" was not saved.`;
+  if (outcome === 'needs-consent') {
+    const reason = `"${name}" was not saved: this changes what runs or lifts a limit, which only the user can approve.`;
+    return [`${reason} Ask them to run this in a terminal:`, ...commands.map((command) => `  ${command}`)].join('\n');
+  }
+  const summary = { added: `Added "${name}".`, updated: `Updated "${name}".`, unchanged: `"${name}" is unchanged.` };
+  const optionsOnly = entry.command === undefined && entry.url === undefined;
+  const next = optionsOnly
+    ? 'It has no command or URL, so it sets options for adopted servers of that name.'
+    : applyHint();
+  return [
+    summary[outcome],
+    ...(movedSecrets.length > 0 ? [`Moved to secrets.json: ${movedSecrets.join(', ')}.`] : []),
+    ...missingSecrets.map((secret) => `It needs a value. Run: ${ownCommand('secret', 'set', secret)}`),
+    ...(outcome === 'unchanged' ? [] : [next]),
+  ].join('\n');
+}
+
+export function describeRemoval({ name }: { name: string }): string {
+  return `Moved "${name}" to the trash. To get it back, run: ${ownCommand('restore', name)}\n${applyHint()}`;
+}

@@ -1,0 +1,77 @@
+import { ownCommand } from '../config/own-command.ts';
+import { count, oneLine, truncate } from '../core/text.ts';
+import { TOKEN_METHOD } from '../core/tokens.ts';
+import type { Findings } from '../operations/packages/discover-packages.ts';
+import type { InspectResult, NotInspected } from '../operations/packages/inspect.ts';
+import { describeReport, type Quote, section } from './probe.ts';
+
+const LONGEST_LINE = 400;
+
+function packageLines(found: Findings['packages'][number]): string[] {
+  const { name, version, source, commands, installScripts, dependencies, packageName, targets } = found;
+  const facts = {
+    Deprecated: found.deprecated,
+    About: found.description,
+    Repository: found.repository,
+    License: found.license,
+    Updated: found.updated?.slice(0, 10),
+    Stars: found.stars?.toString(),
+    Commands: commands && (commands.join(', ') || 'none, so it is no server by itself'),
+    'Install scripts': installScripts && (installScripts.join(', ') || 'none'),
+    Dependencies: dependencies?.toString(),
+    Node: found.node,
+    'MCP registry name': found.mcpName,
+    Needs: found.requiredEnv?.join(', '),
+    Package: packageName && `${packageName} (check on npm that it points back to this repository)`,
+    'Used by': found.usedBy?.join(', '),
+  };
+  const lines = [
+    ...Object.entries(facts).flatMap(([label, value]) => (value ? `${label}: ${value}` : [])),
+    ...targets.map((target) => `Try: ${ownCommand('inspect', target)}`),
+  ];
+  const tidy = (line: string): string => truncate(oneLine(line), LONGEST_LINE);
+  return [tidy(`${name} ${version ?? ''} (${source})`), ...lines.map((line) => `  ${tidy(line)}`)];
+}
+
+function findingLines({ packages, misses }: Findings): string[] {
+  const missed = misses.map(({ query, message }) => oneLine(`${truncate(query, LONGEST_LINE)}: ${message}`));
+  return [...packages.flatMap(packageLines), ...missed];
+}
+
+export function describeFindings(findings: Findings): string {
+  const { packages, misses, more, problems } = findings;
+  const missed = misses.length > 0 ? `, ${misses.length} not` : '';
+  return [
+    `Found ${count(packages.length, 'package')}${missed}${more ? '; --limit shows more' : ''}. Nothing was run.`,
+    ...findingLines(findings),
+    ...problems.map(({ file, message }) => `Could not read ${file}: ${message}`),
+  ].join('\n');
+}
+
+export function nextStep({ consent }: NotInspected): string {
+  return consent === 'no'
+    ? 'The user said no, so do not run the command.'
+    : 'To go ahead, the user runs the command in a terminal and answers its question (or adds --yes after "inspect")';
+}
+
+function describeRefusal(refusal: NotInspected, quote: Quote): string {
+  const { package: label, consent, warning, command, metadata } = refusal;
+  if (consent === 'no') return `${label} was not inspected: the user said no.`;
+  return [
+    `${label} was not inspected, as that needs the user's own consent. ${warning}`,
+    ...section(quote, 'Metadata', metadata ? findingLines(metadata) : []),
+    `${nextStep(refusal)}:`,
+    `  ${command}`,
+  ].join('\n');
+}
+
+export function describeInspection(result: InspectResult, quote: Quote): string {
+  if (!result.ran) return describeRefusal(result, quote);
+  // The version is the publisher's text, and this line is not quoted.
+  const version = /^[\w.+-]{1,40}$/.test(result.version ?? '') ? ` (version ${result.version})` : '';
+  const report = describeReport(result.package + version, result, quote);
+  if (result.diagnosis?.cause === 'missing-env') {
+    return `${report}\nAn inspected server gets none of your variables unless the inspect command is given --env NAME.`;
+  }
+  return result.tools.length === 0 ? report : `${report}\n${TOKEN_METHOD}`;
+}

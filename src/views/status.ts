@@ -1,0 +1,96 @@
+import prettyBytes from 'pretty-bytes';
+import prettyMs from 'pretty-ms';
+import { ownCommand } from '../config/own-command.ts';
+import { count, oneLine } from '../core/text.ts';
+import { describeService } from '../operations/supervision/services.ts';
+import type { Status, StatusRow } from '../operations/supervision/status.ts';
+import { problemsText, type Tabulate } from './inventory.ts';
+
+const WORST_FIRST = ['failed', 'dropped', 'degraded', 'starting', 'connected', 'idle', 'stopped', 'unsupervised'];
+
+export function worstFirst(servers: readonly StatusRow[]): StatusRow[] {
+  return servers.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
+}
+
+export function noServersText(problems: Status['problems']): string {
+  return problems.length === 0 ? 'No MCP servers found.' : 'No MCP servers could be read.';
+}
+
+export function totals(servers: readonly StatusRow[]): string {
+  const tally = WORST_FIRST.map((state) => [servers.filter((row) => row.state === state).length, state] as const);
+  return `${count(servers.length, 'server')}: ${tally.flatMap(([amount, state]) => (amount > 0 ? `${amount} ${state}` : [])).join(', ')}.`;
+}
+
+/** What there is to say of a row besides its figures. */
+export function remarksOf(row: StatusRow): { error?: string; fix?: string; lastDrop?: string; toolsChanged?: string } {
+  const { name, error, fix, lastFailure, retryInMs, toolsChanged, state } = row;
+  const retry = state === 'dropped' && retryInMs !== null ? ` Restarting in ${Math.ceil(retryInMs / 1000)} s.` : '';
+  return {
+    ...(error !== null && { error: error + retry, fix: fix ?? undefined }),
+    ...(error === null &&
+      lastFailure && { lastDrop: `${lastFailure.time} (${lastFailure.cause}): ${lastFailure.summary}` }),
+    ...(toolsChanged !== null && {
+      toolsChanged: `${toolsChanged}. The user accepts them with: ${ownCommand('pin', name)}`,
+    }),
+  };
+}
+
+function remarks(row: StatusRow): string[] {
+  const { error, fix, lastDrop, toolsChanged } = remarksOf(row);
+  return [
+    error && `${error} Fix: ${fix}`,
+    lastDrop && `last dropped at ${lastDrop}`,
+    toolsChanged && `its tools differ from the pinned ones: ${toolsChanged}`,
+  ].flatMap((remark) => (remark ? oneLine(`${row.name}${row.client ? ` (${row.client})` : ''}: ${remark}`) : []));
+}
+
+export const showUptime = (ms: number): string => prettyMs(Math.max(ms, 1000), { compact: true });
+export const showBytes = (bytes: number): string => prettyBytes(bytes, { binary: true });
+
+function unusedText(servers: readonly StatusRow[]): string {
+  const names = [...new Set(servers.flatMap(({ costlyAndUnused, name }) => (costlyAndUnused ? oneLine(name) : [])))];
+  return names.length === 0
+    ? ''
+    : `Costly, with no calls on record: ${names.join(', ')}. Consider hiding tools, or taking them out of the client.`;
+}
+
+export interface StatusStyle {
+  tabulate: Tabulate;
+  paint?(state: StatusRow['state'], text: string): string;
+  /** Takes the place of the totals. */
+  heading?: string;
+}
+
+const amount = (value: number | null, format: (value: number) => string = String): string =>
+  value === null ? '-' : format(value);
+
+export function statusText({ servers, services, problems }: Status, style: StatusStyle): string {
+  const { tabulate, paint = (_state, text) => text, heading } = style;
+  const sorted = worstFirst(servers);
+  const placeOf = ({ name, client }: StatusRow): string => JSON.stringify([name, client]);
+  const showsProjects = new Set(servers.map(placeOf)).size < servers.length;
+  const columns: Record<string, (row: StatusRow) => string> = {
+    SERVER: ({ name }) => oneLine(name),
+    CLIENT: ({ client }) => oneLine(client ?? '-'),
+    STATE: ({ state, enabled }) => paint(state, enabled ? state : `${state} (disabled)`),
+    PID: ({ pid }) => amount(pid),
+    UPTIME: ({ uptimeMs }) => amount(uptimeMs, showUptime),
+    RESTARTS: ({ relay, restarts }) => amount(relay === null ? null : restarts),
+    LATENCY: ({ latencyMs }) => amount(latencyMs, (ms) => `${ms.toFixed(1)} ms`),
+    MEMORY: ({ memoryBytes }) => amount(memoryBytes, showBytes),
+    TOKENS: ({ tokens }) => amount(tokens),
+    CALLS: ({ calls }) => amount(calls),
+    ...(showsProjects && { PROJECT: ({ project }) => oneLine(project ?? '-') }),
+  };
+  const rows = sorted.map((row) => Object.values(columns).map((cell) => cell(row)));
+  return [
+    heading ?? (servers.length === 0 ? noServersText(problems) : totals(servers)),
+    rows.length > 0 && tabulate(Object.keys(columns), rows),
+    [...new Set(sorted.flatMap(remarks))].join('\n'),
+    unusedText(servers),
+    services.map((service) => `Service ${oneLine(describeService(service))}`).join('\n'),
+    problemsText(problems),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

@@ -1,0 +1,84 @@
+import { basename } from 'node:path';
+import { count, oneLine } from '../core/text.ts';
+import type { UndoPlan } from '../operations/sync/undo.ts';
+import type { UninstallPlan } from '../operations/sync/uninstall.ts';
+import { isProblem, type Notice, type Plan, type PlannedFile, unreadPoliciesText } from '../sync/engine/plan.ts';
+
+/** How a front's user goes on from a plan. */
+export interface NextSteps {
+  write: string;
+  undo: string;
+}
+
+const LABELS = {
+  unchanged: 'Unchanged',
+  skipped: 'Skipped',
+  note: 'Note',
+  conflict: 'Conflict',
+  refused: 'Refused',
+  failed: 'Failed',
+};
+
+function subjectOf({ name, client }: Notice): string {
+  return name === null ? (client ?? '') : `${oneLine(name)}${client === null ? '' : ` (${client})`}`;
+}
+
+/** A line for each thing said, naming all that it is said of. Problems come last. */
+export function noticeLines(notices: readonly Notice[]): string[] {
+  const groups = new Map<string, { first: Notice; subjects: Set<string> }>();
+  for (const item of notices.toSorted((a, b) => Number(isProblem(a)) - Number(isProblem(b)))) {
+    const key = item.kind + item.message;
+    const group = groups.get(key) ?? { first: item, subjects: new Set() };
+    groups.set(key, group);
+    group.subjects.add(subjectOf(item));
+  }
+  return [...groups.values()].map(({ first, subjects }) => {
+    const label = [LABELS[first.kind], [...subjects].join(', ')].filter(Boolean).join(' ');
+    return `${label}: ${oneLine(first.message)}`;
+  });
+}
+
+const entryName = ({ name, project }: PlannedFile['entries'][number]): string =>
+  oneLine(project === null ? name : `${name} (${basename(project)})`);
+
+function fileLine({ file, entries }: PlannedFile): string {
+  const verbs = [...new Set(entries.map(({ verb }) => verb))];
+  const namesFor = (verb: string): string =>
+    entries.flatMap((entry) => (entry.verb === verb ? entryName(entry) : [])).join(', ');
+  return `  ${oneLine(file)}: ${verbs.map((verb) => `${verb} ${namesFor(verb)}`).join('; ')}`;
+}
+
+function summary({ action, written, ok, files }: Plan, next: NextSteps): string[] {
+  if (files.length === 0) return [ok ? 'Nothing to change.' : 'Nothing was changed.'];
+  const list = files.map(fileLine);
+  if (!written) return [`Would change ${count(files.length, 'file')}:`, ...list, `Nothing was written. ${next.write}`];
+  const advice = {
+    import: 'No client has changed: `apply` writes the inventory to them.',
+    undo: 'Undo again to go further back.',
+  }[action as string];
+  const restart = 'Running clients see the change when they reconnect or restart.';
+  return [`Changed ${count(files.length, 'file')}:`, ...list, advice ?? `${restart} ${next.undo}`];
+}
+
+/** The diffs, what was left alone and why, and what comes next. */
+export function planText(plan: Plan, next: NextSteps): string {
+  const parts = [
+    ...plan.files.map(({ diff }) => diff),
+    noticeLines(plan.notices).join('\n'),
+    unreadPoliciesText(plan),
+    summary(plan, next).join('\n'),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function undoText(plan: UndoPlan, next: NextSteps): string {
+  if (!plan.undoes) return 'There is nothing to undo.';
+  return `${plan.written ? 'Undoing' : 'Would undo'} the ${plan.undoes.action} of ${plan.undoes.time}.\n\n${planText(plan, next)}`;
+}
+
+export function uninstallText(plan: UninstallPlan, next: NextSteps, home: string): string {
+  const ending = plan.launcherRemoved
+    ? `The launcher is removed. Your inventory, secrets, logins and backups are still in ${home}; delete it when you no longer want them.`
+    : `The launcher ${plan.ok ? 'would be removed' : 'stays, so that every client keeps working'}.`;
+  return `${planText(plan, plan.ok ? next : { ...next, write: 'Settle the above, then run it again.' })}\n${ending}`;
+}

@@ -1,0 +1,27 @@
+import * as z from 'zod';
+import { ownCommand } from '../src/config/own-command.ts';
+import { UserError } from '../src/core/errors.ts';
+import { exportConfig } from '../src/operations/sync/export.ts';
+import { noticeLines } from '../src/views/sync.ts';
+import { defineTool, LOCAL_READ } from './shared/tool.ts';
+
+/** Half a config is of no use, so a longer one is refused rather than cut. */
+const MOST_CHARACTERS = 50_000;
+
+export const exportConfigTool = defineTool({
+  name: 'mcp_export_config',
+  description:
+    'The inventory as config text, without secrets. format: json (mcpServers, default) or a client id (vscode, codex).',
+  input: { format: z.string().optional(), names: z.array(z.string()).optional() },
+  annotations: LOCAL_READ,
+  async run({ format, names }, context) {
+    const exported = exportConfig(context, { format, names });
+    const text = [exported.text.trimEnd(), noticeLines(exported.notices).join('\n')].filter(Boolean).join('\n\n');
+    if (text.length > MOST_CHARACTERS) {
+      throw new UserError(
+        `The export is too long for one answer. Give \`names\`, or run: ${ownCommand('export')} > FILE`,
+      );
+    }
+    return { text, data: exported, isError: !exported.ok && exported.servers.length === 0 };
+  },
+});
