@@ -1,4 +1,4 @@
-// What clients load besides their plain files, and what they refuse. tests/real-clients checks four of them for real.
+// What clients load besides their plain files, and what they refuse. tests/e2e/real-clients checks four of them for real.
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';

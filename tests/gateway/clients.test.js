@@ -11,7 +11,7 @@ import { call, startGateway, testServer } from './support.js';
 const node = (script) => ({ command: process.execPath, args: [join(root, script)] });
 const servers = {
   everything: node('node_modules/@modelcontextprotocol/server-everything/dist/index.js'),
-  both: node('tests/conformance/fixture/server.js'),
+  both: node('tests/e2e/conformance/fixture/server.js'),
   legacy: { ...testServer, args: [...testServer.args, '--legacy'] },
   silent: { ...testServer, args: [...testServer.args, '--legacy', '--silent'] },
 };

@@ -1,4 +1,4 @@
-// What a relay does about a server that is really stuck or gone. tests/differential has those that only seem so.
+// What a relay does about a server that is really stuck or gone. tests/e2e/differential has those that only seem so.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { isAlive, killAndAwaitRestart, strict, textOf } from '../support/peer.js';

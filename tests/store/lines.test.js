@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { PendingLines } from '../../src/store/pending-lines.ts';
-import { steady } from '../copies/support.js';
+import { steady } from '../servers/copies/support.js';
 import { peer, strict } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
 

@@ -1,4 +1,4 @@
-// What worked before we wrote must work after. tests/real-clients checks merges and policies with real clients.
+// What worked before we wrote must work after. tests/e2e/real-clients checks merges and policies with real clients.
 import { execFileSync } from 'node:child_process';
 import { chownSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';

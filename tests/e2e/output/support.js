@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { strictEntry } from '../../copies/support.js';
+import { strictEntry } from '../../servers/copies/support.js';
 import { peer } from '../../support/peer.js';
 import { root, sandbox } from '../../support/sandbox.js';
 
