@@ -226,12 +226,12 @@ export const descriptorSchema = z.strictObject({
 });
 
 export type ClientDescriptor = z.output<typeof descriptorSchema>;
-export type Place = z.output<typeof place>;
+export type PathRule = z.output<typeof place>;
 export type FileRule = z.output<typeof file>;
 export type Section = z.output<typeof section>;
 export type EntryShape = z.output<typeof entryShape>;
 export type Limit = z.output<typeof limit>;
-export type Setting = z.output<typeof setting>;
+export type SettingRule = z.output<typeof setting>;
 
 /** How one file spells its servers. */
 export type Dialect = Pick<ClientDescriptor, 'format' | 'sections' | 'entry' | 'variables' | 'rejects'>;

@@ -1,7 +1,7 @@
 import { type PlatformPath, posix, win32 } from 'node:path';
 import { stringAt } from '../src/core/json.ts';
 import type { Machine } from '../src/core/machine.ts';
-import type { Place } from './descriptor.ts';
+import type { PathRule } from './descriptor.ts';
 
 type Surroundings = Pick<Machine, 'userHome' | 'env' | 'platform' | 'systemRoot'>;
 
@@ -11,7 +11,7 @@ export function pathsOf({ userHome }: Pick<Machine, 'userHome'>): PlatformPath {
 }
 
 /** The alternatives that a place offers on a platform. Other Unixes count as Linux. */
-function templatesFor(place: Place, platform: NodeJS.Platform): string[] {
+function templatesFor(place: PathRule, platform: NodeJS.Platform): string[] {
   if (typeof place === 'string' || Array.isArray(place)) return [place].flat();
   const key = platform === 'darwin' || platform === 'win32' ? platform : 'linux';
   return [place[key] ?? place.default ?? []].flat();
@@ -33,7 +33,7 @@ function rootOf(head: string, machine: Surroundings): string | undefined {
  * A place's path, or undefined where it has none on this machine. A project's place stays relative,
  * and `*` and `<server>` stay in it.
  */
-export function resolvePlace(place: Place, machine: Surroundings): string | undefined {
+export function resolvePathRule(place: PathRule, machine: Surroundings): string | undefined {
   const paths = pathsOf(machine);
   for (const template of templatesFor(place, machine.platform)) {
     const [head] = /^(?:~|<APP>|\$\w+)(?=\/|$)/.exec(template) ?? [];

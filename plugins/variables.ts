@@ -96,7 +96,7 @@ export function wouldExpand(text: string, syntax: VariableSyntax, field: Variabl
 }
 
 /** How the client spells an environment variable in this field, or undefined where it cannot. */
-export function spellVariable(
+export function serializeVariable(
   { name, fallback }: { name: string; fallback?: string },
   syntax: VariableSyntax,
   field: VariableField,

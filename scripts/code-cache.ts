@@ -31,10 +31,10 @@ export function precompile(path: string, text: string): void {
  * compiling them on use. A rehearsal that fails costs only that time.
  */
 export function rehearseLazyStart(): void {
-  const home = mkdtempSync(join(tmpdir(), 'mm-build-'));
-  const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home }, timeout: REHEARSAL_MS };
+  const stateDir = mkdtempSync(join(tmpdir(), 'mm-build-'));
+  const options = { cwd: stateDir, env: { PATH: process.env.PATH, HOME: stateDir }, timeout: REHEARSAL_MS };
   const run = (program: string[], command: string[], input: string): void => {
-    const args = [...program, 'example', '--home', home, '--lazy', '--', ...command];
+    const args = [...program, 'example', '--home', stateDir, '--lazy', '--', ...command];
     spawnSync(process.execPath, args, { ...options, input });
   };
   const rehearsal = [
@@ -47,5 +47,5 @@ export function rehearseLazyStart(): void {
   run(rehearsal, example, GREETING);
   // Without a request, the relay works out what npx would run, and starts nothing.
   run(rehearsal, ['npx', '--offline', 'example'], '');
-  rmSync(home, { recursive: true, force: true });
+  rmSync(stateDir, { recursive: true, force: true });
 }

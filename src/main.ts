@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { bundleFile } from './config/paths.ts';
-import { wordsAfterRun } from './core/command-index.ts';
+import { argvAfterRun } from './core/command-index.ts';
 import { openBundle } from './system/bundles.ts';
 
 // A relay runs for each connection, so it starts without loading the rest of the command line.
 const args = process.argv.slice(2);
-const relayWords = wordsAfterRun(args);
+const relayWords = argvAfterRun(args);
 if (relayWords) void openBundle<typeof import('./cli/relay.ts')>(bundleFile('relay'))().runRelayCommand(relayWords);
 else void openBundle<typeof import('./cli/program.ts')>(bundleFile('cli'))().runCli(args);

@@ -8,10 +8,10 @@ const TICK_MS = { shortest: 10, longest: 500 };
 const SLEEP_MS = 10_000;
 
 /** `contained` runs on this machine, but its work cannot be seen in our tree. `remote` includes a bridge to one. */
-export type Location = 'local' | 'contained' | 'remote';
+export type ServerLocation = 'local' | 'contained' | 'remote';
 
 export interface HealthTarget {
-  location: Location;
+  location: ServerLocation;
   /** `excused` while its silence is the client's doing, or while it has not been asked anything yet. */
   inHand(): InHand | 'excused';
   /** Whether a request of the client's waits for it, written or not. */

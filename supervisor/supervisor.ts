@@ -3,7 +3,7 @@ import type { Symptom } from '../src/core/diagnosis.ts';
 import { messageOf } from '../src/core/errors.ts';
 import type { RestartPolicy } from '../src/core/settings.ts';
 import type { Connect, Upstream, UpstreamListener } from '../src/protocol/upstream.ts';
-import { INITIAL_STATUS, type Input, type Status, transition } from './transition.ts';
+import { INITIAL_STATUS, type SupervisorEvent, type SupervisorStatus, transition } from './transition.ts';
 
 export interface SupervisorOptions {
   connect: Connect;
@@ -13,7 +13,7 @@ export interface SupervisorOptions {
   /** Hears from the current server only. Its `ended` is expected to dispatch `down`. */
   listener: UpstreamListener;
   launched(upstream: Upstream): void;
-  changed(status: Status, previous: Status, input: Input): void;
+  changed(status: SupervisorStatus, previous: SupervisorStatus, input: SupervisorEvent): void;
 }
 
 /** Carries out the state machine's steps, with one server at a time: the next starts when the last is wholly gone. */
@@ -26,7 +26,7 @@ export class Supervisor {
 
   constructor(private readonly options: SupervisorOptions) {}
 
-  get status(): Status {
+  get status(): SupervisorStatus {
     return this.current;
   }
 
@@ -35,7 +35,7 @@ export class Supervisor {
     return this.work;
   }
 
-  dispatch(input: Input): void {
+  dispatch(input: SupervisorEvent): void {
     const { clock, random, policy, changed } = this.options;
     const previous = this.current;
     const { status, effect } = transition(previous, input, { now: clock.now(), chance: random(), policy: policy() });
@@ -51,7 +51,7 @@ export class Supervisor {
     changed(status, previous, input);
   }
 
-  private halt({ type }: Input, { state }: Status): void {
+  private halt({ type }: SupervisorEvent, { state }: SupervisorStatus): void {
     // At the very end, a server may still deliver its last answers.
     if (type !== 'stop') this.generation++;
     // One that does not answer would not notice the end of its input either.

@@ -2,7 +2,7 @@ import type { RestartPolicy } from '../src/core/settings.ts';
 import { restartDelay } from './backoff.ts';
 
 /** `failures` counts those in a row. Times are on the injected clock. */
-export type Status =
+export type SupervisorStatus =
   | { state: 'idle' | 'starting' | 'stopped'; failures: number }
   | { state: 'connected' | 'degraded'; failures: number; since: number }
   | { state: 'dropped'; failures: number; retryAt: number }
@@ -12,41 +12,45 @@ export type Status =
  * What another start promises. `expected` is no fault of the server's. `needs-user` is permanent and must not be
  * tried on a timer, as each try would repeat a refused login, open a prompt, or ask a registry for a package that is not there.
  */
-export type Outlook = 'expected' | 'transient' | 'permanent' | 'needs-user';
+export type RetryClass = 'expected' | 'transient' | 'permanent' | 'needs-user';
 
-export type Input =
+export type SupervisorEvent =
   | { type: 'demand' | 'restart' | 'due' | 'ready' | 'slow' | 'responsive' | 'rest' | 'stop' }
-  | { type: 'down'; outlook: Outlook; notBeforeMs: number };
+  | { type: 'down'; retryClass: RetryClass; notBeforeMs: number };
 
-export interface Step {
-  status: Status;
+export interface Transition {
+  status: SupervisorStatus;
   /** `launch` first ends whatever is left of the last server. */
   effect?: 'launch' | 'halt';
 }
 
-export interface Circumstances {
+export interface TransitionContext {
   now: number;
   /** A random number from 0 to 1. */
   chance: number;
   policy: RestartPolicy;
 }
 
-export const INITIAL_STATUS: Status = { state: 'idle', failures: 0 };
+export const INITIAL_STATUS: SupervisorStatus = { state: 'idle', failures: 0 };
 
-export function isUp(status: Status): status is Status & { state: 'connected' | 'degraded' } {
+export function isUp(status: SupervisorStatus): status is SupervisorStatus & { state: 'connected' | 'degraded' } {
   return status.state === 'connected' || status.state === 'degraded';
 }
 
-const launch = (failures: number): Step => ({ status: { state: 'starting', failures }, effect: 'launch' });
+const launch = (failures: number): Transition => ({ status: { state: 'starting', failures }, effect: 'launch' });
 
-function afterLoss(status: Status, down: Input & { type: 'down' }, { now, chance, policy }: Circumstances): Step {
+function afterLoss(
+  status: SupervisorStatus,
+  down: SupervisorEvent & { type: 'down' },
+  { now, chance, policy }: TransitionContext,
+): Transition {
   const wasStable = isUp(status) && now - status.since >= policy.stableAfterMs;
   const before = wasStable ? 0 : status.failures;
-  if (down.outlook === 'expected') return launch(before);
+  if (down.retryClass === 'expected') return launch(before);
 
-  const failures = down.outlook === 'transient' ? before + 1 : before;
-  if (down.outlook !== 'transient' || failures >= policy.maxFailures) {
-    const retries = down.outlook !== 'needs-user' && policy.failedRetryMs > 0;
+  const failures = down.retryClass === 'transient' ? before + 1 : before;
+  if (down.retryClass !== 'transient' || failures >= policy.maxFailures) {
+    const retries = down.retryClass !== 'needs-user' && policy.failedRetryMs > 0;
     const retryAt = retries ? now + Math.max(policy.failedRetryMs, down.notBeforeMs) : null;
     return { status: { state: 'failed', failures, retryAt }, effect: 'halt' };
   }
@@ -56,7 +60,11 @@ function afterLoss(status: Status, down: Input & { type: 'down' }, { now, chance
 }
 
 /** The whole restart policy. An input that means nothing in a state leaves it as it is. */
-export function transition(status: Status, input: Input, circumstances: Circumstances): Step {
+export function transition(
+  status: SupervisorStatus,
+  input: SupervisorEvent,
+  circumstances: TransitionContext,
+): Transition {
   const { state, failures } = status;
   const stay = { status };
   if (state === 'stopped') return stay;

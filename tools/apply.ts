@@ -16,19 +16,19 @@ const NEXT: NextSteps = {
 };
 const OPERATIONS = { adopt, import: importServers, apply };
 
-const MOST_DIFF_CHARACTERS = 12_000;
-const MOST_ENTRIES = 200;
-const MOST_NOTICES = 60;
+const MAX_DIFF_CHARACTERS = 12_000;
+const MAX_ENTRIES = 200;
+const MAX_NOTICES = 60;
 
 /** A change to many servers repeats itself, so the answer has each file's beginning, and problems before remarks. */
 function answer<P extends Plan>(plan: P, render: (plan: P, next: NextSteps) => string): ToolAnswer {
   const shareOf = (whole: number): number => Math.ceil(whole / plan.files.length);
   const files = plan.files.map((file) => ({
     ...file,
-    entries: file.entries.slice(0, shareOf(MOST_ENTRIES)),
-    diff: truncate(file.diff, shareOf(MOST_DIFF_CHARACTERS)),
+    entries: file.entries.slice(0, shareOf(MAX_ENTRIES)),
+    diff: truncate(file.diff, shareOf(MAX_DIFF_CHARACTERS)),
   }));
-  const notices = plan.notices.toSorted((a, b) => Number(isProblem(b)) - Number(isProblem(a))).slice(0, MOST_NOTICES);
+  const notices = plan.notices.toSorted((a, b) => Number(isProblem(b)) - Number(isProblem(a))).slice(0, MAX_NOTICES);
   const shown = { ...plan, files, notices };
   const sizeOf = ({ files, notices }: Plan): number => files.flatMap(({ entries }) => entries).length + notices.length;
   const omitted = sizeOf(plan) - sizeOf(shown);

@@ -6,7 +6,7 @@ import { noticeLines } from '../src/views/sync.ts';
 import { defineTool, LOCAL_READ } from './shared/tool.ts';
 
 /** Half a config is of no use, so a longer one is refused rather than cut. */
-const MOST_CHARACTERS = 50_000;
+const MAX_CHARACTERS = 50_000;
 
 export const exportConfigTool = defineTool({
   name: 'mcp_export_config',
@@ -17,7 +17,7 @@ export const exportConfigTool = defineTool({
   async run({ format, names }, context) {
     const exported = exportConfig(context, { format, names });
     const text = [exported.text.trimEnd(), noticeLines(exported.notices).join('\n')].filter(Boolean).join('\n\n');
-    if (text.length > MOST_CHARACTERS) {
+    if (text.length > MAX_CHARACTERS) {
       throw new UserError(
         `The export is too long for one answer. Give \`names\`, or run: ${ownCommand('export')} > FILE`,
       );

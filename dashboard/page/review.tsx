@@ -22,11 +22,11 @@ const NOTICE_LOOKS: Record<NoticeKind, Look> = {
   unchanged: INFO,
 };
 
-const MOST_NAMED = 8;
+const MAX_NAMED = 8;
 
 function named(subjects: readonly string[]): string {
-  const more = subjects.length > MOST_NAMED ? ` and ${subjects.length - MOST_NAMED} more` : '';
-  return subjects.slice(0, MOST_NAMED).join(', ') + more;
+  const more = subjects.length > MAX_NAMED ? ` and ${subjects.length - MAX_NAMED} more` : '';
+  return subjects.slice(0, MAX_NAMED).join(', ') + more;
 }
 
 /** What is said of many entries is said once. */

@@ -39,11 +39,11 @@ const neverStored: MiddlewareHandler = (c, next) => {
   return next();
 };
 
-function answerChallenge(home: string, port: number): MiddlewareHandler {
+function answerChallenge(stateDir: string, port: number): MiddlewareHandler {
   return async (c, next) => {
     const challenge = c.req.header(CHALLENGE_HEADER);
     if (challenge === undefined) return next();
-    const token = readToken(home, 'dashboard');
+    const token = readToken(stateDir, 'dashboard');
     return c.body(null, 204, token === undefined ? {} : { [PROOF_HEADER]: await proofOf(token, port, challenge) });
   };
 }
@@ -59,10 +59,10 @@ export function createApp(context: Context, port: number): DashboardApp {
     .use(loopbackOnly(port))
     .route('/mcp', gateway.routes)
     .use(strictHeaders, neverStored)
-    .get('/', answerChallenge(context.home, port), async (c) => c.html(shell(await openRows())))
+    .get('/', answerChallenge(context.stateDir, port), async (c) => c.html(shell(await openRows())))
     .route('/', assetRoutes())
     .get('/api/states', async (c) => c.json({ servers: await openRows() }))
-    .use(requireToken(context.home, 'dashboard'))
+    .use(requireToken(context.stateDir, 'dashboard'))
     .route('/api', createApi(context, shared))
     .notFound((c) => c.json({ error: 'There is no such route.' }, 404))
     // An error may name a path, and anyone can reach the open routes.

@@ -34,14 +34,14 @@ export class DashboardHost {
   /** Resolves to why the port could not be had just now, if it could not. A taken one is tried again until `close`. */
   open(): Promise<string | undefined> {
     if (this.fixedPort === undefined) {
-      watchFile(configFile(this.context.home), { interval: CHECK_EVERY_MS, persistent: false }, this.followConfig);
+      watchFile(configFile(this.context.stateDir), { interval: CHECK_EVERY_MS, persistent: false }, this.followConfig);
     }
     return this.inTurn(() => this.take());
   }
 
   close(): Promise<void> {
     this.isClosed = true;
-    unwatchFile(configFile(this.context.home), this.followConfig);
+    unwatchFile(configFile(this.context.stateDir), this.followConfig);
     return this.inTurn(() => this.leave());
   }
 
@@ -67,7 +67,7 @@ export class DashboardHost {
     const server = createServer();
     for (const kind of ['gateway', 'dashboard'] as const) {
       try {
-        ensureToken(this.context.home, kind);
+        ensureToken(this.context.stateDir, kind);
       } catch {
         // Names and states are still served. What needs the token is refused, with the file's name.
       }

@@ -16,13 +16,13 @@ const AFTER_UPGRADE = 'If a manager from before an upgrade holds it, restart the
 export async function printLink(host: DashboardHost, output: NodeJS.WritableStream = process.stdout): Promise<string> {
   const { port, context } = host;
   if (port === 0) throw new UserError('The dashboard is off, as dashboardPort is 0. Set a port, or give --port.');
-  const token = ensureToken(context.home, 'dashboard');
+  const token = ensureToken(context.stateDir, 'dashboard');
   const address = `http://127.0.0.1:${port}/`;
   // The holder may leave, and this host take over, while we ask.
   const isOurs = host.isServing || (await knowsToken(address, token).catch(() => false)) || host.isServing;
   if (!isOurs) {
     throw new UserError(
-      `Port ${port} is not served by an mcp-manager that uses ${context.home}, and we cannot take it. Choose another with --port or dashboardPort. ${AFTER_UPGRADE}`,
+      `Port ${port} is not served by an mcp-manager that uses ${context.stateDir}, and we cannot take it. Choose another with --port or dashboardPort. ${AFTER_UPGRADE}`,
     );
   }
   const link = `${address}#token=${encodeURIComponent(token)}`;
@@ -31,8 +31,8 @@ export async function printLink(host: DashboardHost, output: NodeJS.WritableStre
 }
 
 /** Other users can read a browser's command line, so it gets a private file that leads on to the link. */
-export async function openInBrowser(link: string, home: string): Promise<void> {
-  const file = join(home, 'unlock.html');
+export async function openInBrowser(link: string, stateDir: string): Promise<void> {
+  const file = join(stateDir, 'unlock.html');
   const page = await html`<!doctype html><meta http-equiv="refresh" content="0;url=${link}"><title>mcp-manager</title>`;
   writeFileSync(file, String(page), { mode: 0o600 });
   const { default: open } = await import('open');

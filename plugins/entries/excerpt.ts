@@ -1,6 +1,6 @@
 import { type JsonPath, stringAt, valueAt } from '../../src/core/json.ts';
 import type { Dialect, Section } from '../descriptor.ts';
-import type { Collections, Wanted } from '../formats/index.ts';
+import type { Collections, ExcerptQuery } from '../formats/index.ts';
 import { CORDIS_ID_PREFIX } from './slots.ts';
 
 const hasRows = ({ sections }: Dialect): boolean => sections.some(({ layout }) => layout === 'cordis');
@@ -37,7 +37,7 @@ export function neighbourOf(dialect: Dialect, document: unknown, path: JsonPath)
 }
 
 /** What an excerpt must hold for these servers to be read and edited in it. */
-export function wantedFor(dialect: Dialect, names: readonly string[], project: string | null = null): Wanted {
+export function desiredFor(dialect: Dialect, names: readonly string[], project: string | null = null): ExcerptQuery {
   const { sections } = dialect;
   const paths = sections.flatMap((section) => {
     const key = section.key.map((step) => (step === '<project>' ? (project ?? '') : step));

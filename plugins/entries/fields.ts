@@ -8,7 +8,7 @@ function asText(value: unknown, label: string): string {
 }
 
 /** Typed access to an entry's fields. A missing, null or undeclared field is empty; a wrong one throws. */
-export class Fields {
+export class EntryFields {
   constructor(private readonly holder: unknown) {}
 
   raw(field: string | undefined): unknown {

@@ -4,26 +4,31 @@ import { isObject, type JsonPath, stringAt, valueAt } from '../../src/core/json.
 import type { RemoteTransport, Transport } from '../../src/core/servers.ts';
 import type { ToolLists } from '../../src/core/settings.ts';
 import type { Dialect, EntryShape, Limit } from '../descriptor.ts';
-import { Fields } from './fields.ts';
+import { EntryFields } from './fields.ts';
 import { mergeFields } from './merge.ts';
 import { asReference, mapValues } from './portable.ts';
 import { rejectionsOf } from './rejections.ts';
-import { type Fault, type Slot, slotsOf } from './slots.ts';
+import { type EntryFault, type Slot, slotsOf } from './slots.ts';
 import { recognise } from './wrapper.ts';
 
 /** `scope` and `project` are set where the file holds more than one scope. */
 export type ScopedEntry = ClientEntry & { scope?: Scope; project?: string };
 
-export interface Reading {
+export interface FileEntries {
   entries: ScopedEntry[];
   /** Entries that only switch a server of another file on or off. */
   toggles: { name: string; enabled: boolean }[];
-  faults: Fault[];
+  faults: EntryFault[];
   /** What only the file's own client minds, in entries that we understand. */
-  rejections: Fault[];
+  rejections: EntryFault[];
 }
 
-export const emptyReading = (faults: Fault[] = []): Reading => ({ entries: [], toggles: [], faults, rejections: [] });
+export const emptyReading = (faults: EntryFault[] = []): FileEntries => ({
+  entries: [],
+  toggles: [],
+  faults,
+  rejections: [],
+});
 
 // Any client's spelling is understood. Undefined is a remote server whose transport is left open.
 const TYPES = new Map<string, Transport | undefined>([
@@ -37,18 +42,21 @@ const TYPES = new Map<string, Transport | undefined>([
 
 /** The object with the command or URL: the entry itself, or one nested in it. */
 interface Body {
-  fields: Fields;
+  fields: EntryFields;
   path: JsonPath;
   commandField: string;
 }
 
 function bodyOf({ value, path }: Slot, { nested, stdio }: EntryShape): Body {
   const inner = nested && valueAt(value, nested.field);
-  if (!nested || !isObject(inner)) return { fields: new Fields(value), path, commandField: stdio.command };
-  return { fields: new Fields(inner), path: [...path, nested.field], commandField: nested.command };
+  if (!nested || !isObject(inner)) return { fields: new EntryFields(value), path, commandField: stdio.command };
+  return { fields: new EntryFields(inner), path: [...path, nested.field], commandField: nested.command };
 }
 
-function addressOf(fields: Fields, shape: EntryShape): { url: string; means?: RemoteTransport | 'guess' } | undefined {
+function addressOf(
+  fields: EntryFields,
+  shape: EntryShape,
+): { url: string; means?: RemoteTransport | 'guess' } | undefined {
   for (const field of [...Object.keys(shape.otherUrls), shape.http?.url, shape.sse?.url, 'url']) {
     const url = fields.text(field);
     if (url !== null && field !== undefined) return { url, means: shape.otherUrls[field] };
@@ -60,12 +68,12 @@ function guessTransport(url: string): RemoteTransport {
   return /\/sse\/?$/.test(url.split(/[?#]/, 1)[0] ?? '') ? 'sse' : 'http';
 }
 
-function toolLists(own: Fields, shape: EntryShape): ToolLists {
+function toolLists(own: EntryFields, shape: EntryShape): ToolLists {
   const [allow, deny] = [own.list(shape.allowTools), own.list(shape.denyTools)];
   return { ...(allow.length > 0 && !allow.includes('*') && { allow }), ...(deny.length > 0 && { deny }) };
 }
 
-function limitMs(own: Fields, limit: Limit | undefined): number | null {
+function limitMs(own: EntryFields, limit: Limit | undefined): number | null {
   const value = own.number(limit?.field);
   return value === null ? null : value * (limit?.unit === 's' ? 1000 : 1);
 }
@@ -79,7 +87,7 @@ function stateOf({ value, section }: Slot, shape: EntryShape): boolean | undefin
 
 /** What any entry has, whatever its transport. */
 function baseEntry(slot: Slot, { entry: shape, variables }: Dialect): ScopedEntry {
-  const own = new Fields(slot.value);
+  const own = new EntryFields(slot.value);
   return {
     name: slot.name,
     transport: 'stdio',
@@ -122,7 +130,12 @@ function unwrap(words: string[]): Partial<ClientEntry> {
     ...(use.url !== undefined && { url: use.url, transport: use.transport ?? 'http' }),
     headersFromEnv: mapValues(use.headerVariables, asReference),
     supervised: true,
-    wrapper: { kind, name: use.name, home: use.home ?? null, words: words.slice(0, words.length - use.command.length) },
+    wrapper: {
+      kind,
+      name: use.name,
+      stateDir: use.stateDir ?? null,
+      argv: words.slice(0, words.length - use.command.length),
+    },
   };
 }
 
@@ -145,8 +158,8 @@ function stdioPart(slot: Slot, { fields, path, commandField }: Body, { stdio }: 
   };
 }
 
-function headersPart(fields: Fields, shape: EntryShape): Partial<ClientEntry> {
-  const holder = shape.headers.slice(0, -1).reduce((outer, field) => new Fields(outer.raw(field)), fields);
+function headersPart(fields: EntryFields, shape: EntryShape): Partial<ClientEntry> {
+  const holder = shape.headers.slice(0, -1).reduce((outer, field) => new EntryFields(outer.raw(field)), fields);
   const [token, tokenVariable] = [fields.text(shape.bearer), fields.text(shape.bearerVariable)];
   return {
     headers: { ...(token && { Authorization: `Bearer ${token}` }), ...holder.map(shape.headers.at(-1)) },
@@ -194,7 +207,7 @@ function readSlot(slot: Slot, dialect: Dialect, warn: (message: string) => void)
 }
 
 /** What a slot's own value is combined with, for a client that merges entries. */
-export interface Surroundings {
+export interface MergeContext {
   value: unknown;
   inherited: unknown;
   /** A stronger entry always adds to it, so it need not be valid alone. */
@@ -202,7 +215,7 @@ export interface Surroundings {
 }
 
 /** Reads one slot into a reading. A bad entry is a fault, and costs no other. */
-export function readInto(reading: Reading, own: Slot, dialect: Dialect, around?: Surroundings): void {
+export function readInto(reading: FileEntries, own: Slot, dialect: Dialect, around?: MergeContext): void {
   const { value = own.value, inherited, isCompletedLater } = around ?? {};
   const slot = { ...own, value: mergeFields(inherited, value) };
   const label = slot.name === '' ? `Entry ${slot.path.join('.')}` : `Server "${slot.name}"`;
@@ -228,7 +241,7 @@ export function readInto(reading: Reading, own: Slot, dialect: Dialect, around?:
 }
 
 /** The servers in a parsed file. */
-export function readEntries(dialect: Dialect, document: unknown, around?: (slot: Slot) => Surroundings): Reading {
+export function readEntries(dialect: Dialect, document: unknown, around?: (slot: Slot) => MergeContext): FileEntries {
   const isList = Array.isArray(document) && dialect.sections.some(({ key }) => key.length === 0);
   if (document !== undefined && document !== null && !isObject(document) && !isList) {
     return emptyReading([{ path: [], message: 'The file must hold a map of settings.' }]);

@@ -17,7 +17,7 @@ export interface Slot {
   project?: string;
 }
 
-export interface Fault {
+export interface EntryFault {
   path: JsonPath;
   message: string;
 }
@@ -83,9 +83,9 @@ function membersOf(container: unknown, { key, layout }: Section, nameField: stri
 }
 
 /** Every slot of a parsed file, in the order in which later ones win. */
-export function slotsOf({ sections, entry }: Dialect, document: unknown): { slots: Slot[]; faults: Fault[] } {
+export function slotsOf({ sections, entry }: Dialect, document: unknown): { slots: Slot[]; faults: EntryFault[] } {
   const slots: Slot[] = [];
-  const faults: Fault[] = [];
+  const faults: EntryFault[] = [];
   for (const section of sections) {
     for (const { path, value, project } of matchKey(document, section.key)) {
       const members = membersOf(value, section, entry.nameField ?? 'name');

@@ -13,13 +13,13 @@ import {
 } from '../descriptor.ts';
 import { passesVariable } from '../environment.ts';
 import { Verbatim } from '../formats/index.ts';
-import { spellVariable, splitVariables } from '../variables.ts';
+import { serializeVariable, splitVariables } from '../variables.ts';
 import { CORDIS_ID_PREFIX, CORDIS_PLUGIN, cordisRows, type Slot, slotsOf } from './slots.ts';
 
 /** The client has no way to say what a definition says. */
 export class CannotExpress extends UserError {}
 
-export interface Edit {
+export interface EntryEdit {
   path: JsonPath;
   value: unknown;
 }
@@ -49,7 +49,7 @@ class Speller {
     const spelled = text.replace(REFERENCE, (whole, kind: string, name: string, fallback: string | undefined) => {
       meant.push(name);
       if (this.shape.forward) this.forwarded.add(name);
-      const theirs = kind === 'env' ? spellVariable({ name, fallback }, variables, field) : undefined;
+      const theirs = kind === 'env' ? serializeVariable({ name, fallback }, variables, field) : undefined;
       return theirs ?? this.refuse(`\${${kind}:${name}${whole.includes(':-') ? ':-…' : ''}} in ${label}`);
     });
     // Reading it back shows both a literal that the client would expand and a reference that it would miss.
@@ -68,7 +68,7 @@ class Speller {
       this.forwarded.add(name);
       return true;
     }
-    const canSpell = spellVariable({ name }, this.dialect.variables, 'env') !== undefined;
+    const canSpell = serializeVariable({ name }, this.dialect.variables, 'env') !== undefined;
     return !canSpell && this.client.environment.inherits === 'all' && passesVariable(this.client, name, 'linux');
   }
 }
@@ -183,7 +183,7 @@ function existingSlot(dialect: Dialect, document: unknown, name: string): Slot |
 }
 
 /** The edit that puts an encoded entry in a parsed file, in place of the one of that name or after the others. */
-export function placeEntry(dialect: Dialect, document: unknown, name: string, entry: JsonObject): Edit {
+export function placeEntry(dialect: Dialect, document: unknown, name: string, entry: JsonObject): EntryEdit {
   const existing = existingSlot(dialect, document, name);
   if (existing) return { path: existing.path, value: entry };
   const { key, layout } = sectionFor(dialect, document);

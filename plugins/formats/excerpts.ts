@@ -4,7 +4,7 @@ import { type Collections, type Gap, type Paths, type Piece, piecesOf, textOf, t
 import { insertion, spliced } from './text.ts';
 
 /** The members of maps at these paths, and the items with these labels. */
-export interface Wanted {
+export interface ExcerptQuery {
   paths: Paths;
   labels: readonly string[];
 }
@@ -47,7 +47,7 @@ function trailsTo(root: Piece, { labels, links }: Pick<Excerpt, 'labels' | 'link
 }
 
 /** Keeps the wanted members, their neighbours, the ends of `trails`, and each last member, which closes its collection. */
-function excerptWith(root: Piece, wanted: Wanted, trails: Piece[][]): Excerpt {
+function excerptWith(root: Piece, wanted: ExcerptQuery, trails: Piece[][]): Excerpt {
   const excerpt: Excerpt = { text: '', gaps: [], labels: new Set(wanted.labels), links: new Set() };
   const ends = new Set(trails.map((trail) => trail.at(-1)));
   const has = (piece: Piece | undefined, labels: readonly string[]): boolean =>
@@ -95,7 +95,7 @@ function excerptWith(root: Piece, wanted: Wanted, trails: Piece[][]): Excerpt {
 }
 
 /** Grows an excerpt until it refers to nothing outside itself. */
-function excerptOf(root: Piece, wanted: Wanted): Excerpt {
+function excerptOf(root: Piece, wanted: ExcerptQuery): Excerpt {
   let known = { labels: new Set(wanted.labels), links: new Set<string>() };
   for (;;) {
     const excerpt = excerptWith(root, wanted, trailsTo(root, known));
@@ -151,7 +151,7 @@ export class Excerpts {
   }
 
   /** Runs `edit` on an excerpt with the wanted members. Where the excerpt may be why it fails, it runs on the whole. */
-  edit<T>(wanted: Wanted, edit: (document: ConfigDocument) => T): T {
+  edit<T>(wanted: ExcerptQuery, edit: (document: ConfigDocument) => T): T {
     const excerpt = excerptOf(this.root, wanted);
     try {
       return this.editIn(excerpt, edit);

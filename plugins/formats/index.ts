@@ -5,7 +5,7 @@ import { yaml } from './yaml.ts';
 
 export type { ConfigDocument, Reversal } from './document.ts';
 export { FormatError } from './errors.ts';
-export { Excerpts, type Wanted } from './excerpts.ts';
+export { type ExcerptQuery, Excerpts } from './excerpts.ts';
 export { repeatedKeys } from './json-outline.ts';
 export type { Collections } from './pieces.ts';
 export { Verbatim } from './values.ts';

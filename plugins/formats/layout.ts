@@ -12,7 +12,7 @@ export interface Block {
 }
 
 /** A YAML anchor, or an alias of it. */
-export interface Link {
+export interface AnchorLink {
   name: string;
   offset: number;
 }
@@ -21,7 +21,7 @@ export interface Link {
 export interface Outline {
   /** The top level's members. */
   blocks: Block[];
-  links?: Link[];
+  links?: AnchorLink[];
 }
 
 /** Where the values lie in one text, and how that format spells a change to them. It proposes; it never checks. */

@@ -42,7 +42,7 @@ interface Place {
 }
 
 /** A shorter text is parsed faster than it is taken apart. */
-const SHORTEST_CUT = 2000;
+const MIN_CUT_LENGTH = 2000;
 const DEEPEST_CUT = 5;
 
 export const textOf = ({ head, inner }: Piece): string => inner.reduce((text, piece) => text + textOf(piece), head);
@@ -55,7 +55,7 @@ export const through = (paths: Paths, name: string | undefined): string[][] =>
 export function piecesOf(document: ConfigDocument, collections: Collections, gaps: readonly Gap[]): Piece {
   const { text, value } = document;
   const bom = text.startsWith('\uFEFF') ? 1 : 0;
-  const staysWhole = gaps.length === 0 && text.length < SHORTEST_CUT;
+  const staysWhole = gaps.length === 0 && text.length < MIN_CUT_LENGTH;
   const { blocks: top, links = [] } = staysWhole ? { blocks: [] } : document.outline();
   let [filled, linked] = [0, 0];
   const nextLinks = (end: number): string[] => {

@@ -10,28 +10,28 @@ function spellKey(path: JsonPath): string {
 }
 
 /** A string follows the quotes of the source it `replaces` where it can. */
-export function spellValue(value: unknown, replaces = ''): string {
+export function serializeValue(value: unknown, replaces = ''): string {
   if (value instanceof Verbatim) return value.source;
   if (value === null) throw new FormatError('TOML has no way to write null.');
-  if (Array.isArray(value)) return `[${value.map((item) => spellValue(item)).join(', ')}]`;
+  if (Array.isArray(value)) return `[${value.map((item) => serializeValue(item)).join(', ')}]`;
   if (isMap(value)) {
-    const pairs = membersOf(value).map(([key, item]) => spellPair([key], item));
+    const pairs = membersOf(value).map(([key, item]) => serializePair([key], item));
     return pairs.length === 0 ? '{}' : `{ ${pairs.join(', ')} }`;
   }
   if (typeof value !== 'string') return String(value);
   return replaces.startsWith("'") && !/['\p{Cc}]/u.test(value) ? `'${value}'` : quoted(value);
 }
 
-export function spellPair(key: JsonPath, value: unknown): string {
-  return `${spellKey(key)} = ${spellValue(value)}`;
+export function serializePair(key: JsonPath, value: unknown): string {
+  return `${spellKey(key)} = ${serializeValue(value)}`;
 }
 
 /** The lines of a table, each header after a blank one. A top-level table of tables needs no header of its own. */
-export function spellTable(path: JsonPath, table: JsonObject): string[] {
+export function serializeTable(path: JsonPath, table: JsonObject): string[] {
   const members = membersOf(table);
   if (path.length < 2 && members.length > 0 && members.every(([, item]) => isMap(item))) {
-    return members.flatMap(([key, item]) => spellTable([...path, key], item as JsonObject));
+    return members.flatMap(([key, item]) => serializeTable([...path, key], item as JsonObject));
   }
   const header = path.length === 0 ? [] : ['', `[${spellKey(path)}]`];
-  return [...header, ...members.map(([key, item]) => spellPair([key], item))];
+  return [...header, ...members.map(([key, item]) => serializePair([key], item))];
 }

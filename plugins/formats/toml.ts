@@ -17,7 +17,7 @@ import {
   spliced,
   withoutLines,
 } from './text.ts';
-import { spellPair, spellTable, spellValue } from './toml-serialize.ts';
+import { serializePair, serializeTable, serializeValue } from './toml-serialize.ts';
 import { isEmpty, isMap, pathName, startsWith } from './values.ts';
 
 /** A table's header with its pairs, a pair, or an array's item. */
@@ -120,7 +120,7 @@ class TomlLayout implements Layout {
 
   replace(path: JsonPath, value: unknown): Splice[] {
     const node = this.nodeAt(path);
-    return node ? [{ ...spanOf(node), text: spellValue(value, this.sourceAt(path)) }] : [];
+    return node ? [{ ...spanOf(node), text: serializeValue(value, this.sourceAt(path)) }] : [];
   }
 
   add(parent: JsonPath, additions: readonly Addition[]): Splice[] {
@@ -129,7 +129,9 @@ class TomlLayout implements Layout {
     const list = this.bracketsAt(holder.path);
     const [step] = additions[0] ?? [];
     const sources = additions.map(([key, value]) =>
-      typeof key === 'number' ? spellValue(value) : spellPair([...parent.slice(holder.path.length), key], value),
+      typeof key === 'number'
+        ? serializeValue(value)
+        : serializePair([...parent.slice(holder.path.length), key], value),
     );
     return addMembers(this.text, list, typeof step === 'number' ? step : list.members.length, () => sources);
   }
@@ -148,7 +150,7 @@ class TomlLayout implements Layout {
 
   begin(value: unknown): Splice[] {
     if (!isObject(value)) throw new FormatError('the top level of TOML must be a table.');
-    const lines = spellTable([], value).filter((line, index) => line !== '' || index > 0 || this.text !== '');
+    const lines = serializeTable([], value).filter((line, index) => line !== '' || index > 0 || this.text !== '');
     return [linesAtEnd(this.text, lines)];
   }
 
@@ -176,17 +178,17 @@ class TomlLayout implements Layout {
   private addToTable(parent: JsonPath, key: string | number, value: unknown): Splice {
     const within = this.parts.filter(({ path, inline }) => !inline && startsWith(path, parent));
     if (isMap(value) && parent.length < DEEPEST_HEADER)
-      return this.addTable(within, spellTable([...parent, key], value));
+      return this.addTable(within, serializeTable([...parent, key], value));
     // The table's last pair, which may use a dotted key, or else its header.
     const last = within.findLast((part) =>
       part.value ? startsWith(parent, part.owner) : startsWith(parent, part.path),
     );
     if (last) {
       const dotted = [...parent.slice(last.value ? last.owner.length : parent.length), key];
-      return linesAfter(this.text, last.end, [indentAt(this.text, last.start) + spellPair(dotted, value)]);
+      return linesAfter(this.text, last.end, [indentAt(this.text, last.start) + serializePair(dotted, value)]);
     }
-    if (parent.length === 0) return linesBefore(this.text, 0, [spellPair([key], value)]);
-    return this.addTable(within, spellTable(parent, { [key]: value }));
+    if (parent.length === 0) return linesBefore(this.text, 0, [serializePair([key], value)]);
+    return this.addTable(within, serializeTable(parent, { [key]: value }));
   }
 
   private addTable(relatives: readonly Part[], lines: readonly string[]): Splice {

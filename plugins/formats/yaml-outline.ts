@@ -2,7 +2,7 @@ import { type CST, type Document, isAlias, isCollection, isMap, isScalar, isSeq,
 import type { JsonPath } from '../../src/core/json.ts';
 import type { Span } from '../../src/core/json-spans.ts';
 import { Obstacle } from './errors.ts';
-import type { Link } from './layout.ts';
+import type { AnchorLink } from './layout.ts';
 import { pathName } from './values.ts';
 
 /** A pair or a list item, from its key or dash to the end of its value. */
@@ -80,8 +80,8 @@ export function comesFromAlias(text: string, path: JsonPath, near: YamlMember | 
 }
 
 /** Undefined where an alias in an excerpt could mean something else: a name is anchored twice, or a key is linked. */
-export function linksOf(text: string, document: Document.Parsed): Link[] | undefined {
-  const links: Link[] = [];
+export function linksOf(text: string, document: Document.Parsed): AnchorLink[] | undefined {
+  const links: AnchorLink[] = [];
   const anchored = new Set<string>();
   let isPlain = true;
   visit(document, {

@@ -18,16 +18,16 @@ function membersIn(value: unknown): Addition[] {
 }
 
 /** On one line. A string follows the quotes of the source it `replaces` where it can. */
-export function spellFlow(value: unknown, replaces = ''): string {
+export function serializeFlow(value: unknown, replaces = ''): string {
   if (value instanceof Verbatim) return value.source;
   if (typeof value === 'string') return spellString(value, replaces);
-  const members = membersIn(value).map(spellFlowMember).join(', ');
+  const members = membersIn(value).map(serializeFlowMember).join(', ');
   if (Array.isArray(value)) return `[${members}]`;
   return isMap(value) ? `{${members}}` : String(value);
 }
 
-export function spellFlowMember([step, value]: Addition): string {
-  return (typeof step === 'number' ? '' : `${spellFlow(step)}: `) + spellFlow(value);
+export function serializeFlowMember([step, value]: Addition): string {
+  return (typeof step === 'number' ? '' : `${serializeFlow(step)}: `) + serializeFlow(value);
 }
 
 export function isBlockWorthy(value: unknown): boolean {
@@ -35,15 +35,15 @@ export function isBlockWorthy(value: unknown): boolean {
 }
 
 /** The lines of a map or a list, not yet indented. `unit` is one level. */
-export function spellBlock(value: unknown, unit: string): string[] {
-  return isBlockWorthy(value) ? spellBlockMembers(membersIn(value), unit) : [spellFlow(value)];
+export function serializeBlock(value: unknown, unit: string): string[] {
+  return isBlockWorthy(value) ? serializeBlockMembers(membersIn(value), unit) : [serializeFlow(value)];
 }
 
-export function spellBlockMembers(members: readonly Addition[], unit: string): string[] {
+export function serializeBlockMembers(members: readonly Addition[], unit: string): string[] {
   return members.flatMap(([step, value]) => {
-    const lines = spellBlock(value, unit);
+    const lines = serializeBlock(value, unit);
     if (typeof step === 'number') return lines.map((line, index) => (index === 0 ? '- ' : '  ') + line);
-    const key = spellFlow(step);
+    const key = serializeFlow(step);
     return isBlockWorthy(value) ? [`${key}:`, ...lines.map((line) => unit + line)] : [`${key}: ${lines[0]}`];
   });
 }

@@ -27,7 +27,13 @@ import {
   type YamlMember,
 } from './yaml-outline.ts';
 import { composeYaml, dataOf } from './yaml-read.ts';
-import { isBlockWorthy, spellBlock, spellBlockMembers, spellFlow, spellFlowMember } from './yaml-serialize.ts';
+import {
+  isBlockWorthy,
+  serializeBlock,
+  serializeBlockMembers,
+  serializeFlow,
+  serializeFlowMember,
+} from './yaml-serialize.ts';
 
 /** The collection that an edit happens in. */
 interface Parent {
@@ -68,15 +74,15 @@ class YamlLayout implements Layout {
     const member = trail.at(-1);
     if (!member) {
       const [start = 0, end = 0] = this.document.contents?.range ?? [];
-      return [{ start, end, text: spellBlock(value, this.unit).join(lineBreak(this.text, start)) }];
+      return [{ start, end, text: serializeBlock(value, this.unit).join(lineBreak(this.text, start)) }];
     }
     checkUnshared(this.text, this.document, trail.slice(0, -1), member.value);
     const onOneLine = !isBlock(member.node) && member.end <= lineEnd(this.text, member.opening);
     if (isBlockWorthy(value) && onOneLine && isBlock(this.parentAt(path.slice(0, -1)).node)) {
-      const lines = this.indented(member, spellBlock(value, this.unit), this.unit);
+      const lines = this.indented(member, serializeBlock(value, this.unit), this.unit);
       return [deletion(member.opening, member.end), linesAfter(this.text, member.end, lines)];
     }
-    const source = spellFlow(value, this.sourceAt(path));
+    const source = serializeFlow(value, this.sourceAt(path));
     if (source !== '' && member.value.start < member.value.end && !isBlock(member.node)) {
       return [{ ...member.value, text: source }];
     }
@@ -90,7 +96,7 @@ class YamlLayout implements Layout {
     const index = typeof step === 'number' ? step : parent.members.length;
     const [previous, next] = [parent.members[index - 1], parent.members[index]];
     if (isBlock(parent.node)) {
-      const lines = spellBlockMembers(additions, this.unit);
+      const lines = serializeBlockMembers(additions, this.unit);
       if (previous) return [linesAfter(this.text, previous.end, this.indented(previous, lines))];
       if (next) return [insertion(next.start, lines.map((line) => line + this.breakBefore(next)).join(''))];
     }
@@ -101,7 +107,7 @@ class YamlLayout implements Layout {
       const items = additions.map(([, item]) => item);
       return this.replace(path, items);
     }
-    return addMembers(this.text, bracketsOf(parent), index, () => additions.map(spellFlowMember));
+    return addMembers(this.text, bracketsOf(parent), index, () => additions.map(serializeFlowMember));
   }
 
   drop(path: JsonPath, count: number): Splice[] {
@@ -123,7 +129,7 @@ class YamlLayout implements Layout {
   }
 
   begin(value: unknown): Splice[] {
-    return [linesAtEnd(this.text, spellBlock(value, this.unit))];
+    return [linesAtEnd(this.text, serializeBlock(value, this.unit))];
   }
 
   after(splices: readonly Splice[]): ReturnType<Layout['after']> {

@@ -1,11 +1,11 @@
 import { stringAt, valueAt } from '../../src/core/json.ts';
-import type { Call, Protocol } from './protocol.ts';
+import type { ApiCall, ClientApi } from './protocol.ts';
 
-const list = (call: Call): Promise<unknown> => call('GET', '/api/mcp');
+const list = (call: ApiCall): Promise<unknown> => call('GET', '/api/mcp');
 
 const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
-export const ajean: Protocol = {
+export const ajean: ClientApi = {
   list,
 
   // Saving switches a server on and shows all of its tools again, so both are read first and put back.

@@ -1,20 +1,20 @@
 import { UserError } from '../../src/core/errors.ts';
 import { stringAt, valueAt } from '../../src/core/json.ts';
-import type { Call, Protocol } from './protocol.ts';
+import type { ApiCall, ClientApi } from './protocol.ts';
 
 const SERVERS = '/api/mcp/servers/';
 
-const list = (call: Call): Promise<unknown> => call('GET', SERVERS);
+const list = (call: ApiCall): Promise<unknown> => call('GET', SERVERS);
 
 /** Rows go by id, and nothing keeps two from sharing a name. */
-async function findRow(call: Call, name: string): Promise<{ path: string; url?: string } | undefined> {
+async function findRow(call: ApiCall, name: string): Promise<{ path: string; url?: string } | undefined> {
   const rows = await list(call);
   const [row, twin] = (Array.isArray(rows) ? rows : []).filter((each) => stringAt(each, 'display_name') === name);
   if (twin) throw new UserError(`Unsloth Studio has several servers named "${name}". Rename or remove one there.`);
   return row && { path: SERVERS + encodeURIComponent(String(valueAt(row, 'id'))), url: stringAt(row, 'url') };
 }
 
-export const unsloth: Protocol = {
+export const unsloth: ClientApi = {
   list,
 
   async save(call, name, entry) {

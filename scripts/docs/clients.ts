@@ -1,10 +1,10 @@
 import { builtinClients } from '../../plugins/builtin.ts';
-import type { ClientDescriptor, Place } from '../../plugins/descriptor.ts';
+import type { ClientDescriptor, PathRule } from '../../plugins/descriptor.ts';
 import { code, codes, table } from './markdown.ts';
 
 const PLATFORMS: Record<string, string> = { linux: 'Linux', darwin: 'macOS', win32: 'Windows', default: 'otherwise' };
 
-function placeText(place: Place): string {
+function placeText(place: PathRule): string {
   if (typeof place === 'string' || Array.isArray(place)) return [place].flat().map(code).join(', else ');
   return Object.entries(place)
     .map(([platform, choice]) => `${PLATFORMS[platform]}: ${placeText(choice)}`)

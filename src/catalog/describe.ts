@@ -3,15 +3,15 @@ import type { ToolDefinition } from '../core/servers.ts';
 import { oneLine, printable, truncate } from '../core/text.ts';
 import type { ToolChanges } from './pins.ts';
 
-const MOST_NAMED = 5;
-const LONGEST_DIFF = 20_000;
+const MAX_NAMED = 5;
+const MAX_DIFF_LENGTH = 20_000;
 /** Past this many differing lines, a line-by-line comparison takes long and tells little. */
-const MOST_EDITS = 2000;
+const MAX_EDITS = 2000;
 
 export function summariseChanges(changes: ToolChanges): string {
   const part = (verb: string, names: readonly string[]): string => {
-    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
-    const listed = names.slice(0, MOST_NAMED).map((name) => truncate(oneLine(name), 64));
+    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
+    const listed = names.slice(0, MAX_NAMED).map((name) => truncate(oneLine(name), 64));
     return names.length === 0 ? '' : `${verb} ${listed.join(', ')}${more}`;
   };
   return [
@@ -32,7 +32,7 @@ export function summariseChanges(changes: ToolChanges): string {
 
 function diffTool(before: ToolDefinition | undefined, after: ToolDefinition): string[] {
   const [old = '', current = ''] = [before, after].map((tool) => (tool ? `${JSON.stringify(tool, null, 2)}\n` : ''));
-  const patch = structuredPatch('', '', old, current, '', '', { context: 2, maxEditLength: MOST_EDITS });
+  const patch = structuredPatch('', '', old, current, '', '', { context: 2, maxEditLength: MAX_EDITS });
   return [`@@ ${oneLine(after.name)} @@`, ...(patch?.hunks.flatMap(({ lines }) => lines) ?? ['(rewritten)'])];
 }
 
@@ -43,5 +43,5 @@ export function diffChanges({ package: version, changed, added, removed }: ToolC
     ...added.flatMap((tool) => diffTool(undefined, tool)),
     ...removed.flatMap((name) => [`@@ ${oneLine(name)} @@`, '-(removed)']),
   ];
-  return truncate(printable(lines.join('\n')), LONGEST_DIFF);
+  return truncate(printable(lines.join('\n')), MAX_DIFF_LENGTH);
 }

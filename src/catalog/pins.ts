@@ -9,7 +9,7 @@ export interface PinnedTool {
   definition: ToolDefinition;
 }
 
-export interface Sighting {
+export interface ToolListing {
   tools: PinnedTool[];
   /** `name@version`, where the server is a package whose version we can tell. */
   package: string | null;
@@ -24,7 +24,7 @@ export interface ToolRecord {
   seenBy: Omit<ServerIdentity, 'name'>[];
   /** ISO 8601, to within a day. */
   seenAt: string;
-  latest: Sighting;
+  latest: ToolListing;
   /** Every tool ever accepted, so that a server whose list grows and shrinks in use is reported only once. */
   pinned: PinnedTool[];
   pinnedPackage: string | null;
@@ -71,7 +71,7 @@ export function accepted(record: ToolRecord): ToolRecord {
 /** The record after a sighting. What is seen for the first time is pinned; nothing that was pinned changes. */
 export function sighted(
   earlier: ToolRecord | undefined,
-  sighting: Sighting,
+  sighting: ToolListing,
   who: ServerIdentity,
   now: Date,
   isEnforced = false,

@@ -6,7 +6,7 @@ import { shortHash } from '../core/hash.ts';
 import { type Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
 import { isAbout, type Launch, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
 import { installedPackage } from '../packages/npx/installed.ts';
-import { readState, writeState } from '../system/versioned-file.ts';
+import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 import { changesOf, definitionHash, sighted, type ToolChanges, type ToolRecord } from './pins.ts';
 
 const RECORD_VERSION = 1;
@@ -16,8 +16,8 @@ export interface StoredRecord {
   record: ToolRecord;
 }
 
-export interface Subject {
-  home: string;
+export interface RecordSubject {
+  stateDir: string;
   who: ServerIdentity;
   launch: Launch;
   redactor: Redactor;
@@ -25,15 +25,15 @@ export interface Subject {
   enforcesPins?: boolean;
 }
 
-const folderOf = (home: string): string => join(home, 'tools');
+const folderOf = (stateDir: string): string => join(stateDir, 'tools');
 
 export function saveRecord({ file, record }: StoredRecord): void {
-  writeState(file, RECORD_VERSION, record);
+  writeVersioned(file, RECORD_VERSION, record);
 }
 
 /** The records of every server, or of those of one name, the latest seen first. */
-export function readRecords(home: string, name?: string): { records: StoredRecord[]; problems: FileProblem[] } {
-  const folder = folderOf(home);
+export function readRecords(stateDir: string, name?: string): { records: StoredRecord[]; problems: FileProblem[] } {
+  const folder = folderOf(stateDir);
   const prefix = name === undefined ? '' : shortHash(name);
   const records: StoredRecord[] = [];
   const problems: FileProblem[] = [];
@@ -41,7 +41,7 @@ export function readRecords(home: string, name?: string): { records: StoredRecor
     if (!entry.startsWith(prefix) || !entry.endsWith('.json')) continue;
     const file = join(folder, entry);
     try {
-      const record = readState<ToolRecord>(file, RECORD_VERSION);
+      const record = readVersioned<ToolRecord>(file, RECORD_VERSION);
       if (record) records.push({ file, record });
     } catch (error) {
       problems.push({ file, message: messageOf(error) });
@@ -55,20 +55,20 @@ export function isOf({ name, seenBy }: ToolRecord, who: ServerIdentity): boolean
 }
 
 /** Servers of one name are told apart by what they run, without its secrets, which may be rotated. */
-function fileOf({ home, who, launch }: Subject): string {
+function fileOf({ stateDir, who, launch }: RecordSubject): string {
   const target = withoutSecrets(launch.transport === 'stdio' ? [launch.command, ...launch.args] : [launch.url]);
-  return join(folderOf(home), `${shortHash(who.name)}-${shortHash(target)}.json`);
+  return join(folderOf(stateDir), `${shortHash(who.name)}-${shortHash(target)}.json`);
 }
 
 /** The server's own record, or else the one that it had in this client and project before its command was edited. */
-export function findRecord(subject: Subject): StoredRecord | undefined {
-  const { home, who } = subject;
+export function findRecord(subject: RecordSubject): StoredRecord | undefined {
+  const { stateDir, who } = subject;
   const file = fileOf(subject);
-  const record = readState<ToolRecord>(file, RECORD_VERSION);
+  const record = readVersioned<ToolRecord>(file, RECORD_VERSION);
   if (record) return { file, record };
   const wasHere = ({ seenBy }: ToolRecord): boolean =>
     seenBy.some(({ client, project }) => client === who.client && project === who.project);
-  const { records, problems } = readRecords(home, who.name);
+  const { records, problems } = readRecords(stateDir, who.name);
   const own = records.find(({ record }) => wasHere(record));
   if (own || !subject.enforcesPins) return own;
   // A new command, met first in another client or project, must not start the pins afresh.
@@ -84,12 +84,12 @@ function isNews(earlier: ToolRecord | undefined, record: ToolRecord): boolean {
 
 /** Remembers a server's whole tool list. `changes` are given once, by the sighting that first shows them. */
 export function rememberTools(
-  subject: Subject,
+  subject: RecordSubject,
   tools: readonly ToolDefinition[],
   capabilities: readonly string[],
 ): { record: ToolRecord; changes?: ToolChanges } {
-  const { home, who, launch, redactor } = subject;
-  const installed = launch.transport === 'stdio' ? installedPackage(launch, home) : null;
+  const { stateDir, who, launch, redactor } = subject;
+  const installed = launch.transport === 'stdio' ? installedPackage(launch, stateDir) : null;
   const sighting = {
     view: capabilities.toSorted().join(' '),
     package: installed && `${installed.name}@${installed.version}`,

@@ -8,7 +8,7 @@ export interface Searchable {
   tool: ToolDefinition;
 }
 
-const MOST_TERMS = 32;
+const MAX_TERMS = 32;
 /** For the name, the server, the description and the parameters. */
 const WEIGHTS = '6, 3, 2, 0.5';
 /** A word that half the descriptions have counts for nothing in BM25, yet still tells much in a name. */
@@ -72,7 +72,7 @@ function columnsOf({ server, tool }: Searchable): string[] {
 
 /** The tools that have any of the query's words, the best first. The index is made for each search, so it is never stale. */
 export async function rankTools<T extends Searchable>(candidates: readonly T[], query: string): Promise<T[]> {
-  const words = [...new Set([...wordsOf(query), ...wordsOf(query.toLowerCase())])].slice(0, MOST_TERMS);
+  const words = [...new Set([...wordsOf(query), ...wordsOf(query.toLowerCase())])].slice(0, MAX_TERMS);
   const telling = words.filter((word) => !FILLER.test(word));
   if (words.length === 0) return [];
 

@@ -1,12 +1,12 @@
 import { valueAt } from '../core/json.ts';
 import type { InventoryEntry, ToolLists } from '../core/settings.ts';
-import { fits } from '../core/wildcard.ts';
+import { matchesWildcard } from '../core/wildcard.ts';
 
 // The one owner of which tools a client gets.
 
 /** Given a pattern for the name, this tells whether one of the patterns covers all that it does. */
 const isListed = (name: string, patterns: readonly string[]): boolean =>
-  patterns.some((pattern) => fits(name, pattern));
+  patterns.some((pattern) => matchesWildcard(name, pattern));
 
 const isPattern = (name: string): boolean => name.includes('*');
 

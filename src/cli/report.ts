@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { resolveHome } from '../config/paths.ts';
+import { resolveStateDir } from '../config/paths.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import { printable } from '../core/text.ts';
@@ -14,7 +14,7 @@ function homeFlag(argv: readonly string[]): string | undefined {
 export function report(error: unknown): void {
   const expected = error instanceof UserError || codeOf(error) !== undefined;
   const text = !expected && error instanceof Error ? (error.stack ?? error.message) : messageOf(error);
-  const redactor = redactorFor({ home: resolveHome(homeFlag(process.argv), process.env), env: process.env });
+  const redactor = redactorFor({ stateDir: resolveStateDir(homeFlag(process.argv), process.env), env: process.env });
   process.stderr.write(`mcp-manager: ${printable(redactor.text(text))}\n`);
   process.exitCode = error instanceof UserError ? error.exitCode : 1;
 }

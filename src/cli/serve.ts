@@ -1,6 +1,6 @@
 import { DashboardHost } from '../../dashboard/server/host.ts';
 import { serveMcp } from '../../tools/server/server.ts';
-import { prepareHome } from '../config/load.ts';
+import { prepareStateDir } from '../config/load.ts';
 import { messageOf } from '../core/errors.ts';
 import { watchCopies } from '../operations/supervision/watch-copies.ts';
 import type { Context } from '../servers/context.ts';
@@ -14,7 +14,7 @@ export async function serve(context: Context): Promise<void> {
   const warn = (problem: string): boolean => process.stderr.write(`mcp-manager: ${problem}\n`);
   process.stderr.on('error', () => {});
   try {
-    prepareHome(context.home);
+    prepareStateDir(context.stateDir);
   } catch (error) {
     warn(messageOf(error));
   }

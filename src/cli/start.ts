@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline';
 import { DashboardHost } from '../../dashboard/server/host.ts';
 import { printLink } from '../../dashboard/server/link.ts';
-import { prepareHome } from '../config/load.ts';
-import { defaultHome, mainScript } from '../config/paths.ts';
+import { prepareStateDir } from '../config/load.ts';
+import { defaultStateDir, mainScript } from '../config/paths.ts';
 import { messageOf } from '../core/errors.ts';
 import { commandLine, printable } from '../core/text.ts';
 import { EXAMPLE_NAME, type RunningExample, runExample } from '../example/run.ts';
@@ -14,12 +14,12 @@ import { colors } from './table.ts';
 
 const say = (text = ''): boolean => process.stdout.write(`${text}\n`);
 
-function sayNextSteps({ home, userHome }: Context): void {
+function sayNextSteps({ stateDir, userHome }: Context): void {
   const ours = (...words: string[]): string[] => [
     process.execPath,
     mainScript(),
     ...words,
-    ...(home === defaultHome(userHome) ? [] : ['--home', home]),
+    ...(stateDir === defaultStateDir(userHome) ? [] : ['--home', stateDir]),
   ];
   say(`\nGive Claude Code the manager's tools:`);
   say(
@@ -43,7 +43,7 @@ function crashOnEnter(example: RunningExample): void {
 /** The first look at the product: this machine's servers, the dashboard, and what to do next. */
 export async function start(context: Context): Promise<void> {
   const stopped = signalled();
-  prepareHome(context.home);
+  prepareStateDir(context.stateDir);
   const example = (await status(context)).servers.length === 0 ? await runExample(context) : undefined;
   if (example)
     say(`This machine has no MCP servers yet, so here is "${EXAMPLE_NAME}", which is ours and only for show.\n`);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { resolvePlace } from '../../plugins/places.ts';
+import { resolvePathRule } from '../../plugins/places.ts';
 import type { ConfiguredServer } from '../core/client-entries.ts';
 import { groupBy } from '../core/group-by.ts';
 import { isObject } from '../core/json.ts';
@@ -17,7 +17,7 @@ function variablesOf(found: readonly SettingValue[]): Variables {
 /** The first `.env` file that the client finds, from the project upwards and then in its fixed places. */
 function dotenvOf(settings: ClientSettings, project: string): Variables {
   const { client, machine, documents } = settings;
-  const places = client.environment.files.flatMap((place) => resolvePlace(place, machine) ?? []);
+  const places = client.environment.files.flatMap((place) => resolvePathRule(place, machine) ?? []);
   const relative = places.filter((place) => !isAbsolute(place));
   // A variable such as NODE_OPTIONS runs code, so a clone's file must not reach a probe.
   const folders = relative.length > 0 && settings.trusts(project) ? [project, ...foldersAbove(project).reverse()] : [];

@@ -1,8 +1,8 @@
 import { isAbsolute, join } from 'node:path';
-import type { ClientDescriptor, Setting } from '../../plugins/descriptor.ts';
+import type { ClientDescriptor, SettingRule } from '../../plugins/descriptor.ts';
 import { matchKey } from '../../plugins/entries/slots.ts';
 import type { FormatName } from '../../plugins/formats/index.ts';
-import { resolvePlace } from '../../plugins/places.ts';
+import { resolvePathRule } from '../../plugins/places.ts';
 import type { Machine } from '../core/machine.ts';
 import { canonical, isWithin } from '../system/folders.ts';
 import { existingPaths } from '../system/glob.ts';
@@ -48,7 +48,7 @@ export class ClientSettings {
     this.current = reach.current ?? [];
   }
 
-  values(setting: Setting): SettingValue[] {
+  values(setting: SettingRule): SettingValue[] {
     return this.sources(setting).flatMap(({ path, format, project }) =>
       matchKey(this.documents.read(path, format), setting.key).map((match) => ({
         value: match.value,
@@ -60,7 +60,7 @@ export class ClientSettings {
   }
 
   /** The administrator's files for a setting that are there, and that we cannot read. */
-  unreadable(setting: Setting): string[] {
+  unreadable(setting: SettingRule): string[] {
     const managed = this.sources(setting).filter(
       ({ path, project }) => project === null && !isWithin(path, this.machine.userHome),
     );
@@ -84,7 +84,7 @@ export class ClientSettings {
     return this.governing(project).some((folder) => this.trusted?.has(folder));
   }
 
-  private sources({ files }: Setting): Source[] {
+  private sources({ files }: SettingRule): Source[] {
     const { client, machine, reach } = this;
     if (!files) {
       const own = reach.files.filter(({ rule }) => !rule.shared);
@@ -94,7 +94,7 @@ export class ClientSettings {
       typeof place === 'string' && place[0] === '@' ? (client.fileGroups[place] ?? []) : [place],
     );
     return places.flatMap((place): Source[] => {
-      const path = resolvePlace(place, machine);
+      const path = resolvePathRule(place, machine);
       if (path === undefined) return [];
       const format = path.endsWith('.json') ? 'json' : client.format;
       if (!isAbsolute(path))

@@ -2,7 +2,7 @@ import { groupBy } from '../core/group-by.ts';
 import type { ServerDefinition } from '../core/settings.ts';
 
 /** A server as one client, or our own inventory, defines it. The definition is in our syntax. */
-export interface Copy {
+export interface DefinedServer {
   name: string;
   /** Null for our own inventory. */
   client: string | null;
@@ -45,7 +45,7 @@ function fieldsOf({
   ]);
 }
 
-export function findShared(copies: readonly Copy[]): SharedServer[] {
+export function findShared(copies: readonly DefinedServer[]): SharedServer[] {
   const inClients = copies.filter(({ client }) => client !== null);
   const groups = groupBy(inClients, ({ definition: { url, command, args = [] } }) =>
     JSON.stringify([url, command, args]),
@@ -58,7 +58,7 @@ export function findShared(copies: readonly Copy[]): SharedServer[] {
     .filter(({ clients }) => clients.length > 1);
 }
 
-export function findDrift(copies: readonly Copy[]): Drift[] {
+export function findDrift(copies: readonly DefinedServer[]): Drift[] {
   const compared = copies.map(({ name, client, definition }) => ({
     name,
     holder: client ?? 'inventory',

@@ -18,10 +18,13 @@ function readDescriptor(file: string): ClientDescriptor {
 }
 
 /** The built-in clients and the user's own. A descriptor of the user's replaces a built-in one of the same id. */
-export function loadClients({ home }: Pick<Machine, 'home'>): { clients: ClientDescriptor[]; problems: FileProblem[] } {
+export function loadClients({ stateDir }: Pick<Machine, 'stateDir'>): {
+  clients: ClientDescriptor[];
+  problems: FileProblem[];
+} {
   const clients = new Map(builtinClients().map((client) => [client.id, client]));
   const problems: FileProblem[] = [];
-  for (const file of existingPaths(join(home, 'plugins', '*.json'))) {
+  for (const file of existingPaths(join(stateDir, 'plugins', '*.json'))) {
     try {
       const client = readDescriptor(file);
       clients.set(client.id, client);

@@ -47,21 +47,21 @@ function withoutRepeats(found: readonly Sourced[]): ConfiguredServer[] {
 }
 
 /** Our gateway starts a relay for an inventory server, as a bare `run NAME` does. */
-function recogniseGateway(server: ConfiguredServer, { home }: Machine, documents: Documents): void {
+function recogniseGateway(server: ConfiguredServer, { stateDir }: Machine, documents: Documents): void {
   const name = gatewayServerOf(server.url);
-  if (name === undefined || server.wrapper || !documents.inventoryEntry(home, name)) return;
+  if (name === undefined || server.wrapper || !documents.inventoryEntry(stateDir, name)) return;
   server.supervised = true;
-  server.wrapper = { kind: 'inventory', name, home: null, words: [] };
+  server.wrapper = { kind: 'inventory', name, stateDir: null, argv: [] };
 }
 
 /** Shows what a bare `run NAME` starts. */
 function fillFromInventory(server: ConfiguredServer, machine: Machine, documents: Documents): void {
   if (server.wrapper?.kind !== 'inventory') return;
-  const { name, home } = server.wrapper;
+  const { name, stateDir } = server.wrapper;
   // A project must not be able to pass off a config of its own as the user's.
-  const elsewhere = home !== null && server.approved ? resolve(machine.userHome, home) : undefined;
-  const file = configFile(elsewhere ?? machine.home);
-  const data = documents.inventoryEntry(elsewhere ?? machine.home, name);
+  const elsewhere = stateDir !== null && server.approved ? resolve(machine.userHome, stateDir) : undefined;
+  const file = configFile(elsewhere ?? machine.stateDir);
+  const data = documents.inventoryEntry(elsewhere ?? machine.stateDir, name);
   if (data?.command === undefined && data?.url === undefined) {
     documents.report(
       server.file,

@@ -42,9 +42,10 @@ export class Documents {
   }
 
   /** An entry of our own config in force. Whoever loads the settings reports what is wrong with that. */
-  inventoryEntry(home: string, name: string): InventoryEntry | undefined {
-    const entries = this.inventories.get(home) ?? new Map(Object.entries(readConfigState(home).config.servers ?? {}));
-    this.inventories.set(home, entries);
+  inventoryEntry(stateDir: string, name: string): InventoryEntry | undefined {
+    const entries =
+      this.inventories.get(stateDir) ?? new Map(Object.entries(readConfigState(stateDir).config.servers ?? {}));
+    this.inventories.set(stateDir, entries);
     return entries.get(name);
   }
 

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { resolvePlace } from '../../plugins/places.ts';
+import { resolvePathRule } from '../../plugins/places.ts';
 import { messageOf } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import { stringAt, tryParseJson } from '../core/json.ts';
@@ -63,7 +63,7 @@ function workspaceStates(settings: ClientSettings, folder: string, key: string):
 
 export function applyEditorState(found: readonly Sourced[], settings: ClientSettings): void {
   const { editorState } = settings.client;
-  const main = editorState && resolvePlace(editorState.folder, settings.machine);
+  const main = editorState && resolvePathRule(editorState.folder, settings.machine);
   if (!editorState || main === undefined) return;
   const withIds = found.filter(({ source }) => source.rule.stateId !== undefined);
   for (const [folder, entries] of groupBy(withIds, ({ source }) =>

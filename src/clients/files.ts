@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { type ClientDescriptor, type Dialect, dialectOf, type FileRule } from '../../plugins/descriptor.ts';
 import type { Plugin } from '../../plugins/installed/plugin.ts';
-import { resolvePlace } from '../../plugins/places.ts';
+import { resolvePathRule } from '../../plugins/places.ts';
 import type { Scope } from '../core/client-entries.ts';
 import type { Machine } from '../core/machine.ts';
 import { existingPaths } from '../system/glob.ts';
@@ -32,7 +32,7 @@ function fileFor(client: ClientDescriptor, rule: FileRule, path: string): Client
 /** The files of one scope that the client reads, weakest first. `folder` is the project's or the plugin's. */
 export function filesInScope(machine: Machine, client: ClientDescriptor, scope: Scope, folder = ''): ClientFile[] {
   const found = client.files.flatMap((rule) => {
-    const place = rule.scope === scope ? resolvePlace(rule.path, machine) : undefined;
+    const place = rule.scope === scope ? resolvePathRule(rule.path, machine) : undefined;
     const paths = place === undefined ? [] : existingPaths(join(folder, place));
     return paths.map((path) => fileFor(client, rule, path));
   });
@@ -43,7 +43,7 @@ export function filesInScope(machine: Machine, client: ClientDescriptor, scope: 
 /** The user files that the client would read if they were there. */
 function possibleUserFiles(machine: Machine, client: ClientDescriptor): ClientFile[] {
   return client.files.flatMap((rule) => {
-    const path = rule.scope === 'user' ? resolvePlace(rule.path, machine) : undefined;
+    const path = rule.scope === 'user' ? resolvePathRule(rule.path, machine) : undefined;
     return path !== undefined && isAbsolute(path) && !path.includes('*') ? [fileFor(client, rule, path)] : [];
   });
 }
@@ -56,7 +56,7 @@ export function isInstalled(machine: Machine, client: ClientDescriptor): boolean
   return (
     filesInScope(machine, client, 'user').length > 0 ||
     possibleUserFiles(machine, client).some((file) => !file.rule.separate && hasOwnFolder(machine, file)) ||
-    client.folders.some((place) => existsSync(resolvePlace(place, machine) ?? ''))
+    client.folders.some((place) => existsSync(resolvePathRule(place, machine) ?? ''))
   );
 }
 
@@ -71,7 +71,7 @@ export function userFileOf(machine: Machine, client: ClientDescriptor): ClientFi
     existing.findLast(isPossible) ??
     inFolders.find(({ rule }) => !rule.fallback) ??
     inFolders[0] ??
-    existing.findLast(({ rule, path }) => rule.separate && resolvePlace(rule.path, machine) === path) ??
+    existing.findLast(({ rule, path }) => rule.separate && resolvePathRule(rule.path, machine) === path) ??
     preferredFirst[0]
   );
 }
@@ -81,7 +81,7 @@ export function logFilesOf(machine: Machine, client: ClientDescriptor, serverNam
   // Clients differ in which characters they replace to make a file name.
   const spellings = new Set([/[/\\*]/g, /[^\w-]/g, /[^A-Za-z0-9]/g].map((unsafe) => serverName.replace(unsafe, '-')));
   const patterns = client.logs
-    .flatMap(({ path }) => resolvePlace(path, machine) ?? [])
+    .flatMap(({ path }) => resolvePathRule(path, machine) ?? [])
     .flatMap((pattern) => [...spellings].map((name) => pattern.split('<server>').join(name)));
   return [...new Set(patterns)].flatMap(existingPaths);
 }

@@ -2,7 +2,7 @@ import { type ClientDescriptor, dialectOf } from '../../plugins/descriptor.ts';
 import { readEntries } from '../../plugins/entries/read.ts';
 import { encodeEntry } from '../../plugins/entries/write.ts';
 import { ajean } from '../../plugins/http/ajean.ts';
-import type { Call } from '../../plugins/http/protocol.ts';
+import type { ApiCall } from '../../plugins/http/protocol.ts';
 import { unsloth } from '../../plugins/http/unsloth.ts';
 import { loadSettingsInForce } from '../config/load.ts';
 import { resolveReferences } from '../config/resolve.ts';
@@ -29,7 +29,7 @@ export interface HttpClient {
   remove(name: string): Promise<void>;
 }
 
-function caller(machine: Machine, client: ClientDescriptor, base: string, keyReference?: string): Call {
+function caller(machine: Machine, client: ClientDescriptor, base: string, keyReference?: string): ApiCall {
   const { protocol, hostname } = new URL(base);
   const isPrivate = protocol === 'https:' || /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
   const waitMs = ANSWER_WAIT_MS + (client.api?.listingStarts ? (client.startupLimitMs ?? 0) : 0);

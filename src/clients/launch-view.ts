@@ -9,9 +9,9 @@ export interface LaunchView {
   fill(text: string, field: VariableField): string;
 }
 
-export function writtenWords({ wrapper, command, args }: ClientEntry): string[] {
+export function writtenArgv({ wrapper, command, args }: ClientEntry): string[] {
   const own = command === null || wrapper?.kind === 'inventory' ? [] : [command, ...args];
-  return [...(wrapper?.words ?? []), ...own];
+  return [...(wrapper?.argv ?? []), ...own];
 }
 
 export function launchView(entry: ClientEntry, env: Readonly<Record<string, string | undefined>>): LaunchView {
@@ -19,6 +19,6 @@ export function launchView(entry: ClientEntry, env: Readonly<Record<string, stri
     splitVariables(text, entry.variables, field)
       .map((part) => (part.kind === 'env' ? (env[part.name] ?? part.fallback ?? part.text) : part.text))
       .join('');
-  const words = writtenWords(entry).map((word) => fill(word, 'args'));
+  const words = writtenArgv(entry).map((word) => fill(word, 'args'));
   return { words, url: words.length > 0 || entry.url === null ? null : fill(entry.url, 'url'), fill };
 }

@@ -18,8 +18,8 @@ export function launchInClient(machine: Machine, server: ConfiguredServer): Laun
   const { transport, wrapper, definition } = server;
   if (wrapper?.kind === 'inventory') {
     if (!definition) throw new UserError(`${server.name} runs "${wrapper.name}", which is not in the inventory.`);
-    const home = wrapper.home === null ? machine.home : resolve(machine.userHome, wrapper.home);
-    return resolveLaunch(definition, { home, cwd: expansion.directory(), env: expansion.environment() });
+    const stateDir = wrapper.stateDir === null ? machine.stateDir : resolve(machine.userHome, wrapper.stateDir);
+    return resolveLaunch(definition, { stateDir, cwd: expansion.directory(), env: expansion.environment() });
   }
   if (transport !== 'stdio') {
     const url = expansion.text(server.url ?? '', wrapper ? 'args' : 'url');

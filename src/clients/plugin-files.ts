@@ -5,7 +5,7 @@ import { claudeDesktopExtensions } from '../../plugins/installed/claude-desktop.
 import { codexPlugins } from '../../plugins/installed/codex.ts';
 import { geminiExtensions } from '../../plugins/installed/gemini.ts';
 import type { Declaration, Plugin } from '../../plugins/installed/plugin.ts';
-import { resolvePlace } from '../../plugins/places.ts';
+import { resolvePathRule } from '../../plugins/places.ts';
 import type { Machine } from '../core/machine.ts';
 import { canonical } from '../system/folders.ts';
 import { namesIn } from '../system/glob.ts';
@@ -48,7 +48,7 @@ function filesOf(machine: Machine, { client }: ClientSettings, plugin: Plugin): 
 /** The files in which a client's installed plugins or extensions declare servers. */
 export function pluginFiles(machine: Machine, settings: ClientSettings): ClientFile[] {
   const { client, documents } = settings;
-  const folder = client.plugins && resolvePlace(client.plugins.cache, machine);
+  const folder = client.plugins && resolvePathRule(client.plugins.cache, machine);
   if (!client.plugins || folder === undefined) return [];
   const { layout, enabled } = client.plugins;
   const plugins = LAYOUTS[layout]({

@@ -7,7 +7,7 @@ import { UserError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import { isObject, stringAt, tryParseJson, valueAt } from '../core/json.ts';
 import type { Environment } from '../core/servers.ts';
-import { fits } from '../core/wildcard.ts';
+import { matchesWildcard } from '../core/wildcard.ts';
 import { canonical } from '../system/folders.ts';
 import type { ClientSettings, SettingValue } from './client-settings.ts';
 import { type LaunchView, launchView } from './launch-view.ts';
@@ -21,16 +21,16 @@ export interface Switch extends SettingValue {
   reason: string;
 }
 
-export interface Subject extends LaunchView {
+export interface PolicySubject extends LaunchView {
   name: string;
   scope: Scope;
 }
 
 /** Whether a list's item, which is a name or a rule by name, command or URL, means this server. */
-function means(item: unknown, { name, words, url, fill }: Subject): boolean {
+function means(item: unknown, { name, words, url, fill }: PolicySubject): boolean {
   const [urlPattern, commandLine] = [stringAt(item, 'serverUrl'), valueAt(item, 'serverCommand')];
-  if (urlPattern !== undefined) return url !== null && fits(url, fill(urlPattern, 'url'));
-  if (!Array.isArray(commandLine)) return fits(name, stringAt(item) ?? stringAt(item, 'serverName') ?? '');
+  if (urlPattern !== undefined) return url !== null && matchesWildcard(url, fill(urlPattern, 'url'));
+  if (!Array.isArray(commandLine)) return matchesWildcard(name, stringAt(item) ?? stringAt(item, 'serverName') ?? '');
   return isDeepStrictEqual(
     commandLine.map((word) => fill(String(word), 'args')),
     words,
@@ -38,7 +38,7 @@ function means(item: unknown, { name, words, url, fill }: Subject): boolean {
 }
 
 /** Where a list has rules by command or by URL that concern a server, its name alone does not admit it. */
-function admits(list: unknown[], subject: Subject): boolean {
+function admits(list: unknown[], subject: PolicySubject): boolean {
   const field = subject.url === null ? 'serverCommand' : 'serverUrl';
   const byLaunch = list.filter((item) => valueAt(item, field) !== undefined);
   return (byLaunch.length > 0 ? byLaunch : list).some((item) => means(item, subject));
@@ -56,7 +56,7 @@ function matches(matcher: unknown, text: string): boolean {
 }
 
 /** An identity names a URL, a program, or a program with a matcher for each argument. */
-function meets(identity: unknown, { words: [program, ...args], url }: Subject): boolean {
+function meets(identity: unknown, { words: [program, ...args], url }: PolicySubject): boolean {
   if (url !== null) return matches(valueAt(identity, 'url'), url);
   const command = valueAt(identity, 'command');
   if (!isObject(command)) return command === program;
@@ -65,7 +65,7 @@ function meets(identity: unknown, { words: [program, ...args], url }: Subject): 
   return command.executable === program && fitAll;
 }
 
-export function switchesOff({ rule, value }: Switch, subject: Subject): boolean {
+export function switchesOff({ rule, value }: Switch, subject: PolicySubject): boolean {
   if ((rule.scope ?? subject.scope) !== subject.scope) return false;
   switch (rule.kind) {
     case 'all':
@@ -82,7 +82,7 @@ export function switchesOff({ rule, value }: Switch, subject: Subject): boolean 
 }
 
 /** Whether a relay would get a server past a rule by its command or URL. A rule that names the relay is no oversight. */
-export function evades(found: Switch, real: Subject, relay: Subject): boolean {
+export function evades(found: Switch, real: PolicySubject, relay: PolicySubject): boolean {
   const { rule, value } = found;
   const namesCommands = Array.isArray(value) && value.some((item) => valueAt(item, 'serverCommand') !== undefined);
   const isMeant = rule.kind === 'requirements' || (rule.kind !== 'deny' && namesCommands);
@@ -136,7 +136,7 @@ export class Policies {
 /** The server behind a relay, as its client would see it without one. */
 export function withoutRelay({ machine, documents }: ClientSettings, entry: ClientEntry, env: Environment): LaunchView {
   const view = launchView({ ...entry, wrapper: null }, env);
-  const own = entry.wrapper?.kind === 'inventory' && documents.inventoryEntry(machine.home, entry.wrapper.name);
+  const own = entry.wrapper?.kind === 'inventory' && documents.inventoryEntry(machine.stateDir, entry.wrapper.name);
   if (!own) return view;
   const filled = (text: string): string => {
     try {

@@ -1,6 +1,6 @@
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { mergeFields } from '../../plugins/entries/merge.ts';
-import { type Reading, readEntries, type ScopedEntry } from '../../plugins/entries/read.ts';
+import { type FileEntries, readEntries, type ScopedEntry } from '../../plugins/entries/read.ts';
 import type { ConfiguredServer, FileProblem } from '../core/client-entries.ts';
 import type { Machine } from '../core/machine.ts';
 import { applyClientEnv } from './client-env.ts';
@@ -50,7 +50,7 @@ export function configuredServer(
   });
 }
 
-function readFile(source: ClientFile, layers: Layers, documents: Documents): Reading {
+function readFile(source: ClientFile, layers: Layers, documents: Documents): FileEntries {
   const { path, dialect, overrides } = source;
   const document = documents.read(path, dialect.format);
   for (const { key } of dialect.format === 'json' ? dialect.sections : []) documents.reportRepeatedKeys(path, key);

@@ -1,7 +1,7 @@
 // Servers that the user wrote down and that their client will not load, though we can read them.
 import { join } from 'node:path';
 import { firstExtras } from '../../plugins/formats/json-extras.ts';
-import { resolvePlace } from '../../plugins/places.ts';
+import { resolvePathRule } from '../../plugins/places.ts';
 import { ownCommand } from '../config/own-command.ts';
 import type { ConfiguredServer, FileProblem } from '../core/client-entries.ts';
 import { isObject, valueAt } from '../core/json.ts';
@@ -56,7 +56,7 @@ export function fileFaults(file: ClientFile, documents: Documents): FileProblem[
 export function strayServers(settings: ClientSettings, loaded: ReadonlySet<string>): FileProblem[] {
   const { client, machine } = settings;
   const rule = client.files.find(({ scope, shared }) => scope === 'project' && !shared);
-  const inProject = (rule && resolvePlace(rule.path, machine)) ?? '';
+  const inProject = (rule && resolvePathRule(rule.path, machine)) ?? '';
   const found = client.strays.flatMap((setting) => settings.values(setting));
   // In the home folder, the user's file is found as a project's too.
   const once = found.filter(({ file }, index) => found.findIndex((other) => other.file === file) === index);

@@ -36,7 +36,7 @@ const COPIED = {
 };
 
 /** Once this file exists, the config has been migrated, and every value in it is the user's choice. */
-export const migratedMark = (home: string): string => join(home, 'config-migrated');
+export const migratedMark = (stateDir: string): string => join(stateDir, 'config-migrated');
 
 function isCopied({ text }: JsonOutline, { start, end }: Span, ...path: (string | number)[]): boolean {
   const copied = valueAt(COPIED, ...path);
@@ -72,8 +72,8 @@ function withOneLess(text: string): string | undefined {
 }
 
 /** A config's text, which has no BOM, with only the values that its user chose. Throws where it is not JSON. */
-export function withoutCopiedDefaults(home: string, text: string): string {
-  if (existsSync(migratedMark(home))) return text;
+export function withoutCopiedDefaults(stateDir: string, text: string): string {
+  if (existsSync(migratedMark(stateDir))) return text;
   // The outline relies on valid text.
   parseJson(text);
   const outline = new JsonOutline(text);

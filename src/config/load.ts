@@ -12,7 +12,7 @@ import { checkWritable, replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
 import { migratedMark, withoutCopiedDefaults } from './copied-defaults.ts';
 import { CONFIG_FILE, installRoot } from './paths.ts';
-import { configJsonSchema, portRule } from './schema.ts';
+import { configJsonSchema, portSchema } from './schema.ts';
 import { CONFIG_VERSION, configFile, withDefaults } from './settings.ts';
 import { readAndKeepConfig, readConfigState } from './state.ts';
 import { faultsText } from './validate.ts';
@@ -20,12 +20,15 @@ import { faultsText } from './validate.ts';
 const SCHEMA_FILE = 'mcp-manager.config.schema.json';
 
 /** A cloned repository must not be able to make us run anything, so its file sets the port alone. */
-function withProjectPort({ cwd, home }: Machine, settings: Settings): { settings: Settings; problems: FileProblem[] } {
-  if (cwd === installRoot() || cwd === home) return { settings, problems: [] };
+function withProjectPort(
+  { cwd, stateDir }: Machine,
+  settings: Settings,
+): { settings: Settings; problems: FileProblem[] } {
+  if (cwd === installRoot() || cwd === stateDir) return { settings, problems: [] };
   const file = join(cwd, CONFIG_FILE);
   try {
     const { dashboardPort = settings.dashboardPort } = readJsonObject(file);
-    const faults = portRule.faultsOf(dashboardPort, ['dashboardPort']);
+    const faults = portSchema.faultsOf(dashboardPort, ['dashboardPort']);
     if (faults.length > 0) throw new UserError(`${file}: ${faultsText(faults)}`);
     return { settings: { ...settings, dashboardPort: Number(dashboardPort) }, problems: [] };
   } catch (error) {
@@ -35,31 +38,31 @@ function withProjectPort({ cwd, home }: Machine, settings: Settings): { settings
 
 /** For whatever writes from the config. Throws a UserError that names the file and the fault. */
 export function loadSettings(machine: Machine): Settings {
-  const { config, problem } = readConfigState(machine.home);
+  const { config, problem } = readConfigState(machine.stateDir);
   if (problem !== undefined) throw new UserError(problem);
   return withProjectPort(machine, withDefaults(config)).settings;
 }
 
 /** For whatever reads or serves: the last good settings, and what is wrong with the file now. */
 export function loadSettingsInForce(machine: Machine): { settings: Settings; problems: FileProblem[] } {
-  const { config, problem } = readConfigState(machine.home);
+  const { config, problem } = readConfigState(machine.stateDir);
   const { settings, problems } = withProjectPort(machine, withDefaults(config));
-  const own = problem === undefined ? [] : [{ file: configFile(machine.home), message: problem }];
+  const own = problem === undefined ? [] : [{ file: configFile(machine.stateDir), message: problem }];
   return { settings, problems: [...own, ...problems] };
 }
 
 /** Readers leave the copied defaults out by themselves, so a file that cannot be written may stay as it is. */
-function removeCopiedDefaults(home: string, text: string): void {
-  const file = configFile(home);
+function removeCopiedDefaults(stateDir: string, text: string): void {
+  const file = configFile(stateDir);
   const body = withoutBom(text);
-  const chosen = withoutCopiedDefaults(home, body);
+  const chosen = withoutCopiedDefaults(stateDir, body);
   if (chosen === body) return;
   try {
     checkWritable(file);
-    writeBackup(home, file, text);
+    writeBackup(stateDir, file, text);
     const bom = text.slice(0, text.length - body.length);
     const isDone = replaceFile(file, bom + chosen, { proceed: () => readConfigText(file) === text });
-    if (isDone) writeFileSync(migratedMark(home), '', { mode: 0o600 });
+    if (isDone) writeFileSync(migratedMark(stateDir), '', { mode: 0o600 });
   } catch (error) {
     if (!(error instanceof UserError) && codeOf(error) === undefined) throw error;
   }
@@ -75,13 +78,13 @@ function createConfig(file: string): void {
 }
 
 /** Makes the state folder, with a config that holds no default, and the schema that editors read beside it. */
-export function prepareHome(home: string): void {
-  checkStateOwner(home);
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  const [schemaFile, schema] = [join(home, SCHEMA_FILE), configJsonSchema()];
+export function prepareStateDir(stateDir: string): void {
+  checkStateOwner(stateDir);
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const [schemaFile, schema] = [join(stateDir, SCHEMA_FILE), configJsonSchema()];
   if (readConfigText(schemaFile) !== schema) writeFileSync(schemaFile, schema, { mode: 0o600 });
-  if (readAndKeepConfig(home).problem !== undefined) return;
-  const text = readConfigText(configFile(home));
-  if (text === undefined) createConfig(configFile(home));
-  else removeCopiedDefaults(home, text);
+  if (readAndKeepConfig(stateDir).problem !== undefined) return;
+  const text = readConfigText(configFile(stateDir));
+  if (text === undefined) createConfig(configFile(stateDir));
+  else removeCopiedDefaults(stateDir, text);
 }

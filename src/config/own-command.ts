@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, join, sep } from 'node:path';
 import { stringAt, tryParseJson } from '../core/json.ts';
 import { commandLine } from '../core/text.ts';
-import { defaultHome, installRoot, mainScript, resolveHome } from './paths.ts';
+import { defaultStateDir, installRoot, mainScript, resolveStateDir } from './paths.ts';
 
 const NAME = 'mcp-manager';
 const FILE = process.platform === 'win32' ? `${NAME}.cmd` : NAME;
@@ -32,14 +32,14 @@ function npxSpec(root: string): string | undefined {
 function stateFolder(): string {
   const args = process.argv.slice(2, process.argv.includes('--') ? process.argv.indexOf('--') : undefined);
   const given = args.find((arg) => arg.startsWith('--home='))?.slice('--home='.length);
-  return resolveHome(args.includes('--home') ? args[args.indexOf('--home') + 1] : given, process.env);
+  return resolveStateDir(args.includes('--home') ? args[args.indexOf('--home') + 1] : given, process.env);
 }
 
 function findOwnWords(): string[] {
-  const [root, home] = [installRoot(), stateFolder()];
-  const where = home === defaultHome(homedir()) ? [] : ['--home', home];
+  const [root, stateDir] = [installRoot(), stateFolder()];
+  const where = stateDir === defaultStateDir(homedir()) ? [] : ['--home', stateDir];
   if (isOnPath()) return [NAME, ...where];
-  if (root.startsWith(join(home, 'runtime') + sep)) return [join(home, 'bin', FILE), ...where];
+  if (root.startsWith(join(stateDir, 'runtime') + sep)) return [join(stateDir, 'bin', FILE), ...where];
   const spec = npxSpec(root);
   return [...(spec ? ['npx', '--yes', '--package', spec, NAME] : [process.execPath, mainScript()]), ...where];
 }

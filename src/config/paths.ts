@@ -4,13 +4,13 @@ import type { Environment } from '../core/servers.ts';
 
 export const CONFIG_FILE = 'mcp-manager.config.json';
 
-export function defaultHome(userHome: string): string {
+export function defaultStateDir(userHome: string): string {
   return join(userHome, '.mcp-manager');
 }
 
 /** The folder that holds our state: `--home`, else `MCP_MANAGER_HOME`, else the default. */
-export function resolveHome(flag: string | undefined, env: Environment): string {
-  return resolve(flag || env.MCP_MANAGER_HOME || defaultHome(homedir()));
+export function resolveStateDir(flag: string | undefined, env: Environment): string {
+  return resolve(flag || env.MCP_MANAGER_HOME || defaultStateDir(homedir()));
 }
 
 /** The folder with our package.json, whether this code runs from `dist/` or from its source. */

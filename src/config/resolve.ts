@@ -6,7 +6,7 @@ import type { Launch } from '../core/servers.ts';
 import type { ServerDefinition } from '../core/settings.ts';
 import { readSecrets, secretsFile } from './secrets.ts';
 
-interface Surroundings extends Pick<Machine, 'home' | 'cwd' | 'env'> {
+interface Surroundings extends Pick<Machine, 'stateDir' | 'cwd' | 'env'> {
   /** Told of each stored secret that is filled in, whatever the name that it goes under. */
   onSecret?(secret: string): void;
 }
@@ -20,16 +20,16 @@ export class UnsetReference extends UserError {}
 
 /** Fills in `${env:X}`, `${env:X:-default}` and `${secret:X}`. */
 export function resolveReferences(text: string, surroundings: Surroundings): string {
-  const { home, env, onSecret } = surroundings;
+  const { stateDir, env, onSecret } = surroundings;
   return text.replace(REFERENCE, (_whole, kind: string, name: string, fallback: string | undefined) => {
-    const value = stringAt(kind === 'env' ? env : readSecrets(home), name);
+    const value = stringAt(kind === 'env' ? env : readSecrets(stateDir), name);
     if (kind === 'secret' && value !== undefined) onSecret?.(value);
     if (fallback !== undefined) return value || resolveReferences(fallback, surroundings);
     if (value !== undefined) return value;
     throw new UnsetReference(
       kind === 'env'
         ? `The environment variable ${name} is not set.`
-        : `The secret ${name} is not in ${secretsFile(home)}.`,
+        : `The secret ${name} is not in ${secretsFile(stateDir)}.`,
     );
   });
 }

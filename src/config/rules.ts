@@ -2,20 +2,20 @@ import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 
 // The schema is built from these rather than from zod, which would add 9 MiB to every relay.
 
-export interface Fault {
+export interface SchemaFault {
   path: readonly string[];
   message: string;
 }
 
 /** What a value must be. It checks one, and describes itself to editors. */
-export interface Rule<T> {
+export interface Schema<T> {
   jsonSchema: JsonObject;
-  faultsOf(value: unknown, path: readonly string[]): Fault[];
+  faultsOf(value: unknown, path: readonly string[]): SchemaFault[];
   /** Never set. It has the compiler hold the schema to the types. */
   readonly type?: T;
 }
 
-export function leaf<T>(jsonSchema: JsonObject, expected: string, fits: (value: unknown) => boolean): Rule<T> {
+export function leaf<T>(jsonSchema: JsonObject, expected: string, fits: (value: unknown) => boolean): Schema<T> {
   return { jsonSchema, faultsOf: (value, path) => (fits(value) ? [] : [{ path, message: `Give ${expected}` }]) };
 }
 
@@ -23,17 +23,17 @@ export const text = leaf<string>({ type: 'string' }, 'a string in quotes', (valu
 
 export const flag = leaf<boolean>({ type: 'boolean' }, 'true or false', (value) => typeof value === 'boolean');
 
-export function matching(pattern: RegExp, expected: string): Rule<string> {
+export function matching(pattern: RegExp, expected: string): Schema<string> {
   const fits = (value: unknown): boolean => typeof value === 'string' && pattern.test(value);
   return leaf({ type: 'string', pattern: pattern.source }, expected, fits);
 }
 
-export function choice<const T extends string>(...choices: T[]): Rule<T> {
+export function choice<const T extends string>(...choices: T[]): Schema<T> {
   const fits = (value: unknown): boolean => choices.some((item) => item === value);
   return leaf({ type: 'string', enum: choices }, `one of "${choices.join('", "')}"`, fits);
 }
 
-export function range(type: 'number' | 'integer', minimum: number, maximum?: number): Rule<number> {
+export function range(type: 'number' | 'integer', minimum: number, maximum?: number): Schema<number> {
   const isOfType = type === 'integer' ? Number.isSafeInteger : Number.isFinite;
   const bounds = maximum === undefined ? `of ${minimum} or more` : `from ${minimum} to ${maximum}`;
   return leaf(
@@ -43,7 +43,7 @@ export function range(type: 'number' | 'integer', minimum: number, maximum?: num
   );
 }
 
-export function listOf<T>(item: Rule<T>): Rule<T[]> {
+export function listOf<T>(item: Schema<T>): Schema<T[]> {
   return {
     jsonSchema: { type: 'array', items: item.jsonSchema },
     faultsOf: (value, path) =>
@@ -53,7 +53,7 @@ export function listOf<T>(item: Rule<T>): Rule<T[]> {
   };
 }
 
-export function mapOf<T>(item: Rule<T>): Rule<Record<string, T>> {
+export function mapOf<T>(item: Schema<T>): Schema<Record<string, T>> {
   return {
     jsonSchema: { type: 'object', additionalProperties: item.jsonSchema },
     faultsOf: (value, path) =>
@@ -63,7 +63,7 @@ export function mapOf<T>(item: Rule<T>): Rule<Record<string, T>> {
   };
 }
 
-export type Fields<T> = { [Key in keyof T]-?: readonly [rule: Rule<NonNullable<T[Key]>>, meaning: string] };
+export type SchemaFields<T> = { [Key in keyof T]-?: readonly [rule: Schema<NonNullable<T[Key]>>, meaning: string] };
 
 interface ObjectOptions<T> {
   required?: (keyof T & string)[];
@@ -74,11 +74,13 @@ interface ObjectOptions<T> {
 }
 
 /** An object with these fields and no others. */
-export function object<T>(fields: Fields<T>, { required, example, conflict }: ObjectOptions<T> = {}): Rule<T> {
-  const rules = new Map(Object.entries<readonly [Rule<unknown>, string]>(fields));
-  const fieldFaults = (key: string, value: unknown, path: readonly string[]): Fault[] => {
+export function object<T>(fields: SchemaFields<T>, { required, example, conflict }: ObjectOptions<T> = {}): Schema<T> {
+  const rules = new Map(Object.entries<readonly [Schema<unknown>, string]>(fields));
+  const fieldFaults = (key: string, value: unknown, path: readonly string[]): SchemaFault[] => {
     if (value === undefined) return [];
-    const unknown = (): Fault[] => [{ path, message: `There is no such key (known: ${[...rules.keys()].join(', ')})` }];
+    const unknown = (): SchemaFault[] => [
+      { path, message: `There is no such key (known: ${[...rules.keys()].join(', ')})` },
+    ];
     return rules.get(key)?.[0].faultsOf(value, path) ?? unknown();
   };
   const properties = [...rules].map(([key, [rule, description]]) => [key, { description, ...rule.jsonSchema }]);
@@ -97,6 +99,6 @@ export function object<T>(fields: Fields<T>, { required, example, conflict }: Ob
   };
 }
 
-export function faultText({ path, message }: Fault): string {
+export function faultText({ path, message }: SchemaFault): string {
   return path.length === 0 ? message : `${path.join('.')}: ${message}`;
 }

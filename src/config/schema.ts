@@ -9,7 +9,7 @@ import type {
   Timeouts,
   ToolLists,
 } from '../core/settings.ts';
-import { choice, type Fields, flag, leaf, listOf, mapOf, matching, object, range, text } from './rules.ts';
+import { choice, flag, leaf, listOf, mapOf, matching, object, range, type SchemaFields, text } from './rules.ts';
 
 type Section<Key extends keyof Config> = NonNullable<Config[Key]>;
 
@@ -68,7 +68,7 @@ const health = object<Partial<HealthPolicy>>({
   ],
 });
 
-const toolLists: Fields<ToolLists> = {
+const toolLists: SchemaFields<ToolLists> = {
   allow: [strings, 'Only these tools are listed and callable. `*` stands for any text.'],
   deny: [strings, 'These tools are hidden and refused, even if allowed.'],
 };
@@ -86,7 +86,7 @@ const timeouts = object<Timeouts>({
 // A relative folder would mean another place to each process that reads it.
 const folder = matching(/^(?:~$|~?[\\/]|[A-Za-z]:[\\/])/, 'a full path, or one that starts with ~/');
 
-export const entryRule = object<InventoryEntry>(
+export const entrySchema = object<InventoryEntry>(
   {
     command: [filled, 'The program to start.'],
     args: [strings, 'Its arguments.'],
@@ -114,7 +114,7 @@ export const entryRule = object<InventoryEntry>(
   { conflict: ({ command, url }) => command !== undefined && url !== undefined && 'Give `command` or `url`, not both' },
 );
 
-const serviceCommand: Fields<ServiceCommand> = {
+const serviceCommand: SchemaFields<ServiceCommand> = {
   command: [filled, 'The program to run.'],
   args: [strings, 'Its arguments.'],
   cwd: [text, 'Its working directory.'],
@@ -189,18 +189,18 @@ const redact = object<Section<'redact'>>({
   plain: [strings, 'Names whose values are shown, or the values themselves. What secrets.json holds stays hidden.'],
 });
 
-export const portRule = range('integer', 0, 65535);
+export const portSchema = range('integer', 0, 65535);
 
-export const configRule = object<Config>({
+export const configSchema = object<Config>({
   $schema: [text, 'Where editors find this schema.'],
   version: [range('integer', 1), "This file's format."],
-  dashboardPort: [portRule, 'The port on 127.0.0.1. 0 is off.'],
+  dashboardPort: [portSchema, 'The port on 127.0.0.1. 0 is off.'],
   restart: [restart, 'When a server that died is started again.'],
   health: [health, 'When a silent server counts as hung.'],
   history: [history, "The event log's caps."],
   notifications: [flag, 'Desktop notifications when a server fails and when it recovers.'],
   redact: [redact, 'Corrects what counts as a secret.'],
-  servers: [mapOf(entryRule), 'The inventory, by server name.'],
+  servers: [mapOf(entrySchema), 'The inventory, by server name.'],
   services: [mapOf(service), 'Host programs that servers depend on, by name.'],
   httpClients: [
     mapOf(httpClient),
@@ -209,6 +209,6 @@ export const configRule = object<Config>({
 });
 
 export function configJsonSchema(): string {
-  const schema = { $schema: 'http://json-schema.org/draft-07/schema#', ...configRule.jsonSchema };
+  const schema = { $schema: 'http://json-schema.org/draft-07/schema#', ...configSchema.jsonSchema };
   return `${JSON.stringify(schema, null, 2)}\n`;
 }

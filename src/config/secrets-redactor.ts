@@ -24,19 +24,20 @@ function stampOf(file: string): string {
 }
 
 /** A slip in secrets.json must not uncover what it holds, so then every string that is no key counts. */
-function storedValues(home: string): string[] {
-  const secrets = attempt(() => readSecrets(home));
+function storedValues(stateDir: string): string[] {
+  const secrets = attempt(() => readSecrets(stateDir));
   if (secrets) return Object.values(secrets);
-  const strings = attempt(() => readConfigText(secretsFile(home)))?.matchAll(/"((?:[^"\\\n]|\\.)*)"?(\s*:)?/g) ?? [];
+  const strings =
+    attempt(() => readConfigText(secretsFile(stateDir)))?.matchAll(/"((?:[^"\\\n]|\\.)*)"?(\s*:)?/g) ?? [];
   return [...strings].flatMap(([, text = '', colon]) =>
     colon ? [] : (attempt(() => JSON.parse(`"${text}"`)) ?? text),
   );
 }
 
-function readStored(home: string): StoredSecrets {
-  const { servers = {}, services = {}, httpClients = {}, redact } = readConfigState(home).config;
-  const values = storedValues(home);
-  const tokens = (['gateway', 'dashboard'] as const).flatMap((kind) => attempt(() => readToken(home, kind)) ?? []);
+function readStored(stateDir: string): StoredSecrets {
+  const { servers = {}, services = {}, httpClients = {}, redact } = readConfigState(stateDir).config;
+  const values = storedValues(stateDir);
+  const tokens = (['gateway', 'dashboard'] as const).flatMap((kind) => attempt(() => readToken(stateDir, kind)) ?? []);
   const definitions: Definition[] = [
     ...Object.entries(servers).map(([name, entry]) => ({ ...entry, name })),
     ...Object.values(services).flatMap(({ start, stop, probe }) => [start, stop ?? {}, { url: probe.http }]),
@@ -53,15 +54,15 @@ function readStored(home: string): StoredSecrets {
 let latest: { stamp: string; stored: StoredSecrets } | undefined;
 
 /** The same object for as long as our files stay the same. */
-function currentStored(home: string): StoredSecrets {
-  const tokens = Object.values(TOKEN_FILES).map((name) => join(home, name));
-  const stamp = [home, ...[secretsFile(home), configFile(home), ...tokens].map(stampOf)].join();
-  if (latest?.stamp !== stamp) latest = { stamp, stored: readStored(home) };
+function currentStored(stateDir: string): StoredSecrets {
+  const tokens = Object.values(TOKEN_FILES).map((name) => join(stateDir, name));
+  const stamp = [stateDir, ...[secretsFile(stateDir), configFile(stateDir), ...tokens].map(stampOf)].join();
+  if (latest?.stamp !== stamp) latest = { stamp, stored: readStored(stateDir) };
   return latest.stored;
 }
 
 /** What the user has marked as secret or plain: by `redact` in the config, or by storing it. */
-export const readMarks = (home: string): Marks => currentStored(home).marks;
+export const readMarks = (stateDir: string): Marks => currentStored(stateDir).marks;
 
 /**
  * The one way to build a redactor. It knows secrets.json, our tokens, the config, the environment and these entries.
@@ -69,10 +70,10 @@ export const readMarks = (home: string): Marks => currentStored(home).marks;
  * A launch holds inherited variables too, so it goes to `learnFrom` and not here.
  */
 export function redactorFor(
-  { home, env }: Pick<Machine, 'home' | 'env'>,
+  { stateDir, env }: Pick<Machine, 'stateDir' | 'env'>,
   entries: readonly Definition[] = [],
 ): Redactor {
-  const redactor = new Redactor([], { env, stored: () => currentStored(home) });
+  const redactor = new Redactor([], { env, stored: () => currentStored(stateDir) });
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
   return redactor;
 }

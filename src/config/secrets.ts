@@ -6,13 +6,13 @@ import { readJsonObject } from '../system/json-file.ts';
 
 export const SECRETS_VERSION = 1;
 
-export function secretsFile(home: string): string {
-  return join(home, 'secrets.json');
+export function secretsFile(stateDir: string): string {
+  return join(stateDir, 'secrets.json');
 }
 
 /** The values behind `${secret:NAME}`. The file is `{version, secrets: {NAME: value}}`; a bare map of names works too. */
-export function readSecrets(home: string): Record<string, string> {
-  const file = secretsFile(home);
+export function readSecrets(stateDir: string): Record<string, string> {
+  const file = secretsFile(stateDir);
   const { version, secrets, ...typedByHand } = readJsonObject(file);
   if (typeof version === 'number' && version > SECRETS_VERSION) {
     throw new UserError(`${file} has format ${version}, from a newer mcp-manager. Upgrade to read it.`);
@@ -24,11 +24,11 @@ export function readSecrets(home: string): Record<string, string> {
 }
 
 /** What is wrong with secrets.json, if anything. */
-export function secretsProblems(home: string): FileProblem[] {
+export function secretsProblems(stateDir: string): FileProblem[] {
   try {
-    readSecrets(home);
+    readSecrets(stateDir);
     return [];
   } catch (error) {
-    return [{ file: secretsFile(home), message: messageOf(error) }];
+    return [{ file: secretsFile(stateDir), message: messageOf(error) }];
   }
 }

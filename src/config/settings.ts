@@ -9,8 +9,8 @@ import { CONFIG_FILE } from './paths.ts';
 export const CONFIG_VERSION = defaults.version;
 export const DEFAULT_SETTINGS: Settings = defaults;
 
-export function configFile(home: string): string {
-  return join(home, CONFIG_FILE);
+export function configFile(stateDir: string): string {
+  return join(stateDir, CONFIG_FILE);
 }
 
 export function withDefaults(config: Config): Settings {
@@ -24,8 +24,8 @@ export function withDefaults(config: Config): Settings {
 }
 
 /** The config file's content, not validated, for mending it. `readConfigState` gives the config in force. */
-export function readConfig(home: string): JsonObject {
-  const file = configFile(home);
+export function readConfig(stateDir: string): JsonObject {
+  const file = configFile(stateDir);
   const config = readJsonObject(file);
   if (typeof config.version === 'number' && config.version > CONFIG_VERSION) {
     throw new UserError(`${file} has format ${config.version}, from a newer mcp-manager. Upgrade to read it.`);

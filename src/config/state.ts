@@ -27,7 +27,7 @@ const NO_LAST_GOOD =
   'No good config is known, so until that is mended, the servers that it may concern offer no tools.';
 
 /** It is among the backups because, like them, it holds any secret that was typed into the config. */
-export const lastGoodFile = (home: string): string => join(home, 'backups', 'last-good-config.json');
+export const lastGoodFile = (stateDir: string): string => join(stateDir, 'backups', 'last-good-config.json');
 
 /** By state folder, the good configs that this process has read and could not store. */
 const unstored = new Map<string, string>();
@@ -37,26 +37,26 @@ const latestGoodIn = new Map<string, ConfigState>();
 
 const allKnown = (): boolean => false;
 
-function lastGoodText(home: string): string | undefined {
+function lastGoodText(stateDir: string): string | undefined {
   try {
-    return unstored.get(home) ?? readConfigText(lastGoodFile(home));
+    return unstored.get(stateDir) ?? readConfigText(lastGoodFile(stateDir));
   } catch {
     return undefined;
   }
 }
 
-function keepAsLastGood(home: string, text: string): void {
+function keepAsLastGood(stateDir: string, text: string): void {
   try {
-    if (lastGoodText(home) === text) return;
-    replaceFile(lastGoodFile(home), text, { mode: 0o600 });
-    unstored.delete(home);
+    if (lastGoodText(stateDir) === text) return;
+    replaceFile(lastGoodFile(stateDir), text, { mode: 0o600 });
+    unstored.delete(stateDir);
   } catch {
-    unstored.set(home, text);
+    unstored.set(stateDir, text);
   }
 }
 
-function lastGoodConfig(home: string): Config | undefined {
-  const text = lastGoodText(home);
+function lastGoodConfig(stateDir: string): Config | undefined {
+  const text = lastGoodText(stateDir);
   try {
     const checked = text === undefined ? undefined : validateConfig(text);
     return checked?.faults.length === 0 ? checked.value : undefined;
@@ -88,51 +88,52 @@ function soundPart(value: JsonObject, faults: readonly ConfigFault[]): Omit<Conf
   return { config, limitsAreUnknown: (name) => names.includes(JSON.stringify(name)) };
 }
 
-function brokenState(home: string, fault: string, otherwise: () => Omit<ConfigState, 'problem'>): ConfigState {
-  const config = lastGoodConfig(home);
+function brokenState(stateDir: string, fault: string, otherwise: () => Omit<ConfigState, 'problem'>): ConfigState {
+  const config = lastGoodConfig(stateDir);
   if (config) return { config, problem: `${fault} ${LAST_GOOD_APPLIES}`, limitsAreUnknown: allKnown };
   return { ...otherwise(), problem: `${fault} ${NO_LAST_GOOD}` };
 }
 
 /** Editors empty or move a file on the way to saving it, and a full disk or a dead link leaves it so. */
-function vacantState(home: string): ConfigState {
-  const config = lastGoodConfig(home);
+function vacantState(stateDir: string): ConfigState {
+  const config = lastGoodConfig(stateDir);
   if (!config || Object.keys(config.servers ?? {}).length === 0) return { config: {}, limitsAreUnknown: allKnown };
-  const ways = `Restore it from ${lastGoodFile(home)}, or write {} in it to start afresh.`;
-  const problem = `${configFile(home)} is missing or empty. ${ways} ${LAST_GOOD_APPLIES}`;
+  const ways = `Restore it from ${lastGoodFile(stateDir)}, or write {} in it to start afresh.`;
+  const problem = `${configFile(stateDir)} is missing or empty. ${ways} ${LAST_GOOD_APPLIES}`;
   return { config, problem, limitsAreUnknown: allKnown };
 }
 
-function stateOf(home: string, text: string): ConfigState {
-  const [file, latestGood] = [configFile(home), latestGoodIn.get(home)];
+function stateOf(stateDir: string, text: string): ConfigState {
+  const [file, latestGood] = [configFile(stateDir), latestGoodIn.get(stateDir)];
   try {
-    const chosen = text === latestGood?.goodText ? text : withoutCopiedDefaults(home, text);
+    const chosen = text === latestGood?.goodText ? text : withoutCopiedDefaults(stateDir, text);
     if (chosen === latestGood?.goodText) return latestGood;
     const { value, faults } = validateConfig(chosen);
-    if (faults.length > 0) return brokenState(home, `${file}: ${faultsText(faults)}`, () => soundPart(value, faults));
+    if (faults.length > 0)
+      return brokenState(stateDir, `${file}: ${faultsText(faults)}`, () => soundPart(value, faults));
     const state = { config: value, goodText: chosen, limitsAreUnknown: allKnown };
-    latestGoodIn.set(home, state);
+    latestGoodIn.set(stateDir, state);
     return state;
   } catch (error) {
     const limitsAreUnknown = (name: string): boolean => mayName(text, name);
-    return brokenState(home, `${file}: ${messageOf(error)}`, () => ({ config: {}, limitsAreUnknown }));
+    return brokenState(stateDir, `${file}: ${messageOf(error)}`, () => ({ config: {}, limitsAreUnknown }));
   }
 }
 
 /** The one way to read the config, for relays and managers alike. It never throws, and writes nothing. */
-export function readConfigState(home: string): ConfigState {
+export function readConfigState(stateDir: string): ConfigState {
   try {
-    const text = withoutBom(readConfigText(configFile(home)) ?? '');
-    return text.trim() === '' ? vacantState(home) : stateOf(home, text);
+    const text = withoutBom(readConfigText(configFile(stateDir)) ?? '');
+    return text.trim() === '' ? vacantState(stateDir) : stateOf(stateDir, text);
   } catch (error) {
-    if (codeOf(error) === 'ENOTDIR') return vacantState(home);
-    return brokenState(home, messageOf(error), () => ({ config: {}, limitsAreUnknown: () => true }));
+    if (codeOf(error) === 'ENOTDIR') return vacantState(stateDir);
+    return brokenState(stateDir, messageOf(error), () => ({ config: {}, limitsAreUnknown: () => true }));
   }
 }
 
 /** Reads the config and, if it is good, stores it as the last good one. For everything but previews. */
-export function readAndKeepConfig(home: string): ConfigState {
-  const state = readConfigState(home);
-  if (state.goodText !== undefined) keepAsLastGood(home, state.goodText);
+export function readAndKeepConfig(stateDir: string): ConfigState {
+  const state = readConfigState(stateDir);
+  if (state.goodText !== undefined) keepAsLastGood(stateDir, state.goodText);
   return state;
 }

@@ -8,21 +8,21 @@ export const TOKEN_FILES = { gateway: 'token', dashboard: 'dashboard-token' } as
 export type TokenKind = keyof typeof TOKEN_FILES;
 
 /** Undefined where there is none yet. */
-export function readToken(home: string, kind: TokenKind = 'gateway'): string | undefined {
-  return readConfigText(join(home, TOKEN_FILES[kind]))?.trim() || undefined;
+export function readToken(stateDir: string, kind: TokenKind = 'gateway'): string | undefined {
+  return readConfigText(join(stateDir, TOKEN_FILES[kind]))?.trim() || undefined;
 }
 
 /** The token, made on first use. Processes that race here all get the same one. */
-export function ensureToken(home: string, kind: TokenKind = 'gateway'): string {
-  const token = readToken(home, kind) ?? createToken(home, kind);
+export function ensureToken(stateDir: string, kind: TokenKind = 'gateway'): string {
+  const token = readToken(stateDir, kind) ?? createToken(stateDir, kind);
   if (token !== undefined && /^[\x21-\x7e]+$/.test(token)) return token;
-  const file = join(home, TOKEN_FILES[kind]);
+  const file = join(stateDir, TOKEN_FILES[kind]);
   throw new UserError(`${file} must hold one word of ASCII. Delete it, and a new token is made.`);
 }
 
-function createToken(home: string, kind: TokenKind): string | undefined {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  const file = join(home, TOKEN_FILES[kind]);
+function createToken(stateDir: string, kind: TokenKind): string | undefined {
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const file = join(stateDir, TOKEN_FILES[kind]);
   const draft = `${file}.${crypto.randomUUID()}`;
   writeFileSync(draft, `${Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString('hex')}\n`, { mode: 0o600 });
   try {
@@ -33,5 +33,5 @@ function createToken(home: string, kind: TokenKind): string | undefined {
   } finally {
     rmSync(draft);
   }
-  return readToken(home, kind);
+  return readToken(stateDir, kind);
 }

@@ -5,14 +5,14 @@ import { UserError } from '../core/errors.ts';
 import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 import type { Span } from '../core/json-spans.ts';
 import type { Config } from '../core/settings.ts';
-import { type Fault, faultText } from './rules.ts';
-import { configRule } from './schema.ts';
+import { faultText, type SchemaFault } from './rules.ts';
+import { configSchema } from './schema.ts';
 import { serviceFaults } from './service-graph.ts';
 import { CONFIG_VERSION } from './settings.ts';
 
 const MAX_FAULTS_SHOWN = 3;
 
-export interface ConfigFault extends Fault {
+export interface ConfigFault extends SchemaFault {
   /** For a key that appears twice: the earlier value, which the last one hides. */
   hidden?: unknown;
 }
@@ -48,11 +48,11 @@ export function validateConfig(text: string): { value: JsonObject; faults: Confi
   }
   const outline = new JsonOutline(text);
   const repeated = outline.trail([]).flatMap((top) => repeatedKeys(outline, top, []));
-  const misshapen = configRule.faultsOf(value, []);
+  const misshapen = configSchema.faultsOf(value, []);
   return { value, faults: [...repeated, ...(misshapen.length > 0 ? misshapen : serviceFaults(value as Config))] };
 }
 
-export function faultsText(faults: readonly Fault[]): string {
+export function faultsText(faults: readonly SchemaFault[]): string {
   const more = faults.length > MAX_FAULTS_SHOWN ? [`and ${faults.length - MAX_FAULTS_SHOWN} more`] : [];
   return `${[...faults.slice(0, MAX_FAULTS_SHOWN).map(faultText), ...more].join('; ')}.`;
 }

@@ -4,8 +4,8 @@ import { UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
 
 /** Systems allow 104 to 108 bytes, and Node silently cuts the rest. */
-const LONGEST_SOCKET_PATH = 100;
-const LONGEST_FILE_NAME = '/4294967295-abcdefgh.sock'.length;
+const MAX_SOCKET_PATH_LENGTH = 100;
+const MAX_FILE_NAME_LENGTH = '/4294967295-abcdefgh.sock'.length;
 
 /** A relay's id begins with its pid. */
 export function newRelayId(): string {
@@ -13,10 +13,10 @@ export function newRelayId(): string {
 }
 
 /** The folder with a file for each live relay. It follows from the state folder alone, as clients strip variables. */
-export function registryFolder(home: string, platform: NodeJS.Platform): string {
-  const real = realpathSync(home);
+export function registryFolder(stateDir: string, platform: NodeJS.Platform): string {
+  const real = realpathSync(stateDir);
   const inHome = join(real, 'run');
-  if (platform === 'win32' || Buffer.byteLength(inHome) + LONGEST_FILE_NAME <= LONGEST_SOCKET_PATH) return inHome;
+  if (platform === 'win32' || Buffer.byteLength(inHome) + MAX_FILE_NAME_LENGTH <= MAX_SOCKET_PATH_LENGTH) return inHome;
   return `/tmp/mcp-manager-${process.getuid?.()}-${shortHash(real)}`;
 }
 
@@ -28,9 +28,9 @@ export function assertPrivate(folder: string, platform: NodeJS.Platform): void {
   }
 }
 
-export function prepareRegistry(home: string, platform: NodeJS.Platform): string {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  const folder = registryFolder(home, platform);
+export function prepareRegistry(stateDir: string, platform: NodeJS.Platform): string {
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const folder = registryFolder(stateDir, platform);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   assertPrivate(folder, platform);
   return folder;

@@ -9,20 +9,20 @@ import { isRunning } from '../system/processes/is-running.ts';
 import { assertPrivate, registryFolder, relayAddress, unregister } from './address.ts';
 import type { ControlInput, ControlOperation, ControlOutput, ControlProgress, RelayStatus } from './protocol.ts';
 
-type Place = Pick<Machine, 'home' | 'platform'>;
+type Place = Pick<Machine, 'stateDir' | 'platform'>;
 
 const STATUS_WAIT_MS = 3000;
 const WORK_WAIT_MS = 50_000;
 
 /** Asks one live relay. Rejects with a UserError where it refuses or stays silent. With `asker` there is no time limit. */
 export async function askRelay<Op extends ControlOperation>(
-  { home, platform }: Place,
+  { stateDir, platform }: Place,
   relay: string,
   operation: Op,
   input: ControlInput<Op>,
   asker?: ControlProgress,
 ): Promise<ControlOutput<Op>> {
-  const path = relayAddress(registryFolder(home, platform), relay, platform).endpoint;
+  const path = relayAddress(registryFolder(stateDir, platform), relay, platform).endpoint;
   const socket = connect({ path, signal: asker?.signal });
   const silence = (): unknown => socket.destroy(new UserError(`The relay with pid ${pidOf(relay)} does not answer.`));
   if (!asker) socket.setTimeout(operation === 'status' ? STATUS_WAIT_MS : WORK_WAIT_MS, silence);
@@ -50,7 +50,7 @@ const pidOf = (relay: string): number => Number.parseInt(relay, 10);
 /** Every relay that answers. Liveness is proved by connecting; the file of one that was killed is cleared away. */
 export async function liveRelays(place: Place): Promise<{ relays: RelayStatus[]; problems: FileProblem[] }> {
   const problems: FileProblem[] = [];
-  const folder = existsSync(place.home) ? registryFolder(place.home, place.platform) : undefined;
+  const folder = existsSync(place.stateDir) ? registryFolder(place.stateDir, place.platform) : undefined;
   if (folder === undefined || !existsSync(folder)) return { relays: [], problems };
   assertPrivate(folder, place.platform);
 

@@ -42,9 +42,13 @@ function serve(handlers: ControlHandlers, socket: Socket): void {
 }
 
 /** Opens a relay's control socket, and resolves to the function that closes it. */
-export async function listenForControl(home: string, relay: string, handlers: ControlHandlers): Promise<() => void> {
+export async function listenForControl(
+  stateDir: string,
+  relay: string,
+  handlers: ControlHandlers,
+): Promise<() => void> {
   const { platform } = process;
-  const { file, endpoint } = relayAddress(prepareRegistry(home, platform), relay, platform);
+  const { file, endpoint } = relayAddress(prepareRegistry(stateDir, platform), relay, platform);
   const server = createServer((socket) => serve(handlers, socket)).unref();
   await new Promise<void>((resolve, reject) => server.on('error', reject).listen(endpoint, resolve));
   if (endpoint !== file) writeFileSync(file, '');

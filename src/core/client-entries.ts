@@ -51,9 +51,9 @@ export interface Wrapper {
   /** The name after `run`, by which the relay goes. */
   name: string;
   /** The state folder given with `--home`. */
-  home: string | null;
+  stateDir: string | null;
   /** Every word before the server's own command, `--` included. */
-  words: string[];
+  argv: string[];
 }
 
 /** What a client's entry says, with its values as written there: unexpanded and unredacted. */

@@ -4,7 +4,7 @@ export function commandIndex([first]: readonly string[]): number {
 }
 
 /** The relay's words, if this command line starts one rather than asking for help. `--home` may come before `run`. */
-export function wordsAfterRun(args: readonly string[]): string[] | undefined {
+export function argvAfterRun(args: readonly string[]): string[] | undefined {
   const at = commandIndex(args);
   const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
   return args[at] === 'run' && !own.includes('--help') && !own.includes('-h') ? args.toSpliced(at, 1) : undefined;

@@ -1,7 +1,7 @@
 const AT_ONCE = 4;
 
 /** Like `Promise.all` over a map, but only a few run at once, and never two of the same lane. */
-export async function fewAtATime<Item, Result>(
+export async function mapConcurrently<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result>,
   laneOf: (item: Item) => unknown = (item) => item,

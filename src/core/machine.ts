@@ -3,7 +3,7 @@ import type { Environment } from './servers.ts';
 /** The machine as one user sees it. Services read it through this, never through `process`, so tests can inject one. */
 export interface Machine {
   /** Our state folder. */
-  home: string;
+  stateDir: string;
   userHome: string;
   cwd: string;
   env: Environment;

@@ -5,7 +5,7 @@ import type { RemoteTransport } from './servers.ts';
 export interface RunArguments {
   name: string;
   client?: string;
-  home?: string;
+  stateDir?: string;
   lazy?: boolean;
   url?: string;
   transport?: RemoteTransport;
@@ -36,7 +36,7 @@ function parse(words: readonly string[]): RunArguments {
     options: OPTIONS,
     allowPositionals: true,
   });
-  const { client, home, url, transport, lazy, eager } = values;
+  const { client, home: stateDir, url, transport, lazy, eager } = values;
   const [name, extra] = positionals;
   if (!name) throw new Error("The server's name is missing");
   if (extra !== undefined) throw new Error('Put -- before the command');
@@ -54,7 +54,7 @@ function parse(words: readonly string[]): RunArguments {
     headerVariables: Object.fromEntries(headers),
     name,
     client,
-    home,
+    stateDir,
     url,
     transport,
     command,

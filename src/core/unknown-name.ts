@@ -1,7 +1,7 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { UserError } from './errors.ts';
 
-const MOST_LISTED = 50;
+const MAX_LISTED = 50;
 
 /** The error for a name that is not among the known ones: it lists them and suggests the nearest. */
 export function unknownName(kind: string, name: string, knownNames: Iterable<string>): UserError {
@@ -9,9 +9,9 @@ export function unknownName(kind: string, name: string, knownNames: Iterable<str
   if (known.length === 0) return new UserError(`No ${kind} is named "${name}", and none is known yet.`);
   const nearest = closest(name, known);
   const isNear = distance(name.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, name.length / 3);
-  const more = known.length > MOST_LISTED ? ` and ${known.length - MOST_LISTED} more` : '';
+  const more = known.length > MAX_LISTED ? ` and ${known.length - MAX_LISTED} more` : '';
   const suggestion = isNear ? ` Did you mean "${nearest}"?` : '';
   return new UserError(
-    `No ${kind} is named "${name}".${suggestion} Known: ${known.slice(0, MOST_LISTED).join(', ')}${more}.`,
+    `No ${kind} is named "${name}".${suggestion} Known: ${known.slice(0, MAX_LISTED).join(', ')}${more}.`,
   );
 }

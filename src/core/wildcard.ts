@@ -1,5 +1,5 @@
 /** Whether a name fits a pattern in which `*` stands for any text. */
-export function fits(name: string, pattern: string): boolean {
+export function matchesWildcard(name: string, pattern: string): boolean {
   const [first = '', ...middle] = pattern.split('*');
   const last = middle.pop();
   if (last === undefined) return name === first;

@@ -1,6 +1,6 @@
-import { suspects } from './by-log.ts';
+import { candidates } from './by-log.ts';
 import { packageOf, runsContainer } from './facts.ts';
-import type { Scene } from './log/parsed-log.ts';
+import type { ParsedLog } from './log/parsed-log.ts';
 import { headlineOf } from './log/severity.ts';
 import { quoted, RESTART, type Verdict } from './verdict.ts';
 
@@ -15,20 +15,20 @@ const MISSING_DLL_EXIT = 0xc0000135;
 const NOT_FOUND_EXITS = new Set([127, 9009]);
 
 /** How the process ended, as in "exit code 1". */
-export function endingOf({ exitCode, signal }: Scene): string | undefined {
+export function endingOf({ exitCode, signal }: ParsedLog): string | undefined {
   if (exitCode === undefined) return signal && `signal ${signal}`;
   return `exit code ${exitCode}${signal ? ` (${signal})` : ''}`;
 }
 
 /** The log is empty, or ends with a client's advice on its start-up limit. */
-function isSilent({ entries }: Scene): boolean {
+function isSilent({ entries }: ParsedLog): boolean {
   return entries.length === 0 || /startup_timeout|MCP_TIMEOUT/.test(entries.at(-1)?.lines.join() ?? '');
 }
 
-function bySilence(scene: Scene): Verdict {
-  const name = packageOf(scene);
-  const listening = scene.log.split('\n').findLast((line) => LISTENS.test(line));
-  if (!scene.served && listening && !/stdio/i.test(scene.log)) {
+function bySilence(log: ParsedLog): Verdict {
+  const name = packageOf(log);
+  const listening = log.log.split('\n').findLast((line) => LISTENS.test(line));
+  if (!log.served && listening && !/stdio/i.test(log.log)) {
     return {
       cause: 'protocol-error',
       permanent: false,
@@ -36,7 +36,7 @@ function bySilence(scene: Scene): Verdict {
       fix: 'Add its option for the stdio transport (often --transport stdio), or configure it by URL.',
     };
   }
-  if (!scene.served && (scene.firstRun ?? (name !== undefined && isSilent(scene)))) {
+  if (!log.served && (log.firstRun ?? (name !== undefined && isSilent(log)))) {
     return {
       cause: 'slow-start',
       permanent: false,
@@ -44,18 +44,18 @@ function bySilence(scene: Scene): Verdict {
       fix: "Let it finish: run the command once in a terminal, or raise the client's start-up timeout. Killing it starts the download over.",
     };
   }
-  const methods = scene.unanswered?.join(' or ') || (scene.served ? 'calls or pings' : 'initialize');
+  const methods = log.unanswered?.join(' or ') || (log.served ? 'calls or pings' : 'initialize');
   return {
     cause: 'hang',
     permanent: false,
     summary: `The server is alive but does not answer ${methods}: the request timed out.`,
-    fix: scene.served
+    fix: log.served
       ? `${RESTART} If it recurs, look at what it was doing last.`
       : 'Run the command in a terminal to see what it waits for, and check that it serves MCP on stdio.',
   };
 }
 
-function crashFix({ signal, exitCode }: Scene, thrown: boolean): string {
+function crashFix({ signal, exitCode }: ParsedLog, thrown: boolean): string {
   if (signal === 'SIGKILL') {
     return 'Something killed it from outside: a person, a client, or the system when short of memory (its log would say so).';
   }
@@ -67,9 +67,9 @@ function crashFix({ signal, exitCode }: Scene, thrown: boolean): string {
   return 'If it recurs, run the command in a terminal and watch its output.';
 }
 
-function unexplained(scene: Scene, said: string): Verdict {
-  const ending = endingOf(scene);
-  if (scene.phase === 'running' && scene.noted.length > 0 && !said) {
+function unexplained(log: ParsedLog, said: string): Verdict {
+  const ending = endingOf(log);
+  if (log.phase === 'running' && log.noted.length > 0 && !said) {
     return {
       cause: 'healthy',
       permanent: false,
@@ -82,58 +82,58 @@ function unexplained(scene: Scene, said: string): Verdict {
     permanent: false,
     summary: `${ending ? `The server ended with ${ending}, and the` : 'The'} evidence shows no known cause.${said}`,
     fix:
-      scene.exitCode === 0
+      log.exitCode === 0
         ? 'Check that the command starts an MCP server on stdio and keeps running; it may need a subcommand.'
         : 'Run the command in a terminal and read its output.',
   };
 }
 
 /** A kill proves nothing by itself, but 137 is how a container under a memory limit reports meeting it. */
-function byMemoryLimit(scene: Scene): Verdict | undefined {
-  const isLimited = runsContainer(scene) && scene.args?.some((arg) => /^(?:-m|--memory)(?:=|$)/.test(arg));
-  if (!isLimited || scene.exitCode !== 137) return undefined;
+function byMemoryLimit(log: ParsedLog): Verdict | undefined {
+  const isLimited = runsContainer(log) && log.args?.some((arg) => /^(?:-m|--memory)(?:=|$)/.test(arg));
+  if (!isLimited || log.exitCode !== 137) return undefined;
   const summary = 'The container was killed (exit code 137), most likely for exceeding its --memory limit.';
   return { cause: 'out-of-memory', permanent: false, summary, fix: `${RESTART} Raise the limit if it recurs.` };
 }
 
 /** The verdict where no rule knows the text: by how the server ended, or didn't. */
-export function byEnding(scene: Scene): Verdict {
-  const errors = suspects(scene).filter(({ weight }) => weight === 'fatal' || weight === 'error');
-  const error = errors.find(({ weight }) => weight === 'fatal') ?? errors[0];
-  const thrown = error?.weight === 'fatal';
+export function byEnding(log: ParsedLog): Verdict {
+  const errors = candidates(log).filter(({ severity }) => severity === 'fatal' || severity === 'error');
+  const error = errors.find(({ severity }) => severity === 'fatal') ?? errors[0];
+  const thrown = error?.severity === 'fatal';
   const lines = error?.lines;
-  if (scene.hang) return { ...bySilence(scene), lines };
-  const limited = byMemoryLimit(scene);
+  if (log.hang) return { ...bySilence(log), lines };
+  const limited = byMemoryLimit(log);
   if (limited) return limited;
   const said = lines ? ` The log says ${quoted(headlineOf(lines))}.` : '';
-  const ending = endingOf(scene);
-  if (thrown || scene.signal || (scene.served && scene.ended)) {
-    const when = scene.served ? ' while serving' : '';
+  const ending = endingOf(log);
+  if (thrown || log.signal || (log.served && log.ended)) {
+    const when = log.served ? ' while serving' : '';
     const summary = `The server ${thrown ? 'crashed' : 'ended'}${when}${ending ? ` with ${ending}` : ''}.${said}`;
-    const fix = thrown && scene.phase === 'startup' ? STARTUP_FIX : `${RESTART} ${crashFix(scene, thrown)}`;
+    const fix = thrown && log.phase === 'startup' ? STARTUP_FIX : `${RESTART} ${crashFix(log, thrown)}`;
     return { cause: 'crash', permanent: false, summary, fix, lines };
   }
-  if (scene.connectError) {
-    const summary = `The connection to the server failed: ${quoted(scene.connectError.message)}.`;
+  if (log.connectError) {
+    const summary = `The connection to the server failed: ${quoted(log.connectError.message)}.`;
     return { cause: 'unreachable', permanent: false, summary, fix: 'Check the network and the URL, then try again.' };
   }
-  if (scene.exitCode === NPM_DENIED_EXIT && /^np[mx]$/.test(scene.program)) {
-    const summary = `${scene.program} ended with ${ending}, by which it means that it was denied a file (EACCES).${said}`;
+  if (log.exitCode === NPM_DENIED_EXIT && /^np[mx]$/.test(log.program)) {
+    const summary = `${log.program} ended with ${ending}, by which it means that it was denied a file (EACCES).${said}`;
     const fix = 'Give ~/.npm back to your user with chown -R; an earlier run under sudo usually causes this.';
     return { cause: 'permission-denied', permanent: false, summary, fix };
   }
-  if (scene.exitCode === MISSING_DLL_EXIT) {
+  if (log.exitCode === MISSING_DLL_EXIT) {
     const summary = `The server ended with ${ending}, by which Windows means that a DLL is missing.`;
     const fix = 'Reinstall it, and the Visual C++ runtime.';
     return { cause: 'missing-dependency', permanent: false, summary, fix };
   }
-  if (NOT_FOUND_EXITS.has(scene.exitCode ?? 0)) {
+  if (NOT_FOUND_EXITS.has(log.exitCode ?? 0)) {
     return {
       cause: 'command-not-found',
       permanent: false,
       summary: `The launch ended with ${ending}, by which a shell means that it did not find a command.${said}`,
-      fix: `Check that ${scene.command ?? 'the command'} and the programs that it runs are on the client's PATH.`,
+      fix: `Check that ${log.command ?? 'the command'} and the programs that it runs are on the client's PATH.`,
     };
   }
-  return { ...unexplained(scene, said), lines };
+  return { ...unexplained(log, said), lines };
 }

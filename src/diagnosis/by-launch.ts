@@ -1,6 +1,6 @@
 import type { Failure } from '../core/diagnosis.ts';
 import { packageOf, runsContainer } from './facts.ts';
-import type { Scene } from './log/parsed-log.ts';
+import type { ParsedLog } from './log/parsed-log.ts';
 import { PLACEHOLDER } from './rules/environment.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -30,22 +30,22 @@ export function placeholderVerdict(variables: readonly string[]): Verdict {
 }
 
 /** A better explanation than `verdict`, where the launch still holds a placeholder. */
-export function byPlaceholder(scene: Scene, { cause, lines }: Verdict): Verdict | undefined {
-  const names = unexpandedIn(scene);
+export function byPlaceholder(log: ParsedLog, { cause, lines }: Verdict): Verdict | undefined {
+  const names = unexpandedIn(log);
   const refused = cause === 'auth-required';
-  const unexplained = (cause === 'unknown' || cause === 'crash') && !scene.served && !scene.signal;
+  const unexplained = (cause === 'unknown' || cause === 'crash') && !log.served && !log.signal;
   return names.length > 0 && (refused || unexplained)
     ? { ...placeholderVerdict(names), permanent: refused, lines }
     : undefined;
 }
 
 /** Mistakes that the launch shows by itself, and that the text would point away from. */
-export function byLaunch(scene: Scene): Verdict | undefined {
-  const { args = [], cwd, program } = scene;
-  if (scene.invalidEntry) {
-    return { cause: 'bad-arguments', permanent: true, summary: scene.invalidEntry, fix: "Correct the server's entry." };
+export function byLaunch(log: ParsedLog): Verdict | undefined {
+  const { args = [], cwd, program } = log;
+  if (log.invalidEntry) {
+    return { cause: 'bad-arguments', permanent: true, summary: log.invalidEntry, fix: "Correct the server's entry." };
   }
-  if (scene.cwdExists === false && scene.phase !== 'running') {
+  if (log.cwdExists === false && log.phase !== 'running') {
     return {
       cause: 'bad-path',
       permanent: true,
@@ -65,10 +65,10 @@ export function byLaunch(scene: Scene): Verdict | undefined {
 }
 
 /** A container that was given no stdin reads the end of its input at once, and leaves without complaint. */
-export function byClosedInput(scene: Scene): Verdict | undefined {
-  const { args = [] } = scene;
-  if (!runsContainer(scene) || args[0] !== 'run' || scene.phase === 'running' || scene.exitCode) return undefined;
-  const options = args.slice(0, args.indexOf(packageOf(scene) ?? '') + 1 || undefined);
+export function byClosedInput(log: ParsedLog): Verdict | undefined {
+  const { args = [] } = log;
+  if (!runsContainer(log) || args[0] !== 'run' || log.phase === 'running' || log.exitCode) return undefined;
+  const options = args.slice(0, args.indexOf(packageOf(log) ?? '') + 1 || undefined);
   const has = (flag: RegExp): boolean => options.some((option) => flag.test(option));
   const detached = has(/^(?:-[it]*d[it]*|--detach)$/);
   if (has(/^(?:-[a-z]*i[a-z]*|--interactive(?:=true)?)$/) && !detached) return undefined;
@@ -76,6 +76,6 @@ export function byClosedInput(scene: Scene): Verdict | undefined {
     cause: 'bad-arguments',
     permanent: true,
     summary: `The container runs ${detached ? 'detached (-d)' : 'without -i'}, so the server gets no stdin.`,
-    fix: `Use "${scene.program} run -i --rm", without -d or -t.`,
+    fix: `Use "${log.program} run -i --rm", without -d or -t.`,
   };
 }

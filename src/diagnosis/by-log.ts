@@ -1,15 +1,15 @@
-import type { Scene, WeighedEntry } from './log/parsed-log.ts';
+import type { ParsedLog, RankedEntry } from './log/parsed-log.ts';
 import { isOutright } from './log/severity.ts';
-import { applyRules, type Finding, type Rule } from './rule.ts';
+import { applyRules, type DiagnosisRule, type RuleMatch } from './rule.ts';
 import { RULES } from './rules/index.ts';
 import { INSTALL_RULE } from './rules/network.ts';
 import { BAD_TOOL_RULE, DEAF_RULE, STRAY_OUTPUT_RULE } from './rules/protocol.ts';
 import { SUBJECT_RULES } from './rules/subjects.ts';
 import { quoted, type Verdict } from './verdict.ts';
 
-const MOST_ENTRIES = 60;
-const MOST_CHARACTERS = 24_000;
-const MOST_COMPLAINTS = 5;
+const MAX_ENTRIES = 60;
+const MAX_CHARACTERS = 24_000;
+const MAX_COMPLAINTS = 5;
 
 const NEGATIVE =
   /\b(?:not?|never|missing|invalid|expired|denied|refused|rejected|required?s?|must|needs?|already|another|un(?!der|til|it)[a-z]{5,}|in(?:correct|compatible|sufficient)|too|out|exceeded|corrupt\w*|forbidden|lost|locked|busy|down)\b|n['’]t\b|[a-z](?:Error|Exception)|[^\p{ASCII}]{4}|[❌✗✖]/iu;
@@ -20,119 +20,124 @@ const PENDING_RULES = RULES.filter((rule) => rule.evenIfAlive && rule.cause === 
 const SELF_INFLICTED = new Set(['SIGABRT', 'SIGTRAP', 'SIGIOT']);
 
 /** The process did not end by its own choice, so its last complaint need not be the reason. */
-function wasInterrupted({ hang, signal }: Scene): boolean {
+function wasInterrupted({ hang, signal }: ParsedLog): boolean {
   return hang === true || (signal !== undefined && !SELF_INFLICTED.has(signal));
 }
 
 /** The last entries, latest first, as many as can be read quickly. */
-function latest({ entries }: Scene): WeighedEntry[] {
+function latest({ entries }: ParsedLog): RankedEntry[] {
   let characters = 0;
-  const isAffordable = ({ lines }: WeighedEntry): boolean => {
+  const isAffordable = ({ lines }: RankedEntry): boolean => {
     const before = characters;
     characters += lines.join('').length;
-    return before <= MOST_CHARACTERS;
+    return before <= MAX_CHARACTERS;
   };
-  return entries.slice(-MOST_ENTRIES).reverse().filter(isAffordable);
+  return entries.slice(-MAX_ENTRIES).reverse().filter(isAffordable);
 }
 
 /** Some clients log all of a server's stderr as "info", the reason for a failed start too. */
-function isLastComplaint({ entries, exitCode, served }: Scene, entry: WeighedEntry): boolean {
+function isLastComplaint({ entries, exitCode, served }: ParsedLog, entry: RankedEntry): boolean {
   return Boolean(exitCode) && !served && entry === entries.at(-1) && NEGATIVE.test(entry.lines.join(' '));
 }
 
 /** The entries that may hold the cause, latest first: back to a fatal error, or to a sign that all was still well. */
-export function suspects(scene: Scene): WeighedEntry[] {
-  const { phase } = scene;
-  const found: WeighedEntry[] = [];
-  for (const entry of latest(scene)) {
-    const { weight } = entry;
-    if (weight === 'ready') break;
-    if (weight === 'routine' && phase === 'running' && !/shut|clos|exit|stop|clean/i.test(entry.lines[0] ?? '')) break;
-    if (weight === 'handled' || (weight === 'routine' && !isLastComplaint(scene, entry))) continue;
-    const movedOn = phase === 'running' && found.filter((later) => later.weight === 'plain').length > 1;
-    if (movedOn && weight !== 'fatal') break;
+export function candidates(log: ParsedLog): RankedEntry[] {
+  const { phase } = log;
+  const found: RankedEntry[] = [];
+  for (const entry of latest(log)) {
+    const { severity } = entry;
+    if (severity === 'ready') break;
+    if (severity === 'routine' && phase === 'running' && !/shut|clos|exit|stop|clean/i.test(entry.lines[0] ?? ''))
+      break;
+    if (severity === 'handled' || (severity === 'routine' && !isLastComplaint(log, entry))) continue;
+    const movedOn = phase === 'running' && found.filter((later) => later.severity === 'plain').length > 1;
+    if (movedOn && severity !== 'fatal') break;
     if (
       found.some(isOutright) &&
-      weight !== 'fatal' &&
+      severity !== 'fatal' &&
       !isOutright(entry) &&
       !/^\W{0,3}[❌✗]/u.test(entry.lines[0] ?? '')
     )
       break;
     found.push(entry);
-    if (weight === 'fatal') break;
+    if (severity === 'fatal') break;
   }
   return found;
 }
 
-function firstFinding(rules: readonly Rule[], entries: readonly WeighedEntry[], scene: Scene): Finding | undefined {
+function firstFinding(
+  rules: readonly DiagnosisRule[],
+  entries: readonly RankedEntry[],
+  log: ParsedLog,
+): RuleMatch | undefined {
   for (const entry of entries) {
-    const finding = applyRules(rules, entry, scene);
+    const finding = applyRules(rules, entry, log);
     if (finding) return finding;
   }
   return undefined;
 }
 
-function toVerdict({ rule, summary, fix, line, entry }: Finding, certain: boolean): Verdict {
+function toVerdict({ rule, summary, fix, line, entry }: RuleMatch, certain: boolean): Verdict {
   const permanent = certain && !rule.transient;
   return { cause: rule.cause, permanent, summary: `${summary} The log says ${quoted(line)}.`, fix, lines: entry.lines };
 }
 
-function byLastError(scene: Scene, errors: readonly WeighedEntry[]): Verdict | undefined {
-  const running = scene.phase === 'running';
-  const interrupted = wasInterrupted(scene);
+function byLastError(log: ParsedLog, errors: readonly RankedEntry[]): Verdict | undefined {
+  const running = log.phase === 'running';
+  const interrupted = wasInterrupted(log);
   const rules = RULES.filter((rule) => !(running && (rule.startupOnly || (interrupted && !rule.evenIfAlive))));
   const [strong, weak] = [rules.filter((rule) => !rule.weak), rules.filter((rule) => rule.weak)];
-  const finding = firstFinding(strong, errors, scene) ?? firstFinding(weak, errors, scene);
+  const finding = firstFinding(strong, errors, log) ?? firstFinding(weak, errors, log);
   // After a good handshake, a new process is worth a try whatever the old one said.
-  const worthRestart = running && scene.ended;
+  const worthRestart = running && log.ended;
   return finding && toVerdict(finding, !worthRestart && (!interrupted || finding.rule.evenIfAlive === true));
 }
 
 /** Clients log stray output and bad tools as a warning, and servers a pending sign-in as routine, at any point. */
-function byRemark(scene: Scene): Verdict | undefined {
-  if (scene.phase === 'running' && scene.ended) return undefined;
-  const rules = [...(scene.served || scene.ended ? [] : PENDING_RULES), BAD_TOOL_RULE, STRAY_OUTPUT_RULE];
-  const entries = latest(scene);
-  const finding = firstFinding(rules, entries, scene) ?? firstFinding([DEAF_RULE], entries.slice(0, 1), scene);
+function byRemark(log: ParsedLog): Verdict | undefined {
+  if (log.phase === 'running' && log.ended) return undefined;
+  const rules = [...(log.served || log.ended ? [] : PENDING_RULES), BAD_TOOL_RULE, STRAY_OUTPUT_RULE];
+  const entries = latest(log);
+  const finding = firstFinding(rules, entries, log) ?? firstFinding([DEAF_RULE], entries.slice(0, 1), log);
   return finding && toVerdict(finding, true);
 }
 
 /** A warning that nothing ordinary follows may be why a start failed, but not surely enough to stop trying. */
-function byLastWarning(scene: Scene, candidates: readonly WeighedEntry[]): Verdict | undefined {
-  if (scene.served || wasInterrupted(scene)) return undefined;
-  const movedOn = candidates.findIndex(({ weight }) => weight === 'plain');
+function byLastWarning(log: ParsedLog, candidates: readonly RankedEntry[]): Verdict | undefined {
+  if (log.served || wasInterrupted(log)) return undefined;
+  const movedOn = candidates.findIndex(({ severity }) => severity === 'plain');
   const warnings = candidates
-    .slice(0, movedOn < 0 ? MOST_COMPLAINTS : movedOn)
-    .filter(({ lines }, index) => (index === 0 && scene.ended) || /\bfailed\b/i.test(lines[0] ?? ''));
-  const finding = firstFinding(RULES, warnings, scene);
+    .slice(0, movedOn < 0 ? MAX_COMPLAINTS : movedOn)
+    .filter(({ lines }, index) => (index === 0 && log.ended) || /\bfailed\b/i.test(lines[0] ?? ''));
+  const finding = firstFinding(RULES, warnings, log);
   return finding && toVerdict(finding, false);
 }
 
 /** A server that died while serving has crashed, whatever its last error was about. */
-function bySubject(scene: Scene, errors: readonly WeighedEntry[]): Verdict | undefined {
-  const died = scene.served && (scene.ended || errors.some(({ weight }) => weight === 'fatal'));
-  if (died || wasInterrupted(scene)) return undefined;
+function bySubject(log: ParsedLog, errors: readonly RankedEntry[]): Verdict | undefined {
+  const died = log.served && (log.ended || errors.some(({ severity }) => severity === 'fatal'));
+  if (died || wasInterrupted(log)) return undefined;
   // Where nothing shows that the server failed, a line has to say so itself.
-  const isComplaint = ({ weight, lines }: WeighedEntry): boolean =>
-    weight === 'error' || (!scene.served && (scene.ended || weight === 'fatal' || NEGATIVE.test(lines.join(' '))));
+  const isComplaint = ({ severity, lines }: RankedEntry): boolean =>
+    severity === 'error' || (!log.served && (log.ended || severity === 'fatal' || NEGATIVE.test(lines.join(' '))));
   const complaints = errors.filter(isComplaint);
-  const finding = firstFinding(SUBJECT_RULES, complaints.slice(0, MOST_COMPLAINTS), scene);
+  const finding = firstFinding(SUBJECT_RULES, complaints.slice(0, MAX_COMPLAINTS), log);
   return finding && toVerdict(finding, false);
 }
 
 /** What the text says. */
-export function byLog(scene: Scene): Verdict | undefined {
-  const candidates = suspects(scene);
-  const errors = candidates.filter(({ weight }) => weight !== 'warning');
-  const verdict = byLastError(scene, errors);
-  if (verdict || errors.some(({ weight }) => weight === 'fatal')) return verdict ?? bySubject(scene, errors);
-  return byRemark(scene) ?? bySubject(scene, errors) ?? byLastWarning(scene, candidates);
+export function byLog(log: ParsedLog): Verdict | undefined {
+  const all = candidates(log);
+  const errors = all.filter(({ severity }) => severity !== 'warning');
+  const verdict = byLastError(log, errors);
+  if (verdict || errors.some(({ severity }) => severity === 'fatal')) return verdict ?? bySubject(log, errors);
+  return byRemark(log) ?? bySubject(log, errors) ?? byLastWarning(log, all);
 }
 
 /** A start that has got no further than a download. */
-export function byInstall(scene: Scene): Verdict | undefined {
-  if (scene.served || (scene.ended && !wasInterrupted(scene))) return undefined;
-  const finding = firstFinding([INSTALL_RULE], latest(scene).reverse(), scene);
-  const finished = /^(?:Installed \d+ packages?|Status: Downloaded|added \d+ packages)[^\n]*\n./m.test(scene.log);
+export function byInstall(log: ParsedLog): Verdict | undefined {
+  if (log.served || (log.ended && !wasInterrupted(log))) return undefined;
+  const finding = firstFinding([INSTALL_RULE], latest(log).reverse(), log);
+  const finished = /^(?:Installed \d+ packages?|Status: Downloaded|added \d+ packages)[^\n]*\n./m.test(log.log);
   return finding && !finished ? toVerdict(finding, false) : undefined;
 }

@@ -1,5 +1,5 @@
 import { tryParseJson, valueAt } from '../core/json.ts';
-import { isProtocolLine, type Scene } from './log/parsed-log.ts';
+import { isProtocolLine, type ParsedLog } from './log/parsed-log.ts';
 import { lintTools, type ToolProblem } from './tool-lint.ts';
 import { quoted, type Verdict } from './verdict.ts';
 
@@ -17,7 +17,7 @@ export function byToolProblems(problems: readonly ToolProblem[]): Verdict | unde
   };
 }
 
-export function byToolList({ output, ended, phase }: Scene): Verdict | undefined {
+export function byToolList({ output, ended, phase }: ParsedLog): Verdict | undefined {
   if (ended && phase === 'running') return undefined;
   const lists = output.map((line) => valueAt(tryParseJson(line.slice(line.indexOf('{'))), 'result', 'tools'));
   return byToolProblems(lists.filter(Array.isArray).flatMap((tools) => lintTools(tools)));
@@ -28,7 +28,7 @@ function strayPart(line: string): string {
 }
 
 /** Text on stdout that is not the protocol's. It explains a confused client, never a process that has died. */
-export function byStrayOutput({ output, ended, hang, exitCode, phase }: Scene): Verdict | undefined {
+export function byStrayOutput({ output, ended, hang, exitCode, phase }: ParsedLog): Verdict | undefined {
   const lines = output.map(strayPart).filter((line) => line !== '');
   const [first] = lines;
   const answered = output.some(isProtocolLine);

@@ -1,11 +1,11 @@
-import type { Scene } from './log/parsed-log.ts';
+import type { ParsedLog } from './log/parsed-log.ts';
 import { applyRules } from './rule.ts';
 import { HTTP_RULES } from './rules/http.ts';
 import { quoted, type Verdict } from './verdict.ts';
 
 /** What a remote server's HTTP reply says. */
-export function byReply(scene: Scene): Verdict | undefined {
-  const { httpStatus, httpHeaders = {}, httpBody = '' } = scene;
+export function byReply(log: ParsedLog): Verdict | undefined {
+  const { httpStatus, httpHeaders = {}, httpBody = '' } = log;
   if (httpStatus === undefined) return undefined;
   const headers = ['www-authenticate', 'retry-after', 'location', 'content-type'].flatMap((name) =>
     httpHeaders[name] ? [`${name}: ${httpHeaders[name].slice(0, 1000)}`] : [],
@@ -16,11 +16,11 @@ export function byReply(scene: Scene): Verdict | undefined {
   // Only a refusal's body adds to its status, and even that may quote the status of another service.
   const telling = [400, 401, 403, 404].includes(httpStatus) ? body.replace(/\b[45]\d\d\b/g, '') : '';
   const entry = { lines: [...lines.slice(0, -1), telling], whole: lines, hasStack: false };
-  const finding = applyRules(HTTP_RULES, entry, scene);
+  const finding = applyRules(HTTP_RULES, entry, log);
   if (finding) {
     const { cause, transient } = finding.rule;
-    const permanent = !transient && !(cause === 'protocol-error' && scene.phase === 'running');
-    const summary = [finding.summary + said, scene.loginProblem].filter(Boolean).join(' ');
+    const permanent = !transient && !(cause === 'protocol-error' && log.phase === 'running');
+    const summary = [finding.summary + said, log.loginProblem].filter(Boolean).join(' ');
     return { cause, permanent, summary, fix: finding.fix, lines };
   }
   return {

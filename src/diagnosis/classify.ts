@@ -5,23 +5,23 @@ import { byClosedInput, byLaunch, byPlaceholder } from './by-launch.ts';
 import { byInstall, byLog } from './by-log.ts';
 import { byStrayOutput, byToolList } from './by-output.ts';
 import { byReply } from './by-reply.ts';
-import { type Scene, sceneOf } from './log/parsed-log.ts';
+import { type ParsedLog, parseLog } from './log/parsed-log.ts';
 import type { Verdict } from './verdict.ts';
 
-const MOST_EVIDENCE_LINES = 8;
-const LONGEST_EVIDENCE_LINE = 400;
+const MAX_EVIDENCE_LINES = 8;
+const MAX_EVIDENCE_LINE_LENGTH = 400;
 
-function evidenceOf(scene: Scene, { lines }: Verdict): string[] {
-  const ending = endingOf(scene);
-  const said = lines ?? scene.entries.flatMap((entry) => entry.lines).slice(-MOST_EVIDENCE_LINES);
-  const half = MOST_EVIDENCE_LINES / 2;
+function evidenceOf(log: ParsedLog, { lines }: Verdict): string[] {
+  const ending = endingOf(log);
+  const said = lines ?? log.entries.flatMap((entry) => entry.lines).slice(-MAX_EVIDENCE_LINES);
+  const half = MAX_EVIDENCE_LINES / 2;
   return [
-    ...(said.length > MOST_EVIDENCE_LINES ? [...said.slice(0, half), ...said.slice(-half)] : said),
-    ...scene.noted.slice(-2),
-    ending ? `Ended with ${ending}${scene.phase ? ` in the ${scene.phase} phase` : ''}` : '',
-    scene.hang ? `No reply${scene.unanswered?.length ? ` to ${scene.unanswered.join(', ')}` : ''}` : '',
+    ...(said.length > MAX_EVIDENCE_LINES ? [...said.slice(0, half), ...said.slice(-half)] : said),
+    ...log.noted.slice(-2),
+    ending ? `Ended with ${ending}${log.phase ? ` in the ${log.phase} phase` : ''}` : '',
+    log.hang ? `No reply${log.unanswered?.length ? ` to ${log.unanswered.join(', ')}` : ''}` : '',
   ]
-    .map((line) => truncate(oneLine(line), LONGEST_EVIDENCE_LINE))
+    .map((line) => truncate(oneLine(line), MAX_EVIDENCE_LINE_LENGTH))
     .filter((line) => line.length > 1);
 }
 
@@ -30,17 +30,17 @@ export const isOurRemark = (line: string): boolean => /^(?:Ended with (?:exit co
 
 /** Says why a server failed. Pure, and bounded in time whatever the text. Callers redact what goes in and out. */
 export function classify(failure: Failure): Diagnosis {
-  const scene = sceneOf(failure);
+  const log = parseLog(failure);
   const apparent =
-    byLaunch(scene) ??
-    byReply(scene) ??
-    byToolList(scene) ??
-    byLog(scene) ??
-    byClosedInput(scene) ??
-    byStrayOutput(scene) ??
-    byInstall(scene) ??
-    byEnding(scene);
-  const verdict = byPlaceholder(scene, apparent) ?? apparent;
+    byLaunch(log) ??
+    byReply(log) ??
+    byToolList(log) ??
+    byLog(log) ??
+    byClosedInput(log) ??
+    byStrayOutput(log) ??
+    byInstall(log) ??
+    byEnding(log);
+  const verdict = byPlaceholder(log, apparent) ?? apparent;
   const { cause, permanent, summary, fix } = verdict;
-  return { cause, permanent, summary, fix, evidence: evidenceOf(scene, verdict) };
+  return { cause, permanent, summary, fix, evidence: evidenceOf(log, verdict) };
 }

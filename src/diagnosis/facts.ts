@@ -1,8 +1,8 @@
 import { specOfCommand } from '../packages/runners.ts';
-import type { Scene } from './log/parsed-log.ts';
+import type { ParsedLog } from './log/parsed-log.ts';
 
 /** Finds one key fact for a rule's wording, given the text of the entry that the rule matched. */
-type Finder = (text: string, scene: Scene) => string | undefined;
+type Finder = (text: string, log: ParsedLog) => string | undefined;
 
 function first(text: string, ...patterns: RegExp[]): string | undefined {
   for (const pattern of patterns) {
@@ -17,25 +17,25 @@ const CAPITALS = /\b(?!ERROR|FATAL|CRITICAL|WARN|INFO|DEBUG|JSON|HTTP|README|ENO
 const ERROR_CODE =
   /^(?:ERR_|UND_ERR|EAI_|E_|ERROR_)|(?:_ERROR|_FOUND|_FAILED|_REQUIRED|_MISSING|_INVALID)$|^(?:MISSING|INVALID)_/;
 const READS_VARIABLE = /(?:process\.env\.|process\.env\[['"]|(?:getenv|environ\.get)\(['"])([A-Z][A-Z\d_]{1,100})/;
-const MOST_VARIABLES = 6;
+const MAX_VARIABLES = 6;
 
 function variables(text: string): string | undefined {
   // A name without an underscore looks like any capitalised word, unless the text says what it is.
   const found = text.match(VARIABLE) ?? (/\benv(?:ironment)?\b/i.test(text) ? text.match(CAPITALS) : null);
   const names = new Set(found?.filter((name) => !ERROR_CODE.test(name)));
-  return [...names].slice(0, MOST_VARIABLES).join(', ') || undefined;
+  return [...names].slice(0, MAX_VARIABLES).join(', ') || undefined;
 }
 
 const CONTAINERS = /^(?:docker|podman|nerdctl)$/;
 const TAKES_VALUE =
   /^(?:-[ehlmpuvw]|--(?:env|env-file|volume|mount|name|net|network|publish|user|workdir|platform|entrypoint|label|memory|cpus|pull|add-host|hostname|cap-add|cap-drop|security-opt|tmpfs))$/;
 
-export const runsContainer = (scene: Scene): boolean => CONTAINERS.test(scene.program);
+export const runsContainer = (log: ParsedLog): boolean => CONTAINERS.test(log.program);
 
 /** The package or image that the command would download. */
-export function packageOf(scene: Scene): string | undefined {
-  const { command = '', args = [] } = scene;
-  if (!runsContainer(scene)) return specOfCommand([command, ...args]);
+export function packageOf(log: ParsedLog): string | undefined {
+  const { command = '', args = [] } = log;
+  if (!runsContainer(log)) return specOfCommand([command, ...args]);
   return args.find((word, index) => !/^(?:-.*|run|exec)$/.test(word) && !TAKES_VALUE.test(args[index - 1] ?? ''));
 }
 
@@ -47,19 +47,19 @@ function bareUrl(url: string | undefined): string | undefined {
 const URL_IN_TEXT = /\b(?:https?|wss?):\/\/(?!developer\.mozilla|errors\.pydantic)[^\s'"`<>)]{0,300}[\w/]/;
 const HOST_AND_PORT = /(?:\b(?:\d{1,3}\.){3}\d{1,3}|\blocalhost|\[?::1?\]?):\d{2,5}\b/;
 
-function peer(text: string, scene: Scene): string | undefined {
+function peer(text: string, log: ParsedLog): string | undefined {
   const split = /(?:host=|server at |\(|at )['"]([\w.:-]{1,200})['"](?: \([^)]{1,50}\))?, (?:port[= ])?(\d{2,5})/.exec(
     text,
   );
   return (
-    bareUrl(scene.url ?? first(text, URL_IN_TEXT)) ??
+    bareUrl(log.url ?? first(text, URL_IN_TEXT)) ??
     (split ? `${split[1]}:${split[2]}` : undefined) ??
     first(
       text,
       /(?:ENOTFOUND|EAI_AGAIN|lookup|resolve host:?|UnknownHostException:) '?([\w.-]{1,200})/,
       HOST_AND_PORT,
     ) ??
-    bareUrl(first(scene.log, URL_IN_TEXT) ?? scene.args?.find((arg) => /^https?:/.test(arg)))
+    bareUrl(first(log.log, URL_IN_TEXT) ?? log.args?.find((arg) => /^https?:/.test(arg)))
   );
 }
 
@@ -69,7 +69,7 @@ const PORT = [
   /(?:[a-z\]: ]|\.\d{1,3}):(\d{2,5})\b(?!:\d)/,
 ];
 
-function port(text: string, { log, args = [] }: Scene): string | undefined {
+function port(text: string, { log, args = [] }: ParsedLog): string | undefined {
   return (
     first(text, ...PORT) ??
     first(args.join(' '), ...PORT) ??
@@ -103,7 +103,7 @@ export const FACTS: Readonly<Record<string, Finder>> = {
   command: (_text, { command }) => command,
   firstArgument: (_text, { args }) => args?.[0],
   schemaField: (text) => first(text, /\b(?:input|output)_?schema\b/i),
-  package: (_text, scene) => packageOf(scene),
+  package: (_text, log) => packageOf(log),
   npxFolder: (_text, { log }) =>
     first(log, /(?:[A-Za-z]:\\|\/(?!\/))[^\s'"(]{0,300}?_npx[\\/][\da-f]{4,32}/, /_npx[\\/][\da-f]{4,32}/),
   socket: (text) => first(text, /(?:unix|npipe):\/\/[^\s:;]{0,200}\w/, /\/\/\.\/pipe\/\w+/, /\/[\w./-]{1,200}\.sock\b/),

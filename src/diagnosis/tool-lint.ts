@@ -24,7 +24,7 @@ export interface ToolProblem {
 
 type Flaw = Omit<ToolProblem, 'tool'>;
 
-const LONGEST_NAME = 128;
+const MAX_NAME_LENGTH = 128;
 const JSON_TYPES = new Set<unknown>(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
 const SUBSCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions'];
 const COMBINATORS = ['anyOf', 'oneOf', 'allOf'];
@@ -40,8 +40,8 @@ function* nameFlaws(name: string, limits: readonly NameLimit[]): Generator<Flaw>
   } else if (/[./]/.test(name)) {
     yield warning('has "." or "/" in its name, which model APIs refuse', 'Use "_" or "-" instead.');
   }
-  if (name.length > LONGEST_NAME) {
-    yield error(`has a name of ${name.length} characters, over the protocol's ${LONGEST_NAME}`, 'Shorten the name.');
+  if (name.length > MAX_NAME_LENGTH) {
+    yield error(`has a name of ${name.length} characters, over the protocol's ${MAX_NAME_LENGTH}`, 'Shorten the name.');
   }
   for (const { client, prefix = '', maxLength, pattern } of limits) {
     const length = prefix.length + name.length;

@@ -7,11 +7,11 @@ export type Verdict = Omit<Diagnosis, 'evidence'> & { lines?: readonly string[] 
 /** True with and without a relay, so that nobody restarts what is already being restarted. */
 export const RESTART = 'It needs a restart, which a supervised server gets by itself.';
 
-const LONGEST_QUOTE = 240;
+const MAX_QUOTE_LENGTH = 240;
 
 /** A server's words inside one of our sentences, which they cannot close. Models read these sentences too. */
 export function quoted(line: string): string {
-  return `“${truncate(oneLine(line).replace(/[“”]/g, '"'), LONGEST_QUOTE)}”${UNTRUSTED_MARK}`;
+  return `“${truncate(oneLine(line).replace(/[“”]/g, '"'), MAX_QUOTE_LENGTH)}”${UNTRUSTED_MARK}`;
 }
 
 /** A verdict whose own lines are all the evidence. */

@@ -8,7 +8,7 @@ import { type ClientLock, withClientLock, withOwnLock } from '../system/locks.ts
 import { checkSingleName, checkWritable, linkTarget, replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
 
-export interface ChangeRequest {
+export interface FileChangeRequest {
   file: string;
   /** The new text must parse as this. */
   format?: FormatName;
@@ -25,12 +25,12 @@ export interface FileChange {
   backup: string | null;
 }
 
-const MOST_ATTEMPTS = 40;
+const MAX_ATTEMPTS = 40;
 /** How long a client that writes in place gets to finish before its half-written file counts as broken. */
 const SETTLE_MS = 50;
 
 /** What `changeFile` would do now. It writes nothing. */
-export function previewChange({ file, format, edit }: ChangeRequest): FileChange {
+export function previewChange({ file, format, edit }: FileChangeRequest): FileChange {
   const before = readConfigText(file);
   try {
     const after = edit(before);
@@ -61,10 +61,10 @@ function stillHolds(file: string, text: string | undefined): boolean {
 }
 
 /** Undefined where someone else wrote first. */
-function commit(home: string, change: FileChange): FileChange | undefined {
+function commit(stateDir: string, change: FileChange): FileChange | undefined {
   const { file, before, after } = change;
   const proceed = (): boolean => stillHolds(file, before);
-  const backup = before === undefined ? null : writeBackup(home, file, before);
+  const backup = before === undefined ? null : writeBackup(stateDir, file, before);
   let done = false;
   try {
     done = after === undefined ? proceed() : replaceFile(file, after, { proceed });
@@ -75,7 +75,7 @@ function commit(home: string, change: FileChange): FileChange | undefined {
   return done ? { ...change, backup } : undefined;
 }
 
-async function attemptChange(home: string, request: ChangeRequest): Promise<FileChange | undefined> {
+async function attemptChange(stateDir: string, request: FileChangeRequest): Promise<FileChange | undefined> {
   const { file, lock } = request;
   const stamp = stampOf(file);
   try {
@@ -85,7 +85,7 @@ async function attemptChange(home: string, request: ChangeRequest): Promise<File
     if (planned.before === '') await sleep(SETTLE_MS);
     return await withClientLock(file, lock, () => {
       const change = stillHolds(file, planned.before) ? planned : lock && previewChange(request);
-      return change?.changed ? commit(home, change) : change;
+      return change?.changed ? commit(stateDir, change) : change;
     });
   } catch (error) {
     await sleep(SETTLE_MS);
@@ -95,11 +95,11 @@ async function attemptChange(home: string, request: ChangeRequest): Promise<File
 }
 
 /** The one way to change a file that is not ours alone. It ends up wholly old or wholly new, with a backup. */
-export async function changeFile(home: string, request: ChangeRequest): Promise<FileChange> {
-  return withOwnLock(home, async () => {
-    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-      const change = await attemptChange(home, request);
-      if (change?.backup) pruneBackups(home);
+export async function changeFile(stateDir: string, request: FileChangeRequest): Promise<FileChange> {
+  return withOwnLock(stateDir, async () => {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const change = await attemptChange(stateDir, request);
+      if (change?.backup) pruneBackups(stateDir);
       if (change) return change;
       await sleep(Math.random() * SETTLE_MS);
     }

@@ -2,7 +2,7 @@ import { diffArrays, type StructuredPatchHunk } from 'diff';
 
 const CONTEXT_LINES = 3;
 /** The library's time grows with the square of the lines that differ, so more than this is shown as replaced whole. */
-const MOST_AT_ONCE = 400;
+const MAX_AT_ONCE = 400;
 
 /** An index into the old lines, and one into the new. */
 type Point = readonly [number, number];
@@ -44,7 +44,7 @@ function changesWithin(before: string[], after: string[], from: Point, to: Point
     [oldEnd, newEnd] = [oldEnd - 1, newEnd - 1];
   }
   if (oldAt === oldEnd && newAt === newEnd) return [];
-  const runs = diffArrays(before.slice(oldAt, oldEnd), after.slice(newAt, newEnd), { maxEditLength: MOST_AT_ONCE });
+  const runs = diffArrays(before.slice(oldAt, oldEnd), after.slice(newAt, newEnd), { maxEditLength: MAX_AT_ONCE });
   if (!runs) return [{ from: [oldAt, newAt], to: [oldEnd, newEnd] }];
   return runs.flatMap(({ added, removed, count }): Change[] => {
     const start: Point = [oldAt, newAt];

@@ -4,17 +4,17 @@ import { printable } from '../core/text.ts';
 import { changedLines, linesOf } from './changed-lines.ts';
 import { continuedSecrets, maskEscaped } from './escaped-secrets.ts';
 
-const LONGEST_LINE = 1000;
+const MAX_LINE_LENGTH = 1000;
 /** Redaction sees this much around what is shown of a long line, so that no cut parts a secret from its name. */
 const REDACTION_MARGIN = 5000;
 
 /** The part of a long line, such as a whole minified file, where it starts to differ from `other`. */
 function focus(line: string, other: string, margin: number): string {
-  const length = LONGEST_LINE + 2 * margin;
+  const length = MAX_LINE_LENGTH + 2 * margin;
   if (line.length <= length) return line;
   let same = 0;
   while (same < line.length && line[same] === other[same]) same++;
-  const start = Math.max(same - margin - LONGEST_LINE / 10, 0);
+  const start = Math.max(same - margin - MAX_LINE_LENGTH / 10, 0);
   return `${start > 0 ? '…' : ''}${line.slice(start, start + length)}${start + length < line.length ? '…' : ''}`;
 }
 
@@ -26,7 +26,8 @@ function shortened(lines: readonly string[], margin: number): string[] {
   });
 }
 
-const firstWord = (line: string): string => /^\s*(?:- +)?["']?([^\s"',]*)/.exec(line.slice(0, LONGEST_LINE))?.[1] ?? '';
+const firstWord = (line: string): string =>
+  /^\s*(?:- +)?["']?([^\s"',]*)/.exec(line.slice(0, MAX_LINE_LENGTH))?.[1] ?? '';
 
 /** Secrets that only their neighbouring line gives away, as in a list with `--token` above its value. */
 function secretsAcrossLines(

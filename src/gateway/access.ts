@@ -10,11 +10,11 @@ import { unknownName } from '../core/unknown-name.ts';
 import { type Message, SERVER_UNAVAILABLE } from '../protocol/message.ts';
 import { demandOf } from '../services/demand.ts';
 import { ensureService } from '../services/ensure.ts';
-import { Refusal, ServerDown } from './errors.ts';
-import type { Target } from './relay-process.ts';
+import { GatewayError, ServerDown } from './errors.ts';
+import type { GatewayTarget } from './relay-process.ts';
 
 /** Which servers the gateway may serve to whom, by the config as it is now. */
-export class Admission {
+export class GatewayAccess {
   private stamp: string | undefined;
   private servers: Settings['servers'] = {};
   private services: Settings['services'] = {};
@@ -22,9 +22,9 @@ export class Admission {
 
   constructor(private readonly machine: Machine) {}
 
-  refusalFor({ name, client }: Target): Refusal | undefined {
+  refusalFor({ name, client }: GatewayTarget): GatewayError | undefined {
     this.refresh();
-    const refuse = (status: number, why: string): Refusal => new Refusal(status, SERVER_UNAVAILABLE, why);
+    const refuse = (status: number, why: string): GatewayError => new GatewayError(status, SERVER_UNAVAILABLE, why);
     const entry = Object.hasOwn(this.servers, name) ? this.servers[name] : undefined;
     if (!entry && this.problem) return refuse(503, redactorFor(this.machine).text(this.problem));
     if (!entry) return refuse(404, unknownName('inventory server', name, Object.keys(this.servers)).message);
@@ -38,7 +38,7 @@ export class Admission {
   }
 
   /** Starts the server's host service for a call that cannot reach its relay. False where there is none to start. */
-  async startServiceFor({ name }: Target, request: Message): Promise<boolean> {
+  async startServiceFor({ name }: GatewayTarget, request: Message): Promise<boolean> {
     const [service, demand] = [this.servers[name]?.needsService, demandOf(request)];
     if (service === undefined || !demand) return false;
     await ensureService(demand, service, this.services, this.machine, () => {}).catch((error) => {
@@ -48,11 +48,11 @@ export class Admission {
   }
 
   private refresh(): void {
-    const stats = statSync(configFile(this.machine.home), { throwIfNoEntry: false, bigint: true });
+    const stats = statSync(configFile(this.machine.stateDir), { throwIfNoEntry: false, bigint: true });
     const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
     if (stamp === this.stamp) return;
     this.stamp = stamp;
-    const { config, problem } = readAndKeepConfig(this.machine.home);
+    const { config, problem } = readAndKeepConfig(this.machine.stateDir);
     const settings = withDefaults(config);
     this.problem = problem;
     const defined = Object.entries(settings.servers).filter(([, { command, url }]) => (command ?? url) !== undefined);

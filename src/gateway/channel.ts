@@ -2,39 +2,39 @@ import type { CancelTimer, Clock } from '../core/clock.ts';
 import { MAX_QUEUED_REQUESTS } from '../core/limits.ts';
 import type { Machine } from '../core/machine.ts';
 import { LIMIT_EXCEEDED, type Message, type RequestId } from '../protocol/message.ts';
-import { failureOf, Refusal } from './errors.ts';
-import { Link, type Target } from './relay-process.ts';
-import type { Reply } from './reply.ts';
+import { failureOf, GatewayError } from './errors.ts';
+import { type GatewayTarget, RelayProcess } from './relay-process.ts';
+import type { PostResponse } from './reply.ts';
 
 export interface ChannelSetup {
   machine: Machine;
-  target: Target;
+  target: GatewayTarget;
   clock: Clock;
   idleMs: number;
   /** It takes no more requests. Its process has gone when `done` resolves. */
   closing(done: Promise<void>): void;
 }
 
-export interface Call {
+export interface OpenCall {
   /** As the client sent it. */
   request: Message;
-  reply: Reply;
+  reply: PostResponse;
 }
 
 /** One relay and the requests that are open on it. It ends when nobody has used it for a while. */
 export abstract class Channel {
-  readonly target: Target;
+  readonly target: GatewayTarget;
   lastUsed = 0;
-  protected readonly link: Link;
+  protected readonly relay: RelayProcess;
   /** By the id that the relay sees. */
-  protected readonly calls = new Map<RequestId, Call>();
+  protected readonly calls = new Map<RequestId, OpenCall>();
   /** Why it closed, once it has. */
   protected closedFor: string | undefined;
   private cancelExpiry: CancelTimer = () => {};
 
   constructor(private readonly setup: ChannelSetup) {
     this.target = setup.target;
-    this.link = new Link(setup.machine, setup.target, setup.clock, {
+    this.relay = new RelayProcess(setup.machine, setup.target, setup.clock, {
       message: (message) => this.closedFor === undefined && this.receive(message),
       ended: (reason) => this.close(reason),
     });
@@ -49,7 +49,7 @@ export abstract class Channel {
 
   /** Resolves when the relay can take more. Until then, bodies are better left unread in their sockets. */
   drained(): Promise<void> {
-    return this.link.drained();
+    return this.relay.drained();
   }
 
   close(reason: string): void {
@@ -58,7 +58,7 @@ export abstract class Channel {
     this.cancelExpiry();
     for (const { request, reply } of this.calls.values()) reply.settle(failureOf(request, reason));
     this.calls.clear();
-    this.setup.closing(this.link.close());
+    this.setup.closing(this.relay.close());
   }
 
   protected abstract receive(message: Message): void;
@@ -73,6 +73,6 @@ export abstract class Channel {
 
   protected checkRoomFor(requests: number): void {
     if (this.calls.size + requests <= MAX_QUEUED_REQUESTS) return;
-    throw new Refusal(429, LIMIT_EXCEEDED, `The limit of ${MAX_QUEUED_REQUESTS} open requests is reached.`);
+    throw new GatewayError(429, LIMIT_EXCEEDED, `The limit of ${MAX_QUEUED_REQUESTS} open requests is reached.`);
   }
 }

@@ -5,7 +5,7 @@ export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 
 /** An HTTP request that the gateway answers itself, with a JSON-RPC error. */
-export class Refusal extends Error {
+export class GatewayError extends Error {
   constructor(
     readonly status: number,
     readonly code: number,
@@ -22,7 +22,7 @@ export class Refusal extends Error {
 }
 
 /** A 400 without one of the stateless era's own codes is what makes a client fall back to `initialize`. */
-export class NotDiscovered extends Refusal {
+export class NotDiscovered extends GatewayError {
   constructor(why: string) {
     super(400, INVALID_REQUEST, why);
   }

@@ -10,7 +10,7 @@ const STALL_LIMIT_MS = 10_000;
 const KEEP_ALIVE_MS = 15_000;
 
 /** Where events come from. `hold` stops the flow until the function that it returns is called. */
-export interface Source {
+export interface EventFeed {
   readonly clock: Clock;
   hold(): () => void;
 }
@@ -24,7 +24,7 @@ export class EventStream {
 
   /** `lost` is called when the reader leaves or is cut off, and never after `close`. */
   constructor(
-    private readonly source: Source,
+    private readonly source: EventFeed,
     gone: AbortSignal,
     private readonly lost: () => void,
   ) {

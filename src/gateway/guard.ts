@@ -25,15 +25,15 @@ export function loopbackOnly(port: number): MiddlewareHandler {
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 /** Whether an Authorization header holds the token. The file is read each time, so a new token counts at once. */
-function carriesToken(authorization: string | undefined, home: string, kind: TokenKind): boolean {
+function carriesToken(authorization: string | undefined, stateDir: string, kind: TokenKind): boolean {
   const offered = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
-  const token = readToken(home, kind);
+  const token = readToken(stateDir, kind);
   return offered !== undefined && token !== undefined && timingSafeEqual(digest(offered), digest(token));
 }
 
-export function requireToken(home: string, kind: TokenKind): MiddlewareHandler {
+export function requireToken(stateDir: string, kind: TokenKind): MiddlewareHandler {
   return async (c, next) => {
-    if (carriesToken(c.req.header('authorization'), home, kind)) return next();
+    if (carriesToken(c.req.header('authorization'), stateDir, kind)) return next();
     const error = `Send "Authorization: Bearer TOKEN". The ${kind}'s token is in the file named ${TOKEN_FILES[kind]} in the state folder.`;
     return c.json({ error }, 401, { 'WWW-Authenticate': 'Bearer realm="mcp-manager"' });
   };

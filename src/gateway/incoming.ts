@@ -1,9 +1,9 @@
 import { tryParseJson } from '../core/json.ts';
 import { type Message, parseLine } from '../protocol/message.ts';
-import { INVALID_REQUEST, PARSE_ERROR, Refusal } from './errors.ts';
+import { GatewayError, INVALID_REQUEST, PARSE_ERROR } from './errors.ts';
 
 /** What the maker of an HTTP request can take, and whether it is still there. */
-export interface Caller {
+export interface HttpCaller {
   takesJson: boolean;
   takesEvents: boolean;
   gone: AbortSignal;
@@ -13,15 +13,15 @@ export interface Post {
   messages: [Message, ...Message[]];
   isBatch: boolean;
   headers: Headers;
-  caller: Caller;
+  caller: HttpCaller;
 }
 
-export function callerOf({ headers, signal }: Request): Caller {
+export function callerOf({ headers, signal }: Request): HttpCaller {
   const accept = headers.get('accept')?.toLowerCase() ?? '*/*';
   const takesJson = /application\/(?:json|\*)|\*\/\*/.test(accept);
   const takesEvents = /text\/(?:event-stream|\*)|\*\/\*/.test(accept);
   if (takesJson || takesEvents) return { takesJson, takesEvents, gone: signal };
-  throw new Refusal(406, INVALID_REQUEST, 'Accept application/json and text/event-stream.');
+  throw new GatewayError(406, INVALID_REQUEST, 'Accept application/json and text/event-stream.');
 }
 
 /** Valid JSON has line breaks only between its tokens, where a space means the same. */
@@ -34,16 +34,16 @@ export async function readPost(request: Request): Promise<Post> {
   const { headers } = request;
   const caller = callerOf(request);
   if (!/^application\/json\s*(?:;|$)/i.test(headers.get('content-type') ?? '')) {
-    throw new Refusal(415, INVALID_REQUEST, 'The Content-Type must be application/json.');
+    throw new GatewayError(415, INVALID_REQUEST, 'The Content-Type must be application/json.');
   }
   const body = Buffer.from((await request.text()).trim());
   const line = withoutLineBreaks(body);
   const [first, ...rest] = parseLine(Buffer.concat([line, Buffer.from('\n')]));
   const isRpc = first && [first, ...rest].every(({ kind }) => kind !== 'invalid');
   if ((!isRpc || line !== body) && tryParseJson(body.toString()) === undefined) {
-    throw new Refusal(400, PARSE_ERROR, 'The body is not valid JSON.');
+    throw new GatewayError(400, PARSE_ERROR, 'The body is not valid JSON.');
   }
-  if (!isRpc) throw new Refusal(400, INVALID_REQUEST, 'The body is not a JSON-RPC 2.0 message.');
+  if (!isRpc) throw new GatewayError(400, INVALID_REQUEST, 'The body is not a JSON-RPC 2.0 message.');
   // Stdio servers ignore a batch, where their HTTP transports take it apart. So do we.
   const single = (message: Message): Message => ({ ...message, batch: undefined });
   return { messages: [single(first), ...rest.map(single)], isBatch: first.batch !== undefined, headers, caller };

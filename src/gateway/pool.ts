@@ -2,8 +2,8 @@ import type { Clock } from '../core/clock.ts';
 import type { Machine } from '../core/machine.ts';
 import { LIMIT_EXCEEDED, SERVER_UNAVAILABLE } from '../protocol/message.ts';
 import type { Channel, ChannelSetup } from './channel.ts';
-import { Refusal } from './errors.ts';
-import type { Target } from './relay-process.ts';
+import { GatewayError } from './errors.ts';
+import type { GatewayTarget } from './relay-process.ts';
 
 export interface PoolLimits {
   /** Sessions and shared processes together. */
@@ -24,13 +24,17 @@ export class Pool {
   ) {}
 
   /** A key finds nothing under another server's or client's address. */
-  find<Kind extends Channel>(kind: new (setup: ChannelSetup) => Kind, target: Target, key = ''): Kind | undefined {
+  find<Kind extends Channel>(
+    kind: new (setup: ChannelSetup) => Kind,
+    target: GatewayTarget,
+    key = '',
+  ): Kind | undefined {
     const channel = this.channels.get(addressOf(target, key));
     return channel instanceof kind ? channel : undefined;
   }
 
-  open<Kind extends Channel>(kind: new (setup: ChannelSetup) => Kind, target: Target, key = ''): Kind {
-    if (this.closed) throw new Refusal(503, SERVER_UNAVAILABLE, 'The gateway is shutting down.');
+  open<Kind extends Channel>(kind: new (setup: ChannelSetup) => Kind, target: GatewayTarget, key = ''): Kind {
+    if (this.closed) throw new GatewayError(503, SERVER_UNAVAILABLE, 'The gateway is shutting down.');
     if (this.channels.size >= this.limits.maxChannels) this.evict();
     const address = addressOf(target, key);
     const closing = (done: Promise<void>): void => {
@@ -43,7 +47,7 @@ export class Pool {
     return channel;
   }
 
-  closeAllOf({ name, client }: Target, reason: string): void {
+  closeAllOf({ name, client }: GatewayTarget, reason: string): void {
     for (const channel of this.channels.values()) {
       if (channel.target.name === name && channel.target.client === client) channel.close(reason);
     }
@@ -63,12 +67,12 @@ export class Pool {
       .filter((channel) => !channel.isInUse)
       .sort((a, b) => a.lastUsed - b.lastUsed);
     if (!oldest) {
-      throw new Refusal(503, LIMIT_EXCEEDED, `All ${this.limits.maxChannels} sessions of the gateway are in use.`);
+      throw new GatewayError(503, LIMIT_EXCEEDED, `All ${this.limits.maxChannels} sessions of the gateway are in use.`);
     }
     oldest.close('The session made room for a newer one.');
   }
 }
 
-function addressOf({ name, client }: Target, key: string): string {
+function addressOf({ name, client }: GatewayTarget, key: string): string {
   return JSON.stringify([name, client, key]);
 }

@@ -7,15 +7,15 @@ import { quoteUntrusted } from '../core/text.ts';
 import { connectOwnRelay } from '../mcp-client/own-relay.ts';
 import type { Message } from '../protocol/message.ts';
 import type { Upstream } from '../protocol/upstream.ts';
-import type { Source } from './event-stream.ts';
+import type { EventFeed } from './event-stream.ts';
 
 /** An inventory server, as one client sees it. */
-export interface Target {
+export interface GatewayTarget {
   name: string;
   client: string;
 }
 
-interface LinkListener {
+interface RelayProcessListener {
   message(message: Message): void;
   /** The relay has gone by itself. */
   ended(reason: string): void;
@@ -23,7 +23,11 @@ interface LinkListener {
 
 const QUOTED_CHARACTERS = 2000;
 
-function explain({ name }: Target, { exitCode, signal, spawnError, stderr = '' }: Symptom, redactor: Redactor): string {
+function explain(
+  { name }: GatewayTarget,
+  { exitCode, signal, spawnError, stderr = '' }: Symptom,
+  redactor: Redactor,
+): string {
   const how = spawnError?.message ?? signal ?? (exitCode === undefined ? 'it hung' : `exit code ${exitCode}`);
   const lastWords = redactor.text(stderr).trim().slice(-QUOTED_CHARACTERS);
   const quoted = lastWords ? `\n${quoteUntrusted('Its stderr', lastWords)}` : '';
@@ -31,19 +35,19 @@ function explain({ name }: Target, { exitCode, signal, spawnError, stderr = '' }
 }
 
 /** A relay of ours as a child process. It does the supervising; the gateway only turns HTTP into its stdio. */
-export class Link implements Source {
+export class RelayProcess implements EventFeed {
   private readonly relay: Promise<Upstream>;
   private waitingForDrain: (() => void)[] = [];
   private holds = 0;
 
   constructor(
-    { home, userHome, env }: Machine,
-    target: Target,
+    { stateDir, userHome, env }: Machine,
+    target: GatewayTarget,
     readonly clock: Clock,
-    listener: LinkListener,
+    listener: RelayProcessListener,
   ) {
     // Any manager may hold the port, so the project that this one was started in must not show.
-    const place = { home, cwd: userHome, env: { ...env, CLAUDE_PROJECT_DIR: undefined } };
+    const place = { stateDir, cwd: userHome, env: { ...env, CLAUDE_PROJECT_DIR: undefined } };
     const connect = connectOwnRelay(place, target.name, target.client);
     this.relay = connect({
       messages: (messages) => {

@@ -2,8 +2,8 @@ import type { CancelTimer } from '../core/clock.ts';
 import { MIB } from '../core/limits.ts';
 import type { Message } from '../protocol/message.ts';
 import { jsonResponse } from './errors.ts';
-import { EventStream, type Source } from './event-stream.ts';
-import type { Caller, Post } from './incoming.ts';
+import { type EventFeed, EventStream } from './event-stream.ts';
+import type { HttpCaller, Post } from './incoming.ts';
 
 const REPLAY_LIMIT_BYTES = MIB;
 
@@ -18,7 +18,7 @@ interface ReplyOptions {
 }
 
 /** The HTTP response to a POST of requests: plain JSON where the answers come alone and soon, else a stream. */
-export class Reply {
+export class PostResponse {
   readonly response: Promise<Response>;
   private respond: ((response: Response) => void) | undefined;
   private stream: EventStream | undefined;
@@ -30,7 +30,7 @@ export class Reply {
   private count = 0;
 
   constructor(
-    private readonly source: Source,
+    private readonly source: EventFeed,
     private readonly post: Pick<Post, 'caller' | 'isBatch'>,
     requests: number,
     private readonly options: ReplyOptions,
@@ -73,7 +73,7 @@ export class Reply {
   }
 
   /** A new stream that begins after the event numbered `seen`, unless nothing is left to send. */
-  resume(caller: Caller, seen: number): Response | undefined {
+  resume(caller: HttpCaller, seen: number): Response | undefined {
     if (this.unanswered === 0 && !this.kept.has(Math.max(seen + 1, this.count))) return undefined;
     this.closeStream();
     const { response } = this.openStream(caller);
@@ -125,7 +125,7 @@ export class Reply {
     });
   }
 
-  private openStream({ gone }: Caller): EventStream {
+  private openStream({ gone }: HttpCaller): EventStream {
     this.stream = new EventStream(this.source, gone, () => {
       this.stream = undefined;
       this.options.lost();

@@ -3,15 +3,15 @@ import { MIB } from '../core/limits.ts';
 import { errorResponse, idAt, LIMIT_EXCEEDED, type Message, NO_ID, type RequestId } from '../protocol/message.ts';
 import { isRealRequest } from '../protocol/methods.ts';
 import { Channel } from './channel.ts';
-import { INVALID_REQUEST, Refusal } from './errors.ts';
+import { GatewayError, INVALID_REQUEST } from './errors.ts';
 import { EventStream } from './event-stream.ts';
-import type { Caller, Post } from './incoming.ts';
-import { Reply } from './reply.ts';
+import type { HttpCaller, Post } from './incoming.ts';
+import { PostResponse } from './reply.ts';
 import { HANDSHAKE_VERSIONS } from './stateless-rules.ts';
 
 const STREAM_AFTER_MS = 1000;
 const BACKLOG_LIMIT_BYTES = 4 * MIB;
-const MOST_RESUMABLE = 32;
+const MAX_RESUMABLE = 32;
 /** Older clients take an event without data for a broken message. */
 const FIRST_VERSION_WITH_PRIMING = '2025-11-25';
 
@@ -19,12 +19,12 @@ const tokenOf = (request: Message): RequestId => idAt(request, 'params', '_meta'
 const belongsToNoCall = ({ method }: Message): boolean => /\/list_changed$|\/resources\/updated$/.test(method);
 
 /** A session of the era with a handshake. It has a relay to itself, so every message passes unchanged. */
-export class Session extends Channel {
+export class GatewaySession extends Channel {
   private version = '';
   private standing: EventStream | undefined;
-  private readonly byProgressToken = new Map<RequestId, Reply>();
+  private readonly byProgressToken = new Map<RequestId, PostResponse>();
   /** The latest replies that were streamed, by the name in their event ids. */
-  private readonly resumable = new Map<string, Reply>();
+  private readonly resumable = new Map<string, PostResponse>();
   private replyCount = 0;
   /** What the server said while the client had no stream open. */
   private readonly backlog = new Set<Message>();
@@ -40,7 +40,7 @@ export class Session extends Channel {
 
   checkVersion(version: string | null): void {
     if (version === null || version === this.version || HANDSHAKE_VERSIONS.has(version)) return;
-    throw new Refusal(400, INVALID_REQUEST, `This session speaks MCP-Protocol-Version ${this.version}.`);
+    throw new GatewayError(400, INVALID_REQUEST, `This session speaks MCP-Protocol-Version ${this.version}.`);
   }
 
   async post(post: Post): Promise<Response> {
@@ -50,14 +50,14 @@ export class Session extends Channel {
       if (message.method === 'notifications/cancelled') this.settle(idAt(message, 'params', 'requestId'));
     }
     this.touch();
-    this.link.send(post.messages);
+    this.relay.send(post.messages);
     return reply?.response ?? new Response(null, { status: 202 });
   }
 
   /** The stream for what belongs to no request. A new one replaces the old, whose client may be gone unnoticed. */
-  listen({ gone }: Caller): Response {
+  listen({ gone }: HttpCaller): Response {
     this.standing?.close();
-    const stream = new EventStream(this.link, gone, () => {
+    const stream = new EventStream(this.relay, gone, () => {
       this.standing = undefined;
       this.touch();
     });
@@ -66,7 +66,7 @@ export class Session extends Channel {
     return stream.response;
   }
 
-  resume(caller: Caller, lastEventId: string): Response {
+  resume(caller: HttpCaller, lastEventId: string): Response {
     const [name = '', seen] = lastEventId.split('-');
     const reply = this.resumable.get(name);
     // By the rules of server-sent events, 204 stops the client's attempts.
@@ -89,14 +89,14 @@ export class Session extends Channel {
     else this.hold(message);
   }
 
-  private open(post: Post, requests: readonly Message[]): Reply {
+  private open(post: Post, requests: readonly Message[]): PostResponse {
     this.checkRoomFor(requests.length);
     if (new Set(requests.map(({ id }) => id)).size < requests.length || requests.some(({ id }) => this.calls.has(id))) {
-      throw new Refusal(400, INVALID_REQUEST, 'A request with this id is still open in this session.');
+      throw new GatewayError(400, INVALID_REQUEST, 'A request with this id is still open in this session.');
     }
     const name = String(++this.replyCount);
     const primed = this.version >= FIRST_VERSION_WITH_PRIMING;
-    const reply: Reply = new Reply(this.link, post, requests.length, {
+    const reply: PostResponse = new PostResponse(this.relay, post, requests.length, {
       // The headers of the handshake's answer say whether there is a session, so they wait for it.
       streamAfterMs: this.version ? STREAM_AFTER_MS : Number.POSITIVE_INFINITY,
       resumable: { name, primed, opened: () => this.keepForResuming(name, reply) },
@@ -110,10 +110,10 @@ export class Session extends Channel {
     return reply;
   }
 
-  private keepForResuming(name: string, reply: Reply): void {
+  private keepForResuming(name: string, reply: PostResponse): void {
     this.resumable.set(name, reply);
     const [oldest = ''] = this.resumable.keys();
-    if (this.resumable.size > MOST_RESUMABLE) this.resumable.delete(oldest);
+    if (this.resumable.size > MAX_RESUMABLE) this.resumable.delete(oldest);
   }
 
   private settle(id: RequestId, answer?: Message): void {
@@ -129,10 +129,10 @@ export class Session extends Channel {
   }
 
   /** Stdio does not say which call a log line or a question is for. On a call's stream it comes before the answer. */
-  private outletFor(message: Message): Reply | EventStream | undefined {
+  private outletFor(message: Message): PostResponse | EventStream | undefined {
     if (!this.version) return undefined;
     if (this.standing && belongsToNoCall(message)) return this.standing;
-    let fallback: Reply | undefined;
+    let fallback: PostResponse | undefined;
     for (const { request, reply } of this.calls.values()) {
       if (!reply.carriesEvents) continue;
       if (isRealRequest(request.method)) return reply;
@@ -149,11 +149,11 @@ export class Session extends Channel {
       this.backlog.delete(oldest);
       this.backlogBytes -= oldest.bytes.length;
       if (oldest.kind !== 'request') continue;
-      this.link.send([errorResponse(oldest.id, LIMIT_EXCEEDED, 'The client has no stream open.')]);
+      this.relay.send([errorResponse(oldest.id, LIMIT_EXCEEDED, 'The client has no stream open.')]);
     }
   }
 
-  private flushBacklog(outlet: Reply | EventStream): void {
+  private flushBacklog(outlet: PostResponse | EventStream): void {
     for (const message of this.backlog) outlet.send(message);
     this.backlog.clear();
     this.backlogBytes = 0;

@@ -14,10 +14,10 @@ import {
 import { META, statelessMeta } from '../protocol/methods.ts';
 import { isStatelessError } from '../protocol/stateless-http.ts';
 import { Channel } from './channel.ts';
-import { NotDiscovered, Refusal, ServerDown } from './errors.ts';
+import { GatewayError, NotDiscovered, ServerDown } from './errors.ts';
 import type { Post } from './incoming.ts';
 import { ParamHeaders } from './param-headers.ts';
-import { Reply } from './reply.ts';
+import { PostResponse } from './reply.ts';
 import { statusOf } from './stateless-rules.ts';
 
 /** Long, since a stream can no longer give an error its HTTP status. */
@@ -47,7 +47,7 @@ export class SharedProcess extends Channel {
   private readonly paramHeaders = new ParamHeaders();
   private askedAt: number | undefined;
   private speaksStateless = false;
-  private readonly awaitingEra = new Set<(refusal?: Refusal) => void>();
+  private readonly awaitingEra = new Set<(refusal?: GatewayError) => void>();
 
   override get isInUse(): boolean {
     return this.awaitingEra.size > 0 || super.isInUse;
@@ -56,31 +56,31 @@ export class SharedProcess extends Channel {
   async post(post: Post): Promise<Response> {
     const [request] = post.messages;
     if (!this.speaksStateless) await this.confirmEra(request);
-    if (this.closedFor !== undefined) throw new Refusal(503, SERVER_UNAVAILABLE, this.closedFor);
+    if (this.closedFor !== undefined) throw new GatewayError(503, SERVER_UNAVAILABLE, this.closedFor);
     this.checkRoomFor(1);
     this.paramHeaders.check(request, post.headers);
     const id = String(++this.lastId);
     const options = { streamAfterMs: STREAM_AFTER_MS, statusOf, lost: () => this.cancel(id) };
-    const reply = new Reply(this.link, post, 1, options);
+    const reply = new PostResponse(this.relay, post, 1, options);
     if (post.caller.gone.aborted) return reply.response;
     this.calls.set(id, { request, reply });
     this.touch();
-    this.link.send([replacing(withSource(request, ['id'], id), PROGRESS_TOKEN, id)]);
+    this.relay.send([replacing(withSource(request, ['id'], id), PROGRESS_TOKEN, id)]);
     return reply.response;
   }
 
   notify(message: Message): void {
-    if (this.speaksStateless && !SESSION_NOTIFICATION.test(message.method)) this.link.send([message]);
+    if (this.speaksStateless && !SESSION_NOTIFICATION.test(message.method)) this.relay.send([message]);
   }
 
   override close(reason: string): void {
     super.close(reason);
-    this.tellEra(new Refusal(502, SERVER_UNAVAILABLE, reason));
+    this.tellEra(new GatewayError(502, SERVER_UNAVAILABLE, reason));
   }
 
   protected receive(message: Message): void {
     if (message.kind === 'request') {
-      this.link.send([errorResponse(message.id, METHOD_NOT_FOUND, 'A stateless client takes no requests.')]);
+      this.relay.send([errorResponse(message.id, METHOD_NOT_FOUND, 'A stateless client takes no requests.')]);
     } else if (message.kind === 'notification') this.route(message);
     else if (message.id === DISCOVER_ID) this.judgeEra(message);
     else this.answer(message);
@@ -88,14 +88,14 @@ export class SharedProcess extends Channel {
 
   /** A server of the older era would run a request without any handshake, for all callers in one session. */
   private confirmEra(first: Message): Promise<void> {
-    const { clock } = this.link;
+    const { clock } = this.relay;
     if (this.askedAt === undefined) {
       this.askedAt = clock.now();
-      this.link.send([makeRequest(DISCOVER_ID, 'server/discover', { _meta: statelessMeta(first) })]);
+      this.relay.send([makeRequest(DISCOVER_ID, 'server/discover', { _meta: statelessMeta(first) })]);
     }
     const waitMs = Math.max(this.askedAt + DISCOVER_WAIT_MS - clock.now(), 0);
     return new Promise((resolve, reject) => {
-      const told = (refusal?: Refusal): void => {
+      const told = (refusal?: GatewayError): void => {
         this.awaitingEra.delete(told);
         cancelTimer();
         if (refusal) reject(refusal);
@@ -106,7 +106,7 @@ export class SharedProcess extends Channel {
     });
   }
 
-  private needsHandshake(why: string): Refusal {
+  private needsHandshake(why: string): GatewayError {
     return new NotDiscovered(`"${this.target.name}" did not accept server/discover, so begin with initialize. ${why}`);
   }
 
@@ -124,7 +124,7 @@ export class SharedProcess extends Channel {
     this.close(refusal.message);
   }
 
-  private tellEra(refusal?: Refusal): void {
+  private tellEra(refusal?: GatewayError): void {
     for (const tell of this.awaitingEra) tell(refusal);
   }
 
@@ -167,6 +167,6 @@ export class SharedProcess extends Channel {
   private cancel(id: RequestId): void {
     if (!this.calls.delete(id)) return;
     this.touch();
-    this.link.send([notification('notifications/cancelled', { requestId: Number(id) })]);
+    this.relay.send([notification('notifications/cancelled', { requestId: Number(id) })]);
   }
 }

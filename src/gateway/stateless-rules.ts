@@ -8,7 +8,7 @@ import {
   subjectOf,
   UNSUPPORTED_VERSION,
 } from '../protocol/stateless-http.ts';
-import { INVALID_REQUEST, Refusal } from './errors.ts';
+import { GatewayError, INVALID_REQUEST } from './errors.ts';
 import type { Post } from './incoming.ts';
 
 // What revision 2026-07-28 asks of an HTTP server and not of a stdio one, so that it falls to the gateway.
@@ -33,18 +33,18 @@ export function isStateless({ messages: [first], headers }: Post): boolean {
   return first.method !== 'initialize' && version !== null && !HANDSHAKE_VERSIONS.has(version);
 }
 
-export function mismatch(header: string): Refusal {
-  return new Refusal(400, HEADER_MISMATCH, `The ${header} header is missing or does not agree with the body.`);
+export function mismatch(header: string): GatewayError {
+  return new GatewayError(400, HEADER_MISMATCH, `The ${header} header is missing or does not agree with the body.`);
 }
 
 export function checkStatelessPost({ messages: [message], isBatch, headers }: Post): void {
   if (isBatch || message.kind === 'response') {
-    throw new Refusal(400, INVALID_REQUEST, 'Without a session, the body must be one request or notification.');
+    throw new GatewayError(400, INVALID_REQUEST, 'Without a session, the body must be one request or notification.');
   }
   if (message.kind !== 'request') return;
   const version = metaOf(message, META.protocolVersion);
   if (typeof version !== 'string' || !isObject(metaOf(message, META.clientCapabilities))) {
-    throw new Refusal(
+    throw new GatewayError(
       400,
       INVALID_PARAMS,
       `params._meta needs ${META.protocolVersion} and ${META.clientCapabilities}.`,
@@ -53,13 +53,13 @@ export function checkStatelessPost({ messages: [message], isBatch, headers }: Po
   if (headers.get('mcp-protocol-version') !== version) throw mismatch('MCP-Protocol-Version');
   if (!STATELESS_VERSIONS.includes(version)) {
     const data = { supported: STATELESS_VERSIONS, requested: version };
-    throw new Refusal(400, UNSUPPORTED_VERSION, 'This protocol version is not supported.', data);
+    throw new GatewayError(400, UNSUPPORTED_VERSION, 'This protocol version is not supported.', data);
   }
   if (headers.get('mcp-method') !== message.method) throw mismatch('Mcp-Method');
   const name = subjectOf(message);
   if (name !== undefined && decodeHeader(headers.get('mcp-name')) !== name) throw mismatch('Mcp-Name');
   if (REMOVED_METHODS.has(message.method)) {
-    throw new Refusal(404, METHOD_NOT_FOUND, `Revision ${version} has no method ${message.method}.`);
+    throw new GatewayError(404, METHOD_NOT_FOUND, `Revision ${version} has no method ${message.method}.`);
   }
 }
 

@@ -11,7 +11,7 @@ const ANSWER_MS = 30_000;
 export const QUIET_NPM = ['--no-update-notifier', '--logs-max=0'];
 
 /** npm's configuration as it applies in the working directory. */
-export interface NpmSettings {
+export interface RegistrySettings {
   /** The folder whose .npmrc is the project's. */
   project: string;
   /** npm leaves out every value that holds a credential. */
@@ -27,7 +27,7 @@ async function askNpm(args: string[], cwd: string, env: Environment): Promise<st
   throw new UserError(`"npm ${args.join(' ')}" failed: ${truncate(oneLine(answer.stderr || 'no answer'), 500)}`);
 }
 
-export async function readNpmSettings({ cwd, env }: Machine): Promise<NpmSettings> {
+export async function readNpmSettings({ cwd, env }: Machine): Promise<RegistrySettings> {
   // A cloned project's .npmrc could otherwise write one of the user's secrets into the registry's address.
   const harmless = Object.fromEntries(Object.entries(env).filter(([name]) => !isSecretName(name)));
   const project = await askNpm(['prefix'], cwd, harmless);
@@ -37,12 +37,12 @@ export async function readNpmSettings({ cwd, env }: Machine): Promise<NpmSetting
 }
 
 /** The registry that serves this package, unless npm keeps its address secret. */
-export function registryFor(name: string, { values }: NpmSettings): string | undefined {
+export function registryFor(name: string, { values }: RegistrySettings): string | undefined {
   return stringAt(values, `${name.split('/')[0]}:registry`) ?? stringAt(values, 'registry');
 }
 
 /** The environment, with npm's own proxy and certificate settings put first. */
-export function networkOf({ values }: NpmSettings, env: Environment): Environment {
+export function networkOf({ values }: RegistrySettings, env: Environment): Environment {
   const proxy = stringAt(values, 'https-proxy') ?? stringAt(values, 'proxy');
   const exempt = [values.noproxy ?? []].flat().join(',');
   return {

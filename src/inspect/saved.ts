@@ -4,8 +4,8 @@ import type { FileProblem } from '../core/client-entries.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
 import type { ProbeReport } from '../mcp-client/probe/report.ts';
-import type { Target } from '../packages/spec.ts';
-import { readState, writeState } from '../system/versioned-file.ts';
+import type { PackageTarget } from '../packages/spec.ts';
+import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 
 const FORMAT = 1;
 
@@ -13,7 +13,7 @@ const FORMAT = 1;
 export interface Inspection extends ProbeReport {
   /** As `inspect` takes it. */
   package: string;
-  kind: Target['kind'];
+  kind: PackageTarget['kind'];
   /** Without a version. */
   name: string;
   args: string[];
@@ -22,16 +22,16 @@ export interface Inspection extends ProbeReport {
   inspectedAt: string;
 }
 
-const folderOf = (home: string): string => join(home, 'inspections');
+const folderOf = (stateDir: string): string => join(stateDir, 'inspections');
 
 /** One file each, so that two inspections at once need no lock. Other arguments may give other tools, and stay apart. */
-export function saveInspection(home: string, inspection: Inspection, program: string | undefined): void {
+export function saveInspection(stateDir: string, inspection: Inspection, program: string | undefined): void {
   const key = shortHash([inspection.package, program, inspection.args]);
-  writeState(join(folderOf(home), `${key}.json`), FORMAT, { inspection });
+  writeVersioned(join(folderOf(stateDir), `${key}.json`), FORMAT, { inspection });
 }
 
 function readInspection(file: string): Inspection {
-  const { inspection } = readState<{ inspection?: Inspection }>(file, FORMAT) ?? {};
+  const { inspection } = readVersioned<{ inspection?: Inspection }>(file, FORMAT) ?? {};
   const { package: label, name, inspectedAt, tools, args, tokens } = inspection ?? {};
   const whole =
     [label, name, inspectedAt].every((text) => typeof text === 'string') &&
@@ -41,8 +41,8 @@ function readInspection(file: string): Inspection {
   throw new UserError(`${file} holds no inspection. Delete it.`);
 }
 
-export function savedInspections(home: string): { inspections: Inspection[]; problems: FileProblem[] } {
-  const folder = folderOf(home);
+export function savedInspections(stateDir: string): { inspections: Inspection[]; problems: FileProblem[] } {
+  const folder = folderOf(stateDir);
   const problems: FileProblem[] = [];
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
   const inspections = names.flatMap((name) => {

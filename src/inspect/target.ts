@@ -5,7 +5,7 @@ import { UsageError } from '../core/errors.ts';
 import type { Machine } from '../core/machine.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { isRunner, targetOfCommand } from '../packages/runners.ts';
-import { npmSpec, pythonSpec, type Target } from '../packages/spec.ts';
+import { npmSpec, type PackageTarget, pythonSpec } from '../packages/spec.ts';
 import { githubRepository } from './lookup/github.ts';
 
 const LOCAL_PATH = /^(?:file:|\.{1,2}(?:[\\/]|$)|[\\/]|[A-Za-z]:[\\/])|^[^:]+\.(?:tgz|tar\.gz|whl)$/;
@@ -18,7 +18,7 @@ function wordsOf(text: string): string[] {
   throw new UsageError('Give the command without shell operators or patterns, or put its arguments after "--".');
 }
 
-function urlTarget(url: string, args: readonly string[]): Target {
+function urlTarget(url: string, args: readonly string[]): PackageTarget {
   if (!URL.canParse(url)) throw new UsageError(`${url} is not a valid URL.`);
   if (githubRepository(url)) {
     throw new UsageError(
@@ -29,12 +29,12 @@ function urlTarget(url: string, args: readonly string[]): Target {
   return { kind: 'url', name: url, spec: url, args: [] };
 }
 
-function localTarget(path: string, args: string[], cwd: string): Target {
+function localTarget(path: string, args: string[], cwd: string): PackageTarget {
   const spec = resolve(cwd, path.replace(/^file:(?:\/\/)?/, ''));
   return { kind: spec.endsWith('.whl') ? 'uvx' : 'npm', name: spec, spec, local: true, args };
 }
 
-function namedTarget(text: string, args: string[], cwd: string): Target | undefined {
+function namedTarget(text: string, args: string[], cwd: string): PackageTarget | undefined {
   const [, kind, rest = text] = /^(npm|uvx|pypi):(.*)$/.exec(text) ?? [];
   const python = kind === 'uvx' || kind === 'pypi';
   if (LOCAL_PATH.test(rest)) return { ...localTarget(rest, args, cwd), ...(python && { kind: 'uvx' }) };
@@ -42,7 +42,7 @@ function namedTarget(text: string, args: string[], cwd: string): Target | undefi
 }
 
 /** What `inspect` was given: a package, a URL, or a whole npx or uvx command as a README shows it. */
-export function parseTarget(given: string, args: readonly string[], { cwd }: Pick<Machine, 'cwd'>): Target {
+export function parseTarget(given: string, args: readonly string[], { cwd }: Pick<Machine, 'cwd'>): PackageTarget {
   const text = given.trim();
   if (/^https?:/i.test(text)) return urlTarget(text, args);
   const isCommand = isRunner(text.split(/\s/)[0] ?? '');
@@ -53,17 +53,17 @@ export function parseTarget(given: string, args: readonly string[], { cwd }: Pic
 }
 
 /** The words that name this target to `inspect`. */
-function wordsFor({ kind, spec, program, args }: Target): string[] {
+function wordsFor({ kind, spec, program, args }: PackageTarget): string[] {
   if (program !== undefined) {
     return ['--', ...(kind === 'uvx' ? ['uvx', '--from'] : ['npx', '--package']), spec, program, ...args];
   }
   return [labelOf({ kind, spec }), ...(args.length > 0 ? ['--', ...args] : [])];
 }
 
-export function labelOf({ kind, spec }: Pick<Target, 'kind' | 'spec'>): string {
+export function labelOf({ kind, spec }: Pick<PackageTarget, 'kind' | 'spec'>): string {
   return kind === 'uvx' ? `uvx:${spec}` : spec;
 }
 
-export function inspectCommand(target: Target): string {
+export function inspectCommand(target: PackageTarget): string {
   return ownCommand('inspect', ...wordsFor(target));
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { faultText } from '../config/rules.ts';
-import { entryRule } from '../config/schema.ts';
+import { entrySchema } from '../config/schema.ts';
 import { configFile, readConfig } from '../config/settings.ts';
 import { UsageError, UserError } from '../core/errors.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
@@ -16,9 +16,10 @@ const DESCRIPTIVE_FIELDS = ['why', 'notes', 'clients'];
 const LAUNCH_FIELDS = [...STDIO_FIELDS, ...REMOTE_FIELDS, 'transport', 'needsService'] as const;
 
 /** The inventory as it is written. Entries are not validated, so that an invalid one can be replaced or removed. */
-export function readEntries(home: string): Map<string, JsonObject> {
-  const { servers = {} } = readConfig(home);
-  if (!isObject(servers)) throw new UserError(`${configFile(home)}: \`servers\` must hold names and their entries.`);
+export function readEntries(stateDir: string): Map<string, JsonObject> {
+  const { servers = {} } = readConfig(stateDir);
+  if (!isObject(servers))
+    throw new UserError(`${configFile(stateDir)}: \`servers\` must hold names and their entries.`);
   return new Map(Object.entries(servers).map(([name, entry]) => [name, isObject(entry) ? entry : {}]));
 }
 
@@ -60,7 +61,7 @@ function faultOf(entry: InventoryEntry): string | undefined {
 }
 
 export function validEntry(name: string, entry: JsonObject): InventoryEntry {
-  const [misshapen] = entryRule.faultsOf(entry, []);
+  const [misshapen] = entrySchema.faultsOf(entry, []);
   const fault = misshapen ? faultText(misshapen) : faultOf(entry);
   if (fault) throw new UsageError(`"${name}" was not saved: ${fault}.`);
   return entry;

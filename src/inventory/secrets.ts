@@ -1,16 +1,16 @@
 import { REFERENCE, SECRET_REFERENCE } from '../config/resolve.ts';
 import { readSecrets, SECRETS_VERSION, secretsFile } from '../config/secrets.ts';
-import { type Finding, SecretFinder } from '../core/redaction/entries.ts';
+import { type FoundSecret, SecretFinder } from '../core/redaction/entries.ts';
 import { isDistinctive, LabelledValues } from '../core/redaction/known-values.ts';
 import { isSecretName, type Marks } from '../core/redaction/names.ts';
 import type { ServerDefinition } from '../core/settings.ts';
 import { withOwnLock } from '../system/locks.ts';
 import { checkWritable } from '../system/replace.ts';
-import { writeState } from '../system/versioned-file.ts';
+import { writeVersioned } from '../system/versioned-file.ts';
 
 type Secrets = Record<string, string>;
 
-const SHORTEST_REPEATED = 12;
+const MIN_REPEATED_LENGTH = 12;
 
 const secretReference = (name: string): string => `\${secret:${name}}`;
 
@@ -26,7 +26,11 @@ const asName = (text: string): string =>
     .replace(/^_|_$/g, '');
 
 /** The longest goes first, and nothing is replaced inside a replacement. */
-function replaceFindings(text: string, findings: readonly Finding[], referenceTo: (literal: string) => string): string {
+function replaceFindings(
+  text: string,
+  findings: readonly FoundSecret[],
+  referenceTo: (literal: string) => string,
+): string {
   const [longest, ...others] = findings.toSorted((a, b) => b.value.length - a.value.length);
   if (longest === undefined) return text;
   const { value } = longest;
@@ -66,8 +70,8 @@ export function extractSecrets<T extends ServerDefinition>(
   };
   const finder = new SecretFinder(marks);
   // A short secret is replaced only where it was found: elsewhere the same characters mean something else.
-  const repeated = finder.inDefinition(definition).filter(({ value }) => value.length >= SHORTEST_REPEATED);
-  const hide = (text: string, found: readonly Finding[], ownName?: string): string => {
+  const repeated = finder.inDefinition(definition).filter(({ value }) => value.length >= MIN_REPEATED_LENGTH);
+  const hide = (text: string, found: readonly FoundSecret[], ownName?: string): string => {
     const findings = [...found, ...repeated].filter(({ value }) => text.includes(value));
     if (findings.length === 0) return text;
     const referenceTo = (literal: string): string => {
@@ -105,10 +109,13 @@ export function extractSecrets<T extends ServerDefinition>(
 }
 
 /** Sets secrets, or deletes those given as undefined. There is no backup, so a deleted secret is gone. */
-export async function storeSecrets(home: string, changes: Readonly<Record<string, string | undefined>>): Promise<void> {
+export async function storeSecrets(
+  stateDir: string,
+  changes: Readonly<Record<string, string | undefined>>,
+): Promise<void> {
   if (Object.keys(changes).length === 0) return;
-  await withOwnLock(home, () => {
-    checkWritable(secretsFile(home));
-    writeState(secretsFile(home), SECRETS_VERSION, { secrets: { ...readSecrets(home), ...changes } });
+  await withOwnLock(stateDir, () => {
+    checkWritable(secretsFile(stateDir));
+    writeVersioned(secretsFile(stateDir), SECRETS_VERSION, { secrets: { ...readSecrets(stateDir), ...changes } });
   });
 }

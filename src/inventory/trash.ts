@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Reversal } from '../../plugins/formats/index.ts';
-import { readState, writeState } from '../system/versioned-file.ts';
+import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 
 const TRASH_VERSION = 1;
 
@@ -11,13 +11,13 @@ export interface Trashed {
   removal: Reversal;
 }
 
-const trashFile = (home: string): string => join(home, 'trash.json');
+const trashFile = (stateDir: string): string => join(stateDir, 'trash.json');
 
 /** Oldest first. A name may appear more than once. */
-export function readTrash(home: string): Trashed[] {
-  return readState<{ servers: Trashed[] }>(trashFile(home), TRASH_VERSION)?.servers ?? [];
+export function readTrash(stateDir: string): Trashed[] {
+  return readVersioned<{ servers: Trashed[] }>(trashFile(stateDir), TRASH_VERSION)?.servers ?? [];
 }
 
-export function writeTrash(home: string, servers: readonly Trashed[]): void {
-  writeState(trashFile(home), TRASH_VERSION, { servers });
+export function writeTrash(stateDir: string, servers: readonly Trashed[]): void {
+  writeVersioned(trashFile(stateDir), TRASH_VERSION, { servers });
 }

@@ -5,32 +5,32 @@ import type { Machine } from '../core/machine.ts';
 import { withOwnLock } from '../system/locks.ts';
 import { replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
-import { readState, writeState } from '../system/versioned-file.ts';
+import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 import { installRuntime, pruneRuntimes } from './runtime.ts';
 import { posixScript, windowsScript } from './scripts.ts';
 
-type Place = Pick<Machine, 'home' | 'platform'>;
+type Place = Pick<Machine, 'stateDir' | 'platform'>;
 
 const RECORD_VERSION = 1;
 
 /** Folders that npm and npx put on PATH for one command only. */
 const PASSING_FOLDER = /[\\/]node_modules[\\/](?:\.bin|.*node-gyp-bin)[\\/]?$/;
 
-const recordFile = (home: string): string => join(home, 'runtime', 'launcher.json');
+const recordFile = (stateDir: string): string => join(stateDir, 'runtime', 'launcher.json');
 
 /** The command that client entries name. It stays the same across upgrades. */
-export function launcherPath({ home, platform }: Place): string {
-  return join(home, 'bin', platform === 'win32' ? 'mcp-manager.cmd' : 'mcp-manager');
+export function launcherPath({ stateDir, platform }: Place): string {
+  return join(stateDir, 'bin', platform === 'win32' ? 'mcp-manager.cmd' : 'mcp-manager');
 }
 
 /** Whether the launcher is there with its runtime, which a copy of the state folder from another machine may lack. */
 export function isLauncherInstalled(machine: Place): boolean {
-  return existsSync(launcherPath(machine)) && existsSync(recordFile(machine.home));
+  return existsSync(launcherPath(machine)) && existsSync(recordFile(machine.stateDir));
 }
 
 /** The PATH on which to look for a server's command when the client's own lacks it. */
-export function recordedPath({ home }: Pick<Machine, 'home'>): string | undefined {
-  return readState<{ path: string }>(recordFile(home), RECORD_VERSION)?.path;
+export function recordedPath({ stateDir }: Pick<Machine, 'stateDir'>): string | undefined {
+  return readVersioned<{ path: string }>(recordFile(stateDir), RECORD_VERSION)?.path;
 }
 
 /** Folders recorded earlier stay, because a manager that a GUI started has a bare PATH itself. */
@@ -50,16 +50,16 @@ function launcherShell(): string {
 
 /** Writes or refreshes the launcher and the runtime copy behind it. Where both are current it writes nothing. */
 export async function installLauncher(machine: Machine, root = installRoot(), node = process.execPath): Promise<void> {
-  const { home, platform, userHome } = machine;
-  await withOwnLock(home, async () => {
-    const main = join(installRuntime(home, root), 'dist', 'mcp-manager.cjs');
+  const { stateDir, platform, userHome } = machine;
+  await withOwnLock(stateDir, async () => {
+    const main = join(installRuntime(stateDir, root), 'dist', 'mcp-manager.cjs');
     const path = pathToRecord(machine);
-    if (path !== recordedPath(machine)) writeState(recordFile(home), RECORD_VERSION, { path });
+    if (path !== recordedPath(machine)) writeVersioned(recordFile(stateDir), RECORD_VERSION, { path });
 
     const launcher = launcherPath(machine);
     const script = (platform === 'win32' ? windowsScript : posixScript)({
       shell: launcherShell(),
-      home,
+      stateDir,
       node,
       nodeMajor: Number.parseInt(process.versions.node, 10),
       main,
@@ -70,16 +70,16 @@ export async function installLauncher(machine: Machine, root = installRoot(), no
     if (script === previous && (platform === 'win32' || statSync(launcher).mode & 0o100)) return;
     replaceFile(launcher, script, { mode: 0o700 });
     // A client may have read the previous launcher and not yet have started its runtime.
-    await pruneRuntimes(home, platform, script + previous);
+    await pruneRuntimes(stateDir, platform, script + previous);
   });
 }
 
 /** Removes the launcher, and every runtime copy that no relay still runs from. */
 export async function removeLauncher(machine: Place): Promise<void> {
-  await withOwnLock(machine.home, async () => {
-    const files = [launcherPath(machine), recordFile(machine.home)];
+  await withOwnLock(machine.stateDir, async () => {
+    const files = [launcherPath(machine), recordFile(machine.stateDir)];
     for (const file of files) rmSync(file, { force: true });
-    await pruneRuntimes(machine.home, machine.platform);
+    await pruneRuntimes(machine.stateDir, machine.platform);
     for (const folder of files.map(dirname)) {
       if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
     }

@@ -22,7 +22,7 @@ const NEEDED_AT_RUN_TIME =
 
 const RUNTIME_NAME = /^[0-9a-f]{16}$/;
 
-const runtimesFolder = (home: string): string => join(home, 'runtime');
+const runtimesFolder = (stateDir: string): string => join(stateDir, 'runtime');
 
 function filesUnder(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -59,11 +59,11 @@ function isIntact(folder: string, files: Map<string, Buffer>): boolean {
 }
 
 /** Copies the install at `root` into a folder named for its content, unless it is there already. Returns the folder. */
-export function installRuntime(home: string, root: string): string {
+export function installRuntime(stateDir: string, root: string): string {
   const files = runtimeFiles(root);
   const hash = createHash('sha256');
   for (const [path, bytes] of files) hash.update(`${path}\0${bytes.length}\0`).update(bytes);
-  const folder = join(runtimesFolder(home), hash.digest('hex').slice(0, 16));
+  const folder = join(runtimesFolder(stateDir), hash.digest('hex').slice(0, 16));
   if (isIntact(folder, files)) return folder;
 
   const staged = stagingPath(folder);
@@ -81,8 +81,8 @@ export function installRuntime(home: string, root: string): string {
 }
 
 /** Deletes the copies that `keptIn` does not mention and no process runs from. */
-export async function pruneRuntimes(home: string, platform: NodeJS.Platform, keptIn = ''): Promise<void> {
-  const names = existsSync(runtimesFolder(home)) ? readdirSync(runtimesFolder(home)) : [];
+export async function pruneRuntimes(stateDir: string, platform: NodeJS.Platform, keptIn = ''): Promise<void> {
+  const names = existsSync(runtimesFolder(stateDir)) ? readdirSync(runtimesFolder(stateDir)) : [];
   const old = names.filter((name) => RUNTIME_NAME.test(name) && !keptIn.includes(name));
   const processes = old.length > 0 ? await hostProcesses(platform).catch(() => []) : [];
   // This process runs, so an empty list means that the system will not tell.
@@ -90,6 +90,6 @@ export async function pruneRuntimes(home: string, platform: NodeJS.Platform, kep
   const running = processes.map(({ commandLine }) => commandLine).join('\n');
   // By the name alone, since a process list may garble the rest of a path.
   for (const name of old.filter((candidate) => !running.includes(candidate))) {
-    rmSync(join(runtimesFolder(home), name), { recursive: true, force: true });
+    rmSync(join(runtimesFolder(stateDir), name), { recursive: true, force: true });
   }
 }

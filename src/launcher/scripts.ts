@@ -12,7 +12,7 @@ export interface LauncherFacts {
   /** The PATH of the shell that installed it. */
   path: string;
   /** Passed on, since an entry may set HOME for its server. */
-  home: string;
+  stateDir: string;
   userHome: string;
 }
 
@@ -39,7 +39,7 @@ const SYSTEM_NODES = ['/opt/homebrew/bin', '/usr/local/bin', '/usr/bin'];
 
 // Values live in positional parameters and in names of our own, since assigning to a name that the client exported
 // would change the server's environment.
-export function posixScript({ shell, node, nodeMajor, main, path, home, userHome }: LauncherFacts): string {
+export function posixScript({ shell, node, nodeMajor, main, path, stateDir, userHome }: LauncherFacts): string {
   const managed = MANAGED_NODES.map((folder) => `${commandLine([userHome])}/${folder}`);
   return `#!${shell}
 # ${NOTICE}
@@ -74,7 +74,7 @@ if [ -f "$mcp_manager_main" ]; then
       export MCP_MANAGER_NODE_OPTIONS="$NODE_OPTIONS"
       unset NODE_OPTIONS
     esac
-    exec "$mcp_manager_node" "$mcp_manager_main" --home ${commandLine([home])} "$@"
+    exec "$mcp_manager_node" "$mcp_manager_main" --home ${commandLine([stateDir])} "$@"
   fi
 fi
 
@@ -96,7 +96,7 @@ exec "$@"
  * `shift` does not change `%*`, so the fallback gathers the words after `--` one by one.
  * NODE_OPTIONS is copied by delayed expansion, the one kind that does not read its quotes and `&` as syntax.
  */
-export function windowsScript({ node, main, path, home }: LauncherFacts): string {
+export function windowsScript({ node, main, path, stateDir }: LauncherFacts): string {
   const literal = (text: string): string => text.replaceAll('"', '').replaceAll('%', '%%');
   return `@echo off
 rem ${NOTICE}
@@ -129,7 +129,7 @@ setlocal DisableDelayedExpansion
 set "NODE_OPTIONS="
 
 :start
-set "mcp_manager_node=" & "%mcp_manager_node%" "${literal(main)}" --home "${literal(home)}" %*
+set "mcp_manager_node=" & "%mcp_manager_node%" "${literal(main)}" --home "${literal(stateDir)}" %*
 exit /b %errorlevel%
 
 :direct

@@ -11,7 +11,7 @@ import {
 } from '../protocol/message.ts';
 import { isOpening } from '../protocol/methods.ts';
 import type { Connect, Upstream, UpstreamListener } from '../protocol/upstream.ts';
-import { BadAnswer, NoAnswer, Refusal } from './failure.ts';
+import { BadAnswer, NoAnswer, RpcError } from './failure.ts';
 
 export interface ConnectionObserver {
   notification?(message: Message): void;
@@ -32,7 +32,7 @@ function answerTo({ id, method }: Message): Message {
 
 function resultOf(method: string, { body }: Message): JsonObject {
   if (isObject(body.result)) return body.result;
-  if (body.error !== undefined && body.error !== null) throw new Refusal(method, body.error);
+  if (body.error !== undefined && body.error !== null) throw new RpcError(method, body.error);
   throw new BadAnswer(`The server answered ${method} with a result that is not an object.`);
 }
 

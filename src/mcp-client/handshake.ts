@@ -3,7 +3,7 @@ import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { META } from '../protocol/methods.ts';
 import type { Connection } from './connection.ts';
-import { BadAnswer, NoAnswer, Refusal } from './failure.ts';
+import { BadAnswer, NoAnswer, RpcError } from './failure.ts';
 
 const HANDSHAKE_VERSION = '2025-11-25';
 const OLDER_VERSIONS = ['2025-06-18', '2025-03-26', '2024-11-05'];
@@ -43,7 +43,7 @@ export async function initialize(connection: Connection, signal: AbortSignal): P
     connection.request('initialize', { protocolVersion, capabilities: {}, clientInfo: CLIENT_INFO }, signal);
   const result = await offer(HANDSHAKE_VERSION).catch((error: unknown) => {
     // Most servers answer with their own version, but some refuse and list theirs.
-    const supported = error instanceof Refusal && valueAt(error.data, 'supported');
+    const supported = error instanceof RpcError && valueAt(error.data, 'supported');
     const older = OLDER_VERSIONS.find((version) => Array.isArray(supported) && supported.includes(version));
     return older ? offer(older) : Promise.reject(error);
   });
@@ -66,13 +66,13 @@ async function discover(connection: Connection, signal: AbortSignal): Promise<Gr
 /** Whether a server that failed `initialize` in this way may be one that has no handshake. */
 export function mayBeStateless(error: unknown): boolean {
   return (
-    error instanceof Refusal || (error instanceof NoAnswer && [400, 404, 405].includes(error.symptom.httpStatus ?? 0))
+    error instanceof RpcError || (error instanceof NoAnswer && [400, 404, 405].includes(error.symptom.httpStatus ?? 0))
   );
 }
 
 /** The opening without a handshake. If it fails too, `refusal` is the error, unless that only blamed the era. */
 export async function discoverAfter(refusal: unknown, connection: Connection, signal: AbortSignal): Promise<Greeting> {
-  if (refusal instanceof Refusal && refusal.code === UNSUPPORTED_VERSION) return discover(connection, signal);
+  if (refusal instanceof RpcError && refusal.code === UNSUPPORTED_VERSION) return discover(connection, signal);
   const impatience = new AbortController();
   const timer = setTimeout(() => impatience.abort(), SECOND_OPENING_MS);
   return discover(connection, AbortSignal.any([signal, impatience.signal]))

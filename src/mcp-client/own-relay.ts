@@ -4,7 +4,7 @@ import type { Machine } from '../core/machine.ts';
 import type { Launch } from '../core/servers.ts';
 import type { Connect } from '../protocol/upstream.ts';
 
-type Place = Pick<Machine, 'home' | 'cwd' | 'env'>;
+type Place = Pick<Machine, 'stateDir' | 'cwd' | 'env'>;
 
 /** An address and headers may hold secrets, so they go in variables rather than on the command line. */
 function relayLaunch(
@@ -40,7 +40,7 @@ export function connectOwnRelay(place: Place, name: string, client: string, laun
     (variable) => launch?.transport === 'stdio' && env[variable] !== place.env[variable],
   );
   const ours = { MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES: own.join('=') };
-  const args = [mainScript(), 'run', name, '--home', place.home, '--client', client, ...words];
+  const args = [mainScript(), 'run', name, '--home', place.stateDir, '--client', client, ...words];
   return connectProcess(
     { transport: 'stdio', command: process.execPath, args, cwd, env: { ...rest, ...ours } },
     'group',

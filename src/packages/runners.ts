@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { npmSpec, pythonSpec, type Target } from './spec.ts';
+import { npmSpec, type PackageTarget, pythonSpec } from './spec.ts';
 
 interface Runner {
   read: typeof npmSpec;
@@ -85,7 +85,7 @@ export function specOfCommand(command: readonly string[]): string | undefined {
 }
 
 /** The published package that a command runs. `strict` refuses options that we could not honour. */
-export function targetOfCommand(command: readonly string[], manner: Manner): Target | undefined {
+export function targetOfCommand(command: readonly string[], manner: Manner): PackageTarget | undefined {
   const order = orderOf(command, manner);
   const target = order?.runner.read(order.spec, order.args);
   return target && order?.program !== undefined ? { ...target, program: order.program } : target;

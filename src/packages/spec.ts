@@ -1,7 +1,7 @@
 import validRange from 'semver/ranges/valid.js';
 
 /** A server that is not installed: a package with its arguments, or an address. */
-export interface Target {
+export interface PackageTarget {
   kind: 'npm' | 'uvx' | 'url';
   /** Without a version. */
   name: string;
@@ -14,23 +14,23 @@ export interface Target {
   args: string[];
 }
 
-const LONGEST_SPEC = 300;
+const MAX_SPEC_LENGTH = 300;
 const NPM_SPEC = /^((?:@[a-z\d][\w.~-]*\/[\w~-]|[a-z\d])[\w.~-]*)(?:@(.+))?$/i;
 const PYTHON_SPEC = /^([a-z\d](?:[\w.-]*[a-z\d])?)(\[[\w.,-]+\])?(?:@([\w.!+-]+)|([=~<>!]=?[\w.*,=~<>!+-]+))?$/i;
 /** To npm and uv, such a name is a file. */
 const ARCHIVE = /\.(?:tgz|tar|tar\.gz|whl|zip)$/i;
 
 /** A registry name with an optional version, range or tag. An alias, a path or a git address would hide what is run. */
-export function npmSpec(spec: string, args: string[] = []): Target | undefined {
-  if (spec.length > LONGEST_SPEC || ARCHIVE.test(spec)) return undefined;
+export function npmSpec(spec: string, args: string[] = []): PackageTarget | undefined {
+  if (spec.length > MAX_SPEC_LENGTH || ARCHIVE.test(spec)) return undefined;
   const [, name, version] = NPM_SPEC.exec(spec) ?? [];
   const fromRegistry = version === undefined || /^\w[\w.-]*$/.test(version) || validRange(version) !== null;
   return name !== undefined && fromRegistry ? { kind: 'npm', name, spec, args } : undefined;
 }
 
 /** A Python requirement, or uvx's own `name@version`. */
-export function pythonSpec(spec: string, args: string[] = []): Target | undefined {
-  if (spec.length > LONGEST_SPEC || ARCHIVE.test(spec)) return undefined;
+export function pythonSpec(spec: string, args: string[] = []): PackageTarget | undefined {
+  if (spec.length > MAX_SPEC_LENGTH || ARCHIVE.test(spec)) return undefined;
   const [, name] = PYTHON_SPEC.exec(spec) ?? [];
   return name === undefined ? undefined : { kind: 'uvx', name, spec, args };
 }

@@ -1,4 +1,4 @@
-import type { Location } from '../../supervisor/health-monitor.ts';
+import type { ServerLocation } from '../../supervisor/health-monitor.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Diagnosis, Phase, Symptom } from '../core/diagnosis.ts';
 import type { Redactor } from '../core/redaction/redactor.ts';
@@ -58,7 +58,7 @@ export interface StartupTerms {
 }
 
 /** Runs before a real request goes on, or returns undefined if there is nothing to do. A rejection fails the request. */
-export type Prepare = (request: Message, report: (progress: string) => void) => Promise<void> | undefined;
+export type BeforeRequest = (request: Message, report: (progress: string) => void) => Promise<void> | undefined;
 
 export interface RelayOptions {
   name: string;
@@ -67,7 +67,7 @@ export interface RelayOptions {
   clock: Clock;
   random(): number;
   policy(): { restart: RestartPolicy; health: HealthPolicy; stopDetached: boolean };
-  location(): Location;
+  location(): ServerLocation;
   startup(): StartupTerms;
   /** Whether the server's definition, or a secret of its, differs from what the last start had. */
   hasChanged(): Promise<boolean>;
@@ -77,5 +77,5 @@ export interface RelayOptions {
   recorder: Recorder;
   cache: AnswerCache;
   tools: ToolPolicy;
-  prepare: Prepare;
+  prepare: BeforeRequest;
 }

@@ -5,13 +5,13 @@ import { UserError } from '../core/errors.ts';
 import type { ToolLists } from '../core/settings.ts';
 import { unknownName } from '../core/unknown-name.ts';
 import type { Context } from './context.ts';
-import type { KnownServer, Survey } from './load.ts';
-import { chooseServer, filterServers, reasonNotToStart } from './select.ts';
+import type { KnownServer, LoadedServers } from './load.ts';
+import { filterServers, reasonNotToStart, selectServer } from './select.ts';
 
 /** On whose behalf a tool is called: the user in person, or the assistant in the calling client. */
 export type Principal = 'user' | 'assistant';
 
-export interface Reachable {
+export interface CallTarget {
   server: KnownServer;
   /** A tool must pass them all. */
   lists: ToolLists[];
@@ -20,7 +20,7 @@ export interface Reachable {
 const refused = (name: string, reason: string): UserError =>
   new UserError(`"${name}" cannot be called from here: ${reason}.`);
 
-function fromInventory({ settings }: Survey, name: string): KnownServer | undefined {
+function fromInventory({ settings }: LoadedServers, name: string): KnownServer | undefined {
   const entry = Object.hasOwn(settings.servers, name) ? settings.servers[name] : undefined;
   return (entry?.command ?? entry?.url) === undefined
     ? undefined
@@ -28,7 +28,7 @@ function fromInventory({ settings }: Survey, name: string): KnownServer | undefi
 }
 
 /** The calling client's own entry where it has one, and otherwise the inventory's if that is meant for it. */
-function forClient(context: Context, known: Survey, name: string, inProject: KnownServer[]): KnownServer {
+function forClient(context: Context, known: LoadedServers, name: string, inProject: KnownServer[]): KnownServer {
   const { client } = context.caller;
   const own = inProject.filter(
     ({ configured }) =>
@@ -54,7 +54,12 @@ export function reasonNotInProject(context: Context, { configured, entry }: Know
 }
 
 /** The server that a name means for a call. Throws where it may not be called. */
-export function reach(context: Context, known: Survey, name: string, principal: Principal): Reachable {
+export function resolveCallTarget(
+  context: Context,
+  known: LoadedServers,
+  name: string,
+  principal: Principal,
+): CallTarget {
   const { client, project = context.cwd } = context.caller;
   const named = known.servers.filter((server) => server.name === name && server.client !== OWN_CLIENT);
   if (named.length === 0 && !fromInventory(known, name))
@@ -66,7 +71,7 @@ export function reach(context: Context, known: Survey, name: string, principal: 
   const inProject = filterServers(context, named, { project }).filter(({ configured }) => configured);
   const server =
     principal === 'user' && client === undefined
-      ? (fromInventory(known, name) ?? chooseServer(context, inProject.length > 0 ? inProject : named, { name }))
+      ? (fromInventory(known, name) ?? selectServer(context, inProject.length > 0 ? inProject : named, { name }))
       : forClient(context, known, name, inProject);
 
   const isOff = server.entry?.enabled === false || server.configured?.disabledInProjects.includes(project);

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { resolveHome } from '../config/paths.ts';
+import { resolveStateDir } from '../config/paths.ts';
 import type { Machine } from '../core/machine.ts';
 import { environmentBeforeNpx } from '../packages/npx/environment.ts';
 import type { Caller } from './processes/client-windows.ts';
@@ -21,7 +21,7 @@ export interface Context extends Machine {
 /** This process's context, with nobody to ask or tell. Fronts override what they know. */
 export function processContext(homeFlag?: string): Context {
   return {
-    home: resolveHome(homeFlag, process.env),
+    stateDir: resolveStateDir(homeFlag, process.env),
     userHome: homedir(),
     cwd: process.cwd(),
     env: environmentBeforeNpx(process.env),

@@ -21,7 +21,7 @@ export interface KnownServer extends ServerIdentity {
   relays: RelayStatus[];
 }
 
-export interface Survey {
+export interface LoadedServers {
   settings: Settings;
   servers: KnownServer[];
   problems: FileProblem[];
@@ -81,15 +81,15 @@ function join(
 }
 
 /** Everything known of every server: clients' files, our inventory and live relays. It starts nothing. */
-export async function survey(context: Context): Promise<Survey> {
-  readAndKeepConfig(context.home);
+export async function loadServers(context: Context): Promise<LoadedServers> {
+  readAndKeepConfig(context.stateDir);
   const { settings, problems } = loadSettingsInForce(context);
   const [found, live] = await Promise.all([discover(context), liveRelays(context)]);
   const redactor = redactorFor(context, [...Object.values(settings.servers), ...found.servers]);
   return {
     settings,
     servers: join(found.servers, settings, live.relays, await entriesOfRelays(context, live.relays, found.servers)),
-    problems: redactor.data([...problems, ...secretsProblems(context.home), ...found.problems, ...live.problems]),
+    problems: redactor.data([...problems, ...secretsProblems(context.stateDir), ...found.problems, ...live.problems]),
     redactor,
   };
 }

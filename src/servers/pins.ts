@@ -5,7 +5,7 @@ import { askRelay } from '../control/client.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
 import { unknownName } from '../core/unknown-name.ts';
 import type { Context } from './context.ts';
-import { type Survey, survey } from './load.ts';
+import { type LoadedServers, loadServers } from './load.ts';
 
 export interface PinChange {
   name: string;
@@ -20,7 +20,7 @@ export interface PinChange {
 /** What awaits acceptance in one record, if anything does. */
 export function pinChangeOf(
   { record }: StoredRecord,
-  { settings, redactor }: Pick<Survey, 'settings' | 'redactor'>,
+  { settings, redactor }: Pick<LoadedServers, 'settings' | 'redactor'>,
 ): PinChange | undefined {
   const { name, seenBy } = record;
   const pin = settings.servers[name]?.pin;
@@ -44,10 +44,10 @@ export function recordOf(records: readonly StoredRecord[], who: ServerIdentity):
 
 function chosenRecords(
   context: Context,
-  known: Survey,
+  known: LoadedServers,
   { name, client, project }: Partial<ServerSelector>,
 ): StoredRecord[] {
-  const { records } = readRecords(context.home, name);
+  const { records } = readRecords(context.stateDir, name);
   if (name !== undefined && records.length === 0 && !known.servers.some((server) => server.name === name)) {
     throw unknownName(
       'server',
@@ -62,13 +62,13 @@ function chosenRecords(
 
 /** The servers whose tools or package version have changed since they were pinned. */
 export async function pinChanges(context: Context, selector: Partial<ServerSelector> = {}): Promise<PinChange[]> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   return chosenRecords(context, known, selector).flatMap((stored) => pinChangeOf(stored, known) ?? []);
 }
 
 /** Accepts what was last seen of a server, and has its live relays show the tools that they were hiding. */
 export async function acceptPins(context: Context, selector: ServerSelector): Promise<PinChange[]> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const changes = chosenRecords(context, known, selector).flatMap((stored) => {
     const change = pinChangeOf(stored, known);
     if (change) saveRecord({ ...stored, record: accepted(stored.record) });

@@ -96,7 +96,7 @@ export function ambiguity(
 }
 
 /** The one server that a name means to this caller. Several are refused with the choices. */
-export function chooseServer(context: Context, servers: readonly KnownServer[], selector: ServerSelector): KnownServer {
+export function selectServer(context: Context, servers: readonly KnownServer[], selector: ServerSelector): KnownServer {
   const chosen = callersServers(context, servers, selector);
   const [only, another] = prefer(chosen, ({ configured }) => configured?.enabled !== false);
   if (!only || another) throw ambiguity(selector.name, chosen);
@@ -121,6 +121,8 @@ export function launchOf(context: Context, { configured, entry }: KnownServer): 
   const launch = launchInClient(context, configured);
   const { wrapper } = configured;
   if (!wrapper || launch.transport !== 'stdio' || context.platform === 'win32') return launch;
-  const path = recordedPath({ home: wrapper.home === null ? context.home : resolve(context.userHome, wrapper.home) });
+  const path = recordedPath({
+    stateDir: wrapper.stateDir === null ? context.stateDir : resolve(context.userHome, wrapper.stateDir),
+  });
   return path ? withWorkingPath(launch, path) : launch;
 }

@@ -5,44 +5,44 @@ import { shortHash } from '../core/hash.ts';
 import type { Machine } from '../core/machine.ts';
 import type { StdioLaunch } from '../core/servers.ts';
 import type { ServiceCommand, ServiceEntry } from '../core/settings.ts';
-import type { Filter } from './match.ts';
-import type { Probe } from './probe.ts';
+import type { ProcessFilter } from './match.ts';
+import type { ServiceProbe } from './probe.ts';
 
-export type Surroundings = Pick<Machine, 'home' | 'env'>;
+export type ServiceHost = Pick<Machine, 'stateDir' | 'env'>;
 
 /** A service is shared by all projects, so it never runs in the one that happened to ask first. */
-function fromUserHome({ home, env }: Surroundings): Pick<Machine, 'home' | 'env' | 'cwd'> {
-  return { home, env, cwd: env.HOME ?? homedir() };
+function fromUserHome({ stateDir, env }: ServiceHost): Pick<Machine, 'stateDir' | 'env' | 'cwd'> {
+  return { stateDir, env, cwd: env.HOME ?? homedir() };
 }
 
 /** As a shell would read it, since that is where such commands are copied from. */
-function withoutTilde(word: string, surroundings: Surroundings): string {
+function withoutTilde(word: string, surroundings: ServiceHost): string {
   return word.replace(/^~(?=$|[\\/])/, () => fromUserHome(surroundings).cwd);
 }
 
 export function launchOf(
   { command, args = [], env, cwd = '~' }: ServiceCommand,
-  surroundings: Surroundings,
+  surroundings: ServiceHost,
 ): StdioLaunch {
   const expand = (word: string): string => withoutTilde(word, surroundings);
   const definition = { command: expand(command), args: args.map(expand), env, cwd: expand(cwd) };
   return resolveLaunch(definition, fromUserHome(surroundings)) as StdioLaunch;
 }
 
-export function filterOf(text: string, { start }: ServiceEntry, surroundings: Surroundings): Filter {
+export function filterOf(text: string, { start }: ServiceEntry, surroundings: ServiceHost): ProcessFilter {
   const expandAll = (line: string): string => line.replace(/\S+/g, (word) => withoutTilde(word, surroundings));
   const filled = resolveReferences(expandAll(text), fromUserHome(surroundings));
   if (filled.trim() === '') throw new UserError(`The filter "${text}" is blank, and would match every process.`);
   return { text: filled, startLine: expandAll([start.command, ...(start.args ?? [])].join(' ')) };
 }
 
-function tcpProbe(address: string): Probe | undefined {
+function tcpProbe(address: string): ServiceProbe | undefined {
   const [, bracketed, plain, port] = /^(?:\[(.+)\]:|([^:/]*):)?(\d+)$/.exec(address.trim()) ?? [];
   if (!(Number(port) >= 1 && Number(port) <= 65535)) return undefined;
   return { kind: 'tcp', host: bracketed || plain || 'localhost', port: Number(port) };
 }
 
-export function probeOf(name: string, entry: ServiceEntry, surroundings: Surroundings): Probe {
+export function probeOf(name: string, entry: ServiceEntry, surroundings: ServiceHost): ServiceProbe {
   const fill = (text: string): string => resolveReferences(text, fromUserHome(surroundings));
   const { http, tcp, process } = entry.probe;
   if (process !== undefined) return { kind: 'process', filter: filterOf(process, entry, surroundings) };

@@ -7,10 +7,10 @@ import { messageOf, UserError } from '../core/errors.ts';
 import type { ServiceEntry } from '../core/settings.ts';
 import { quoteUntrusted } from '../core/text.ts';
 import { isRunning } from '../system/processes/is-running.ts';
-import { fingerprintOf, launchOf, probeOf, type Surroundings } from './definition.ts';
+import { fingerprintOf, launchOf, probeOf, type ServiceHost } from './definition.ts';
 import type { Demand } from './demand.ts';
-import type { Job, Verdict } from './keeper/job.ts';
-import { type Probe, runProbe } from './probe.ts';
+import type { KeeperJob, KeeperResult } from './keeper/job.ts';
+import { runProbe, type ServiceProbe } from './probe.ts';
 
 type OnProgress = (message: string) => void;
 
@@ -23,7 +23,7 @@ const QUOTED_CHARACTERS = 3000;
 const SIGHTING_HOLDS_MS = 2000;
 const sightings = new Map<string, { pid: number; at: number }>();
 
-async function isUp(probe: Probe): Promise<boolean> {
+async function isUp(probe: ServiceProbe): Promise<boolean> {
   const text = probe.kind === 'process' ? probe.filter.text : '';
   const seen = sightings.get(text);
   if (seen && performance.now() - seen.at < SIGHTING_HOLDS_MS && isRunning(seen.pid)) return true;
@@ -32,7 +32,7 @@ async function isUp(probe: Probe): Promise<boolean> {
   return up;
 }
 
-function askKeeper(job: Job): Promise<Verdict> {
+function askKeeper(job: KeeperJob): Promise<KeeperResult> {
   const script = bundleFile('service-keeper');
   const keeper = spawn(process.execPath, [script], {
     stdio: ['pipe', 'pipe', 'ignore'],
@@ -40,7 +40,7 @@ function askKeeper(job: Job): Promise<Verdict> {
     windowsHide: true,
   });
   keeper.stdin.on('error', () => {}).end(JSON.stringify(job));
-  return new Promise<Verdict>((resolve) => {
+  return new Promise<KeeperResult>((resolve) => {
     keeper.on('error', (error) => resolve({ failure: messageOf(error) }));
     createInterface({ input: keeper.stdout })
       .once('line', (line) => resolve(JSON.parse(line)))
@@ -48,7 +48,7 @@ function askKeeper(job: Job): Promise<Verdict> {
   }).finally(() => keeper.stdout.destroy());
 }
 
-function explain(name: string, { failure, output = '' }: Verdict): UserError {
+function explain(name: string, { failure, output = '' }: KeeperResult): UserError {
   const lastWords = output.trimEnd().slice(-QUOTED_CHARACTERS).split('\n').slice(-QUOTED_LINES).join('\n');
   const quoted = lastWords ? `\n${quoteUntrusted('The end of its log', lastWords)}` : '';
   return new UserError(`The host service "${name}" did not start: ${failure?.replace(/\.$/, '')}.${quoted}`);
@@ -57,17 +57,17 @@ function explain(name: string, { failure, output = '' }: Verdict): UserError {
 async function ensureOne(
   { cause }: Demand,
   [name, entry]: [string, ServiceEntry],
-  surroundings: Surroundings,
+  surroundings: ServiceHost,
   onProgress: OnProgress,
 ): Promise<void> {
   const askedAt = Date.now();
   const probe = probeOf(name, entry, surroundings);
   if (await isUp(probe)) return;
 
-  const { home } = surroundings;
+  const { stateDir } = surroundings;
   const launch = launchOf(entry.start, surroundings);
   const timeoutMs = entry.startTimeoutMs ?? DEFAULT_TIMEOUT_MS;
-  const job = { home, name, launch, probe, timeoutMs, cause, askedAt, fingerprint: fingerprintOf(entry) };
+  const job = { home: stateDir, name, launch, probe, timeoutMs, cause, askedAt, fingerprint: fingerprintOf(entry) };
   const title = entry.label ?? name;
   onProgress(`Starting ${title}`);
   const waited = (): number => Math.round((Date.now() - askedAt) / 1000);
@@ -84,10 +84,10 @@ export async function ensureService(
   demand: Demand,
   name: string,
   services: Readonly<Record<string, ServiceEntry>>,
-  surroundings: Surroundings,
+  surroundings: ServiceHost,
   onProgress: OnProgress,
 ): Promise<void> {
-  const key = `${surroundings.home}\0${name}`;
+  const key = `${surroundings.stateDir}\0${name}`;
   let work = underway.get(key);
   if (!work) {
     const listeners = new Set<OnProgress>();

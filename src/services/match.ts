@@ -1,7 +1,7 @@
 import type { HostProcess } from '../system/processes/host-processes.ts';
 
 /** Text that a program's command line holds. */
-export interface Filter {
+export interface ProcessFilter {
   text: string;
   /** The service's own start command. A process with this very command line is no mere mention. */
   startLine: string;
@@ -35,7 +35,7 @@ function indexOfWhole(line: string, text: string): number {
   return -1;
 }
 
-function fits(line: string, { text, startLine }: Filter): boolean {
+function fits(line: string, { text, startLine }: ProcessFilter): boolean {
   const at = indexOfWhole(line, text);
   if (at === -1) return false;
   const [program, { length }] = [programOf(line), firstWord(line)];
@@ -68,7 +68,7 @@ function bystanders(table: readonly HostProcess[], self: number): Set<number> {
 }
 
 /** The processes that a filter means. */
-export function matching(table: readonly HostProcess[], filter: Filter, self = process.pid): HostProcess[] {
+export function matching(table: readonly HostProcess[], filter: ProcessFilter, self = process.pid): HostProcess[] {
   const found = table.filter(({ commandLine }) => fits(commandLine, filter));
   if (found.length === 0) return found;
   const spared = bystanders(table, self);

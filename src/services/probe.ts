@@ -1,12 +1,14 @@
 import { connect } from 'node:net';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { hostProcesses } from '../system/processes/host-processes.ts';
-import { type Filter, matching } from './match.ts';
+import { matching, type ProcessFilter } from './match.ts';
 
-export type Probe =
-  { kind: 'http'; url: string } | { kind: 'tcp'; host: string; port: number } | { kind: 'process'; filter: Filter };
+export type ServiceProbe =
+  | { kind: 'http'; url: string }
+  | { kind: 'tcp'; host: string; port: number }
+  | { kind: 'process'; filter: ProcessFilter };
 
-export interface Reading {
+export interface ProbeResult {
   up: boolean;
   /** What the probe saw, such as `HTTP 503` or `ECONNREFUSED`. */
   detail: string;
@@ -17,12 +19,12 @@ export interface Reading {
 
 const LIMIT_MS = 2000;
 
-function unreachable(error: unknown): Reading {
+function unreachable(error: unknown): ProbeResult {
   const code = codeOf(error);
   return { up: false, detail: code === 'ABORT_ERR' ? `no answer in ${LIMIT_MS / 1000} s` : (code ?? messageOf(error)) };
 }
 
-function probeTcp(host: string, port: number): Promise<Reading> {
+function probeTcp(host: string, port: number): Promise<ProbeResult> {
   return new Promise((resolve) => {
     const socket = connect({ host, port, signal: AbortSignal.timeout(LIMIT_MS) }, () => {
       resolve({ up: true, detail: 'accepts connections' });
@@ -32,7 +34,7 @@ function probeTcp(host: string, port: number): Promise<Reading> {
   });
 }
 
-async function probeHttp(url: string): Promise<Reading> {
+async function probeHttp(url: string): Promise<ProbeResult> {
   const { get } = await (/^https:/i.test(url) ? import('node:https') : import('node:http'));
   return new Promise((resolve) => {
     const request = get(url, { agent: false, signal: AbortSignal.timeout(LIMIT_MS) }, (response) => {
@@ -49,7 +51,7 @@ async function probeHttp(url: string): Promise<Reading> {
   });
 }
 
-export async function runProbe(probe: Probe, platform: NodeJS.Platform): Promise<Reading> {
+export async function runProbe(probe: ServiceProbe, platform: NodeJS.Platform): Promise<ProbeResult> {
   if (probe.kind === 'http') return probeHttp(probe.url);
   if (probe.kind === 'tcp') return probeTcp(probe.host, probe.port);
   const [found] = matching(await hostProcesses(platform), probe.filter);

@@ -4,7 +4,7 @@ import { shortHash } from '../core/hash.ts';
 import type { ProcessIdentity } from '../system/processes/host-processes.ts';
 import { replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
-import { readState, writeState } from '../system/versioned-file.ts';
+import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 
 const VERSION = 1;
 
@@ -21,12 +21,16 @@ interface Records {
 }
 
 /** What we keep about one service. Each record is a file of its own, so that no writer overwrites another's news. */
-export class Ledger {
+export class ServiceRecords {
   readonly folder: string;
   readonly logFile: string;
 
-  constructor(home: string, name: string) {
-    this.folder = join(home, 'services', `${name.replace(/[^\w-]/g, '_').slice(0, 40)}-${shortHash(name).slice(0, 8)}`);
+  constructor(stateDir: string, name: string) {
+    this.folder = join(
+      stateDir,
+      'services',
+      `${name.replace(/[^\w-]/g, '_').slice(0, 40)}-${shortHash(name).slice(0, 8)}`,
+    );
     this.logFile = join(this.folder, 'output.log');
   }
 
@@ -35,11 +39,11 @@ export class Ledger {
   }
 
   read<Kind extends keyof Records>(kind: Kind): Records[Kind] | undefined {
-    return readState<Records[Kind]>(join(this.folder, `${kind}.json`), VERSION);
+    return readVersioned<Records[Kind]>(join(this.folder, `${kind}.json`), VERSION);
   }
 
   write<Kind extends keyof Records>(kind: Kind, record: Records[Kind]): void {
-    writeState(join(this.folder, `${kind}.json`), VERSION, record);
+    writeVersioned(join(this.folder, `${kind}.json`), VERSION, record);
   }
 
   readLog(): string {

@@ -1,10 +1,10 @@
 import { redactorFor } from '../config/secrets-redactor.ts';
 import type { Redactor } from '../core/redaction/redactor.ts';
 import type { StdioLaunch } from '../core/servers.ts';
-import type { Surroundings } from './definition.ts';
+import type { ServiceHost } from './definition.ts';
 
 /** For what a service's command prints. */
-export function redactorOf(launch: StdioLaunch, surroundings: Surroundings): Redactor {
+export function redactorOf(launch: StdioLaunch, surroundings: ServiceHost): Redactor {
   const redactor = redactorFor(surroundings);
   redactor.learnFrom(launch);
   return redactor;

@@ -6,10 +6,10 @@ import { familyOf, type HostProcess, hostProcesses, survivors } from '../system/
 import { runQuietly } from '../system/processes/table.ts';
 import { filterOf, launchOf } from './definition.ts';
 import { matching } from './match.ts';
-import { Ledger } from './records.ts';
+import { ServiceRecords } from './records.ts';
 import { redactorOf } from './redactor.ts';
 
-type Host = Pick<Machine, 'home' | 'env' | 'platform'>;
+type Host = Pick<Machine, 'stateDir' | 'env' | 'platform'>;
 
 const STOP_COMMAND_LIMIT_MS = 30_000;
 const AFTER_COMMAND_MS = 3000;
@@ -24,7 +24,7 @@ export async function processesOf(
   entry: ServiceEntry,
   host: Host,
 ): Promise<{ own: HostProcess[]; all: HostProcess[] }> {
-  const recorded = new Ledger(host.home, name).read('run')?.processes ?? [];
+  const recorded = new ServiceRecords(host.stateDir, name).read('run')?.processes ?? [];
   const match = entry.stop?.match;
   if (recorded.length === 0 && match === undefined) return { own: [], all: [] };
   const table = await hostProcesses(host.platform);
@@ -86,9 +86,9 @@ interface StopOutcome {
 
 /** Runs the stop command, then ends what remains. The probe has no say, so a half-started program is found too. */
 export async function stopProcesses(name: string, entry: ServiceEntry, host: Host): Promise<StopOutcome> {
-  const ledger = new Ledger(host.home, name);
-  ledger.prepare();
-  ledger.write('stop', { at: Date.now() });
+  const records = new ServiceRecords(host.stateDir, name);
+  records.prepare();
+  records.write('stop', { at: Date.now() });
   const found = new Map<number, HostProcess>();
   // Looks again each time for newcomers, and remembers those whose parent has died since.
   const targets = async (): Promise<HostProcess[]> => {

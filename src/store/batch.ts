@@ -6,8 +6,8 @@ import { capLines } from './prune.ts';
 
 const DAY_MS = 86_400_000;
 /** What is kept while the log cannot be written. */
-const MOST_ROWS = 500;
-const LONGEST_TOOL_NAME = 200;
+const MAX_ROWS = 500;
+const MAX_TOOL_NAME_LENGTH = 200;
 
 interface CallTotals {
   count: number;
@@ -28,21 +28,21 @@ export class Batch {
   }
 
   addEvent(event: ServerEvent, time: number): void {
-    if (this.events.push({ ...event, time }) > MOST_ROWS) this.events.shift();
+    if (this.events.push({ ...event, time }) > MAX_ROWS) this.events.shift();
   }
 
   addSample(sample: Sample, time: number): void {
-    if (this.samples.push({ ...sample, time }) > MOST_ROWS) this.samples.shift();
+    if (this.samples.push({ ...sample, time }) > MAX_ROWS) this.samples.shift();
   }
 
   addLines(lines: readonly StoredLine[]): void {
-    this.lines = [...this.lines, ...lines].slice(-2 * MOST_ROWS);
+    this.lines = [...this.lines, ...lines].slice(-2 * MAX_ROWS);
   }
 
   addCall({ tool, ms, ok }: FinishedCall): void {
     let totals = this.calls.get(tool);
     if (!totals) {
-      if (this.calls.size >= MOST_ROWS || tool.length > LONGEST_TOOL_NAME) return;
+      if (this.calls.size >= MAX_ROWS || tool.length > MAX_TOOL_NAME_LENGTH) return;
       totals = { count: 0, errors: 0, totalMs: 0, maxMs: 0 };
       this.calls.set(tool, totals);
     }

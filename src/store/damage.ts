@@ -10,17 +10,17 @@ export function isCorruption(error: unknown): boolean {
 }
 
 /** Tells the file now at the log's path from one that was there before. */
-export function fileIdentity(home: string): number | undefined {
-  return statSync(databaseFile(home), { throwIfNoEntry: false })?.ino;
+export function fileIdentity(stateDir: string): number | undefined {
+  return statSync(databaseFile(stateDir), { throwIfNoEntry: false })?.ino;
 }
 
 /** Keeps a corrupt log under another name. Returns whether it is out of the way, by our doing or another process's. */
-export function setAside(home: string, identity: number | undefined): boolean {
-  const file = databaseFile(home);
+export function setAside(stateDir: string, identity: number | undefined): boolean {
+  const file = databaseFile(stateDir);
   const aside = `${file}.corrupt-${Date.now()}-${process.pid}`;
   try {
     for (const suffix of ['-wal', '-shm', '']) {
-      if (existsSync(file + suffix) && fileIdentity(home) === identity) renameSync(file + suffix, aside + suffix);
+      if (existsSync(file + suffix) && fileIdentity(stateDir) === identity) renameSync(file + suffix, aside + suffix);
     }
     return true;
   } catch (error) {
@@ -32,8 +32,8 @@ export function setAside(home: string, identity: number | undefined): boolean {
  * An open log has its index mapped into memory. If someone has cut that file short, the next use of the log, or closing
  * it, would end us with SIGBUS. Returns whether the file had to be padded, after which the log must be opened anew.
  */
-export function padIndex(home: string): boolean {
-  const index = `${databaseFile(home)}-shm`;
+export function padIndex(stateDir: string): boolean {
+  const index = `${databaseFile(stateDir)}-shm`;
   try {
     if (statSync(index).size >= INDEX_BYTES) return false;
     truncateSync(index, INDEX_BYTES);

@@ -35,8 +35,8 @@ const ADDITIONS = `CREATE TABLE IF NOT EXISTS lines (
 
 const WAL_BYTES = 4 * 1024 * 1024;
 
-export function databaseFile(home: string): string {
-  return join(home, 'events.db');
+export function databaseFile(stateDir: string): string {
+  return join(stateDir, 'events.db');
 }
 
 function migrate(database: Database): void {
@@ -55,12 +55,12 @@ function migrate(database: Database): void {
 }
 
 /** Opens the event log, making or upgrading it as needed. `waitMs` is how long a statement may wait for a lock. */
-export async function openDatabase(home: string, waitMs: number): Promise<Database> {
+export async function openDatabase(stateDir: string, waitMs: number): Promise<Database> {
   const Sqlite = requireSqlite();
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   // SQLite would make it readable by all, and gives its side files the same mode.
-  if (!existsSync(databaseFile(home))) closeSync(openSync(databaseFile(home), 'a', 0o600));
-  const database = new Sqlite(databaseFile(home), { timeout: waitMs });
+  if (!existsSync(databaseFile(stateDir))) closeSync(openSync(databaseFile(stateDir), 'a', 0o600));
+  const database = new Sqlite(databaseFile(stateDir), { timeout: waitMs });
   try {
     migrate(database);
     database.exec(ADDITIONS);

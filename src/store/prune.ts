@@ -7,7 +7,7 @@ const DAY_MS = 86_400_000;
 const SAMPLE_DAYS = 2;
 /** Each pass is short, since the relay that runs it also carries messages. */
 const ROWS_A_PASS = 500;
-const MOST_PASSES = 20;
+const MAX_PASSES = 20;
 /** The write-ahead log and the next batch need room under the cap too. */
 const FILL = 0.9;
 
@@ -37,7 +37,7 @@ export function prune(database: Database, { maxDays, maxMegabytes }: HistoryPoli
   database.prepare('DELETE FROM calls WHERE time < ?').run(cutoff - DAY_MS);
   database.prepare('DELETE FROM samples WHERE time < ?').run(Math.max(cutoff, now - SAMPLE_DAYS * DAY_MS));
 
-  for (let pass = 0; pass < MOST_PASSES && usedBytes(database) > maxMegabytes * MIB * FILL; pass++) {
+  for (let pass = 0; pass < MAX_PASSES && usedBytes(database) > maxMegabytes * MIB * FILL; pass++) {
     const oldest = (table: string): string =>
       `DELETE FROM ${table} WHERE rowid IN (SELECT rowid FROM ${table} ORDER BY rowid
          LIMIT min(${ROWS_A_PASS}, (SELECT (coalesce(max(rowid) - min(rowid), 0) + 10) / 10 FROM ${table})))`;

@@ -198,8 +198,8 @@ export class EventLog {
 
 type Read<T> = (log: EventLog) => T | Promise<T>;
 
-async function withDatabase<T>(home: string, read: Read<T>): Promise<T> {
-  const database = await openDatabase(home, LOCK_WAIT_MS);
+async function withDatabase<T>(stateDir: string, read: Read<T>): Promise<T> {
+  const database = await openDatabase(stateDir, LOCK_WAIT_MS);
   try {
     return await read(new EventLog(database));
   } finally {
@@ -208,15 +208,15 @@ async function withDatabase<T>(home: string, read: Read<T>): Promise<T> {
 }
 
 /** Runs queries on the event log. Rejects with a UserError where it cannot be read. */
-export async function readEventLog<T>(home: string, read: Read<T>): Promise<T> {
-  if (!existsSync(databaseFile(home))) return read(EventLog.EMPTY);
-  const identity = fileIdentity(home);
+export async function readEventLog<T>(stateDir: string, read: Read<T>): Promise<T> {
+  if (!existsSync(databaseFile(stateDir))) return read(EventLog.EMPTY);
+  const identity = fileIdentity(stateDir);
   try {
-    return await withDatabase(home, read);
+    return await withDatabase(stateDir, read);
   } catch (error) {
     if (error instanceof UserError) throw error;
     // The damage may lie where no writer ever looks.
-    const remedy = isCorruption(error) && setAside(home, identity) ? '. It has been set aside for a new one.' : '';
-    throw new UserError(`The event log ${databaseFile(home)} cannot be read: ${messageOf(error)}${remedy}`);
+    const remedy = isCorruption(error) && setAside(stateDir, identity) ? '. It has been set aside for a new one.' : '';
+    throw new UserError(`The event log ${databaseFile(stateDir)} cannot be read: ${messageOf(error)}${remedy}`);
   }
 }

@@ -22,7 +22,7 @@ const CLOSING_WAIT_MS = 500;
 const KEEP_OPEN_MS = 10_000;
 
 export interface WriterOptions {
-  home: string;
+  stateDir: string;
   relay: string;
   policy: HistoryPolicy;
   /** Read at each write, as a client names itself only in its first request. */
@@ -98,15 +98,15 @@ export class EventWriter implements Recorder {
   }
 
   private async write(waitMs: number): Promise<void> {
-    const { home, relay, policy, identity, redactor } = this.options;
+    const { stateDir, relay, policy, identity, redactor } = this.options;
     this.batch.addLines(this.lines.take(redactor, this.closing ? Number.POSITIVE_INFINITY : Date.now()));
     if (!this.lines.isEmpty) this.schedule(LINE_WAIT_MS);
     if (this.batch.isEmpty) return;
-    if (this.database && (padIndex(home) || this.openedFile !== fileIdentity(home))) this.disconnect();
+    if (this.database && (padIndex(stateDir) || this.openedFile !== fileIdentity(stateDir))) this.disconnect();
     if (!this.database) {
-      this.openedFile = fileIdentity(home);
-      this.database = await openDatabase(home, waitMs);
-      this.openedFile ??= fileIdentity(home);
+      this.openedFile = fileIdentity(stateDir);
+      this.database = await openDatabase(stateDir, waitMs);
+      this.openedFile ??= fileIdentity(stateDir);
       this.idleTimer = setTimeout(() => this.disconnect(), KEEP_OPEN_MS).unref();
     }
     this.idleTimer?.refresh();
@@ -127,7 +127,7 @@ export class EventWriter implements Recorder {
       return;
     }
     this.disconnect();
-    const replaced = isCorruption(error) && setAside(this.options.home, this.openedFile);
+    const replaced = isCorruption(error) && setAside(this.options.stateDir, this.openedFile);
     this.warn(replaced ? 'it was corrupt, and has been set aside for a new one' : messageOf(error));
     this.schedule(replaced ? EVENT_DELAY_MS : RETRY_MS.broken);
   }
@@ -135,7 +135,7 @@ export class EventWriter implements Recorder {
   private disconnect(): void {
     if (!this.database) return;
     clearTimeout(this.idleTimer);
-    padIndex(this.options.home);
+    padIndex(this.options.stateDir);
     this.database.close();
     this.database = undefined;
   }

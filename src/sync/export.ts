@@ -38,7 +38,12 @@ function withoutSecretDefaults(editor: EntryEditor, definition: ServerDefinition
 
 /** Ways to write a server with none of its secrets, best first. */
 function formsWithoutSecrets(machine: Machine, editor: EntryEditor, server: InventoryEntry): Form[] {
-  const { entry } = extractSecrets(editor.name, mapTexts(server), readSecrets(machine.home), readMarks(machine.home));
+  const { entry } = extractSecrets(
+    editor.name,
+    mapTexts(server),
+    readSecrets(machine.stateDir),
+    readMarks(machine.stateDir),
+  );
   const definition = withoutSecretDefaults(editor, entry);
   const secrets = [
     ...new Set(referencesIn(definition).flatMap((found) => (found.kind === 'secret' ? [asVariable(found.name)] : []))),
@@ -72,8 +77,8 @@ function exportServer(machine: Machine, editor: EntryEditor, server: InventoryEn
     : formsWithoutSecrets(machine, editor, server);
   const { timeouts } = server;
   const choices = forms.map((form) => ({ ...form, definition: { ...form.definition, timeouts } }));
-  const { wanted, choice } = firstEncoded(editor, choices);
-  editor.put(wanted.value);
+  const { desired, choice } = firstEncoded(editor, choices);
+  editor.put(desired.value);
   if (choice.note) editor.note(choice.note);
   keepLimits(machine, editor, server);
   if (server.projects) editor.note(`It is meant only for ${server.projects.join(', ') || 'no project'}.`);

@@ -9,10 +9,10 @@ import { releaseEntry } from './adopt/release.ts';
 import { undoInstructions } from './apply/instructions.ts';
 import { targetAt } from './engine/address.ts';
 import { type EntryEditor, editEntries, type Outcome, type Task } from './engine/editor.ts';
-import type { Job } from './engine/execute.ts';
-import type { Change, FileRecord, Step } from './engine/ledger.ts';
+import type { SyncJob } from './engine/execute.ts';
+import type { Change, FileRecord, LedgerStep } from './engine/ledger.ts';
 import { reverseStep } from './engine/reverse.ts';
-import type { Target } from './engine/target.ts';
+import type { SyncTarget } from './engine/target.ts';
 import type { Safeguards } from './safeguards/safeguards.ts';
 
 /** Undo leaves the inventory as it is, so an entry may come back for a server that has since been removed. */
@@ -22,7 +22,7 @@ function noteIfOrphaned(editor: EntryEditor, inventory: Settings['servers']): vo
   editor.note(`The inventory no longer has it, so it cannot start. ${ownCommand('restore', name)} fixes that.`);
 }
 
-function undoTask(step: Step, inventory: Settings['servers']): Task {
+function undoTask(step: LedgerStep, inventory: Settings['servers']): Task {
   const { name, project, verb, before, beside } = step;
   return {
     name,
@@ -39,17 +39,17 @@ function undoTask(step: Step, inventory: Settings['servers']): Task {
 }
 
 /** Whether nothing is left of a file but what it takes to be one. */
-function isBare({ address, dialect, skeleton }: Target, text: string): boolean {
+function isBare({ address, dialect, skeleton }: SyncTarget, text: string): boolean {
   if (text.trim() === '') return true;
   if (address.kind !== 'servers' || /#|\/[/*]/.test(text)) return false;
   return isDeepStrictEqual({ ...(parseConfig(dialect.format, text) ?? {}) }, skeleton);
 }
 
 function undoFile(
-  target: Target,
+  target: SyncTarget,
   text: string | undefined,
   { created, steps, claims }: FileRecord,
-  taskFor: (step: Step) => Task,
+  taskFor: (step: LedgerStep) => Task,
 ): Outcome {
   const [first] = steps;
   const outcome =
@@ -62,9 +62,9 @@ function undoFile(
 }
 
 /** Takes back a change entry by entry, so that whatever else was written to its files stays. */
-export function undoJobs(machine: Machine, change: Change | undefined, safeguards: Safeguards): Job[] {
+export function undoJobs(machine: Machine, change: Change | undefined, safeguards: Safeguards): SyncJob[] {
   const inventory = loadSettingsInForce(machine).settings.servers;
-  const taskFor = (step: Step): Task => safeguards.guardReversal(undoTask(step, inventory));
+  const taskFor = (step: LedgerStep): Task => safeguards.guardReversal(undoTask(step, inventory));
   return (change?.files ?? []).toReversed().map((record) => {
     const target = targetAt(machine, record.address);
     const launcher = JSON.stringify(launcherPath(machine));

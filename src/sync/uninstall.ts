@@ -3,7 +3,7 @@ import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import type { ClientsReading } from '../clients/discover.ts';
 import { enabledHttpClients } from '../clients/http-clients.ts';
 import { ownCommand } from '../config/own-command.ts';
-import { defaultHome } from '../config/paths.ts';
+import { defaultStateDir } from '../config/paths.ts';
 import { isInProjects, projectsOf } from '../config/projects.ts';
 import type { ClientEntry, ConfiguredServer } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
@@ -14,14 +14,14 @@ import { launcherPath } from '../launcher/launcher.ts';
 import { releaseTask } from './adopt/jobs.ts';
 import { instructionsJobs } from './apply/instructions.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from './engine/editor.ts';
-import type { Job } from './engine/execute.ts';
-import { type Claim, claimOn, type Ledger } from './engine/ledger.ts';
+import type { SyncJob } from './engine/execute.ts';
+import { type Ledger, type Ownership, ownershipOf } from './engine/ledger.ts';
 import type { Verb } from './engine/plan.ts';
 import { isWritable, targetsOf } from './engine/selection.ts';
-import type { Address, Target } from './engine/target.ts';
+import type { SyncTarget, TargetAddress } from './engine/target.ts';
 import { isLaunchable } from './entries/definitions.ts';
 import { removeOwned, writeOwned } from './entries/ownership.ts';
-import { usesOurHome } from './entries/relay-argv.ts';
+import { usesOurStateDir } from './entries/relay-argv.ts';
 import { standingAlone } from './entries/stand-alone.ts';
 import { keepLimits } from './entries/stand-alone-limits.ts';
 import { Safeguards } from './safeguards/safeguards.ts';
@@ -41,21 +41,21 @@ export interface UninstallScope {
 }
 
 function isOurManager(machine: Machine, { isManager, command, args }: ClientEntry): boolean {
-  const home = args.includes('--home') ? args[args.indexOf('--home') + 1] : defaultHome(machine.userHome);
-  return isManager && (command === launcherPath(machine) || home === machine.home);
+  const stateDir = args.includes('--home') ? args[args.indexOf('--home') + 1] : defaultStateDir(machine.userHome);
+  return isManager && (command === launcherPath(machine) || stateDir === machine.stateDir);
 }
 
 /** What someone wrote into a project by hand is the project's: only the launcher's path marks an entry there as ours. */
 function dependsOnUs(machine: Machine, server: ConfiguredServer): boolean {
-  if (server.scope === 'project') return (server.wrapper?.words[0] ?? server.command) === launcherPath(machine);
-  return isWritable(server) && (usesOurHome(machine, server) || isOurManager(machine, server));
+  if (server.scope === 'project') return (server.wrapper?.argv[0] ?? server.command) === launcherPath(machine);
+  return isWritable(server) && (usesOurStateDir(machine, server) || isOurManager(machine, server));
 }
 
 function writeNatively(
   machine: Machine,
   editor: EntryEditor,
   entry: ClientEntry,
-  claim: Claim | undefined,
+  claim: Ownership | undefined,
   scope: UninstallScope,
 ): Verb {
   const { client, address } = editor.target;
@@ -71,12 +71,12 @@ function writeNatively(
     return removeOwned(editor, claim);
   }
   try {
-    const { wanted, copies } = standingAlone(machine, editor, entry, server);
+    const { desired, copies } = standingAlone(machine, editor, entry, server);
     scope.redactor.learn(copies.flatMap((name) => machine.env[name] ?? []));
     const copy = `${copies.join(', ')} into ${address.file}, for ${entry.name}`;
     if (copies.length > 0 && !scope.mayCopy(copy)) throw new Declined('conflict', `It now needs a copy of ${copy}.`);
     if (copies.length > 0) editor.note(`Its entry holds the value of ${copies.join(', ')}.`);
-    const verb = writeOwned(editor, wanted, claim);
+    const verb = writeOwned(editor, desired, claim);
     keepLimits(machine, editor, server, name);
     return verb;
   } catch (error) {
@@ -101,11 +101,17 @@ function keepingLimits(machine: Machine, release: Task, name: string, options: I
   };
 }
 
-function taskFor(machine: Machine, target: Target, entry: ScopedEntry, scope: UninstallScope, ledger: Ledger): Task[] {
+function taskFor(
+  machine: Machine,
+  target: SyncTarget,
+  entry: ScopedEntry,
+  scope: UninstallScope,
+  ledger: Ledger,
+): Task[] {
   const { name, project, wrapper } = entry;
-  const claim = project ? undefined : claimOn(ledger, target.address.file, name);
+  const claim = project ? undefined : ownershipOf(ledger, target.address.file, name);
   if (isOurManager(machine, entry)) return [{ name, project, run: (editor) => removeOwned(editor, claim) }];
-  if (!usesOurHome(machine, entry) && !(claim && gatewayServerOf(entry.url))) return [];
+  if (!usesOurStateDir(machine, entry) && !(claim && gatewayServerOf(entry.url))) return [];
   if (wrapper && wrapper.kind !== 'inventory') {
     return [keepingLimits(machine, releaseTask(target, entry, ledger), wrapper.name, scope.optionsFor(wrapper.name))];
   }
@@ -113,15 +119,15 @@ function taskFor(machine: Machine, target: Target, entry: ScopedEntry, scope: Un
 }
 
 /** Everything it takes for each client to work with no mcp-manager. */
-export function uninstallJobs(machine: Machine, scope: UninstallScope, ledger: Ledger): Job[] {
+export function uninstallJobs(machine: Machine, scope: UninstallScope, ledger: Ledger): SyncJob[] {
   const { reading } = scope;
   const safeguards = new Safeguards(machine, reading);
   const ours = reading.servers.filter((server) => dependsOnUs(machine, server));
   // A client that the user has taken out of `httpClients` is never called.
   const apis = enabledHttpClients(machine).map(({ url }) => url);
-  const isReachable = ({ kind, file }: Address): boolean => kind !== 'api' || apis.includes(file);
+  const isReachable = ({ kind, file }: TargetAddress): boolean => kind !== 'api' || apis.includes(file);
   const remembered = [...ledger.claims, ...ledger.adoptions].map(({ address }) => address).filter(isReachable);
-  const entryJobs = targetsOf(machine, reading, ours, remembered).map((target): Job => {
+  const entryJobs = targetsOf(machine, reading, ours, remembered).map((target): SyncJob => {
     const tasksIn = ({ value }: { value: unknown }): Task[] =>
       readEntries(target.dialect, value)
         .entries.toReversed()

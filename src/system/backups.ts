@@ -12,25 +12,25 @@ const KEPT_BYTES = 256 * MIB;
 /** `<time>-<hash of the path>-<file name>`, so that names sort by age. */
 const BACKUP_NAME = /^\d{8}T\d{9}Z-([0-9a-f]{8})-/;
 
-const backupsFolder = (home: string): string => join(home, 'backups');
+const backupsFolder = (stateDir: string): string => join(stateDir, 'backups');
 
 /** Saves a file's present text, and returns where. */
-export function writeBackup(home: string, file: string, text: string): string {
+export function writeBackup(stateDir: string, file: string, text: string): string {
   const time = new Date().toISOString().replace(/[-:.]/g, '');
   const origin = createHash('sha256').update(file).digest('hex').slice(0, 8);
-  const backup = join(backupsFolder(home), `${time}-${origin}-${basename(file)}`);
+  const backup = join(backupsFolder(stateDir), `${time}-${origin}-${basename(file)}`);
   replaceFile(backup, text);
   return backup;
 }
 
 /** Deletes the oldest backups past either limit, but never a file's latest. */
-export function pruneBackups(home: string): void {
+export function pruneBackups(stateDir: string): void {
   const counts = new Map<string, number>();
   let bytes = 0;
-  for (const name of readdirSync(backupsFolder(home)).sort().reverse()) {
+  for (const name of readdirSync(backupsFolder(stateDir)).sort().reverse()) {
     const [, origin] = BACKUP_NAME.exec(name) ?? [];
     if (origin === undefined) continue;
-    const backup = join(backupsFolder(home), name);
+    const backup = join(backupsFolder(stateDir), name);
     const newer = counts.get(origin) ?? 0;
     const { size } = statSync(backup);
     counts.set(origin, newer + 1);
@@ -51,8 +51,8 @@ function dataOf(file: string, text: string): unknown {
 }
 
 /** Masks secrets in every backup. One that spells a secret in a way that cannot be replaced in its text is deleted. */
-export function eraseFromBackups(home: string, eraser: Eraser): void {
-  const folder = backupsFolder(home);
+export function eraseFromBackups(stateDir: string, eraser: Eraser): void {
+  const folder = backupsFolder(stateDir);
   for (const entry of existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []) {
     // Its paths and names must stay as they are, so the ledger is erased field by field.
     if (!entry.isFile() || entry.name === 'changes.json') continue;

@@ -103,11 +103,11 @@ export async function withClientLock<T>(file: string, kind: ClientLock | undefin
 const lockedHome = new AsyncLocalStorage<string>();
 
 /** Runs `work` while no other command of ours writes anything. Calls may nest. */
-export async function withOwnLock<T>(home: string, work: () => T | Promise<T>): Promise<T> {
-  if (lockedHome.getStore() === home) return work();
-  checkStateOwner(home);
-  const folder = join(home, 'write.lock');
+export async function withOwnLock<T>(stateDir: string, work: () => T | Promise<T>): Promise<T> {
+  if (lockedHome.getStore() === stateDir) return work();
+  checkStateOwner(stateDir);
+  const folder = join(stateDir, 'write.lock');
   const isAbandoned: IsAbandoned = (owner, ageMs) => !isRunning(Number(owner.split('.')[1])) || ageMs > OWN_STALE_MS;
   const take = (): Release | undefined => tryOwnerDirectory(folder, isAbandoned);
-  return holding(folder, OWN_WAIT_MS, take, () => lockedHome.run(home, work));
+  return holding(folder, OWN_WAIT_MS, take, () => lockedHome.run(stateDir, work));
 }

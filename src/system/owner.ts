@@ -13,7 +13,7 @@ export function checkOwner(folder: string): void {
 }
 
 /** The state folder must be ours, and so must the home folder that it is in. */
-export function checkStateOwner(home: string): void {
-  if (home.startsWith(homedir() + sep)) checkOwner(homedir());
-  checkOwner(home);
+export function checkStateOwner(stateDir: string): void {
+  if (stateDir.startsWith(homedir() + sep)) checkOwner(homedir());
+  checkOwner(stateDir);
 }

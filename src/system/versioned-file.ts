@@ -3,7 +3,7 @@ import { readJsonObject } from './json-file.ts';
 import { replaceFile } from './replace.ts';
 
 /** One of our own state files, without its `version`, or undefined where there is none yet. */
-export function readState<T extends object>(file: string, version: number): T | undefined {
+export function readVersioned<T extends object>(file: string, version: number): T | undefined {
   const { version: stored, ...data } = readJsonObject(file);
   if (typeof stored === 'number' && stored > version) {
     throw new UserError(`${file} has format ${stored}, from a newer mcp-manager. Upgrade to read it.`);
@@ -13,6 +13,6 @@ export function readState<T extends object>(file: string, version: number): T | 
   throw new UserError(`${file} is not in a format that mcp-manager wrote. Move it away to start afresh.`);
 }
 
-export function writeState(file: string, version: number, data: object): void {
+export function writeVersioned(file: string, version: number, data: object): void {
   replaceFile(file, `${JSON.stringify({ version, ...data }, null, 2)}\n`, { mode: 0o600 });
 }

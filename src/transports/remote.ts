@@ -15,7 +15,7 @@ export interface RemoteOptions {
   /** The server's name, for telling the user what to log in to. */
   name: string;
   /** Our state folder, which holds the logins. */
-  home: string;
+  stateDir: string;
   /** For proxy and certificate settings. */
   env: Environment;
   /** Told of each token and cookie in use, for the caller's redactor. A short-lived one may be replaced with every reply. */
@@ -23,7 +23,7 @@ export interface RemoteOptions {
 }
 
 function openEndpoint(launch: RemoteLaunch, options: RemoteOptions): Endpoint {
-  const { name, home, env, onSecret = () => {} } = options;
+  const { name, stateDir, env, onSecret = () => {} } = options;
   const address = addressOf(launch);
   const network = new Network(env);
   // A bad proxy variable is refused here, and not taken for a network fault later.
@@ -31,7 +31,7 @@ function openEndpoint(launch: RemoteLaunch, options: RemoteOptions): Endpoint {
   const cookies = new CookieJar((value) => onSecret(value, true));
   // An entry that brings its own credentials has no use for a login.
   if ('authorization' in address.headers) return new Endpoint(address, network, cookies);
-  const bearer = new Bearer(LoginStore.of(home, name, address.url), network, onSecret);
+  const bearer = new Bearer(LoginStore.of(stateDir, name, address.url), network, onSecret);
   const loginCommand = (scope?: string): string => ownCommand('login', name, ...(scope ? ['--scope', scope] : []));
   return new Endpoint(address, network, cookies, { bearer, loginCommand });
 }

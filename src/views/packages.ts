@@ -5,7 +5,7 @@ import type { Findings } from '../operations/packages/discover-packages.ts';
 import type { InspectResult, NotInspected } from '../operations/packages/inspect.ts';
 import { describeReport, type Quote, section } from './probe.ts';
 
-const LONGEST_LINE = 400;
+const MAX_LINE_LENGTH = 400;
 
 function packageLines(found: Findings['packages'][number]): string[] {
   const { name, version, source, commands, installScripts, dependencies, packageName, targets } = found;
@@ -29,12 +29,12 @@ function packageLines(found: Findings['packages'][number]): string[] {
     ...Object.entries(facts).flatMap(([label, value]) => (value ? `${label}: ${value}` : [])),
     ...targets.map((target) => `Try: ${ownCommand('inspect', target)}`),
   ];
-  const tidy = (line: string): string => truncate(oneLine(line), LONGEST_LINE);
+  const tidy = (line: string): string => truncate(oneLine(line), MAX_LINE_LENGTH);
   return [tidy(`${name} ${version ?? ''} (${source})`), ...lines.map((line) => `  ${tidy(line)}`)];
 }
 
 function findingLines({ packages, misses }: Findings): string[] {
-  const missed = misses.map(({ query, message }) => oneLine(`${truncate(query, LONGEST_LINE)}: ${message}`));
+  const missed = misses.map(({ query, message }) => oneLine(`${truncate(query, MAX_LINE_LENGTH)}: ${message}`));
   return [...packages.flatMap(packageLines), ...missed];
 }
 

@@ -10,8 +10,8 @@ export type Quote = (label: string, text: string) => string;
 
 export const indented: Quote = (label, text) => `${label}:\n${text.replace(/^/gm, '  ')}`;
 
-const MOST_LISTED = 200;
-const MOST_NAMED = 20;
+const MAX_LISTED = 200;
+const MAX_NAMED = 20;
 const DESCRIPTION_WIDTH = 70;
 
 export const showTokens = (tokens: number): string => tokens.toLocaleString('en-US');
@@ -25,11 +25,11 @@ function firstOf(lines: readonly string[], most: number): string[] {
 
 /** A quoted block, or nothing where there is nothing to put in it. */
 export function section(quote: Quote, label: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [] : [quote(label, firstOf(lines, MOST_LISTED).join('\n'))];
+  return lines.length === 0 ? [] : [quote(label, firstOf(lines, MAX_LISTED).join('\n'))];
 }
 
 function toolLines(tools: readonly ToolSummary[]): string[] {
-  const width = Math.max(...tools.slice(0, MOST_LISTED).map(({ name }) => name.length));
+  const width = Math.max(...tools.slice(0, MAX_LISTED).map(({ name }) => name.length));
   return tools.map(({ name, tokens, description }) =>
     `${name.padEnd(width)} ${showTokens(tokens).padStart(6)}  ${truncate(description, DESCRIPTION_WIDTH)}`.trimEnd(),
   );
@@ -68,7 +68,7 @@ export function describeReport(title: string, report: ProbeReport, quote: Quote)
       : [
           firstOf(
             items.map(({ name }) => name),
-            MOST_NAMED,
+            MAX_NAMED,
           ).join(', '),
         ];
   const identity = [serverInfo?.name, serverInfo?.version, protocolVersion && `(protocol ${protocolVersion})`];
@@ -89,11 +89,11 @@ export function leanReport({ tools, prompts, resources, stderr, ...rest }: Probe
   return {
     ...rest,
     toolCount: tools.length,
-    tools: tools.slice(0, MOST_LISTED),
+    tools: tools.slice(0, MAX_LISTED),
     promptCount: prompts.length,
-    prompts: prompts.slice(0, MOST_NAMED),
+    prompts: prompts.slice(0, MAX_NAMED),
     resourceCount: resources.length,
-    resources: resources.slice(0, MOST_NAMED),
+    resources: resources.slice(0, MAX_NAMED),
   };
 }
 

@@ -76,9 +76,9 @@ export function undoText(plan: UndoPlan, next: NextSteps): string {
   return `${plan.written ? 'Undoing' : 'Would undo'} the ${plan.undoes.action} of ${plan.undoes.time}.\n\n${planText(plan, next)}`;
 }
 
-export function uninstallText(plan: UninstallPlan, next: NextSteps, home: string): string {
+export function uninstallText(plan: UninstallPlan, next: NextSteps, stateDir: string): string {
   const ending = plan.launcherRemoved
-    ? `The launcher is removed. Your inventory, secrets, logins and backups are still in ${home}; delete it when you no longer want them.`
+    ? `The launcher is removed. Your inventory, secrets, logins and backups are still in ${stateDir}; delete it when you no longer want them.`
     : `The launcher ${plan.ok ? 'would be removed' : 'stays, so that every client keeps working'}.`;
   return `${planText(plan, plan.ok ? next : { ...next, write: 'Settle the above, then run it again.' })}\n${ending}`;
 }

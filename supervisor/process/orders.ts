@@ -3,7 +3,7 @@ import type { Container } from './container.ts';
 import type { TreeState } from './tree.ts';
 
 /** What the reaper is to end, should the watchdog's input close. The last line that it was sent counts. */
-export interface Orders {
+export interface ReaperOrders {
   tree: TreeState;
   policy: StopPolicy;
   container?: Pick<Container, 'idFile' | 'kill'>;
@@ -14,10 +14,10 @@ export interface Orders {
 export const NOTHING_TO_DO = 'done\n';
 
 /** The root comes first, where a shell can read it. */
-export function writeOrders(orders: Orders): string {
+export function writeOrders(orders: ReaperOrders): string {
   return `${orders.tree.root} ${JSON.stringify(orders)}\n`;
 }
 
-export function readOrders(line: string): Orders | undefined {
+export function readOrders(line: string): ReaperOrders | undefined {
   return line.includes(' ') ? JSON.parse(line.slice(line.indexOf(' '))) : undefined;
 }

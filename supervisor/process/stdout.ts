@@ -13,8 +13,8 @@ import {
 
 const MESSAGE_START = /\{\s{0,8}"(?:jsonrpc|id|result|error|method|params)"/g;
 /** Keeps the search through a noisy line linear in its length. */
-const MOST_STARTS = 16;
-const LONGEST_STRAY = 4000;
+const MAX_STARTS = 16;
+const MAX_STRAY_LENGTH = 4000;
 /** What only a server sends. Any other method after noise is the server logging what it received. */
 const SERVER_METHOD = /^(?:sampling\/|elicitation\/|roots\/list$|notifications\/(?!initialized|cancelled|roots))/;
 
@@ -33,7 +33,7 @@ function salvage(line: string): { messages: Message[]; noise: string } {
   let starts = 0;
   for (const { index } of line.matchAll(MESSAGE_START)) {
     if (index < done) continue;
-    if (++starts > MOST_STARTS) break;
+    if (++starts > MAX_STARTS) break;
     const end = endOfContainer(line, index);
     const [message] = end === undefined ? [] : parseLine(Buffer.from(`${line.slice(index, end)}\n`));
     if (!message || end === undefined || message.kind === 'invalid') continue;
@@ -74,7 +74,7 @@ export class StdoutReader {
 
   /** An unfinished last line is never a message, but may say why the server left. */
   end(): void {
-    this.divert(this.lines.rest().toString('utf8', 0, LONGEST_STRAY).trim());
+    this.divert(this.lines.rest().toString('utf8', 0, MAX_STRAY_LENGTH).trim());
   }
 
   private read(line: Buffer): void {
@@ -90,7 +90,10 @@ export class StdoutReader {
   }
 
   private answerForGarbled(text: string): void {
-    const { id, hasMethod } = envelopeOf({ head: text.slice(0, LONGEST_STRAY), tail: text.slice(-LONGEST_STRAY) });
+    const { id, hasMethod } = envelopeOf({
+      head: text.slice(0, MAX_STRAY_LENGTH),
+      tail: text.slice(-MAX_STRAY_LENGTH),
+    });
     if (id === NO_ID || hasMethod) return;
     const reason = 'The server answered, but its answer is not valid JSON-RPC. The outcome is unknown.';
     this.found.push(errorResponse(id, SERVER_UNAVAILABLE, reason));
@@ -99,6 +102,6 @@ export class StdoutReader {
   private divert(noise: string): void {
     if (noise === '') return;
     // What was meant for the client is not ours to store.
-    this.handler.stray(looksLikeMessage(noise) ? '(a garbled JSON-RPC message)' : noise.slice(0, LONGEST_STRAY));
+    this.handler.stray(looksLikeMessage(noise) ? '(a garbled JSON-RPC message)' : noise.slice(0, MAX_STRAY_LENGTH));
   }
 }

@@ -57,7 +57,7 @@ test('setup changes nothing unasked; with --yes it adopts and registers, and two
   const file = claudeWith(box);
   const original = readFileSync(file, 'utf8');
   expect((await box.cli(['setup'])).stdout).toMatch(/Found 1 client.*\n\+ .*"run".*add --yes/s);
-  expect([readFileSync(file, 'utf8'), existsSync(join(box.home, 'bin'))]).toEqual([original, false]);
+  expect([readFileSync(file, 'utf8'), existsSync(join(box.stateDir, 'bin'))]).toEqual([original, false]);
 
   expect((await box.cli(['setup', '--yes'])).exitCode).toBe(0);
   expect((await box.json(['inventory'])).servers).toMatchObject([

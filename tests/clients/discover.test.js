@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { builtinClients } from '../../plugins/builtin.ts';
-import { resolvePlace } from '../../plugins/places.ts';
+import { resolvePathRule } from '../../plugins/places.ts';
 import { discover } from '../../src/clients/discover.ts';
 import { logFilesOf, userFileOf } from '../../src/clients/files.ts';
 import { sandbox } from '../support/sandbox.js';
@@ -186,7 +186,7 @@ describe('paths', () => {
     ['gemini', linux({ GEMINI_CLI_HOME: '/g' }), '/g/.gemini/settings.json'],
     ['cline', linux({ CLINE_DIR: '/a', CLINE_DATA_DIR: '/b' }), '/b/settings/cline_mcp_settings.json'],
   ])('%s', (id, machine, path) => {
-    expect(resolvePlace(client(id).files[0].path, machine)).toBe(path);
+    expect(resolvePathRule(client(id).files[0].path, machine)).toBe(path);
   });
 
   test("a server's logs are found by its name alone", () => {

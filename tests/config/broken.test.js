@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { loadSettingsInForce, prepareHome } from '../../src/config/load.ts';
+import { loadSettingsInForce, prepareStateDir } from '../../src/config/load.ts';
 import { lastGoodFile, readAndKeepConfig, readConfigState } from '../../src/config/state.ts';
 import { purgeTrash, removeServer } from '../../src/operations/inventory/remove-server.ts';
 import { saveServer } from '../../src/operations/inventory/save-server.ts';
@@ -30,13 +30,13 @@ const SLIPS = [
 function brokenAfterGood(text) {
   const box = sandbox();
   box.write(FILE, GOOD);
-  readAndKeepConfig(box.home);
+  readAndKeepConfig(box.stateDir);
   return { box, file: box.write(FILE, text) };
 }
 
 test.each([...SLIPS, ['no text', '', 'missing or empty']])('%s keeps the last good config', (_slip, text, words) => {
   const { box, file } = brokenAfterGood(text);
-  prepareHome(box.home);
+  prepareStateDir(box.stateDir);
   const { settings, problems } = loadSettingsInForce(box.context);
   expect(settings.servers).toEqual(JSON.parse(GOOD).servers);
   expect(problems).toEqual([{ file, message: expect.stringContaining(words) }]);
@@ -45,30 +45,30 @@ test.each([...SLIPS, ['no text', '', 'missing or empty']])('%s keeps the last go
 test.each(SLIPS)('%s, with no good config known, closes the server that it may concern', (_slip, text) => {
   const box = sandbox();
   box.write(FILE, text);
-  const { limitsAreUnknown } = readConfigState(box.home);
+  const { limitsAreUnknown } = readConfigState(box.stateDir);
   expect([limitsAreUnknown('db'), limitsAreUnknown('unrelated')]).toEqual([true, false]);
 });
 
 test('a file that vanishes is not made afresh, and {} starts afresh', () => {
   const { box, file } = brokenAfterGood('');
   rmSync(file);
-  prepareHome(box.home);
-  expect(readConfigState(box.home)).toMatchObject({ config: JSON.parse(GOOD), problem: expect.any(String) });
+  prepareStateDir(box.stateDir);
+  expect(readConfigState(box.stateDir)).toMatchObject({ config: JSON.parse(GOOD), problem: expect.any(String) });
   box.write(file, '{}');
-  expect(readAndKeepConfig(box.home).problem).toBeUndefined();
-  expect(readFileSync(lastGoodFile(box.home), 'utf8')).toBe('{}');
+  expect(readAndKeepConfig(box.stateDir).problem).toBeUndefined();
+  expect(readFileSync(lastGoodFile(box.stateDir), 'utf8')).toBe('{}');
 });
 
 test('repeated keys that hide no limit leave every server as the first release read it', () => {
   const box = sandbox();
   box.write(FILE, `{"servers": {}, "servers": {${DB}}}`);
-  expect(readConfigState(box.home).problem).toBeUndefined();
+  expect(readConfigState(box.stateDir).problem).toBeUndefined();
   const text = GOOD.replace('"command"', '"env": {"A": "1", "A": "2"}, "command"').replace(
     '{',
     '{"dashboardPort": 1, "dashboardPort": 2, ',
   );
   box.write(FILE, text);
-  const { config, problem, limitsAreUnknown } = readConfigState(box.home);
+  const { config, problem, limitsAreUnknown } = readConfigState(box.stateDir);
   expect([config, limitsAreUnknown('db')]).toEqual([JSON.parse(text), false]);
   expect(problem).toContain('servers.db.env.A: It appears twice');
 });
@@ -100,5 +100,5 @@ test('the entry that is at fault can be removed, but not by the assistant alone'
   const { box } = brokenAfterGood(GOOD.replace('deny', 'denny'));
   await expect(removeServer(box.context, 'db')).rejects.toThrow('only they can approve');
   await removeServer(box.context, 'db', 'user');
-  expect(readConfigState(box.home)).toMatchObject({ config: { servers: {} }, goodText: expect.any(String) });
+  expect(readConfigState(box.stateDir)).toMatchObject({ config: { servers: {} }, goodText: expect.any(String) });
 });

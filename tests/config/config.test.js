@@ -1,7 +1,7 @@
 import { readFileSync, statSync, symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadSettings, prepareHome } from '../../src/config/load.ts';
+import { loadSettings, prepareStateDir } from '../../src/config/load.ts';
 import { DEFAULT_SETTINGS } from '../../src/config/settings.ts';
 import { readRelaySettings } from '../../src/relay/host/settings.ts';
 import { root, sandbox } from '../support/sandbox.js';
@@ -24,7 +24,7 @@ test.each([
     health: DEFAULT_SETTINGS.health,
     servers: { é: { command: 'x' } },
   });
-  expect(readRelaySettings(box.home, 'é')).toMatchObject({
+  expect(readRelaySettings(box.stateDir, 'é')).toMatchObject({
     restart,
     health: { hangAfterMs: 5 },
     entry: { command: 'x' },
@@ -64,14 +64,14 @@ test("a project's config sets the port and nothing else, and our own checkout's 
 
 test('the first run makes a private config that holds no default, and later runs keep what is there', () => {
   const box = sandbox();
-  const home = join(box.userHome, 'fresh');
-  const file = join(home, 'mcp-manager.config.json');
-  prepareHome(home);
+  const stateDir = join(box.userHome, 'fresh');
+  const file = join(stateDir, 'mcp-manager.config.json');
+  prepareStateDir(stateDir);
   expect(JSON.parse(readFileSync(file))).toEqual({ $schema: DEFAULT_SETTINGS.$schema, version: 1, servers: {} });
-  expect([home, file, join(home, DEFAULT_SETTINGS.$schema)].map((path) => statSync(path).mode & 0o777)).toEqual([
-    0o700, 0o600, 0o600,
-  ]);
+  expect([stateDir, file, join(stateDir, DEFAULT_SETTINGS.$schema)].map((path) => statSync(path).mode & 0o777)).toEqual(
+    [0o700, 0o600, 0o600],
+  );
   box.write(file, CLEAN);
-  prepareHome(home);
+  prepareStateDir(stateDir);
   expect(readFileSync(file, 'utf8')).toBe(CLEAN);
 });

@@ -1,6 +1,6 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { loadSettings, prepareHome } from '../../src/config/load.ts';
+import { loadSettings, prepareStateDir } from '../../src/config/load.ts';
 import { DEFAULT_SETTINGS } from '../../src/config/settings.ts';
 import { readRelaySettings } from '../../src/relay/host/settings.ts';
 import { sandbox } from '../support/sandbox.js';
@@ -29,7 +29,7 @@ const MIGRATED = `{
 
 function migrated(text, box = sandbox()) {
   const file = box.write(FILE, text);
-  prepareHome(box.home);
+  prepareStateDir(box.stateDir);
   return readFileSync(file, 'utf8');
 }
 
@@ -37,10 +37,10 @@ test("a copy of the first release's defaults gets today's, also where it cannot 
   const box = sandbox();
   const file = box.write(FILE, EDITED);
   chmodSync(file, 0o444);
-  prepareHome(box.home);
+  prepareStateDir(box.stateDir);
   const { restart, health } = DEFAULT_SETTINGS;
   expect(loadSettings(box.context)).toMatchObject({ restart, health: { ...health, hangAfterMs: 20_000 } });
-  expect(['a', 'b'].map((name) => readRelaySettings(box.home, name).health.checkAfterMs)).toEqual([4000, 60_000]);
+  expect(['a', 'b'].map((name) => readRelaySettings(box.stateDir, name).health.checkAfterMs)).toEqual([4000, 60_000]);
   expect(readFileSync(file, 'utf8')).toBe(EDITED);
 });
 

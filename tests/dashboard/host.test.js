@@ -72,9 +72,9 @@ test('a dashboard that is off, or a port that is none, is refused with the reaso
 });
 
 test('the browser is given a private file, so the token is on no command line', async () => {
-  const { home } = sandbox();
-  const [file, link] = [join(home, 'unlock.html'), 'http://127.0.0.1:1/#token=abc'];
-  await openInBrowser(link, home);
+  const { stateDir } = sandbox();
+  const [file, link] = [join(stateDir, 'unlock.html'), 'http://127.0.0.1:1/#token=abc'];
+  await openInBrowser(link, stateDir);
   expect(open.mock.calls).toEqual([[pathToFileURL(file).href]]);
   expect([statSync(file).mode & 0o777, readFileSync(file, 'utf8')]).toEqual([0o600, expect.stringContaining(link)]);
 });

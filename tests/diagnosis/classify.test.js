@@ -9,7 +9,7 @@ import { wordings } from './wordings.js';
 
 // Through the redactor, as every log comes, since it can mask the very fact that is wanted.
 test.each([...wordings, ...reported])('%s naming %s', (cause, fact, stderr, known = {}) => {
-  expectVerdict(diagnoseLog({ home: '/nonexistent', env: {} }, { stderr, ...known }), cause, fact);
+  expectVerdict(diagnoseLog({ stateDir: '/nonexistent', env: {} }, { stderr, ...known }), cause, fact);
 });
 
 test.each([

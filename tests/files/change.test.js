@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDocument } from '../../plugins/formats/index.ts';
 import { changeFile } from '../../src/files/change.ts';
-import { readState, writeState } from '../../src/system/versioned-file.ts';
+import { readVersioned, writeVersioned } from '../../src/system/versioned-file.ts';
 import { bin, root, sandbox } from '../support/sandbox.js';
 
 const read = (file) => fs.readFileSync(file, 'utf8');
@@ -23,7 +23,7 @@ test('a change goes through a link, keeps the mode and leaves a private backup',
   const file = join(box.userHome, 'mcp.json');
   fs.chmodSync(real, 0o664);
   fs.symlinkSync('dotfiles/mcp.json', file);
-  const { backup } = await changeFile(box.home, { file, edit: countUp });
+  const { backup } = await changeFile(box.stateDir, { file, edit: countUp });
   expect([read(real), modeOf(real), fs.lstatSync(file).isSymbolicLink()]).toEqual(['{"ours": 2}', 0o664, true]);
   expect([read(backup), modeOf(backup), modeOf(dirname(backup))]).toEqual(['{"ours": 1}', 0o600, 0o700]);
   expect(fs.readdirSync(dirname(real))).toEqual(['mcp.json']);
@@ -33,7 +33,7 @@ test.runIf(process.getuid?.() === 0)('root keeps the owner', async () => {
   const box = sandbox();
   const file = box.write('mcp.json', '{}');
   fs.chownSync(file, 1234, 4321);
-  await changeFile(box.home, { file, edit: countUp });
+  await changeFile(box.stateDir, { file, edit: countUp });
   expect(fs.statSync(file)).toMatchObject({ uid: 1234, gid: 4321 });
 });
 
@@ -41,9 +41,9 @@ test('a missing file is made privately, even behind a link, and can be deleted a
   const box = sandbox();
   const file = join(box.userHome, 'link.json');
   fs.symlinkSync('new/folder/mcp.json', file);
-  await changeFile(box.home, { file, edit: countUp });
+  await changeFile(box.stateDir, { file, edit: countUp });
   expect([JSON.parse(read(file)), modeOf(file)]).toEqual([{ ours: 1 }, 0o600]);
-  await changeFile(box.home, { file, edit: () => undefined });
+  await changeFile(box.stateDir, { file, edit: () => undefined });
   expect([fs.existsSync(file), fs.lstatSync(file).isSymbolicLink()]).toEqual([false, true]);
 });
 
@@ -51,7 +51,10 @@ test('no change writes nothing', async () => {
   const box = sandbox();
   const file = box.write('mcp.json', '{}');
   const { ino } = fs.statSync(file);
-  expect(await changeFile(box.home, { file, edit: (text) => text })).toMatchObject({ changed: false, backup: null });
+  expect(await changeFile(box.stateDir, { file, edit: (text) => text })).toMatchObject({
+    changed: false,
+    backup: null,
+  });
   expect(fs.statSync(file).ino).toBe(ino);
 });
 
@@ -63,7 +66,7 @@ test.each([
   const box = sandbox();
   const file = box.write('mcp.json', text);
   fs.chmodSync(file, mode);
-  await expect(changeFile(box.home, { file, format: 'json', edit })).rejects.toThrow(message);
+  await expect(changeFile(box.stateDir, { file, format: 'json', edit })).rejects.toThrow(message);
   expect(read(file)).toBe(text);
 });
 
@@ -74,7 +77,7 @@ test('the edit is redone when a client without a lock writes meanwhile', async (
     if (text.includes('0')) fs.writeFileSync(file, '{"theirs": 7}');
     return countUp(text);
   };
-  const { backup } = await changeFile(box.home, { file, edit });
+  const { backup } = await changeFile(box.stateDir, { file, edit });
   expect([read(file), read(backup)]).toEqual(['{"theirs": 7, "ours": 1}', '{"theirs": 7}']);
 });
 
@@ -85,11 +88,11 @@ test.each(['directory', 'owner-directory'])(
     const file = box.write('.claude.json', { theirs: 0, ours: 0 });
     const client = execa(process.execPath, [join(root, 'tests/files/writer.js'), lock, file, '120']);
     await once(client.stdout, 'data');
-    for (let done = 0; done < 30; done++) await changeFile(box.home, { file, lock, format: 'json', edit: countUp });
+    for (let done = 0; done < 30; done++) await changeFile(box.stateDir, { file, lock, format: 'json', edit: countUp });
     await client;
     expect(JSON.parse(read(file))).toEqual({ theirs: 120, ours: 30 });
     expect(fs.existsSync(`${file}.lock`)).toBe(false);
-    expect(fs.readdirSync(join(box.home, 'backups'))).toHaveLength(10);
+    expect(fs.readdirSync(join(box.stateDir, 'backups'))).toHaveLength(10);
   },
 );
 
@@ -99,15 +102,15 @@ test.each(['directory', 'owner-directory'])('a stale %s lock is taken over', asy
   fs.mkdirSync(`${file}.lock`);
   if (lock === 'owner-directory') box.write('mcp.json.lock/owner.gone', '');
   fs.utimesSync(`${file}.lock`, 0, 0);
-  expect(await changeFile(box.home, { file, lock, edit: countUp })).toMatchObject({ changed: true });
+  expect(await changeFile(box.stateDir, { file, lock, edit: countUp })).toMatchObject({ changed: true });
 });
 
 test('our own commands never interleave', async () => {
   const box = sandbox();
   const names = ['a', 'b', 'c', 'd', 'e'];
   await Promise.all(names.map((name) => box.cli(['add', name, '-e', `API_KEY=FAKE-key-${name}`, '--', 'server'])));
-  expect(Object.keys(JSON.parse(read(join(box.home, 'mcp-manager.config.json'))).servers).sort()).toEqual(names);
-  expect(Object.keys(JSON.parse(read(join(box.home, 'secrets.json'))).secrets)).toHaveLength(5);
+  expect(Object.keys(JSON.parse(read(join(box.stateDir, 'mcp-manager.config.json'))).servers).sort()).toEqual(names);
+  expect(Object.keys(JSON.parse(read(join(box.stateDir, 'secrets.json'))).secrets)).toHaveLength(5);
 });
 
 test('SIGKILL in the middle of a write leaves a whole file, and the next command clears up', async () => {
@@ -116,20 +119,20 @@ test('SIGKILL in the middle of a write leaves a whole file, and the next command
   const file = box.configure({ servers: { big: { command: 'x', notes } } });
   const command = box.cli(['add', 'a', '--', 'server']);
   const watcher = fs.watch(
-    box.home,
+    box.stateDir,
     (_event, name) => name.startsWith('.mcp-manager.config') && command.kill('SIGKILL'),
   );
   onTestFinished(() => watcher.close());
   await command;
   expect(JSON.parse(read(file)).servers.big.notes).toHaveLength(notes.length);
   expect((await box.cli(['add', 'b', '--', 'server'])).exitCode).toBe(0);
-  expect(fs.readdirSync(box.home).filter((name) => name.startsWith('.') || name.endsWith('.lock'))).toEqual([]);
+  expect(fs.readdirSync(box.stateDir).filter((name) => name.startsWith('.') || name.endsWith('.lock'))).toEqual([]);
 });
 
 test('a write that runs out of room leaves the old file', async () => {
   const box = sandbox();
   await box.cli(['add', 'a', '--', 'server']);
-  const file = join(box.home, 'mcp-manager.config.json');
+  const file = join(box.stateDir, 'mcp-manager.config.json');
   const before = read(file);
   const add = [process.execPath, bin, 'add', 'b', '--notes', 'x'.repeat(20_000), '--', 'server'];
   const options = { env: box.env, extendEnv: false, reject: false };
@@ -139,9 +142,9 @@ test('a write that runs out of room leaves the old file', async () => {
 });
 
 test('a state file is private and versioned', () => {
-  const file = join(sandbox().home, 'state.json');
-  expect(readState(file, 1)).toBeUndefined();
-  writeState(file, 2, { a: 1 });
-  expect([readState(file, 2), modeOf(file)]).toEqual([{ a: 1 }, 0o600]);
-  expect(() => readState(file, 1)).toThrow('from a newer mcp-manager');
+  const file = join(sandbox().stateDir, 'state.json');
+  expect(readVersioned(file, 1)).toBeUndefined();
+  writeVersioned(file, 2, { a: 1 });
+  expect([readVersioned(file, 2), modeOf(file)]).toEqual([{ a: 1 }, 0o600]);
+  expect(() => readVersioned(file, 1)).toThrow('from a newer mcp-manager');
 });

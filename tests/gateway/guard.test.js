@@ -14,41 +14,41 @@ async function statusOf(guard, headers) {
 
 describe('the token', () => {
   test('is made once, for the user alone', () => {
-    const { home } = sandbox();
-    expect(readToken(home)).toBeUndefined();
-    expect(ensureToken(home)).toMatch(/^[0-9a-f]{64}$/);
-    expect(ensureToken(home)).toBe(readToken(home));
-    expect(statSync(join(home, 'token')).mode & 0o777).toBe(0o600);
+    const { stateDir } = sandbox();
+    expect(readToken(stateDir)).toBeUndefined();
+    expect(ensureToken(stateDir)).toMatch(/^[0-9a-f]{64}$/);
+    expect(ensureToken(stateDir)).toBe(readToken(stateDir));
+    expect(statSync(join(stateDir, 'token')).mode & 0o777).toBe(0o600);
   });
 
   test('is the same for processes that race to make it', async () => {
-    const home = join(sandbox().userHome, 'new');
+    const stateDir = join(sandbox().userHome, 'new');
     const script = `import('./src/config/token.ts').then((m) => console.log(m.ensureToken(process.argv[1])))`;
-    const make = () => execa(process.execPath, ['--import', 'tsx', '-e', script, home], { cwd: root });
+    const make = () => execa(process.execPath, ['--import', 'tsx', '-e', script, stateDir], { cwd: root });
     const results = await Promise.all([make(), make(), make(), make()]);
-    expect(new Set(results.map(({ stdout }) => stdout))).toEqual(new Set([readToken(home)]));
-    expect(readdirSync(home)).toEqual(['token']);
+    expect(new Set(results.map(({ stdout }) => stdout))).toEqual(new Set([readToken(stateDir)]));
+    expect(readdirSync(stateDir)).toEqual(['token']);
   });
 
   test('may be typed by hand, with a BOM and CRLF', () => {
     const box = sandbox();
     box.write('.mcp-manager/token', '\ufeffmy-own\r\n');
-    expect(ensureToken(box.home)).toBe('my-own');
+    expect(ensureToken(box.stateDir)).toBe('my-own');
   });
 
   test.each(['', '\n', 'two words'])('is refused when the file holds %j', (content) => {
     const box = sandbox();
     box.write('.mcp-manager/token', content);
-    expect(() => ensureToken(box.home)).toThrow(/Delete it/);
+    expect(() => ensureToken(box.stateDir)).toThrow(/Delete it/);
   });
 
   test('opens the door only when it is whole', async () => {
-    const { home } = sandbox();
-    expect(await statusOf(requireToken(home, 'gateway'), { authorization: 'Bearer undefined' })).toBe(401);
-    const token = ensureToken(home);
-    expect(await statusOf(requireToken(home, 'gateway'), { authorization: `bearer ${token}` })).toBe(200);
+    const { stateDir } = sandbox();
+    expect(await statusOf(requireToken(stateDir, 'gateway'), { authorization: 'Bearer undefined' })).toBe(401);
+    const token = ensureToken(stateDir);
+    expect(await statusOf(requireToken(stateDir, 'gateway'), { authorization: `bearer ${token}` })).toBe(200);
     for (const authorization of ['', 'Bearer', token, `Bearer ${token.slice(1)}`, `Bearer ${token}0`]) {
-      expect(await statusOf(requireToken(home, 'gateway'), { authorization })).toBe(401);
+      expect(await statusOf(requireToken(stateDir, 'gateway'), { authorization })).toBe(401);
     }
   });
 });

@@ -43,7 +43,7 @@ export async function startGateway(config = { servers: { test: testServer } }, l
     server.closeAllConnections();
     server.close();
   });
-  const authorization = `Bearer ${ensureToken(box.home)}`;
+  const authorization = `Bearer ${ensureToken(box.stateDir)}`;
   const url = (path) => new URL(`http://127.0.0.1:${server.address().port}/mcp/${path}`);
 
   const send = (body, { path = 'test', headers, ...init } = {}) =>

@@ -137,8 +137,8 @@ test('saved results are compared with what is not inspected', SLOW, async () => 
   const npx = (spec) => ({ command: 'npx', args: ['-y', spec] });
   box.configure({ servers: { notes: npx('notes-mcp'), old: npx('notes-mcp@0.9.0'), other: npx('other-mcp') } });
   await inspectPackage(agreed, { package: 'notes-mcp', args: ['{}', '--token', 'hunter2-hunter2'] });
-  const [saved] = readdirSync(join(box.home, 'inspections'));
-  expect(statSync(join(box.home, 'inspections', saved)).mode & 0o777).toBe(0o600);
+  const [saved] = readdirSync(join(box.stateDir, 'inspections'));
+  expect(statSync(join(box.stateDir, 'inspections', saved)).mode & 0o777).toBe(0o600);
   box.write('.mcp-manager/inspections/broken.json', '{"version": 1, "inspection": 3}');
 
   const { stdout } = await box.cli(['inspect', '--list']);

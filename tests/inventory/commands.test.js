@@ -27,19 +27,30 @@ function commented() {
 
 test('add works in a fresh home, and moves literal secrets out of the inventory', async () => {
   const box = sandbox();
-  const home = join(box.userHome, 'fresh');
+  const stateDir = join(box.userHome, 'fresh');
   const flags = ['-e', 'API_KEY=FAKE-key=1', '-e', 'MODE=ro', '--clients', 'codex,zed', '--cwd', 'sub'];
-  const added = await box.cli(['--home', home, 'add', 'db', ...flags, '--', 'pg', '--json', '--token', 'FAKE-token-2']);
+  const added = await box.cli([
+    '--home',
+    stateDir,
+    'add',
+    'db',
+    ...flags,
+    '--',
+    'pg',
+    '--json',
+    '--token',
+    'FAKE-token-2',
+  ]);
   expect(added.stdout).toContain('Moved to secrets.json: DB_API_KEY, DB_TOKEN.');
-  expect(readEntries(home).get('db')).toEqual({
+  expect(readEntries(stateDir).get('db')).toEqual({
     command: 'pg',
     args: ['--json', '--token', '${secret:DB_TOKEN}'],
     env: { API_KEY: '${secret:DB_API_KEY}', MODE: 'ro' },
     cwd: join(box.cwd, 'sub'),
     clients: ['codex', 'zed'],
   });
-  expect(readSecrets(home)).toEqual({ DB_API_KEY: 'FAKE-key=1', DB_TOKEN: 'FAKE-token-2' });
-  expect(statSync(join(home, 'secrets.json')).mode & 0o777).toBe(0o600);
+  expect(readSecrets(stateDir)).toEqual({ DB_API_KEY: 'FAKE-key=1', DB_TOKEN: 'FAKE-token-2' });
+  expect(statSync(join(stateDir, 'secrets.json')).mode & 0o777).toBe(0o600);
 });
 
 test('add changes an existing entry only when told to', async () => {
@@ -51,7 +62,7 @@ test('add changes an existing entry only when told to', async () => {
   await box.cli(['add', 'files', '--update', '--', 'uvx']);
   expect(text()).toBe(COMMENTED.replace('npx', 'uvx'));
   await box.cli(['add', 'files', '--update', 'https://files.example.test/mcp']);
-  expect(readEntries(box.home).get('files')).toEqual({ url: 'https://files.example.test/mcp' });
+  expect(readEntries(box.stateDir).get('files')).toEqual({ url: 'https://files.example.test/mcp' });
 });
 
 test.each([
@@ -77,10 +88,10 @@ test('add refuses a client that does not exist', async () => {
 test('disable then enable, and remove then restore, give the same bytes', async () => {
   const { box, text } = commented();
   await box.cli(['disable', 'files']);
-  expect(readEntries(box.home).get('files').enabled).toBe(false);
+  expect(readEntries(box.stateDir).get('files').enabled).toBe(false);
   await box.cli(['enable', 'files']);
   await box.cli(['remove', 'files']);
-  expect([...readEntries(box.home).keys()]).toEqual(['other']);
+  expect([...readEntries(box.stateDir).keys()]).toEqual(['other']);
   expect((await box.json(['trash'])).servers).toMatchObject([{ name: 'files', entry: { command: 'npx' } }]);
   await box.cli(['restore', 'files']);
   expect(text()).toBe(COMMENTED);
@@ -103,7 +114,7 @@ test('purge deletes the secrets that only the purged entry used', async () => {
   expect((await box.cli(['purge'])).exitCode).toBe(2);
   expect((await box.cli(['purge', 'file'])).stderr).toContain('Did you mean "files"?');
   expect(await box.json(['purge', 'files'])).toEqual({ purged: ['files'], deletedSecrets: ['OWN'] });
-  expect(readSecrets(box.home)).toEqual({ SHARED: 'FAKE-shared-2' });
+  expect(readSecrets(box.stateDir)).toEqual({ SHARED: 'FAKE-shared-2' });
 });
 
 test('secrets are set from standard input and listed without their values', async () => {
@@ -111,7 +122,7 @@ test('secrets are set from standard input and listed without their values', asyn
   await box.cli(['secret', 'set', 'OWN'], { input: 'FAKE-new-3\n' });
   expect((await box.cli(['secret', 'set', 'OWN'], { input: '[redacted]' })).exitCode).toBe(2);
   await box.cli(['secret', 'remove', 'SHARED']);
-  expect(readSecrets(box.home)).toEqual({ OWN: 'FAKE-new-3' });
+  expect(readSecrets(box.stateDir)).toEqual({ OWN: 'FAKE-new-3' });
   expect((await box.json(['secret'])).secrets).toEqual([
     { name: 'OWN', stored: true, usedBy: ['files'] },
     { name: 'SHARED', stored: false, usedBy: ['files', 'other'] },

@@ -102,7 +102,7 @@ describe('without the relay', () => {
     const box = sandbox({ servers: { db: { command: 'db', tools } } });
     const launch = { transport: 'http', url: 'http://localhost/' };
     const subject = {
-      home: box.home,
+      stateDir: box.stateDir,
       who: { name: 'db', client: null, project: null },
       launch,
       redactor: new Redactor(),

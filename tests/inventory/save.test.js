@@ -17,7 +17,7 @@ function setUp(answer = 'unavailable') {
   const questions = [];
   const confirm = async (question) => questions.push(question) && answer;
   const save = (input) => saveServerTool.run(input, { ...box.context, confirm });
-  const entry = (name) => readEntries(box.home).get(name);
+  const entry = (name) => readEntries(box.stateDir).get(name);
   const launch = (definition) => resolveLaunch(definition, box.context);
   return { box, questions, save, entry, launch };
 }
@@ -38,8 +38,8 @@ describe('consent', () => {
       const result = await save(input);
       expect([result.isError, questions.length]).toEqual([true, 1]);
       expect(JSON.stringify([result, questions])).not.toContain('FAKE');
-      expect(Object.fromEntries(readEntries(box.home))).toEqual({ local: LOCAL, remote: REMOTE });
-      expect(readSecrets(box.home)).toEqual({});
+      expect(Object.fromEntries(readEntries(box.stateDir))).toEqual({ local: LOCAL, remote: REMOTE });
+      expect(readSecrets(box.stateDir)).toEqual({});
     }
   });
 
@@ -108,7 +108,7 @@ describe('moving secrets', () => {
     const { box, launch } = setUp();
     box.context.env.B = 'b';
     const { entry, secrets } = extractSecrets('a', definition, {});
-    await storeSecrets(box.home, secrets);
+    await storeSecrets(box.stateDir, secrets);
     expect(JSON.stringify(entry)).not.toContain('FAKE');
     expect(launch(entry)).toEqual(launch(definition));
     expect(extractSecrets('a', entry, secrets)).toEqual({ entry, secrets: {} });

@@ -12,7 +12,7 @@ const WORDS = ['', 'two words', `"'$HOME*`, '--', 'é\n'];
 /** A machine with an awkward home, and an install whose program only reports how it was started. */
 function setUp() {
   const box = sandbox();
-  const machine = { ...box.context, home: join(box.userHome, `it's a "hôme" $HOME \`x\``) };
+  const machine = { ...box.context, stateDir: join(box.userHome, `it's a "hôme" $HOME \`x\``) };
   const executable = (path, text) => {
     const file = box.write(path, text);
     fs.chmodSync(file, 0o755);
@@ -26,7 +26,7 @@ function setUp() {
   }
   const start = (args, env = {}, input = { input: '' }) =>
     execa(launcherPath(machine), args, { env, extendEnv: false, reject: false, ...input });
-  const runtimes = () => fs.readdirSync(join(machine.home, 'runtime')).filter((name) => !name.includes('.'));
+  const runtimes = () => fs.readdirSync(join(machine.stateDir, 'runtime')).filter((name) => !name.includes('.'));
   return { box, machine, executable, install, start, runtimes };
 }
 
@@ -35,7 +35,7 @@ test('the copy runs the real product, with SQLite, from outside the install', as
   await installLauncher(machine);
   expect((await start(['--version'], { PATH: '/nowhere' })).stdout).toMatch(/^\d+\.\d+\.\d+/);
   const query = "console.log(require('better-sqlite3')(':memory:').prepare('select 6 * 7 as n').get().n)";
-  const cwd = join(machine.home, 'runtime', runtimes()[0], 'dist');
+  const cwd = join(machine.stateDir, 'runtime', runtimes()[0], 'dist');
   expect((await execa(process.execPath, ['-e', query], { cwd, extendEnv: false })).stdout).toBe('42');
 });
 
@@ -67,7 +67,7 @@ test('after the install is gone, it execs with the same words and environment, p
   const env = { PATH: '/nowhere', node: 'theirs', folder: 'theirs', 'log.level': 'a b', 'X-Y': '' };
   const launched = start(['run', ...WORDS], env);
   const report = JSON.parse((await launched).stdout);
-  expect(report).toMatchObject({ args: ['--home', machine.home, 'run', ...WORDS], pid: launched.pid });
+  expect(report).toMatchObject({ args: ['--home', machine.stateDir, 'run', ...WORDS], pid: launched.pid });
   const { PWD, SHLVL, _, ...passed } = report.env;
   expect(passed).toEqual({ ...env, MCP_MANAGER_FALLBACK_PATH: '/opt/tools:/usr/bin' });
 });
@@ -105,7 +105,7 @@ test('without the runtime, it runs the words after -- directly, on the recorded 
     PATH: dirname(executable('tools/server', `#!/bin/sh\nexec '${process.execPath}' '${script}' "$@"\n`)),
   };
   await install('1');
-  fs.rmSync(join(machine.home, 'runtime'), { recursive: true });
+  fs.rmSync(join(machine.stateDir, 'runtime'), { recursive: true });
   const run = (...command) => start(['run', 'a', '--client', 'x', '--', ...command], { PATH: '/nowhere' });
 
   const found = await run('server', ...WORDS);
@@ -130,7 +130,7 @@ test('an upgrade keeps the copy that a relay runs from, and prunes it afterwards
   relay.stdin.end();
   await relay;
   await removeLauncher(machine);
-  expect(fs.readdirSync(machine.home)).toEqual([]);
+  expect(fs.readdirSync(machine.stateDir)).toEqual([]);
 });
 
 test('the script also runs under a plain POSIX shell', async () => {
@@ -138,13 +138,13 @@ test('the script also runs under a plain POSIX shell', async () => {
   await install('1', '/gone/node');
   const options = { env: { PATH: dirname(process.execPath) }, extendEnv: false, input: '' };
   const { stdout } = await execa('/bin/sh', [launcherPath(machine), 'run', ...WORDS], options);
-  expect(JSON.parse(stdout).args).toEqual(['--home', machine.home, 'run', ...WORDS]);
+  expect(JSON.parse(stdout).args).toEqual(['--home', machine.stateDir, 'run', ...WORDS]);
 });
 
 test('a damaged copy is repaired', async () => {
   const { machine, install, start, runtimes } = setUp();
   await install('1');
-  fs.writeFileSync(join(machine.home, 'runtime', runtimes()[0], 'dist/mcp-manager.cjs'), '');
+  fs.writeFileSync(join(machine.stateDir, 'runtime', runtimes()[0], 'dist/mcp-manager.cjs'), '');
   await install('1');
   expect(JSON.parse((await start(['run'])).stdout).args.at(-1)).toBe('run');
 });
@@ -153,7 +153,7 @@ test('Windows gets a .cmd with CRLF and with % escaped', async () => {
   const { machine, install } = setUp();
   Object.assign(machine, { platform: 'win32', env: { Path: 'C:\\100%;D:\\tools;.' } });
   await install('1', 'C:\\Program Files\\nodejs\\node.exe');
-  const script = fs.readFileSync(join(machine.home, 'bin/mcp-manager.cmd'), 'utf8');
+  const script = fs.readFileSync(join(machine.stateDir, 'bin/mcp-manager.cmd'), 'utf8');
   expect(script).toContain('set "MCP_MANAGER_FALLBACK_PATH=C:\\100%%;D:\\tools"\r\n');
   expect(script).toContain('set "mcp_manager_node=C:\\Program Files\\nodejs\\node.exe"\r\n');
   expect(script).toMatch(/"%mcp_manager_node%" ".*mcp-manager.cjs" --home ".*" %\*\r$/m);
@@ -163,7 +163,7 @@ test("the .cmd sets a server's NODE_OPTIONS aside without reading them, or the s
   const { machine, install } = setUp();
   machine.platform = 'win32';
   await install('1');
-  const lines = fs.readFileSync(join(machine.home, 'bin/mcp-manager.cmd'), 'utf8').split('\r\n');
+  const lines = fs.readFileSync(join(machine.stateDir, 'bin/mcp-manager.cmd'), 'utf8').split('\r\n');
   const copy = lines.indexOf('set "MCP_MANAGER_NODE_OPTIONS=!NODE_OPTIONS!"');
   expect(lines.slice(copy - 2, copy + 3).toSpliced(2, 1)).toEqual([
     'if not "%~1"=="--" goto word',

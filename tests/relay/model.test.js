@@ -6,7 +6,7 @@ import { Redactor } from '../../src/core/redaction/redactor.ts';
 import { classify } from '../../src/diagnosis/classify.ts';
 import { LineSplitter } from '../../src/protocol/lines.ts';
 import { parseLine } from '../../src/protocol/message.ts';
-import { measureLatency, restart } from '../../src/relay/routing/commands.ts';
+import { checkOnDemand, restart } from '../../src/relay/routing/commands.ts';
 import { Relay } from '../../src/relay/routing/relay.ts';
 import { shutDown } from '../../src/relay/routing/shutdown.ts';
 import { StdoutReader } from '../../supervisor/process/stdout.ts';
@@ -209,7 +209,7 @@ const ACTIONS = {
     if (!server.congested) server.listener.drained();
   },
   restart: ({ relay }) => void restart(relay, true),
-  look: ({ relay }) => void measureLatency(relay),
+  look: ({ relay }) => void checkOnDemand(relay),
   tick: ({ clock }, n) => clock.advance(n % 20),
   wait: ({ clock }, n) => clock.advance(n * 130),
 };

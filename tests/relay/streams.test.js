@@ -72,7 +72,12 @@ test('secrets reach the client in messages, and nowhere else', async () => {
   const failure = textOf(await client.call('crash', { stderr: `Error: ${fromEnv} and ${fromArgs} were refused` }));
   const printed = await Promise.all([['status'], ['config'], ['history', 'strict']].map((args) => box.json(args)));
   await client.close();
-  const said = [failure, client.stderr, JSON.stringify(printed), readFileSync(join(box.home, 'events.db'), 'latin1')];
+  const said = [
+    failure,
+    client.stderr,
+    JSON.stringify(printed),
+    readFileSync(join(box.stateDir, 'events.db'), 'latin1'),
+  ];
   for (const text of said) {
     expect(text).toContain('[redacted] and [redacted] were refused');
     expect(text).not.toMatch(new RegExp(`${fromEnv}|${fromArgs}`));

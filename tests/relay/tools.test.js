@@ -105,6 +105,6 @@ test('enforced pins take no tool from a new capability or a new command elsewher
   expect(await capable.toolNames()).toEqual(pinned);
   expect(await (await open(server, { args: ['@2'], cwd: box.userHome })).toolNames()).toEqual(pinned);
 
-  for (const file of readdirSync(join(box.home, 'tools'))) box.write(join(box.home, 'tools', file), '{');
+  for (const file of readdirSync(join(box.stateDir, 'tools'))) box.write(join(box.stateDir, 'tools', file), '{');
   expect(await (await open(server)).toolNames()).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { faultText } from '../../src/config/rules.ts';
-import { configRule } from '../../src/config/schema.ts';
+import { configSchema } from '../../src/config/schema.ts';
 import { serviceFaults, startOrder } from '../../src/config/service-graph.ts';
 import { notification, request } from '../../src/protocol/message.ts';
 import { filterOf, launchOf, probeOf } from '../../src/services/definition.ts';
@@ -36,7 +36,7 @@ describe('requires', () => {
 });
 
 describe('a probe', () => {
-  const read = (probe) => probeOf('db', { start: { command: 'db' }, probe }, { home: '/none', env: { PORT: '7' } });
+  const read = (probe) => probeOf('db', { start: { command: 'db' }, probe }, { stateDir: '/none', env: { PORT: '7' } });
 
   test.each([
     ['db.local:5432', 'db.local', 5432],
@@ -54,7 +54,8 @@ describe('a probe', () => {
 
 describe('an entry as people type it', () => {
   const sound = { start: { command: 'db' }, probe: { tcp: 5432 } };
-  const faultsOf = (fields) => configRule.faultsOf({ services: { db: { ...sound, ...fields } } }, []).map(faultText)[0];
+  const faultsOf = (fields) =>
+    configSchema.faultsOf({ services: { db: { ...sound, ...fields } } }, []).map(faultText)[0];
 
   test.each([{}, { probe: { http: 'http://127.0.0.1:${env:PORT}/' } }, { stop: {} }])('may hold %j', (fields) =>
     expect(faultsOf(fields)).toBeUndefined(),
@@ -78,7 +79,7 @@ describe('an entry as people type it', () => {
   ])('is told where the fault is in %j', (fields, field) => expect(faultsOf(fields)).toContain(`services.db.${field}`));
 
   test('has ~ stand for the home folder', () => {
-    const surroundings = { home: '/none', env: { HOME: '/home/u' } };
+    const surroundings = { stateDir: '/none', env: { HOME: '/home/u' } };
     const start = { command: '~/ui/python', args: ['~/ui/main.py', '~x', 'a~/'], cwd: '~/ui' };
     expect(launchOf(start, surroundings)).toMatchObject({
       command: '/home/u/ui/python',

@@ -9,15 +9,15 @@ import { EventWriter } from '../../src/store/writer.ts';
 import { HELLO, strict, strictServer, textOf } from '../support/peer.js';
 import { root, sandbox } from '../support/sandbox.js';
 
-function writerIn({ home }, policy = { maxDays: 30, maxMegabytes: 100 }) {
+function writerIn({ stateDir }, policy = { maxDays: 30, maxMegabytes: 100 }) {
   const identity = () => ({ name: 'a', client: null, project: '/p' });
-  const options = { home, relay: 'r', policy, identity, redactor: { text: (text) => text }, isTraced: () => false };
+  const options = { stateDir, relay: 'r', policy, identity, redactor: { text: (text) => text }, isTraced: () => false };
   const writer = new EventWriter({ ...options, warn: (problem) => expect.fail(problem) });
   onTestFinished(() => writer.close());
   return writer;
 }
 
-const eventsIn = ({ home }) => readEventLog(home, (log) => log.events({ limit: 100_000 }));
+const eventsIn = ({ stateDir }) => readEventLog(stateDir, (log) => log.events({ limit: 100_000 }));
 
 async function connected(box, name, options) {
   const client = strict(box, name).relay(options);
@@ -40,7 +40,7 @@ test('many relays make the log and write it at once, privately, and lose nothing
     { tool: 'echo', calls: 2, errors: 0 },
     { tool: 'crash', calls: 1, errors: 1 },
   ]);
-  expect(statSync(join(box.home, 'events.db')).mode & 0o777).toBe(0o600);
+  expect(statSync(join(box.stateDir, 'events.db')).mode & 0o777).toBe(0o600);
 });
 
 test('old events go, and then the oldest until the log is under its size', async () => {
@@ -48,7 +48,7 @@ test('old events go, and then the oldest until the log is under its size', async
   const writer = writerIn(box, { maxDays: 30, maxMegabytes: 1 });
   writer.event({ type: 'start' });
   await writer.flush();
-  new Database(join(box.home, 'events.db')).exec('UPDATE events SET time = time - 31 * 86400000').close();
+  new Database(join(box.stateDir, 'events.db')).exec('UPDATE events SET time = time - 31 * 86400000').close();
   for (let index = 0; index < 600; index++) {
     writer.event({ type: 'drop', message: String(index), stderr: 'x'.repeat(8000) });
     if (index === 59) await writer.flush().then(async () => expect(await eventsIn(box)).toHaveLength(60));
@@ -58,14 +58,14 @@ test('old events go, and then the oldest until the log is under its size', async
   const kept = (await eventsIn(box)).map(({ message }) => Number(message));
   expect(kept.length).toBeGreaterThan(80);
   expect(kept).toEqual(kept.map((_, index) => 600 - kept.length + index));
-  expect(statSync(join(box.home, 'events.db')).size).toBeLessThan(1024 * 1024);
+  expect(statSync(join(box.stateDir, 'events.db')).size).toBeLessThan(1024 * 1024);
 });
 
 test('a locked log holds up no call, and gets its events afterwards', async () => {
   const box = sandbox();
   const client = await connected(box);
   await box.json(['status']);
-  const locker = new Database(join(box.home, 'events.db')).exec('BEGIN EXCLUSIVE');
+  const locker = new Database(join(box.stateDir, 'events.db')).exec('BEGIN EXCLUSIVE');
   await client.call('crash');
   await expect.poll(() => client.stderr).toContain('locked');
   expect(textOf(await client.call('echo', { text: 'served' }))).toBe('served');
@@ -81,8 +81,8 @@ test('a corrupt log is set aside, not deleted', async () => {
   const client = await connected(box);
   await expect.poll(() => client.stderr).toContain('set aside');
   await client.close();
-  const aside = readdirSync(box.home).filter((name) => name.startsWith('events.db.corrupt'));
-  expect(aside.map((name) => readFileSync(join(box.home, name), 'utf8'))).toEqual([garbage]);
+  const aside = readdirSync(box.stateDir).filter((name) => name.startsWith('events.db.corrupt'));
+  expect(aside.map((name) => readFileSync(join(box.stateDir, name), 'utf8'))).toEqual([garbage]);
   expect((await eventsIn(box)).map(({ type }) => type)).toEqual(['start', 'connect', 'stop']);
 });
 
@@ -91,7 +91,7 @@ test('a reader sets aside a log whose damage no writer would meet', async () => 
   const writer = writerIn(box);
   writer.call({ tool: 'echo', ms: 1, ok: true, response: { bytes: Buffer.from('{}') } });
   await writer.close();
-  const file = join(box.home, 'events.db');
+  const file = join(box.stateDir, 'events.db');
   const database = new Database(file);
   const { rootpage } = database.prepare("SELECT rootpage FROM sqlite_schema WHERE name = 'calls'").get();
   database.close();
@@ -99,8 +99,8 @@ test('a reader sets aside a log whose damage no writer would meet', async () => 
   writeFileSync(file, damaged);
   expect((await box.json(['status'])).problems[0].message).toContain('set aside');
   expect((await box.json(['status'])).problems).toEqual([]);
-  const aside = readdirSync(box.home).filter((name) => name.startsWith('events.db.corrupt'));
-  expect(aside.map((name) => readFileSync(join(box.home, name)))).toEqual([damaged]);
+  const aside = readdirSync(box.stateDir).filter((name) => name.startsWith('events.db.corrupt'));
+  expect(aside.map((name) => readFileSync(join(box.stateDir, name)))).toEqual([damaged]);
 });
 
 test.each([
@@ -111,7 +111,7 @@ test.each([
   const box = sandbox();
   const [busy, quiet] = await Promise.all([connected(box, 'busy'), connected(box, 'quiet')]);
   await box.json(['status']);
-  for (const suffix of suffixes) damage(join(box.home, `events.db${suffix}`));
+  for (const suffix of suffixes) damage(join(box.stateDir, `events.db${suffix}`));
   await busy.call('write', { stdout: 'after the damage\n' });
   const logged = async () => (await box.cli(['history', 'busy'])).stdout;
   await expect.poll(logged, { timeout: 45_000, interval: 500 }).toContain('after the damage');
@@ -157,11 +157,11 @@ test('a relay serves without the SQLite addon, and says so once', async () => {
 
 test('a log from a newer release is left as it is', async () => {
   const box = sandbox();
-  new Database(join(box.home, 'events.db')).exec('PRAGMA user_version = 99').close();
-  const before = readFileSync(join(box.home, 'events.db'));
+  new Database(join(box.stateDir, 'events.db')).exec('PRAGMA user_version = 99').close();
+  const before = readFileSync(join(box.stateDir, 'events.db'));
   const client = await connected(box);
   await expect.poll(() => client.stderr).toContain('from a newer mcp-manager');
-  expect(readFileSync(join(box.home, 'events.db'))).toEqual(before);
+  expect(readFileSync(join(box.stateDir, 'events.db'))).toEqual(before);
 });
 
 test.each([

@@ -33,7 +33,7 @@ test('calls and stderr are kept in time order across a restart, redacted and wit
   expect(await picked('--failed')).toEqual(['crash']);
   expect(await picked('--grep', 'BACK AGAIN')).toEqual(['back again']);
   await client.close();
-  expect(readFileSync(join(box.home, 'events.db'), 'latin1')).not.toMatch(/plum-orch|private note/);
+  expect(readFileSync(join(box.stateDir, 'events.db'), 'latin1')).not.toMatch(/plum-orch|private note/);
 });
 
 test('trace adds arguments and results, and a model reads them marked', async () => {
@@ -70,7 +70,7 @@ test('a log of the released version gains the table under its old version, and a
   const box = sandbox();
   const first = await connected(box);
   await first.close();
-  const database = new Database(join(box.home, 'events.db')).exec('DROP TABLE lines');
+  const database = new Database(join(box.stateDir, 'events.db')).exec('DROP TABLE lines');
   onTestFinished(() => database.close());
   const client = await connected(box);
   for (let round = 0; round < 5; round++) {

@@ -6,7 +6,7 @@ import { transition } from '../../supervisor/transition.ts';
 const policy = DEFAULT_SETTINGS.restart;
 const step = (status, input, now = 0, overrides = {}) =>
   transition(status, input, { now, chance: 0, policy: { ...policy, ...overrides } });
-const down = (outlook, notBeforeMs = 0) => ({ type: 'down', outlook, notBeforeMs });
+const down = (retryClass, notBeforeMs = 0) => ({ type: 'down', retryClass, notBeforeMs });
 
 const STATUSES = {
   idle: {},
@@ -87,6 +87,6 @@ test.each([
   ['expected', { state: 'starting', failures: 2 }],
   ['permanent', { state: 'failed', failures: 2, retryAt: 60_000 }],
   ['needs-user', { state: 'failed', failures: 2, retryAt: null }],
-])('a loss that is %s does not spend the budget', (outlook, expected) => {
-  expect(step({ state: 'starting', failures: 2 }, down(outlook)).status).toEqual(expected);
+])('a loss that is %s does not spend the budget', (retryClass, expected) => {
+  expect(step({ state: 'starting', failures: 2 }, down(retryClass)).status).toEqual(expected);
 });

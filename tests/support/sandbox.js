@@ -12,20 +12,20 @@ export const bin = join(root, 'dist/mcp-manager.cjs');
 export function sandbox(config = {}) {
   const userHome = realpathSync(mkdtempSync(join(tmpdir(), 'mm-')));
   onTestFinished(() => rmSync(userHome, { recursive: true, force: true, maxRetries: 5 }));
-  const home = join(userHome, '.mcp-manager');
+  const stateDir = join(userHome, '.mcp-manager');
   const cwd = join(userHome, 'project');
   const env = { HOME: userHome, PATH: process.env.PATH };
   mkdirSync(cwd);
-  mkdirSync(home, { mode: 0o700 });
+  mkdirSync(stateDir, { mode: 0o700 });
 
   const box = {
     userHome,
-    home,
+    stateDir,
     cwd,
     env,
     /** For calling an operation in this process. */
     context: {
-      home,
+      stateDir,
       userHome,
       cwd,
       env,

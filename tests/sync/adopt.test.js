@@ -29,7 +29,7 @@ function withSamples(resave) {
   return { context: { ...box.context, userHome, cwd: project }, project, userHome, original: snapshot(userHome) };
 }
 
-const loseLedger = ({ home }) => rmSync(join(home, 'backups'), { recursive: true });
+const loseLedger = ({ stateDir }) => rmSync(join(stateDir, 'backups'), { recursive: true });
 
 const launches = async (context) =>
   (await discover(context)).servers.map(
@@ -77,9 +77,9 @@ describe.each(Object.entries(WAYS_OF_SAVING))('the samples, saved %s', (_way, re
 test('a preview shows the diff that is then written, and writes nothing', async () => {
   const box = sandbox();
   placeSamples(box);
-  const before = [snapshot(box.userHome), snapshot(box.home)];
+  const before = [snapshot(box.userHome), snapshot(box.stateDir)];
   const preview = await box.json(['adopt']);
-  expect([snapshot(box.userHome), snapshot(box.home)]).toEqual(before);
+  expect([snapshot(box.userHome), snapshot(box.stateDir)]).toEqual(before);
   const written = await box.json(['adopt', '--write']);
   expect(written.files.map(({ diff }) => diff)).toEqual(preview.files.map(({ diff }) => diff));
   expect(preview.files.length).toBe(11);

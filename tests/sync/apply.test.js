@@ -52,9 +52,9 @@ test.each([true, false])(
         supervised: supervise || client === 'claude-desktop',
       })),
     );
-    const state = snapshot(box.home);
+    const state = snapshot(box.stateDir);
     expect((await apply(box.context, WRITE)).files).toEqual([]);
-    expect(snapshot(box.home)).toEqual(state);
+    expect(snapshot(box.stateDir)).toEqual(state);
 
     await undo(box.context, WRITE);
     expect(snapshot(box.userHome)).toEqual(original);
@@ -151,7 +151,7 @@ test('undo finds its entry in a list that has shifted, and keeps a file that has
 test('supervised entries are still ours when the ledger is lost', async () => {
   const box = sandbox(only('cursor'));
   await apply(box.context, WRITE);
-  rmSync(join(box.home, 'ledger.json'));
+  rmSync(join(box.stateDir, 'ledger.json'));
   box.configure({});
   expect(changesOf(await apply(box.context, WRITE))).toEqual(['remove one cursor']);
   expect(noticesOf(await undo(box.context, WRITE), 'note')).toEqual([expect.stringContaining('restore one')]);
@@ -213,7 +213,7 @@ test.each(['', 'Mine.\n', 'Mine.', '\uFEFFMine.\r\n\r\n'])('instructions come an
   expect((await apply(box.context, WRITE)).files).toEqual([]);
   await undo(box.context, WRITE);
   expect(textOf(box, path)).toContain('Use $& search.');
-  rmSync(join(box.home, 'INSTRUCTIONS.md'));
+  rmSync(join(box.stateDir, 'INSTRUCTIONS.md'));
   await apply(box.context, WRITE);
   expect(textOf(box, path)).toBe(mine);
 });
@@ -231,14 +231,14 @@ test('an edited block of instructions is a conflict', async () => {
 
 test('the manager is registered once, with a home that is not the default, and apply leaves it', async () => {
   const box = sandbox();
-  const context = { ...box.context, home: join(box.userHome, 'other/.mcp-manager') };
+  const context = { ...box.context, stateDir: join(box.userHome, 'other/.mcp-manager') };
   box.write(CURSOR, {});
   box.write(CLAUDE, { mcpServers: { mm: { command: 'mcp-manager' } } });
   const original = snapshot(box.userHome);
   expect(changesOf(await registerManager(context, WRITE))).toEqual(['add mcp-manager cursor']);
   expect(dataOf(box, CURSOR).mcpServers['mcp-manager']).toMatchObject({
     command: launcherOf(context),
-    args: ['serve', '--client', 'cursor', '--home', context.home],
+    args: ['serve', '--client', 'cursor', '--home', context.stateDir],
   });
   expect([(await registerManager(context, WRITE)).files, (await apply(context, WRITE)).files]).toEqual([[], []]);
   await undo(context, WRITE);

@@ -53,17 +53,17 @@ test('AJEAN is previewed only with a yes, gets the relay, and keeps its own serv
 test('a client that speaks only HTTP gets the gateway and its token, until uninstall', async () => {
   const { box, mock, port } = await withClient('unsloth', { a: { url: 'https://a.test/mcp' } });
   const preview = await apply(box.context, {});
-  expect([readToken(box.home), mock.rows.size]).toEqual([undefined, 0]);
+  expect([readToken(box.stateDir), mock.rows.size]).toEqual([undefined, 0]);
   const plan = await apply(box.context, WRITE);
   expect(plan.files[0].diff).toBe(preview.files[0].diff);
   expect(mock.rows.get('a')).toMatchObject({
     url: `http://127.0.0.1:${port}/mcp/a?client=unsloth`,
-    headers: { Authorization: `Bearer ${readToken(box.home)}` },
+    headers: { Authorization: `Bearer ${readToken(box.stateDir)}` },
   });
   expect(await apply(box.context, WRITE)).toMatchObject({ ok: true, files: [] });
   await uninstall(box.context, WRITE);
   expect(mock.rows.get('a').url).toBe('https://a.test/mcp');
-  expect(JSON.stringify(mock.rows.get('a'))).not.toContain(readToken(box.home));
+  expect(JSON.stringify(mock.rows.get('a'))).not.toContain(readToken(box.stateDir));
 });
 
 test('an HTTP client that is not enabled is refused by name', async () => {

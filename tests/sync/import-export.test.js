@@ -33,7 +33,7 @@ test('importing the samples moves their secrets, changes no client, and can be a
   const plan = await importServers(box.context, WRITE);
   expect(snapshot(box.userHome)).toEqual(original);
   expect(JSON.stringify([plan, inventoryOf(box), textOf(box, '.mcp-manager/ledger.json')])).not.toMatch(/FAKE/);
-  expect(Object.values(readSecrets(box.home))).toContain('FAKE-issues-token-0009');
+  expect(Object.values(readSecrets(box.stateDir))).toContain('FAKE-issues-token-0009');
   expect(inventoryOf(box).filesystem.clients).toEqual(['claude-code', 'claude-desktop', 'goose']);
   expect(inventoryOf(box).scraper.enabled).toBe(false);
   expect(noticesOf(plan, 'skipped')).toContainEqual(expect.stringMatching(/^filesystem codex: It differs/));
@@ -94,11 +94,11 @@ test("a document pasted through the tool needs the user's yes, who sees all that
   const call = (confirm) => applyTool.run({ action: 'import', document, write: true }, { ...box.context, confirm });
   const refused = await call(async () => 'unavailable');
   expect(refused).toMatchObject({ isError: true, text: expect.stringContaining('mcp-manager import --from') });
-  expect([inventoryOf(box), readSecrets(box.home)]).toEqual([undefined, {}]);
+  expect([inventoryOf(box), readSecrets(box.stateDir)]).toEqual([undefined, {}]);
   const questions = [];
   await call(async (question) => questions.push(question) && 'yes');
   expect(questions).toEqual([expect.stringMatching(/a: node with 'NODE_OPTIONS=-r x' 'TOKEN=\$\{secret:A_TOKEN\}'/)]);
-  expect(readSecrets(box.home)).toEqual({ A_TOKEN: 'hunter2hunter2' });
+  expect(readSecrets(box.stateDir)).toEqual({ A_TOKEN: 'hunter2hunter2' });
 });
 
 test.each([
@@ -180,7 +180,7 @@ test.each([
 
   box.write(file, textWith(`"${LONG_ID}"`));
   expect((await importServers(box.context, WRITE)).ok).toBe(true);
-  expect(JSON.stringify([inventoryOf(box), readSecrets(box.home)])).toContain(LONG_ID);
+  expect(JSON.stringify([inventoryOf(box), readSecrets(box.stateDir)])).toContain(LONG_ID);
 });
 
 test("a number too long to read costs no other server, and stays in its client's file", async () => {

@@ -67,6 +67,6 @@ test('unquoted numbers in YAML keep their digits when imported', async () => {
     'mcpServers:\n- name: a\n  command: x\n  args: [1.10, 007, 8]\n  env: { GUILD: 1234567890123456789 }\n',
   );
   await importServers(box.context, WRITE);
-  const { a } = readConfig(box.context.home).servers;
+  const { a } = readConfig(box.context.stateDir).servers;
   expect(a).toMatchObject({ args: ['1.10', '007', '8'], env: { GUILD: '1234567890123456789' } });
 });

@@ -271,7 +271,7 @@ test('a hard-linked file is left alone, in the preview too', async () => {
 
 test.runIf(process.geteuid?.() === 0)("nothing is written in another user's home", async () => {
   const box = layOut({ [CURSOR]: ONE });
-  rmSync(box.home, { recursive: true });
+  rmSync(box.stateDir, { recursive: true });
   chownSync(box.userHome, 1234, 1234);
   for (const args of [
     ['setup', '--yes'],

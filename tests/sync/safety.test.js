@@ -7,7 +7,7 @@ import { adopt } from '../../src/operations/sync/adopt.ts';
 import { apply } from '../../src/operations/sync/apply.ts';
 import { exportConfig } from '../../src/operations/sync/export.ts';
 import { importServers } from '../../src/operations/sync/import.ts';
-import { survey } from '../../src/servers/load.ts';
+import { loadServers } from '../../src/servers/load.ts';
 import { sandbox } from '../support/sandbox.js';
 import { CLAUDE, CURSOR, changesOf, inventoryOf, noticesOf, WRITE } from './support.js';
 
@@ -53,7 +53,7 @@ test.each([true, null])("switching a server on with enabled: %s needs the user's
 test('an entry for our gateway is supervised, and is not wrapped again', async () => {
   const box = sandbox({ servers: { 'my files': { command: 'real' } } });
   box.write(CURSOR, { mcpServers: { files: { url: 'http://127.0.0.1:1/mcp/my%20files?client=cursor' } } });
-  const { configured } = (await survey(box.context)).servers.find(({ name }) => name === 'files');
+  const { configured } = (await loadServers(box.context)).servers.find(({ name }) => name === 'files');
   expect(configured).toMatchObject({ supervised: true, command: 'real', wrapper: { name: 'my files' } });
   expect((await adopt(box.context, { names: ['files'] })).files).toEqual([]);
 });

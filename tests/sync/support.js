@@ -12,7 +12,7 @@ export const CONTINUE = '.continue/config.yaml';
 export const HARNESS = '.dsh/cordis.patch.yml';
 export const DESKTOP = '.config/Claude/claude_desktop_config.json';
 
-export const launcherOf = ({ home }) => join(home, 'bin', 'mcp-manager');
+export const launcherOf = ({ stateDir }) => join(stateDir, 'bin', 'mcp-manager');
 
 export const textOf = (box, path) => readFileSync(join(box.userHome, path), 'utf8');
 

@@ -170,10 +170,10 @@ test('a taken port never stops the MCP server, which takes the port once it is f
 
 test('a very long state folder works', async () => {
   const box = sandbox();
-  const home = join(box.userHome, 'é long folder '.repeat(12));
-  const client = await relayed(strict(box), {}, { flags: ['--home', home] });
+  const stateDir = join(box.userHome, 'é long folder '.repeat(12));
+  const client = await relayed(strict(box), {}, { flags: ['--home', stateDir] });
   const { pid } = await client.state();
-  expect((await box.json(['status', '--home', home])).servers).toMatchObject([{ pid }]);
+  expect((await box.json(['status', '--home', stateDir])).servers).toMatchObject([{ pid }]);
   expect((await box.json(['status'])).servers).toEqual([]);
 });
 

@@ -92,11 +92,11 @@ export function sessionHandler(handlers = {}) {
 export const sessionServer = (handlers) => httpServer(sessionHandler(handlers));
 
 /** An upstream in this process, with a record of all that it reports. */
-export async function bridge(url, { transport = 'http', headers = {}, env = {}, home, onSecret } = {}) {
+export async function bridge(url, { transport = 'http', headers = {}, env = {}, stateDir, onSecret } = {}) {
   const link = { received: [], failed: [], strays: [], drains: 0, end: undefined };
   const connect = connectRemote(
     { transport, url, headers },
-    { name: 'far', home: home ?? sandbox().home, env, onSecret },
+    { name: 'far', stateDir: stateDir ?? sandbox().stateDir, env, onSecret },
   );
   const upstream = await connect({
     messages: (messages) => link.received.push(...messages),

@@ -8,18 +8,18 @@ const HEADROOM = 1.15;
 /** A line is broken where nothing was sampled for this long, or for this part of the chart if that is longer. */
 const GAP = { ms: 150_000, part: 1 / 40 };
 
-export type Reading = [time: number, value: number];
+export type ChartPoint = [time: number, value: number];
 
 interface ChartProps {
   title: string;
-  readings: readonly Reading[];
+  readings: readonly ChartPoint[];
   from: number;
   to: number;
   format(value: number): string;
 }
 
-function unbrokenRuns(readings: readonly Reading[], gapMs: number): Reading[][] {
-  const runs: Reading[][] = [];
+function unbrokenRuns(readings: readonly ChartPoint[], gapMs: number): ChartPoint[][] {
+  const runs: ChartPoint[][] = [];
   for (const [index, reading] of readings.entries()) {
     const [previous = Number.NEGATIVE_INFINITY] = readings[index - 1] ?? [];
     if (reading[0] - previous > gapMs) runs.push([]);
@@ -31,12 +31,12 @@ function unbrokenRuns(readings: readonly Reading[], gapMs: number): Reading[][] 
 export function TimeChart({ title, readings, from, to, format }: ChartProps): VNode {
   const [pointedAt, setPointedAt] = useState<number>();
   const peak = Math.max(0, ...readings.map(([, value]) => value));
-  const x = ([time]: Reading): number => ((time - from) / (to - from)) * SIZE;
-  const y = ([, value]: Reading): number => SIZE - (value / (peak * HEADROOM || 1)) * SIZE;
-  const line = (run: Reading[]): string => `M${run.map((reading) => `${x(reading)} ${y(reading)}`).join('L')}h0`;
-  const area = (run: Reading[]): string => `${line(run)}V${SIZE}H${Math.min(...run.map(x))}z`;
+  const x = ([time]: ChartPoint): number => ((time - from) / (to - from)) * SIZE;
+  const y = ([, value]: ChartPoint): number => SIZE - (value / (peak * HEADROOM || 1)) * SIZE;
+  const line = (run: ChartPoint[]): string => `M${run.map((reading) => `${x(reading)} ${y(reading)}`).join('L')}h0`;
+  const area = (run: ChartPoint[]): string => `${line(run)}V${SIZE}H${Math.min(...run.map(x))}z`;
   const runs = unbrokenRuns(readings, Math.max(GAP.ms, (to - from) * GAP.part));
-  const distance = ([time]: Reading): number => Math.abs(time - (pointedAt ?? to));
+  const distance = ([time]: ChartPoint): number => Math.abs(time - (pointedAt ?? to));
   const [shown] = readings.toSorted((a, b) => distance(a) - distance(b));
   const point = (event: PointerEvent & { currentTarget: Element }): void => {
     const { left, width } = event.currentTarget.getBoundingClientRect();

@@ -1,5 +1,5 @@
 import type { ACTIONS } from '../../server/api/actions.ts';
-import type { Endpoint } from '../../server/api/endpoint.ts';
+import type { ApiEndpoint } from '../../server/api/endpoint.ts';
 import type { READS } from '../../server/api/reads.ts';
 import { knowsToken } from '../../shared/proof.ts';
 import { ask } from '../ui/question.tsx';
@@ -8,8 +8,8 @@ import { token } from './token.ts';
 
 export type Reads = typeof READS;
 export type Actions = typeof ACTIONS;
-export type InputOf<E> = E extends Endpoint<infer Input, unknown> ? Input : never;
-export type OutputOf<E> = E extends Endpoint<never, infer Output> ? Output : never;
+export type InputOf<E> = E extends ApiEndpoint<infer Input, unknown> ? Input : never;
+export type OutputOf<E> = E extends ApiEndpoint<never, infer Output> ? Output : never;
 
 export const isOnline = new Store(true);
 /** The holder of the port does not know this tab's token. */
@@ -19,7 +19,7 @@ export const changes = new Store(0);
 
 /** The page as a whole says why, so a poll need not. */
 export class Unavailable extends Error {}
-export class Declined extends Error {}
+export class ConsentDeclined extends Error {}
 
 async function reached<T>(request: Promise<T>): Promise<T> {
   try {
@@ -67,5 +67,5 @@ export async function act<Name extends keyof Actions>(
 
 /** Asks, and ends the click's work quietly unless the answer is yes. */
 export async function insist(question: Parameters<typeof ask>[0]): Promise<void> {
-  if (!(await ask(question))) throw new Declined();
+  if (!(await ask(question))) throw new ConsentDeclined();
 }

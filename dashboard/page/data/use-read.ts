@@ -7,14 +7,14 @@ import { token } from './token.ts';
 export const LIVE_MS = 1200;
 const CALM_MS = 4000;
 
-export interface Reading<T> {
+export interface ReadState<T> {
   /** The latest good answer, kept while a later one fails or is on its way. */
   data?: T;
   error?: string;
 }
 
 /** Calls `load` now, after each action and at a pace, but never while the tab is hidden. Returns how to stop. */
-function poll<T>(load: () => Promise<T>, everyMs: number, tell: (reading: Reading<T>) => void): () => void {
+function poll<T>(load: () => Promise<T>, everyMs: number, tell: (reading: ReadState<T>) => void): () => void {
   let timer: number | undefined;
   let latest = 0;
   const step = async (): Promise<void> => {
@@ -45,8 +45,8 @@ export function usePolled<T>(
   request: (path: string) => Promise<T>,
   everyMs: number,
   cue = '',
-): Reading<T> {
-  const [reading, setReading] = useState<Reading<T>>({});
+): ReadState<T> {
+  const [reading, setReading] = useState<ReadState<T>>({});
   useEffect(
     () =>
       poll(
@@ -65,6 +65,6 @@ export function useRead<Name extends keyof Reads>(
   query: InputOf<Reads[Name]> & object,
   everyMs = CALM_MS,
   cue?: string,
-): Reading<OutputOf<Reads[Name]>> {
+): ReadState<OutputOf<Reads[Name]>> {
   return usePolled(`/api/${name}${queryString(query)}`, unlockedRequest<OutputOf<Reads[Name]>>, everyMs, cue);
 }

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../../src/core/errors.ts';
-import { Declined } from './requests.ts';
+import { ConsentDeclined } from './requests.ts';
 
 export interface Work {
   isBusy: boolean;
@@ -16,7 +16,7 @@ export function useWork(onFailure: (message: string) => void): Work {
     try {
       await work();
     } catch (error) {
-      if (!(error instanceof Declined)) onFailure(messageOf(error));
+      if (!(error instanceof ConsentDeclined)) onFailure(messageOf(error));
     } finally {
       setBusy(false);
     }

@@ -11,7 +11,7 @@ export interface Pair {
 }
 
 /** An inventory entry as the form holds it. */
-export interface Draft {
+export interface EntryDraft {
   transport: Transport;
   command: string;
   args: string;
@@ -28,7 +28,7 @@ export interface Draft {
 const storedPairs = (names: readonly string[] = []): Pair[] =>
   names.map((name) => ({ name, value: '', isStored: true }));
 
-export function draftOf(server?: OwnServerRow): Draft {
+export function draftOf(server?: OwnServerRow): EntryDraft {
   return {
     transport: server?.transport ?? 'stdio',
     command: server?.command ?? '',
@@ -54,8 +54,8 @@ function pairChanges(before: readonly Pair[], after: readonly Pair[]): JsonObjec
 }
 
 /** Only what the user changed, so that neither a mask nor a stale value is ever sent over a stored one. */
-export function changesOf(before: Draft, after: Draft): JsonObject {
-  const changed = <Value>(field: keyof Draft, value: Value): Value | undefined =>
+export function changesOf(before: EntryDraft, after: EntryDraft): JsonObject {
+  const changed = <Value>(field: keyof EntryDraft, value: Value): Value | undefined =>
     before[field] === after[field] ? undefined : value;
   const text = (field: 'command' | 'cwd' | 'url' | 'why' | 'notes'): string | null | undefined =>
     changed(field, after[field].trim() || null);

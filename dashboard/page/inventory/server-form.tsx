@@ -7,7 +7,7 @@ import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialogs.tsx';
 import { Choice, Field, Form, Tick } from '../ui/fields.tsx';
 import { announce } from '../ui/toasts.tsx';
-import { changesOf, type Draft, draftOf, type Pair } from './draft.ts';
+import { changesOf, draftOf, type EntryDraft, type Pair } from './draft.ts';
 
 const TRANSPORTS: [Transport, string][] = [
   ['stdio', 'Command'],
@@ -65,7 +65,9 @@ function Pairs({
 function ServerForm({ server, close }: { server: OwnServerRow | undefined; close(): void }): VNode {
   const [name, setName] = useState(server?.name ?? '');
   const [draft, setDraft] = useState(draftOf(server));
-  const bound = <Key extends keyof Draft>(key: Key): { value: Draft[Key]; onChange(value: Draft[Key]): void } => ({
+  const bound = <Key extends keyof EntryDraft>(
+    key: Key,
+  ): { value: EntryDraft[Key]; onChange(value: EntryDraft[Key]): void } => ({
     value: draft[key],
     onChange: (value) => setDraft((latest) => ({ ...latest, [key]: value })),
   });

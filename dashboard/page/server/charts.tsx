@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { Point } from '../../../src/operations/supervision/trends.ts';
 import type { Sample } from '../../../src/store/events.ts';
-import { type Reading, TimeChart } from '../charts/time-chart.tsx';
+import { type ChartPoint, TimeChart } from '../charts/time-chart.tsx';
 import { bytes, duration } from '../format.ts';
 import { Choice } from '../ui/fields.tsx';
 import { Panel } from '../ui/layout.tsx';
@@ -24,8 +24,8 @@ interface ChartsProps {
 export function Charts({ row, points, hours, onHours }: ChartsProps): VNode {
   const to = Date.now();
   const from = to - hours * 3_600_000;
-  const readingsOf = (field: keyof Sample): Reading[] =>
-    [...points, { ...row, time: to }].flatMap((point): Reading[] => {
+  const readingsOf = (field: keyof Sample): ChartPoint[] =>
+    [...points, { ...row, time: to }].flatMap((point): ChartPoint[] => {
       const value = point[field];
       return value === null || point.time < from ? [] : [[point.time, value]];
     });

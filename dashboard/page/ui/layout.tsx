@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { FileProblem } from '../../../src/core/client-entries.ts';
-import type { Reading } from '../data/use-read.ts';
+import type { ReadState } from '../data/use-read.ts';
 import { BAD, type Look, WARN } from './badge.tsx';
 import { Spinner } from './button.tsx';
 import { Icon } from './icon.tsx';
@@ -96,7 +96,13 @@ export function Scroller({ label, kind = '', children }: Parent & { label: strin
   );
 }
 
-export function Loaded<T>({ reading, children }: { reading: Reading<T>; children(data: T): ComponentChildren }): VNode {
+export function Loaded<T>({
+  reading,
+  children,
+}: {
+  reading: ReadState<T>;
+  children(data: T): ComponentChildren;
+}): VNode {
   const { data, error } = reading;
   return (
     <>

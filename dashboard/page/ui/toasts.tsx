@@ -3,7 +3,7 @@ import { Store, useStore } from '../data/store.ts';
 import { Icon } from './icon.tsx';
 
 const SHOWN_MS = 6000;
-const MOST_SHOWN = 3;
+const MAX_SHOWN = 3;
 
 interface Toast {
   id: string;
@@ -17,7 +17,7 @@ const dismiss = (id: string): void => toasts.set(toasts.value.filter((toast) => 
 
 function add(text: string, isFailure: boolean): string {
   const id = crypto.randomUUID();
-  toasts.set([...toasts.value, { id, text, isFailure }].slice(-MOST_SHOWN));
+  toasts.set([...toasts.value, { id, text, isFailure }].slice(-MAX_SHOWN));
   return id;
 }
 

@@ -3,14 +3,14 @@ import { UsageError } from '../../../src/core/errors.ts';
 import type { Context } from '../../../src/servers/context.ts';
 
 /** An operation behind a check of its input. The page takes its types from here. */
-export interface Endpoint<Input = unknown, Output = unknown> {
+export interface ApiEndpoint<Input = unknown, Output = unknown> {
   run(context: Context, input: Input): Promise<Output>;
 }
 
 export function endpoint<Shape extends z.ZodRawShape, Output>(
   shape: Shape,
   operate: (context: Context, input: z.output<z.ZodObject<Shape>>) => Output,
-): Endpoint<z.input<z.ZodObject<Shape>>, Awaited<Output>> {
+): ApiEndpoint<z.input<z.ZodObject<Shape>>, Awaited<Output>> {
   return { run: async (context, input): Promise<Awaited<Output>> => await operate(context, checked(shape, input)) };
 }
 

@@ -7,7 +7,7 @@ import { MIB } from '../../../src/core/limits.ts';
 import { printable } from '../../../src/core/text.ts';
 import type { Context } from '../../../src/servers/context.ts';
 import { ACTIONS } from './actions.ts';
-import { checked, type Endpoint } from './endpoint.ts';
+import { type ApiEndpoint, checked } from './endpoint.ts';
 import { READS } from './reads.ts';
 import type { SharedReads } from './shared-reads.ts';
 
@@ -39,13 +39,13 @@ export function createApi(context: Context, shared: SharedReads): Hono {
       onError: (c) => c.json({ error: `The request is larger than the limit of ${MAX_BODY_MIB} MiB.` }, 413),
     }),
   );
-  for (const [name, { run }] of Object.entries<Endpoint>(READS)) {
+  for (const [name, { run }] of Object.entries<ApiEndpoint>(READS)) {
     api.get(name, async (c) => {
       const key = name + new URL(c.req.url).search;
       return c.json(await shared.get(key, () => run(context, c.req.query())));
     });
   }
-  for (const [name, { run }] of Object.entries<Endpoint>(ACTIONS)) {
+  for (const [name, { run }] of Object.entries<ApiEndpoint>(ACTIONS)) {
     api.post(name, async (c) => {
       const { input, agreed } = checked(actionBody, await c.req.json().catch(notJson));
       const asking = { ...context, confirm: consentTo(agreed), signal: c.req.raw.signal };

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { prepareHome } from '../../config/load.ts';
+import { prepareStateDir } from '../../config/load.ts';
 import { signalled } from '../../system/signals.ts';
 import { contextOf, withExamples } from '../front.ts';
 
@@ -18,7 +18,7 @@ async function runDashboard({ port, open }: DashboardOptions, command: Command):
   const { openInBrowser, printLink } = await import('../../../dashboard/server/link.ts');
   const context = contextOf(command);
   const stopped = signalled();
-  prepareHome(context.home);
+  prepareStateDir(context.stateDir);
   const host = new DashboardHost(context, port);
   // A dashboard that the config turns off for a while has no socket to keep this process alive.
   const alive = setInterval(() => {}, 2 ** 30);
@@ -27,7 +27,7 @@ async function runDashboard({ port, open }: DashboardOptions, command: Command):
     const link = await printLink(host);
     const standby = obstacle ? 'Another manager serves it, and this one takes over when that leaves. ' : '';
     context.progress(`${standby}Keep the link to yourself: it holds the token. Ctrl+C stops.`);
-    if (open && process.stdout.isTTY) await openInBrowser(link, context.home);
+    if (open && process.stdout.isTTY) await openInBrowser(link, context.stateDir);
     await stopped;
   } finally {
     clearInterval(alive);

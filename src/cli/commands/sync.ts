@@ -175,7 +175,7 @@ function addReversals(program: Command): void {
     const { uninstall } = await import('../../operations/sync/uninstall.ts');
     const context = contextOf(removing);
     const plan = await uninstall(context, { write: !options.dryRun, force: options.force });
-    showPlan(options, plan, (shown) => uninstallText(shown, dryRun(), context.home));
+    showPlan(options, plan, (shown) => uninstallText(shown, dryRun(), context.stateDir));
   });
 }
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Place } from '../../../plugins/descriptor.ts';
+import type { PathRule } from '../../../plugins/descriptor.ts';
 import { installRoot } from '../../config/paths.ts';
 import { type JsonObject, stringAt, valueAt } from '../../core/json.ts';
 import { existingPaths } from '../../system/glob.ts';
@@ -10,7 +10,7 @@ import { readJsonObject } from '../../system/json-file.ts';
 export interface ClientSummary {
   id: string;
   /** The files that may hold its servers. A project's are relative. */
-  places: Place[];
+  places: PathRule[];
   startupLimitMs?: number;
   startupLimitVariable?: string;
   /** The fields in which an entry sets its own start-up limit, or says that it is required. */
@@ -29,7 +29,7 @@ export function summarise(descriptor: JsonObject): ClientSummary {
   ]);
   return {
     id: stringAt(descriptor, 'id') ?? '',
-    places: rules.flatMap((rule) => (valueAt(rule, 'scope') === 'plugin' ? [] : [valueAt(rule, 'path') as Place])),
+    places: rules.flatMap((rule) => (valueAt(rule, 'scope') === 'plugin' ? [] : [valueAt(rule, 'path') as PathRule])),
     startupLimitMs: typeof startupLimitMs === 'number' ? startupLimitMs : undefined,
     startupLimitVariable: stringAt(descriptor, 'startupLimitVariable'),
     startupFields: [...new Set(fields.filter((field) => field !== undefined))],
@@ -37,9 +37,9 @@ export function summarise(descriptor: JsonObject): ClientSummary {
 }
 
 /** The built-in clients and the user's own, by id. */
-export function loadSummaries(home: string): Map<string, ClientSummary> {
+export function loadSummaries(stateDir: string): Map<string, ClientSummary> {
   const builtin: ClientSummary[] = JSON.parse(readFileSync(summariesFile(), 'utf8'));
-  const own = existingPaths(join(home, 'plugins', '*.json')).flatMap((file) => {
+  const own = existingPaths(join(stateDir, 'plugins', '*.json')).flatMap((file) => {
     try {
       return summarise({ id: basename(file, '.json'), ...readJsonObject(file) });
     } catch {

@@ -34,7 +34,7 @@ class EntryEdit {
 
     const command = wordsOf(after).map(fill);
     if (command.length > 0) return { ...run, command, url: undefined, transport: undefined, headerVariables: {} };
-    const written = recognise(after.wrapper?.words ?? []);
+    const written = recognise(after.wrapper?.argv ?? []);
     if (typeof written !== 'object' || (written.url === undefined && written.name !== run.name))
       throw new UserError('The entry no longer runs this relay.');
     const { url, transport, headerVariables } = written;

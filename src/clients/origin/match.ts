@@ -79,7 +79,7 @@ export function namesakesOf(servers: readonly ConfiguredServer[], { name, client
   return servers.filter(
     ({ wrapper, client: owner, alsoReadBy }) =>
       wrapper?.name === name &&
-      wrapper.words.length > 0 &&
+      wrapper.argv.length > 0 &&
       (client === undefined || [owner, ...alsoReadBy].includes(client)),
   );
 }

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, sep } from 'node:path';
-import { resolvePlace } from '../../../plugins/places.ts';
+import { resolvePathRule } from '../../../plugins/places.ts';
 import { bundleFile } from '../../config/paths.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -37,7 +37,7 @@ function parentEnvironment(env: Environment): Environment | undefined {
 function filesOf({ places }: ClientSummary, machine: Machine, projects: readonly string[]): string[] {
   const files: string[] = [];
   for (const place of places) {
-    const path = resolvePlace(place, machine);
+    const path = resolvePathRule(place, machine);
     if (path === undefined) continue;
     for (const project of isAbsolute(path) ? [''] : projects) files.push(...existingPaths(project + path));
   }
@@ -73,14 +73,20 @@ export class Origin {
   private found: ConfiguredServer | undefined;
   private lookups: Promise<void> = Promise.resolve();
 
-  constructor(home: string, start: RelayStart) {
+  constructor(stateDir: string, start: RelayStart) {
     const parentEnv = parentEnvironment(start.env);
     const cwd = canonical(start.env.CLAUDE_PROJECT_DIR ?? start.cwd);
-    const machine = { home, userHome: homedir(), cwd, env: { ...start.env, ...parentEnv }, platform: process.platform };
+    const machine = {
+      stateDir,
+      userHome: homedir(),
+      cwd,
+      env: { ...start.env, ...parentEnv },
+      platform: process.platform,
+    };
     this.start = start;
     this.relay = { machine, start, parentEnv };
     try {
-      this.clients = loadSummaries(home);
+      this.clients = loadSummaries(stateDir);
       const possible = [...this.clients.values()].filter(({ id }) => (start.run.client ?? id) === id);
       const projects = ancestors(cwd).map((folder) => join(folder, sep));
       const files = possible.map((client) => filesOf(client, machine, projects));

@@ -17,7 +17,7 @@ export interface SecretSources {
   url?: string | null;
 }
 
-export interface Finding {
+export interface FoundSecret {
   /** The name, flag or user that stands just before it, if any. */
   label: string;
   value: string;
@@ -42,10 +42,10 @@ const OTHER_P_FLAG =
   /^-p(?:$|=|\d{1,5}$|[\d.:]+:\d+(?:\/[a-z]+)?$|(?:ort|ath|ro[a-z]+|ass[a-z]*|ackage|lugin|refix|retty|ublic|id|wd?)s?(?:[-_.=]|$))/;
 const VARIABLE_IN_FILE =
   /(?<=^|[\s"'{,#])([A-Z][A-Z\d_]{1,80})["']?(?:: *| = )(?:"([^"\\]*)"|(?<= )([^\s"'{[>|]\S*)$)/g;
-const SHORTEST_BARE_KEY = 10;
+const MIN_BARE_KEY_LENGTH = 10;
 const DEEPEST_NESTING = 6;
 
-type Judge = (text: string) => Finding[];
+type Judge = (text: string) => FoundSecret[];
 
 const unquoted = (text: string): string => text.replace(/^(["'])(.*)\1$/s, '$2');
 const hasReference = (text: string): boolean => text.search(ANY_REFERENCE) >= 0;
@@ -58,7 +58,7 @@ export class SecretFinder {
 
   constructor(private readonly marks: Marks = NO_MARKS) {}
 
-  inDefinition({ command, args = [], env = {}, headers = {}, url }: SecretSources): Finding[] {
+  inDefinition({ command, args = [], env = {}, headers = {}, url }: SecretSources): FoundSecret[] {
     const variables = [...Object.entries(env), ...Object.entries(headers)];
     return [
       ...this.inCommand(command ?? ''),
@@ -69,11 +69,11 @@ export class SecretFinder {
   }
 
   /** A program's name is never secret, but some people put the whole command line in its place. */
-  inCommand(command: string): Finding[] {
+  inCommand(command: string): FoundSecret[] {
     return command.includes(' ') ? this.inWord('', command) : [];
   }
 
-  inVariable(name: string, value: string): Finding[] {
+  inVariable(name: string, value: string): FoundSecret[] {
     return this.judge(name, value, (text) => {
       if (isPlainlyHarmless(text)) return [];
       const isSetting = isSettingName(name) && (/\s|=[^=]/.test(text) || !isOpaque(text));
@@ -83,7 +83,7 @@ export class SecretFinder {
   }
 
   /** Most of an inherited environment is the system's, so there a value needs a telling name or shape. */
-  inInherited(name: string, value: string): Finding[] {
+  inInherited(name: string, value: string): FoundSecret[] {
     if (isShortWord(value) && !/pass|pw|secret|token/i.test(name) && !this.marks.isSecretName(name)) return [];
     return this.judge(name, value, (text) => {
       const isKeyLike = /^[\w+/=.,:!#-]{10,}$/.test(text) && isOpaque(text) && !isPath(text);
@@ -92,7 +92,7 @@ export class SecretFinder {
   }
 
   /** One argument, which its neighbours explain. */
-  inArgument(args: readonly string[], index: number): Finding[] {
+  inArgument(args: readonly string[], index: number): FoundSecret[] {
     const [arg = '', previous = ''] = [args[index], args[index - 1]];
     const isFlag = /^-(?:-[a-z]|[A-Za-z]$|[a-z-]+(?:=|$))/.test(arg);
     const flag = FLAG.test(previous) && !isFlag ? previous : '';
@@ -106,7 +106,7 @@ export class SecretFinder {
   }
 
   /** An argument, a URL, or a value inside one. */
-  inWord(label: string, word: string): Finding[] {
+  inWord(label: string, word: string): FoundSecret[] {
     return this.judge(label, word, (text) => {
       if (CONNECTION_STRING.test(text)) return this.inPairs(text, /;(?![^{;]*\})/);
       const [, name, value = ''] = ASSIGNMENT.exec(text) ?? [];
@@ -119,9 +119,9 @@ export class SecretFinder {
   }
 
   /** A line of a config file that no entry accounts for: one that is commented out, or another of a client's settings. */
-  inConfigLine(line: string): Finding[] {
+  inConfigLine(line: string): FoundSecret[] {
     const variables = [...line.matchAll(VARIABLE_IN_FILE)];
-    const words = line.split(/[\s"',[\]]+/).filter((word) => word.length >= SHORTEST_BARE_KEY);
+    const words = line.split(/[\s"',[\]]+/).filter((word) => word.length >= MIN_BARE_KEY_LENGTH);
     return [
       ...variables.flatMap(([, name = '', quoted, bare = '']) => this.inVariable(name, quoted ?? bare)),
       ...words.flatMap((word) => this.inArgument([word], 0)),
@@ -129,7 +129,7 @@ export class SecretFinder {
   }
 
   /** What holds for a value in any position. `otherwise` judges one that neither its name nor its form decides. */
-  private judge(name: string, value: string, otherwise: Judge): Finding[] {
+  private judge(name: string, value: string, otherwise: Judge): FoundSecret[] {
     const text = value.trim().replace(SCHEME, '');
     const { marks } = this;
     if (marks.isSecretName(name) || (marks.isStored(text) && !isCommonWord(text))) return this.secret(name, text);
@@ -147,13 +147,13 @@ export class SecretFinder {
     }
   }
 
-  private inNamedUrl(name: string, url: string): Finding[] {
+  private inNamedUrl(name: string, url: string): FoundSecret[] {
     const found = this.inUrl(url);
     return found.length === 0 && isSecretNameInEntry(name) && !namesAnAddress(name) ? this.secret(name, url) : found;
   }
 
   /** A host's name is no secret to the network, and says which service is meant. */
-  private inUrl(url: string): Finding[] {
+  private inUrl(url: string): FoundSecret[] {
     const [start = ''] = URL_START.exec(url) ?? [];
     const after = url.slice(start.length);
     const [, login = '', host = '', path = '', rest = ''] = AFTER_URL_START.exec(after.replace(REVISION, '')) ?? [];
@@ -161,7 +161,8 @@ export class SecretFinder {
     const isUserAKey = password === undefined ? isOpaque(user) : looksRandom(user);
     const segments =
       /^(?:file|sqlite|unix)/.test(start) || (host === '' && isPath(path)) ? [] : path.split(/\/(?![^{]{0,200}\})/);
-    const mayBeKey = (segment: string): boolean => segment.length >= SHORTEST_BARE_KEY || this.marks.isStored(segment);
+    const mayBeKey = (segment: string): boolean =>
+      segment.length >= MIN_BARE_KEY_LENGTH || this.marks.isStored(segment);
     return [
       ...this.inDefaults('', start + host, (text) => this.inBareWord('', text)),
       ...(isUserAKey ? this.secret('', user) : []),
@@ -172,7 +173,7 @@ export class SecretFinder {
   }
 
   /** A command line inside one argument, as a shell gets it, or a header, or prose. */
-  private inLine(text: string): Finding[] {
+  private inLine(text: string): FoundSecret[] {
     const [, header = '', headerValue = ''] = HEADER.exec(text) ?? [];
     if (header.includes('-') || isSecretNameInEntry(header)) return this.inVariable(header, headerValue);
     if (isPath(text) && !/\s-/.test(text)) return [];
@@ -185,14 +186,14 @@ export class SecretFinder {
     return [...this.byPattern(text), ...inWords];
   }
 
-  private inPairs(text: string, separator: RegExp): Finding[] {
+  private inPairs(text: string, separator: RegExp): FoundSecret[] {
     return text.split(separator).flatMap((pair) => {
       const [, name = '', value = pair] = /^ *([\w.[\]-][\w .[\]-]{0,80})=(?!=*$)(.*)$/s.exec(pair) ?? [];
       return this.inWord(name.trim(), unquoted(value));
     });
   }
 
-  private inBareWord(label: string, text: string): Finding[] {
+  private inBareWord(label: string, text: string): FoundSecret[] {
     if (isPath(text) || PACKAGE.test(text) || (/^--[\w.-]+$/.test(text) && !looksRandom(text))) return [];
     const [, user, password = ''] = LOGIN_AT_HOST.exec(text) ?? [];
     if (user !== undefined) return this.secret(user, password);
@@ -206,8 +207,8 @@ export class SecretFinder {
     return (parts.length > 0 ? parts : [text]).flatMap((part) => this.secret(label, part));
   }
 
-  private inJson(label: string, data: unknown, source: string): Finding[] {
-    const found: Finding[] = [];
+  private inJson(label: string, data: unknown, source: string): FoundSecret[] {
+    const found: FoundSecret[] = [];
     const pending = [{ key: label, value: data, isVariable: false }];
     for (const { key, value, isVariable } of pending) {
       if (typeof value === 'string')
@@ -223,32 +224,32 @@ export class SecretFinder {
     return found.every(({ value }) => source.includes(value)) ? found : this.secret(label, source);
   }
 
-  private aroundReferences(name: string, text: string, judgePiece: Judge): Finding[] {
+  private aroundReferences(name: string, text: string, judgePiece: Judge): FoundSecret[] {
     const pieces = isPath(text.replace(ANY_REFERENCE, '~')) ? [] : text.replace(ANY_REFERENCE, '\0').split('\0');
     const cores = pieces.flatMap((piece) => piece.replace(/^[:,;@.-]{1,3}|[:,;@.-]{1,3}$/g, '') || []);
     return [...this.inDefaults(name, text, judgePiece), ...cores.flatMap(judgePiece)];
   }
 
   /** A reference's default stands under its variable's name too. */
-  private inDefaults(name: string, text: string, otherwise: Judge): Finding[] {
+  private inDefaults(name: string, text: string, otherwise: Judge): FoundSecret[] {
     return [...text.matchAll(ANY_REFERENCE)].flatMap(([, variable = '', fallback = '']) =>
       this.judge(isSecretNameInEntry(variable) ? variable : name, fallback, otherwise),
     );
   }
 
-  private byPattern(text: string): Finding[] {
-    const found: Finding[] = [];
+  private byPattern(text: string): FoundSecret[] {
+    const found: FoundSecret[] = [];
     maskPatterns(text, this.marks, (label, value) => found.push(...this.secret(label, value)));
     return found;
   }
 
-  private secretUnlessFile(name: string, text: string): Finding[] {
+  private secretUnlessFile(name: string, text: string): FoundSecret[] {
     const isFile = isPath(text.replace(ANY_REFERENCE, '~')) && /[\\/].*[\\/.]/.test(text);
     return isFile || /^\d{1,2}$/.test(text) ? [] : this.secret(name, text);
   }
 
   /** The value, less any references in it, unless the user has marked it plain. */
-  private secret(label: string, value: string): Finding[] {
+  private secret(label: string, value: string): FoundSecret[] {
     if (!isLiteral(value) || (this.marks.isPlain(label, value) && !this.marks.isStored(value))) return [];
     if (!hasReference(value)) return [{ label, value }];
     return this.aroundReferences(label, value, (piece) => (piece.length > 3 ? this.secret(label, piece) : []));

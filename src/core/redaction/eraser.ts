@@ -1,5 +1,5 @@
 import { isObject } from '../json.ts';
-import type { Finding } from './entries.ts';
+import type { FoundSecret } from './entries.ts';
 import { MASK } from './harmless.ts';
 import { isDistinctive, KnownValues, LabelledValues } from './known-values.ts';
 
@@ -15,7 +15,7 @@ export class Eraser {
   private readonly fragments: ReadonlySet<string>;
 
   /** `findings` give the labels of values that are too short or common to be known without one. */
-  constructor(values: ReadonlySet<string>, findings: readonly Finding[]) {
+  constructor(values: ReadonlySet<string>, findings: readonly FoundSecret[]) {
     for (const value of values) this.known.add(value);
     for (const finding of findings) if (values.has(finding.value)) this.labelled.add(finding);
     this.fragments = new Set([...values].filter(isDistinctive).flatMap(fragmentsOf));

@@ -1,16 +1,16 @@
 // Finds secrets in text by their value.
 
 import { unescape as urlDecode } from 'node:querystring';
-import type { Finding } from './entries.ts';
+import type { FoundSecret } from './entries.ts';
 import { isCommonWord, MASK } from './harmless.ts';
 
 /** Shorter values would match ordinary words and numbers. */
-const SHORTEST_SECRET = 6;
-const LONGEST_LABEL = 100;
+const MIN_SECRET_LENGTH = 6;
+const MAX_LABEL_LENGTH = 100;
 const AFTER_LABEL = /["'\\\s:=,]{0,12}(?:(?:Bearer|Basic|Token) )?$/;
 
 /** Whether a value means the secret wherever it occurs. One that does not is masked only beside its label. */
-export const isDistinctive = (value: string): boolean => value.length >= SHORTEST_SECRET && !isCommonWord(value);
+export const isDistinctive = (value: string): boolean => value.length >= MIN_SECRET_LENGTH && !isCommonWord(value);
 
 /** The base64 characters that depend on the secret alone, for each place it can start in a longer text. */
 function base64Forms(secret: string): string[] {
@@ -50,8 +50,8 @@ export class KnownValues {
     if (this.values.has(secret) || !isDistinctive(secret)) return;
     this.values.add(secret);
     for (const spelling of new Set(spellings(secret))) {
-      if (spelling.length < SHORTEST_SECRET || MASK.includes(spelling)) continue;
-      const start = spelling.slice(0, SHORTEST_SECRET);
+      if (spelling.length < MIN_SECRET_LENGTH || MASK.includes(spelling)) continue;
+      const start = spelling.slice(0, MIN_SECRET_LENGTH);
       this.byStart.set(start, (this.byStart.get(start) ?? new Set<string>()).add(spelling));
     }
   }
@@ -59,8 +59,8 @@ export class KnownValues {
   mask(text: string): string {
     let masked = '';
     let done = 0;
-    for (let at = 0; this.byStart.size > 0 && at + SHORTEST_SECRET <= text.length; at++) {
-      for (const secret of this.byStart.get(text.slice(at, at + SHORTEST_SECRET)) ?? []) {
+    for (let at = 0; this.byStart.size > 0 && at + MIN_SECRET_LENGTH <= text.length; at++) {
+      for (const secret of this.byStart.get(text.slice(at, at + MIN_SECRET_LENGTH)) ?? []) {
         if (!text.startsWith(secret, at)) continue;
         // Secrets that overlap share one mask.
         if (at >= done) masked += text.slice(done, at) + MASK;
@@ -76,7 +76,7 @@ export class LabelledValues {
   private readonly labels = new Map<string, Set<string>>();
   private pattern: RegExp | undefined;
 
-  add({ label, value }: Finding): void {
+  add({ label, value }: FoundSecret): void {
     if (label === '') return;
     this.labels.set(value, (this.labels.get(value) ?? new Set<string>()).add(label));
     this.pattern = undefined;
@@ -90,7 +90,7 @@ export class LabelledValues {
     if (this.labels.size === 0) return text;
     this.pattern ??= this.compile();
     return text.replace(this.pattern, (value, at: number) => {
-      const before = text.slice(Math.max(at - LONGEST_LABEL, 0), at);
+      const before = text.slice(Math.max(at - MAX_LABEL_LENGTH, 0), at);
       const upToLabel = before.replace(AFTER_LABEL, '');
       const precedes = (label: string): boolean =>
         upToLabel.endsWith(label) &&

@@ -11,7 +11,7 @@ const FOLLOWERS = `
 const PIECE = /\d+|[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g;
 export const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 const LICENCE_KEY = /^(?=.*\d)(?=.*[A-Z])(?:[A-Z\d]{4}(?:-[A-Z\d]{4}){3,}|[A-Z\d]{5}(?:-[A-Z\d]{5}){2,})$/;
-const SHORTEST_RANDOM = 8;
+const MIN_RANDOM_LENGTH = 8;
 
 export function rarePairs(word: string): number {
   const letters = word.toLowerCase();
@@ -34,7 +34,7 @@ function stumbles(run: string): number {
 }
 
 function isRandomRun(run: string): boolean {
-  if (run.length < SHORTEST_RANDOM) return false;
+  if (run.length < MIN_RANDOM_LENGTH) return false;
   if (/^\d+$/.test(run)) return run.length > 20;
   if (/^[\da-f]+$/i.test(run) && (run.length >= 16 || (run.length >= 10 && /\d/.test(run)))) return true;
   return stumbles(run) >= Math.max(4, Math.min(run.length / 4, 8));
@@ -42,7 +42,7 @@ function isRandomRun(run: string): boolean {
 
 /** Whether any part of the text looks generated, as a key, a hash or a UUID does. */
 export function looksRandom(text: string): boolean {
-  if (text.length < SHORTEST_RANDOM) return false;
+  if (text.length < MIN_RANDOM_LENGTH) return false;
   const runs = text.match(/[A-Za-z0-9]+/g) ?? [];
   if (runs.some(isRandomRun) || UUID.test(text) || LICENCE_KEY.test(text)) return true;
   // A key may come in short groups.

@@ -1,7 +1,7 @@
 import { isObject } from '../json.ts';
 import type { Environment } from '../servers.ts';
 import { printable } from '../text.ts';
-import { type Finding, partsOf, SecretFinder, type SecretSources } from './entries.ts';
+import { type FoundSecret, partsOf, SecretFinder, type SecretSources } from './entries.ts';
 import { Eraser } from './eraser.ts';
 import { MASK } from './harmless.ts';
 import { isDistinctive, KnownValues, LabelledValues } from './known-values.ts';
@@ -169,7 +169,7 @@ export class Redactor {
     });
   }
 
-  private addToIndex(finding: Finding): void {
+  private addToIndex(finding: FoundSecret): void {
     const { index } = this;
     // A word that also names a server or a project would take that name out of every answer.
     const isName = (value: string): boolean => index?.publicNames.has(value) === true && !isOpaque(value);

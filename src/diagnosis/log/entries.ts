@@ -1,5 +1,5 @@
 /** One thing that a program reported: a line, or an error with its stack and causes. */
-export interface Entry {
+export interface LogEntry {
   /** Its words, without stack frames and quoted source code. */
   lines: string[];
   /** Everything, frames included. */
@@ -34,7 +34,7 @@ export const EXCEPTION =
 
 const FURTHEST_HEADLINE = 12;
 /** Pydantic lists each bad field by its bare name. */
-const MOST_FIELD_LINES = 100;
+const MAX_FIELD_LINES = 100;
 
 function isCode(lines: readonly string[], index: number): boolean {
   const [before = '', line = '', after = ''] = [lines[index - 1], lines[index], lines[index + 1]];
@@ -45,7 +45,7 @@ function isCode(lines: readonly string[], index: number): boolean {
   return PYTHON_FRAME.test(before) && (/^\s{3}/.test(line) || !EXCEPTION.test(line));
 }
 
-function continues(entry: Entry, line: string): boolean {
+function continues(entry: LogEntry, line: string): boolean {
   const [first = '', last = ''] = [entry.whole[0], entry.whole.at(-1)];
   if (CHAINED.test(line) || CHAINED.test(last)) return true;
   if (TRACEBACK.test(line)) return /^\s*(?:\w+\.)?\w*ExceptionGroup/.test(last);
@@ -56,7 +56,7 @@ function continues(entry: Entry, line: string): boolean {
   if (BUILD_FAILED.test(first)) return true;
   if (PACKAGE_MANAGER.test(line)) return last.slice(0, 7) === line.slice(0, 7);
   if (HTTP_RESPONSE.test(first)) return !HTTP_RESPONSE.test(line) && /^(?:< )?[\w-]+: |^[\s{}<]/.test(line);
-  if (/^[\w.]+$/.test(line) && entry.lines.slice(-MOST_FIELD_LINES).some((said) => /validation errors? for/.test(said)))
+  if (/^[\w.]+$/.test(line) && entry.lines.slice(-MAX_FIELD_LINES).some((said) => /validation errors? for/.test(said)))
     return true;
   if (USAGE.test(line)) return false;
   if (OPENS.test(line) && !/^\s{2,}[Ee]rror:/.test(line)) return false;
@@ -64,7 +64,7 @@ function continues(entry: Entry, line: string): boolean {
 }
 
 /** A message of several lines looks like several entries until its stack shows up. */
-function joinToHeadline(entries: Entry[]): void {
+function joinToHeadline(entries: LogEntry[]): void {
   const recent = entries.slice(-FURTHEST_HEADLINE);
   const headline = recent.findLastIndex((entry) => entry.hasStack || EXCEPTION.test(entry.lines[0] ?? ''));
   const target = recent[headline];
@@ -75,9 +75,9 @@ function joinToHeadline(entries: Entry[]): void {
   }
 }
 
-export function toEntries(allLines: readonly string[]): Entry[] {
+export function toEntries(allLines: readonly string[]): LogEntry[] {
   const lines = allLines.filter((line) => !DECORATION.test(line));
-  const entries: Entry[] = [];
+  const entries: LogEntry[] = [];
   lines.forEach((line, index) => {
     const code = isCode(lines, index);
     if (/^\s*at /.test(line) && code) joinToHeadline(entries);

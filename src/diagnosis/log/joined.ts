@@ -1,4 +1,4 @@
-const LONGEST_JOINED = 20_000;
+const MAX_JOINED_LENGTH = 20_000;
 
 const NODE_FRAME = String.raw`at (?:async |new )?(?:[^\s(]{1,200} (?:\[as \w+\] )?\((?:[^()]{1,400}:\d+|<anonymous>|index \d+)\)|(?:node:|file:|\/)\S{1,400}:\d+:\d+)`;
 const PYTHON_FRAME = String.raw`File "[^"]{1,400}", line \d{1,7}`;
@@ -36,7 +36,7 @@ const KEEPS_ESCAPES = /\b[A-Za-z]:\\(?!\\)|\w\\(?:node|np[mx]|nvm)|"jsonrpc"|Fai
 
 /** Parts a line into the lines that a client ran together or escaped. */
 export function unjoined(line: string): string {
-  if (line.length > LONGEST_JOINED || QUOTED_STACK.test(line)) return line;
+  if (line.length > MAX_JOINED_LENGTH || QUOTED_STACK.test(line)) return line;
   const escaped = line.split(ESCAPED_BREAK);
   const isEscaped = escaped.length > 1 && /"|\\n[^a-z]/.test(line) && !KEEPS_ESCAPES.test(line);
   if (isEscaped) return escaped.join('\n').replace(/\\(["\\])/g, '$1');

@@ -4,11 +4,11 @@ import { unjoined } from './joined.ts';
 import { unwrapped } from './wrapped.ts';
 
 // Only the end of a log says why a process ended. The bounds also keep hostile text cheap.
-const MOST_CHARACTERS = 1024 * 1024;
-const MOST_LINES = 1500;
-const MOST_JOINED_LINES = 30;
-const LONGEST_LINE = 1200;
-const LONGEST_EMBEDDED = 20_000;
+const MAX_CHARACTERS = 1024 * 1024;
+const MAX_LINES = 1500;
+const MAX_JOINED_LINES = 30;
+const MAX_LINE_LENGTH = 1200;
+const MAX_EMBEDDED_LENGTH = 20_000;
 
 /** Rules and padding say nothing after their first few characters, and are what slows a pattern down. */
 const PADDING = /([\s─═+*=-]{24})[\s─═+*=-]+/g;
@@ -58,12 +58,12 @@ function fromJson(line: string): string | undefined {
 
 /** A client's error that holds the server's whole stderr as one escaped string. */
 function fromEmbedded(line: string): string | undefined {
-  const text = tryParseJson(/\bstderr"?[:=] ?("(?:[^"\\]|\\.)+")/.exec(line.slice(0, LONGEST_EMBEDDED))?.[1] ?? '');
+  const text = tryParseJson(/\bstderr"?[:=] ?("(?:[^"\\]|\\.)+")/.exec(line.slice(0, MAX_EMBEDDED_LENGTH))?.[1] ?? '');
   return typeof text === 'string' ? text : undefined;
 }
 
 function shorten(line: string): string {
-  return line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE - 300)} … ${line.slice(-297)}` : line;
+  return line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH - 300)} … ${line.slice(-297)}` : line;
 }
 
 function unprefixed(line: string): string {
@@ -83,7 +83,7 @@ function split(text: string): string[] {
 
 /** The last lines of a text, as they were written. */
 export function lastLines(text: string): string[] {
-  return split(text.slice(-MOST_CHARACTERS).replace(/^\uFEFF/, '')).slice(-MOST_LINES);
+  return split(text.slice(-MAX_CHARACTERS).replace(/^\uFEFF/, '')).slice(-MAX_LINES);
 }
 
 /** Undoes the indentation or quoting that a whole log gets when it is pasted. */
@@ -102,8 +102,8 @@ function withoutFramePrefix(lines: readonly string[]): string[] {
 export function plainLines(text: string): string[] {
   const lines = unwrapped(unquoted(lastLines(text).filter((line) => line.trim() !== '>')))
     .flatMap((line) => split(fromJson(line) ?? fromJson(unprefixed(line)) ?? fromEmbedded(line) ?? line))
-    .flatMap((line, index, all) => (index < all.length - MOST_JOINED_LINES ? line : split(unjoined(line))))
-    .slice(-MOST_LINES)
+    .flatMap((line, index, all) => (index < all.length - MAX_JOINED_LINES ? line : split(unjoined(line))))
+    .slice(-MAX_LINES)
     .map(unprefixed);
   return withoutFramePrefix(lines).filter((line) => !/^(?:\[\w+\])?$/.test(line));
 }

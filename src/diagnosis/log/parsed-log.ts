@@ -1,17 +1,17 @@
 import type { Failure } from '../../core/diagnosis.ts';
 import { programOf } from '../../packages/runners.ts';
 import { takeNotes } from './client-notes.ts';
-import { type Entry, toEntries } from './entries.ts';
+import { type LogEntry, toEntries } from './entries.ts';
 import { lastLines, plainLines } from './lines.ts';
-import { type Weight, weightOf } from './severity.ts';
+import { type Severity, severityOf } from './severity.ts';
 
-export interface WeighedEntry extends Entry {
-  weight: Weight;
+export interface RankedEntry extends LogEntry {
+  severity: Severity;
 }
 
 /** A failure with its text read: what the caller knew, filled in with what the text itself tells. */
-export interface Scene extends Failure {
-  entries: WeighedEntry[];
+export interface ParsedLog extends Failure {
+  entries: RankedEntry[];
   /** All the entries' text. */
   log: string;
   /** A client's own remarks on the connection. */
@@ -48,7 +48,7 @@ function errorLine(error: Failure['spawnError']): string {
   return error.code && !error.message.includes(error.code) ? `${error.message} (${error.code})` : error.message;
 }
 
-export function sceneOf(failure: Failure): Scene {
+export function parseLog(failure: Failure): ParsedLog {
   const { stderr = '', stdout = '' } = failure;
   const stopped = failure.hang || (failure.exitCode ?? failure.signal) !== undefined;
   const stray = stopped ? lastLines(stdout).filter((line) => !isProtocolLine(line)) : [];
@@ -56,14 +56,14 @@ export function sceneOf(failure: Failure): Scene {
   const text = [...stray, stderr, errorLine(failure.spawnError), errorLine(failure.connectError)].join('\n');
   const { notes, noted, rest } = takeNotes(plainLines(text));
   const said = rest.filter((line) => !isProtocolLine(line) || /"error"|^[^{]*\berror\b/i.test(line));
-  const entries = toEntries(said).map((entry) => ({ ...entry, weight: weightOf(entry) }));
+  const entries = toEntries(said).map((entry) => ({ ...entry, severity: severityOf(entry) }));
   const { command, args = [] } = failure.command === undefined ? notes : failure;
   const log = said.join('\n');
   const exitCode = failure.exitCode ?? notes.exitCode;
   const signal = failure.signal ?? notes.signal ?? SIGNAL_EXITS.get(exitCode ?? 0);
   const phase = failure.phase ?? notes.phase;
   const answered = rest.some((line) => isProtocolLine(line) && line.includes('"result"'));
-  const pastedOutput = answered && noted.length === 0 && !entries.some(({ weight }) => weight === 'fatal');
+  const pastedOutput = answered && noted.length === 0 && !entries.some(({ severity }) => severity === 'fatal');
   return {
     ...failure,
     command,
@@ -78,7 +78,7 @@ export function sceneOf(failure: Failure): Scene {
     noted,
     output: lastLines(stdout || (pastedOutput ? stderr : '')),
     ended: exitCode !== undefined || signal !== undefined || notes.closed === true,
-    served: phase === 'running' || (phase === undefined && entries.some(({ weight }) => weight === 'ready')),
+    served: phase === 'running' || (phase === undefined && entries.some(({ severity }) => severity === 'ready')),
     windows: failure.platform ? failure.platform === 'win32' : WINDOWS_TEXT.test([log, command, ...args].join(' ')),
     program: programOf(command ?? ''),
   };

@@ -1,4 +1,4 @@
-import { type Entry, EXCEPTION } from './entries.ts';
+import { EXCEPTION, type LogEntry } from './entries.ts';
 
 /**
  * How much an entry can have to do with a failure:
@@ -8,7 +8,7 @@ import { type Entry, EXCEPTION } from './entries.ts';
  * - `fatal`: an exception or panic, which ends the search for a cause
  * - `error`: reads like a complaint
  */
-export type Weight = 'ready' | 'handled' | 'warning' | 'routine' | 'fatal' | 'error' | 'plain';
+export type Severity = 'ready' | 'handled' | 'warning' | 'routine' | 'fatal' | 'error' | 'plain';
 
 const READY =
   /\b(?:running|listening|started|serving|ready|connected)\b.{0,30}\b(?:on|via|over|using|with|in) (?:the )?stdio|\bserver (?:is )?(?:ready|running|started|connected)\b|Processing request of type|Proxy established successfully/i;
@@ -38,7 +38,7 @@ function isNarration(lines: readonly string[]): boolean {
   return NARRATION.some((pattern) => pattern.test(lines[0] ?? '')) && !COMPLAINT.test(text) && !ERROR_CODE.test(text);
 }
 
-export function weightOf({ lines, hasStack }: Entry): Weight {
+export function severityOf({ lines, hasStack }: LogEntry): Severity {
   const headline = lines[0] ?? '';
   const tagged = LEVEL.exec(headline);
   const level = (tagged?.[1] ?? tagged?.[2] ?? '').toLowerCase();
@@ -57,7 +57,7 @@ export function weightOf({ lines, hasStack }: Entry): Weight {
 }
 
 /** The entry is labelled as an error and says which, so an unlabelled line before it is beside the point. */
-export function isOutright({ lines }: Entry): boolean {
+export function isOutright({ lines }: LogEntry): boolean {
   return /^\W{0,3}(?:error|fatal)\b/i.test(lines[0] ?? '') && !lines.some((line) => VAGUE.test(line));
 }
 

@@ -1,7 +1,7 @@
 const NARROWEST_TERMINAL = 60;
 const USUAL_WIDTHS = new Set([80, 100, 120]);
-const LONGEST_WORD = 10;
-const LONGEST_LINE = 20_000;
+const MAX_WORD_LENGTH = 10;
+const MAX_LINE_LENGTH = 20_000;
 
 /** How a line starts that a program began itself. */
 const OWN_START =
@@ -26,7 +26,7 @@ function unboxed(line: string): string {
 function hardWidth(lines: readonly string[]): number | undefined {
   const width = Math.max(...lines.map(({ length }) => length));
   const full = new Set(lines.filter((line) => line.length === width && !/[│║]$/.test(line))).size;
-  const nearlyFull = lines.filter(({ length }) => length < width - 1 && length > width - LONGEST_WORD).length;
+  const nearlyFull = lines.filter(({ length }) => length < width - 1 && length > width - MAX_WORD_LENGTH).length;
   const isLikely = USUAL_WIDTHS.has(width) || (width >= NARROWEST_TERMINAL && full > 1);
   return isLikely && full > nearlyFull ? width : undefined;
 }
@@ -34,7 +34,7 @@ function hardWidth(lines: readonly string[]): number | undefined {
 /** The next word did not fit on the line, and reads as the rest of the sentence that `start` began. */
 function wrapsAtWord(start: string, line: string, next: string): boolean {
   const [word = ''] = next.trim().split(' ', 1);
-  const isFull = line.length + word.length >= Math.max(NARROWEST_TERMINAL, next.length - LONGEST_WORD);
+  const isFull = line.length + word.length >= Math.max(NARROWEST_TERMINAL, next.length - MAX_WORD_LENGTH);
   if (!isFull || ENDS_A_STATEMENT.test(line) || ROUTINE.test(start)) return false;
   if (indentOf(next) > indentOf(start)) return !/^\s*\w+: .*,$/.test(next);
   // Without a hanging indent, only the words can tell.
@@ -52,7 +52,7 @@ export function unwrapped(shown: readonly string[]): string[] {
     const [before = '', start = ''] = [lines[index - 1], joined.at(-1)];
     const isOwn =
       index === 0 ||
-      start.length > LONGEST_LINE ||
+      start.length > MAX_LINE_LENGTH ||
       OWN_START.test(line) ||
       SOURCE_FOLLOWS.test(start) ||
       (/^\S/.test(line) && line.slice(0, 4) === start.slice(0, 4));

@@ -1,7 +1,7 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 /** The command line is wrong or incomplete. */
-export const ARGUMENT_RULES: readonly Rule[] = [
+export const ARGUMENT_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'bad-arguments',
     match: [/the input device is not a TTY|cannot attach stdin to a TTY-enabled container/],

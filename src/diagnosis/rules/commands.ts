@@ -1,10 +1,10 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const NOT_ON_PATH =
   'Install {name}, or give its absolute path or put its folder in PATH in the server\'s "env": a client often has a shorter PATH than your terminal.';
 
 /** The program, or its interpreter, could not be started. */
-export const COMMAND_RULES: readonly Rule[] = [
+export const COMMAND_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'windows-spawn',
     match: [/^Microsoft Windows \[Version/m],
@@ -35,7 +35,7 @@ export const COMMAND_RULES: readonly Rule[] = [
   {
     cause: 'windows-spawn',
     match: [/\bspawn (?<name>npx|npm|pnpm|pnpx|yarn) ENOENT/, /program not found|\[WinError 2\] [^']{1,80}$/m],
-    when: (scene, whole) => scene.windows && /\b(?:npx|npm|pnpm|pnpx|yarn)\b/.test(`${scene.program} ${whole}`),
+    when: (log, whole) => log.windows && /\b(?:npx|npm|pnpm|pnpx|yarn)\b/.test(`${log.program} ${whole}`),
     summary: 'On Windows {name|npx} is a .cmd shim, which cannot be started without a shell.',
     fix: 'Use "cmd" as the command, with "/c" and "{name|npx}" first in "args". If that fails too, install Node.js.',
   },

@@ -1,4 +1,4 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const WHERE = 'in the server\'s "env" in the client\'s config; a variable exported in your shell may not reach it.';
 
@@ -9,7 +9,7 @@ export const PLACEHOLDER =
   /\$\{(?:env:|input:|user_config\.|(?=[A-Z][A-Z\d_]{2}|workspaceFolder|userHome))(?<name>[\w.-]{1,100})\}|\{env:(?<bare>\w{1,100})\}/;
 
 /** Comes first, because a placeholder shows up as any other failure: a bad path, a bad URL, a refused token. */
-export const PLACEHOLDER_RULE: Rule = {
+export const PLACEHOLDER_RULE: DiagnosisRule = {
   cause: 'missing-env',
   match: [
     PLACEHOLDER,
@@ -24,7 +24,7 @@ export const PLACEHOLDER_RULE: Rule = {
 };
 
 /** A variable that the server needs is not set. */
-export const ENVIRONMENT_RULES: readonly Rule[] = [
+export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'missing-env',
     match: [/The secret (?<name>\S{1,200}) is not in (?<file>.{1,400})\.$/m],

@@ -1,10 +1,10 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const DENIED =
   /\bEACCES\b|\bEPERM\b|permission denied(?! \(publickey| for (?:table|schema|database|relation))|operation not permitted|Access is denied|Access to the path .{1,300} is denied|PermissionError|AccessDeniedException|UnauthorizedAccessException|\b(?:WinError (?:5|740|1260|1314)|os error (?:13|740|1260|1314|4551))\b|(?<!output error )\(os error 5\)/i;
 
 /** The entry script or a data file is missing, which runtimes word like a missing import. */
-export const SCRIPT_RULES: readonly Rule[] = [
+export const SCRIPT_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'bad-path',
     match: [/Cannot find module '(?<name>(?:\/|[A-Za-z]:[\\/])[^'\n]{1,400}(?<!package)\.json)'/],
@@ -43,7 +43,7 @@ export const SCRIPT_RULES: readonly Rule[] = [
 ];
 
 /** A file or folder is missing, or closed to this user. */
-export const FILE_RULES: readonly Rule[] = [
+export const FILE_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'permission-denied',
     match: [DENIED, /cache folder contains root-owned files/],

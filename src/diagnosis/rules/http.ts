@@ -1,5 +1,5 @@
-import type { Scene } from '../log/parsed-log.ts';
-import type { Rule } from '../rule.ts';
+import type { ParsedLog } from '../log/parsed-log.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 /** The ways in which clients and libraries report one of these statuses. */
 function status(codes: string): RegExp[] {
@@ -17,7 +17,7 @@ function status(codes: string): RegExp[] {
 }
 
 /** A status that some other API gave the server says nothing of MCP's endpoint. */
-function fromEndpoint({ url, httpStatus }: Scene, whole: string): boolean {
+function fromEndpoint({ url, httpStatus }: ParsedLog, whole: string): boolean {
   const endpoint =
     /POSTing to endpoint|SSE error|Streamable ?HTTP|Cannot (?:POST|GET)|sending message|status connecting|^(?:< )?HTTP[/ ]|\/(?:mcp|sse|messages)\b/im;
   return url !== undefined || httpStatus !== undefined || endpoint.test(whole);
@@ -31,7 +31,7 @@ const SESSION_FIX = 'Connect again without the old session id. A supervised serv
 const REGISTRATION =
   /dynamic (?:client )?registration|client registration|register with .{0,80}sign-in|\bregisterClient\b/i;
 
-export const HTTP_RULES: readonly Rule[] = [
+export const HTTP_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'auth-required',
     match: [REGISTRATION, /\bServerError\b/],
@@ -64,9 +64,9 @@ export const HTTP_RULES: readonly Rule[] = [
   {
     cause: 'session-expired',
     match: [...status('404|410'), /Server not initialized|Received request before initialization/],
-    when: (scene, whole) =>
-      (scene.sentSessionId ?? (scene.phase === 'running' || HAD_SESSION.test(scene.log))) &&
-      fromEndpoint(scene, whole) &&
+    when: (log, whole) =>
+      (log.sentSessionId ?? (log.phase === 'running' || HAD_SESSION.test(log.log))) &&
+      fromEndpoint(log, whole) &&
       !whole.includes('-32601'),
     summary: 'The server<< at {peer}>> has forgotten the session<< (HTTP {status})>>, as it does when it restarts.',
     fix: SESSION_FIX,
@@ -127,7 +127,7 @@ export const HTTP_RULES: readonly Rule[] = [
 ];
 
 /** A sign-in is pending, or credentials were refused without an HTTP status. */
-export const SIGN_IN_RULES: readonly Rule[] = [
+export const SIGN_IN_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'auth-required',
     match: [/(?<name>[\w.-]{1,60}) MCP server is not (?:logged|signed) in/],

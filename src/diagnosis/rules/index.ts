@@ -1,4 +1,4 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 import { ARGUMENT_RULES } from './arguments.ts';
 import { COMMAND_RULES } from './commands.ts';
 import { ENVIRONMENT_RULES, PLACEHOLDER_RULE } from './environment.ts';
@@ -13,7 +13,7 @@ import { RUNTIME_RULES } from './runtime.ts';
 import { STATEMENT_RULES } from './statements.ts';
 
 /** Within one entry the first rule wins, so wording that is specific comes before wording that it contains. */
-export const RULES: readonly Rule[] = [
+export const RULES: readonly DiagnosisRule[] = [
   ...MEMORY_RULES,
   ...PROMPT_RULES,
   PLACEHOLDER_RULE,

@@ -1,6 +1,6 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
-export const TLS_RULES: readonly Rule[] = [
+export const TLS_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'tls-untrusted',
     match: [
@@ -27,7 +27,7 @@ export const TLS_RULES: readonly Rule[] = [
   },
 ];
 
-export const NETWORK_RULES: readonly Rule[] = [
+export const NETWORK_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'unreachable',
     match: [
@@ -80,7 +80,7 @@ export const NETWORK_RULES: readonly Rule[] = [
 ];
 
 /** The last sign of life is a download. */
-export const INSTALL_RULE: Rule = {
+export const INSTALL_RULE: DiagnosisRule = {
   cause: 'slow-start',
   match: [
     /will be installed: (?<name>\S{1,200})/,

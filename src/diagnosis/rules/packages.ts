@@ -1,4 +1,4 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const NODE_IMPORT = [
   /Cannot find (?:module|package) ['"](?<name>[^'"\n]{1,400})['"]/,
@@ -10,7 +10,7 @@ const NODE_IMPORT = [
 ];
 
 /** Fetching the server from a registry. These come before the network's rules, which would take their 404s. */
-export const PACKAGE_RULES: readonly Rule[] = [
+export const PACKAGE_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'package-cache-corrupt',
     match: [
@@ -112,7 +112,7 @@ export const PACKAGE_RULES: readonly Rule[] = [
 ];
 
 /** The server is there, and something that it imports is not. */
-export const DEPENDENCY_RULES: readonly Rule[] = [
+export const DEPENDENCY_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'missing-dependency',
     match: [/No module named '(?<name>mcp\.[\w.]{1,200})'/, /cannot import name '(?<name>\w{1,100})' from 'mcp\b/],

@@ -1,7 +1,7 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 /** The server, or a program that fetches its secret, wanted to ask the user something. */
-export const PROMPT_RULES: readonly Rule[] = [
+export const PROMPT_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'permission-denied',
     match: [

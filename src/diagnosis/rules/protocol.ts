@@ -1,8 +1,8 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 import { RESTART } from '../verdict.ts';
 
 /** Client and server run, and don't understand each other. */
-export const PROTOCOL_RULES: readonly Rule[] = [
+export const PROTOCOL_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'protocol-error',
     match: [/server\/discover/],
@@ -67,7 +67,7 @@ export const PROTOCOL_RULES: readonly Rule[] = [
 ];
 
 /** Comes after the HTTP statuses, since a refusal or an outage is often a page of the wrong type too. */
-export const WRONG_TRANSPORT_RULE: Rule = {
+export const WRONG_TRANSPORT_RULE: DiagnosisRule = {
   cause: 'protocol-error',
   match: [
     /(?:Invalid|Unexpected|Unsupported) ?content[ -]?type|Content-Type to contain|must accept (?:both )?(?:application\/json|text\/event-stream)|wrong[ _]version[ _]number|packet[ _]length[ _]too[ _]long|\bHPE_[A-Z]|HTTP response to HTTPS client|Endpoint origin does not match|Method not allowed/i,
@@ -77,7 +77,7 @@ export const WRONG_TRANSPORT_RULE: Rule = {
 };
 
 /** A client's complaint about a line that was not JSON-RPC. A fatal error, if there is one, matters more. */
-export const STRAY_OUTPUT_RULE: Rule = {
+export const STRAY_OUTPUT_RULE: DiagnosisRule = {
   cause: 'stdout-pollution',
   match: [
     /Unexpected token .{1,12}, ?(?:\.\.\.)?".{0,60}?"(?:\.\.\.)? is not valid JSON/,
@@ -97,7 +97,7 @@ export const STRAY_OUTPUT_RULE: Rule = {
 };
 
 /** VS Code only warns of a tool that it leaves out. */
-export const BAD_TOOL_RULE: Rule = {
+export const BAD_TOOL_RULE: DiagnosisRule = {
   cause: 'protocol-error',
   match: [
     /Skipping tool ["`'](?<name>[^"`'\n]{1,200})["`'].{0,200}schema/,
@@ -107,7 +107,7 @@ export const BAD_TOOL_RULE: Rule = {
   fix: 'Probe the server to see why, and hide the tool until the server is fixed.',
 };
 
-export const DEAF_RULE: Rule = {
+export const DEAF_RULE: DiagnosisRule = {
   cause: 'hang',
   match: [
     /cancelled - duplicate response suppressed/,

@@ -1,7 +1,7 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 import { RESTART } from '../verdict.ts';
 
-export const MEMORY_RULES: readonly Rule[] = [
+export const MEMORY_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'out-of-memory',
     match: [
@@ -25,7 +25,7 @@ export const MEMORY_RULES: readonly Rule[] = [
   },
 ];
 
-export const DOCKER_RULES: readonly Rule[] = [
+export const DOCKER_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'permission-denied',
     match: [
@@ -53,7 +53,7 @@ const LOCK_HELD = {
 } as const;
 
 /** Something that only one process can hold is held by another. */
-export const HOLDER_RULES: readonly Rule[] = [
+export const HOLDER_RULES: readonly DiagnosisRule[] = [
   { ...LOCK_HELD, match: [/BlockingIOError/], when: (_scene, whole) => /\b(?:flock|lockf)\(/.test(whole) },
   {
     cause: 'resource-in-use',

@@ -1,10 +1,10 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 
 const NEWER_NODE =
   'Put a newer Node ({nodeWanted|20 or later}) first in the server\'s PATH, or give its absolute path as "command": clients often pick up an old one.';
 
 /** The runtime is the wrong version for the server. */
-export const RUNTIME_RULES: readonly Rule[] = [
+export const RUNTIME_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'runtime-version',
     match: [/(?<built>NODE_MODULE_VERSION \d+)\.\s[\s\S]{0,100}?(?<running>NODE_MODULE_VERSION \d+)/],

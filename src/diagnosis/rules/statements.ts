@@ -1,4 +1,4 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 import { ABSENT, near, PROGRAMMING_FAULT, UNSET } from './troubles.ts';
 
 const MISSING = `${ABSENT}|not installed`;
@@ -7,7 +7,7 @@ const IS_ERROR = /error|exception|fatal|panic|failure|[❌✗✖]/iu;
 const MAY_PASS =
   /time[sd]? ?out|retry|again|later|temporar|\byet\b|connect|network|download|\b(?:tool|route|endpoint|[45]\d\d)\b|\b(?:GET|POST) \/|https?:/i;
 
-const STATEMENTS: readonly Pick<Rule, 'cause' | 'match' | 'summary' | 'fix'>[] = [
+const STATEMENTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fix'>[] = [
   {
     cause: 'missing-env',
     match: [
@@ -77,7 +77,7 @@ const STATEMENTS: readonly Pick<Rule, 'cause' | 'match' | 'summary' | 'fix'>[] =
  * An error at the start, in a server's own words, that puts a thing right beside a fault which waiting does not mend.
  * Unlike a mere subject, that is enough to stop restarting.
  */
-export const STATEMENT_RULES: readonly Rule[] = STATEMENTS.map((statement) => ({
+export const STATEMENT_RULES: readonly DiagnosisRule[] = STATEMENTS.map((statement) => ({
   ...statement,
   when: ({ served }, whole) => {
     const said = whole.replace(/^\s+(?:at|File) .*/gm, '');

@@ -1,4 +1,4 @@
-import type { Rule } from '../rule.ts';
+import type { DiagnosisRule } from '../rule.ts';
 import { RESTART } from '../verdict.ts';
 import { ABSENT, ANY_TROUBLE, near, PROGRAMMING_FAULT, UNSET, WRONG } from './troubles.ts';
 
@@ -8,7 +8,7 @@ const SECRET =
   '(?<!unexpected |invalid or |max |\\d )tokens?|(?:api|access|license) ?keys?|credentials?|password|secret|jwt';
 
 /** The narrower subjects come first, since a line that names one often names a broader one too. */
-const SUBJECTS: readonly Pick<Rule, 'cause' | 'match' | 'summary' | 'fix'>[] = [
+const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fix'>[] = [
   {
     cause: 'docker-unavailable',
     match: [
@@ -251,7 +251,7 @@ const SUBJECTS: readonly Pick<Rule, 'cause' | 'match' | 'summary' | 'fix'>[] = [
  * A complaint in a server's own words, known only by its subject. That is enough to point the user somewhere, and not
  * enough to stop restarting.
  */
-export const SUBJECT_RULES: readonly Rule[] = SUBJECTS.map((subject) => ({
+export const SUBJECT_RULES: readonly DiagnosisRule[] = SUBJECTS.map((subject) => ({
   ...subject,
   when: (_scene, whole) => !PROGRAMMING_FAULT.test(whole),
   byWords: true,

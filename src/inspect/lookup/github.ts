@@ -1,7 +1,7 @@
 import { stringAt, tryParseJson } from '../../core/json.ts';
 import type { Environment } from '../../core/servers.ts';
 import { addressOf } from './address.ts';
-import type { Web } from './json-client.ts';
+import type { JsonClient } from './json-client.ts';
 import { LookupFailure, type Metadata } from './metadata.ts';
 
 const DEFAULT_API = 'https://api.github.com';
@@ -37,7 +37,7 @@ async function packageNameIn(file: Promise<unknown>): Promise<string | undefined
 }
 
 export async function lookUpRepository(
-  web: Web,
+  http: JsonClient,
   env: Environment,
   { name, ref, folder }: Repository,
 ): Promise<Metadata> {
@@ -45,7 +45,7 @@ export async function lookUpRepository(
   const headers = { accept: 'application/vnd.github+json', ...(token && { authorization: `Bearer ${token}` }) };
   const at = (path: string): URL =>
     addressOf(env.GITHUB_API_URL || DEFAULT_API, `repos/${name}${path}`, 'GITHUB_API_URL');
-  const repository = await web.get(at(''), `repository ${name}`, headers);
+  const repository = await http.get(at(''), `repository ${name}`, headers);
   const manifest = at(`/contents/${[...folder.split('/').filter(Boolean), 'package.json'].join('/')}`);
   if (ref !== undefined) manifest.searchParams.set('ref', ref);
   return {
@@ -57,7 +57,7 @@ export async function lookUpRepository(
     updated: stringAt(repository, 'pushed_at'),
     deprecated: repository.archived === true ? 'The repository is archived.' : undefined,
     stars: typeof repository.stargazers_count === 'number' ? repository.stargazers_count : undefined,
-    packageName: await packageNameIn(web.get(manifest, 'package.json', headers)),
+    packageName: await packageNameIn(http.get(manifest, 'package.json', headers)),
     targets: [],
   };
 }

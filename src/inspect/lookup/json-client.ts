@@ -6,9 +6,9 @@ import { Network } from '../../transports/net/network.ts';
 import {
   discard,
   type HeaderMap,
+  type HttpReply,
   isSuccess,
   networkSymptom,
-  type Reply,
   sendRequest,
 } from '../../transports/net/request.ts';
 import { LookupFailure } from './metadata.ts';
@@ -16,21 +16,21 @@ import { LookupFailure } from './metadata.ts';
 const ANSWER_MS = 20_000;
 const RETRIES = 2;
 const USUAL_PAUSE_S = 1;
-const LONGEST_PAUSE_S = 5;
+const MAX_PAUSE_S_LENGTH = 5;
 
 /** GitHub says so with a 403 too. */
-function isRateLimited({ status, headers }: Reply): boolean {
+function isRateLimited({ status, headers }: HttpReply): boolean {
   return status === 429 || (status === 403 && (headers['x-ratelimit-remaining'] === '0' || 'retry-after' in headers));
 }
 
-function secondsToWait({ headers }: Reply): number | undefined {
+function secondsToWait({ headers }: HttpReply): number | undefined {
   const after = headers['retry-after'] ?? '';
   if (/^\d+$/.test(after)) return Number(after);
   const until = Date.parse(after) || Number(headers['x-ratelimit-reset']) * 1000;
   return until ? Math.max(0, Math.ceil((until - Date.now()) / 1000)) : undefined;
 }
 
-function refusalOf(reply: Reply, subject: string): LookupFailure {
+function refusalOf(reply: HttpReply, subject: string): LookupFailure {
   const { status, headers, url } = reply;
   if (status === 404 || status === 410) return new LookupFailure('not-found', `${url.host} has no ${subject}.`);
   if (isRateLimited(reply)) {
@@ -45,7 +45,7 @@ function refusalOf(reply: Reply, subject: string): LookupFailure {
   return new LookupFailure('refused', `${url.host} answered with HTTP ${status}${login}.`);
 }
 
-async function jsonOf({ body, url }: Reply): Promise<JsonObject> {
+async function jsonOf({ body, url }: HttpReply): Promise<JsonObject> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
@@ -61,7 +61,7 @@ async function jsonOf({ body, url }: Reply): Promise<JsonObject> {
 }
 
 /** Reads JSON from public APIs. It tells of each request, and follows no redirect to another host. */
-export class Web {
+export class JsonClient {
   private readonly network: Network;
   /** A host that is down or has asked for a pause is not asked again for every name in a long list. */
   private readonly givenUp = new Map<string, LookupFailure>();
@@ -98,7 +98,7 @@ export class Web {
     return this.network.close();
   }
 
-  private async sendPatiently(url: URL, extraHeaders: HeaderMap): Promise<Reply> {
+  private async sendPatiently(url: URL, extraHeaders: HeaderMap): Promise<HttpReply> {
     const headers = { accept: 'application/json', 'user-agent': 'mcp-manager', ...extraHeaders };
     for (let retries = 0; ; retries++) {
       this.announce(`GET ${url.href}`);
@@ -106,7 +106,7 @@ export class Web {
       const reply = await sendRequest(this.network, { method: 'GET', url, headers, signal });
       if (reply.url.href !== url.href) this.announce(`GET ${reply.url.href}`);
       const seconds = secondsToWait(reply) ?? USUAL_PAUSE_S;
-      if (!isRateLimited(reply) || retries === RETRIES || seconds > LONGEST_PAUSE_S) return reply;
+      if (!isRateLimited(reply) || retries === RETRIES || seconds > MAX_PAUSE_S_LENGTH) return reply;
       discard(reply);
       await sleep(seconds * 1000);
     }

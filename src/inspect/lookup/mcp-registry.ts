@@ -3,13 +3,13 @@ import type { Environment } from '../../core/servers.ts';
 import { npmSpec, pythonSpec } from '../../packages/spec.ts';
 import { labelOf } from '../target.ts';
 import { addressOf } from './address.ts';
-import type { Web } from './json-client.ts';
+import type { JsonClient } from './json-client.ts';
 import { LookupFailure, type Metadata } from './metadata.ts';
 
 const DEFAULT_REGISTRY = 'https://registry.modelcontextprotocol.io';
 const OFFICIAL = 'io.modelcontextprotocol.registry/official';
 const PAGE_SIZE = 100;
-const MOST_PAGES = 50;
+const MAX_PAGES = 50;
 const SPEC_READERS = new Map([
   ['npm', npmSpec],
   ['pypi', pythonSpec],
@@ -53,16 +53,16 @@ function metadataOf(entry: unknown): Metadata {
   };
 }
 
-export async function lookUpRegistered(web: Web, env: Environment, name: string): Promise<Metadata> {
-  return metadataOf(await web.get(at(env, `/${encodeURIComponent(name)}/versions/latest`), `server ${name}`));
+export async function lookUpRegistered(http: JsonClient, env: Environment, name: string): Promise<Metadata> {
+  return metadataOf(await http.get(at(env, `/${encodeURIComponent(name)}/versions/latest`), `server ${name}`));
 }
 
 /** The servers whose name contains `text`. Each page is fetched only when the one before has been used up. */
-export async function* searchRegistry(web: Web, env: Environment, text: string): AsyncGenerator<Metadata> {
+export async function* searchRegistry(http: JsonClient, env: Environment, text: string): AsyncGenerator<Metadata> {
   const url = at(env, `?${new URLSearchParams({ search: text, version: 'latest', limit: String(PAGE_SIZE) })}`);
   const cursors = new Set<string>();
-  while (cursors.size < MOST_PAGES) {
-    const page = await web.get(new URL(url), 'server search');
+  while (cursors.size < MAX_PAGES) {
+    const page = await http.get(new URL(url), 'server search');
     if (!Array.isArray(page.servers) && page.servers !== null) {
       throw new LookupFailure('refused', `${url.host} did not answer with a list of servers.`);
     }

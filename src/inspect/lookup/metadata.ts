@@ -1,10 +1,10 @@
 import { UserError } from '../../core/errors.ts';
 
-export type Source = 'npm' | 'github' | 'mcp-registry';
+export type MetadataSource = 'npm' | 'github' | 'mcp-registry';
 
 /** What a registry says of a server. All of it is its publisher's own word. */
 export interface Metadata {
-  source: Source;
+  source: MetadataSource;
   name: string;
   version?: string;
   description?: string;

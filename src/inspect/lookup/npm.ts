@@ -1,10 +1,10 @@
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import { isObject, type JsonObject, stringAt, valueAt } from '../../core/json.ts';
 import { commandsOf } from '../../packages/manifest.ts';
-import type { Target } from '../../packages/spec.ts';
-import { type NpmSettings, registryFor } from '../npm-settings.ts';
+import type { PackageTarget } from '../../packages/spec.ts';
+import { type RegistrySettings, registryFor } from '../npm-settings.ts';
 import { addressOf } from './address.ts';
-import type { Web } from './json-client.ts';
+import type { JsonClient } from './json-client.ts';
 import { LookupFailure, type Metadata } from './metadata.ts';
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];
@@ -22,13 +22,17 @@ function versionFor(wanted: string, listing: JsonObject): string | undefined {
   );
 }
 
-export async function lookUpNpm(web: Web, settings: NpmSettings, { name, spec }: Target): Promise<Metadata> {
+export async function lookUpNpm(
+  http: JsonClient,
+  settings: RegistrySettings,
+  { name, spec }: PackageTarget,
+): Promise<Metadata> {
   const registry = registryFor(name, settings);
   if (registry === undefined) {
     throw new LookupFailure('refused', `npm keeps its registry's address secret. Use "npm view ${name}".`);
   }
   const url = addressOf(registry, name.replace('/', '%2f'), "npm's registry");
-  const listing = await web.get(url, `package ${name}`);
+  const listing = await http.get(url, `package ${name}`);
   const wanted = spec.slice(name.length + 1);
   const version = versionFor(wanted, listing) ?? '';
   const manifest = valueAt(listing, 'versions', version);

@@ -1,9 +1,9 @@
 import { UserError } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import { npmSpec } from '../../packages/spec.ts';
-import { type NpmSettings, networkOf, readNpmSettings } from '../npm-settings.ts';
+import { networkOf, type RegistrySettings, readNpmSettings } from '../npm-settings.ts';
 import { githubRepository, lookUpRepository } from './github.ts';
-import { Web } from './json-client.ts';
+import { JsonClient } from './json-client.ts';
 import { isRegistryName, lookUpRegistered, searchRegistry } from './mcp-registry.ts';
 import { type FailureKind, LookupFailure, type Metadata } from './metadata.ts';
 import { lookUpNpm } from './npm.ts';
@@ -28,15 +28,15 @@ function missOf(query: string, error: unknown): Miss {
 }
 
 /** Looks up metadata wherever a name points. It downloads and runs nothing. Close it after use. */
-export class Finder {
-  private readonly web: Web;
-  private npm: Promise<{ settings: NpmSettings; web: Web }> | undefined;
+export class RegistryLookup {
+  private readonly http: JsonClient;
+  private npm: Promise<{ settings: RegistrySettings; http: JsonClient }> | undefined;
 
   constructor(
     private readonly machine: Machine,
     private readonly announce: (request: string) => void,
   ) {
-    this.web = new Web(machine.env, announce);
+    this.http = new JsonClient(machine.env, announce);
   }
 
   async lookUp(query: string): Promise<Metadata | Miss> {
@@ -46,7 +46,7 @@ export class Finder {
   async search(text: string, limit: number): Promise<SearchResult> {
     const found = new Map<string, Metadata>();
     try {
-      for await (const server of searchRegistry(this.web, this.machine.env, text)) {
+      for await (const server of searchRegistry(this.http, this.machine.env, text)) {
         if (found.size === limit) return { found: [...found.values()], more: true };
         found.set(server.name, server);
       }
@@ -57,22 +57,22 @@ export class Finder {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.web.close(), this.npm?.then(({ web }) => web.close())]);
+    await Promise.allSettled([this.http.close(), this.npm?.then(({ http }) => http.close())]);
   }
 
   private async route(query: string): Promise<Metadata> {
     const { env } = this.machine;
     const repository = githubRepository(/^[\w-]+\/[\w.-]+$/.test(query) ? `github:${query}` : query);
-    if (repository) return lookUpRepository(this.web, env, repository);
-    if (isRegistryName(query)) return lookUpRegistered(this.web, env, query);
+    if (repository) return lookUpRepository(this.http, env, repository);
+    if (isRegistryName(query)) return lookUpRegistered(this.http, env, query);
     if (/^(?:uvx|pypi):/.test(query)) throw new LookupFailure('unsupported', 'Python packages are not looked up.');
     const target = npmSpec(query.replace(/^npm:/, ''));
     if (!target) throw new LookupFailure('invalid', 'It is no npm name, GitHub repository or MCP registry name.');
     this.npm ??= readNpmSettings(this.machine).then((settings) => ({
       settings,
-      web: new Web(networkOf(settings, env), this.announce),
+      http: new JsonClient(networkOf(settings, env), this.announce),
     }));
-    const { web, settings } = await this.npm;
-    return lookUpNpm(web, settings, target);
+    const { http, settings } = await this.npm;
+    return lookUpNpm(http, settings, target);
   }
 }

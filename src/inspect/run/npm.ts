@@ -4,10 +4,10 @@ import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { commandsOf, withoutScope } from '../../packages/manifest.ts';
-import type { Target } from '../../packages/spec.ts';
+import type { PackageTarget } from '../../packages/spec.ts';
 import { readJsonObject } from '../../system/json-file.ts';
-import { type NpmSettings, QUIET_NPM } from '../npm-settings.ts';
-import { chooseCommand, type Installed, runStep, type Site, StepFailure } from './step.ts';
+import { QUIET_NPM, type RegistrySettings } from '../npm-settings.ts';
+import { chooseCommand, type Installed, type RunFolder, runStep, StepFailure } from './step.ts';
 
 /** Settings that native addons need in order to build, and the user's choice to run no scripts at all. */
 const BUILD_SETTINGS = ['nodedir', 'cafile', 'ignore-scripts'];
@@ -29,8 +29,13 @@ function explainGit(error: unknown): never {
 }
 
 /** With the user's own npm settings and logins, and so with every way for the package to run code shut off. */
-async function download({ spec }: Target, site: Site, { env }: Machine, settings: NpmSettings): Promise<void> {
-  const { folder } = site;
+async function download(
+  { spec }: PackageTarget,
+  runFolder: RunFolder,
+  { env }: Machine,
+  settings: RegistrySettings,
+): Promise<void> {
+  const { folder } = runFolder;
   const [projectSettings, copy] = [join(settings.project, '.npmrc'), join(folder, '.npmrc')];
   if (existsSync(projectSettings)) copyFileSync(projectSettings, copy);
   writeFileSync(join(folder, 'package.json'), '{"private": true}');
@@ -40,23 +45,23 @@ async function download({ spec }: Target, site: Site, { env }: Machine, settings
     ...['git', 'script-shell'].map((name) => `--${name}=${join(folder, 'none')}`),
   ];
   const args = ['install', spec, ...into(folder), ...runNothing];
-  await runStep({ command: 'npm', args, cwd: folder, env: { ...env, npm_config_allow_git: 'none' } }, site).catch(
+  await runStep({ command: 'npm', args, cwd: folder, env: { ...env, npm_config_allow_git: 'none' } }, runFolder).catch(
     explainGit,
   );
   rmSync(copy, { force: true });
 }
 
 /** npm hands its settings to the scripts that it runs, so here it reads none of the user's files. */
-async function runInstallScripts(site: Site, { values }: NpmSettings): Promise<void> {
-  const { folder, allowed } = site;
+async function runInstallScripts(runFolder: RunFolder, { values }: RegistrySettings): Promise<void> {
+  const { folder, allowed } = runFolder;
   const noFiles = ['userconfig', 'globalconfig', 'cache'].map((name) => `--${name}=${join(folder, `.${name}`)}`);
   const kept = BUILD_SETTINGS.filter((name) => values[name]).map((name) => `--${name}=${values[name]}`);
   const args = ['rebuild', ...into(folder), ...noFiles, ...kept];
-  await runStep({ command: 'npm', args, cwd: folder, env: allowed }, site);
+  await runStep({ command: 'npm', args, cwd: folder, env: allowed }, runFolder);
 }
 
 /** The command of the package in this folder. */
-export function packageIn(root: string, { program }: Target): Installed {
+export function packageIn(root: string, { program }: PackageTarget): Installed {
   if (!existsSync(join(root, 'package.json'))) throw new UserError(`${root} has no package.json.`);
   const manifest = readJsonObject(join(root, 'package.json'));
   const usual = withoutScope(stringAt(manifest, 'name') ?? '');
@@ -66,16 +71,16 @@ export function packageIn(root: string, { program }: Target): Installed {
 }
 
 export async function installFromNpm(
-  target: Target,
-  site: Site,
+  target: PackageTarget,
+  runFolder: RunFolder,
   machine: Machine,
-  settings: NpmSettings,
+  settings: RegistrySettings,
 ): Promise<Installed> {
-  site.progress(`Downloading ${target.spec}`);
-  await download(target, site, machine, settings);
+  runFolder.progress(`Downloading ${target.spec}`);
+  await download(target, runFolder, machine, settings);
   // Only npm knows the name inside a tarball.
-  const [name = target.name] = Object.keys(readJsonObject(join(site.folder, 'package.json')).dependencies ?? {});
-  const installed = packageIn(join(site.folder, 'node_modules', name), target);
-  await runInstallScripts(site, settings);
+  const [name = target.name] = Object.keys(readJsonObject(join(runFolder.folder, 'package.json')).dependencies ?? {});
+  const installed = packageIn(join(runFolder.folder, 'node_modules', name), target);
+  await runInstallScripts(runFolder, settings);
   return installed;
 }

@@ -9,16 +9,16 @@ import { classify } from '../../diagnosis/classify.ts';
 import { DEFAULT_TIMEOUT_MS, probeLaunch } from '../../mcp-client/probe/launch.ts';
 import { nothingSeen } from '../../mcp-client/probe/observe.ts';
 import { type ProbeReport, toProbed } from '../../mcp-client/probe/report.ts';
-import type { Target } from '../../packages/spec.ts';
+import type { PackageTarget } from '../../packages/spec.ts';
 import { readNpmSettings, registryFor } from '../npm-settings.ts';
 import { labelOf } from '../target.ts';
 import { allowedEnvironment } from './environment.ts';
 import { installFromNpm, packageIn } from './npm.ts';
-import { type Installed, type Site, StepFailure } from './step.ts';
-import { inThrowawayFolder } from './temporary-folder.ts';
+import { type Installed, type RunFolder, StepFailure } from './step.ts';
+import { inTemporaryFolder } from './temporary-folder.ts';
 import { installWithUv } from './uv.ts';
 
-export interface TrialOptions {
+export interface InspectRunOptions {
   redactor: Redactor;
   /** Variables that the user chose to give the server. Install scripts do not get them. */
   env?: Record<string, string>;
@@ -28,7 +28,7 @@ export interface TrialOptions {
   progress(message: string): void;
 }
 
-export interface TrialResult {
+export interface InspectRunResult {
   /** False where the package could not be installed. */
   started: boolean;
   version: string | null;
@@ -36,35 +36,47 @@ export interface TrialResult {
 }
 
 /** What trying a target would do, and the doing of it. Nothing is fetched or run before `run`. */
-export interface Trial {
+export interface InspectRun {
   /** What the user is asked to agree to. */
   warning: string;
-  run(options: TrialOptions): Promise<TrialResult>;
+  run(options: InspectRunOptions): Promise<InspectRunResult>;
 }
 
 interface Installer {
   origin: string;
-  install(site: Site): Promise<Installed>;
+  install(runFolder: RunFolder): Promise<Installed>;
 }
 
-async function installerFor(machine: Machine, target: Target): Promise<Installer> {
+async function installerFor(machine: Machine, target: PackageTarget): Promise<Installer> {
   const local = target.local ? statSync(target.spec, { throwIfNoEntry: false }) : undefined;
   if (target.local && !local) throw new UserError(`There is no file or folder ${target.spec}.`);
   if (target.kind === 'uvx') {
-    return { origin: local ? '' : " from uv's package index", install: (site) => installWithUv(target, site, machine) };
+    return {
+      origin: local ? '' : " from uv's package index",
+      install: (runFolder) => installWithUv(target, runFolder, machine),
+    };
   }
   if (local?.isDirectory()) return { origin: '', install: async () => packageIn(target.spec, target) };
   const settings = await readNpmSettings(machine);
   const origin = local ? '' : ` from ${registryFor(target.name, settings) ?? "npm's registry"}`;
-  return { origin, install: (site) => installFromNpm(target, site, machine, settings) };
+  return { origin, install: (runFolder) => installFromNpm(target, runFolder, machine, settings) };
 }
 
-async function probe(machine: Machine, target: Target, launch: Launch, options: TrialOptions): Promise<ProbeReport> {
+async function probe(
+  machine: Machine,
+  target: PackageTarget,
+  launch: Launch,
+  options: InspectRunOptions,
+): Promise<ProbeReport> {
   const { redactor, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   return (await probeLaunch(machine, launch, { name: target.name, redactor, timeoutMs, signal, isTrial: true })).report;
 }
 
-function notInstalled({ failure }: StepFailure, { kind, name, spec }: Target, redactor: Redactor): TrialResult {
+function notInstalled(
+  { failure }: StepFailure,
+  { kind, name, spec }: PackageTarget,
+  redactor: Redactor,
+): InspectRunResult {
   const seen = { ...nothingSeen(), stderr: failure.stderr ?? '' };
   const diagnosis = classify({
     ...failure,
@@ -78,13 +90,13 @@ function notInstalled({ failure }: StepFailure, { kind, name, spec }: Target, re
 
 function tryPackage(
   machine: Machine,
-  target: Target,
+  target: PackageTarget,
   installer: Installer,
-  options: TrialOptions,
-): Promise<TrialResult> {
+  options: InspectRunOptions,
+): Promise<InspectRunResult> {
   const { progress, redactor, signal } = options;
   const allowed = allowedEnvironment(machine.env, machine.platform);
-  return inThrowawayFolder(machine.env, async (folder) => {
+  return inTemporaryFolder(machine.env, async (folder) => {
     try {
       const { version, command, args } = await installer.install({ folder, allowed, progress, signal });
       const cwd = join(folder, 'work');
@@ -100,12 +112,12 @@ function tryPackage(
   });
 }
 
-async function tryUrl(machine: Machine, target: Target, options: TrialOptions): Promise<TrialResult> {
+async function tryUrl(machine: Machine, target: PackageTarget, options: InspectRunOptions): Promise<InspectRunResult> {
   const report = await probe(machine, target, { transport: 'http', url: target.spec, headers: {} }, options);
   return { started: true, version: report.serverInfo?.version ?? null, report };
 }
 
-export async function planTrial(machine: Machine, target: Target): Promise<Trial> {
+export async function planInspectRun(machine: Machine, target: PackageTarget): Promise<InspectRun> {
   if (target.kind === 'url') {
     const warning = `This connects to ${target.spec} and asks for its tools.`;
     return { warning, run: (options) => tryUrl(machine, target, options) };

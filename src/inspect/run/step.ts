@@ -14,7 +14,7 @@ export interface Installed {
 }
 
 /** Where and how a package is installed. */
-export interface Site {
+export interface RunFolder {
   /** The throwaway folder. */
   folder: string;
   /** What the package's own code may see. */
@@ -30,7 +30,7 @@ export class StepFailure extends UserError {
 }
 
 /** Runs an installer to its end, and then ends whatever it left running. Resolves to its stderr. */
-export async function runStep(step: Omit<StdioLaunch, 'transport'>, { signal }: Site): Promise<string> {
+export async function runStep(step: Omit<StdioLaunch, 'transport'>, { signal }: RunFolder): Promise<string> {
   signal?.throwIfAborted();
   let end: (symptom: Symptom) => void = () => {};
   const ended = new Promise<Symptom>((resolve) => {

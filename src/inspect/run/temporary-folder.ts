@@ -6,7 +6,7 @@ import type { Environment } from '../../core/servers.ts';
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Gives `work` an empty private folder, and removes it afterwards, on Ctrl-C too. */
-export async function inThrowawayFolder<T>(env: Environment, work: (folder: string) => Promise<T>): Promise<T> {
+export async function inTemporaryFolder<T>(env: Environment, work: (folder: string) => Promise<T>): Promise<T> {
   const folder = realpathSync(mkdtempSync(join(env.TMPDIR || tmpdir(), 'mcp-manager-inspect-')));
   const remove = (): void => {
     for (const signal of SIGNALS) process.off(signal, interrupted);

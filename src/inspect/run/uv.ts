@@ -2,9 +2,9 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment } from '../../core/servers.ts';
-import type { Target } from '../../packages/spec.ts';
+import type { PackageTarget } from '../../packages/spec.ts';
 import { publicUvSettings } from './environment.ts';
-import { chooseCommand, type Installed, runStep, type Site, StepFailure } from './step.ts';
+import { chooseCommand, type Installed, type RunFolder, runStep, StepFailure } from './step.ts';
 
 const NEEDS_BUILDING = /no-build|building (?:from source|source distributions)|no usable wheels/i;
 
@@ -19,8 +19,8 @@ const entriesOf = (folder: string): string[] =>
   (existsSync(folder) ? readdirSync(folder) : []).filter((name) => !name.startsWith('.'));
 
 /** Wheels install without running anything, so they get the user's settings. A build is the package's own code. */
-export async function installWithUv(target: Target, site: Site, machine: Machine): Promise<Installed> {
-  const { folder, allowed, progress } = site;
+export async function installWithUv(target: PackageTarget, runFolder: RunFolder, machine: Machine): Promise<Installed> {
+  const { folder, allowed, progress } = runFolder;
   const [tools, bin] = [join(folder, 'tools'), join(folder, 'bin')];
   const install = (settings: Environment, ...options: string[]): Promise<string> =>
     runStep(
@@ -30,7 +30,7 @@ export async function installWithUv(target: Target, site: Site, machine: Machine
         cwd: folder,
         env: { ...settings, UV_TOOL_DIR: tools, UV_TOOL_BIN_DIR: bin },
       },
-      site,
+      runFolder,
     );
 
   progress(`Downloading ${target.spec}`);

@@ -10,13 +10,13 @@ import { diagnoseOutage, outageSummary } from '../../transports/npx/outage-diagn
 import { connectPackaged } from '../../transports/npx/packaged.ts';
 import { connectLaunch } from '../connect.ts';
 import { observe, type ProbeFailure } from './observe.ts';
-import { type Probed, type Subject, toProbed } from './report.ts';
+import { type Probed, type ProbeSubject, toProbed } from './report.ts';
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
 /** Killing npx halfway through an install leaves its cache broken. */
 const INSTALL_WAIT_MS = 300_000;
 
-export interface ProbeOptions extends Subject {
+export interface ProbeOptions extends ProbeSubject {
   /** A limit that is given is kept. The default one stretches for a server that is still being downloaded. */
   timeoutMs?: number;
   /** A relay would start it, and so leave npx out where it can. */
@@ -48,15 +48,15 @@ export async function probeLaunch(machine: Machine, launch: Launch, options: Pro
   const facts = factsOf(launch, machine);
   const onSecret = (secret: string, shortLived?: boolean): void =>
     shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
-  const { home, env } = machine;
+  const { stateDir, env } = machine;
   const isPackaged = supervised && launch.transport === 'stdio';
   let connect = isPackaged
-    ? connectPackaged(launch, home)
-    : await connectLaunch(launch, { name, home, env, onSecret }, options.isTrial);
+    ? connectPackaged(launch, stateDir)
+    : await connectLaunch(launch, { name, stateDir, env, onSecret }, options.isTrial);
   const outages: Outage[] = [];
   // A relay does not wait for the registry where it has a copy to start.
-  if (launch.transport === 'stdio' && !(supervised && hasCachedCopy(launch, home)))
-    connect = endingOnOutage(connect, launch, home, (outage) => outages.push(outage));
+  if (launch.transport === 'stdio' && !(supervised && hasCachedCopy(launch, stateDir)))
+    connect = endingOnOutage(connect, launch, stateDir, (outage) => outages.push(outage));
   const extraMs = (silence: Symptom): number => {
     if (
       timeoutMs !== undefined ||

@@ -37,7 +37,7 @@ export interface ProbeFailure {
   badAnswer?: string;
 }
 
-export interface Patience {
+export interface ProbeTimeouts {
   timeoutMs: number;
   /** The caller has stopped waiting, which counts as the time being up. */
   signal?: AbortSignal;
@@ -68,7 +68,7 @@ class Observer {
   private began = 0;
   private inOvertime = false;
 
-  constructor(private readonly patience: Patience) {}
+  constructor(private readonly patience: ProbeTimeouts) {}
 
   notification({ method }: Message): void {
     if (method.endsWith('/list_changed')) this.changed.add(method);
@@ -160,6 +160,6 @@ export async function memoryOf(pid: number | undefined, platform: NodeJS.Platfor
 }
 
 /** Starts a server, opens a connection, reads its lists, and ends all that it started. */
-export function observe(connect: Connect, patience: Patience, platform: NodeJS.Platform): Promise<Observation> {
+export function observe(connect: Connect, patience: ProbeTimeouts, platform: NodeJS.Platform): Promise<Observation> {
   return new Observer(patience).run(connect, platform);
 }

@@ -6,7 +6,7 @@ import type { Machine } from '../../core/machine.ts';
 import { quoted } from '../../diagnosis/verdict.ts';
 import { TOOLS_LIST } from '../../protocol/methods.ts';
 import { memoryOf, nothingSeen, PROBED_LISTS, STRAY_LINES_KEPT } from './observe.ts';
-import { type Probed, type Subject, toProbed } from './report.ts';
+import { type Probed, type ProbeSubject, toProbed } from './report.ts';
 
 function diagnose({ state, lastFailure }: RelayStatus, refusal: string): Diagnosis {
   if (lastFailure && state !== 'connected') {
@@ -23,7 +23,7 @@ function diagnose({ state, lastFailure }: RelayStatus, refusal: string): Diagnos
 }
 
 /** Reports on the copy of a server that a client is using, by asking its relay. Nothing is started twice. */
-export async function probeRelay(machine: Machine, before: RelayStatus, subject: Subject): Promise<Probed> {
+export async function probeRelay(machine: Machine, before: RelayStatus, subject: ProbeSubject): Promise<Probed> {
   const seen = nothingSeen();
   let refusal: string | undefined;
   for (const kind of PROBED_LISTS) {

@@ -10,10 +10,10 @@ import { toDiagnosis } from '../../diagnosis/verdict.ts';
 import { nameLimitsOf, tooManyTools } from './client-limits.ts';
 import type { Observation } from './observe.ts';
 
-const LONGEST_NAME = 200;
-const LONGEST_DESCRIPTION = 200;
+const MAX_NAME_LENGTH = 200;
+const MAX_DESCRIPTION_LENGTH = 200;
 const STDERR_LINES = 20;
-const LONGEST_STDERR = 4000;
+const MAX_STDERR_LENGTH = 4000;
 
 export interface ToolSummary {
   name: string;
@@ -50,7 +50,7 @@ export interface Probed {
   definitions: unknown[] | null;
 }
 
-export interface Subject {
+export interface ProbeSubject {
   name: string;
   /** The client whose limits on tool names apply. */
   client?: ClientDescriptor;
@@ -58,16 +58,20 @@ export interface Subject {
 }
 
 /** `failure` is the verdict on a probe that did not get as far as the whole tool list. */
-export function toProbed(seen: Observation, failure: Diagnosis | null, { name, client, redactor }: Subject): Probed {
+export function toProbed(
+  seen: Observation,
+  failure: Diagnosis | null,
+  { name, client, redactor }: ProbeSubject,
+): Probed {
   const clean = (text: string): string => redactor.text(printable(text));
   // Redacted before it is cut, since half a secret would not be recognised.
-  const short = (text = '', length = LONGEST_NAME): string => truncate(oneLine(clean(text)), length);
+  const short = (text = '', length = MAX_NAME_LENGTH): string => truncate(oneLine(clean(text)), length);
   const nameOf = (item: unknown): string => short(stringAt(item, 'name'));
   const { greeting, lists } = seen;
   const tools = lists.tools.map((tool) => ({
     name: nameOf(tool),
     tokens: estimateTokens(tool),
-    description: short(stringAt(tool, 'description'), LONGEST_DESCRIPTION),
+    description: short(stringAt(tool, 'description'), MAX_DESCRIPTION_LENGTH),
   }));
   const toolProblems = redactor.data(lintTools(lists.tools, nameLimitsOf(client, name)));
   const rejection = byToolProblems(toolProblems);
@@ -87,7 +91,7 @@ export function toProbed(seen: Observation, failure: Diagnosis | null, { name, c
     straySample: seen.straySample.map((line) => short(line)),
     toolProblems,
     warnings: [...redactor.data(seen.warnings), ...tooManyTools(client, tools.length)],
-    stderr: clean(seen.stderr).trimEnd().split('\n').slice(-STDERR_LINES).join('\n').slice(-LONGEST_STDERR),
+    stderr: clean(seen.stderr).trimEnd().split('\n').slice(-STDERR_LINES).join('\n').slice(-MAX_STDERR_LENGTH),
     diagnosis,
   };
   return { report, definitions: failure ? null : lists.tools };

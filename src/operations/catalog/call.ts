@@ -3,11 +3,11 @@ import { askRelay } from '../../control/client.ts';
 import { UserError } from '../../core/errors.ts';
 import { isObject, type JsonObject, mapStrings, stringAt } from '../../core/json.ts';
 import { unknownName } from '../../core/unknown-name.ts';
-import { type Principal, type Reachable, reach } from '../../servers/call-target.ts';
+import { type CallTarget, type Principal, resolveCallTarget } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import { type KnownServer, type Survey, survey } from '../../servers/load.ts';
+import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import { matchesCommand } from '../../servers/processes/command-match.ts';
 import { type Callable, NEVER, type OwnCopies } from './own-copies.ts';
 
@@ -33,9 +33,9 @@ const AFRESH = 'This call went to a new copy. The one that took the earlier call
 async function callOn(
   copy: Callable,
   request: CallRequest,
-  { server, lists }: Reachable,
+  { server, lists }: CallTarget,
   context: Context,
-  { redactor }: Survey,
+  { redactor }: LoadedServers,
 ): Promise<CallResult> {
   const { tool } = request;
   const listed = (await copy.listTools()).flatMap((definition) => stringAt(definition, 'name') ?? []);
@@ -59,7 +59,7 @@ async function callOn(
 /** The caller's own copy, and a mark that changes whenever its client tries to connect the server. */
 async function lookAtCallers(
   context: Context,
-  known: Survey,
+  known: LoadedServers,
   server: KnownServer,
 ): Promise<{ own?: Copy; mark: string }> {
   if (context.caller.pid === undefined) return { mark: '' };
@@ -81,8 +81,8 @@ export async function callTool(
   principal: Principal,
   copies: OwnCopies,
 ): Promise<CallResult> {
-  const known = await survey(context);
-  const target = reach(context, known, request.server, principal);
+  const known = await loadServers(context);
+  const target = resolveCallTarget(context, known, request.server, principal);
   const { server, lists } = target;
   if (!isToolShown(request.tool, lists))
     throw new UserError(`The user's config hides the tool "${request.tool}", so it was not called.`);

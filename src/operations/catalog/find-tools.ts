@@ -5,13 +5,13 @@ import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { count, oneLine, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
-import { type Principal, type Reachable, reach } from '../../servers/call-target.ts';
+import { type CallTarget, type Principal, resolveCallTarget } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
-import { type Survey, survey } from '../../servers/load.ts';
+import { type LoadedServers, loadServers } from '../../servers/load.ts';
 import { recordOf } from '../../servers/pins.ts';
 import type { Quote } from '../supervision/history.ts';
 
-const LONGEST_DESCRIPTION = 200;
+const MAX_DESCRIPTION_LENGTH = 200;
 
 export interface FoundTool {
   server: string;
@@ -36,9 +36,9 @@ export interface ToolQuery {
   schemas?: boolean;
 }
 
-function tryReach(context: Context, known: Survey, name: string, principal: Principal): Reachable | undefined {
+function tryReach(context: Context, known: LoadedServers, name: string, principal: Principal): CallTarget | undefined {
   try {
-    return reach(context, known, name, principal);
+    return resolveCallTarget(context, known, name, principal);
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;
@@ -51,8 +51,8 @@ export async function findTools(
   { query, limit = 10, schemas }: ToolQuery,
   principal: Principal,
 ): Promise<FoundTools> {
-  const known = await survey(context);
-  const { records } = readRecords(context.home);
+  const known = await loadServers(context);
+  const { records } = readRecords(context.stateDir);
   const names = new Set([...known.servers, ...records.map(({ record }) => record)].map(({ name }) => name));
   const unlisted: string[] = [];
   const candidates = [...names].flatMap((server): (Searchable & { callable: boolean })[] => {
@@ -77,7 +77,7 @@ export async function findTools(
     const description = oneLine(stringAt(tool, 'description') ?? '');
     const details = schemas
       ? { description, inputSchema: tool.inputSchema }
-      : { description: truncate(description, LONGEST_DESCRIPTION) };
+      : { description: truncate(description, MAX_DESCRIPTION_LENGTH) };
     return { server, name: tool.name, ...details, tokens: estimateTokens(tool), callable };
   });
   return known.redactor.data({ tools, matches: ranked.length, unlisted });

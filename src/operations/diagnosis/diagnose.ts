@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ownCommand } from '../../config/own-command.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
-import { fewAtATime } from '../../core/concurrency.ts';
+import { mapConcurrently } from '../../core/concurrency.ts';
 import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { ServerSelector } from '../../core/servers.ts';
@@ -13,7 +13,7 @@ import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { type Leftover, leftoversOf } from '../../servers/copies/leftovers.ts';
 import { findRunning, type Running } from '../../servers/copies/running.ts';
 import { loggedName } from '../../servers/copies/supervised.ts';
-import { type KnownServer, type Survey, survey } from '../../servers/load.ts';
+import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import { isLocalScript } from '../../servers/local-script.ts';
 import { type PinChange, pinChanges } from '../../servers/pins.ts';
 import { callersServers, describeServer, filterServers } from '../../servers/select.ts';
@@ -22,7 +22,7 @@ import { describePinChange } from '../../views/diagnosis.ts';
 import { logEvent } from '../supervision/log-event.ts';
 import { recordCopies } from '../supervision/record-copies.ts';
 import { describeService, listServices, type ServiceReport } from '../supervision/services.ts';
-import { hearWitnesses, type Witnesses } from './evidence.ts';
+import { type Evidence, gatherEvidence } from './evidence.ts';
 import { type Condition, judge } from './judge.ts';
 import { candidatesFor, type ProbeLimits } from './probe.ts';
 import { type ServerDiagnosis, toReport, verdictOf } from './report.ts';
@@ -47,7 +47,7 @@ const worstFirst = (reports: ServerDiagnosis[]): ServerDiagnosis[] =>
 /** So that the status stops showing a failed start that no longer happens. */
 async function clearFailedStart(
   context: Context,
-  { server, copy, probe }: Witnesses,
+  { server, copy, probe }: Evidence,
   { condition }: ServerDiagnosis,
 ): Promise<void> {
   if (!copy?.fault?.isFailedStart || copy.window || !probe?.ok || condition === 'broken') return;
@@ -63,20 +63,20 @@ function examineAll(
 ): Promise<ServerDiagnosis[]> {
   let done = 0;
   const examine = async (server: KnownServer): Promise<ServerDiagnosis> => {
-    const witnesses = await hearWitnesses(context, server, known, limits);
+    const evidence = await gatherEvidence(context, server, known, limits);
     const now = Date.now();
-    const report = toReport(witnesses, judge(witnesses, context, now), context, now);
-    await clearFailedStart(context, witnesses, report);
+    const report = toReport(evidence, judge(evidence, context, now), context, now);
+    await clearFailedStart(context, evidence, report);
     if (servers.length > 1)
       context.progress(`[${++done}/${servers.length}] ${describeServer(server)}: ${verdictOf(report)}`);
     return known.redactor.data(report);
   };
   // Two copies of one server would fight over its port or its lock.
-  return fewAtATime(servers, examine, ({ name }) => name);
+  return mapConcurrently(servers, examine, ({ name }) => name);
 }
 
 /** The call that the assistant has just seen fail may not be in its client's log yet. */
-async function runningNow(context: Context, known: Survey, chosen: readonly KnownServer[]): Promise<Running> {
+async function runningNow(context: Context, known: LoadedServers, chosen: readonly KnownServer[]): Promise<Running> {
   const running = await findRunning(context, known, chosen);
   const isLogged = (copy: Copy): boolean => isCallers(copy) && copy.log?.connection !== undefined;
   const waits = chosen.some((server) => running.copiesOf(server).some(isLogged));
@@ -86,8 +86,8 @@ async function runningNow(context: Context, known: Survey, chosen: readonly Know
 }
 
 /** A server that a relay once ran from the command line is in no file, and still has a history. */
-async function remembered({ home }: Context, selector: ServerSelector): Promise<KnownServer[]> {
-  const events = await readEventLog(home, (log) => log.events({ ...selector, limit: 1 })).catch(() => []);
+async function remembered({ stateDir }: Context, selector: ServerSelector): Promise<KnownServer[]> {
+  const events = await readEventLog(stateDir, (log) => log.events({ ...selector, limit: 1 })).catch(() => []);
   return events.map(({ name, client, project }) => ({ name, client, project, relays: [] }));
 }
 
@@ -97,7 +97,7 @@ export async function diagnoseServer(
   selector: ServerSelector,
   limits: ProbeLimits = {},
 ): Promise<ServerDiagnosis> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const { servers, redactor } = known;
   const gone = filterServers(context, servers, selector).length === 0 ? await remembered(context, selector) : [];
   const chosen = gone.length > 0 ? gone : callersServers(context, candidatesFor(context, known, selector), selector);
@@ -121,7 +121,7 @@ export async function diagnoseServer(
 }
 
 /** The tools of a script that its user is writing change all day, which is no finding unless they are hidden for it. */
-function isOwnEdit(context: Context, { servers }: Survey, { name, enforced }: PinChange): boolean {
+function isOwnEdit(context: Context, { servers }: LoadedServers, { name, enforced }: PinChange): boolean {
   const namesakes = servers.filter((server) => loggedName(server) === name);
   return !enforced && namesakes.length > 0 && namesakes.every((server) => isLocalScript(context, server));
 }
@@ -140,7 +140,7 @@ export async function checkEverything(
   scope: Omit<ServerSelector, 'name'> = {},
   limits: ProbeLimits = {},
 ): Promise<Checkup> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const { redactor, problems: unread } = known;
   const chosen = filterServers(context, known.servers, scope);
   const running = await runningNow(context, known, chosen);

@@ -9,7 +9,7 @@ import type { Context } from '../../servers/context.ts';
 import { type Copy, leadingCopy } from '../../servers/copies/copy.ts';
 import { findHolder, type Holder } from '../../servers/copies/holder.ts';
 import type { Running } from '../../servers/copies/running.ts';
-import { eventsOf, type LoggedLoss, lossesIn } from '../../servers/copies/supervised.ts';
+import { eventsOf, failuresIn, type LoggedDrop } from '../../servers/copies/supervised.ts';
 import { missingLauncher, type Preflight, preflight } from '../../servers/evidence/preflight.ts';
 import type { KnownServer } from '../../servers/load.ts';
 import { launchOf } from '../../servers/select.ts';
@@ -17,15 +17,15 @@ import { readEventLog } from '../../store/reader.ts';
 import { type ProbeLimits, probeKnown, reasonNotToProbe, type ServerProbe } from './probe.ts';
 
 export interface EventHistory {
-  lastFailure?: LoggedLoss;
+  lastFailure?: LoggedDrop;
   /** The losses of a working server, which the failed restarts after them would hide. Oldest first. */
-  drops: LoggedLoss[];
+  drops: LoggedDrop[];
   lastConnect?: number;
   unreadable?: string;
 }
 
 /** All that was found out about one server, in the order it is asked for. */
-export interface Witnesses {
+export interface Evidence {
   server: KnownServer;
   client?: ClientDescriptor;
   /** The copy that the question is about: the caller's own, or else the one that fares worst. */
@@ -44,9 +44,9 @@ export interface Witnesses {
 
 async function askEventLog(context: Context, server: KnownServer, copy: Copy | undefined): Promise<EventHistory> {
   try {
-    const all = await readEventLog(context.home, (log) => eventsOf(log, server));
+    const all = await readEventLog(context.stateDir, (log) => eventsOf(log, server));
     const events = all.filter(({ relay }) => !copy?.relay || relay === copy.relay.relay);
-    const losses = lossesIn(events);
+    const losses = failuresIn(events);
     const connected = events.findLast(({ type }) => type === 'connect');
     return {
       lastFailure: losses.at(-1),
@@ -58,7 +58,7 @@ async function askEventLog(context: Context, server: KnownServer, copy: Copy | u
   }
 }
 
-async function checkLaunch(context: Context, server: KnownServer, redactor: Redactor): Promise<Partial<Witnesses>> {
+async function checkLaunch(context: Context, server: KnownServer, redactor: Redactor): Promise<Partial<Evidence>> {
   const untried = reasonNotToProbe(context, { ...server, relays: [] });
   if (untried) return { untried };
   const noLauncher = server.configured && missingLauncher(server.configured);
@@ -83,18 +83,18 @@ function mayBeRunning({ configured }: KnownServer, copy: Copy | undefined): bool
 }
 
 /** Gathers the evidence. A server is started only where it is approved, enabled, and not being run by its client. */
-export async function hearWitnesses(
+export async function gatherEvidence(
   context: Context,
   server: KnownServer,
   { running, redactor }: { running: Running; redactor: Redactor },
   limits: ProbeLimits,
-): Promise<Witnesses> {
+): Promise<Evidence> {
   const copies = running.copiesOf(server);
   const copy = leadingCopy(copies);
   const relay = copy?.relay;
   const client = copy?.window?.client ?? loadClients(context).clients.find(({ id }) => id === server.client);
   const otherCopies = copies.filter((other) => other !== copy);
-  const found: Witnesses = {
+  const found: Evidence = {
     server,
     client,
     copy,

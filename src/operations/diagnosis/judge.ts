@@ -9,10 +9,10 @@ import { plainDiagnosis as plain, toDiagnosis } from '../../diagnosis/verdict.ts
 import type { Context } from '../../servers/context.ts';
 import { type Copy, describeCopy, isCallers } from '../../servers/copies/copy.ts';
 import { howTo } from '../advice.ts';
-import type { Witnesses } from './evidence.ts';
+import type { Evidence } from './evidence.ts';
 import type { ServerProbe } from './probe.ts';
 
-export type Source = CopyFault['source'] | 'preflight' | 'probe';
+export type EvidenceSource = CopyFault['source'] | 'preflight' | 'probe';
 
 /**
  * `recovered`: it works now, and the cause is that of a recent drop. `unproven`: it runs and no fault is certain, but
@@ -20,11 +20,11 @@ export type Source = CopyFault['source'] | 'preflight' | 'probe';
  */
 export type Condition = 'working' | 'recovered' | 'unproven' | 'broken' | 'unchecked';
 
-export interface Ruling {
+export interface Conclusion {
   condition: Condition;
   diagnosis: Diagnosis;
   /** Whose word decided. */
-  source: Source | null;
+  source: EvidenceSource | null;
   /** A new connection is all that it needs. */
   needsReconnect?: boolean;
 }
@@ -41,7 +41,11 @@ export function ageOf(time: number, now: number): string {
   return now - time < 1000 ? 'just now' : `${prettyMs(now - time, { compact: true, verbose: true })} ago`;
 }
 
-const broken = (diagnosis: Diagnosis, source: Source): Ruling => ({ condition: 'broken', diagnosis, source });
+const broken = (diagnosis: Diagnosis, source: EvidenceSource): Conclusion => ({
+  condition: 'broken',
+  diagnosis,
+  source,
+});
 
 const withSummary = (diagnosis: Diagnosis, ...sentences: (string | false | undefined)[]): Diagnosis => ({
   ...diagnosis,
@@ -53,7 +57,7 @@ function retold({ diagnosis, time }: Crash, now: number, since: string): Diagnos
   return withSummary(diagnosis, diagnosis.summary, `That was ${ageOf(time, now)}; ${since}.`);
 }
 
-function byFailedProbe(failure: Diagnosis, { preflight, copy, unset }: Witnesses, now: number): Ruling {
+function byFailedProbe(failure: Diagnosis, { preflight, copy, unset }: Evidence, now: number): Conclusion {
   const clientLog = copy?.log?.classified();
   const [variable] = unset;
   const mayBeUnset = VAGUE.has(failure.cause) || failure.cause === 'auth-required';
@@ -74,9 +78,9 @@ function byFailedProbe(failure: Diagnosis, { preflight, copy, unset }: Witnesses
 /** What a client would trip over, though the probe got through. A relay absorbs both. */
 function byTolerantProbe(
   { strayLines, straySample, startMs }: ServerProbe,
-  { server, client }: Witnesses,
+  { server, client }: Evidence,
   context: Context,
-): Ruling | undefined {
+): Conclusion | undefined {
   const { configured } = server;
   if (!configured || configured.supervised || server.relays.length > 0) return undefined;
   if (strayLines > 0) return broken(toDiagnosis(strayVerdict(straySample)), 'probe');
@@ -91,10 +95,10 @@ function byTolerantProbe(
 function byFailedStart(
   copy: Copy,
   fault: CopyFault,
-  { client, server }: Witnesses,
+  { client, server }: Evidence,
   { caller }: Context,
   now: number,
-): Ruling | undefined {
+): Conclusion | undefined {
   const entryChangedAt = statSync(server.configured?.file ?? '', { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const hasOtherPath =
     OF_THE_CLIENT.has(fault.diagnosis.cause) && entryChangedAt <= fault.time && caller.client !== server.client;
@@ -111,11 +115,11 @@ function byFailedStart(
 }
 
 /** The client's own copy can be dead, frozen or useless while a fresh one from here works. */
-function byCopyFault(witnesses: Witnesses, context: Context, now: number): Ruling | undefined {
-  const { copy, probe } = witnesses;
+function byCopyFault(evidence: Evidence, context: Context, now: number): Conclusion | undefined {
+  const { copy, probe } = evidence;
   if (!copy?.fault) return undefined;
   const { fault } = copy;
-  if (fault.isFailedStart && probe) return byFailedStart(copy, fault, witnesses, context, now);
+  if (fault.isFailedStart && probe) return byFailedStart(copy, fault, evidence, context, now);
   const what = { dropped: 'has dropped', degraded: 'is not working', failed: 'has failed' }[fault.state];
   const when =
     now - fault.time >= 1000 && fault.state === 'dropped' && !copy.relay ? `, ${ageOf(fault.time, now)}` : '';
@@ -131,14 +135,14 @@ function byCopyFault(witnesses: Witnesses, context: Context, now: number): Rulin
 }
 
 /** A copy that runs, or may, with no certain fault. Undefined where its calls are seen to work. */
-function byUnprovenCopy({ copy, probe, server }: Witnesses, now: number): Ruling | undefined {
+function byUnprovenCopy({ copy, probe, server }: Evidence, now: number): Conclusion | undefined {
   if (!copy || copy.isRunning === false || !(copy.window || copy.relay || copy.process)) return undefined;
   const { calls, relay, log } = copy;
   const unproven = (
-    source: Source,
+    source: EvidenceSource,
     summary: string,
     diagnosis = plain('unknown', '', 'Nothing, unless a call fails.'),
-  ): Ruling => ({
+  ): Conclusion => ({
     condition: 'unproven',
     diagnosis: { ...withSummary(diagnosis, `${describeCopy(copy)} ${summary}`, diagnosis.summary), permanent: false },
     source,
@@ -169,7 +173,7 @@ function byUnprovenCopy({ copy, probe, server }: Witnesses, now: number): Ruling
   );
 }
 
-function byMissingCopy({ copy }: Witnesses): Ruling | undefined {
+function byMissingCopy({ copy }: Evidence): Conclusion | undefined {
   if (!copy || !isCallers(copy) || copy.isRunning !== false || copy.relay) return undefined;
   const why =
     copy.log?.connection?.stage === 'dismissed'
@@ -179,7 +183,7 @@ function byMissingCopy({ copy }: Witnesses): Ruling | undefined {
   return { condition: 'unchecked', diagnosis: plain('unknown', summary), source: 'process', needsReconnect: true };
 }
 
-function byRecentDrop({ events, copy }: Witnesses, now: number): Ruling | undefined {
+function byRecentDrop({ events, copy }: Evidence, now: number): Conclusion | undefined {
   const relay = copy?.relay;
   const remembered =
     relay?.lastFailure && !events.lastFailure && !relay.lastFailure.permanent ? relay.lastFailure : undefined;
@@ -200,7 +204,7 @@ function byRecentDrop({ events, copy }: Witnesses, now: number): Ruling | undefi
   };
 }
 
-function healthy({ probe, copy, otherCopies }: Witnesses, now: number): Ruling {
+function healthy({ probe, copy, otherCopies }: Evidence, now: number): Conclusion {
   const tools = probe ? `, with ${count(probe.tools.length, 'tool')}` : '';
   const isSeen = copy && (copy.relay || (copy.window && copy.calls.kind === 'working'));
   const lastCall =
@@ -219,7 +223,7 @@ function healthy({ probe, copy, otherCopies }: Witnesses, now: number): Ruling {
   return { condition: 'working', diagnosis, source: probe ? 'probe' : 'client log' };
 }
 
-function byLogsAlone({ events, copy, untried, server }: Witnesses, now: number): Ruling {
+function byLogsAlone({ events, copy, untried, server }: Evidence, now: number): Conclusion {
   const { lastFailure, drops, lastConnect = 0 } = events;
   const stillFailed = lastFailure !== undefined && lastFailure.time >= lastConnect;
   const logged = stillFailed ? lastFailure : drops.at(-1);
@@ -244,37 +248,38 @@ function byLogsAlone({ events, copy, untried, server }: Witnesses, now: number):
 }
 
 /** What a fresh copy or its launch shows to be wrong, told after what became of the client's own. */
-function byFreshCopy(witnesses: Witnesses, now: number): Ruling | undefined {
-  const { copy, preflight, probe } = witnesses;
+function byFreshCopy(evidence: Evidence, now: number): Conclusion | undefined {
+  const { copy, preflight, probe } = evidence;
   if (copy?.isRunning && !copy.relay) return undefined;
-  const failed = probe?.diagnosis ? byFailedProbe(probe.diagnosis, witnesses, now) : undefined;
-  const ruling = preflight?.fault ? broken(preflight.fault, 'preflight') : failed;
-  if (!ruling || !copy?.window || copy.relay || !copy.fault) return ruling;
+  const failed = probe?.diagnosis ? byFailedProbe(probe.diagnosis, evidence, now) : undefined;
+  const conclusion = preflight?.fault ? broken(preflight.fault, 'preflight') : failed;
+  if (!conclusion || !copy?.window || copy.relay || !copy.fault) return conclusion;
   const lead = `${describeCopy(copy)} ${copy.fault.state === 'dropped' ? 'is gone' : 'has failed'}, and a fresh one fails too.`;
-  return { ...ruling, diagnosis: withSummary(ruling.diagnosis, lead, ruling.diagnosis.summary) };
+  return { ...conclusion, diagnosis: withSummary(conclusion.diagnosis, lead, conclusion.diagnosis.summary) };
 }
 
-function weigh(witnesses: Witnesses, context: Context, now: number): Ruling {
-  const { copy, preflight, probe } = witnesses;
-  const faulty = byFreshCopy(witnesses, now) ?? byCopyFault(witnesses, context, now);
+function weigh(evidence: Evidence, context: Context, now: number): Conclusion {
+  const { copy, preflight, probe } = evidence;
+  const faulty = byFreshCopy(evidence, now) ?? byCopyFault(evidence, context, now);
   if (faulty) return faulty;
-  if (!probe && !copy?.relay && !copy?.isRunning && witnesses.untried) return byLogsAlone(witnesses, now);
+  if (!probe && !copy?.relay && !copy?.isRunning && evidence.untried) return byLogsAlone(evidence, now);
   if (probe && preflight?.placeholder) return broken(preflight.placeholder, 'preflight');
   return (
-    (probe && byTolerantProbe(probe, witnesses, context)) ??
-    byUnprovenCopy(witnesses, now) ??
-    byMissingCopy(witnesses) ??
-    byRecentDrop(witnesses, now) ??
-    healthy(witnesses, now)
+    (probe && byTolerantProbe(probe, evidence, context)) ??
+    byUnprovenCopy(evidence, now) ??
+    byMissingCopy(evidence) ??
+    byRecentDrop(evidence, now) ??
+    healthy(evidence, now)
   );
 }
 
 /** Weighs the evidence. The client's own copy comes first, and what happens now outweighs what a log remembers. */
-export function judge(witnesses: Witnesses, context: Context, now: number): Ruling {
-  const ruling = weigh(witnesses, context, now);
-  const { holder, copy } = witnesses;
-  if (!holder || ruling.diagnosis.cause !== 'resource-in-use') return ruling;
-  if (!holder.isWorkingCopy || copy?.fault) return { ...ruling, diagnosis: { ...ruling.diagnosis, fix: holder.fix } };
+export function judge(evidence: Evidence, context: Context, now: number): Conclusion {
+  const conclusion = weigh(evidence, context, now);
+  const { holder, copy } = evidence;
+  if (!holder || conclusion.diagnosis.cause !== 'resource-in-use') return conclusion;
+  if (!holder.isWorkingCopy || copy?.fault)
+    return { ...conclusion, diagnosis: { ...conclusion.diagnosis, fix: holder.fix } };
   const summary = `It was not tried, as a second copy cannot start while ${holder.description}.`;
   return {
     condition: 'unchecked',

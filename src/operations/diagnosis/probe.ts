@@ -2,7 +2,7 @@ import { loadClients } from '../../clients/descriptors.ts';
 import { UnsetReference } from '../../config/resolve.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
-import { fewAtATime } from '../../core/concurrency.ts';
+import { mapConcurrently } from '../../core/concurrency.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
@@ -16,14 +16,14 @@ import { reasonNotInProject } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import { findHolder } from '../../servers/copies/holder.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import { type KnownServer, type Survey, survey } from '../../servers/load.ts';
+import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import {
   callersServers,
-  chooseServer,
   describeServer,
   filterServers,
   launchOf,
   reasonNotToStart,
+  selectServer,
 } from '../../servers/select.ts';
 import { rememberProbed } from './remember-probed.ts';
 
@@ -78,7 +78,7 @@ async function reach(context: Context, server: KnownServer, redactor: Redactor, 
     if (probed.definitions) {
       const notes = await rememberProbed(
         context,
-        { home: context.home, who: server, launch, redactor },
+        { stateDir: context.stateDir, who: server, launch, redactor },
         probed.definitions,
       );
       probed.report.warnings.push(...redactor.data(notes));
@@ -110,7 +110,7 @@ export async function probeKnown(
  */
 export function candidatesFor(
   context: Context,
-  { servers, problems }: Survey,
+  { servers, problems }: LoadedServers,
   selector: ServerSelector,
 ): KnownServer[] {
   if (problems.length > 0 && !servers.some(({ name }) => name === selector.name)) {
@@ -134,13 +134,13 @@ function chooseToProbe(context: Context, servers: KnownServer[], selector: Serve
     JSON.stringify([project, entry?.command, entry?.args, entry?.env, entry?.cwd, entry?.url, entry?.headers]),
   );
   const preferred = candidates.find(({ relays }) => relays.length > 0) ?? candidates[0];
-  return preferred && new Set(definitions).size === 1 ? preferred : chooseServer(context, servers, selector);
+  return preferred && new Set(definitions).size === 1 ? preferred : selectServer(context, servers, selector);
 }
 
 /** Why a probe's failure is none: the client's working copy has what a second one needs. */
 async function excuseFor(
   context: Context,
-  known: Survey,
+  known: LoadedServers,
   server: KnownServer,
   { diagnosis, via }: ServerProbe,
 ): Promise<string | undefined> {
@@ -154,7 +154,7 @@ export async function probeServer(
   selector: ServerSelector,
   limits: ProbeLimits = {},
 ): Promise<ServerProbe> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const server = chooseToProbe(context, candidatesFor(context, known, selector), selector);
   const probe = await probeKnown(context, server, known.redactor, limits);
   const excuse = await excuseFor(context, known, server, probe);
@@ -167,7 +167,7 @@ export async function probeAll(
   scope: Omit<ServerSelector, 'name'> = {},
   limits: ProbeLimits = {},
 ): Promise<ProbeRound> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const { redactor, problems } = known;
   const skipped: ProbeRound['skipped'] = [];
   const isSkipped = ({ name, client, project }: KnownServer, reason: string | undefined): boolean =>
@@ -184,6 +184,6 @@ export async function probeAll(
     return isExcused ? [] : [probe];
   };
   // Two copies of one server would fight over its port or its lock.
-  const servers = (await fewAtATime(allowed, probeOne, ({ name }) => name)).flat();
+  const servers = (await mapConcurrently(allowed, probeOne, ({ name }) => name)).flat();
   return { ok: servers.every(({ ok }) => ok), servers, skipped, problems };
 }

@@ -1,5 +1,5 @@
 import { changeEvent } from '../../catalog/event.ts';
-import { rememberTools, type Subject } from '../../catalog/records.ts';
+import { type RecordSubject, rememberTools } from '../../catalog/records.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
@@ -10,7 +10,7 @@ import { logEvent } from '../supervision/log-event.ts';
 const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name') !== undefined;
 
 /** Remembers a probed tool list, and logs how it differs from the pinned one. Resolves to what the user should know. */
-export async function rememberProbed(context: Context, subject: Subject, tools: unknown[]): Promise<string[]> {
+export async function rememberProbed(context: Context, subject: RecordSubject, tools: unknown[]): Promise<string[]> {
   const { who } = subject;
   try {
     const pin = loadSettingsInForce(context).settings.servers[who.name]?.pin;

@@ -5,13 +5,13 @@ import type { Crash } from '../../diagnosis/by-crashes.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, describeCopy } from '../../servers/copies/copy.ts';
 import { fixWithoutRelay, howTo, reconnectStep } from '../advice.ts';
-import type { Witnesses } from './evidence.ts';
-import { ageOf, type Condition, type Ruling, type Source } from './judge.ts';
+import type { Evidence } from './evidence.ts';
+import { ageOf, type Conclusion, type Condition, type EvidenceSource } from './judge.ts';
 
-const MOST_TOOL_NOTES = 5;
+const MAX_TOOL_NOTES = 5;
 
 export interface SourceReport {
-  source: Source;
+  source: EvidenceSource;
   /** When what it saw happened, in ISO 8601. */
   time: string;
   age: string;
@@ -33,24 +33,24 @@ export interface ServerDiagnosis extends ServerIdentity, Diagnosis {
 }
 
 interface Statement {
-  source: Source;
+  source: EvidenceSource;
   time: number;
   found: string;
   lines?: readonly string[];
 }
 
 /** What the verdict already says is not said again. */
-function failureOf({ cause, summary }: Diagnosis, { diagnosis }: Ruling): string {
+function failureOf({ cause, summary }: Diagnosis, { diagnosis }: Conclusion): string {
   return diagnosis.summary.includes(summary) ? cause : `${cause}: ${summary}`;
 }
 
-function ofFailure(source: Source, { diagnosis, time }: Crash, ruling: Ruling, where = ''): Statement {
-  return { source, time, found: failureOf(diagnosis, ruling) + where, lines: diagnosis.evidence };
+function ofFailure(source: EvidenceSource, { diagnosis, time }: Crash, conclusion: Conclusion, where = ''): Statement {
+  return { source, time, found: failureOf(diagnosis, conclusion) + where, lines: diagnosis.evidence };
 }
 
 function* aboutCopy(
   { relay, process, window, isRunning, log, calls, fault }: Copy,
-  ruling: Ruling,
+  conclusion: Conclusion,
   now: number,
 ): Generator<Statement> {
   if (relay) {
@@ -76,22 +76,22 @@ function* aboutCopy(
   const found = stage === 'connected' ? 'it had connected' : `its connection is ${stage}`;
   yield isUnread
     ? { source: 'client log', time: log.time, found: `${found} (${log.file})`, lines }
-    : ofFailure('client log', log.classified(), ruling, ` (${log.file})`);
+    : ofFailure('client log', log.classified(), conclusion, ` (${log.file})`);
 }
 
 function* statementsOf(
-  { copy, events, preflight, probe }: Witnesses,
-  ruling: Ruling,
+  { copy, events, preflight, probe }: Evidence,
+  conclusion: Conclusion,
   now: number,
 ): Generator<Statement> {
-  if (copy) yield* aboutCopy(copy, ruling, now);
+  if (copy) yield* aboutCopy(copy, conclusion, now);
   const { drops, lastFailure, lastConnect } = events;
   for (const failure of new Set([drops.at(-1), lastFailure]))
-    if (failure) yield ofFailure('event log', failure, ruling);
+    if (failure) yield ofFailure('event log', failure, conclusion);
   if (lastConnect !== undefined && !copy?.relay) yield { source: 'event log', time: lastConnect, found: 'connected' };
   if (preflight && !copy?.isRunning && !(probe?.ok && copy?.fault)) {
     const { fault = preflight.placeholder, facts } = preflight;
-    const found = [...facts, fault ? failureOf(fault, ruling) : 'no fault in the launch'].join('; ');
+    const found = [...facts, fault ? failureOf(fault, conclusion) : 'no fault in the launch'].join('; ');
     yield { source: 'preflight', time: now, found, lines: fault?.evidence };
   }
   if (probe) {
@@ -103,27 +103,27 @@ function* statementsOf(
 }
 
 function* notesOf(
-  { copy, otherCopies, events, preflight, probe, unset }: Witnesses,
-  ruling: Ruling,
+  { copy, otherCopies, events, preflight, probe, unset }: Evidence,
+  conclusion: Conclusion,
 ): Generator<string> {
-  const { cause } = ruling.diagnosis;
+  const { cause } = conclusion.diagnosis;
   if (events.unreadable) yield events.unreadable;
   if (copy?.isRunning && preflight?.fault) yield `From here, its entry would not start now. ${preflight.fault.summary}`;
   if (unset.length > 0 && cause !== 'missing-env' && !copy?.isRunning)
     yield `Its entry refers to ${unset.join(', ')}, which has no value here.`;
-  if (probe && probe.strayLines > 0 && ruling.condition !== 'broken') {
+  if (probe && probe.strayLines > 0 && conclusion.condition !== 'broken') {
     yield `It wrote ${count(probe.strayLines, 'stray line')} to stdout, which a relay sets aside.`;
   }
-  if (ruling.condition !== 'broken') yield* probe?.warnings ?? [];
+  if (conclusion.condition !== 'broken') yield* probe?.warnings ?? [];
   const warnings = probe?.toolProblems.filter(({ severity }) => severity === 'warning') ?? [];
-  for (const { tool, problem } of warnings.slice(0, MOST_TOOL_NOTES)) yield `The tool ${tool} ${problem}.`;
+  for (const { tool, problem } of warnings.slice(0, MAX_TOOL_NOTES)) yield `The tool ${tool} ${problem}.`;
   for (const other of otherCopies)
     if (other.fault) yield `${describeCopy(other)} is ${other.fault.state}: ${other.fault.diagnosis.cause}.`;
 }
 
 function* stepsOf(
-  { server, client, copy, probe }: Witnesses,
-  { condition, needsReconnect }: Ruling,
+  { server, client, copy, probe }: Evidence,
+  { condition, needsReconnect }: Conclusion,
   context: Context,
 ): Generator<string> {
   const { name, configured } = server;
@@ -147,41 +147,43 @@ function* stepsOf(
     yield `Its calls are watched once it is adopted and reconnected. For that, ${adopt}`;
 }
 
-function fixOf({ server, client, copy }: Witnesses, ruling: Ruling, context: Context): string {
-  const { fix } = ruling.diagnosis;
+function fixOf({ server, client, copy }: Evidence, conclusion: Conclusion, context: Context): string {
+  const { fix } = conclusion.diagnosis;
   if (copy?.relay)
     return copy.fault?.source === 'relay' && copy.relay.state === 'degraded'
       ? `${fix} To do so, ${howTo(context, 'restart', server.name)}`
       : fix;
-  return server.configured?.supervised === false ? fixWithoutRelay(ruling, reconnectStep(client, server.name)) : fix;
+  return server.configured?.supervised === false
+    ? fixWithoutRelay(conclusion, reconnectStep(client, server.name))
+    : fix;
 }
 
-export function toReport(witnesses: Witnesses, ruling: Ruling, context: Context, now: number): ServerDiagnosis {
-  const sources = [...statementsOf(witnesses, ruling, now)].map(({ source, time, found, lines = [] }) => ({
+export function toReport(evidence: Evidence, conclusion: Conclusion, context: Context, now: number): ServerDiagnosis {
+  const sources = [...statementsOf(evidence, conclusion, now)].map(({ source, time, found, lines = [] }) => ({
     source,
     time: new Date(time).toISOString(),
     age: ageOf(time, now),
     found,
-    lines: source === ruling.source || source === 'probe' ? [...lines] : [],
-    decisive: source === ruling.source,
+    lines: source === conclusion.source || source === 'probe' ? [...lines] : [],
+    decisive: source === conclusion.source,
   }));
-  const { name, client, project } = witnesses.server;
-  const { cause, permanent, summary } = ruling.diagnosis;
+  const { name, client, project } = evidence.server;
+  const { cause, permanent, summary } = conclusion.diagnosis;
   return {
     name,
     client,
     project,
-    condition: ruling.condition,
+    condition: conclusion.condition,
     cause,
     permanent,
     summary,
-    fix: fixOf(witnesses, ruling, context),
+    fix: fixOf(evidence, conclusion, context),
     evidence: sources.flatMap(({ source, age, found, lines }) =>
       [found, ...lines].map((line) => `${source}, ${age}: ${line}`),
     ),
     sources,
-    notes: [...notesOf(witnesses, ruling)],
-    next: [...stepsOf(witnesses, ruling, context)],
+    notes: [...notesOf(evidence, conclusion)],
+    next: [...stepsOf(evidence, conclusion, context)],
   };
 }
 

@@ -2,7 +2,7 @@ import { renameSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Reversal } from '../../../plugins/formats/index.ts';
 import { SECRET_REFERENCE } from '../../config/resolve.ts';
-import { entryRule } from '../../config/schema.ts';
+import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import { readConfigState } from '../../config/state.ts';
@@ -12,19 +12,19 @@ import { Eraser } from '../../core/redaction/eraser.ts';
 import type { ServerDefinition } from '../../core/settings.ts';
 import { storeSecrets } from '../../inventory/secrets.ts';
 import { readTrash, writeTrash } from '../../inventory/trash.ts';
-import { readLedger, type Step, writeLedger } from '../../sync/engine/ledger.ts';
+import { type LedgerStep, readLedger, writeLedger } from '../../sync/engine/ledger.ts';
 import { eraseFromBackups } from '../../system/backups.ts';
 import { withOwnLock } from '../../system/locks.ts';
 
 /** An entry may have been removed for a fault in it, so each field counts that is sound in itself. */
 function definitionsIn(entries: readonly unknown[]): ServerDefinition[] {
   const isSound = ([field, value]: [string, unknown]): boolean =>
-    entryRule.faultsOf({ [field]: value }, []).length === 0;
+    entrySchema.faultsOf({ [field]: value }, []).length === 0;
   return entries.filter(isObject).map((entry) => Object.fromEntries(Object.entries(entry).filter(isSound)));
 }
 
-function eraseFromLedger(home: string, eraser: Eraser): void {
-  const { ledger, damaged } = readLedger(home);
+function eraseFromLedger(stateDir: string, eraser: Eraser): void {
+  const { ledger, damaged } = readLedger(stateDir);
   for (const file of damaged) renameSync(file, `${file}.damaged`);
   const hasTrace = (reversal: Reversal): boolean => {
     const { source = '', hunks } = reversal;
@@ -34,7 +34,7 @@ function eraseFromLedger(home: string, eraser: Eraser): void {
     ];
     return texts.some((text) => eraser.hasTraceIn(text));
   };
-  const erased = (step: Step): Step => {
+  const erased = (step: LedgerStep): LedgerStep => {
     const values = { before: step.before, after: step.after };
     const masked = eraser.data(values);
     const keepsEdits = isDeepStrictEqual(masked, values) && !step.edits.some(({ reversal }) => hasTrace(reversal));
@@ -46,12 +46,12 @@ function eraseFromLedger(home: string, eraser: Eraser): void {
     ...change,
     files: change.files.map((file) => ({ ...file, steps: file.steps.map(erased) })),
   }));
-  writeLedger(home, { ...ledger, adoptions, history }, ledger);
+  writeLedger(stateDir, { ...ledger, adoptions, history }, ledger);
 }
 
 /** A removed entry keeps a little of the text around it. */
-function eraseFromTrash(home: string, eraser: Eraser): void {
-  const trash = readTrash(home).map(({ removal, ...item }) => {
+function eraseFromTrash(stateDir: string, eraser: Eraser): void {
+  const trash = readTrash(stateDir).map(({ removal, ...item }) => {
     const hunks = removal.hunks.map((hunk) => ({
       ...hunk,
       before: eraser.hasTraceIn(hunk.before) ? '' : hunk.before,
@@ -59,23 +59,27 @@ function eraseFromTrash(home: string, eraser: Eraser): void {
     }));
     return { ...item, removal: { ...removal, hunks } };
   });
-  if (trash.length > 0) writeTrash(home, trash);
+  if (trash.length > 0) writeTrash(stateDir, trash);
 }
 
 /**
  * Deletes stored secrets with every copy that we made of them, and of the secrets typed into `purged` entries, which
  * must have left the trash. A value that another secret or entry still holds is in use, and its copies stay.
  */
-export function forgetSecrets(home: string, names: readonly string[], purged: readonly unknown[] = []): Promise<void> {
-  return withOwnLock(home, async () => {
-    const stored = readSecrets(home);
-    const finder = new SecretFinder(readMarks(home));
+export function forgetSecrets(
+  stateDir: string,
+  names: readonly string[],
+  purged: readonly unknown[] = [],
+): Promise<void> {
+  return withOwnLock(stateDir, async () => {
+    const stored = readSecrets(stateDir);
+    const finder = new SecretFinder(readMarks(stateDir));
     const literalsIn = (definitions: ServerDefinition[]): string[] =>
       definitions.flatMap((definition) => finder.inDefinition(definition)).map(({ value }) => value);
     const gone = definitionsIn(purged);
     const kept = [
-      ...Object.values(readConfigState(home).config.servers ?? {}),
-      ...definitionsIn(readTrash(home).map(({ removal }) => removal.value)),
+      ...Object.values(readConfigState(stateDir).config.servers ?? {}),
+      ...definitionsIn(readTrash(stateDir).map(({ removal }) => removal.value)),
     ];
     const values = new Set([...names.flatMap((name) => stringAt(stored, name) ?? []), ...literalsIn(gone)]);
     for (const [name, value] of Object.entries(stored)) if (!names.includes(name)) values.delete(value);
@@ -88,11 +92,11 @@ export function forgetSecrets(home: string, names: readonly string[], purged: re
     const findings = filled.flatMap((definition) => finder.inDefinition(definition));
     if (values.size > 0) {
       const eraser = new Eraser(values, findings);
-      eraseFromLedger(home, eraser);
-      eraseFromTrash(home, eraser);
-      eraseFromBackups(home, eraser);
+      eraseFromLedger(stateDir, eraser);
+      eraseFromTrash(stateDir, eraser);
+      eraseFromBackups(stateDir, eraser);
     }
     // Last, so that a run that is cut short can be repeated.
-    await storeSecrets(home, Object.fromEntries(names.map((name) => [name, undefined])));
+    await storeSecrets(stateDir, Object.fromEntries(names.map((name) => [name, undefined])));
   });
 }

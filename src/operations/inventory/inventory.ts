@@ -1,5 +1,5 @@
 import { mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
-import { type Copy, type Drift, findDrift, findShared, type SharedServer } from '../../clients/compare.ts';
+import { type DefinedServer, type Drift, findDrift, findShared, type SharedServer } from '../../clients/compare.ts';
 import { readClients } from '../../clients/discover.ts';
 import { enabledHttpClients } from '../../clients/http-clients.ts';
 import { configuredServer } from '../../clients/read-client.ts';
@@ -128,7 +128,7 @@ function comparable(definition: ServerDefinition, secrets: Record<string, string
 }
 
 /** The definition that each client uses in the working directory. Another project's namesake is no drift. */
-function copiesInUse(context: Context, servers: ConfiguredServer[]): Copy[] {
+function copiesInUse(context: Context, servers: ConfiguredServer[]): DefinedServer[] {
   const current = currentProjects(context);
   const appliesHere = ({ project }: ConfiguredServer): boolean =>
     project === null || current.includes(canonical(project));
@@ -163,11 +163,11 @@ async function askHttpClients(context: Context, only: string | undefined): Promi
   return found;
 }
 
-function storedSecrets({ home }: Context, problems: FileProblem[]): Record<string, string> {
+function storedSecrets({ stateDir }: Context, problems: FileProblem[]): Record<string, string> {
   try {
-    return readSecrets(home);
+    return readSecrets(stateDir);
   } catch (error) {
-    problems.push({ file: secretsFile(home), message: messageOf(error) });
+    problems.push({ file: secretsFile(stateDir), message: messageOf(error) });
     return {};
   }
 }
@@ -197,7 +197,7 @@ export async function inventory(context: Context, { client }: { client?: string 
   const isOthers = (file: string): boolean =>
     othersFiles.includes(file) && !inFiles.files.some((own) => own.path === file && own.client.id === client);
   const fileProblems = inFiles.problems.filter(
-    ({ file }) => !isOthers(file) && !(file === configFile(context.home) && problems.length > 0),
+    ({ file }) => !isOthers(file) && !(file === configFile(context.stateDir) && problems.length > 0),
   );
   return {
     servers: servers

@@ -17,9 +17,13 @@ import type { SyncRequest } from '../sync/request.ts';
 const BROKEN = '  lifts: whatever the config says where it is broken';
 
 /** A line for each limit that the change lifts. Values are shown as JSON, so that none can pass for part of the question. */
-export function describeLifts({ home, userHome }: Context, before: InventoryEntry, after: InventoryEntry): string[] {
+export function describeLifts(
+  { stateDir, userHome }: Context,
+  before: InventoryEntry,
+  after: InventoryEntry,
+): string[] {
   // What is at fault may be a misspelt limit, which mending would drop.
-  if (readConfigState(home).problem !== undefined) return [BROKEN];
+  if (readConfigState(stateDir).problem !== undefined) return [BROKEN];
   const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
   const line = (field: LimitField): string =>
     `  lifts ${field}: from ${shown(before[field])} to ${shown(after[field])}`;
@@ -49,8 +53,8 @@ function limitsLost(entry: InventoryEntry, client: string | null, verb: Verb): s
   return Object.entries(lost).flatMap(([field, isLost]) => (isLost ? field : []));
 }
 
-function liftsOf({ home }: Context, { files }: Plan): string[] {
-  const { config, limitsAreUnknown } = readConfigState(home);
+function liftsOf({ stateDir }: Context, { files }: Plan): string[] {
+  const { config, limitsAreUnknown } = readConfigState(stateDir);
   return files.flatMap(({ client, entries }) =>
     entries.flatMap(({ name, verb }) => {
       if (verb !== 'release' && verb !== 'restore') return [];

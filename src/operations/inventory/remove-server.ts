@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Verbatim } from '../../../plugins/formats/index.ts';
 import { loadSettings } from '../../config/load.ts';
-import { entryRule } from '../../config/schema.ts';
+import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
@@ -34,7 +34,7 @@ const entriesIn = (trash: readonly Trashed[]): unknown[] => trash.map(({ removal
 
 /** Where a definition is offered goes with it. Its other options hold for adopted servers of its name too. */
 function liftsOfRemoving(context: Context, name: string): string[] {
-  const entries = readEntries(context.home);
+  const entries = readEntries(context.stateDir);
   const entry: InventoryEntry | undefined = entries.get(name);
   if (!entry) throw unknownName('inventory server', name, entries.keys());
   return describeLifts(context, entry, isLaunchable(entry) ? { clients: [], projects: [] } : {});
@@ -46,22 +46,22 @@ export async function removeServer(
   name: string,
   principal: Principal = 'assistant',
 ): Promise<{ name: string }> {
-  const { home } = context;
+  const { stateDir } = context;
   const agreed = liftsOfRemoving(context, name);
   if (principal !== 'user') await confirmLifts(context, `Remove ${JSON.stringify(name)}`, agreed, ['remove', name]);
-  return withOwnLock(home, async () => {
+  return withOwnLock(stateDir, async () => {
     if (!isDeepStrictEqual(liftsOfRemoving(context, name), agreed)) {
       throw new UserError(`"${name}" was changed by something else meanwhile, so it was not removed. Try again.`);
     }
-    const trash = readTrash(home);
+    const trash = readTrash(stateDir);
     try {
       // The trash is written before the config, so a kill in between leaves the entry in both rather than in neither.
-      await editInventory(home, (config) => {
+      await editInventory(stateDir, (config) => {
         const removal = config.remove(['servers', name]);
-        writeTrash(home, [...trash, { name, removedAt: new Date().toISOString(), removal }]);
+        writeTrash(stateDir, [...trash, { name, removedAt: new Date().toISOString(), removal }]);
       });
     } catch (error) {
-      writeTrash(home, trash);
+      writeTrash(stateDir, trash);
       throw error;
     }
     return { name };
@@ -69,28 +69,28 @@ export async function removeServer(
 }
 
 /** Brings back the entry that was removed last under `name`, with its comments. */
-export async function restoreServer({ home }: Context, name: string, newName = name): Promise<{ name: string }> {
+export async function restoreServer({ stateDir }: Context, name: string, newName = name): Promise<{ name: string }> {
   if (newName !== name) checkServerName(newName);
-  return withOwnLock(home, async () => {
-    const trash = readTrash(home);
+  return withOwnLock(stateDir, async () => {
+    const trash = readTrash(stateDir);
     const trashed = trash.findLast((item) => item.name === name);
     if (!trashed) throw unknownName('removed server', name, namesIn(trash));
-    if (readEntries(home).has(newName)) {
+    if (readEntries(stateDir).has(newName)) {
       throw new UserError(`"${newName}" is in the inventory already. Restore it under another name with --as.`);
     }
     const { value, source = JSON.stringify(value) } = trashed.removal;
-    await editInventory(home, (config) =>
+    await editInventory(stateDir, (config) =>
       newName === name ? config.revert(trashed.removal) : config.set(['servers', newName], new Verbatim(value, source)),
     );
-    writeTrash(home, trash.toSpliced(trash.indexOf(trashed), 1));
+    writeTrash(stateDir, trash.toSpliced(trash.indexOf(trashed), 1));
     return { name: newName };
   });
 }
 
 export function listTrash(context: Context): TrashListing {
   const redactor = redactorFor(context);
-  const servers = readTrash(context.home).map(({ name, removedAt, removal }) => {
-    const entry = entryRule.faultsOf(removal.value, []).length === 0 ? (removal.value as InventoryEntry) : {};
+  const servers = readTrash(context.stateDir).map(({ name, removedAt, removal }) => {
+    const entry = entrySchema.faultsOf(removal.value, []).length === 0 ? (removal.value as InventoryEntry) : {};
     redactor.learnFrom(entry);
     return { name, removedAt, entry };
   });
@@ -99,17 +99,17 @@ export function listTrash(context: Context): TrashListing {
 
 /** Deletes the trashed entries of one name, or all of them, for good. */
 export async function purgeTrash(context: Context, name?: string): Promise<PurgeResult> {
-  const { home } = context;
-  return withOwnLock(home, async () => {
-    const trash = readTrash(home);
+  const { stateDir } = context;
+  return withOwnLock(stateDir, async () => {
+    const trash = readTrash(stateDir);
     const purged = trash.filter((item) => name === undefined || item.name === name);
     if (name !== undefined && purged.length === 0) throw unknownName('removed server', name, namesIn(trash));
     const kept = trash.filter((item) => !purged.includes(item));
     const used = new Set(referencedSecrets([loadSettings(context), entriesIn(kept)]));
     const orphans = new Set(referencedSecrets(entriesIn(purged)).filter((secret) => !used.has(secret)));
-    const deletedSecrets = Object.keys(readSecrets(home)).filter((secret) => orphans.has(secret));
-    writeTrash(home, kept);
-    await forgetSecrets(home, deletedSecrets, entriesIn(purged));
+    const deletedSecrets = Object.keys(readSecrets(stateDir)).filter((secret) => orphans.has(secret));
+    writeTrash(stateDir, kept);
+    await forgetSecrets(stateDir, deletedSecrets, entriesIn(purged));
     return { purged: namesIn(purged), deletedSecrets };
   });
 }

@@ -58,7 +58,7 @@ const switchesOn = (old: InventoryEntry | undefined, entry: InventoryEntry): boo
   old?.enabled === false && entry.enabled !== false;
 
 function plan(context: Context, { name, entry: changes, existing }: SaveRequest, principal: Principal): Plan {
-  const old = readEntries(context.home).get(name);
+  const old = readEntries(context.stateDir).get(name);
   if (old && existing === 'refuse') {
     throw new UserError(`"${name}" is in the inventory already. Add --update to change it, or --replace.`);
   }
@@ -66,8 +66,8 @@ function plan(context: Context, { name, entry: changes, existing }: SaveRequest,
   const given = validEntry(name, changedEntry(base, unmasked(changes, old) as JsonObject));
   if (changes.clients) checkClients(context, given.clients ?? []);
   if (changes.tools) checkClients(context, Object.keys(given.tools?.clients ?? {}));
-  const stored = readSecrets(context.home);
-  const { entry, secrets } = extractSecrets(name, given, stored, readMarks(context.home));
+  const stored = readSecrets(context.stateDir);
+  const { entry, secrets } = extractSecrets(name, given, stored, readMarks(context.stateDir));
   // Moving a stored literal into secrets.json changes nothing that runs, and neither does repeating a stored secret.
   const isNewCode = launchesDiffer(old, given) && (launchesDiffer(old, entry) || Object.keys(secrets).length > 0);
   // `import` leaves a project's server switched off, since the user may never have agreed to run it.
@@ -131,11 +131,11 @@ export async function saveServer(
     ({ entry }: Plan) =>
     (config: ConfigDocument): void =>
       void config.set(['servers', name], entry);
-  checkEdit(context.home, setTo(shown));
+  checkEdit(context.stateDir, setTo(shown));
   const consent = shown.needsConsent ? await context.confirm(question(name, shown)) : 'yes';
   if (consent !== 'yes') return resultOf(context, name, shown, consent === 'no' ? 'declined' : 'needs-consent');
 
-  const result = await withOwnLock(context.home, async () => {
+  const result = await withOwnLock(context.stateDir, async () => {
     const planned = plan(context, request, principal);
     const isAgreed =
       shown.needsConsent && isDeepStrictEqual([planned.entry, planned.lifts], [shown.entry, shown.lifts]);
@@ -143,8 +143,8 @@ export async function saveServer(
       throw new UserError(`"${name}" was changed by something else meanwhile, so nothing was saved. Try again.`);
     }
     // Secrets go first, so that no entry ever names one that is not there.
-    await storeSecrets(context.home, planned.secrets);
-    const { changed } = await editInventory(context.home, setTo(planned));
+    await storeSecrets(context.stateDir, planned.secrets);
+    const { changed } = await editInventory(context.stateDir, setTo(planned));
     return resultOf(context, name, planned, planned.old ? (changed ? 'updated' : 'unchanged') : 'added');
   });
   await reloadLimits(context, name, shown.old ?? {}, shown.entry);
@@ -157,14 +157,14 @@ export interface EnableResult {
   changed: boolean;
 }
 
-export async function setServerEnabled({ home }: Context, name: string, enabled: boolean): Promise<EnableResult> {
-  return withOwnLock(home, async () => {
-    const entries = readEntries(home);
+export async function setServerEnabled({ stateDir }: Context, name: string, enabled: boolean): Promise<EnableResult> {
+  return withOwnLock(stateDir, async () => {
+    const entries = readEntries(stateDir);
     const entry = entries.get(name);
     if (!entry) throw unknownName('inventory server', name, entries.keys());
     const changed = (entry.enabled ?? true) !== enabled;
     if (changed)
-      await editInventory(home, (config) => config.set(['servers', name, 'enabled'], enabled ? undefined : false));
+      await editInventory(stateDir, (config) => config.set(['servers', name, 'enabled'], enabled ? undefined : false));
     return { name, enabled, changed };
   });
 }

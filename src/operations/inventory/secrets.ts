@@ -15,9 +15,9 @@ export interface SecretUse {
 }
 
 /** The names of the secrets that are stored or asked for. Never their values. */
-export function listSecrets({ home }: Context): { secrets: SecretUse[] } {
-  const stored = readSecrets(home);
-  const uses = Object.entries(readConfigState(home).config.servers ?? {}).map(([server, entry]) => ({
+export function listSecrets({ stateDir }: Context): { secrets: SecretUse[] } {
+  const stored = readSecrets(stateDir);
+  const uses = Object.entries(readConfigState(stateDir).config.servers ?? {}).map(([server, entry]) => ({
     server,
     names: referencedSecrets(entry),
   }));
@@ -30,16 +30,16 @@ export function listSecrets({ home }: Context): { secrets: SecretUse[] } {
   return { secrets };
 }
 
-export async function setSecret({ home }: Context, name: string, value: string): Promise<{ name: string }> {
+export async function setSecret({ stateDir }: Context, name: string, value: string): Promise<{ name: string }> {
   if (!/^[\w.-]{1,200}$/.test(name)) throw new UsageError("A secret's name is made of letters, digits, _, . and -.");
   if (value === '' || value.includes(MASK)) throw new UsageError(`No value was given for ${name}, so it is unchanged.`);
-  await storeSecrets(home, { [name]: value });
+  await storeSecrets(stateDir, { [name]: value });
   return { name };
 }
 
-export async function removeSecret({ home }: Context, name: string): Promise<{ name: string }> {
-  const stored = readSecrets(home);
+export async function removeSecret({ stateDir }: Context, name: string): Promise<{ name: string }> {
+  const stored = readSecrets(stateDir);
   if (!Object.hasOwn(stored, name)) throw unknownName('secret', name, Object.keys(stored));
-  await forgetSecrets(home, [name]);
+  await forgetSecrets(stateDir, [name]);
   return { name };
 }

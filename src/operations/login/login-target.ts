@@ -3,9 +3,9 @@ import { MASK } from '../../core/redaction/redactor.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
-import type { KnownServer, Survey } from '../../servers/load.ts';
-import { chooseServer, launchOf, matchServers } from '../../servers/select.ts';
-import { type Address, addressOf } from '../../transports/net/address.ts';
+import type { KnownServer, LoadedServers } from '../../servers/load.ts';
+import { launchOf, matchServers, selectServer } from '../../servers/select.ts';
+import { addressOf, type ServerAddress } from '../../transports/net/address.ts';
 import { LoginStore } from '../../transports/oauth/store.ts';
 
 export interface LoginTarget extends ServerSelector {
@@ -14,12 +14,12 @@ export interface LoginTarget extends ServerSelector {
 }
 
 export interface Located {
-  address: Address;
+  address: ServerAddress;
   store: LoginStore;
   server?: KnownServer;
 }
 
-function addressOfKnown(context: Context, server: KnownServer): Address {
+function addressOfKnown(context: Context, server: KnownServer): ServerAddress {
   const { name, configured, entry, relays } = server;
   const defined = configured ?? entry?.url ?? entry?.command;
   const launch = defined ? launchOf(context, server) : { url: relays[0]?.url ?? '', headers: {} };
@@ -30,20 +30,20 @@ function addressOfKnown(context: Context, server: KnownServer): Address {
 }
 
 /** The address that a name stands for, and the place of its login. */
-export function locate(context: Context, { servers }: Survey, target: LoginTarget): Located {
+export function locate(context: Context, { servers }: LoadedServers, target: LoginTarget): Located {
   const { name, url } = target;
   if (url !== undefined) {
     const address = addressOf({ url, headers: {} });
-    return { address, store: LoginStore.of(context.home, name, address.url) };
+    return { address, store: LoginStore.of(context.stateDir, name, address.url) };
   }
   const namesakes = servers.filter((known) => known.name === name);
   if (namesakes.length === 0) {
     const names = servers.map((known) => known.name);
     throw new UserError(`${unknownName('server', name, names).message} For a server that no file defines, add --url.`);
   }
-  const server = chooseServer(context, withoutTwins(matchServers(context, namesakes, target)), target);
+  const server = selectServer(context, withoutTwins(matchServers(context, namesakes, target)), target);
   const address = addressOfKnown(context, server);
-  const store = LoginStore.of(context.home, server.configured?.wrapper?.name ?? name, address.url);
+  const store = LoginStore.of(context.stateDir, server.configured?.wrapper?.name ?? name, address.url);
   return { address, store, server };
 }
 

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import type { Context } from '../../servers/context.ts';
-import { survey } from '../../servers/load.ts';
+import { loadServers } from '../../servers/load.ts';
 import { Network } from '../../transports/net/network.ts';
 import { type AuthorizeOptions, authorize } from '../../transports/oauth/authorize.ts';
 import { reasonOf } from '../../transports/oauth/fetch.ts';
@@ -46,7 +46,7 @@ function readable(store: LoginStore): Login | undefined {
 
 export async function login(context: Context, target: LoginTarget, options: AuthorizeOptions): Promise<LoginResult> {
   const { name } = target;
-  const known = await survey(context);
+  const known = await loadServers(context);
   const located = locate(context, known, target);
   await checkUsable(context, located);
   const { address, store, server } = located;
@@ -67,10 +67,10 @@ export async function login(context: Context, target: LoginTarget, options: Auth
 
 async function storeToClear(context: Context, target: LoginTarget): Promise<LoginStore> {
   const { name, url, client, project } = target;
-  const [only, another] = LoginStore.named(context.home, name);
+  const [only, another] = LoginStore.named(context.stateDir, name);
   // The server's entry may be gone by now.
   if (only && !another && (url ?? client ?? project) === undefined) return only;
-  return locate(context, await survey(context), target).store;
+  return locate(context, await loadServers(context), target).store;
 }
 
 export async function logout(context: Context, target: LoginTarget): Promise<LogoutResult> {

@@ -1,9 +1,9 @@
 import { targetOfCommand } from '../../packages/runners.ts';
-import type { Target } from '../../packages/spec.ts';
+import type { PackageTarget } from '../../packages/spec.ts';
 import type { KnownServer } from '../../servers/load.ts';
 
 export interface ConfiguredPackage {
-  target: Target;
+  target: PackageTarget;
   /** The names of the servers that run it. */
   usedBy: string[];
 }

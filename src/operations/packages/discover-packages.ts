@@ -1,15 +1,15 @@
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
-import { fewAtATime } from '../../core/concurrency.ts';
+import { mapConcurrently } from '../../core/concurrency.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { Metadata } from '../../inspect/lookup/metadata.ts';
-import type { Finder, Miss } from '../../inspect/lookup/registry-lookup.ts';
+import type { Miss, RegistryLookup } from '../../inspect/lookup/registry-lookup.ts';
 import { labelOf } from '../../inspect/target.ts';
 import type { Context } from '../../servers/context.ts';
-import { survey } from '../../servers/load.ts';
+import { loadServers } from '../../servers/load.ts';
 import { configuredPackages } from './configured-packages.ts';
 
-const MOST_LOOKUPS = 500;
+const MAX_LOOKUPS = 500;
 export const USUAL_SEARCH_LIMIT = 30;
 
 export interface Findings {
@@ -26,27 +26,27 @@ export interface Findings {
 
 type Found = Pick<Findings, 'packages' | 'misses'> & Partial<Findings>;
 
-async function withFinder(context: Context, find: (finder: Finder) => Promise<Found>): Promise<Findings> {
-  const { Finder } = await import('../../inspect/lookup/registry-lookup.ts');
+async function withLookup(context: Context, find: (lookup: RegistryLookup) => Promise<Found>): Promise<Findings> {
+  const { RegistryLookup } = await import('../../inspect/lookup/registry-lookup.ts');
   const redactor = redactorFor(context);
   const requests: string[] = [];
-  const finder = new Finder(context, (request) => {
+  const lookup = new RegistryLookup(context, (request) => {
     requests.push(request);
     context.progress(redactor.text(request));
   });
-  const found = await find(finder).finally(() => finder.close());
+  const found = await find(lookup).finally(() => lookup.close());
   return redactor.data({ ok: found.misses.length === 0, more: false, problems: [], ...found, requests });
 }
 
 /** `queries` maps each to the servers that use it, where that is known. */
 function lookUpAll(context: Context, queries: ReadonlyMap<string, string[] | undefined>): Promise<Findings> {
-  if (queries.size > MOST_LOOKUPS) {
-    throw new UsageError(`That is ${queries.size} names, and the limit is ${MOST_LOOKUPS} at a time.`);
+  if (queries.size > MAX_LOOKUPS) {
+    throw new UsageError(`That is ${queries.size} names, and the limit is ${MAX_LOOKUPS} at a time.`);
   }
-  return withFinder(context, async (finder) => {
-    const results = await fewAtATime([...queries], async ([query, usedBy]) => ({
+  return withLookup(context, async (lookup) => {
+    const results = await mapConcurrently([...queries], async ([query, usedBy]) => ({
       usedBy,
-      ...(await finder.lookUp(query)),
+      ...(await lookup.lookUp(query)),
     }));
     return {
       packages: results.filter((result) => 'source' in result),
@@ -62,7 +62,7 @@ export async function lookUpPackages(context: Context, names: readonly string[])
 
 /** Metadata for the packages that the user's servers run. */
 export async function lookUpConfigured(context: Context): Promise<Findings> {
-  const { servers, problems } = await survey(context);
+  const { servers, problems } = await loadServers(context);
   const queries = new Map(configuredPackages(servers).map(({ target, usedBy }) => [labelOf(target), usedBy]));
   const findings = await lookUpAll(context, queries);
   // Having a Python server is no failure.
@@ -72,8 +72,8 @@ export async function lookUpConfigured(context: Context): Promise<Findings> {
 /** The servers in the official MCP registry whose name contains `text`. */
 export async function searchServers(context: Context, text: string, limit = USUAL_SEARCH_LIMIT): Promise<Findings> {
   if (text.trim() === '') throw new UsageError('Give some text to search for.');
-  return withFinder(context, async (finder) => {
-    const { found, more, miss } = await finder.search(text.trim(), limit);
+  return withLookup(context, async (lookup) => {
+    const { found, more, miss } = await lookup.search(text.trim(), limit);
     return { packages: found, misses: miss ? [miss] : [], more };
   });
 }

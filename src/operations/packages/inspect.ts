@@ -1,12 +1,12 @@
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
 import { messageOf } from '../../core/errors.ts';
-import { planTrial } from '../../inspect/run/plan.ts';
+import { planInspectRun } from '../../inspect/run/plan.ts';
 import { type Inspection, savedInspections, saveInspection } from '../../inspect/saved.ts';
 import { inspectCommand, labelOf, parseTarget } from '../../inspect/target.ts';
-import type { Target } from '../../packages/spec.ts';
+import type { PackageTarget } from '../../packages/spec.ts';
 import type { Consent, Context } from '../../servers/context.ts';
-import { survey } from '../../servers/load.ts';
+import { loadServers } from '../../servers/load.ts';
 import { type ConfiguredPackage, configuredPackages } from './configured-packages.ts';
 import { type Findings, lookUpPackages } from './discover-packages.ts';
 
@@ -33,9 +33,9 @@ export interface NotInspected {
 
 export type InspectResult = (Inspection & { ran: true }) | NotInspected;
 
-function keep(context: Context, inspection: Inspection, { program }: Target): void {
+function keep(context: Context, inspection: Inspection, { program }: PackageTarget): void {
   try {
-    saveInspection(context.home, inspection, program);
+    saveInspection(context.stateDir, inspection, program);
   } catch (error) {
     inspection.warnings.push(`The result was not saved: ${messageOf(error)}`);
   }
@@ -48,8 +48,8 @@ export async function inspectPackage(context: Context, request: InspectRequest):
   const { kind, name, spec, args, local } = target;
   const redactor = redactorFor(context, [{ env, args: [spec, ...args] }]);
   const progress = (message: string): void => context.progress(redactor.text(message));
-  const trial = await planTrial(context, target);
-  const [label, warning] = [redactor.text(labelOf(target)), redactor.text(trial.warning)];
+  const inspectRun = await planInspectRun(context, target);
+  const [label, warning] = [redactor.text(labelOf(target)), redactor.text(inspectRun.warning)];
 
   const consent = await context.confirm(`${warning} Go ahead?`);
   if (consent !== 'yes') {
@@ -60,7 +60,13 @@ export async function inspectPackage(context: Context, request: InspectRequest):
   }
 
   progress(warning);
-  const { started, version, report } = await trial.run({ redactor, env, timeoutMs, progress, signal: context.signal });
+  const { started, version, report } = await inspectRun.run({
+    redactor,
+    env,
+    timeoutMs,
+    progress,
+    signal: context.signal,
+  });
   const about = redactor.data({ package: label, kind, name, args, version, inspectedAt: new Date().toISOString() });
   const inspection = { ...about, ...report };
   // A mistyped name or a network fault says nothing about the package.
@@ -80,18 +86,18 @@ export interface Comparison {
   problems: FileProblem[];
 }
 
-const idOf = ({ kind, name }: Pick<Target, 'kind' | 'name'>): string => `${kind} ${name}`;
+const idOf = ({ kind, name }: Pick<PackageTarget, 'kind' | 'name'>): string => `${kind} ${name}`;
 
 /** A package with a version is inspected only if that version was. */
-function covers(inspection: Inspection, target: Target): boolean {
+function covers(inspection: Inspection, target: PackageTarget): boolean {
   const exact = /^(?:@|==)(\d+\.\d+\.\d+\S*)$/.exec(target.spec.slice(target.name.length))?.[1];
   return idOf(inspection) === idOf(target) && (exact === undefined || exact === inspection.version);
 }
 
 /** Saved results side by side: those of the named packages, or else all of them and every configured package. */
 export async function compareInspections(context: Context, names: readonly string[] = []): Promise<Comparison> {
-  const { servers, redactor } = await survey(context);
-  const { inspections, problems } = savedInspections(context.home);
+  const { servers, redactor } = await loadServers(context);
+  const { inspections, problems } = savedInspections(context.stateDir);
   const configured = configuredPackages(servers);
   const usersOf = (test: (entry: ConfiguredPackage) => boolean): string[] => [
     ...new Set(configured.filter(test).flatMap(({ usedBy }) => usedBy)),

@@ -5,7 +5,7 @@ import { isReference, MASK, type Marks } from '../../core/redaction/redactor.ts'
 import type { ServerIdentity, ServerSelector, Transport } from '../../core/servers.ts';
 import { commandLine, oneLine } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
-import { type KnownServer, survey } from '../../servers/load.ts';
+import { type KnownServer, loadServers } from '../../servers/load.ts';
 import { describeServer, filterServers, matchServers } from '../../servers/select.ts';
 import { problemsText } from '../../views/inventory.ts';
 import { noServersText } from '../../views/status.ts';
@@ -42,9 +42,12 @@ function masked(marks: Marks, values: Readonly<Record<string, string>> = {}): Re
   );
 }
 
-function rowOf({ name, client, project, configured, entry, relays: [relay] }: KnownServer, home: string): ConfigRow {
+function rowOf(
+  { name, client, project, configured, entry, relays: [relay] }: KnownServer,
+  stateDir: string,
+): ConfigRow {
   const own = (entry?.command ?? entry?.url) === undefined ? undefined : entry;
-  const marks = readMarks(home);
+  const marks = readMarks(stateDir);
   const source = configured?.definition ?? configured ?? own;
   const { command = null, args = [], url = null, transport } = source ?? relay ?? {};
   return {
@@ -52,7 +55,7 @@ function rowOf({ name, client, project, configured, entry, relays: [relay] }: Kn
     client,
     project,
     scope: configured?.scope ?? (own ? 'inventory' : 'command line'),
-    file: configured?.file ?? (own ? configFile(home) : null),
+    file: configured?.file ?? (own ? configFile(stateDir) : null),
     transport: transport ?? (url === null ? 'stdio' : 'http'),
     command,
     args,
@@ -69,13 +72,13 @@ function rowOf({ name, client, project, configured, entry, relays: [relay] }: Kn
 
 /** How each server, or each of one name, is defined and where. It starts nothing. */
 export async function serverConfigs(context: Context, selector: Partial<ServerSelector> = {}): Promise<ServerConfigs> {
-  const { servers, problems, redactor } = await survey(context);
+  const { servers, problems, redactor } = await loadServers(context);
   const { name } = selector;
   const chosen =
     name === undefined
       ? filterServers(context, servers, selector)
       : matchServers(context, servers, { ...selector, name });
-  return { servers: redactor.data(chosen.map((server) => rowOf(server, context.home))), problems };
+  return { servers: redactor.data(chosen.map((server) => rowOf(server, context.stateDir))), problems };
 }
 
 function rowText(row: ConfigRow, rows: readonly ConfigRow[]): string {

@@ -3,7 +3,7 @@ import { oneLine, printable } from '../../core/text.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import { stderrExcerpt } from '../../relay/routing/server-failure.ts';
 import type { Context } from '../../servers/context.ts';
-import { type KnownServer, survey } from '../../servers/load.ts';
+import { type KnownServer, loadServers } from '../../servers/load.ts';
 import type { LoggedEvent } from '../../store/events.ts';
 import { type EventLog, readEventLog, type ToolUsage } from '../../store/reader.ts';
 import { recordCopies } from './record-copies.ts';
@@ -46,9 +46,9 @@ export async function history(
 ): Promise<History> {
   await recordCopies(context);
   // This also has the live relays write what they have not yet.
-  const { servers, redactor } = await survey(context);
+  const { servers, redactor } = await loadServers(context);
   const namesakes = servers.filter((server) => server.name === name);
-  return readEventLog(context.home, (log) => {
+  return readEventLog(context.stateDir, (log) => {
     assertKnown(name, servers, log);
     const server = narrowed(log, { name, client, project }, context.caller);
     const events = log.events({ ...server, afterId, limit: limit + 1 });

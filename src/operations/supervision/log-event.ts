@@ -15,7 +15,7 @@ export async function logEvent(
   const problems: string[] = [];
   const redactor = redactorFor(machine);
   const writer = new EventWriter({
-    home: machine.home,
+    stateDir: machine.stateDir,
     relay: source,
     policy: loadSettingsInForce(machine).settings.history,
     identity: () => who,

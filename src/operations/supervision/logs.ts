@@ -3,7 +3,7 @@ import type { ServerSelector } from '../../core/servers.ts';
 import { oneLine } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import { type Survey, survey } from '../../servers/load.ts';
+import { type LoadedServers, loadServers } from '../../servers/load.ts';
 import { filterServers } from '../../servers/select.ts';
 import type { LogLine } from '../../store/events.ts';
 import { type LoggedLine, readEventLog } from '../../store/reader.ts';
@@ -43,7 +43,11 @@ const shown = ({ time, kind, text, tool, ok, ms, bytes, arguments: given, result
 });
 
 /** The calls that a client has logged of the copies that it runs itself. Undefined where every copy has a relay. */
-async function clientsCalls(context: Context, known: Survey, selector: ServerSelector): Promise<LogLine[] | undefined> {
+async function clientsCalls(
+  context: Context,
+  known: LoadedServers,
+  selector: ServerSelector,
+): Promise<LogLine[] | undefined> {
   const direct = filterServers(context, known.servers, selector).filter(
     ({ configured }) => configured?.supervised === false,
   );
@@ -57,8 +61,8 @@ async function clientsCalls(context: Context, known: Survey, selector: ServerSel
 export async function logs(context: Context, query: LogsQuery): Promise<Logs> {
   const { name, client, project, kind, failed, grep = '', limit = DEFAULT_LINES, after } = query;
   // This also has the live relays write what they have not yet.
-  const known = await survey(context);
-  const [server, stored] = await readEventLog(context.home, (log): [ServerSelector, LoggedLine[]] => {
+  const known = await loadServers(context);
+  const [server, stored] = await readEventLog(context.stateDir, (log): [ServerSelector, LoggedLine[]] => {
     assertKnown(name, known.servers, log);
     const selector = narrowed(log, { name, client, project }, context.caller);
     return [selector, log.lines({ ...selector, kind, failed, afterId: after, limit: grep ? undefined : limit + 1 })];

@@ -1,7 +1,7 @@
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import { type KnownServer, survey } from '../../servers/load.ts';
+import { type KnownServer, loadServers } from '../../servers/load.ts';
 import { windowId } from '../../servers/processes/client-windows.ts';
 import type { ServerEvent } from '../../store/events.ts';
 import { logEvent } from './log-event.ts';
@@ -18,7 +18,7 @@ function newsOf({ process, recorded, fault, window }: Copy): ServerEvent | undef
 }
 
 async function record(context: Context): Promise<Copy[]> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const watched = known.servers.filter(
     ({ configured }) => configured?.supervised === false && configured.transport === 'stdio',
   );

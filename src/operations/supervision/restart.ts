@@ -7,7 +7,7 @@ import { count, oneLine } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers, leadingCopy } from '../../servers/copies/copy.ts';
 import { findRunning, type Running } from '../../servers/copies/running.ts';
-import { type KnownServer, survey } from '../../servers/load.ts';
+import { type KnownServer, loadServers } from '../../servers/load.ts';
 import { ambiguity, callersServers, describeServer, filterServers } from '../../servers/select.ts';
 import { hasTools, howTo, reconnectStep } from '../advice.ts';
 
@@ -144,7 +144,7 @@ export async function restartServer(
   { relay, ...selector }: ServerSelector & { relay?: string },
   options: RestartOptions,
 ): Promise<Restarts> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const { servers, redactor } = known;
   const named = callersServers(context, servers, selector);
   const isWide = relay !== undefined || options.allWindows;
@@ -167,7 +167,7 @@ export async function restartAll(
   scope: Omit<ServerSelector, 'name'>,
   { force, allWindows }: RestartOptions,
 ): Promise<Restarts> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const chosen = filterServers(context, known.servers, scope).filter(({ relays }) => relays.length > 0);
   const running = await findRunning(context, known, chosen);
   const all = connectionsOf(chosen, running);

@@ -7,15 +7,15 @@ import { isAbout, type ServerIdentity } from '../../core/servers.ts';
 import { printable, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
 import type { Context } from '../../servers/context.ts';
-import { type KnownServer, survey } from '../../servers/load.ts';
+import { type KnownServer, loadServers } from '../../servers/load.ts';
 import { type PinChange, pinChangeOf, recordOf } from '../../servers/pins.ts';
 import type { LoggedEvent } from '../../store/events.ts';
 import { type EventLog, readEventLog, type ToolUsage } from '../../store/reader.ts';
 import { averaged, HOUR_MS, type Point } from './trends.ts';
 
-const MOST_EVENTS = 200;
+const MAX_EVENTS = 200;
 const CHART_POINTS = 120;
-const LONGEST_DESCRIPTION = 2000;
+const MAX_DESCRIPTION_LENGTH = 2000;
 
 export interface DetailQuery extends ServerIdentity {
   /** The live connection whose stderr is wanted. */
@@ -56,11 +56,11 @@ function readLogged(log: EventLog, query: DetailQuery): Logged {
   const { name, project, relay, hours } = query;
   const selector = { name, project: project ?? undefined };
   const isOurs = (row: ServerIdentity): boolean => isAbout(query, row);
-  const events = log.events({ ...selector, limit: MOST_EVENTS * 5 }).filter(isOurs);
+  const events = log.events({ ...selector, limit: MAX_EVENTS * 5 }).filter(isOurs);
   const relays = new Set([relay, ...events.map((event) => event.relay)]);
   const samples = log.samples(selector, Date.now() - hours * HOUR_MS).filter((sample) => relays.has(sample.relay));
   return {
-    events: events.slice(-MOST_EVENTS),
+    events: events.slice(-MAX_EVENTS),
     points: averaged(samples, (hours * HOUR_MS) / CHART_POINTS),
     usage: log.usage(selector).filter(isOurs),
     logProblem: null,
@@ -75,7 +75,7 @@ function toolsOf({ record }: StoredRecord, server: KnownServer | undefined, usag
     const calls = sum((use) => use.calls);
     return {
       name: printable(definition.name),
-      description: truncate(printable(stringAt(definition, 'description') ?? ''), LONGEST_DESCRIPTION),
+      description: truncate(printable(stringAt(definition, 'description') ?? ''), MAX_DESCRIPTION_LENGTH),
       tokens: estimateTokens(definition),
       shown: isToolShown(definition.name, lists),
       calls,
@@ -87,18 +87,18 @@ function toolsOf({ record }: StoredRecord, server: KnownServer | undefined, usag
 
 /** All that is on record of one row of the status, and its live stderr. It starts nothing. */
 export async function serverDetail(context: Context, query: DetailQuery): Promise<ServerDetail> {
-  const known = await survey(context);
+  const known = await loadServers(context);
   const namesakes = known.servers.filter(({ name }) => name === query.name);
   const running = namesakes.find(({ relays }) => relays.some(({ relay }) => relay === query.relay));
   const server = running ?? namesakes.find((candidate) => isAbout(candidate, query));
   const [output, { usage, ...logged }] = await Promise.all([
     // The relay may have ended since it was seen.
     running && query.relay ? askRelay(context, query.relay, 'output', {}).catch(() => undefined) : undefined,
-    readEventLog(context.home, (log) => readLogged(log, query)).catch(
+    readEventLog(context.stateDir, (log) => readLogged(log, query)).catch(
       (error): Logged => ({ events: [], points: [], usage: [], logProblem: messageOf(error) }),
     ),
   ]);
-  const stored = recordOf(readRecords(context.home, query.name).records, query);
+  const stored = recordOf(readRecords(context.stateDir, query.name).records, query);
   return known.redactor.data({
     ...logged,
     tools: stored ? toolsOf(stored, server, usage) : null,

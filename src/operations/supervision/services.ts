@@ -12,7 +12,7 @@ import { endpointOf, fingerprintOf, probeOf } from '../../services/definition.ts
 import type { Demand } from '../../services/demand.ts';
 import { ensureService } from '../../services/ensure.ts';
 import { runProbe } from '../../services/probe.ts';
-import { Ledger } from '../../services/records.ts';
+import { ServiceRecords } from '../../services/records.ts';
 import { processesOf, stopProcesses } from '../../services/stop.ts';
 import { wakeRelays } from './wake-relays.ts';
 
@@ -57,7 +57,7 @@ function entryOf(name: string, { services }: Settings): ServiceEntry {
 
 async function report(context: Context, name: string, settings: Settings): Promise<ServiceReport> {
   const entry = entryOf(name, settings);
-  const ledger = new Ledger(context.home, name);
+  const ledger = new ServiceRecords(context.stateDir, name);
   const { up, detail } = await runProbe(probeOf(name, entry, context), context.platform);
   const { own, all } = await processesOf(name, entry, context);
   const [run, proof, failure] = [ledger.read('run'), ledger.read('proof'), ledger.read('failure')];
@@ -85,7 +85,7 @@ export async function listServices(context: Context): Promise<{ services: Servic
   const { settings, problems } = loadSettingsInForce(context);
   const reports = Object.keys(settings.services).map((name) =>
     report(context, name, settings).catch((error) => {
-      problems.push({ file: configFile(context.home), message: `Service "${name}": ${messageOf(error)}` });
+      problems.push({ file: configFile(context.stateDir), message: `Service "${name}": ${messageOf(error)}` });
       return [];
     }),
   );

@@ -18,7 +18,7 @@ import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
 import { loggedName } from '../../servers/copies/supervised.ts';
-import { type KnownServer, type Survey, survey } from '../../servers/load.ts';
+import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import { pinChangeOf, recordOf } from '../../servers/pins.ts';
 import { filterServers, matchServers } from '../../servers/select.ts';
 import { databaseFile } from '../../store/database.ts';
@@ -70,7 +70,7 @@ export interface Status {
   dashboard: string | null;
 }
 
-interface Evidence extends Pick<Survey, 'settings' | 'redactor'> {
+interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor'> {
   usage: Map<number, Usage>;
   records: Map<string, StoredRecord[]>;
   calls: Map<string, ServerUsage[]>;
@@ -85,7 +85,7 @@ function relayFacts(relay: RelayStatus): Partial<StatusRow> {
   return { ...facts, ...(client && { client }), relay: relay.relay, supervised: true };
 }
 
-function faultFacts({ fault, relay, window }: Copy, server: KnownServer, { context }: Evidence): Partial<StatusRow> {
+function faultFacts({ fault, relay, window }: Copy, server: KnownServer, { context }: RowSources): Partial<StatusRow> {
   if (!fault) return {};
   const { state, diagnosis, time } = fault;
   const client = window?.client ?? loadClients(context).clients.find(({ id }) => id === server.client);
@@ -100,7 +100,7 @@ function faultFacts({ fault, relay, window }: Copy, server: KnownServer, { conte
   };
 }
 
-function copyFacts(copy: Copy, server: KnownServer, evidence: Evidence): Partial<StatusRow> {
+function copyFacts(copy: Copy, server: KnownServer, evidence: RowSources): Partial<StatusRow> {
   const { relay, process, window } = copy;
   return {
     ...(window && { clientPid: window.process.pid, project: window.project ?? server.project }),
@@ -117,7 +117,7 @@ const pidOf = ({ relay, process }: Copy): number | undefined => relay?.pid ?? pr
 function costs(
   server: KnownServer,
   who: ServerIdentity,
-  evidence: Evidence,
+  evidence: RowSources,
 ): Pick<StatusRow, 'tools' | 'tokens' | 'calls' | 'toolsChanged'> {
   const stored = recordOf(evidence.records.get(who.name) ?? [], who);
   const lists = toolListsFor(server.entry, who.client, server.configured?.tools);
@@ -134,7 +134,7 @@ function costs(
   };
 }
 
-function rowOf(server: KnownServer, copy: Copy | undefined, evidence: Evidence): StatusRow {
+function rowOf(server: KnownServer, copy: Copy | undefined, evidence: RowSources): StatusRow {
   const { name, client, project, configured, entry } = server;
   const row = {
     name,
@@ -180,7 +180,7 @@ function distinct(problems: readonly FileProblem[]): FileProblem[] {
   return [...new Map(problems.map((problem) => [problem.file + problem.message, problem])).values()];
 }
 
-function callCounts(log: EventLog, servers: readonly KnownServer[]): Pick<Evidence, 'calls' | 'longWatched'> {
+function callCounts(log: EventLog, servers: readonly KnownServer[]): Pick<RowSources, 'calls' | 'longWatched'> {
   const names = [
     ...new Set(servers.flatMap((server) => (server.configured?.supervised === false ? [] : loggedName(server)))),
   ];
@@ -190,13 +190,13 @@ function callCounts(log: EventLog, servers: readonly KnownServer[]): Pick<Eviden
 
 /** The live state of every server, or of those chosen. It starts nothing. */
 export async function status(context: Context, selector: Partial<ServerSelector> = {}): Promise<Status> {
-  const [known, host] = await Promise.all([survey(context), listServices(context)]);
+  const [known, host] = await Promise.all([loadServers(context), listServices(context)]);
   const { name } = selector;
   const chosen =
     name === undefined
       ? filterServers(context, known.servers, selector)
       : matchServers(context, known.servers, { ...selector, name });
-  const { records, problems } = readRecords(context.home, name);
+  const { records, problems } = readRecords(context.stateDir, name);
   const running = await findRunning(context, known, chosen);
   const project = selector.project && resolve(context.cwd, selector.project);
   const isInProject = ({ window, relay }: Copy): boolean =>
@@ -205,8 +205,8 @@ export async function status(context: Context, selector: Partial<ServerSelector>
   const pids = chosen.flatMap(copiesOf).flatMap((copy) => pidOf(copy) ?? []);
   const [usage, logged] = await Promise.all([
     measureTrees(pids, context.platform, running.processes.all),
-    readEventLog(context.home, (log) => callCounts(log, chosen)).catch((error) => {
-      problems.push({ file: databaseFile(context.home), message: messageOf(error) });
+    readEventLog(context.stateDir, (log) => callCounts(log, chosen)).catch((error) => {
+      problems.push({ file: databaseFile(context.stateDir), message: messageOf(error) });
       return callCounts(EventLog.EMPTY, []);
     }),
   ]);

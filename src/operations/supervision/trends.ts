@@ -87,7 +87,7 @@ export async function trends(context: Context): Promise<{ trends: Trend[] }> {
   const { servers } = await status(context);
   const now = Date.now();
   const period = { from: now - STRIP.lengthMs, to: now, slots: STRIP.slots };
-  return readEventLog(context.home, async (log) => {
+  return readEventLog(context.stateDir, async (log) => {
     const found: Trend[] = [];
     for (const name of new Set(servers.map((row) => row.name))) {
       found.push(...trendsOf(log, name, servers, period));

@@ -4,11 +4,11 @@ import type { EventMark } from '../../store/reader.ts';
 type Condition = 'up' | 'degraded' | 'down' | 'off';
 
 /** `shaky`: it dropped or was degraded, but was not down for most of the slot. `off`: nothing ran it. */
-export type Slot = 'up' | 'shaky' | 'down' | 'off';
+export type UptimeSlot = 'up' | 'shaky' | 'down' | 'off';
 
 export interface Uptime {
   /** Oldest first. */
-  slots: Slot[];
+  slots: UptimeSlot[];
   /** Of the time in which it was wanted, the part in which it was not down. Null where there is no such time. */
   share: number | null;
 }
@@ -70,7 +70,7 @@ export function uptimeOf(events: readonly Transition[], liveRelays: ReadonlySet<
     }
   }
   const isDownNow = spans.some(({ condition, to }) => condition === 'down' && to === period.to);
-  const slots = tallies.map(({ wantedMs, downMs, troubled }, index): Slot => {
+  const slots = tallies.map(({ wantedMs, downMs, troubled }, index): UptimeSlot => {
     if (isDownNow && index === period.slots - 1) return 'down';
     if (troubled) return downMs * 2 >= wantedMs ? 'down' : 'shaky';
     return wantedMs > 0 ? 'up' : 'off';

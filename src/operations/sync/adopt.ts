@@ -1,7 +1,7 @@
 import { loadSettings } from '../../config/load.ts';
 import type { Context } from '../../servers/context.ts';
 import { adoptJobs, chooseAdoptions, releaseJobs } from '../../sync/adopt/jobs.ts';
-import { carryOut } from '../../sync/engine/execute.ts';
+import { executePlan } from '../../sync/engine/execute.ts';
 import { type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
 import { lacksLauncher, type WrapRequest } from './launcher-check.ts';
@@ -17,7 +17,7 @@ export async function adopt(context: Context, request: WrapRequest): Promise<Pla
   const restoresLauncher = lacksLauncher(context, reading);
   const safeguards = new Safeguards(context, reading, request.synced);
   const scope = { reading, inventory: settings.servers, safeguards, restoresLauncher };
-  const plan = await carryOut(context, {
+  const plan = await executePlan(context, {
     ...prepared,
     action: 'adopt',
     restoresLauncher,
@@ -30,7 +30,7 @@ export async function adopt(context: Context, request: WrapRequest): Promise<Pla
 export async function release(context: Context, request: SyncRequest): Promise<Plan> {
   const prepared = prepare(context, request);
   const { reading, selection } = prepared;
-  const plan = await carryOut(context, {
+  const plan = await executePlan(context, {
     ...prepared,
     action: 'release',
     jobs(ledger) {

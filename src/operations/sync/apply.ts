@@ -6,7 +6,7 @@ import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
 import { applyJobs } from '../../sync/apply/jobs.ts';
 import { registerJob } from '../../sync/apply/register.ts';
-import { carryOut } from '../../sync/engine/execute.ts';
+import { executePlan } from '../../sync/engine/execute.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { includes } from '../../sync/engine/selection.ts';
 import { isLaunchable } from '../../sync/entries/definitions.ts';
@@ -79,7 +79,7 @@ export async function apply(context: Context, request: ApplyRequest): Promise<Pl
   for (const entry of Object.values(inventory)) redactor.learnFrom(entry);
   const apis = enabledHttpClients(context);
   const safeguards = new Safeguards(context, reading, request.synced);
-  const plan = await carryOut(context, {
+  const plan = await executePlan(context, {
     ...prepared,
     action: 'apply',
     restoresLauncher: lacksLauncher(context, reading),
@@ -108,7 +108,7 @@ export async function registerManager(
   );
   const safeguards = new Safeguards(context, prepared.reading, request.synced);
   const planned = chosen.map((client) => ({ client, job: registerJob(context, client, safeguards) }));
-  const plan = await carryOut(context, {
+  const plan = await executePlan(context, {
     ...prepared,
     action: 'register',
     jobs: () => planned.flatMap(({ job }) => job ?? []),

@@ -3,10 +3,15 @@ import { ownCommand } from '../../config/own-command.ts';
 import { commandLine, oneLine } from '../../core/text.ts';
 import { storeSecrets } from '../../inventory/secrets.ts';
 import type { Context } from '../../servers/context.ts';
-import { carryOut, type Job } from '../../sync/engine/execute.ts';
+import { executePlan, type SyncJob } from '../../sync/engine/execute.ts';
 import type { Ledger } from '../../sync/engine/ledger.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
-import { clientOffers, type Offer, type Offers, pastedOffers } from '../../sync/import/candidates.ts';
+import {
+  clientCandidates,
+  type ImportCandidate,
+  type ImportCandidates,
+  pastedCandidates,
+} from '../../sync/import/candidates.ts';
 import { importJob, withSecretsMoved } from '../../sync/import/import.ts';
 import { readPasted } from '../../sync/import/pasted.ts';
 import { withOwnLock } from '../../system/locks.ts';
@@ -17,12 +22,12 @@ export interface ImportRequest extends SyncRequest {
   document?: string;
 }
 
-function findOffers(context: Context, prepared: Prepared, document: string | undefined): Offers {
+function findOffers(context: Context, prepared: Prepared, document: string | undefined): ImportCandidates {
   const { reading, selection, redactor } = prepared;
   if (document === undefined) {
     checkClientServers(prepared);
-    const { offers, skipped } = clientOffers(context, reading, selection);
-    return { offers, skipped: [...skipped, ...brokenNotices(prepared)] };
+    const { candidates, skipped } = clientCandidates(context, reading, selection);
+    return { candidates, skipped: [...skipped, ...brokenNotices(prepared)] };
   }
   const { entries, faults } = readPasted(document, reading.clients);
   checkKnown(
@@ -31,12 +36,12 @@ function findOffers(context: Context, prepared: Prepared, document: string | und
     entries.map(({ name }) => name),
   );
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
-  const { offers, skipped } = pastedOffers(context, entries, selection);
-  return { offers, skipped: [...skipped, ...faults.map(({ message }) => notice('refused', message))] };
+  const { candidates, skipped } = pastedCandidates(context, entries, selection);
+  return { candidates, skipped: [...skipped, ...faults.map(({ message }) => notice('refused', message))] };
 }
 
 /** All that decides what runs, since a variable or a folder can change that as much as the command. */
-function describe({ name, entry: { command = '', args = [], env, cwd, url, headers } }: Offer): string {
+function describe({ name, entry: { command = '', args = [], env, cwd, url, headers } }: ImportCandidate): string {
   const settings = Object.entries({ ...env, ...headers }).map(([key, value]) => `${key}=${value}`);
   const extras = [...(cwd ? [`in ${cwd}`] : []), ...(settings.length > 0 ? [`with ${commandLine(settings)}`] : [])];
   return oneLine([`${name}:`, url ?? commandLine([command, ...args]), ...extras].join(' '));
@@ -46,13 +51,13 @@ function describe({ name, entry: { command = '', args = [], env, cwd, url, heade
 async function withoutConsent(
   context: Context,
   { write }: Prepared,
-  offers: Offer[],
+  candidates: ImportCandidate[],
   pasted: boolean,
 ): Promise<Notice[]> {
-  const unapproved = offers.filter(({ approved }) => !approved);
+  const unapproved = candidates.filter(({ approved }) => !approved);
   if (!write || unapproved.length === 0) return [];
   const origin = pasted ? 'a pasted document' : 'a project file that no client has approved';
-  const shown = withSecretsMoved(unapproved, context.home, false).offers.map(describe);
+  const shown = withSecretsMoved(unapproved, context.stateDir, false).candidates.map(describe);
   const answer = await context.confirm(
     `These come from ${origin}, and will run as you:\n${shown.join('\n')}\nImport them?`,
   );
@@ -73,23 +78,23 @@ export async function importServers(context: Context, request: ImportRequest): P
   const pasted = request.document !== undefined;
   const inventory = loadSettings(context).servers;
   const found = findOffers(context, prepared, request.document);
-  const known = found.offers.filter(({ name }) => Object.hasOwn(inventory, name));
-  const fresh = found.offers.filter((offer) => !known.includes(offer));
+  const known = found.candidates.filter(({ name }) => Object.hasOwn(inventory, name));
+  const fresh = found.candidates.filter((candidate) => !known.includes(candidate));
   const refusals = await withoutConsent(context, prepared, fresh, pasted);
 
   const work = async (): Promise<Plan> => {
     const agreed = fresh.filter(({ name }) => !refusals.some((refusal) => refusal.name === name));
-    const { offers, secrets } = withSecretsMoved(agreed, context.home, !pasted);
+    const { candidates, secrets } = withSecretsMoved(agreed, context.stateDir, !pasted);
     // First, so that no reference is ever without its value.
-    if (prepared.write) await storeSecrets(context.home, secrets);
-    const jobs = (ledger: Ledger): Job[] => (offers.length > 0 ? [importJob(context, offers, ledger)] : []);
-    return carryOut(context, { ...prepared, action: 'import', jobs });
+    if (prepared.write) await storeSecrets(context.stateDir, secrets);
+    const jobs = (ledger: Ledger): SyncJob[] => (candidates.length > 0 ? [importJob(context, candidates, ledger)] : []);
+    return executePlan(context, { ...prepared, action: 'import', jobs });
   };
-  const plan = await (prepared.write ? withOwnLock(context.home, work) : work());
+  const plan = await (prepared.write ? withOwnLock(context.stateDir, work) : work());
   const kept = known.map(({ name }) =>
     notice(pasted ? 'skipped' : 'unchanged', 'The inventory has this name already.', { name }),
   );
-  const skipped = found.skipped.filter(({ name }) => !known.some((offer) => offer.name === name));
+  const skipped = found.skipped.filter(({ name }) => !known.some((candidate) => candidate.name === name));
   const notices = [...kept, ...skipped, ...refusals];
   return withNotices(
     plan,

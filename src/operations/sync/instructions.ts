@@ -3,7 +3,7 @@ import { isInstalled } from '../../clients/files.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Context } from '../../servers/context.ts';
 import { instructionsJobs, readInstructions } from '../../sync/apply/instructions.ts';
-import type { Job } from '../../sync/engine/execute.ts';
+import type { SyncJob } from '../../sync/engine/execute.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import { prepare } from './request.ts';
 
@@ -21,7 +21,7 @@ export interface Instructions {
   copies: InstructionsCopy[];
 }
 
-function copyOf(client: string, { target, edit }: Job): InstructionsCopy {
+function copyOf(client: string, { target, edit }: SyncJob): InstructionsCopy {
   const { file } = target.address;
   try {
     const { steps, notices } = edit(readConfigText(file));
@@ -35,9 +35,9 @@ function copyOf(client: string, { target, edit }: Job): InstructionsCopy {
 /** The instructions that `apply` copies into clients, and how each installed client's copy stands. */
 export function syncedInstructions(context: Context): Instructions {
   const { reading, redactor } = prepare(context, {});
-  const text = readInstructions(context.home);
+  const text = readInstructions(context.stateDir);
   const copies = reading.clients
     .filter((client) => isInstalled(context, client))
     .flatMap((client) => instructionsJobs(context, client, text).map((job) => copyOf(client.id, job)));
-  return redactor.data({ file: join(context.home, 'INSTRUCTIONS.md'), text: text ?? null, copies });
+  return redactor.data({ file: join(context.stateDir, 'INSTRUCTIONS.md'), text: text ?? null, copies });
 }

@@ -1,7 +1,7 @@
 // What the actions that put our launcher into clients' files have in common.
 
 import type { ClientsReading } from '../../clients/discover.ts';
-import { writtenWords } from '../../clients/launch-view.ts';
+import { writtenArgv } from '../../clients/launch-view.ts';
 import { isLauncherInstalled, launcherPath } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
 import type { SyncedFiles } from '../../sync/safeguards/safeguards.ts';
@@ -15,5 +15,5 @@ export interface WrapRequest extends SyncRequest {
 /** Whether entries name our launcher although it is missing, as after copying clients' files to a new machine. */
 export function lacksLauncher(context: Context, { servers }: ClientsReading): boolean {
   const launcher = launcherPath(context);
-  return !isLauncherInstalled(context) && servers.some((server) => writtenWords(server)[0] === launcher);
+  return !isLauncherInstalled(context) && servers.some((server) => writtenArgv(server)[0] === launcher);
 }

@@ -3,7 +3,7 @@ import { redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
-import type { Run } from '../../sync/engine/execute.ts';
+import type { SyncRun } from '../../sync/engine/execute.ts';
 import { type Notice, notice } from '../../sync/engine/plan.ts';
 import { brokenFiles, isSelected, type Selection } from '../../sync/engine/selection.ts';
 
@@ -18,7 +18,7 @@ export interface SyncRequest {
   write?: boolean;
 }
 
-export interface Prepared extends Pick<Run, 'redactor' | 'write' | 'mayStart'> {
+export interface Prepared extends Pick<SyncRun, 'redactor' | 'write' | 'mayStart'> {
   reading: ClientsReading;
   selection: Selection;
 }

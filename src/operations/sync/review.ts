@@ -39,7 +39,7 @@ export async function previewChange(context: Context, { action, ...request }: Ch
 
 /** Makes a change only if it is still the one whose preview had this seal. */
 export function writeChange(context: Context, request: ChangeRequest, seal: string): Promise<Review> {
-  return withOwnLock(context.home, async () => {
+  return withOwnLock(context.stateDir, async () => {
     const preview = await previewChange(context, request);
     if (preview.seal !== seal) return { ...preview, outdated: true };
     return { ...preview, plan: await ACTIONS[request.action](context, { ...request, write: true }) };

@@ -27,14 +27,14 @@ function pendingIn(context: Context, client: ClientDescriptor, { inventory, read
   // A client with an API is not called, so what we wrote to it stands for what it has.
   const present = api ? claimed : new Set(entries.map(({ name }) => name));
   const removable = api ? claimed : new Set(ours.map(({ name }) => name));
-  const wanted = serversFor(inventory, client);
+  const desired = serversFor(inventory, client);
   const isHere = api ? claimed.size > 0 : isInstalled(context, client);
   return [
-    ...[...wanted]
+    ...[...desired]
       .filter(([name, { clients }]) => !present.has(name) && (isHere || clients))
       .map(([name]): Pending => ({ client: id, name, verb: 'add' })),
     ...[...removable]
-      .filter((name) => !wanted.has(name))
+      .filter((name) => !desired.has(name))
       .map((name): Pending => ({ client: id, name, verb: 'remove' })),
   ];
 }
@@ -48,7 +48,7 @@ export function unapplied(context: Context): { pending: Pending[] } {
   const sources = {
     reading,
     inventory: loadSettingsInForce(context).settings.servers,
-    ledger: readLedger(context.home).ledger,
+    ledger: readLedger(context.stateDir).ledger,
   };
   return { pending: reading.clients.flatMap((client) => pendingIn(context, client, sources)) };
 }

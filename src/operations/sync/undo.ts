@@ -1,5 +1,5 @@
 import type { Context } from '../../servers/context.ts';
-import { carryOut } from '../../sync/engine/execute.ts';
+import { executePlan } from '../../sync/engine/execute.ts';
 import type { Change } from '../../sync/engine/ledger.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
@@ -15,7 +15,7 @@ export interface UndoPlan extends Plan {
 export async function undo(context: Context, { write }: Pick<SyncRequest, 'write'>): Promise<UndoPlan> {
   let latest: Change | undefined;
   const prepared = prepare(context, { write });
-  const plan = await carryOut(context, {
+  const plan = await executePlan(context, {
     ...prepared,
     action: 'undo',
     jobs({ history }) {

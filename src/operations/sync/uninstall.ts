@@ -2,7 +2,7 @@ import { loadSettings, loadSettingsInForce } from '../../config/load.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { removeLauncher } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
-import { carryOut } from '../../sync/engine/execute.ts';
+import { executePlan } from '../../sync/engine/execute.ts';
 import { mentions } from '../../sync/engine/mentions.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { type UninstallScope, uninstallJobs } from '../../sync/uninstall.ts';
@@ -40,7 +40,7 @@ export async function uninstall(
   const inForce = new Map(Object.entries(loadSettingsInForce(context).settings.servers));
   const optionsFor = (name: string): InventoryEntry | undefined => inForce.get(name);
   const run = (writing: boolean, mayCopy: UninstallScope['mayCopy']): Promise<Plan> =>
-    carryOut(context, {
+    executePlan(context, {
       ...prepared,
       action: 'uninstall',
       write: writing,
@@ -57,7 +57,7 @@ export async function uninstall(
   if (copies.length > 0 && (await context.confirm(question)) !== 'yes') {
     return withNotices(preview, [notice('refused', `It needs your yes (--yes) to copy ${copies.join('; ')}.`)]);
   }
-  return withOwnLock(context.home, async () => {
+  return withOwnLock(context.stateDir, async () => {
     const plan = await run(true, (copy) => needed.has(copy));
     if (plan.ok) await removeLauncher(context);
     return { ...plan, copies, launcherRemoved: plan.ok };

@@ -9,7 +9,7 @@ import type { CachedCopy } from './locate.ts';
 const FORMAT = 1;
 
 /** What we last learned of a cached copy. `postponed` means that the registry gave no answer, or no package. */
-export type Verdict = 'current' | 'postponed' | 'outdated' | 'damaged';
+export type Freshness = 'current' | 'postponed' | 'outdated' | 'damaged';
 
 const HOLDS_FOR_MS = new Map<string | undefined, number>([
   ['current', 24 * 60 * 60_000],
@@ -22,23 +22,23 @@ const CLOCK_SLACK_MS = 60_000;
 /** The settings that decide which package a name stands for. */
 const SELECTING = /(?:^|:)registry$|^(?:tag|before|min-release-age)/;
 
-export function verdictFile(home: string, { settings }: Invocation, folder: string): string {
+export function freshnessFile(stateDir: string, { settings }: Invocation, folder: string): string {
   const selection = [...settings].filter(([key]) => SELECTING.test(key)).map(([key, { value }]) => `${key}=${value}`);
-  return join(home, 'npx', `${shortHash([folder, selection.sort()])}.json`);
+  return join(stateDir, 'npx', `${shortHash([folder, selection.sort()])}.json`);
 }
 
 /** Undefined once it is too old, and where the copy has been installed anew since. */
-export function readVerdict(file: string, copy: CachedCopy): Verdict | undefined {
+export function readFreshness(file: string, copy: CachedCopy): Freshness | undefined {
   const stored = readJson(file);
   if (valueAt(stored, 'version') !== FORMAT || valueAt(stored, 'installedAt') !== copy.installedAt) return undefined;
   const verdict = stringAt(stored, 'verdict');
   const ageMs = Date.now() - (statOf(file)?.mtimeMs ?? 0);
   const holdsForMs = HOLDS_FOR_MS.get(verdict);
-  return holdsForMs && ageMs > -CLOCK_SLACK_MS && ageMs < holdsForMs ? (verdict as Verdict) : undefined;
+  return holdsForMs && ageMs > -CLOCK_SLACK_MS && ageMs < holdsForMs ? (verdict as Freshness) : undefined;
 }
 
 /** Never throws: a verdict that is lost costs only another trip through npx. */
-export function writeVerdict(file: string, copy: CachedCopy, verdict: Verdict): void {
+export function writeFreshness(file: string, copy: CachedCopy, verdict: Freshness): void {
   try {
     replaceFile(file, `${JSON.stringify({ version: FORMAT, verdict, installedAt: copy.installedAt })}\n`);
   } catch {

@@ -3,7 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import { stringAt, valueAt } from '../../core/json.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { findProgram, isFile, readJson, statOf } from '../../system/disk.ts';
-import type { Plan } from './plan.ts';
+import type { LaunchPlan } from './plan.ts';
 
 export interface InstalledPackage {
   name: string;
@@ -58,7 +58,7 @@ function pinnedByUvx(args: readonly string[]): InstalledPackage | undefined {
   return name && version ? { name, version } : undefined;
 }
 
-function packageAndArguments(launch: StdioLaunch, plan: Plan): [InstalledPackage | undefined, readonly string[]] {
+function packageAndArguments(launch: StdioLaunch, plan: LaunchPlan): [InstalledPackage | undefined, readonly string[]] {
   if (plan.kind === 'own-install') return [publishedOwner(plan.bin.file), plan.invocation.request.args];
   if (plan.kind !== 'unchanged') {
     const { copy, invocation } = plan;
@@ -74,7 +74,7 @@ function packageAndArguments(launch: StdioLaunch, plan: Plan): [InstalledPackage
 }
 
 /** The package whose version settles what this launch serves. A file among the arguments may change that unseen. */
-export function identify(launch: StdioLaunch, plan: Plan): InstalledPackage | undefined {
+export function identify(launch: StdioLaunch, plan: LaunchPlan): InstalledPackage | undefined {
   const [found, args] = packageAndArguments(launch, plan);
   const namesFile = (word: string): boolean => isFile(resolve(launch.cwd, word.replace(/^--[\w-]+=/, '')));
   return found && !RUNNERS.has(found.name) && !args.some(namesFile) ? found : undefined;

@@ -4,7 +4,7 @@ import { stringAt, valueAt } from '../../core/json.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { ancestors, findProgram, isFile, readJson, statOf } from '../../system/disk.ts';
 import { type NpxRequest, parseRequest } from './request.ts';
-import { loadSettings, NotUnderstood, type NpmSettings } from './settings.ts';
+import { loadNpmSettings, NotUnderstood, type NpmSettings } from './settings.ts';
 
 /** The majors of npm whose `exec` has been compared with ours. */
 const KNOWN_NPM = /^1[0-2]\./;
@@ -54,6 +54,6 @@ export function readInvocation(launch: StdioLaunch, platform: NodeJS.Platform): 
   const npm = findNpm(launch);
   const cwd = realpathSync.native(launch.cwd);
   const project = findProject(cwd);
-  const settings = loadSettings({ ...npm, commandLine: request.settings, env: launch.env, cwd, project });
+  const settings = loadNpmSettings({ ...npm, commandLine: request.settings, env: launch.env, cwd, project });
   return { ...npm, launch, request, cwd, project, settings, manifest: readJson(join(project, 'package.json')) };
 }

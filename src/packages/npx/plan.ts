@@ -1,5 +1,5 @@
 import type { StdioLaunch } from '../../core/servers.ts';
-import { readVerdict, type Verdict, verdictFile } from './freshness.ts';
+import { type Freshness, freshnessFile, readFreshness } from './freshness.ts';
 import { type Invocation, readInvocation } from './invocation.ts';
 import { type Bin, type CachedCopy, cachedCopy, cacheFolder, ownInstall } from './locate.ts';
 
@@ -11,28 +11,32 @@ export interface CachePlan {
   folder: string;
   verdictFile: string;
   copy: CachedCopy | undefined;
-  verdict: Verdict | undefined;
+  verdict: Freshness | undefined;
 }
 
-export type Plan = CachePlan | { kind: 'own-install'; invocation: Invocation; bin: Bin } | { kind: 'unchanged' };
+export type LaunchPlan = CachePlan | { kind: 'own-install'; invocation: Invocation; bin: Bin } | { kind: 'unchanged' };
 
-function planFromCache(invocation: Invocation, home: string): CachePlan {
+function planFromCache(invocation: Invocation, stateDir: string): CachePlan {
   const folder = cacheFolder(invocation);
-  const file = verdictFile(home, invocation, folder);
+  const file = freshnessFile(stateDir, invocation, folder);
   const copy = cachedCopy(invocation, folder);
-  const verdict = copy && readVerdict(file, copy);
+  const verdict = copy && readFreshness(file, copy);
   const isReady = copy && (invocation.request.spec.pinned || verdict === 'current' || verdict === 'postponed');
   const kind = verdict === 'damaged' ? 'damaged' : isReady ? 'ready' : 'due';
   return { kind, invocation, folder, verdictFile: file, copy, verdict };
 }
 
 /** How to start a launch, told from files alone. */
-export function planLaunch(launch: StdioLaunch, home: string, platform: NodeJS.Platform = process.platform): Plan {
+export function planLaunch(
+  launch: StdioLaunch,
+  stateDir: string,
+  platform: NodeJS.Platform = process.platform,
+): LaunchPlan {
   try {
     const invocation = readInvocation(launch, platform);
     if (!invocation) return { kind: 'unchanged' };
     const bin = ownInstall(invocation);
-    return bin ? { kind: 'own-install', invocation, bin } : planFromCache(invocation, home);
+    return bin ? { kind: 'own-install', invocation, bin } : planFromCache(invocation, stateDir);
   } catch {
     // We don't understand it, or cannot read what decides it. Either way npx knows best.
     return { kind: 'unchanged' };

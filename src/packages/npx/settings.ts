@@ -81,7 +81,7 @@ export function userHomeOf(env: Environment): string {
 }
 
 /** Throws NotUnderstood where a setting makes npx do something that we don't. */
-export function loadSettings({ commandLine, env, cwd, project, npmRoot, node }: SettingSources): NpmSettings {
+export function loadNpmSettings({ commandLine, env, cwd, project, npmRoot, node }: SettingSources): NpmSettings {
   const settings = new Map<string, { value: string; fromEnvironment: boolean }>();
   const userHome = userHomeOf(env);
   const pathFrom = (text: string): string =>

@@ -3,10 +3,10 @@ import type { ControlHandlers } from '../../control/server.ts';
 import { within } from '../../core/clock.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import type { EventWriter } from '../../store/writer.ts';
-import { listOf, measureLatency, restart } from '../routing/commands.ts';
+import { checkOnDemand, listOf, restart } from '../routing/commands.ts';
 import type { Relay } from '../routing/relay.ts';
 import type { SideCalls } from '../routing/side-calls.ts';
-import type { Target } from './launch-source.ts';
+import type { LaunchSource } from './launch-source.ts';
 import type { ConfiguredTools } from './tool-policy.ts';
 
 /** Whoever asks for the status may read the log next, and can wait this long for it to be whole. */
@@ -15,18 +15,18 @@ const FLUSH_WAIT_MS = 20;
 /** A look waits this long for a server whose entry has just been corrected. */
 const RETRY_WAIT_MS = 2000;
 
-export interface Controlled {
+export interface RelayParts {
   id: string;
   relay: Relay;
-  target: Target;
+  target: LaunchSource;
   writer: EventWriter;
   tools: ConfiguredTools;
   sideCalls: SideCalls;
   identity(): ServerIdentity;
 }
 
-function statusOf({ id, relay, target, identity }: Controlled): RelayStatus {
-  const { status, link, traffic, session, journal, options } = relay;
+function statusOf({ id, relay, target, identity }: RelayParts): RelayStatus {
+  const { status, connection, requests, session, journal, options } = relay;
   const launch = target.launchIfPossible();
   const retryAt = 'retryAt' in status ? status.retryAt : null;
   const what =
@@ -42,23 +42,23 @@ function statusOf({ id, relay, target, identity }: Controlled): RelayStatus {
     clientPid: process.ppid,
     state: status.state,
     transport: launch?.transport ?? 'stdio',
-    pid: link?.upstream.pid ?? null,
+    pid: connection?.upstream.pid ?? null,
     retryInMs: retryAt === null ? null : Math.max(0, Math.round(retryAt - options.clock.now())),
-    callsInFlight: traffic.working,
+    callsInFlight: requests.working,
     protocolVersion: session.protocolVersion ?? null,
     logsCalls: true,
   };
 }
 
-async function retryIfEdited({ relay, target }: Controlled): Promise<void> {
+async function retryIfEdited({ relay, target }: RelayParts): Promise<void> {
   const isDown = (): boolean => relay.status.state === 'failed' || relay.status.state === 'dropped';
   if (isDown() && (await target.hasChanged('look')) && isDown()) await restart(relay, false);
 }
 
-export function controlHandlers(controlled: Controlled): ControlHandlers {
+export function controlHandlers(controlled: RelayParts): ControlHandlers {
   const { relay, target, writer, tools, sideCalls } = controlled;
   const status = async (): Promise<RelayStatus> => {
-    await measureLatency(relay);
+    await checkOnDemand(relay);
     await writer.flush(FLUSH_WAIT_MS);
     return statusOf(controlled);
   };
@@ -84,8 +84,8 @@ export function controlHandlers(controlled: Controlled): ControlHandlers {
       return {};
     },
     async output() {
-      const { stderr = '', stdout = '' } = relay.link?.upstream.output() ?? {
-        stderr: relay.lifecycle.lastLoss?.stderr,
+      const { stderr = '', stdout = '' } = relay.connection?.upstream.output() ?? {
+        stderr: relay.lifecycle.lastFailure?.stderr,
       };
       return relay.options.redactor.data({ stderr, stdout });
     },

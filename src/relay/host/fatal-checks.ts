@@ -4,8 +4,8 @@ import { shortHash } from '../../core/hash.ts';
 import type { FatalChecks } from '../ports.ts';
 
 /** The kinds of check that a server has died of, as an empty file each, so that no later relay sends them either. */
-export function storedFatalChecks(home: string, server: () => unknown): FatalChecks {
-  const folder = join(home, 'cache', 'fatal-checks-v1');
+export function storedFatalChecks(stateDir: string, server: () => unknown): FatalChecks {
+  const folder = join(stateDir, 'cache', 'fatal-checks-v1');
   const seen = new Set<string>();
   const fileOf = (method: string): string => join(folder, shortHash([server(), method]));
   return {

@@ -15,11 +15,11 @@ import { dotenvFiles } from '../lazy/launch-files.ts';
 import { type RelaySettings, readRelaySettings } from './settings.ts';
 
 /** What a relay is to start, and under which settings. Both may change between one start and the next. */
-export class Target {
+export class LaunchSource {
   settings: RelaySettings;
   /** Resolves once `startup` has what the client's entry says. It never rejects. */
   readonly opened: Promise<void>;
-  private readonly home: string;
+  private readonly stateDir: string;
   private readonly name: string;
   private readonly origin: Origin;
   private readonly recordedPath: string | undefined;
@@ -30,7 +30,7 @@ export class Target {
 
   constructor(
     run: RunArguments,
-    { env: given, home, cwd }: Pick<Machine, 'home' | 'cwd' | 'env'>,
+    { env: given, stateDir, cwd }: Pick<Machine, 'stateDir' | 'cwd' | 'env'>,
     private readonly redactor: Redactor,
   ) {
     const { MCP_MANAGER_FALLBACK_PATH, MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES, ...rest } =
@@ -40,12 +40,12 @@ export class Target {
     // A manager that starts a relay names the entry's variables, parted by the one sign that no name can hold.
     const own = MCP_MANAGER_OWN_VARIABLES?.split('=') ?? [];
     redactor.learnFrom({ own: true, env: Object.fromEntries(own.map((variable) => [variable, env[variable]])) });
-    this.home = home;
+    this.stateDir = stateDir;
     this.name = run.name;
     // On Windows a desktop's programs have the user's whole PATH.
     this.recordedPath = process.platform === 'win32' ? undefined : MCP_MANAGER_FALLBACK_PATH;
-    this.settings = readRelaySettings(home, run.name);
-    this.origin = new Origin(home, { run, env, cwd });
+    this.settings = readRelaySettings(stateDir, run.name);
+    this.origin = new Origin(stateDir, { run, env, cwd });
     this.opened = this.origin.readStartup();
   }
 
@@ -58,12 +58,12 @@ export class Target {
     if ((entry.command ?? entry.url) !== undefined) return;
     const known = serverNames.join(', ') || 'none';
     throw new UserError(
-      `${configFile(this.home)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
+      `${configFile(this.stateDir)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
     );
   }
 
   reload(): void {
-    this.settings = readRelaySettings(this.home, this.name);
+    this.settings = readRelaySettings(this.stateDir, this.name);
     this.resolved = undefined;
   }
 
@@ -148,6 +148,6 @@ export class Target {
     const definition =
       url === undefined ? entry : { url, transport, headers: { ...itsOwn, ...Object.fromEntries(headers) } };
     const onSecret = (secret: string): void => this.redactor.learn([secret]);
-    return resolveLaunch(definition, { home: this.home, env, cwd, onSecret });
+    return resolveLaunch(definition, { stateDir: this.stateDir, env, cwd, onSecret });
   }
 }

@@ -1,4 +1,4 @@
-import type { Location } from '../../../supervisor/health-monitor.ts';
+import type { ServerLocation } from '../../../supervisor/health-monitor.ts';
 import type { Launch } from '../../core/servers.ts';
 
 const ADDRESS = /(?:^|=)(?:https?|wss?):\/\//i;
@@ -6,7 +6,7 @@ const BRIDGE = /(?:^|[\\/\s])(?:mcp-remote|mcp[-_]proxy|supergateway|ssh|kubectl
 const CONTAINER_CLIENT = /(?:^|[\\/\s])(?:docker|docker-compose|podman|nerdctl|wsl|flatpak-spawn)(?:\.exe)?(?:$|\s)/i;
 
 /** Where a server does its work. A local one that is mistaken for a bridge is only checked less and given longer. */
-export function locationOf(launch: Launch | undefined): Location {
+export function locationOf(launch: Launch | undefined): ServerLocation {
   if (!launch) return 'local';
   if (launch.transport !== 'stdio') return 'remote';
   const words = [launch.command, ...launch.args];

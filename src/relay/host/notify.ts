@@ -3,7 +3,7 @@ import type { Recorder, ServerEvent } from '../../store/events.ts';
 import type { RunCommand } from '../../system/processes/table.ts';
 
 const TITLE = 'mcp-manager';
-const LONGEST_TEXT = 240;
+const MAX_TEXT_LENGTH = 240;
 
 const APPLESCRIPT = ['on run argv', `display notification (item 1 of argv) with title "${TITLE}"`, 'end run'];
 
@@ -39,7 +39,7 @@ export function notifying(recorder: Recorder, name: string, isOn: () => boolean,
     event(event) {
       recorder.event(event);
       const news = newsIn(event);
-      if (news && isOn()) void run(...notificationCommand(process.platform, truncate(oneLine(news), LONGEST_TEXT)));
+      if (news && isOn()) void run(...notificationCommand(process.platform, truncate(oneLine(news), MAX_TEXT_LENGTH)));
     },
   };
 }

@@ -1,5 +1,5 @@
 import { clientIdOf } from '../../../plugins/client-names.ts';
-import { bundleFile, resolveHome } from '../../config/paths.ts';
+import { bundleFile, resolveStateDir } from '../../config/paths.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { newRelayId } from '../../control/address.ts';
 import { listenForControl } from '../../control/server.ts';
@@ -16,9 +16,9 @@ import { restart, stopWhenUnused } from '../routing/commands.ts';
 import { Relay } from '../routing/relay.ts';
 import { shutDown } from '../routing/shutdown.ts';
 import { SideCalls } from '../routing/side-calls.ts';
-import { type Controlled, controlHandlers } from './control.ts';
+import { controlHandlers, type RelayParts } from './control.ts';
 import { serveNothing } from './empty-server.ts';
-import { Target } from './launch-source.ts';
+import { LaunchSource } from './launch-source.ts';
 import { keepSampling } from './sampler.ts';
 import { serverSide } from './server-side.ts';
 import { LiveLimits, reasonNotOffered } from './settings.ts';
@@ -30,7 +30,7 @@ import type { Workload } from './workload.ts';
 /** Opening the control socket takes as long as giving the cached answers, so those go first. */
 const CACHED_ANSWERS_MS = 30;
 
-interface Assembly extends Controlled {
+interface Assembly extends RelayParts {
   client: StdioClient;
   cache: FileCache;
   workload(): Workload;
@@ -38,9 +38,9 @@ interface Assembly extends Controlled {
 
 interface Start {
   run: RunArguments;
-  home: string;
+  stateDir: string;
   project: string;
-  target: Target;
+  target: LaunchSource;
   redactor: Redactor;
   warn(problem: string): void;
 }
@@ -55,7 +55,7 @@ function workingDirectory(): string {
   }
 }
 
-function assemble({ run, home, project, target, redactor, warn }: Start): Assembly {
+function assemble({ run, stateDir, project, target, redactor, warn }: Start): Assembly {
   const { name } = run;
   const id = newRelayId();
   const clientId = (): string | null => run.client ?? clientIdOf(relay.session.clientName) ?? null;
@@ -64,18 +64,18 @@ function assemble({ run, home, project, target, redactor, warn }: Start): Assemb
   const workload = openBundle<Workload>(bundleFile('workload'));
   const isTraced = (): boolean => target.settings.entry.trace === true;
   const policy = target.settings.history;
-  const writer = new EventWriter({ home, relay: id, policy, identity, redactor, isTraced, warn });
+  const writer = new EventWriter({ stateDir, relay: id, policy, identity, redactor, isTraced, warn });
   const lazy = run.lazy ?? target.settings.entry.lazy;
-  const cache = new FileCache({ home, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
+  const cache = new FileCache({ stateDir, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
   const changed = (): void => relay.announce('tools');
   const mended = (): void => {
     if (relay.status.state === 'failed') void restart(relay, false);
   };
   const tools = new ConfiguredTools({
-    limits: new LiveLimits({ run, home, project, target, changed, mended, warn }),
+    limits: new LiveLimits({ run, stateDir, project, target, changed, mended, warn }),
     entry: () => target.settings.entry,
     client: clientId,
-    subject: () => ({ home, who: identity(), launch: target.launch(), redactor }),
+    subject: () => ({ stateDir, who: identity(), launch: target.launch(), redactor }),
     recorder: writer,
     workload,
     warn,
@@ -88,7 +88,7 @@ function assemble({ run, home, project, target, redactor, warn }: Start): Assemb
     cache,
     tools,
     redactor,
-    ...serverSide({ name, home, target, redactor, writer, clientId, workload }),
+    ...serverSide({ name, stateDir, target, redactor, writer, clientId, workload }),
   });
   return { id, relay, target, writer, tools, identity, sideCalls, client, cache, workload };
 }
@@ -96,21 +96,21 @@ function assemble({ run, home, project, target, redactor, warn }: Start): Assemb
 /** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
 export async function runRelay(words: readonly string[]): Promise<void> {
   const run = parseRunArguments(words);
-  const home = resolveHome(run.home, process.env);
-  const redactor = redactorFor({ home, env: process.env });
+  const stateDir = resolveStateDir(run.stateDir, process.env);
+  const redactor = redactorFor({ stateDir, env: process.env });
   const warn = warnOnce(redactor);
   // A side job that fails is no reason to end the connection.
   process.on('unhandledRejection', (error) => warn(`A fault of ours: ${messageOf(error)}`));
   const cwd = workingDirectory();
   const project = process.env.CLAUDE_PROJECT_DIR ?? cwd;
-  const target = new Target(run, { home, cwd, env: process.env }, redactor);
+  const target = new LaunchSource(run, { stateDir, cwd, env: process.env }, redactor);
   target.assertDefined();
   const notOffered = reasonNotOffered(run, target.settings.entry, project);
   if (notOffered !== undefined) {
     warn(notOffered);
     return serveNothing(run.name, notOffered);
   }
-  const assembly = assemble({ run, home, project, target, redactor, warn });
+  const assembly = assemble({ run, stateDir, project, target, redactor, warn });
   const { id, relay, writer, client, cache, workload } = assembly;
 
   await target.opened;
@@ -118,7 +118,7 @@ export async function runRelay(words: readonly string[]): Promise<void> {
   let isSignalled = false;
   const passOn = (signal: NodeJS.Signals): void => {
     isSignalled = true;
-    relay.link?.upstream.process?.signal(signal);
+    relay.connection?.upstream.process?.signal(signal);
   };
   const leaving = Promise.race([inputClosed, signalled(passOn)]);
   const startsLazily = cache.startsLazily && !target.startup(run.client ?? null).required;
@@ -126,7 +126,7 @@ export async function runRelay(words: readonly string[]): Promise<void> {
   stopWhenUnused(relay);
   keepSampling(relay, writer, workload);
   if (startsLazily) await within(CACHED_ANSWERS_MS, leaving);
-  const closeControl = await listenForControl(home, id, controlHandlers(assembly)).catch((error) => {
+  const closeControl = await listenForControl(stateDir, id, controlHandlers(assembly)).catch((error) => {
     warn(`Status and restart cannot reach this relay: ${messageOf(error)}`);
   });
 

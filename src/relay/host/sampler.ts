@@ -14,8 +14,8 @@ export function keepSampling(
 ): void {
   const sample = async (): Promise<void> => {
     keepSampling(relay, writer, workload, SAMPLE_EVERY_MS);
-    if (!relay.link) return;
-    const { pid } = relay.link.upstream;
+    if (!relay.connection) return;
+    const { pid } = relay.connection.upstream;
     const [usage] = (await workload().measureTrees(pid === undefined ? [] : [pid], process.platform)).values();
     writer.sample({ latencyMs: relay.journal.facts.latencyMs, memoryBytes: usage?.memoryBytes ?? null });
   };

@@ -9,16 +9,16 @@ import { demandOf } from '../../services/demand.ts';
 import type { Recorder } from '../../store/events.ts';
 import type { RelayOptions } from '../ports.ts';
 import { storedFatalChecks } from './fatal-checks.ts';
-import type { Target } from './launch-source.ts';
+import type { LaunchSource } from './launch-source.ts';
 import { locationOf } from './location.ts';
 import { notifying } from './notify.ts';
 import { readRelaySettings } from './settings.ts';
 import type { Workload } from './workload.ts';
 
-export interface Wiring {
+export interface ServerSideParts {
   name: string;
-  home: string;
-  target: Target;
+  stateDir: string;
+  target: LaunchSource;
   redactor: Redactor;
   writer: Recorder;
   clientId(): string | null;
@@ -28,7 +28,15 @@ export interface Wiring {
 type ServerSide = Omit<RelayOptions, 'name' | 'client' | 'cache' | 'tools' | 'redactor'>;
 
 /** Joins a relay to the real world's processes, network, clock and services. */
-export function serverSide({ name, home, target, redactor, writer, clientId, workload }: Wiring): ServerSide {
+export function serverSide({
+  name,
+  stateDir,
+  target,
+  redactor,
+  writer,
+  clientId,
+  workload,
+}: ServerSideParts): ServerSide {
   const { env, platform } = process;
   const onSecret = (secret: string, shortLived?: boolean): void =>
     shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
@@ -46,12 +54,12 @@ export function serverSide({ name, home, target, redactor, writer, clientId, wor
 
     async connect(listener) {
       const launch = await target.nextLaunch();
-      if (launch.transport === 'stdio') return workload().connectPackaged(launch, home)(listener);
+      if (launch.transport === 'stdio') return workload().connectPackaged(launch, stateDir)(listener);
       if (!remote || !isDeepStrictEqual(remote.launch, launch)) {
         const { connectRemote } = await import('../../transports/remote.ts');
         remote = {
           launch,
-          connect: connectRemote(launch, { name, home, env, onSecret }),
+          connect: connectRemote(launch, { name, stateDir, env, onSecret }),
         };
       }
       return remote.connect(listener);
@@ -64,7 +72,7 @@ export function serverSide({ name, home, target, redactor, writer, clientId, wor
     location: () => locationOf(target.launchIfPossible()),
     startup: () => target.startup(clientId()),
     hasChanged: () => target.hasChanged(),
-    fatalChecks: storedFatalChecks(home, () => {
+    fatalChecks: storedFatalChecks(stateDir, () => {
       const launch = target.launchIfPossible();
       return launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
     }),
@@ -72,7 +80,7 @@ export function serverSide({ name, home, target, redactor, writer, clientId, wor
     diagnose(symptom, phase) {
       const { factsOf, classify } = workload();
       const launch = target.launchIfPossible();
-      const facts: Failure = launch ? factsOf(launch, { home, platform }) : { platform };
+      const facts: Failure = launch ? factsOf(launch, { stateDir, platform }) : { platform };
       const diagnosis = classify({ ...facts, ...symptom, phase });
       const { needsService } = target.settings.entry;
       if (needsService === undefined || phase !== 'startup') return diagnosis;
@@ -86,8 +94,8 @@ export function serverSide({ name, home, target, redactor, writer, clientId, wor
       const demand = needsService === undefined ? undefined : demandOf(request);
       if (!demand || needsService === undefined) return undefined;
       // A start command that has just failed is often being corrected.
-      const { services } = readRelaySettings(home, name);
-      return workload().ensureService(demand, needsService, services, { home, env }, report);
+      const { services } = readRelaySettings(stateDir, name);
+      return workload().ensureService(demand, needsService, services, { stateDir, env }, report);
     },
   };
 }

@@ -17,8 +17,8 @@ export interface RelaySettings extends Pick<Settings, 'restart' | 'health' | 'hi
   limitsAreUnknown: boolean;
 }
 
-export function readRelaySettings(home: string, name: string): RelaySettings {
-  const { config, problem, limitsAreUnknown } = readAndKeepConfig(home);
+export function readRelaySettings(stateDir: string, name: string): RelaySettings {
+  const { config, problem, limitsAreUnknown } = readAndKeepConfig(stateDir);
   const { restart, health, history, notifications, services, servers } = withDefaults(config);
   const entry = (valueAt(servers, name) ?? {}) as InventoryEntry;
   return {
@@ -42,7 +42,7 @@ export interface Limits extends Pick<InventoryEntry, 'tools'> {
 
 export interface LiveLimitsOptions {
   run: RunArguments;
-  home: string;
+  stateDir: string;
   project: string;
   /** Gets each new reading of the config. */
   target: { settings: RelaySettings };
@@ -70,7 +70,7 @@ export class LiveLimits {
 
   constructor(private readonly options: LiveLimitsOptions) {
     const { settings } = options.target;
-    this.file = new FileChanges(configFile(options.home), () => this.reread());
+    this.file = new FileChanges(configFile(options.stateDir), () => this.reread());
     this.limits = this.limitsIn(settings);
     this.noteProblem(settings.problem);
     // A client that lacks tools would never call and so learn that it may have them.
@@ -93,9 +93,9 @@ export class LiveLimits {
   }
 
   private reread(): void {
-    const { run, home, target, changed } = this.options;
+    const { run, stateDir, target, changed } = this.options;
     const before = this.limits;
-    target.settings = readRelaySettings(home, run.name);
+    target.settings = readRelaySettings(stateDir, run.name);
     this.take(target.settings);
     // The relay may be in the middle of sorting a message.
     if (!isDeepStrictEqual(before, this.limits)) queueMicrotask(changed);

@@ -5,8 +5,8 @@ import { oneLine } from '../../core/text.ts';
 
 /** An unfinished line waits this long for its end, so that a secret split between two writes is still seen whole. */
 const LINE_WAIT_MS = 500;
-const LONGEST_HELD_BYTES = 64 * 1024;
-const MOST_UNREAD_BYTES = MIB;
+const MAX_HELD_BYTES_LENGTH = 64 * 1024;
+const MAX_UNREAD_BYTES = MIB;
 
 /** Says each kind of trouble once on stderr. Its kind is what comes before the colon. */
 export function warnOnce(redactor: Redactor): (problem: string) => void {
@@ -41,9 +41,9 @@ export class StderrForwarder {
     const bytes = Buffer.concat([this.held, chunk]);
     const lineEnd = bytes.lastIndexOf('\n') + 1;
     const end =
-      bytes.length - lineEnd <= LONGEST_HELD_BYTES
+      bytes.length - lineEnd <= MAX_HELD_BYTES_LENGTH
         ? lineEnd
-        : Math.max(bytes.lastIndexOf(' ') + 1, bytes.length - LONGEST_HELD_BYTES);
+        : Math.max(bytes.lastIndexOf(' ') + 1, bytes.length - MAX_HELD_BYTES_LENGTH);
     this.write(bytes.subarray(0, end));
     this.held = bytes.subarray(end);
     clearTimeout(this.timer);
@@ -56,7 +56,7 @@ export class StderrForwarder {
   }
 
   private write(bytes: Buffer): void {
-    if (bytes.length > 0 && process.stderr.writableLength < MOST_UNREAD_BYTES) this.forward(bytes.toString());
+    if (bytes.length > 0 && process.stderr.writableLength < MAX_UNREAD_BYTES) this.forward(bytes.toString());
   }
 
   private forward(text: string): void {

@@ -8,7 +8,7 @@ import type { Relay } from '../routing/relay.ts';
 import { StderrForwarder } from './stderr.ts';
 
 /** Our own answers are all that can still pile up once the server is paused. Past this, the client is not read either. */
-const MOST_UNREAD_BYTES = 16 * MIB;
+const MAX_UNREAD_BYTES = 16 * MIB;
 const LAST_WRITE_MS = 1000;
 
 /** The client at the other end of our stdin and stdout. */
@@ -72,7 +72,7 @@ export class StdioClient implements ClientPort {
 
   setReading(wanted: boolean): void {
     this.wanted = wanted;
-    if (wanted && process.stdout.writableLength <= MOST_UNREAD_BYTES) process.stdin.resume();
+    if (wanted && process.stdout.writableLength <= MAX_UNREAD_BYTES) process.stdin.resume();
     else process.stdin.pause();
   }
 

@@ -1,5 +1,5 @@
 import { definitionHash, type ToolRecord } from '../../catalog/pins.ts';
-import type { Subject } from '../../catalog/records.ts';
+import type { RecordSubject } from '../../catalog/records.ts';
 import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -16,7 +16,7 @@ export interface ToolPolicyOptions {
   entry(): InventoryEntry;
   limits: LiveLimits;
   client(): string | null;
-  subject(): Subject;
+  subject(): RecordSubject;
   recorder: Recorder;
   workload(): Workload;
   warn(problem: string): void;
@@ -65,7 +65,7 @@ export class ConfiguredTools implements ToolPolicy {
     this.options.limits.adopt();
   }
 
-  private subject(): Subject {
+  private subject(): RecordSubject {
     return { ...this.options.subject(), enforcesPins: this.judgesDefinitions };
   }
 

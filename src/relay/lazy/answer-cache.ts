@@ -20,7 +20,7 @@ const KEY_HOLDS_MS = 250;
 type Kind = keyof typeof LIFETIME_MS;
 
 export interface CacheOptions {
-  home: string;
+  stateDir: string;
   name: string;
   /** Undefined where the entry cannot be launched. */
   launch(): Launch | undefined;
@@ -51,7 +51,7 @@ export class FileCache implements AnswerCache {
   private swept = false;
 
   constructor(private readonly options: CacheOptions) {
-    this.folder = join(options.home, 'cache', 'answers-v1');
+    this.folder = join(options.stateDir, 'cache', 'answers-v1');
     this.serverStarted();
   }
 
@@ -99,9 +99,9 @@ export class FileCache implements AnswerCache {
   }
 
   serverStarted(): void {
-    const { launch, home, lazy } = this.options;
+    const { launch, stateDir, lazy } = this.options;
     const current = lazy === false ? undefined : launch();
-    this.key = current && cacheKeyOf(current, home);
+    this.key = current && cacheKeyOf(current, stateDir);
     this.keyedAt = Date.now();
   }
 

@@ -17,10 +17,10 @@ export interface CacheKey {
   isComplete: boolean;
 }
 
-export function cacheKeyOf(launch: Launch, home: string): CacheKey {
+export function cacheKeyOf(launch: Launch, stateDir: string): CacheKey {
   if (launch.transport !== 'stdio') return { facts: launch, isComplete: false };
   const { command, args, cwd, env } = launch;
-  const installed = installedPackage(launch, home);
+  const installed = installedPackage(launch, stateDir);
   const variables = Object.keys(env)
     .filter((name) => !CHANGES_EACH_TIME.test(name))
     .sort()

@@ -4,7 +4,7 @@ import type { Message } from '../../protocol/message.ts';
 import { TOOLS_LIST } from '../../protocol/methods.ts';
 import { itemsByName } from './listing.ts';
 
-const LONGEST_DEFINITION = 4000;
+const MAX_DEFINITION_LENGTH = 4000;
 
 /**
  * Keeps a call from running on the strength of a cached definition that turns out to be wrong. A server may take its
@@ -48,7 +48,7 @@ export class ChangedTools {
     if (arrivedAt > tool.toldAt) return undefined;
     return [
       '[mcp-manager] This call did not run, as the tool has changed since it was listed. Call it again if it is still what you want.',
-      `The server now defines it as: ${truncate(tool.definition, LONGEST_DEFINITION)}`,
+      `The server now defines it as: ${truncate(tool.definition, MAX_DEFINITION_LENGTH)}`,
     ].join('\n');
   }
 }

@@ -6,7 +6,7 @@ import { METHOD_NOT_FOUND, type Message } from '../../protocol/message.ts';
 import { LIST_KINDS, type ListCapability, type ListKind, TOOLS_LIST } from '../../protocol/methods.ts';
 import { Pager } from '../../protocol/paging.ts';
 import type { AnswerCache, ToolPolicy } from '../ports.ts';
-import type { Link } from '../routing/server-connection.ts';
+import type { ServerConnection } from '../routing/server-connection.ts';
 import type { Session } from '../session.ts';
 import { ChangedTools } from './changed-tools.ts';
 import { haveSameItems, itemsOf, type ListPage, pageOf, wholeList, withoutItems } from './listing.ts';
@@ -41,7 +41,7 @@ export class Lists {
   }
 
   /** Takes note of the server's answer to the client's own request. */
-  observe(kind: ListKind, request: Message, response: Message, link: Link): void {
+  observe(kind: ListKind, request: Message, response: Message, connection: ServerConnection): void {
     const page = pageOf(response, kind);
     if (!page) return;
     const cursor = stringAt(request.body, 'params', 'cursor');
@@ -51,11 +51,11 @@ export class Lists {
     if (!pager || pager.cursor !== cursor) return;
     pager.add(page);
     // Many clients take an empty cursor for the end, and would leave us without a list.
-    if (pager.wantsMore && pager.cursor === '') this.relistSoon(kind, link);
+    if (pager.wantsMore && pager.cursor === '') this.relistSoon(kind, connection);
     const whole = wholeList(pager, kind);
     if (!whole) return;
     this.paging.delete(kind);
-    this.learn(kind, request, whole, link.pristine);
+    this.learn(kind, request, whole, connection.pristine);
     if (kind === TOOLS_LIST) this.changedTools.listedToClient();
   }
 
@@ -97,27 +97,27 @@ export class Lists {
   }
 
   /** Whether calls must wait until the server has listed its tools; if so, it has been asked to. */
-  holdsCalls(link: Link): boolean {
+  holdsCalls(connection: ServerConnection): boolean {
     const needsDefinitions = !this.toolsAreCurrent && this.options.policy.judgesDefinitions;
     if (!needsDefinitions && !this.changedTools.awaitsServer) return false;
-    void this.refresh(TOOLS_LIST, link, true);
+    void this.refresh(TOOLS_LIST, connection, true);
     return true;
   }
 
   /** A new server is up: compares its lists with those that the client has. */
-  compare(link: Link): void {
-    for (const kind of this.known.keys()) void this.refresh(kind, link, true);
+  compare(connection: ServerConnection): void {
+    for (const kind of this.known.keys()) void this.refresh(kind, connection, true);
   }
 
   /** The server has told the client of a change itself. */
-  announcedByServer(capability: string, link: Link): void {
+  announcedByServer(capability: string, connection: ServerConnection): void {
     const { cache, session } = this.options;
     if (capability === 'tools') this.toolsAreCurrent = false;
     for (const kind of LIST_KINDS) {
       if (kind.capability !== capability || !this.known.has(kind)) continue;
-      if (link.pristine) cache.forget(kind.method, session.profile(session.compose(kind.method)));
+      if (connection.pristine) cache.forget(kind.method, session.profile(session.compose(kind.method)));
       else if (kind !== TOOLS_LIST) continue;
-      this.relistSoon(kind, link);
+      this.relistSoon(kind, connection);
     }
   }
 
@@ -130,13 +130,16 @@ export class Lists {
   }
 
   /** Every page of a list from the server, as one answer. A kind that it does not have is empty. */
-  async fetch(kind: ListKind, link: Link): Promise<{ whole: Message | undefined; pristine: boolean }> {
+  async fetch(
+    kind: ListKind,
+    connection: ServerConnection,
+  ): Promise<{ whole: Message | undefined; pristine: boolean }> {
     const pager = new Pager<ListPage>();
     let pristine = false;
     while (pager.wantsMore) {
       const request = this.options.session.compose(kind.method, pager.params);
-      pristine = link.pristine;
-      const answer = await link.ask(request);
+      pristine = connection.pristine;
+      const answer = await connection.ask(request);
       if (pager.pages.length === 0 && valueAt(answer.body, 'error', 'code') === METHOD_NOT_FOUND)
         return { whole: emptyList(request, kind), pristine: false };
       pager.add(pageOf(answer, kind));
@@ -144,20 +147,23 @@ export class Lists {
     return { whole: wholeList(pager, kind), pristine };
   }
 
-  private relistSoon(kind: ListKind, link: Link): void {
+  private relistSoon(kind: ListKind, connection: ServerConnection): void {
     if (this.relistTimers.has(kind)) return;
     const relist = (): void => {
       this.relistTimers.delete(kind);
-      void this.refresh(kind, link, false);
+      void this.refresh(kind, connection, false);
     };
-    this.relistTimers.set(kind, this.options.clock.after(RELIST_AFTER_MS[link.pristine ? 'pristine' : 'used'], relist));
+    this.relistTimers.set(
+      kind,
+      this.options.clock.after(RELIST_AFTER_MS[connection.pristine ? 'pristine' : 'used'], relist),
+    );
   }
 
-  private async refresh(kind: ListKind, link: Link, announce: boolean): Promise<void> {
+  private async refresh(kind: ListKind, connection: ServerConnection, announce: boolean): Promise<void> {
     if (this.refreshing.has(kind)) return;
     const { session, cache, changed, refreshed } = this.options;
     this.refreshing.add(kind);
-    const { whole, pristine } = await this.fetch(kind, link);
+    const { whole, pristine } = await this.fetch(kind, connection);
     this.refreshing.delete(kind);
 
     const before = this.known.get(kind);

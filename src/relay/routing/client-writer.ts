@@ -8,17 +8,17 @@ import type { RelayOptions } from '../ports.ts';
 import type { Session } from '../session.ts';
 import { Notices } from './notices.ts';
 import { promisingListChanges } from './notifications.ts';
-import type { Entry, Traffic } from './request-table.ts';
-import type { Loss } from './server-failure.ts';
+import type { PendingRequest, RequestTable } from './request-table.ts';
+import type { ServerFailure } from './server-failure.ts';
 
 /** The one way to the client. Whoever gives an answer, the server or we, it is closed and noted here. */
-export class Desk {
+export class ClientWriter {
   readonly notices = new Notices();
   private outgoing: Message[] = [];
 
   constructor(
     private readonly options: Pick<RelayOptions, 'client' | 'clock' | 'recorder'>,
-    private readonly traffic: Traffic,
+    private readonly requests: RequestTable,
     private readonly session: Session,
     private readonly lists: Lists,
   ) {}
@@ -32,10 +32,10 @@ export class Desk {
   }
 
   /** `loss` is why we answer in the server's place, where it has failed. */
-  answer(entry: Entry, response: Message, loss?: Loss): void {
-    const { message } = entry;
-    const refused = loss !== undefined || entry.place !== 'sent';
-    this.traffic.move(entry, 'closed');
+  answer(request: PendingRequest, response: Message, failure?: ServerFailure): void {
+    const { message } = request;
+    const refused = failure !== undefined || request.state !== 'sent';
+    this.requests.move(request, 'closed');
     this.session.answered(message, response);
     const tool = toolNameOf(message);
     if (tool === undefined) {
@@ -46,13 +46,13 @@ export class Desk {
       refused || this.notices.isEmpty ? response : this.notices.addTo(response, this.definitionOf(tool)),
     );
     const ok = !('error' in response.body) && valueAt(response.body, 'result', 'isError') !== true;
-    const ms = this.options.clock.now() - entry.arrivedAt;
-    this.options.recorder.call({ tool, ms, ok, request: message, response, refused, diagnosis: loss?.diagnosis });
+    const ms = this.options.clock.now() - request.arrivedAt;
+    this.options.recorder.call({ tool, ms, ok, request: message, response, refused, diagnosis: failure?.diagnosis });
   }
 
   /** Answers with a response that was given to another request. */
-  answerAgain(entry: Entry, earlier: Message): void {
-    this.answer(entry, withSource(earlier, ['id'], entry.message.id));
+  answerAgain(request: PendingRequest, earlier: Message): void {
+    this.answer(request, withSource(earlier, ['id'], request.message.id));
   }
 
   flush(): void {

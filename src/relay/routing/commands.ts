@@ -5,7 +5,7 @@ import { LIST_KINDS, type ListCapability, TOOLS_LIST } from '../../protocol/meth
 import { itemsOf } from '../lists/listing.ts';
 import { watchedUris } from './notifications.ts';
 import type { Relay } from './relay.ts';
-import type { Entry } from './request-table.ts';
+import type { PendingRequest } from './request-table.ts';
 
 // What is done to a relay from outside the conversation: by its owner, or through the control socket.
 
@@ -36,45 +36,47 @@ export async function restart(relay: Relay, force: boolean): Promise<boolean> {
 }
 
 /** Someone is looking: checks the server, so that its state is true. Only an idle one close by must answer at once. */
-export async function measureLatency(relay: Relay): Promise<void> {
-  const { link, options, traffic, supervisor } = relay;
-  if (!link?.isOpen || !isUp(relay.status) || relay.clientIsBehind) return;
+export async function checkOnDemand(relay: Relay): Promise<void> {
+  const { connection, options, requests, supervisor } = relay;
+  if (!connection?.isOpen || !isUp(relay.status) || relay.clientIsBehind) return;
   const now = options.clock.now();
-  if (now - link.lookedAt >= LOOK_EVERY_MS[link.location]) {
-    link.lookedAt = now;
-    link.health.check();
+  if (now - connection.lookedAt >= LOOK_EVERY_MS[connection.location]) {
+    connection.lookedAt = now;
+    connection.health.check();
   }
-  const isSilent = (): boolean => relay.link === link && relay.status.state === 'connected' && link.health.hasOpenCheck;
-  await until(relay, link.lookedAt + LOOK_WAIT_MS - now, () => !isSilent());
+  const isSilent = (): boolean =>
+    relay.connection === connection && relay.status.state === 'connected' && connection.health.hasOpenCheck;
+  await until(relay, connection.lookedAt + LOOK_WAIT_MS - now, () => !isSilent());
   if (!isSilent()) return;
-  const isIdleNearby = link.location !== 'remote' && traffic.working === 0 && !link.working;
-  const isOverdue = isIdleNearby || (await link.upstream.process?.sample())?.suspended;
+  const isIdleNearby = connection.location !== 'remote' && requests.working === 0 && !connection.working;
+  const isOverdue = isIdleNearby || (await connection.upstream.process?.sample())?.suspended;
   if (isOverdue && isSilent()) supervisor.dispatch({ type: 'slow' });
 }
 
 export async function listOf(relay: Relay, capability: ListCapability): Promise<JsonObject[]> {
   relay.supervisor.dispatch({ type: 'demand' });
   await started(relay);
-  const { link, status, lists, options } = relay;
-  if (!link || !isUp(status))
+  const { connection, status, lists, options } = relay;
+  if (!connection || !isUp(status))
     throw new UserError(`The server "${options.name}" ${relay.lifecycle.absence().happened}.`);
   const kind = LIST_KINDS.find(({ key }) => key === capability) ?? TOOLS_LIST;
   let answer: Awaited<ReturnType<typeof lists.fetch>> | undefined;
-  void lists.fetch(kind, link).then((fetched) => {
+  void lists.fetch(kind, connection).then((fetched) => {
     answer = fetched;
   });
-  await until(relay, START_WAIT_MS, () => answer !== undefined || relay.link !== link);
+  await until(relay, START_WAIT_MS, () => answer !== undefined || relay.connection !== connection);
   if (!answer?.whole) throw new UserError(`The server "${options.name}" gave no valid answer to ${kind.method}.`);
   return itemsOf(answer.whole, kind);
 }
 
 /** Stops a server that has been unused for the policy's time, unless the client is waiting to hear from it. */
 export function stopWhenUnused(relay: Relay): void {
-  const { options, traffic, session, lifecycle, supervisor } = relay;
+  const { options, requests, session, lifecycle, supervisor } = relay;
   const { idleStopMs } = options.policy().health;
   if (idleStopMs === 0 || relay.status.state === 'stopped') return;
-  const isAwaited = ({ acknowledged, message }: Entry): boolean => !acknowledged || watchedUris(message).length > 0;
-  const isNeeded = session.subscriptions.size > 0 || traffic.inPlace('held', 'waiting', 'sent').some(isAwaited);
+  const isAwaited = ({ acknowledged, message }: PendingRequest): boolean =>
+    !acknowledged || watchedUris(message).length > 0;
+  const isNeeded = session.subscriptions.size > 0 || requests.inState('held', 'waiting', 'sent').some(isAwaited);
   const leftMs = lifecycle.usedAt + idleStopMs - options.clock.now();
   if (leftMs <= 0 && !isNeeded && relay.status.state === 'connected') {
     relay.journal.note('idle', 'Stopped for being unused.');

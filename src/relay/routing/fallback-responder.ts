@@ -1,4 +1,4 @@
-import type { Status } from '../../../supervisor/transition.ts';
+import type { SupervisorStatus } from '../../../supervisor/transition.ts';
 import { stringAt, valueAt } from '../../core/json.ts';
 import { emptyList, emptyResult, improvisedGreeting, noDiscovery, refusal } from '../../protocol/fallback-results.ts';
 import { type Message, withSource } from '../../protocol/message.ts';
@@ -6,10 +6,10 @@ import { isOpening, type ListKind, listKindOf, TOOLS_LIST } from '../../protocol
 import type { Lists } from '../lists/lists.ts';
 import type { RelayOptions } from '../ports.ts';
 import type { Session } from '../session.ts';
-import type { Desk } from './client-writer.ts';
+import type { ClientWriter } from './client-writer.ts';
 import { acknowledgement, watchedUris } from './notifications.ts';
-import type { Entry, Traffic } from './request-table.ts';
-import { explain, type Fate, type Loss } from './server-failure.ts';
+import type { PendingRequest, RequestTable } from './request-table.ts';
+import { explain, type RequestOutcome, type ServerFailure } from './server-failure.ts';
 
 /** A server that fails at launch gets quick retries for this long before we greet the client in its place. */
 const LAUNCH_RETRY_MS = 2000;
@@ -17,36 +17,36 @@ const LAUNCH_RETRY_MS = 2000;
 const LIMIT_MARGIN_MS = 1500;
 const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 
-export interface DeputyParts {
+export interface FallbackResponderParts {
   options: Pick<RelayOptions, 'name' | 'clock' | 'policy' | 'cache' | 'startup'>;
-  traffic: Traffic;
+  requests: RequestTable;
   session: Session;
   lists: Lists;
-  desk: Desk;
-  status(): Status;
+  writer: ClientWriter;
+  status(): SupervisorStatus;
   /** Why there is no server to write to. */
-  absence(): Loss;
+  absence(): ServerFailure;
   /** The last server failed, and none has come up since. */
   hasFailed(): boolean;
 }
 
 /** Answers the client while the server cannot: before it is started, and when it is slow to come or dead. */
-export class Deputy {
+export class FallbackResponder {
   /** A server has served this client, so a later one lacks its state. */
   hasServed = false;
   private firstOpeningAt: number | undefined;
 
-  constructor(private readonly parts: DeputyParts) {}
+  constructor(private readonly parts: FallbackResponderParts) {}
 
   /** Answers a request without starting the server, where the answer is certain. */
-  answerWhileIdle(entry: Entry): boolean {
-    const { options, session, lists, desk } = this.parts;
-    const { message } = entry;
+  answerWhileIdle(request: PendingRequest): boolean {
+    const { options, session, lists, writer } = this.parts;
+    const { message } = request;
     if (message.method === 'subscriptions/listen') {
-      return session.greeting !== undefined && watchedUris(message).length === 0 && this.grant(entry);
+      return session.greeting !== undefined && watchedUris(message).length === 0 && this.grant(request);
     }
     if (this.isFormality(message)) {
-      desk.answer(entry, emptyResult(message));
+      writer.answer(request, emptyResult(message));
       return true;
     }
     const kind = listKindOf(message.method);
@@ -54,49 +54,49 @@ export class Deputy {
     const cached = cacheable ? options.cache.lookup(message.method, session.profile(message)) : undefined;
     if (!cached) return false;
     if (kind) lists.told(kind, cached);
-    desk.answerAgain(entry, cached);
+    writer.answerAgain(request, cached);
     return true;
   }
 
   /** Whether to answer in the server's place: it has failed, or the client is about to give up on it. */
-  isOverdue(entry: Entry): boolean {
+  isOverdue(request: PendingRequest): boolean {
     const { options, session, hasFailed } = this.parts;
     const status = this.parts.status();
-    const { method } = entry.message;
-    if (isOpening(method)) return this.isOpeningOverdue(entry, status);
+    const { method } = request.message;
+    if (isOpening(method)) return this.isOpeningOverdue(request, status);
     if (status.state === 'failed') return true;
     // The client has been told that the server is there, and may hang up on an unanswered ping.
     if (method === 'ping' && session.established) return true;
     const now = options.clock.now();
     if (!hasFailed())
-      return session.improvised && listKindOf(method) !== undefined && now >= entry.arrivedAt + this.patienceMs();
+      return session.improvised && listKindOf(method) !== undefined && now >= request.arrivedAt + this.patienceMs();
     const retryAt = status.state === 'dropped' ? status.retryAt : undefined;
     if (retryAt !== undefined && (method === 'ping' || (listKindOf(method) && !this.hasServed))) return true;
-    return Math.max(now, retryAt ?? 0) >= entry.waitingSince + options.policy().restart.queueWaitMs;
+    return Math.max(now, retryAt ?? 0) >= request.waitingSince + options.policy().restart.queueWaitMs;
   }
 
   /** Settles a message that no server is going to take. */
-  answerInstead(entry: Entry): void {
-    const { traffic, desk } = this.parts;
-    const { message } = entry;
+  answerInstead(request: PendingRequest): void {
+    const { requests, writer } = this.parts;
+    const { message } = request;
     const kind = listKindOf(message.method);
-    if (message.kind !== 'request') traffic.move(entry, 'closed');
-    else if (isOpening(message.method)) this.greet(entry);
-    else if (kind && valueAt(message.body, 'params', 'cursor') === undefined) this.list(entry, kind);
-    else if (message.method === 'subscriptions/listen') this.grant(entry);
-    else if (this.isFormality(message)) desk.answer(entry, emptyResult(message));
-    else this.refuse(entry, this.parts.absence(), entry.resent ? 'interrupted' : 'unsent');
+    if (message.kind !== 'request') requests.move(request, 'closed');
+    else if (isOpening(message.method)) this.greet(request);
+    else if (kind && valueAt(message.body, 'params', 'cursor') === undefined) this.list(request, kind);
+    else if (message.method === 'subscriptions/listen') this.grant(request);
+    else if (this.isFormality(message)) writer.answer(request, emptyResult(message));
+    else this.refuse(request, this.parts.absence(), request.resent ? 'interrupted' : 'unsent');
   }
 
-  refuse(entry: Entry, loss: Loss, fate: Fate, serverLives = false): void {
-    const text = this.explanation(loss, fate, this.hasServed && !serverLives);
-    const { desk } = this.parts;
+  refuse(request: PendingRequest, failure: ServerFailure, outcome: RequestOutcome, serverLives = false): void {
+    const text = this.explanation(failure, outcome, this.hasServed && !serverLives);
+    const { writer } = this.parts;
     // The model reads a tool's failure, and need not be told twice.
-    if (!serverLives && entry.message.method === 'tools/call') desk.notices.delete('state');
-    desk.answer(entry, refusal(entry.message, text, loss), loss);
+    if (!serverLives && request.message.method === 'tools/call') writer.notices.delete('state');
+    writer.answer(request, refusal(request.message, text, failure), failure);
   }
 
-  private isOpeningOverdue({ arrivedAt }: Entry, status: Status): boolean {
+  private isOpeningOverdue({ arrivedAt }: PendingRequest, status: SupervisorStatus): boolean {
     const { options, session } = this.parts;
     const now = options.clock.now();
     // One allowance covers both openings, as the client's own limit does.
@@ -116,9 +116,9 @@ export class Deputy {
     return limitMs - Math.min(LIMIT_MARGIN_MS, limitMs / 4);
   }
 
-  private explanation(loss: Loss, fate: Fate | undefined, stateLost: boolean): string {
+  private explanation(failure: ServerFailure, outcome: RequestOutcome | undefined, stateLost: boolean): string {
     const { options, status } = this.parts;
-    return explain(loss, fate, { name: options.name, status: status(), now: options.clock.now(), stateLost });
+    return explain(failure, outcome, { name: options.name, status: status(), now: options.clock.now(), stateLost });
   }
 
   /** A request whose whole answer is "yes". The level is kept for the server's start. */
@@ -129,41 +129,42 @@ export class Deputy {
     return method === 'logging/setLevel' && session.offers('logging') && LOG_LEVELS.includes(level);
   }
 
-  private grant(listen: Entry): true {
-    const { traffic, session, desk } = this.parts;
-    if (!listen.acknowledged) desk.tell(acknowledgement(listen.message, session));
+  private grant(listen: PendingRequest): true {
+    const { requests, session, writer } = this.parts;
+    if (!listen.acknowledged) writer.tell(acknowledgement(listen.message, session));
     listen.acknowledged = true;
-    traffic.move(listen, 'standing');
+    requests.move(listen, 'standing');
     return true;
   }
 
   /** The last list stays on offer, so that the model can call a tool and read why it fails. */
-  private list(entry: Entry, kind: ListKind): void {
-    const { lists, desk } = this.parts;
-    const whole = lists.lastKnown(kind) ?? emptyList(entry.message, kind);
+  private list(request: PendingRequest, kind: ListKind): void {
+    const { lists, writer } = this.parts;
+    const whole = lists.lastKnown(kind) ?? emptyList(request.message, kind);
     lists.told(kind, whole);
-    desk.answerAgain(entry, whole);
+    writer.answerAgain(request, whole);
   }
 
-  private greet(entry: Entry): void {
-    const { options, session, lists, desk, absence } = this.parts;
-    const { message } = entry;
-    const loss = absence();
-    const explanation = this.explanation(loss, undefined, false);
+  private greet(request: PendingRequest): void {
+    const { options, session, lists, writer, absence } = this.parts;
+    const { message } = request;
+    const failure = absence();
+    const explanation = this.explanation(failure, undefined, false);
     if (options.startup().required) {
       // The user wants the run to fail without this server, and the client shows an error's text.
-      desk.answer(
-        entry,
-        message.method === 'initialize' ? refusal(message, explanation, loss) : noDiscovery(message, explanation),
+      writer.answer(
+        request,
+        message.method === 'initialize' ? refusal(message, explanation, failure) : noDiscovery(message, explanation),
       );
       return;
     }
     const why = `${explanation}\nIts tools will be announced as soon as it runs.`;
     const discovery = options.cache.lastDiscovery();
-    if (message.method === 'initialize') desk.answer(entry, improvisedGreeting(message, options.name, why));
-    else if (discovery) desk.answerAgain(entry, withSource(discovery, ['result', 'instructions'], JSON.stringify(why)));
+    if (message.method === 'initialize') writer.answer(request, improvisedGreeting(message, options.name, why));
+    else if (discovery)
+      writer.answerAgain(request, withSource(discovery, ['result', 'instructions'], JSON.stringify(why)));
     else {
-      desk.answer(entry, noDiscovery(message, why));
+      writer.answer(request, noDiscovery(message, why));
       return;
     }
     session.improvised = true;

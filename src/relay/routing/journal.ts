@@ -1,21 +1,24 @@
-import { type Input, isUp, type Status } from '../../../supervisor/transition.ts';
+import { isUp, type SupervisorEvent, type SupervisorStatus } from '../../../supervisor/transition.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { Phase, Symptom } from '../../core/diagnosis.ts';
 import { printable, truncate } from '../../core/text.ts';
 import type { EventType } from '../../store/events.ts';
 import type { RelayOptions } from '../ports.ts';
-import { type Loss, whatHappened } from './server-failure.ts';
+import { type ServerFailure, whatHappened } from './server-failure.ts';
 
 const STORED_STDERR = 8000;
 /** Stray lines are logged in bursts of this many, so that a chatty server cannot flood the log. */
 const STRAY_BURST = 20;
 const STRAY_BURST_EVERY_MS = 60_000;
 
-export type Facts = Pick<RelayStatus, 'restarts' | 'latencyMs' | 'lastSeen' | 'startMs' | 'strayLines' | 'lastFailure'>;
+export type JournalFacts = Pick<
+  RelayStatus,
+  'restarts' | 'latencyMs' | 'lastSeen' | 'startMs' | 'strayLines' | 'lastFailure'
+>;
 
 /** Keeps the relay's account of what happened, for status and for the event log. All that it is given is redacted here. */
 export class Journal {
-  private readonly tally: Omit<Facts, 'lastSeen'> = {
+  private readonly tally: Omit<JournalFacts, 'lastSeen'> = {
     restarts: 0,
     latencyMs: null,
     startMs: null,
@@ -27,7 +30,7 @@ export class Journal {
 
   constructor(private readonly options: Pick<RelayOptions, 'clock' | 'recorder' | 'redactor' | 'diagnose'>) {}
 
-  get facts(): Facts {
+  get facts(): JournalFacts {
     return { ...this.tally, lastSeen: this.seenAt === undefined ? null : new Date(this.seenAt).toISOString() };
   }
 
@@ -55,7 +58,7 @@ export class Journal {
     if (++this.burst.lines <= STRAY_BURST) this.note('stray-output', truncate(this.options.redactor.text(line), 500));
   }
 
-  examine(symptom: Symptom, phase: Phase): Required<Pick<Loss, 'diagnosis'>> & Loss {
+  examine(symptom: Symptom, phase: Phase): Required<Pick<ServerFailure, 'diagnosis'>> & ServerFailure {
     const { redactor, diagnose } = this.options;
     // Redacted first, since a secret that has been cut short can no longer be recognised.
     const clean = (text: string | undefined): string | undefined =>
@@ -75,15 +78,15 @@ export class Journal {
     };
   }
 
-  lost({ happened, ...loss }: Loss, hung: boolean, pid: number | undefined): void {
-    if (loss.diagnosis) this.tally.lastFailure = { ...loss.diagnosis, time: new Date().toISOString() };
+  lost({ happened, ...failure }: ServerFailure, hung: boolean, pid: number | undefined): void {
+    if (failure.diagnosis) this.tally.lastFailure = { ...failure.diagnosis, time: new Date().toISOString() };
     this.tally.latencyMs = null;
-    this.options.recorder.event({ type: hung ? 'hang' : 'drop', message: `The server ${happened}.`, pid, ...loss });
+    this.options.recorder.event({ type: hung ? 'hang' : 'drop', message: `The server ${happened}.`, pid, ...failure });
   }
 
-  changed(status: Status, previous: Status, input: Input): void {
+  changed(status: SupervisorStatus, previous: SupervisorStatus, input: SupervisorEvent): void {
     const { state, failures } = status;
-    const expected = input.type === 'down' && input.outlook === 'expected';
+    const expected = input.type === 'down' && input.retryClass === 'expected';
     if (state === 'starting' && previous.state !== 'idle' && !expected) {
       this.tally.restarts++;
       const reason =

@@ -2,7 +2,7 @@ import { type JsonObject, valueAt } from '../../core/json.ts';
 import { type Message, notification, withSource } from '../../protocol/message.ts';
 import { type ListCapability, META } from '../../protocol/methods.ts';
 import type { Session } from '../session.ts';
-import type { Entry } from './request-table.ts';
+import type { PendingRequest } from './request-table.ts';
 
 const wishesOf = (listen: Message): unknown => valueAt(listen.body, 'params', 'notifications');
 
@@ -30,7 +30,11 @@ export function acknowledgement(listen: Message, session: Session): Message {
   return onListen(listen, 'notifications/subscriptions/acknowledged', { notifications });
 }
 
-export function listChanged(capability: ListCapability, session: Session, listens: readonly Entry[]): Message[] {
+export function listChanged(
+  capability: ListCapability,
+  session: Session,
+  listens: readonly PendingRequest[],
+): Message[] {
   const method = `notifications/${capability}/list_changed`;
   if (!session.isStateless) return session.offers(capability) ? [notification(method)] : [];
   return listens
@@ -41,7 +45,7 @@ export function listChanged(capability: ListCapability, session: Session, listen
 }
 
 /** Any resource that the client watches may have changed while no server was there to say so. */
-export function missedUpdates(session: Session, listens: readonly Entry[]): Message[] {
+export function missedUpdates(session: Session, listens: readonly PendingRequest[]): Message[] {
   const method = 'notifications/resources/updated';
   return [
     ...[...session.subscriptions.keys()].map((uri) => notification(method, { uri })),
@@ -60,7 +64,7 @@ export function promisingListChanges(greeting: Message): Message {
   }, greeting);
 }
 
-export function progress({ progressToken }: Entry, value: number, message: string): Message {
+export function progress({ progressToken }: PendingRequest, value: number, message: string): Message {
   const template = notification('notifications/progress', { progressToken: 0, progress: value, message });
   return withSource(template, ['params', 'progressToken'], progressToken);
 }

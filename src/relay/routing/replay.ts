@@ -2,7 +2,7 @@ import type { Clock } from '../../core/clock.ts';
 import { isObject, stringAt, valueAt } from '../../core/json.ts';
 import { type Message, notification } from '../../protocol/message.ts';
 import type { Session } from '../session.ts';
-import type { Link } from './server-connection.ts';
+import type { ServerConnection } from './server-connection.ts';
 
 /** A server that leaves the log level or a subscription unanswered does not hold up the client for longer. */
 const SETTINGS_WAIT_MS = 1000;
@@ -36,29 +36,29 @@ function differences(session: Session, greeting: unknown): string[] {
 /** Brings a new server to where the client left the last one. `greeting` is its answer to a handshake already sent. */
 export async function replay(
   session: Session,
-  link: Link,
+  connection: ServerConnection,
   clock: Clock,
   greeting?: Promise<Message>,
 ): Promise<ReplayResult> {
   if (!session.handshake) {
     const request = session.healthCheck();
-    const response = await link.ask(request);
+    const response = await connection.ask(request);
     return {
       differences: [],
       ...(session.isStateless && isObject(response.body.result) && { opening: { request, response } }),
     };
   }
-  const response = await (greeting ?? link.ask(session.handshake));
+  const response = await (greeting ?? connection.ask(session.handshake));
   const { body } = response;
   if (!isObject(body.result))
     return { refusal: stringAt(body, 'error', 'message') ?? 'no reason given', differences: [] };
 
-  link.initialized = true;
-  link.upstream.send([session.initialized ?? notification('notifications/initialized')]);
+  connection.initialized = true;
+  connection.upstream.send([session.initialized ?? notification('notifications/initialized')]);
   const settings = [session.logLevel ?? [], ...session.subscriptions.values()].flat();
   await new Promise<void>((resolve) => {
     const cancel = clock.after(SETTINGS_WAIT_MS, resolve);
-    void Promise.all(settings.map((setting) => link.ask(setting)))
+    void Promise.all(settings.map((setting) => connection.ask(setting)))
       .then(cancel)
       .then(resolve);
   });

@@ -1,14 +1,14 @@
 import { idAt, type Message, NO_ID, otherSpelling, type RequestId } from '../../protocol/message.ts';
 
 /** `held` waits for something other than the server. `standing` is a listen that the next server will be given. */
-export type Place = 'held' | 'waiting' | 'sent' | 'standing' | 'closed';
+export type RequestState = 'held' | 'waiting' | 'sent' | 'standing' | 'closed';
 
 /** One message of the client's, from its arrival until it is answered or, for a notification, written. */
-export interface Entry {
+export interface PendingRequest {
   readonly message: Message;
   readonly arrivedAt: number;
   readonly progressToken: RequestId;
-  place: Place;
+  state: RequestState;
   waitingSince: number;
   resent: boolean;
   /** The highest progress that the client has been told. */
@@ -21,21 +21,21 @@ export interface Entry {
 
 /** A server that owes answers only to these is idle. */
 const EFFORTLESS = new Set(['ping', 'server/discover', 'subscriptions/listen']);
-const MOST_UNTRACKED = 1000;
+const MAX_UNTRACKED = 1000;
 
-export const isWork = ({ message }: Entry): boolean => !EFFORTLESS.has(message.method);
+export const isWork = ({ message }: PendingRequest): boolean => !EFFORTLESS.has(message.method);
 
 /** The ledger behind "every request gets exactly one answer". */
-export class Traffic {
+export class RequestTable {
   /** In the order in which they go to the server. */
-  waiting = new Set<Entry>();
+  waiting = new Set<PendingRequest>();
   waitingBytes = 0;
   /** Requests that the server has and has not answered. */
   sent = 0;
   /** Those of them that may keep it from answering a health check. */
   working = 0;
-  private readonly open = new Map<RequestId, Entry>();
-  private readonly byProgressToken = new Map<RequestId, Entry>();
+  private readonly open = new Map<RequestId, PendingRequest>();
+  private readonly byProgressToken = new Map<RequestId, PendingRequest>();
   /** Ids to which we owe no answer, though the server may give one. */
   private readonly untracked = new Set<RequestId>();
   /** The last request that we answered while the server had it, and whose real answer is then for nobody. */
@@ -49,100 +49,100 @@ export class Traffic {
   /** Whether the client waits for more than a sign of life, from a request that is written or about to be. */
   get hasWork(): boolean {
     if (this.working > 0) return true;
-    for (const entry of this.waiting) if (entry.message.kind === 'request' && isWork(entry)) return true;
+    for (const request of this.waiting) if (request.message.kind === 'request' && isWork(request)) return true;
     return false;
   }
 
-  admit(message: Message, now: number): Entry {
+  admit(message: Message, now: number): PendingRequest {
     const isRequest = message.kind === 'request';
-    const entry: Entry = {
+    const request: PendingRequest = {
       message,
       arrivedAt: now,
       progressToken: isRequest ? idAt(message, 'params', '_meta', 'progressToken') : NO_ID,
-      place: 'held',
+      state: 'held',
       waitingSince: now,
       resent: false,
       progress: Number.NEGATIVE_INFINITY,
       progressFloor: Number.NEGATIVE_INFINITY,
       acknowledged: false,
     };
-    if (isRequest) this.open.set(message.id, entry);
-    if (entry.progressToken !== NO_ID) this.byProgressToken.set(entry.progressToken, entry);
-    return entry;
+    if (isRequest) this.open.set(message.id, request);
+    if (request.progressToken !== NO_ID) this.byProgressToken.set(request.progressToken, request);
+    return request;
   }
 
-  find(id: RequestId): Entry | undefined {
+  find(id: RequestId): PendingRequest | undefined {
     return this.open.get(id);
   }
 
   /** The request that a response is for. A server may echo a number as a string, or round a large one. */
-  answeredBy(id: RequestId): Entry | undefined {
+  answeredBy(id: RequestId): PendingRequest | undefined {
     const exact = this.open.get(id);
-    if (exact) return exact.place === 'sent' ? exact : undefined;
+    if (exact) return exact.state === 'sent' ? exact : undefined;
     if (this.untracked.has(id) || id === this.preempted) return undefined;
     const respelled = this.open.get(otherSpelling(id));
-    if (respelled?.place === 'sent') return respelled;
+    if (respelled?.state === 'sent') return respelled;
     if (id.length < 16 || id.startsWith('"')) return undefined;
-    return this.inPlace('sent').find(({ message }) => Number(message.id) === Number(id));
+    return this.inState('sent').find(({ message }) => Number(message.id) === Number(id));
   }
 
-  reportedOn(progressToken: RequestId): Entry | undefined {
+  reportedOn(progressToken: RequestId): PendingRequest | undefined {
     return this.byProgressToken.get(progressToken);
   }
 
-  inPlace(...places: Place[]): Entry[] {
-    return [...this.open.values()].filter(({ place }) => places.includes(place));
+  inState(...places: RequestState[]): PendingRequest[] {
+    return [...this.open.values()].filter(({ state: place }) => places.includes(place));
   }
 
-  listens(): Entry[] {
+  listens(): PendingRequest[] {
     return [...this.open.values()].filter(({ message }) => message.method === 'subscriptions/listen');
   }
 
-  move(entry: Entry, place: Place): void {
-    this.tally(entry, -1);
-    entry.place = place;
-    this.tally(entry, 1);
-    if (place !== 'closed' || entry.message.kind !== 'request') return;
-    this.open.delete(entry.message.id);
-    if (this.byProgressToken.get(entry.progressToken) === entry) this.byProgressToken.delete(entry.progressToken);
+  move(request: PendingRequest, place: RequestState): void {
+    this.tally(request, -1);
+    request.state = place;
+    this.tally(request, 1);
+    if (place !== 'closed' || request.message.kind !== 'request') return;
+    this.open.delete(request.message.id);
+    if (this.byProgressToken.get(request.progressToken) === request) this.byProgressToken.delete(request.progressToken);
   }
 
   /** Puts entries ahead of all that wait, as they came first. */
-  requeue(entries: readonly Entry[], now: number): void {
+  requeue(pending: readonly PendingRequest[], now: number): void {
     const later = this.waiting;
     this.waiting = new Set();
-    for (const entry of entries) {
-      entry.waitingSince = now;
-      entry.progressFloor = entry.progress;
-      this.move(entry, 'waiting');
+    for (const request of pending) {
+      request.waitingSince = now;
+      request.progressFloor = request.progress;
+      this.move(request, 'waiting');
     }
-    for (const entry of later) this.waiting.add(entry);
+    for (const request of later) this.waiting.add(request);
   }
 
   /** An answer may cross its cancellation, and is then passed on as it would be without us. */
-  cancel(entry: Entry): void {
-    if (entry.place === 'sent') this.allowAnswerTo(entry.message.id);
-    this.move(entry, 'closed');
+  cancel(request: PendingRequest): void {
+    if (request.state === 'sent') this.allowAnswerTo(request.message.id);
+    this.move(request, 'closed');
   }
 
   allowAnswerTo(id: RequestId): void {
     const [oldest = id] = this.untracked.add(id);
-    if (this.untracked.size > MOST_UNTRACKED) this.untracked.delete(oldest);
+    if (this.untracked.size > MAX_UNTRACKED) this.untracked.delete(oldest);
   }
 
   takeUntracked(id: RequestId): boolean {
     return (this.untracked.delete(id) || this.untracked.delete(otherSpelling(id))) && !this.open.has(id);
   }
 
-  private tally(entry: Entry, change: 1 | -1): void {
-    const { place, message } = entry;
+  private tally(request: PendingRequest, change: 1 | -1): void {
+    const { state: place, message } = request;
     if (place === 'waiting') {
-      if (change > 0) this.waiting.add(entry);
-      else this.waiting.delete(entry);
+      if (change > 0) this.waiting.add(request);
+      else this.waiting.delete(request);
       this.waitingBytes += change * message.bytes.length;
     } else if (place === 'sent' && message.kind === 'request') {
       this.sent += change;
-      if (isWork(entry)) this.working += change;
+      if (isWork(request)) this.working += change;
     }
   }
 }

@@ -7,7 +7,7 @@ import type { FatalChecks } from '../ports.ts';
 import type { Session } from '../session.ts';
 import { Checks } from './checks.ts';
 
-export interface LinkOptions extends Omit<HealthTarget, 'check' | 'sample'> {
+export interface ServerConnectionOptions extends Omit<HealthTarget, 'check' | 'sample'> {
   upstream: Upstream;
   session: Session;
   clock: Clock;
@@ -26,7 +26,7 @@ const SECOND_CHECK_MS = { local: 250, contained: 250, remote: 2000 };
 export const BUSY_GRACE_FACTOR = 3;
 
 /** Our side of one life of the server: requests that the client never sees, and what we know of its work. */
-export class Link {
+export class ServerConnection {
   readonly upstream: Upstream;
   readonly health: HealthMonitor;
   readonly checks: Checks;
@@ -49,7 +49,7 @@ export class Link {
   private nextId = FIRST_OWN_ID;
   private toldGraceMs: number | undefined;
 
-  constructor(private readonly options: LinkOptions) {
+  constructor(private readonly options: ServerConnectionOptions) {
     const { upstream, session, clock, policy, location } = options;
     this.upstream = upstream;
     this.startedAt = clock.now();

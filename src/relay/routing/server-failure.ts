@@ -1,9 +1,9 @@
-import type { Outlook, Status } from '../../../supervisor/transition.ts';
+import type { RetryClass, SupervisorStatus } from '../../../supervisor/transition.ts';
 import { type Diagnosis, forPeople, type Symptom } from '../../core/diagnosis.ts';
 import { oneLine, printable, quoteUntrusted, truncate } from '../../core/text.ts';
 
 /** Why the server is not there, redacted. */
-export interface Loss extends Pick<Symptom, 'exitCode' | 'signal' | 'stderr'> {
+export interface ServerFailure extends Pick<Symptom, 'exitCode' | 'signal' | 'stderr'> {
   /** Follows "The server". */
   happened: string;
   /** Absent where nothing went wrong, as in a restart by hand. */
@@ -23,7 +23,7 @@ export function whatHappened({ exitCode, signal, spawnError, connectError, httpS
   return hang ? 'stopped answering' : 'could not be started';
 }
 
-export function outlookOf({ diagnosis, exitCode }: Loss): Outlook {
+export function retryClassOf({ diagnosis, exitCode }: ServerFailure): RetryClass {
   // Even a doubtful refusal is not tried again unasked, as a few more could lock the account.
   if (diagnosis?.cause === 'auth-required' && (diagnosis.permanent || exitCode !== undefined)) return 'needs-user';
   if (!diagnosis?.permanent) return 'transient';
@@ -31,7 +31,7 @@ export function outlookOf({ diagnosis, exitCode }: Loss): Outlook {
 }
 
 /** No server ever ran, so what passed for its stderr is our own account of why. */
-export function inOurWords({ happened, diagnosis, stderr = '' }: Loss): Loss {
+export function inOurWords({ happened, diagnosis, stderr = '' }: ServerFailure): ServerFailure {
   return {
     happened: `${happened} (${oneLine(stderr).replace(/^Error: |\.$/g, '')})`,
     diagnosis: diagnosis && { ...diagnosis, summary: forPeople(diagnosis.summary), fix: forPeople(diagnosis.fix) },
@@ -39,7 +39,7 @@ export function inOurWords({ happened, diagnosis, stderr = '' }: Loss): Loss {
 }
 
 /** Goes with the first result after a loss that no failed call has told of. */
-export function stateLostNotice(name: string, { happened }: Loss, isProcess: boolean): string {
+export function stateLostNotice(name: string, { happened }: ServerFailure, isProcess: boolean): string {
   const when = isProcess ? 'after a restart' : 'in a new session';
   return `[mcp-manager] The server "${name}" ${happened}. This call ran ${when}, so its in-memory state is gone.`;
 }
@@ -60,16 +60,16 @@ export function stderrExcerpt(stderr: string, evidence: readonly string[] = []):
 }
 
 /** What became of the request that is being refused. */
-export type Fate = 'interrupted' | 'interrupted-again' | 'unsent';
+export type RequestOutcome = 'interrupted' | 'interrupted-again' | 'unsent';
 
-const FATES: Record<Fate, string> = {
+const OUTCOMES: Record<RequestOutcome, string> = {
   interrupted:
     'Call interrupted, outcome unknown: it may or may not have taken effect, and was not sent again. Check before repeating it.',
   'interrupted-again': 'This request only reads, and was sent once more with the same result. It may be the cause.',
   unsent: 'This request did not run.',
 };
 
-function prospects(status: Status, now: number): string {
+function prospects(status: SupervisorStatus, now: number): string {
   switch (status.state) {
     case 'dropped':
       return `It will be restarted in ${Math.ceil((status.retryAt - now) / 1000)} s.`;
@@ -85,21 +85,25 @@ function prospects(status: Status, now: number): string {
   }
 }
 
-export interface Setting {
+export interface FailureContext {
   name: string;
-  status: Status;
+  status: SupervisorStatus;
   now: number;
   /** A server had been serving this client, and is gone. */
   stateLost: boolean;
 }
 
 /** The text of a failed call, for a model to read. */
-export function explain(loss: Loss, fate: Fate | undefined, { name, status, now, stateLost }: Setting): string {
-  const { happened, diagnosis, stderr } = loss;
+export function explain(
+  failure: ServerFailure,
+  outcome: RequestOutcome | undefined,
+  { name, status, now, stateLost }: FailureContext,
+): string {
+  const { happened, diagnosis, stderr } = failure;
   const excerpt = stderrExcerpt(stderr ?? '', diagnosis?.evidence);
   const account = [
     `[mcp-manager] The server "${name}" ${happened}.`,
-    fate && FATES[fate],
+    outcome && OUTCOMES[outcome],
     diagnosis && `Cause (${diagnosis.cause}): ${diagnosis.summary}`,
     diagnosis && `Fix: ${diagnosis.fix}`,
     [stateLost && 'Its in-memory state is gone.', prospects(status, now)].filter(Boolean).join(' '),

@@ -47,7 +47,7 @@ export class SideCalls implements ClientPort {
     signal: AbortSignal,
   ): Promise<JsonObject> {
     if (!relay.session.established) throw new UserError('Its client has not finished connecting to it.');
-    while (relay.traffic.find(String(this.nextId))) this.nextId++;
+    while (relay.requests.find(String(this.nextId))) this.nextId++;
     const id = String(this.nextId++);
     const template = withSource(relay.session.compose('tools/call', { ...params, _meta: {} }), ['id'], id);
     const { body } = await new Promise<Message>((answered, reject) => {

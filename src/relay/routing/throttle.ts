@@ -3,9 +3,9 @@ import { MAX_QUEUED_REQUESTS, MIB } from '../../core/limits.ts';
 import type { Relay } from './relay.ts';
 
 /** A server that is only slow slows the client, as it would without us, and no request is refused. */
-const WHILE_MOVING = { entries: 1000, bytes: 4 * MIB };
+const WHILE_MOVING = { pending: 1000, bytes: 4 * MIB };
 /** With one that is stuck or away the client is read on, so that we see it cancel or leave, and can refuse the excess. */
-const WHILE_STUCK = { entries: 2 * MAX_QUEUED_REQUESTS, bytes: 64 * MIB };
+const WHILE_STUCK = { pending: 2 * MAX_QUEUED_REQUESTS, bytes: 64 * MIB };
 const STUCK_AFTER_MS = 2000;
 
 /** Bounds the queue by not reading from the client. */
@@ -27,15 +27,15 @@ export class Throttle {
     return holding ? 'holding' : 'reading';
   }
 
-  private exceeds({ entries, bytes }: typeof WHILE_MOVING): boolean {
-    const { waiting, waitingBytes } = this.relay.traffic;
-    return waiting.size > entries || waitingBytes > bytes;
+  private exceeds({ pending, bytes }: typeof WHILE_MOVING): boolean {
+    const { waiting, waitingBytes } = this.relay.requests;
+    return waiting.size > pending || waitingBytes > bytes;
   }
 
   private isMoving(): boolean {
-    const { link, status, traffic, options } = this.relay;
-    const [first] = traffic.waiting;
-    if (!first || !link?.isOpen || !isUp(status)) return false;
+    const { connection, status, requests, options } = this.relay;
+    const [first] = requests.waiting;
+    if (!first || !connection?.isOpen || !isUp(status)) return false;
     return options.clock.now() - Math.max(first.arrivedAt, this.readAt) < STUCK_AFTER_MS;
   }
 }

@@ -7,13 +7,13 @@ import { databaseFile } from '../../store/database.ts';
 import { type EventLog, readEventLog } from '../../store/reader.ts';
 import { measureTrees } from '../../system/processes/usage.ts';
 import type { Context } from '../context.ts';
-import { type KnownServer, rankOf, type Survey } from '../load.ts';
+import { type KnownServer, type LoadedServers, rankOf } from '../load.ts';
 import { type ClientWindow, findWindows } from '../processes/client-windows.ts';
 import { ProcessList } from '../processes/process-list.ts';
 import { findServerProcesses, type Launched, loads, type ServerProcesses } from '../processes/server-processes.ts';
 import { type Copy, isCallers } from './copy.ts';
 import { failedLastRun, relayedCopy } from './supervised.ts';
-import { type Surroundings, unsupervisedCopies } from './unsupervised.ts';
+import { type CopySources, unsupervisedCopies } from './unsupervised.ts';
 
 /** Who runs which server now, and how each copy fares. */
 export interface Running {
@@ -93,9 +93,9 @@ function withOneCallers(copies: Copy[], processes: ProcessList, { caller }: Cont
 
 async function copiesOfServer(
   server: KnownServer,
-  { servers }: Survey,
+  { servers }: LoadedServers,
   processes: ProcessList,
-  around: Surroundings,
+  around: CopySources,
 ): Promise<Copy[]> {
   const { configured, relays } = server;
   const { log, now, windows, found } = around;
@@ -130,7 +130,7 @@ async function copiesOfServer(
 /** Looks at the process table, the clients' logs and the event log, for the servers in `chosen`. It starts nothing. */
 export async function findRunning(
   context: Context,
-  known: Survey,
+  known: LoadedServers,
   chosen: readonly KnownServer[] = known.servers,
 ): Promise<Running> {
   const { clients } = loadClients(context);
@@ -153,8 +153,8 @@ export async function findRunning(
     );
   };
   const problems: FileProblem[] = [];
-  const copies = await readEventLog(context.home, look).catch((error) => {
-    problems.push({ file: databaseFile(context.home), message: messageOf(error) });
+  const copies = await readEventLog(context.stateDir, look).catch((error) => {
+    problems.push({ file: databaseFile(context.stateDir), message: messageOf(error) });
     return look(undefined);
   });
   return {

@@ -17,13 +17,13 @@ const MAX_CALLS = 20;
 const SHOWN_MS = 7 * 86_400_000;
 const LIFE: readonly EventType[] = ['start', 'connect', 'drop', 'hang'];
 
-export interface LoggedLoss extends Crash {
+export interface LoggedDrop extends Crash {
   /** The server had been serving, as against failing to start. */
   wasServing: boolean;
 }
 
 /** The failures among events, oldest first. */
-export function lossesIn(events: readonly LoggedEvent[]): LoggedLoss[] {
+export function failuresIn(events: readonly LoggedEvent[]): LoggedDrop[] {
   const serving = new Set<string>();
   return events.flatMap(({ type, relay, diagnosis, time }) => {
     const wasServing = serving.delete(relay);
@@ -33,7 +33,7 @@ export function lossesIn(events: readonly LoggedEvent[]): LoggedLoss[] {
 }
 
 function loopIn(events: readonly LoggedEvent[], now: number): Omit<CopyFault, 'state'> | undefined {
-  const crashes = lossesIn(events).filter(({ wasServing }) => wasServing);
+  const crashes = failuresIn(events).filter(({ wasServing }) => wasServing);
   const diagnosis = crashLoop(crashes, now);
   return diagnosis && { diagnosis, time: crashes.at(-1)?.time ?? now, source: 'event log' };
 }
@@ -99,7 +99,7 @@ export function failedLastRun(server: KnownServer, log: EventLog, now: number): 
   const run = all.findLast(({ type }) => LIFE.includes(type))?.relay;
   const events = all.filter(({ relay }) => relay === run);
   const lastConnect = events.findLastIndex(({ type }) => type === 'connect');
-  const loss = lossesIn(events.slice(Math.max(lastConnect, 0))).at(-1);
+  const loss = failuresIn(events.slice(Math.max(lastConnect, 0))).at(-1);
   const calls = callsOf(log, name, run ?? '', events);
   // A fresh copy that starts clears a failed start. It says nothing of crashes or of calls.
   const failedStart =

@@ -6,7 +6,7 @@ import { type CallHealth, judgeCalls } from '../../diagnosis/by-calls.ts';
 import { faultOfCopy, type LoggedFailure } from '../../diagnosis/by-copy.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { lastConnection } from '../../diagnosis/log/client-calls.ts';
-import { sceneOf } from '../../diagnosis/log/parsed-log.ts';
+import { parseLog } from '../../diagnosis/log/parsed-log.ts';
 import type { EventLog } from '../../store/reader.ts';
 import type { Context } from '../context.ts';
 import { type LogScope, readClientLog } from '../evidence/client-log.ts';
@@ -22,7 +22,7 @@ const RECENT_MS = { failed: 24 * HOUR_MS, dropped: HOUR_MS, degraded: HOUR_MS };
 const SAME_LAUNCH_MS = 3000;
 const MAX_CALLS = 20;
 
-export interface Surroundings {
+export interface CopySources {
   context: Context;
   redactor: Redactor;
   log: EventLog | undefined;
@@ -42,7 +42,7 @@ function factsOf({ command, args, url }: ConfiguredServer, platform: NodeJS.Plat
 
 function classifyLog(failure: Failure, time: number): LoggedFailure {
   const diagnosis = classify(failure);
-  const { phase, ended, hang } = sceneOf(failure);
+  const { phase, ended, hang } = parseLog(failure);
   const failedStart = phase === 'startup' && (ended || hang || diagnosis.permanent) ? 'start failed' : undefined;
   const lost = ended ? 'ended' : hang ? 'silent' : undefined;
   return { diagnosis, time, outcome: phase === 'running' ? lost : failedStart };
@@ -52,7 +52,7 @@ async function logOf(
   entry: ConfiguredServer,
   client: ClientDescriptor | undefined,
   scope: LogScope,
-  { context, redactor }: Surroundings,
+  { context, redactor }: CopySources,
 ): Promise<Copy['log']> {
   const log = client && (await readClientLog(context, client, entry, scope));
   if (!log) return undefined;
@@ -65,7 +65,7 @@ async function logOf(
 }
 
 /** A log is a window's if it names its session, or if no other window could have written it. */
-function scopeOf(window: ClientWindow, { windows, startTimes }: Surroundings): LogScope | undefined {
+function scopeOf(window: ClientWindow, { windows, startTimes }: CopySources): LogScope | undefined {
   const { client, project, sessions, process } = window;
   const since = (startTimes.get(process.pid) ?? 0) - SAME_LAUNCH_MS;
   if (sessions.length > 0) return { since, project: null, sessions };
@@ -87,7 +87,7 @@ function processOf(entry: ConfiguredServer, running: readonly ServerProcess[]): 
   return own.length >= twins.length ? own[twins.indexOf(entry.name)] : 'unsure';
 }
 
-function callsIn(log: Copy['log'], entry: ConfiguredServer, { redactor, context }: Surroundings): CallHealth {
+function callsIn(log: Copy['log'], entry: ConfiguredServer, { redactor, context }: CopySources): CallHealth {
   const lines = log?.connection?.calls
     .slice(-MAX_CALLS)
     .map((line) => ({ ...line, text: line.text && redactor.text(line.text) }));
@@ -98,7 +98,7 @@ async function judged(
   entry: ConfiguredServer,
   copy: Omit<Copy, 'calls'>,
   own: ServerProcess | undefined,
-  around: Surroundings,
+  around: CopySources,
 ): Promise<Copy> {
   const { isRunning, log, recorded, window } = copy;
   const connection = log?.connection;
@@ -120,7 +120,7 @@ async function judged(
   };
 }
 
-async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: Surroundings): Promise<Copy> {
+async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: CopySources): Promise<Copy> {
   const scope = scopeOf(window, around);
   const log = scope && (await logOf(entry, window.client, scope, around));
   if (entry.transport !== 'stdio') return judged(entry, { window, log, isRunning: undefined }, undefined, around);
@@ -140,7 +140,7 @@ async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: Sur
 }
 
 /** How the last run ended, as far as its client's log or its manager told, where no window accounts for it now. */
-async function lastRun(entry: ConfiguredServer, around: Surroundings): Promise<Copy[]> {
+async function lastRun(entry: ConfiguredServer, around: CopySources): Promise<Copy[]> {
   const { name, client, project } = entry;
   const { now } = around;
   const descriptor = around.clients.find(({ id }) => id === client);
@@ -168,7 +168,7 @@ const isWanted = (
 export async function unsupervisedCopies(
   entry: ConfiguredServer,
   isHidden: (window: ClientWindow) => boolean,
-  around: Surroundings,
+  around: CopySources,
 ): Promise<Copy[]> {
   const windows = around.windows.filter((window) => loads(window, entry) && !isHidden(window));
   const inWindows = await Promise.all(windows.map((window) => copyIn(window, entry, around)));

@@ -7,7 +7,7 @@ import { tryParseJson } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { readTail } from '../../system/tail.ts';
 
-const MOST_FILES = 40;
+const MAX_FILES = 40;
 const TIMESTAMP =
   /(?:^\W{0,2}|^[A-Z]+ +|"timestamp": ?")(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)/gm;
 const WORKING_FOLDER = /"cwd": ?("(?:[^"\\]|\\.){1,4096}")/;
@@ -80,7 +80,7 @@ export async function readClientLog(
 ): Promise<ClientLog | undefined> {
   const newestFirst = logsOf(machine, client, server.name).sort((a, b) => b.modified - a.modified);
   let latest: ClientLog | undefined;
-  for (const { file, marker, modified } of newestFirst.slice(0, MOST_FILES)) {
+  for (const { file, marker, modified } of newestFirst.slice(0, MAX_FILES)) {
     if (modified < since || (latest && latest.time >= modified)) break;
     // A log that can't be read is one witness fewer.
     const whole = await readTail(file).catch(() => '');

@@ -106,7 +106,7 @@ async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Pref
 
 /** An adopted entry starts our launcher first, which a probe of the server itself goes around. */
 export function missingLauncher({ wrapper }: ConfiguredServer): Diagnosis | undefined {
-  const [launcher = ''] = wrapper?.words ?? [];
+  const [launcher = ''] = wrapper?.argv ?? [];
   if (!isAbsolute(launcher) || existsSync(launcher)) return undefined;
   const fix = `To write the launcher again, run: ${ownCommand('adopt', '--write')}`;
   return fault('command-not-found', `The entry starts the launcher ${launcher}, which no longer exists.`, fix);

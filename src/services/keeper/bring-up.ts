@@ -3,10 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { familyOf, hostProcesses } from '../../system/processes/host-processes.ts';
 import { runProbe } from '../probe.ts';
-import { Ledger } from '../records.ts';
+import { ServiceRecords } from '../records.ts';
 import { redactorOf } from '../redactor.ts';
-import type { Job, Verdict } from './job.ts';
-import { Run } from './run.ts';
+import type { KeeperJob, KeeperResult } from './job.ts';
+import { StartAttempt } from './run.ts';
 
 const POLL_MS = 100;
 /** A process is there at once, even one that is about to die of a wrong argument. */
@@ -16,11 +16,15 @@ const STALE_LOCK_MS = 10_000;
 const STOPPED = 'it was stopped while it was starting';
 
 /** A time in the future is from before the clock was set back. */
-const isSinceAsked = ({ askedAt }: Job, at = 0): boolean => at > askedAt && at <= Date.now();
-const wasCalledOff = (job: Job, ledger: Ledger): boolean => isSinceAsked(job, ledger.read('stop')?.at);
+const isSinceAsked = ({ askedAt }: KeeperJob, at = 0): boolean => at > askedAt && at <= Date.now();
+const wasCalledOff = (job: KeeperJob, records: ServiceRecords): boolean => isSinceAsked(job, records.read('stop')?.at);
 
 /** Resolves to why it did not come up, or to undefined. */
-async function untilUp(job: Job, ledger: Ledger, run: Run | undefined): Promise<string | undefined> {
+async function untilUp(
+  job: KeeperJob,
+  records: ServiceRecords,
+  run: StartAttempt | undefined,
+): Promise<string | undefined> {
   const deadline = performance.now() + job.timeoutMs;
   if (job.probe.kind === 'process') await sleep(PROCESS_SETTLE_MS);
   for (;;) {
@@ -28,7 +32,7 @@ async function untilUp(job: Job, ledger: Ledger, run: Run | undefined): Promise<
     // The pause also lets a dead program's last words arrive.
     await sleep(POLL_MS);
     const { up, detail } = await runProbe(job.probe, process.platform);
-    if (wasCalledOff(job, ledger)) return STOPPED;
+    if (wasCalledOff(job, records)) return STOPPED;
     if (up) return undefined;
     if (ended) return ended;
     if (performance.now() > deadline) {
@@ -38,41 +42,41 @@ async function untilUp(job: Job, ledger: Ledger, run: Run | undefined): Promise<
   }
 }
 
-async function bringUpAlone(job: Job, ledger: Ledger): Promise<Verdict> {
+async function bringUpAlone(job: KeeperJob, records: ServiceRecords): Promise<KeeperResult> {
   const { up, busy } = await runProbe(job.probe, process.platform);
   if (up) return {};
-  if (wasCalledOff(job, ledger)) return { failure: STOPPED };
+  if (wasCalledOff(job, records)) return { failure: STOPPED };
   // Those who waited for a start share its failure. They don't each try again.
-  const earlier = ledger.read('failure');
+  const earlier = records.read('failure');
   if (earlier && isSinceAsked(job, earlier.at)) {
-    return { failure: earlier.reason, output: ledger.readLog() };
+    return { failure: earlier.reason, output: records.readLog() };
   }
 
-  const halfStarted = familyOf(await hostProcesses(process.platform), ledger.read('run')?.processes ?? []).length > 0;
-  const run = halfStarted || busy ? undefined : new Run(job, ledger);
+  const halfStarted = familyOf(await hostProcesses(process.platform), records.read('run')?.processes ?? []).length > 0;
+  const run = halfStarted || busy ? undefined : new StartAttempt(job, records);
   await run?.start();
-  const failure = await untilUp(job, ledger, run);
+  const failure = await untilUp(job, records, run);
   await run?.recordProcesses();
   run?.saveLog();
 
   if (failure === undefined) {
     // Where our command failed, someone else's brought it up.
-    if (run && !run.failure) ledger.write('proof', { at: Date.now(), fingerprint: job.fingerprint });
+    if (run && !run.failure) records.write('proof', { at: Date.now(), fingerprint: job.fingerprint });
     return {};
   }
-  const reason = redactorOf(job.launch, { home: job.home, env: process.env }).text(failure);
-  if (failure !== STOPPED) ledger.write('failure', { at: Date.now(), reason });
-  return { failure: reason, output: ledger.readLog() };
+  const reason = redactorOf(job.launch, { stateDir: job.home, env: process.env }).text(failure);
+  if (failure !== STOPPED) records.write('failure', { at: Date.now(), reason });
+  return { failure: reason, output: records.readLog() };
 }
 
 /** Starts the service unless it is up or on its way. Keepers of one service take turns. */
-export async function bringUp(job: Job): Promise<Verdict> {
-  const ledger = new Ledger(job.home, job.name);
-  ledger.prepare();
+export async function bringUp(job: KeeperJob): Promise<KeeperResult> {
+  const records = new ServiceRecords(job.home, job.name);
+  records.prepare();
   const retries = Math.ceil((job.timeoutMs + 2 * STALE_LOCK_MS) / POLL_MS);
   // The lock is a folder, and the library takes no mode for it.
   const umask = process.umask(0o077);
-  const release = await lock(join(ledger.folder, 'start'), {
+  const release = await lock(join(records.folder, 'start'), {
     realpath: false,
     stale: STALE_LOCK_MS,
     retries: { retries, factor: 1, minTimeout: POLL_MS },
@@ -81,7 +85,7 @@ export async function bringUp(job: Job): Promise<Verdict> {
   });
   process.umask(umask);
   try {
-    return await bringUpAlone(job, ledger);
+    return await bringUpAlone(job, records);
   } finally {
     await release().catch(() => {});
   }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { json } from 'node:stream/consumers';
 import { messageOf } from '../../core/errors.ts';
-import type { Job, Verdict } from './job.ts';
+import type { KeeperJob, KeeperResult } from './job.ts';
 
 // A keeper starts one service and stays to keep its log. It forks twice, so that the service descends from no client:
 // whoever ends a relay's tree of processes must not find it there.
@@ -18,8 +18,8 @@ function forkAgain(): void {
 
 async function keep(): Promise<void> {
   const { bringUp } = await import('./bring-up.ts');
-  const job = (await json(process.stdin)) as Job;
-  const verdict = await bringUp(job).catch((error): Verdict => ({ failure: messageOf(error) }));
+  const job = (await json(process.stdin)) as KeeperJob;
+  const verdict = await bringUp(job).catch((error): KeeperResult => ({ failure: messageOf(error) }));
   // Whoever asked may have left.
   process.stdout.on('error', () => {}).write(`${JSON.stringify(verdict)}\n`);
 }

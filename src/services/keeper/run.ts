@@ -5,9 +5,9 @@ import { codeOf, messageOf } from '../../core/errors.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { familyOf, hostProcesses, inGroups, type ProcessIdentity } from '../../system/processes/host-processes.ts';
-import type { Ledger } from '../records.ts';
+import type { ServiceRecords } from '../records.ts';
 import { redactorOf } from '../redactor.ts';
-import type { Job } from './job.ts';
+import type { KeeperJob } from './job.ts';
 
 const LOG_DELAY_MS = 500;
 
@@ -19,7 +19,7 @@ function whyNotSpawned({ command, args, cwd }: StdioLaunch, error: unknown): str
 }
 
 /** One run of a service's start command. */
-export class Run {
+export class StartAttempt {
   /** Set once the command has ended badly. One that exits with 0 may have left a daemon. */
   failure: string | undefined;
   private readonly at = Date.now();
@@ -31,10 +31,10 @@ export class Run {
   private group: number | undefined;
 
   constructor(
-    private readonly job: Job,
-    private readonly ledger: Ledger,
+    private readonly job: KeeperJob,
+    private readonly records: ServiceRecords,
   ) {
-    this.redactor = redactorOf(job.launch, { home: job.home, env: process.env });
+    this.redactor = redactorOf(job.launch, { stateDir: job.home, env: process.env });
   }
 
   async start(): Promise<void> {
@@ -69,19 +69,19 @@ export class Run {
     clearTimeout(this.logTimer);
     this.logTimer = undefined;
     try {
-      if (!this.isSuperseded()) this.ledger.writeLog(this.redactor.text(this.tail.text()));
+      if (!this.isSuperseded()) this.records.writeLog(this.redactor.text(this.tail.text()));
     } catch {
       // The service writes to us, so a full disk must not end us.
     }
   }
 
   private record(): void {
-    this.ledger.write('run', { at: this.at, cause: this.job.cause, processes: this.processes });
+    this.records.write('run', { at: this.at, cause: this.job.cause, processes: this.processes });
   }
 
   /** Whether a later run owns the records by now, or the user has deleted them. */
   private isSuperseded(): boolean {
-    return this.ledger.read('run')?.at !== this.at;
+    return this.records.read('run')?.at !== this.at;
   }
 
   private exited(end: string): void {

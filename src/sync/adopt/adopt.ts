@@ -9,7 +9,7 @@ import type { Machine } from '../../core/machine.ts';
 import { isSecretName, type Marks, secretsIn } from '../../core/redaction/redactor.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import { isSet, loginFields, stdioFields, withLaunch, withoutLogin } from '../entries/launch-fields.ts';
-import { relayWords } from '../entries/relay-argv.ts';
+import { relayArgv } from '../entries/relay-argv.ts';
 
 const USE_INVENTORY = 'Import it and apply instead.';
 
@@ -102,8 +102,8 @@ export function adoptEntry(machine: Machine, editor: EntryEditor): void {
   if (!entry && editor.slot()) throw new Declined('skipped', 'It only adjusts an entry of another file.');
   if (!entry) throw new Declined('skipped', 'It is no longer in the file.');
   checkAdoptable(entry);
-  const words = relayWords(machine, editor.target, editor.name);
+  const words = relayArgv(machine, editor.target, editor.name);
   const { command, args } = entry.location;
-  if (command === null) wrapUrl(editor, entry, words, readMarks(machine.home));
+  if (command === null) wrapUrl(editor, entry, words, readMarks(machine.stateDir));
   else wrapCommand(editor, command, args, words);
 }

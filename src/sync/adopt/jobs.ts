@@ -1,7 +1,7 @@
 import { readEntries } from '../../../plugins/entries/read.ts';
 import type { ConfigDocument } from '../../../plugins/formats/index.ts';
 import type { ClientsReading } from '../../clients/discover.ts';
-import { writtenWords } from '../../clients/launch-view.ts';
+import { writtenArgv } from '../../clients/launch-view.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
@@ -10,8 +10,8 @@ import type { Machine } from '../../core/machine.ts';
 import type { Settings } from '../../core/settings.ts';
 import { launcherPath } from '../../launcher/launcher.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
-import type { Job } from '../engine/execute.ts';
-import { adoptionOf, claimOn, type Ledger } from '../engine/ledger.ts';
+import type { SyncJob } from '../engine/execute.ts';
+import { adoptionOf, type Ledger, ownershipOf } from '../engine/ledger.ts';
 import { type Notice, notice, type Verb } from '../engine/plan.ts';
 import {
   eachEntryOnce,
@@ -23,7 +23,7 @@ import {
   sectionOf,
   targetsOf,
 } from '../engine/selection.ts';
-import type { Target } from '../engine/target.ts';
+import type { SyncTarget } from '../engine/target.ts';
 import { hasDeadLauncher, hasOtherName, useOurLauncher, useOwnName } from '../entries/mend.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
 import { adoptEntry } from './adopt.ts';
@@ -69,7 +69,7 @@ export interface AdoptScope {
 /** In a file that goes to other machines, only the server's own command works on all of them. */
 function mendLauncher(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: AdoptScope): Verb {
   const { wrapper } = entry;
-  const dead = `Its launcher ${writtenWords(entry)[0]} does not exist here`;
+  const dead = `Its launcher ${writtenArgv(entry)[0]} does not exist here`;
   const travel = scope.safeguards.keptPortable(editor.target);
   if (travel && wrapper && wrapper.kind !== 'inventory') {
     releaseEntry(editor);
@@ -98,7 +98,7 @@ function mend(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: 
     if (wrapper.kind === 'url') editor.note(`If it needs a login, run \`${ownCommand('login', editor.name)}\`.`);
     return 'update';
   }
-  if (scope.restoresLauncher && writtenWords(entry)[0] === launcherPath(machine))
+  if (scope.restoresLauncher && writtenArgv(entry)[0] === launcherPath(machine))
     throw new Declined('note', 'Its launcher is missing, and is installed again.');
   return undefined;
 }
@@ -109,7 +109,7 @@ function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope
     name,
     project: sectionOf(server),
     run(editor) {
-      if (transport !== 'stdio' && !supervised && server.scope === 'user' && claimOn(ledger, file, name)) {
+      if (transport !== 'stdio' && !supervised && server.scope === 'user' && ownershipOf(ledger, file, name)) {
         throw new Declined('skipped', 'It follows the inventory, so `apply` is what supervises it.');
       }
       const entry = editor.entry();
@@ -121,7 +121,7 @@ function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope
   });
 }
 
-export function adoptJobs(machine: Machine, scope: AdoptScope, servers: ConfiguredServer[], ledger: Ledger): Job[] {
+export function adoptJobs(machine: Machine, scope: AdoptScope, servers: ConfiguredServer[], ledger: Ledger): SyncJob[] {
   const once = eachEntryOnce(servers);
   const byFile = groupBy(once, ({ file }) => file);
   return targetsOf(machine, scope.reading, once).map((target) => {
@@ -135,7 +135,7 @@ export function adoptJobs(machine: Machine, scope: AdoptScope, servers: Configur
   });
 }
 
-export function releaseTask(target: Target, { name, project }: Omit<Task, 'run'>, ledger: Ledger): Task {
+export function releaseTask(target: SyncTarget, { name, project }: Omit<Task, 'run'>, ledger: Ledger): Task {
   return {
     name,
     project,
@@ -147,7 +147,12 @@ export function releaseTask(target: Target, { name, project }: Omit<Task, 'run'>
 }
 
 /** Releases what is found from here, and what the ledger remembers in projects that are not. */
-export function releaseJobs(machine: Machine, reading: ClientsReading, selection: Selection, ledger: Ledger): Job[] {
+export function releaseJobs(
+  machine: Machine,
+  reading: ClientsReading,
+  selection: Selection,
+  ledger: Ledger,
+): SyncJob[] {
   const found = reading.servers.filter((server) => isSelected(selection, server) && isWritable(server));
   const seen = new Set(reading.files.map(({ path }) => path));
   const remembered = ledger.adoptions
@@ -164,8 +169,8 @@ export function releaseJobs(machine: Machine, reading: ClientsReading, selection
       readEntries(target.dialect, value)
         .entries.filter(({ name, wrapper }) =>
           selection.names.length > 0
-            ? selection.names.includes(name) && (!wrapper || isOurs(wrapper.words[0]))
-            : wrapper && wrapper.kind !== 'inventory' && isOurs(wrapper.words[0]),
+            ? selection.names.includes(name) && (!wrapper || isOurs(wrapper.argv[0]))
+            : wrapper && wrapper.kind !== 'inventory' && isOurs(wrapper.argv[0]),
         )
         .toReversed()
         .map((entry) => releaseTask(target, entry, ledger));

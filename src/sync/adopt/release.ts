@@ -4,7 +4,7 @@ import type { ClientEntry, Wrapper } from '../../core/client-entries.ts';
 import { type JsonPath, stringAt, valueAt } from '../../core/json.ts';
 import { parseRunArguments } from '../../core/run-arguments.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
-import type { Step } from '../engine/ledger.ts';
+import type { LedgerStep } from '../engine/ledger.ts';
 import { reverseStep } from '../engine/reverse.ts';
 import { filledIn, loginFields, type RemoteFields, remoteFields, withLaunch } from '../entries/launch-fields.ts';
 
@@ -13,7 +13,7 @@ function formerArgs(
   { document, target }: EntryEditor,
   { location }: ClientEntry,
   args: JsonPath,
-  adoption?: Step,
+  adoption?: LedgerStep,
 ): unknown {
   if (adoption) {
     const former = valueAt(adoption.before, ...args.slice(location.entry.length));
@@ -25,12 +25,12 @@ function formerArgs(
 }
 
 /** The command as the file once spelled it. A list may have needed it quoted. */
-function formerCommand(moved: Verbatim | undefined, command: unknown, adoption?: Step): unknown {
+function formerCommand(moved: Verbatim | undefined, command: unknown, adoption?: LedgerStep): unknown {
   const { value, source } = adoption?.edits.at(-1)?.reversal ?? {};
   return source !== undefined && isDeepStrictEqual(value, command) ? new Verbatim(value, source) : (moved ?? command);
 }
 
-function unwrapCommand(editor: EntryEditor, entry: ClientEntry, { words }: Wrapper, adoption?: Step): void {
+function unwrapCommand(editor: EntryEditor, entry: ClientEntry, { argv: words }: Wrapper, adoption?: LedgerStep): void {
   const { document } = editor;
   const { command, args } = entry.location;
   if (command === null) return;
@@ -47,7 +47,7 @@ function unwrapCommand(editor: EntryEditor, entry: ClientEntry, { words }: Wrapp
 }
 
 /** The remote server that an entry's relay connects to, in the client's own spelling. */
-export function remoteBehind({ env }: ClientEntry, { words }: Wrapper): RemoteFields {
+export function remoteBehind({ env }: ClientEntry, { argv: words }: Wrapper): RemoteFields {
   const { url = '', transport = 'http', headerVariables } = parseRunArguments(words.slice(words.indexOf('run') + 1));
   const carried = Object.entries(headerVariables).map(([header, variable]) => ({
     header,
@@ -64,7 +64,7 @@ export function remoteBehind({ env }: ClientEntry, { words }: Wrapper): RemoteFi
   };
 }
 
-function reversedExactly(editor: EntryEditor, adoption: Step): boolean {
+function reversedExactly(editor: EntryEditor, adoption: LedgerStep): boolean {
   try {
     reverseStep(editor, adoption);
     return true;
@@ -74,7 +74,7 @@ function reversedExactly(editor: EntryEditor, adoption: Step): boolean {
   }
 }
 
-function unwrapUrl(editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper, adoption?: Step): void {
+function unwrapUrl(editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper, adoption?: LedgerStep): void {
   if (adoption && reversedExactly(editor, adoption)) return;
   const { dialect, client } = editor.target;
   const remote = remoteBehind(entry, wrapper);
@@ -88,7 +88,7 @@ function unwrapUrl(editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper, ad
 }
 
 /** Takes the relay out of an entry. The entry alone is enough; a record of its adoption only settles the spelling. */
-export function releaseEntry(editor: EntryEditor, adoption?: Step): void {
+export function releaseEntry(editor: EntryEditor, adoption?: LedgerStep): void {
   const entry = editor.entry();
   const wrapper = entry?.wrapper;
   if (!entry || !wrapper) throw new Declined('unchanged', 'It is not adopted.');

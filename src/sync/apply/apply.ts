@@ -8,15 +8,15 @@ import type { Machine } from '../../core/machine.ts';
 import { isReference } from '../../core/redaction/redactor.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { Declined, type EntryEditor, editEntries } from '../engine/editor.ts';
-import type { Job } from '../engine/execute.ts';
-import { type Claim, claimOn, isSameFile, type Ledger } from '../engine/ledger.ts';
+import type { SyncJob } from '../engine/execute.ts';
+import { isSameFile, type Ledger, type Ownership, ownershipOf } from '../engine/ledger.ts';
 import type { Verb } from '../engine/plan.ts';
-import type { Target } from '../engine/target.ts';
+import type { SyncTarget } from '../engine/target.ts';
 import { definitionIn, identityOf, isLaunchable, withSecrets } from '../entries/definitions.ts';
-import { isMeantFor, routeOf, type WriteOptions, wantedEntry } from '../entries/desired.ts';
+import { desiredEntry, isMeantFor, routeOf, type WriteOptions } from '../entries/desired.ts';
 import { hasDeadLauncher } from '../entries/mend.ts';
-import { claimEntry, holds, removeOwned, writeOwned } from '../entries/ownership.ts';
-import { relayWords, usesOurHome } from '../entries/relay-argv.ts';
+import { holds, removeOwned, takeOwnership, writeOwned } from '../entries/ownership.ts';
+import { relayArgv, usesOurStateDir } from '../entries/relay-argv.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
 
 export interface ApplyOptions extends WriteOptions {
@@ -50,19 +50,19 @@ function looksApplied(
   machine: Machine,
   editor: EntryEditor,
   entry: ClientEntry | undefined,
-  isWanted: boolean,
+  isDesired: boolean,
 ): boolean {
   if (entry?.wrapper?.kind !== 'inventory' || entry.cwd !== null) return false;
   const onlyHandsOver = Object.values(entry.env).every((value) => isReference(value) || value.startsWith('!!js '));
-  if (hasDeadLauncher(machine, entry)) return onlyHandsOver && entry.wrapper.name === editor.name && isWanted;
-  return onlyHandsOver && isDeepStrictEqual(entry.wrapper.words, relayWords(machine, editor.target, editor.name));
+  if (hasDeadLauncher(machine, entry)) return onlyHandsOver && entry.wrapper.name === editor.name && isDesired;
+  return onlyHandsOver && isDeepStrictEqual(entry.wrapper.argv, relayArgv(machine, editor.target, editor.name));
 }
 
 /** Throws unless the entry is ours to change. */
 function checkOurs(
   machine: Machine,
   editor: EntryEditor,
-  { server, claim }: { server?: InventoryEntry; claim?: Claim },
+  { server, claim }: { server?: InventoryEntry; claim?: Ownership },
   { force, names }: ApplyOptions,
 ): void {
   const entry = editor.entry();
@@ -74,7 +74,7 @@ function checkOurs(
   if (!server) throw new Declined('unchanged', 'It is not ours.');
   if (force && names.includes(editor.name)) return;
   const runsIt =
-    entry?.wrapper?.kind === 'inventory' && entry.wrapper.name === editor.name && usesOurHome(machine, entry);
+    entry?.wrapper?.kind === 'inventory' && entry.wrapper.name === editor.name && usesOurStateDir(machine, entry);
   if (runsIt || startsSame(machine, entry, server)) {
     if (!entry?.enabled) editor.note('It is switched off in this client.');
     throw new Declined('unchanged', 'The client has this server already, in an entry that is not ours.');
@@ -84,7 +84,7 @@ function checkOurs(
 }
 
 /** However it is spelled, a native entry that says the same needs no change, and no secret needs copying again. */
-function isNativeAlready(machine: Machine, editor: EntryEditor, server: InventoryEntry, claim?: Claim): boolean {
+function isNativeAlready(machine: Machine, editor: EntryEditor, server: InventoryEntry, claim?: Ownership): boolean {
   const entry = editor.entry();
   if (
     !entry ||
@@ -102,19 +102,21 @@ function reconcile(
   machine: Machine,
   editor: EntryEditor,
   server: InventoryEntry | undefined,
-  claim: Claim | undefined,
+  claim: Ownership | undefined,
   options: ApplyOptions,
 ): Verb {
   if (server && claim && isNativeAlready(machine, editor, server, claim)) {
-    claimEntry(editor, claim, toolListsFor(server, editor.target.client.id).length > 0);
+    takeOwnership(editor, claim, toolListsFor(server, editor.target.client.id).length > 0);
     return 'update';
   }
   if (editor.slot()) checkOurs(machine, editor, { server, claim }, options);
-  return server ? writeOwned(editor, wantedEntry(machine, editor, server, options), claim) : removeOwned(editor, claim);
+  return server
+    ? writeOwned(editor, desiredEntry(machine, editor, server, options), claim)
+    : removeOwned(editor, claim);
 }
 
 export interface ApplyTarget {
-  target: Target;
+  target: SyncTarget;
   /** Whether a server that the target lacks is added to it, rather than to another of the client's files. */
   takes(name: string): boolean;
 }
@@ -126,7 +128,7 @@ export function applyJob(
   servers: ReadonlyMap<string, InventoryEntry>,
   ledger: Ledger,
   options: ApplyOptions,
-): Job {
+): SyncJob {
   const { file } = target.address;
   const ownPaths = new Set(
     [...new Set(ledger.claims.map(({ address }) => address.file))].filter((path) => isSameFile(path, file)),
@@ -146,7 +148,7 @@ export function applyJob(
             name,
             run: (editor) => {
               const server = here.has(name) ? servers.get(name) : undefined;
-              return reconcile(machine, editor, server, claimOn(ledger, file, name), options);
+              return reconcile(machine, editor, server, ownershipOf(ledger, file, name), options);
             },
           }),
         );

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import { resolvePlace } from '../../../plugins/places.ts';
+import { resolvePathRule } from '../../../plugins/places.ts';
 import { shortHash } from '../../core/hash.ts';
 import type { Machine } from '../../core/machine.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import type { Outcome } from '../engine/editor.ts';
-import type { Job } from '../engine/execute.ts';
-import type { Step } from '../engine/ledger.ts';
+import type { SyncJob } from '../engine/execute.ts';
+import type { LedgerStep } from '../engine/ledger.ts';
 import { mentions } from '../engine/mentions.ts';
 import { notice } from '../engine/plan.ts';
-import { instructionsTarget, type Target } from '../engine/target.ts';
+import { instructionsTarget, type SyncTarget } from '../engine/target.ts';
 
 const INSTRUCTIONS = 'INSTRUCTIONS.md';
 const BEGIN = /^\uFEFF?(<!-- mcp-manager:begin (\w*)[^\n]*-->)[ \t]*\r?$/m;
@@ -32,8 +32,8 @@ const normalized = (text: string): string =>
 const hashOf = (body: string): string => shortHash(body).slice(0, 8);
 
 /** What the block should say, or undefined where there should be none. */
-export function readInstructions(home: string): string | undefined {
-  const lines = normalized(readConfigText(join(home, INSTRUCTIONS)) ?? '').split('\n');
+export function readInstructions(stateDir: string): string | undefined {
+  const lines = normalized(readConfigText(join(stateDir, INSTRUCTIONS)) ?? '').split('\n');
   // Text that was copied from a client's file may bring its markers along.
   return normalized(lines.filter((line) => !BEGIN.test(line) && !END.test(line)).join('\n')) || undefined;
 }
@@ -64,7 +64,7 @@ function withoutBlock(text: string, { start, end }: Block): string {
 }
 
 function editBlock(
-  { address }: Target,
+  { address }: SyncTarget,
   text: string | undefined,
   body: string | undefined,
   mayReplace: (block: Block) => boolean,
@@ -80,7 +80,7 @@ function editBlock(
   if (block && !mayReplace(block))
     return conflict(`Its block was edited by hand. Copy the edit to ${INSTRUCTIONS}, or use --force.`);
   const verb = body === undefined ? 'remove' : block ? 'update' : 'add';
-  const step: Step = { name: INSTRUCTIONS, project: null, verb, before: block?.body, after: body, edits: [] };
+  const step: LedgerStep = { name: INSTRUCTIONS, project: null, verb, before: block?.body, after: body, edits: [] };
   const next = body === undefined ? block && withoutBlock(text ?? '', block) : withBlock(text ?? '', block, body);
   return { ...unchanged, text: next, steps: [step] };
 }
@@ -91,13 +91,13 @@ export function instructionsJobs(
   client: ClientDescriptor,
   body: string | undefined,
   force = false,
-): Job[] {
-  const file = client.instructions && resolvePlace(client.instructions, machine);
+): SyncJob[] {
+  const file = client.instructions && resolvePathRule(client.instructions, machine);
   if (!file || (body === undefined && !mentions(file, '<!-- mcp-manager:'))) return [];
   const target = instructionsTarget(machine, client, file);
   return [{ target, edit: (text) => editBlock(target, text, body, ({ edited }) => force || !edited) }];
 }
 
-export function undoInstructions(target: Target, text: string | undefined, { before, after }: Step): Outcome {
+export function undoInstructions(target: SyncTarget, text: string | undefined, { before, after }: LedgerStep): Outcome {
   return editBlock(target, text, before as string | undefined, ({ body }) => body === after);
 }

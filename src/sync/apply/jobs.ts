@@ -8,11 +8,11 @@ import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { canonical } from '../../system/folders.ts';
 import { apiTarget } from '../engine/api-target.ts';
-import type { Job } from '../engine/execute.ts';
+import type { SyncJob } from '../engine/execute.ts';
 import type { Ledger } from '../engine/ledger.ts';
 import { type Notice, notice } from '../engine/plan.ts';
 import { includes, type Selection } from '../engine/selection.ts';
-import { serversTarget, type Target } from '../engine/target.ts';
+import { type SyncTarget, serversTarget } from '../engine/target.ts';
 import { type ApplyOptions, type ApplyTarget, applyJob, serversFor } from './apply.ts';
 import { instructionsJobs, readInstructions } from './instructions.ts';
 
@@ -75,11 +75,11 @@ function isConcerned({ client, servers }: ClientPlan, scope: ApplyScope, ledger:
 }
 
 /** Where a file's entries are the same for two clients, which a link can bring about. */
-const placeOf = ({ address, dialect }: Target): string =>
+const placeOf = ({ address, dialect }: SyncTarget): string =>
   JSON.stringify([canonical(address.file), dialect.sections[0]?.key]);
 
 /** Says what a file that several clients share cannot do: give each of them something else. */
-function sharingNotices(plans: readonly ClientPlan[], { address }: Target, scope: ApplyScope): Notice[] {
+function sharingNotices(plans: readonly ClientPlan[], { address }: SyncTarget, scope: ApplyScope): Notice[] {
   const ids = plans.map(({ client }) => client.id);
   const names = new Set(plans.flatMap(({ servers }) => [...servers.keys()]));
   const differs = (name: string): boolean =>
@@ -92,11 +92,11 @@ function sharingNotices(plans: readonly ClientPlan[], { address }: Target, scope
 }
 
 /** A file that several clients share is written once, for the first of them, with the servers of all. */
-export function applyJobs(machine: Machine, scope: ApplyScope, ledger: Ledger): Job[] {
+export function applyJobs(machine: Machine, scope: ApplyScope, ledger: Ledger): SyncJob[] {
   const plans = scope.reading.clients.map((client) => planFor(machine, client, scope, ledger));
   const uses = plans.flatMap((plan) => plan.targets.map((target) => ({ plan, ...target })));
   const sharers = groupBy(uses, ({ target }) => placeOf(target));
-  const entryJobs = (use: (typeof uses)[number]): Job[] => {
+  const entryJobs = (use: (typeof uses)[number]): SyncJob[] => {
     const sharing = sharers.get(placeOf(use.target)) ?? [];
     const owners = [...new Set(sharing.map(({ plan }) => plan))];
     if (sharing[0] !== use || !owners.some((plan) => isConcerned(plan, scope, ledger))) return [];
@@ -110,6 +110,6 @@ export function applyJobs(machine: Machine, scope: ApplyScope, ledger: Ledger): 
     const jobs = uses.filter((use) => use.plan === plan).flatMap(entryJobs);
     if (!includes(scope.clients, client.id) || scope.names.length > 0 || (!isPresent && servers.size === 0))
       return jobs;
-    return [...jobs, ...instructionsJobs(machine, client, readInstructions(machine.home), scope.force)];
+    return [...jobs, ...instructionsJobs(machine, client, readInstructions(machine.stateDir), scope.force)];
   });
 }

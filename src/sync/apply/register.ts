@@ -5,11 +5,11 @@ import { userFileOf } from '../../clients/files.ts';
 import type { Machine } from '../../core/machine.ts';
 import { launcherPath } from '../../launcher/launcher.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
-import type { Job } from '../engine/execute.ts';
+import type { SyncJob } from '../engine/execute.ts';
 import type { Verb } from '../engine/plan.ts';
 import { serversTarget } from '../engine/target.ts';
 import { encoded } from '../entries/desired.ts';
-import { managerWords } from '../entries/relay-argv.ts';
+import { managerArgv } from '../entries/relay-argv.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
 
 const MANAGER_NAME = 'mcp-manager';
@@ -21,13 +21,13 @@ function register(machine: Machine, editor: EntryEditor, entries: readonly Scope
     throw new Declined('unchanged', `It is registered already${isStable ? '' : ` by hand, as "${manager.name}"`}.`);
   }
   if (editor.slot()) throw new Declined('conflict', 'The client has another server of this name. Rename that one.');
-  const [command, ...args] = managerWords(machine, editor.target);
+  const [command, ...args] = managerArgv(machine, editor.target);
   editor.put(encoded(editor, { command, args }).value);
   return 'add';
 }
 
 /** Adds mcp-manager's own MCP server to a client. The entry is known by what it runs, so it needs no claim. */
-export function registerJob(machine: Machine, client: ClientDescriptor, safeguards: Safeguards): Job | undefined {
+export function registerJob(machine: Machine, client: ClientDescriptor, safeguards: Safeguards): SyncJob | undefined {
   const file = userFileOf(machine, client);
   if (!file) return undefined;
   const target = serversTarget(machine, file);

@@ -3,10 +3,10 @@ import { enabledHttpClients } from '../../clients/http-clients.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import { apiTarget } from './api-target.ts';
-import { type Address, instructionsTarget, inventoryTarget, serversTarget, type Target } from './target.ts';
+import { instructionsTarget, inventoryTarget, type SyncTarget, serversTarget, type TargetAddress } from './target.ts';
 
 /** The target that the ledger remembers. */
-export function targetAt(machine: Machine, { kind, client: id, file, rule }: Address): Target {
+export function targetAt(machine: Machine, { kind, client: id, file, rule }: TargetAddress): SyncTarget {
   if (kind === 'inventory') return inventoryTarget(machine);
   if (kind === 'api') {
     const api = enabledHttpClients(machine).find(({ url }) => url === file);

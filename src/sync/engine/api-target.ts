@@ -10,7 +10,7 @@ import type { Machine } from '../../core/machine.ts';
 import type { ServerDefinition } from '../../core/settings.ts';
 import { writeBackup } from '../../system/backups.ts';
 import { GENERIC_CLIENT } from './generic-client.ts';
-import type { Target } from './target.ts';
+import type { SyncTarget } from './target.ts';
 
 const generic = dialectOf(GENERIC_CLIENT);
 const DIALECT: Dialect = {
@@ -21,7 +21,7 @@ const DIALECT: Dialect = {
 
 /** What the client itself launches, relay included. */
 function launchOf({ transport, command, args, env, url, headers, wrapper }: ClientEntry): ServerDefinition {
-  const [program, ...rest] = [...(wrapper?.words ?? []), ...(command === null ? [] : [command, ...args])];
+  const [program, ...rest] = [...(wrapper?.argv ?? []), ...(command === null ? [] : [command, ...args])];
   if (program === undefined) return { transport, url: url ?? '', ...(!isEmpty(headers) && { headers }) };
   return { command: program, ...(rest.length > 0 && { args: rest }), ...(!isEmpty(env) && { env }) };
 }
@@ -51,7 +51,7 @@ async function send(api: HttpClient, before: unknown, after: unknown): Promise<v
 }
 
 /** A client with an API instead of a file. Its list is edited as `mcpServers` JSON, and the differences are sent. */
-export function apiTarget(machine: Machine, api: HttpClient): Target {
+export function apiTarget(machine: Machine, api: HttpClient): SyncTarget {
   const { client, url: file } = api;
   return {
     address: { kind: 'api', client: client.id, file },
@@ -63,7 +63,7 @@ export function apiTarget(machine: Machine, api: HttpClient): Target {
       const before = `${JSON.stringify(listed, null, 2)}\n`;
       const after = edit(before) ?? '{}';
       const changed = after !== before;
-      const backup = write && changed ? writeBackup(machine.home, `${client.id}.json`, before) : null;
+      const backup = write && changed ? writeBackup(machine.stateDir, `${client.id}.json`, before) : null;
       if (write) await send(api, listed, JSON.parse(after));
       return { file, before, after, changed, backup };
     },

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { collectionsOf, neighbourOf, wantedFor } from '../../../plugins/entries/excerpt.ts';
+import { collectionsOf, desiredFor, neighbourOf } from '../../../plugins/entries/excerpt.ts';
 import { readEntries } from '../../../plugins/entries/read.ts';
 import { type Slot, slotsOf } from '../../../plugins/entries/slots.ts';
 import { placeEntry, removalPaths } from '../../../plugins/entries/write.ts';
@@ -8,7 +8,7 @@ import type { ClientEntry } from '../../core/client-entries.ts';
 import { UserError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import { type JsonObject, type JsonPath, valueAt } from '../../core/json.ts';
-import type { ClaimChange, Edit, Step } from './ledger.ts';
+import type { LedgerStep, OwnershipChange, RecordedEdit } from './ledger.ts';
 import { type Notice, type NoticeKind, notice, type Remark, type Verb } from './plan.ts';
 import type { Shape } from './target.ts';
 
@@ -31,9 +31,9 @@ export class EntryEditor {
   readonly name: string;
   /** For a section that belongs to one project, as Claude Code's local scope does. */
   readonly project: string | null;
-  readonly edits: Edit[] = [];
+  readonly edits: RecordedEdit[] = [];
   readonly beside: string[] = [];
-  readonly claims: ClaimChange[] = [];
+  readonly claims: OwnershipChange[] = [];
   readonly remarks: Remark[] = [];
 
   constructor(target: Shape, document: ConfigDocument, { name, project = null }: Task) {
@@ -101,8 +101,8 @@ export interface Task {
 /** What an edit made of a target's text. */
 export interface Outcome {
   text: string | undefined;
-  steps: Step[];
-  claims: ClaimChange[];
+  steps: LedgerStep[];
+  claims: OwnershipChange[];
   notices: Notice[];
 }
 
@@ -130,8 +130,8 @@ function runTask(target: Shape, document: ConfigDocument, task: Task): Effects {
 function attemptTask(target: Shape, excerpts: Excerpts, task: Task): Effects {
   const { name, project, beside = [] } = task;
   try {
-    const wanted = wantedFor(target.dialect, [name, ...beside], project);
-    return excerpts.edit(wanted, (document) => runTask(target, document, task));
+    const desired = desiredFor(target.dialect, [name, ...beside], project);
+    return excerpts.edit(desired, (document) => runTask(target, document, task));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const kind = error instanceof Declined ? error.kind : 'refused';

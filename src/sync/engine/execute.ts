@@ -11,11 +11,11 @@ import { checkOwner } from '../../system/owner.ts';
 import type { Outcome } from './editor.ts';
 import { type Change, type FileRecord, type Ledger, readLedger, recorded, writeLedger } from './ledger.ts';
 import { type Action, isProblem, type Notice, notice, type Plan, type PlannedFile } from './plan.ts';
-import type { Target } from './target.ts';
+import type { SyncTarget } from './target.ts';
 
 /** The work on one target. `edit` is pure: it runs for the preview, and again whenever the file changes under it. */
-export interface Job {
-  target: Target;
+export interface SyncJob {
+  target: SyncTarget;
   /** The launcher is installed before any entry names it, and brought up to date even where no entry changes. */
   needsLauncher?: boolean;
   /** What there is to say whatever the text holds. */
@@ -23,7 +23,7 @@ export interface Job {
   edit(text: string | undefined): Outcome;
 }
 
-export interface Run {
+export interface SyncRun {
   action: Action;
   write: boolean;
   redactor: Redactor;
@@ -31,7 +31,7 @@ export interface Run {
   mayStart(question: string): Promise<boolean>;
   /** Entries name the launcher already, and it is missing. */
   restoresLauncher?: boolean;
-  jobs(ledger: Ledger): Job[];
+  jobs(ledger: Ledger): SyncJob[];
 }
 
 const isExpected = (error: unknown): boolean => error instanceof UserError || codeOf(error) !== undefined;
@@ -41,18 +41,18 @@ class Runner {
   readonly files: PlannedFile[] = [];
   readonly notices: Notice[] = [];
   private readonly machine: Machine;
-  private readonly run: Run;
+  private readonly run: SyncRun;
   private readonly change: Omit<Change, 'files'>;
   private stored: Ledger;
 
-  constructor(machine: Machine, run: Run, ledger: Ledger) {
+  constructor(machine: Machine, run: SyncRun, ledger: Ledger) {
     this.machine = machine;
     this.run = run;
     this.stored = ledger;
     this.change = { id: randomUUID(), action: run.action, time: new Date().toISOString() };
   }
 
-  async take(job: Job): Promise<void> {
+  async take(job: SyncJob): Promise<void> {
     const { address, client } = job.target;
     if (!this.run.write && address.kind === 'api' && client.api?.listingStarts) {
       const effect = `Listing ${client.name}'s servers makes it start them`;
@@ -74,7 +74,7 @@ class Runner {
     }
   }
 
-  private async attempt({ target, edit }: Job, start: Ledger): Promise<void> {
+  private async attempt({ target, edit }: SyncJob, start: Ledger): Promise<void> {
     const { address } = target;
     const { write, redactor } = this.run;
     let record: FileRecord = { address, created: false, steps: [], claims: [] };
@@ -98,7 +98,7 @@ class Runner {
 
   private store(ledger: Ledger): void {
     if (!this.run.write) return;
-    writeLedger(this.machine.home, ledger, this.stored);
+    writeLedger(this.machine.stateDir, ledger, this.stored);
     this.stored = ledger;
   }
 
@@ -113,9 +113,9 @@ class Runner {
 }
 
 /** Previews or makes a change across targets. One that fails is reported, and the others go ahead. */
-export async function carryOut(machine: Machine, run: Run): Promise<Plan> {
+export async function executePlan(machine: Machine, run: SyncRun): Promise<Plan> {
   const work = async (): Promise<Plan> => {
-    const { ledger, damaged } = readLedger(machine.home);
+    const { ledger, damaged } = readLedger(machine.stateDir);
     const runner = new Runner(machine, run, ledger);
     for (const file of damaged) {
       if (run.write) renameSync(file, `${file}.damaged`);
@@ -131,10 +131,10 @@ export async function carryOut(machine: Machine, run: Run): Promise<Plan> {
       runner.files.push({ file: launcherPath(machine), client: null, entries, diff: '', backup: null });
     }
     for (const job of jobs) await runner.take(job);
-    if (run.write) readAndKeepConfig(machine.home);
+    if (run.write) readAndKeepConfig(machine.stateDir);
     const notices = runner.notices.map((item) => ({ ...item, message: run.redactor.text(item.message) }));
     return { action: run.action, written: run.write, ok: !notices.some(isProblem), files: runner.files, notices };
   };
   if (run.write) checkOwner(machine.userHome);
-  return run.write ? withOwnLock(machine.home, work) : work();
+  return run.write ? withOwnLock(machine.stateDir, work) : work();
 }

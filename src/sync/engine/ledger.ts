@@ -4,13 +4,13 @@ import type { Reversal } from '../../../plugins/formats/index.ts';
 import { isObject, type JsonPath, tryParseJson } from '../../core/json.ts';
 import { MIB } from '../../core/limits.ts';
 import { canonical } from '../../system/folders.ts';
-import { readState, writeState } from '../../system/versioned-file.ts';
+import { readVersioned, writeVersioned } from '../../system/versioned-file.ts';
 import type { Action, Verb } from './plan.ts';
-import type { Address } from './target.ts';
+import type { TargetAddress } from './target.ts';
 
 /** Says that an entry is ours for as long as it has one of these fingerprints. */
-export interface Claim {
-  address: Address;
+export interface Ownership {
+  address: TargetAddress;
   name: string;
   /** Two while a write is under way, since a crash may leave either. */
   fingerprints: string[];
@@ -18,19 +18,19 @@ export interface Claim {
   tools: boolean;
 }
 
-export interface ClaimChange {
-  before?: Claim;
-  after?: Claim;
+export interface OwnershipChange {
+  before?: Ownership;
+  after?: Ownership;
 }
 
-export interface Edit {
+export interface RecordedEdit {
   reversal: Reversal;
   /** A hash of the value that the edit left at its path. */
   left: string;
 }
 
 /** What became of one entry. Undefined stands for no entry. */
-export interface Step {
+export interface LedgerStep {
   name: string;
   project: string | null;
   verb: Verb;
@@ -40,14 +40,14 @@ export interface Step {
   path?: JsonPath;
   /** What stood next to it, where it was removed. */
   beside?: string[];
-  edits: Edit[];
+  edits: RecordedEdit[];
 }
 
 export interface FileRecord {
-  address: Address;
+  address: TargetAddress;
   created: boolean;
-  steps: Step[];
-  claims: ClaimChange[];
+  steps: LedgerStep[];
+  claims: OwnershipChange[];
 }
 
 export interface Change {
@@ -58,52 +58,52 @@ export interface Change {
 }
 
 export interface Adoption {
-  address: Address;
-  step: Step;
+  address: TargetAddress;
+  step: LedgerStep;
 }
 
 export interface Ledger {
-  claims: Claim[];
+  claims: Ownership[];
   adoptions: Adoption[];
   /** Oldest first. */
   history: Change[];
 }
 
 const VERSION = 1;
-const MOST_CHANGES = 100;
-const MOST_HISTORY_BYTES = 4 * MIB;
+const MAX_CHANGES = 100;
+const MAX_HISTORY_BYTES = 4 * MIB;
 
-const claimsFile = (home: string): string => join(home, 'ledger.json');
+const claimsFile = (stateDir: string): string => join(stateDir, 'ledger.json');
 /** It holds old values, secrets among them, so it lives with the backups. */
-const changesFile = (home: string): string => join(home, 'backups', 'changes.json');
+const changesFile = (stateDir: string): string => join(stateDir, 'backups', 'changes.json');
 
 /** A damaged file counts as lost, since nothing may stand in the way of releasing. One from a newer version is refused. */
-export function readLedger(home: string): { ledger: Ledger; damaged: string[] } {
-  const files = [claimsFile(home), changesFile(home)];
+export function readLedger(stateDir: string): { ledger: Ledger; damaged: string[] } {
+  const files = [claimsFile(stateDir), changesFile(stateDir)];
   const damaged = files.filter((file) => existsSync(file) && !isObject(tryParseJson(readFileSync(file, 'utf8'))));
-  const parts = files.map((file) => (damaged.includes(file) ? {} : readState<Partial<Ledger>>(file, VERSION)));
+  const parts = files.map((file) => (damaged.includes(file) ? {} : readVersioned<Partial<Ledger>>(file, VERSION)));
   return { ledger: Object.assign({ claims: [], adoptions: [], history: [] }, ...parts), damaged };
 }
 
 /** Writes whichever of the two files differs from `stored`. */
-export function writeLedger(home: string, { claims, adoptions, history }: Ledger, stored: Ledger): void {
+export function writeLedger(stateDir: string, { claims, adoptions, history }: Ledger, stored: Ledger): void {
   const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a) !== JSON.stringify(b);
-  if (differs(claims, stored.claims)) writeState(claimsFile(home), VERSION, { claims });
+  if (differs(claims, stored.claims)) writeVersioned(claimsFile(stateDir), VERSION, { claims });
   if (differs(history, stored.history) || differs(adoptions, stored.adoptions)) {
-    writeState(changesFile(home), VERSION, { adoptions, history });
+    writeVersioned(changesFile(stateDir), VERSION, { adoptions, history });
   }
 }
 
 /** Clients may share one file through a link. */
 export const isSameFile = (a: string, b: string): boolean => a === b || canonical(a) === canonical(b);
 
-export function claimOn({ claims }: Ledger, file: string, name: string): Claim | undefined {
+export function ownershipOf({ claims }: Ledger, file: string, name: string): Ownership | undefined {
   const found = claims.filter((claim) => claim.name === name && isSameFile(claim.address.file, file));
   const [first] = found;
   return found.length > 1 && first ? { ...first, fingerprints: found.flatMap((claim) => claim.fingerprints) } : first;
 }
 
-type Entry = Pick<Step, 'name' | 'project'>;
+type Entry = Pick<LedgerStep, 'name' | 'project'>;
 
 export function adoptionOf({ adoptions }: Ledger, file: string, { name, project }: Entry): Adoption | undefined {
   return adoptions.find(
@@ -111,13 +111,13 @@ export function adoptionOf({ adoptions }: Ledger, file: string, { name, project 
   );
 }
 
-const keyOf = ({ file }: Address, name: string, project: string | null = null): string =>
+const keyOf = ({ file }: TargetAddress, name: string, project: string | null = null): string =>
   JSON.stringify([file, name, project]);
 
-function withClaims(claims: Claim[], changes: readonly ClaimChange[], landed: boolean): Claim[] {
+function withClaims(claims: Ownership[], changes: readonly OwnershipChange[], landed: boolean): Ownership[] {
   if (changes.length === 0) return claims;
   const realPaths = new Map<string, string>();
-  const claimKey = ({ address, name }: Claim): string => {
+  const claimKey = ({ address, name }: Ownership): string => {
     const file = realPaths.get(address.file) ?? canonical(address.file);
     realPaths.set(address.file, file);
     return keyOf({ ...address, file }, name);
@@ -146,9 +146,9 @@ function trimmed(history: Change[]): Change[] {
   let bytes = 0;
   const tooOld = history.findLastIndex((change) => {
     bytes += JSON.stringify(change).length;
-    return bytes > MOST_HISTORY_BYTES;
+    return bytes > MAX_HISTORY_BYTES;
   });
-  return history.slice(tooOld + 1).slice(1 - MOST_CHANGES);
+  return history.slice(tooOld + 1).slice(1 - MAX_CHANGES);
 }
 
 function withFile(history: Change[], change: Omit<Change, 'files'>, record: FileRecord): Change[] {
@@ -157,7 +157,7 @@ function withFile(history: Change[], change: Omit<Change, 'files'>, record: File
   return [...trimmed(history), { ...change, files: [record] }];
 }
 
-function withoutLastFile(history: Change[], { file }: Address): Change[] {
+function withoutLastFile(history: Change[], { file }: TargetAddress): Change[] {
   const last = history.at(-1);
   const files = last?.files.filter(({ address }) => address.file !== file) ?? [];
   return [...history.slice(0, -1), ...(last && files.length > 0 ? [{ ...last, files }] : [])];

@@ -3,7 +3,7 @@ import { FormatError, Verbatim } from '../../../plugins/formats/index.ts';
 import { isObject, type JsonPath, valueAt } from '../../core/json.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
 import { Declined, type EntryEditor, hashAt } from './editor.ts';
-import type { Step } from './ledger.ts';
+import type { LedgerStep } from './ledger.ts';
 
 /** `current` without the change from `before` to `after`, keeping every other change since. */
 function withoutChange(before: unknown, after: unknown, current: unknown): unknown {
@@ -26,7 +26,7 @@ function shifted(path: JsonPath, then: JsonPath = [], now: JsonPath = []): JsonP
 }
 
 /** Puts back the very bytes, comments included, if every value that the step wrote is still as it was left. */
-function revertEdits(editor: EntryEditor, step: Step, wanted: unknown): boolean {
+function revertEdits(editor: EntryEditor, step: LedgerStep, desired: unknown): boolean {
   const { document } = editor;
   const now = editor.slot()?.path;
   try {
@@ -36,7 +36,7 @@ function revertEdits(editor: EntryEditor, step: Step, wanted: unknown): boolean 
         if (!reversal.wasItem && hashAt(document, path) !== left) throw new FormatError('A value has changed.');
         document.revert({ ...reversal, path });
       }
-      if (!isDeepStrictEqual(editor.value(), wanted)) throw new FormatError('The edits belong to another entry.');
+      if (!isDeepStrictEqual(editor.value(), desired)) throw new FormatError('The edits belong to another entry.');
       return true;
     });
   } catch (error) {
@@ -57,12 +57,12 @@ function withTags(value: unknown): unknown {
 const holdsMask = (value: unknown): boolean => JSON.stringify(value ?? null).includes(MASK);
 
 /** Takes back one step. Throws a conflict where what it changed has been changed again. */
-export function reverseStep(editor: EntryEditor, step: Step): void {
+export function reverseStep(editor: EntryEditor, step: LedgerStep): void {
   const current = editor.value();
-  const wanted = withoutChange(step.before, step.after, current);
-  if (holdsMask(wanted) && !holdsMask(current)) {
+  const desired = withoutChange(step.before, step.after, current);
+  if (holdsMask(desired) && !holdsMask(current)) {
     throw new Declined('conflict', 'It held a secret that has been deleted since, so it stays as it is.');
   }
-  if (isDeepStrictEqual(wanted, current) || revertEdits(editor, step, wanted)) return;
-  editor.put(editor.target.dialect.variables.forms.includes('!!js') ? withTags(wanted) : wanted);
+  if (isDeepStrictEqual(desired, current) || revertEdits(editor, step, desired)) return;
+  editor.put(editor.target.dialect.variables.forms.includes('!!js') ? withTags(desired) : desired);
 }

@@ -4,7 +4,7 @@ import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
 import { canonical, isWithin } from '../../system/folders.ts';
 import { targetAt } from './address.ts';
-import type { Address, Target } from './target.ts';
+import type { SyncTarget, TargetAddress } from './target.ts';
 import { serversTarget } from './target.ts';
 
 /** Which entries an action is about. An empty list means all. */
@@ -34,7 +34,11 @@ export const isWritable = ({ scope }: Pick<ConfiguredServer, 'scope'>): boolean 
 /** The project that names an entry's section within its file, as opposed to the one that holds the file. */
 export const sectionOf = ({ scope, project }: ConfiguredServer): string | null => (scope === 'local' ? project : null);
 
-export function targetOf(machine: Machine, { files }: ClientsReading, { client, file }: ConfiguredServer): Target[] {
+export function targetOf(
+  machine: Machine,
+  { files }: ClientsReading,
+  { client, file }: ConfiguredServer,
+): SyncTarget[] {
   const found = files.find((candidate) => candidate.path === file && candidate.client.id === client);
   return found ? [serversTarget(machine, found)] : [];
 }
@@ -51,8 +55,8 @@ export function targetsOf(
   machine: Machine,
   reading: ClientsReading,
   servers: readonly ConfiguredServer[],
-  remembered: readonly Address[] = [],
-): Target[] {
+  remembered: readonly TargetAddress[] = [],
+): SyncTarget[] {
   const firstOfFile = new Map(eachEntryOnce(servers).map((server) => [server.file, server]));
   const covered = new Set([...firstOfFile.keys()].map(canonical));
   const others = new Map(remembered.map((address) => [address.file, address]));

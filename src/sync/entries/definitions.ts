@@ -61,21 +61,21 @@ export const withSecrets = (machine: Machine, definition: ServerDefinition): Ser
   withValues(machine, definition, ({ kind }) => kind === 'secret');
 
 /** Anything shorter is a flag or a placeholder, whatever its variable is called. */
-const SHORTEST_CREDENTIAL = 6;
+const MIN_CREDENTIAL_LENGTH = 6;
 
 /**
  * The secrets that writing a definition natively would copy: those it refers to, and any typed into it.
  * One that the client's `present` entry holds already is no new copy.
  */
-export function secretsNeeded({ home }: Machine, definition: ServerDefinition, present?: unknown): string[] {
+export function secretsNeeded({ stateDir }: Machine, definition: ServerDefinition, present?: unknown): string[] {
   const held = JSON.stringify(present ?? '');
   const isNew = (value = ''): boolean =>
-    value.length < SHORTEST_CREDENTIAL || !held.includes(JSON.stringify(value).slice(1, -1));
+    value.length < MIN_CREDENTIAL_LENGTH || !held.includes(JSON.stringify(value).slice(1, -1));
   const named = referencesIn(definition).flatMap(({ kind, name }) =>
-    kind === 'secret' && isNew(stringAt(readSecrets(home), name)) ? [name] : [],
+    kind === 'secret' && isNew(stringAt(readSecrets(stateDir), name)) ? [name] : [],
   );
-  const typed = secretsIn(definition, readMarks(home)).some(
-    (value) => value.length >= SHORTEST_CREDENTIAL && isNew(value),
+  const typed = secretsIn(definition, readMarks(stateDir)).some(
+    (value) => value.length >= MIN_CREDENTIAL_LENGTH && isNew(value),
   );
   return [...new Set(named), ...(typed ? ['a secret typed into the inventory'] : [])];
 }
@@ -101,7 +101,7 @@ export function fingerprintOf(entry: ClientEntry, withTools: boolean): string {
   const { wrapper, command, args, env, cwd, envFile, forwardedEnv, url, headers, headersFromEnv, tools } = entry;
   const launch =
     url === null
-      ? [wrapper?.kind === 'inventory' ? wrapper.words : null, command, args, sorted(env), cwd, envFile, forwardedEnv]
+      ? [wrapper?.kind === 'inventory' ? wrapper.argv : null, command, args, sorted(env), cwd, envFile, forwardedEnv]
       : [url, sorted({ ...headers, ...headersFromEnv })];
   return shortHash([launch, withTools ? [tools.allow, tools.deny] : null]);
 }

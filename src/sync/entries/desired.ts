@@ -13,12 +13,12 @@ import { MASK } from '../../core/redaction/redactor.ts';
 import type { InventoryEntry, ServerDefinition, Timeouts, ToolLists } from '../../core/settings.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import { type Reference, referencesIn, secretsNeeded, withSecrets } from './definitions.ts';
-import { relayWords } from './relay-argv.ts';
+import { relayArgv } from './relay-argv.ts';
 
 type Route = 'relay' | 'gateway' | 'native';
 
 /** What an entry should say. */
-export interface Wanted {
+export interface DesiredEntry {
   value: JsonObject;
   remote: boolean;
   /** It includes tool lists. */
@@ -33,7 +33,10 @@ export interface WriteOptions {
 
 type Definition = ServerDefinition & { tools?: ToolLists; timeouts?: Timeouts };
 
-export function encoded({ target: { client, dialect }, document, name }: EntryEditor, definition: Definition): Wanted {
+export function encoded(
+  { target: { client, dialect }, document, name }: EntryEditor,
+  definition: Definition,
+): DesiredEntry {
   const value = encodeEntry(client, name, definition, { dialect, document: document.value });
   return { value, remote: definition.url !== undefined, tools: definition.tools !== undefined };
 }
@@ -42,11 +45,11 @@ export function encoded({ target: { client, dialect }, document, name }: EntryEd
 export function firstEncoded<Choice extends { definition: Definition }>(
   editor: EntryEditor,
   choices: Iterable<Choice>,
-): { wanted: Wanted; choice: Choice } {
+): { desired: DesiredEntry; choice: Choice } {
   let refusal: unknown;
   for (const choice of choices) {
     try {
-      return { wanted: encoded(editor, choice.definition), choice };
+      return { desired: encoded(editor, choice.definition), choice };
     } catch (error) {
       if (!(error instanceof CannotExpress)) throw error;
       refusal = error;
@@ -100,7 +103,7 @@ function variablesFor({ platform }: Machine, editor: EntryEditor, server: Invent
 }
 
 function throughRelay(machine: Machine, editor: EntryEditor, server: InventoryEntry): ServerDefinition {
-  const [command, ...args] = relayWords(machine, editor.target, editor.name);
+  const [command, ...args] = relayArgv(machine, editor.target, editor.name);
   // An entry that the client cannot take at all is refused for that, before any of its variables.
   encoded(editor, { command, args });
   const env = variablesFor(machine, editor, server);
@@ -108,32 +111,32 @@ function throughRelay(machine: Machine, editor: EntryEditor, server: InventoryEn
 }
 
 function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): ServerDefinition {
-  const { home } = machine;
+  const { stateDir } = machine;
   const { client } = editor.target;
   // The port that a project's file sets must not outlast the project, least of all beside the token.
-  const { dashboardPort } = loadSettings({ ...machine, cwd: home });
+  const { dashboardPort } = loadSettings({ ...machine, cwd: stateDir });
   if (dashboardPort === 0) {
     throw new Declined('refused', `${client.name} speaks only HTTP, so it needs the gateway. Set \`dashboardPort\`.`);
   }
-  const token = write ? ensureToken(home) : (readToken(home) ?? MASK);
+  const token = write ? ensureToken(stateDir) : (readToken(stateDir) ?? MASK);
   const url = gatewayUrl(dashboardPort, editor.name, client.id);
   return { url, transport: 'http', headers: { Authorization: `Bearer ${token}` } };
 }
 
-function noteMissingSecrets({ home }: Machine, editor: EntryEditor, server: InventoryEntry): void {
+function noteMissingSecrets({ stateDir }: Machine, editor: EntryEditor, server: InventoryEntry): void {
   for (const { kind, name, optional } of referencesIn(server)) {
-    if (kind !== 'secret' || optional || Object.hasOwn(readSecrets(home), name)) continue;
+    if (kind !== 'secret' || optional || Object.hasOwn(readSecrets(stateDir), name)) continue;
     editor.note(`It cannot start until its secret has a value: ${ownCommand('secret', 'set', name)}`);
   }
 }
 
 /** What `apply` writes for an inventory server. Throws where the client cannot express it. */
-export function wantedEntry(
+export function desiredEntry(
   machine: Machine,
   editor: EntryEditor,
   server: InventoryEntry,
   options: WriteOptions,
-): Wanted {
+): DesiredEntry {
   const route = routeOf(editor.target.client, server);
   if (route !== 'native') noteMissingSecrets(machine, editor, server);
   // An entry that the client has already keeps the timeouts that it has, even if those are the client's defaults.
@@ -152,5 +155,5 @@ export function wantedEntry(
   const choices = exactLists(server, id).map((tools) => ({ definition: { ...definition, tools } }));
   if (choices.length === 0)
     throw new Declined('refused', 'Without the relay, `*` in a list of tools cannot hold. Supervise it.');
-  return firstEncoded(editor, choices).wanted;
+  return firstEncoded(editor, choices).desired;
 }

@@ -55,8 +55,8 @@ export function filledIn(kept: unknown, added: unknown): unknown {
 }
 
 /** An entry that launches what `wanted` does, and keeps all that only its client cares about. */
-export function withLaunch(dialect: Dialect, existing: unknown, wanted: unknown): unknown {
-  return filledIn(without(existing, launchPaths(dialect)), wanted);
+export function withLaunch(dialect: Dialect, existing: unknown, desired: unknown): unknown {
+  return filledIn(without(existing, launchPaths(dialect)), desired);
 }
 
 /** The fields by which the client logs in to a remote server itself. */

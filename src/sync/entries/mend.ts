@@ -1,19 +1,19 @@
 // Supervised entries that came from another machine, or were copied under another name.
 import { existsSync } from 'node:fs';
 import { posix, win32 } from 'node:path';
-import { writtenWords } from '../../clients/launch-view.ts';
+import { writtenArgv } from '../../clients/launch-view.ts';
 import type { ClientEntry, Wrapper } from '../../core/client-entries.ts';
 import type { Machine } from '../../core/machine.ts';
 import { launcherPath } from '../../launcher/launcher.ts';
 import type { EntryEditor } from '../engine/editor.ts';
-import { managerWords, relayWords } from './relay-argv.ts';
+import { managerArgv, relayArgv } from './relay-argv.ts';
 
 /** The options that `relayWords` and `managerWords` write afresh. */
 const MACHINE_OPTIONS = ['--client', '--home'];
 
 /** Whether the entry names a launcher that is not ours and does not exist. */
 export function hasDeadLauncher(machine: Machine, entry: ClientEntry): boolean {
-  const [program = ''] = entry.wrapper || entry.isManager ? writtenWords(entry) : [];
+  const [program = ''] = entry.wrapper || entry.isManager ? writtenArgv(entry) : [];
   const isLauncher = /[\\/]bin[\\/]mcp-manager(?:\.cmd)?$/.test(program);
   const isAbsolute = posix.isAbsolute(program) || win32.isAbsolute(program);
   return isLauncher && isAbsolute && program !== launcherPath(machine) && !existsSync(program);
@@ -46,20 +46,20 @@ function optionsOf(words: readonly string[], leading: readonly string[]): string
 /** Points an entry at this machine's launcher, and keeps its other options. */
 export function useOurLauncher(machine: Machine, editor: EntryEditor, entry: ClientEntry): void {
   const { wrapper } = entry;
-  const old = wrapper?.words ?? writtenWords(entry);
+  const old = wrapper?.argv ?? writtenArgv(entry);
   const name = wrapper?.kind === 'inventory' ? wrapper.name : editor.name;
   const words = wrapper
-    ? [...relayWords(machine, editor.target, name), ...optionsOf(old, ['run', wrapper.name])]
-    : [...managerWords(machine, editor.target), ...optionsOf(old, ['serve'])];
+    ? [...relayArgv(machine, editor.target, name), ...optionsOf(old, ['run', wrapper.name])]
+    : [...managerArgv(machine, editor.target), ...optionsOf(old, ['serve'])];
   replaceWords(editor, entry, old, words);
 }
 
 export function useOwnName(machine: Machine, editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper): void {
   // This refuses a name that a relay cannot take.
-  relayWords(machine, editor.target, editor.name);
-  const at = wrapper.words.findIndex(
+  relayArgv(machine, editor.target, editor.name);
+  const at = wrapper.argv.findIndex(
     (word, index, all) =>
       word === wrapper.name && index > all.indexOf('run') && !all[index - 1]?.match(/^--(?:client|home)$/),
   );
-  replaceWords(editor, entry, wrapper.words, wrapper.words.with(at, editor.name));
+  replaceWords(editor, entry, wrapper.argv, wrapper.argv.with(at, editor.name));
 }

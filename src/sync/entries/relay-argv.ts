@@ -1,5 +1,5 @@
 import { wouldExpand } from '../../../plugins/variables.ts';
-import { defaultHome } from '../../config/paths.ts';
+import { defaultStateDir } from '../../config/paths.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import type { Machine } from '../../core/machine.ts';
 import { launcherPath } from '../../launcher/launcher.ts';
@@ -12,26 +12,29 @@ function launcherWords(machine: Machine, { client, dialect }: Shape, words: read
   if (!dialect.entry.stdio.spacesInCommand && /\s/.test(launcher)) {
     throw new Declined('refused', `${client.name} allows no spaces in a command. Use a --home without any.`);
   }
-  const args = machine.home === defaultHome(machine.userHome) ? words : [...words, '--home', machine.home];
+  const args = machine.stateDir === defaultStateDir(machine.userHome) ? words : [...words, '--home', machine.stateDir];
   const altered = [launcher, ...args].find((word) => wouldExpand(word, dialect.variables, 'args'));
   if (altered) throw new Declined('refused', `${client.name} would take part of "${altered}" for a variable.`);
   return [launcher, ...args];
 }
 
 /** `<launcher> run NAME …`, up to where the server's own words begin. */
-export function relayWords(machine: Machine, target: Shape, name: string): string[] {
+export function relayArgv(machine: Machine, target: Shape, name: string): string[] {
   if (name === '' || name.startsWith('-')) {
     throw new Declined('refused', 'The relay cannot take a name that is empty or starts with a dash. Rename it.');
   }
   return launcherWords(machine, target, ['run', name, '--client', target.client.id]);
 }
 
-export function managerWords(machine: Machine, target: Shape): string[] {
+export function managerArgv(machine: Machine, target: Shape): string[] {
   return launcherWords(machine, target, ['serve', '--client', target.client.id]);
 }
 
 /** Whether the entry runs a relay on this state folder, rather than on another. */
-export function usesOurHome(machine: Machine, { wrapper }: ClientEntry): boolean {
+export function usesOurStateDir(machine: Machine, { wrapper }: ClientEntry): boolean {
   if (!wrapper) return false;
-  return wrapper.words[0] === launcherPath(machine) || (wrapper.home ?? defaultHome(machine.userHome)) === machine.home;
+  return (
+    wrapper.argv[0] === launcherPath(machine) ||
+    (wrapper.stateDir ?? defaultStateDir(machine.userHome)) === machine.stateDir
+  );
 }

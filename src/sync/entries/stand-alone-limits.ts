@@ -8,8 +8,8 @@ import type { InventoryEntry, ToolLists } from '../../core/settings.ts';
 import type { EntryEditor } from '../engine/editor.ts';
 import { toolPaths } from './launch-fields.ts';
 
-function rememberedTools({ home }: Machine, name: string): string[] {
-  const tools = readRecords(home, name).records.flatMap(({ record }) => [...record.pinned, ...record.latest.tools]);
+function rememberedTools({ stateDir }: Machine, name: string): string[] {
+  const tools = readRecords(stateDir, name).records.flatMap(({ record }) => [...record.pinned, ...record.latest.tools]);
   return [...new Set(tools.map(({ definition }) => definition.name))];
 }
 

@@ -3,7 +3,7 @@ import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, ServerDefinition } from '../../core/settings.ts';
 import type { EntryEditor } from '../engine/editor.ts';
 import { definitionIn, referencesIn, secretsNeeded, withSecrets, withValues } from './definitions.ts';
-import { firstEncoded, type Wanted } from './desired.ts';
+import { type DesiredEntry, firstEncoded } from './desired.ts';
 
 /** A way to write a server without us, and what it costs. */
 interface Form {
@@ -53,8 +53,8 @@ export function standingAlone(
   editor: EntryEditor,
   entry: ClientEntry,
   server: InventoryEntry,
-): { wanted: Wanted; copies: string[] } {
-  const { wanted, choice } = firstEncoded(editor, formsOf(machine, asLaunched(machine, entry, server)));
+): { desired: DesiredEntry; copies: string[] } {
+  const { desired, choice } = firstEncoded(editor, formsOf(machine, asLaunched(machine, entry, server)));
   if (server.needsService) editor.note(`Nothing starts its service "${server.needsService}" any more.`);
-  return { wanted, copies: choice.copies };
+  return { desired, copies: choice.copies };
 }

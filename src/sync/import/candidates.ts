@@ -8,25 +8,25 @@ import type { InventoryEntry } from '../../core/settings.ts';
 import { oneLine } from '../../core/text.ts';
 import { importedOptions, pastedOptions } from '../../inventory/imported-options.ts';
 import { remoteBehind } from '../adopt/release.ts';
-import type { Claim } from '../engine/ledger.ts';
+import type { Ownership } from '../engine/ledger.ts';
 import { type Notice, notice } from '../engine/plan.ts';
 import { isSelected, type Selection, targetOf } from '../engine/selection.ts';
 import { identityOf } from '../entries/definitions.ts';
-import { claimFor } from '../entries/ownership.ts';
+import { ownershipFor } from '../entries/ownership.ts';
 
 /** A server that the inventory could take. Its secrets are still literal. */
-export interface Offer {
+export interface ImportCandidate {
   name: string;
   entry: InventoryEntry;
   /** False for code that neither the user nor a client has agreed to run. */
   approved: boolean;
   /** The clients' entries that follow the inventory once it has the server. */
-  claims: Claim[];
+  claims: Ownership[];
   notes: string[];
 }
 
-export interface Offers {
-  offers: Offer[];
+export interface ImportCandidates {
+  candidates: ImportCandidate[];
   skipped: Notice[];
 }
 
@@ -58,10 +58,14 @@ function convert({ userHome }: Machine, entry: ClientEntry, project: string | nu
   return toDefinition({ ...entry, headers, headersFromEnv }, { userHome, project });
 }
 
-export function pastedOffers(machine: Machine, entries: readonly ClientEntry[], { names, clients }: Selection): Offers {
+export function pastedCandidates(
+  machine: Machine,
+  entries: readonly ClientEntry[],
+  { names, clients }: Selection,
+): ImportCandidates {
   const chosen = entries.filter(({ name }) => names.length === 0 || names.includes(name));
   const { exact, refused } = refuseRounded(chosen.filter((entry) => !isOurOwn(entry)));
-  const offers = exact.map((source): Offer => {
+  const candidates = exact.map((source): ImportCandidate => {
     const { definition, unresolved } = convert(machine, source, null);
     const entry = {
       ...definition,
@@ -73,7 +77,7 @@ export function pastedOffers(machine: Machine, entries: readonly ClientEntry[], 
     return { name: source.name, entry, approved: false, claims: [], notes };
   });
   const skipped = chosen.filter(isOurOwn).map(({ name }) => notice('skipped', 'It runs mcp-manager.', { name }));
-  return { offers, skipped: [...skipped, ...refused] };
+  return { candidates, skipped: [...skipped, ...refused] };
 }
 
 /** The entries of one name that start the same thing. */
@@ -107,13 +111,13 @@ function offerOf(
   reading: ClientsReading,
   name: string,
   { definition, unresolved, servers }: Variant,
-): Offer {
+): ImportCandidate {
   const usable = unresolved.length === 0;
   const follows = (server: ConfiguredServer): boolean =>
     usable && server.scope === 'user' && server.enabled && !server.sandboxed && server.wrapper?.kind !== 'url';
   const claims = servers
     .filter(follows)
-    .flatMap((server) => targetOf(machine, reading, server).map(({ address }) => claimFor(address, server)));
+    .flatMap((server) => targetOf(machine, reading, server).map(({ address }) => ownershipFor(address, server)));
   const options = importedOptions(
     servers,
     reading.servers.filter((server) => server.name === name && !isOurOwn(server)),
@@ -140,12 +144,12 @@ function outranked({ servers }: Variant, { servers: [taken] }: Variant): string 
 }
 
 /** What the clients have, one server for each name. */
-export function clientOffers(machine: Machine, reading: ClientsReading, selection: Selection): Offers {
+export function clientCandidates(machine: Machine, reading: ClientsReading, selection: Selection): ImportCandidates {
   const candidates = reading.servers.filter(
     (server) => isSelected(selection, server) && server.scope !== 'plugin' && !isOurOwn(server),
   );
   const { exact, refused } = refuseRounded(candidates);
-  const result: Offers = { offers: [], skipped: refused };
+  const result: ImportCandidates = { candidates: [], skipped: refused };
   for (const [name, namesakes] of groupBy(exact, (server) => server.name)) {
     const [best, ...others] = variantsOf(machine, namesakes);
     if (!best) continue;
@@ -156,7 +160,7 @@ export function clientOffers(machine: Machine, reading: ClientsReading, selectio
         skip(variant, `${unresolvedNote(variant.unresolved)}. Name it to import it anyway.`);
       continue;
     }
-    result.offers.push(offerOf(machine, reading, name, best));
+    result.candidates.push(offerOf(machine, reading, name, best));
     for (const variant of others) skip(variant, outranked(variant, best));
   }
   return result;

@@ -1,5 +1,5 @@
 import { type ClientDescriptor, type Dialect, dialectOf } from '../../../plugins/descriptor.ts';
-import { type Reading, readEntries } from '../../../plugins/entries/read.ts';
+import { type FileEntries, readEntries } from '../../../plugins/entries/read.ts';
 import { FormatError, type FormatName, parseConfig } from '../../../plugins/formats/index.ts';
 import { UserError } from '../../core/errors.ts';
 import { MAX_CONFIG_BYTES, MIB } from '../../core/limits.ts';
@@ -38,7 +38,7 @@ function parse(text: string): { format: FormatName; document: unknown } {
 }
 
 /** The servers in a document in any client's format, read in the dialect that understands most of them. */
-export function readPasted(text: string, clients: readonly ClientDescriptor[]): Reading {
+export function readPasted(text: string, clients: readonly ClientDescriptor[]): FileEntries {
   if (Buffer.byteLength(text) > MAX_CONFIG_BYTES) {
     throw new UserError(`The document is larger than the limit of ${MAX_CONFIG_BYTES / MIB} MiB.`);
   }

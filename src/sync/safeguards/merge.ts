@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { emptyReading, readInto } from '../../../plugins/entries/read.ts';
 import type { Slot } from '../../../plugins/entries/slots.ts';
 import { rankOf } from '../../clients/files.ts';
-import { writtenWords } from '../../clients/launch-view.ts';
+import { writtenArgv } from '../../clients/launch-view.ts';
 import { appliesIn, type Layer, mergedValue } from '../../clients/layers.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import { valueAt } from '../../core/json.ts';
@@ -38,7 +38,7 @@ function keepsMeaning(change: EntryChange, was: Merged, now: Merged, stronger: r
   const isSame = isDeepStrictEqual(serverOf(was.entry), serverOf(now.entry));
   if (own && [command, 'url'].some((field) => valueAt(over, field) !== undefined)) return isSame;
   if (!own?.wrapper) return true;
-  if (!now.entry || !isDeepStrictEqual(writtenWords(now.entry), writtenWords(own))) return false;
+  if (!now.entry || !isDeepStrictEqual(writtenArgv(now.entry), writtenArgv(own))) return false;
   if (own.wrapper.kind === 'url') return true;
   if (own.wrapper.kind === 'command') return isSame;
   // The inventory's variables and folder win over those that a client gives its relay.

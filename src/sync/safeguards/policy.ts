@@ -1,6 +1,13 @@
 import { clientEnvIn } from '../../clients/client-env.ts';
 import { type LaunchView, launchView } from '../../clients/launch-view.ts';
-import { evades, type Policies, type Subject, type Switch, switchesOff, withoutRelay } from '../../clients/policy.ts';
+import {
+  evades,
+  type Policies,
+  type PolicySubject,
+  type Switch,
+  switchesOff,
+  withoutRelay,
+} from '../../clients/policy.ts';
 import { twinKey, twinKeyOf } from '../../clients/precedence.ts';
 import type { Environment } from '../../core/servers.ts';
 import { type EntryChange, startsUs } from './change.ts';
@@ -21,7 +28,7 @@ export function policyObstacle(change: EntryChange, policies: Policies): string 
   if (switches.length === 0) return undefined;
   const env = environmentOf(change);
   const scope = project !== null && file.project === null ? 'local' : file.scope;
-  const subject = (view: LaunchView): Subject => ({ name, scope, ...view });
+  const subject = (view: LaunchView): PolicySubject => ({ name, scope, ...view });
   const [now, real] = [
     subject(launchView(after.entry, env)),
     subject(withoutRelay(reading.settings, after.entry, env)),

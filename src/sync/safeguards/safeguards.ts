@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import { resolvePlace } from '../../../plugins/places.ts';
+import { resolvePathRule } from '../../../plugins/places.ts';
 import type { ClientsReading } from '../../clients/discover.ts';
 import type { ClientFile } from '../../clients/files.ts';
-import { writtenWords } from '../../clients/launch-view.ts';
+import { writtenArgv } from '../../clients/launch-view.ts';
 import { Policies } from '../../clients/policy.ts';
 import type { ClientReading } from '../../clients/read-client.ts';
 import { sandboxSetting } from '../../clients/switches.ts';
@@ -124,14 +124,14 @@ export class Safeguards {
   }
 
   private namesLauncher(entry: ClientEntry | undefined): boolean {
-    return entry !== undefined && writtenWords(entry)[0] === launcherPath(this.machine);
+    return entry !== undefined && writtenArgv(entry)[0] === launcherPath(this.machine);
   }
 
   private travelOf(target: Shape): string | undefined {
     const { file } = target.address;
     if (this.travel.has(file)) return this.travel.get(file);
     const syncing = this.filesOf(target).find(({ rule }) => {
-      const sign = rule.syncedIf && resolvePlace(rule.syncedIf, this.machine);
+      const sign = rule.syncedIf && resolvePathRule(rule.syncedIf, this.machine);
       return sign !== undefined && existingPaths(sign).length > 0;
     });
     const repository = syncing ? undefined : trackingRepository(this.machine, file);

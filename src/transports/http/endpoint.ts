@@ -1,17 +1,17 @@
 import type { Symptom } from '../../core/diagnosis.ts';
-import type { Address } from '../net/address.ts';
+import type { ServerAddress } from '../net/address.ts';
 import type { CookieJar } from '../net/cookies.ts';
 import type { Network } from '../net/network.ts';
-import { discard, type HeaderMap, type HttpRequest, type Reply, sendRequest } from '../net/request.ts';
+import { discard, type HeaderMap, type HttpReply, type HttpRequest, sendRequest } from '../net/request.ts';
 import type { Bearer, Credential } from '../oauth/bearer.ts';
 
 /** One try with the stored token, one with another process's successor to it, and one with our own. */
-const MOST_TRIES = 3;
+const MAX_TRIES = 3;
 
 interface EndpointRequest extends Omit<HttpRequest, 'url'> {
   url?: URL;
   /** Whether a 401 is the request's answer. The token is renewed all the same, but for later requests only. */
-  isAnswer?(reply: Reply): Promise<boolean>;
+  isAnswer?(reply: HttpReply): Promise<boolean>;
 }
 
 export interface Authorization {
@@ -26,7 +26,7 @@ function missingScope({ 'www-authenticate': challenge = '' }: HeaderMap): string
   return challenge.includes('insufficient_scope') ? (quoted ?? bare) : undefined;
 }
 
-function adviceOn({ status, headers }: Reply, credential: Credential, { loginCommand }: Authorization): Symptom {
+function adviceOn({ status, headers }: HttpReply, credential: Credential, { loginCommand }: Authorization): Symptom {
   const scope = missingScope(headers);
   if (status !== 401 && scope === undefined) return {};
   return {
@@ -41,13 +41,13 @@ export class Endpoint {
   private loggedIn = false;
 
   constructor(
-    private readonly address: Address,
+    private readonly address: ServerAddress,
     private readonly network: Network,
     private readonly cookies?: CookieJar,
     private readonly authorization?: Authorization,
   ) {}
 
-  async request(request: EndpointRequest): Promise<Reply> {
+  async request(request: EndpointRequest): Promise<HttpReply> {
     const { authorization } = this;
     if (!authorization) return this.send(request, {});
     let credential = await authorization.bearer.current();
@@ -60,7 +60,7 @@ export class Endpoint {
       const isAnswer = reply.status === 401 && (await request.isAnswer?.(reply));
       if (reply.status === 401 && !isAnswer && request.delivery) request.delivery.mayHaveRun = false;
       // Saying goodbye is not worth a renewal.
-      const renewable = reply.status === 401 && !renewal && tries < MOST_TRIES && request.method !== 'DELETE';
+      const renewable = reply.status === 401 && !renewal && tries < MAX_TRIES && request.method !== 'DELETE';
       if (renewable && login) credential = await authorization.bearer.renew(login);
       if (isAnswer || credential.login?.accessToken === login?.accessToken) {
         return { ...reply, advice: adviceOn(reply, credential, authorization) };
@@ -74,7 +74,7 @@ export class Endpoint {
     await this.network.close();
   }
 
-  private send(request: EndpointRequest, login: HeaderMap): Promise<Reply> {
+  private send(request: EndpointRequest, login: HeaderMap): Promise<HttpReply> {
     const { url, headers } = this.address;
     return sendRequest(this.network, {
       ...request,

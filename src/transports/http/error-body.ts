@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { MAX_MESSAGE_BYTES, MIB } from '../../core/limits.ts';
 import type { Message } from '../../protocol/message.ts';
 import { messagesIn, readBody, readEvents } from '../net/bodies.ts';
-import type { Reply } from '../net/request.ts';
+import type { HttpReply } from '../net/request.ts';
 
 /** A body in JSON may be the request's answer, so it gets the room and more of the time that an answer needs. */
 const JSON_LIMITS = { bytes: MAX_MESSAGE_BYTES, waitMs: 30_000 };
@@ -32,7 +32,7 @@ async function readAnswerEvent(body: Readable): Promise<Buffer> {
   return bytes;
 }
 
-async function read({ body, headers: { 'content-type': type = '' } }: Reply): Promise<ErrorBody> {
+async function read({ body, headers: { 'content-type': type = '' } }: HttpReply): Promise<ErrorBody> {
   const isJson = /json/i.test(type);
   const limits = isJson ? JSON_LIMITS : TEXT_LIMITS;
   // The status stands even where the body breaks off or never ends.
@@ -47,7 +47,7 @@ async function read({ body, headers: { 'content-type': type = '' } }: Reply): Pr
 const bodies = new WeakMap<Readable, Promise<ErrorBody>>();
 
 /** It may be asked for twice: a 401 is looked at before its request is sent again, and then judged. */
-export function readErrorBody(reply: Reply): Promise<ErrorBody> {
+export function readErrorBody(reply: HttpReply): Promise<ErrorBody> {
   const reading = bodies.get(reply.body) ?? read(reply);
   bodies.set(reply.body, reading);
   return reading;

@@ -1,27 +1,27 @@
 import type { Symptom } from '../../core/diagnosis.ts';
 import { sleep } from '../../core/sleep.ts';
 import type { StreamPosition } from '../net/bodies.ts';
-import { type HeaderMap, isEventStream, networkSymptom, type Reply } from '../net/request.ts';
+import { type HeaderMap, type HttpReply, isEventStream, networkSymptom } from '../net/request.ts';
 import type { Endpoint } from './endpoint.ts';
 import { messageHandler, readStream } from './incoming.ts';
-import { type Probe, refusesAll, suggestsLostSession } from './lost-session.ts';
-import type { Parcel } from './post-request.ts';
+import { refusesAll, type SessionProbe, suggestsLostSession } from './lost-session.ts';
+import type { PostRequest } from './post-request.ts';
 import { readRefusal } from './refusal.ts';
-import type { Setback, WireOwner } from './transport.ts';
+import type { TransportError, TransportListener } from './transport.ts';
 
 const FIRST_WAIT_MS = 100;
-const LONGEST_WAIT_MS = 30_000;
+const MAX_WAIT_MS_LENGTH = 30_000;
 /** The SDK's client opens a stream again this long after its end. A server that keeps no events loses those of the gap. */
-const LONGEST_GAP_MS = 1000;
-const MOST_FRUITLESS_RESUMES = 6;
+const MAX_GAP_MS_LENGTH = 1000;
+const MAX_FRUITLESS_RESUMES = 6;
 /** For a stream that the server has never given us, and so may not have. */
-const MOST_FIRST_TRIES = 3;
+const MAX_FIRST_TRIES = 3;
 /** A stream that lasted this long was sound, so the waits start afresh. */
 const STEADY_MS = 5000;
 /** Below 500, the statuses after which the same GET may yet succeed. */
 const PASSING = [401, 408, 409, 429];
 
-function waitMs(failures: number, position: StreamPosition, symptom: Symptom, longest = LONGEST_WAIT_MS): number {
+function waitMs(failures: number, position: StreamPosition, symptom: Symptom, longest = MAX_WAIT_MS_LENGTH): number {
   const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, longest);
   return Math.max(backoff, position.retryMs ?? 0, symptom.retryAfterMs ?? 0);
 }
@@ -37,14 +37,14 @@ export class GetStreams {
 
   constructor(
     private readonly endpoint: Endpoint,
-    private readonly owner: WireOwner,
+    private readonly listener: TransportListener,
     private readonly sessionHeaders: HeaderMap,
-    private readonly probe: Probe,
+    private readonly probe: SessionProbe,
   ) {}
 
   /** Keeps the stream open, and resolves when there will be none any more. `tried` is called once there has been a reply. */
   async listen(tried: () => void): Promise<void> {
-    const { signal } = this.owner;
+    const { signal } = this.listener;
     const position: StreamPosition = {};
     let offered = false;
     for (let failures = 0; !signal.aborted; failures++) {
@@ -53,13 +53,13 @@ export class GetStreams {
       if ('body' in opened) {
         offered = true;
         const since = performance.now();
-        await readStream(opened, position, messageHandler(this.owner));
+        await readStream(opened, position, messageHandler(this.listener));
         if (performance.now() - since > STEADY_MS || position.retryMs !== undefined) failures = 0;
-        await sleep(waitMs(failures, position, {}, LONGEST_GAP_MS), signal);
+        await sleep(waitMs(failures, position, {}, MAX_GAP_MS_LENGTH), signal);
         continue;
       }
       const { extent, symptom } = opened;
-      this.owner.suffer(opened);
+      this.listener.onError(opened);
       if (extent === 'session') return;
       if (symptom.httpStatus === 401) {
         if (!offered) return;
@@ -70,7 +70,7 @@ export class GetStreams {
         });
         continue;
       }
-      if (!offered && extent !== 'unreachable' && failures + 1 >= MOST_FIRST_TRIES) return;
+      if (!offered && extent !== 'unreachable' && failures + 1 >= MAX_FIRST_TRIES) return;
       if (isFinal(symptom) && position.lastEventId === undefined) return;
       if (isFinal(symptom)) position.lastEventId = undefined;
       await sleep(waitMs(failures, position, symptom), signal);
@@ -78,32 +78,35 @@ export class GetStreams {
   }
 
   /** Fetches the rest of a POST's stream. The POST itself is never repeated. */
-  async resume(parcel: Parcel, position: StreamPosition, broke: Symptom): Promise<Setback> {
-    let setback: Setback = { extent: 'request', symptom: broke };
-    for (let failures = 0; failures < MOST_FRUITLESS_RESUMES; failures++) {
+  async resume(outgoing: PostRequest, position: StreamPosition, broke: Symptom): Promise<TransportError> {
+    let failure: TransportError = { extent: 'request', symptom: broke };
+    for (let failures = 0; failures < MAX_FRUITLESS_RESUMES; failures++) {
       const { lastEventId } = position;
-      if (lastEventId === undefined || parcel.unanswered.size === 0 || parcel.signal.aborted) break;
-      await sleep(waitMs(failures, position, setback.symptom), parcel.signal);
-      const opened = await this.open(position, parcel.signal, true);
+      if (lastEventId === undefined || outgoing.unanswered.size === 0 || outgoing.signal.aborted) break;
+      await sleep(waitMs(failures, position, failure.symptom), outgoing.signal);
+      const opened = await this.open(position, outgoing.signal, true);
       if ('extent' in opened) {
-        if (isFinal(opened.symptom)) return opened.extent === 'session' ? opened : setback;
-        setback = opened;
+        if (isFinal(opened.symptom)) return opened.extent === 'session' ? opened : failure;
+        failure = opened;
         continue;
       }
       const since = performance.now();
-      setback = { extent: 'request', symptom: await readStream(opened, position, messageHandler(this.owner, parcel)) };
+      failure = {
+        extent: 'request',
+        symptom: await readStream(opened, position, messageHandler(this.listener, outgoing)),
+      };
       // With `retry`, a server asks to be polled.
       const fruitful = position.lastEventId !== lastEventId || position.retryMs !== undefined;
       if (fruitful || performance.now() - since > STEADY_MS) failures = -1;
     }
-    return setback;
+    return failure;
   }
 
   private async open(
     { lastEventId }: StreamPosition,
     signal: AbortSignal,
     isExpected: boolean,
-  ): Promise<Reply | Setback> {
+  ): Promise<HttpReply | TransportError> {
     const delivery = { mayHaveRun: false };
     const headers: HeaderMap = { ...this.sessionHeaders, accept: 'text/event-stream' };
     if (lastEventId !== undefined) headers['last-event-id'] = lastEventId;

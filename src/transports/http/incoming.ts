@@ -11,10 +11,10 @@ import {
   readEvents,
   type StreamPosition,
 } from '../net/bodies.ts';
-import { networkSymptom, type Reply } from '../net/request.ts';
-import type { Parcel } from './post-request.ts';
+import { type HttpReply, networkSymptom } from '../net/request.ts';
+import type { PostRequest } from './post-request.ts';
 import { addressedTo, replySymptom } from './refusal.ts';
-import type { WireOwner } from './transport.ts';
+import type { TransportListener } from './transport.ts';
 
 const GARBLED = 'The server answered, but its answer is not valid JSON-RPC. The outcome is unknown.';
 /** A heartbeat may have an `id` too. */
@@ -22,50 +22,54 @@ const MEANT_AS_ANSWER = /"(?:jsonrpc|result|error)"/;
 
 const CLOSED: Symptom = { connectError: { code: 'ECONNRESET', message: 'The server closed the stream' } };
 
-function refuseAsTooLarge(parcel: Parcel): Message[] {
-  return [...parcel.unanswered].map((id) => tooLarge({ id, hasMethod: false }));
+function refuseAsTooLarge(outgoing: PostRequest): Message[] {
+  return [...outgoing.unanswered].map((id) => tooLarge({ id, hasMethod: false }));
 }
 
 /** Passes a stream's messages on. `parcel` is the POST that the stream answers, if it answers one. */
-export function messageHandler(owner: WireOwner, parcel?: Parcel): EventHandler {
+export function messageHandler(listener: TransportListener, outgoing?: PostRequest): EventHandler {
   return {
-    wanted: () => owner.wanted(),
+    wanted: () => listener.wanted(),
     event(type, data) {
       if (type !== 'message') return;
       const messages = messagesIn(data);
       const [only] = messages.length === 1 ? messages : [];
-      if (parcel && only?.kind === 'response' && only.id === NO_ID) {
-        parcel.unaddressedError = only;
+      if (outgoing && only?.kind === 'response' && only.id === NO_ID) {
+        outgoing.unaddressedError = only;
         return;
       }
-      if (messages.length > 0) return owner.receive(messages);
+      if (messages.length > 0) return listener.receive(messages);
       const edges = edgesOf(data);
       const { id, hasMethod } = envelopeOf(edges);
       if (id !== NO_ID && !hasMethod && MEANT_AS_ANSWER.test(edges.head))
-        owner.receive([errorResponse(id, SERVER_UNAVAILABLE, GARBLED)]);
-      owner.stray('(an event that is no JSON-RPC)');
+        listener.receive([errorResponse(id, SERVER_UNAVAILABLE, GARBLED)]);
+      listener.stray('(an event that is no JSON-RPC)');
     },
     oversized(edges) {
       const envelope = envelopeOf(edges);
-      if (envelope.id !== NO_ID && envelope.hasMethod) owner.answer(tooLarge(envelope));
-      else if (envelope.id !== NO_ID) owner.receive([tooLarge(envelope)]);
-      else if (parcel && !envelope.hasMethod) owner.receive(refuseAsTooLarge(parcel));
-      else owner.stray('(an event over the size limit)');
+      if (envelope.id !== NO_ID && envelope.hasMethod) listener.answer(tooLarge(envelope));
+      else if (envelope.id !== NO_ID) listener.receive([tooLarge(envelope)]);
+      else if (outgoing && !envelope.hasMethod) listener.receive(refuseAsTooLarge(outgoing));
+      else listener.stray('(an event over the size limit)');
     },
   };
 }
 
 /** Reads an event stream to its end, and says how that came. */
-export function readStream({ body }: Reply, position: StreamPosition, handler: EventHandler): Promise<Symptom> {
+export function readStream({ body }: HttpReply, position: StreamPosition, handler: EventHandler): Promise<Symptom> {
   return readEvents(body, position, handler).then(() => CLOSED, networkSymptom);
 }
 
 /** Reads a reply that is one JSON text. The symptom holds for any request that it leaves unanswered. */
-export async function readWhole(reply: Reply, parcel: Parcel, owner: WireOwner): Promise<Symptom> {
-  await owner.wanted();
+export async function readWhole(
+  reply: HttpReply,
+  outgoing: PostRequest,
+  listener: TransportListener,
+): Promise<Symptom> {
+  await listener.wanted();
   const body = await readBody(reply.body, MAX_MESSAGE_BYTES);
-  const messages = body.length > MAX_MESSAGE_BYTES ? refuseAsTooLarge(parcel) : messagesIn(body);
-  owner.receive(addressedTo(parcel, messages));
+  const messages = body.length > MAX_MESSAGE_BYTES ? refuseAsTooLarge(outgoing) : messagesIn(body);
+  listener.receive(addressedTo(outgoing, messages));
   // What was meant for the client is not ours to store.
   const isForClient = messages.length > 0 || body.subarray(0, EDGE_BYTES).includes('"jsonrpc"');
   return replySymptom(reply, isForClient ? '' : body.toString('utf8', 0, EDGE_BYTES));

@@ -1,10 +1,10 @@
 import type { Symptom } from '../../core/diagnosis.ts';
-import { discard, isEventStream, isSuccess, networkSymptom, type Reply, staysWithin } from '../net/request.ts';
+import { discard, type HttpReply, isEventStream, isSuccess, networkSymptom, staysWithin } from '../net/request.ts';
 import type { Endpoint } from './endpoint.ts';
 import { messageHandler, readStream } from './incoming.ts';
-import type { Parcel } from './post-request.ts';
+import type { PostRequest } from './post-request.ts';
 import { isAnswer401, judgeRefusal, readRefusal, replySymptom } from './refusal.ts';
-import type { Setback, Wire, WireOwner } from './transport.ts';
+import type { HttpTransport, TransportError, TransportListener } from './transport.ts';
 
 /** The URL that an `endpoint` event names, or why it will not do. Our credentials would follow it. */
 function postUrlOf(named: string, streamUrl: URL): URL | string {
@@ -14,14 +14,14 @@ function postUrlOf(named: string, streamUrl: URL): URL | string {
 }
 
 /** The transport of 2024: one GET stream carries all that the server says, and names the URL to POST to. */
-export class SseWire implements Wire {
+export class SseTransport implements HttpTransport {
   hasSession = false;
   private opening: Promise<URL | Symptom> | undefined;
 
   /** A stream that stays silent for `endpointWaitMs` is taken for some other kind of stream. */
   constructor(
     private readonly endpoint: Endpoint,
-    private readonly owner: WireOwner,
+    private readonly listener: TransportListener,
     private readonly endpointWaitMs?: number,
   ) {}
 
@@ -31,35 +31,35 @@ export class SseWire implements Wire {
     return this.opening;
   }
 
-  async post(parcel: Parcel): Promise<Setback | undefined> {
+  async post(outgoing: PostRequest): Promise<TransportError | undefined> {
     const url = await this.open();
     if (!(url instanceof URL)) return { extent: 'session', symptom: url };
-    const { body, signal } = parcel;
+    const { body, signal } = outgoing;
     const headers = { 'content-type': 'application/json' };
-    const isAnswer = (refused: Reply): Promise<boolean> => isAnswer401(refused, parcel);
+    const isAnswer = (refused: HttpReply): Promise<boolean> => isAnswer401(refused, outgoing);
     const reply = await this.endpoint.request({
       method: 'POST',
       url,
       headers,
       body,
       signal,
-      delivery: parcel,
+      delivery: outgoing,
       isAnswer,
     });
-    if (!isSuccess(reply)) return judgeRefusal(await readRefusal(reply, true), parcel, this.owner);
+    if (!isSuccess(reply)) return judgeRefusal(await readRefusal(reply, true), outgoing, this.listener);
     discard(reply);
     return undefined;
   }
 
   private async connect(): Promise<URL | Symptom> {
     const headers = { accept: 'text/event-stream' };
-    const reply = await this.endpoint.request({ method: 'GET', headers, signal: this.owner.signal });
+    const reply = await this.endpoint.request({ method: 'GET', headers, signal: this.listener.signal });
     return isEventStream(reply) ? this.read(reply) : (await readRefusal(reply, false)).symptom;
   }
 
   /** Resolves at the `endpoint` event, and reads on. The session dies with the stream. */
-  private read(reply: Reply): Promise<URL | Symptom> {
-    const messages = messageHandler(this.owner);
+  private read(reply: HttpReply): Promise<URL | Symptom> {
+    const messages = messageHandler(this.listener);
     return new Promise((resolve) => {
       const settle = (found: URL | string): void => {
         clearTimeout(timer);
@@ -74,7 +74,7 @@ export class SseWire implements Wire {
           : messages.event(type, data);
       void readStream(reply, {}, { ...messages, event }).then((symptom) => {
         clearTimeout(timer);
-        if (this.hasSession) this.owner.suffer({ extent: 'closed', symptom });
+        if (this.hasSession) this.listener.onError({ extent: 'closed', symptom });
         else resolve(symptom);
       });
     });

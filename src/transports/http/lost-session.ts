@@ -1,5 +1,5 @@
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from '../../protocol/message.ts';
-import type { Refusal } from './refusal.ts';
+import type { ErrorReply } from './refusal.ts';
 
 const INTERNAL_ERROR = -32603;
 /** These come from a method's handler, which shows that the session was found. */
@@ -10,14 +10,14 @@ const ABOUT_A_SESSION = /session|not (?:yet )?initiali[sz]ed|no transport/i;
 const ABOUT_THE_HTTP_SESSION = /mcp-session-id|no valid session id/i;
 
 /** Sends a request that does nothing, the way that a refused one went. It gives the refusal, if that is refused too. */
-export type Probe = () => Promise<Refusal | undefined>;
+export type SessionProbe = () => Promise<ErrorReply | undefined>;
 
-export const isNotFound = ({ status }: Refusal): boolean => status === 404 || status === 410;
+export const isNotFound = ({ status }: ErrorReply): boolean => status === 404 || status === 410;
 
-export const mentionsSession = ({ symptom }: Refusal): boolean => ABOUT_A_SESSION.test(symptom.httpBody ?? '');
+export const mentionsSession = ({ symptom }: ErrorReply): boolean => ABOUT_A_SESSION.test(symptom.httpBody ?? '');
 
 /** Whether a server that had lost the session might reply like this. */
-export function suggestsLostSession(refusal: Refusal): boolean {
+export function suggestsLostSession(refusal: ErrorReply): boolean {
   if (!refusal.symptom.sentSessionId) return false;
   const isFromHandler = HANDLER_ERRORS.includes(refusal.code);
   if (isNotFound(refusal)) return mentionsSession(refusal) || !isFromHandler;
@@ -25,14 +25,14 @@ export function suggestsLostSession(refusal: Refusal): boolean {
 }
 
 /** Whether a reply that suggests a lost session or a missing route could as well be a tool's, given after its work. */
-export function couldBeFromHandler(refusal: Refusal, isAnswer: boolean): boolean {
+export function couldBeFromHandler(refusal: ErrorReply, isAnswer: boolean): boolean {
   const { httpBody = '' } = refusal.symptom;
   if (isAnswer) return !ABOUT_THE_HTTP_SESSION.test(httpBody);
   return /^\s*\{/.test(httpBody) && !(refusal.symptom.sentSessionId && mentionsSession(refusal));
 }
 
 /** Whether the server turns away any request like this one, and so did not look at what this one asked. */
-export async function refusesAll({ status }: Refusal, probe: Probe): Promise<boolean> {
+export async function refusesAll({ status }: ErrorReply, probe: SessionProbe): Promise<boolean> {
   const other = await probe();
   return (
     other !== undefined && other.code !== METHOD_NOT_FOUND && (other.status === status || suggestsLostSession(other))

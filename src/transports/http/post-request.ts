@@ -8,7 +8,7 @@ export function isEchoOf(asked: RequestId, echoed: RequestId): boolean {
 }
 
 /** What goes into one POST: a message, or a batch that came as one line. */
-export class Parcel implements Delivery {
+export class PostRequest implements Delivery {
   mayHaveRun = false;
   /** An error without an id on its stream, which is the answer only if the stream ends without a better one. */
   unaddressedError: Message | undefined;
@@ -53,12 +53,12 @@ export class Parcel implements Delivery {
   }
 }
 
-export function toParcels(messages: readonly Message[]): Parcel[] {
+export function toPostRequests(messages: readonly Message[]): PostRequest[] {
   let next = 0;
   return toLines(messages).map((line) => {
     const first = messages[next] as Message;
     const size = first.batch?.bytes === line ? first.batch.size : 1;
     next += size;
-    return new Parcel(first, messages.slice(next - size, next), line);
+    return new PostRequest(first, messages.slice(next - size, next), line);
   });
 }

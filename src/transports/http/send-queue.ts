@@ -1,9 +1,9 @@
 import { MIB } from '../../core/limits.ts';
-import type { Parcel } from './post-request.ts';
+import type { PostRequest } from './post-request.ts';
 
 /** Each open request holds a connection. */
-const MOST_OPEN_CALLS = 256;
-const MOST_OPEN_SIGNALS = 16;
+const MAX_OPEN_CALLS = 256;
+const MAX_OPEN_SIGNALS = 16;
 const CONGESTED_BYTES = 16 * MIB;
 
 /** Runs so many jobs at once, and the rest in the order they came. */
@@ -23,17 +23,17 @@ class Lane {
 }
 
 /** Decides when each parcel leaves. POSTs overtake each other, so the handshake's two must be through before any other. */
-export class Outbox {
-  private readonly calls = new Lane(MOST_OPEN_CALLS);
+export class SendQueue {
+  private readonly calls = new Lane(MAX_OPEN_CALLS);
   /** Answers, cancellations and pings never wait behind calls, which may be waiting for them. */
-  private readonly signals = new Lane(MOST_OPEN_SIGNALS);
-  private readonly pending = new Map<Parcel, Promise<void>>();
+  private readonly signals = new Lane(MAX_OPEN_SIGNALS);
+  private readonly pending = new Map<PostRequest, Promise<void>>();
   private handshake: Promise<void> = Promise.resolve();
   private waitingBytes = 0;
 
   /** `post` never rejects. */
   constructor(
-    private readonly post: (parcel: Parcel) => Promise<void>,
+    private readonly post: (outgoing: PostRequest) => Promise<void>,
     private readonly drained: () => void,
   ) {}
 
@@ -42,17 +42,17 @@ export class Outbox {
   }
 
   /** Those that wait, and those whose POST is not over. */
-  get parcels(): Parcel[] {
+  get requests(): PostRequest[] {
     return [...this.pending.keys()];
   }
 
-  add(parcel: Parcel): void {
-    const { kind, method } = parcel.first;
+  add(outgoing: PostRequest): void {
+    const { kind, method } = outgoing.first;
     const lane = kind === 'request' && method !== 'ping' ? this.calls : this.signals;
     const turn = kind === 'response' ? Promise.resolve() : this.handshake;
-    this.waitingBytes += parcel.body.length;
-    const done = turn.then(() => lane.run(() => this.release(parcel)));
-    this.pending.set(parcel, done);
+    this.waitingBytes += outgoing.body.length;
+    const done = turn.then(() => lane.run(() => this.release(outgoing)));
+    this.pending.set(outgoing, done);
     if (method === 'initialize' || method === 'notifications/initialized') this.handshake = done;
   }
 
@@ -62,11 +62,11 @@ export class Outbox {
     await Promise.all(finite.map(([, done]) => done));
   }
 
-  private async release(parcel: Parcel): Promise<void> {
+  private async release(outgoing: PostRequest): Promise<void> {
     const { congested } = this;
-    this.waitingBytes -= parcel.body.length;
+    this.waitingBytes -= outgoing.body.length;
     if (congested && !this.congested) this.drained();
-    await this.post(parcel);
-    this.pending.delete(parcel);
+    await this.post(outgoing);
+    this.pending.delete(outgoing);
   }
 }

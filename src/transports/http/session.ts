@@ -7,12 +7,12 @@ import { isRealRequest } from '../../protocol/methods.ts';
 import type { Upstream, UpstreamListener } from '../../protocol/upstream.ts';
 import { networkSymptom } from '../net/request.ts';
 import type { Endpoint } from './endpoint.ts';
-import { SseWire } from './legacy-sse.ts';
-import { isEchoOf, Parcel, toParcels } from './post-request.ts';
-import { Outbox } from './send-queue.ts';
+import { SseTransport } from './legacy-sse.ts';
+import { isEchoOf, PostRequest, toPostRequests } from './post-request.ts';
+import { SendQueue } from './send-queue.ts';
 import type { StatelessHeaders } from './stateless-headers.ts';
-import { StreamableWire } from './streamable.ts';
-import type { Setback, Wire, WireOwner } from './transport.ts';
+import { StreamableTransport } from './streamable.ts';
+import type { HttpTransport, TransportError, TransportListener } from './transport.ts';
 
 /** How long the other requests to a lost session get to learn whether they ran. */
 const VERDICTS_MS = 5000;
@@ -36,13 +36,13 @@ interface SessionOptions {
 export class RemoteSession implements Upstream {
   readonly pid = undefined;
   private readonly listener: UpstreamListener;
-  private readonly wire: Wire;
-  private readonly outbox: Outbox;
-  private readonly open = new Map<RequestId, Parcel>();
+  private readonly transport: HttpTransport;
+  private readonly sendQueue: SendQueue;
+  private readonly open = new Map<RequestId, PostRequest>();
   /** Answered or cancelled, but still connected. Many servers stop their work when its connection closes, so we leave that to them. */
-  private readonly lingering = new Set<Parcel>();
+  private readonly lingering = new Set<PostRequest>();
   /** The calls that were under way when the session was first found lost. A machine that is being replaced may still finish them. */
-  private draining: Parcel[] | undefined;
+  private draining: PostRequest[] | undefined;
   private readonly life = new AbortController();
   private unpaused: Promise<void> = Promise.resolve();
   private unpause: (() => void) | undefined;
@@ -53,15 +53,15 @@ export class RemoteSession implements Upstream {
   constructor(private readonly options: SessionOptions) {
     this.listener = options.listener;
     setMaxListeners(0, this.life.signal);
-    this.wire = this.createWire();
-    this.outbox = new Outbox(
-      (parcel) => this.post(parcel),
+    this.transport = this.createTransport();
+    this.sendQueue = new SendQueue(
+      (outgoing) => this.post(outgoing),
       () => this.over || this.listener.drained(),
     );
   }
 
   get congested(): boolean {
-    return this.outbox.congested;
+    return this.sendQueue.congested;
   }
 
   private get over(): boolean {
@@ -70,10 +70,10 @@ export class RemoteSession implements Upstream {
 
   send(messages: readonly Message[]): boolean {
     if (this.lost || this.stopping) return false;
-    for (const parcel of toParcels(messages)) {
-      if (parcel.first.method === 'notifications/cancelled' && this.withdraw(parcel.first)) continue;
-      for (const id of parcel.unanswered) this.open.set(id, parcel);
-      this.outbox.add(parcel);
+    for (const outgoing of toPostRequests(messages)) {
+      if (outgoing.first.method === 'notifications/cancelled' && this.withdraw(outgoing.first)) continue;
+      for (const id of outgoing.unanswered) this.open.set(id, outgoing);
+      this.sendQueue.add(outgoing);
     }
     return true;
   }
@@ -99,30 +99,30 @@ export class RemoteSession implements Upstream {
     return this.stopping;
   }
 
-  private createWire(): Wire {
-    const { transport, endpoint, statelessHeaders, listener } = this.options;
-    const owner: WireOwner = {
+  private createTransport(): HttpTransport {
+    const { transport, endpoint, statelessHeaders } = this.options;
+    const listener: TransportListener = {
       signal: this.life.signal,
       receive: (messages) => this.receive(messages),
-      answer: (message) => this.outbox.add(new Parcel(message)),
-      stray: (line) => this.over || listener.stray(line),
+      answer: (message) => this.sendQueue.add(new PostRequest(message)),
+      stray: (line) => this.over || this.listener.stray(line),
       wanted: () => this.unpaused,
-      suffer: (setback) => this.suffer(setback),
+      onError: (failure) => this.onError(failure),
     };
     return transport === 'sse'
-      ? new SseWire(endpoint, owner)
-      : new StreamableWire({ endpoint, owner, statelessHeaders });
+      ? new SseTransport(endpoint, listener)
+      : new StreamableTransport({ endpoint, listener, statelessHeaders });
   }
 
   /** Stops waiting for a cancelled request. True if the server needs no notice of that. */
   private withdraw(cancellation: Message): boolean {
     const id = idAt(cancellation, 'params', 'requestId');
-    const parcel = this.open.get(id);
-    if (!parcel) return this.options.statelessHeaders.for(cancellation) !== undefined;
+    const outgoing = this.open.get(id);
+    if (!outgoing) return this.options.statelessHeaders.for(cancellation) !== undefined;
     this.take(id);
-    if (parcel.unanswered.size > 0) return false;
-    if (parcel.stateless || !parcel.mayHaveRun) {
-      parcel.abort();
+    if (outgoing.unanswered.size > 0) return false;
+    if (outgoing.stateless || !outgoing.mayHaveRun) {
+      outgoing.abort();
       return true;
     }
     return false;
@@ -132,11 +132,11 @@ export class RemoteSession implements Upstream {
     return this.open.has(id) ? id : ([...this.open.keys()].find((asked) => isEchoOf(asked, id)) ?? id);
   }
 
-  private take(id: RequestId): Parcel | undefined {
-    const parcel = this.open.get(id);
+  private take(id: RequestId): PostRequest | undefined {
+    const outgoing = this.open.get(id);
     this.open.delete(id);
-    parcel?.settle(id);
-    return parcel;
+    outgoing?.settle(id);
+    return outgoing;
   }
 
   private receive(messages: readonly Message[]): void {
@@ -154,88 +154,89 @@ export class RemoteSession implements Upstream {
     this.listener.messages(passed);
   }
 
-  private async post(parcel: Parcel): Promise<void> {
-    if (this.lost || this.over || parcel.signal.aborted) return;
-    const exchange = this.exchange(parcel);
-    const isOver = await Promise.race([exchange.then(() => true), parcel.settled]);
+  private async post(outgoing: PostRequest): Promise<void> {
+    if (this.lost || this.over || outgoing.signal.aborted) return;
+    const exchange = this.exchange(outgoing);
+    const isOver = await Promise.race([exchange.then(() => true), outgoing.settled]);
     if (isOver) return;
-    this.lingering.add(parcel);
-    void exchange.then(() => this.lingering.delete(parcel));
+    this.lingering.add(outgoing);
+    void exchange.then(() => this.lingering.delete(outgoing));
     const [oldest] = this.lingering;
     if (oldest && this.lingering.size > MAX_LINGERING && this.lingering.delete(oldest)) oldest.abort();
   }
 
-  private async exchange(parcel: Parcel): Promise<void> {
-    const setback = await this.wire
-      .post(parcel)
-      .catch(
-        (error): Setback => ({ extent: parcel.mayHaveRun ? 'request' : 'unreachable', symptom: networkSymptom(error) }),
-      );
-    if (setback && !parcel.signal.aborted) this.suffer(setback, parcel);
+  private async exchange(outgoing: PostRequest): Promise<void> {
+    const failure = await this.transport.post(outgoing).catch(
+      (error): TransportError => ({
+        extent: outgoing.mayHaveRun ? 'request' : 'unreachable',
+        symptom: networkSymptom(error),
+      }),
+    );
+    if (failure && !outgoing.signal.aborted) this.onError(failure, outgoing);
   }
 
-  private suffer(setback: Setback, parcel?: Parcel): void {
+  private onError(failure: TransportError, outgoing?: PostRequest): void {
     if (this.lost || this.over) return;
     if (
-      parcel?.first.method === 'server/discover' &&
-      parcel.unanswered.size > 0 &&
+      outgoing?.first.method === 'server/discover' &&
+      outgoing.unanswered.size > 0 &&
       !this.heard &&
-      ignoresMethod(setback.symptom)
+      ignoresMethod(failure.symptom)
     ) {
-      this.receive([errorResponse(parcel.first.id, METHOD_NOT_FOUND, 'Method not found')]);
+      this.receive([errorResponse(outgoing.first.id, METHOD_NOT_FOUND, 'Method not found')]);
       return;
     }
-    if (this.endsSession(setback, parcel)) {
-      void this.end(setback.symptom);
+    if (this.endsSession(failure, outgoing)) {
+      void this.end(failure.symptom);
       return;
     }
-    for (const id of [...(parcel?.unanswered ?? [])]) {
+    for (const id of [...(outgoing?.unanswered ?? [])]) {
       this.take(id);
-      if (!this.over) this.listener.requestFailed(id, setback.symptom, !parcel?.mayHaveRun);
+      if (!this.over) this.listener.requestFailed(id, failure.symptom, !outgoing?.mayHaveRun);
     }
   }
 
-  private callsUnderWay(): Parcel[] {
+  private callsUnderWay(): PostRequest[] {
     return [...this.open.values()].filter(({ mayHaveRun, first }) => mayHaveRun && isRealRequest(first.method));
   }
 
-  private endsSession({ extent, symptom }: Setback, parcel?: Parcel): boolean {
+  private endsSession({ extent, symptom }: TransportError, outgoing?: PostRequest): boolean {
     if (extent === 'closed') return true;
     if (extent === 'session') {
       this.draining ??= this.callsUnderWay();
-      return !this.draining.some((call) => call !== parcel && call.mayHaveRun && call.unanswered.size > 0);
+      return !this.draining.some((call) => call !== outgoing && call.mayHaveRun && call.unanswered.size > 0);
     }
     // A server that takes no new connection may still finish the calls that it has.
-    if (extent === 'unreachable' && !this.wire.hasSession) return this.callsUnderWay().length === 0;
-    if (!parcel) return false;
-    const { method } = parcel.first;
+    if (extent === 'unreachable' && !this.transport.hasSession) return this.callsUnderWay().length === 0;
+    if (!outgoing) return false;
+    const { method } = outgoing.first;
     // Some servers refuse the notification and work all the same, but one that never got it is not ready.
-    if (method === 'notifications/initialized') return !parcel.mayHaveRun || (symptom.httpStatus ?? 500) >= 500;
-    return parcel.unanswered.size > 0 && (method === 'initialize' || (method === 'server/discover' && !this.heard));
+    if (method === 'notifications/initialized') return !outgoing.mayHaveRun || (symptom.httpStatus ?? 500) >= 500;
+    return outgoing.unanswered.size > 0 && (method === 'initialize' || (method === 'server/discover' && !this.heard));
   }
 
   private async end(symptom: Symptom): Promise<void> {
     this.lost = true;
     this.resume();
-    await within(VERDICTS_MS, this.outbox.emptied());
+    await within(VERDICTS_MS, this.sendQueue.emptied());
     if (this.over) return;
-    const unprocessed = [...this.open].filter(([, parcel]) => !parcel.mayHaveRun).map(([id]) => id);
+    const unprocessed = [...this.open].filter(([, outgoing]) => !outgoing.mayHaveRun).map(([id]) => id);
     this.abandon();
     this.listener.ended(symptom, unprocessed);
   }
 
   private abandon(): void {
     this.life.abort();
-    for (const parcel of [...this.outbox.parcels, ...this.lingering]) parcel.abort();
+    for (const outgoing of [...this.sendQueue.requests, ...this.lingering]) outgoing.abort();
     this.resume();
   }
 
   private async shutDown(manner: 'graceful' | 'urgent'): Promise<void> {
-    if (manner === 'graceful' && !this.over) await within(LAST_ANSWERS_MS, this.outbox.emptied());
+    if (manner === 'graceful' && !this.over) await within(LAST_ANSWERS_MS, this.sendQueue.emptied());
     // Ending the session would cut short a call that a mere disconnection lets the server finish.
     const isBusy = this.callsUnderWay().length > 0;
     this.abandon();
-    const leaving = isBusy ? undefined : this.wire.leave?.(AbortSignal.timeout(LEAVING_MS[manner]));
+    const leaving = isBusy ? undefined : this.transport.leave?.(AbortSignal.timeout(LEAVING_MS[manner]));
     // A session that we cannot end expires by itself.
     await within(LEAVING_MS[manner], Promise.allSettled([leaving]));
     await this.options.endpoint.close();

@@ -6,7 +6,7 @@ import { META, statelessMeta, toolNameOf } from '../../protocol/methods.ts';
 import { Pager } from '../../protocol/paging.ts';
 import { encodeHeader, subjectOf } from '../../protocol/stateless-http.ts';
 import type { HeaderMap } from '../net/request.ts';
-import { Parcel } from './post-request.ts';
+import { PostRequest } from './post-request.ts';
 
 const TOOLS = ['result', 'tools'];
 
@@ -61,12 +61,12 @@ export class StatelessHeaders {
   }
 
   /** Lists the tools again after a call's headers were refused. */
-  async relist(call: Message, ask: (list: Parcel) => Promise<Message | undefined>): Promise<void> {
+  async relist(call: Message, ask: (list: PostRequest) => Promise<Message | undefined>): Promise<void> {
     const _meta = statelessMeta(call);
     if (!_meta || call.method !== 'tools/call') return;
     for (const pager = new Pager(); pager.wantsMore; ) {
       const list = request('"mcp-manager-headers"', 'tools/list', { _meta, ...pager.params });
-      const answer = await ask(new Parcel(list));
+      const answer = await ask(new PostRequest(list));
       const items = answer && sourceAt(answer.bytes.toString(), TOOLS);
       if (answer) this.learn(answer, () => {});
       pager.add(items === undefined ? undefined : { result: answer?.body.result, items });

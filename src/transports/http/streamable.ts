@@ -6,26 +6,26 @@ import { type Message, request } from '../../protocol/message.ts';
 import { isOpening, statelessMeta } from '../../protocol/methods.ts';
 import { encodeHeader, HEADER_MISMATCH } from '../../protocol/stateless-http.ts';
 import type { StreamPosition } from '../net/bodies.ts';
-import { discard, type HeaderMap, isEventStream, isSuccess, type Reply } from '../net/request.ts';
+import { discard, type HeaderMap, type HttpReply, isEventStream, isSuccess } from '../net/request.ts';
 import type { Endpoint } from './endpoint.ts';
 import { NO_BODY } from './error-body.ts';
 import { GetStreams } from './get-streams.ts';
 import { messageHandler, readStream, readWhole } from './incoming.ts';
-import { SseWire } from './legacy-sse.ts';
-import type { Probe } from './lost-session.ts';
-import type { Parcel } from './post-request.ts';
+import { SseTransport } from './legacy-sse.ts';
+import type { SessionProbe } from './lost-session.ts';
+import type { PostRequest } from './post-request.ts';
 import {
   addressedTo,
+  type ErrorReply,
   isAnswer401,
   isOursToHandle,
   judgeRefusal,
-  type Refusal,
   readRefusal,
   replySymptom,
   suggestsOlderServer,
 } from './refusal.ts';
 import type { StatelessHeaders } from './stateless-headers.ts';
-import type { Setback, Wire, WireOwner } from './transport.ts';
+import type { HttpTransport, TransportError, TransportListener } from './transport.ts';
 
 const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
 const ACCEPTED = 202;
@@ -38,15 +38,15 @@ const PROBE_WAIT_MS = 10_000;
 
 interface StreamableOptions {
   endpoint: Endpoint;
-  owner: WireOwner;
+  listener: TransportListener;
   statelessHeaders: StatelessHeaders;
 }
 
 /** Streamable HTTP, with a session or stateless as each message says. It gives way to SSE where a server has only that. */
-export class StreamableWire implements Wire {
+export class StreamableTransport implements HttpTransport {
   private sessionHeaders: HeaderMap = {};
   private listener: { streams: GetStreams; ended: Promise<void> } | undefined;
-  private fallback: Wire | undefined;
+  private fallback: HttpTransport | undefined;
 
   constructor(private readonly options: StreamableOptions) {}
 
@@ -54,20 +54,20 @@ export class StreamableWire implements Wire {
     return this.fallback?.hasSession ?? 'mcp-session-id' in this.sessionHeaders;
   }
 
-  async post(parcel: Parcel): Promise<Setback | undefined> {
-    if (this.fallback) return this.fallback.post(parcel);
-    if (parcel.first.method === 'initialize') {
+  async post(outgoing: PostRequest): Promise<TransportError | undefined> {
+    if (this.fallback) return this.fallback.post(outgoing);
+    if (outgoing.first.method === 'initialize') {
       this.sessionHeaders = {};
       this.listener = undefined;
     }
-    const submitted = await this.submit(parcel);
-    const outcome = 'body' in submitted ? await this.accept(submitted, parcel) : submitted;
+    const submitted = await this.submit(outgoing);
+    const outcome = 'body' in submitted ? await this.accept(submitted, outgoing) : submitted;
     if (!outcome || 'extent' in outcome) return outcome;
-    const mayBeOlder = parcel.first.method === 'initialize' && suggestsOlderServer(outcome);
-    const wasUnderstood = outcome.answers.some(({ id }) => parcel.asks(id));
+    const mayBeOlder = outgoing.first.method === 'initialize' && suggestsOlderServer(outcome);
+    const wasUnderstood = outcome.answers.some(({ id }) => outgoing.asks(id));
     return mayBeOlder && !wasUnderstood
-      ? this.fallBack(parcel, outcome)
-      : judgeRefusal(outcome, parcel, this.options.owner, this.probeFor(parcel.first));
+      ? this.fallBack(outgoing, outcome)
+      : judgeRefusal(outcome, outgoing, this.options.listener, this.probeFor(outgoing.first));
   }
 
   async leave(signal: AbortSignal): Promise<void> {
@@ -75,24 +75,24 @@ export class StreamableWire implements Wire {
     discard(await this.options.endpoint.request({ method: 'DELETE', headers: this.sessionHeaders, signal }));
   }
 
-  private async fallBack(parcel: Parcel, refusal: Refusal): Promise<Setback | undefined> {
-    const { endpoint, owner } = this.options;
-    const wire = new SseWire(endpoint, owner, ENDPOINT_WAIT_MS);
-    const opened = await wire.open();
+  private async fallBack(outgoing: PostRequest, refusal: ErrorReply): Promise<TransportError | undefined> {
+    const { endpoint, listener } = this.options;
+    const transport = new SseTransport(endpoint, listener, ENDPOINT_WAIT_MS);
+    const opened = await transport.open();
     if (opened instanceof URL) {
-      this.fallback = wire;
-      return wire.post(parcel);
+      this.fallback = transport;
+      return transport.post(outgoing);
     }
-    return isOursToHandle(opened) ? { extent: 'session', symptom: opened } : judgeRefusal(refusal, parcel, owner);
+    return isOursToHandle(opened) ? { extent: 'session', symptom: opened } : judgeRefusal(refusal, outgoing, listener);
   }
 
-  private async submit(parcel: Parcel, mayRelist = true): Promise<Reply | Refusal> {
+  private async submit(outgoing: PostRequest, mayRelist = true): Promise<HttpReply | ErrorReply> {
     const { endpoint, statelessHeaders } = this.options;
-    const { first, body, signal } = parcel;
+    const { first, body, signal } = outgoing;
     const derived = statelessHeaders.for(first);
     const headers: HeaderMap = { ...POST_HEADERS, ...(derived ?? this.sessionHeaders) };
-    const isAnswer = (refused: Reply): Promise<boolean> => isAnswer401(refused, parcel);
-    const reply = await endpoint.request({ method: 'POST', headers, body, signal, delivery: parcel, isAnswer });
+    const isAnswer = (refused: HttpReply): Promise<boolean> => isAnswer401(refused, outgoing);
+    const reply = await endpoint.request({ method: 'POST', headers, body, signal, delivery: outgoing, isAnswer });
     if (isSuccess(reply)) {
       // Some servers give a new id with a later reply, which the SDK's first version follows.
       const sessionId = reply.headers['mcp-session-id'];
@@ -102,17 +102,17 @@ export class StreamableWire implements Wire {
     }
     const refusal = await readRefusal(reply, 'mcp-session-id' in headers);
     if (!mayRelist || refusal.status !== 400 || refusal.code !== HEADER_MISMATCH) return refusal;
-    parcel.mayHaveRun = false;
+    outgoing.mayHaveRun = false;
     await statelessHeaders.relist(first, (list) => this.ask(list, signal));
-    return isDeepStrictEqual(derived, statelessHeaders.for(first)) ? refusal : this.submit(parcel, false);
+    return isDeepStrictEqual(derived, statelessHeaders.for(first)) ? refusal : this.submit(outgoing, false);
   }
 
   /** A probe in the era of `refused`. An opening needs none, since it does no work. */
-  private probeFor(refused: Message): Probe | undefined {
+  private probeFor(refused: Message): SessionProbe | undefined {
     return isOpening(refused.method) ? undefined : () => this.probe(statelessMeta(refused));
   }
 
-  private async probe(_meta?: JsonObject): Promise<Refusal | undefined> {
+  private async probe(_meta?: JsonObject): Promise<ErrorReply | undefined> {
     const { endpoint, statelessHeaders } = this.options;
     const id = `"mcp-manager-${randomUUID()}"`;
     const message = _meta ? request(id, 'server/discover', { _meta }) : request(id, 'ping');
@@ -127,73 +127,77 @@ export class StreamableWire implements Wire {
   }
 
   /** A stateless request of our own, which the client never sees. */
-  private async ask(parcel: Parcel, signal: AbortSignal): Promise<Message | undefined> {
+  private async ask(outgoing: PostRequest, signal: AbortSignal): Promise<Message | undefined> {
     let answer: Message | undefined;
-    const owner: WireOwner = {
-      ...this.options.owner,
+    const listener: TransportListener = {
+      ...this.options.listener,
       receive(messages) {
         answer ??= messages.find(({ kind }) => kind === 'response');
         if (!answer) return;
-        parcel.settle(parcel.first.id);
-        parcel.abort();
+        outgoing.settle(outgoing.first.id);
+        outgoing.abort();
       },
     };
-    const abort = (): void => parcel.abort();
+    const abort = (): void => outgoing.abort();
     signal.addEventListener('abort', abort);
-    await new StreamableWire({ ...this.options, owner })
-      .post(parcel)
+    await new StreamableTransport({ ...this.options, listener })
+      .post(outgoing)
       .finally(() => signal.removeEventListener('abort', abort));
     return answer;
   }
 
-  private async accept(reply: Reply, parcel: Parcel): Promise<Setback | Refusal | undefined> {
-    if (!parcel.members.some(({ kind }) => kind === 'request')) {
+  private async accept(reply: HttpReply, outgoing: PostRequest): Promise<TransportError | ErrorReply | undefined> {
+    if (!outgoing.members.some(({ kind }) => kind === 'request')) {
       discard(reply);
-      if (parcel.first.method === 'notifications/initialized') await this.listen();
+      if (outgoing.first.method === 'notifications/initialized') await this.listen();
       return undefined;
     }
-    const owner = parcel.first.method === 'initialize' ? this.learningVersion() : this.options.owner;
-    if (isEventStream(reply)) return this.follow(reply, parcel, owner);
-    const symptom = await readWhole(reply, parcel, owner);
+    const listener = outgoing.first.method === 'initialize' ? this.learningVersion() : this.options.listener;
+    if (isEventStream(reply)) return this.follow(reply, outgoing, listener);
+    const symptom = await readWhole(reply, outgoing, listener);
     // Some servers only accept a request, and answer it on the GET stream.
-    if (reply.status === ACCEPTED && !parcel.stateless) await Promise.race([parcel.settled, this.listener?.ended]);
+    if (reply.status === ACCEPTED && !outgoing.stateless) await Promise.race([outgoing.settled, this.listener?.ended]);
     return { extent: 'request', symptom };
   }
 
-  private async follow(reply: Reply, parcel: Parcel, owner: WireOwner): Promise<Setback | Refusal> {
+  private async follow(
+    reply: HttpReply,
+    outgoing: PostRequest,
+    listener: TransportListener,
+  ): Promise<TransportError | ErrorReply> {
     const position: StreamPosition = {};
-    const messages = messageHandler(owner, parcel);
+    const messages = messageHandler(listener, outgoing);
     let isOlder = false;
     const event = (type: string, data: Buffer): void => {
       // Some servers of the older transport take any request to their URL for the GET that opens it.
-      isOlder ||= type === 'endpoint' && isOpening(parcel.first.method);
+      isOlder ||= type === 'endpoint' && isOpening(outgoing.first.method);
       if (isOlder) reply.body.destroy();
       else messages.event(type, data);
     };
     const symptom = await readStream(reply, position, { ...messages, event });
     if (isOlder) return { ...NO_BODY, status: METHOD_NOT_ALLOWED, symptom: replySymptom(reply, ''), code: undefined };
-    const setback: Setback = parcel.stateless
+    const failure: TransportError = outgoing.stateless
       ? { extent: 'request', symptom }
-      : await this.getStreams(owner).resume(parcel, position, symptom);
-    if (parcel.unaddressedError) owner.receive(addressedTo(parcel, [parcel.unaddressedError]));
-    return setback;
+      : await this.getStreams(listener).resume(outgoing, position, symptom);
+    if (outgoing.unaddressedError) listener.receive(addressedTo(outgoing, [outgoing.unaddressedError]));
+    return failure;
   }
 
-  private getStreams(owner: WireOwner): GetStreams {
-    return new GetStreams(this.options.endpoint, owner, this.sessionHeaders, () => this.probe());
+  private getStreams(listener: TransportListener): GetStreams {
+    return new GetStreams(this.options.endpoint, listener, this.sessionHeaders, () => this.probe());
   }
 
   /** Takes the session's version from the answer to `initialize` as that passes. */
-  private learningVersion(): WireOwner {
-    const { owner } = this.options;
+  private learningVersion(): TransportListener {
+    const { listener } = this.options;
     return {
-      ...owner,
+      ...listener,
       receive: (messages) => {
         for (const { body } of messages) {
           const version = stringAt(body, 'result', 'protocolVersion');
           if (version !== undefined) this.sessionHeaders['mcp-protocol-version'] = encodeHeader(version);
         }
-        owner.receive(messages);
+        listener.receive(messages);
       },
     };
   }
@@ -201,7 +205,7 @@ export class StreamableWire implements Wire {
   /** What a server sends before this stream is open is lost, so later requests wait a moment for it. */
   private async listen(): Promise<void> {
     if (this.listener) return;
-    const streams = this.getStreams(this.options.owner);
+    const streams = this.getStreams(this.options.listener);
     const opening = new Promise<void>((tried) => {
       this.listener = { streams, ended: streams.listen(tried) };
     });

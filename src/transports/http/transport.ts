@@ -1,26 +1,26 @@
 import type { Symptom } from '../../core/diagnosis.ts';
 import type { Message } from '../../protocol/message.ts';
-import type { Parcel } from './post-request.ts';
+import type { PostRequest } from './post-request.ts';
 
 /** Something that went wrong, and how far it reaches. */
-export interface Setback {
+export interface TransportError {
   /** `unreachable` is a connection that could not be made. After `closed` no answer can come, unlike after `session`. */
   extent: 'request' | 'unreachable' | 'session' | 'closed';
   symptom: Symptom;
 }
 
 /** One of the two HTTP transports. */
-export interface Wire {
+export interface HttpTransport {
   /** Whether the server keeps a session for us, which outlasts a fault of the network. */
   readonly hasSession: boolean;
   /** Resolves when the POST has brought all that it will, which may be well after its answer. It rejects on a network fault. */
-  post(parcel: Parcel): Promise<Setback | undefined>;
+  post(outgoing: PostRequest): Promise<TransportError | undefined>;
   /** Tells the server that the session is over. */
   leave?(signal: AbortSignal): Promise<void>;
 }
 
 /** What a wire reports to. */
-export interface WireOwner {
+export interface TransportListener {
   /** Aborted when the session is over. */
   readonly signal: AbortSignal;
   receive(messages: readonly Message[]): void;
@@ -30,5 +30,5 @@ export interface WireOwner {
   /** Resolves when the client is ready for more. */
   wanted(): Promise<void>;
   /** A setback that belongs to no parcel. */
-  suffer(setback: Setback): void;
+  onError(failure: TransportError): void;
 }

@@ -18,7 +18,7 @@ const NOT_CONFIGURABLE = new Set([
 ]);
 
 /** A server's URL, and the headers that go with every request to it. */
-export interface Address {
+export interface ServerAddress {
   url: URL;
   headers: HeaderMap;
 }
@@ -36,7 +36,7 @@ function checkedHeader([name, written]: [string, string]): [string, string] {
 }
 
 /** Throws a UserError, which quotes no value, for what cannot be sent. */
-export function addressOf(launch: Pick<RemoteLaunch, 'url' | 'headers'>): Address {
+export function addressOf(launch: Pick<RemoteLaunch, 'url' | 'headers'>): ServerAddress {
   const url = URL.canParse(launch.url) ? new URL(launch.url) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new UserError("The server's URL must be a whole http:// or https:// address.");

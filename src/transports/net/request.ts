@@ -7,7 +7,7 @@ import type { CookieJar } from './cookies.ts';
 import { decoded } from './encodings.ts';
 import type { Network } from './network.ts';
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 
 /** Names in lower case. */
 export type HeaderMap = Record<string, string>;
@@ -27,7 +27,7 @@ export interface HttpRequest {
   cookies?: CookieJar;
 }
 
-export interface Reply {
+export interface HttpReply {
   /** Where it came from, after redirects. */
   url: URL;
   status: number;
@@ -38,13 +38,13 @@ export interface Reply {
   advice?: Symptom;
 }
 
-export const isSuccess = ({ status }: Reply): boolean => status >= 200 && status < 300;
+export const isSuccess = ({ status }: HttpReply): boolean => status >= 200 && status < 300;
 
-export const isEventStream = (reply: Reply): boolean =>
+export const isEventStream = (reply: HttpReply): boolean =>
   isSuccess(reply) && /^\s*text\/event-stream/i.test(reply.headers['content-type'] ?? '');
 
 /** Lets a body run out unread, so that its connection can be used again. */
-export function discard({ body }: Reply): void {
+export function discard({ body }: HttpReply): void {
   body.resume();
 }
 
@@ -59,7 +59,7 @@ function watching(delivery: Delivery): Dispatcher.DispatcherComposeInterceptor {
   };
 }
 
-async function sendOnce(network: Network, request: HttpRequest): Promise<Reply> {
+async function sendOnce(network: Network, request: HttpRequest): Promise<HttpReply> {
   const { url, method, headers, body, signal, cookies, delivery = { mayHaveRun: false } } = request;
   signal.throwIfAborted();
   const reply = await network
@@ -89,7 +89,7 @@ export function staysWithin(url: URL, target: URL): boolean {
   return target.origin === url.origin || (url.port === '' && target.origin === `https://${url.hostname}`);
 }
 
-function redirectOf({ status, headers: { location } }: Reply, { method, url }: HttpRequest): URL | undefined {
+function redirectOf({ status, headers: { location } }: HttpReply, { method, url }: HttpRequest): URL | undefined {
   // A 302 or 303 may follow a POST that has run.
   const statuses = method === 'GET' ? [301, 302, 303, 307, 308] : [301, 307, 308];
   if (!statuses.includes(status) || location === undefined || !URL.canParse(location, url.href)) return undefined;
@@ -98,10 +98,10 @@ function redirectOf({ status, headers: { location } }: Reply, { method, url }: H
 }
 
 /** Rejects on a network fault. A redirect to another origin is returned, never followed. */
-export async function sendRequest(network: Network, request: HttpRequest, redirects = 0): Promise<Reply> {
+export async function sendRequest(network: Network, request: HttpRequest, redirects = 0): Promise<HttpReply> {
   const reply = await sendOnce(network, request);
   const url = redirectOf(reply, request);
-  if (!url || redirects === MOST_REDIRECTS) return reply;
+  if (!url || redirects === MAX_REDIRECTS) return reply;
   discard(reply);
   if (request.delivery) request.delivery.mayHaveRun = false;
   return sendRequest(network, { ...request, url }, redirects + 1);

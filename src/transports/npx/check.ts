@@ -1,6 +1,6 @@
 import { connectProcess } from '../../../supervisor/process/connect.ts';
 import type { Symptom } from '../../core/diagnosis.ts';
-import type { Verdict } from '../../packages/npx/freshness.ts';
+import type { Freshness } from '../../packages/npx/freshness.ts';
 import type { CachePlan } from '../../packages/npx/plan.ts';
 import type { Upstream } from '../../protocol/upstream.ts';
 import { IMPATIENT, installOnly } from './install-only.ts';
@@ -11,10 +11,10 @@ const PATIENCE_MS = 1500;
 export interface Check {
   /** Resolves when npx has waited long for the registry, if it ever does. */
   slow: Promise<undefined>;
-  done: Promise<{ verdict: Verdict; symptom: Symptom }>;
+  done: Promise<{ verdict: Freshness; symptom: Symptom }>;
 }
 
-function verdictOn({ exitCode, stderr = '' }: Symptom): Verdict {
+function verdictOn({ exitCode, stderr = '' }: Symptom): Freshness {
   // Without a registry, npm answers from the last listing that it kept.
   if (stderr.includes('(cache stale)')) return 'postponed';
   if (exitCode === 0) return 'current';
@@ -24,12 +24,12 @@ function verdictOn({ exitCode, stderr = '' }: Symptom): Verdict {
 /** Asks npx whether it would install anything. It changes no package, so `signal` may end it at any moment. */
 export async function startCheck(
   plan: CachePlan,
-  home: string,
+  stateDir: string,
   signal: AbortSignal,
   isImpatient = plan.copy !== undefined,
 ): Promise<Check> {
   const options = isImpatient ? ['--loglevel=info', ...IMPATIENT] : ['--loglevel=warn'];
-  const launch = installOnly(plan.invocation, home, ['--yes=false', ...options]);
+  const launch = installOnly(plan.invocation, stateDir, ['--yes=false', ...options]);
   const ignore = (): void => {};
   let [spoke, ended]: [() => void, (symptom: Symptom) => void] = [ignore, ignore];
   const slow = new Promise<undefined>((resolve) => {

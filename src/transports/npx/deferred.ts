@@ -4,7 +4,7 @@ import type { Message } from '../../protocol/message.ts';
 import type { Connect, ProcessControl, Upstream, UpstreamListener } from '../../protocol/upstream.ts';
 
 /** The work before a server can start. `signal` aborts when the server is no longer wanted, even after it started. */
-export type Prepare = (signal: AbortSignal) => Promise<Connect | Symptom>;
+export type BeforeStart = (signal: AbortSignal) => Promise<Connect | Symptom>;
 
 /** Stands in for a server that cannot start yet, so that the supervisor is free to stop meanwhile. */
 export class DeferredUpstream implements Upstream {
@@ -16,7 +16,7 @@ export class DeferredUpstream implements Upstream {
   private paused = false;
 
   constructor(
-    prepare: Prepare,
+    prepare: BeforeStart,
     private readonly listener: UpstreamListener,
   ) {
     // The listener must hear nothing before `connect` has resolved.
@@ -64,7 +64,7 @@ export class DeferredUpstream implements Upstream {
     await this.real?.stop(manner);
   }
 
-  private async start(prepare: Prepare): Promise<void> {
+  private async start(prepare: BeforeStart): Promise<void> {
     const { signal } = this.stopping;
     const outcome = await prepare(signal);
     if (signal.aborted) return this.fail({});

@@ -18,8 +18,12 @@ const NAME_PID = 'export MCP_MANAGER_NPX_PID=$$; exec "$@"';
 export const IMPATIENT = ['--fetch-retries=0', '--fetch-timeout=15000'];
 
 /** The user's own npx command, made to stop short of running the server. Throws where the state folder forbids it. */
-export function installOnly({ launch, request }: Invocation, home: string, options: readonly string[]): StdioLaunch {
-  const shell = join(home, 'npx', 'install-only.sh');
+export function installOnly(
+  { launch, request }: Invocation,
+  stateDir: string,
+  options: readonly string[],
+): StdioLaunch {
+  const shell = join(stateDir, 'npx', 'install-only.sh');
   if (readText(shell) !== SCRIPT_SHELL) replaceFile(shell, SCRIPT_SHELL, { mode: 0o700 });
   accessSync(shell, constants.X_OK);
   const ours = [`--script-shell=${shell}`, '--no-update-notifier', '--no-audit', ...options];

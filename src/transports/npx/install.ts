@@ -12,20 +12,20 @@ import { IMPATIENT, installOnly } from './install-only.ts';
 
 const STALE_MS = 8000;
 const POLL_MS = 100;
-const LONGEST_INSTALL_SECONDS = 15 * 60;
+const MAX_INSTALL_SECONDS_LENGTH = 15 * 60;
 const STDERR_BYTES = 16 * 1024;
 
 // Runs npx, keeps the marker fresh meanwhile, and at the end or at the time limit takes its whole group with it.
 const INSTALLER = `marker=$1; shift
 tool() { PATH=/usr/bin:/bin:$PATH "$@"; }
-( n=0; while [ $n -lt ${LONGEST_INSTALL_SECONDS} ]; do tool touch -c "$marker"; tool sleep 1; n=$((n+1)); done
+( n=0; while [ $n -lt ${MAX_INSTALL_SECONDS_LENGTH} ]; do tool touch -c "$marker"; tool sleep 1; n=$((n+1)); done
   kill -s KILL 0 ) &
 "$@"; status=$?
 tool rm -f "$marker"
 trap '' TERM; kill -s TERM 0; exit $status`;
 
-const stemOf = (home: string, folder: string): string => join(home, 'npx', shortHash(folder));
-const markerOf = (home: string, folder: string): string => `${stemOf(home, folder)}.installing`;
+const stemOf = (stateDir: string, folder: string): string => join(stateDir, 'npx', shortHash(folder));
+const markerOf = (stateDir: string, folder: string): string => `${stemOf(stateDir, folder)}.installing`;
 
 async function takeLock(stem: string, signal: AbortSignal): Promise<() => Promise<void>> {
   const { lock } = (await import('proper-lockfile')).default;
@@ -41,12 +41,17 @@ async function takeLock(stem: string, signal: AbortSignal): Promise<() => Promis
 }
 
 /** Runs `work` once no other relay is busy with this folder of npm's cache, nor an install that one left running. */
-export async function inTurn<T>(home: string, folder: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  mkdirSync(join(home, 'npx'), { recursive: true, mode: 0o700 });
-  const release = await takeLock(stemOf(home, folder), signal);
+export async function inTurn<T>(
+  stateDir: string,
+  folder: string,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
+  mkdirSync(join(stateDir, 'npx'), { recursive: true, mode: 0o700 });
+  const release = await takeLock(stemOf(stateDir, folder), signal);
   try {
     const isInstalling = (): boolean =>
-      Math.abs(Date.now() - (statOf(markerOf(home, folder))?.mtimeMs ?? 0)) < STALE_MS;
+      Math.abs(Date.now() - (statOf(markerOf(stateDir, folder))?.mtimeMs ?? 0)) < STALE_MS;
     while (isInstalling()) await sleep(POLL_MS, undefined, { signal });
     return await work();
   } finally {
@@ -65,9 +70,12 @@ function tailOf(descriptor: number): string {
  * Has npx install the package, in a process that finishes without us: a client that gives up on a slow install would
  * otherwise discard it at every try. `signal` ends only our wait.
  */
-export async function install(plan: CachePlan, home: string, signal: AbortSignal): Promise<Symptom> {
-  const { command, args, env, cwd } = installOnly(plan.invocation, home, ['--yes', ...(plan.copy ? IMPATIENT : [])]);
-  const marker = markerOf(home, plan.folder);
+export async function install(plan: CachePlan, stateDir: string, signal: AbortSignal): Promise<Symptom> {
+  const { command, args, env, cwd } = installOnly(plan.invocation, stateDir, [
+    '--yes',
+    ...(plan.copy ? IMPATIENT : []),
+  ]);
+  const marker = markerOf(stateDir, plan.folder);
   // A pipe would break when we leave. The file loses its name at once, as npm's output is not redacted.
   const output = openSync(marker, 'w+', 0o600);
   rmSync(marker);

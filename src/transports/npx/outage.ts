@@ -35,18 +35,18 @@ function retryWaitMs(settings: NpmSettings): number {
   return pauses.reduce((sum, ms) => sum + ms, 0);
 }
 
-export function hasCachedCopy(launch: StdioLaunch, home: string): boolean {
-  const plan = planLaunch(launch, home);
+export function hasCachedCopy(launch: StdioLaunch, stateDir: string): boolean {
+  const plan = planLaunch(launch, stateDir);
   return 'copy' in plan && plan.copy !== undefined && plan.kind !== 'damaged';
 }
 
-async function findOutage(launch: StdioLaunch, home: string, signal: AbortSignal): Promise<Outage | undefined> {
-  const plan = planLaunch(launch, home);
+async function findOutage(launch: StdioLaunch, stateDir: string, signal: AbortSignal): Promise<Outage | undefined> {
+  const plan = planLaunch(launch, stateDir);
   if (plan.kind === 'unchanged' || plan.kind === 'own-install') return undefined;
   const { invocation, copy } = plan;
   const waitMs = retryWaitMs(invocation.settings);
   if (!(waitMs > SILENCE_MS)) return undefined;
-  const { symptom } = await (await startCheck(plan, home, signal, true)).done;
+  const { symptom } = await (await startCheck(plan, stateDir, signal, true)).done;
   const evidence = FAILED_FETCH.exec(symptom.stderr ?? '')?.[0];
   if (evidence === undefined) return undefined;
   return { waitMs, evidence, symptom, cached: copy && (await directLaunch(invocation, copy.bin)) };
@@ -56,7 +56,7 @@ async function findOutage(launch: StdioLaunch, home: string, signal: AbortSignal
 export function endingOnOutage(
   connect: Connect,
   launch: StdioLaunch,
-  home: string,
+  stateDir: string,
   report: (outage: Outage) => void,
 ): Connect {
   return async (listener) => {
@@ -64,7 +64,7 @@ export function endingOnOutage(
     const { signal } = watch;
     const upstream = await observed(connect, () => watch.abort())(listener);
     void sleep(SILENCE_MS, undefined, { signal, ref: false })
-      .then(() => findOutage(launch, home, signal))
+      .then(() => findOutage(launch, stateDir, signal))
       .then(async (outage) => {
         if (!outage || signal.aborted) return;
         report(outage);

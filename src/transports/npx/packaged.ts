@@ -2,8 +2,8 @@ import { connectProcess } from '../../../supervisor/process/connect.ts';
 import type { Symptom } from '../../core/diagnosis.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { directLaunch } from '../../packages/npx/direct.ts';
-import { writeVerdict } from '../../packages/npx/freshness.ts';
-import { type Plan, planLaunch } from '../../packages/npx/plan.ts';
+import { writeFreshness } from '../../packages/npx/freshness.ts';
+import { type LaunchPlan, planLaunch } from '../../packages/npx/plan.ts';
 import type { Connect } from '../../protocol/upstream.ts';
 import { DeferredUpstream } from './deferred.ts';
 
@@ -36,29 +36,29 @@ export function observed(connect: Connect, report: (failure: Symptom | undefined
   };
 }
 
-async function follow(plan: Plan, launch: StdioLaunch): Promise<Connect> {
+async function follow(plan: LaunchPlan, launch: StdioLaunch): Promise<Connect> {
   if (plan.kind === 'own-install') return connectProcess(await directLaunch(plan.invocation, plan.bin));
   if (plan.kind === 'unchanged' || !plan.copy) return connectProcess(launch);
   const { kind, invocation, copy, verdictFile } = plan;
   if (kind === 'damaged') {
     return observed(connectProcess(launch), (failure) => {
-      if (!failure) writeVerdict(verdictFile, copy, 'postponed');
+      if (!failure) writeFreshness(verdictFile, copy, 'postponed');
     });
   }
   return observed(connectProcess(await directLaunch(invocation, copy.bin)), (failure) => {
-    if (failure && showsDamage(failure)) writeVerdict(verdictFile, copy, 'damaged');
+    if (failure && showsDamage(failure)) writeFreshness(verdictFile, copy, 'damaged');
   });
 }
 
 /** Starts a stdio server, leaving npx out where the result is the same. */
-export function connectPackaged(launch: StdioLaunch, home: string): Connect {
+export function connectPackaged(launch: StdioLaunch, stateDir: string): Connect {
   return async (listener) => {
-    const plan = planLaunch(launch, home);
+    const plan = planLaunch(launch, stateDir);
     if (plan.kind !== 'due') return (await follow(plan, launch))(listener);
     const { refresh } = await import('./refresh.ts');
     const stderr = (text: string): void => void (text && listener.stderr(Buffer.from(text)));
     return new DeferredUpstream(async (signal) => {
-      const outcome = await refresh(plan, { home, signal, stderr });
+      const outcome = await refresh(plan, { stateDir, signal, stderr });
       return 'failure' in outcome ? outcome.failure : follow(outcome.plan, launch);
     }, listener);
   };

@@ -7,7 +7,7 @@ import {
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
 import { UserError } from '../../core/errors.ts';
-import type { Address } from '../net/address.ts';
+import type { ServerAddress } from '../net/address.ts';
 import type { Network } from '../net/network.ts';
 import { type Callback, listenForCallback } from './callback.ts';
 import { type ClientOptions, checkMetadataUrl, chooseClient } from './client.ts';
@@ -100,7 +100,7 @@ async function runFlow(
 
 /** The authorization code flow with PKCE, from discovery to tokens. */
 export async function authorize(
-  address: Address,
+  address: ServerAddress,
   network: Network,
   options: AuthorizeOptions,
 ): Promise<Omit<Login, 'name'>> {

@@ -7,7 +7,7 @@ import {
 import { UserError } from '../../core/errors.ts';
 import { request } from '../../protocol/message.ts';
 import { Endpoint } from '../http/endpoint.ts';
-import type { Address } from '../net/address.ts';
+import type { ServerAddress } from '../net/address.ts';
 import type { Network } from '../net/network.ts';
 import { oauthFetch } from './fetch.ts';
 
@@ -22,7 +22,7 @@ export interface Authority {
 }
 
 /** Knocks without a token, in either transport's way. The result is the `WWW-Authenticate` of a 401, if one came. */
-async function challengeOf(address: Address, network: Network): Promise<string | undefined> {
+async function challengeOf(address: ServerAddress, network: Network): Promise<string | undefined> {
   const endpoint = new Endpoint(address, network);
   const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
   for (const knock of [{ method: 'POST', body: request('0', 'ping').bytes }, { method: 'GET' }] as const) {
@@ -38,7 +38,7 @@ function canonicalUrl({ origin, pathname }: URL): string {
   return pathname === '/' ? origin : origin + pathname;
 }
 
-export async function discoverAuthority(address: Address, network: Network): Promise<Authority> {
+export async function discoverAuthority(address: ServerAddress, network: Network): Promise<Authority> {
   const challenge = await challengeOf(address, network);
   const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(
     new Response(null, { headers: { 'www-authenticate': challenge ?? '' } }),

@@ -4,7 +4,7 @@ import type { AuthorizationServerMetadata, OAuthClientInformation, OAuthTokens }
 import { UserError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { readState, writeState } from '../../system/versioned-file.ts';
+import { readVersioned, writeVersioned } from '../../system/versioned-file.ts';
 
 const VERSION = 1;
 const FOLDER = 'logins';
@@ -28,10 +28,10 @@ export interface Login extends Tokens {
   client: OAuthClientInformation;
 }
 
-const LONGEST_MARGIN_S = 30;
+const MAX_MARGIN_S_LENGTH = 30;
 
 export function tokensOf({ access_token, refresh_token, expires_in }: OAuthTokens): Tokens {
-  const renewInS = expires_in ? expires_in - Math.min(LONGEST_MARGIN_S, expires_in / 10) : undefined;
+  const renewInS = expires_in ? expires_in - Math.min(MAX_MARGIN_S_LENGTH, expires_in / 10) : undefined;
   const renewAt = renewInS === undefined ? undefined : Math.round(Date.now() + renewInS * 1000);
   const expiresAt = expires_in ? Math.round(Date.now() + expires_in * 1000) : undefined;
   return { accessToken: access_token, refreshToken: refresh_token, renewAt, expiresAt };
@@ -50,12 +50,12 @@ export class LoginStore {
   }
 
   /** The URL keeps a token from any other server, and the name lets one server be used with two accounts. */
-  static of(home: string, name: string, url: URL): LoginStore {
-    return new LoginStore(join(home, FOLDER, `${shortHash(name)}-${shortHash(url.href)}`));
+  static of(stateDir: string, name: string, url: URL): LoginStore {
+    return new LoginStore(join(stateDir, FOLDER, `${shortHash(name)}-${shortHash(url.href)}`));
   }
 
-  static named(home: string, name: string): LoginStore[] {
-    const parent = join(home, FOLDER);
+  static named(stateDir: string, name: string): LoginStore[] {
+    const parent = join(stateDir, FOLDER);
     const folders = existsSync(parent) ? readdirSync(parent) : [];
     const ofName = folders.filter((folder) => folder.startsWith(shortHash(name)));
     return ofName.map((folder) => new LoginStore(join(parent, folder))).filter((store) => store.exists());
@@ -66,13 +66,13 @@ export class LoginStore {
   }
 
   read(): Login | undefined {
-    const login = this.exists() ? readState<Login>(this.file, VERSION) : undefined;
+    const login = this.exists() ? readVersioned<Login>(this.file, VERSION) : undefined;
     if (login === undefined || (typeof login.accessToken === 'string' && login.client)) return login;
     throw new UserError(`${this.file} holds no token.`);
   }
 
   write(login: Login): void {
-    writeState(this.file, VERSION, login);
+    writeVersioned(this.file, VERSION, login);
   }
 
   remove(): void {

@@ -23,8 +23,8 @@ function lookUpIn(client, before, after, { words = ['x'], env = {}, cwd, parentE
   const files = new Map([[file, readFileSync(file)]]);
   box.write(...FILES[client](entries(after)));
   const run = parseRunArguments(args ?? ['db', '--client', client, '--', ...words]);
-  const { home, userHome, platform } = box.context;
-  const machine = { home, userHome, platform, cwd: cwd ?? box.cwd, env };
+  const { stateDir, userHome, platform } = box.context;
+  const machine = { stateDir, userHome, platform, cwd: cwd ?? box.cwd, env };
   return lookUp({ machine, parentEnv, start: { run, env, cwd: machine.cwd }, known: { files } });
 }
 

@@ -143,7 +143,7 @@ test("the inherited environment gives up its secrets, and none of the system's w
   };
   const secret = { DB_PW: 'plum-canoe-drift', ACME: 'q7m2x9c4v8b1n6z3k5j0' };
   const env = { ...ordinary, ...secret };
-  const redactor = redactorFor({ home: sandbox().home, env });
+  const redactor = redactorFor({ stateDir: sandbox().stateDir, env });
   redactor.learnFrom({ env: { ...env, OWN: 'added-by-the-entry' } });
   const text = Object.values(ordinary).join(' ');
   expect(redactor.text(text)).toBe(text);
@@ -181,7 +181,7 @@ test('the user marks a value either way, and a redactor follows the config and s
   box.write('.mcp-manager/secrets.json', { version: 1, secrets: { MINE: 'lantern' } });
   expect(await shown()).toEqual(['q7m2', 'SHOP']);
 
-  const moved = extractSecrets('s', entry, {}, readMarks(box.home));
+  const moved = extractSecrets('s', entry, {}, readMarks(box.stateDir));
   expect(moved.secrets).toEqual({ S_ROOM: 'kitchen', S_ODD: 'lantern' });
   box.write('.mcp-manager/secrets.json', { version: 1, secrets: moved.secrets });
   expect(resolveLaunch(moved.entry, { ...box.context, env: {} })).toMatchObject(entry);

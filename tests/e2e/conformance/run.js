@@ -65,7 +65,7 @@ async function withGateway(scratch, work) {
   placeholder.close();
   const servers = { fixture: { command: process.execPath, args: [here('fixture/server.js')] } };
   writeFileSync(join(scratch, 'mcp-manager.config.json'), JSON.stringify({ servers, dashboardPort: port }));
-  const args = [here('../../dist/mcp-manager.cjs'), 'dashboard', '--no-open', '--home', scratch];
+  const args = [here('../../../dist/mcp-manager.cjs'), 'dashboard', '--no-open', '--home', scratch];
   const gateway = execa(process.execPath, args, { env: { HOME: scratch }, cwd: scratch, reject: false });
   const front = tokenAdder(port, join(scratch, 'token'));
   try {

@@ -13,9 +13,9 @@ export const HABITS_SERVER = [process.execPath, fileURLToPath(new URL('server.js
 /** A scratch user who reaches its servers directly, or through relays. */
 function makeWorld(isRelayed, config) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'mm-')));
-  const home = join(folder, '.mcp-manager');
-  mkdirSync(home, { mode: 0o700 });
-  writeFileSync(join(home, 'mcp-manager.config.json'), JSON.stringify({ dashboardPort: 0, ...config }));
+  const stateDir = join(folder, '.mcp-manager');
+  mkdirSync(stateDir, { mode: 0o700 });
+  writeFileSync(join(stateDir, 'mcp-manager.config.json'), JSON.stringify({ dashboardPort: 0, ...config }));
   const clients = [];
   const world = {
     folder,
@@ -51,7 +51,7 @@ function makeWorld(isRelayed, config) {
     /** The user looks at the status, which has the server checked. Without a relay there is nothing to look at. */
     async look() {
       if (!isRelayed) return;
-      const machine = { home, platform: process.platform };
+      const machine = { stateDir, platform: process.platform };
       await world.until(async () => (await liveRelays(machine)).relays.length > 0);
     },
     async end() {

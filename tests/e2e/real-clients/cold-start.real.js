@@ -16,7 +16,7 @@ async function newUser() {
     scratch,
     readdirSync(scratch).find((name) => name.endsWith('.tgz')),
   );
-  rmSync(box.home, { recursive: true });
+  rmSync(box.stateDir, { recursive: true });
   box.write('.npmrc', readFileSync(join(scratch, 'npmrc'), 'utf8'));
   const env = {
     HOME: box.userHome,

@@ -76,7 +76,7 @@ test.each(Object.entries(CLIENTS))('under %s, a failed copy takes its own edit',
     GEMINI_CLI_TRUST_WORKSPACE: 'true',
   };
   const entry = (STAGE, MARK) => ({
-    command: join(box.home, 'bin/mcp-manager'),
+    command: join(box.stateDir, 'bin/mcp-manager'),
     args: ['run', 'db', '--client', id, '--', process.execPath, box.write('server.mjs', SERVER)],
     env: { STAGE, MARK, FILE: file, REPORTS: box.cwd },
   });
@@ -91,7 +91,7 @@ test.each(Object.entries(CLIENTS))('under %s, a failed copy takes its own edit',
     running.kill();
     await running;
     // Relays write their log as they leave, and must be gone before their folder is.
-    await expect.poll(() => readdirSync(join(box.home, 'run')), { timeout: 20_000 }).toEqual([]);
+    await expect.poll(() => readdirSync(join(box.stateDir, 'run')), { timeout: 20_000 }).toEqual([]);
   });
   const report = (stage) => existsSync(join(box.cwd, stage)) && readFileSync(join(box.cwd, stage), 'utf8');
   await expect

@@ -131,7 +131,7 @@ test('status points out a server that is costly and unused, once it has been wat
   await client.greet();
   await client.toolNames();
   expect((await box.cli(['status'])).stdout).not.toContain('Costly');
-  new Database(join(box.home, 'events.db')).exec('UPDATE events SET time = time - 7 * 86400000').close();
+  new Database(join(box.stateDir, 'events.db')).exec('UPDATE events SET time = time - 7 * 86400000').close();
   expect((await box.cli(['status'])).stdout).toContain('Costly, with no calls on record: strict.');
   await client.call('echo');
   expect((await box.json(['status'])).servers).toMatchObject([

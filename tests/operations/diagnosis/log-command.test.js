@@ -29,7 +29,7 @@ test.each(pastable)('$id is $cause from its text', (sample) => {
     args,
   };
   expectVerdict(
-    diagnoseLog({ home: '/nonexistent', env: {} }, { stderr: textOf(sample), ...known }),
+    diagnoseLog({ stateDir: '/nonexistent', env: {} }, { stderr: textOf(sample), ...known }),
     sample.cause,
     sample.key_fact,
   );

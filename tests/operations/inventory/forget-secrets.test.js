@@ -36,7 +36,7 @@ test('purge leaves no copy of the secrets that went with a server, and keeps the
   await removeServer(box.context, 'gone');
   await purgeTrash(box.context);
   expect([holding(box, GONE), holding(box, 'z9!')]).toEqual([[], []]);
-  const backups = readdirSync(join(box.home, 'backups'));
+  const backups = readdirSync(join(box.stateDir, 'backups'));
   const backupOf = (ending) => `.mcp-manager/backups/${backups.find((name) => name.endsWith(ending))}`;
   expect(dataOf(box, backupOf('-mcp.json')).mcpServers).toEqual({
     gone: { command: 'x', env: { PIN: '[redacted]', ODD: '[redacted]' } },

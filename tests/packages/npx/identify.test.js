@@ -22,7 +22,7 @@ function project() {
     identify: (command, ...args) =>
       installedPackage(
         { transport: 'stdio', command, args, cwd: box.cwd, env: { PATH: join(box.cwd, 'bin') } },
-        box.home,
+        box.stateDir,
       ),
   };
 }

@@ -5,7 +5,7 @@ import { peer, strict, strictServer, textOf } from '../../support/peer.js';
 import { root, sandbox } from '../../support/sandbox.js';
 
 const cacheFiles = (box) =>
-  readdirSync(join(box.home, 'cache/answers-v1')).map((name) => join(box.home, 'cache/answers-v1', name));
+  readdirSync(join(box.stateDir, 'cache/answers-v1')).map((name) => join(box.stateDir, 'cache/answers-v1', name));
 
 /** The strict server as an installed package. `visit` connects, lists, and says whether that started the server. */
 function installed(config) {

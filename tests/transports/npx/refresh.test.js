@@ -65,13 +65,13 @@ describe('the first install', () => {
     const connections = [await user.connect(PINNED), await user.connect(PINNED)];
     await expect.poll(() => user.registry.requests).toEqual(['demo']);
     for (const { upstream } of connections.toReversed()) await upstream.stop('graceful');
-    expect(readdirSync(join(user.home, 'npx'))).toEqual(['install-only.sh']);
+    expect(readdirSync(join(user.stateDir, 'npx'))).toEqual(['install-only.sh']);
   });
 
   test('takes over from a relay and an install that died', async () => {
     const user = await npxUser();
     await user.plain(PINNED);
-    const stem = join(user.home, 'npx', shortHash(user.cacheFolder()));
+    const stem = join(user.stateDir, 'npx', shortHash(user.cacheFolder()));
     rmSync(user.cacheFolder(), { recursive: true });
     mkdirSync(`${stem}.lock`, { recursive: true });
     for (const left of [`${stem}.lock`, user.write(`${stem}.installing`, '')]) utimesSync(left, 1, 1);

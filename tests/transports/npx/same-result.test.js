@@ -93,7 +93,7 @@ describe('a direct start equals what npx starts', () => {
 });
 
 describe('what we do not understand is left to npx', () => {
-  const kindOf = (user, words, env) => planLaunch(user.launch(words, env), user.home).kind;
+  const kindOf = (user, words, env) => planLaunch(user.launch(words, env), user.stateDir).kind;
 
   test('command lines', async () => {
     const user = await npxUser();
@@ -123,7 +123,7 @@ describe('what we do not understand is left to npx', () => {
 
   test('a workspace, and Windows', async () => {
     const user = await npxUser();
-    expect(planLaunch(user.launch(['npx', 'demo']), user.home, 'win32').kind).toBe('unchanged');
+    expect(planLaunch(user.launch(['npx', 'demo']), user.stateDir, 'win32').kind).toBe('unchanged');
     user.write('package.json', { workspaces: ['project'] });
     expect(kindOf(user, ['npx', 'demo'])).toBe('unchanged');
   });

@@ -16,7 +16,7 @@ process.stdin.pipe(process.stdout);
 `;
 
 /** Connects as the supervisor would. `started` is the bin's report, or `{ ended }` where there was none. */
-async function connect(launch, home) {
+async function connect(launch, stateDir) {
   const heard = { messages: [], stderr: '', unprocessed: [] };
   let settle;
   const started = new Promise((resolve) => {
@@ -24,7 +24,7 @@ async function connect(launch, home) {
   });
   const upstream = await connectPackaged(
     launch,
-    home,
+    stateDir,
   )({
     messages(messages) {
       heard.messages.push(...messages.map(({ body }) => body));
@@ -78,18 +78,19 @@ export async function npxUser() {
       ),
     /** The bin's report when the command is run without us. */
     plain: async (words, env) => JSON.parse((await run(words, env)).stdout).params,
-    connect: (words, env) => connect(launch(words, env), box.home),
+    connect: (words, env) => connect(launch(words, env), box.stateDir),
     async start(words, env) {
       const { upstream, started } = await user.connect(words, env);
       const report = await started;
       await upstream.stop('urgent');
       return report;
     },
-    identify: (words, env) => installedPackage(launch(words, env), box.home),
+    identify: (words, env) => installedPackage(launch(words, env), box.stateDir),
     /** Makes everything that we noted about packages this much older. */
     age(hours) {
       const then = new Date(Date.now() - hours * 3_600_000);
-      for (const name of readdirSync(join(box.home, 'npx'))) utimesSync(join(box.home, 'npx', name), then, then);
+      for (const name of readdirSync(join(box.stateDir, 'npx')))
+        utimesSync(join(box.stateDir, 'npx', name), then, then);
     },
     cacheFolder: () => join(box.userHome, '.npm/_npx', readdirSync(join(box.userHome, '.npm/_npx'))[0]),
   };

@@ -7,8 +7,8 @@ import { sandbox } from '../../support/sandbox.js';
 import { bridge, call, failure, httpServer, result, sessionServer } from '../support.js';
 import { logIn, protectedServer, startLogin } from './issuer.js';
 
-function loginFiles({ home }) {
-  const folder = join(home, 'logins');
+function loginFiles({ stateDir }) {
+  const folder = join(stateDir, 'logins');
   const names = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];
   return names.filter((name) => name.endsWith('.json')).map((name) => join(folder, name));
 }
@@ -23,14 +23,14 @@ async function loggedIn(settings) {
   const { site, box } = await setUp(settings);
   await logIn(box, ['far']);
   const secrets = [];
-  const link = await bridge(site.url, { home: box.home, onSecret: (secret) => secrets.push(secret) });
+  const link = await bridge(site.url, { stateDir: box.stateDir, onSecret: (secret) => secrets.push(secret) });
   return { site, box, link, secrets, file: loginFiles(box)[0] };
 }
 
 describe('login', () => {
   test('stores the tokens for the user alone, prints none, and lets a waiting connection in', async () => {
     const { site, box } = await setUp({}, { headers: { 'X-Tenant': 'private' } });
-    const link = await bridge(site.url, { home: box.home });
+    const link = await bridge(site.url, { stateDir: box.stateDir });
     link.send(call(1));
     const { symptom, unprocessed } = await link.failure(1);
     expect([symptom.loginCommand, unprocessed]).toEqual([expect.stringMatching(/ login far$/), true]);
@@ -61,9 +61,9 @@ describe('login', () => {
     await logIn(box, ['far', '--url', site.url]);
     expect(loginFiles(box)).toHaveLength(2);
     const elsewhere = await sessionServer();
-    await (await bridge(elsewhere.url, { home: box.home })).ask(call(1));
+    await (await bridge(elsewhere.url, { stateDir: box.stateDir })).ask(call(1));
     expect(elsewhere.seen[0].headers).not.toHaveProperty('authorization');
-    expect(await (await bridge(site.url, { home: box.home })).ask(call(1))).toHaveProperty('result');
+    expect(await (await bridge(site.url, { stateDir: box.stateDir })).ask(call(1))).toHaveProperty('result');
   });
 
   test('waits on after a visit with the wrong state', async () => {
@@ -102,7 +102,7 @@ describe('login', () => {
     const box = sandbox();
     const url = `${site.url}?key=private`;
     expect((await logIn(box, ['far', '--url', url])).link.searchParams.get('resource')).toBe(site.url);
-    await (await bridge(url, { home: box.home })).ask(call(1));
+    await (await bridge(url, { stateDir: box.stateDir })).ask(call(1));
     const forms = site.issuer.seen.filter((seen) => seen.url === '/token').map(({ body }) => new URLSearchParams(body));
     expect(forms.map((form) => [form.get('grant_type'), form.get('resource')])).toEqual([
       ['authorization_code', site.url],
@@ -129,7 +129,7 @@ describe('login', () => {
     ])('at an issuer with %j is the client %s, also when it renews', async (metadata, id, registrations) => {
       const { site, box } = await setUp({ metadata, expiresIn: 0.001 });
       const { link } = await logIn(box, ['far', '--client-metadata-url', DOCUMENT]);
-      await (await bridge(site.url, { home: box.home })).ask(call(1));
+      await (await bridge(site.url, { stateDir: box.stateDir })).ask(call(1));
       const renewal = new URLSearchParams(site.issuer.seen.at(-1).body);
       expect([link.searchParams.get('client_id'), renewal.get('client_id'), site.refreshes]).toEqual([id, id, 1]);
       expect(site.issuer.seen.filter(({ url }) => url === '/register')).toHaveLength(registrations);
@@ -216,7 +216,7 @@ describe('a token', () => {
       refreshToken: 'lasting',
       renewAt: 1,
     });
-    await (await bridge(server.url, { home: box.home })).ask(call(1));
+    await (await bridge(server.url, { stateDir: box.stateDir })).ask(call(1));
     expect(issuer.seen[0].body).toBe('grant_type=refresh_token&refresh_token=lasting&client_id=registered');
     expect(server.seen[0].headers.authorization).toBe('Bearer second');
   });

@@ -58,7 +58,7 @@ export async function world(id) {
     entry: (...args) => ({ command: 'node', args: [server, ...args] }),
     async real() {
       // With remembered answers, a relay would not start its server.
-      rmSync(join(box.home, 'cache'), { recursive: true, force: true });
+      rmSync(join(box.stateDir, 'cache'), { recursive: true, force: true });
       const { text, stdout, starts, exitCode } = await client('mcp', 'list', ...(CLIENTS[id].flags ?? []));
       return { names: CLIENTS[id].running(text, stdout).sort(), starts, exitCode, text, stdout };
     },
