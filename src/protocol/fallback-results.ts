@@ -1,5 +1,4 @@
 import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
-import type { ServerFailure } from '../relay/routing/server-failure.ts';
 import { errorResponse, METHOD_NOT_FOUND, type Message, resultResponse, SERVER_UNAVAILABLE } from './message.ts';
 import { type ListKind, statelessMeta } from './methods.ts';
 
@@ -24,11 +23,10 @@ export function emptyList(request: Message, { key }: ListKind): Message {
 }
 
 /** A tool's failure is a result, since clients show those to the model. The only result of a call made as a task is that task. */
-export function refusal(request: Message, text: string, loss?: ServerFailure): Message {
+export function refusal(request: Message, text: string, data?: JsonObject): Message {
   const isTask = isObject(valueAt(request.body, 'params', 'task')) && !statelessMeta(request);
   if (request.method === 'tools/call' && !isTask)
     return complete(request, { content: [{ type: 'text', text }], isError: true });
-  const data = loss && { cause: loss.diagnosis?.cause, exitCode: loss.exitCode, signal: loss.signal };
   return errorResponse(request.id, SERVER_UNAVAILABLE, text, data);
 }
 

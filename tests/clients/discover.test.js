@@ -278,7 +278,7 @@ describe('our own entries', () => {
       isManager: false,
       command: 'uvx',
       args: ['--', 'x'],
-      wrapper: { kind: 'command', name: 'a', words },
+      wrapper: { kind: 'command', name: 'a', argv: words },
     });
     expect(await entryFor(box, [...launcher, 'serve'])).toMatchObject({ supervised: false, isManager: true });
   });

@@ -85,7 +85,7 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
     },
     async output() {
       const { stderr = '', stdout = '' } = relay.connection?.upstream.output() ?? {
-        stderr: relay.lifecycle.lastFailure?.stderr,
+        stderr: relay.state.lastFailure?.stderr,
       };
       return relay.options.redactor.data({ stderr, stdout });
     },

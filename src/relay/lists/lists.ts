@@ -6,12 +6,18 @@ import { METHOD_NOT_FOUND, type Message } from '../../protocol/message.ts';
 import { LIST_KINDS, type ListCapability, type ListKind, TOOLS_LIST } from '../../protocol/methods.ts';
 import { Pager } from '../../protocol/paging.ts';
 import type { AnswerCache, ToolPolicy } from '../ports.ts';
-import type { ServerConnection } from '../routing/server-connection.ts';
 import type { Session } from '../session.ts';
 import { ChangedTools } from './changed-tools.ts';
 import { haveSameItems, itemsOf, type ListPage, pageOf, wholeList, withoutItems } from './listing.ts';
 
 const RELIST_AFTER_MS = { pristine: 100, used: 1000 };
+
+/** The running server, as far as its lists go. */
+interface ListedServer {
+  /** It has had no request that could have changed its state. */
+  readonly pristine: boolean;
+  ask(request: Message): Promise<Message>;
+}
 
 export interface ListsOptions {
   session: Session;
@@ -41,7 +47,7 @@ export class Lists {
   }
 
   /** Takes note of the server's answer to the client's own request. */
-  observe(kind: ListKind, request: Message, response: Message, connection: ServerConnection): void {
+  observe(kind: ListKind, request: Message, response: Message, connection: ListedServer): void {
     const page = pageOf(response, kind);
     if (!page) return;
     const cursor = stringAt(request.body, 'params', 'cursor');
@@ -97,7 +103,7 @@ export class Lists {
   }
 
   /** Whether calls must wait until the server has listed its tools; if so, it has been asked to. */
-  holdsCalls(connection: ServerConnection): boolean {
+  holdsCalls(connection: ListedServer): boolean {
     const needsDefinitions = !this.toolsAreCurrent && this.options.policy.judgesDefinitions;
     if (!needsDefinitions && !this.changedTools.awaitsServer) return false;
     void this.refresh(TOOLS_LIST, connection, true);
@@ -105,12 +111,12 @@ export class Lists {
   }
 
   /** A new server is up: compares its lists with those that the client has. */
-  compare(connection: ServerConnection): void {
+  compare(connection: ListedServer): void {
     for (const kind of this.known.keys()) void this.refresh(kind, connection, true);
   }
 
   /** The server has told the client of a change itself. */
-  announcedByServer(capability: string, connection: ServerConnection): void {
+  announcedByServer(capability: string, connection: ListedServer): void {
     const { cache, session } = this.options;
     if (capability === 'tools') this.toolsAreCurrent = false;
     for (const kind of LIST_KINDS) {
@@ -130,10 +136,7 @@ export class Lists {
   }
 
   /** Every page of a list from the server, as one answer. A kind that it does not have is empty. */
-  async fetch(
-    kind: ListKind,
-    connection: ServerConnection,
-  ): Promise<{ whole: Message | undefined; pristine: boolean }> {
+  async fetch(kind: ListKind, connection: ListedServer): Promise<{ whole: Message | undefined; pristine: boolean }> {
     const pager = new Pager<ListPage>();
     let pristine = false;
     while (pager.wantsMore) {
@@ -147,7 +150,7 @@ export class Lists {
     return { whole: wholeList(pager, kind), pristine };
   }
 
-  private relistSoon(kind: ListKind, connection: ServerConnection): void {
+  private relistSoon(kind: ListKind, connection: ListedServer): void {
     if (this.relistTimers.has(kind)) return;
     const relist = (): void => {
       this.relistTimers.delete(kind);
@@ -159,7 +162,7 @@ export class Lists {
     );
   }
 
-  private async refresh(kind: ListKind, connection: ServerConnection, announce: boolean): Promise<void> {
+  private async refresh(kind: ListKind, connection: ListedServer, announce: boolean): Promise<void> {
     if (this.refreshing.has(kind)) return;
     const { session, cache, changed, refreshed } = this.options;
     this.refreshing.add(kind);

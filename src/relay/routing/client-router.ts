@@ -1,35 +1,57 @@
+import type { Supervisor } from '../../../supervisor/supervisor.ts';
 import { messageOf } from '../../core/errors.ts';
 import { MAX_QUEUED_REQUESTS } from '../../core/limits.ts';
 import { envelopeOf } from '../../protocol/envelope.ts';
 import { refusal } from '../../protocol/fallback-results.ts';
 import { errorResponse, idAt, LIMIT_EXCEEDED, type Message, NO_ID } from '../../protocol/message.ts';
 import { isRealRequest, toolNameOf } from '../../protocol/methods.ts';
+import type { Lists } from '../lists/lists.ts';
+import type { RelayOptions } from '../ports.ts';
+import type { Session } from '../session.ts';
+import type { ClientWriter } from './client-writer.ts';
+import type { FallbackResponder } from './fallback-responder.ts';
 import { progress } from './notifications.ts';
-import type { Relay } from './relay.ts';
+import type { RequestTable } from './request-table.ts';
 import { isWork, type PendingRequest } from './request-table.ts';
+import type { ServerRequests } from './server-requests.ts';
+import type { ServerWriter } from './server-writer.ts';
+import type { RelayState } from './state.ts';
 
 const INVALID_REQUEST = -32600;
 /** Our own progress rises in steps so small that the server's starts above it. */
 const PROGRESS_STEP = 1e-6;
 
+export interface ClientRouterParts {
+  options: Pick<RelayOptions, 'name' | 'clock' | 'redactor' | 'prepare'>;
+  state: RelayState;
+  supervisor: Supervisor;
+  requests: RequestTable;
+  serverRequests: ServerRequests;
+  session: Session;
+  lists: Lists;
+  writer: ClientWriter;
+  serverWriter: ServerWriter;
+  fallback: FallbackResponder;
+}
+
 /** Sorts what the client sends: into the queue, straight to the server, or back with an answer. */
 export class ClientRouter {
-  constructor(private readonly relay: Relay) {}
+  constructor(private readonly parts: ClientRouterParts) {}
 
   accept(message: Message): void {
     if (message.kind === 'request') this.request(message);
-    else if (message.kind === 'response') this.overtake(this.relay.serverRequests.toServer(message));
+    else if (message.kind === 'response') this.overtake(this.parts.serverRequests.toServer(message));
     else if (message.method === 'notifications/cancelled') this.cancellation(message);
     else this.notification(message);
   }
 
   private request(message: Message): void {
-    const { requests, session, lists, writer, fallback, options } = this.relay;
+    const { requests, session, lists, writer, serverWriter, fallback, supervisor, options } = this.parts;
     if (requests.find(message.id)) {
       writer.tell(errorResponse(message.id, INVALID_REQUEST, 'A request with this id is still open.'));
       return;
     }
-    if (requests.unsent >= MAX_QUEUED_REQUESTS) this.relay.pump();
+    if (requests.unsent >= MAX_QUEUED_REQUESTS) serverWriter.pump();
     if (requests.unsent >= MAX_QUEUED_REQUESTS) {
       const text = `${MAX_QUEUED_REQUESTS} requests are waiting for "${options.name}", which is mcp-manager's limit. This one did not run.`;
       writer.tell(errorResponse(message.id, LIMIT_EXCEEDED, text));
@@ -41,15 +63,15 @@ export class ClientRouter {
     const objection = tool === undefined ? undefined : lists.objectionTo(tool);
     if (objection !== undefined) writer.answer(request, refusal(message, objection));
     else if (isRealRequest(message.method)) this.prepare(request);
-    else if (this.relay.status.state !== 'idle' || !fallback.answerWhileIdle(request)) this.relay.enqueue(request);
+    else if (supervisor.status.state !== 'idle' || !fallback.answerWhileIdle(request)) serverWriter.enqueue(request);
   }
 
   private prepare(request: PendingRequest): void {
-    const { writer, options } = this.relay;
+    const { writer, serverWriter, options } = this.parts;
     const whileHeld = (action: () => void): void => {
       if (request.state !== 'held') return;
       action();
-      this.relay.flush();
+      serverWriter.flush();
     };
     const report = (text: string): void =>
       whileHeld(() => {
@@ -64,34 +86,33 @@ export class ClientRouter {
     };
 
     const preparing = options.prepare(request.message, report);
-    if (!preparing) this.relay.enqueue(request);
+    if (!preparing) serverWriter.enqueue(request);
     preparing?.then(
-      () => whileHeld(() => this.relay.enqueue(request)),
+      () => whileHeld(() => serverWriter.enqueue(request)),
       (error) => whileHeld(() => refuse(error)),
     );
   }
 
   private notification(message: Message): void {
-    const { requests, session, options, status } = this.relay;
+    const { requests, session, options, state, supervisor, serverWriter } = this.parts;
+    const { status } = supervisor;
     if (message.method === 'notifications/initialized') session.initialized = message;
     if (message.kind === 'invalid') requests.allowAnswerTo(envelopeOf({ head: message.bytes.toString(), tail: '' }).id);
     // A server that starts later gets the first in the replay, and asks for the roots afresh.
     const isNoNews = message === session.initialized || message.method === 'notifications/roots/list_changed';
-    const isComing = status.state === 'starting' || this.relay.connection !== undefined;
+    const isComing = status.state === 'starting' || state.connection !== undefined;
     if (!isComing && (isNoNews || message.kind === 'invalid' || status.state === 'failed')) return;
-    this.relay.enqueue(requests.admit(message, options.clock.now()));
+    serverWriter.enqueue(requests.admit(message, options.clock.now()));
   }
 
   private cancellation(message: Message): void {
-    const { requests } = this.relay;
-    this.relay.pump();
+    const { requests, state, serverWriter } = this.parts;
+    serverWriter.pump();
     const id = idAt(message, 'params', 'requestId');
     const request = requests.find(id);
     if (request?.message.method === 'initialize') return;
-    const serverMayHaveIt = request
-      ? request.state === 'sent'
-      : this.relay.connection?.isOpen && !this.relay.connection.owns(id);
-    const { connection } = this.relay;
+    const { connection } = state;
+    const serverMayHaveIt = request ? request.state === 'sent' : connection?.isOpen && !connection.owns(id);
     const wasAtWork = request?.state === 'sent' && isWork(request);
     if (request) requests.cancel(request);
     if (serverMayHaveIt) this.overtake(message);
@@ -102,7 +123,7 @@ export class ClientRouter {
 
   /** Answers and cancellations pass whatever is held, as that may be waiting on them. */
   private overtake(message: Message | undefined): void {
-    this.relay.pump();
-    if (message) this.relay.connection?.upstream.send([message]);
+    this.parts.serverWriter.pump();
+    if (message) this.parts.state.connection?.upstream.send([message]);
   }
 }

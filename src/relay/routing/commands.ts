@@ -28,7 +28,7 @@ export async function restart(relay: Relay, force: boolean): Promise<boolean> {
   const isSound = state === 'connected' || state === 'idle' || state === 'starting';
   if (state === 'stopped' || (isSound && !force)) return false;
   relay.supervisor.dispatch({ type: 'restart' });
-  relay.lifecycle.abandon({ happened: 'was restarted on request' });
+  relay.recovery.abandon({ happened: 'was restarted on request' });
   // A server that no client has greeted has nothing to answer.
   if (relay.session.established) await started(relay);
   else await relay.supervisor.settled;
@@ -38,7 +38,7 @@ export async function restart(relay: Relay, force: boolean): Promise<boolean> {
 /** Someone is looking: checks the server, so that its state is true. Only an idle one close by must answer at once. */
 export async function checkOnDemand(relay: Relay): Promise<void> {
   const { connection, options, requests, supervisor } = relay;
-  if (!connection?.isOpen || !isUp(relay.status) || relay.clientIsBehind) return;
+  if (!connection?.isOpen || !isUp(relay.status) || relay.state.clientIsBehind) return;
   const now = options.clock.now();
   if (now - connection.lookedAt >= LOOK_EVERY_MS[connection.location]) {
     connection.lookedAt = now;
@@ -58,7 +58,7 @@ export async function listOf(relay: Relay, capability: ListCapability): Promise<
   await started(relay);
   const { connection, status, lists, options } = relay;
   if (!connection || !isUp(status))
-    throw new UserError(`The server "${options.name}" ${relay.lifecycle.absence().happened}.`);
+    throw new UserError(`The server "${options.name}" ${relay.fallback.absence().happened}.`);
   const kind = LIST_KINDS.find(({ key }) => key === capability) ?? TOOLS_LIST;
   let answer: Awaited<ReturnType<typeof lists.fetch>> | undefined;
   void lists.fetch(kind, connection).then((fetched) => {
@@ -71,17 +71,17 @@ export async function listOf(relay: Relay, capability: ListCapability): Promise<
 
 /** Stops a server that has been unused for the policy's time, unless the client is waiting to hear from it. */
 export function stopWhenUnused(relay: Relay): void {
-  const { options, requests, session, lifecycle, supervisor } = relay;
+  const { options, requests, session, state, recovery, supervisor } = relay;
   const { idleStopMs } = options.policy().health;
   if (idleStopMs === 0 || relay.status.state === 'stopped') return;
   const isAwaited = ({ acknowledged, message }: PendingRequest): boolean =>
     !acknowledged || watchedUris(message).length > 0;
   const isNeeded = session.subscriptions.size > 0 || requests.inState('held', 'waiting', 'sent').some(isAwaited);
-  const leftMs = lifecycle.usedAt + idleStopMs - options.clock.now();
+  const leftMs = state.usedAt + idleStopMs - options.clock.now();
   if (leftMs <= 0 && !isNeeded && relay.status.state === 'connected') {
     relay.journal.note('idle', 'Stopped for being unused.');
     supervisor.dispatch({ type: 'rest' });
-    lifecycle.abandon({ happened: 'was stopped for being unused' });
+    recovery.abandon({ happened: 'was stopped for being unused' });
   }
   options.clock.after(leftMs > 0 ? leftMs : idleStopMs, () => stopWhenUnused(relay));
 }

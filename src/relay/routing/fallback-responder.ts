@@ -1,5 +1,6 @@
+import type { Supervisor } from '../../../supervisor/supervisor.ts';
 import type { SupervisorStatus } from '../../../supervisor/transition.ts';
-import { stringAt, valueAt } from '../../core/json.ts';
+import { type JsonObject, stringAt, valueAt } from '../../core/json.ts';
 import { emptyList, emptyResult, improvisedGreeting, noDiscovery, refusal } from '../../protocol/fallback-results.ts';
 import { type Message, withSource } from '../../protocol/message.ts';
 import { isOpening, type ListKind, listKindOf, TOOLS_LIST } from '../../protocol/methods.ts';
@@ -7,9 +8,11 @@ import type { Lists } from '../lists/lists.ts';
 import type { RelayOptions } from '../ports.ts';
 import type { Session } from '../session.ts';
 import type { ClientWriter } from './client-writer.ts';
+import type { Journal } from './journal.ts';
 import { acknowledgement, watchedUris } from './notifications.ts';
 import type { PendingRequest, RequestTable } from './request-table.ts';
 import { explain, type RequestOutcome, type ServerFailure } from './server-failure.ts';
+import type { RelayState } from './state.ts';
 
 /** A server that fails at launch gets quick retries for this long before we greet the client in its place. */
 const LAUNCH_RETRY_MS = 2000;
@@ -17,26 +20,39 @@ const LAUNCH_RETRY_MS = 2000;
 const LIMIT_MARGIN_MS = 1500;
 const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 
+const errorData = ({ diagnosis, exitCode, signal }: ServerFailure): JsonObject => ({
+  cause: diagnosis?.cause,
+  exitCode,
+  signal,
+});
+
 export interface FallbackResponderParts {
   options: Pick<RelayOptions, 'name' | 'clock' | 'policy' | 'cache' | 'startup'>;
   requests: RequestTable;
   session: Session;
   lists: Lists;
   writer: ClientWriter;
-  status(): SupervisorStatus;
-  /** Why there is no server to write to. */
-  absence(): ServerFailure;
-  /** The last server failed, and none has come up since. */
-  hasFailed(): boolean;
+  state: RelayState;
+  supervisor: Supervisor;
+  journal: Journal;
 }
 
 /** Answers the client while the server cannot: before it is started, and when it is slow to come or dead. */
 export class FallbackResponder {
-  /** A server has served this client, so a later one lacks its state. */
-  hasServed = false;
   private firstOpeningAt: number | undefined;
 
   constructor(private readonly parts: FallbackResponderParts) {}
+
+  /** Why there is no server to write to. */
+  absence(): ServerFailure {
+    const { state, supervisor, journal } = this.parts;
+    const { connection, lastFailure } = state;
+    if (supervisor.status.state !== 'starting' && lastFailure) return lastFailure;
+    if (lastFailure?.diagnosis) return { ...lastFailure, happened: `${lastFailure.happened}, and is not back yet` };
+    const { diagnosis, stderr } = journal.examine({ hang: true, ...connection?.upstream.output() }, 'startup');
+    // Silence alone is no fault in a server that is starting.
+    return { happened: 'is still starting', diagnosis: diagnosis.cause === 'hang' ? undefined : diagnosis, stderr };
+  }
 
   /** Answers a request without starting the server, where the answer is certain. */
   answerWhileIdle(request: PendingRequest): boolean {
@@ -60,18 +76,19 @@ export class FallbackResponder {
 
   /** Whether to answer in the server's place: it has failed, or the client is about to give up on it. */
   isOverdue(request: PendingRequest): boolean {
-    const { options, session, hasFailed } = this.parts;
-    const status = this.parts.status();
+    const { options, session, state, supervisor } = this.parts;
+    const { status } = supervisor;
     const { method } = request.message;
     if (isOpening(method)) return this.isOpeningOverdue(request, status);
     if (status.state === 'failed') return true;
     // The client has been told that the server is there, and may hang up on an unanswered ping.
     if (method === 'ping' && session.established) return true;
     const now = options.clock.now();
-    if (!hasFailed())
+    if (!state.lastFailure?.diagnosis)
       return session.improvised && listKindOf(method) !== undefined && now >= request.arrivedAt + this.patienceMs();
     const retryAt = status.state === 'dropped' ? status.retryAt : undefined;
-    if (retryAt !== undefined && (method === 'ping' || (listKindOf(method) && !this.hasServed))) return true;
+    if (retryAt !== undefined && (method === 'ping' || (listKindOf(method) && !this.parts.state.hasServed)))
+      return true;
     return Math.max(now, retryAt ?? 0) >= request.waitingSince + options.policy().restart.queueWaitMs;
   }
 
@@ -85,15 +102,15 @@ export class FallbackResponder {
     else if (kind && valueAt(message.body, 'params', 'cursor') === undefined) this.list(request, kind);
     else if (message.method === 'subscriptions/listen') this.grant(request);
     else if (this.isFormality(message)) writer.answer(request, emptyResult(message));
-    else this.refuse(request, this.parts.absence(), request.resent ? 'interrupted' : 'unsent');
+    else this.refuse(request, this.absence(), request.resent ? 'interrupted' : 'unsent');
   }
 
   refuse(request: PendingRequest, failure: ServerFailure, outcome: RequestOutcome, serverLives = false): void {
-    const text = this.explanation(failure, outcome, this.hasServed && !serverLives);
+    const text = this.explanation(failure, outcome, this.parts.state.hasServed && !serverLives);
     const { writer } = this.parts;
     // The model reads a tool's failure, and need not be told twice.
     if (!serverLives && request.message.method === 'tools/call') writer.notices.delete('state');
-    writer.answer(request, refusal(request.message, text, failure), failure);
+    writer.answer(request, refusal(request.message, text, errorData(failure)), failure);
   }
 
   private isOpeningOverdue({ arrivedAt }: PendingRequest, status: SupervisorStatus): boolean {
@@ -117,8 +134,13 @@ export class FallbackResponder {
   }
 
   private explanation(failure: ServerFailure, outcome: RequestOutcome | undefined, stateLost: boolean): string {
-    const { options, status } = this.parts;
-    return explain(failure, outcome, { name: options.name, status: status(), now: options.clock.now(), stateLost });
+    const { options, supervisor } = this.parts;
+    return explain(failure, outcome, {
+      name: options.name,
+      status: supervisor.status,
+      now: options.clock.now(),
+      stateLost,
+    });
   }
 
   /** A request whose whole answer is "yes". The level is kept for the server's start. */
@@ -146,15 +168,17 @@ export class FallbackResponder {
   }
 
   private greet(request: PendingRequest): void {
-    const { options, session, lists, writer, absence } = this.parts;
+    const { options, session, lists, writer } = this.parts;
     const { message } = request;
-    const failure = absence();
+    const failure = this.absence();
     const explanation = this.explanation(failure, undefined, false);
     if (options.startup().required) {
       // The user wants the run to fail without this server, and the client shows an error's text.
       writer.answer(
         request,
-        message.method === 'initialize' ? refusal(message, explanation, failure) : noDiscovery(message, explanation),
+        message.method === 'initialize'
+          ? refusal(message, explanation, errorData(failure))
+          : noDiscovery(message, explanation),
       );
       return;
     }

@@ -1,9 +1,14 @@
 import { valueAt } from '../../core/json.ts';
 import { idAt, METHOD_NOT_FOUND, type Message, NO_ID } from '../../protocol/message.ts';
 import { isOpening, isRealRequest, listKindOf, META } from '../../protocol/methods.ts';
-import type { Relay } from './relay.ts';
-import type { PendingRequest } from './request-table.ts';
+import type { Lists } from '../lists/lists.ts';
+import type { RelayOptions } from '../ports.ts';
+import type { Session } from '../session.ts';
+import type { ClientWriter } from './client-writer.ts';
+import type { PendingRequest, RequestTable } from './request-table.ts';
 import type { ServerConnection } from './server-connection.ts';
+import type { ServerRequests } from './server-requests.ts';
+import type { RelayState } from './state.ts';
 
 /** What a server sends this soon after a start or a call is taken to follow from it. */
 const AFTERMATH_MS = 1500;
@@ -16,16 +21,29 @@ const NEVER_NEWS = new Set([
 ]);
 const LIST_CHANGED = /^notifications\/(\w+)\/list_changed$/;
 
+export interface ServerRouterParts {
+  options: Pick<RelayOptions, 'clock' | 'cache'>;
+  state: RelayState;
+  requests: RequestTable;
+  serverRequests: ServerRequests;
+  session: Session;
+  lists: Lists;
+  writer: ClientWriter;
+  /** The server has shown that it serves. */
+  ready(connection: ServerConnection): void;
+  handshakeDone(): void;
+}
+
 /** Sorts what the server sends: on to the client, or to whoever of ours asked. */
 export class ServerRouter {
-  constructor(private readonly relay: Relay) {}
+  constructor(private readonly parts: ServerRouterParts) {}
 
   accept(message: Message, connection: ServerConnection): void {
     if (message.kind === 'response') {
       this.response(message, connection);
       return;
     }
-    const { writer, serverRequests, session, options, requests } = this.relay;
+    const { writer, serverRequests, session, options, requests } = this.parts;
     if (message.method === 'notifications/message' && requests.sent === 0 && connection.checks.isSubjectOf(message))
       return;
     this.noteIfUnprompted(message, connection);
@@ -37,7 +55,7 @@ export class ServerRouter {
   }
 
   private response(response: Message, connection: ServerConnection): void {
-    const { requests, writer, session, lifecycle } = this.relay;
+    const { requests, writer, session, ready } = this.parts;
     if (connection.take(response)) return;
     const request = requests.answeredBy(response.id);
     // A client that does not accept this answer still waits, and the server may yet give a proper one.
@@ -45,18 +63,17 @@ export class ServerRouter {
       requests.allowAnswerTo(request.message.id);
     if (request) this.answer(request, response, connection);
     else if (response.id === NO_ID || requests.takeUntracked(response.id)) writer.tell(response);
-    else if (response.id === requests.preempted && session.established && session.isStateless)
-      lifecycle.ready(connection);
+    else if (response.id === requests.preempted && session.established && session.isStateless) ready(connection);
   }
 
   private answer(request: PendingRequest, response: Message, connection: ServerConnection): void {
-    const { writer, lists, session, options, lifecycle } = this.relay;
+    const { writer, lists, session, options, state, ready, handshakeDone } = this.parts;
     const { message } = request;
     const opening = isOpening(message.method);
     const succeeded = 'result' in response.body;
     if (message.method === 'initialize') connection.greeting = false;
-    if (succeeded || !opening) lifecycle.ready(connection);
-    if (isRealRequest(message.method)) lifecycle.usedAt = options.clock.now();
+    if (succeeded || !opening) ready(connection);
+    if (isRealRequest(message.method)) state.usedAt = options.clock.now();
     else connection.checks.answered(message.method);
     connection.hasWarmedUp ||= !opening;
 
@@ -67,12 +84,12 @@ export class ServerRouter {
       options.cache.store(message.method, session.profile(message), response);
     }
     writer.answer(request, response);
-    if (message.method === 'initialize' && succeeded) lifecycle.handshakeDone();
+    if (message.method === 'initialize' && succeeded) handshakeDone();
   }
 
   /** A server cancels a request of its own, or ends a listen of the client's. */
   private cancellation(message: Message): Message {
-    const { requests, serverRequests } = this.relay;
+    const { requests, serverRequests } = this.parts;
     const request = requests.find(idAt(message, 'params', 'requestId'));
     if (request?.message.method !== 'subscriptions/listen') return serverRequests.withdrawn(message);
     requests.move(request, 'closed');
@@ -81,7 +98,7 @@ export class ServerRouter {
 
   /** False for what the client has already had from an earlier server, or from us. */
   private isNews(message: Message, connection: ServerConnection): boolean {
-    const { requests, lists, lifecycle } = this.relay;
+    const { requests, lists, ready } = this.parts;
     if (message.method === 'notifications/progress') {
       const request = requests.reportedOn(idAt(message, 'params', 'progressToken'));
       const value = valueAt(message.body, 'params', 'progress');
@@ -94,7 +111,7 @@ export class ServerRouter {
       const isFirst = !listen?.acknowledged;
       if (listen) listen.acknowledged = true;
       connection.health.replied();
-      lifecycle.ready(connection);
+      ready(connection);
       return isFirst;
     }
     const capability = LIST_CHANGED.exec(message.method)?.[1];
@@ -103,11 +120,11 @@ export class ServerRouter {
   }
 
   private noteIfUnprompted({ method }: Message, connection: ServerConnection): void {
-    const { requests, options, lifecycle } = this.relay;
+    const { requests, options, state } = this.parts;
     if (NEVER_NEWS.has(method)) return;
     const isListChange = LIST_CHANGED.test(method);
     const isUsualAtStart = isListChange || method === 'roots/list' || method === 'notifications/message';
-    const isAftermath = requests.working > 0 || options.clock.now() - lifecycle.usedAt < AFTERMATH_MS;
+    const isAftermath = requests.working > 0 || options.clock.now() - state.usedAt < AFTERMATH_MS;
     if (connection.pristine ? !(isUsualAtStart && isAftermath) : isListChange && !isAftermath)
       options.cache.actsUnprompted();
   }

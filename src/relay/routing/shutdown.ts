@@ -26,8 +26,8 @@ export async function shutDown(relay: Relay, { inputClosed, isSignalled }: Clien
   const hasCall = relay.connection?.holdsCancelled || open.some(({ message }) => isRealRequest(message.method));
   const graceMs = options.policy().health.stopGraceMs * (hasCall ? BUSY_GRACE_FACTOR : 1);
   const deadline = options.clock.now() + graceMs;
-  relay.isLeaving = true;
-  relay.flush();
+  relay.state.isLeaving = true;
+  relay.serverWriter.flush();
   await until(relay, graceMs, () => isSignalled() || !hasUnfinishedBusiness(relay));
 
   const { connection } = relay;
