@@ -3,8 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import { type BuildOptions, build, type OutputFile, type Plugin } from 'esbuild';
 import { builtinClients } from '../plugins/builtin.ts';
 import { summariesFile, summarise } from '../src/clients/origin/clients.ts';
-import { installRoot } from '../src/config/paths.ts';
-import { asBundle } from '../src/system/bundles.ts';
+import { asBundle, installRoot } from '../src/system/bundles.ts';
 import { replaceFile } from '../src/system/replace.ts';
 import { precompile, rehearseLazyStart } from './code-cache.ts';
 

@@ -3,8 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
-import { bundleFile, installRoot, mainScript } from '../src/config/paths.ts';
-import { codeCacheOf } from '../src/system/bundles.ts';
+import { bundleFile, codeCacheOf, installRoot, mainScript } from '../src/system/bundles.ts';
 import { replaceFile } from '../src/system/replace.ts';
 
 const REHEARSAL_MS = 20_000;

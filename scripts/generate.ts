@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { installRoot } from '../src/config/paths.ts';
 import { configJsonSchema } from '../src/config/schema.ts';
+import { installRoot } from '../src/system/bundles.ts';
 import { readConfigText } from '../src/system/text-file.ts';
 import { renderClientsPage } from './docs/clients.ts';
 import { renderCommandsPage } from './docs/commands.ts';

@@ -1,7 +1,5 @@
-#!/usr/bin/env node
-import { bundleFile } from './config/paths.ts';
 import { argvAfterRun } from './core/command-index.ts';
-import { openBundle } from './system/bundles.ts';
+import { bundleFile, openBundle } from './system/bundles.ts';
 
 // A relay runs for each connection, so it starts without loading the rest of the command line.
 const args = process.argv.slice(2);

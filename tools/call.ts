@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { quoteUntrusted } from '../src/core/text.ts';
-import { callTool as call, splitResult } from '../src/operations/catalog/call.ts';
+import { callTool as call } from '../src/operations/catalog/call.ts';
 import { OwnCopies } from '../src/operations/catalog/own-copies.ts';
+import { splitResult } from '../src/views/catalog.ts';
 import { defineTool } from './shared/tool.ts';
 
 const copies = new OwnCopies();

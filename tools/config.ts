@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { type ConfigRow, configsText, serverConfigs } from '../src/operations/supervision/config.ts';
+import { type ConfigRow, serverConfigs } from '../src/operations/supervision/config.ts';
+import { configsText } from '../src/views/config.ts';
 import { ofNote, omission, withFileOnce, withinBudget } from './shared/budget.ts';
 import { defineTool, LOCAL_READ, scopeInput } from './shared/tool.ts';
 

@@ -4,6 +4,7 @@ import { quoteUntrusted } from '../src/core/text.ts';
 import { dashboardAddress } from '../src/operations/advice.ts';
 import { type Checkup, checkEverything, diagnoseServer } from '../src/operations/diagnosis/diagnose.ts';
 import type { ServerDiagnosis } from '../src/operations/diagnosis/report.ts';
+import { describePinChange } from '../src/servers/pins.ts';
 import * as text from '../src/views/diagnosis.ts';
 import { ofNote, withinBudget } from './shared/budget.ts';
 import { defineTool, scopeInput, type ToolAnswer } from './shared/tool.ts';
@@ -27,7 +28,7 @@ function ofCheckup(checkup: Checkup, items: number, dashboard: string | null): T
   }));
   const more = {
     others: text.namesByVerdict(checkup.servers.filter((report) => !detailed.includes(report))),
-    pinChanges: checkup.pinChanges.slice(0, items).map(text.describePinChange),
+    pinChanges: checkup.pinChanges.slice(0, items).map(describePinChange),
     leftovers: checkup.leftovers.slice(0, items).map(text.describeLeftover),
     services: checkup.services,
     problems: checkup.problems.slice(0, items),

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { quoteUntrusted } from '../src/core/text.ts';
-import { findTools, foundToolsText } from '../src/operations/catalog/find-tools.ts';
+import { findTools } from '../src/operations/catalog/find-tools.ts';
+import { foundToolsText } from '../src/views/catalog.ts';
 import { defineTool, LOCAL_READ } from './shared/tool.ts';
 
 export const findToolsTool = defineTool({

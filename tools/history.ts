@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { quoteUntrusted } from '../src/core/text.ts';
-import { type History, history, historyText, withoutRepeats } from '../src/operations/supervision/history.ts';
-import { type Logs, logs, logsText } from '../src/operations/supervision/logs.ts';
+import { type History, history } from '../src/operations/supervision/history.ts';
+import { type Logs, logs } from '../src/operations/supervision/logs.ts';
 import { stderrExcerpt } from '../src/relay/routing/server-failure.ts';
 import type { LoggedEvent } from '../src/store/events.ts';
+import { historyText, withoutRepeats } from '../src/views/history.ts';
+import { logsText } from '../src/views/logs.ts';
 import { ofNote, withinBudget } from './shared/budget.ts';
 import { defineTool, LOCAL_READ, scopeInput, type ToolAnswer } from './shared/tool.ts';
 

@@ -1,18 +1,35 @@
-import { catalogTools } from './catalog/index.ts';
-import { clientsTools } from './clients/index.ts';
-import { diagnosisTools } from './diagnosis/index.ts';
-import { inventoryTools } from './inventory/index.ts';
-import { probeTools } from './probe/index.ts';
+import { applyTool } from './apply.ts';
+import { callTool } from './call.ts';
+import { configTool } from './config.ts';
+import { diagnoseTool } from './diagnose.ts';
+import { exportConfigTool } from './export-config.ts';
+import { findToolsTool } from './find-tools.ts';
+import { historyTool } from './history.ts';
+import { inspectTool } from './inspect.ts';
+import { inventoryTool } from './inventory.ts';
+import { probeTool } from './probe.ts';
+import { removeServerTool } from './remove-server.ts';
+import { restartTool } from './restart.ts';
+import { restartAllTool } from './restart-all.ts';
+import { saveServerTool } from './save-server.ts';
 import type { Tool } from './shared/tool.ts';
-import { supervisionTools } from './supervision/index.ts';
-import { syncTools } from './sync/index.ts';
+import { statusTool } from './status.ts';
 
+/** In the order in which clients list them. */
 export const tools: readonly Tool[] = [
-  ...supervisionTools,
-  ...diagnosisTools,
-  ...probeTools,
-  ...clientsTools,
-  ...syncTools,
-  ...inventoryTools,
-  ...catalogTools,
+  statusTool,
+  configTool,
+  restartTool,
+  restartAllTool,
+  historyTool,
+  diagnoseTool,
+  probeTool,
+  inspectTool,
+  inventoryTool,
+  applyTool,
+  exportConfigTool,
+  saveServerTool,
+  removeServerTool,
+  findToolsTool,
+  callTool,
 ];

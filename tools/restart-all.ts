@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { restartAll, restartsText } from '../src/operations/supervision/restart.ts';
+import { restartAll } from '../src/operations/supervision/restart.ts';
+import { restartsText } from '../src/views/restart.ts';
 import { defineTool, scopeInput } from './shared/tool.ts';
 
 export const restartAllTool = defineTool({

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { restartServer, restartsText } from '../src/operations/supervision/restart.ts';
+import { restartServer } from '../src/operations/supervision/restart.ts';
+import { restartsText } from '../src/views/restart.ts';
 import { defineTool, scopeInput } from './shared/tool.ts';
 
 export const restartTool = defineTool({

@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Status } from '../../src/operations/supervision/status.ts';
+import { Dialogs } from './base/dialogs.tsx';
+import { useStore } from './base/store.ts';
 import { ClientsPage } from './clients.tsx';
 import { isOnline, isRefused } from './data/requests.ts';
 import { type Route, route } from './data/route.ts';
-import { useStore } from './data/store.ts';
 import { token } from './data/token.ts';
 import { LIVE_MS, useRead } from './data/use-read.ts';
 import { InspectPage } from './inspect/page.tsx';
@@ -16,7 +17,6 @@ import { ServerPage } from './server/page.tsx';
 import { ServicesPage } from './services.tsx';
 import { TopBar } from './top-bar.tsx';
 import { isTroubled, WARN } from './ui/badge.tsx';
-import { Dialogs } from './ui/dialogs.tsx';
 import { Loaded, Note } from './ui/layout.tsx';
 import { Toasts } from './ui/toasts.tsx';
 

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import type { ClientRow } from '../../src/operations/inventory/clients.ts';
 import type { Instructions } from '../../src/operations/sync/instructions.ts';
+import { openDialog } from './base/dialogs.tsx';
 import { useRead } from './data/use-read.ts';
 import { counted } from './format.ts';
 import { review } from './review.tsx';
 import { Badge, GOOD, STATE_LOOKS, WARN } from './ui/badge.tsx';
 import { Button } from './ui/button.tsx';
-import { openDialog } from './ui/dialogs.tsx';
 import { Empty, Facts, FileProblems, Loaded, Note, PageHead, Panel } from './ui/layout.tsx';
 import { Output } from './ui/text.tsx';
 

@@ -2,11 +2,11 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Review } from '../../src/operations/sync/review.ts';
 import { type Notice, type NoticeKind, type PlannedFile, unreadPoliciesText } from '../../src/sync/engine/plan.ts';
+import { openDialog } from './base/dialogs.tsx';
 import { type Actions, act, type InputOf } from './data/requests.ts';
 import { counted, moment } from './format.ts';
 import { BAD, GOOD, INFO, type Look, WARN } from './ui/badge.tsx';
 import { Button } from './ui/button.tsx';
-import { openDialog } from './ui/dialogs.tsx';
 import { Note } from './ui/layout.tsx';
 import { Diff } from './ui/text.tsx';
 

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Hono } from 'hono';
 import { html } from 'hono/html';
-import { installRoot } from '../../src/config/paths.ts';
+import { installRoot } from '../../src/system/bundles.ts';
 import type { OpenRow } from '../shared/states.ts';
 
 const ASSET_TYPES = { 'page.js': 'text/javascript', 'page.css': 'text/css', 'icon.svg': 'image/svg+xml' };

@@ -1,6 +1,6 @@
-import { REFERENCE } from '../../src/config/resolve.ts';
 import type { ClientEntry, VariableField } from '../../src/core/client-entries.ts';
-import type { ServerDefinition } from '../../src/core/settings.ts';
+import type { DefinitionFields } from '../../src/core/definition.ts';
+import { REFERENCE } from '../../src/core/references.ts';
 import { pathsOf } from '../places.ts';
 import { type Part, splitVariables } from '../variables.ts';
 
@@ -31,7 +31,7 @@ export function mapValues(map: Record<string, string>, change: (value: string) =
   return Object.fromEntries(Object.entries(map).map(([name, value]) => [name, change(value)]));
 }
 
-function withoutEmpty(definition: ServerDefinition): ServerDefinition {
+function withoutEmpty(definition: DefinitionFields): DefinitionFields {
   const hasContent = (value: unknown): boolean =>
     typeof value === 'string' || (value !== undefined && Object.keys(value ?? {}).length > 0);
   return Object.fromEntries(Object.entries(definition).filter(([, value]) => hasContent(value)));
@@ -41,7 +41,7 @@ function withoutEmpty(definition: ServerDefinition): ServerDefinition {
 export function toDefinition(
   entry: ClientEntry,
   folders: Folders,
-): { definition: ServerDefinition; unresolved: string[] } {
+): { definition: DefinitionFields; unresolved: string[] } {
   const unresolved = new Set<string>();
   const convertPart = (part: Part): string => {
     const ours = ourSpelling(part, folders);

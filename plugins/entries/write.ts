@@ -1,8 +1,9 @@
-import { REFERENCE } from '../../src/config/resolve.ts';
 import type { VariableField } from '../../src/core/client-entries.ts';
+import type { DefinitionFields } from '../../src/core/definition.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { isObject, type JsonObject, type JsonPath, valueAt } from '../../src/core/json.ts';
-import type { InventoryEntry, ServerDefinition, Timeouts, ToolLists } from '../../src/core/settings.ts';
+import { REFERENCE } from '../../src/core/references.ts';
+import type { InventoryEntry, Timeouts, ToolLists } from '../../src/core/settings.ts';
 import {
   type ClientDescriptor,
   type Dialect,
@@ -77,7 +78,7 @@ function mapField(field: string | undefined, members: [string, unknown][]): Json
   return field === undefined || members.length === 0 ? {} : { [field]: Object.fromEntries(members) };
 }
 
-function stdioFields({ command = '', args = [], env = {}, cwd }: ServerDefinition, speller: Speller): JsonObject {
+function stdioFields({ command = '', args = [], env = {}, cwd }: DefinitionFields, speller: Speller): JsonObject {
   const { stdio } = speller.shape;
   if (!stdio.spacesInCommand && /\s/.test(command)) speller.refuse('a command with a space in it');
   const program = speller.value(command, 'command');
@@ -97,7 +98,7 @@ function stdioFields({ command = '', args = [], env = {}, cwd }: ServerDefinitio
   };
 }
 
-function remoteFields({ url = '', transport, headers = {} }: ServerDefinition, speller: Speller): JsonObject {
+function remoteFields({ url = '', transport, headers = {} }: DefinitionFields, speller: Speller): JsonObject {
   const { shape } = speller;
   const kind = transport === 'sse' ? 'sse' : 'http';
   const remote = shape[kind] ?? speller.refuse(`an ${kind.toUpperCase()} server`);
@@ -152,7 +153,7 @@ function sectionFor({ sections }: Dialect, document: unknown): Section {
 export function encodeEntry(
   client: ClientDescriptor,
   name: string,
-  definition: ServerDefinition & Pick<InventoryEntry, 'enabled' | 'tools' | 'timeouts'>,
+  definition: DefinitionFields & Pick<InventoryEntry, 'enabled' | 'tools' | 'timeouts'>,
   { dialect = dialectOf(client), document }: { dialect?: Dialect; document?: unknown } = {},
 ): JsonObject {
   const speller = new Speller(client, dialect);

@@ -1,4 +1,5 @@
 import { type JsonPath, valueAt } from '../../src/core/json.ts';
+import { withoutBom } from '../../src/core/text.ts';
 import {
   attempt,
   type Draft,
@@ -26,8 +27,6 @@ export interface Reversal {
   /** The value was taken out of a list, so the path now leads to the item after it. */
   wasItem?: true;
 }
-
-export const withoutBom = (text: string): string => (text.startsWith('\uFEFF') ? text.slice(1) : text);
 
 /** What the data may be once an edit is taken back. */
 function withValueBack(root: unknown, { path, depth, value }: Reversal): unknown[] {

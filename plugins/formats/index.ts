@@ -1,4 +1,5 @@
-import { ConfigDocument, withoutBom } from './document.ts';
+import { withoutBom } from '../../src/core/text.ts';
+import { ConfigDocument } from './document.ts';
 import { json } from './json.ts';
 import { toml } from './toml.ts';
 import { yaml } from './yaml.ts';

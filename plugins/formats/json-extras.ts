@@ -1,6 +1,6 @@
 import { visit } from 'jsonc-parser';
 import { tryParseJson } from '../../src/core/json.ts';
-import { withoutBom } from './document.ts';
+import { withoutBom } from '../../src/core/text.ts';
 
 /** The line of the first comment and of the first trailing comma in a JSON text that is valid but for those. */
 export function firstExtras(text: string): { comments?: number; 'trailing-commas'?: number } {

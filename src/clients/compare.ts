@@ -1,12 +1,12 @@
+import type { DefinitionFields } from '../core/definition.ts';
 import { groupBy } from '../core/group-by.ts';
-import type { ServerDefinition } from '../core/settings.ts';
 
 /** A server as one client, or our own inventory, defines it. The definition is in our syntax. */
 export interface DefinedServer {
   name: string;
   /** Null for our own inventory. */
   client: string | null;
-  definition: ServerDefinition;
+  definition: DefinitionFields;
 }
 
 /** One program or address that several clients have, under whatever names. */
@@ -33,7 +33,7 @@ function fieldsOf({
   url,
   transport,
   headers = {},
-}: ServerDefinition): Map<string, string | undefined> {
+}: DefinitionFields): Map<string, string | undefined> {
   return new Map([
     ['transport', url === undefined ? 'stdio' : (transport ?? 'http')],
     ['command', command],

@@ -3,6 +3,7 @@ import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import { configFile } from '../config/settings.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../core/client-entries.ts';
+import { parseDefinition } from '../core/definition.ts';
 import type { Machine } from '../core/machine.ts';
 import { canonical, currentProjects } from '../system/folders.ts';
 import { loadClients } from './descriptors.ts';
@@ -61,24 +62,20 @@ function fillFromInventory(server: ConfiguredServer, machine: Machine, documents
   // A project must not be able to pass off a config of its own as the user's.
   const elsewhere = stateDir !== null && server.approved ? resolve(machine.userHome, stateDir) : undefined;
   const file = configFile(elsewhere ?? machine.stateDir);
-  const data = documents.inventoryEntry(elsewhere ?? machine.stateDir, name);
-  if (data?.command === undefined && data?.url === undefined) {
+  const definition = parseDefinition(documents.inventoryEntry(elsewhere ?? machine.stateDir, name));
+  if (!definition) {
     documents.report(
       server.file,
       `Server "${server.name}": it runs "${name}", for which ${file} has no valid command or URL.`,
     );
     return;
   }
-  const { command, args, env, cwd, url, headers } = data;
-  const transport = url === undefined ? 'stdio' : data.transport === 'sse' ? 'sse' : 'http';
-  server.definition = { command, args, env, cwd, url, transport, headers };
-  Object.assign(server, {
-    transport,
-    command: command ?? null,
-    args: args ?? [],
-    url: url ?? null,
-    headers: headers ?? {},
-  });
+  const none = { command: null, args: [], url: null, headers: {} };
+  const repeated =
+    definition.transport === 'stdio'
+      ? { command: definition.command, args: definition.args ?? [] }
+      : { url: definition.url, headers: definition.headers ?? {} };
+  Object.assign(server, { definition, transport: definition.transport, ...none, ...repeated });
 }
 
 /** Every client's descriptor, files and servers. Reads only, and starts nothing. `texts` stand in for files. */

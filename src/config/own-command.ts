@@ -3,7 +3,8 @@ import { homedir } from 'node:os';
 import { delimiter, join, sep } from 'node:path';
 import { stringAt, tryParseJson } from '../core/json.ts';
 import { commandLine } from '../core/text.ts';
-import { defaultStateDir, installRoot, mainScript, resolveStateDir } from './paths.ts';
+import { installRoot, mainScript } from '../system/bundles.ts';
+import { defaultStateDir, resolveStateDir } from './paths.ts';
 
 const NAME = 'mcp-manager';
 const FILE = process.platform === 'win32' ? `${NAME}.cmd` : NAME;

@@ -12,18 +12,3 @@ export function defaultStateDir(userHome: string): string {
 export function resolveStateDir(flag: string | undefined, env: Environment): string {
   return resolve(flag || env.MCP_MANAGER_HOME || defaultStateDir(homedir()));
 }
-
-/** The folder with our package.json, whether this code runs from `dist/` or from its source. */
-export function installRoot(): string {
-  const file = import.meta.filename;
-  return resolve(file, file.endsWith('.ts') ? '../../..' : '../..');
-}
-
-export function bundleFile(name: string): string {
-  return join(installRoot(), 'dist', `${name}.cjs`);
-}
-
-/** The file that Node runs as `mcp-manager`. */
-export function mainScript(): string {
-  return bundleFile('mcp-manager');
-}

@@ -1,4 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
+import { parseDefinition } from '../core/definition.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { canonical } from '../system/folders.ts';
 
@@ -17,7 +18,7 @@ export function isInProjects(projects: readonly string[] | undefined, folder: st
  * another project or client may have a server of its own under the same name.
  */
 export function projectsOf(entry: InventoryEntry | undefined, runsInventory: boolean): string[] | undefined {
-  return runsInventory || (entry?.command ?? entry?.url) === undefined ? entry?.projects : undefined;
+  return runsInventory || !parseDefinition(entry) ? entry?.projects : undefined;
 }
 
 /** Why a server is not offered in a folder, or undefined where it is. */

@@ -1,20 +1,16 @@
 import { resolve } from 'node:path';
+import type { ServerDefinition } from '../core/definition.ts';
 import { UserError } from '../core/errors.ts';
 import { stringAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
+import { REFERENCE } from '../core/references.ts';
 import type { Launch } from '../core/servers.ts';
-import type { ServerDefinition } from '../core/settings.ts';
 import { readSecrets, secretsFile } from './secrets.ts';
 
 interface Surroundings extends Pick<Machine, 'stateDir' | 'cwd' | 'env'> {
   /** Told of each stored secret that is filled in, whatever the name that it goes under. */
   onSecret?(secret: string): void;
 }
-
-/** A default is text or one stored secret. */
-export const REFERENCE = /\$\{(env|secret):([^}]+?)(?::-(\$\{secret:[^}]+\}|[^}]*))?\}/g;
-/** Finds one that is a variable's default too. */
-export const SECRET_REFERENCE = /\$\{secret:([^}]+?)(?::-[^}]*)?\}/g;
 
 export class UnsetReference extends UserError {}
 
@@ -35,16 +31,14 @@ export function resolveReferences(text: string, surroundings: Surroundings): str
 }
 
 /** What to start for one of our own definitions. Throws where a reference has no value. */
-export function resolveLaunch(definition: ServerDefinition, surroundings: Surroundings): Launch {
+export function resolveLaunch(definition: ServerDefinition | undefined, surroundings: Surroundings): Launch {
   const fill = (text: string): string => resolveReferences(text, surroundings);
   const fillAll = (map: Record<string, string> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(map).map(([name, value]) => [name, fill(value)]));
 
-  if (definition.url !== undefined) {
-    const transport = definition.transport === 'sse' ? 'sse' : 'http';
-    return { transport, url: fill(definition.url), headers: fillAll(definition.headers) };
-  }
-  if (definition.command === undefined) throw new UserError('The entry has neither `command` nor `url`.');
+  if (!definition) throw new UserError('The entry has neither `command` nor `url`.');
+  if (definition.transport !== 'stdio')
+    return { transport: definition.transport, url: fill(definition.url), headers: fillAll(definition.headers) };
   return {
     transport: 'stdio',
     command: fill(definition.command),

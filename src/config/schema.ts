@@ -1,3 +1,4 @@
+import { choice, flag, leaf, listOf, mapOf, matching, object, range, type SchemaFields, text } from '../core/schema.ts';
 import type {
   Config,
   HealthPolicy,
@@ -9,7 +10,6 @@ import type {
   Timeouts,
   ToolLists,
 } from '../core/settings.ts';
-import { choice, flag, leaf, listOf, mapOf, matching, object, range, type SchemaFields, text } from './rules.ts';
 
 type Section<Key extends keyof Config> = NonNullable<Config[Key]>;
 

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from '../core/machine.ts';
 import { Marks } from '../core/redaction/names.ts';
-import { type Definition, Redactor, type StoredSecrets } from '../core/redaction/redactor.ts';
+import { Redactor, type SecretHolder, type StoredSecrets } from '../core/redaction/redactor.ts';
 import { readConfigText } from '../system/text-file.ts';
 import { readSecrets, secretsFile } from './secrets.ts';
 import { configFile } from './settings.ts';
@@ -38,7 +38,7 @@ function readStored(stateDir: string): StoredSecrets {
   const { servers = {}, services = {}, httpClients = {}, redact } = readConfigState(stateDir).config;
   const values = storedValues(stateDir);
   const tokens = (['gateway', 'dashboard'] as const).flatMap((kind) => attempt(() => readToken(stateDir, kind)) ?? []);
-  const definitions: Definition[] = [
+  const definitions: SecretHolder[] = [
     ...Object.entries(servers).map(([name, entry]) => ({ ...entry, name })),
     ...Object.values(services).flatMap(({ start, stop, probe }) => [start, stop ?? {}, { url: probe.http }]),
     ...Object.values(httpClients).map(({ url, key }) => ({ url, headers: { authorization: key } })),
@@ -71,7 +71,7 @@ export const readMarks = (stateDir: string): Marks => currentStored(stateDir).ma
  */
 export function redactorFor(
   { stateDir, env }: Pick<Machine, 'stateDir' | 'env'>,
-  entries: readonly Definition[] = [],
+  entries: readonly SecretHolder[] = [],
 ): Redactor {
   const redactor = new Redactor([], { env, stored: () => currentStored(stateDir) });
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { withoutBom } from '../../plugins/formats/document.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 import type { Config } from '../core/settings.ts';
+import { withoutBom } from '../core/text.ts';
 import { replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
 import { withoutCopiedDefaults } from './copied-defaults.ts';

@@ -1,6 +1,7 @@
+import type { ServerDefinition } from './definition.ts';
 import type { JsonPath } from './json.ts';
 import type { ServerIdentity, Transport } from './servers.ts';
-import type { ServerDefinition, ToolLists } from './settings.ts';
+import type { ToolLists } from './settings.ts';
 
 export type Scope = 'user' | 'project' | 'local' | 'system' | 'plugin';
 
@@ -145,4 +146,11 @@ export interface FileProblem {
 export interface Discovery {
   servers: ConfiguredServer[];
   problems: FileProblem[];
+}
+
+export interface StartupTerms {
+  /** How long the client waits for a server's first answer, where that is known. */
+  limitMs: number | undefined;
+  /** The client is to fail rather than go on without this server. */
+  required: boolean;
 }

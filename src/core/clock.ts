@@ -8,12 +8,12 @@ export interface Clock {
 }
 
 // Node runs a longer timer at once.
-export const MAX_TIMER_MS_LENGTH = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => process.uptime() * 1000,
   after(delayMs, action) {
-    const timer = setTimeout(action, Math.min(delayMs, MAX_TIMER_MS_LENGTH));
+    const timer = setTimeout(action, Math.min(delayMs, MAX_TIMER_MS));
     return () => clearTimeout(timer);
   },
 };

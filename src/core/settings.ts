@@ -1,4 +1,4 @@
-import type { RemoteTransport } from './servers.ts';
+import type { DefinitionFields } from './definition.ts';
 
 // What each setting means is in src/config/schema.ts, which editors show.
 
@@ -40,19 +40,8 @@ export interface Timeouts {
   callMs?: number;
 }
 
-/** How a server is started. Strings may hold `${env:X}` and `${secret:X}`. */
-export interface ServerDefinition {
-  command?: string;
-  args?: string[];
-  env?: Record<string, string>;
-  cwd?: string;
-  url?: string;
-  transport?: RemoteTransport | 'stdio';
-  headers?: Record<string, string>;
-}
-
 /** An entry with neither `command` nor `url` only sets options for the adopted servers of that name. */
-export interface InventoryEntry extends ServerDefinition {
+export interface InventoryEntry extends DefinitionFields {
   why?: string;
   notes?: string;
   clients?: string[];

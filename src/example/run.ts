@@ -1,10 +1,10 @@
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
-import { bundleFile } from '../config/paths.ts';
 import { stringAt } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import { McpClient } from '../mcp-client/client.ts';
 import { connectOwnRelay } from '../mcp-client/own-relay.ts';
 import { TOOLS_LIST } from '../protocol/methods.ts';
+import { bundleFile } from '../system/bundles.ts';
 
 export const EXAMPLE_NAME = 'bundled-example';
 

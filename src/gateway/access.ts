@@ -3,6 +3,7 @@ import { ownCommand } from '../config/own-command.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { configFile, withDefaults } from '../config/settings.ts';
 import { readAndKeepConfig } from '../config/state.ts';
+import { parseDefinition } from '../core/definition.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
@@ -55,7 +56,7 @@ export class GatewayAccess {
     const { config, problem } = readAndKeepConfig(this.machine.stateDir);
     const settings = withDefaults(config);
     this.problem = problem;
-    const defined = Object.entries(settings.servers).filter(([, { command, url }]) => (command ?? url) !== undefined);
+    const defined = Object.entries(settings.servers).filter(([, entry]) => parseDefinition(entry));
     this.servers = Object.fromEntries(defined);
     this.services = settings.services;
   }

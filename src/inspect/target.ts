@@ -6,7 +6,7 @@ import type { Machine } from '../core/machine.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { isRunner, targetOfCommand } from '../packages/runners.ts';
 import { npmSpec, type PackageTarget, pythonSpec } from '../packages/spec.ts';
-import { githubRepository } from './lookup/github.ts';
+import { githubRepository } from './repository.ts';
 
 const LOCAL_PATH = /^(?:file:|\.{1,2}(?:[\\/]|$)|[\\/]|[A-Za-z]:[\\/])|^[^:]+\.(?:tgz|tar\.gz|whl)$/;
 const FORMS = 'an npm name (@scope/name, name@1.2.3), uvx:NAME, a local tarball or folder, or the URL of a server';

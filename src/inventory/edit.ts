@@ -1,12 +1,12 @@
-import { withoutBom } from '../../plugins/formats/document.ts';
 import { type ConfigDocument, openDocument } from '../../plugins/formats/index.ts';
 import { withoutCopiedDefaults } from '../config/copied-defaults.ts';
 import { prepareStateDir } from '../config/load.ts';
-import { faultText } from '../config/rules.ts';
 import { configFile } from '../config/settings.ts';
 import { readAndKeepConfig, readConfigState } from '../config/state.ts';
 import { validateConfig } from '../config/validate.ts';
 import { UserError } from '../core/errors.ts';
+import { faultText } from '../core/schema.ts';
+import { withoutBom } from '../core/text.ts';
 import { changeFile, type FileChange, type FileChangeRequest, previewChange } from '../files/change.ts';
 import { checkWritable } from '../system/replace.ts';
 

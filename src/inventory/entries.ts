@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { faultText } from '../config/rules.ts';
 import { entrySchema } from '../config/schema.ts';
 import { configFile, readConfig } from '../config/settings.ts';
 import { UsageError, UserError } from '../core/errors.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
+import { faultText } from '../core/schema.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 
 const STDIO_FIELDS = ['command', 'args', 'env', 'cwd'] as const;

@@ -1,9 +1,9 @@
-import { REFERENCE, SECRET_REFERENCE } from '../config/resolve.ts';
 import { readSecrets, SECRETS_VERSION, secretsFile } from '../config/secrets.ts';
+import type { DefinitionFields } from '../core/definition.ts';
 import { type FoundSecret, SecretFinder } from '../core/redaction/entries.ts';
 import { isDistinctive, LabelledValues } from '../core/redaction/known-values.ts';
 import { isSecretName, type Marks } from '../core/redaction/names.ts';
-import type { ServerDefinition } from '../core/settings.ts';
+import { REFERENCE, SECRET_REFERENCE } from '../core/references.ts';
 import { withOwnLock } from '../system/locks.ts';
 import { checkWritable } from '../system/replace.ts';
 import { writeVersioned } from '../system/versioned-file.ts';
@@ -53,7 +53,7 @@ function replaceFindings(
  * The definition with `${secret:X}` in place of each literal secret, and the values that are not yet among `stored`.
  * A stored secret is never given another value, since other servers may use it.
  */
-export function extractSecrets<T extends ServerDefinition>(
+export function extractSecrets<T extends DefinitionFields>(
   server: string,
   definition: T,
   stored: Readonly<Secrets>,

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, posix, win32 } from 'node:path';
-import { installRoot } from '../config/paths.ts';
 import type { Machine } from '../core/machine.ts';
+import { installRoot } from '../system/bundles.ts';
 import { withOwnLock } from '../system/locks.ts';
 import { replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';

@@ -1,8 +1,8 @@
 import { connectProcess } from '../../supervisor/process/connect.ts';
-import { mainScript } from '../config/paths.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Launch } from '../core/servers.ts';
 import type { Connect } from '../protocol/upstream.ts';
+import { mainScript } from '../system/bundles.ts';
 
 type Place = Pick<Machine, 'stateDir' | 'cwd' | 'env'>;
 

@@ -1,4 +1,5 @@
 import type { ServerLocation } from '../../supervisor/health-monitor.ts';
+import type { StartupTerms } from '../core/client-entries.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Diagnosis, Phase, Symptom } from '../core/diagnosis.ts';
 import type { Redactor } from '../core/redaction/redactor.ts';
@@ -48,13 +49,6 @@ export interface ToolPolicy {
 export interface FatalChecks {
   has(method: string): boolean;
   add(method: string): void;
-}
-
-export interface StartupTerms {
-  /** How long the client waits for the server's start, where that is known. */
-  limitMs: number | undefined;
-  /** The client's run is to fail without this server. */
-  required: boolean;
 }
 
 /** Runs before a real request goes on, or returns undefined if there is nothing to do. A rejection fails the request. */

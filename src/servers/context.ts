@@ -2,7 +2,6 @@ import { homedir } from 'node:os';
 import { resolveStateDir } from '../config/paths.ts';
 import type { Machine } from '../core/machine.ts';
 import { environmentBeforeNpx } from '../packages/npx/environment.ts';
-import type { Caller } from './processes/client-windows.ts';
 
 /** `unavailable` where this front has no way to ask the user. */
 export type Consent = 'yes' | 'no' | 'unavailable';
@@ -30,4 +29,11 @@ export function processContext(homeFlag?: string): Context {
     confirm: async () => 'unavailable',
     progress: () => {},
   };
+}
+
+export interface Caller {
+  client?: string;
+  project?: string;
+  /** The manager's parent, where the manager is a client's MCP server. */
+  pid?: number;
 }

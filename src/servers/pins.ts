@@ -1,6 +1,7 @@
 import { diffChanges, summariseChanges } from '../catalog/describe.ts';
 import { accepted, changesOf } from '../catalog/pins.ts';
 import { isOf, readRecords, type StoredRecord, saveRecord } from '../catalog/records.ts';
+import { ownCommand } from '../config/own-command.ts';
 import { askRelay } from '../control/client.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
 import { unknownName } from '../core/unknown-name.ts';
@@ -79,4 +80,8 @@ export async function acceptPins(context: Context, selector: ServerSelector): Pr
     await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));
   }
   return changes;
+}
+
+export function describePinChange({ name, summary }: PinChange): string {
+  return `${name} has changed since it was pinned (${summary}). Its history has the diff, which the user accepts with: ${ownCommand('pin', name)}`;
 }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { launchInClient } from '../clients/launch.ts';
 import { resolveLaunch } from '../config/resolve.ts';
+import { parseDefinition } from '../core/definition.ts';
 import { UserError } from '../core/errors.ts';
 import type { Launch, ServerSelector } from '../core/servers.ts';
 import { unknownName } from '../core/unknown-name.ts';
@@ -117,7 +118,7 @@ export function reasonNotToStart({ configured, entry }: KnownServer): string | u
  * Check `reasonNotToStart` before running this.
  */
 export function launchOf(context: Context, { configured, entry }: KnownServer): Launch {
-  if (!configured) return resolveLaunch(entry ?? {}, context);
+  if (!configured) return resolveLaunch(parseDefinition(entry), context);
   const launch = launchInClient(context, configured);
   const { wrapper } = configured;
   if (!wrapper || launch.transport !== 'stdio' || context.platform === 'win32') return launch;

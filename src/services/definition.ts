@@ -26,7 +26,7 @@ export function launchOf(
 ): StdioLaunch {
   const expand = (word: string): string => withoutTilde(word, surroundings);
   const definition = { command: expand(command), args: args.map(expand), env, cwd: expand(cwd) };
-  return resolveLaunch(definition, fromUserHome(surroundings)) as StdioLaunch;
+  return resolveLaunch({ transport: 'stdio', ...definition }, fromUserHome(surroundings)) as StdioLaunch;
 }
 
 export function filterOf(text: string, { start }: ServiceEntry, surroundings: ServiceHost): ProcessFilter {

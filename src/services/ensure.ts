@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { parse } from 'node:path';
 import { createInterface } from 'node:readline';
-import { bundleFile } from '../config/paths.ts';
 import { startOrder } from '../config/service-graph.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { ServiceEntry } from '../core/settings.ts';
 import { quoteUntrusted } from '../core/text.ts';
+import { bundleFile } from '../system/bundles.ts';
 import { isRunning } from '../system/processes/is-running.ts';
 import { fingerprintOf, launchOf, probeOf, type ServiceHost } from './definition.ts';
 import type { Demand } from './demand.ts';

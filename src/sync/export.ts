@@ -1,11 +1,12 @@
 import { type ClientDescriptor, dialectOf } from '../../plugins/descriptor.ts';
 import { asReference } from '../../plugins/entries/portable.ts';
 import { openDocument } from '../../plugins/formats/index.ts';
-import { REFERENCE, SECRET_REFERENCE } from '../config/resolve.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { readMarks } from '../config/secrets-redactor.ts';
+import type { DefinitionFields } from '../core/definition.ts';
 import type { Machine } from '../core/machine.ts';
-import type { InventoryEntry, ServerDefinition } from '../core/settings.ts';
+import { REFERENCE, SECRET_REFERENCE } from '../core/references.ts';
+import type { InventoryEntry } from '../core/settings.ts';
 import { extractSecrets } from '../inventory/secrets.ts';
 import { type EntryEditor, editEntries } from './engine/editor.ts';
 import type { Notice, Verb } from './engine/plan.ts';
@@ -14,19 +15,19 @@ import { firstEncoded } from './entries/desired.ts';
 import { keepLimits } from './entries/stand-alone-limits.ts';
 
 interface Form {
-  definition: ServerDefinition;
+  definition: DefinitionFields;
   note?: string;
 }
 
 const asVariable = (name: string): string => name.replace(/\W/g, '_');
 
-function replaceSecrets(definition: ServerDefinition, spell: (name: string) => string): ServerDefinition {
+function replaceSecrets(definition: DefinitionFields, spell: (name: string) => string): DefinitionFields {
   return mapTexts(definition, (text) =>
     text.replace(SECRET_REFERENCE, (_whole, name: string) => spell(asVariable(name))),
   );
 }
 
-function withoutSecretDefaults(editor: EntryEditor, definition: ServerDefinition): ServerDefinition {
+function withoutSecretDefaults(editor: EntryEditor, definition: DefinitionFields): DefinitionFields {
   return mapTexts(definition, (text) =>
     text.replace(REFERENCE, (whole, kind: string, name: string, fallback = '') => {
       if (!fallback.startsWith('${secret:')) return whole;

@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { Script } from 'node:vm';
 
 /** V8's compiled form of a bundle holds only for the Node that made it. */
@@ -31,4 +31,19 @@ export function openBundle<Exports>(filename: string): () => Exports {
     }
     return module.exports as Exports;
   };
+}
+
+/** The folder with our package.json, whether this code runs from `dist/` or from its source. */
+export function installRoot(): string {
+  const file = import.meta.filename;
+  return resolve(file, file.endsWith('.ts') ? '../../..' : '../..');
+}
+
+export function bundleFile(name: string): string {
+  return join(installRoot(), 'dist', `${name}.cjs`);
+}
+
+/** The file that Node runs as `mcp-manager`. */
+export function mainScript(): string {
+  return bundleFile('mcp-manager');
 }

@@ -2,6 +2,7 @@ import { readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
 import { tryParseJson } from '../core/json.ts';
 import type { StdioLaunch } from '../core/servers.ts';
+import { withoutBom } from '../core/text.ts';
 
 /** Undefined for whatever cannot be looked at, as npm too takes that for absence. */
 export function statOf(path: string): Stats | undefined {
@@ -23,7 +24,7 @@ export function isFile(path: string): boolean {
 }
 
 export function readText(file: string): string | undefined {
-  return isFile(file) ? readFileSync(file, 'utf8').replace(/^\uFEFF/, '') : undefined;
+  return isFile(file) ? withoutBom(readFileSync(file, 'utf8')) : undefined;
 }
 
 export function readJson(file: string): unknown {

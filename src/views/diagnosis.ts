@@ -1,5 +1,4 @@
 import prettyMs from 'pretty-ms';
-import { ownCommand } from '../config/own-command.ts';
 import type { Diagnosis } from '../core/diagnosis.ts';
 import { count, oneLine } from '../core/text.ts';
 import { isOurRemark } from '../diagnosis/classify.ts';
@@ -7,9 +6,11 @@ import type { Checkup } from '../operations/diagnosis/diagnose.ts';
 import { outlook, type ServerDiagnosis, verdictOf } from '../operations/diagnosis/report.ts';
 import { describeService } from '../operations/supervision/services.ts';
 import type { Leftover } from '../servers/copies/leftovers.ts';
-import type { PinChange } from '../servers/pins.ts';
+import { describePinChange } from '../servers/pins.ts';
 import { describeServer } from '../servers/select.ts';
-import { indented, type Quote, section, showMemory } from './probe.ts';
+import { showMemory } from './probe.ts';
+import type { Quote } from './quote.ts';
+import { indented, section } from './quote.ts';
 
 const headline = (report: ServerDiagnosis): string => `${describeServer(report)}: ${verdictOf(report)}`;
 
@@ -64,10 +65,6 @@ export function namesByVerdict(servers: readonly ServerDiagnosis[]): Record<stri
     groups[title] = [...(groups[title] ?? []), oneLine(report.name)];
   }
   return groups;
-}
-
-export function describePinChange({ name, summary }: PinChange): string {
-  return `${name} has changed since it was pinned (${summary}). Its history has the diff, which the user accepts with: ${ownCommand('pin', name)}`;
 }
 
 export function describeLeftover({ name, pids, memoryBytes, uptimeMs, command }: Leftover): string {

@@ -1,4 +1,5 @@
 import { ownCommand } from '../config/own-command.ts';
+import { parseDefinition } from '../core/definition.ts';
 import type { SaveResult } from '../operations/inventory/save-server.ts';
 
 export const applyHint = (): string => `To bring clients in step, run: ${ownCommand('apply', '--write')}`;
@@ -10,7 +11,7 @@ export function describeSave({ name, outcome, entry, movedSecrets, missingSecret
     return [`${reason} Ask them to run this in a terminal:`, ...commands.map((command) => `  ${command}`)].join('\n');
   }
   const summary = { added: `Added "${name}".`, updated: `Updated "${name}".`, unchanged: `"${name}" is unchanged.` };
-  const optionsOnly = entry.command === undefined && entry.url === undefined;
+  const optionsOnly = !parseDefinition(entry);
   const next = optionsOnly
     ? 'It has no command or URL, so it sets options for adopted servers of that name.'
     : applyHint();

@@ -3,7 +3,9 @@ import { count, oneLine, truncate } from '../core/text.ts';
 import { TOKEN_METHOD } from '../core/tokens.ts';
 import type { Findings } from '../operations/packages/discover-packages.ts';
 import type { InspectResult, NotInspected } from '../operations/packages/inspect.ts';
-import { describeReport, type Quote, section } from './probe.ts';
+import { describeReport } from './probe.ts';
+import type { Quote } from './quote.ts';
+import { section } from './quote.ts';
 
 const MAX_LINE_LENGTH = 400;
 

@@ -4,13 +4,9 @@ import { count, oneLine, truncate } from '../core/text.ts';
 import type { ProbeReport, ToolSummary } from '../mcp-client/probe/report.ts';
 import type { ProbeRound, ServerProbe } from '../operations/diagnosis/probe.ts';
 import { describeServer } from '../servers/select.ts';
+import type { Quote } from './quote.ts';
+import { firstOf, indented, MAX_LISTED, section } from './quote.ts';
 
-/** Sets off text that came from a server. A model gets `quoteUntrusted`, a terminal gets `indented`. */
-export type Quote = (label: string, text: string) => string;
-
-export const indented: Quote = (label, text) => `${label}:\n${text.replace(/^/gm, '  ')}`;
-
-const MAX_LISTED = 200;
 const MAX_NAMED = 20;
 const DESCRIPTION_WIDTH = 70;
 
@@ -18,15 +14,6 @@ export const showTokens = (tokens: number): string => tokens.toLocaleString('en-
 export const showStart = (startMs: number | null): string => (startMs === null ? '-' : prettyMs(startMs));
 export const showMemory = (bytes: number | null): string =>
   bytes === null ? '-' : prettyBytes(bytes, { binary: true });
-
-function firstOf(lines: readonly string[], most: number): string[] {
-  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : [...lines];
-}
-
-/** A quoted block, or nothing where there is nothing to put in it. */
-export function section(quote: Quote, label: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [] : [quote(label, firstOf(lines, MAX_LISTED).join('\n'))];
-}
 
 function toolLines(tools: readonly ToolSummary[]): string[] {
   const width = Math.max(...tools.slice(0, MAX_LISTED).map(({ name }) => name.length));

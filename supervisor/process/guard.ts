@@ -1,7 +1,7 @@
 import type { execa as Execa } from 'execa';
-import { bundleFile } from '../../src/config/paths.ts';
 import type { StdioLaunch } from '../../src/core/servers.ts';
 import type { ProcessSample, StopPolicy } from '../../src/protocol/upstream.ts';
+import { bundleFile } from '../../src/system/bundles.ts';
 import { type Container, killContainer } from './container.ts';
 import { NOTHING_TO_DO, writeOrders } from './orders.ts';
 import type { ProcessPlatform } from './platform.ts';

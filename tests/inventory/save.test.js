@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { resolveLaunch } from '../../src/config/resolve.ts';
 import { readSecrets } from '../../src/config/secrets.ts';
+import { parseDefinition } from '../../src/core/definition.ts';
 import { Redactor } from '../../src/core/redaction/redactor.ts';
 import { readEntries } from '../../src/inventory/entries.ts';
 import { extractSecrets, storeSecrets } from '../../src/inventory/secrets.ts';
@@ -18,7 +19,7 @@ function setUp(answer = 'unavailable') {
   const confirm = async (question) => questions.push(question) && answer;
   const save = (input) => saveServerTool.run(input, { ...box.context, confirm });
   const entry = (name) => readEntries(box.stateDir).get(name);
-  const launch = (definition) => resolveLaunch(definition, box.context);
+  const launch = (definition) => resolveLaunch(parseDefinition(definition), box.context);
   return { box, questions, save, entry, launch };
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { faultText } from '../../src/config/rules.ts';
 import { configSchema } from '../../src/config/schema.ts';
 import { serviceFaults, startOrder } from '../../src/config/service-graph.ts';
+import { faultText } from '../../src/core/schema.ts';
 import { notification, request } from '../../src/protocol/message.ts';
 import { filterOf, launchOf, probeOf } from '../../src/services/definition.ts';
 import { demandOf } from '../../src/services/demand.ts';

@@ -2,8 +2,8 @@ import type { ACTIONS } from '../../server/api/actions.ts';
 import type { ApiEndpoint } from '../../server/api/endpoint.ts';
 import type { READS } from '../../server/api/reads.ts';
 import { knowsToken } from '../../shared/proof.ts';
-import { ask } from '../ui/question.tsx';
-import { Store } from './store.ts';
+import { ask } from '../base/question.tsx';
+import { Store } from '../base/store.ts';
 import { token } from './token.ts';
 
 export type Reads = typeof READS;

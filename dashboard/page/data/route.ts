@@ -1,5 +1,5 @@
 import type { ServerIdentity } from '../../../src/core/servers.ts';
-import { Store } from './store.ts';
+import { Store } from '../base/store.ts';
 
 export interface Route {
   page: string;

@@ -1,4 +1,4 @@
-import { Store } from './store.ts';
+import { Store } from '../base/store.ts';
 
 // Kept for this tab alone. A cookie would go to every port of localhost, and lasting storage to whichever program
 // serves this port next.

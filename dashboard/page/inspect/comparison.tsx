@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Inspection } from '../../../src/inspect/saved.ts';
+import { openDialog } from '../base/dialogs.tsx';
 import { Meter } from '../charts/meter.tsx';
 import { ago, amount } from '../format.ts';
 import { FIGURES, ProbeResult } from '../parts/inspection.tsx';
 import { BAD, Badge, GOOD } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
-import { openDialog } from '../ui/dialogs.tsx';
 import { Scroller } from '../ui/layout.tsx';
 
 const COSTLIEST = 4;

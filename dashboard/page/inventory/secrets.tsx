@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { SecretUse } from '../../../src/operations/inventory/secrets.ts';
+import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
 import { Badge, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
-import { openDialog } from '../ui/dialogs.tsx';
 import { Field, Form } from '../ui/fields.tsx';
 import { Empty, Loaded, Panel } from '../ui/layout.tsx';
 

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
+import { openDialog } from '../base/dialogs.tsx';
 import { useRead } from '../data/use-read.ts';
 import { Notices, review } from '../review.tsx';
 import { Button } from '../ui/button.tsx';
-import { openDialog } from '../ui/dialogs.tsx';
 import { Field, Form } from '../ui/fields.tsx';
 import { Loaded } from '../ui/layout.tsx';
 import { Output } from '../ui/text.tsx';

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
+import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { counted } from '../format.ts';
 import { openServerForm } from '../inventory/server-form.tsx';
@@ -9,7 +10,6 @@ import { Problems, Remarks } from '../parts/problems.tsx';
 import { review } from '../review.tsx';
 import { GOOD, INFO } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
-import { openDialog } from '../ui/dialogs.tsx';
 import { FileProblems, Note, Panel } from '../ui/layout.tsx';
 import { Headline } from './headline.tsx';
 import { ServerTable } from './table.tsx';

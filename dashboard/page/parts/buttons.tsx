@@ -2,10 +2,10 @@ import type { VNode } from 'preact';
 import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { ServerIdentity, ServerSelector } from '../../../src/core/servers.ts';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
+import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { review } from '../review.tsx';
 import { Button } from '../ui/button.tsx';
-import { openDialog } from '../ui/dialogs.tsx';
 import { announce, complain } from '../ui/toasts.tsx';
 import { ProbeResult } from './inspection.tsx';
 

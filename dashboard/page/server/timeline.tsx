@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { EventType, LoggedEvent } from '../../../src/store/events.ts';
+import { Icon } from '../base/icon.tsx';
 import { moment } from '../format.ts';
 import { BAD, GOOD, INFO, type Look, STATE_LOOKS, WARN } from '../ui/badge.tsx';
-import { Icon } from '../ui/icon.tsx';
 import { Empty, Panel, Scroller } from '../ui/layout.tsx';
 import { Diff, Output } from '../ui/text.tsx';
 

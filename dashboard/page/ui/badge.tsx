@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { ServerState } from '../../../src/core/servers.ts';
+import { Icon, type IconName } from '../base/icon.tsx';
 import { folderName } from '../format.ts';
-import { Icon, type IconName } from './icon.tsx';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'quiet';
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { Icon, type IconName } from '../base/icon.tsx';
 import { useWork } from '../data/use-work.ts';
-import { Icon, type IconName } from './icon.tsx';
 import { complain } from './toasts.tsx';
 
 interface ButtonProps {

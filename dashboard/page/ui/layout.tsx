@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { FileProblem } from '../../../src/core/client-entries.ts';
+import { Icon } from '../base/icon.tsx';
 import type { ReadState } from '../data/use-read.ts';
 import { BAD, type Look, WARN } from './badge.tsx';
 import { Spinner } from './button.tsx';
-import { Icon } from './icon.tsx';
 
 interface Parent {
   children?: ComponentChildren;

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { Store, useStore } from '../data/store.ts';
-import { Icon } from './icon.tsx';
+import { Icon } from '../base/icon.tsx';
+import { Store, useStore } from '../base/store.ts';
 
 const SHOWN_MS = 6000;
 const MAX_SHOWN = 3;

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { foundToolsText, splitResult } from '../../views/catalog.ts';
 import {
   type CommonOptions,
   contextOf,
@@ -33,7 +34,7 @@ export function addCatalogCommands(program: Command): void {
     .option('-n, --limit <count>', 'how many to show', positiveInteger, 10)
     .addOption(jsonOption())
     .action(async (words: string[], options: CommonOptions & { schemas?: boolean; limit: number }) => {
-      const { findTools, foundToolsText } = await import('../../operations/catalog/find-tools.ts');
+      const { findTools } = await import('../../operations/catalog/find-tools.ts');
       const found = await findTools(contextOf(tools), { ...options, query: words.join(' ') }, 'user');
       show(options, found, (shown) => foundToolsText(shown, (_label, text) => text));
     });
@@ -47,7 +48,7 @@ export function addCatalogCommands(program: Command): void {
     .argument('[arguments...]', 'a JSON object, or key=value pairs')
     .addOption(jsonOption())
     .action(async (server: string, tool: string, words: string[], options: CommonOptions) => {
-      const { callTool, splitResult } = await import('../../operations/catalog/call.ts');
+      const { callTool } = await import('../../operations/catalog/call.ts');
       const { OwnCopies } = await import('../../operations/catalog/own-copies.ts');
       const context = contextOf(call);
       const caller = { client: options.client, project: options.project ?? context.caller.project };

@@ -5,7 +5,7 @@ import type { Phase } from '../../core/diagnosis.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { readStreamTail, readTail } from '../../system/tail.ts';
 import { describeCheckup, describeDiagnosis, describeLogDiagnosis } from '../../views/diagnosis.ts';
-import { indented } from '../../views/probe.ts';
+import { indented } from '../../views/quote.ts';
 import { type CommonOptions, contextOf, jsonOption, selectorOf, show, withExamples, withSelector } from '../front.ts';
 import { timeoutOption } from '../timeout-option.ts';
 

@@ -11,7 +11,8 @@ import {
   inspectPackage,
 } from '../../operations/packages/inspect.ts';
 import { describeInspection } from '../../views/packages.ts';
-import { indented, showMemory, showStart, showTokens } from '../../views/probe.ts';
+import { showMemory, showStart, showTokens } from '../../views/probe.ts';
+import { indented } from '../../views/quote.ts';
 import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
 import { table } from '../table.ts';
 import { timeoutOption } from '../timeout-option.ts';

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { printable } from '../../core/text.ts';
-import { DEFAULT_LINES, type LogsQuery, lineText, logs, logsText } from '../../operations/supervision/logs.ts';
+import { DEFAULT_LINES, type LogsQuery, logs } from '../../operations/supervision/logs.ts';
+import { lineText, logsText } from '../../views/logs.ts';
 import {
   type CommonOptions,
   contextOf,

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
-import { describeProbe, describeRound, indented } from '../../views/probe.ts';
+import { describeProbe, describeRound } from '../../views/probe.ts';
+import { indented } from '../../views/quote.ts';
 import { type CommonOptions, contextOf, jsonOption, selectorOf, show, withExamples, withSelector } from '../front.ts';
 import { timeoutOption } from '../timeout-option.ts';
 import { addDiscoverCommand } from './discover.ts';

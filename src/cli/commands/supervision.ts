@@ -3,10 +3,14 @@ import type { Command } from 'commander';
 import { forPeople } from '../../core/diagnosis.ts';
 import { UsageError } from '../../core/errors.ts';
 import { printable } from '../../core/text.ts';
-import { configsText, serverConfigs } from '../../operations/supervision/config.ts';
-import { DEFAULT_EVENTS, eventText, history, historyText, type Quote } from '../../operations/supervision/history.ts';
+import { serverConfigs } from '../../operations/supervision/config.ts';
+import { DEFAULT_EVENTS, history } from '../../operations/supervision/history.ts';
 import { acceptPins, type PinChange, pinChanges } from '../../servers/pins.ts';
 import type { LoggedEvent } from '../../store/events.ts';
+import { configsText } from '../../views/config.ts';
+import { eventText, historyText } from '../../views/history.ts';
+import type { Quote } from '../../views/quote.ts';
+import { restartsText } from '../../views/restart.ts';
 import { coloredDiff } from '../diff.ts';
 import {
   type CommonOptions,
@@ -64,7 +68,7 @@ function addRestart(program: Command): void {
         const { all = false, client, project } = options;
         if (all === (name !== undefined)) throw new UsageError("Give a server's name, or --all.");
         const context = contextOf(command);
-        const { restartAll, restartServer, restartsText } = await import('../../operations/supervision/restart.ts');
+        const { restartAll, restartServer } = await import('../../operations/supervision/restart.ts');
         const result = await (name === undefined
           ? restartAll(context, { client, project }, options)
           : restartServer(context, selectorOf(name, options), options));

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { PathRule } from '../../../plugins/descriptor.ts';
-import { installRoot } from '../../config/paths.ts';
 import { type JsonObject, stringAt, valueAt } from '../../core/json.ts';
+import { installRoot } from '../../system/bundles.ts';
 import { existingPaths } from '../../system/glob.ts';
 import { readJsonObject } from '../../system/json-file.ts';
 

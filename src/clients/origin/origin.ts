@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, sep } from 'node:path';
 import { resolvePathRule } from '../../../plugins/places.ts';
-import { bundleFile } from '../../config/paths.ts';
-import type { ConfiguredServer } from '../../core/client-entries.ts';
+import type { ConfiguredServer, StartupTerms } from '../../core/client-entries.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment } from '../../core/servers.ts';
 import { environmentOf } from '../../packages/npx/environment.ts';
+import { bundleFile } from '../../system/bundles.ts';
 import { ancestors, stampOf } from '../../system/disk.ts';
 import { canonical } from '../../system/folders.ts';
 import { existingPaths } from '../../system/glob.ts';
@@ -18,13 +18,6 @@ import type { LookupRequest, LookupResult, RelayStart, StartedRelay } from './ty
 const REST_FACTOR = 10;
 /** By then the client's servers have started, and the machine has time. */
 const PARSE_AFTER_MS = 5000;
-
-export interface StartupTerms {
-  /** How long the client waits for a server's first answer, where that is known. */
-  limitMs: number | undefined;
-  /** The client is to fail rather than go on without this server. */
-  required: boolean;
-}
 
 /** Clients that pass on few variables keep back even those that say where their files are. */
 function parentEnvironment(env: Environment): Environment | undefined {

@@ -16,7 +16,7 @@ export { isSecretName, type Marks } from './names.ts';
 /** At least this many short-lived values are remembered, and at most twice as many. */
 const RECENT_VALUES = 256;
 
-export interface Definition extends SecretSources {
+export interface SecretHolder extends SecretSources {
   name?: string;
   project?: string | null;
   /** All of `env` is the entry's. Otherwise a variable that we inherited with the same value counts as inherited. */
@@ -30,7 +30,7 @@ export interface Definition extends SecretSources {
 /** What our own files add to a redactor's knowledge. */
 export interface StoredSecrets {
   values: readonly string[];
-  definitions: readonly Definition[];
+  definitions: readonly SecretHolder[];
   marks: Marks;
 }
 
@@ -52,8 +52,8 @@ const flagBefore = (items: readonly unknown[], index: number): string => {
  */
 export class Redactor {
   private readonly values = new Set<string>();
-  private readonly definitions = new Map<string, Definition>();
-  private unread: Definition[] = [];
+  private readonly definitions = new Map<string, SecretHolder>();
+  private unread: SecretHolder[] = [];
   private stored: StoredSecrets | undefined;
   private marks = NO_MARKS;
   /** Undefined until it is needed, which for an idle relay is never. */
@@ -82,7 +82,7 @@ export class Redactor {
   }
 
   /** Learns the secrets of an entry, a launch or a command line, when they are first needed. */
-  learnFrom(definition: Definition): void {
+  learnFrom(definition: SecretHolder): void {
     this.unread.push(definition);
   }
 
@@ -153,7 +153,7 @@ export class Redactor {
   }
 
   /** Keeps what a later change of marks needs of a definition. Returns it unless it is known already. */
-  private remember(given: Definition): Definition[] {
+  private remember(given: SecretHolder): SecretHolder[] {
     const { name, project, command, args, env = {}, headers, url, own, clientEnv, projectEnv, plugin } = given;
     const inherited = (!own && this.surroundings?.env) || {};
     const variables = Object.fromEntries([

@@ -16,7 +16,7 @@ import { LookupFailure } from './metadata.ts';
 const ANSWER_MS = 20_000;
 const RETRIES = 2;
 const USUAL_PAUSE_S = 1;
-const MAX_PAUSE_S_LENGTH = 5;
+const MAX_PAUSE_S = 5;
 
 /** GitHub says so with a 403 too. */
 function isRateLimited({ status, headers }: HttpReply): boolean {
@@ -106,7 +106,7 @@ export class JsonClient {
       const reply = await sendRequest(this.network, { method: 'GET', url, headers, signal });
       if (reply.url.href !== url.href) this.announce(`GET ${reply.url.href}`);
       const seconds = secondsToWait(reply) ?? USUAL_PAUSE_S;
-      if (!isRateLimited(reply) || retries === RETRIES || seconds > MAX_PAUSE_S_LENGTH) return reply;
+      if (!isRateLimited(reply) || retries === RETRIES || seconds > MAX_PAUSE_S) return reply;
       discard(reply);
       await sleep(seconds * 1000);
     }

@@ -117,10 +117,3 @@ function toResult({ content, structuredContent, isError, resultType = 'complete'
     isError: isError === true,
   };
 }
-
-/** A result's text, and apart from it the blocks that are none. */
-export function splitResult({ content, structuredContent }: CallResult): { text: string; others: JsonObject[] } {
-  const texts = content.flatMap((block) => (block.type === 'text' ? (stringAt(block, 'text') ?? '') : []));
-  if (texts.length === 0 && structuredContent !== undefined) texts.push(JSON.stringify(structuredContent));
-  return { text: texts.join('\n'), others: content.filter(({ type }) => type !== 'text') };
-}

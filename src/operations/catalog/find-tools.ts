@@ -3,13 +3,12 @@ import { rankTools, type Searchable } from '../../catalog/search.ts';
 import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
 import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
-import { count, oneLine, truncate } from '../../core/text.ts';
+import { oneLine, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
 import { type CallTarget, type Principal, resolveCallTarget } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import { type LoadedServers, loadServers } from '../../servers/load.ts';
 import { recordOf } from '../../servers/pins.ts';
-import type { Quote } from '../supervision/history.ts';
 
 const MAX_DESCRIPTION_LENGTH = 200;
 
@@ -81,21 +80,4 @@ export async function findTools(
     return { server, name: tool.name, ...details, tokens: estimateTokens(tool), callable };
   });
   return known.redactor.data({ tools, matches: ranked.length, unlisted });
-}
-
-export function foundToolsText({ tools, matches, unlisted }: FoundTools, quote: Quote): string {
-  const lines = tools.flatMap(({ server, name, description, callable, inputSchema }) => [
-    oneLine(`${server} ${name}${callable ? '' : ' (not callable from here)'}: ${description}`),
-    ...(inputSchema === undefined ? [] : [`  ${JSON.stringify(inputSchema)}`]),
-  ]);
-  return [
-    matches === 0
-      ? 'No tool matches.'
-      : `${count(matches, 'tool')} found${matches > tools.length ? `; the best ${tools.length} are shown` : ''}.`,
-    lines.length > 0 && quote('Server, tool and description', lines.join('\n')),
-    unlisted.length > 0 &&
-      oneLine(`Not searched, as their tools have never been listed: ${unlisted.join(', ')}. A probe lists them.`),
-  ]
-    .filter(Boolean)
-    .join('\n');
 }

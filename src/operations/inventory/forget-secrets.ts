@@ -1,15 +1,15 @@
 import { renameSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Reversal } from '../../../plugins/formats/index.ts';
-import { SECRET_REFERENCE } from '../../config/resolve.ts';
 import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import { readConfigState } from '../../config/state.ts';
+import type { DefinitionFields } from '../../core/definition.ts';
 import { isObject, mapStrings, stringAt } from '../../core/json.ts';
 import { SecretFinder } from '../../core/redaction/entries.ts';
 import { Eraser } from '../../core/redaction/eraser.ts';
-import type { ServerDefinition } from '../../core/settings.ts';
+import { SECRET_REFERENCE } from '../../core/references.ts';
 import { storeSecrets } from '../../inventory/secrets.ts';
 import { readTrash, writeTrash } from '../../inventory/trash.ts';
 import { type LedgerStep, readLedger, writeLedger } from '../../sync/engine/ledger.ts';
@@ -17,7 +17,7 @@ import { eraseFromBackups } from '../../system/backups.ts';
 import { withOwnLock } from '../../system/locks.ts';
 
 /** An entry may have been removed for a fault in it, so each field counts that is sound in itself. */
-function definitionsIn(entries: readonly unknown[]): ServerDefinition[] {
+function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
   const isSound = ([field, value]: [string, unknown]): boolean =>
     entrySchema.faultsOf({ [field]: value }, []).length === 0;
   return entries.filter(isObject).map((entry) => Object.fromEntries(Object.entries(entry).filter(isSound)));
@@ -74,7 +74,7 @@ export function forgetSecrets(
   return withOwnLock(stateDir, async () => {
     const stored = readSecrets(stateDir);
     const finder = new SecretFinder(readMarks(stateDir));
-    const literalsIn = (definitions: ServerDefinition[]): string[] =>
+    const literalsIn = (definitions: DefinitionFields[]): string[] =>
       definitions.flatMap((definition) => finder.inDefinition(definition)).map(({ value }) => value);
     const gone = definitionsIn(purged);
     const kept = [

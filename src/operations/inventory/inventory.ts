@@ -5,17 +5,19 @@ import { enabledHttpClients } from '../../clients/http-clients.ts';
 import { configuredServer } from '../../clients/read-client.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
-import { SECRET_REFERENCE } from '../../config/resolve.ts';
 import { readSecrets, secretsFile } from '../../config/secrets.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { configFile } from '../../config/settings.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../../core/client-entries.ts';
+import type { DefinitionFields } from '../../core/definition.ts';
+import { parseDefinition } from '../../core/definition.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { stringAt } from '../../core/json.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
+import { SECRET_REFERENCE } from '../../core/references.ts';
 import type { Transport } from '../../core/servers.ts';
-import type { InventoryEntry, ServerDefinition } from '../../core/settings.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
 import { canonical, currentProjects } from '../../system/folders.ts';
@@ -76,7 +78,7 @@ export interface Inventory {
   omitted: string[];
 }
 
-function reachOf(source: ConfiguredServer | ServerDefinition, redactor: Redactor): Reach {
+function reachOf(source: ConfiguredServer | DefinitionFields, redactor: Redactor): Reach {
   const { command = null, args = [], cwd = null, url = null, transport, env = {}, headers = {} } = source;
   return {
     transport: url === null ? 'stdio' : transport === 'sse' ? 'sse' : 'http',
@@ -114,7 +116,7 @@ function ownRows(entries: [string, InventoryEntry][], servers: ConfiguredServer[
 }
 
 /** Stored secrets are filled in, so that a reference equals the literal that it was imported from. */
-function comparable(definition: ServerDefinition, secrets: Record<string, string>): ServerDefinition {
+function comparable(definition: DefinitionFields, secrets: Record<string, string>): DefinitionFields {
   const fill = (text: string): string =>
     text.replace(SECRET_REFERENCE, (whole, name: string) => stringAt(secrets, name) || whole);
   const { args = [], env = {}, headers = {}, url } = definition;
@@ -180,7 +182,7 @@ export async function inventory(context: Context, { client }: { client?: string 
   if (client !== undefined && !ids.includes(client)) throw unknownName('client', client, ids);
   const overHttp = await askHttpClients(context, client);
   const servers = [...inFiles.servers, ...overHttp.servers];
-  const entries = Object.entries(settings.servers).filter(([, { command, url }]) => (command ?? url) !== undefined);
+  const entries = Object.entries(settings.servers).filter(([, entry]) => parseDefinition(entry));
 
   const secrets = storedSecrets(context, problems);
   const redactor = redactorFor(context, [

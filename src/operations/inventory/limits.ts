@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { toolListsFor } from '../../catalog/tool-lists.ts';
-import { type LimitField, liftedLimits } from '../../config/limits.ts';
+import type { LimitField } from '../../config/limits.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { projectsOf } from '../../config/projects.ts';
 import { readConfigState } from '../../config/state.ts';
@@ -8,6 +8,7 @@ import { askRelay, liveRelays } from '../../control/client.ts';
 import { UserError } from '../../core/errors.ts';
 import { valueAt } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
+import { liftedLimits } from '../../inventory/lifted-limits.ts';
 import type { Context } from '../../servers/context.ts';
 import type { Plan, Verb } from '../../sync/engine/plan.ts';
 import type { SyncRequest } from '../sync/request.ts';

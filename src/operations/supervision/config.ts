@@ -1,14 +1,12 @@
 import { readMarks } from '../../config/secrets-redactor.ts';
 import { configFile } from '../../config/settings.ts';
 import type { ConfiguredServer, FileProblem } from '../../core/client-entries.ts';
+import type { DefinitionFields } from '../../core/definition.ts';
 import { isReference, MASK, type Marks } from '../../core/redaction/redactor.ts';
 import type { ServerIdentity, ServerSelector, Transport } from '../../core/servers.ts';
-import { commandLine, oneLine } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import { type KnownServer, loadServers } from '../../servers/load.ts';
-import { describeServer, filterServers, matchServers } from '../../servers/select.ts';
-import { problemsText } from '../../views/inventory.ts';
-import { noServersText } from '../../views/status.ts';
+import { filterServers, matchServers } from '../../servers/select.ts';
 
 export interface ConfigRow extends ServerIdentity {
   /** `inventory` is our own config; `command line` is a live relay that no file we know accounts for. */
@@ -48,7 +46,7 @@ function rowOf(
 ): ConfigRow {
   const own = (entry?.command ?? entry?.url) === undefined ? undefined : entry;
   const marks = readMarks(stateDir);
-  const source = configured?.definition ?? configured ?? own;
+  const source: DefinitionFields | ConfiguredServer | undefined = configured?.definition ?? configured ?? own;
   const { command = null, args = [], url = null, transport } = source ?? relay ?? {};
   return {
     name,
@@ -79,38 +77,4 @@ export async function serverConfigs(context: Context, selector: Partial<ServerSe
       ? filterServers(context, servers, selector)
       : matchServers(context, servers, { ...selector, name });
   return { servers: redactor.data(chosen.map((server) => rowOf(server, context.stateDir))), problems };
-}
-
-function rowText(row: ConfigRow, rows: readonly ConfigRow[]): string {
-  const { command, args, url, cwd, overriddenBy } = row;
-  const wins = rows.some(
-    ({ name, client, overriddenBy: by }) =>
-      name === row.name && client === row.client && by?.file === row.file && by.scope === row.scope,
-  );
-  const notes = [
-    row.supervised ? 'supervised' : 'unsupervised',
-    !row.enabled && 'disabled',
-    !row.approved && 'not approved by its client',
-    overriddenBy
-      ? `overridden here by the ${overriddenBy.scope} entry in ${overriddenBy.file}`
-      : wins && 'this entry wins here',
-  ];
-  const pairs = (values: Record<string, string>): string =>
-    Object.entries(values)
-      .map((pair) => pair.join('='))
-      .join(', ');
-  const details = {
-    [row.transport]: url ?? commandLine([command ?? '', ...args]),
-    cwd,
-    env: pairs(row.env),
-    headers: pairs(row.headers),
-    [row.scope]: row.file,
-  };
-  const lines = Object.entries(details).flatMap(([label, value]) => (value ? `  ${label}: ${oneLine(value)}` : []));
-  return [oneLine(`${describeServer(row)}: ${notes.filter(Boolean).join(', ')}`), ...lines].join('\n');
-}
-
-export function configsText({ servers, problems }: ServerConfigs): string {
-  const rows = servers.map((row) => rowText(row, servers)).join('\n') || noServersText(problems);
-  return [rows, problemsText(problems)].filter(Boolean).join('\n\n');
 }

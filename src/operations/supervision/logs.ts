@@ -1,6 +1,4 @@
-import prettyBytes from 'pretty-bytes';
 import type { ServerSelector } from '../../core/servers.ts';
-import { oneLine } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import { findRunning } from '../../servers/copies/running.ts';
 import { type LoadedServers, loadServers } from '../../servers/load.ts';
@@ -85,22 +83,4 @@ export async function logs(context: Context, query: LogsQuery): Promise<Logs> {
     `It runs without a relay, so we see ${ofClient.length > 0 ? "only the calls in its client's log, and no" : 'neither its calls nor its'} stderr. To keep both, ${howTo(context, 'adopt', name)}`;
   const cursor = stored.reduce((most, { id }) => Math.max(most, id), after ?? 0);
   return { server, lines: lines.slice(-limit), more: lines.length > limit, cursor, note };
-}
-
-export function lineText({ time, kind, text, tool, ok, ms, bytes, arguments: given, result }: ShownLine): string {
-  if (kind === 'stderr') return `${time} stderr ${text}`;
-  const figures = [ms !== null && `${ms} ms`, bytes !== undefined && prettyBytes(bytes)].filter(Boolean).join(', ');
-  const head = `${time} call ${tool} ${ok ? 'ok' : 'failed'}${figures && ` (${figures})`}${text && `: ${text}`}`;
-  return oneLine([head, given && `arguments: ${given}`, result && `result: ${result}`].filter(Boolean).join(' '));
-}
-
-export function logsText({ server, lines, more, note }: Logs, quote: (text: string) => string): string {
-  return [
-    lines.length === 0 && `Nothing of the kind is logged for "${oneLine(server.name)}".`,
-    more && `The latest ${lines.length} lines; raise the limit for older ones.`,
-    lines.length > 0 && quote(lines.map(lineText).join('\n')),
-    note,
-  ]
-    .filter(Boolean)
-    .join('\n');
 }

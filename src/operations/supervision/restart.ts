@@ -3,7 +3,7 @@ import { askRelay } from '../../control/client.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { ServerIdentity, ServerSelector, ServerState } from '../../core/servers.ts';
-import { count, oneLine } from '../../core/text.ts';
+import { count } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers, leadingCopy } from '../../servers/copies/copy.ts';
 import { findRunning, type Running } from '../../servers/copies/running.ts';
@@ -182,15 +182,4 @@ export async function restartAll(
       )
     : all;
   return summed(known.redactor.data(await restartEach(context, connections, force)));
-}
-
-export function restartsText({ servers }: Restarts): string {
-  if (servers.length === 0) return 'No supervised server is running, so none was restarted.';
-  const skipped = servers.length > 1 ? servers.filter(({ outcome }) => outcome === 'skipped') : [];
-  const lines = servers
-    .filter((result) => !skipped.includes(result))
-    .flatMap((result) => `${describeServer(result)}: ${result.message}`.split('\n'));
-  if (skipped.length > 0)
-    lines.push(`Left ${count(skipped.length, 'sound server')} alone: ${skipped.map(({ name }) => name).join(', ')}.`);
-  return lines.map(oneLine).join('\n');
 }

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Origin, type StartupTerms } from '../../clients/origin/origin.ts';
+import { Origin } from '../../clients/origin/origin.ts';
 import { resolveLaunch } from '../../config/resolve.ts';
 import { configFile } from '../../config/settings.ts';
-import type { ConfiguredServer } from '../../core/client-entries.ts';
+import type { ConfiguredServer, StartupTerms } from '../../core/client-entries.ts';
+import { parseDefinition } from '../../core/definition.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
@@ -51,11 +52,11 @@ export class LaunchSource {
 
   /** Refuses a name that cannot mean anything. A broken config is no such case, as it may be mended under us. */
   assertDefined(): void {
-    const { entry, serverNames, problem } = this.settings;
+    const { entry, definition, serverNames, problem } = this.settings;
     const { name, url, command } = this.origin.start.run;
     if (command.length > 0 || url !== undefined || problem !== undefined) return;
     if (entry.enabled === false) throw new UserError(`"${name}" is disabled in the inventory.`);
-    if ((entry.command ?? entry.url) !== undefined) return;
+    if (definition) return;
     const known = serverNames.join(', ') || 'none';
     throw new UserError(
       `${configFile(this.stateDir)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
@@ -139,14 +140,15 @@ export class LaunchSource {
   private fromDefinition(): Launch {
     const { run, env, cwd } = this.origin.start;
     const { url, transport, headerVariables } = run;
-    const { entry, problem } = this.settings;
-    if (url === undefined && problem !== undefined && (entry.command ?? entry.url) === undefined)
-      throw new UserError(problem);
+    const { entry, definition: ofInventory, problem } = this.settings;
+    if (url === undefined && problem !== undefined && !ofInventory) throw new UserError(problem);
     const headers = Object.entries(headerVariables).map(([header, variable]) => [header, `\${env:${variable}}`]);
     // The inventory's headers are meant for its own address, and go to no other.
     const itsOwn = entry.url === url ? entry.headers : {};
     const definition =
-      url === undefined ? entry : { url, transport, headers: { ...itsOwn, ...Object.fromEntries(headers) } };
+      url === undefined
+        ? ofInventory
+        : parseDefinition({ url, transport, headers: { ...itsOwn, ...Object.fromEntries(headers) } });
     const onSecret = (secret: string): void => this.redactor.learn([secret]);
     return resolveLaunch(definition, { stateDir: this.stateDir, env, cwd, onSecret });
   }

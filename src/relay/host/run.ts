@@ -1,5 +1,5 @@
 import { clientIdOf } from '../../../plugins/client-names.ts';
-import { bundleFile, resolveStateDir } from '../../config/paths.ts';
+import { resolveStateDir } from '../../config/paths.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { newRelayId } from '../../control/address.ts';
 import { listenForControl } from '../../control/server.ts';
@@ -9,7 +9,7 @@ import type { Redactor } from '../../core/redaction/redactor.ts';
 import { parseRunArguments, type RunArguments } from '../../core/run-arguments.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { EventWriter } from '../../store/writer.ts';
-import { openBundle } from '../../system/bundles.ts';
+import { bundleFile, openBundle } from '../../system/bundles.ts';
 import { signalled } from '../../system/signals.ts';
 import { FileCache } from '../lazy/answer-cache.ts';
 import { restart, stopWhenUnused } from '../routing/commands.ts';

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { projectRefusal, projectsOf } from '../../config/projects.ts';
 import { configFile, withDefaults } from '../../config/settings.ts';
 import { readAndKeepConfig } from '../../config/state.ts';
+import { parseDefinition, type ServerDefinition } from '../../core/definition.ts';
 import { valueAt } from '../../core/json.ts';
 import type { RunArguments } from '../../core/run-arguments.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
@@ -11,6 +12,8 @@ import { FileChanges } from '../../system/file-changes.ts';
 /** The config in force, as it bears on one server. */
 export interface RelaySettings extends Pick<Settings, 'restart' | 'health' | 'history' | 'notifications' | 'services'> {
   entry: InventoryEntry;
+  /** Undefined where the entry only sets options, or there is none. */
+  definition: ServerDefinition | undefined;
   serverNames: string[];
   problem: string | undefined;
   /** The config is broken where it may limit this server, and no good one is known. */
@@ -28,6 +31,7 @@ export function readRelaySettings(stateDir: string, name: string): RelaySettings
     notifications,
     services,
     entry,
+    definition: parseDefinition(entry),
     serverNames: Object.keys(servers),
     problem,
     limitsAreUnknown: limitsAreUnknown(name),
@@ -102,9 +106,9 @@ export class LiveLimits {
   }
 
   private take(settings: RelaySettings): void {
-    const { entry, problem, limitsAreUnknown } = settings;
+    const { definition, problem, limitsAreUnknown } = settings;
     // A server that was taken out of the inventory runs on until its client leaves, and its limits with it.
-    const isRemoved = runsInventory(this.options.run) && (entry.command ?? entry.url) === undefined;
+    const isRemoved = runsInventory(this.options.run) && !definition;
     if (!isRemoved || limitsAreUnknown) this.limits = this.limitsIn(settings);
     if (this.problem !== undefined && problem === undefined) queueMicrotask(this.options.mended);
     this.noteProblem(problem);

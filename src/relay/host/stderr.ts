@@ -5,7 +5,7 @@ import { oneLine } from '../../core/text.ts';
 
 /** An unfinished line waits this long for its end, so that a secret split between two writes is still seen whole. */
 const LINE_WAIT_MS = 500;
-const MAX_HELD_BYTES_LENGTH = 64 * 1024;
+const MAX_HELD_BYTES = 64 * 1024;
 const MAX_UNREAD_BYTES = MIB;
 
 /** Says each kind of trouble once on stderr. Its kind is what comes before the colon. */
@@ -41,9 +41,9 @@ export class StderrForwarder {
     const bytes = Buffer.concat([this.held, chunk]);
     const lineEnd = bytes.lastIndexOf('\n') + 1;
     const end =
-      bytes.length - lineEnd <= MAX_HELD_BYTES_LENGTH
+      bytes.length - lineEnd <= MAX_HELD_BYTES
         ? lineEnd
-        : Math.max(bytes.lastIndexOf(' ') + 1, bytes.length - MAX_HELD_BYTES_LENGTH);
+        : Math.max(bytes.lastIndexOf(' ') + 1, bytes.length - MAX_HELD_BYTES);
     this.write(bytes.subarray(0, end));
     this.held = bytes.subarray(end);
     clearTimeout(this.timer);

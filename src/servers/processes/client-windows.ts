@@ -1,6 +1,7 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import type { Environment } from '../../core/servers.ts';
 import type { HostProcess } from '../../system/processes/host-processes.ts';
+import type { Caller } from '../context.ts';
 import { runningProgram } from './command-match.ts';
 import type { ProcessList } from './process-list.ts';
 
@@ -15,13 +16,6 @@ export interface ClientWindow {
   sessions: string[];
   /** It started this manager. */
   isCallers: boolean;
-}
-
-export interface Caller {
-  client?: string;
-  project?: string;
-  /** The manager's parent, where the manager is a client's MCP server. */
-  pid?: number;
 }
 
 /** The windows of the clients that can be recognised, and the caller's own. */

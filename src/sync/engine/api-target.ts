@@ -4,10 +4,10 @@ import { readEntries } from '../../../plugins/entries/read.ts';
 import { isEmpty } from '../../../plugins/formats/values.ts';
 import type { HttpClient } from '../../clients/http-clients.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
+import type { DefinitionFields } from '../../core/definition.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
-import type { ServerDefinition } from '../../core/settings.ts';
 import { writeBackup } from '../../system/backups.ts';
 import { GENERIC_CLIENT } from './generic-client.ts';
 import type { SyncTarget } from './target.ts';
@@ -20,7 +20,7 @@ const DIALECT: Dialect = {
 };
 
 /** What the client itself launches, relay included. */
-function launchOf({ transport, command, args, env, url, headers, wrapper }: ClientEntry): ServerDefinition {
+function launchOf({ transport, command, args, env, url, headers, wrapper }: ClientEntry): DefinitionFields {
   const [program, ...rest] = [...(wrapper?.argv ?? []), ...(command === null ? [] : [command, ...args])];
   if (program === undefined) return { transport, url: url ?? '', ...(!isEmpty(headers) && { headers }) };
   return { command: program, ...(rest.length > 0 && { args: rest }), ...(!isEmpty(env) && { env }) };

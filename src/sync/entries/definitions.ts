@@ -1,13 +1,14 @@
 import { mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
-import { REFERENCE, resolveReferences } from '../../config/resolve.ts';
+import { resolveReferences } from '../../config/resolve.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
+import type { DefinitionFields } from '../../core/definition.ts';
 import { shortHash } from '../../core/hash.ts';
 import { stringAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { secretsIn } from '../../core/redaction/redactor.ts';
-import type { ServerDefinition } from '../../core/settings.ts';
+import { REFERENCE } from '../../core/references.ts';
 
 export interface Reference {
   kind: string;
@@ -15,10 +16,10 @@ export interface Reference {
   optional: boolean;
 }
 
-export const isLaunchable = ({ command, url }: ServerDefinition): boolean => (command ?? url) !== undefined;
+export const isLaunchable = ({ command, url }: DefinitionFields): boolean => (command ?? url) !== undefined;
 
 /** The fields that say how a server starts, with `change` applied to each text. */
-export function mapTexts(definition: ServerDefinition, change = (text: string): string => text): ServerDefinition {
+export function mapTexts(definition: DefinitionFields, change = (text: string): string => text): DefinitionFields {
   const { command = '', args, env, cwd, url, transport, headers } = definition;
   if (url !== undefined) {
     const kind = transport === 'sse' ? 'sse' : 'http';
@@ -32,7 +33,7 @@ export function mapTexts(definition: ServerDefinition, change = (text: string): 
   };
 }
 
-export function referencesIn(definition: ServerDefinition): Reference[] {
+export function referencesIn(definition: DefinitionFields): Reference[] {
   const found: Reference[] = [];
   mapTexts(definition, (text) => {
     for (const [, kind = '', name = '', fallback] of text.matchAll(REFERENCE)) {
@@ -46,9 +47,9 @@ export function referencesIn(definition: ServerDefinition): Reference[] {
 /** The definition with values in place of the chosen references. Throws where one has no value. */
 export function withValues(
   machine: Machine,
-  definition: ServerDefinition,
+  definition: DefinitionFields,
   chosen: (reference: Pick<Reference, 'kind' | 'name'>) => boolean,
-): ServerDefinition {
+): DefinitionFields {
   const fill = (text: string): string =>
     text.replace(REFERENCE, (whole, kind: string, name: string, fallback: string | undefined) => {
       if (chosen({ kind, name })) return resolveReferences(whole, machine);
@@ -57,7 +58,7 @@ export function withValues(
   return mapTexts(definition, fill);
 }
 
-export const withSecrets = (machine: Machine, definition: ServerDefinition): ServerDefinition =>
+export const withSecrets = (machine: Machine, definition: DefinitionFields): DefinitionFields =>
   withValues(machine, definition, ({ kind }) => kind === 'secret');
 
 /** Anything shorter is a flag or a placeholder, whatever its variable is called. */
@@ -67,7 +68,7 @@ const MIN_CREDENTIAL_LENGTH = 6;
  * The secrets that writing a definition natively would copy: those it refers to, and any typed into it.
  * One that the client's `present` entry holds already is no new copy.
  */
-export function secretsNeeded({ stateDir }: Machine, definition: ServerDefinition, present?: unknown): string[] {
+export function secretsNeeded({ stateDir }: Machine, definition: DefinitionFields, present?: unknown): string[] {
   const held = JSON.stringify(present ?? '');
   const isNew = (value = ''): boolean =>
     value.length < MIN_CREDENTIAL_LENGTH || !held.includes(JSON.stringify(value).slice(1, -1));
@@ -84,13 +85,13 @@ const sorted = (map: Record<string, string> = {}): [string, string][] =>
   Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
 
 /** Equal for two definitions that start the same thing. */
-export function identityOf(definition: ServerDefinition): string {
+export function identityOf(definition: DefinitionFields): string {
   const { command, args = [], env, cwd, url, transport, headers } = mapTexts(definition);
   return shortHash([command, args, sorted(env), cwd, url, transport, sorted(headers)]);
 }
 
 /** A client's entry in the inventory's terms, with the paths of no particular project. */
-export const definitionIn = ({ userHome }: Machine, entry: ClientEntry): ServerDefinition =>
+export const definitionIn = ({ userHome }: Machine, entry: ClientEntry): DefinitionFields =>
   toDefinition(entry, { userHome, project: null }).definition;
 
 /**

@@ -7,10 +7,11 @@ import { loadSettings } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { ensureToken, readToken } from '../../config/token.ts';
+import type { DefinitionFields } from '../../core/definition.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
-import type { InventoryEntry, ServerDefinition, Timeouts, ToolLists } from '../../core/settings.ts';
+import type { InventoryEntry, Timeouts, ToolLists } from '../../core/settings.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import { type Reference, referencesIn, secretsNeeded, withSecrets } from './definitions.ts';
 import { relayArgv } from './relay-argv.ts';
@@ -31,7 +32,7 @@ export interface WriteOptions {
   withSecrets?: boolean;
 }
 
-type Definition = ServerDefinition & { tools?: ToolLists; timeouts?: Timeouts };
+type Definition = DefinitionFields & { tools?: ToolLists; timeouts?: Timeouts };
 
 export function encoded(
   { target: { client, dialect }, document, name }: EntryEditor,
@@ -102,7 +103,7 @@ function variablesFor({ platform }: Machine, editor: EntryEditor, server: Invent
   return Object.fromEntries(handed);
 }
 
-function throughRelay(machine: Machine, editor: EntryEditor, server: InventoryEntry): ServerDefinition {
+function throughRelay(machine: Machine, editor: EntryEditor, server: InventoryEntry): DefinitionFields {
   const [command, ...args] = relayArgv(machine, editor.target, editor.name);
   // An entry that the client cannot take at all is refused for that, before any of its variables.
   encoded(editor, { command, args });
@@ -110,7 +111,7 @@ function throughRelay(machine: Machine, editor: EntryEditor, server: InventoryEn
   return { command, args, ...(Object.keys(env).length > 0 && { env }) };
 }
 
-function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): ServerDefinition {
+function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): DefinitionFields {
   const { stateDir } = machine;
   const { client } = editor.target;
   // The port that a project's file sets must not outlast the project, least of all beside the token.

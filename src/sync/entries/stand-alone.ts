@@ -1,24 +1,25 @@
 import type { ClientEntry } from '../../core/client-entries.ts';
+import type { DefinitionFields } from '../../core/definition.ts';
 import type { Machine } from '../../core/machine.ts';
-import type { InventoryEntry, ServerDefinition } from '../../core/settings.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
 import type { EntryEditor } from '../engine/editor.ts';
 import { definitionIn, referencesIn, secretsNeeded, withSecrets, withValues } from './definitions.ts';
 import { type DesiredEntry, firstEncoded } from './desired.ts';
 
 /** A way to write a server without us, and what it costs. */
 interface Form {
-  definition: ServerDefinition;
+  definition: DefinitionFields;
   /** The secrets and variables whose values it holds. */
   copies: string[];
 }
 
 /** For a client whose entries have no working directory. */
-function changingFolder({ cwd = '.', command = '', args = [], env }: ServerDefinition): ServerDefinition {
+function changingFolder({ cwd = '.', command = '', args = [], env }: DefinitionFields): DefinitionFields {
   return { command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', cwd, command, ...args], ...(env && { env }) };
 }
 
 /** From the form that copies least. Values are looked up only when a form is reached. */
-function* formsOf(machine: Machine, server: ServerDefinition): Generator<Form> {
+function* formsOf(machine: Machine, server: DefinitionFields): Generator<Form> {
   const secrets = secretsNeeded(machine, server);
   const variables = referencesIn(server).flatMap(({ kind, name }) => (kind === 'env' ? [name] : []));
   const withFolder = (form: Form): Form[] =>
@@ -37,7 +38,7 @@ function* formsOf(machine: Machine, server: ServerDefinition): Generator<Form> {
 }
 
 /** What the relay would have started: the inventory's server, with whatever the entry adds to its surroundings. */
-function asLaunched(machine: Machine, entry: ClientEntry, server: InventoryEntry): ServerDefinition {
+function asLaunched(machine: Machine, entry: ClientEntry, server: InventoryEntry): DefinitionFields {
   if (server.url !== undefined) return server;
   const { env = {}, cwd } = definitionIn(machine, entry);
   const added = Object.entries(env).filter(

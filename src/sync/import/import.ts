@@ -1,4 +1,3 @@
-import { faultText } from '../../config/rules.ts';
 import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
@@ -6,6 +5,7 @@ import type { Machine } from '../../core/machine.ts';
 import { type FoundSecret, SecretFinder } from '../../core/redaction/entries.ts';
 import { isSecretName, isSettingName, type Marks } from '../../core/redaction/names.ts';
 import { UUID } from '../../core/redaction/randomness.ts';
+import { faultText } from '../../core/schema.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { extractSecrets, referencedSecrets } from '../../inventory/secrets.ts';
 import { Declined, editEntries, type Task } from '../engine/editor.ts';

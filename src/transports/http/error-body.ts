@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type { Symptom } from '../../core/diagnosis.ts';
 import { MAX_MESSAGE_BYTES, MIB } from '../../core/limits.ts';
 import type { Message } from '../../protocol/message.ts';
 import { messagesIn, readBody, readEvents } from '../net/bodies.ts';
@@ -51,4 +52,12 @@ export function readErrorBody(reply: HttpReply): Promise<ErrorBody> {
   const reading = bodies.get(reply.body) ?? read(reply);
   bodies.set(reply.body, reading);
   return reading;
+}
+
+/** A reply with an error status, read. */
+export interface ErrorReply extends ErrorBody {
+  status: number;
+  symptom: Symptom;
+  /** The first answer's error code. */
+  code: unknown;
 }

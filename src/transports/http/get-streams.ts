@@ -1,8 +1,8 @@
 import type { Symptom } from '../../core/diagnosis.ts';
 import { sleep } from '../../core/sleep.ts';
 import type { StreamPosition } from '../net/bodies.ts';
+import type { Endpoint } from '../net/endpoint.ts';
 import { type HeaderMap, type HttpReply, isEventStream, networkSymptom } from '../net/request.ts';
-import type { Endpoint } from './endpoint.ts';
 import { messageHandler, readStream } from './incoming.ts';
 import { refusesAll, type SessionProbe, suggestsLostSession } from './lost-session.ts';
 import type { PostRequest } from './post-request.ts';
@@ -10,9 +10,9 @@ import { readRefusal } from './refusal.ts';
 import type { TransportError, TransportListener } from './transport.ts';
 
 const FIRST_WAIT_MS = 100;
-const MAX_WAIT_MS_LENGTH = 30_000;
+const MAX_WAIT_MS = 30_000;
 /** The SDK's client opens a stream again this long after its end. A server that keeps no events loses those of the gap. */
-const MAX_GAP_MS_LENGTH = 1000;
+const MAX_GAP_MS = 1000;
 const MAX_FRUITLESS_RESUMES = 6;
 /** For a stream that the server has never given us, and so may not have. */
 const MAX_FIRST_TRIES = 3;
@@ -21,7 +21,7 @@ const STEADY_MS = 5000;
 /** Below 500, the statuses after which the same GET may yet succeed. */
 const PASSING = [401, 408, 409, 429];
 
-function waitMs(failures: number, position: StreamPosition, symptom: Symptom, longest = MAX_WAIT_MS_LENGTH): number {
+function waitMs(failures: number, position: StreamPosition, symptom: Symptom, longest = MAX_WAIT_MS): number {
   const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, longest);
   return Math.max(backoff, position.retryMs ?? 0, symptom.retryAfterMs ?? 0);
 }
@@ -55,7 +55,7 @@ export class GetStreams {
         const since = performance.now();
         await readStream(opened, position, messageHandler(this.listener));
         if (performance.now() - since > STEADY_MS || position.retryMs !== undefined) failures = 0;
-        await sleep(waitMs(failures, position, {}, MAX_GAP_MS_LENGTH), signal);
+        await sleep(waitMs(failures, position, {}, MAX_GAP_MS), signal);
         continue;
       }
       const { extent, symptom } = opened;

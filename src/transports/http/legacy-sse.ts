@@ -1,6 +1,6 @@
 import type { Symptom } from '../../core/diagnosis.ts';
+import type { Endpoint } from '../net/endpoint.ts';
 import { discard, type HttpReply, isEventStream, isSuccess, networkSymptom, staysWithin } from '../net/request.ts';
-import type { Endpoint } from './endpoint.ts';
 import { messageHandler, readStream } from './incoming.ts';
 import type { PostRequest } from './post-request.ts';
 import { isAnswer401, judgeRefusal, readRefusal, replySymptom } from './refusal.ts';

@@ -1,5 +1,5 @@
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from '../../protocol/message.ts';
-import type { ErrorReply } from './refusal.ts';
+import type { ErrorReply } from './error-body.ts';
 
 const INTERNAL_ERROR = -32603;
 /** These come from a method's handler, which shows that the session was found. */

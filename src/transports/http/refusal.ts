@@ -7,6 +7,7 @@ import { isOpening, isRealRequest, isRepeatable } from '../../protocol/methods.t
 import { isStatelessError } from '../../protocol/stateless-http.ts';
 import { edgesOf } from '../net/bodies.ts';
 import type { HttpReply } from '../net/request.ts';
+import type { ErrorReply } from './error-body.ts';
 import { type ErrorBody, readErrorBody } from './error-body.ts';
 import {
   couldBeFromHandler,
@@ -31,14 +32,6 @@ const TURNED_AWAY = [401, 403, 407, 408, 421, 425, 429];
 const UNDELIVERED = [301, 307, 308, 404, 405, 406, 410, 411, 413, 414, 415, 417, 426, 431, 505, 511];
 /** Those of them that are about this one request, and its size. */
 const TOO_LARGE = [413, 431];
-
-/** A reply with an error status, read. */
-export interface ErrorReply extends ErrorBody {
-  status: number;
-  symptom: Symptom;
-  /** The first answer's error code. */
-  code: unknown;
-}
 
 /** `Retry-After` is seconds or a date. A date is read against the server's own clock. */
 function retryAfterMs({ 'retry-after': retryAfter, date }: HttpReply['headers']): number | undefined {

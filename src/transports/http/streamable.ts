@@ -6,8 +6,9 @@ import { type Message, request } from '../../protocol/message.ts';
 import { isOpening, statelessMeta } from '../../protocol/methods.ts';
 import { encodeHeader, HEADER_MISMATCH } from '../../protocol/stateless-http.ts';
 import type { StreamPosition } from '../net/bodies.ts';
+import type { Endpoint } from '../net/endpoint.ts';
 import { discard, type HeaderMap, type HttpReply, isEventStream, isSuccess } from '../net/request.ts';
-import type { Endpoint } from './endpoint.ts';
+import type { ErrorReply } from './error-body.ts';
 import { NO_BODY } from './error-body.ts';
 import { GetStreams } from './get-streams.ts';
 import { messageHandler, readStream, readWhole } from './incoming.ts';
@@ -16,7 +17,6 @@ import type { SessionProbe } from './lost-session.ts';
 import type { PostRequest } from './post-request.ts';
 import {
   addressedTo,
-  type ErrorReply,
   isAnswer401,
   isOursToHandle,
   judgeRefusal,

@@ -12,13 +12,13 @@ import { IMPATIENT, installOnly } from './install-only.ts';
 
 const STALE_MS = 8000;
 const POLL_MS = 100;
-const MAX_INSTALL_SECONDS_LENGTH = 15 * 60;
+const MAX_INSTALL_SECONDS = 15 * 60;
 const STDERR_BYTES = 16 * 1024;
 
 // Runs npx, keeps the marker fresh meanwhile, and at the end or at the time limit takes its whole group with it.
 const INSTALLER = `marker=$1; shift
 tool() { PATH=/usr/bin:/bin:$PATH "$@"; }
-( n=0; while [ $n -lt ${MAX_INSTALL_SECONDS_LENGTH} ]; do tool touch -c "$marker"; tool sleep 1; n=$((n+1)); done
+( n=0; while [ $n -lt ${MAX_INSTALL_SECONDS} ]; do tool touch -c "$marker"; tool sleep 1; n=$((n+1)); done
   kill -s KILL 0 ) &
 "$@"; status=$?
 tool rm -f "$marker"

@@ -6,8 +6,8 @@ import {
 } from '@modelcontextprotocol/client';
 import { UserError } from '../../core/errors.ts';
 import { request } from '../../protocol/message.ts';
-import { Endpoint } from '../http/endpoint.ts';
 import type { ServerAddress } from '../net/address.ts';
+import { Endpoint } from '../net/endpoint.ts';
 import type { Network } from '../net/network.ts';
 import { oauthFetch } from './fetch.ts';
 

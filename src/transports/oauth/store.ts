@@ -28,10 +28,10 @@ export interface Login extends Tokens {
   client: OAuthClientInformation;
 }
 
-const MAX_MARGIN_S_LENGTH = 30;
+const MAX_MARGIN_S = 30;
 
 export function tokensOf({ access_token, refresh_token, expires_in }: OAuthTokens): Tokens {
-  const renewInS = expires_in ? expires_in - Math.min(MAX_MARGIN_S_LENGTH, expires_in / 10) : undefined;
+  const renewInS = expires_in ? expires_in - Math.min(MAX_MARGIN_S, expires_in / 10) : undefined;
   const renewAt = renewInS === undefined ? undefined : Math.round(Date.now() + renewInS * 1000);
   const expiresAt = expires_in ? Math.round(Date.now() + expires_in * 1000) : undefined;
   return { accessToken: access_token, refreshToken: refresh_token, renewAt, expiresAt };

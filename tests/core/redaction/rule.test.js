@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { resolveLaunch } from '../../../src/config/resolve.ts';
 import { readMarks, redactorFor } from '../../../src/config/secrets-redactor.ts';
+import { parseDefinition } from '../../../src/core/definition.ts';
 import { Redactor, secretsIn } from '../../../src/core/redaction/redactor.ts';
 import { extractSecrets } from '../../../src/inventory/secrets.ts';
 import { StderrForwarder } from '../../../src/relay/host/stderr.ts';
@@ -184,7 +185,7 @@ test('the user marks a value either way, and a redactor follows the config and s
   const moved = extractSecrets('s', entry, {}, readMarks(box.stateDir));
   expect(moved.secrets).toEqual({ S_ROOM: 'kitchen', S_ODD: 'lantern' });
   box.write('.mcp-manager/secrets.json', { version: 1, secrets: moved.secrets });
-  expect(resolveLaunch(moved.entry, { ...box.context, env: {} })).toMatchObject(entry);
+  expect(resolveLaunch(parseDefinition(moved.entry), { ...box.context, env: {} })).toMatchObject(entry);
 });
 
 test('a slip in secrets.json uncovers nothing', () => {

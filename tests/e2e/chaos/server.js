@@ -10,7 +10,7 @@ const FLOOD_LINES = 4000;
 /** Longer than the run lets an idle server be silent. */
 const BLOCK_MS = 3000;
 const LARGE_BYTES = 200_000;
-const MAX_DELAY_MS_LENGTH = 20;
+const MAX_DELAY_MS = 20;
 /** A helper that ignores both TERM and the end of its input, so that only the relay or its watchdog can end it. */
 const HELPER = `trap '' TERM; exec sleep 3600`;
 
@@ -25,7 +25,7 @@ const send = (text) => process.stdout.write(text);
 
 /** Some calls take a while, so that answers overtake each other and faults find calls in flight. */
 function answer(id, nonce) {
-  if (nonce % 8 === 0) setTimeout(() => send(answerLine(id, nonce)), nonce % MAX_DELAY_MS_LENGTH);
+  if (nonce % 8 === 0) setTimeout(() => send(answerLine(id, nonce)), nonce % MAX_DELAY_MS);
   else send(answerLine(id, nonce));
 }
 

@@ -1,9 +1,8 @@
 import type { Symptom } from '../../core/diagnosis.ts';
-import type { ServerAddress } from '../net/address.ts';
-import type { CookieJar } from '../net/cookies.ts';
-import type { Network } from '../net/network.ts';
-import { discard, type HeaderMap, type HttpReply, type HttpRequest, sendRequest } from '../net/request.ts';
-import type { Bearer, Credential } from '../oauth/bearer.ts';
+import type { ServerAddress } from './address.ts';
+import type { CookieJar } from './cookies.ts';
+import type { Network } from './network.ts';
+import { discard, type HeaderMap, type HttpReply, type HttpRequest, sendRequest } from './request.ts';
 
 /** One try with the stored token, one with another process's successor to it, and one with our own. */
 const MAX_TRIES = 3;
@@ -14,8 +13,20 @@ interface EndpointRequest extends Omit<HttpRequest, 'url'> {
   isAnswer?(reply: HttpReply): Promise<boolean>;
 }
 
+/** What a request can be sent with. */
+export interface Credential<Token = { accessToken: string; refreshToken?: string }> {
+  login?: Token;
+  /** Set where a renewal has been tried for this request. */
+  renewal?: 'done' | 'failed';
+  problem?: string;
+}
+
 export interface Authorization {
-  bearer: Bearer;
+  bearer: {
+    current(): Promise<Credential>;
+    renew(stale: NonNullable<Credential['login']>): Promise<Credential>;
+    settled(): Promise<unknown>;
+  };
   /** The command that logs in, asking for this scope. */
   loginCommand(scope: string | undefined): string;
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import { Store, useStore } from '../data/store.ts';
 import { Icon } from './icon.tsx';
+import { Store, useStore } from './store.ts';
 
 interface Opened {
   id: string;

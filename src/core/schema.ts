@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, valueAt } from '../core/json.ts';
+import { isObject, type JsonObject, valueAt } from './json.ts';
 
 // The schema is built from these rather than from zod, which would add 9 MiB to every relay.
 
@@ -101,4 +101,29 @@ export function object<T>(fields: SchemaFields<T>, { required, example, conflict
 
 export function faultText({ path, message }: SchemaFault): string {
   return path.length === 0 ? message : `${path.join('.')}: ${message}`;
+}
+
+export const number = leaf<number>({ type: 'number' }, 'a number', Number.isFinite);
+
+/** For a part that is only handed on, or is checked by whoever uses it. */
+export const unchecked = <T>(): Schema<T> => leaf({}, '', () => true);
+
+function orElse<T, Absent>(schema: Schema<T>, absent: Absent): Schema<T | Absent> {
+  return { ...schema, faultsOf: (value, path) => (value === absent ? [] : schema.faultsOf(value, path)) };
+}
+
+export const optional = <T>(schema: Schema<T>): Schema<T | undefined> => orElse(schema, undefined);
+
+export const nullable = <T>(schema: Schema<T>): Schema<T | null> => orElse(schema, null);
+
+/** An object that we stored ourselves. A later release may have added fields to it. */
+export function stored<T>(fields: { [Key in keyof Required<T>]: Schema<T[Key]> }): Schema<T> {
+  const schemas = Object.entries<Schema<unknown>>(fields);
+  return {
+    jsonSchema: { type: 'object' },
+    faultsOf: (value, path) =>
+      isObject(value)
+        ? schemas.flatMap(([key, schema]) => schema.faultsOf(value[key], [...path, key]))
+        : [{ path, message: 'Give an object in { }' }],
+  };
 }

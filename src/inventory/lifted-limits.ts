@@ -1,0 +1,30 @@
+import { hidesAsMuch } from '../catalog/tool-lists.ts';
+import type { LimitField } from '../config/limits.ts';
+import { LIMIT_FIELDS } from '../config/limits.ts';
+import { isInProjects } from '../config/projects.ts';
+import type { InventoryEntry } from '../core/settings.ts';
+
+const PIN_STRENGTH = { off: 0, warn: 1, enforce: 2 };
+
+/** An absent list stands for everything. */
+function widens(before: string[] | undefined, after: string[] | undefined, had: (item: string) => boolean): boolean {
+  return before !== undefined && (after === undefined || !after.every(had));
+}
+
+const LIFTS: Record<LimitField, (before: InventoryEntry, after: InventoryEntry, userHome: string) => boolean> = {
+  enabled: (before, after) => before.enabled === false && after.enabled !== false,
+  clients: ({ clients }, after) => widens(clients, after.clients, (id) => clients?.includes(id) === true),
+  projects: ({ projects }, after, userHome) =>
+    widens(projects, after.projects, (folder) => isInProjects(projects, folder, userHome)),
+  tools: (before, after) => !hidesAsMuch(before, after),
+  pin: (before, after) => PIN_STRENGTH[after.pin ?? 'warn'] < PIN_STRENGTH[before.pin ?? 'warn'],
+  trace: (before, after) => !before.trace && after.trace === true,
+  stopDetached: (before, after) => !before.stopDetached && after.stopDetached === true,
+  // Pins, `projects` and lists with `*` hold only behind a relay.
+  supervise: (before, after) => before.supervise !== false && after.supervise === false,
+};
+
+/** The options in which `after` allows something that `before` did not. */
+export function liftedLimits(before: InventoryEntry, after: InventoryEntry, userHome: string): LimitField[] {
+  return LIMIT_FIELDS.filter((field) => LIFTS[field](before, after, userHome));
+}

@@ -1,4 +1,0 @@
-import { inventoryTool } from '../inventory.ts';
-import type { Tool } from '../shared/tool.ts';
-
-export const clientsTools: Tool[] = [inventoryTool];
