@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { ownCommand } from '../config/own-command.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { configFile, withDefaults } from '../config/settings.ts';
@@ -11,6 +10,7 @@ import { unknownName } from '../core/unknown-name.ts';
 import { type Message, SERVER_UNAVAILABLE } from '../protocol/message.ts';
 import { demandOf } from '../services/demand.ts';
 import { ensureService } from '../services/ensure.ts';
+import { stampOf } from '../system/disk.ts';
 import { GatewayError, ServerDown } from './errors.ts';
 import type { GatewayTarget } from './relay-process.ts';
 
@@ -49,8 +49,7 @@ export class GatewayAccess {
   }
 
   private refresh(): void {
-    const stats = statSync(configFile(this.machine.stateDir), { throwIfNoEntry: false, bigint: true });
-    const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
+    const stamp = stampOf(configFile(this.machine.stateDir));
     if (stamp === this.stamp) return;
     this.stamp = stamp;
     const { config, problem } = readAndKeepConfig(this.machine.stateDir);

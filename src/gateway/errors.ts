@@ -1,8 +1,12 @@
-import { errorResponse, type Message, NO_ID, resultResponse, SERVER_UNAVAILABLE } from '../protocol/message.ts';
+import {
+  errorResponse,
+  INVALID_REQUEST,
+  type Message,
+  NO_ID,
+  resultResponse,
+  SERVER_UNAVAILABLE,
+} from '../protocol/message.ts';
 import { statelessMeta } from '../protocol/methods.ts';
-
-export const PARSE_ERROR = -32700;
-export const INVALID_REQUEST = -32600;
 
 /** An HTTP request that the gateway answers itself, with a JSON-RPC error. */
 export class GatewayError extends Error {

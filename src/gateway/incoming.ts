@@ -1,6 +1,6 @@
 import { tryParseJson } from '../core/json.ts';
-import { type Message, parseLine } from '../protocol/message.ts';
-import { GatewayError, INVALID_REQUEST, PARSE_ERROR } from './errors.ts';
+import { INVALID_REQUEST, type Message, PARSE_ERROR, parseLine } from '../protocol/message.ts';
+import { GatewayError } from './errors.ts';
 
 /** What the maker of an HTTP request can take, and whether it is still there. */
 export interface HttpCaller {

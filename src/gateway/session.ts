@@ -1,13 +1,21 @@
 import { stringAt } from '../core/json.ts';
 import { MIB } from '../core/limits.ts';
-import { errorResponse, idAt, LIMIT_EXCEEDED, type Message, NO_ID, type RequestId } from '../protocol/message.ts';
+import {
+  errorResponse,
+  INVALID_REQUEST,
+  idAt,
+  LIMIT_EXCEEDED,
+  type Message,
+  NO_ID,
+  type RequestId,
+} from '../protocol/message.ts';
 import { isRealRequest } from '../protocol/methods.ts';
+import { HANDSHAKE_VERSIONS } from '../protocol/versions.ts';
 import { Channel } from './channel.ts';
-import { GatewayError, INVALID_REQUEST } from './errors.ts';
+import { GatewayError } from './errors.ts';
 import { EventStream } from './event-stream.ts';
 import type { HttpCaller, Post } from './incoming.ts';
 import { PostResponse } from './reply.ts';
-import { HANDSHAKE_VERSIONS } from './stateless-rules.ts';
 
 const STREAM_AFTER_MS = 1000;
 const BACKLOG_LIMIT_BYTES = 4 * MIB;
@@ -39,7 +47,7 @@ export class GatewaySession extends Channel {
   }
 
   checkVersion(version: string | null): void {
-    if (version === null || version === this.version || HANDSHAKE_VERSIONS.has(version)) return;
+    if (version === null || version === this.version || HANDSHAKE_VERSIONS.includes(version)) return;
     throw new GatewayError(400, INVALID_REQUEST, `This session speaks MCP-Protocol-Version ${this.version}.`);
   }
 

@@ -1,5 +1,5 @@
 import { isObject, valueAt } from '../core/json.ts';
-import { INVALID_PARAMS, METHOD_NOT_FOUND, type Message } from '../protocol/message.ts';
+import { INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, type Message } from '../protocol/message.ts';
 import { META } from '../protocol/methods.ts';
 import {
   decodeHeader,
@@ -8,13 +8,11 @@ import {
   subjectOf,
   UNSUPPORTED_VERSION,
 } from '../protocol/stateless-http.ts';
-import { GatewayError, INVALID_REQUEST } from './errors.ts';
+import { HANDSHAKE_VERSIONS, STATELESS_VERSION } from '../protocol/versions.ts';
+import { GatewayError } from './errors.ts';
 import type { Post } from './incoming.ts';
 
 // What revision 2026-07-28 asks of an HTTP server and not of a stdio one, so that it falls to the gateway.
-
-export const HANDSHAKE_VERSIONS = new Set(['2024-10-07', '2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25']);
-const STATELESS_VERSIONS = ['2026-07-28'];
 
 /** One of these would lock the shared process to the other era, or set something for all its callers. */
 const REMOVED_METHODS = new Set([
@@ -30,7 +28,7 @@ const metaOf = ({ body }: Message, key: string): unknown => valueAt(body, 'param
 export function isStateless({ messages: [first], headers }: Post): boolean {
   if (metaOf(first, META.protocolVersion) !== undefined) return true;
   const version = headers.get('mcp-protocol-version');
-  return first.method !== 'initialize' && version !== null && !HANDSHAKE_VERSIONS.has(version);
+  return first.method !== 'initialize' && version !== null && !HANDSHAKE_VERSIONS.includes(version);
 }
 
 export function mismatch(header: string): GatewayError {
@@ -51,8 +49,8 @@ export function checkStatelessPost({ messages: [message], isBatch, headers }: Po
     );
   }
   if (headers.get('mcp-protocol-version') !== version) throw mismatch('MCP-Protocol-Version');
-  if (!STATELESS_VERSIONS.includes(version)) {
-    const data = { supported: STATELESS_VERSIONS, requested: version };
+  if (version !== STATELESS_VERSION) {
+    const data = { supported: [STATELESS_VERSION], requested: version };
     throw new GatewayError(400, UNSUPPORTED_VERSION, 'This protocol version is not supported.', data);
   }
   if (headers.get('mcp-method') !== message.method) throw mismatch('Mcp-Method');

@@ -2,13 +2,11 @@ import manifest from '../../package.json' with { type: 'json' };
 import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { META } from '../protocol/methods.ts';
+import { UNSUPPORTED_VERSION } from '../protocol/stateless-http.ts';
+import { HANDSHAKE_VERSIONS, LATEST_HANDSHAKE_VERSION, STATELESS_VERSION } from '../protocol/versions.ts';
 import type { Connection } from './connection.ts';
 import { BadAnswer, NoAnswer, RpcError } from './failure.ts';
 
-const HANDSHAKE_VERSION = '2025-11-25';
-const OLDER_VERSIONS = ['2025-06-18', '2025-03-26', '2024-11-05'];
-const STATELESS_VERSION = '2026-07-28';
-const UNSUPPORTED_VERSION = -32022;
 /** A server that has just refused one opening is up, and has no reason to be slow with the other. */
 const SECOND_OPENING_MS = 5000;
 const SERVER_INFO = 'io.modelcontextprotocol/serverInfo';
@@ -39,13 +37,15 @@ function greetingOf(result: JsonObject, protocolVersion: string, info: unknown):
 }
 
 export async function initialize(connection: Connection, signal: AbortSignal): Promise<Greeting> {
-  const offer = (protocolVersion: string): Promise<JsonObject> =>
+  const propose = (protocolVersion: string): Promise<JsonObject> =>
     connection.request('initialize', { protocolVersion, capabilities: {}, clientInfo: CLIENT_INFO }, signal);
-  const result = await offer(HANDSHAKE_VERSION).catch((error: unknown) => {
+  const result = await propose(LATEST_HANDSHAKE_VERSION).catch((error: unknown) => {
     // Most servers answer with their own version, but some refuse and list theirs.
     const supported = error instanceof RpcError && valueAt(error.data, 'supported');
-    const older = OLDER_VERSIONS.find((version) => Array.isArray(supported) && supported.includes(version));
-    return older ? offer(older) : Promise.reject(error);
+    const older = HANDSHAKE_VERSIONS.slice(1).find(
+      (version) => Array.isArray(supported) && supported.includes(version),
+    );
+    return older ? propose(older) : Promise.reject(error);
   });
   const version = stringAt(result, 'protocolVersion');
   if (version === undefined) throw new BadAnswer('The server answered initialize without a protocol version.');

@@ -1,11 +1,9 @@
 import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
 import { errorResponse, METHOD_NOT_FOUND, type Message, resultResponse, SERVER_UNAVAILABLE } from './message.ts';
 import { type ListKind, statelessMeta } from './methods.ts';
+import { HANDSHAKE_VERSIONS, LATEST_HANDSHAKE_VERSION } from './versions.ts';
 
 // The answers that we give in a server's place.
-
-const NEWEST_HANDSHAKE_VERSION = '2025-11-25';
-const HANDSHAKE_VERSIONS = ['2024-10-07', '2024-11-05', '2025-03-26', '2025-06-18', NEWEST_HANDSHAKE_VERSION];
 
 function complete(request: Message, result: JsonObject, stateless: JsonObject = {}): Message {
   return resultResponse(
@@ -39,7 +37,7 @@ export function noDiscovery(request: Message, reason = 'Method not found'): Mess
 export function improvisedGreeting(request: Message, name: string, instructions: string): Message {
   const wanted = stringAt(request.body, 'params', 'protocolVersion') ?? '';
   return resultResponse(request.id, {
-    protocolVersion: HANDSHAKE_VERSIONS.includes(wanted) ? wanted : NEWEST_HANDSHAKE_VERSION,
+    protocolVersion: HANDSHAKE_VERSIONS.includes(wanted) ? wanted : LATEST_HANDSHAKE_VERSION,
     capabilities: { tools: { listChanged: true }, prompts: { listChanged: true }, resources: { listChanged: true } },
     serverInfo: { name, version: 'unavailable' },
     instructions,

@@ -22,8 +22,12 @@ export interface Message {
 }
 
 export const NO_ID: RequestId = 'null';
+
+export const PARSE_ERROR = -32700;
+export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
 /** Our own errors. The protocol keeps -32768 to -32000 for itself. */
 export const SERVER_UNAVAILABLE = -31000;
 export const LIMIT_EXCEEDED = -31001;

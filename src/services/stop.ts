@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { processPlatform } from '../../supervisor/process/platform.ts';
 import type { Machine } from '../core/machine.ts';
 import type { ServiceCommand, ServiceEntry } from '../core/settings.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { familyOf, type HostProcess, hostProcesses, survivors } from '../system/processes/host-processes.ts';
-import { runQuietly } from '../system/processes/table.ts';
 import { filterOf, launchOf } from './definition.ts';
 import { matching } from './match.ts';
 import { ServiceRecords } from './records.ts';
@@ -50,22 +50,6 @@ async function runStopCommand(command: ServiceCommand, host: Host): Promise<stri
   return truncate(oneLine(redactorOf(launch, host).text(`${shortMessage} ${stderr ?? ''}`)), 500);
 }
 
-/** By pid, never by group: a matched process may share its group with the user's shell. */
-async function signal(targets: readonly HostProcess[], name: 'SIGTERM' | 'SIGKILL', { platform }: Host): Promise<void> {
-  for (const { pid } of targets) {
-    if (platform === 'win32') {
-      await runQuietly('taskkill', [...(name === 'SIGKILL' ? ['/F'] : []), '/PID', String(pid)]);
-      continue;
-    }
-    try {
-      process.kill(pid, name);
-      process.kill(pid, 'SIGCONT');
-    } catch {
-      // It has ended, or it is another user's and will be reported as left.
-    }
-  }
-}
-
 async function leftAfter(limitMs: number, targets: readonly HostProcess[], host: Host): Promise<HostProcess[]> {
   const deadline = performance.now() + limitMs;
   let left = [...targets];
@@ -104,9 +88,11 @@ export async function stopProcesses(name: string, entry: ServiceEntry, host: Hos
     if (commandFailure === undefined) await leftAfter(AFTER_COMMAND_MS, before, host);
   }
   let left: HostProcess[] = [];
-  for (const [force, waitMs] of [['SIGTERM', AFTER_TERM_MS] as const, ['SIGKILL', AFTER_KILL_MS] as const]) {
+  for (const [signal, waitMs] of [['SIGTERM', AFTER_TERM_MS] as const, ['SIGKILL', AFTER_KILL_MS] as const]) {
     const living = await targets();
-    await signal(living, force, host);
+    // By pid, never by group: a matched process may share its group with the user's shell.
+    const pids = living.map(({ pid }) => pid);
+    await processPlatform(host.platform).signal(pids, signal);
     left = await leftAfter(waitMs, living, host);
   }
   const leftPids = left.map(({ pid }) => pid);

@@ -1,7 +1,6 @@
-import { readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { delimiter, dirname, resolve } from 'node:path';
+import { readFileSync, type Stats, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { tryParseJson } from '../core/json.ts';
-import type { StdioLaunch } from '../core/servers.ts';
 import { withoutBom } from '../core/text.ts';
 
 /** Undefined for whatever cannot be looked at, as npm too takes that for absence. */
@@ -36,16 +35,4 @@ export function readJson(file: string): unknown {
 export function ancestors(folder: string): string[] {
   const parent = dirname(folder);
   return parent === folder ? [folder] : [folder, ...ancestors(parent)];
-}
-
-/** The real file that a command name would run in this launch's surroundings. */
-export function findProgram(command: string, { env, cwd }: StdioLaunch): string | undefined {
-  const folders = command.includes('/') ? [''] : (env.PATH?.split(delimiter) ?? []);
-  const found = folders
-    .map((folder) => resolve(cwd, folder, command))
-    .find((file) => {
-      const stats = statOf(file);
-      return stats?.isFile() && stats.mode & 0o111;
-    });
-  return found && realpathSync.native(found);
 }

@@ -1,5 +1,6 @@
-import { type FSWatcher, statSync, watch } from 'node:fs';
+import { type FSWatcher, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { stampOf } from './disk.ts';
 
 /** Editors save in several steps, and only the last is worth reading. */
 const SETTLE_MS = 50;
@@ -24,7 +25,7 @@ export class FileChanges {
     queueMicrotask(() => {
       this.isChecked = false;
     });
-    const stamp = this.currentStamp();
+    const stamp = stampOf(this.file);
     if (stamp === this.stamp) return;
     this.stamp = stamp;
     this.changed();
@@ -34,15 +35,6 @@ export class FileChanges {
     if (this.isWatched) return;
     this.isWatched = true;
     this.openWatcher();
-  }
-
-  private currentStamp(): string {
-    try {
-      const stats = statSync(this.file, { throwIfNoEntry: false });
-      return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
-    } catch {
-      return 'unreadable';
-    }
   }
 
   /** The file itself where there is one, since its folder may be busy. Without a watcher, `check` still notices. */

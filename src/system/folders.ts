@@ -1,8 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, normalize, sep } from 'node:path';
 import type { Machine } from '../core/machine.ts';
+import { ancestors } from './disk.ts';
 
-/** One spelling for each file or folder, whatever links lead to it. */
+/** One path for each file or folder, whatever links lead to it. */
 export function canonical(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : normalize(path);
 }
@@ -18,13 +19,12 @@ export function currentProjects({ cwd, userHome }: Machine): string[] {
   return [start];
 }
 
-/** Whether a path is a folder or lies below it, going by their spelling. */
+/** Whether a path is a folder or lies below it, without resolving links. */
 export function isWithin(path: string, folder: string): boolean {
   return (path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
 /** Outermost first. */
 export function foldersAbove(path: string): string[] {
-  const parent = dirname(path);
-  return parent === path ? [] : [...foldersAbove(parent), parent];
+  return ancestors(path).slice(1).reverse();
 }

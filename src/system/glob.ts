@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { matchesWildcard } from '../core/wildcard.ts';
 
 /** The names in a folder, in natural order. One that cannot be listed has none. */
 export function namesIn(folder: string): string[] {
@@ -10,18 +11,13 @@ export function namesIn(folder: string): string[] {
   }
 }
 
-function matcher(pattern: string): RegExp {
-  const pieces = pattern.split('*').map((piece) => piece.replace(/[^\w]/g, '\\$&'));
-  return new RegExp(`^(?!\\.)${pieces.join('.*')}$`);
-}
-
-/** The paths that exist for a pattern in which `*` stands for part of one name. */
+/** The paths that exist for a pattern in which `*` stands for part of one name. It finds nothing hidden. */
 export function existingPaths(pattern: string): string[] {
   if (!pattern.includes('*')) return existsSync(pattern) ? [pattern] : [];
   const name = basename(pattern);
   return existingPaths(dirname(pattern)).flatMap((folder) => {
     if (!name.includes('*')) return existsSync(join(folder, name)) ? [join(folder, name)] : [];
-    const matches = matcher(name);
-    return namesIn(folder).flatMap((found) => (matches.test(found) ? [join(folder, found)] : []));
+    const matches = namesIn(folder).filter((found) => !found.startsWith('.') && matchesWildcard(found, name));
+    return matches.map((found) => join(folder, found));
   });
 }

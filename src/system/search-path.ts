@@ -1,7 +1,44 @@
-import { closeSync, openSync, readSync } from 'node:fs';
-import { delimiter, dirname, isAbsolute } from 'node:path';
+import { accessSync, closeSync, constants, openSync, readSync, realpathSync } from 'node:fs';
+import { basename, delimiter, dirname, extname, isAbsolute, resolve } from 'node:path';
 import type { StdioLaunch } from '../core/servers.ts';
-import { findProgram } from './disk.ts';
+import { isFile } from './disk.ts';
+
+function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function withWindowsExtensions(command: string): string[] {
+  const extensions = (process.env.PATHEXT || '.EXE;.CMD;.BAT;.COM').toLowerCase().split(';');
+  return extensions.includes(extname(command).toLowerCase()) ? [command] : extensions.map((end) => command + end);
+}
+
+/**
+ * The file that a command means where PATH holds these folders. Links stay, since a shim or a venv goes by its own path.
+ * The `which` package would load `fs/promises` into every idle relay.
+ */
+export function findCommand(
+  command: string,
+  folders: readonly string[],
+  cwd: string,
+  platform: NodeJS.Platform = process.platform,
+): string | undefined {
+  const names = platform === 'win32' ? withWindowsExtensions(command) : [command];
+  const path = platform === 'win32' ? [cwd, ...folders.map((folder) => folder.replaceAll('"', ''))] : folders;
+  return (basename(command) === command ? path : [cwd])
+    .flatMap((folder) => names.map((name) => resolve(cwd, folder, name)))
+    .find((file) => isFile(file) && isExecutable(file));
+}
+
+/** The real file that a command would run in this launch. */
+export function findProgram(command: string, { env, cwd }: StdioLaunch): string | undefined {
+  const file = findCommand(command, env.PATH?.split(delimiter) ?? [], cwd);
+  return file && realpathSync.native(file);
+}
 
 /** The program that a script's #! line asks for. */
 export function interpreterOf(file: string): string | undefined {

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { execaSync } from 'execa';
 import type { Machine } from '../core/machine.ts';
+import { ancestors } from './disk.ts';
+import { isWithin } from './folders.ts';
 import { linkTarget } from './replace.ts';
 
 /** Repositories that have the home folder as their work tree, as yadm and the usual recipes for dotfiles make them. */
@@ -14,8 +16,8 @@ interface Repository {
 }
 
 function repositoriesAround(folder: string): Repository[] {
-  const own = existsSync(join(folder, '.git')) ? [{ gitDir: join(folder, '.git'), workTree: folder }] : [];
-  return dirname(folder) === folder ? own : [...own, ...repositoriesAround(dirname(folder))];
+  const candidates = ancestors(folder).map((workTree) => ({ gitDir: join(workTree, '.git'), workTree }));
+  return candidates.filter(({ gitDir }) => existsSync(gitDir));
 }
 
 function tracks({ env }: Machine, { gitDir, workTree }: Repository, file: string): boolean {
@@ -38,7 +40,7 @@ export function trackingRepository(machine: Machine, file: string): string | und
   if (!existsSync(file)) return undefined;
   const [real, home] = [linkTarget(file), linkTarget(machine.userHome)];
   const ofHome = HOME_REPOSITORIES.map((folder) => ({ gitDir: join(home, folder), workTree: home })).filter(
-    ({ gitDir }) => existsSync(join(gitDir, 'HEAD')) && !relative(home, real).startsWith('..'),
+    ({ gitDir }) => existsSync(join(gitDir, 'HEAD')) && isWithin(real, home),
   );
   const found = [...repositoriesAround(dirname(real)), ...ofHome].find((one) => tracks(machine, one, real));
   return found && (ofHome.includes(found) ? found.gitDir : found.workTree);

@@ -35,7 +35,7 @@ async function signalPosix(pids: readonly number[], signal: Signal): Promise<voi
       // A stopped process would never act on TERM.
       process.kill(pid, 'SIGCONT');
     } catch {
-      // It ended just now.
+      // It ended just now, or is another user's.
     }
   }
 }
@@ -43,19 +43,16 @@ async function signalPosix(pids: readonly number[], signal: Signal): Promise<voi
 export function processPlatform(platform: NodeJS.Platform, run: RunCommand = runQuietly): ProcessPlatform {
   const readers = { readTable: tableReader(platform, run), details: detailsReader(platform, run) };
   if (platform === 'win32') {
-    const taskkill = async (words: string[], signal: Signal): Promise<void> => {
-      await run('taskkill', [...(signal === 'SIGKILL' ? ['/F'] : []), ...words]);
+    const taskkill = async (pids: readonly number[], signal: Signal, ...options: string[]): Promise<void> => {
+      const targets = pids.flatMap((pid) => ['/PID', String(pid)]);
+      if (pids.length > 0) await run('taskkill', [...(signal === 'SIGKILL' ? ['/F'] : []), ...options, ...targets]);
     };
     return {
       ...readers,
       hasGroups: false,
       lookEveryMs: 60_000,
-      signal: (pids, signal) =>
-        taskkill(
-          pids.flatMap((pid) => ['/PID', String(pid)]),
-          signal,
-        ),
-      signalGroup: (root, signal) => taskkill(['/T', '/PID', String(root)], signal),
+      signal: taskkill,
+      signalGroup: (root, signal) => taskkill([root], signal, '/T'),
       watchdog: (reaper) => [...reaper],
     };
   }

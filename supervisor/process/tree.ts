@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StopPolicy } from '../../src/protocol/upstream.ts';
-import type { ProcessRow } from '../../src/system/processes/table.ts';
+import { type ProcessRow, withDescendants } from '../../src/system/processes/table.ts';
 import { type Tie, tieOf } from './detached.ts';
 import type { ProcessPlatform, Signal } from './platform.ts';
 
@@ -108,11 +108,8 @@ export class ProcessTree {
   /** Without a list of processes, the root's group is all that can be reached. */
   private async signal(members: readonly ProcessRow[] | undefined, signal: Signal): Promise<void> {
     const { root } = this.state;
-    if (members)
-      await this.platform.signal(
-        members.map(({ pid }) => pid),
-        signal,
-      );
+    const pids = members?.map(({ pid }) => pid);
+    if (pids) await this.platform.signal(pids, signal);
     else if (root !== 0) await this.platform.signalGroup(root, signal);
   }
 
@@ -126,7 +123,7 @@ export class ProcessTree {
       lastRoot !== 0 && !isReused && (group === lastRoot || (reach === 'tree' && session === lastRoot));
 
     const seeds = table.filter((row) => isInRoot(row) || isKnown(row));
-    const found = reach === 'tree' ? withDescendants(seeds, table) : seeds;
+    const found = reach === 'tree' ? parentsFirst(withDescendants(seeds, table)) : seeds;
     const root = found.some(isInRoot) ? lastRoot : 0;
     const living = Object.fromEntries(found.map(({ pid, startedAt }) => [pid, startedAt]));
     if (root !== lastRoot || JSON.stringify(living) !== JSON.stringify(known)) {
@@ -137,14 +134,8 @@ export class ProcessTree {
   }
 }
 
-/** Parents come before their children. */
-function withDescendants(seeds: readonly ProcessRow[], table: readonly ProcessRow[]): ProcessRow[] {
-  const below = (rows: readonly ProcessRow[]): ProcessRow[] => {
-    const all = new Set(rows);
-    for (const { pid } of all) for (const row of table) if (row.parent === pid) all.add(row);
-    return [...all];
-  };
-  const found = below(seeds);
-  const pids = new Set(found.map(({ pid }) => pid));
-  return below(found.filter(({ parent }) => !pids.has(parent)));
+function parentsFirst(rows: readonly ProcessRow[]): ProcessRow[] {
+  const pids = new Set(rows.map(({ pid }) => pid));
+  const tops = rows.filter(({ parent }) => !pids.has(parent));
+  return withDescendants(tops, rows);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { relayAddress } from '../../src/control/address.ts';
 import { notificationCommand, notifying } from '../../src/relay/host/notify.ts';
-import { membersOf } from '../../src/system/processes/table.ts';
+import { inGroups } from '../../src/system/processes/host-processes.ts';
 import { containerOf } from '../../supervisor/process/container.ts';
 import { processPlatform } from '../../supervisor/process/platform.ts';
 import { sampleOf } from '../../supervisor/process/sample.ts';
@@ -12,10 +12,10 @@ const decoded = (words) => Buffer.from(words.at(-1), 'base64').toString('utf16le
 test("macOS: ps gives a group's members and their descendants, without zombies", async () => {
   const listing = '  1 0 1 Ss\n 10 1 10 S\n 11 10 10 Z\n  5 12 5 T\n 12 1 10 S\n 20 1 20 S\n';
   const table = await processPlatform('darwin', async () => listing).readTable();
-  expect(membersOf(table, new Set([10])).map(({ pid, suspended }) => [pid, suspended])).toEqual([
+  expect(inGroups(table, [10]).map(({ pid, suspended }) => [pid, suspended])).toEqual([
     [10, false],
-    [12, false],
     [5, true],
+    [12, false],
   ]);
 });
 

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { Environment } from '../../core/servers.ts';
+import { environmentOf, procFile } from '../../system/processes/proc.ts';
 import { readNpmrc, userHomeOf, variableOf } from './settings.ts';
 
 /** npm runs a command through a shell, which may stay in between. */
@@ -10,26 +10,14 @@ const MAX_GENERATIONS = 3;
 const OF_THE_RUN =
   /^(?:npm_(?:package_.*|lifecycle_\w+|command|execpath|node_execpath)|npm_config_(?:package|call|yes|(?:local|global)_prefix|npm_version|user_agent|node_gyp)|NODE|INIT_CWD|COLOR)$/;
 
-/** The environment that a process was started with. Only Linux shows it. */
-export function environmentOf(pid: number): Environment | undefined {
-  try {
-    const pairs = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
-    return Object.fromEntries(pairs.filter(Boolean).map((pair) => pair.split(/=(.*)/s, 2)));
-  } catch {
-    return undefined;
-  }
-}
+export { environmentOf };
 
 function environmentOfNpm({ npm_lifecycle_script: script }: Environment, parent: number): Environment | undefined {
-  try {
-    for (let pid = parent, generation = 0; generation < MAX_GENERATIONS; generation++) {
-      const [, name = '', above] = /\((.*)\) \S (\d+)/s.exec(readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? [];
-      const env = environmentOf(pid);
-      if (env?.npm_lifecycle_script !== script) return /^npm\b/.test(name) ? env : undefined;
-      pid = Number(above);
-    }
-  } catch {
-    // There is no /proc, or npm has left.
+  for (let pid = parent, generation = 0; generation < MAX_GENERATIONS; generation++) {
+    const [, name = '', above] = /\((.*)\) \S (\d+)/s.exec(procFile(pid, 'stat') ?? '') ?? [];
+    const env = environmentOf(pid);
+    if (env?.npm_lifecycle_script !== script) return /^npm\b/.test(name) ? env : undefined;
+    pid = Number(above);
   }
   return undefined;
 }

@@ -2,7 +2,8 @@ import { realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { stringAt, valueAt } from '../../core/json.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
-import { findProgram, isFile, readJson, statOf } from '../../system/disk.ts';
+import { isFile, readJson, statOf } from '../../system/disk.ts';
+import { findProgram } from '../../system/search-path.ts';
 import type { LaunchPlan } from './plan.ts';
 
 export interface InstalledPackage {

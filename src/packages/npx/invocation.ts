@@ -2,7 +2,8 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { stringAt, valueAt } from '../../core/json.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
-import { ancestors, findProgram, isFile, readJson, statOf } from '../../system/disk.ts';
+import { ancestors, isFile, readJson, statOf } from '../../system/disk.ts';
+import { findProgram } from '../../system/search-path.ts';
 import { type NpxRequest, parseRequest } from './request.ts';
 import { loadNpmSettings, NotUnderstood, type NpmSettings } from './settings.ts';
 

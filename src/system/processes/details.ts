@@ -1,4 +1,4 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { commandLineOf, procFile, procLink } from './proc.ts';
 import type { RunCommand } from './table.ts';
 
 /** What the process table leaves out. What cannot be seen, as of a process that has just ended, is empty. */
@@ -12,26 +12,15 @@ export interface ProcessDetails {
   ioBytes(pid: number): number;
 }
 
-function orEmpty(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return '';
-  }
-}
-
 const LINUX: ProcessDetails = {
-  commandLine: async (pid) => orEmpty(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8')).replaceAll('\0', ' '),
+  commandLine: async (pid) => commandLineOf(pid) ?? '',
   pipes: async (pid) =>
-    [0, 1, 2]
-      .map((fd) => orEmpty(() => readlinkSync(`/proc/${pid}/fd/${fd}`)))
-      .filter((link) => /^(?:pipe|socket):/.test(link)),
+    [0, 1, 2].map((fd) => procLink(pid, `fd/${fd}`) ?? '').filter((link) => /^(?:pipe|socket):/.test(link)),
   identifiesPipes: true,
-  ioBytes: (pid) =>
-    [...orEmpty(() => readFileSync(`/proc/${pid}/io`, 'latin1')).matchAll(/^[rw]char: (\d+)/gm)].reduce(
-      (sum, [, bytes]) => sum + Number(bytes),
-      0,
-    ),
+  ioBytes(pid) {
+    const counts = procFile(pid, 'io')?.match(/(?<=^[rw]char: )\d+/gm) ?? [];
+    return counts.map(Number).reduce((sum, bytes) => sum + bytes, 0);
+  },
 };
 
 export function detailsReader(platform: NodeJS.Platform, run: RunCommand): ProcessDetails {

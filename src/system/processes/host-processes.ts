@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { membersOf, type ProcessRow, type RunCommand, runQuietly, tableReader } from './table.ts';
+import { commandLineOf } from './proc.ts';
+import { type ProcessRow, type RunCommand, runQuietly, tableReader, withDescendants } from './table.ts';
 
 /** A pid is given out again; together with the start time it names one process for good. */
 export interface ProcessIdentity {
   pid: number;
+  /** Services store it, so its form must not change. Unlike `startedAt`, it holds across boots and time zones. */
   started: string;
 }
 
@@ -18,15 +20,9 @@ function linuxDetails(rows: readonly ProcessRow[]): Details {
   // Start times count from the boot.
   const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();
   const details: Details = new Map();
-  for (const { pid } of rows) {
-    try {
-      const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
-      const ticks = stat.slice(stat.lastIndexOf(')') + 2).split(' ')[19];
-      const commandLine = readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim();
-      details.set(pid, { started: `${boot}+${ticks}`, commandLine });
-    } catch {
-      // It ended between the listing and the read.
-    }
+  for (const { pid, startedAt } of rows) {
+    const commandLine = commandLineOf(pid);
+    if (commandLine !== undefined) details.set(pid, { started: `${boot}+${startedAt}`, commandLine });
   }
   return details;
 }
@@ -63,8 +59,10 @@ export function survivors(table: readonly HostProcess[], known: readonly Process
   return table.filter(({ pid, started }) => starts.get(pid) === started);
 }
 
+/** The processes in these groups, and all their descendants. */
 export function inGroups(table: readonly HostProcess[], groups: readonly number[]): HostProcess[] {
-  const members = new Set(membersOf(table, new Set(groups)));
+  const grouped = table.filter(({ group }) => groups.includes(group));
+  const members = new Set(withDescendants(grouped, table));
   return table.filter((process) => members.has(process));
 }
 

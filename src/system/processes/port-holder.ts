@@ -11,7 +11,9 @@ export interface PortHolder {
 const read = (file: string): Promise<string> => readFile(file, 'utf8').catch(() => '');
 const list = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
 
-async function byProcFiles(port: number): Promise<PortHolder | undefined> {
+/** The process that listens on a local port. Only Linux tells. */
+export async function portHolder(port: number, platform: NodeJS.Platform): Promise<PortHolder | undefined> {
+  if (platform !== 'linux') return undefined;
   const table = (await read('/proc/net/tcp')) + (await read('/proc/net/tcp6'));
   const sockets = table.split('\n').flatMap((row) => {
     const [, local = '', , state, , , , , , inode] = row.trim().split(/\s+/);
@@ -26,9 +28,4 @@ async function byProcFiles(port: number): Promise<PortHolder | undefined> {
     }
   }
   return undefined;
-}
-
-/** The process that listens on a local port, where the system tells. */
-export async function portHolder(port: number, platform: NodeJS.Platform): Promise<PortHolder | undefined> {
-  return platform === 'linux' ? byProcFiles(port) : undefined;
 }

@@ -127,14 +127,9 @@ export function tableReader(platform: NodeJS.Platform, run: RunCommand = runQuie
   return async () => parsePs(await run('/bin/ps', ['-A', '-o', PS_COLUMNS]));
 }
 
-/** The processes in these groups, and all their descendants. */
-export function membersOf(table: readonly ProcessRow[], groups: ReadonlySet<number>): ProcessRow[] {
-  const members = new Map<number, ProcessRow>();
-  for (let before = -1; before !== members.size; ) {
-    before = members.size;
-    for (const process of table) {
-      if (groups.has(process.group) || members.has(process.parent)) members.set(process.pid, process);
-    }
-  }
-  return [...members.values()];
+/** These rows of the table, and after them their descendants, generation by generation. */
+export function withDescendants(rows: readonly ProcessRow[], table: readonly ProcessRow[]): ProcessRow[] {
+  const all = new Set(rows);
+  for (const { pid } of all) for (const row of table) if (row.parent === pid) all.add(row);
+  return [...all];
 }

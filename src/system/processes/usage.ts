@@ -1,4 +1,4 @@
-import { membersOf, type ProcessRow, tableReader } from './table.ts';
+import { type ProcessRow, tableReader, withDescendants } from './table.ts';
 
 export interface Usage {
   /** Resident memory, summed over the tree. */
@@ -10,8 +10,8 @@ export interface Usage {
 
 /** A server that its client started itself leads no group, and is found with its descendants. */
 function treeOf(table: readonly ProcessRow[], root: number): number[] {
-  const asLeader = table.map((row) => (row.pid === root ? { ...row, group: root } : row));
-  return membersOf(asLeader, new Set([root])).map(({ pid }) => pid);
+  const own = table.filter(({ pid, group }) => pid === root || group === root);
+  return withDescendants(own, table).map(({ pid }) => pid);
 }
 
 /** What each of these servers uses, with all that it has started. One that has ended, or cannot be seen, is left out. */

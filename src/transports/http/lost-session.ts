@@ -1,7 +1,6 @@
-import { INVALID_PARAMS, METHOD_NOT_FOUND } from '../../protocol/message.ts';
+import { INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND } from '../../protocol/message.ts';
 import type { ErrorReply } from './error-body.ts';
 
-const INTERNAL_ERROR = -32603;
 /** These come from a method's handler, which shows that the session was found. */
 const HANDLER_ERRORS: readonly unknown[] = [METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR];
 /** Tools speak of sessions too: a browser's, a debugger's, a conference's. */
