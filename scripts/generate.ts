@@ -17,7 +17,7 @@ const FILES = {
 };
 
 for (const [name, render] of Object.entries(FILES)) {
-  const [file, text] = [join(installRoot(), name), render()];
+  const [file, text] = [join(installRoot(), name), await render()];
   if (readConfigText(file) === text) continue;
   if (process.argv.includes('--check')) {
     console.error(`${name} is out of date. Run: npm run generate`);

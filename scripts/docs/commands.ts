@@ -45,6 +45,6 @@ function sections(parent: Command, path: readonly string[]): string[] {
   });
 }
 
-export function renderCommandsPage(): string {
-  return `${['# Commands', GENERATED, INTRODUCTION, ...sections(createProgram(), [])].join('\n\n')}\n`;
+export async function renderCommandsPage(): Promise<string> {
+  return `${['# Commands', GENERATED, INTRODUCTION, ...sections(await createProgram(), [])].join('\n\n')}\n`;
 }

@@ -1,59 +1,89 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { commandIndex } from '../core/command-index.ts';
-import { addCatalogCommands } from './commands/catalog.ts';
-import { addClientsCommands } from './commands/clients.ts';
-import { addDashboardCommands } from './commands/dashboard.ts';
-import { addDiagnosisCommands } from './commands/diagnosis.ts';
-import { addInventoryCommands } from './commands/inventory.ts';
-import { addProbeCommands } from './commands/probe.ts';
-import { addRemoteCommands } from './commands/remote.ts';
-import { addServicesCommands } from './commands/services.ts';
-import { addServingCommands } from './commands/serving.ts';
-import { addSetupCommands } from './commands/setup.ts';
-import { addSupervisionCommands } from './commands/supervision.ts';
-import { addSyncCommands } from './commands/sync.ts';
-import { contextOf, withExamples } from './front.ts';
+import { describe } from './options.ts';
 import { report } from './report.ts';
-import { showOverview } from './status.ts';
 
-const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  'Get started:': [addSetupCommands, addDashboardCommands],
-  'Watch and repair:': [addSupervisionCommands, addDiagnosisCommands],
-  'Look at servers and their tools:': [addProbeCommands, addCatalogCommands],
-  "Your clients' files:": [addClientsCommands, addSyncCommands],
-  'Your own inventory:': [addInventoryCommands, addRemoteCommands, addServicesCommands],
-  'What clients launch:': [addServingCommands],
+/** Every command, under its heading in the help. */
+const GROUPS: Record<string, Record<string, () => Promise<{ define(command: Command): void }>>> = {
+  'Get started:': {
+    setup: () => import('./commands/setup.ts'),
+    start: () => import('./commands/start.ts'),
+    dashboard: () => import('./commands/dashboard.ts'),
+  },
+  'Watch and repair:': {
+    status: () => import('./commands/status.ts'),
+    config: () => import('./commands/config.ts'),
+    restart: () => import('./commands/restart.ts'),
+    history: () => import('./commands/history.ts'),
+    logs: () => import('./commands/logs.ts'),
+    pin: () => import('./commands/pin.ts'),
+    diagnose: () => import('./commands/diagnose.ts'),
+    doctor: () => import('./commands/doctor.ts'),
+  },
+  'Look at servers and their tools:': {
+    probe: () => import('./commands/probe.ts'),
+    discover: () => import('./commands/discover.ts'),
+    inspect: () => import('./commands/inspect.ts'),
+    tools: () => import('./commands/tools.ts'),
+    call: () => import('./commands/call.ts'),
+  },
+  "Your clients' files:": {
+    inventory: () => import('./commands/inventory.ts'),
+    clients: () => import('./commands/clients.ts'),
+    adopt: () => import('./commands/adopt.ts'),
+    release: () => import('./commands/release.ts'),
+    import: () => import('./commands/import.ts'),
+    apply: () => import('./commands/apply.ts'),
+    export: () => import('./commands/export.ts'),
+    undo: () => import('./commands/undo.ts'),
+    uninstall: () => import('./commands/uninstall.ts'),
+  },
+  'Your own inventory:': {
+    add: () => import('./commands/add.ts'),
+    enable: () => import('./commands/enable.ts'),
+    disable: () => import('./commands/enable.ts'),
+    remove: () => import('./commands/remove.ts'),
+    restore: () => import('./commands/restore.ts'),
+    trash: () => import('./commands/trash.ts'),
+    purge: () => import('./commands/purge.ts'),
+    secret: () => import('./commands/secret.ts'),
+    login: () => import('./commands/login.ts'),
+    logout: () => import('./commands/logout.ts'),
+    services: () => import('./commands/services.ts'),
+  },
+  'What clients launch:': {
+    serve: () => import('./commands/serve.ts'),
+    run: () => import('./commands/run.ts'),
+    overview: () => import('./commands/overview.ts'),
+  },
 };
 
-export function createProgram(): Command {
+/** The command line. Where `only` names a command, no other is loaded. */
+export async function createProgram(only = ''): Promise<Command> {
   const program = new Command('mcp-manager')
-    .description(manifest.description)
     .version(manifest.version)
     .option('--home <dir>', 'the state folder (default: MCP_MANAGER_HOME, else ~/.mcp-manager)')
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help for usage.')
     .exitOverride();
-  for (const [title, adders] of Object.entries(GROUPS)) {
+  const isKnown = Object.values(GROUPS).some((commands) => Object.hasOwn(commands, only));
+  for (const [title, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(title);
-    for (const add of adders) add(program);
+    for (const [name, load] of Object.entries(commands)) {
+      if (!isKnown || name === only) (await load()).define(program.command(name, { hidden: name === 'overview' }));
+    }
   }
-  const overview = program
-    .command('overview', { hidden: true })
-    .action((): Promise<void> => showOverview(contextOf(overview)));
-  return withExamples(program, 'setup', 'doctor', 'history files --follow');
+  return describe(program, manifest.description, 'setup', 'doctor', 'history files --follow');
 }
 
-/** With no command, a person gets an overview and a client gets the MCP server. */
-function withDefaultCommand(args: readonly string[]): readonly string[] {
-  return args.length === commandIndex(args) ? [...args, process.stdin.isTTY ? 'overview' : 'serve'] : args;
-}
-
-export async function runCli(args: readonly string[]): Promise<void> {
+export async function runCli(given: readonly string[]): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on('error', () => process.exit());
+  // With no command, a person gets an overview and a client gets the MCP server.
+  const args = given.length === commandIndex(given) ? [...given, process.stdin.isTTY ? 'overview' : 'serve'] : given;
   try {
-    await createProgram().parseAsync(withDefaultCommand(args), { from: 'user' });
+    await (await createProgram(args[commandIndex(args)])).parseAsync(args, { from: 'user' });
   } catch (error) {
     // Commander has printed its own message.
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;

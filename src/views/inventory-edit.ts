@@ -1,6 +1,10 @@
 import { ownCommand } from '../config/own-command.ts';
 import { parseDefinition } from '../core/definition.ts';
+import { commandLine } from '../core/text.ts';
+import type { PurgeResult, TrashListing } from '../operations/inventory/remove-server.ts';
 import type { SaveResult } from '../operations/inventory/save-server.ts';
+import type { SecretUse } from '../operations/inventory/secrets.ts';
+import type { Tabulate } from './quote.ts';
 
 export const applyHint = (): string => `To bring clients in step, run: ${ownCommand('apply', '--write')}`;
 
@@ -25,4 +29,27 @@ export function describeSave({ name, outcome, entry, movedSecrets, missingSecret
 
 export function describeRemoval({ name }: { name: string }): string {
   return `Moved "${name}" to the trash. To get it back, run: ${ownCommand('restore', name)}\n${applyHint()}`;
+}
+
+export function trashText({ servers }: TrashListing, table: Tabulate): string {
+  if (servers.length === 0) return 'The trash is empty.';
+  const rows = servers.map(({ name, removedAt, entry: { command, args = [], url = '' } }) => [
+    name,
+    removedAt,
+    command === undefined ? url : commandLine([command, ...args]),
+  ]);
+  return table(['NAME', 'REMOVED', 'LAUNCH'], rows);
+}
+
+export function purgeText({ purged, deletedSecrets }: PurgeResult): string {
+  if (purged.length === 0) return 'The trash is empty.';
+  const secrets =
+    deletedSecrets.length > 0 ? `\nDeleted the secrets that nothing else used: ${deletedSecrets.join(', ')}.` : '';
+  return `Deleted for good: ${purged.join(', ')}.${secrets}`;
+}
+
+export function secretsText({ secrets }: { secrets: SecretUse[] }, table: Tabulate): string {
+  if (secrets.length === 0) return 'No secret is stored or used.';
+  const rows = secrets.map(({ name, stored, usedBy }) => [name, stored ? 'set' : 'missing', usedBy.join(', ')]);
+  return table(['SECRET', 'VALUE', 'USED BY'], rows);
 }

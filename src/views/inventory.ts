@@ -2,12 +2,11 @@ import { basename } from 'node:path';
 import { ownCommand } from '../config/own-command.ts';
 import type { FileProblem } from '../core/client-entries.ts';
 import { commandLine, count, oneLine, truncate } from '../core/text.ts';
+import type { ClientRow } from '../operations/inventory/clients.ts';
 import type { ClientServerRow, Inventory, OwnServerRow } from '../operations/inventory/inventory.ts';
+import type { Tabulate } from './quote.ts';
 
 const TARGET_LENGTH = 60;
-
-/** Lays out rows under their column titles. */
-export type Tabulate = (head: readonly string[], rows: readonly (readonly string[])[]) => string;
 
 function target({ command, args, url }: ClientServerRow | OwnServerRow): string {
   return truncate(oneLine(url ?? commandLine(command === null ? [] : [command, ...args])), TARGET_LENGTH);
@@ -98,4 +97,19 @@ export function inventoryText(result: Inventory, tabulate: Tabulate, mostRows = 
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function clientRows({ id, name, installed, api, userFile, files }: ClientRow): string[][] {
+  if (api !== null) return [[id, name, installed ? 'enabled' : 'not enabled', api]];
+  if (files.length === 0) return [[id, name, installed ? 'no file yet' : 'not found', userFile ?? '']];
+  return files.map(({ file, servers }, index) => [...(index === 0 ? [id, name] : ['', '']), String(servers), file]);
+}
+
+export function clientsText(
+  { clients, problems }: { clients: ClientRow[]; problems: FileProblem[] },
+  table: Tabulate,
+): string {
+  const foundFirst = clients.toSorted((a, b) => Number(b.installed) - Number(a.installed));
+  const rows = table(['ID', 'CLIENT', 'SERVERS', 'FILE'], foundFirst.flatMap(clientRows));
+  return [rows, problemsText(problems)].filter(Boolean).join('\n\n');
 }

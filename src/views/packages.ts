@@ -1,11 +1,10 @@
 import { ownCommand } from '../config/own-command.ts';
-import { count, oneLine, truncate } from '../core/text.ts';
+import { commandLine, count, oneLine, truncate } from '../core/text.ts';
 import { TOKEN_METHOD } from '../core/tokens.ts';
 import type { Findings } from '../operations/packages/discover-packages.ts';
-import type { InspectResult, NotInspected } from '../operations/packages/inspect.ts';
-import { describeReport } from './probe.ts';
-import type { Quote } from './quote.ts';
-import { section } from './quote.ts';
+import type { ComparedPackage, Comparison, InspectResult, NotInspected } from '../operations/packages/inspect.ts';
+import { describeReport, showMemory, showStart, showTokens } from './probe.ts';
+import { type Quote, section, type Tabulate } from './quote.ts';
 
 const MAX_LINE_LENGTH = 400;
 
@@ -76,4 +75,31 @@ export function describeInspection(result: InspectResult, quote: Quote): string 
     return `${report}\nAn inspected server gets none of your variables unless the inspect command is given --env NAME.`;
   }
   return result.tools.length === 0 ? report : `${report}\n${TOKEN_METHOD}`;
+}
+
+const HEAD = ['PACKAGE', 'RESULT', 'VERSION', 'TOOLS', 'TOKENS', 'START', 'MEMORY', 'STRAY', 'DATE', 'USED BY'];
+const ARGS_WIDTH = 30;
+
+function rowOf({ package: label, usedBy, inspection }: ComparedPackage): string[] {
+  const dashes = (length: number): string[] => Array(length).fill('-');
+  if (!inspection) return [label, 'not inspected', ...dashes(7), usedBy.join(', ')];
+  const { args, diagnosis, version, tools, tokens, startMs, memoryBytes, strayLines, inspectedAt } = inspection;
+  const listed = !diagnosis || tools.length > 0;
+  return [
+    `${label} ${truncate(commandLine(args), ARGS_WIDTH)}`.trimEnd(),
+    diagnosis?.cause ?? 'ok',
+    version ?? '-',
+    ...(listed ? [String(tools.length), showTokens(tokens)] : dashes(2)),
+    showStart(startMs),
+    showMemory(memoryBytes),
+    String(strayLines),
+    inspectedAt.slice(0, 10),
+    usedBy.join(', '),
+  ];
+}
+
+export function describeComparison({ packages, problems }: Comparison, table: Tabulate): string {
+  const none = `You have not inspected a package yet. Try: ${ownCommand('inspect', '@modelcontextprotocol/server-memory')}`;
+  const rows = packages.length === 0 ? [none] : [table(HEAD, packages.map(rowOf)), TOKEN_METHOD];
+  return [...rows, ...problems.map(({ message }) => message)].join('\n');
 }

@@ -13,3 +13,6 @@ export const MAX_LISTED = 200;
 export function firstOf(lines: readonly string[], most: number): string[] {
   return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : [...lines];
 }
+
+/** Lays out rows under their column titles. */
+export type Tabulate = (head: readonly string[], rows: readonly (readonly string[])[]) => string;

@@ -4,7 +4,8 @@ import { ownCommand } from '../config/own-command.ts';
 import { count, oneLine } from '../core/text.ts';
 import { describeService } from '../operations/supervision/services.ts';
 import type { Status, StatusRow } from '../operations/supervision/status.ts';
-import { problemsText, type Tabulate } from './inventory.ts';
+import { problemsText } from './inventory.ts';
+import type { Tabulate } from './quote.ts';
 
 const WORST_FIRST = ['failed', 'dropped', 'degraded', 'starting', 'connected', 'idle', 'stopped', 'unsupervised'];
 

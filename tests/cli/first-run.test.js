@@ -94,8 +94,8 @@ test.each([
   expect(result.stderr).not.toMatch(/^\s+at /m);
 });
 
-test("every command's help has examples", () => {
-  const program = createProgram();
+test("every command's help has examples", async () => {
+  const program = await createProgram();
   const lacksExamples = (command) => {
     const help = [];
     command.configureOutput({ writeOut: (text) => help.push(text) }).outputHelp();

@@ -1,7 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { DashboardHost } from '../../../dashboard/server/host.ts';
+import { openInBrowser, printLink } from '../../../dashboard/server/link.ts';
 import { prepareStateDir } from '../../config/load.ts';
 import { signalled } from '../../system/signals.ts';
-import { contextOf, withExamples } from '../front.ts';
+import { contextOf } from '../context.ts';
+import { describe } from '../options.ts';
 
 interface DashboardOptions {
   port?: number;
@@ -14,8 +17,6 @@ function portNumber(text: string): number {
 }
 
 async function runDashboard({ port, open }: DashboardOptions, command: Command): Promise<void> {
-  const { DashboardHost } = await import('../../../dashboard/server/host.ts');
-  const { openInBrowser, printLink } = await import('../../../dashboard/server/link.ts');
   const context = contextOf(command);
   const stopped = signalled();
   prepareStateDir(context.stateDir);
@@ -37,12 +38,15 @@ async function runDashboard({ port, open }: DashboardOptions, command: Command):
   process.exit();
 }
 
-export function addDashboardCommands(program: Command): void {
-  const command = program
-    .command('dashboard')
-    .description('serve the dashboard and the HTTP gateway, and print the link that unlocks the page')
+export function define(command: Command): void {
+  describe(
+    command,
+    'serve the dashboard and the HTTP gateway, and print the link that unlocks the page',
+    'dashboard',
+    'dashboard --port 4000 --no-open',
+  );
+  command
     .option('--port <number>', 'the port on 127.0.0.1 (default: dashboardPort in the config)', portNumber)
     .option('--no-open', 'do not open a browser')
     .action(runDashboard);
-  withExamples(command, 'dashboard', 'dashboard --port 4000 --no-open');
 }

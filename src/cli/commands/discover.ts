@@ -11,7 +11,9 @@ import {
 } from '../../operations/packages/discover-packages.ts';
 import type { Context } from '../../servers/context.ts';
 import { describeFindings } from '../../views/packages.ts';
-import { type CommonOptions, contextOf, jsonOption, positiveInteger, show, withExamples } from '../front.ts';
+import { contextOf } from '../context.ts';
+import { type CommonOptions, describe, jsonOption, positiveInteger } from '../options.ts';
+import { show } from '../output.ts';
 
 interface DiscoverOptions extends CommonOptions {
   file?: string;
@@ -35,10 +37,16 @@ function find(context: Context, words: string[], { file, search, limit }: Discov
   return lookUpPackages(context, [...names, ...(file === undefined ? [] : readNames(file))]);
 }
 
-export function addDiscoverCommand(program: Command): void {
-  const command = program
-    .command('discover')
-    .description('look up servers by their metadata alone; nothing is downloaded or run')
+export function define(command: Command): void {
+  describe(
+    command,
+    'look up servers by their metadata alone; nothing is downloaded or run',
+    'discover',
+    'discover @modelcontextprotocol/server-memory https://github.com/modelcontextprotocol/servers',
+    'discover --file candidates.txt',
+    'discover --search postgres',
+  );
+  command
     .argument('[names...]', 'npm names, GitHub URLs or MCP registry names (default: the packages in your configs)')
     .option('--file <file>', 'read the names from a file, one a line')
     .addOption(new Option('--search <text>', 'search the official MCP registry by name').conflicts('file'))
@@ -46,14 +54,6 @@ export function addDiscoverCommand(program: Command): void {
     .addOption(jsonOption())
     .action(async (words: string[], options: DiscoverOptions) => {
       const findings = await find(contextOf(command), words, options);
-      show(options, findings, describeFindings);
-      process.exitCode = findings.ok ? 0 : 1;
+      show(options, findings, describeFindings, findings.ok);
     });
-  withExamples(
-    command,
-    'discover',
-    'discover @modelcontextprotocol/server-memory https://github.com/modelcontextprotocol/servers',
-    'discover --file candidates.txt',
-    'discover --search postgres',
-  );
 }

@@ -1,21 +1,112 @@
 import type { Command } from 'commander';
-import { commaList, contextOf, withExamples } from '../front.ts';
-import type { SetupOptions } from '../setup.ts';
-import { syncedOption } from '../synced-option.ts';
+import { ownCommand } from '../../config/own-command.ts';
+import { UserError } from '../../core/errors.ts';
+import { count, oneLine } from '../../core/text.ts';
+import { type ClientRow, listClients } from '../../operations/inventory/clients.ts';
+import { adopt } from '../../operations/sync/adopt.ts';
+import { registerManager } from '../../operations/sync/apply.ts';
+import type { WrapRequest } from '../../operations/sync/launcher-check.ts';
+import type { Context } from '../../servers/context.ts';
+import type { Plan } from '../../sync/engine/plan.ts';
+import { planText } from '../../views/sync.ts';
+import { contextOf } from '../context.ts';
+import { clientsOption, describe, syncedOption } from '../options.ts';
+import { coloredDiff, colors, say, show, table } from '../output.ts';
 
-export function addSetupCommands(program: Command): void {
-  const setup = program
-    .command('setup')
-    .description('be guided through adopting your servers and adding the manager to your clients')
-    .option('--client <id>', 'only this client; repeat it or use commas for several', commaList)
+interface SetupOptions {
+  client?: string[];
+  yes?: boolean;
+  includeSynced?: boolean;
+}
+
+interface Step {
+  title: string;
+  question: string;
+  run(context: Context, request: WrapRequest): Promise<Plan>;
+}
+
+const STEPS: Step[] = [
+  { title: 'Supervise your servers', question: 'Put the relay in front of these servers?', run: adopt },
+  {
+    title: "Give your assistants the manager's tools",
+    question: 'Add mcp-manager to these clients?',
+    run: registerManager,
+  },
+];
+
+async function chooseClients(found: readonly ClientRow[], { client, yes }: SetupOptions): Promise<string[]> {
+  const all = found.map(({ id }) => id);
+  if (client || yes || all.length < 2 || !process.stdin.isTTY) return client ?? all;
+  const { multiselect, isCancel } = await import('@clack/prompts');
+  const options = found.map(({ id, name }) => ({ value: id, label: oneLine(name) }));
+  const chosen = await multiselect({ message: 'Which clients?', options, initialValues: all, output: process.stderr });
+  if (isCancel(chosen)) throw new UserError('Nothing was changed.');
+  return chosen;
+}
+
+/** Shows a step's diff and makes the change if the user agrees. */
+async function offer(
+  context: Context,
+  { title, question, run }: Step,
+  request: WrapRequest,
+): Promise<'written' | 'unasked' | 'left'> {
+  say(`\n${colors.bold(title)}`);
+  const preview = await run(context, { ...request, write: false });
+  show({}, preview, (plan) => coloredDiff(planText(plan, { write: '', undo: '' })).trimEnd());
+  const consent = preview.files.length === 0 ? 'no' : await context.confirm(question);
+  if (consent !== 'yes') {
+    if (!preview.ok) process.exitCode = 1;
+    return consent === 'no' ? 'left' : 'unasked';
+  }
+  const done = await run(context, { ...request, write: true });
+  const files = done.files.map((file) => ({ ...file, diff: '' }));
+  show({}, { ...done, files, unreadPolicies: [], notices: done.ok ? [] : done.notices }, (plan) =>
+    planText(plan, { write: '', undo: '' }).trimEnd(),
+  );
+  if (!done.ok) process.exitCode = 1;
+  return done.files.length > 0 ? 'written' : 'left';
+}
+
+/** The guided path: what was found, then each change as a diff to agree to. */
+async function setup(context: Context, options: SetupOptions): Promise<void> {
+  const found = listClients(context).clients.filter(({ installed, api }) => installed && api === null);
+  if (found.length === 0 && !options.client) {
+    throw new UserError(
+      `No AI client was found. \`${ownCommand('clients')}\` shows where we looked; name one with --client to set it up anyway.`,
+    );
+  }
+  const serversOf = ({ files }: ClientRow): string => String(files.reduce((sum, { servers }) => sum + servers, 0));
+  say(colors.bold(`Found ${count(found.length, 'client')}`));
+  show({}, found, (rows) =>
+    table(
+      ['CLIENT', 'SERVERS', 'FILE'],
+      rows.map((row) => [row.name, serversOf(row), row.userFile ?? '']),
+    ),
+  );
+
+  const clients = await chooseClients(found, options);
+  const outcomes: string[] = [];
+  for (const step of STEPS)
+    outcomes.push(await offer(context, step, { clients, synced: options.includeSynced ? 'all' : undefined }));
+  const written = outcomes.filter((outcome) => outcome === 'written').length;
+  if (outcomes.includes('unasked')) say('\nNothing was changed. Run this in a terminal to be asked, or add --yes.');
+  else if (written === 0) say('\nNothing was changed.');
+  else
+    say(
+      `\nDone. Restart your clients, then run \`${ownCommand('status')}\`. To go back, run \`${ownCommand('undo')}\`${written > 1 ? ' twice' : ''}.`,
+    );
+}
+
+export function define(command: Command): void {
+  describe(
+    command,
+    'be guided through adopting your servers and adding the manager to your clients',
+    'setup',
+    'setup --client claude-code,cursor --yes',
+  );
+  command
+    .addOption(clientsOption())
     .addOption(syncedOption())
     .option('-y, --yes', 'agree to every step')
-    .action(async (options: SetupOptions) => (await import('../setup.ts')).setup(contextOf(setup), options));
-  withExamples(setup, 'setup', 'setup --client claude-code,cursor --yes');
-
-  const start = program
-    .command('start')
-    .description("a first look: this machine's servers, the dashboard, and what to do next")
-    .action(async () => (await import('../start.ts')).start(contextOf(start)));
-  withExamples(start, 'start');
+    .action((options: SetupOptions) => setup(contextOf(command), options));
 }

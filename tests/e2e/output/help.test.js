@@ -10,4 +10,5 @@ function helpOf(command) {
   return [text, ...command.commands.map(helpOf)].join('\n');
 }
 
-test('the help of every command', () => expect(helpOf(createProgram())).toMatchFileSnapshot('snapshots/help.txt'));
+test('the help of every command', async () =>
+  expect(helpOf(await createProgram())).toMatchFileSnapshot('snapshots/help.txt'));

@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { strictEntry } from '../../servers/copies/support.js';
-import { peer } from '../../support/peer.js';
+import { peer, strictServer } from '../../support/peer.js';
 import { root, sandbox } from '../../support/sandbox.js';
 
 export const CLAUDE = { clientInfo: { name: 'claude-code', version: '2' } };
@@ -10,9 +9,11 @@ export const CLAUDE = { clientInfo: { name: 'claude-code', version: '2' } };
 export function userWithServers() {
   const box = sandbox();
   box.env.PATH = `${join(root, 'tests/support/bin')}:${dirname(process.execPath)}:/usr/bin:/bin`;
-  const notes = { ...strictEntry(), env: { NOTES_TOKEN: 'q8Zr2LmX7vKd94TbWn3s' } };
+  // By a short path, as tables cut long ones.
+  symlinkSync(strictServer, join(box.cwd, 'notes.js'));
+  const notes = { command: 'node', args: ['notes.js'], env: { NOTES_TOKEN: 'q8Zr2LmX7vKd94TbWn3s' } };
   box.write('.claude.json', { mcpServers: { notes, missing: { command: 'no-such-program' } } });
-  box.write('.cursor/mcp.json', { mcpServers: { notes: strictEntry('--other') } });
+  box.write('.cursor/mcp.json', { mcpServers: { notes: { command: 'node', args: ['notes.js', '--other'] } } });
   box.write('.codex/config.toml', '# Mine\n[mcp_servers.off]\ncommand = "sh"\nenabled = false\n');
   return box;
 }
@@ -34,8 +35,6 @@ export function constant(box, text) {
   return text
     .replaceAll(box.env.PATH, 'PATH')
     .replaceAll(box.userHome, '~')
-    .replaceAll(root, './')
-    .replaceAll(process.execPath, 'node')
     .replace(/\d{4}-\d\d-\d\d[T ][\d:.-]+Z?/g, 'TIME')
     .replace(/\b(pid|was|now) \d+/g, '$1 1')
     .replace(/\d+ seconds? ago/g, 'just now')

@@ -1,16 +1,19 @@
-import { DashboardHost } from '../../dashboard/server/host.ts';
-import { serveMcp } from '../../tools/server/server.ts';
-import { prepareStateDir } from '../config/load.ts';
-import { messageOf } from '../core/errors.ts';
-import { watchCopies } from '../operations/supervision/watch-copies.ts';
-import type { Context } from '../servers/context.ts';
-import { signalled } from '../system/signals.ts';
+import type { Command } from 'commander';
+import { DashboardHost } from '../../../dashboard/server/host.ts';
+import { serveMcp } from '../../../tools/server/server.ts';
+import { prepareStateDir } from '../../config/load.ts';
+import { messageOf } from '../../core/errors.ts';
+import { watchCopies } from '../../operations/supervision/watch-copies.ts';
+import type { Context } from '../../servers/context.ts';
+import { signalled } from '../../system/signals.ts';
+import { contextOf } from '../context.ts';
+import { type CommonOptions, describe } from '../options.ts';
 
 /** Lets a call that came just before the end of input be answered. */
 const LAST_ANSWERS_MS = 3000;
 
 /** The stdio MCP server, with the dashboard beside it. Nothing about the second may stop the first. */
-export async function serve(context: Context): Promise<void> {
+async function serve(context: Context): Promise<void> {
   const warn = (problem: string): boolean => process.stderr.write(`mcp-manager: ${problem}\n`);
   process.stderr.on('error', () => {});
   try {
@@ -34,4 +37,14 @@ export async function serve(context: Context): Promise<void> {
   await finishCalls(wasSignalled ? 0 : LAST_ANSWERS_MS);
   // Whatever else we started has a watchdog that ends it after us.
   process.stdout.write('', () => process.exit());
+}
+
+export function define(command: Command): void {
+  describe(command, 'be the stdio MCP server, and serve the dashboard', 'serve');
+  command
+    .option('--client <id>', 'the client that this manager serves, if it does not name itself')
+    .action(({ client }: CommonOptions) => {
+      const context = contextOf(command);
+      return serve({ ...context, caller: { ...context.caller, client } });
+    });
 }

@@ -1,5 +1,7 @@
 import Table from 'cli-table3';
 import picocolors from 'picocolors';
+import { forPeople } from '../core/diagnosis.ts';
+import { printable } from '../core/text.ts';
 
 const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
 
@@ -20,4 +22,22 @@ export function table(head: readonly string[], rows: readonly (readonly string[]
   layout.push(head.map((title) => colors.bold(title)));
   for (const row of rows) layout.push(row.map((cell) => cell.replace(/[\t\n]/g, ' ')));
   return layout.toString().replace(/ +$/gm, '');
+}
+
+/** Colours the lines of unified diffs in a text. */
+export function coloredDiff(text: string): string {
+  return text.replace(/^[-+@].*/gm, (line) => {
+    if (/^(?:---|\+\+\+) /.test(line)) return colors.bold(line);
+    return line.startsWith('@') ? colors.cyan(line) : line.startsWith('+') ? colors.green(line) : colors.red(line);
+  });
+}
+
+export const say = (text = ''): void => void process.stdout.write(`${text}\n`);
+
+/** Prints a result as JSON or as text, and sets the exit code. `render` gets a copy whose strings cannot drive a terminal. */
+export function show<T>(options: { json?: boolean }, result: T, render: (result: T) => string, ok = true): void {
+  const json = JSON.stringify(result, null, 2);
+  const tame = (_key: string, value: unknown): unknown => (typeof value === 'string' ? printable(value) : value);
+  say(options.json ? json : forPeople(render(JSON.parse(json, tame))));
+  if (!ok) process.exitCode = 1;
 }

@@ -2,8 +2,11 @@ import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { saveServer } from '../../operations/inventory/save-server.ts';
 import { describeSave } from '../../views/inventory-edit.ts';
-import { type CommonOptions, contextOf, jsonOption, show, withExamples } from '../front.ts';
+import { contextOf } from '../context.ts';
+import { type CommonOptions, collect, describe, jsonOption } from '../options.ts';
+import { show } from '../output.ts';
 
 interface AddOptions extends CommonOptions {
   url?: string;
@@ -20,11 +23,9 @@ interface AddOptions extends CommonOptions {
   replace?: boolean;
 }
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
 // The message leaves the word out, as it may be a secret.
-function toMap(words: string[] | undefined, pattern: RegExp, usage: string): JsonObject | undefined {
-  const pairs = words?.map((word) => {
+function toMap(argv: string[] | undefined, pattern: RegExp, usage: string): JsonObject | undefined {
+  const pairs = argv?.map((word) => {
     const [, key, value] = pattern.exec(word) ?? [];
     if (key === undefined) throw new UsageError(`Write each as ${usage}.`);
     return [key, value];
@@ -56,10 +57,15 @@ function entryOf([command, ...args]: string[], options: AddOptions): JsonObject 
   return { ...Object.fromEntries(given), ...others };
 }
 
-export function addAddCommand(program: Command): void {
-  const add = program
-    .command('add')
-    .description('add a server to the inventory, and its literal secrets to secrets.json')
+export function define(command: Command): void {
+  describe(
+    command,
+    'add a server to the inventory, and its literal secrets to secrets.json',
+    'add files -- npx -y @modelcontextprotocol/server-filesystem ~/work',
+    `add tracker --url https://tracker.example.com/mcp --header 'Authorization: Bearer \${secret:TRACKER}'`,
+    'add files --update --clients claude-code,codex --why "Work folder"',
+  );
+  command
     .argument('<name>', 'its name in every client')
     .argument('[command...]', 'after --, the program and its arguments')
     .option('--url <url>', "a remote server's address")
@@ -76,21 +82,10 @@ export function addAddCommand(program: Command): void {
     .option('--replace', 'replace an existing entry whole')
     .addOption(jsonOption())
     .showHelpAfterError("Put -- before the server's own command. Add --help for usage.")
-    .action(async (name: string, words: string[], options: AddOptions, command: Command) => {
-      const { saveServer } = await import('../../operations/inventory/save-server.ts');
+    .action(async (name: string, argv: string[], options: AddOptions) => {
       const existing = options.update ? 'update' : options.replace ? 'replace' : 'refuse';
       // Typing the command is the user's yes.
       const context = { ...contextOf(command), confirm: async () => 'yes' as const };
-      show(
-        options,
-        await saveServer(context, { name, entry: entryOf(words, options), existing }, 'user'),
-        describeSave,
-      );
+      show(options, await saveServer(context, { name, entry: entryOf(argv, options), existing }, 'user'), describeSave);
     });
-  withExamples(
-    add,
-    'add files -- npx -y @modelcontextprotocol/server-filesystem ~/work',
-    `add tracker --url https://tracker.example.com/mcp --header 'Authorization: Bearer \${secret:TRACKER}'`,
-    'add files --update --clients claude-code,codex --why "Work folder"',
-  );
 }

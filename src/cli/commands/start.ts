@@ -1,25 +1,26 @@
 import { createInterface } from 'node:readline';
-import { DashboardHost } from '../../dashboard/server/host.ts';
-import { printLink } from '../../dashboard/server/link.ts';
-import { prepareStateDir } from '../config/load.ts';
-import { defaultStateDir } from '../config/paths.ts';
-import { messageOf } from '../core/errors.ts';
-import { commandLine, printable } from '../core/text.ts';
-import { EXAMPLE_NAME, type RunningExample, runExample } from '../example/run.ts';
-import { status } from '../operations/supervision/status.ts';
-import type { Context } from '../servers/context.ts';
-import { mainScript } from '../system/bundles.ts';
-import { signalled } from '../system/signals.ts';
-import { showStatus } from './status.ts';
-import { colors } from './table.ts';
-
-const say = (text = ''): boolean => process.stdout.write(`${text}\n`);
+import type { Command } from 'commander';
+import { DashboardHost } from '../../../dashboard/server/host.ts';
+import { printLink } from '../../../dashboard/server/link.ts';
+import { prepareStateDir } from '../../config/load.ts';
+import { defaultStateDir } from '../../config/paths.ts';
+import { messageOf } from '../../core/errors.ts';
+import { commandLine, printable } from '../../core/text.ts';
+import { EXAMPLE_NAME, type RunningExample, runExample } from '../../example/run.ts';
+import { status } from '../../operations/supervision/status.ts';
+import type { Context } from '../../servers/context.ts';
+import { mainScript } from '../../system/bundles.ts';
+import { signalled } from '../../system/signals.ts';
+import { contextOf } from '../context.ts';
+import { describe } from '../options.ts';
+import { colors, say, show } from '../output.ts';
+import { renderStatus } from './status.ts';
 
 function sayNextSteps({ stateDir, userHome }: Context): void {
-  const ours = (...words: string[]): string[] => [
+  const ours = (...argv: string[]): string[] => [
     process.execPath,
     mainScript(),
-    ...words,
+    ...argv,
     ...(stateDir === defaultStateDir(userHome) ? [] : ['--home', stateDir]),
   ];
   say(`\nGive Claude Code the manager's tools:`);
@@ -37,18 +38,18 @@ function crashOnEnter(example: RunningExample): void {
   };
   let last = Promise.resolve();
   createInterface({ input: process.stdin }).on('line', () => {
-    last = last.then(crash).catch((error) => void say(messageOf(error)));
+    last = last.then(crash).catch((error) => say(messageOf(error)));
   });
 }
 
 /** The first look at the product: this machine's servers, the dashboard, and what to do next. */
-export async function start(context: Context): Promise<void> {
+async function start(context: Context): Promise<void> {
   const stopped = signalled();
   prepareStateDir(context.stateDir);
   const example = (await status(context)).servers.length === 0 ? await runExample(context) : undefined;
   if (example)
     say(`This machine has no MCP servers yet, so here is "${EXAMPLE_NAME}", which is ours and only for show.\n`);
-  await showStatus(context, {});
+  show({}, await status(context), renderStatus);
   sayNextSteps(context);
 
   const host = new DashboardHost(context);
@@ -62,4 +63,9 @@ export async function start(context: Context): Promise<void> {
   await stopped;
   await Promise.all([host.close(), example?.close()]);
   process.exit();
+}
+
+export function define(command: Command): void {
+  describe(command, "a first look: this machine's servers, the dashboard, and what to do next", 'start');
+  command.action(() => start(contextOf(command)));
 }

@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { RUN_USAGE } from '../../core/run-arguments.ts';
+import { describe } from '../options.ts';
+
+/** Only for help: src/main.ts starts a relay without loading the command line. */
+export function define(command: Command): void {
+  describe(
+    command,
+    'be the relay in front of one server; clients launch this',
+    'run files -- npx -y @modelcontextprotocol/server-filesystem ~/work',
+    'run docs --url https://example.com/mcp',
+    'run files',
+  );
+  command
+    .usage(RUN_USAGE)
+    .argument('<name>', "the server's name; on its own, an entry of the inventory")
+    .argument('[command...]', "after --, the server's own command")
+    .option('--client <id>', 'the client that launches it')
+    .option('--lazy', 'start the server at the first real request')
+    .option('--eager', 'start the server at once')
+    .option('--url <url>', 'relay to a remote server')
+    .option('--transport <kind>', 'with --url: http or sse')
+    .option('--header-env <header=variable>', "with --url: take a header's value from a variable");
+}
