@@ -1,5 +1,6 @@
 import type { ParsedLog, RankedEntry } from './log/parsed-log.ts';
 import { isOutright } from './log/severity.ts';
+import { phrases } from './phrases.ts';
 import { applyRules, type DiagnosisRule, type RuleMatch } from './rule.ts';
 import { RULES } from './rules/index.ts';
 import { INSTALL_RULE } from './rules/network.ts';
@@ -11,8 +12,11 @@ const MAX_ENTRIES = 60;
 const MAX_CHARACTERS = 24_000;
 const MAX_COMPLAINTS = 5;
 
-const NEGATIVE =
-  /\b(?:not?|never|missing|invalid|expired|denied|refused|rejected|required?s?|must|needs?|already|another|un(?!der|til|it)[a-z]{5,}|in(?:correct|compatible|sufficient)|too|out|exceeded|corrupt\w*|forbidden|lost|locked|busy|down)\b|n['’]t\b|[a-z](?:Error|Exception)|[^\p{ASCII}]{4}|[❌✗✖]/iu;
+const NEGATIVE = phrases('iu')`
+  \b(?:not?|never|missing|invalid|expired|denied|refused|rejected|required?s?|must|needs?|already|another)\b
+  \b(?:un(?!der|til|it)[a-z]{5,}|in(?:correct|compatible|sufficient))\b
+  \b(?:too|out|exceeded|corrupt\w*|forbidden|lost|locked|busy|down)\b
+  n['’]t\b  |  [a-z](?:Error|Exception)  |  [^\p{ASCII}]{4}  |  [❌✗✖]`;
 
 const PENDING_RULES = RULES.filter((rule) => rule.evenIfAlive && rule.cause === 'auth-required');
 

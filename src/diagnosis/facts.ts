@@ -1,5 +1,6 @@
 import { specOfCommand } from '../packages/runners.ts';
 import type { ParsedLog } from './log/parsed-log.ts';
+import { phrases } from './phrases.ts';
 
 /** Finds one key fact for a rule's wording, given the text of the entry that the rule matched. */
 type Finder = (text: string, log: ParsedLog) => string | undefined;
@@ -27,8 +28,9 @@ function variables(text: string): string | undefined {
 }
 
 const CONTAINERS = /^(?:docker|podman|nerdctl)$/;
-const TAKES_VALUE =
-  /^(?:-[ehlmpuvw]|--(?:env|env-file|volume|mount|name|net|network|publish|user|workdir|platform|entrypoint|label|memory|cpus|pull|add-host|hostname|cap-add|cap-drop|security-opt|tmpfs))$/;
+const TAKES_VALUE = phrases()`
+  ^-[ehlmpuvw]$  |  ^--(?:env|env-file|volume|mount|name|net|network|publish|user|workdir|platform|entrypoint)$
+  ^--(?:label|memory|cpus|pull|add-host|hostname|cap-add|cap-drop|security-opt|tmpfs)$`;
 
 export const runsContainer = (log: ParsedLog): boolean => CONTAINERS.test(log.program);
 

@@ -1,4 +1,4 @@
-import type { Cause } from '../core/diagnosis.ts';
+import type { Cause, Failure } from '../core/diagnosis.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { FACTS } from './facts.ts';
 import type { LogEntry } from './log/entries.ts';
@@ -13,8 +13,10 @@ import { quoted } from './verdict.ts';
  */
 export interface DiagnosisRule {
   cause: Cause;
-  /** Any one must match the entry's words. */
-  match: readonly RegExp[];
+  /** A log that this rule explains and no earlier one does, which a test checks. Bare text is of a failed start. */
+  example: string | Failure;
+  /** Any one must match the entry's words. The first that does gives the facts. */
+  match: RegExp | readonly RegExp[];
   /** The patterns read `wordsOf` the entry, and not its exact text. */
   byWords?: boolean;
   /** `whole` is the entry with its stack. */
@@ -86,7 +88,10 @@ export function applyRules(rules: readonly DiagnosisRule[], entry: LogEntry, log
   for (const rule of rules) {
     if (rule.byWords) words ??= wordsOf(text);
     const read = (rule.byWords && words) || text;
-    const found = rule.match.find((pattern) => pattern.test(read))?.exec(read);
+    const found = [rule.match]
+      .flat()
+      .find((pattern) => pattern.test(read))
+      ?.exec(read);
     if (!found || rule.when?.(log, whole) === false) continue;
     const factOf = (name: string): string | undefined => found.groups?.[name] ?? FACTS[name]?.(text, log);
     const [summary, fix] = [fill(rule.summary, factOf), fill(rule.fix, factOf)];

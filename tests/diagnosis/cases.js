@@ -16,3 +16,11 @@ export function expectVerdict(diagnosis, cause, keyFact) {
   expect(diagnosis.cause, diagnosis.summary).toBe(cause);
   expect(`${diagnosis.summary} ${diagnosis.fix}`.toLowerCase()).toContain(keyFact.toLowerCase());
 }
+
+const exported = Object.values(import.meta.glob('../../src/diagnosis/rules/**/*.ts', { eager: true }));
+
+/** Whatever a file of rules exports, so that a rule which is on no list fails its test. */
+export const allRules = [...new Set(exported.flatMap(Object.values).flat())].filter((value) => value.cause);
+
+export const failureIn = ({ example }) =>
+  typeof example === 'string' ? { stderr: example, phase: 'startup', exitCode: 1 } : example;

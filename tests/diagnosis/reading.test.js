@@ -75,29 +75,6 @@ describe("the server's words are found inside a client's", () => {
 
 describe('a complaint that no rule knows', () => {
   test.each([
-    ['docker-unavailable', 'Podman must be running first'],
-    ['out-of-memory', 'Error: not enough memory for the index'],
-    ['tls-untrusted', "Error: couldn't validate the peer's certificate"],
-    ['session-expired', 'Error: that session is stale'],
-    ['auth-required', 'NOTES_API_KEY was rejected'],
-    ['missing-env', 'Error: workspaceUrl is required'],
-    ['resource-in-use', 'PortAlreadyTaken(7001)'],
-    ['permission-denied', "Error: can't write to /var/notes"],
-    ['runtime-version', 'This needs a newer version of Deno'],
-    ['package-cache-corrupt', 'Error: the cached wheel is truncated'],
-    ['package-not-found', 'Error: image notes:9 is missing'],
-    ['command-not-found', 'Error: unable to locate ffmpeg'],
-    ['missing-dependency', 'Error: the ODBC driver could not be loaded'],
-    ['protocol-error', 'Error: could not decode the response'],
-    ['bad-path', 'Error: notes.toml could not be read'],
-    ['bad-arguments', 'Error: expected 2 positionals'],
-    ['unreachable', 'Make sure that the editor is open'],
-    ['hang', 'The server did not start within a minute'],
-  ])('is %s by its subject, and worth another try: %s', (cause, stderr) => {
-    expect(classify({ stderr, phase: 'startup', exitCode: 1 })).toMatchObject({ cause, permanent: false });
-  });
-
-  test.each([
     'Authentication: not required',
     'Environment: production, LOG_LEVEL=error',
     'Verifying the certificate chain',
@@ -117,11 +94,6 @@ describe('a complaint that no rule knows', () => {
     );
   });
 });
-
-test.each([
-  ['runtime-version', 'bun:ffi', "Error: Cannot find module 'bun:ffi'"],
-  ['windows-spawn', 'Files', String.raw`bash: Files\nodejs\node.exe: No such file or directory`],
-])('what looks missing may be %s', (cause, fact, stderr) => expectVerdict(classify({ stderr }), cause, fact));
 
 test('"blocked by" is no lock', () => {
   expect(classify({ stderr: 'Error: blocked by policy' }).cause).toBe('permission-denied');

@@ -32,11 +32,6 @@ export const reported = [
   ],
   ['permission-denied', '~/.npm', '', { command: 'npx', args: ['notes'], exitCode: 243 }],
   [
-    'permission-denied',
-    '--allow-env',
-    'NotCapable: Requires env access to "NOTES_DIR", run again with the --allow-env flag',
-  ],
-  [
     'bad-path',
     '/srv/gone/notes.db',
     'sqlite3.OperationalError: unable to open database file',
@@ -44,15 +39,7 @@ export const reported = [
   ],
   ['bad-path', 'Notes.csproj', lines('error MSB1009: Project file does not exist.', 'Switch: Notes.csproj')],
   ['bad-path', 'keys.json', lines(`Error: Cannot find module '${NPX}/keys.json'`, 'Require stack:', `- ${NPX}/a/b.js`)],
-  [
-    'bad-arguments',
-    '--stdio',
-    'docker: Error response from daemon: exec: "--stdio": executable file not found in $PATH',
-  ],
-  ['bad-arguments', 'both', 'Error: you cannot pass both a password and a key file'],
-  ['missing-dependency', 'call_tool', "AttributeError: 'Server' object has no attribute 'call_tool'"],
   ['missing-dependency', 'motto', "TypeError: FastMCP.__init__() got an unexpected keyword argument 'motto'"],
-  ['missing-dependency', 'zod', 'TypeError: shape._parse is not a function'],
   [
     'missing-dependency',
     'fast.node',
@@ -77,7 +64,6 @@ export const reported = [
     '3.12',
     lines('  x No solution found:', '  `-> Because the requested Python version (>=3.8) does not satisfy Python>=3.12'),
   ],
-  ['missing-env', 'key', 'Bot token required'],
   [
     'missing-env',
     'NOTES_URL',
@@ -93,7 +79,6 @@ export const reported = [
   ['resource-in-use', '7001', 'fatal: unable to bind port 7001'],
   ['auth-required', 'credentials', '{"error":"Invalid or missing access token"}'],
   ['auth-required', 'Sign in', "No account found. Run 'notes auth login' first."],
-  ['auth-required', 'register', 'Error: the service does not support dynamic client registration'],
   ['auth-required', 'register', lines('Error: ServerError', '    at registerClient (/srv/auth.js:4:2)')],
   ['session-expired', 'session', 'Error sending message: 404', running],
   ['session-expired', 'session', 'HTTP 400 Bad Request: Server not initialized', running],
@@ -116,6 +101,4 @@ export const reported = [
     'heap',
     lines('FATAL ERROR: JavaScript heap out of memory', ' 1: 0xb1 node::Abort()', 'Aborted (core dumped)'),
   ],
-  ['out-of-memory', 'memory', 'Ran out of stack memory'],
-  ['protocol-error', 'read note', '[warning] Tool "read note" is invalid.'],
 ];

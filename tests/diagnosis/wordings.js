@@ -7,11 +7,10 @@ const python = (source, last) =>
   `Traceback (most recent call last):\n  File "/srv/app/main.py", line 4, in <module>\n    ${source}\n${last}`;
 
 export const wordings = [
-  ['permission-denied', 'release', 'sh: 1: cannot open /dev/tty: No such device or address'],
   ['permission-denied', 'release', node("Error: ENXIO: no such device or address, open '/dev/tty'")],
+  ['permission-denied', '443', node('Error: listen EACCES: permission denied 0.0.0.0:443')],
   ['permission-denied', 'release', 'sudo: a terminal is required to read the password'],
   ['auth-required', 'prompt', '[ERROR] 2026/01/01 10:00:00 authorization prompt dismissed, please try again'],
-  ['auth-required', 'prompt', 'gpg: decryption failed: Operation cancelled'],
   [
     'missing-dependency',
     'notes_mcp',
@@ -38,7 +37,13 @@ export const wordings = [
   [
     'command-not-found',
     'uvx',
-    "uvx : The term 'uvx' is not recognized as the name of a cmdlet, function, script file, or operable program.\nAt line:1 char:1\n+ uvx notes\n+ ~~~\n    + CategoryInfo          : ObjectNotFound: (uvx:String) [], CommandNotFoundException",
+    lines(
+      "uvx : The term 'uvx' is not recognized as the name of a cmdlet, function, script file, or operable program.",
+      'At line:1 char:1',
+      '+ uvx notes',
+      '+ ~~~',
+      '    + CategoryInfo          : ObjectNotFound: (uvx:String) [], CommandNotFoundException',
+    ),
   ],
   ['command-not-found', 'node', 'env: node: No such file or directory', { exitCode: 127 }],
   [
@@ -56,7 +61,8 @@ export const wordings = [
   [
     'command-not-found',
     'mcp-notes',
-    'docker: Error response from daemon: failed to create task for container: OCI runtime create failed: unable to start container process: exec: "mcp-notes": executable file not found in $PATH: unknown.',
+    'docker: Error response from daemon: failed to create task for container: OCI runtime create failed: unable to start container ' +
+      'process: exec: "mcp-notes": executable file not found in $PATH: unknown.',
     { exitCode: 127 },
   ],
   [
@@ -124,8 +130,8 @@ export const wordings = [
     'C:\\ProgramData\\notes',
     "Unhandled exception. System.UnauthorizedAccessException: Access to the path 'C:\\ProgramData\\notes' is denied.\n   at System.IO.FileSystem.CreateDirectory(String fullPath)",
   ],
-  ['permission-denied', '443', node('Error: listen EACCES: permission denied 0.0.0.0:443')],
   ['bad-path', 'C:\\srv\\index.js', node("Error: Cannot find module 'C:\\srv\\index.js'")],
+  ['bad-path', '/data', node("Error: ENOENT: no such file or directory, mkdir '/data'")],
   ['bad-path', './src/main.ts', 'error: Module not found "./src/main.ts"\n\nBun v1.2.4 (Linux x64)'],
   [
     'bad-path',
@@ -135,13 +141,6 @@ export const wordings = [
   ['bad-path', 'server.py', 'error: Failed to spawn: `server.py`\n  Caused by: No such file or directory (os error 2)'],
   ['bad-path', '/srv/repo', 'ERROR:mcp_server_git.server:/srv/repo is not a valid Git repository', { exitCode: 0 }],
   ['bad-path', '/srv/start.sh', "zsh: can't open input file: /srv/start.sh", { exitCode: 127 }],
-  [
-    'bad-path',
-    '.venv/bin/activate',
-    'start.sh: line 2: .venv/bin/activate: No such file or directory',
-    { exitCode: 1 },
-  ],
-  ['bad-path', '/data', node("Error: ENOENT: no such file or directory, mkdir '/data'")],
   ['bad-arguments', '-i', '', { command: 'docker', args: ['run', '--rm', '-e', 'A', 'example/notes'], exitCode: 0 }],
   [
     'bad-arguments',
@@ -149,7 +148,6 @@ export const wordings = [
     'Notes server running on stdio',
     { command: 'docker', args: ['run', '--rm', 'example/notes'], exitCode: 0 },
   ],
-  ['bad-arguments', '-t', 'the input device is not a TTY', { exitCode: 1 }],
   ['bad-arguments', 'database URL', 'Please provide a database URL as a command-line argument', { exitCode: 1 }],
   [
     'bad-arguments',
@@ -187,7 +185,11 @@ export const wordings = [
   [
     'missing-dependency',
     'Serilog',
-    "Unhandled exception. System.IO.FileNotFoundException: Could not load file or assembly 'Serilog, Version=4.0.0.0'. The system cannot find the file specified.\nFile name: 'Serilog, Version=4.0.0.0'\n   at Program.Main(String[] args)",
+    lines(
+      "Unhandled exception. System.IO.FileNotFoundException: Could not load file or assembly 'Serilog, Version=4.0.0.0'. The system cannot find the file specified.",
+      "File name: 'Serilog, Version=4.0.0.0'",
+      '   at Program.Main(String[] args)',
+    ),
   ],
   ['missing-dependency', 'typer', "Error: typer is required. Install with 'pip install mcp[cli]'"],
   [
@@ -238,7 +240,8 @@ export const wordings = [
     'package-cache-corrupt',
     '_npx\\9a1b2c3d4e5f6071',
     node(
-      "Error [ERR_MODULE_NOT_FOUND]: Cannot find module 'C:\\Users\\dev\\AppData\\Local\\npm-cache\\_npx\\9a1b2c3d4e5f6071\\node_modules\\zod\\v3\\index.js' imported from C:\\Users\\dev\\AppData\\Local\\npm-cache\\_npx\\9a1b2c3d4e5f6071\\node_modules\\notes\\index.js",
+      'Error [ERR_MODULE_NOT_FOUND]: Cannot find module ' +
+        "'C:\\Users\\dev\\AppData\\Local\\npm-cache\\_npx\\9a1b2c3d4e5f6071\\node_modules\\zod\\v3\\index.js' imported from C:\\Users\\dev\\AppData\\Local\\npm-cache\\_npx\\9a1b2c3d4e5f6071\\node_modules\\notes\\index.js",
     ),
   ],
   [
@@ -259,17 +262,35 @@ export const wordings = [
   [
     'runtime-version',
     '3.12',
-    '  × No solution found when resolving tool dependencies:\n  ╰─▶ Because the current Python version (3.9.6) does not satisfy\n      Python>=3.12 and notes==1.0 depends on Python>=3.12, we can conclude that notes==1.0 cannot be used.',
+    lines(
+      '  × No solution found when resolving tool dependencies:',
+      '  ╰─▶ Because the current Python version (3.9.6) does not satisfy',
+      '      Python>=3.12 and notes==1.0 depends on Python>=3.12, we can conclude that notes==1.0 cannot be used.',
+    ),
   ],
   [
     'runtime-version',
     '65.0',
-    'Error: LinkageError occurred while loading main class app.Main\n\tjava.lang.UnsupportedClassVersionError: app/Main has been compiled by a more recent version of the Java Runtime (class file version 65.0), this version of the Java Runtime only recognizes class file versions up to 55.0',
+    lines(
+      'Error: LinkageError occurred while loading main class app.Main',
+      '\tjava.lang.UnsupportedClassVersionError: app/Main has been compiled by a more recent version of the Java Runtime (class file ' +
+        'version 65.0), this version of the Java Runtime only recognizes class file versions up to 55.0',
+    ),
   ],
   [
     'runtime-version',
     '9.0.0',
-    "You must install or update .NET to run this application.\n\nApp: /srv/notes\nArchitecture: x64\nFramework: 'Microsoft.NETCore.App', version '9.0.0' (x64)\n.NET location: /usr/lib/dotnet\n\nThe following frameworks were found:\n  8.0.4 at [/usr/lib/dotnet/shared]",
+    lines(
+      'You must install or update .NET to run this application.',
+      '',
+      'App: /srv/notes',
+      'Architecture: x64',
+      "Framework: 'Microsoft.NETCore.App', version '9.0.0' (x64)",
+      '.NET location: /usr/lib/dotnet',
+      '',
+      'The following frameworks were found:',
+      '  8.0.4 at [/usr/lib/dotnet/shared]',
+    ),
   ],
   ['runtime-version', '1.24', 'go: go.mod requires go >= 1.24 (running go 1.21.5; GOTOOLCHAIN=local)'],
   [
@@ -355,7 +376,11 @@ export const wordings = [
   [
     'resource-in-use',
     '8000',
-    "ERROR:    [Errno 10048] error while attempting to bind on address ('127.0.0.1', 8000): only one usage of each socket address (protocol/network address/port) is normally permitted\nINFO:     Waiting for application shutdown.\nINFO:     Application shutdown complete.",
+    lines(
+      "ERROR:    [Errno 10048] error while attempting to bind on address ('127.0.0.1', 8000): only one usage of each socket address (protocol/network address/port) is normally permitted",
+      'INFO:     Waiting for application shutdown.',
+      'INFO:     Application shutdown complete.',
+    ),
   ],
   [
     'resource-in-use',
@@ -377,11 +402,6 @@ export const wordings = [
   ],
   [
     'resource-in-use',
-    '3000',
-    lines('Notes server running on stdio', node('Error: listen EADDRINUSE: address already in use :::3000')),
-  ],
-  [
-    'resource-in-use',
     '8080',
     lines(
       '***************************',
@@ -396,7 +416,10 @@ export const wordings = [
   [
     'docker-unavailable',
     'podman',
-    'Cannot connect to Podman. Please verify your connection to the Linux system using `podman system connection list`\nError: unable to connect to Podman socket: dial tcp 127.0.0.1:53122: connect: connection refused',
+    lines(
+      'Cannot connect to Podman. Please verify your connection to the Linux system using `podman system connection list`',
+      'Error: unable to connect to Podman socket: dial tcp 127.0.0.1:53122: connect: connection refused',
+    ),
   ],
   [
     'docker-unavailable',
@@ -406,7 +429,12 @@ export const wordings = [
   [
     'auth-required',
     '401',
-    'error: No solution found when resolving tool dependencies\n  cause: Because notes was not found in the package registry and you require notes, we can conclude that your requirements are unsatisfiable.\n\nhint: An index URL (https://index.example.com) could not be queried due to a lack of valid authentication credentials (401 Unauthorized)',
+    lines(
+      'error: No solution found when resolving tool dependencies',
+      '  cause: Because notes was not found in the package registry and you require notes, we can conclude that your requirements are unsatisfiable.',
+      '',
+      'hint: An index URL (https://index.example.com) could not be queried due to a lack of valid authentication credentials (401 Unauthorized)',
+    ),
   ],
   [
     'auth-required',
@@ -450,7 +478,11 @@ export const wordings = [
   [
     'unreachable',
     'registry.example.com',
-    'Unable to find image \'notes:latest\' locally\ndocker: Error response from daemon: Get "https://registry.example.com/v2/": net/http: request canceled while waiting for connection (Client.Timeout exceeded while awaiting headers).',
+    lines(
+      "Unable to find image 'notes:latest' locally",
+      'docker: Error response from daemon: Get "https://registry.example.com/v2/": net/http: request canceled while waiting for ' +
+        'connection (Client.Timeout exceeded while awaiting headers).',
+    ),
   ],
   [
     'unreachable',
@@ -491,7 +523,8 @@ export const wordings = [
     lines(
       '2026-05-01T10:00:00.000Z [notes] [info] Initializing server... { metadata: undefined }',
       'npm warn exec The following package was not found and will be installed: notes@2.0.0',
-      '2026-05-01T10:01:00.000Z [notes] [info] Message from client: {"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":0,"reason":"McpError: MCP error -32001: Request timed out"}} { metadata: undefined }',
+      '2026-05-01T10:01:00.000Z [notes] [info] Message from client: ' +
+        '{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":0,"reason":"McpError: MCP error -32001: Request timed out"}} { metadata: undefined }',
       '2026-05-01T10:01:00.010Z [notes] [info] Server transport closed unexpectedly, this is likely due to the process exiting early.',
     ),
   ],
@@ -516,7 +549,17 @@ export const wordings = [
   [
     'out-of-memory',
     'memory',
-    'fatal error: runtime: out of memory\n\nruntime stack:\nruntime.throw({0x4a, 0x16})\n\t/usr/local/go/src/runtime/panic.go:1023 +0x5c\n\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:9 +0x1d',
+    lines(
+      'fatal error: runtime: out of memory',
+      '',
+      'runtime stack:',
+      'runtime.throw({0x4a, 0x16})',
+      '\t/usr/local/go/src/runtime/panic.go:1023 +0x5c',
+      '',
+      'goroutine 1 [running]:',
+      'main.main()',
+      '\t/src/main.go:9 +0x1d',
+    ),
     { phase: 'running', exitCode: 2 },
   ],
   [
@@ -540,13 +583,27 @@ export const wordings = [
   [
     'crash',
     'NullReferenceException',
-    "warn: Notes.Cache[0]\n      Could not find file '/srv/cache.json'\nUnhandled exception. System.NullReferenceException: Object reference not set to an instance of an object.\n   at Notes.Tools.Search(String q)",
+    lines(
+      'warn: Notes.Cache[0]',
+      "      Could not find file '/srv/cache.json'",
+      'Unhandled exception. System.NullReferenceException: Object reference not set to an instance of an object.',
+      '   at Notes.Tools.Search(String q)',
+    ),
     running,
   ],
   [
     'crash',
     'nil pointer',
-    'time=2026-05-01T10:00:00Z level=WARN msg="NOTES_TOKEN not set"\npanic: runtime error: invalid memory address or nil pointer dereference\n[signal SIGSEGV: segmentation violation code=0x1 addr=0x0 pc=0x6a]\n\ngoroutine 7 [running]:\nmain.handle(0x0)\n\t/src/main.go:31 +0x2a\nexit status 2',
+    lines(
+      'time=2026-05-01T10:00:00Z level=WARN msg="NOTES_TOKEN not set"',
+      'panic: runtime error: invalid memory address or nil pointer dereference',
+      '[signal SIGSEGV: segmentation violation code=0x1 addr=0x0 pc=0x6a]',
+      '',
+      'goroutine 7 [running]:',
+      'main.handle(0x0)',
+      '\t/src/main.go:31 +0x2a',
+      'exit status 2',
+    ),
   ],
   ['crash', 'MAX_ITEMS', node('ReferenceError: MAX_ITEMS is not defined')],
   [
@@ -559,7 +616,6 @@ export const wordings = [
   ['crash', 'exit code 1', 'tool call failed: 401 Unauthorized\nhandled request 8\nhandled request 9', running],
   ['crash', 'ValueError', python('int(args["limit"])', "ValueError: invalid argument 'ten' for limit"), running],
   ['crash', 'KeyError', python('row["USER_ID"]', "KeyError: 'USER_ID'"), running],
-  ['protocol-error', '2031-01-01', node("Error: Server's protocol version is not supported: 2031-01-01")],
   [
     'protocol-error',
     'text/event-stream',
@@ -619,7 +675,13 @@ export const wordings = [
   [
     'missing-env',
     'JIRA_URL',
-    'Traceback (most recent call last):\n  File "/a/s.py", line 3, in <module>\n    url = os.getenv("JIRA_URL").rstrip("/")\n          ^^^^^^^^^^^^^^^^^^^^^^^^^^^^\nAttributeError: \'NoneType\' object has no attribute \'rstrip\'',
+    lines(
+      'Traceback (most recent call last):',
+      '  File "/a/s.py", line 3, in <module>',
+      '    url = os.getenv("JIRA_URL").rstrip("/")',
+      '          ^^^^^^^^^^^^^^^^^^^^^^^^^^^^',
+      "AttributeError: 'NoneType' object has no attribute 'rstrip'",
+    ),
     { phase: 'startup', exitCode: 1 },
   ],
   [
@@ -657,7 +719,16 @@ export const wordings = [
   [
     'package-not-found',
     'notse',
-    'Fatal error from pip prevented installation. Full pip output in file:\n    /home/a/.local/pipx/logs/cmd.log\n\nSome possibly relevant errors from pip install:\n    ERROR: Could not find a version that satisfies the requirement notse (from versions: none)\n    ERROR: No matching distribution found for notse\n\nError installing notse.',
+    lines(
+      'Fatal error from pip prevented installation. Full pip output in file:',
+      '    /home/a/.local/pipx/logs/cmd.log',
+      '',
+      'Some possibly relevant errors from pip install:',
+      '    ERROR: Could not find a version that satisfies the requirement notse (from versions: none)',
+      '    ERROR: No matching distribution found for notse',
+      '',
+      'Error installing notse.',
+    ),
     { phase: 'startup', exitCode: 1 },
   ],
   [
@@ -672,6 +743,7 @@ export const wordings = [
     'Error: IO error: lock /data/db/LOCK: Resource temporarily unavailable',
     { phase: 'startup', exitCode: 1 },
   ],
+  ['resource-in-use', '3000', lines('Notes running on stdio', node('Error: listen EADDRINUSE: in use :::3000'))],
   ['resource-in-use', '4312', 'Another notes-mcp is running (pid 4312). Exiting.', { phase: 'startup', exitCode: 1 }],
   ['resource-in-use', '9222', 'Could not start: port 9222 is already being used', { phase: 'startup', exitCode: 1 }],
   [
@@ -719,7 +791,6 @@ export const wordings = [
     { phase: 'startup' },
   ],
   ['protocol-error', '-32601', 'MCP error -32601: Method not found: initialize', { phase: 'startup' }],
-  ['windows-spawn', 'cmd /c', "Windows requires 'cmd /c' wrapper to execute npx"],
   [
     'missing-dependency',
     'rollup-darwin',
@@ -764,8 +835,8 @@ export const wordings = [
     'Failed to fetch tools: [\n  {\n    "code": "invalid_literal",\n    "expected": "object",\n    "path": ["tools", 3, "inputSchema", "type"]\n  }\n]',
     { phase: 'running' },
   ],
-  ['unknown', 'exit code 3', 'flux capacitor drained', { phase: 'startup', exitCode: 3 }],
   ['unknown', 'no known cause', ''],
+  ['unknown', 'exit code 3', 'flux capacitor drained', { phase: 'startup', exitCode: 3 }],
   [
     'unknown',
     'widget',

@@ -1,5 +1,6 @@
 import type { Failure } from '../../core/diagnosis.ts';
 import { tryParseJson } from '../../core/json.ts';
+import { phrases } from '../phrases.ts';
 import { lastLines } from './lines.ts';
 
 /** What a client, a shell or a user wrote around the server's output. */
@@ -26,17 +27,29 @@ const HANDSHAKE_DONE = [
   /^Successfully connected (?:to .{1,60} server )?(?:\(transport|in \d)|^\[info\] Successfully connected to \w+ server$/,
 ];
 const TOOL_REQUEST = /Message from client: .{0,40}"(tools\/\w+)"/;
-const EXIT_CODE =
-  /\b(?:(?:process|server|child|container|command|it) (?:has )?exited (?:unexpectedly )?(?:with |\()(?:exit )?(?:code|status):?|^exit(?:ed with)?[ _](?:code|status)[:=]?) ?(-?\d{1,10})\b/i;
+const EXITED =
+  /(?:process|server|child|container|command|it) (?:has )?exited (?:unexpectedly )?(?:with |\()(?:exit )?(?:code|status):?/;
+const EXIT_CODE = phrases('i')`\b(?:${EXITED}|^exit(?:ed with)?[ _](?:code|status)[:=]?) ?(-?\d{1,10})\b`;
 const SIGNAL =
   /\b(?:(?:killed|terminated|exited) (?:by|with|due to|on)(?: signal)?|^signal[:=]) ?\(?(SIG[A-Z]{3,4})\b/i;
+const NAMES_A_PEER = phrases()`
+  ://  |  :\d{2,5}\b(?!:)  |  \b(?:dial|tcp|os error|Errno|host|database|lock|pool|API\w*)\b  |  ETIMEDOUT
+  Timeout(?:Error|Exception): (?!Init)`;
+const SOME_TIMEOUT = phrases()`
+  \b(?:request|initiali[sz]ation|handshake|start-?up) (?:has )?timed out
+  \b(?:failed|connect\w*|MCP)\b.{0,100}(?:timed out after \d|deadline exceeded)`;
 const TIMED_OUT = [
   /MCP error -32001(?!.*[Ss]ession)|"reason":"[^"]{0,60}timed out|^.{0,9}MCP client for .{1,600}: request timed out$/,
   // A timeout that names no address is the client's own, however much it speaks of connecting.
-  /^(?!.*(?::\/\/|:\d{2,5}\b(?!:)|\b(?:dial|tcp|os error|Errno|host|database|lock|pool|API\w*)\b|ETIMEDOUT|Timeout(?:Error|Exception): (?!Init)))(?:.*\b(?:request|initiali[sz]ation|handshake|start-?up) (?:has )?timed out|.*\b(?:failed|connect\w*|MCP)\b.{0,100}(?:timed out after \d|deadline exceeded))/i,
+  phrases('i')`^(?!.*${NAMES_A_PEER}).*${SOME_TIMEOUT}`,
   /\bNo result received from\b|taking longer than expected to (?:connect|start)|\bWaited [\d.]+ seconds/,
-  /connection (?:timed out after \d+ms|timeout triggered)|MCP (?:client|server) .{0,100}timed out|\bserver (?:start(?:up)? )?timed out|Context server request timeout|Did not observe any item or terminal signal/i,
-  /timed out (?:handshaking|awaiting tools|(?:while )?waiting for (?:the )?(?:server to|initiali[sz]|response|reply))|Waiting for server to respond to/i,
+  phrases('i')`
+    connection (?:timed out after \d+ms|timeout triggered)  |  MCP (?:client|server) .{0,100}timed out
+    \bserver (?:start(?:up)? )?timed out  |  Context server request timeout
+    Did not observe any item or terminal signal`,
+  phrases('i')`
+    timed out (?:handshaking|awaiting tools|(?:while )?waiting for (?:the )?(?:server to|initiali[sz]|response|reply))
+    Waiting for server to respond to`,
   /\b(?:tools\/\w+|tool call|ping|initialize)\W.{0,40}(?:timed out|deadline (?:exceeded|has elapsed)|unanswered|no (?:reply|response))/i,
   /(?:no (?:reply|response|answer) to|did not (?:answer|respond to)) .{0,20}(?:ping|tools\/|initialize)/i,
 ];
@@ -52,9 +65,12 @@ const SHUTDOWN =
   /^Sending SIG[A-Z]+ to MCP server|^\[info\] (?:Shutting down server\.\.\.|Stopping server )|intentional shutdown/;
 /** Routine lines of a client, which say nothing of the cause. */
 const ROUTINE = [
-  /^(?:\[\w+\] )?(?:Message from (?:client|server):|Server started and connected successfully|(?:Server|Client) transport closed|Server disconnected\.|Using (?:MCP server command|built-in Node))/,
-  /^\[\w+\] (?:Starting server (?:from .{1,60}|\S+)$|Connection state: (?:Starting|Running|Stopped)|\[(?:editor -> server|server -> editor)\])/,
-  /^(?:MCP server process exited|Cleared connection cache|Terminating MCP server|version negotiation probe|No token data found|Environment: \{|HTTP transport options)|^\s*"(?:timestamp|sessionId|cwd)": /,
+  /^(?:\[\w+\] )?(?:Message from (?:client|server):|Server started and connected successfully|Server disconnected\.)/,
+  /^(?:\[\w+\] )?(?:(?:Server|Client) transport closed|Using (?:MCP server command|built-in Node))/,
+  /^\[\w+\] (?:Starting server (?:from .{1,60}|\S+)$|Connection state: (?:Starting|Running|Stopped))/,
+  /^\[\w+\] \[(?:editor -> server|server -> editor)\]|^\s*"(?:timestamp|sessionId|cwd)": /,
+  /^(?:MCP server process exited|Cleared connection cache|Terminating MCP server|version negotiation probe)/,
+  /^(?:No token data found|Environment: \{|HTTP transport options)/,
   /Handling \w+ action|No server info found|getOrCreateClient for|Starting new stdio process|MCP startup incomplete/,
   /\[Client=plugin:.{1,200}(?:Client (?:created|disconnected)|Registering)|MCP connection closed successfully/,
   NEW_ATTEMPT,

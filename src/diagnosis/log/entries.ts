@@ -1,3 +1,5 @@
+import { phrases } from '../phrases.ts';
+
 /** One thing that a program reported: a line, or an error with its stack and causes. */
 export interface LogEntry {
   /** Its words, without stack frames and quoted source code. */
@@ -7,8 +9,11 @@ export interface LogEntry {
   hasStack: boolean;
 }
 
-const FRAME =
-  /^\s*(?:at (?:async |new )?(?:\S+ (?:\[as \S+\] )?\(|[\w.$<>`/]+\(|\S+:\d+|<anonymous>)|File "[^"]*", line \d+|from \S+:\d+:in |\d+: +(?:0x[\da-f]+|\w+::)|\/\S+\.(?:go|py):\d+(?: \+0x| in )|goroutine \d+ \[|\.\.\. \d+ (?:more|lines)|(?:[│\s]*❱)|\d+ [│|] )/;
+const FRAME_START = phrases()`
+  at (?:async |new )?(?:\S+ (?:\[as \S+\] )?\(|[\w.$<>\`/]+\(|\S+:\d+|<anonymous>)  |  File "[^"]*", line \d+
+  from \S+:\d+:in[ ]  |  \d+: +(?:0x[\da-f]+|\w+::)  |  /\S+\.(?:go|py):\d+(?: \+0x| in )  |  goroutine \d+ \[
+  \.\.\. \d+ (?:more|lines)  |  [│\s]*❱  |  \d+ [│|][ ]`;
+const FRAME = phrases()`^\s*${FRAME_START}`;
 const DUMP_HEADING =
   /^(?:\[signal SIG|runtime stack:|(?:Current t|T)hread 0x|Extension modules:|created by |(?:Node\.js|Bun) v\d[\w. ()]{1,40}$)/;
 const USAGE = /^\s*(?:usage(?::| of \S+:|$)|(?:options|flags|commands):$)/i;

@@ -1,5 +1,6 @@
 import { isObject, stringAt, tryParseJson, valueAt } from '../../core/json.ts';
 import { printable } from '../../core/text.ts';
+import { phrases } from '../phrases.ts';
 import { unjoined } from './joined.ts';
 import { unwrapped } from './wrapped.ts';
 
@@ -13,16 +14,21 @@ const MAX_EMBEDDED_LENGTH = 20_000;
 /** Rules and padding say nothing after their first few characters, and are what slows a pattern down. */
 const PADDING = /([\s─═+*=-]{24})[\s─═+*=-]+/g;
 
-const TIME = String.raw`(?:\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d?/\d\d?/\d{2,4},? |[A-Z][a-z]{2} [ \d]\d )?\d\d?:\d\d:\d\d(?:[.,:]\d{1,9})?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d| UTC)?`;
+const DATE = /\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d?\/\d\d?\/\d{2,4},? |[A-Z][a-z]{2} [ \d]\d /;
+const TIME = phrases()`${DATE}?\d\d?:\d\d:\d\d(?:[.,:]\d{1,9})?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d| UTC)?`;
+/** Says that the rest of the line is the server's stderr. */
+const STDERR_LABEL = phrases()`
+  \[(?:\w+ )?stderr(?: \([^)]{0,100}\))?\]:?  |  (?:server|mcp|agent|[\]"']) stderr(?: \([^)]{0,200}\))?:
+  (?:server error output|log from mcp server|stderr for [\w.-]{1,60})(?: \([^)]{0,200}\))?:
+  \bstderr (?:from [\w.-]{1,60}|of the stdio server before restarting it):  |  #onStderr`;
 
 /** What clients, containers and loggers put before a server's own words, in the order it comes. */
 const PREFIXES = [
   /^[a-z][\w.-]{1,60}(?:[-_]\d+ | {2}) *\| /i,
-  new RegExp(String.raw`^(?:(?:\[${TIME}\]|${TIME})(?: - | \| |:? |$)){1,2}`),
+  phrases()`^(?:(?:\[${TIME}\]|${TIME})(?: - | \| |:? |$)){1,2}`,
   /^ *⎿ +/,
   /^[\w.-]{1,60} [\w.-]{1,60}\[\d+\]: /,
-  // Whatever says that the rest of the line is the server's stderr.
-  /^.{0,200}?(?:\[(?:\w+ )?stderr(?: \([^)]{0,100}\))?\]:?|(?:(?:server|mcp|agent|[\]"']) stderr|server error output|log from mcp server|stderr for [\w.-]{1,60})(?: \([^)]{0,200}\))?:|\bstderr (?:from [\w.-]{1,60}|of the stdio server before restarting it):|#onStderr)(?: |$)/i,
+  phrases('i')`^.{0,200}?${STDERR_LABEL}(?: |$)`,
   /^(?:stderr|STDERR|stdout|STDOUT)(?:: | \| )/,
   /^\[(?:DEBUG|ERROR)\] MCP server "[^"]{0,100}":? /,
   /^\[[^\]]{1,80}\] (?=\[(?:info|error|warn|warning|debug)\] )/,

@@ -1,11 +1,17 @@
+import { phrases } from '../phrases.ts';
+
 const NARROWEST_TERMINAL = 60;
 const USUAL_WIDTHS = new Set([80, 100, 120]);
 const MAX_WORD_LENGTH = 10;
 const MAX_LINE_LENGTH = 20_000;
 
 /** How a line starts that a program began itself. */
-const OWN_START =
-  /^\s*(?:at (?:\S+ [[(]|async |new |\S+:\d|[\w.$<>/]+\()|File "|(?:node:|file:|\/|[A-Z]:\\)\S+:\d+$|\[?\d{4}[-/]\d\d|\[?\d\d:\d\d:|\[\w+\] |[-*•×╰├│║|⚠✖✕✗■ℹ{}\]^~]+(?:[ ─]|$)|npm (?:error|ERR!|warn|WARN|notice)|Traceback \(|Node\.js v|(?:Caused by|[Cc]ause|[Ww]arning|hint|help|note|[Uu]sage):|[A-Z]{4,8}[: ] )/;
+const OPENING = phrases()`
+  at (?:\S+ [[(]|async |new |\S+:\d|[\w.$<>/]+\()  |  File "  |  (?:node:|file:|/|[A-Z]:\\)\S+:\d+$
+  \[?\d{4}[-/]\d\d  |  \[?\d\d:\d\d:  |  \[\w+\][ ]  |  [-*•×╰├│║|⚠✖✕✗■ℹ{}\]^~]+(?:[ ─]|$)
+  npm (?:error|ERR!|warn|WARN|notice)  |  Traceback \(  |  Node\.js v
+  (?:Caused by|[Cc]ause|[Ww]arning|hint|help|note|[Uu]sage):  |  [A-Z]{4,8}[: ][ ]`;
+const OWN_START = phrases()`^\s*${OPENING}`;
 const NEW_SENTENCE = /^[\w./-]+: |^[A-Z][a-z]+ |^[\w.]+(?:Error|Exception)\b|^spawn |^['"]\S+['"] is /;
 /** Whatever follows a routine line is lost with it if joined, and a file of such lines was never on a terminal. */
 const ROUTINE = /^.{0,120}?(?:\[(?:info|debug)\] |\b(?:INFO|DEBUG)\b(?!.*stderr))/i;

@@ -1,9 +1,15 @@
+import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 
 const WHERE = 'in the server\'s "env" in the client\'s config; a variable exported in your shell may not reach it.';
 
-const ABSENT =
-  /\b(?:not (?:been )?(?:set|defined|provided|configured|specified|present|found)|unset|undefined|missing|required|requires|mandatory|must (?:be (?:set|provided|defined|specified|configured)|set|provide|not be empty)|needs? (?:an?|the) (?=[A-Z]+_)|(?:is|be|are) (?:empty|needed)|(?:please|need to) (?:set|provide|export|define|configure)|NotPresent|no (?:[\w-]+ ){1,3}(?:was )?(?:provided|given|found|set|configured))\b|\b(?:[Ss]et(?:ting)?|No|[Ee]xport) (?:the |your |either )?[`'"$]?[A-Z]+_[A-Z]/i;
+const ABSENT = phrases('i')`
+  \bnot (?:been )?(?:set|defined|provided|configured|specified|present|found)\b
+  \b(?:unset|undefined|missing|required|requires|mandatory|NotPresent)\b  |  \b(?:is|be|are) (?:empty|needed)\b
+  \bmust (?:be (?:set|provided|defined|specified|configured)|set|provide|not be empty)\b
+  \bneeds? (?:an?|the) (?=[A-Z]+_)  |  \b(?:please|need to) (?:set|provide|export|define|configure)\b
+  \bno (?:[\w-]+ ){1,3}(?:was )?(?:provided|given|found|set|configured)\b
+  \b(?:[Ss]et(?:ting)?|No|[Ee]xport) (?:the |your |either )?[\`'"$]?[A-Z]+_[A-Z]`;
 
 export const PLACEHOLDER =
   /\$\{(?:env:|input:|user_config\.|(?=[A-Z][A-Z\d_]{2}|workspaceFolder|userHome))(?<name>[\w.-]{1,100})\}|\{env:(?<bare>\w{1,100})\}/;
@@ -11,6 +17,7 @@ export const PLACEHOLDER =
 /** Comes first, because a placeholder shows up as any other failure: a bad path, a bad URL, a refused token. */
 export const PLACEHOLDER_RULE: DiagnosisRule = {
   cause: 'missing-env',
+  example: "Error: ENOENT: no such file or directory, lstat '/srv/${NOTES_DIR}'",
   match: [
     PLACEHOLDER,
     /\$%7B(?<name>\w{1,100})%7D/i,
@@ -27,13 +34,15 @@ export const PLACEHOLDER_RULE: DiagnosisRule = {
 export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'missing-env',
-    match: [/The secret (?<name>\S{1,200}) is not in (?<file>.{1,400})\.$/m],
+    example: 'Error: The secret KEPT is not in /srv/secrets.json.',
+    match: /The secret (?<name>\S{1,200}) is not in (?<file>.{1,400})\.$/m,
     summary: 'The secret {name} has no value.',
     fix: 'Add {name} to {file}.',
   },
   {
     cause: 'missing-env',
-    match: [/KeyError: '(?<name>\w{1,100})'/],
+    example: "KeyError: 'NOTES_URL'",
+    match: /KeyError: '(?<name>\w{1,100})'/,
     when: ({ served }, whole) =>
       /environ|frozen os|\bos\.py/.test(whole) || (!served && /KeyError: '[A-Z]+_[A-Z\d_]+'/.test(whole)),
     summary: 'The environment variable {name} is not set.',
@@ -41,6 +50,7 @@ export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'missing-env',
+    example: 'start.sh: line 3: NOTES_TOKEN: unbound variable',
     match: [
       /\b(?<name>[A-Za-z_]\w{0,100}): (?:unbound variable|parameter (?:null or )?not set)/,
       /: (?:line )?\d+: (?<name>[A-Z][A-Z\d_]{2,100}): (?!.*(?:not found|No such|denied))/,
@@ -55,7 +65,8 @@ export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'missing-env',
-    match: [/Cannot read propert(?:y|ies) .{0,60}undefined|'NoneType'|Received undefined|Invalid URL/],
+    example: 'process.env.NOTES_KEY.trim();\n^\nTypeError: Cannot read properties of undefined\n    at x (/a.js:4:8)',
+    match: /Cannot read propert(?:y|ies) .{0,60}undefined|'NoneType'|Received undefined|Invalid URL/,
     summary: 'The server failed on reading {variableInSource}, which seems not to be set.',
     fix: `Set {variableInSource} ${WHERE}`,
     transient: true,
@@ -63,8 +74,9 @@ export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'missing-env',
+    example: 'Error: NOTES_KEY is required',
     match: [ABSENT, /未设置|未配置|请设置|缺少|必须设置|設定されていません|設定してください|설정되지 않/],
-    when: (_scene, whole) =>
+    when: (_log, whole) =>
       !/ReferenceError|NameError|Cannot read propert|^\s*usage:|error: the following arg|run again with the --allow/im.test(
         whole,
       ),
@@ -73,13 +85,16 @@ export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'missing-env',
+    example: 'Bot token required',
     match: [
       /\benv(?:ironment)?[ -]var(?:iable)?s?\b.{0,100}\b(?:not (?:set|defined|found|provided)|missing|required|must be|empty)/i,
       /\b(?:missing|required|set|no)\b.{0,100}\benv(?:ironment)?[ -]var/i,
       /\b[A-Z]{4,30}(?<!ERROR|FATAL|JSON|HTTP|UUID) (?:is not set|must be set|not set|is required)|value: NotPresent/,
-      /\b(?:api[ _-]?key|(?:access|api|auth|bot) token|credentials)\b.{0,30}\b(?:required|not (?:set|provided|configured|found)|is missing|must be)|\b(?:missing|no) (?:\w+ ){0,2}(?:api[ _-]?key|(?:access|api) token)/i,
+      phrases('i')`
+        \b(?:api[ _-]?key|(?:access|api|auth|bot) token|credentials)\b.{0,30}\b(?:required|not (?:set|provided|configured|found)|is missing|must be)
+        \b(?:missing|no) (?:\w+ ){0,2}(?:api[ _-]?key|(?:access|api) token)`,
     ],
-    when: (_scene, whole) =>
+    when: (_log, whole) =>
       !/\b40[13]\b|(?<![\w-])--[a-z]|invalid or missing|missing or invalid|\brun\b.{0,60}\b(?:auth|login)\b/i.test(
         whole,
       ),

@@ -1,3 +1,4 @@
+import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 
 const NODE_IMPORT = [
@@ -13,12 +14,15 @@ const NODE_IMPORT = [
 export const PACKAGE_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'package-cache-corrupt',
+    example: "Error: Cannot find module '/home/dev/.npm/_npx/0123456789abcdef/node_modules/zod/index.js'",
     match: [
       ...NODE_IMPORT,
-      /\b(?:ERR_MODULE_NOT_FOUND|ENOTEMPTY|EEXIST|EJSONPARSE|ERR_INVALID_PACKAGE_CONFIG|TAR_BAD_ARCHIVE)\b|Unexpected end of (?:JSON )?input|Invalid or unexpected token|beyond end of file|file too short/,
+      phrases()`
+        \b(?:ERR_MODULE_NOT_FOUND|ENOTEMPTY|EEXIST|EJSONPARSE|ERR_INVALID_PACKAGE_CONFIG|TAR_BAD_ARCHIVE)\b
+        Unexpected end of (?:JSON )?input  |  Invalid or unexpected token  |  beyond end of file  |  file too short`,
       /ENOENT.{0,400}_npx[\\/][\da-f]+[\\/](?:package\.json|node_modules[\\/](?!.*(?:\.env|config)))/,
     ],
-    when: (_scene, whole) =>
+    when: (_log, whole) =>
       /_npx[\\/][\da-f]{8}/.test(whole) &&
       !/Cannot find (?:module|package) '(?:node:|[^'\n]{0,400}node_modules[\\/][^\\/'\n]{1,100}\.json')/.test(whole),
     summary: "npx's cached copy in {npxFolder} is damaged<<: it lacks {name}>>.",
@@ -27,16 +31,24 @@ export const PACKAGE_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'package-cache-corrupt',
+    example: 'npm error code EINTEGRITY',
     match: [
-      /\bEINTEGRITY\b|\bECOMPROMISED\b|(?:ENOENT|EEXIST).{0,300}_cacache|ERR_PNPM_(?:TARBALL_INTEGRITY|MODIFIED_DEPENDENCY)|^npm (?:error|ERR!) code ENOTEMPTY/m,
-      /Cannot find (?:module|package) .{0,300}[\\/]bunx-\d|The wheel is invalid|Failed to install: .{0,300}\s+Caused by: failed to (?:hardlink|clone|read directory)(?!.*(?:denied|os error (?:5|32)\)))/,
-      /Failed to (?:read from|deserialize|write to) (?:the )?(?:distribution |client )?cache(?![\s\S]*(?:Permission denied|No space))|failed to (?:open|read)[^\n]{0,300}uv[\\/](?:cache[\\/])?archive-v/i,
+      phrases('m')`
+        \bEINTEGRITY\b  |  \bECOMPROMISED\b  |  (?:ENOENT|EEXIST).{0,300}_cacache
+        ERR_PNPM_(?:TARBALL_INTEGRITY|MODIFIED_DEPENDENCY)  |  ^npm (?:error|ERR!) code ENOTEMPTY`,
+      phrases()`
+        Cannot find (?:module|package) .{0,300}[\\/]bunx-\d  |  The wheel is invalid
+        Failed to install: .{0,300}\s+Caused by: failed to (?:hardlink|clone|read directory)(?!.*(?:denied|os error (?:5|32)\)))`,
+      phrases('i')`
+        Failed to (?:read from|deserialize|write to) (?:the )?(?:distribution |client )?cache(?![\s\S]*(?:Permission denied|No space))
+        failed to (?:open|read)[^\n]{0,300}uv[\\/](?:cache[\\/])?archive-v`,
     ],
     summary: "The package manager's cache is damaged<< at {path}>>.",
     fix: 'Clear it ("npm cache verify", "pnpm store prune" or "uv cache clean") and start the server again.',
   },
   {
     cause: 'runtime-version',
+    example: 'error: No interpreter found for Python >=3.12',
     match: [
       /Python\s+version\s+\([^)]{1,40}\)\s+does\s+not\s+satisfy\s+(?<wanted>Python[^\s,]{1,40})/,
       /requires a different Python: \S+ not in '(?<wanted>[^'\n]{1,40})'/,
@@ -50,49 +62,59 @@ export const PACKAGE_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'runtime-version',
-    match: [/No matching distribution found|Could not find a version that satisfies/],
+    example: 'Ignored versions that require a different python version: 1.0\nNo matching distribution found for notes',
+    match: /No matching distribution found|Could not find a version that satisfies/,
     when: ({ log }) => log.includes('require a different python version'),
     summary: 'Every release of the package requires a different Python version.',
     fix: 'Install it with a newer Python.',
   },
   {
     cause: 'auth-required',
+    example: 'npm error code E401',
     match: [/\bcode (?<error>E401|E403|ENEEDAUTH|EOTP)\b/, /(?<error>ERR_PNPM_FETCH_40[13])/],
     summary: 'The package registry refused your credentials ({error}).',
     fix: 'Run "npm login" for that registry, or renew its token in .npmrc. The server\'s own key is not at fault.',
   },
   {
     cause: 'auth-required',
-    match: [/index URL .{0,300}(?:lack\s+of\s+valid\s+authentication|returned a 403)/s],
+    example: 'hint: An index URL (https://index.example.com) returned a 403 Forbidden error',
+    match: /index URL .{0,300}(?:lack\s+of\s+valid\s+authentication|returned a 403)/s,
     summary: 'The package index<< at {peer}>> refused your credentials.',
     fix: "Give uv valid credentials for that index. The server's own key is not at fault.",
   },
   {
     cause: 'package-not-found',
+    example: 'npm error notarget No matching version found for notes@9.9.9.',
     match: [
       /No matching version found for (?<name>\S{1,200}?)\.?(?:\s|$)/,
       /there\s+is\s+no\s+version\s+of\s+(?<name>\S{1,200})/,
       /No version matching "[^"\n]{1,60}" found for specifier "(?<name>[^"\n]{1,200})"/,
       /No versions available for (?<name>\S{1,200})/,
       /manifest for (?<name>\S{1,300}) not found/,
-      /\bcode (?:ETARGET|ENOVERSIONS)\b|manifest unknown|no matching manifest for|Couldn't find any versions for|unknown revision|no matching versions for query/,
+      phrases()`
+        \bcode (?:ETARGET|ENOVERSIONS)\b  |  manifest unknown  |  no matching manifest for
+        Couldn't find any versions for  |  unknown revision  |  no matching versions for query`,
     ],
     summary: 'The registry has no such version of {name|the package}<< (asked for as {package})>>.',
     fix: 'Choose a version or tag that exists.',
   },
   {
     cause: 'package-not-found',
+    example: 'docker: Error response from daemon: pull access denied for acme/notes',
     match: [
       /pull access denied for (?<name>[^\s,]{1,300})/,
       /(?:repository|failed to resolve reference) "?(?<name>[^\s"]{1,300})"?:? .{0,300}not found/,
       /No such image: (?<name>\S{1,300})/,
-      /requested access to the resource is denied|name unknown: |image not known|did not resolve to an alias|Error response from daemon: .{0,300}: denied\.?$/m,
+      phrases('m')`
+        requested access to the resource is denied  |  name unknown:[ ]  |  image not known
+        did not resolve to an alias  |  Error response from daemon: .{0,300}: denied\.?$`,
     ],
     summary: 'The image {name|that was asked for}<< ({package})>> does not exist, or is private.',
     fix: 'Correct its name, or run "docker login" if it is private.',
   },
   {
     cause: 'package-not-found',
+    example: "npm error 404 'notes-mpc@*' is not in this registry.",
     match: [
       /(?:404 +(?:The requested resource )?|^)'(?<name>[^'\n]{1,200}?)(?:@\*)?' (?:is not in th|(?<=404.{1,250})could not be found)/m,
       /Because\s+(?<name>\S{1,200})\s+was\s+not\s+found\s+in\s+the/,
@@ -115,18 +137,21 @@ export const PACKAGE_RULES: readonly DiagnosisRule[] = [
 export const DEPENDENCY_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'missing-dependency',
+    example: "ModuleNotFoundError: No module named 'mcp.server.fastmcp'",
     match: [/No module named '(?<name>mcp\.[\w.]{1,200})'/, /cannot import name '(?<name>\w{1,100})' from 'mcp\b/],
     summary: 'The installed MCP SDK has no {name}, so the server was written for another version of it.',
     fix: 'Upgrade the server, or pin the SDK that it expects, as in: uvx --with "mcp<2".',
   },
   {
     cause: 'missing-dependency',
+    example: "ModuleNotFoundError: No module named 'yaml'",
     match: [/No module named '?(?<name>[\w.-]{1,200})/, /No package metadata was found for (?<name>\S{1,200})/],
     summary: 'The Python module {name} is not installed for the interpreter that runs the server.',
     fix: 'Install the package that provides {name} for that interpreter (python -m pip install), or point "command" at the virtual environment that has it.',
   },
   {
     cause: 'missing-dependency',
+    example: "AttributeError: 'Server' object has no attribute 'call_tool'",
     match: [
       /cannot import name '(?<name>\w{1,100})' from/,
       /does not provide an export named '(?<name>[^'\n]{1,100})'/,
@@ -145,18 +170,21 @@ export const DEPENDENCY_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'missing-dependency',
-    match: [/\b(?<name>_parse(?:Sync|Async)?) is not a function/],
+    example: 'TypeError: shape._parse is not a function',
+    match: /\b(?<name>_parse(?:Sync|Async)?) is not a function/,
     summary: 'The server and its MCP SDK use different major versions of zod, one of which lacks {name}.',
     fix: 'Upgrade the MCP SDK, or install the zod version that it was written for.',
   },
   {
     cause: 'missing-dependency',
+    example: "Error: Cannot find package 'hono' imported from /srv/index.js",
     match: NODE_IMPORT,
     summary: 'The server imports {name}, which is not installed.',
     fix: 'Run "npm install" in the server\'s folder, and build it if the file is its own.',
   },
   {
     cause: 'missing-dependency',
+    example: 'Error: Could not find Chrome (ver. 131.0.6778.85).',
     match: [
       /Executable doesn't exist at (?<name>.{1,300})/,
       /Could not find (?<name>Chrome|Chromium|Google Chrome)/,
@@ -167,6 +195,7 @@ export const DEPENDENCY_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'missing-dependency',
+    example: 'chrome: error while loading shared libraries: libnss3.so: cannot open shared object file',
     match: [
       /(?<![\w.+-])(?<name>[\w.+-]{1,200}): cannot open shared object file/,
       /(?:Library not loaded:|Error loading shared library|DLL load failed while importing) (?<name>[^\s:]{1,300})/,

@@ -4,10 +4,10 @@ import type { DiagnosisRule } from '../rule.ts';
 export const PROMPT_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'permission-denied',
+    example: 'sh: 1: cannot open /dev/tty: No such device or address',
     match: [
       // OSError: [Errno 6] No such device or address: '/dev/tty'
       /(?:No such device or address|Device not configured|ENXIO).{0,40}\/dev\/tty\b/i,
-      // sh: 1: cannot open /dev/tty: No such device or address
       /\/dev\/tty\b.{0,20}(?:No such device or address|Device not configured)/i,
       // sudo: a terminal is required to read the password
       /a terminal is required to read the password|no tty present and no askpass/,
@@ -21,12 +21,12 @@ export const PROMPT_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'auth-required',
+    example: 'gpg: decryption failed: Operation cancelled',
     match: [
       // [ERROR] authorization prompt dismissed, please try again
       /\b(?:prompt|dialog|request) (?:was )?dismissed\b|\bprompt (?:was )?cancell?ed\b|\bauthorization timeout\b/i,
       // security: SecKeychainSearchCopyNext: User canceled the operation.
       /\bUser cancell?ed(?: the (?:operation|prompt|dialog)|\. \(-128\))/,
-      // gpg: decryption failed: Operation cancelled
       /(?:decryption|signing) failed: (?:Operation cancell?ed|Bad passphrase|Timeout)/,
       // sudo: no password was provided
       /no password was provided|Failed to unlock the (?:collection|keyring)/i,

@@ -7,9 +7,10 @@ const IS_ERROR = /error|exception|fatal|panic|failure|[❌✗✖]/iu;
 const MAY_PASS =
   /time[sd]? ?out|retry|again|later|temporar|\byet\b|connect|network|download|\b(?:tool|route|endpoint|[45]\d\d)\b|\b(?:GET|POST) \/|https?:/i;
 
-const STATEMENTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fix'>[] = [
+const STATEMENTS: readonly Pick<DiagnosisRule, 'cause' | 'example' | 'match' | 'summary' | 'fix'>[] = [
   {
     cause: 'missing-env',
+    example: 'Error: NOTES_HOME has no value',
     match: [
       near('<variable>', `${UNSET}|no value|needed|mandatory|please add`, 50),
       /<variable>.{0,60}\b(?:from|in) (?:the |your )?env/i,
@@ -19,6 +20,7 @@ const STATEMENTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | '
   },
   {
     cause: 'auth-required',
+    example: 'Error: wrong password; logon denied',
     match: [
       near('password|(?:api|access|auth|bot|refresh) token|credentials', 'invalid|incorrect|wrong|revoked', 12),
       /\b(?:log ?(?:in|on)|auth) (?:failure|denied)|Protected resource .{0,60}not match|\b(?:lacks?|missing|insufficient) (?:\S+ ){0,2}scopes?\b/i,
@@ -28,6 +30,7 @@ const STATEMENTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | '
   },
   {
     cause: 'permission-denied',
+    example: 'Error: /srv/notes is not readable',
     match: [
       near('<path>', 'not (?:writable|readable|executable)|(?:insufficient|no) (?:\\w+ )?permissions?', 15),
       /not authori[sz]ed to send Apple events/i,
@@ -37,12 +40,14 @@ const STATEMENTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | '
   },
   {
     cause: 'runtime-version',
-    match: [/\bunsupported (?:platform|architecture|operating system)\b/i],
+    example: 'Error: unsupported architecture riscv64',
+    match: /\bunsupported (?:platform|architecture|operating system)\b/i,
     summary: 'The server has no build for this system.',
     fix: 'Run it on a system that it supports, or in a container.',
   },
   {
     cause: 'command-not-found',
+    example: 'Error: could not locate the pandoc binary',
     match: [
       near('executable|binary|interpreter|CLI', MISSING, 12),
       /not installed or (?:is )?not (?:\w+ )?(?:in|on) .{0,12}PATH/,
@@ -52,18 +57,21 @@ const STATEMENTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | '
   },
   {
     cause: 'missing-dependency',
+    example: 'OSError: libvips library not found',
     match: [near('modules?|librar(?:y|ies)|dependenc(?:y|ies)', MISSING, 25), near('browser', 'not installed', 20)],
     summary: 'Something that the server depends on is not installed.',
     fix: 'Install what it names, for the runtime that runs the server.',
   },
   {
     cause: 'bad-path',
+    example: "Error: couldn't find notes.yaml",
     match: [near(`<path>|${FILE}`, `${ABSENT}|invalid (?:directory|folder|path)`, 8)],
     summary: 'The server needs {path|a file or folder}, which is not there.',
     fix: "Create it, or correct the path in the server's config and make it absolute.",
   },
   {
     cause: 'bad-arguments',
+    example: 'Error: --depth expects a whole number',
     match: [
       near('<option>', 'expects|required|requires|must|invalid|missing', 12),
       /\bexpected \d+ arguments?\b|\bno (?:allowed )?(?:director(?:y|ies)|paths?|command) (?:specified|provided|given)/i,

@@ -1,3 +1,4 @@
+import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 import { RESTART } from '../verdict.ts';
 import { ABSENT, ANY_TROUBLE, near, PROGRAMMING_FAULT, UNSET, WRONG } from './troubles.ts';
@@ -7,10 +8,17 @@ const PROGRAMS =
 const SECRET =
   '(?<!unexpected |invalid or |max |\\d )tokens?|(?:api|access|license) ?keys?|credentials?|password|secret|jwt';
 
+/** A client says that it cannot connect whatever the reason, so this takes something to connect to. */
+const SOME_PEER = phrases()`
+  connect(?:ing)? (?:to|with)(?! (?:the |new |remote )?(?:MCP|client|server|provider))
+  (?<!MCP )connection(?! (?:to )?(?:new )?(?:MCP|client)| closed| string| state)
+  network  |  (?<!Ext )host  |  DNS  |  upstream  |  (?:web ?)?socket`.source;
+
 /** The narrower subjects come first, since a line that names one often names a broader one too. */
-const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fix'>[] = [
+const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'example' | 'match' | 'summary' | 'fix'>[] = [
   {
     cause: 'docker-unavailable',
+    example: 'Podman must be running first',
     match: [
       near(
         'docker|podman|colima|container (?:runtime|engine)',
@@ -23,6 +31,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'out-of-memory',
+    example: 'Error: not enough memory for the index',
     match: [
       near('memory|heap|RAM', 'exhausted|exceeded|not enough|insufficient|(?:ran|out) of|allocation failed', 20),
       /cannot allocate/i,
@@ -32,6 +41,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'tls-untrusted',
+    example: "Error: couldn't validate the peer's certificate",
     match: [
       near(
         'certificates?|cert',
@@ -44,24 +54,29 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'session-expired',
+    example: 'Error: that session is stale',
     match: [near('session', 'stale|not found|evicted|is gone|timed out \\(idle', 20)],
     summary: 'The server seems to have forgotten the session.',
     fix: 'Connect again.',
   },
   {
     cause: 'auth-required',
+    example: 'NOTES_API_KEY was rejected',
     match: [
       near(
         `${SECRET}|client id|redirect uri|protected resource|scopes?`,
         `${WRONG}|expired|revoked|rejected|not active|not registered`,
       ),
-      /\b(?:invalid|unknown|unregistered) client\b|\bforbidden\b|not (?:authori[sz]ed|have permission) to (?!read|write|open|send Apple)|be (?:logged|signed) in|AADSTS/i,
+      phrases('i')`
+        \b(?:invalid|unknown|unregistered) client\b  |  \bforbidden\b
+        not (?:authori[sz]ed|have permission) to (?!read|write|open|send Apple)  |  be (?:logged|signed) in  |  AADSTS`,
     ],
     summary: 'The sign-in or the key<< ({variables})>> seems to be refused.',
     fix: "Sign in again, or put a valid key in the server's config.",
   },
   {
     cause: 'missing-env',
+    example: 'Error: cannot parse NOTES_URL',
     match: [
       near(
         '<variable> [A-Z\\d ]{1,60} (?:KEY|TOKEN|SECRET|PASSWORD|USER(?:NAME)?|UR[LI]|DSN|HOST|ENDPOINT|ID|REGION|PATH|DIR|HOME)',
@@ -76,6 +91,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'resource-in-use',
+    example: 'PortAlreadyTaken(7001)',
     match: [
       near(
         'ports?|address|listen|bind|socket|profile',
@@ -89,19 +105,24 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'permission-denied',
+    example: "Error: can't write to /var/notes",
     match: [
       near(
         'permissions?|privileges?|(?:read|write|disk) access',
         `${UNSET}|denied|insufficient|lacks?|no|not have|error|grant`,
         30,
       ),
-      /\bnot (?:writable|readable|executable|permitted)\b|access denied|cannot (?:write to|create) .{0,30}(?:<path>|dir)|requires elevation|blocked by|Apple events|developer cannot be verified|(?:run|be) as (?:root|administrator)/i,
+      phrases('i')`
+        \bnot (?:writable|readable|executable|permitted)\b  |  access denied
+        cannot (?:write to|create) .{0,30}(?:<path>|dir)  |  requires elevation  |  blocked by  |  Apple events
+        developer cannot be verified  |  (?:run|be) as (?:root|administrator)`,
     ],
     summary: 'The server seems to lack access to {path|something on this machine}.',
     fix: 'Give it that access, or point it at a place that it may use.',
   },
   {
     cause: 'auth-required',
+    example: 'Error: no stored credentials',
     match: [
       near('O ?Auth|auth|credentials|log ?in|sign[- ]?in|(?:re-?)?authenticat\\w+|authori[sz]ation', ANY_TROUBLE, 120),
     ],
@@ -110,6 +131,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'runtime-version',
+    example: 'This needs a newer version of Deno',
     match: [
       near(
         '(?:node(?:\\.? ?js)?|python|java|ruby|deno|bun)\\W{0,4}(?:version|v?\\d[\\d.]{0,10})',
@@ -123,12 +145,14 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'package-cache-corrupt',
+    example: 'Error: the cached wheel is truncated',
     match: [near('cached?|tarball|archive|wheel', 'corrupt\\w*|damaged|truncated|(?:checksum|hash) mismatch')],
     summary: 'A cached download seems to be damaged<< ({path})>>.',
     fix: "Clear the package manager's cache, and start the server again.",
   },
   {
     cause: 'package-not-found',
+    example: 'Error: image notes:9 is missing',
     // An image that is not found "locally" is about to be pulled.
     match: [
       near('image(?! \\S{1,300} locally)|registry|Py ?PI|release', `${ABSENT}|not in|cannot pull`, 80),
@@ -139,6 +163,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'command-not-found',
+    example: 'Error: unable to locate ffmpeg',
     match: [
       near(
         '(?<!(?:executing|running) )command|executable|binary|program|interpreter|CLI|(?:in|on) (?:your |the |system )?\\$?PATH',
@@ -151,6 +176,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'missing-dependency',
+    example: 'Error: the ODBC driver could not be loaded',
     match: [
       near(
         'modules?|packages?|librar(?:y|ies)|dependenc(?:y|ies)|bindings?|driver|browser',
@@ -163,6 +189,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'protocol-error',
+    example: 'Error: could not decode the response',
     match: [
       near(
         'tools?',
@@ -173,7 +200,9 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
         '(?:input|output|JSON) ?schema|function name|(?:initialize|tools.list) (?:result|response)',
         `${WRONG}|${ABSENT}|cannot|did not`,
       ),
-      /cannot resolve reference|(?:no|undefined) schema|Unsupported Media Type|Method Not Allowed|Not Acceptable|Invalid Host header|missing session id|"<!DOCTYPE/i,
+      phrases('i')`
+        cannot resolve reference  |  (?:no|undefined) schema  |  Unsupported Media Type  |  Method Not Allowed
+        Not Acceptable  |  Invalid Host header  |  missing session id  |  "<!DOCTYPE`,
       near('response|JSON-?RPC', '(?:cannot|error) (?:decod|pars|deseriali[sz]|unmarshal)\\w+|malformed', 15),
       near('JSON-?RPC|protocol|transport|content-type|capabilit(?:y|ies)', `${WRONG}|not support|expected`, 25),
     ],
@@ -182,6 +211,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'bad-path',
+    example: 'Error: notes.toml could not be read',
     match: [
       near(
         'director(?:y|ies)|dir|folder|path|file|drive|root|\\w{1,40}\\.(?:json|ya?ml|toml|txt|db)',
@@ -193,6 +223,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'bad-arguments',
+    example: 'Error: expected 2 positionals',
     match: [
       near(
         '(?<!<variable> invalid |with )(?:arguments?|args)(?! for tool|: \\[)|positionals?|subcommand|command[- ]line|<option>',
@@ -206,6 +237,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'missing-env',
+    example: 'Error: workspaceUrl is required',
     match: [
       near(
         `${SECRET}|connection string|(?<!<)url|region|config(?:uration)?|settings?|env(?:ironment)? var\\w*`,
@@ -218,15 +250,13 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'unreachable',
+    example: 'Make sure that the editor is open',
     match: [
-      near(
-        // A client says that it cannot connect whatever the reason, so this takes something to connect to.
-        'connect(?:ing)? (?:to|with)(?! (?:the |new |remote )?(?:MCP|client|server|provider))|(?<!MCP )connection(?! (?:to )?(?:new )?(?:MCP|client)| closed| string| state)|network|(?<!Ext )host|DNS|upstream|(?:web ?)?socket',
-        `${ABSENT}|cannot|error|exception|failed|failure|refused|lost|timed? ?out`,
-        12,
-      ),
+      near(SOME_PEER, `${ABSENT}|cannot|error|exception|failed|failure|refused|lost|timed? ?out`, 12),
       /\bconnection to .{1,100} (?:failed|was closed|lost)/i,
-      /\b(?:unreachable|offline|not (?:reachable|accessible at|(?:currently )?running)|cannot reach|is down|overloaded|quota exceeded)\b|net::|Read Timeout|peer closed|reconnection attempts|after \d+ retries/i,
+      phrases('i')`
+        \b(?:unreachable|offline|not (?:reachable|accessible at|(?:currently )?running)|cannot reach|is down|overloaded|quota exceeded)\b
+        net::  |  Read Timeout  |  peer closed  |  reconnection attempts  |  after \d+ retries`,
       near('<url>|endpoint|service|backend', 'not available|unavailable|no working', 20),
       /\b(?:make sure|ensure|check that)\b.{0,80}\b(?:is|are) (?:running|open|started)/i,
     ],
@@ -235,6 +265,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
   },
   {
     cause: 'hang',
+    example: 'The server did not start within a minute',
     match: [
       near(
         'request|call|response|tool|server|handshake|startup',
@@ -253,7 +284,7 @@ const SUBJECTS: readonly Pick<DiagnosisRule, 'cause' | 'match' | 'summary' | 'fi
  */
 export const SUBJECT_RULES: readonly DiagnosisRule[] = SUBJECTS.map((subject) => ({
   ...subject,
-  when: (_scene, whole) => !PROGRAMMING_FAULT.test(whole),
+  when: (_log, whole) => !PROGRAMMING_FAULT.test(whole),
   byWords: true,
   transient: true,
 }));

@@ -1,10 +1,19 @@
+import { phrases } from '../phrases.ts';
+
 // What can be wrong with a thing, as `wordsOf` puts it: there, every "failed to" and "couldn't" is "cannot".
-export const ABSENT =
-  'not (?:be )?(?:found|located|present|exist)|missing|no such|non-?existent|cannot (?:be found|find|locate)|no (?:\\S+ ){1,3}found';
-export const UNSET = `${ABSENT}|not (?:been )?(?:set|defined|provided|configured|specified|given)|(?<!not )required|requires|unset|undefined|empty|must (?:be|specify|provide|set)|needs?|please (?:set|provide)|no (?:\\S+ ){1,3}(?:configured|provided|specified|given|set)`;
-export const WRONG =
-  'invalid|not (?:an? )?(?:valid|supported|allowed|recogni[sz]ed|match)|malformed|incorrect|wrong|bad|unsupported|mismatch|incompatible';
-export const ANY_TROUBLE = `${UNSET}|${WRONG}|(?<!=)error|exception|fatal|fail\\w*|cannot|no longer|must|expect\\w*|please|denied|too (?:few|many)`;
+export const ABSENT = phrases()`
+  not (?:be )?(?:found|located|present|exist)  |  missing  |  no such  |  non-?existent
+  cannot (?:be found|find|locate)  |  no (?:\S+ ){1,3}found`.source;
+export const UNSET = phrases()`
+  ${ABSENT}  |  not (?:been )?(?:set|defined|provided|configured|specified|given)  |  (?<!not )required  |  requires
+  unset  |  undefined  |  empty  |  must (?:be|specify|provide|set)  |  needs?  |  please (?:set|provide)
+  no (?:\S+ ){1,3}(?:configured|provided|specified|given|set)`.source;
+export const WRONG = phrases()`
+  invalid  |  not (?:an? )?(?:valid|supported|allowed|recogni[sz]ed|match)  |  malformed  |  incorrect  |  wrong
+  bad  |  unsupported  |  mismatch  |  incompatible`.source;
+export const ANY_TROUBLE = phrases()`
+  ${UNSET}  |  ${WRONG}  |  (?<!=)error  |  exception  |  fatal  |  fail\w*  |  cannot  |  no longer  |  must
+  expect\w*  |  please  |  denied  |  too (?:few|many)`.source;
 
 /** An error of this kind is a bug, whatever words are in its message. */
 export const PROGRAMMING_FAULT =
