@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { FileProblem } from '../core/client-entries.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { isObject } from '../core/json.ts';
+import { isObject, type JsonObject } from '../core/json.ts';
 import { readJsonObject } from '../system/json-file.ts';
 
 export const SECRETS_VERSION = 1;
@@ -10,17 +10,21 @@ export function secretsFile(stateDir: string): string {
   return join(stateDir, 'secrets.json');
 }
 
-/** The values behind `${secret:NAME}`. The file is `{version, secrets: {NAME: value}}`; a bare map of names works too. */
+/** Version 0.1 also took pairs at the top of the file. They move under `secrets`, and the next write stores them there. */
+function migrated({ version, secrets, ...pairs }: JsonObject): { version: unknown; secrets: JsonObject } {
+  return { version, secrets: { ...pairs, ...(isObject(secrets) && secrets) } };
+}
+
+/** The values behind `${secret:NAME}`. The file is `{version, secrets: {NAME: value}}`. */
 export function readSecrets(stateDir: string): Record<string, string> {
   const file = secretsFile(stateDir);
-  const { version, secrets, ...typedByHand } = readJsonObject(file);
+  const { version, secrets } = migrated(readJsonObject(file));
   if (typeof version === 'number' && version > SECRETS_VERSION) {
     throw new UserError(`${file} has format ${version}, from a newer mcp-manager. Upgrade to read it.`);
   }
-  const entries = Object.entries({ ...typedByHand, ...(isObject(secrets) ? secrets : {}) });
-  const [wrong] = entries.find(([, value]) => typeof value !== 'string') ?? [];
+  const [wrong] = Object.entries(secrets).find(([, value]) => typeof value !== 'string') ?? [];
   if (wrong !== undefined) throw new UserError(`${file}: the value of ${wrong} must be a string in quotes.`);
-  return Object.fromEntries(entries) as Record<string, string>;
+  return secrets as Record<string, string>;
 }
 
 /** What is wrong with secrets.json, if anything. */

@@ -1,3 +1,6 @@
+import pLimit from 'p-limit';
+import { groupBy } from './group-by.ts';
+
 const AT_ONCE = 4;
 
 /** Like `Promise.all` over a map, but only a few run at once, and never two of the same lane. */
@@ -6,17 +9,10 @@ export async function mapConcurrently<Item, Result>(
   work: (item: Item) => Promise<Result>,
   laneOf: (item: Item) => unknown = (item) => item,
 ): Promise<Result[]> {
-  const lanes = new Map<unknown, [number, Item][]>();
-  for (const [index, item] of items.entries()) {
-    const lane = lanes.get(laneOf(item)) ?? [];
-    lane.push([index, item]);
-    lanes.set(laneOf(item), lane);
-  }
   const results: Result[] = [];
-  const waiting = lanes.values();
-  const worker = async (): Promise<void> => {
-    for (const lane of waiting) for (const [index, item] of lane) results[index] = await work(item);
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, worker));
+  const lanes = groupBy([...items.entries()], ([, item]) => laneOf(item));
+  await pLimit(AT_ONCE).map(lanes.values(), async (lane) => {
+    for (const [index, item] of lane) results[index] = await work(item);
+  });
   return results;
 }

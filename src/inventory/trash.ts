@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Reversal } from '../../plugins/formats/index.ts';
+import { listOf, stored, text, unchecked } from '../core/schema.ts';
 import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 
 const TRASH_VERSION = 1;
@@ -11,11 +12,15 @@ export interface Trashed {
   removal: Reversal;
 }
 
+const trashSchema = stored<{ servers: Trashed[] }>({
+  servers: listOf(stored<Trashed>({ name: text, removedAt: text, removal: unchecked() })),
+});
+
 const trashFile = (stateDir: string): string => join(stateDir, 'trash.json');
 
 /** Oldest first. A name may appear more than once. */
 export function readTrash(stateDir: string): Trashed[] {
-  return readVersioned<{ servers: Trashed[] }>(trashFile(stateDir), TRASH_VERSION)?.servers ?? [];
+  return readVersioned(trashFile(stateDir), TRASH_VERSION, trashSchema)?.servers ?? [];
 }
 
 export function writeTrash(stateDir: string, servers: readonly Trashed[]): void {

@@ -1,12 +1,12 @@
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { toolListsFor } from '../catalog/tool-lists.ts';
 import { projectRefusal, projectsOf } from '../config/projects.ts';
+import { parseDefinition } from '../core/definition.ts';
 import { UserError } from '../core/errors.ts';
 import type { ToolLists } from '../core/settings.ts';
-import { unknownName } from '../core/unknown-name.ts';
 import type { Context } from './context.ts';
 import type { KnownServer, LoadedServers } from './load.ts';
-import { filterServers, reasonNotToStart, selectServer } from './select.ts';
+import { filterServers, reasonNotToStart, selectServer, unknownServer } from './select.ts';
 
 /** On whose behalf a tool is called: the user in person, or the assistant in the calling client. */
 export type Principal = 'user' | 'assistant';
@@ -22,9 +22,8 @@ const refused = (name: string, reason: string): UserError =>
 
 function fromInventory({ settings }: LoadedServers, name: string): KnownServer | undefined {
   const entry = Object.hasOwn(settings.servers, name) ? settings.servers[name] : undefined;
-  return (entry?.command ?? entry?.url) === undefined
-    ? undefined
-    : { name, client: null, project: null, entry, relays: [] };
+  const definition = parseDefinition(entry);
+  return definition && { name, client: null, project: null, entry, definition, relays: [] };
 }
 
 /** The calling client's own entry where it has one, and otherwise the inventory's if that is meant for it. */
@@ -62,12 +61,7 @@ export function resolveCallTarget(
 ): CallTarget {
   const { client, project = context.cwd } = context.caller;
   const named = known.servers.filter((server) => server.name === name && server.client !== OWN_CLIENT);
-  if (named.length === 0 && !fromInventory(known, name))
-    throw unknownName(
-      'server',
-      name,
-      known.servers.map((server) => server.name),
-    );
+  if (named.length === 0 && !fromInventory(known, name)) throw unknownServer(name, known.servers);
   const inProject = filterServers(context, named, { project }).filter(({ configured }) => configured);
   const server =
     principal === 'user' && client === undefined

@@ -1,4 +1,5 @@
-import { discover } from '../clients/discover.ts';
+import type { ClientDescriptor } from '../../plugins/descriptor.ts';
+import { type ClientsReading, readClients } from '../clients/discover.ts';
 import { loadSettingsInForce } from '../config/load.ts';
 import { secretsProblems } from '../config/secrets.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
@@ -6,6 +7,7 @@ import { readAndKeepConfig } from '../config/state.ts';
 import { liveRelays } from '../control/client.ts';
 import type { RelayStatus } from '../control/protocol.ts';
 import type { ConfiguredServer, FileProblem } from '../core/client-entries.ts';
+import { parseDefinition, type ServerDefinition } from '../core/definition.ts';
 import type { Redactor } from '../core/redaction/redactor.ts';
 import type { ServerIdentity } from '../core/servers.ts';
 import type { InventoryEntry, Settings } from '../core/settings.ts';
@@ -18,11 +20,16 @@ export interface KnownServer extends ServerIdentity {
   configured?: ConfiguredServer;
   /** The entry of this name in our own inventory. */
   entry?: InventoryEntry;
+  /** What that entry starts, unless it only sets options. */
+  definition?: ServerDefinition;
+  /** Its client's. */
+  descriptor?: ClientDescriptor;
   relays: RelayStatus[];
 }
 
 export interface LoadedServers {
   settings: Settings;
+  clients: ClientDescriptor[];
   servers: KnownServer[];
   problems: FileProblem[];
   /** Knows every secret in the clients' files, in ours and in the environment. */
@@ -47,7 +54,7 @@ function originOf(relay: RelayStatus, namesakes: readonly KnownServer[]): KnownS
 }
 
 function join(
-  configured: ConfiguredServer[],
+  { servers: configured, clients }: ClientsReading,
   settings: Settings,
   relays: RelayStatus[],
   origins: ReadonlyMap<RelayStatus, ConfiguredServer>,
@@ -57,7 +64,18 @@ function join(
   const byRelayName = new Map<string, KnownServer[]>();
   const add = (identity: ServerIdentity, origin?: ConfiguredServer): KnownServer => {
     const { name, client, project } = identity;
-    const server = { name, client, project, configured: origin, entry: entries.get(name), relays: [] };
+    const entry = entries.get(name);
+    const descriptor = clients.find(({ id }) => id === client);
+    const server = {
+      name,
+      client,
+      project,
+      configured: origin,
+      entry,
+      definition: parseDefinition(entry),
+      descriptor,
+      relays: [],
+    };
     byName.set(name, [...(byName.get(name) ?? []), server]);
     const relayName = origin?.wrapper?.name ?? name;
     byRelayName.set(relayName, [...(byRelayName.get(relayName) ?? []), server]);
@@ -74,21 +92,23 @@ function join(
     const own = origin && byName.get(origin.name)?.find((server) => server.configured === origin);
     (own ?? originOf(relay, namesakes) ?? twin ?? add(relay)).relays.push(relay);
   }
-  for (const [name, { command, url }] of entries) {
-    if (!byName.has(name) && (command ?? url) !== undefined) add({ name, client: null, project: null });
+  for (const [name, entry] of entries) {
+    if (!byName.has(name) && parseDefinition(entry)) add({ name, client: null, project: null });
   }
   return [...byName.keys()].sort().flatMap((name) => byName.get(name) ?? []);
 }
 
-/** Everything known of every server: clients' files, our inventory and live relays. It starts nothing. */
+/** Everything known of every server: clients' files, our inventory and live relays. An operation loads it once. It starts nothing. */
 export async function loadServers(context: Context): Promise<LoadedServers> {
   readAndKeepConfig(context.stateDir);
   const { settings, problems } = loadSettingsInForce(context);
-  const [found, live] = await Promise.all([discover(context), liveRelays(context)]);
+  const found = readClients(context);
+  const live = await liveRelays(context);
   const redactor = redactorFor(context, [...Object.values(settings.servers), ...found.servers]);
   return {
     settings,
-    servers: join(found.servers, settings, live.relays, await entriesOfRelays(context, live.relays, found.servers)),
+    clients: found.clients,
+    servers: join(found, settings, live.relays, await entriesOfRelays(context, live.relays, found.servers)),
     problems: redactor.data([...problems, ...secretsProblems(context.stateDir), ...found.problems, ...live.problems]),
     redactor,
   };

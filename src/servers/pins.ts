@@ -4,9 +4,9 @@ import { isOf, readRecords, type StoredRecord, saveRecord } from '../catalog/rec
 import { ownCommand } from '../config/own-command.ts';
 import { askRelay } from '../control/client.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
-import { unknownName } from '../core/unknown-name.ts';
 import type { Context } from './context.ts';
 import { type LoadedServers, loadServers } from './load.ts';
+import { unknownServer } from './select.ts';
 
 export interface PinChange {
   name: string;
@@ -50,11 +50,7 @@ function chosenRecords(
 ): StoredRecord[] {
   const { records } = readRecords(context.stateDir, name);
   if (name !== undefined && records.length === 0 && !known.servers.some((server) => server.name === name)) {
-    throw unknownName(
-      'server',
-      name,
-      known.servers.map((server) => server.name),
-    );
+    throw unknownServer(name, known.servers);
   }
   return records.filter(({ record }) =>
     isOf(record, { name: record.name, client: client ?? null, project: project ?? null }),
@@ -62,9 +58,12 @@ function chosenRecords(
 }
 
 /** The servers whose tools or package version have changed since they were pinned. */
-export async function pinChanges(context: Context, selector: Partial<ServerSelector> = {}): Promise<PinChange[]> {
-  const known = await loadServers(context);
+export function pinChangesIn(context: Context, known: LoadedServers, selector: Partial<ServerSelector>): PinChange[] {
   return chosenRecords(context, known, selector).flatMap((stored) => pinChangeOf(stored, known) ?? []);
+}
+
+export async function pinChanges(context: Context, selector: Partial<ServerSelector> = {}): Promise<PinChange[]> {
+  return pinChangesIn(context, await loadServers(context), selector);
 }
 
 /** Accepts what was last seen of a server, and has its live relays show the tools that they were hiding. */

@@ -2,7 +2,6 @@ import { resolve } from 'node:path';
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { launchInClient } from '../clients/launch.ts';
 import { resolveLaunch } from '../config/resolve.ts';
-import { parseDefinition } from '../core/definition.ts';
 import { UserError } from '../core/errors.ts';
 import type { Launch, ServerSelector } from '../core/servers.ts';
 import { unknownName } from '../core/unknown-name.ts';
@@ -15,6 +14,13 @@ export function describeServer({ name, client, project }: Pick<KnownServer, 'nam
   const where = [client && `client ${client}`, project && `project ${project}`].filter(Boolean).join(', ');
   return where ? `${name} (${where})` : name;
 }
+
+export const unknownServer = (name: string, servers: readonly KnownServer[]): UserError =>
+  unknownName(
+    'server',
+    name,
+    servers.map((server) => server.name),
+  );
 
 /** The server as one project has it: undefined if it belongs to another, and without other projects' relays. */
 function seenFrom(project: string, server: KnownServer): KnownServer | undefined {
@@ -36,19 +42,15 @@ export function filterServers(
     .flatMap((server) => (project === undefined ? server : (seenFrom(resolve(context.cwd, project), server) ?? [])));
 }
 
-/** Like `filterServers`, but finding none is an error that names what there is. */
+/** Like `filterServers`, but a name that matches none is an error that names what there is. */
 export function matchServers(
   context: Context,
   servers: readonly KnownServer[],
-  selector: ServerSelector,
+  selector: Partial<ServerSelector>,
 ): KnownServer[] {
+  if (selector.name === undefined) return filterServers(context, servers, selector);
   const named = filterServers(context, servers, { name: selector.name });
-  if (named.length === 0)
-    throw unknownName(
-      'server',
-      selector.name,
-      servers.map(({ name }) => name),
-    );
+  if (named.length === 0) throw unknownServer(selector.name, servers);
   const matching = filterServers(context, named, selector);
   if (matching.length > 0) return matching;
   throw new UserError(
@@ -105,11 +107,11 @@ export function selectServer(context: Context, servers: readonly KnownServer[], 
 }
 
 /** Why we may not start this server on our own account, if we may not. */
-export function reasonNotToStart({ configured, entry }: KnownServer): string | undefined {
+export function reasonNotToStart({ configured, entry, definition }: KnownServer): string | undefined {
   if (configured && !configured.approved) return `it comes from ${configured.file}, which its client has not approved`;
   if ((configured ?? entry)?.enabled === false) return 'it is disabled';
   if (configured?.disabledHere) return 'it is disabled in this project';
-  if (!configured && (entry?.command ?? entry?.url) === undefined) return 'no file that we know defines it';
+  if (!configured && !definition) return 'no file that we know defines it';
   return undefined;
 }
 
@@ -117,8 +119,8 @@ export function reasonNotToStart({ configured, entry }: KnownServer): string | u
  * How its client would start it, with the PATH recorded at adoption where a relay would fall back on that.
  * Check `reasonNotToStart` before running this.
  */
-export function launchOf(context: Context, { configured, entry }: KnownServer): Launch {
-  if (!configured) return resolveLaunch(parseDefinition(entry), context);
+export function launchOf(context: Context, { configured, definition }: KnownServer): Launch {
+  if (!configured) return resolveLaunch(definition, context);
   const launch = launchInClient(context, configured);
   const { wrapper } = configured;
   if (!wrapper || launch.transport !== 'stdio' || context.platform === 'win32') return launch;

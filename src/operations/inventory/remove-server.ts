@@ -4,6 +4,7 @@ import { loadSettings } from '../../config/load.ts';
 import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
+import { parseDefinition } from '../../core/definition.ts';
 import { UserError } from '../../core/errors.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { unknownName } from '../../core/unknown-name.ts';
@@ -13,7 +14,6 @@ import { referencedSecrets } from '../../inventory/secrets.ts';
 import { readTrash, type Trashed, writeTrash } from '../../inventory/trash.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
-import { isLaunchable } from '../../sync/entries/definitions.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { forgetSecrets } from './forget-secrets.ts';
 import { confirmLifts, describeLifts } from './limits.ts';
@@ -37,7 +37,7 @@ function liftsOfRemoving(context: Context, name: string): string[] {
   const entries = readEntries(context.stateDir);
   const entry: InventoryEntry | undefined = entries.get(name);
   if (!entry) throw unknownName('inventory server', name, entries.keys());
-  return describeLifts(context, entry, isLaunchable(entry) ? { clients: [], projects: [] } : {});
+  return describeLifts(context, entry, parseDefinition(entry) ? { clients: [], projects: [] } : {});
 }
 
 /** Moves an inventory entry to the trash. Its secrets stay until it is purged. */

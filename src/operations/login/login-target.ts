@@ -1,10 +1,9 @@
 import { UserError } from '../../core/errors.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
 import type { ServerSelector } from '../../core/servers.ts';
-import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
 import type { KnownServer, LoadedServers } from '../../servers/load.ts';
-import { launchOf, matchServers, selectServer } from '../../servers/select.ts';
+import { launchOf, matchServers, selectServer, unknownServer } from '../../servers/select.ts';
 import { addressOf, type ServerAddress } from '../../transports/net/address.ts';
 import { LoginStore } from '../../transports/oauth/store.ts';
 
@@ -20,8 +19,8 @@ export interface Located {
 }
 
 function addressOfKnown(context: Context, server: KnownServer): ServerAddress {
-  const { name, configured, entry, relays } = server;
-  const defined = configured ?? entry?.url ?? entry?.command;
+  const { name, configured, definition, relays } = server;
+  const defined = configured ?? definition;
   const launch = defined ? launchOf(context, server) : { url: relays[0]?.url ?? '', headers: {} };
   if (!('url' in launch) || launch.url === '') throw new UserError(`${name} is a local server, which has no login.`);
   // A relay's account of its URL is redacted.
@@ -38,8 +37,7 @@ export function locate(context: Context, { servers }: LoadedServers, target: Log
   }
   const namesakes = servers.filter((known) => known.name === name);
   if (namesakes.length === 0) {
-    const names = servers.map((known) => known.name);
-    throw new UserError(`${unknownName('server', name, names).message} For a server that no file defines, add --url.`);
+    throw new UserError(`${unknownServer(name, servers).message} For a server that no file defines, add --url.`);
   }
   const server = selectServer(context, withoutTwins(matchServers(context, namesakes, target)), target);
   const address = addressOfKnown(context, server);

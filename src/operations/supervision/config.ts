@@ -6,7 +6,7 @@ import { isReference, MASK, type Marks } from '../../core/redaction/redactor.ts'
 import type { ServerIdentity, ServerSelector, Transport } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { type KnownServer, loadServers } from '../../servers/load.ts';
-import { filterServers, matchServers } from '../../servers/select.ts';
+import { matchServers } from '../../servers/select.ts';
 
 export interface ConfigRow extends ServerIdentity {
   /** `inventory` is our own config; `command line` is a live relay that no file we know accounts for. */
@@ -41,10 +41,10 @@ function masked(marks: Marks, values: Readonly<Record<string, string>> = {}): Re
 }
 
 function rowOf(
-  { name, client, project, configured, entry, relays: [relay] }: KnownServer,
+  { name, client, project, configured, entry, definition, relays: [relay] }: KnownServer,
   stateDir: string,
 ): ConfigRow {
-  const own = (entry?.command ?? entry?.url) === undefined ? undefined : entry;
+  const own = definition && entry;
   const marks = readMarks(stateDir);
   const source: DefinitionFields | ConfiguredServer | undefined = configured?.definition ?? configured ?? own;
   const { command = null, args = [], url = null, transport } = source ?? relay ?? {};
@@ -71,10 +71,6 @@ function rowOf(
 /** How each server, or each of one name, is defined and where. It starts nothing. */
 export async function serverConfigs(context: Context, selector: Partial<ServerSelector> = {}): Promise<ServerConfigs> {
   const { servers, problems, redactor } = await loadServers(context);
-  const { name } = selector;
-  const chosen =
-    name === undefined
-      ? filterServers(context, servers, selector)
-      : matchServers(context, servers, { ...selector, name });
+  const chosen = matchServers(context, servers, selector);
   return { servers: redactor.data(chosen.map((server) => rowOf(server, context.stateDir))), problems };
 }

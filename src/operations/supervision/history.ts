@@ -42,9 +42,10 @@ export async function history(
   context: Context,
   { name, client, project, limit = DEFAULT_EVENTS, afterId }: HistoryQuery,
 ): Promise<History> {
-  await recordCopies(context);
   // This also has the live relays write what they have not yet.
-  const { servers, redactor } = await loadServers(context);
+  const known = await loadServers(context);
+  await recordCopies(context, known);
+  const { servers, redactor } = known;
   const namesakes = servers.filter((server) => server.name === name);
   return readEventLog(context.stateDir, (log) => {
     assertKnown(name, servers, log);

@@ -1,7 +1,7 @@
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import { type KnownServer, loadServers } from '../../servers/load.ts';
+import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import { windowId } from '../../servers/processes/client-windows.ts';
 import type { ServerEvent } from '../../store/events.ts';
 import { logEvent } from './log-event.ts';
@@ -17,8 +17,7 @@ function newsOf({ process, recorded, fault, window }: Copy): ServerEvent | undef
   return { type: 'drop', pid: recorded?.pid, message: "The client's own copy is gone.", diagnosis: fault.diagnosis };
 }
 
-async function record(context: Context): Promise<Copy[]> {
-  const known = await loadServers(context);
+async function record(context: Context, known: LoadedServers): Promise<Copy[]> {
   const watched = known.servers.filter(
     ({ configured }) => configured?.supervised === false && configured.transport === 'stdio',
   );
@@ -45,10 +44,10 @@ let latest: Promise<unknown> = Promise.resolve();
  * Writes to the event log which unsupervised servers the caller's window runs, and which it has lost. That is how a
  * missing process is later known to have dropped. Resolves to that window's copies.
  */
-export function recordCopies(context: Context): Promise<Copy[]> {
+export function recordCopies(context: Context, known?: LoadedServers): Promise<Copy[]> {
   if (context.caller.pid === undefined) return Promise.resolve([]);
   // One at a time, lest two write the same news.
-  const recorded = latest.then(() => record(context));
+  const recorded = latest.then(async () => record(context, known ?? (await loadServers(context))));
   latest = recorded.catch(() => {});
   return recorded;
 }

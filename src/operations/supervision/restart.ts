@@ -1,4 +1,3 @@
-import { loadClients } from '../../clients/descriptors.ts';
 import { askRelay } from '../../control/client.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
@@ -81,13 +80,10 @@ async function restartConnection(
 
 function unreachable(
   context: Context,
-  { name, client, project, configured }: KnownServer,
+  { name, client, project, configured, descriptor }: KnownServer,
   copy: Copy | undefined,
 ): RestartResult {
-  const reconnect = reconnectStep(
-    loadClients(context).clients.find(({ id }) => id === client),
-    name,
-  );
+  const reconnect = reconnectStep(descriptor, name);
   const isOurs = configured?.supervised !== false;
   const why =
     isOurs && !copy?.process ? 'no client is running it' : 'it is unsupervised, so only its client can reconnect it';

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { readRecords, type StoredRecord } from '../../catalog/records.ts';
 import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
-import { loadClients } from '../../clients/descriptors.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { FileProblem, Scope } from '../../core/client-entries.ts';
 import { messageOf } from '../../core/errors.ts';
+import { groupBy } from '../../core/group-by.ts';
 import { MIB } from '../../core/limits.ts';
 import {
   isAbout,
@@ -20,7 +20,7 @@ import { findRunning } from '../../servers/copies/running.ts';
 import { loggedName } from '../../servers/copies/supervised.ts';
 import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import { pinChangeOf, recordOf } from '../../servers/pins.ts';
-import { filterServers, matchServers } from '../../servers/select.ts';
+import { matchServers } from '../../servers/select.ts';
 import { databaseFile } from '../../store/database.ts';
 import { EventLog, readEventLog, type ServerUsage } from '../../store/reader.ts';
 import { measureTrees, type Usage } from '../../system/processes/usage.ts';
@@ -76,7 +76,6 @@ interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor'> {
   calls: Map<string, ServerUsage[]>;
   /** The names whose calls have been counted for long enough to judge. */
   longWatched: Set<string>;
-  context: Context;
 }
 
 function relayFacts(relay: RelayStatus): Partial<StatusRow> {
@@ -85,10 +84,10 @@ function relayFacts(relay: RelayStatus): Partial<StatusRow> {
   return { ...facts, ...(client && { client }), relay: relay.relay, supervised: true };
 }
 
-function faultFacts({ fault, relay, window }: Copy, server: KnownServer, { context }: RowSources): Partial<StatusRow> {
+function faultFacts({ fault, relay, window }: Copy, server: KnownServer): Partial<StatusRow> {
   if (!fault) return {};
   const { state, diagnosis, time } = fault;
-  const client = window?.client ?? loadClients(context).clients.find(({ id }) => id === server.client);
+  const client = window?.client ?? server.descriptor;
   const isDirect = !relay && server.configured?.supervised === false;
   const fix = isDirect ? fixWithoutRelay(fault, reconnectStep(client, server.name)) : diagnosis.fix;
   const isFailure = !relay || fault.source !== 'relay';
@@ -100,14 +99,14 @@ function faultFacts({ fault, relay, window }: Copy, server: KnownServer, { conte
   };
 }
 
-function copyFacts(copy: Copy, server: KnownServer, evidence: RowSources): Partial<StatusRow> {
+function copyFacts(copy: Copy, server: KnownServer, sources: RowSources): Partial<StatusRow> {
   const { relay, process, window } = copy;
   return {
     ...(window && { clientPid: window.process.pid, project: window.project ?? server.project }),
     ...(process && { pid: process.pid, state: 'unsupervised', supervised: false }),
     ...(relay && relayFacts(relay)),
-    ...evidence.usage.get(pidOf(copy) ?? 0),
-    ...faultFacts(copy, server, evidence),
+    ...sources.usage.get(pidOf(copy) ?? 0),
+    ...faultFacts(copy, server),
     isCallers: isCallers(copy),
   };
 }
@@ -117,24 +116,24 @@ const pidOf = ({ relay, process }: Copy): number | undefined => relay?.pid ?? pr
 function costs(
   server: KnownServer,
   who: ServerIdentity,
-  evidence: RowSources,
+  sources: RowSources,
 ): Pick<StatusRow, 'tools' | 'tokens' | 'calls' | 'toolsChanged'> {
-  const stored = recordOf(evidence.records.get(who.name) ?? [], who);
+  const stored = recordOf(sources.records.get(who.name) ?? [], who);
   const lists = toolListsFor(server.entry, who.client, server.configured?.tools);
   const shown = stored?.record.latest.tools.filter(({ definition }) => isToolShown(definition.name, lists));
   // A user-wide server's calls count in every project.
-  const counted = (evidence.calls.get(who.name) ?? []).filter((row) =>
+  const counted = (sources.calls.get(who.name) ?? []).filter((row) =>
     isAbout({ ...who, project: server.project }, row),
   );
   return {
     tools: shown?.length ?? null,
     tokens: shown?.reduce((sum, { definition }) => sum + estimateTokens(definition), 0) ?? null,
     calls: server.configured?.supervised === false ? null : counted.reduce((sum, { calls }) => sum + calls, 0),
-    toolsChanged: (stored && pinChangeOf(stored, evidence)?.summary) ?? null,
+    toolsChanged: (stored && pinChangeOf(stored, sources)?.summary) ?? null,
   };
 }
 
-function rowOf(server: KnownServer, copy: Copy | undefined, evidence: RowSources): StatusRow {
+function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources): StatusRow {
   const { name, client, project, configured, entry } = server;
   const row = {
     name,
@@ -157,22 +156,16 @@ function rowOf(server: KnownServer, copy: Copy | undefined, evidence: RowSources
     isCallers: false,
     uptimeMs: null,
     scope: configured?.scope ?? null,
-    transport: configured?.transport ?? (entry?.url === undefined ? 'stdio' : (entry.transport ?? 'http')),
+    transport: configured?.transport ?? server.definition?.transport ?? 'stdio',
     enabled: (configured ?? entry)?.enabled !== false,
-    ...costs(server, copy?.relay ?? server, evidence),
-    ...(copy && copyFacts(copy, server, evidence)),
+    ...costs(server, copy?.relay ?? server, sources),
+    ...(copy && copyFacts(copy, server, sources)),
   } satisfies Omit<StatusRow, 'costlyAndUnused'>;
   const isCostly = (row.tokens ?? 0) >= COSTLY.tokens || (row.memoryBytes ?? 0) >= COSTLY.memoryBytes;
   return {
     ...row,
-    costlyAndUnused: row.enabled && isCostly && row.calls === 0 && evidence.longWatched.has(loggedName(server)),
+    costlyAndUnused: row.enabled && isCostly && row.calls === 0 && sources.longWatched.has(loggedName(server)),
   };
-}
-
-function byName<T>(items: readonly T[], nameOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.set(nameOf(item), [...(groups.get(nameOf(item)) ?? []), item]);
-  return groups;
 }
 
 /** A broken config is reported by each thing that reads it. */
@@ -185,18 +178,14 @@ function callCounts(log: EventLog, servers: readonly KnownServer[]): Pick<RowSou
     ...new Set(servers.flatMap((server) => (server.configured?.supervised === false ? [] : loggedName(server)))),
   ];
   const longWatched = names.filter((name) => Date.now() - (log.firstStart(name) ?? Date.now()) >= UNUSED_AFTER_MS);
-  return { calls: byName(log.callsByServer(), (row) => row.name), longWatched: new Set(longWatched) };
+  return { calls: groupBy(log.callsByServer(), (row) => row.name), longWatched: new Set(longWatched) };
 }
 
 /** The live state of every server, or of those chosen. It starts nothing. */
 export async function status(context: Context, selector: Partial<ServerSelector> = {}): Promise<Status> {
   const [known, host] = await Promise.all([loadServers(context), listServices(context)]);
-  const { name } = selector;
-  const chosen =
-    name === undefined
-      ? filterServers(context, known.servers, selector)
-      : matchServers(context, known.servers, { ...selector, name });
-  const { records, problems } = readRecords(context.stateDir, name);
+  const chosen = matchServers(context, known.servers, selector);
+  const { records, problems } = readRecords(context.stateDir, selector.name);
   const running = await findRunning(context, known, chosen);
   const project = selector.project && resolve(context.cwd, selector.project);
   const isInProject = ({ window, relay }: Copy): boolean =>
@@ -210,10 +199,10 @@ export async function status(context: Context, selector: Partial<ServerSelector>
       return callCounts(EventLog.EMPTY, []);
     }),
   ]);
-  const evidence = { ...known, ...logged, context, usage, records: byName(records, ({ record }) => record.name) };
+  const sources = { ...known, ...logged, usage, records: groupBy(records, ({ record }) => record.name) };
   const servers = chosen.flatMap((server) => {
     const copies = copiesOf(server);
-    return (copies.length > 0 ? copies : [undefined]).map((copy) => rowOf(server, copy, evidence));
+    return (copies.length > 0 ? copies : [undefined]).map((copy) => rowOf(server, copy, sources));
   });
   return known.redactor.data({
     servers,

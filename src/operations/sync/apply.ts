@@ -1,6 +1,7 @@
 import { isInstalled } from '../../clients/files.ts';
 import { enabledHttpClients } from '../../clients/http-clients.ts';
 import { loadSettings } from '../../config/load.ts';
+import { parseDefinition } from '../../core/definition.ts';
 import type { Settings } from '../../core/settings.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
@@ -9,7 +10,6 @@ import { registerJob } from '../../sync/apply/register.ts';
 import { executePlan } from '../../sync/engine/execute.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { includes } from '../../sync/engine/selection.ts';
-import { isLaunchable } from '../../sync/entries/definitions.ts';
 import { isMeantFor } from '../../sync/entries/desired.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
 import { lacksLauncher, type WrapRequest } from './launcher-check.ts';
@@ -35,18 +35,8 @@ function unreachableClients(
   return wishes.flatMap((wish) => {
     const client = reading.clients.find(({ id }) => id === wish.client);
     if (!includes(selection.clients, wish.client)) return [];
-    if (!client)
-      return [
-        notice(
-          'refused',
-          unknownName(
-            'client',
-            wish.client,
-            reading.clients.map(({ id }) => id),
-          ).message,
-          wish,
-        ),
-      ];
+    const ids = reading.clients.map(({ id }) => id);
+    if (!client) return [notice('refused', unknownName('client', wish.client, ids).message, wish)];
     if (!client.api || enabled.includes(client.id)) return [];
     return [
       notice('refused', `${client.name} is written through its API. Add it under \`httpClients\` in the config.`, wish),
@@ -60,7 +50,7 @@ function keptToProjects(context: Context, { reading, selection }: Prepared, inve
     (client) => includes(selection.clients, client.id) && isInstalled(context, client),
   );
   const limited = Object.entries(inventory).filter(
-    ([name, server]) => server.projects && isLaunchable(server) && includes(selection.names, name),
+    ([name, server]) => server.projects && parseDefinition(server) && includes(selection.names, name),
   );
   return limited.flatMap(([name, server]) =>
     clients

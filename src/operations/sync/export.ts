@@ -1,10 +1,10 @@
 import { loadClients } from '../../clients/descriptors.ts';
 import { loadSettings } from '../../config/load.ts';
+import { parseDefinition } from '../../core/definition.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
 import { GENERIC_CLIENT } from '../../sync/engine/generic-client.ts';
 import { isProblem, type Notice } from '../../sync/engine/plan.ts';
-import { isLaunchable } from '../../sync/entries/definitions.ts';
 import { exportDocument } from '../../sync/export.ts';
 import { checkKnown } from './request.ts';
 
@@ -44,7 +44,7 @@ export function exportConfig(
       format,
       clients.map((candidate) => candidate.id),
     );
-  const inventory = Object.entries(loadSettings(context).servers).filter(([, server]) => isLaunchable(server));
+  const inventory = Object.entries(loadSettings(context).servers).filter(([, server]) => parseDefinition(server));
   checkKnown(
     'inventory server',
     names,

@@ -1,4 +1,3 @@
-import { loadClients } from '../../clients/descriptors.ts';
 import { Expansion } from '../../clients/expansion.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { ConfiguredServer, FileProblem } from '../../core/client-entries.ts';
@@ -133,7 +132,7 @@ export async function findRunning(
   known: LoadedServers,
   chosen: readonly KnownServer[] = known.servers,
 ): Promise<Running> {
-  const { clients } = loadClients(context);
+  const { clients } = known;
   const processes = await ProcessList.read(context);
   const windows = findWindows(processes, clients, context);
   const found = findServerProcesses(
