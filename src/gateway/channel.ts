@@ -1,8 +1,9 @@
 import type { CancelTimer, Clock } from '../core/clock.ts';
 import { MAX_QUEUED_REQUESTS } from '../core/limits.ts';
 import type { Machine } from '../core/machine.ts';
+import { refusal } from '../protocol/fallback-results.ts';
 import { LIMIT_EXCEEDED, type Message, type RequestId } from '../protocol/message.ts';
-import { failureOf, GatewayError } from './errors.ts';
+import { GatewayError } from './errors.ts';
 import { type GatewayTarget, RelayProcess } from './relay-process.ts';
 import type { PostResponse } from './reply.ts';
 
@@ -56,7 +57,7 @@ export abstract class Channel {
     if (this.closedFor !== undefined) return;
     this.closedFor = reason;
     this.cancelExpiry();
-    for (const { request, reply } of this.calls.values()) reply.settle(failureOf(request, reason));
+    for (const { request, reply } of this.calls.values()) reply.settle(refusal(request, reason));
     this.calls.clear();
     this.setup.closing(this.relay.close());
   }

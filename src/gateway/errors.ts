@@ -1,12 +1,5 @@
-import {
-  errorResponse,
-  INVALID_REQUEST,
-  type Message,
-  NO_ID,
-  resultResponse,
-  SERVER_UNAVAILABLE,
-} from '../protocol/message.ts';
-import { statelessMeta } from '../protocol/methods.ts';
+import { refusal } from '../protocol/fallback-results.ts';
+import { errorResponse, INVALID_REQUEST, type Message, NO_ID } from '../protocol/message.ts';
 
 /** An HTTP request that the gateway answers itself, with a JSON-RPC error. */
 export class GatewayError extends Error {
@@ -36,15 +29,8 @@ export class NotDiscovered extends GatewayError {
 export class ServerDown extends NotDiscovered {
   override toResponse(request?: Message): Response {
     if (request?.method !== 'tools/call') return super.toResponse(request);
-    return jsonResponse(failureOf(request, this.message).bytes, 200);
+    return jsonResponse(refusal(request, this.message).bytes, 200);
   }
-}
-
-/** A tool's failure is a result, so that the model reads it. */
-export function failureOf(request: Message, text: string): Message {
-  if (request.method !== 'tools/call') return errorResponse(request.id, SERVER_UNAVAILABLE, text);
-  const resultType = statelessMeta(request) && 'complete';
-  return resultResponse(request.id, { content: [{ type: 'text', text }], isError: true, resultType });
 }
 
 export function jsonResponse(bytes: Buffer, status: number): Response {

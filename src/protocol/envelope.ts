@@ -2,7 +2,7 @@ import { tryParseJson } from '../core/json.ts';
 import { memberSpans } from '../core/json-spans.ts';
 import { MAX_MESSAGE_BYTES, MIB } from '../core/limits.ts';
 import type { LineEdges } from './lines.ts';
-import { errorResponse, LIMIT_EXCEEDED, type Message, NO_ID, type RequestId } from './message.ts';
+import { errorResponse, LIMIT_EXCEEDED, type Message, NO_ID, type RequestId, SERVER_UNAVAILABLE } from './message.ts';
 
 export interface Envelope {
   id: RequestId;
@@ -27,6 +27,11 @@ export function tooLarge({ id, hasMethod }: Envelope): Message {
   const what = hasMethod ? 'request was not passed on: it' : 'request was answered, but the answer';
   const limit = `${MAX_MESSAGE_BYTES / MIB} MiB`;
   return errorResponse(id, LIMIT_EXCEEDED, `The ${what} is larger than mcp-manager's limit of ${limit} for a message.`);
+}
+
+export function garbledAnswer(id: RequestId): Message {
+  const text = 'The server answered, but its answer is not valid JSON-RPC. The outcome is unknown.';
+  return errorResponse(id, SERVER_UNAVAILABLE, text);
 }
 
 /** The refusal of a client's line goes back to it, unless the line was an answer: then it goes on in that one's place. */

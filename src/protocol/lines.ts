@@ -1,10 +1,15 @@
 const LINE_FEED = 0x0a;
-const EDGE_BYTES = 4096;
+export const EDGE_BYTES = 4096;
 
 /** The two ends of a line that was too long to keep. */
 export interface LineEdges {
   head: string;
   tail: string;
+}
+
+/** The two ends of a text that could not be parsed, which may still say what it answers. */
+export function edgesOf(bytes: Buffer): LineEdges {
+  return { head: bytes.subarray(0, EDGE_BYTES).toString(), tail: bytes.subarray(-EDGE_BYTES).toString() };
 }
 
 export interface LineHandler {

@@ -1,15 +1,8 @@
 import { endOfContainer } from '../../src/core/json-spans.ts';
 import { MAX_MESSAGE_BYTES } from '../../src/core/limits.ts';
-import { envelopeOf, tooLarge } from '../../src/protocol/envelope.ts';
-import { LineSplitter } from '../../src/protocol/lines.ts';
-import {
-  errorResponse,
-  type Message,
-  NO_ID,
-  parseLeniently,
-  parseLine,
-  SERVER_UNAVAILABLE,
-} from '../../src/protocol/message.ts';
+import { envelopeOf, garbledAnswer, tooLarge } from '../../src/protocol/envelope.ts';
+import { edgesOf, LineSplitter } from '../../src/protocol/lines.ts';
+import { type Message, NO_ID, parseLeniently, parseLine } from '../../src/protocol/message.ts';
 
 const MESSAGE_START = /\{\s{0,8}"(?:jsonrpc|id|result|error|method|params)"/g;
 /** Keeps the search through a noisy line linear in its length. */
@@ -90,13 +83,8 @@ export class StdoutReader {
   }
 
   private answerForGarbled(text: string): void {
-    const { id, hasMethod } = envelopeOf({
-      head: text.slice(0, MAX_STRAY_LENGTH),
-      tail: text.slice(-MAX_STRAY_LENGTH),
-    });
-    if (id === NO_ID || hasMethod) return;
-    const reason = 'The server answered, but its answer is not valid JSON-RPC. The outcome is unknown.';
-    this.found.push(errorResponse(id, SERVER_UNAVAILABLE, reason));
+    const { id, hasMethod } = envelopeOf(edgesOf(Buffer.from(text)));
+    if (id !== NO_ID && !hasMethod) this.found.push(garbledAnswer(id));
   }
 
   private divert(noise: string): void {

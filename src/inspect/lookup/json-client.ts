@@ -2,13 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { MAX_MESSAGE_BYTES, MIB } from '../../core/limits.ts';
 import type { Environment } from '../../core/servers.ts';
+import { withoutBom } from '../../core/text.ts';
+import { readBody } from '../../transports/net/bodies.ts';
 import { Network } from '../../transports/net/network.ts';
 import {
   discard,
+  faultText,
   type HeaderMap,
   type HttpReply,
   isSuccess,
-  networkSymptom,
+  retryAfterMs,
   sendRequest,
 } from '../../transports/net/request.ts';
 import { LookupFailure } from './metadata.ts';
@@ -24,10 +27,9 @@ function isRateLimited({ status, headers }: HttpReply): boolean {
 }
 
 function secondsToWait({ headers }: HttpReply): number | undefined {
-  const after = headers['retry-after'] ?? '';
-  if (/^\d+$/.test(after)) return Number(after);
-  const until = Date.parse(after) || Number(headers['x-ratelimit-reset']) * 1000;
-  return until ? Math.max(0, Math.ceil((until - Date.now()) / 1000)) : undefined;
+  const resetAt = Number(headers['x-ratelimit-reset']) * 1000;
+  const waitMs = retryAfterMs(headers) ?? (resetAt ? Math.max(0, resetAt - Date.now()) : undefined);
+  return waitMs && Math.ceil(waitMs / 1000);
 }
 
 function refusalOf(reply: HttpReply, subject: string): LookupFailure {
@@ -46,16 +48,11 @@ function refusalOf(reply: HttpReply, subject: string): LookupFailure {
 }
 
 async function jsonOf({ body, url }: HttpReply): Promise<JsonObject> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_MESSAGE_BYTES) {
-      throw new LookupFailure('refused', `${url.host} sent more than the limit of ${MAX_MESSAGE_BYTES / MIB} MiB.`);
-    }
-    chunks.push(chunk);
+  const bytes = await readBody(body, MAX_MESSAGE_BYTES);
+  if (bytes.length > MAX_MESSAGE_BYTES) {
+    throw new LookupFailure('refused', `${url.host} sent more than the limit of ${MAX_MESSAGE_BYTES / MIB} MiB.`);
   }
-  const value = tryParseJson(new TextDecoder().decode(Buffer.concat(chunks)));
+  const value = tryParseJson(withoutBom(bytes.toString()));
   if (!isObject(value)) throw new LookupFailure('refused', `${url.host} did not answer with a JSON object.`);
   return value;
 }
@@ -83,13 +80,11 @@ export class JsonClient {
       discard(reply);
       throw refusalOf(reply, subject);
     } catch (error) {
-      const reason = networkSymptom(error).connectError?.message;
-      const unreachable = new LookupFailure(
-        'unreachable',
-        `Could not reach ${url.host}: ${reason}. Check the network.`,
-      );
-      const failure = error instanceof LookupFailure ? error : unreachable;
-      if (failure === unreachable || failure.kind === 'rate-limited') this.givenUp.set(url.origin, failure);
+      const failure =
+        error instanceof LookupFailure
+          ? error
+          : new LookupFailure('unreachable', `Could not reach ${url.host}: ${faultText(error)}. Check the network.`);
+      if (failure.kind === 'unreachable' || failure.kind === 'rate-limited') this.givenUp.set(url.origin, failure);
       throw failure;
     }
   }

@@ -3,10 +3,10 @@ import { sleep } from '../../core/sleep.ts';
 import type { StreamPosition } from '../net/bodies.ts';
 import type { Endpoint } from '../net/endpoint.ts';
 import { type HeaderMap, type HttpReply, isEventStream, networkSymptom } from '../net/request.ts';
+import { readRefusal } from './error-reply.ts';
 import { messageHandler, readStream } from './incoming.ts';
 import { refusesAll, type SessionProbe, suggestsLostSession } from './lost-session.ts';
 import type { PostRequest } from './post-request.ts';
-import { readRefusal } from './refusal.ts';
 import type { TransportError, TransportListener } from './transport.ts';
 
 const FIRST_WAIT_MS = 100;
@@ -78,28 +78,28 @@ export class GetStreams {
   }
 
   /** Fetches the rest of a POST's stream. The POST itself is never repeated. */
-  async resume(outgoing: PostRequest, position: StreamPosition, broke: Symptom): Promise<TransportError> {
-    let failure: TransportError = { extent: 'request', symptom: broke };
+  async resume(post: PostRequest, position: StreamPosition, broke: Symptom): Promise<TransportError> {
+    let error: TransportError = { extent: 'request', symptom: broke };
     for (let failures = 0; failures < MAX_FRUITLESS_RESUMES; failures++) {
       const { lastEventId } = position;
-      if (lastEventId === undefined || outgoing.unanswered.size === 0 || outgoing.signal.aborted) break;
-      await sleep(waitMs(failures, position, failure.symptom), outgoing.signal);
-      const opened = await this.open(position, outgoing.signal, true);
+      if (lastEventId === undefined || post.unanswered.size === 0 || post.signal.aborted) break;
+      await sleep(waitMs(failures, position, error.symptom), post.signal);
+      const opened = await this.open(position, post.signal, true);
       if ('extent' in opened) {
-        if (isFinal(opened.symptom)) return opened.extent === 'session' ? opened : failure;
-        failure = opened;
+        if (isFinal(opened.symptom)) return opened.extent === 'session' ? opened : error;
+        error = opened;
         continue;
       }
       const since = performance.now();
-      failure = {
+      error = {
         extent: 'request',
-        symptom: await readStream(opened, position, messageHandler(this.listener, outgoing)),
+        symptom: await readStream(opened, position, messageHandler(this.listener, post)),
       };
       // With `retry`, a server asks to be polled.
       const fruitful = position.lastEventId !== lastEventId || position.retryMs !== undefined;
       if (fruitful || performance.now() - since > STEADY_MS) failures = -1;
     }
-    return failure;
+    return error;
   }
 
   private async open(
@@ -117,8 +117,8 @@ export class GetStreams {
       // A server with no route for GET, or one that has forgotten the event, answers 404 as well.
       const isLost = isExpected && suggestsLostSession(refusal) && (await refusesAll(refusal, this.probe));
       return { extent: isLost ? 'session' : 'request', symptom: refusal.symptom };
-    } catch (error) {
-      return { extent: delivery.mayHaveRun ? 'request' : 'unreachable', symptom: networkSymptom(error) };
+    } catch (cause) {
+      return { extent: delivery.mayHaveRun ? 'request' : 'unreachable', symptom: networkSymptom(cause) };
     }
   }
 }

@@ -1,5 +1,5 @@
 import { INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND } from '../../protocol/message.ts';
-import type { ErrorReply } from './error-body.ts';
+import type { ErrorReply } from './error-reply.ts';
 
 /** These come from a method's handler, which shows that the session was found. */
 const HANDLER_ERRORS: readonly unknown[] = [METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR];

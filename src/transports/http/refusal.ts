@@ -1,14 +1,12 @@
 import type { Symptom } from '../../core/diagnosis.ts';
-import { valueAt } from '../../core/json.ts';
 import { envelopeOf } from '../../protocol/envelope.ts';
-import { refusal as answerInstead } from '../../protocol/fallback-results.ts';
-import { errorResponse, METHOD_NOT_FOUND, type Message, NO_ID, withSource } from '../../protocol/message.ts';
+import { refusal as answerInstead, noDiscovery } from '../../protocol/fallback-results.ts';
+import { edgesOf } from '../../protocol/lines.ts';
+import { METHOD_NOT_FOUND, type Message, NO_ID, withSource } from '../../protocol/message.ts';
 import { isOpening, isRealRequest, isRepeatable } from '../../protocol/methods.ts';
 import { isStatelessError } from '../../protocol/stateless-http.ts';
-import { edgesOf } from '../net/bodies.ts';
 import type { HttpReply } from '../net/request.ts';
-import type { ErrorReply } from './error-body.ts';
-import { type ErrorBody, readErrorBody } from './error-body.ts';
+import { type ErrorBody, type ErrorReply, readErrorBody } from './error-reply.ts';
 import {
   couldBeFromHandler,
   isNotFound,
@@ -20,9 +18,6 @@ import {
 import type { PostRequest } from './post-request.ts';
 import type { TransportError, TransportListener } from './transport.ts';
 
-const MAX_QUOTE_LENGTH = 4000;
-const TELLING_HEADERS = ['www-authenticate', 'retry-after', 'location', 'content-type'];
-
 /** Statuses that turn a request away before it runs, unless its answer comes with them. */
 const TURNED_AWAY = [401, 403, 407, 408, 421, 425, 429];
 /**
@@ -33,34 +28,10 @@ const UNDELIVERED = [301, 307, 308, 404, 405, 406, 410, 411, 413, 414, 415, 417,
 /** Those of them that are about this one request, and its size. */
 const TOO_LARGE = [413, 431];
 
-/** `Retry-After` is seconds or a date. A date is read against the server's own clock. */
-function retryAfterMs({ 'retry-after': retryAfter, date }: HttpReply['headers']): number | undefined {
-  if (retryAfter === undefined) return undefined;
-  if (/^\d+(?:\.\d+)?$/.test(retryAfter)) return Number(retryAfter) * 1000;
-  const wait = Date.parse(retryAfter) - (Date.parse(date ?? '') || Date.now());
-  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
-}
-
-export function replySymptom({ status, headers, advice }: HttpReply, body: string): Symptom {
-  return {
-    httpStatus: status,
-    httpHeaders: Object.fromEntries(Object.entries(headers).filter(([name]) => TELLING_HEADERS.includes(name))),
-    httpBody: body.includes('\0') ? '(binary data)' : body.slice(0, MAX_QUOTE_LENGTH),
-    retryAfterMs: retryAfterMs(headers),
-    ...advice,
-  };
-}
-
-export async function readRefusal(reply: HttpReply, sentSessionId: boolean): Promise<ErrorReply> {
-  const body = await readErrorBody(reply);
-  const symptom = { ...replySymptom(reply, body.bytes.toString('utf8', 0, MAX_QUOTE_LENGTH)), sentSessionId };
-  return { ...body, status: reply.status, symptom, code: valueAt(body.answers[0]?.body, 'error', 'code') };
-}
-
 /** Whether the body bears the id of one of these requests, or may have. If so, a handler may have had the request. */
-function isAnswerTo(outgoing: PostRequest, { answers, bytes, isCutShort }: ErrorBody): boolean {
+function isAnswerTo(post: PostRequest, { answers, bytes, isCutShort }: ErrorBody): boolean {
   const ids = answers.length > 0 ? answers.map(({ id }) => id) : [envelopeOf(edgesOf(bytes)).id];
-  return (isCutShort && outgoing.unanswered.size > 0) || ids.some((id) => outgoing.asks(id));
+  return (isCutShort && post.unanswered.size > 0) || ids.some((id) => post.asks(id));
 }
 
 /**
@@ -76,8 +47,8 @@ function isAboutLogin(status: number, headers: Symptom['httpHeaders'], { members
 }
 
 /** Whether a 401 may be the answer of a request that ran, which must not go again with a new token. */
-export async function isAnswer401(reply: HttpReply, outgoing: PostRequest): Promise<boolean> {
-  return !isAboutLogin(reply.status, reply.headers, outgoing) && isAnswerTo(outgoing, await readErrorBody(reply));
+export async function isAnswer401(reply: HttpReply, post: PostRequest): Promise<boolean> {
+  return !isAboutLogin(reply.status, reply.headers, post) && isAnswerTo(post, await readErrorBody(reply));
 }
 
 /** The server does not understand an opening request in this form, so it may be of an older kind. */
@@ -86,10 +57,10 @@ export function suggestsOlderServer({ status, code }: ErrorReply): boolean {
 }
 
 /** An error without an id can only mean the requests of the POST that it came back on. */
-export function addressedTo(outgoing: PostRequest, messages: readonly Message[]): Message[] {
+export function addressedTo(post: PostRequest, messages: readonly Message[]): Message[] {
   return messages.flatMap((message) =>
     message.kind === 'response' && message.id === NO_ID
-      ? [...outgoing.unanswered].map((id) => withSource(message, ['id'], id))
+      ? [...post.unanswered].map((id) => withSource(message, ['id'], id))
       : message,
   );
 }
@@ -110,10 +81,10 @@ function tooLargeAnswers({ members, unanswered }: PostRequest, status: number): 
 }
 
 /** The answers in a refusal, under the ids that were asked. Some servers put an id of their own on an error. */
-function answersFor(outgoing: PostRequest, { answers }: ErrorReply): Message[] {
-  const { id } = outgoing.first;
-  const [only] = answers.length === 1 && outgoing.members.length === 1 && outgoing.unanswered.has(id) ? answers : [];
-  return only && only.id !== id ? [withSource(only, ['id'], id)] : addressedTo(outgoing, answers);
+function answersFor(post: PostRequest, { answers }: ErrorReply): Message[] {
+  const { id } = post.first;
+  const [only] = answers.length === 1 && post.members.length === 1 && post.unanswered.has(id) ? answers : [];
+  return only && only.id !== id ? [withSource(only, ['id'], id)] : addressedTo(post, answers);
 }
 
 /** Whether the session or the route is gone. Where a tool could have given the same reply, `probe` decides. */
@@ -128,34 +99,33 @@ async function isGone(refusal: ErrorReply, isAnswer: boolean, probe: SessionProb
 /** Passes on the answer that a refusal amounts to, if any, and says what holds for requests left without one. */
 export async function judgeRefusal(
   refusal: ErrorReply,
-  outgoing: PostRequest,
+  post: PostRequest,
   listener: TransportListener,
   probe?: SessionProbe,
 ): Promise<TransportError> {
   const { status, symptom, answers, code } = refusal;
-  const { method, id } = outgoing.first;
+  const { method } = post.first;
   // An opening does no work, and a client that is given an error for it drops the server for good.
-  const isAnswer =
-    !isOpening(method) && !isAboutLogin(status, symptom.httpHeaders, outgoing) && isAnswerTo(outgoing, refusal);
+  const isAnswer = !isOpening(method) && !isAboutLogin(status, symptom.httpHeaders, post) && isAnswerTo(post, refusal);
   const gone = await isGone(refusal, isAnswer, probe ?? (async () => (isAnswer ? undefined : refusal)));
   if (gone && symptom.sentSessionId) {
-    if (isAnswer && !mentionsSession(refusal)) listener.receive(answersFor(outgoing, refusal));
-    else outgoing.mayHaveRun = false;
+    if (isAnswer && !mentionsSession(refusal)) listener.receive(answersFor(post, refusal));
+    else post.mayHaveRun = false;
     return { extent: 'session', symptom };
   }
   // An answer to a request of the batch shows that it was read. A refused notification is judged by the session.
-  const isUnread = !isAnswer && answers.length === 0 && outgoing.unanswered.size > 0;
+  const isUnread = !isAnswer && answers.length === 0 && post.unanswered.size > 0;
   const undelivered = isUnread && UNDELIVERED.includes(status) && (gone || !isNotFound(refusal));
-  if (undelivered || (!isAnswer && TURNED_AWAY.includes(status))) outgoing.mayHaveRun = false;
+  if (undelivered || (!isAnswer && TURNED_AWAY.includes(status))) post.mayHaveRun = false;
   // Where even a ping is not let in, nothing else will be.
   if (status === 401 && method === 'ping') return { extent: 'session', symptom };
 
   if (method === 'server/discover' && suggestsOlderServer(refusal) && code !== METHOD_NOT_FOUND) {
-    listener.receive([errorResponse(id, METHOD_NOT_FOUND, 'Method not found')]);
+    listener.receive([noDiscovery(post.first)]);
   } else if (undelivered && TOO_LARGE.includes(status)) {
-    listener.receive(tooLargeAnswers(outgoing, status));
+    listener.receive(tooLargeAnswers(post, status));
   } else if (isAnswer || !isOursToHandle(symptom)) {
-    listener.receive(answersFor(outgoing, refusal));
+    listener.receive(answersFor(post, refusal));
   }
   // The session stands, so the diagnosis must not take the status for its loss.
   return { extent: 'request', symptom: suggestsLostSession(refusal) ? { ...symptom, sentSessionId: false } : symptom };

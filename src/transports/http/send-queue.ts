@@ -22,7 +22,7 @@ class Lane {
   }
 }
 
-/** Decides when each parcel leaves. POSTs overtake each other, so the handshake's two must be through before any other. */
+/** Decides when each POST leaves. They overtake each other, so the handshake's two must be through before any other. */
 export class SendQueue {
   private readonly calls = new Lane(MAX_OPEN_CALLS);
   /** Answers, cancellations and pings never wait behind calls, which may be waiting for them. */
@@ -31,9 +31,9 @@ export class SendQueue {
   private handshake: Promise<void> = Promise.resolve();
   private waitingBytes = 0;
 
-  /** `post` never rejects. */
+  /** `send` never rejects. */
   constructor(
-    private readonly post: (outgoing: PostRequest) => Promise<void>,
+    private readonly send: (post: PostRequest) => Promise<void>,
     private readonly drained: () => void,
   ) {}
 
@@ -41,18 +41,18 @@ export class SendQueue {
     return this.waitingBytes > CONGESTED_BYTES;
   }
 
-  /** Those that wait, and those whose POST is not over. */
-  get requests(): PostRequest[] {
+  /** Those that wait, and those that are not over. */
+  get posts(): PostRequest[] {
     return [...this.pending.keys()];
   }
 
-  add(outgoing: PostRequest): void {
-    const { kind, method } = outgoing.first;
+  add(post: PostRequest): void {
+    const { kind, method } = post.first;
     const lane = kind === 'request' && method !== 'ping' ? this.calls : this.signals;
     const turn = kind === 'response' ? Promise.resolve() : this.handshake;
-    this.waitingBytes += outgoing.body.length;
-    const done = turn.then(() => lane.run(() => this.release(outgoing)));
-    this.pending.set(outgoing, done);
+    this.waitingBytes += post.body.length;
+    const done = turn.then(() => lane.run(() => this.release(post)));
+    this.pending.set(post, done);
     if (method === 'initialize' || method === 'notifications/initialized') this.handshake = done;
   }
 
@@ -62,11 +62,11 @@ export class SendQueue {
     await Promise.all(finite.map(([, done]) => done));
   }
 
-  private async release(outgoing: PostRequest): Promise<void> {
+  private async release(post: PostRequest): Promise<void> {
     const { congested } = this;
-    this.waitingBytes -= outgoing.body.length;
+    this.waitingBytes -= post.body.length;
     if (congested && !this.congested) this.drained();
-    await this.post(outgoing);
-    this.pending.delete(outgoing);
+    await this.send(post);
+    this.pending.delete(post);
   }
 }

@@ -2,7 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { within } from '../../core/clock.ts';
 import type { Symptom } from '../../core/diagnosis.ts';
 import type { RemoteTransport } from '../../core/servers.ts';
-import { errorResponse, idAt, METHOD_NOT_FOUND, type Message, type RequestId } from '../../protocol/message.ts';
+import { noDiscovery } from '../../protocol/fallback-results.ts';
+import { idAt, type Message, type RequestId } from '../../protocol/message.ts';
 import { isRealRequest } from '../../protocol/methods.ts';
 import type { Upstream, UpstreamListener } from '../../protocol/upstream.ts';
 import type { Endpoint } from '../net/endpoint.ts';
@@ -15,7 +16,7 @@ import { StreamableTransport } from './streamable.ts';
 import type { HttpTransport, TransportError, TransportListener } from './transport.ts';
 
 /** How long the other requests to a lost session get to learn whether they ran. */
-const VERDICTS_MS = 5000;
+const OUTCOMES_MS = 5000;
 const LAST_ANSWERS_MS = 1000;
 const LEAVING_MS = { graceful: 1500, urgent: 300 };
 const MAX_LINGERING = 256;
@@ -55,7 +56,7 @@ export class RemoteSession implements Upstream {
     setMaxListeners(0, this.life.signal);
     this.transport = this.createTransport();
     this.sendQueue = new SendQueue(
-      (outgoing) => this.post(outgoing),
+      (post) => this.dispatch(post),
       () => this.over || this.listener.drained(),
     );
   }
@@ -70,10 +71,10 @@ export class RemoteSession implements Upstream {
 
   send(messages: readonly Message[]): boolean {
     if (this.lost || this.stopping) return false;
-    for (const outgoing of toPostRequests(messages)) {
-      if (outgoing.first.method === 'notifications/cancelled' && this.withdraw(outgoing.first)) continue;
-      for (const id of outgoing.unanswered) this.open.set(id, outgoing);
-      this.sendQueue.add(outgoing);
+    for (const post of toPostRequests(messages)) {
+      if (post.first.method === 'notifications/cancelled' && this.withdraw(post.first)) continue;
+      for (const id of post.unanswered) this.open.set(id, post);
+      this.sendQueue.add(post);
     }
     return true;
   }
@@ -107,7 +108,7 @@ export class RemoteSession implements Upstream {
       answer: (message) => this.sendQueue.add(new PostRequest(message)),
       stray: (line) => this.over || this.listener.stray(line),
       wanted: () => this.unpaused,
-      onError: (failure) => this.onError(failure),
+      onError: (error) => this.onError(error),
     };
     return transport === 'sse'
       ? new SseTransport(endpoint, listener)
@@ -117,12 +118,12 @@ export class RemoteSession implements Upstream {
   /** Stops waiting for a cancelled request. True if the server needs no notice of that. */
   private withdraw(cancellation: Message): boolean {
     const id = idAt(cancellation, 'params', 'requestId');
-    const outgoing = this.open.get(id);
-    if (!outgoing) return this.options.statelessHeaders.for(cancellation) !== undefined;
+    const post = this.open.get(id);
+    if (!post) return this.options.statelessHeaders.for(cancellation) !== undefined;
     this.take(id);
-    if (outgoing.unanswered.size > 0) return false;
-    if (outgoing.stateless || !outgoing.mayHaveRun) {
-      outgoing.abort();
+    if (post.unanswered.size > 0) return false;
+    if (post.stateless || !post.mayHaveRun) {
+      post.abort();
       return true;
     }
     return false;
@@ -133,10 +134,10 @@ export class RemoteSession implements Upstream {
   }
 
   private take(id: RequestId): PostRequest | undefined {
-    const outgoing = this.open.get(id);
+    const post = this.open.get(id);
     this.open.delete(id);
-    outgoing?.settle(id);
-    return outgoing;
+    post?.settle(id);
+    return post;
   }
 
   private receive(messages: readonly Message[]): void {
@@ -154,45 +155,43 @@ export class RemoteSession implements Upstream {
     this.listener.messages(passed);
   }
 
-  private async post(outgoing: PostRequest): Promise<void> {
-    if (this.lost || this.over || outgoing.signal.aborted) return;
-    const exchange = this.exchange(outgoing);
-    const isOver = await Promise.race([exchange.then(() => true), outgoing.settled]);
+  private async dispatch(post: PostRequest): Promise<void> {
+    if (this.lost || this.over || post.signal.aborted) return;
+    const exchange = this.exchange(post);
+    const isOver = await Promise.race([exchange.then(() => true), post.settled]);
     if (isOver) return;
-    this.lingering.add(outgoing);
-    void exchange.then(() => this.lingering.delete(outgoing));
+    this.lingering.add(post);
+    void exchange.then(() => this.lingering.delete(post));
     const [oldest] = this.lingering;
     if (oldest && this.lingering.size > MAX_LINGERING && this.lingering.delete(oldest)) oldest.abort();
   }
 
-  private async exchange(outgoing: PostRequest): Promise<void> {
-    const failure = await this.transport.post(outgoing).catch(
-      (error): TransportError => ({
-        extent: outgoing.mayHaveRun ? 'request' : 'unreachable',
-        symptom: networkSymptom(error),
-      }),
-    );
-    if (failure && !outgoing.signal.aborted) this.onError(failure, outgoing);
+  private async exchange(post: PostRequest): Promise<void> {
+    const error = await this.transport
+      .send(post)
+      .catch(
+        (cause): TransportError => ({
+          extent: post.mayHaveRun ? 'request' : 'unreachable',
+          symptom: networkSymptom(cause),
+        }),
+      );
+    if (error && !post.signal.aborted) this.onError(error, post);
   }
 
-  private onError(failure: TransportError, outgoing?: PostRequest): void {
+  private onError(error: TransportError, post?: PostRequest): void {
     if (this.lost || this.over) return;
-    if (
-      outgoing?.first.method === 'server/discover' &&
-      outgoing.unanswered.size > 0 &&
-      !this.heard &&
-      ignoresMethod(failure.symptom)
-    ) {
-      this.receive([errorResponse(outgoing.first.id, METHOD_NOT_FOUND, 'Method not found')]);
+    const isFirstDiscovery = post?.first.method === 'server/discover' && post.unanswered.size > 0 && !this.heard;
+    if (isFirstDiscovery && ignoresMethod(error.symptom)) {
+      this.receive([noDiscovery(post.first)]);
       return;
     }
-    if (this.endsSession(failure, outgoing)) {
-      void this.end(failure.symptom);
+    if (this.endsSession(error, post)) {
+      void this.end(error.symptom);
       return;
     }
-    for (const id of [...(outgoing?.unanswered ?? [])]) {
+    for (const id of [...(post?.unanswered ?? [])]) {
       this.take(id);
-      if (!this.over) this.listener.requestFailed(id, failure.symptom, !outgoing?.mayHaveRun);
+      if (!this.over) this.listener.requestFailed(id, error.symptom, !post?.mayHaveRun);
     }
   }
 
@@ -200,34 +199,34 @@ export class RemoteSession implements Upstream {
     return [...this.open.values()].filter(({ mayHaveRun, first }) => mayHaveRun && isRealRequest(first.method));
   }
 
-  private endsSession({ extent, symptom }: TransportError, outgoing?: PostRequest): boolean {
+  private endsSession({ extent, symptom }: TransportError, post?: PostRequest): boolean {
     if (extent === 'closed') return true;
     if (extent === 'session') {
       this.draining ??= this.callsUnderWay();
-      return !this.draining.some((call) => call !== outgoing && call.mayHaveRun && call.unanswered.size > 0);
+      return !this.draining.some((call) => call !== post && call.mayHaveRun && call.unanswered.size > 0);
     }
     // A server that takes no new connection may still finish the calls that it has.
     if (extent === 'unreachable' && !this.transport.hasSession) return this.callsUnderWay().length === 0;
-    if (!outgoing) return false;
-    const { method } = outgoing.first;
+    if (!post) return false;
+    const { method } = post.first;
     // Some servers refuse the notification and work all the same, but one that never got it is not ready.
-    if (method === 'notifications/initialized') return !outgoing.mayHaveRun || (symptom.httpStatus ?? 500) >= 500;
-    return outgoing.unanswered.size > 0 && (method === 'initialize' || (method === 'server/discover' && !this.heard));
+    if (method === 'notifications/initialized') return !post.mayHaveRun || (symptom.httpStatus ?? 500) >= 500;
+    return post.unanswered.size > 0 && (method === 'initialize' || (method === 'server/discover' && !this.heard));
   }
 
   private async end(symptom: Symptom): Promise<void> {
     this.lost = true;
     this.resume();
-    await within(VERDICTS_MS, this.sendQueue.emptied());
+    await within(OUTCOMES_MS, this.sendQueue.emptied());
     if (this.over) return;
-    const unprocessed = [...this.open].filter(([, outgoing]) => !outgoing.mayHaveRun).map(([id]) => id);
+    const unprocessed = [...this.open].filter(([, post]) => !post.mayHaveRun).map(([id]) => id);
     this.abandon();
     this.listener.ended(symptom, unprocessed);
   }
 
   private abandon(): void {
     this.life.abort();
-    for (const outgoing of [...this.sendQueue.requests, ...this.lingering]) outgoing.abort();
+    for (const post of [...this.sendQueue.posts, ...this.lingering]) post.abort();
     this.resume();
   }
 

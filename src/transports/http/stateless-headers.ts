@@ -11,9 +11,9 @@ import { PostRequest } from './post-request.ts';
 const TOOLS = ['result', 'tools'];
 
 function argumentText(call: Message, { path }: HeaderParameter): string | undefined {
-  const place = ['params', 'arguments', ...path];
-  const value = valueAt(call.body, ...place);
-  if (isRounded(value)) return sourceAt(call.bytes.toString(), place);
+  const location = ['params', 'arguments', ...path];
+  const value = valueAt(call.body, ...location);
+  if (isRounded(value)) return sourceAt(call.bytes.toString(), location);
   return value === undefined || typeof value === 'object' ? undefined : String(value);
 }
 

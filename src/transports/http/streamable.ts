@@ -8,22 +8,13 @@ import { encodeHeader, HEADER_MISMATCH } from '../../protocol/stateless-http.ts'
 import type { StreamPosition } from '../net/bodies.ts';
 import type { Endpoint } from '../net/endpoint.ts';
 import { discard, type HeaderMap, type HttpReply, isEventStream, isSuccess } from '../net/request.ts';
-import type { ErrorReply } from './error-body.ts';
-import { NO_BODY } from './error-body.ts';
+import { type ErrorReply, NO_BODY, readRefusal, replySymptom } from './error-reply.ts';
 import { GetStreams } from './get-streams.ts';
 import { messageHandler, readStream, readWhole } from './incoming.ts';
 import { SseTransport } from './legacy-sse.ts';
 import type { SessionProbe } from './lost-session.ts';
 import type { PostRequest } from './post-request.ts';
-import {
-  addressedTo,
-  isAnswer401,
-  isOursToHandle,
-  judgeRefusal,
-  readRefusal,
-  replySymptom,
-  suggestsOlderServer,
-} from './refusal.ts';
+import { addressedTo, isAnswer401, isOursToHandle, judgeRefusal, suggestsOlderServer } from './refusal.ts';
 import type { StatelessHeaders } from './stateless-headers.ts';
 import type { HttpTransport, TransportError, TransportListener } from './transport.ts';
 
@@ -45,7 +36,8 @@ interface StreamableOptions {
 /** Streamable HTTP, with a session or stateless as each message says. It gives way to SSE where a server has only that. */
 export class StreamableTransport implements HttpTransport {
   private sessionHeaders: HeaderMap = {};
-  private listener: { streams: GetStreams; ended: Promise<void> } | undefined;
+  /** The GET stream for what the server sends unasked. */
+  private standing: { streams: GetStreams; ended: Promise<void> } | undefined;
   private fallback: HttpTransport | undefined;
 
   constructor(private readonly options: StreamableOptions) {}
@@ -54,20 +46,20 @@ export class StreamableTransport implements HttpTransport {
     return this.fallback?.hasSession ?? 'mcp-session-id' in this.sessionHeaders;
   }
 
-  async post(outgoing: PostRequest): Promise<TransportError | undefined> {
-    if (this.fallback) return this.fallback.post(outgoing);
-    if (outgoing.first.method === 'initialize') {
+  async send(post: PostRequest): Promise<TransportError | undefined> {
+    if (this.fallback) return this.fallback.send(post);
+    if (post.first.method === 'initialize') {
       this.sessionHeaders = {};
-      this.listener = undefined;
+      this.standing = undefined;
     }
-    const submitted = await this.submit(outgoing);
-    const outcome = 'body' in submitted ? await this.accept(submitted, outgoing) : submitted;
+    const submitted = await this.submit(post);
+    const outcome = 'body' in submitted ? await this.accept(submitted, post) : submitted;
     if (!outcome || 'extent' in outcome) return outcome;
-    const mayBeOlder = outgoing.first.method === 'initialize' && suggestsOlderServer(outcome);
-    const wasUnderstood = outcome.answers.some(({ id }) => outgoing.asks(id));
+    const mayBeOlder = post.first.method === 'initialize' && suggestsOlderServer(outcome);
+    const wasUnderstood = outcome.answers.some(({ id }) => post.asks(id));
     return mayBeOlder && !wasUnderstood
-      ? this.fallBack(outgoing, outcome)
-      : judgeRefusal(outcome, outgoing, this.options.listener, this.probeFor(outgoing.first));
+      ? this.fallBack(post, outcome)
+      : judgeRefusal(outcome, post, this.options.listener, this.probeFor(post.first));
   }
 
   async leave(signal: AbortSignal): Promise<void> {
@@ -75,36 +67,36 @@ export class StreamableTransport implements HttpTransport {
     discard(await this.options.endpoint.request({ method: 'DELETE', headers: this.sessionHeaders, signal }));
   }
 
-  private async fallBack(outgoing: PostRequest, refusal: ErrorReply): Promise<TransportError | undefined> {
+  private async fallBack(post: PostRequest, refusal: ErrorReply): Promise<TransportError | undefined> {
     const { endpoint, listener } = this.options;
     const transport = new SseTransport(endpoint, listener, ENDPOINT_WAIT_MS);
     const opened = await transport.open();
     if (opened instanceof URL) {
       this.fallback = transport;
-      return transport.post(outgoing);
+      return transport.send(post);
     }
-    return isOursToHandle(opened) ? { extent: 'session', symptom: opened } : judgeRefusal(refusal, outgoing, listener);
+    return isOursToHandle(opened) ? { extent: 'session', symptom: opened } : judgeRefusal(refusal, post, listener);
   }
 
-  private async submit(outgoing: PostRequest, mayRelist = true): Promise<HttpReply | ErrorReply> {
+  private async submit(post: PostRequest, mayRelist = true): Promise<HttpReply | ErrorReply> {
     const { endpoint, statelessHeaders } = this.options;
-    const { first, body, signal } = outgoing;
+    const { first, body, signal } = post;
     const derived = statelessHeaders.for(first);
     const headers: HeaderMap = { ...POST_HEADERS, ...(derived ?? this.sessionHeaders) };
-    const isAnswer = (refused: HttpReply): Promise<boolean> => isAnswer401(refused, outgoing);
-    const reply = await endpoint.request({ method: 'POST', headers, body, signal, delivery: outgoing, isAnswer });
+    const isAnswer = (refused: HttpReply): Promise<boolean> => isAnswer401(refused, post);
+    const reply = await endpoint.request({ method: 'POST', headers, body, signal, delivery: post, isAnswer });
     if (isSuccess(reply)) {
       // Some servers give a new id with a later reply, which the SDK's first version follows.
       const sessionId = reply.headers['mcp-session-id'];
       if (sessionId && !derived) this.sessionHeaders['mcp-session-id'] = sessionId;
-      this.listener?.streams.wake();
+      this.standing?.streams.wake();
       return reply;
     }
     const refusal = await readRefusal(reply, 'mcp-session-id' in headers);
     if (!mayRelist || refusal.status !== 400 || refusal.code !== HEADER_MISMATCH) return refusal;
-    outgoing.mayHaveRun = false;
+    post.mayHaveRun = false;
     await statelessHeaders.relist(first, (list) => this.ask(list, signal));
-    return isDeepStrictEqual(derived, statelessHeaders.for(first)) ? refusal : this.submit(outgoing, false);
+    return isDeepStrictEqual(derived, statelessHeaders.for(first)) ? refusal : this.submit(post, false);
   }
 
   /** A probe in the era of `refused`. An opening needs none, since it does no work. */
@@ -127,60 +119,60 @@ export class StreamableTransport implements HttpTransport {
   }
 
   /** A stateless request of our own, which the client never sees. */
-  private async ask(outgoing: PostRequest, signal: AbortSignal): Promise<Message | undefined> {
+  private async ask(post: PostRequest, signal: AbortSignal): Promise<Message | undefined> {
     let answer: Message | undefined;
     const listener: TransportListener = {
       ...this.options.listener,
       receive(messages) {
         answer ??= messages.find(({ kind }) => kind === 'response');
         if (!answer) return;
-        outgoing.settle(outgoing.first.id);
-        outgoing.abort();
+        post.settle(post.first.id);
+        post.abort();
       },
     };
-    const abort = (): void => outgoing.abort();
+    const abort = (): void => post.abort();
     signal.addEventListener('abort', abort);
     await new StreamableTransport({ ...this.options, listener })
-      .post(outgoing)
+      .send(post)
       .finally(() => signal.removeEventListener('abort', abort));
     return answer;
   }
 
-  private async accept(reply: HttpReply, outgoing: PostRequest): Promise<TransportError | ErrorReply | undefined> {
-    if (!outgoing.members.some(({ kind }) => kind === 'request')) {
+  private async accept(reply: HttpReply, post: PostRequest): Promise<TransportError | ErrorReply | undefined> {
+    if (!post.members.some(({ kind }) => kind === 'request')) {
       discard(reply);
-      if (outgoing.first.method === 'notifications/initialized') await this.listen();
+      if (post.first.method === 'notifications/initialized') await this.listen();
       return undefined;
     }
-    const listener = outgoing.first.method === 'initialize' ? this.learningVersion() : this.options.listener;
-    if (isEventStream(reply)) return this.follow(reply, outgoing, listener);
-    const symptom = await readWhole(reply, outgoing, listener);
+    const listener = post.first.method === 'initialize' ? this.learningVersion() : this.options.listener;
+    if (isEventStream(reply)) return this.follow(reply, post, listener);
+    const symptom = await readWhole(reply, post, listener);
     // Some servers only accept a request, and answer it on the GET stream.
-    if (reply.status === ACCEPTED && !outgoing.stateless) await Promise.race([outgoing.settled, this.listener?.ended]);
+    if (reply.status === ACCEPTED && !post.stateless) await Promise.race([post.settled, this.standing?.ended]);
     return { extent: 'request', symptom };
   }
 
   private async follow(
     reply: HttpReply,
-    outgoing: PostRequest,
+    post: PostRequest,
     listener: TransportListener,
   ): Promise<TransportError | ErrorReply> {
     const position: StreamPosition = {};
-    const messages = messageHandler(listener, outgoing);
+    const messages = messageHandler(listener, post);
     let isOlder = false;
     const event = (type: string, data: Buffer): void => {
       // Some servers of the older transport take any request to their URL for the GET that opens it.
-      isOlder ||= type === 'endpoint' && isOpening(outgoing.first.method);
+      isOlder ||= type === 'endpoint' && isOpening(post.first.method);
       if (isOlder) reply.body.destroy();
       else messages.event(type, data);
     };
     const symptom = await readStream(reply, position, { ...messages, event });
     if (isOlder) return { ...NO_BODY, status: METHOD_NOT_ALLOWED, symptom: replySymptom(reply, ''), code: undefined };
-    const failure: TransportError = outgoing.stateless
+    const error: TransportError = post.stateless
       ? { extent: 'request', symptom }
-      : await this.getStreams(listener).resume(outgoing, position, symptom);
-    if (outgoing.unaddressedError) listener.receive(addressedTo(outgoing, [outgoing.unaddressedError]));
-    return failure;
+      : await this.getStreams(listener).resume(post, position, symptom);
+    if (post.unaddressedError) listener.receive(addressedTo(post, [post.unaddressedError]));
+    return error;
   }
 
   private getStreams(listener: TransportListener): GetStreams {
@@ -204,10 +196,10 @@ export class StreamableTransport implements HttpTransport {
 
   /** What a server sends before this stream is open is lost, so later requests wait a moment for it. */
   private async listen(): Promise<void> {
-    if (this.listener) return;
+    if (this.standing) return;
     const streams = this.getStreams(this.options.listener);
     const opening = new Promise<void>((tried) => {
-      this.listener = { streams, ended: streams.listen(tried) };
+      this.standing = { streams, ended: streams.listen(tried) };
     });
     await within(STREAM_OPENING_MS, opening);
   }

@@ -14,12 +14,12 @@ export interface HttpTransport {
   /** Whether the server keeps a session for us, which outlasts a fault of the network. */
   readonly hasSession: boolean;
   /** Resolves when the POST has brought all that it will, which may be well after its answer. It rejects on a network fault. */
-  post(outgoing: PostRequest): Promise<TransportError | undefined>;
+  send(post: PostRequest): Promise<TransportError | undefined>;
   /** Tells the server that the session is over. */
   leave?(signal: AbortSignal): Promise<void>;
 }
 
-/** What a wire reports to. */
+/** What a transport reports to. */
 export interface TransportListener {
   /** Aborted when the session is over. */
   readonly signal: AbortSignal;
@@ -29,6 +29,6 @@ export interface TransportListener {
   stray(line: string): void;
   /** Resolves when the client is ready for more. */
   wanted(): Promise<void>;
-  /** A setback that belongs to no parcel. */
-  onError(failure: TransportError): void;
+  /** An error that belongs to no POST. */
+  onError(error: TransportError): void;
 }

@@ -8,18 +8,12 @@ import { type Message, parseLeniently } from '../../protocol/message.ts';
 const BYTES = 'latin1';
 const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
 const DATA_FIELD = 'data: ';
-export const EDGE_BYTES = 4096;
 
 /** The messages in a body or an event, each on one line. JSON allows a line break only where a space will do. */
 export function messagesIn(payload: Buffer): Message[] {
   const text = payload.toString(BYTES).replace(BYTE_ORDER_MARK, '');
   const line = `${text.trim().replace(/[\r\n]/g, ' ')}\n`;
   return parseLeniently(Buffer.from(line, BYTES)).filter(({ kind }) => kind !== 'invalid');
-}
-
-/** The two ends of a text that could not be parsed, which may still say what it answers. */
-export function edgesOf(payload: Buffer): LineEdges {
-  return { head: payload.subarray(0, EDGE_BYTES).toString(), tail: payload.subarray(-EDGE_BYTES).toString() };
 }
 
 /** Reads no further than the chunk that passes `limit`. */

@@ -43,6 +43,14 @@ export const isSuccess = ({ status }: HttpReply): boolean => status >= 200 && st
 export const isEventStream = (reply: HttpReply): boolean =>
   isSuccess(reply) && /^\s*text\/event-stream/i.test(reply.headers['content-type'] ?? '');
 
+/** `Retry-After` is seconds or a date. A date is read against the server's own clock. */
+export function retryAfterMs({ 'retry-after': retryAfter, date }: HeaderMap): number | undefined {
+  if (retryAfter === undefined) return undefined;
+  if (/^\d+(?:\.\d+)?$/.test(retryAfter)) return Number(retryAfter) * 1000;
+  const wait = Date.parse(retryAfter) - (Date.parse(date ?? '') || Date.now());
+  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
+}
+
 /** Lets a body run out unread, so that its connection can be used again. */
 export function discard({ body }: HttpReply): void {
   body.resume();

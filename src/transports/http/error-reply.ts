@@ -1,13 +1,17 @@
 import type { Readable } from 'node:stream';
 import type { Symptom } from '../../core/diagnosis.ts';
+import { valueAt } from '../../core/json.ts';
 import { MAX_MESSAGE_BYTES, MIB } from '../../core/limits.ts';
 import type { Message } from '../../protocol/message.ts';
 import { messagesIn, readBody, readEvents } from '../net/bodies.ts';
-import type { HttpReply } from '../net/request.ts';
+import { type HttpReply, retryAfterMs } from '../net/request.ts';
 
 /** A body in JSON may be the request's answer, so it gets the room and more of the time that an answer needs. */
 const JSON_LIMITS = { bytes: MAX_MESSAGE_BYTES, waitMs: 30_000 };
 const TEXT_LIMITS = { bytes: MIB, waitMs: 2000 };
+
+const MAX_QUOTE_LENGTH = 4000;
+const TELLING_HEADERS = ['www-authenticate', 'retry-after', 'location', 'content-type'];
 
 /** What came with an error status. */
 export interface ErrorBody {
@@ -60,4 +64,20 @@ export interface ErrorReply extends ErrorBody {
   symptom: Symptom;
   /** The first answer's error code. */
   code: unknown;
+}
+
+export function replySymptom({ status, headers, advice }: HttpReply, body: string): Symptom {
+  return {
+    httpStatus: status,
+    httpHeaders: Object.fromEntries(Object.entries(headers).filter(([name]) => TELLING_HEADERS.includes(name))),
+    httpBody: body.includes('\0') ? '(binary data)' : body.slice(0, MAX_QUOTE_LENGTH),
+    retryAfterMs: retryAfterMs(headers),
+    ...advice,
+  };
+}
+
+export async function readRefusal(reply: HttpReply, sentSessionId: boolean): Promise<ErrorReply> {
+  const body = await readErrorBody(reply);
+  const symptom = { ...replySymptom(reply, body.bytes.toString('utf8', 0, MAX_QUOTE_LENGTH)), sentSessionId };
+  return { ...body, status: reply.status, symptom, code: valueAt(body.answers[0]?.body, 'error', 'code') };
 }
