@@ -1,15 +1,34 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileProblem } from '../core/client-entries.ts';
-import { messageOf, UserError } from '../core/errors.ts';
+import { UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
 import { type Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
+import { listOf, mapOf, nullable, stored, text } from '../core/schema.ts';
 import { isAbout, type Launch, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
 import { installedPackage } from '../packages/npx/installed.ts';
-import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
-import { changesOf, definitionHash, sighted, type ToolChanges, type ToolRecord } from './pins.ts';
+import { readVersioned, readVersionedFolder, writeVersioned } from '../system/versioned-file.ts';
+import {
+  changesOf,
+  definitionHash,
+  type PinnedTool,
+  sighted,
+  type ToolChanges,
+  type ToolListing,
+  type ToolRecord,
+} from './pins.ts';
 
 const RECORD_VERSION = 1;
+const TOOLS = listOf(stored<PinnedTool>({ hash: text, definition: stored<{ name: string }>({ name: text }) }));
+const RECORD = stored<ToolRecord>({
+  name: text,
+  seenBy: listOf(stored({ client: nullable(text), project: nullable(text) })),
+  seenAt: text,
+  latest: stored<ToolListing>({ tools: TOOLS, package: nullable(text), view: text }),
+  pinned: TOOLS,
+  pinnedPackage: nullable(text),
+  pinnedNames: mapOf(listOf(text)),
+});
 
 export interface StoredRecord {
   file: string;
@@ -33,20 +52,9 @@ export function saveRecord({ file, record }: StoredRecord): void {
 
 /** The records of every server, or of those of one name, the latest seen first. */
 export function readRecords(stateDir: string, name?: string): { records: StoredRecord[]; problems: FileProblem[] } {
-  const folder = folderOf(stateDir);
   const prefix = name === undefined ? '' : shortHash(name);
-  const records: StoredRecord[] = [];
-  const problems: FileProblem[] = [];
-  for (const entry of existsSync(folder) ? readdirSync(folder) : []) {
-    if (!entry.startsWith(prefix) || !entry.endsWith('.json')) continue;
-    const file = join(folder, entry);
-    try {
-      const record = readVersioned<ToolRecord>(file, RECORD_VERSION);
-      if (record) records.push({ file, record });
-    } catch (error) {
-      problems.push({ file, message: messageOf(error) });
-    }
-  }
+  const { found, problems } = readVersionedFolder(folderOf(stateDir), RECORD_VERSION, RECORD, prefix);
+  const records = found.map(({ file, data }) => ({ file, record: data }));
   return { records: records.sort((a, b) => b.record.seenAt.localeCompare(a.record.seenAt)), problems };
 }
 
@@ -64,7 +72,7 @@ function fileOf({ stateDir, who, launch }: RecordSubject): string {
 export function findRecord(subject: RecordSubject): StoredRecord | undefined {
   const { stateDir, who } = subject;
   const file = fileOf(subject);
-  const record = readVersioned<ToolRecord>(file, RECORD_VERSION);
+  const record = readVersioned(file, RECORD_VERSION, RECORD);
   if (record) return { file, record };
   const wasHere = ({ seenBy }: ToolRecord): boolean =>
     seenBy.some(({ client, project }) => client === who.client && project === who.project);

@@ -1,8 +1,9 @@
 import { type ParseError, parse } from 'jsonc-parser';
 import { UserError } from '../core/errors.ts';
+import { withoutBom } from '../core/text.ts';
 import { readConfigText } from '../system/text-file.ts';
 
-const COMMENT_OR_FENCE = /^\uFEFF?[ \t]*(?:#|\/\/|```).*/gm;
+const COMMENT_OR_FENCE = /^[ \t]*(?:#|\/\/|```).*/gm;
 
 function jsonEntries(file: string, text: string): string[] {
   const errors: ParseError[] = [];
@@ -15,8 +16,9 @@ function jsonEntries(file: string, text: string): string[] {
 
 /** The names in a file: one a line with `#` comments, or a JSON list. */
 export function readNames(file: string): string[] {
-  const text = readConfigText(file)?.replace(COMMENT_OR_FENCE, '').trim();
-  if (text === undefined) throw new UserError(`There is no file ${file}.`);
+  const written = readConfigText(file);
+  if (written === undefined) throw new UserError(`There is no file ${file}.`);
+  const text = withoutBom(written).replace(COMMENT_OR_FENCE, '').trim();
   const entries = /^[[{]/.test(text)
     ? jsonEntries(file, text)
     : text.split(/[\r\n]/).map((line) => line.replace(/\s#.*/, '').replace(/^\s*[-*]\s/, ''));

@@ -27,6 +27,7 @@ async function askNpm(args: string[], cwd: string, env: Environment): Promise<st
   throw new UserError(`"npm ${args.join(' ')}" failed: ${truncate(oneLine(answer.stderr || 'no answer'), 500)}`);
 }
 
+/** Asks npm itself. The relay's `loadNpmSettings` starts no process, but gives up on any unusual .npmrc. */
 export async function readNpmSettings({ cwd, env }: Machine): Promise<RegistrySettings> {
   // A cloned project's .npmrc could otherwise write one of the user's secrets into the registry's address.
   const harmless = Object.fromEntries(Object.entries(env).filter(([name]) => !isSecretName(name)));

@@ -1,11 +1,10 @@
-import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FileProblem } from '../core/client-entries.ts';
-import { messageOf, UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
+import { choice, flag, listOf, nullable, number, stored, text, unchecked } from '../core/schema.ts';
 import type { ProbeReport } from '../mcp-client/probe/report.ts';
 import type { PackageTarget } from '../packages/spec.ts';
-import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
+import { readVersionedFolder, writeVersioned } from '../system/versioned-file.ts';
 
 const FORMAT = 1;
 
@@ -22,6 +21,32 @@ export interface Inspection extends ProbeReport {
   inspectedAt: string;
 }
 
+const SAVED = stored({
+  inspection: stored<Inspection>({
+    package: text,
+    kind: choice('npm', 'uvx', 'url'),
+    name: text,
+    args: listOf(text),
+    version: nullable(text),
+    inspectedAt: text,
+    ok: flag,
+    protocolVersion: nullable(text),
+    serverInfo: unchecked(),
+    tools: listOf(stored({ name: text, tokens: number, description: text })),
+    tokens: number,
+    prompts: listOf(unchecked()),
+    resources: listOf(unchecked()),
+    startMs: nullable(number),
+    memoryBytes: nullable(number),
+    strayLines: number,
+    straySample: listOf(text),
+    toolProblems: listOf(unchecked()),
+    warnings: listOf(text),
+    stderr: text,
+    diagnosis: unchecked(),
+  }),
+});
+
 const folderOf = (stateDir: string): string => join(stateDir, 'inspections');
 
 /** One file each, so that two inspections at once need no lock. Other arguments may give other tools, and stay apart. */
@@ -30,29 +55,7 @@ export function saveInspection(stateDir: string, inspection: Inspection, program
   writeVersioned(join(folderOf(stateDir), `${key}.json`), FORMAT, { inspection });
 }
 
-function readInspection(file: string): Inspection {
-  const { inspection } = readVersioned<{ inspection?: Inspection }>(file, FORMAT) ?? {};
-  const { package: label, name, inspectedAt, tools, args, tokens } = inspection ?? {};
-  const whole =
-    [label, name, inspectedAt].every((text) => typeof text === 'string') &&
-    [tools, args].every(Array.isArray) &&
-    typeof tokens === 'number';
-  if (inspection && whole) return inspection;
-  throw new UserError(`${file} holds no inspection. Delete it.`);
-}
-
 export function savedInspections(stateDir: string): { inspections: Inspection[]; problems: FileProblem[] } {
-  const folder = folderOf(stateDir);
-  const problems: FileProblem[] = [];
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
-  const inspections = names.flatMap((name) => {
-    const file = join(folder, name);
-    try {
-      return [readInspection(file)];
-    } catch (error) {
-      problems.push({ file, message: messageOf(error) });
-      return [];
-    }
-  });
-  return { inspections, problems };
+  const { found, problems } = readVersionedFolder(folderOf(stateDir), FORMAT, SAVED);
+  return { inspections: found.map(({ data }) => data.inspection), problems };
 }

@@ -1,11 +1,13 @@
-import { isObject, type JsonObject, stringAt } from '../core/json.ts';
+import { basename, normalize } from 'node:path';
+import { isObject, stringAt, valueAt } from '../core/json.ts';
 
-export const withoutScope = (name: string): string => name.replace(/^@[^/]*\//, '');
-
-/** The commands that a package.json declares, each with its file. */
-export function commandsOf(manifest: JsonObject): Map<string, string> {
-  const { bin } = manifest;
-  if (typeof bin === 'string') return new Map([[withoutScope(stringAt(manifest, 'name') ?? ''), bin]]);
-  const declared = isObject(bin) ? Object.entries(bin) : [];
-  return new Map(declared.filter((entry): entry is [string, string] => typeof entry[1] === 'string'));
+/** The commands that a package.json declares, each with its file, as npm links them. */
+export function binsOf(manifest: unknown): Map<string, string> {
+  const bin = valueAt(manifest, 'bin');
+  const declared = isObject(bin) ? Object.entries(bin) : [[stringAt(manifest, 'name'), bin]];
+  return new Map(
+    declared.flatMap(([name, file]): [string, string][] =>
+      typeof name === 'string' && typeof file === 'string' ? [[basename(name), normalize(file)]] : [],
+    ),
+  );
 }

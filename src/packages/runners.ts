@@ -13,11 +13,13 @@ const NODE: Runner = {
   from: /^(?:-p|--package)$/,
   takesValue: /^(?:-[pcw]|--(?:package|call|registry|cache|prefix|userconfig|loglevel|node-options|workspace|@.+))$/,
 };
+const PYTHON_VALUE_OPTIONS = String.raw`from spec python with(?:-\w+)? (?:default-|extra-)?index(?:-\w+)? find-links
+  env-file (?:build-)?constraints? overrides? directory project cache-dir config-file prerelease resolution
+  exclude-newer \w+-package pip-args`.split(/\s+/);
 const PYTHON: Runner = {
   read: pythonSpec,
   from: /^--(?:from|spec)$/,
-  takesValue:
-    /^(?:-[pwcbifP]|--(?:from|spec|python|with(?:-\w+)?|(?:default-|extra-)?index(?:-\w+)?|find-links|env-file|(?:build-)?constraints?|overrides?|directory|project|cache-dir|config-file|prerelease|resolution|exclude-newer|\w+-package|pip-args))$/,
+  takesValue: new RegExp(`^(?:-[pwcbifP]|--(?:${PYTHON_VALUE_OPTIONS.join('|')}))$`),
 };
 
 const RUNNERS = new Map([

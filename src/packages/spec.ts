@@ -1,4 +1,5 @@
 import validRange from 'semver/ranges/valid.js';
+import { parseNpmSpec } from './npm-spec.ts';
 
 /** A server that is not installed: a package with its arguments, or an address. */
 export interface PackageTarget {
@@ -15,7 +16,6 @@ export interface PackageTarget {
 }
 
 const MAX_SPEC_LENGTH = 300;
-const NPM_SPEC = /^((?:@[a-z\d][\w.~-]*\/[\w~-]|[a-z\d])[\w.~-]*)(?:@(.+))?$/i;
 const PYTHON_SPEC = /^([a-z\d](?:[\w.-]*[a-z\d])?)(\[[\w.,-]+\])?(?:@([\w.!+-]+)|([=~<>!]=?[\w.*,=~<>!+-]+))?$/i;
 /** To npm and uv, such a name is a file. */
 const ARCHIVE = /\.(?:tgz|tar|tar\.gz|whl|zip)$/i;
@@ -23,8 +23,8 @@ const ARCHIVE = /\.(?:tgz|tar|tar\.gz|whl|zip)$/i;
 /** A registry name with an optional version, range or tag. An alias, a path or a git address would hide what is run. */
 export function npmSpec(spec: string, args: string[] = []): PackageTarget | undefined {
   if (spec.length > MAX_SPEC_LENGTH || ARCHIVE.test(spec)) return undefined;
-  const [, name, version] = NPM_SPEC.exec(spec) ?? [];
-  const fromRegistry = version === undefined || /^\w[\w.-]*$/.test(version) || validRange(version) !== null;
+  const { name, wanted = 'latest' } = parseNpmSpec(spec) ?? {};
+  const fromRegistry = /^\w[\w.-]*$/.test(wanted) || validRange(wanted) !== null;
   return name !== undefined && fromRegistry ? { kind: 'npm', name, spec, args } : undefined;
 }
 

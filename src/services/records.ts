@@ -1,6 +1,6 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortHash } from '../core/hash.ts';
+import { listOf, number, type Schema, stored, text } from '../core/schema.ts';
 import type { ProcessIdentity } from '../system/processes/host-processes.ts';
 import { replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
@@ -20,6 +20,13 @@ interface Records {
   stop: { at: number };
 }
 
+const SCHEMAS: { [Kind in keyof Records]: Schema<Records[Kind]> } = {
+  run: stored({ at: number, cause: text, processes: listOf(stored({ pid: number, started: text })) }),
+  failure: stored({ at: number, reason: text }),
+  proof: stored({ at: number, fingerprint: text }),
+  stop: stored({ at: number }),
+};
+
 /** What we keep about one service. Each record is a file of its own, so that no writer overwrites another's news. */
 export class ServiceRecords {
   readonly folder: string;
@@ -34,12 +41,8 @@ export class ServiceRecords {
     this.logFile = join(this.folder, 'output.log');
   }
 
-  prepare(): void {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-  }
-
   read<Kind extends keyof Records>(kind: Kind): Records[Kind] | undefined {
-    return readVersioned<Records[Kind]>(join(this.folder, `${kind}.json`), VERSION);
+    return readVersioned(join(this.folder, `${kind}.json`), VERSION, SCHEMAS[kind]);
   }
 
   write<Kind extends keyof Records>(kind: Kind, record: Records[Kind]): void {
@@ -50,7 +53,7 @@ export class ServiceRecords {
     return readConfigText(this.logFile) ?? '';
   }
 
-  writeLog(text: string): void {
-    replaceFile(this.logFile, text, { mode: 0o600 });
+  writeLog(log: string): void {
+    replaceFile(this.logFile, log, { mode: 0o600 });
   }
 }

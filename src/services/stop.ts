@@ -70,9 +70,7 @@ interface StopOutcome {
 
 /** Runs the stop command, then ends what remains. The probe has no say, so a half-started program is found too. */
 export async function stopProcesses(name: string, entry: ServiceEntry, host: Host): Promise<StopOutcome> {
-  const records = new ServiceRecords(host.stateDir, name);
-  records.prepare();
-  records.write('stop', { at: Date.now() });
+  new ServiceRecords(host.stateDir, name).write('stop', { at: Date.now() });
   const found = new Map<number, HostProcess>();
   // Looks again each time for newcomers, and remembers those whose parent has died since.
   const targets = async (): Promise<HostProcess[]> => {

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import fs, { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
@@ -20,6 +20,7 @@ const CLIENT_WAIT_MS = 15_000;
 /** Only for a lock whose owner's process id has been given to another program. */
 const OWN_STALE_MS = 10 * 60_000;
 const OWN_WAIT_MS = 60_000;
+const REFRESH_MS = 1000;
 
 function ignoring(codes: readonly string[], action: () => void): boolean {
   try {
@@ -58,20 +59,32 @@ function tryOwnerDirectory(folder: string, isAbandoned: IsAbandoned): Release | 
   }
 }
 
-async function tryDirectory(file: string): Promise<Release | undefined> {
+/** The holder keeps the folder's time fresh, so only a dead one's gets as old as `staleMs`. */
+async function tryDirectory(file: string, staleMs: number): Promise<Release | undefined> {
   const { lockSync } = (await import('proper-lockfile')).default;
+  // The library takes no mode for its folder.
+  const privately = { ...fs, mkdirSync: (folder: string) => mkdirSync(folder, 0o700) };
+  // Each caller has a guard of its own against a holder that took over.
+  const options = { fs: privately, realpath: false, stale: staleMs, update: REFRESH_MS, onCompromised: () => {} };
   let release: Release | undefined;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   ignoring(['ELOCKED'], () => {
-    // A lock that was taken over needs no alarm: the file is read again just before it is replaced.
-    release = lockSync(file, { realpath: false, stale: CLIENT_STALE_MS, onCompromised: () => {} });
+    const unlock = lockSync(file, options);
+    release = () => ignoring(['ERELEASED'], unlock);
   });
   return release;
 }
 
+interface WaitOptions {
+  /** Without it, only `signal` ends the wait. */
+  waitMs?: number;
+  signal?: AbortSignal;
+  maxPauseMs?: number;
+}
+
 async function holding<T>(
   folder: string,
-  waitMs: number,
+  { waitMs = Number.POSITIVE_INFINITY, signal, maxPauseMs = 20 }: WaitOptions,
   take: () => Release | undefined | Promise<Release | undefined>,
   work: () => T | Promise<T>,
 ): Promise<T> {
@@ -81,7 +94,7 @@ async function holding<T>(
     if (performance.now() > deadline) {
       throw new UserError(`Another program has held ${folder} for ${waitMs / 1000} s. Try again when it is done.`);
     }
-    await sleep(2 + Math.random() * 20);
+    await sleep(2 + Math.random() * maxPauseMs, undefined, { signal });
     release = await take();
   }
   try {
@@ -91,23 +104,34 @@ async function holding<T>(
   }
 }
 
+/** Runs work that may take minutes, such as an install, while no other process of ours holds `<file>.lock`. */
+export function withLongLock<T>(
+  file: string,
+  { staleMs, ...wait }: WaitOptions & { staleMs: number },
+  work: () => Promise<T>,
+): Promise<T> {
+  return holding(`${file}.lock`, { maxPauseMs: 200, ...wait }, () => tryDirectory(file, staleMs), work);
+}
+
 /** Runs `work` while the client cannot write `file`. It is synchronous, to keep the client waiting briefly. */
 export async function withClientLock<T>(file: string, kind: ClientLock | undefined, work: () => T): Promise<T> {
   if (!kind) return work();
   const folder = `${file}.lock`;
   const isStale: IsAbandoned = (_owner, ageMs) => ageMs > CLIENT_STALE_MS;
-  const take = kind === 'directory' ? () => tryDirectory(file) : () => tryOwnerDirectory(folder, isStale);
-  return holding(folder, CLIENT_WAIT_MS, take, work);
+  // Should the lock be taken over, the file is still read again just before it is replaced.
+  const take =
+    kind === 'directory' ? () => tryDirectory(file, CLIENT_STALE_MS) : () => tryOwnerDirectory(folder, isStale);
+  return holding(folder, { waitMs: CLIENT_WAIT_MS }, take, work);
 }
 
-const lockedHome = new AsyncLocalStorage<string>();
+const lockedFolder = new AsyncLocalStorage<string>();
 
 /** Runs `work` while no other command of ours writes anything. Calls may nest. */
 export async function withOwnLock<T>(stateDir: string, work: () => T | Promise<T>): Promise<T> {
-  if (lockedHome.getStore() === stateDir) return work();
+  if (lockedFolder.getStore() === stateDir) return work();
   checkStateOwner(stateDir);
   const folder = join(stateDir, 'write.lock');
   const isAbandoned: IsAbandoned = (owner, ageMs) => !isRunning(Number(owner.split('.')[1])) || ageMs > OWN_STALE_MS;
   const take = (): Release | undefined => tryOwnerDirectory(folder, isAbandoned);
-  return holding(folder, OWN_WAIT_MS, take, () => lockedHome.run(stateDir, work));
+  return holding(folder, { waitMs: OWN_WAIT_MS }, take, () => lockedFolder.run(stateDir, work));
 }

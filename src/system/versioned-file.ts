@@ -1,4 +1,7 @@
-import { UserError } from '../core/errors.ts';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { FileProblem } from '../core/client-entries.ts';
+import { messageOf, UserError } from '../core/errors.ts';
 import type { Schema } from '../core/schema.ts';
 import { readJsonObject } from './json-file.ts';
 import { replaceFile } from './replace.ts';
@@ -14,6 +17,28 @@ export function readVersioned<T extends object>(file: string, version: number, s
   if (!fault) return data as T;
   const where = fault.path.join('.');
   throw new UserError(`${file} is not in a format that mcp-manager wrote (at ${where}). Move it away to start afresh.`);
+}
+
+/** The state files in a folder whose names begin with `prefix`. One that cannot be read hides no other. */
+export function readVersionedFolder<T extends object>(
+  folder: string,
+  version: number,
+  schema: Schema<T>,
+  prefix = '',
+): { found: { file: string; data: T }[]; problems: FileProblem[] } {
+  const found: { file: string; data: T }[] = [];
+  const problems: FileProblem[] = [];
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    if (!name.startsWith(prefix) || !name.endsWith('.json')) continue;
+    const file = join(folder, name);
+    try {
+      const data = readVersioned(file, version, schema);
+      if (data) found.push({ file, data });
+    } catch (error) {
+      problems.push({ file, message: messageOf(error) });
+    }
+  }
+  return { found, problems };
 }
 
 export function writeVersioned(file: string, version: number, data: object): void {

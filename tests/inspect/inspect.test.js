@@ -144,7 +144,7 @@ test('saved results are compared with what is not inspected', SLOW, async () => 
   const { stdout } = await box.cli(['inspect', '--list']);
   expect(stdout).toMatch(/^notes-mcp .* ok +1\.0\.0 +3 +55 .* notes$/m);
   expect(stdout).toMatch(/^notes-mcp@0\.9\.0 +not inspected .* old\nother-mcp +not inspected .* other$/m);
-  expect(stdout).toContain('broken.json holds no inspection');
+  expect(stdout).toContain('broken.json is not in a format that mcp-manager wrote (at inspection)');
   expect(stdout).not.toContain('hunter2');
   expect((await compareInspections(agreed, ['uvx:x'])).packages).toEqual([
     { package: 'uvx:x', usedBy: [], inspection: null },

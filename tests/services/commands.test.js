@@ -168,7 +168,7 @@ describe('stop', () => {
     await box.cli(['services', 'stop', 'web']);
     const processes = [{ pid: stranger.pid, started: 'long ago' }];
     const { logFile } = await box.report('web');
-    writeFileSync(join(dirname(logFile), 'run.json'), JSON.stringify({ version: 1, at: 1, processes }));
+    writeFileSync(join(dirname(logFile), 'run.json'), JSON.stringify({ version: 1, at: 1, cause: '', processes }));
     expect((await box.cli(['services', 'stop', 'web'])).stdout).toBe('web is down.');
     expect(await isRunning(stranger.pid)).toBe(true);
   });

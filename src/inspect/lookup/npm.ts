@@ -1,6 +1,6 @@
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import { isObject, type JsonObject, stringAt, valueAt } from '../../core/json.ts';
-import { commandsOf } from '../../packages/manifest.ts';
+import { binsOf } from '../../packages/manifest.ts';
 import type { PackageTarget } from '../../packages/spec.ts';
 import { type RegistrySettings, registryFor } from '../npm-settings.ts';
 import { addressOf } from './address.ts';
@@ -37,7 +37,7 @@ export async function lookUpNpm(
   const version = versionFor(wanted, listing) ?? '';
   const manifest = valueAt(listing, 'versions', version);
   if (!isObject(manifest)) throw new LookupFailure('not-found', `${name} has no version ${wanted || 'published'}.`);
-  const commands = [...commandsOf({ ...manifest, name }).keys()];
+  const commands = [...binsOf({ ...manifest, name }).keys()];
   return {
     source: 'npm',
     name,

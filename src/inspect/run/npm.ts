@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
-import { commandsOf, withoutScope } from '../../packages/manifest.ts';
+import { binsOf } from '../../packages/manifest.ts';
 import type { PackageTarget } from '../../packages/spec.ts';
 import { readJsonObject } from '../../system/json-file.ts';
 import { QUIET_NPM, type RegistrySettings } from '../npm-settings.ts';
@@ -64,8 +64,8 @@ async function runInstallScripts(runFolder: RunFolder, { values }: RegistrySetti
 export function packageIn(root: string, { program }: PackageTarget): Installed {
   if (!existsSync(join(root, 'package.json'))) throw new UserError(`${root} has no package.json.`);
   const manifest = readJsonObject(join(root, 'package.json'));
-  const usual = withoutScope(stringAt(manifest, 'name') ?? '');
-  const file = resolve(root, chooseCommand(commandsOf(manifest), usual, program));
+  const name = stringAt(manifest, 'name') ?? '';
+  const file = resolve(root, chooseCommand(binsOf({ ...manifest, name }), basename(name), program));
   const version = stringAt(manifest, 'version') ?? null;
   return /\.[cm]?js$/.test(file) ? { version, command: 'node', args: [file] } : { version, command: file, args: [] };
 }

@@ -3,8 +3,9 @@ import { delimiter, join } from 'node:path';
 import { valueAt } from '../../core/json.ts';
 import type { Environment, StdioLaunch } from '../../core/servers.ts';
 import { ancestors } from '../../system/disk.ts';
+import { binsOf } from '../manifest.ts';
 import { type Invocation, NODE_GYP_BIN } from './invocation.ts';
-import { type Bin, binsOf } from './locate.ts';
+import type { Bin } from './locate.ts';
 import { type NpmSettings, setting, userHomeOf, variableOf } from './settings.ts';
 
 type Variable = [name: string, value: string];

@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
-import { isObject, stringAt, valueAt } from '../../core/json.ts';
+import { stringAt } from '../../core/json.ts';
 import { ancestors, isFile, readJson, statOf } from '../../system/disk.ts';
+import { binsOf } from '../manifest.ts';
 import type { Invocation } from './invocation.ts';
 import { NotUnderstood, setting } from './settings.ts';
 
@@ -24,17 +25,6 @@ const manifestIn = (modules: string, name: string): unknown => readJson(join(mod
 function binIn(folder: string, name: string): Bin | undefined {
   const file = join(folder, name);
   return isFile(file) ? { name, file, pathPrefix: [folder] } : undefined;
-}
-
-/** A package's bins by name, as npm links them. */
-export function binsOf(manifest: unknown): Map<string, string> {
-  const bin = valueAt(manifest, 'bin');
-  const declared = isObject(bin) ? Object.entries(bin) : [[stringAt(manifest, 'name'), bin]];
-  return new Map(
-    declared.flatMap(([name, file]): [string, string][] =>
-      typeof name === 'string' && typeof file === 'string' ? [[basename(name), join(file)]] : [],
-    ),
-  );
 }
 
 /** The bin that was named; else the package's only one, or the one that has its name. */

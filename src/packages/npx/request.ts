@@ -1,14 +1,6 @@
 import { basename } from 'node:path';
 import type { StdioLaunch } from '../../core/servers.ts';
-
-/** A package on a registry, as it was asked for. */
-interface PackageSpec {
-  raw: string;
-  name: string;
-  /** A version, a range or a tag. Undefined where only the name was given. */
-  wanted: string | undefined;
-  pinned: boolean;
-}
+import { type NpmSpec, parseNpmSpec } from '../npm-spec.ts';
 
 /** An `npx` or `npm exec` command line. */
 export interface NpxRequest {
@@ -16,7 +8,7 @@ export interface NpxRequest {
   npmWords: readonly string[];
   /** npm's settings among those words. */
   settings: ReadonlyMap<string, string>;
-  spec: PackageSpec;
+  spec: NpmSpec;
   /** The first word after the options: the spec, or with `--package` the name of a bin. */
   command: string;
   args: readonly string[];
@@ -34,15 +26,6 @@ const SWITCHES = new Map<string, [setting: string, value: string]>([
   ['--prefer-offline', ['prefer-offline', 'true']],
 ]);
 const OPTION = /^--(package|registry|cache|userconfig|loglevel)(?:=(.+))?$/;
-const SPEC = /^((?:@[\w~-][\w.~-]*\/)?[a-z\d][\w.-]*)(?:@([\w^~<>=*][\w.^~<>=*|+ -]*))?$/i;
-const TARBALL = /\.(?:tgz|tar|tar\.gz)$/i;
-const EXACT_VERSION = /^\d+\.\d+\.\d+(?:-[\w.-]+)?$/;
-
-function parseSpec(raw: string): PackageSpec | undefined {
-  const [, name, wanted] = SPEC.exec(raw) ?? [];
-  if (!name || TARBALL.test(raw)) return undefined;
-  return { raw, name, wanted, pinned: EXACT_VERSION.test(wanted ?? '') };
-}
 
 /** Moves the leading options from `words` into the result. Undefined where one of them is not understood. */
 function takeOptions(words: string[], isNpx: boolean): Map<string, string> | undefined {
@@ -73,6 +56,6 @@ export function parseRequest({ command: program, args: all }: StdioLaunch): NpxR
   const settings = takeOptions(words, isNpx);
   const [command, ...args] = commandWords(words, isNpx);
   if (!settings || !command) return undefined;
-  const spec = parseSpec(settings.get('package') ?? command);
+  const spec = parseNpmSpec(settings.get('package') ?? command);
   return spec && { npmWords: all.slice(0, all.length - words.length), settings, spec, command, args };
 }

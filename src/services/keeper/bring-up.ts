@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lock } from 'proper-lockfile';
+import { withLongLock } from '../../system/locks.ts';
 import { familyOf, hostProcesses } from '../../system/processes/host-processes.ts';
 import { runProbe } from '../probe.ts';
 import { ServiceRecords } from '../records.ts';
@@ -11,7 +11,6 @@ import { StartAttempt } from './run.ts';
 const POLL_MS = 100;
 /** A process is there at once, even one that is about to die of a wrong argument. */
 const PROCESS_SETTLE_MS = 400;
-/** The holder refreshes the lock, so only a killed keeper's gets this old. */
 const STALE_LOCK_MS = 10_000;
 const STOPPED = 'it was stopped while it was starting';
 
@@ -72,21 +71,7 @@ async function bringUpAlone(job: KeeperJob, records: ServiceRecords): Promise<Ke
 /** Starts the service unless it is up or on its way. Keepers of one service take turns. */
 export async function bringUp(job: KeeperJob): Promise<KeeperResult> {
   const records = new ServiceRecords(job.home, job.name);
-  records.prepare();
-  const retries = Math.ceil((job.timeoutMs + 2 * STALE_LOCK_MS) / POLL_MS);
-  // The lock is a folder, and the library takes no mode for it.
-  const umask = process.umask(0o077);
-  const release = await lock(join(records.folder, 'start'), {
-    realpath: false,
-    stale: STALE_LOCK_MS,
-    retries: { retries, factor: 1, minTimeout: POLL_MS },
-    // A second keeper would find our processes in the ledger, and wait for them.
-    onCompromised: () => {},
-  });
-  process.umask(umask);
-  try {
-    return await bringUpAlone(job, records);
-  } finally {
-    await release().catch(() => {});
-  }
+  const options = { staleMs: STALE_LOCK_MS, waitMs: job.timeoutMs + 2 * STALE_LOCK_MS };
+  // Should the lock be taken over, a second keeper finds our processes in the records, and waits for them.
+  return withLongLock(join(records.folder, 'start'), options, () => bringUpAlone(job, records));
 }

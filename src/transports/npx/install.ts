@@ -1,13 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, fstatSync, mkdirSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Symptom } from '../../core/diagnosis.ts';
-import { codeOf } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import type { CachePlan } from '../../packages/npx/plan.ts';
 import { statOf } from '../../system/disk.ts';
+import { withLongLock } from '../../system/locks.ts';
 import { IMPATIENT, installOnly } from './install-only.ts';
 
 const STALE_MS = 8000;
@@ -27,36 +27,15 @@ trap '' TERM; kill -s TERM 0; exit $status`;
 const stemOf = (stateDir: string, folder: string): string => join(stateDir, 'npx', shortHash(folder));
 const markerOf = (stateDir: string, folder: string): string => `${stemOf(stateDir, folder)}.installing`;
 
-async function takeLock(stem: string, signal: AbortSignal): Promise<() => Promise<void>> {
-  const { lock } = (await import('proper-lockfile')).default;
-  for (;;) {
-    try {
-      // Should the lock be taken over, the marker still keeps a second install away.
-      return await lock(stem, { realpath: false, stale: STALE_MS, update: 1000, onCompromised: () => {} });
-    } catch (error) {
-      if (codeOf(error) !== 'ELOCKED') throw error;
-    }
-    await sleep(POLL_MS, undefined, { signal });
-  }
-}
-
 /** Runs `work` once no other relay is busy with this folder of npm's cache, nor an install that one left running. */
-export async function inTurn<T>(
-  stateDir: string,
-  folder: string,
-  signal: AbortSignal,
-  work: () => Promise<T>,
-): Promise<T> {
-  mkdirSync(join(stateDir, 'npx'), { recursive: true, mode: 0o700 });
-  const release = await takeLock(stemOf(stateDir, folder), signal);
-  try {
-    const isInstalling = (): boolean =>
-      Math.abs(Date.now() - (statOf(markerOf(stateDir, folder))?.mtimeMs ?? 0)) < STALE_MS;
+export function inTurn<T>(stateDir: string, folder: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const isInstalling = (): boolean =>
+    Math.abs(Date.now() - (statOf(markerOf(stateDir, folder))?.mtimeMs ?? 0)) < STALE_MS;
+  // Should the lock be taken over, the marker still keeps a second install away.
+  return withLongLock(stemOf(stateDir, folder), { staleMs: STALE_MS, signal }, async () => {
     while (isInstalling()) await sleep(POLL_MS, undefined, { signal });
-    return await work();
-  } finally {
-    await release().catch(() => {});
-  }
+    return work();
+  });
 }
 
 function tailOf(descriptor: number): string {

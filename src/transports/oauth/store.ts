@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AuthorizationServerMetadata, OAuthClientInformation, OAuthTokens } from '@modelcontextprotocol/client';
-import { UserError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
+import { number, optional, stored, text, unchecked } from '../../core/schema.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { readVersioned, writeVersioned } from '../../system/versioned-file.ts';
 
@@ -27,6 +27,19 @@ export interface Login extends Tokens {
   metadata?: AuthorizationServerMetadata;
   client: OAuthClientInformation;
 }
+
+const LOGIN = stored<Login>({
+  accessToken: text,
+  refreshToken: optional(text),
+  renewAt: optional(number),
+  expiresAt: optional(number),
+  name: text,
+  scope: optional(text),
+  resource: optional(text),
+  issuer: text,
+  metadata: unchecked(),
+  client: stored({ client_id: text }),
+});
 
 const MAX_MARGIN_S = 30;
 
@@ -66,9 +79,7 @@ export class LoginStore {
   }
 
   read(): Login | undefined {
-    const login = this.exists() ? readVersioned<Login>(this.file, VERSION) : undefined;
-    if (login === undefined || (typeof login.accessToken === 'string' && login.client)) return login;
-    throw new UserError(`${this.file} holds no token.`);
+    return this.exists() ? readVersioned(this.file, VERSION, LOGIN) : undefined;
   }
 
   write(login: Login): void {
