@@ -1,11 +1,11 @@
 import type { Diagnosis, Failure } from '../core/diagnosis.ts';
 import { oneLine, truncate } from '../core/text.ts';
-import { byEnding, endingOf } from './by-ending.ts';
-import { byClosedInput, byLaunch, byPlaceholder } from './by-launch.ts';
-import { byInstall, byLog } from './by-log.ts';
-import { byStrayOutput, byToolList } from './by-output.ts';
-import { byReply } from './by-reply.ts';
 import { type ParsedLog, parseLog } from './log/parsed-log.ts';
+import { byEnding, endingOf } from './steps/ending.ts';
+import { byClosedInput, byLaunch, byPlaceholder } from './steps/launch.ts';
+import { byInstall, byLog } from './steps/log.ts';
+import { byStrayOutput, byToolList } from './steps/output.ts';
+import { byReply } from './steps/reply.ts';
 import type { Verdict } from './verdict.ts';
 
 const MAX_EVIDENCE_LINES = 8;

@@ -1,5 +1,6 @@
 import type { DiagnosisRule } from '../rule.ts';
 import { ARGUMENT_RULES } from './arguments.ts';
+import { STATEMENT_RULES } from './by-words/statements.ts';
 import { COMMAND_RULES } from './commands.ts';
 import { ENVIRONMENT_RULES, PLACEHOLDER_RULE } from './environment.ts';
 import { FILE_RULES, SCRIPT_RULES } from './files.ts';
@@ -10,7 +11,6 @@ import { PROMPT_RULES } from './prompts.ts';
 import { PROTOCOL_RULES, STRAY_OUTPUT_RULE, WRONG_TRANSPORT_RULE } from './protocol.ts';
 import { DOCKER_RULES, HOLDER_RULES, MEMORY_RULES } from './resources.ts';
 import { RUNTIME_RULES } from './runtime.ts';
-import { STATEMENT_RULES } from './statements.ts';
 
 /** Within one entry the first rule wins, so wording that is specific comes before wording that it contains. */
 export const RULES: readonly DiagnosisRule[] = [

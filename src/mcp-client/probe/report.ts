@@ -4,7 +4,7 @@ import { stringAt } from '../../core/json.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import { oneLine, printable, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
-import { byToolProblems } from '../../diagnosis/by-output.ts';
+import { byToolProblems } from '../../diagnosis/steps/output.ts';
 import { lintTools, type ToolProblem } from '../../diagnosis/tool-lint.ts';
 import { toDiagnosis } from '../../diagnosis/verdict.ts';
 import { nameLimitsOf, tooManyTools } from './client-limits.ts';

@@ -4,7 +4,7 @@ import type { Cause, Diagnosis } from '../../core/diagnosis.ts';
 import { count } from '../../core/text.ts';
 import type { CopyFault } from '../../diagnosis/by-copy.ts';
 import type { Crash } from '../../diagnosis/by-crashes.ts';
-import { strayVerdict } from '../../diagnosis/by-output.ts';
+import { strayVerdict } from '../../diagnosis/steps/output.ts';
 import { plainDiagnosis as plain, toDiagnosis } from '../../diagnosis/verdict.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, describeCopy, isCallers } from '../../servers/copies/copy.ts';

@@ -6,7 +6,7 @@ import type { ConfiguredServer } from '../../core/client-entries.ts';
 import type { Cause, Diagnosis } from '../../core/diagnosis.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Launch, StdioLaunch } from '../../core/servers.ts';
-import { placeholderVerdict, unexpandedIn } from '../../diagnosis/by-launch.ts';
+import { placeholderVerdict, unexpandedIn } from '../../diagnosis/steps/launch.ts';
 import { toDiagnosis } from '../../diagnosis/verdict.ts';
 import { interpreterOf } from '../../system/search-path.ts';
 import { commandFile, findElsewhere, hasFolder, pathOf, runtimeAt } from './programs.ts';

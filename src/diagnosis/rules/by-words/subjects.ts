@@ -1,7 +1,7 @@
-import { phrases } from '../phrases.ts';
-import type { DiagnosisRule } from '../rule.ts';
-import { RESTART } from '../verdict.ts';
-import { ABSENT, ANY_TROUBLE, near, PROGRAMMING_FAULT, UNSET, WRONG } from './troubles.ts';
+import { phrases } from '../../phrases.ts';
+import type { DiagnosisRule } from '../../rule.ts';
+import { RESTART } from '../../verdict.ts';
+import { ABSENT, ANY_TROUBLE, near, PROGRAMMING_FAULT, UNSET, WRONG } from './vocabulary.ts';
 
 const PROGRAMS =
   'uvx?|np[mx]|node(?:\\. ?js)?|python3?|java|bun|deno|docker|git|gh|ffmpeg|ripgrep|rg|adb|kubectl|dotnet';

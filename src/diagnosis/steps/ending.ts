@@ -1,8 +1,8 @@
-import { candidates } from './by-log.ts';
-import { packageOf, runsContainer } from './facts.ts';
-import type { ParsedLog } from './log/parsed-log.ts';
-import { headlineOf } from './log/severity.ts';
-import { quoted, RESTART, type Verdict } from './verdict.ts';
+import { packageOf, runsContainer } from '../facts.ts';
+import type { ParsedLog } from '../log/parsed-log.ts';
+import { headlineOf } from '../log/severity.ts';
+import { quoted, RESTART, type Verdict } from '../verdict.ts';
+import { candidates } from './log.ts';
 
 const LISTENS =
   /(?<!Debugger |DevTools )\b(?:running|listening|serving|started|available)\b.{0,30}(?:https?:\/\/\S+|\bport \d+|:\d{4,5}\b)/i;

@@ -1,7 +1,7 @@
-import type { ParsedLog } from './log/parsed-log.ts';
-import { applyRules } from './rule.ts';
-import { HTTP_RULES } from './rules/http.ts';
-import { quoted, type Verdict } from './verdict.ts';
+import type { ParsedLog } from '../log/parsed-log.ts';
+import { applyRules } from '../rule.ts';
+import { HTTP_RULES } from '../rules/http.ts';
+import { quoted, type Verdict } from '../verdict.ts';
 
 /** What a remote server's HTTP reply says. */
 export function byReply(log: ParsedLog): Verdict | undefined {

@@ -1,7 +1,7 @@
-import { tryParseJson, valueAt } from '../core/json.ts';
-import { isProtocolLine, type ParsedLog } from './log/parsed-log.ts';
-import { lintTools, type ToolProblem } from './tool-lint.ts';
-import { quoted, type Verdict } from './verdict.ts';
+import { tryParseJson, valueAt } from '../../core/json.ts';
+import { isProtocolLine, type ParsedLog } from '../log/parsed-log.ts';
+import { lintTools, type ToolProblem } from '../tool-lint.ts';
+import { quoted, type Verdict } from '../verdict.ts';
 
 /** The verdict on a tool list that clients would reject, given its lint. */
 export function byToolProblems(problems: readonly ToolProblem[]): Verdict | undefined {

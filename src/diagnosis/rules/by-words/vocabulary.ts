@@ -1,4 +1,4 @@
-import { phrases } from '../phrases.ts';
+import { phrases } from '../../phrases.ts';
 
 // What can be wrong with a thing, as `wordsOf` puts it: there, every "failed to" and "couldn't" is "cannot".
 export const ABSENT = phrases()`

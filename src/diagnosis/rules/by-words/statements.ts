@@ -1,5 +1,5 @@
-import type { DiagnosisRule } from '../rule.ts';
-import { ABSENT, near, PROGRAMMING_FAULT, UNSET } from './troubles.ts';
+import type { DiagnosisRule } from '../../rule.ts';
+import { ABSENT, near, PROGRAMMING_FAULT, UNSET } from './vocabulary.ts';
 
 const MISSING = `${ABSENT}|not installed`;
 const FILE = String.raw`\w{1,40}\.(?:json|ya?ml|toml|ini|conf|db|sqlite3?|pem)`;

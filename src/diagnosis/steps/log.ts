@@ -1,12 +1,12 @@
-import type { ParsedLog, RankedEntry } from './log/parsed-log.ts';
-import { isOutright } from './log/severity.ts';
-import { phrases } from './phrases.ts';
-import { applyRules, type DiagnosisRule, type RuleMatch } from './rule.ts';
-import { RULES } from './rules/index.ts';
-import { INSTALL_RULE } from './rules/network.ts';
-import { BAD_TOOL_RULE, DEAF_RULE, STRAY_OUTPUT_RULE } from './rules/protocol.ts';
-import { SUBJECT_RULES } from './rules/subjects.ts';
-import { quoted, type Verdict } from './verdict.ts';
+import type { ParsedLog, RankedEntry } from '../log/parsed-log.ts';
+import { isOutright } from '../log/severity.ts';
+import { phrases } from '../phrases.ts';
+import { applyRules, type DiagnosisRule, type RuleMatch } from '../rule.ts';
+import { SUBJECT_RULES } from '../rules/by-words/subjects.ts';
+import { RULES } from '../rules/index.ts';
+import { INSTALL_RULE } from '../rules/network.ts';
+import { BAD_TOOL_RULE, DEAF_RULE, STRAY_OUTPUT_RULE } from '../rules/protocol.ts';
+import { quoted, type Verdict } from '../verdict.ts';
 
 const MAX_ENTRIES = 60;
 const MAX_CHARACTERS = 24_000;

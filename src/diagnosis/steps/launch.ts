@@ -1,8 +1,8 @@
-import type { Failure } from '../core/diagnosis.ts';
-import { packageOf, runsContainer } from './facts.ts';
-import type { ParsedLog } from './log/parsed-log.ts';
-import { PLACEHOLDER } from './rules/environment.ts';
-import type { Verdict } from './verdict.ts';
+import type { Failure } from '../../core/diagnosis.ts';
+import { packageOf, runsContainer } from '../facts.ts';
+import type { ParsedLog } from '../log/parsed-log.ts';
+import { PLACEHOLDER } from '../rules/environment.ts';
+import type { Verdict } from '../verdict.ts';
 
 const SHELLS = /(?:^|[\\/])(?:(?:ba|da|z|fi)?sh|cmd|pwsh|powershell)(?:\.exe)?$/i;
 
