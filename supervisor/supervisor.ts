@@ -1,6 +1,5 @@
 import type { CancelTimer, Clock } from '../src/core/clock.ts';
-import type { Symptom } from '../src/core/diagnosis.ts';
-import { messageOf } from '../src/core/errors.ts';
+import { symptomOf } from '../src/core/launch-error.ts';
 import type { RestartPolicy } from '../src/core/settings.ts';
 import type { Connect, Upstream, UpstreamListener } from '../src/protocol/upstream.ts';
 import { INITIAL_STATUS, type SupervisorEvent, type SupervisorStatus, transition } from './transition.ts';
@@ -94,9 +93,4 @@ export class Supervisor {
       ended: whileCurrent(listener.ended),
     };
   }
-}
-
-/** An entry that cannot even be launched, such as one with an unset variable, reads like a server that said so. */
-function symptomOf(error: unknown): Symptom {
-  return { stderr: `Error: ${messageOf(error)}` };
 }

@@ -7,6 +7,7 @@ import { type Part, splitVariables } from '../../plugins/variables.ts';
 import type { ConfiguredServer, VariableField } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
 import { stringAt } from '../core/json.ts';
+import { LaunchError } from '../core/launch-error.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Environment } from '../core/servers.ts';
 import { readConfigText } from '../system/text-file.ts';
@@ -81,9 +82,9 @@ export class Expansion {
 
   private placeholder(name: string): string[] | undefined {
     const { placeholders = {} } = this.server.plugin ?? {};
-    const words = Object.hasOwn(placeholders, name) ? placeholders[name] : undefined;
-    if (words === null) throw this.onlyInClient(`\${${name}}`);
-    return words;
+    const values = Object.hasOwn(placeholders, name) ? placeholders[name] : undefined;
+    if (values === null) throw this.onlyInClient(`\${${name}}`);
+    return values;
   }
 
   private onlyInClient(text: string): UserError {
@@ -96,8 +97,9 @@ export class Expansion {
       path.replace(/^~(?=[\\/])/, () => this.machine.userHome),
     );
     const text = readConfigText(file);
-    if (text === undefined) throw new UserError(`${this.server.name} needs the file ${file}, which does not exist.`);
-    return text.trim();
+    if (text !== undefined) return text.trim();
+    const fault = { cause: 'bad-path', fix: "Create it, or correct the path in the server's config." } as const;
+    throw new LaunchError(`${this.server.name} needs the file ${file}, which does not exist.`, fault);
   }
 
   private part(part: Part): string {

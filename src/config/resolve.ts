@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import type { ServerDefinition } from '../core/definition.ts';
+import { IN_THE_ENTRY } from '../core/diagnosis.ts';
 import { UserError } from '../core/errors.ts';
 import { stringAt } from '../core/json.ts';
+import { LaunchError } from '../core/launch-error.ts';
 import type { Machine } from '../core/machine.ts';
 import { REFERENCE } from '../core/references.ts';
 import type { Launch } from '../core/servers.ts';
@@ -12,7 +14,15 @@ interface Surroundings extends Pick<Machine, 'stateDir' | 'cwd' | 'env'> {
   onSecret?(secret: string): void;
 }
 
-export class UnsetReference extends UserError {}
+export class UnsetReference extends LaunchError {}
+
+function unset(kind: string, name: string, stateDir: string): UnsetReference {
+  const [message, fix] =
+    kind === 'env'
+      ? [`The environment variable ${name} is not set.`, `Set ${name} ${IN_THE_ENTRY}`]
+      : [`The secret ${name} is not in ${secretsFile(stateDir)}.`, `Add ${name} to ${secretsFile(stateDir)}.`];
+  return new UnsetReference(message, { cause: 'missing-env', fix });
+}
 
 /** Fills in `${env:X}`, `${env:X:-default}` and `${secret:X}`. */
 export function resolveReferences(text: string, surroundings: Surroundings): string {
@@ -22,11 +32,7 @@ export function resolveReferences(text: string, surroundings: Surroundings): str
     if (kind === 'secret' && value !== undefined) onSecret?.(value);
     if (fallback !== undefined) return value || resolveReferences(fallback, surroundings);
     if (value !== undefined) return value;
-    throw new UnsetReference(
-      kind === 'env'
-        ? `The environment variable ${name} is not set.`
-        : `The secret ${name} is not in ${secretsFile(stateDir)}.`,
-    );
+    throw unset(kind, name, stateDir);
   });
 }
 

@@ -33,6 +33,10 @@ export interface Symptom {
   exitCode?: number;
   signal?: string;
   spawnError?: { code?: string; message: string };
+  /** We refused to launch it. `message` is our own sentence, which no rule reads. */
+  launchError?: { message: string; cause?: Cause; fix?: string };
+  /** The error with which the server answered a request. */
+  errorReply?: string;
   stderr?: string;
   stdout?: string;
   /** Alive, but not answering. */
@@ -80,6 +84,10 @@ export interface Diagnosis {
   /** The lines and facts that the verdict rests on. */
   evidence: string[];
 }
+
+/** Where a missing variable belongs, as the end of a sentence. */
+export const IN_THE_ENTRY =
+  'in the server\'s "env" in the client\'s config; a variable exported in your shell may not reach it.';
 
 /** Follows each quotation of a server in a diagnosis, for a model's sake. */
 export const UNTRUSTED_MARK = ' (untrusted server text)';

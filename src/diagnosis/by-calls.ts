@@ -1,7 +1,7 @@
 import type { Cause, Diagnosis, Failure } from '../core/diagnosis.ts';
 import type { LogLine } from '../store/events.ts';
 import { classify } from './classify.ts';
-import { quoted } from './verdict.ts';
+import { plainDiagnosis, quoted } from './verdict.ts';
 
 /** Causes that lie in the server's set-up, and not in what one call asked for. */
 const OF_THE_SERVER = new Set<Cause>([
@@ -31,11 +31,9 @@ export type CallHealth =
   | { kind: 'failing' | 'doubtful'; time: number; diagnosis: Diagnosis };
 
 function causeOf({ text, diagnosis }: LogLine, facts: Failure): Diagnosis {
-  // The server has said outright that this is its error, which is how the classifier reads a failed start.
-  const found =
-    diagnosis ?? classify({ ...facts, stderr: `Error: ${text.replace(/^(?:#* *Error:?\s+)+/, '')}`, phase: 'startup' });
-  const summary = found.summary.replace('The log says “Error: ', 'The call says “');
-  return { ...found, summary, fix: found.cause === 'session-expired' ? SESSION_FIX : found.fix };
+  // A call that fails is read as a start that fails: its error is the cause, and not a server's last words.
+  const found = diagnosis ?? classify({ ...facts, errorReply: text, phase: 'startup' });
+  return found.cause === 'session-expired' ? { ...found, fix: SESSION_FIX } : found;
 }
 
 function lead(failed: number, isCertain: boolean): string {
@@ -60,7 +58,7 @@ export function judgeCalls(lines: readonly LogLine[], facts: Failure, startedAt 
     if (lastGood >= 0 && failed.length < SUSPICIOUS_RUN) return { kind: 'working', time };
     const summary = `${lead(failed.length, false)} The call says ${quoted(last.text)}.`;
     const fix = "Check the call's arguments against that error.";
-    return { kind: 'doubtful', time, diagnosis: { cause: 'unknown', permanent: false, summary, fix, evidence: [] } };
+    return { kind: 'doubtful', time, diagnosis: plainDiagnosis('unknown', summary, fix) };
   }
   const { call, ...diagnosis } = known;
   const alike = judged.filter(

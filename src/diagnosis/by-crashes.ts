@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
 import type { Diagnosis } from '../core/diagnosis.ts';
-import { RESTART } from './verdict.ts';
+import { withoutRestart } from './verdict.ts';
 
 const MIN_CRASHES = 3;
 /** Crashes further apart than this are separate troubles. */
@@ -27,6 +27,6 @@ export function crashLoop(crashes: readonly Crash[], now: number): Diagnosis | u
   return {
     ...last.diagnosis,
     summary: `It keeps dropping: ${times} times, about every ${every}. ${summary}`,
-    fix: `Restarts are not curing it. ${fix.replace(RESTART, '').trim()}`.trim(),
+    fix: `Restarts are not curing it. ${withoutRestart(fix)}`.trim(),
   };
 }

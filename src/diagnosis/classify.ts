@@ -6,14 +6,14 @@ import { byClosedInput, byLaunch, byPlaceholder } from './steps/launch.ts';
 import { byInstall, byLog } from './steps/log.ts';
 import { byStrayOutput, byToolList } from './steps/output.ts';
 import { byReply } from './steps/reply.ts';
-import type { Verdict } from './verdict.ts';
 
 const MAX_EVIDENCE_LINES = 8;
 const MAX_EVIDENCE_LINE_LENGTH = 400;
 
-function evidenceOf(log: ParsedLog, { lines }: Verdict): string[] {
+/** The lines that a step rested on, or else the last ones, and then how the server ended. */
+function evidenceOf(log: ParsedLog, { evidence }: Diagnosis): string[] {
   const ending = endingOf(log);
-  const said = lines ?? log.entries.flatMap((entry) => entry.lines).slice(-MAX_EVIDENCE_LINES);
+  const said = evidence.length > 0 ? evidence : log.entries.flatMap((entry) => entry.lines).slice(-MAX_EVIDENCE_LINES);
   const half = MAX_EVIDENCE_LINES / 2;
   return [
     ...(said.length > MAX_EVIDENCE_LINES ? [...said.slice(0, half), ...said.slice(-half)] : said),
@@ -25,7 +25,7 @@ function evidenceOf(log: ParsedLog, { lines }: Verdict): string[] {
     .filter((line) => line.length > 1);
 }
 
-/** Whether a line of evidence is one of the two that are ours, which the summary tells too. */
+/** Whether a line of evidence is one of our two above. Stored evidence is bare text, so only its wording can tell. */
 export const isOurRemark = (line: string): boolean => /^(?:Ended with (?:exit code|signal) |No reply\b)/.test(line);
 
 /** Says why a server failed. Pure, and bounded in time whatever the text. Callers redact what goes in and out. */
@@ -41,6 +41,5 @@ export function classify(failure: Failure): Diagnosis {
     byInstall(log) ??
     byEnding(log);
   const verdict = byPlaceholder(log, apparent) ?? apparent;
-  const { cause, permanent, summary, fix } = verdict;
-  return { cause, permanent, summary, fix, evidence: evidenceOf(log, verdict) };
+  return { ...verdict, evidence: evidenceOf(log, verdict) };
 }

@@ -1,25 +1,24 @@
-import { type Diagnosis, UNTRUSTED_MARK } from '../core/diagnosis.ts';
+import { type Cause, type Diagnosis, UNTRUSTED_MARK } from '../core/diagnosis.ts';
 import { oneLine, truncate } from '../core/text.ts';
-
-/** A diagnosis before the facts common to all are added to its evidence. */
-export type Verdict = Omit<Diagnosis, 'evidence'> & { lines?: readonly string[] };
 
 /** True with and without a relay, so that nobody restarts what is already being restarted. */
 export const RESTART = 'It needs a restart, which a supervised server gets by itself.';
 
 const MAX_QUOTE_LENGTH = 240;
 
+/** It works on the text, since that is all that the event log and relays keep of a fix. */
+export const withoutRestart = (fix: string): string => fix.replace(RESTART, '').trim();
+
 /** A server's words inside one of our sentences, which they cannot close. Models read these sentences too. */
 export function quoted(line: string): string {
   return `“${truncate(oneLine(line).replace(/[“”]/g, '"'), MAX_QUOTE_LENGTH)}”${UNTRUSTED_MARK}`;
 }
 
-/** A verdict whose own lines are all the evidence. */
-export function toDiagnosis({ lines = [], ...verdict }: Verdict): Diagnosis {
-  return { ...verdict, evidence: [...lines] };
+/** A diagnosis of what a restart may cure. */
+export function plainDiagnosis(cause: Cause, summary: string, fix = '', evidence: string[] = []): Diagnosis {
+  return { cause, permanent: false, summary, fix, evidence };
 }
 
-/** A diagnosis that quotes nothing, and that a restart may cure. */
-export function plainDiagnosis(cause: Diagnosis['cause'], summary: string, fix = ''): Diagnosis {
-  return { cause, permanent: false, summary, fix, evidence: [] };
+export function permanentDiagnosis(cause: Cause, summary: string, fix: string, evidence: string[] = []): Diagnosis {
+  return { cause, permanent: true, summary, fix, evidence };
 }

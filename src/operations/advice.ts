@@ -4,7 +4,7 @@ import type { Diagnosis } from '../core/diagnosis.ts';
 import type { Settings } from '../core/settings.ts';
 import { oneLine } from '../core/text.ts';
 import type { CopyFault } from '../diagnosis/by-copy.ts';
-import { RESTART } from '../diagnosis/verdict.ts';
+import { withoutRestart } from '../diagnosis/verdict.ts';
 import type { Context } from '../servers/context.ts';
 
 /** Whether an assistant asks, which has our tools and may have no shell. */
@@ -19,12 +19,12 @@ const STEPS = {
   call: (name: string) => ['use mcp_call', ['call', name, 'TOOL']],
   logs: (name: string) => ['call mcp_history with show "calls" or "stderr"', ['logs', name]],
   diagnose: (name: string) => ['call mcp_diagnose', ['diagnose', name]],
-} satisfies Record<string, (name: string) => [tool: string, words: string[]]>;
+} satisfies Record<string, (name: string) => [tool: string, argv: string[]]>;
 
 /** How this caller takes a step, as the end of a sentence. */
 export function howTo(context: Context, step: keyof typeof STEPS, name: string): string {
-  const [tool, words] = STEPS[step](name);
-  return hasTools(context) ? `${tool}.` : `run: ${ownCommand(...words)}`;
+  const [tool, argv] = STEPS[step](name);
+  return hasTools(context) ? `${tool}.` : `run: ${ownCommand(...argv)}`;
 }
 
 /** The client's own way to connect a server again. */
@@ -37,7 +37,7 @@ export function fixWithoutRelay(
   { diagnosis, needsReconnect }: Pick<CopyFault, 'needsReconnect'> & { diagnosis: Diagnosis },
   reconnect: string,
 ): string {
-  const own = diagnosis.fix.replace(RESTART, '').trim();
+  const own = withoutRestart(diagnosis.fix);
   return needsReconnect ? [own, reconnect].filter(Boolean).join(' ') : own || reconnect;
 }
 

@@ -325,7 +325,6 @@ export const wordings = [
   ['missing-env', 'NOTES_KEY', node('Error: NOTES_KEY is required')],
   ['missing-env', 'PGHOST', 'Missing environment variables:\n  - PGHOST\n  - PGUSER\nSee the README.'],
   ['missing-env', 'TOKEN', 'start.sh: line 1: TOKEN: set it first', { exitCode: 1 }],
-  ['missing-env', 'KEPT', 'Error: The secret KEPT is not in /home/dev/.mcp-manager/secrets.json.'],
   [
     'missing-env',
     'APPDATA',

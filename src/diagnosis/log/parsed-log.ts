@@ -52,8 +52,10 @@ export function parseLog(failure: Failure): ParsedLog {
   const { stderr = '', stdout = '' } = failure;
   const stopped = failure.hang || (failure.exitCode ?? failure.signal) !== undefined;
   const stray = stopped ? lastLines(stdout).filter((line) => !isProtocolLine(line)) : [];
-  // Some programs explain themselves on stdout, but stderr is the better witness and so comes last.
-  const text = [...stray, stderr, errorLine(failure.spawnError), errorLine(failure.connectError)].join('\n');
+  // A server that answers with an error has said outright that it is one, whatever its wording.
+  const reply = failure.errorReply?.replace(/^(?:#* *Error:?\s+)*/, 'Error: ') ?? '';
+  // Some programs explain themselves on stdout, but stderr says more and so comes last.
+  const text = [...stray, stderr, reply, errorLine(failure.spawnError), errorLine(failure.connectError)].join('\n');
   const { notes, noted, rest } = takeNotes(plainLines(text));
   const said = rest.filter((line) => !isProtocolLine(line) || /"error"|^[^{]*\berror\b/i.test(line));
   const entries = toEntries(said).map((entry) => ({ ...entry, severity: severityOf(entry) }));

@@ -1,7 +1,6 @@
+import { IN_THE_ENTRY } from '../../core/diagnosis.ts';
 import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
-
-const WHERE = 'in the server\'s "env" in the client\'s config; a variable exported in your shell may not reach it.';
 
 const ABSENT = phrases('i')`
   \bnot (?:been )?(?:set|defined|provided|configured|specified|present|found)\b
@@ -34,19 +33,12 @@ export const PLACEHOLDER_RULE: DiagnosisRule = {
 export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'missing-env',
-    example: 'Error: The secret KEPT is not in /srv/secrets.json.',
-    match: /The secret (?<name>\S{1,200}) is not in (?<file>.{1,400})\.$/m,
-    summary: 'The secret {name} has no value.',
-    fix: 'Add {name} to {file}.',
-  },
-  {
-    cause: 'missing-env',
     example: "KeyError: 'NOTES_URL'",
     match: /KeyError: '(?<name>\w{1,100})'/,
     when: ({ served }, whole) =>
       /environ|frozen os|\bos\.py/.test(whole) || (!served && /KeyError: '[A-Z]+_[A-Z\d_]+'/.test(whole)),
     summary: 'The environment variable {name} is not set.',
-    fix: `Set {name} ${WHERE}`,
+    fix: `Set {name} ${IN_THE_ENTRY}`,
   },
   {
     cause: 'missing-env',
@@ -61,14 +53,14 @@ export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
       /"received": "undefined",\s+"path": \[\s+"(?<name>\w{1,60}(?:[Kk]ey|[Tt]oken|[Uu]rl|[Ss]ecret))"/,
     ],
     summary: 'The setting {name} has no value in the environment.',
-    fix: `Set {name}<< ({variables})>> ${WHERE}`,
+    fix: `Set {name}<< ({variables})>> ${IN_THE_ENTRY}`,
   },
   {
     cause: 'missing-env',
     example: 'process.env.NOTES_KEY.trim();\n^\nTypeError: Cannot read properties of undefined\n    at x (/a.js:4:8)',
     match: /Cannot read propert(?:y|ies) .{0,60}undefined|'NoneType'|Received undefined|Invalid URL/,
     summary: 'The server failed on reading {variableInSource}, which seems not to be set.',
-    fix: `Set {variableInSource} ${WHERE}`,
+    fix: `Set {variableInSource} ${IN_THE_ENTRY}`,
     transient: true,
     startupOnly: true,
   },
@@ -81,7 +73,7 @@ export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
         whole,
       ),
     summary: 'The server needs {variables} in its environment.',
-    fix: `Set {variables} ${WHERE}`,
+    fix: `Set {variables} ${IN_THE_ENTRY}`,
   },
   {
     cause: 'missing-env',
@@ -99,7 +91,7 @@ export const ENVIRONMENT_RULES: readonly DiagnosisRule[] = [
         whole,
       ),
     summary: 'A variable or key that the server needs is not set.',
-    fix: `Set it ${WHERE}`,
+    fix: `Set it ${IN_THE_ENTRY}`,
     weak: true,
   },
 ];

@@ -1,8 +1,9 @@
+import type { Diagnosis } from '../../core/diagnosis.ts';
 import { packageOf, runsContainer } from '../facts.ts';
 import type { ParsedLog } from '../log/parsed-log.ts';
 import { headlineOf } from '../log/severity.ts';
-import { quoted, RESTART, type Verdict } from '../verdict.ts';
-import { candidates } from './log.ts';
+import { plainDiagnosis, quoted, RESTART } from '../verdict.ts';
+import { candidates, citation } from './log.ts';
 
 const LISTENS =
   /(?<!Debugger |DevTools )\b(?:running|listening|serving|started|available)\b.{0,30}(?:https?:\/\/\S+|\bport \d+|:\d{4,5}\b)/i;
@@ -25,34 +26,26 @@ function isSilent({ entries }: ParsedLog): boolean {
   return entries.length === 0 || /startup_timeout|MCP_TIMEOUT/.test(entries.at(-1)?.lines.join() ?? '');
 }
 
-function bySilence(log: ParsedLog): Verdict {
+function bySilence(log: ParsedLog): Diagnosis {
   const name = packageOf(log);
   const listening = log.log.split('\n').findLast((line) => LISTENS.test(line));
   if (!log.served && listening && !/stdio/i.test(log.log)) {
-    return {
-      cause: 'protocol-error',
-      permanent: false,
-      summary: `The server listens on the network and does not answer on stdio. The log says ${quoted(listening)}.`,
-      fix: 'Add its option for the stdio transport (often --transport stdio), or configure it by URL.',
-    };
+    const summary = `The server listens on the network and does not answer on stdio. The log says ${quoted(listening)}.`;
+    const fix = 'Add its option for the stdio transport (often --transport stdio), or configure it by URL.';
+    return plainDiagnosis('protocol-error', summary, fix);
   }
   if (!log.served && (log.firstRun ?? (name !== undefined && isSilent(log)))) {
-    return {
-      cause: 'slow-start',
-      permanent: false,
-      summary: `The server has not answered yet, most likely because ${name ?? 'it'} is still being downloaded.`,
-      fix: "Let it finish: run the command once in a terminal, or raise the client's start-up timeout. Killing it starts the download over.",
-    };
+    const summary = `The server has not answered yet, most likely because ${name ?? 'it'} is still being downloaded.`;
+    const fix =
+      "Let it finish: run the command once in a terminal, or raise the client's start-up timeout. Killing it starts the download over.";
+    return plainDiagnosis('slow-start', summary, fix);
   }
   const methods = log.unanswered?.join(' or ') || (log.served ? 'calls or pings' : 'initialize');
-  return {
-    cause: 'hang',
-    permanent: false,
-    summary: `The server is alive but does not answer ${methods}: the request timed out.`,
-    fix: log.served
-      ? `${RESTART} If it recurs, look at what it was doing last.`
-      : 'Run the command in a terminal to see what it waits for, and check that it serves MCP on stdio.',
-  };
+  const summary = `The server is alive but does not answer ${methods}: the request timed out.`;
+  const fix = log.served
+    ? `${RESTART} If it recurs, look at what it was doing last.`
+    : 'Run the command in a terminal to see what it waits for, and check that it serves MCP on stdio.';
+  return plainDiagnosis('hang', summary, fix);
 }
 
 function crashFix({ signal, exitCode }: ParsedLog, thrown: boolean): string {
@@ -67,73 +60,64 @@ function crashFix({ signal, exitCode }: ParsedLog, thrown: boolean): string {
   return 'If it recurs, run the command in a terminal and watch its output.';
 }
 
-function unexplained(log: ParsedLog, said: string): Verdict {
+function unexplained(log: ParsedLog, said: string): Diagnosis {
   const ending = endingOf(log);
   if (log.phase === 'running' && log.noted.length > 0 && !said) {
-    return {
-      cause: 'healthy',
-      permanent: false,
-      summary: 'The server connected, and nothing shows a failure.',
-      fix: 'Nothing to do.',
-    };
+    const summary = 'The server connected, and nothing shows a failure.';
+    return plainDiagnosis('healthy', summary, 'Nothing to do.');
   }
-  return {
-    cause: 'unknown',
-    permanent: false,
-    summary: `${ending ? `The server ended with ${ending}, and the` : 'The'} evidence shows no known cause.${said}`,
-    fix:
-      log.exitCode === 0
-        ? 'Check that the command starts an MCP server on stdio and keeps running; it may need a subcommand.'
-        : 'Run the command in a terminal and read its output.',
-  };
+  const summary = `${ending ? `The server ended with ${ending}, and the` : 'The'} evidence shows no known cause.${said}`;
+  const fix =
+    log.exitCode === 0
+      ? 'Check that the command starts an MCP server on stdio and keeps running; it may need a subcommand.'
+      : 'Run the command in a terminal and read its output.';
+  return plainDiagnosis('unknown', summary, fix);
 }
 
 /** A kill proves nothing by itself, but 137 is how a container under a memory limit reports meeting it. */
-function byMemoryLimit(log: ParsedLog): Verdict | undefined {
+function byMemoryLimit(log: ParsedLog): Diagnosis | undefined {
   const isLimited = runsContainer(log) && log.args?.some((arg) => /^(?:-m|--memory)(?:=|$)/.test(arg));
   if (!isLimited || log.exitCode !== 137) return undefined;
   const summary = 'The container was killed (exit code 137), most likely for exceeding its --memory limit.';
-  return { cause: 'out-of-memory', permanent: false, summary, fix: `${RESTART} Raise the limit if it recurs.` };
+  return plainDiagnosis('out-of-memory', summary, `${RESTART} Raise the limit if it recurs.`);
 }
 
 /** The verdict where no rule knows the text: by how the server ended, or didn't. */
-export function byEnding(log: ParsedLog): Verdict {
+export function byEnding(log: ParsedLog): Diagnosis {
   const errors = candidates(log).filter(({ severity }) => severity === 'fatal' || severity === 'error');
   const error = errors.find(({ severity }) => severity === 'fatal') ?? errors[0];
   const thrown = error?.severity === 'fatal';
-  const lines = error?.lines;
-  if (log.hang) return { ...bySilence(log), lines };
+  const evidence = error?.lines ?? [];
+  if (log.hang) return { ...bySilence(log), evidence };
   const limited = byMemoryLimit(log);
   if (limited) return limited;
-  const said = lines ? ` The log says ${quoted(headlineOf(lines))}.` : '';
+  const said = error ? ` ${citation(log, error, headlineOf(error.lines))}` : '';
   const ending = endingOf(log);
   if (thrown || log.signal || (log.served && log.ended)) {
     const when = log.served ? ' while serving' : '';
     const summary = `The server ${thrown ? 'crashed' : 'ended'}${when}${ending ? ` with ${ending}` : ''}.${said}`;
     const fix = thrown && log.phase === 'startup' ? STARTUP_FIX : `${RESTART} ${crashFix(log, thrown)}`;
-    return { cause: 'crash', permanent: false, summary, fix, lines };
+    return plainDiagnosis('crash', summary, fix, evidence);
   }
   if (log.connectError) {
     const summary = `The connection to the server failed: ${quoted(log.connectError.message)}.`;
-    return { cause: 'unreachable', permanent: false, summary, fix: 'Check the network and the URL, then try again.' };
+    const fix = 'Check the network and the URL, then try again.';
+    return plainDiagnosis('unreachable', summary, fix);
   }
   if (log.exitCode === NPM_DENIED_EXIT && /^np[mx]$/.test(log.program)) {
     const summary = `${log.program} ended with ${ending}, by which it means that it was denied a file (EACCES).${said}`;
     const fix = 'Give ~/.npm back to your user with chown -R; an earlier run under sudo usually causes this.';
-    return { cause: 'permission-denied', permanent: false, summary, fix };
+    return plainDiagnosis('permission-denied', summary, fix);
   }
   if (log.exitCode === MISSING_DLL_EXIT) {
     const summary = `The server ended with ${ending}, by which Windows means that a DLL is missing.`;
     const fix = 'Reinstall it, and the Visual C++ runtime.';
-    return { cause: 'missing-dependency', permanent: false, summary, fix };
+    return plainDiagnosis('missing-dependency', summary, fix);
   }
   if (NOT_FOUND_EXITS.has(log.exitCode ?? 0)) {
-    return {
-      cause: 'command-not-found',
-      permanent: false,
-      summary: `The launch ended with ${ending}, by which a shell means that it did not find a command.${said}`,
-      fix: `Check that ${log.command ?? 'the command'} and the programs that it runs are on the client's PATH.`,
-    };
+    const summary = `The launch ended with ${ending}, by which a shell means that it did not find a command.${said}`;
+    const fix = `Check that ${log.command ?? 'the command'} and the programs that it runs are on the client's PATH.`;
+    return plainDiagnosis('command-not-found', summary, fix);
   }
-  return { ...unexplained(log, said), lines };
+  return { ...unexplained(log, said), evidence };
 }

@@ -1,9 +1,11 @@
-import type { Failure } from '../../core/diagnosis.ts';
+import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
+import { oneLine } from '../../core/text.ts';
 import { packageOf, runsContainer } from '../facts.ts';
 import type { ParsedLog } from '../log/parsed-log.ts';
 import { PLACEHOLDER } from '../rules/environment.ts';
-import type { Verdict } from '../verdict.ts';
+import { permanentDiagnosis } from '../verdict.ts';
 
+const ENTRY_FIX = "Correct the server's entry.";
 const SHELLS = /(?:^|[\\/])(?:(?:ba|da|z|fi)?sh|cmd|pwsh|powershell)(?:\.exe)?$/i;
 
 /** The variables whose placeholders are still in a launch. Those that a shell or the server will expand don't count. */
@@ -19,63 +21,55 @@ export function unexpandedIn({ command = '', args = [], env = {}, url = '', requ
   return [...new Set([...elsewhere, ...inArguments])];
 }
 
-export function placeholderVerdict(variables: readonly string[]): Verdict {
+export function placeholderVerdict(variables: readonly string[]): Diagnosis {
   const names = variables.join(', ');
-  return {
-    cause: 'missing-env',
-    permanent: true,
-    summary: `The placeholder for ${names} is passed on unexpanded, in place of a value.`,
-    fix: `Define ${names} where the client starts, in the placeholder syntax that this client expands, or write the value itself.`,
-  };
+  const summary = `The placeholder for ${names} is passed on unexpanded, in place of a value.`;
+  const fix = `Define ${names} where the client starts, in the placeholder syntax that this client expands, or write the value itself.`;
+  return permanentDiagnosis('missing-env', summary, fix);
 }
 
-/** A better explanation than `verdict`, where the launch still holds a placeholder. */
-export function byPlaceholder(log: ParsedLog, { cause, lines }: Verdict): Verdict | undefined {
+/** A better explanation than the apparent one, where the launch still holds a placeholder. */
+export function byPlaceholder(log: ParsedLog, { cause, evidence }: Diagnosis): Diagnosis | undefined {
   const names = unexpandedIn(log);
   const refused = cause === 'auth-required';
   const unexplained = (cause === 'unknown' || cause === 'crash') && !log.served && !log.signal;
   return names.length > 0 && (refused || unexplained)
-    ? { ...placeholderVerdict(names), permanent: refused, lines }
+    ? { ...placeholderVerdict(names), permanent: refused, evidence }
     : undefined;
 }
 
+export function missingFolder(cwd: string | undefined): Diagnosis {
+  const summary = `The working directory ${cwd ? `${cwd} ` : ''}does not exist.`;
+  return permanentDiagnosis('bad-path', summary, 'Create it, or point "cwd" at a folder that exists.');
+}
+
 /** Mistakes that the launch shows by itself, and that the text would point away from. */
-export function byLaunch(log: ParsedLog): Verdict | undefined {
-  const { args = [], cwd, program } = log;
-  if (log.invalidEntry) {
-    return { cause: 'bad-arguments', permanent: true, summary: log.invalidEntry, fix: "Correct the server's entry." };
+export function byLaunch(log: ParsedLog): Diagnosis | undefined {
+  const { args = [], cwd, program, launchError } = log;
+  if (launchError) {
+    const { message, cause = 'unknown', fix = ENTRY_FIX } = launchError;
+    // One of no known cause may pass, as when the config is read in the middle of a save.
+    return { cause, permanent: cause !== 'unknown', summary: oneLine(message), fix, evidence: [] };
   }
-  if (log.cwdExists === false && log.phase !== 'running') {
-    return {
-      cause: 'bad-path',
-      permanent: true,
-      summary: `The working directory ${cwd ? `${cwd} ` : ''}does not exist.`,
-      fix: 'Create it, or point "cwd" at a folder that exists.',
-    };
-  }
+  if (log.invalidEntry) return permanentDiagnosis('bad-arguments', log.invalidEntry, ENTRY_FIX);
+  if (log.cwdExists === false && log.phase !== 'running') return missingFolder(cwd);
   if (program === 'cmd' && /^[A-Z]:[\\/]$/i.test(args[0] ?? '')) {
-    return {
-      cause: 'windows-spawn',
-      permanent: true,
-      summary: `The first argument of cmd is ${args[0]} where /c belongs, so it opens a prompt and runs nothing.`,
-      fix: `Change ${args[0]} back to /c. Git Bash rewrites it when a server is added from there.`,
-    };
+    const summary = `The first argument of cmd is ${args[0]} where /c belongs, so it opens a prompt and runs nothing.`;
+    const fix = `Change ${args[0]} back to /c. Git Bash rewrites it when a server is added from there.`;
+    return permanentDiagnosis('windows-spawn', summary, fix);
   }
   return undefined;
 }
 
 /** A container that was given no stdin reads the end of its input at once, and leaves without complaint. */
-export function byClosedInput(log: ParsedLog): Verdict | undefined {
+export function byClosedInput(log: ParsedLog): Diagnosis | undefined {
   const { args = [] } = log;
   if (!runsContainer(log) || args[0] !== 'run' || log.phase === 'running' || log.exitCode) return undefined;
   const options = args.slice(0, args.indexOf(packageOf(log) ?? '') + 1 || undefined);
   const has = (flag: RegExp): boolean => options.some((option) => flag.test(option));
   const detached = has(/^(?:-[it]*d[it]*|--detach)$/);
   if (has(/^(?:-[a-z]*i[a-z]*|--interactive(?:=true)?)$/) && !detached) return undefined;
-  return {
-    cause: 'bad-arguments',
-    permanent: true,
-    summary: `The container runs ${detached ? 'detached (-d)' : 'without -i'}, so the server gets no stdin.`,
-    fix: `Use "${log.program} run -i --rm", without -d or -t.`,
-  };
+  const summary = `The container runs ${detached ? 'detached (-d)' : 'without -i'}, so the server gets no stdin.`;
+  const fix = `Use "${log.program} run -i --rm", without -d or -t.`;
+  return permanentDiagnosis('bad-arguments', summary, fix);
 }

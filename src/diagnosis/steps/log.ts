@@ -1,3 +1,5 @@
+import type { Diagnosis } from '../../core/diagnosis.ts';
+import type { LogEntry } from '../log/entries.ts';
 import type { ParsedLog, RankedEntry } from '../log/parsed-log.ts';
 import { isOutright } from '../log/severity.ts';
 import { phrases } from '../phrases.ts';
@@ -6,7 +8,7 @@ import { SUBJECT_RULES } from '../rules/by-words/subjects.ts';
 import { RULES } from '../rules/index.ts';
 import { INSTALL_RULE } from '../rules/network.ts';
 import { BAD_TOOL_RULE, DEAF_RULE, STRAY_OUTPUT_RULE } from '../rules/protocol.ts';
-import { quoted, type Verdict } from '../verdict.ts';
+import { quoted } from '../verdict.ts';
 
 const MAX_ENTRIES = 60;
 const MAX_CHARACTERS = 24_000;
@@ -69,68 +71,80 @@ export function candidates(log: ParsedLog): RankedEntry[] {
   return found;
 }
 
-function firstFinding(
+function firstMatch(
   rules: readonly DiagnosisRule[],
   entries: readonly RankedEntry[],
   log: ParsedLog,
 ): RuleMatch | undefined {
   for (const entry of entries) {
-    const finding = applyRules(rules, entry, log);
-    if (finding) return finding;
+    const match = applyRules(rules, entry, log);
+    if (match) return match;
   }
   return undefined;
 }
 
-function toVerdict({ rule, summary, fix, line, entry }: RuleMatch, certain: boolean): Verdict {
-  const permanent = certain && !rule.transient;
-  return { cause: rule.cause, permanent, summary: `${summary} The log says ${quoted(line)}.`, fix, lines: entry.lines };
+/** A sentence that quotes a line of an entry, and says where it stood. */
+export function citation({ errorReply, stderr, entries }: ParsedLog, entry: LogEntry, line: string): string {
+  const isReply = errorReply !== undefined && (!stderr || entry === entries.at(-1));
+  return isReply ? `The call says ${quoted(line.replace(/^Error: /, ''))}.` : `The log says ${quoted(line)}.`;
 }
 
-function byLastError(log: ParsedLog, errors: readonly RankedEntry[]): Verdict | undefined {
+function toDiagnosis(log: ParsedLog, { rule, summary, fix, line, entry }: RuleMatch, certain: boolean): Diagnosis {
+  const permanent = certain && !rule.transient;
+  return {
+    cause: rule.cause,
+    permanent,
+    summary: `${summary} ${citation(log, entry, line)}`,
+    fix,
+    evidence: entry.lines,
+  };
+}
+
+function byLastError(log: ParsedLog, errors: readonly RankedEntry[]): Diagnosis | undefined {
   const running = log.phase === 'running';
   const interrupted = wasInterrupted(log);
   const rules = RULES.filter((rule) => !(running && (rule.startupOnly || (interrupted && !rule.evenIfAlive))));
   const [strong, weak] = [rules.filter((rule) => !rule.weak), rules.filter((rule) => rule.weak)];
-  const finding = firstFinding(strong, errors, log) ?? firstFinding(weak, errors, log);
+  const match = firstMatch(strong, errors, log) ?? firstMatch(weak, errors, log);
   // After a good handshake, a new process is worth a try whatever the old one said.
   const worthRestart = running && log.ended;
-  return finding && toVerdict(finding, !worthRestart && (!interrupted || finding.rule.evenIfAlive === true));
+  return match && toDiagnosis(log, match, !worthRestart && (!interrupted || match.rule.evenIfAlive === true));
 }
 
 /** Clients log stray output and bad tools as a warning, and servers a pending sign-in as routine, at any point. */
-function byRemark(log: ParsedLog): Verdict | undefined {
+function byRemark(log: ParsedLog): Diagnosis | undefined {
   if (log.phase === 'running' && log.ended) return undefined;
   const rules = [...(log.served || log.ended ? [] : PENDING_RULES), BAD_TOOL_RULE, STRAY_OUTPUT_RULE];
   const entries = latest(log);
-  const finding = firstFinding(rules, entries, log) ?? firstFinding([DEAF_RULE], entries.slice(0, 1), log);
-  return finding && toVerdict(finding, true);
+  const match = firstMatch(rules, entries, log) ?? firstMatch([DEAF_RULE], entries.slice(0, 1), log);
+  return match && toDiagnosis(log, match, true);
 }
 
 /** A warning that nothing ordinary follows may be why a start failed, but not surely enough to stop trying. */
-function byLastWarning(log: ParsedLog, candidates: readonly RankedEntry[]): Verdict | undefined {
+function byLastWarning(log: ParsedLog, candidates: readonly RankedEntry[]): Diagnosis | undefined {
   if (log.served || wasInterrupted(log)) return undefined;
   const movedOn = candidates.findIndex(({ severity }) => severity === 'plain');
   const warnings = candidates
     .slice(0, movedOn < 0 ? MAX_COMPLAINTS : movedOn)
     .filter(({ lines }, index) => (index === 0 && log.ended) || /\bfailed\b/i.test(lines[0] ?? ''));
-  const finding = firstFinding(RULES, warnings, log);
-  return finding && toVerdict(finding, false);
+  const match = firstMatch(RULES, warnings, log);
+  return match && toDiagnosis(log, match, false);
 }
 
 /** A server that died while serving has crashed, whatever its last error was about. */
-function bySubject(log: ParsedLog, errors: readonly RankedEntry[]): Verdict | undefined {
+function bySubject(log: ParsedLog, errors: readonly RankedEntry[]): Diagnosis | undefined {
   const died = log.served && (log.ended || errors.some(({ severity }) => severity === 'fatal'));
   if (died || wasInterrupted(log)) return undefined;
   // Where nothing shows that the server failed, a line has to say so itself.
   const isComplaint = ({ severity, lines }: RankedEntry): boolean =>
     severity === 'error' || (!log.served && (log.ended || severity === 'fatal' || NEGATIVE.test(lines.join(' '))));
   const complaints = errors.filter(isComplaint);
-  const finding = firstFinding(SUBJECT_RULES, complaints.slice(0, MAX_COMPLAINTS), log);
-  return finding && toVerdict(finding, false);
+  const match = firstMatch(SUBJECT_RULES, complaints.slice(0, MAX_COMPLAINTS), log);
+  return match && toDiagnosis(log, match, false);
 }
 
 /** What the text says. */
-export function byLog(log: ParsedLog): Verdict | undefined {
+export function byLog(log: ParsedLog): Diagnosis | undefined {
   const all = candidates(log);
   const errors = all.filter(({ severity }) => severity !== 'warning');
   const verdict = byLastError(log, errors);
@@ -139,9 +153,9 @@ export function byLog(log: ParsedLog): Verdict | undefined {
 }
 
 /** A start that has got no further than a download. */
-export function byInstall(log: ParsedLog): Verdict | undefined {
+export function byInstall(log: ParsedLog): Diagnosis | undefined {
   if (log.served || (log.ended && !wasInterrupted(log))) return undefined;
-  const finding = firstFinding([INSTALL_RULE], latest(log).reverse(), log);
+  const match = firstMatch([INSTALL_RULE], latest(log).reverse(), log);
   const finished = /^(?:Installed \d+ packages?|Status: Downloaded|added \d+ packages)[^\n]*\n./m.test(log.log);
-  return finding && !finished ? toVerdict(finding, false) : undefined;
+  return match && !finished ? toDiagnosis(log, match, false) : undefined;
 }

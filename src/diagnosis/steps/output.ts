@@ -1,23 +1,25 @@
+import type { Diagnosis } from '../../core/diagnosis.ts';
 import { tryParseJson, valueAt } from '../../core/json.ts';
 import { isProtocolLine, type ParsedLog } from '../log/parsed-log.ts';
 import { lintTools, type ToolProblem } from '../tool-lint.ts';
-import { quoted, type Verdict } from '../verdict.ts';
+import { permanentDiagnosis, quoted } from '../verdict.ts';
 
 /** The verdict on a tool list that clients would reject, given its lint. */
-export function byToolProblems(problems: readonly ToolProblem[]): Verdict | undefined {
+export function byToolProblems(problems: readonly ToolProblem[]): Diagnosis | undefined {
   const errors = problems.filter(({ severity }) => severity === 'error');
   const [first] = errors;
   if (!first) return undefined;
-  return {
-    cause: 'protocol-error',
-    permanent: true,
-    summary: `The tool ${quoted(first.tool)} ${first.problem}, which can make a client reject the whole tool list.`,
-    fix: `${first.fix} Until the server does, hide that tool with "tools.deny".`,
-    lines: errors.map(({ tool, problem }) => `${tool} ${problem}`),
-  };
+  const summary = `The tool ${quoted(first.tool)} ${first.problem}, which can make a client reject the whole tool list.`;
+  const fix = `${first.fix} Until the server does, hide that tool with "tools.deny".`;
+  return permanentDiagnosis(
+    'protocol-error',
+    summary,
+    fix,
+    errors.map(({ tool, problem }) => `${tool} ${problem}`),
+  );
 }
 
-export function byToolList({ output, ended, phase }: ParsedLog): Verdict | undefined {
+export function byToolList({ output, ended, phase }: ParsedLog): Diagnosis | undefined {
   if (ended && phase === 'running') return undefined;
   const lists = output.map((line) => valueAt(tryParseJson(line.slice(line.indexOf('{'))), 'result', 'tools'));
   return byToolProblems(lists.filter(Array.isArray).flatMap((tools) => lintTools(tools)));
@@ -28,31 +30,23 @@ function strayPart(line: string): string {
 }
 
 /** Text on stdout that is not the protocol's. It explains a confused client, never a process that has died. */
-export function byStrayOutput({ output, ended, hang, exitCode, phase }: ParsedLog): Verdict | undefined {
+export function byStrayOutput({ output, ended, hang, exitCode, phase }: ParsedLog): Diagnosis | undefined {
   const lines = output.map(strayPart).filter((line) => line !== '');
   const [first] = lines;
   const answered = output.some(isProtocolLine);
   const died = ended && !(answered && exitCode === 0 && phase !== 'running');
   if (first === undefined || died) return undefined;
   if (/^Content-Length: \d+$/i.test(first)) {
-    return {
-      cause: 'protocol-error',
-      permanent: true,
-      summary: 'The server frames its messages with Content-Length headers, and MCP takes one message a line.',
-      fix: 'Upgrade the server, or have it write newline-delimited JSON.',
-      lines,
-    };
+    const summary = 'The server frames its messages with Content-Length headers, and MCP takes one message a line.';
+    const fix = 'Upgrade the server, or have it write newline-delimited JSON.';
+    return permanentDiagnosis('protocol-error', summary, fix, lines);
   }
   // A banner does not explain a server that then falls silent, unless an answer came with it.
   return hang && !answered ? undefined : strayVerdict(lines);
 }
 
-export function strayVerdict(lines: readonly string[]): Verdict {
-  return {
-    cause: 'stdout-pollution',
-    permanent: true,
-    summary: `The server writes text that is not JSON-RPC to stdout, such as ${quoted(lines[0] ?? '')}.`,
-    fix: 'Have the server log to stderr. Or adopt it, which puts a relay in between that sets such lines aside.',
-    lines,
-  };
+export function strayVerdict(lines: string[]): Diagnosis {
+  const summary = `The server writes text that is not JSON-RPC to stdout, such as ${quoted(lines[0] ?? '')}.`;
+  const fix = 'Have the server log to stderr. Or adopt it, which puts a relay in between that sets such lines aside.';
+  return permanentDiagnosis('stdout-pollution', summary, fix, lines);
 }

@@ -4,7 +4,7 @@ import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { Launch } from '../../core/servers.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { factsOf } from '../../diagnosis/launch-facts.ts';
-import { quoted } from '../../diagnosis/verdict.ts';
+import { permanentDiagnosis, quoted } from '../../diagnosis/verdict.ts';
 import { endingOnOutage, hasCachedCopy, type Outage } from '../../transports/npx/outage.ts';
 import { diagnoseOutage, outageSummary } from '../../transports/npx/outage-diagnosis.ts';
 import { connectPackaged } from '../../transports/npx/packaged.ts';
@@ -30,14 +30,12 @@ export interface ProbeOptions extends ProbeSubject {
 }
 
 function diagnose({ phase, symptom, badAnswer }: ProbeFailure, facts: Failure, redactor: Redactor): Diagnosis {
-  if (badAnswer === undefined) return classify({ ...facts, ...redactor.data(symptom), phase });
-  // A server that lives to answer has said what is wrong; its log may be full of what it got over.
+  const verdict = classify({ ...facts, ...redactor.data(symptom), phase: badAnswer === undefined ? phase : 'startup' });
+  if (badAnswer === undefined || !['unknown', 'healthy', 'crash'].includes(verdict.cause)) return verdict;
   const said = redactor.text(badAnswer);
-  const verdict = classify({ ...facts, stderr: `Error: ${said}`, phase: 'startup' });
-  if (!['unknown', 'healthy', 'crash'].includes(verdict.cause)) return verdict;
   const fix = "Check the server's settings against this message. If they are right, upgrade it or tell its authors.";
   const summary = `The server's answer is of no use: ${quoted(said)}.`;
-  return { cause: 'protocol-error', permanent: true, summary, fix, evidence: [said] };
+  return permanentDiagnosis('protocol-error', summary, fix, [said]);
 }
 
 /** Starts or connects to a server, and reports on it. The caller answers for being allowed to. */

@@ -5,7 +5,7 @@ import { LIST_KINDS, type ListCapability, type ListKind, TOOLS_LIST } from '../.
 import type { Connect, Upstream } from '../../protocol/upstream.ts';
 import { measureTrees } from '../../system/processes/usage.ts';
 import { McpClient } from '../client.ts';
-import { BadAnswer, NoAnswer } from '../failure.ts';
+import { BadAnswer, NoAnswer, RpcError } from '../failure.ts';
 import type { Greeting } from '../handshake.ts';
 
 export const STRAY_LINES_KEPT = 5;
@@ -150,8 +150,9 @@ class Observer {
   private failureOf(error: unknown): ProbeFailure {
     const phase = this.seen.greeting ? 'running' : 'startup';
     if (error instanceof NoAnswer) return { phase, symptom: error.symptom };
-    if (error instanceof BadAnswer) return { phase, symptom: this.upstream?.output() ?? {}, badAnswer: error.message };
-    throw error;
+    if (!(error instanceof BadAnswer)) throw error;
+    // A server that lives to answer has said what is wrong; its log may be full of what it got over.
+    return { phase, symptom: error instanceof RpcError ? { errorReply: error.message } : {}, badAnswer: error.message };
   }
 }
 

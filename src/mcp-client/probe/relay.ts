@@ -3,7 +3,7 @@ import type { RelayStatus } from '../../control/protocol.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
-import { quoted } from '../../diagnosis/verdict.ts';
+import { plainDiagnosis, quoted } from '../../diagnosis/verdict.ts';
 import { TOOLS_LIST } from '../../protocol/methods.ts';
 import { memoryOf, nothingSeen, PROBED_LISTS, STRAY_LINES_KEPT } from './observe.ts';
 import { type Probed, type ProbeSubject, toProbed } from './report.ts';
@@ -13,13 +13,8 @@ function diagnose({ state, lastFailure }: RelayStatus, refusal: string): Diagnos
     const { cause, permanent, summary, fix, evidence } = lastFailure;
     return { cause, permanent, summary, fix, evidence };
   }
-  return {
-    cause: 'unknown',
-    permanent: false,
-    summary: `The server is ${state}, and its relay could not list its tools: ${quoted(refusal)}.`,
-    fix: 'Read its history, and restart it.',
-    evidence: [refusal],
-  };
+  const summary = `The server is ${state}, and its relay could not list its tools: ${quoted(refusal)}.`;
+  return plainDiagnosis('unknown', summary, 'Read its history, and restart it.', [refusal]);
 }
 
 /** Reports on the copy of a server that a client is using, by asking its relay. Nothing is started twice. */

@@ -6,7 +6,6 @@ import { oneLine, printable, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
 import { byToolProblems } from '../../diagnosis/steps/output.ts';
 import { lintTools, type ToolProblem } from '../../diagnosis/tool-lint.ts';
-import { toDiagnosis } from '../../diagnosis/verdict.ts';
 import { nameLimitsOf, tooManyTools } from './client-limits.ts';
 import type { Observation } from './observe.ts';
 
@@ -74,8 +73,7 @@ export function toProbed(
     description: short(stringAt(tool, 'description'), MAX_DESCRIPTION_LENGTH),
   }));
   const toolProblems = redactor.data(lintTools(lists.tools, nameLimitsOf(client, name)));
-  const rejection = byToolProblems(toolProblems);
-  const diagnosis = redactor.data(failure ?? (rejection ? toDiagnosis(rejection) : null));
+  const diagnosis = redactor.data(failure ?? byToolProblems(toolProblems) ?? null);
   const info = greeting?.serverInfo;
   const report = {
     ok: diagnosis === null,

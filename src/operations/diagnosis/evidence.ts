@@ -1,8 +1,8 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import { loadClients } from '../../clients/descriptors.ts';
 import { unsetVariables } from '../../clients/launch.ts';
-import { UnsetReference } from '../../config/resolve.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
+import { LaunchError, symptomOf } from '../../core/launch-error.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import type { Context } from '../../servers/context.ts';
@@ -69,10 +69,9 @@ async function checkLaunch(context: Context, server: KnownServer, redactor: Reda
     const unset = server.configured ? unsetVariables(context, server.configured) : [];
     return { preflight: await preflight(context, launch), unset };
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    const fault = classify({ stderr: `Error: ${error.message}`, phase: 'startup' });
-    const isFault = error instanceof UnsetReference || fault.cause === 'bad-path';
-    return isFault ? { preflight: { fault, facts: [] } } : { untried: error.message.replace(/\.$/, '') };
+    if (error instanceof LaunchError) return { preflight: { fault: classify(symptomOf(error)), facts: [] } };
+    if (error instanceof UserError) return { untried: error.message.replace(/\.$/, '') };
+    throw error;
   }
 }
 

@@ -5,7 +5,7 @@ import { count } from '../../core/text.ts';
 import type { CopyFault } from '../../diagnosis/by-copy.ts';
 import type { Crash } from '../../diagnosis/by-crashes.ts';
 import { strayVerdict } from '../../diagnosis/steps/output.ts';
-import { plainDiagnosis as plain, toDiagnosis } from '../../diagnosis/verdict.ts';
+import { plainDiagnosis as plain } from '../../diagnosis/verdict.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, describeCopy, isCallers } from '../../servers/copies/copy.ts';
 import { howTo } from '../advice.ts';
@@ -83,7 +83,7 @@ function byTolerantProbe(
 ): Conclusion | undefined {
   const { configured } = server;
   if (!configured || configured.supervised || server.relays.length > 0) return undefined;
-  if (strayLines > 0) return broken(toDiagnosis(strayVerdict(straySample)), 'probe');
+  if (strayLines > 0) return broken(strayVerdict(straySample), 'probe');
   const limit = configured.startupLimitMs ?? client?.startupLimitMs;
   if (limit === undefined || startMs === null || startMs <= limit) return undefined;
   const summary = `The server took ${prettyMs(startMs)} to start, and ${client?.name} waits only ${prettyMs(limit)}.`;

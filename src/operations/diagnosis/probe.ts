@@ -1,13 +1,13 @@
 import { loadClients } from '../../clients/descriptors.ts';
-import { UnsetReference } from '../../config/resolve.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
-import type { Diagnosis } from '../../core/diagnosis.ts';
 import { UserError } from '../../core/errors.ts';
+import { symptomOf } from '../../core/launch-error.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
 import { unknownName } from '../../core/unknown-name.ts';
+import { classify } from '../../diagnosis/classify.ts';
 import { probeLaunch } from '../../mcp-client/probe/launch.ts';
 import { nothingSeen } from '../../mcp-client/probe/observe.ts';
 import { probeRelay } from '../../mcp-client/probe/relay.ts';
@@ -54,12 +54,6 @@ export function reasonNotToProbe(context: Context, server: KnownServer): string 
   return server.relays.length > 0 ? undefined : (reasonNotToStart(server) ?? reasonNotInProject(context, server));
 }
 
-function unlaunchable(error: UserError): Diagnosis {
-  const unset = error instanceof UnsetReference;
-  const fix = unset ? 'Give it a value, then try again.' : "Correct the server's entry.";
-  return { cause: unset ? 'missing-env' : 'unknown', permanent: true, summary: error.message, fix, evidence: [] };
-}
-
 async function reach(context: Context, server: KnownServer, redactor: Redactor, limits: ProbeLimits): Promise<Probed> {
   const client = loadClients(context).clients.find(({ id }) => id === server.client);
   const subject = { name: server.name, client, redactor };
@@ -86,7 +80,8 @@ async function reach(context: Context, server: KnownServer, redactor: Redactor, 
     return probed;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return toProbed(nothingSeen(), unlaunchable(error), subject);
+    // No probe will get further until the entry changes.
+    return toProbed(nothingSeen(), { ...classify(symptomOf(error)), permanent: true }, subject);
   }
 }
 

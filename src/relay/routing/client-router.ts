@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import { MAX_QUEUED_REQUESTS } from '../../core/limits.ts';
 import { envelopeOf } from '../../protocol/envelope.ts';
 import { refusal } from '../../protocol/fallback-results.ts';
-import { errorResponse, idAt, LIMIT_EXCEEDED, type Message, NO_ID } from '../../protocol/message.ts';
+import { errorResponse, INVALID_REQUEST, idAt, LIMIT_EXCEEDED, type Message, NO_ID } from '../../protocol/message.ts';
 import { isRealRequest, toolNameOf } from '../../protocol/methods.ts';
 import type { Lists } from '../lists/lists.ts';
 import type { RelayOptions } from '../ports.ts';
@@ -17,7 +17,6 @@ import type { ServerRequests } from './server-requests.ts';
 import type { ServerWriter } from './server-writer.ts';
 import type { RelayState } from './state.ts';
 
-const INVALID_REQUEST = -32600;
 /** Our own progress rises in steps so small that the server's starts above it. */
 const PROGRESS_STEP = 1e-6;
 

@@ -67,6 +67,7 @@ export class Journal {
       ...symptom,
       stderr: clean(symptom.stderr),
       stdout: clean(symptom.stdout),
+      errorReply: clean(symptom.errorReply),
       httpBody: clean(symptom.httpBody),
     };
     return {

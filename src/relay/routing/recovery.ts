@@ -12,7 +12,7 @@ import type { ClientWriter } from './client-writer.ts';
 import type { FallbackResponder } from './fallback-responder.ts';
 import type { Journal } from './journal.ts';
 import type { PendingRequest, RequestTable } from './request-table.ts';
-import { inOurWords, retryClassOf, type ServerFailure, stateLostNotice, whatHappened } from './server-failure.ts';
+import { retryClassOf, type ServerFailure, stateLostNotice, whatHappened } from './server-failure.ts';
 import type { ServerRequests } from './server-requests.ts';
 import type { ServerWriter } from './server-writer.ts';
 import type { RelayState } from './state.ts';
@@ -48,8 +48,7 @@ export class Recovery {
     const { connection } = state;
     if (supervisor.status.state === 'stopped') return;
     if (this.diedOfCheck(symptom, unprocessed) || this.leftWhileIdle(symptom)) return;
-    const examined = journal.examine(symptom, isUp(supervisor.status) ? 'running' : 'startup');
-    const failure = connection ? examined : inOurWords(examined);
+    const failure = journal.examine(symptom, isUp(supervisor.status) ? 'running' : 'startup');
     const expected = retryClassOf(failure) !== 'needs-user' && this.answerFatalDiscovery(symptom);
     if (!expected) journal.lost(failure, symptom.hang === true, connection?.upstream.pid);
     const retryClass = expected ? 'expected' : retryClassOf(failure);

@@ -1,6 +1,7 @@
 import type { RetryClass, SupervisorStatus } from '../../../supervisor/transition.ts';
 import { type Diagnosis, forPeople, type Symptom } from '../../core/diagnosis.ts';
 import { oneLine, printable, quoteUntrusted, truncate } from '../../core/text.ts';
+import { quoted } from '../../diagnosis/verdict.ts';
 
 /** Why the server is not there, redacted. */
 export interface ServerFailure extends Pick<Symptom, 'exitCode' | 'signal' | 'stderr'> {
@@ -14,10 +15,13 @@ const EXCERPT_LINES = 20;
 const EXCERPT_LINE_LENGTH = 400;
 const RUNTIME_FRAME = /^\s+(?:at .*\bnode:|\d+: 0x)/;
 
-export function whatHappened({ exitCode, signal, spawnError, connectError, httpStatus, hang }: Symptom): string {
+export function whatHappened(symptom: Symptom): string {
+  const { exitCode, signal, spawnError, launchError, errorReply, connectError, httpStatus, hang } = symptom;
   if (signal !== undefined) return `was killed by signal ${signal}`;
   if (exitCode !== undefined) return `exited with exit code ${exitCode}`;
-  if (spawnError) return `could not be started (${spawnError.message})`;
+  const error = spawnError ?? launchError;
+  if (error) return `could not be started (${oneLine(error.message).replace(/\.$/, '')})`;
+  if (errorReply !== undefined) return `could not be started (it answered ${quoted(errorReply)})`;
   if (httpStatus !== undefined) return `answered HTTP ${httpStatus}`;
   if (connectError) return `could not be reached (${connectError.message})`;
   return hang ? 'stopped answering' : 'could not be started';
@@ -28,14 +32,6 @@ export function retryClassOf({ diagnosis, exitCode }: ServerFailure): RetryClass
   if (diagnosis?.cause === 'auth-required' && (diagnosis.permanent || exitCode !== undefined)) return 'needs-user';
   if (!diagnosis?.permanent) return 'transient';
   return diagnosis.cause === 'package-not-found' ? 'needs-user' : 'permanent';
-}
-
-/** No server ever ran, so what passed for its stderr is our own account of why. */
-export function inOurWords({ happened, diagnosis, stderr = '' }: ServerFailure): ServerFailure {
-  return {
-    happened: `${happened} (${oneLine(stderr).replace(/^Error: |\.$/g, '')})`,
-    diagnosis: diagnosis && { ...diagnosis, summary: forPeople(diagnosis.summary), fix: forPeople(diagnosis.fix) },
-  };
 }
 
 /** Goes with the first result after a loss that no failed call has told of. */

@@ -88,11 +88,7 @@ export class Startup {
     if (state.connection !== connection) return;
     // The client has turned to the handshake meanwhile.
     if (refusal === undefined && session.handshake && !connection.initialized) return this.catchUp(connection);
-    if (refusal !== undefined) {
-      const { stderr = '', stdout } = connection.upstream.output();
-      failed({ stdout, stderr: `${stderr}Error: the server refused initialize: ${refusal}` });
-      return;
-    }
+    if (refusal !== undefined) return failed({ ...connection.upstream.output(), errorReply: `initialize: ${refusal}` });
     if (differences.length > 0)
       journal.note('notice', `The server ${differences.join(' and ')}. Reconnect it in the client.`);
     if (state.hasServed) writer.tellAll(missedUpdates(session, requests.listens()));

@@ -3,11 +3,11 @@ import { basename, isAbsolute, resolve } from 'node:path';
 import lessThan from 'semver/functions/lt.js';
 import { ownCommand } from '../../config/own-command.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
-import type { Cause, Diagnosis } from '../../core/diagnosis.ts';
+import type { Diagnosis } from '../../core/diagnosis.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Launch, StdioLaunch } from '../../core/servers.ts';
-import { placeholderVerdict, unexpandedIn } from '../../diagnosis/steps/launch.ts';
-import { toDiagnosis } from '../../diagnosis/verdict.ts';
+import { missingFolder, placeholderVerdict, unexpandedIn } from '../../diagnosis/steps/launch.ts';
+import { permanentDiagnosis as fault } from '../../diagnosis/verdict.ts';
 import { interpreterOf } from '../../system/search-path.ts';
 import { commandFile, findElsewhere, hasFolder, pathOf, runtimeAt } from './programs.ts';
 
@@ -27,10 +27,6 @@ const OLDEST = { Node: '18.0.0', Python: '3.10.0' };
 const RUNS_SCRIPTS = /^(?:node|python[\d.]*|ruby|php|(?:ba|z)?sh|java|dotnet)(?:\.exe)?$/i;
 const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|php|sh|jar|dll)$/;
 
-function fault(cause: Cause, summary: string, fix: string, ...evidence: string[]): Diagnosis {
-  return { cause, permanent: true, summary, fix, evidence };
-}
-
 function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
 }
@@ -47,7 +43,7 @@ function notOnPath(machine: Machine, name: string, { env }: StdioLaunch, role: s
     ? `It is installed at ${elsewhere}: use that path, or put its folder in PATH in the server's "env".`
     : `Install ${name}, or put its folder in PATH in the server's "env".`;
   const where = hasFolder(name) ? 'does not exist' : 'is not on the PATH that the server gets';
-  return fault('command-not-found', `The ${role} ${name} ${where}.`, fix, `PATH is ${pathOf(env)}`);
+  return fault('command-not-found', `The ${role} ${name} ${where}.`, fix, [`PATH is ${pathOf(env)}`]);
 }
 
 function missingCommand(machine: Machine, launch: StdioLaunch): Diagnosis {
@@ -69,29 +65,29 @@ function missingCommand(machine: Machine, launch: StdioLaunch): Diagnosis {
 }
 
 /** Only a script that comes first is judged: after an option, a word could mean anything. */
-function missingScript({ command, args, cwd }: StdioLaunch): Diagnosis | undefined {
+function missingScript({ command, args, cwd }: StdioLaunch): string | undefined {
   const script = args[0] === '-jar' ? args[1] : args[0];
   if (!script || script.startsWith('-') || !SCRIPT.test(script) || !RUNS_SCRIPTS.test(basename(command)))
     return undefined;
-  if (existsSync(resolve(cwd, script))) return undefined;
-  return fault('bad-path', `The server's script ${script} does not exist.`, pathAdvice(script, cwd));
+  return existsSync(resolve(cwd, script)) ? undefined : script;
 }
 
-async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Preflight> {
+/** `missing` is the path in the entry that the fault is about. */
+async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Preflight & { missing?: string }> {
   const { command, cwd } = launch;
-  if (!isFolder(cwd)) {
-    const summary = `The working directory ${cwd} does not exist.`;
-    return { fault: fault('bad-path', summary, 'Create it, or point "cwd" at a folder that exists.'), facts: [] };
-  }
+  if (!isFolder(cwd)) return { fault: missingFolder(cwd), missing: cwd, facts: [] };
   const file = commandFile(command, launch);
-  if (!file) return { fault: missingCommand(machine, launch), facts: [] };
+  if (!file) return { fault: missingCommand(machine, launch), missing: command, facts: [] };
 
   const facts = [`the command is ${file}, run in ${cwd}`];
   const wanted = machine.platform === 'win32' ? undefined : interpreterOf(file);
   const interpreter = wanted === undefined ? file : commandFile(wanted, launch);
   if (!interpreter) return { fault: notOnPath(machine, wanted ?? '', launch, `interpreter of ${command},`), facts };
-  const scriptFault = missingScript(launch);
-  if (scriptFault) return { fault: scriptFault, facts };
+  const missing = missingScript(launch);
+  if (missing) {
+    const summary = `The server's script ${missing} does not exist.`;
+    return { fault: fault('bad-path', summary, pathAdvice(missing, cwd)), missing, facts };
+  }
 
   const runtime =
     (await runtimeAt(file, launch)) ?? (interpreter === file ? undefined : await runtimeAt(interpreter, launch));
@@ -116,9 +112,9 @@ export function missingLauncher({ wrapper }: ConfiguredServer): Diagnosis | unde
 export async function preflight(machine: Machine, launch: Launch): Promise<Preflight> {
   const isProcess = launch.transport === 'stdio';
   const names = unexpandedIn(isProcess ? launch : { url: launch.url, requestHeaders: launch.headers });
-  const placeholder = names.length > 0 ? toDiagnosis(placeholderVerdict(names)) : undefined;
-  const checked = isProcess ? await checkProcess(machine, launch) : { facts: [] };
+  const placeholder = names.length > 0 ? placeholderVerdict(names) : undefined;
+  const { missing, ...checked } = isProcess ? await checkProcess(machine, launch) : { facts: [] };
   // A path that holds a placeholder is missing for that reason.
-  const isInFault = names.some((name) => checked.fault?.summary.includes(`${name}}`));
+  const isInFault = names.some((name) => missing?.includes(`${name}}`));
   return { ...checked, placeholder, fault: isInFault ? placeholder : checked.fault };
 }

@@ -1,8 +1,8 @@
-import { basename, delimiter, dirname, join, resolve } from 'node:path';
-import which from 'which';
+import { basename, delimiter, dirname, join } from 'node:path';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment, StdioLaunch } from '../../core/servers.ts';
 import { existingPaths } from '../../system/glob.ts';
+import { findCommand } from '../../system/search-path.ts';
 
 /** Where installers put programs that a desktop client's PATH then lacks. */
 const USER_FOLDERS = [
@@ -26,18 +26,14 @@ export function pathOf(env: Environment): string {
 }
 
 /** The file that a command means in this launch, on Windows too. Links stay, since a shim or a venv goes by its own path. */
-export function commandFile(command: string, { cwd, env }: StdioLaunch): string | null {
-  const path = pathOf(env)
-    .split(delimiter)
-    .map((folder) => resolve(cwd, folder))
-    .join(delimiter);
-  return which.sync(hasFolder(command) ? resolve(cwd, command) : command, { path, nothrow: true });
+export function commandFile(command: string, { cwd, env }: StdioLaunch): string | undefined {
+  return findCommand(command, pathOf(env).split(delimiter), cwd);
 }
 
 /** A copy of the program that the launch's own PATH does not reach. */
-export function findElsewhere(command: string, { userHome, env }: Machine): string | null {
+export function findElsewhere(command: string, { userHome, env, cwd }: Machine): string | undefined {
   const usual = USER_FOLDERS.flatMap((folder) => existingPaths(join(userHome, folder)).toReversed());
-  return which.sync(command, { path: [pathOf(env), ...usual, ...SYSTEM_FOLDERS].join(delimiter), nothrow: true });
+  return findCommand(command, [...pathOf(env).split(delimiter), ...usual, ...SYSTEM_FOLDERS], cwd);
 }
 
 export interface Runtime {

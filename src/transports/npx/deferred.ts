@@ -1,5 +1,5 @@
 import type { Symptom } from '../../core/diagnosis.ts';
-import { messageOf } from '../../core/errors.ts';
+import { symptomOf } from '../../core/launch-error.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Connect, ProcessControl, Upstream, UpstreamListener } from '../../protocol/upstream.ts';
 
@@ -22,7 +22,7 @@ export class DeferredUpstream implements Upstream {
     // The listener must hear nothing before `connect` has resolved.
     this.started = new Promise((resolve) => setImmediate(resolve))
       .then(() => this.start(prepare))
-      .catch((error) => this.fail({ stderr: `Error: ${messageOf(error)}` }));
+      .catch((error) => this.fail(symptomOf(error)));
   }
 
   get pid(): number | undefined {

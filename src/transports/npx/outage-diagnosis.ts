@@ -1,5 +1,6 @@
 import { ownCommand } from '../../config/own-command.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
+import { plainDiagnosis } from '../../diagnosis/verdict.ts';
 import type { Outage } from './outage.ts';
 
 const seconds = (ms: number): string => `${Math.round(ms / 1000)} s`;
@@ -11,11 +12,7 @@ export function outageSummary({ waitMs }: Outage): string {
 /** For a client that gives up before npx falls back on its cache. */
 export function diagnoseOutage(outage: Outage, name: string, limitMs: number | undefined): Diagnosis {
   const limit = limitMs === undefined ? 'Most clients give up sooner.' : `The client waits only ${seconds(limitMs)}.`;
-  return {
-    cause: 'slow-start',
-    permanent: false,
-    summary: `${outageSummary(outage)} ${limit}`,
-    fix: `Restore the network, put --prefer-offline after npx, or run \`${ownCommand('adopt', name, '--write')}\`: a relay starts the cached copy at once.`,
-    evidence: [outage.evidence],
-  };
+  const summary = `${outageSummary(outage)} ${limit}`;
+  const fix = `Restore the network, put --prefer-offline after npx, or run \`${ownCommand('adopt', name, '--write')}\`: a relay starts the cached copy at once.`;
+  return plainDiagnosis('slow-start', summary, fix, [outage.evidence]);
 }

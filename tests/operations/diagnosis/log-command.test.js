@@ -85,10 +85,7 @@ test.each([
   [2, 'SIGKILL', ['--log', '-', '--signal', 'boom']],
   [1, 'does not exist', ['--log', 'gone.log']],
   [1, 'is a folder', ['--log', '.']],
-  [1, 'UTF-16', ['--log', '-']],
 ])('exit %i: %s', async (code, message, args) => {
-  const { exitCode, stderr } = await sandbox().cli(['diagnose', ...args], {
-    input: Buffer.from('\uFEFFError: x', 'utf16le'),
-  });
+  const { exitCode, stderr } = await sandbox().cli(['diagnose', ...args], { input: 'Error: x' });
   expect([exitCode, stderr]).toEqual([code, expect.stringContaining(message)]);
 });
