@@ -6,9 +6,10 @@ import { UserError } from '../core/errors.ts';
 import type { Launch, ServerSelector } from '../core/servers.ts';
 import { unknownName } from '../core/unknown-name.ts';
 import { recordedPath } from '../launcher/launcher.ts';
+import type { EventLog } from '../store/reader.ts';
 import { withWorkingPath } from '../system/search-path.ts';
 import type { Context } from './context.ts';
-import type { KnownServer } from './load.ts';
+import type { KnownServer, LoadedServers } from './load.ts';
 
 export function describeServer({ name, client, project }: Pick<KnownServer, 'name' | 'client' | 'project'>): string {
   const where = [client && `client ${client}`, project && `project ${project}`].filter(Boolean).join(', ');
@@ -98,12 +99,46 @@ export function ambiguity(
   return new UserError(`"${name}" is more than one server: ${listed}. Choose with client or project.`);
 }
 
+/** For a job that any of several servers would do equally well, as where several clients have the very same entry. */
+interface Equivalence {
+  /** Equal for such servers, and undefined for one that cannot do the job. */
+  keyOf(server: KnownServer): string | undefined;
+  isBest(server: KnownServer): boolean;
+}
+
 /** The one server that a name means to this caller. Several are refused with the choices. */
-export function selectServer(context: Context, servers: readonly KnownServer[], selector: ServerSelector): KnownServer {
+export function selectServer(
+  context: Context,
+  servers: readonly KnownServer[],
+  selector: ServerSelector,
+  equivalence?: Equivalence,
+): KnownServer {
   const chosen = callersServers(context, servers, selector);
-  const [only, another] = prefer(chosen, ({ configured }) => configured?.enabled !== false);
+  const able = chosen.filter((server) => equivalence?.keyOf(server) !== undefined);
+  const areEquivalent = equivalence && new Set(able.map(equivalence.keyOf)).size === 1;
+  const [only, another] = areEquivalent
+    ? prefer(able, equivalence.isBest).slice(0, 1)
+    : prefer(chosen, ({ configured }) => configured?.enabled !== false);
   if (!only || another) throw ambiguity(selector.name, chosen);
   return only;
+}
+
+/**
+ * The servers that a diagnosis or a probe chooses from. A project's entry that its client has not approved is not
+ * loaded, so it does not hide the user's own. A name that is not found may stand in a file that could not be read.
+ */
+export function candidatesFor(
+  context: Context,
+  { servers, problems }: LoadedServers,
+  selector: ServerSelector,
+): KnownServer[] {
+  if (problems.length > 0 && !servers.some(({ name }) => name === selector.name)) {
+    const unread = problems.map(({ file, message }) => `${file}: ${message}`);
+    throw new UserError([unknownServer(selector.name, servers).message, ...unread].join('\n'));
+  }
+  const loaded = servers.filter(({ configured, relays }) => relays.length > 0 || configured?.approved !== false);
+  const project = selector.project ?? context.caller.project;
+  return filterServers(context, loaded, { ...selector, project }).length > 0 ? loaded : servers;
 }
 
 /** Why we may not start this server on our own account, if we may not. */
@@ -128,4 +163,22 @@ export function launchOf(context: Context, { configured, definition }: KnownServ
     stateDir: wrapper.stateDir === null ? context.stateDir : resolve(context.userHome, wrapper.stateDir),
   });
   return path ? withWorkingPath(launch, path) : launch;
+}
+
+/** Whose events a name means: the caller's own client's and project's, where the log has any. */
+export function selectLogged(
+  log: EventLog,
+  given: ServerSelector,
+  { client, project }: Context['caller'],
+): ServerSelector {
+  const ifLogged = (wider: ServerSelector, narrower: ServerSelector): ServerSelector =>
+    log.events({ ...narrower, limit: 1 }).length > 0 ? narrower : wider;
+  const ofClient = ifLogged(given, { ...given, client: given.client ?? client });
+  return ifLogged(ofClient, { ...ofClient, project: given.project ?? project });
+}
+
+/** A server that a relay once ran from the command line is in no file, and still has a history. */
+export function assertKnown(name: string, servers: readonly KnownServer[], log: EventLog): void {
+  if (servers.some((server) => server.name === name) || log.events({ name, limit: 1 }).length > 0) return;
+  throw unknownName('server', name, [...servers.map((server) => server.name), ...log.names()]);
 }

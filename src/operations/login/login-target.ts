@@ -3,7 +3,7 @@ import { MASK } from '../../core/redaction/redactor.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import type { KnownServer, LoadedServers } from '../../servers/load.ts';
-import { launchOf, matchServers, selectServer, unknownServer } from '../../servers/select.ts';
+import { launchOf, selectServer, unknownServer } from '../../servers/select.ts';
 import { addressOf, type ServerAddress } from '../../transports/net/address.ts';
 import { LoginStore } from '../../transports/oauth/store.ts';
 
@@ -17,6 +17,12 @@ export interface Located {
   store: LoginStore;
   server?: KnownServer;
 }
+
+/** One server that several clients name has one login, so there is nothing to choose. */
+const ONE_LOGIN = {
+  keyOf: ({ configured, entry, relays }: KnownServer): string => configured?.url ?? entry?.url ?? relays[0]?.url ?? '',
+  isBest: ({ configured }: KnownServer): boolean => !configured || (configured.supervised && configured.approved),
+};
 
 function addressOfKnown(context: Context, server: KnownServer): ServerAddress {
   const { name, configured, definition, relays } = server;
@@ -39,17 +45,8 @@ export function locate(context: Context, { servers }: LoadedServers, target: Log
   if (namesakes.length === 0) {
     throw new UserError(`${unknownServer(name, servers).message} For a server that no file defines, add --url.`);
   }
-  const server = selectServer(context, withoutTwins(matchServers(context, namesakes, target)), target);
+  const server = selectServer(context, namesakes, target, ONE_LOGIN);
   const address = addressOfKnown(context, server);
   const store = LoginStore.of(context.stateDir, server.configured?.wrapper?.name ?? name, address.url);
   return { address, store, server };
-}
-
-/** One server that several clients name has one login, so there is nothing to choose. */
-function withoutTwins(matching: KnownServer[]): KnownServer[] {
-  const urls = new Set(
-    matching.map(({ configured, entry, relays }) => configured?.url ?? entry?.url ?? relays[0]?.url),
-  );
-  const supervised = matching.filter(({ configured }) => !configured || (configured.supervised && configured.approved));
-  return urls.size === 1 ? [...supervised, ...matching].slice(0, 1) : matching;
 }

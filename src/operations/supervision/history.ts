@@ -1,9 +1,9 @@
 import type { ServerSelector } from '../../core/servers.ts';
-import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
-import { type KnownServer, loadServers } from '../../servers/load.ts';
+import { loadServers } from '../../servers/load.ts';
+import { assertKnown, selectLogged } from '../../servers/select.ts';
 import type { LoggedEvent } from '../../store/events.ts';
-import { type EventLog, readEventLog, type ToolUsage } from '../../store/reader.ts';
+import { readEventLog, type ToolUsage } from '../../store/reader.ts';
 import { recordCopies } from './record-copies.ts';
 
 export const DEFAULT_EVENTS = 50;
@@ -25,19 +25,6 @@ export interface HistoryQuery extends ServerSelector {
   afterId?: number;
 }
 
-export function narrowed(log: EventLog, given: ServerSelector, { client, project }: Context['caller']): ServerSelector {
-  const ifLogged = (wider: ServerSelector, narrower: ServerSelector): ServerSelector =>
-    log.events({ ...narrower, limit: 1 }).length > 0 ? narrower : wider;
-  const ofClient = ifLogged(given, { ...given, client: given.client ?? client });
-  return ifLogged(ofClient, { ...ofClient, project: given.project ?? project });
-}
-
-/** A server that a relay once ran from the command line is in no file, and still has a history. */
-export function assertKnown(name: string, servers: readonly KnownServer[], log: EventLog): void {
-  if (servers.some((server) => server.name === name) || log.events({ name, limit: 1 }).length > 0) return;
-  throw unknownName('server', name, [...servers.map((server) => server.name), ...log.names()]);
-}
-
 export async function history(
   context: Context,
   { name, client, project, limit = DEFAULT_EVENTS, afterId }: HistoryQuery,
@@ -49,7 +36,7 @@ export async function history(
   const namesakes = servers.filter((server) => server.name === name);
   return readEventLog(context.stateDir, (log) => {
     assertKnown(name, servers, log);
-    const server = narrowed(log, { name, client, project }, context.caller);
+    const server = selectLogged(log, { name, client, project }, context.caller);
     const events = log.events({ ...server, afterId, limit: limit + 1 });
     const supervised = events.length > 0 || namesakes.some(({ configured }) => configured?.supervised !== false);
     return redactor.data({

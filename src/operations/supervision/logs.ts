@@ -2,11 +2,10 @@ import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { findRunning } from '../../servers/copies/running.ts';
 import { type LoadedServers, loadServers } from '../../servers/load.ts';
-import { filterServers } from '../../servers/select.ts';
+import { assertKnown, filterServers, selectLogged } from '../../servers/select.ts';
 import type { LogLine } from '../../store/events.ts';
 import { type LoggedLine, readEventLog } from '../../store/reader.ts';
 import { howTo } from '../advice.ts';
-import { assertKnown, narrowed } from './history.ts';
 
 export const DEFAULT_LINES = 100;
 
@@ -62,7 +61,7 @@ export async function logs(context: Context, query: LogsQuery): Promise<Logs> {
   const known = await loadServers(context);
   const [server, stored] = await readEventLog(context.stateDir, (log): [ServerSelector, LoggedLine[]] => {
     assertKnown(name, known.servers, log);
-    const selector = narrowed(log, { name, client, project }, context.caller);
+    const selector = selectLogged(log, { name, client, project }, context.caller);
     return [selector, log.lines({ ...selector, kind, failed, afterId: after, limit: grep ? undefined : limit + 1 })];
   });
   const ofClient =

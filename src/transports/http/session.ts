@@ -167,14 +167,12 @@ export class RemoteSession implements Upstream {
   }
 
   private async exchange(post: PostRequest): Promise<void> {
-    const error = await this.transport
-      .send(post)
-      .catch(
-        (cause): TransportError => ({
-          extent: post.mayHaveRun ? 'request' : 'unreachable',
-          symptom: networkSymptom(cause),
-        }),
-      );
+    const error = await this.transport.send(post).catch(
+      (cause): TransportError => ({
+        extent: post.mayHaveRun ? 'request' : 'unreachable',
+        symptom: networkSymptom(cause),
+      }),
+    );
     if (error && !post.signal.aborted) this.onError(error, post);
   }
 
