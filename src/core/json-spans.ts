@@ -30,18 +30,19 @@ export function memberSpans(text: string, from = 0): Map<string | number, Span> 
   let depth = 0;
   let start = from;
   let key: string | undefined;
-  for (let mark = marks.exec(text); mark; mark = marks.exec(text)) {
-    const [char] = mark;
-    if (char === '"') marks.lastIndex = endOfString(text, mark.index);
+  while (marks.test(text)) {
+    const at = marks.lastIndex - 1;
+    const char = text[at];
+    if (char === '"') marks.lastIndex = endOfString(text, at);
     else if (char === '{' || char === '[') {
       if (++depth === 1) start = marks.lastIndex;
     } else if (depth > 1) {
       if (char === '}' || char === ']') depth--;
     } else if (char === ':') {
-      key = text.slice(start, mark.index).trim().slice(1, -1);
+      key = text.slice(start, at).trim().slice(1, -1);
       start = marks.lastIndex;
     } else {
-      const span = trimmed(text, start, mark.index);
+      const span = trimmed(text, start, at);
       if (span.start < span.end) members.set(key ?? members.size, span);
       if (char !== ',') break;
       start = marks.lastIndex;

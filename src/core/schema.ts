@@ -55,7 +55,9 @@ export function listOf<T>(item: Schema<T>): Schema<T[]> {
 
 export function mapOf<T>(item: Schema<T>): Schema<Record<string, T>> {
   return {
-    jsonSchema: { type: 'object', additionalProperties: item.jsonSchema },
+    get jsonSchema() {
+      return { type: 'object', additionalProperties: item.jsonSchema };
+    },
     faultsOf: (value, path) =>
       isObject(value)
         ? Object.entries(value).flatMap(([key, member]) => item.faultsOf(member, [...path, key]))
@@ -75,17 +77,25 @@ interface ObjectOptions<T> {
 
 /** An object with these fields and no others. */
 export function object<T>(fields: SchemaFields<T>, { required, example, conflict }: ObjectOptions<T> = {}): Schema<T> {
-  const rules = new Map(Object.entries<readonly [Schema<unknown>, string]>(fields));
+  const rules: Record<string, readonly [Schema<unknown>, string]> = fields;
   const fieldFaults = (key: string, value: unknown, path: readonly string[]): SchemaFault[] => {
     if (value === undefined) return [];
-    const unknown = (): SchemaFault[] => [
-      { path, message: `There is no such key (known: ${[...rules.keys()].join(', ')})` },
-    ];
-    return rules.get(key)?.[0].faultsOf(value, path) ?? unknown();
+    const rule = Object.hasOwn(rules, key) ? rules[key]?.[0] : undefined;
+    return (
+      rule?.faultsOf(value, path) ?? [
+        { path, message: `There is no such key (known: ${Object.keys(rules).join(', ')})` },
+      ]
+    );
   };
-  const properties = [...rules].map(([key, [rule, description]]) => [key, { description, ...rule.jsonSchema }]);
   return {
-    jsonSchema: { type: 'object', properties: Object.fromEntries(properties), required, additionalProperties: false },
+    // Made on use, as every relay builds the config's schema and none describes it.
+    get jsonSchema() {
+      const properties = Object.entries(rules).map(([key, [rule, description]]) => [
+        key,
+        { description, ...rule.jsonSchema },
+      ]);
+      return { type: 'object', properties: Object.fromEntries(properties), required, additionalProperties: false };
+    },
     faultsOf(value, path) {
       if (!isObject(value)) return [{ path, message: example ? `Write it as ${example}` : 'Give an object in { }' }];
       const missing = (required ?? []).filter((key) => valueAt(value, key) === undefined);

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { type JsonObject, stringAt } from '../core/json.ts';
 import { errorResponse, METHOD_NOT_FOUND, type Message, parseLine, resultResponse } from '../protocol/message.ts';
+import { LATEST_HANDSHAKE_VERSION } from '../protocol/versions.ts';
 
 const TOOLS = [
   { name: 'pid', description: 'Says which process is answering.', inputSchema: { type: 'object' } },
@@ -10,7 +11,7 @@ const TOOLS = [
 function resultFor({ method, body }: Message): JsonObject | undefined {
   if (method === 'initialize') {
     const serverInfo = { name: "mcp-manager's bundled example", version: '1' };
-    return { protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo };
+    return { protocolVersion: LATEST_HANDSHAKE_VERSION, capabilities: { tools: {} }, serverInfo };
   }
   if (method === 'ping') return {};
   if (method === 'tools/list') return { tools: TOOLS };

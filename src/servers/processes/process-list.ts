@@ -1,7 +1,8 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment } from '../../core/servers.ts';
 import { type HostProcess, hostProcesses } from '../../system/processes/host-processes.ts';
+import { environmentOf, procLink } from '../../system/processes/proc.ts';
 import { isWrapper, runningProgram } from './command-match.ts';
 
 /** Programs that take in processes whose parent has ended. */
@@ -10,7 +11,7 @@ const REAPER = /^(?:systemd|init|launchd|tini|docker-init|dumb-init|catatonit)$/
 /** The running processes at one moment. What only Linux tells of them is undefined elsewhere. */
 export class ProcessList {
   private readonly byPid: Map<number, HostProcess>;
-  private readonly byParent = new Map<number, HostProcess[]>();
+  private readonly byParent: Map<number, HostProcess[]>;
   private readonly environments = new Map<number, Environment | undefined>();
 
   constructor(
@@ -18,11 +19,7 @@ export class ProcessList {
     private readonly machine: Pick<Machine, 'platform' | 'userHome'>,
   ) {
     this.byPid = new Map(all.map((process) => [process.pid, process]));
-    for (const process of all) {
-      const siblings = this.byParent.get(process.parent) ?? [];
-      this.byParent.set(process.parent, siblings);
-      siblings.push(process);
-    }
+    this.byParent = groupBy(all, ({ parent }) => parent);
   }
 
   /** Empty where the system will not list its processes. */
@@ -74,7 +71,7 @@ export class ProcessList {
   }
 
   folderOf({ pid }: HostProcess): string | undefined {
-    return this.fromProc(() => readlinkSync(`/proc/${pid}/cwd`));
+    return procLink(pid, 'cwd');
   }
 
   /** A stdio server reads from a pipe, where a program that was started by hand has a terminal. */
@@ -84,14 +81,11 @@ export class ProcessList {
   }
 
   inputOf({ pid }: HostProcess): string | undefined {
-    return this.fromProc(() => readlinkSync(`/proc/${pid}/fd/0`));
+    return procLink(pid, 'fd/0');
   }
 
   environmentOf({ pid }: HostProcess): Environment | undefined {
-    if (!this.environments.has(pid)) {
-      const pairs = this.fromProc(() => readFileSync(`/proc/${pid}/environ`, 'utf8'))?.split('\0');
-      this.environments.set(pid, pairs && Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2))));
-    }
+    if (!this.environments.has(pid)) this.environments.set(pid, environmentOf(pid));
     return this.environments.get(pid);
   }
 
@@ -100,14 +94,5 @@ export class ProcessList {
     if (this.machine.platform !== 'linux') return true;
     const env = this.environmentOf(process);
     return env !== undefined && (env.HOME ?? this.machine.userHome) === this.machine.userHome;
-  }
-
-  private fromProc<T>(read: () => T): T | undefined {
-    try {
-      return this.machine.platform === 'linux' ? read() : undefined;
-    } catch {
-      // It has ended, or is another user's.
-      return undefined;
-    }
   }
 }
