@@ -67,11 +67,11 @@ export async function createProgram(only = ''): Promise<Command> {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help for usage.')
     .exitOverride();
-  const isKnown = Object.values(GROUPS).some((commands) => Object.hasOwn(commands, only));
+  const needsAll = !['--version', '-V', ...Object.values(GROUPS).flatMap(Object.keys)].includes(only);
   for (const [title, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(title);
     for (const [name, load] of Object.entries(commands)) {
-      if (!isKnown || name === only) (await load()).define(program.command(name, { hidden: name === 'overview' }));
+      if (needsAll || name === only) (await load()).define(program.command(name, { hidden: name === 'overview' }));
     }
   }
   return describe(program, manifest.description, 'setup', 'doctor', 'history files --follow');
