@@ -29,9 +29,12 @@ export function findCommand(
 ): string | undefined {
   const names = platform === 'win32' ? withWindowsExtensions(command) : [command];
   const path = platform === 'win32' ? [cwd, ...folders.map((folder) => folder.replaceAll('"', ''))] : folders;
-  return (basename(command) === command ? path : [cwd])
-    .flatMap((folder) => names.map((name) => resolve(cwd, folder, name)))
-    .find((file) => isFile(file) && isExecutable(file));
+  // One folder at a time: resolving all of a long PATH wakes V8's optimiser, which costs an idle relay half a MiB.
+  for (const folder of basename(command) === command ? path : [cwd]) {
+    const found = names.map((name) => resolve(cwd, folder, name)).find((file) => isFile(file) && isExecutable(file));
+    if (found) return found;
+  }
+  return undefined;
 }
 
 /** The real file that a command would run in this launch. */

@@ -25,6 +25,12 @@ export function commandLineOf(pid: number): string | undefined {
 
 /** The environment that it was started with. */
 export function environmentOf(pid: number): Environment | undefined {
-  const pairs = procFile(pid, 'environ')?.split('\0').filter(Boolean);
-  return pairs && Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2)));
+  const pairs = procFile(pid, 'environ')?.split('\0');
+  if (!pairs) return undefined;
+  const env: Record<string, string> = {};
+  for (const pair of pairs) {
+    const at = pair.indexOf('=');
+    if (at >= 0) env[pair.slice(0, at)] = pair.slice(at + 1);
+  }
+  return env;
 }
