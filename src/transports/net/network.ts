@@ -26,7 +26,10 @@ function isExempt(url: URL, noProxy: string): boolean {
     .some((entry) => entry === '*' || (entry !== '' && hosts.some((host) => `.${host}`.endsWith(`.${entry}`))));
 }
 
-/** The proxy that the environment names for this URL. */
+/**
+ * The proxy that the environment names for this URL. undici's `EnvHttpProxyAgent` does not exempt a host together with
+ * its subdomains, sends HTTPS through `HTTP_PROXY`, and warns on stderr that it is experimental.
+ */
 function proxyFor(url: URL, env: Environment): string | undefined {
   const name = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const proxy = variable(env, name);

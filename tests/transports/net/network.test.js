@@ -5,7 +5,9 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { ProxyAgent } from 'undici';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { Network } from '../../../src/transports/net/network.ts';
 import { bridge, call, httpServer, listening, sessionHandler, sessionServer } from '../support.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'mm-tls-'));
@@ -165,6 +167,15 @@ describe('a proxy', () => {
     const env = { HTTP_PROXY: proxy.address, NO_PROXY: exempt.replace('PORT', port) };
     await ask(`http://localhost:${port}/mcp`, { env });
     expect(proxy.asked).toHaveLength(requests);
+  });
+
+  test.each([
+    ['http://mcp.example.com', false],
+    ['http://notexample.com', true],
+    ['https://notexample.com', false],
+  ])('in HTTP_PROXY, with NO_PROXY=example.com, is chosen for %s: %s', (url, isChosen) => {
+    const network = new Network({ HTTP_PROXY: 'proxy.invalid', NO_PROXY: 'example.com' });
+    expect(network.dispatcherFor(new URL(url)) instanceof ProxyAgent).toBe(isChosen);
   });
 
   test('of a kind that we cannot use is refused, not bypassed', async () => {
