@@ -39,7 +39,7 @@ export function isUp(status: SupervisorStatus): status is SupervisorStatus & { s
 
 const launch = (failures: number): Transition => ({ status: { state: 'starting', failures }, effect: 'launch' });
 
-function afterLoss(
+function afterFailure(
   status: SupervisorStatus,
   down: SupervisorEvent & { type: 'down' },
   { now, chance, policy }: TransitionContext,
@@ -59,17 +59,13 @@ function afterLoss(
   return { status: { state: 'dropped', failures, retryAt: now + delay }, effect: 'halt' };
 }
 
-/** The whole restart policy. An input that means nothing in a state leaves it as it is. */
-export function transition(
-  status: SupervisorStatus,
-  input: SupervisorEvent,
-  circumstances: TransitionContext,
-): Transition {
+/** The whole restart policy. An event that means nothing in a state leaves it as it is. */
+export function transition(status: SupervisorStatus, event: SupervisorEvent, context: TransitionContext): Transition {
   const { state, failures } = status;
   const stay = { status };
   if (state === 'stopped') return stay;
 
-  switch (input.type) {
+  switch (event.type) {
     case 'stop':
       return { status: { state: 'stopped', failures }, effect: 'halt' };
     case 'restart':
@@ -79,7 +75,7 @@ export function transition(
     case 'due':
       return state === 'dropped' || state === 'failed' ? launch(failures) : stay;
     case 'ready':
-      return state === 'starting' ? { status: { state: 'connected', failures, since: circumstances.now } } : stay;
+      return state === 'starting' ? { status: { state: 'connected', failures, since: context.now } } : stay;
     case 'slow':
       return status.state === 'connected' ? { status: { ...status, state: 'degraded' } } : stay;
     case 'responsive':
@@ -87,6 +83,6 @@ export function transition(
     case 'rest':
       return isUp(status) ? { status: INITIAL_STATUS, effect: 'halt' } : stay;
     case 'down':
-      return state === 'starting' || isUp(status) ? afterLoss(status, input, circumstances) : stay;
+      return state === 'starting' || isUp(status) ? afterFailure(status, event, context) : stay;
   }
 }

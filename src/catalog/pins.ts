@@ -17,7 +17,7 @@ export interface ToolListing {
   view: string;
 }
 
-/** What is remembered of one server's tools: the latest sighting, and what the user has accepted. */
+/** What is remembered of one server's tools: the latest listing, and what the user has accepted. */
 export interface ToolRecord {
   name: string;
   /** The latest last. */
@@ -43,21 +43,21 @@ const byName = (tools: readonly PinnedTool[]): Map<string, PinnedTool> =>
   new Map(tools.map((tool) => [tool.definition.name, tool]));
 
 /** A definition with its keys in order, as some servers shuffle them at each start. */
-function canonical(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(canonical);
+function withSortedKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withSortedKeys);
   if (!isObject(value)) return value;
   return Object.fromEntries(
     Object.keys(value)
       .sort()
-      .map((key) => [key, canonical(value[key])]),
+      .map((key) => [key, withSortedKeys(value[key])]),
   );
 }
 
 export function definitionHash(tool: ToolDefinition): string {
-  return shortHash(canonical(tool));
+  return shortHash(withSortedKeys(tool));
 }
 
-/** The record with its latest sighting accepted. */
+/** The record with its latest listing accepted. */
 export function accepted(record: ToolRecord): ToolRecord {
   const { tools, view } = record.latest;
   return {
@@ -68,37 +68,37 @@ export function accepted(record: ToolRecord): ToolRecord {
   };
 }
 
-/** The record after a sighting. What is seen for the first time is pinned; nothing that was pinned changes. */
-export function sighted(
+/** The record after a listing. What is seen for the first time is pinned; nothing that was pinned changes. */
+export function withListing(
   earlier: ToolRecord | undefined,
-  sighting: ToolListing,
+  listing: ToolListing,
   who: ServerIdentity,
   now: Date,
   isEnforced = false,
 ): ToolRecord {
   const { name, client, project } = who;
-  const others = (earlier?.seenBy ?? []).filter((seer) => seer.client !== client || seer.project !== project);
+  const others = (earlier?.seenBy ?? []).filter((other) => other.client !== client || other.project !== project);
   const seen = {
     name,
     seenBy: [...others.slice(-99), { client, project }],
     seenAt: now.toISOString(),
-    latest: sighting,
+    latest: listing,
   };
   if (!earlier) return accepted({ ...seen, pinned: [], pinnedPackage: null, pinnedNames: {} });
 
-  const record = { ...earlier, ...seen, pinnedPackage: earlier.pinnedPackage ?? sighting.package };
-  if (Object.hasOwn(earlier.pinnedNames, sighting.view)) return record;
+  const record = { ...earlier, ...seen, pinnedPackage: earlier.pinnedPackage ?? listing.package };
+  if (Object.hasOwn(earlier.pinnedNames, listing.view)) return record;
   // A client with a capability that none had before may be offered tools of its own, which is no cause for a warning.
   // A server could wait for such a client, though, so enforced pins make no exception.
   const familiar = new Set(['', ...Object.keys(earlier.pinnedNames).flatMap((view) => view.split(' '))]);
-  const isNewKind = !isEnforced && sighting.view.split(' ').some((capability) => !familiar.has(capability));
+  const isNewKind = !isEnforced && listing.view.split(' ').some((capability) => !familiar.has(capability));
   const known = byName([...earlier.pinned, ...earlier.latest.tools]);
-  const itsOwn = sighting.tools.filter(({ definition }) => isNewKind && !known.has(definition.name));
-  const pinnedNames = { ...earlier.pinnedNames, [sighting.view]: [...byName(sighting.tools).keys()] };
+  const itsOwn = listing.tools.filter(({ definition }) => isNewKind && !known.has(definition.name));
+  const pinnedNames = { ...earlier.pinnedNames, [listing.view]: [...byName(listing.tools).keys()] };
   return { ...record, pinned: [...earlier.pinned, ...itsOwn], pinnedNames };
 }
 
-/** How the latest sighting differs from what is pinned, if it does. */
+/** How the latest listing differs from what is pinned, if it does. */
 export function changesOf({ latest, pinned, pinnedNames, pinnedPackage }: ToolRecord): ToolChanges | undefined {
   const [before, now] = [byName(pinned), byName(latest.tools)];
   const changes: ToolChanges = {

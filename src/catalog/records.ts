@@ -12,10 +12,10 @@ import {
   changesOf,
   definitionHash,
   type PinnedTool,
-  sighted,
   type ToolChanges,
   type ToolListing,
   type ToolRecord,
+  withListing,
 } from './pins.ts';
 
 const RECORD_VERSION = 1;
@@ -59,7 +59,7 @@ export function readRecords(stateDir: string, name?: string): { records: StoredR
 }
 
 export function isOf({ name, seenBy }: ToolRecord, who: ServerIdentity): boolean {
-  return name === who.name && seenBy.some((seer) => isAbout(who, seer));
+  return name === who.name && seenBy.some((seen) => isAbout(who, seen));
 }
 
 /** Servers of one name are told apart by what they run, without its secrets, which may be rotated. */
@@ -90,7 +90,7 @@ function isNews(earlier: ToolRecord | undefined, record: ToolRecord): boolean {
   return !earlier || essence(earlier) !== essence(record);
 }
 
-/** Remembers a server's whole tool list. `changes` are given once, by the sighting that first shows them. */
+/** Remembers a server's whole tool list. `changes` are given once, by the listing that first shows them. */
 export function rememberTools(
   subject: RecordSubject,
   tools: readonly ToolDefinition[],
@@ -98,7 +98,7 @@ export function rememberTools(
 ): { record: ToolRecord; changes?: ToolChanges } {
   const { stateDir, who, launch, redactor } = subject;
   const installed = launch.transport === 'stdio' ? installedPackage(launch, stateDir) : null;
-  const sighting = {
+  const listing = {
     view: capabilities.toSorted().join(' '),
     package: installed && `${installed.name}@${installed.version}`,
     tools: tools.map((tool) => ({
@@ -109,7 +109,7 @@ export function rememberTools(
   const file = fileOf(subject);
   const earlier = findRecord(subject);
   const isEdited = earlier !== undefined && earlier.file !== file;
-  const record = sighted(earlier?.record, sighting, who, new Date(), subject.enforcesPins);
+  const record = withListing(earlier?.record, listing, who, new Date(), subject.enforcesPins);
   if (isEdited) record.seenBy = record.seenBy.slice(-1);
   if (isEdited || isNews(earlier?.record, record)) saveRecord({ file, record });
   if (isEdited) leave(earlier, who);

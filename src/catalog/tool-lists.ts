@@ -47,7 +47,7 @@ export interface PlainLists {
 
 /**
  * Ways to put the lists in a client's own entry, best first. A client may have a field for only one kind of list.
- * `known` is the server's tools as last listed, by which patterns are spelled out.
+ * `known` is the server's tools as last listed, by which patterns are expanded.
  */
 export function plainLists(lists: readonly ToolLists[], known: readonly string[] = []): PlainLists[] {
   const unique = (names: string[]): string[] => [...new Set(names)];

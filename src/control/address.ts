@@ -15,8 +15,9 @@ export function newRelayId(): string {
 /** The folder with a file for each live relay. It follows from the state folder alone, as clients strip variables. */
 export function registryFolder(stateDir: string, platform: NodeJS.Platform): string {
   const real = realpathSync(stateDir);
-  const inHome = join(real, 'run');
-  if (platform === 'win32' || Buffer.byteLength(inHome) + MAX_FILE_NAME_LENGTH <= MAX_SOCKET_PATH_LENGTH) return inHome;
+  const inStateDir = join(real, 'run');
+  if (platform === 'win32' || Buffer.byteLength(inStateDir) + MAX_FILE_NAME_LENGTH <= MAX_SOCKET_PATH_LENGTH)
+    return inStateDir;
   return `/tmp/mcp-manager-${process.getuid?.()}-${shortHash(real)}`;
 }
 

@@ -9,14 +9,14 @@ import { isRunning } from '../system/processes/is-running.ts';
 import { assertPrivate, registryFolder, relayAddress, unregister } from './address.ts';
 import type { ControlInput, ControlOperation, ControlOutput, ControlProgress, RelayStatus } from './protocol.ts';
 
-type Place = Pick<Machine, 'stateDir' | 'platform'>;
+type ControlHost = Pick<Machine, 'stateDir' | 'platform'>;
 
 const STATUS_WAIT_MS = 3000;
 const WORK_WAIT_MS = 50_000;
 
 /** Asks one live relay. Rejects with a UserError where it refuses or stays silent. With `asker` there is no time limit. */
 export async function askRelay<Op extends ControlOperation>(
-  { stateDir, platform }: Place,
+  { stateDir, platform }: ControlHost,
   relay: string,
   operation: Op,
   input: ControlInput<Op>,
@@ -48,16 +48,16 @@ export async function askRelay<Op extends ControlOperation>(
 const pidOf = (relay: string): number => Number.parseInt(relay, 10);
 
 /** Every relay that answers. Liveness is proved by connecting; the file of one that was killed is cleared away. */
-export async function liveRelays(place: Place): Promise<{ relays: RelayStatus[]; problems: FileProblem[] }> {
+export async function liveRelays(host: ControlHost): Promise<{ relays: RelayStatus[]; problems: FileProblem[] }> {
   const problems: FileProblem[] = [];
-  const folder = existsSync(place.stateDir) ? registryFolder(place.stateDir, place.platform) : undefined;
+  const folder = existsSync(host.stateDir) ? registryFolder(host.stateDir, host.platform) : undefined;
   if (folder === undefined || !existsSync(folder)) return { relays: [], problems };
-  assertPrivate(folder, place.platform);
+  assertPrivate(folder, host.platform);
 
   const ask = async (relay: string): Promise<RelayStatus[]> => {
-    const { file } = relayAddress(folder, relay, place.platform);
+    const { file } = relayAddress(folder, relay, host.platform);
     try {
-      return [await askRelay(place, relay, 'status', {})];
+      return [await askRelay(host, relay, 'status', {})];
     } catch (error) {
       if (!/^(?:ECONN|ENOENT|EPIPE)/.test(codeOf(error) ?? '')) problems.push({ file, message: messageOf(error) });
       else if (!isRunning(pidOf(relay))) unregister(file);

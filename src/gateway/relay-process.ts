@@ -29,8 +29,8 @@ function explain(
   redactor: Redactor,
 ): string {
   const how = spawnError?.message ?? signal ?? (exitCode === undefined ? 'it hung' : `exit code ${exitCode}`);
-  const lastWords = redactor.text(stderr).trim().slice(-QUOTED_CHARACTERS);
-  const quoted = lastWords ? `\n${quoteUntrusted('Its stderr', lastWords)}` : '';
+  const tail = redactor.text(stderr).trim().slice(-QUOTED_CHARACTERS);
+  const quoted = tail ? `\n${quoteUntrusted('Its stderr', tail)}` : '';
   return `The gateway's relay for "${name}" ended (${redactor.text(how)}), and the server's in-memory state is gone. The outcome of this request is unknown.${quoted}`;
 }
 
@@ -47,14 +47,14 @@ export class RelayProcess implements EventFeed {
     listener: RelayProcessListener,
   ) {
     // Any manager may hold the port, so the project that this one was started in must not show.
-    const place = { stateDir, cwd: userHome, env: { ...env, CLAUDE_PROJECT_DIR: undefined } };
-    const connect = connectOwnRelay(place, target.name, target.client);
+    const host = { stateDir, cwd: userHome, env: { ...env, CLAUDE_PROJECT_DIR: undefined } };
+    const connect = connectOwnRelay(host, target.name, target.client);
     this.relay = connect({
       messages: (messages) => {
         for (const message of messages) listener.message(message);
       },
       drained: () => this.wakeSenders(),
-      ended: (symptom) => listener.ended(explain(target, symptom, redactorFor(place))),
+      ended: (symptom) => listener.ended(explain(target, symptom, redactorFor(host))),
       stray: () => {},
       stderr: () => {},
       requestFailed: () => {},

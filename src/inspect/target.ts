@@ -11,10 +11,10 @@ import { githubRepository } from './repository.ts';
 const LOCAL_PATH = /^(?:file:|\.{1,2}(?:[\\/]|$)|[\\/]|[A-Za-z]:[\\/])|^[^:]+\.(?:tgz|tar\.gz|whl)$/;
 const FORMS = 'an npm name (@scope/name, name@1.2.3), uvx:NAME, a local tarball or folder, or the URL of a server';
 
-function wordsOf(text: string): string[] {
+function splitCommand(text: string): string[] {
   // Placeholders stay as they were typed.
-  const words = parse(text, (name) => `$${name}`);
-  if (words.every((word) => typeof word === 'string')) return words;
+  const argv = parse(text, (name) => `$${name}`);
+  if (argv.every((arg) => typeof arg === 'string')) return argv;
   throw new UsageError('Give the command without shell operators or patterns, or put its arguments after "--".');
 }
 
@@ -46,14 +46,16 @@ export function parseTarget(given: string, args: readonly string[], { cwd }: Pic
   const text = given.trim();
   if (/^https?:/i.test(text)) return urlTarget(text, args);
   const isCommand = isRunner(text.split(/\s/)[0] ?? '');
-  const target = isCommand ? targetOfCommand([...wordsOf(text), ...args], 'strict') : namedTarget(text, [...args], cwd);
+  const target = isCommand
+    ? targetOfCommand([...splitCommand(text), ...args], 'strict')
+    : namedTarget(text, [...args], cwd);
   if (target) return target;
   const shown = truncate(oneLine(isCommand ? [text, ...args].join(' ') : text), 200);
   throw new UsageError(`"${shown}" names no package that can be inspected. Give ${FORMS}.`);
 }
 
-/** The words that name this target to `inspect`. */
-function wordsFor({ kind, spec, program, args }: PackageTarget): string[] {
+/** The arguments that name this target to `inspect`. */
+function inspectArgs({ kind, spec, program, args }: PackageTarget): string[] {
   if (program !== undefined) {
     return ['--', ...(kind === 'uvx' ? ['uvx', '--from'] : ['npx', '--package']), spec, program, ...args];
   }
@@ -65,5 +67,5 @@ export function labelOf({ kind, spec }: Pick<PackageTarget, 'kind' | 'spec'>): s
 }
 
 export function inspectCommand(target: PackageTarget): string {
-  return ownCommand('inspect', ...wordsFor(target));
+  return ownCommand('inspect', ...inspectArgs(target));
 }

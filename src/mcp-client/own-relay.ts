@@ -4,24 +4,24 @@ import type { Launch } from '../core/servers.ts';
 import type { Connect } from '../protocol/upstream.ts';
 import { mainScript } from '../system/bundles.ts';
 
-type Place = Pick<Machine, 'stateDir' | 'cwd' | 'env'>;
+type RelayHost = Pick<Machine, 'stateDir' | 'cwd' | 'env'>;
 
 /** An address and headers may hold secrets, so they go in variables rather than on the command line. */
 function relayLaunch(
   launch: Launch | undefined,
-  { cwd, env }: Place,
-): Pick<Place, 'cwd' | 'env'> & { words: string[] } {
-  if (!launch) return { words: [], cwd, env };
+  { cwd, env }: RelayHost,
+): Pick<RelayHost, 'cwd' | 'env'> & { argv: string[] } {
+  if (!launch) return { argv: [], cwd, env };
   if (launch.transport === 'stdio')
-    return { words: ['--', launch.command, ...launch.args], cwd: launch.cwd, env: launch.env };
+    return { argv: ['--', launch.command, ...launch.args], cwd: launch.cwd, env: launch.env };
   const headers = Object.entries(launch.headers).map(([header, value], index) => ({
     header,
     value,
     variable: `MCP_MANAGER_AUTH_${index}`,
   }));
-  const headerWords = headers.flatMap(({ header, variable }) => ['--header-env', `${header}=${variable}`]);
+  const headerArgs = headers.flatMap(({ header, variable }) => ['--header-env', `${header}=${variable}`]);
   return {
-    words: ['--url', '${env:MCP_MANAGER_URL}', '--transport', launch.transport, ...headerWords],
+    argv: ['--url', '${env:MCP_MANAGER_URL}', '--transport', launch.transport, ...headerArgs],
     cwd,
     env: {
       ...env,
@@ -32,15 +32,15 @@ function relayLaunch(
 }
 
 /** Starts a relay as our child, for a launch or else for the inventory's entry, so that the server is supervised like any other. */
-export function connectOwnRelay(place: Place, name: string, client: string, launch?: Launch): Connect {
-  const { words, cwd, env } = relayLaunch(launch, place);
+export function connectOwnRelay(host: RelayHost, name: string, client: string, launch?: Launch): Connect {
+  const { argv, cwd, env } = relayLaunch(launch, host);
   const { NODE_OPTIONS: MCP_MANAGER_NODE_OPTIONS, ...rest } = env;
   // The relay finds no client's entry to tell it which variables are the entry's own, and so secret.
   const own = Object.keys(env).filter(
-    (variable) => launch?.transport === 'stdio' && env[variable] !== place.env[variable],
+    (variable) => launch?.transport === 'stdio' && env[variable] !== host.env[variable],
   );
   const ours = { MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES: own.join('=') };
-  const args = [mainScript(), 'run', name, '--home', place.stateDir, '--client', client, ...words];
+  const args = [mainScript(), 'run', name, '--home', host.stateDir, '--client', client, ...argv];
   return connectProcess(
     { transport: 'stdio', command: process.execPath, args, cwd, env: { ...rest, ...ours } },
     'group',

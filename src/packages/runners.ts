@@ -3,7 +3,7 @@ import { npmSpec, type PackageTarget, pythonSpec } from './spec.ts';
 
 interface Runner {
   read: typeof npmSpec;
-  /** The option that names the package, so that the first plain word is only a command of it. */
+  /** The option that names the package, so that the first plain argument is only a command of it. */
   from: RegExp;
   takesValue: RegExp;
 }
@@ -31,14 +31,14 @@ const RUNNERS = new Map([
 const HARMLESS = /^(?:--|-[yq]|--(?:yes|quiet|silent|refresh|isolated|no-cache|prefer-online|prefer-offline))$/;
 
 /** What a runner was asked to run. */
-interface Order {
+interface RunnerCall {
   runner: Runner;
   spec: string;
   program?: string;
   args: string[];
 }
 
-type Manner = 'strict' | 'lenient';
+type Strictness = 'strict' | 'lenient';
 
 /** A command's name, without its folder or extension. */
 export function programOf(command: string): string {
@@ -48,18 +48,18 @@ export function programOf(command: string): string {
     .toLowerCase();
 }
 
-export function isRunner(word: string): boolean {
-  return [...RUNNERS.keys()].some((name) => name.split(' ')[0] === word);
+export function isRunner(program: string): boolean {
+  return [...RUNNERS.keys()].some((name) => name.split(' ')[0] === program);
 }
 
-function afterOptions(runner: Runner, words: readonly string[], manner: Manner): Order | undefined {
-  const rest = [...words];
+function afterOptions(runner: Runner, argv: readonly string[], strictness: Strictness): RunnerCall | undefined {
+  const rest = [...argv];
   let from: string | undefined;
   while (rest[0]?.startsWith('-')) {
     const [option = '', attached] = (rest.shift() ?? '').split(/=(.*)/s);
     const value = attached ?? (runner.takesValue.test(option) ? rest.shift() : undefined);
     if (runner.from.test(option) && from === undefined) from = value;
-    else if (manner === 'strict' && !HARMLESS.test(option)) {
+    else if (strictness === 'strict' && !HARMLESS.test(option)) {
       throw new UsageError(
         `inspect cannot apply the option ${option}. Leave it out, or set it in npm's or uv's config.`,
       );
@@ -71,24 +71,24 @@ function afterOptions(runner: Runner, words: readonly string[], manner: Manner):
   return { runner, ...named, args: args[0] === '--' ? args.slice(1) : args };
 }
 
-function orderOf([first = '', ...rest]: readonly string[], manner: Manner): Order | undefined {
+function runnerCallOf([first = '', ...rest]: readonly string[], strictness: Strictness): RunnerCall | undefined {
   const program = programOf(first);
-  if (program === 'cmd' && rest[0]?.toLowerCase() === '/c') return orderOf(rest.slice(1), manner);
+  if (program === 'cmd' && rest[0]?.toLowerCase() === '/c') return runnerCallOf(rest.slice(1), strictness);
   for (const length of [0, 1, 2]) {
     const runner = RUNNERS.get([program, ...rest.slice(0, length)].join(' '));
-    if (runner) return afterOptions(runner, rest.slice(length), manner);
+    if (runner) return afterOptions(runner, rest.slice(length), strictness);
   }
   return undefined;
 }
 
 /** What a command would download, as it is written: it may be a path or a git address too. */
 export function specOfCommand(command: readonly string[]): string | undefined {
-  return orderOf(command, 'lenient')?.spec;
+  return runnerCallOf(command, 'lenient')?.spec;
 }
 
 /** The published package that a command runs. `strict` refuses options that we could not honour. */
-export function targetOfCommand(command: readonly string[], manner: Manner): PackageTarget | undefined {
-  const order = orderOf(command, manner);
-  const target = order?.runner.read(order.spec, order.args);
-  return target && order?.program !== undefined ? { ...target, program: order.program } : target;
+export function targetOfCommand(command: readonly string[], strictness: Strictness): PackageTarget | undefined {
+  const call = runnerCallOf(command, strictness);
+  const target = call?.runner.read(call.spec, call.args);
+  return target && call?.program !== undefined ? { ...target, program: call.program } : target;
 }

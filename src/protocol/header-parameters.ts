@@ -13,42 +13,42 @@ export interface HeaderParameter {
   path: string[];
 }
 
-interface Place {
+interface SchemaNode {
   schema: JsonObject;
   /** Set only where `properties` alone leads here from the top. */
-  property?: { name: string; of: Place };
+  property?: { name: string; of: SchemaNode };
 }
 
-function placesBelow(place: Place, direct: boolean): Place[] {
-  return Object.entries(place.schema).flatMap(([keyword, value]): Place[] => {
+function nodesBelow(node: SchemaNode, direct: boolean): SchemaNode[] {
+  return Object.entries(node.schema).flatMap(([keyword, value]): SchemaNode[] => {
     if (DATA_KEYWORDS.has(keyword)) return [];
     const members = SCHEMA_MAPS.has(keyword) && isObject(value) ? value : [value].flat();
     const named = direct && keyword === 'properties';
     return Object.entries(members).flatMap(([name, schema]) =>
-      isObject(schema) ? { schema, property: named ? { name, of: place } : undefined } : [],
+      isObject(schema) ? { schema, property: named ? { name, of: node } : undefined } : [],
     );
   });
 }
 
-function pathTo(place: Place): string[] {
+function pathTo(node: SchemaNode): string[] {
   const path: string[] = [];
-  for (let step = place.property; step; step = step.of.property) path.push(step.name);
+  for (let step = node.property; step; step = step.of.property) path.push(step.name);
   return path.reverse();
 }
 
 /** The arguments that a tool's schema marks, or undefined where it marks one against the rules. It does not recurse. */
 export function headerParametersOf(inputSchema: unknown): HeaderParameter[] | undefined {
   const found = new Map<string, string[]>();
-  const places: Place[] = isObject(inputSchema) ? [{ schema: inputSchema }] : [];
-  for (const place of places) {
-    const { schema, property } = place;
-    for (const below of placesBelow(place, property !== undefined || schema === inputSchema)) places.push(below);
+  const nodes: SchemaNode[] = isObject(inputSchema) ? [{ schema: inputSchema }] : [];
+  for (const node of nodes) {
+    const { schema, property } = node;
+    for (const below of nodesBelow(node, property !== undefined || schema === inputSchema)) nodes.push(below);
     const name = schema[MARK];
     if (name === undefined) continue;
     if (!property || typeof name !== 'string' || !HEADER_NAME.test(name)) return undefined;
     const header = `mcp-param-${name.toLowerCase()}`;
     if (found.has(header) || !PRIMITIVES.includes(schema.type)) return undefined;
-    found.set(header, pathTo(place));
+    found.set(header, pathTo(node));
   }
   return [...found].map(([header, path]) => ({ header, path }));
 }

@@ -16,22 +16,19 @@ function fromUserHome({ stateDir, env }: ServiceHost): Pick<Machine, 'stateDir' 
 }
 
 /** As a shell would read it, since that is where such commands are copied from. */
-function withoutTilde(word: string, surroundings: ServiceHost): string {
-  return word.replace(/^~(?=$|[\\/])/, () => fromUserHome(surroundings).cwd);
+function withoutTilde(arg: string, host: ServiceHost): string {
+  return arg.replace(/^~(?=$|[\\/])/, () => fromUserHome(host).cwd);
 }
 
-export function launchOf(
-  { command, args = [], env, cwd = '~' }: ServiceCommand,
-  surroundings: ServiceHost,
-): StdioLaunch {
-  const expand = (word: string): string => withoutTilde(word, surroundings);
+export function launchOf({ command, args = [], env, cwd = '~' }: ServiceCommand, host: ServiceHost): StdioLaunch {
+  const expand = (arg: string): string => withoutTilde(arg, host);
   const definition = { command: expand(command), args: args.map(expand), env, cwd: expand(cwd) };
-  return resolveLaunch({ transport: 'stdio', ...definition }, fromUserHome(surroundings)) as StdioLaunch;
+  return resolveLaunch({ transport: 'stdio', ...definition }, fromUserHome(host)) as StdioLaunch;
 }
 
-export function filterOf(text: string, { start }: ServiceEntry, surroundings: ServiceHost): ProcessFilter {
-  const expandAll = (line: string): string => line.replace(/\S+/g, (word) => withoutTilde(word, surroundings));
-  const filled = resolveReferences(expandAll(text), fromUserHome(surroundings));
+export function filterOf(text: string, { start }: ServiceEntry, host: ServiceHost): ProcessFilter {
+  const expandAll = (line: string): string => line.replace(/\S+/g, (arg) => withoutTilde(arg, host));
+  const filled = resolveReferences(expandAll(text), fromUserHome(host));
   if (filled.trim() === '') throw new UserError(`The filter "${text}" is blank, and would match every process.`);
   return { text: filled, startLine: expandAll([start.command, ...(start.args ?? [])].join(' ')) };
 }
@@ -42,10 +39,10 @@ function tcpProbe(address: string): ServiceProbe | undefined {
   return { kind: 'tcp', host: bracketed || plain || 'localhost', port: Number(port) };
 }
 
-export function probeOf(name: string, entry: ServiceEntry, surroundings: ServiceHost): ServiceProbe {
-  const fill = (text: string): string => resolveReferences(text, fromUserHome(surroundings));
+export function probeOf(name: string, entry: ServiceEntry, host: ServiceHost): ServiceProbe {
+  const fill = (text: string): string => resolveReferences(text, fromUserHome(host));
   const { http, tcp, process } = entry.probe;
-  if (process !== undefined) return { kind: 'process', filter: filterOf(process, entry, surroundings) };
+  if (process !== undefined) return { kind: 'process', filter: filterOf(process, entry, host) };
   const url = fill(http ?? '');
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return { kind: 'http', url };
   const probe = tcp === undefined ? undefined : tcpProbe(fill(String(tcp)));
@@ -55,7 +52,7 @@ export function probeOf(name: string, entry: ServiceEntry, surroundings: Service
   );
 }
 
-/** The probe as the config spells it. */
+/** The probe as the config gives it. */
 export function endpointOf({ probe }: ServiceEntry): string {
   return probe.http ?? (probe.tcp === undefined ? `process "${probe.process}"` : `tcp ${probe.tcp}`);
 }

@@ -18,6 +18,6 @@ export function demandOf({ kind, method }: Message): Demand | undefined {
 }
 
 /** For a user who asked for the start itself. */
-export function explicitDemand(place: 'command line' | 'dashboard'): Demand {
-  return { cause: `the ${place}` } as Demand;
+export function explicitDemand(front: 'command line' | 'dashboard'): Demand {
+  return { cause: `the ${front}` } as Demand;
 }

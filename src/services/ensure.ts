@@ -20,15 +20,15 @@ const QUOTED_LINES = 15;
 const QUOTED_CHARACTERS = 3000;
 
 /** Listing all processes is too slow for every call, so one that was found lately need only be alive. */
-const SIGHTING_HOLDS_MS = 2000;
-const sightings = new Map<string, { pid: number; at: number }>();
+const SEEN_HOLDS_MS = 2000;
+const lastSeen = new Map<string, { pid: number; at: number }>();
 
 async function isUp(probe: ServiceProbe): Promise<boolean> {
   const text = probe.kind === 'process' ? probe.filter.text : '';
-  const seen = sightings.get(text);
-  if (seen && performance.now() - seen.at < SIGHTING_HOLDS_MS && isRunning(seen.pid)) return true;
+  const seen = lastSeen.get(text);
+  if (seen && performance.now() - seen.at < SEEN_HOLDS_MS && isRunning(seen.pid)) return true;
   const { up, pid } = await runProbe(probe, process.platform);
-  if (pid !== undefined) sightings.set(text, { pid, at: performance.now() });
+  if (pid !== undefined) lastSeen.set(text, { pid, at: performance.now() });
   return up;
 }
 
@@ -49,31 +49,31 @@ function askKeeper(job: KeeperJob): Promise<KeeperResult> {
 }
 
 function explain(name: string, { failure, output = '' }: KeeperResult): UserError {
-  const lastWords = output.trimEnd().slice(-QUOTED_CHARACTERS).split('\n').slice(-QUOTED_LINES).join('\n');
-  const quoted = lastWords ? `\n${quoteUntrusted('The end of its log', lastWords)}` : '';
+  const tail = output.trimEnd().slice(-QUOTED_CHARACTERS).split('\n').slice(-QUOTED_LINES).join('\n');
+  const quoted = tail ? `\n${quoteUntrusted('The end of its log', tail)}` : '';
   return new UserError(`The host service "${name}" did not start: ${failure?.replace(/\.$/, '')}.${quoted}`);
 }
 
 async function ensureOne(
   { cause }: Demand,
   [name, entry]: [string, ServiceEntry],
-  surroundings: ServiceHost,
+  host: ServiceHost,
   onProgress: OnProgress,
 ): Promise<void> {
   const askedAt = Date.now();
-  const probe = probeOf(name, entry, surroundings);
+  const probe = probeOf(name, entry, host);
   if (await isUp(probe)) return;
 
-  const { stateDir } = surroundings;
-  const launch = launchOf(entry.start, surroundings);
+  const { stateDir } = host;
+  const launch = launchOf(entry.start, host);
   const timeoutMs = entry.startTimeoutMs ?? DEFAULT_TIMEOUT_MS;
   const job = { home: stateDir, name, launch, probe, timeoutMs, cause, askedAt, fingerprint: fingerprintOf(entry) };
   const title = entry.label ?? name;
   onProgress(`Starting ${title}`);
   const waited = (): number => Math.round((Date.now() - askedAt) / 1000);
   const ticker = setInterval(() => onProgress(`Waiting for ${title} (${waited()} s)`), PROGRESS_EVERY_MS);
-  const verdict = await askKeeper(job).finally(() => clearInterval(ticker));
-  if (verdict.failure !== undefined) throw explain(name, verdict);
+  const result = await askKeeper(job).finally(() => clearInterval(ticker));
+  if (result.failure !== undefined) throw explain(name, result);
 }
 
 /** Calls that overlap share one probe and one start. */
@@ -84,10 +84,10 @@ export async function ensureService(
   demand: Demand,
   name: string,
   services: Readonly<Record<string, ServiceEntry>>,
-  surroundings: ServiceHost,
+  host: ServiceHost,
   onProgress: OnProgress,
 ): Promise<void> {
-  const key = `${surroundings.stateDir}\0${name}`;
+  const key = `${host.stateDir}\0${name}`;
   let work = underway.get(key);
   if (!work) {
     const listeners = new Set<OnProgress>();
@@ -95,7 +95,7 @@ export async function ensureService(
       for (const listener of listeners) listener(message);
     };
     const inOrder = async (): Promise<void> => {
-      for (const service of startOrder(name, services)) await ensureOne(demand, service, surroundings, tellAll);
+      for (const service of startOrder(name, services)) await ensureOne(demand, service, host, tellAll);
     };
     work = { done: inOrder().finally(() => underway.delete(key)), listeners };
     underway.set(key, work);

@@ -50,7 +50,7 @@ const runsScript = ({ commandLine }: HostProcess, script: RegExp): boolean =>
 const MANAGER = /mcp-manager\.cjs\b|^\S+ \S*\/mcp-manager(?: |$)/;
 const KEEPER = /service-keeper\.cjs\b/;
 
-function reach(from: readonly number[], next: (pid: number) => readonly number[]): Set<number> {
+function reachable(from: readonly number[], next: (pid: number) => readonly number[]): Set<number> {
   const found = new Set(from);
   for (const pid of found) for (const other of next(pid)) found.add(other);
   return found;
@@ -60,8 +60,9 @@ function reach(from: readonly number[], next: (pid: number) => readonly number[]
 function bystanders(table: readonly HostProcess[], self: number): Set<number> {
   const managers = table.filter((process) => runsScript(process, MANAGER)).map(({ pid }) => pid);
   const keepers = new Set(table.filter((process) => runsScript(process, KEEPER)).map(({ pid }) => pid));
-  const above = reach([self, ...managers], (pid) => table.filter((row) => row.pid === pid).map((row) => row.parent));
-  const below = reach(managers, (pid) =>
+  const parentsOf = (pid: number): number[] => table.filter((row) => row.pid === pid).map((row) => row.parent);
+  const above = reachable([self, ...managers], parentsOf);
+  const below = reachable(managers, (pid) =>
     keepers.has(pid) ? [] : table.filter((row) => row.parent === pid).map((row) => row.pid),
   );
   return new Set([...above, ...below, ...keepers]);

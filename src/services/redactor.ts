@@ -4,8 +4,8 @@ import type { StdioLaunch } from '../core/servers.ts';
 import type { ServiceHost } from './definition.ts';
 
 /** For what a service's command prints. */
-export function redactorOf(launch: StdioLaunch, surroundings: ServiceHost): Redactor {
-  const redactor = redactorFor(surroundings);
+export function redactorOf(launch: StdioLaunch, host: ServiceHost): Redactor {
+  const redactor = redactorFor(host);
   redactor.learnFrom(launch);
   return redactor;
 }

@@ -50,7 +50,7 @@ function dataOf(file: string, text: string): unknown {
   }
 }
 
-/** Masks secrets in every backup. One that spells a secret in a way that cannot be replaced in its text is deleted. */
+/** Masks secrets in every backup. One that writes a secret in a way that cannot be replaced in its text is deleted. */
 export function eraseFromBackups(stateDir: string, eraser: Eraser): void {
   const folder = backupsFolder(stateDir);
   for (const entry of existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []) {

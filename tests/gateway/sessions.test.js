@@ -109,7 +109,10 @@ test('a killed server is restarted within the session; a killed relay fails the 
   await expect.poll(async () => (await who(session)).pid).not.toBe(before.pid);
   const after = await who(session);
   const held = await session(call(1, 'hold', {}, { progressToken: 1 }));
+  const asTask = { name: 'hold', arguments: {}, task: {}, _meta: { progressToken: 2 } };
+  const task = await session(rpc(2, 'tools/call', asTask));
   process.kill(after.relay, 'SIGKILL');
+  expect((await messagesOf(task)).at(-1).error.message).toContain('SIGKILL');
   const { result } = (await messagesOf(held)).at(-1);
   expect(result).toMatchObject({ isError: true, content: [{ text: expect.stringMatching(/SIGKILL.*unknown/) }] });
   await expect.poll(() => gone(after)).toBe(true);

@@ -26,9 +26,9 @@ function listAt(value: unknown, key: string): unknown[] {
   return Array.isArray(list) ? list : [];
 }
 
-function targetOf(offer: unknown): string[] {
-  const spec = [stringAt(offer, 'identifier') ?? '', stringAt(offer, 'version') ?? []].flat().join('@');
-  const target = SPEC_READERS.get(stringAt(offer, 'registryType') ?? '')?.(spec);
+function targetOf(published: unknown): string[] {
+  const spec = [stringAt(published, 'identifier') ?? '', stringAt(published, 'version') ?? []].flat().join('@');
+  const target = SPEC_READERS.get(stringAt(published, 'registryType') ?? '')?.(spec);
   return target ? [labelOf(target)] : [];
 }
 
@@ -37,7 +37,7 @@ function metadataOf(entry: unknown): Metadata {
   const status = stringAt(entry, '_meta', OFFICIAL, 'status') ?? 'active';
   const packages = listAt(server, 'packages');
   const required = packages
-    .flatMap((offer) => listAt(offer, 'environmentVariables'))
+    .flatMap((published) => listAt(published, 'environmentVariables'))
     .filter((variable) => valueAt(variable, 'isRequired') === true);
   const urls = listAt(server, 'remotes').flatMap((remote) => stringAt(remote, 'url') ?? []);
   return {

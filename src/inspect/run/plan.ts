@@ -123,9 +123,9 @@ export async function planInspectRun(machine: Machine, target: PackageTarget): P
     return { warning, run: (options) => tryUrl(machine, target, options) };
   }
   const installer = await installerFor(machine, target);
-  const words = [...(target.program === undefined ? [] : [target.program]), ...target.args];
+  const argv = [...(target.program === undefined ? [] : [target.program]), ...target.args];
   const warning =
-    `This runs the code of ${labelOf(target)}${installer.origin}${words.length > 0 ? `, with ${commandLine(words)}` : ''}. ` +
+    `This runs the code of ${labelOf(target)}${installer.origin}${argv.length > 0 ? `, with ${commandLine(argv)}` : ''}. ` +
     'It gets a throwaway folder and almost none of your environment, but it is not sandboxed: it can use your files and the network.';
   return { warning, run: (options) => tryPackage(machine, target, installer, options) };
 }

@@ -37,7 +37,7 @@ export function readFreshness(file: string, copy: CachedCopy): Freshness | undef
   return holdsForMs && ageMs > -CLOCK_SLACK_MS && ageMs < holdsForMs ? (verdict as Freshness) : undefined;
 }
 
-/** Never throws: a verdict that is lost costs only another trip through npx. */
+/** Never throws: a record that is lost costs only another trip through npx. */
 export function writeFreshness(file: string, copy: CachedCopy, verdict: Freshness): void {
   try {
     replaceFile(file, `${JSON.stringify({ version: FORMAT, verdict, installedAt: copy.installedAt })}\n`);

@@ -77,6 +77,6 @@ function packageAndArguments(launch: StdioLaunch, plan: LaunchPlan): [InstalledP
 /** The package whose version settles what this launch serves. A file among the arguments may change that unseen. */
 export function identify(launch: StdioLaunch, plan: LaunchPlan): InstalledPackage | undefined {
   const [found, args] = packageAndArguments(launch, plan);
-  const namesFile = (word: string): boolean => isFile(resolve(launch.cwd, word.replace(/^--[\w-]+=/, '')));
+  const namesFile = (arg: string): boolean => isFile(resolve(launch.cwd, arg.replace(/^--[\w-]+=/, '')));
   return found && !RUNNERS.has(found.name) && !args.some(namesFile) ? found : undefined;
 }

@@ -9,9 +9,9 @@ export interface CachePlan {
   kind: 'ready' | 'due' | 'damaged';
   invocation: Invocation;
   folder: string;
-  verdictFile: string;
+  freshnessFile: string;
   copy: CachedCopy | undefined;
-  verdict: Freshness | undefined;
+  freshness: Freshness | undefined;
 }
 
 export type LaunchPlan = CachePlan | { kind: 'own-install'; invocation: Invocation; bin: Bin } | { kind: 'unchanged' };
@@ -20,10 +20,10 @@ function planFromCache(invocation: Invocation, stateDir: string): CachePlan {
   const folder = cacheFolder(invocation);
   const file = freshnessFile(stateDir, invocation, folder);
   const copy = cachedCopy(invocation, folder);
-  const verdict = copy && readFreshness(file, copy);
-  const isReady = copy && (invocation.request.spec.pinned || verdict === 'current' || verdict === 'postponed');
-  const kind = verdict === 'damaged' ? 'damaged' : isReady ? 'ready' : 'due';
-  return { kind, invocation, folder, verdictFile: file, copy, verdict };
+  const freshness = copy && readFreshness(file, copy);
+  const isReady = copy && (invocation.request.spec.pinned || freshness === 'current' || freshness === 'postponed');
+  const kind = freshness === 'damaged' ? 'damaged' : isReady ? 'ready' : 'due';
+  return { kind, invocation, folder, freshnessFile: file, copy, freshness };
 }
 
 /** How to start a launch, told from files alone. */

@@ -28,7 +28,7 @@ async function untilUp(
   if (job.probe.kind === 'process') await sleep(PROCESS_SETTLE_MS);
   for (;;) {
     const ended = run?.failure;
-    // The pause also lets a dead program's last words arrive.
+    // The pause also lets a dead program's last output arrive.
     await sleep(POLL_MS);
     const { up, detail } = await runProbe(job.probe, process.platform);
     if (wasCalledOff(job, records)) return STOPPED;

@@ -19,9 +19,9 @@ function forkAgain(): void {
 async function keep(): Promise<void> {
   const { bringUp } = await import('./bring-up.ts');
   const job = (await json(process.stdin)) as KeeperJob;
-  const verdict = await bringUp(job).catch((error): KeeperResult => ({ failure: messageOf(error) }));
+  const result = await bringUp(job).catch((error): KeeperResult => ({ failure: messageOf(error) }));
   // Whoever asked may have left.
-  process.stdout.on('error', () => {}).write(`${JSON.stringify(verdict)}\n`);
+  process.stdout.on('error', () => {}).write(`${JSON.stringify(result)}\n`);
 }
 
 if (process.argv[2] === 'keep') void keep();

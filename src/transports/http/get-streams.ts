@@ -2,12 +2,12 @@ import type { Symptom } from '../../core/diagnosis.ts';
 import { sleep } from '../../core/sleep.ts';
 import type { StreamPosition } from '../net/bodies.ts';
 import type { Endpoint } from '../net/endpoint.ts';
-import { type HeaderMap, type HttpReply, isEventStream, networkSymptom } from '../net/request.ts';
+import { type HeaderMap, type HttpReply, isEventStream } from '../net/request.ts';
 import { readRefusal } from './error-reply.ts';
 import { messageHandler, readStream } from './incoming.ts';
 import { refusesAll, type SessionProbe, suggestsLostSession } from './lost-session.ts';
 import type { PostRequest } from './post-request.ts';
-import type { TransportError, TransportListener } from './transport.ts';
+import { networkError, type TransportError, type TransportListener } from './transport.ts';
 
 const FIRST_WAIT_MS = 100;
 const MAX_WAIT_MS = 30_000;
@@ -91,10 +91,7 @@ export class GetStreams {
         continue;
       }
       const since = performance.now();
-      error = {
-        extent: 'request',
-        symptom: await readStream(opened, position, messageHandler(this.listener, post)),
-      };
+      error = { extent: 'request', symptom: await readStream(opened, position, messageHandler(this.listener, post)) };
       // With `retry`, a server asks to be polled.
       const fruitful = position.lastEventId !== lastEventId || position.retryMs !== undefined;
       if (fruitful || performance.now() - since > STEADY_MS) failures = -1;
@@ -118,7 +115,7 @@ export class GetStreams {
       const isLost = isExpected && suggestsLostSession(refusal) && (await refusesAll(refusal, this.probe));
       return { extent: isLost ? 'session' : 'request', symptom: refusal.symptom };
     } catch (cause) {
-      return { extent: delivery.mayHaveRun ? 'request' : 'unreachable', symptom: networkSymptom(cause) };
+      return networkError(cause, delivery);
     }
   }
 }

@@ -7,13 +7,12 @@ import { idAt, type Message, type RequestId } from '../../protocol/message.ts';
 import { isRealRequest } from '../../protocol/methods.ts';
 import type { Upstream, UpstreamListener } from '../../protocol/upstream.ts';
 import type { Endpoint } from '../net/endpoint.ts';
-import { networkSymptom } from '../net/request.ts';
 import { SseTransport } from './legacy-sse.ts';
 import { isEchoOf, PostRequest, toPostRequests } from './post-request.ts';
 import { SendQueue } from './send-queue.ts';
 import type { StatelessHeaders } from './stateless-headers.ts';
 import { StreamableTransport } from './streamable.ts';
-import type { HttpTransport, TransportError, TransportListener } from './transport.ts';
+import { type HttpTransport, networkError, type TransportError, type TransportListener } from './transport.ts';
 
 /** How long the other requests to a lost session get to learn whether they ran. */
 const OUTCOMES_MS = 5000;
@@ -167,12 +166,7 @@ export class RemoteSession implements Upstream {
   }
 
   private async exchange(post: PostRequest): Promise<void> {
-    const error = await this.transport.send(post).catch(
-      (cause): TransportError => ({
-        extent: post.mayHaveRun ? 'request' : 'unreachable',
-        symptom: networkSymptom(cause),
-      }),
-    );
+    const error = await this.transport.send(post).catch((cause) => networkError(cause, post));
     if (error && !post.signal.aborted) this.onError(error, post);
   }
 

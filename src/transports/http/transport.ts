@@ -1,5 +1,6 @@
 import type { Symptom } from '../../core/diagnosis.ts';
 import type { Message } from '../../protocol/message.ts';
+import { type Delivery, networkSymptom } from '../net/request.ts';
 import type { PostRequest } from './post-request.ts';
 
 /** Something that went wrong, and how far it reaches. */
@@ -7,6 +8,10 @@ export interface TransportError {
   /** `unreachable` is a connection that could not be made. After `closed` no answer can come, unlike after `session`. */
   extent: 'request' | 'unreachable' | 'session' | 'closed';
   symptom: Symptom;
+}
+
+export function networkError(cause: unknown, { mayHaveRun }: Delivery): TransportError {
+  return { extent: mayHaveRun ? 'request' : 'unreachable', symptom: networkSymptom(cause) };
 }
 
 /** One of the two HTTP transports. */

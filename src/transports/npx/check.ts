@@ -5,16 +5,16 @@ import type { CachePlan } from '../../packages/npx/plan.ts';
 import type { Upstream } from '../../protocol/upstream.ts';
 import { IMPATIENT, installOnly } from './install-only.ts';
 
-/** Counted from npm's first word, so that a busy machine is not taken for a silent registry. */
+/** Counted from npm's first output, so that a busy machine is not taken for a silent registry. */
 const PATIENCE_MS = 1500;
 
 export interface Check {
   /** Resolves when npx has waited long for the registry, if it ever does. */
   slow: Promise<undefined>;
-  done: Promise<{ verdict: Freshness; symptom: Symptom }>;
+  done: Promise<{ freshness: Freshness; symptom: Symptom }>;
 }
 
-function verdictOn({ exitCode, stderr = '' }: Symptom): Freshness {
+function freshnessFrom({ exitCode, stderr = '' }: Symptom): Freshness {
   // Without a registry, npm answers from the last listing that it kept.
   if (stderr.includes('(cache stale)')) return 'postponed';
   if (exitCode === 0) return 'current';
@@ -45,7 +45,7 @@ export async function startCheck(
   signal.addEventListener('abort', stop, { once: true });
   const done = symptom.then(async (symptom) => {
     await stop();
-    return { verdict: verdictOn(symptom), symptom };
+    return { freshness: freshnessFrom(symptom), symptom };
   });
   return { slow, done };
 }

@@ -27,6 +27,6 @@ export function installOnly(
   if (readText(shell) !== SCRIPT_SHELL) replaceFile(shell, SCRIPT_SHELL, { mode: 0o700 });
   accessSync(shell, constants.X_OK);
   const ours = [`--script-shell=${shell}`, '--no-update-notifier', '--no-audit', ...options];
-  const words = [launch.command, ...request.npmWords, ...ours, '--', request.command];
-  return { ...launch, command: '/bin/sh', args: ['-c', NAME_PID, 'sh', ...words] };
+  const argv = [launch.command, ...request.npmArgs, ...ours, '--', request.command];
+  return { ...launch, command: '/bin/sh', args: ['-c', NAME_PID, 'sh', ...argv] };
 }

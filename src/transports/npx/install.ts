@@ -59,8 +59,8 @@ export async function install(plan: CachePlan, stateDir: string, signal: AbortSi
   const output = openSync(marker, 'w+', 0o600);
   rmSync(marker);
   writeFileSync(marker, '', { mode: 0o600 });
-  const words = ['-c', INSTALLER, 'mcp-manager-install', marker, command, ...args];
-  const installer = spawn('/bin/sh', words, { env, cwd, detached: true, stdio: ['ignore', 'ignore', output] });
+  const argv = ['-c', INSTALLER, 'mcp-manager-install', marker, command, ...args];
+  const installer = spawn('/bin/sh', argv, { env, cwd, detached: true, stdio: ['ignore', 'ignore', output] });
   try {
     const [exitCode, killedBy] = await once(installer, 'exit', { signal });
     return { exitCode: exitCode ?? undefined, signal: killedBy ?? undefined, stderr: tailOf(output) };

@@ -39,14 +39,14 @@ export function observed(connect: Connect, report: (failure: Symptom | undefined
 async function follow(plan: LaunchPlan, launch: StdioLaunch): Promise<Connect> {
   if (plan.kind === 'own-install') return connectProcess(await directLaunch(plan.invocation, plan.bin));
   if (plan.kind === 'unchanged' || !plan.copy) return connectProcess(launch);
-  const { kind, invocation, copy, verdictFile } = plan;
+  const { kind, invocation, copy, freshnessFile } = plan;
   if (kind === 'damaged') {
     return observed(connectProcess(launch), (failure) => {
-      if (!failure) writeFreshness(verdictFile, copy, 'postponed');
+      if (!failure) writeFreshness(freshnessFile, copy, 'postponed');
     });
   }
   return observed(connectProcess(await directLaunch(invocation, copy.bin)), (failure) => {
-    if (failure && showsDamage(failure)) writeFreshness(verdictFile, copy, 'damaged');
+    if (failure && showsDamage(failure)) writeFreshness(freshnessFile, copy, 'damaged');
   });
 }
 

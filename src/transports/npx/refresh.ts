@@ -4,61 +4,61 @@ import { type CachePlan, type LaunchPlan, planLaunch } from '../../packages/npx/
 import { type Check, startCheck } from './check.ts';
 import { install, inTurn } from './install.ts';
 
-interface Errand {
+interface RefreshContext {
   stateDir: string;
   signal: AbortSignal;
   stderr(text: string): void;
 }
 
 /** What to start, or why npx could not get the package. */
-type Outcome = { plan: LaunchPlan } | { failure: Symptom };
+type RefreshOutcome = { plan: LaunchPlan } | { failure: Symptom };
 
 const planAgain = ({ invocation }: CachePlan, stateDir: string): LaunchPlan => planLaunch(invocation.launch, stateDir);
 
-/** Notes the verdict on whatever copy there is now, and goes with that copy. */
-function settle(before: CachePlan, verdict: Freshness, symptom: Symptom, errand: Errand): Outcome {
-  const plan = planAgain(before, errand.stateDir);
+/** Notes the freshness of whatever copy there is now, and goes with that copy. */
+function settle(before: CachePlan, freshness: Freshness, symptom: Symptom, context: RefreshContext): RefreshOutcome {
+  const plan = planAgain(before, context.stateDir);
   if (plan.kind === 'unchanged' || plan.kind === 'own-install') return { plan };
   if (plan.copy) {
-    writeFreshness(plan.verdictFile, plan.copy, verdict);
+    writeFreshness(plan.freshnessFile, plan.copy, freshness);
     return { plan: { ...plan, kind: 'ready' } };
   }
   // When npx is content and its cache is empty, it has found the package somewhere that we did not look.
-  return verdict === 'current' ? { plan: { kind: 'unchanged' } } : { failure: symptom };
+  return freshness === 'current' ? { plan: { kind: 'unchanged' } } : { failure: symptom };
 }
 
 /** The copy starts now. What the registry says in the end counts for the next start. */
-function postpone(plan: CachePlan, check: Check, errand: Errand): Outcome {
-  void check.done.then(({ verdict }) => {
-    if (plan.copy && verdict !== 'postponed') writeFreshness(plan.verdictFile, plan.copy, verdict);
+function postpone(plan: CachePlan, check: Check, context: RefreshContext): RefreshOutcome {
+  void check.done.then(({ freshness }) => {
+    if (plan.copy && freshness !== 'postponed') writeFreshness(plan.freshnessFile, plan.copy, freshness);
   });
-  return settle(plan, 'postponed', {}, errand);
+  return settle(plan, 'postponed', {}, context);
 }
 
-async function visitNpx(plan: CachePlan, errand: Errand): Promise<Outcome> {
-  const { stateDir, signal } = errand;
+async function checkAndInstall(plan: CachePlan, context: RefreshContext): Promise<RefreshOutcome> {
+  const { stateDir, signal } = context;
   const check = await startCheck(plan, stateDir, signal);
   // A registry that is always slow would never get to deliver an update, so one that we know of is waited for.
-  const mayGoAhead = plan.copy && plan.verdict !== 'outdated';
+  const mayGoAhead = plan.copy && plan.freshness !== 'outdated';
   const answer = await (mayGoAhead ? Promise.race([check.done, check.slow]) : check.done);
   signal.throwIfAborted();
-  if (!answer) return postpone(plan, check, errand);
-  if (answer.verdict !== 'outdated') {
-    if (!plan.copy) errand.stderr(answer.symptom.stderr ?? '');
-    return settle(plan, answer.verdict, answer.symptom, errand);
+  if (!answer) return postpone(plan, check, context);
+  if (answer.freshness !== 'outdated') {
+    if (!plan.copy) context.stderr(answer.symptom.stderr ?? '');
+    return settle(plan, answer.freshness, answer.symptom, context);
   }
   const symptom = await install(plan, stateDir, signal);
-  errand.stderr(symptom.stderr ?? '');
-  return settle(plan, symptom.exitCode === 0 ? 'current' : 'postponed', symptom, errand);
+  context.stderr(symptom.stderr ?? '');
+  return settle(plan, symptom.exitCode === 0 ? 'current' : 'postponed', symptom, context);
 }
 
 /** Takes a package that is due through npx, which installs or updates it and leaves. */
-export async function refresh(due: CachePlan, errand: Errand): Promise<Outcome> {
+export async function refresh(due: CachePlan, context: RefreshContext): Promise<RefreshOutcome> {
   try {
-    return await inTurn(errand.stateDir, due.folder, errand.signal, async () => {
+    return await inTurn(context.stateDir, due.folder, context.signal, async () => {
       // Another relay may have done the work while we waited.
-      const plan = planAgain(due, errand.stateDir);
-      return plan.kind === 'due' ? visitNpx(plan, errand) : { plan };
+      const plan = planAgain(due, context.stateDir);
+      return plan.kind === 'due' ? checkAndInstall(plan, context) : { plan };
     });
   } catch {
     // The state folder cannot be used, or the server is no longer wanted and nothing will be started.
