@@ -5,7 +5,6 @@ import { builtinClients } from '../plugins/builtin.ts';
 import { summariesFile, summarise } from '../src/clients/origin/clients.ts';
 import { asBundle, installRoot } from '../src/system/bundles.ts';
 import { replaceFile } from '../src/system/replace.ts';
-import { precompile, rehearseLazyStart } from './code-cache.ts';
 
 const root = installRoot();
 const dist = join(root, 'dist');
@@ -23,7 +22,7 @@ const BUNDLES = {
 };
 
 /** The bundles that `openBundle` loads. */
-const PRECOMPILED = new Set(['relay.cjs', 'workload.cjs', 'cli.cjs']);
+const CACHED = new Set(['relay.cjs', 'workload.cjs', 'cli.cjs']);
 
 const keepRemoteApart: Plugin = {
   name: 'keep-remote-apart',
@@ -94,13 +93,10 @@ function asAscii(code: string): string {
 const outputs = (await Promise.all([FOR_NODE, EXAMPLE, FOR_BROWSERS].map(bundle))).flat();
 mkdirSync(dist, { recursive: true });
 const names = new Set([...outputs.map(({ path }) => path), summariesFile()].map((path) => basename(path)));
-for (const name of readdirSync(dist)) if (!names.has(name)) rmSync(join(dist, name), { recursive: true });
+for (const name of readdirSync(dist)) if (!names.has(name)) rmSync(join(dist, name), { recursive: true, force: true });
 for (const { path, text: built } of outputs) {
-  const isPrecompiled = PRECOMPILED.has(basename(path));
-  const text = isPrecompiled ? asBundle(asAscii(built)) : built;
+  const text = CACHED.has(basename(path)) ? asBundle(asAscii(built)) : built;
   // A new file each time, as running relays hold the old ones open.
   replaceFile(path, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
-  if (isPrecompiled) precompile(path, text);
 }
 replaceFile(summariesFile(), JSON.stringify(builtinClients().map(summarise)), { mode: 0o644 });
-rehearseLazyStart();

@@ -1,11 +1,6 @@
-import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { Script } from 'node:vm';
-
-/** V8's compiled form of a bundle holds only for the Node that made it. */
-export function codeCacheOf(file: string): string {
-  return `${file}.${process.version}-${process.arch}.cache`;
-}
+import { compileCached } from './code-cache.ts';
 
 /** A CommonJS module as `openBundle` takes it. Done by the build, as it would cost each process a copy of the source. */
 export function asBundle(code: string): string {
@@ -18,14 +13,12 @@ export function asBundle(code: string): string {
  */
 export function openBundle<Exports>(filename: string): () => Exports {
   const source = openSync(filename, 'r');
-  const cache = existsSync(codeCacheOf(filename)) ? openSync(codeCacheOf(filename), 'r') : undefined;
   let module: { exports: unknown } | undefined;
   return () => {
     if (!module) {
-      const cachedData = cache === undefined ? undefined : readFileSync(cache);
-      const script = new Script(readFileSync(source, 'utf8'), { filename, cachedData });
+      const stats = fstatSync(source);
+      const script = compileCached(filename, readFileSync(source, 'utf8'), stats);
       closeSync(source);
-      if (cache !== undefined) closeSync(cache);
       module = { exports: {} };
       script.runInThisContext()(module, require, filename, dirname(filename));
     }
