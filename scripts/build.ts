@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { type BuildOptions, build, type OutputFile, type Plugin } from 'esbuild';
 import { builtinClients } from '../plugins/builtin.ts';
@@ -34,13 +34,16 @@ const keepRemoteApart: Plugin = {
   },
 };
 
-/** jsonc-parser fills tables for its formatter when it is loaded, and we never format. */
-const dropFormatterTables: Plugin = {
-  name: 'drop-formatter-tables',
+/** jsonc-parser fills tables when it is loaded: for its formatter, which we never use, and for an inlined enum. */
+const dropUnusedTables: Plugin = {
+  name: 'drop-unused-tables',
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\/string-intern$/ }, ({ resolveDir }) => ({
       path: join(resolveDir, 'string-intern.js'),
       sideEffects: false,
+    }));
+    bundler.onLoad({ filter: /jsonc-parser.lib.esm.impl.scanner\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace('(function (CharacterCodes)', '/* @__PURE__ */ $&'),
     }));
   },
 };
@@ -59,7 +62,7 @@ const FOR_NODE: BuildOptions = {
   lineLimit: 160,
   define: { 'import.meta.filename': '__filename', 'import.meta.url': 'bundle.url' },
   banner: { js: `'use strict';const bundle={get url(){return require('node:url').pathToFileURL(__filename).href}};` },
-  plugins: [keepRemoteApart, dropFormatterTables],
+  plugins: [keepRemoteApart, dropUnusedTables],
 };
 
 /** Left readable, since its crash quotes its source. */

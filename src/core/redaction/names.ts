@@ -1,6 +1,6 @@
 // What a variable, header, flag or parameter is called says much about its value.
 
-const anyOf = (words: string): string => words.trim().split(/\s+/).join('|');
+const anyOf = (words: string): string => words.trim().replace(/\s+/g, '|');
 
 /** These tell even inside a longer word, as in PGPASSWORD. */
 const SECRET_STEMS = anyOf(`

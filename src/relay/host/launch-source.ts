@@ -76,7 +76,7 @@ export class LaunchSource {
     const launch: Launch =
       command === undefined ? this.fromDefinition() : { transport: 'stdio', command, args, env, cwd };
     // A failed server's entry is read again and again.
-    if (!isDeepStrictEqual(launch, this.learnt)) this.redactor.learnFrom(launch);
+    if (!this.learnt || !isDeepStrictEqual(launch, this.learnt)) this.redactor.learnFrom(launch);
     this.learnt = launch;
     const { recordedPath } = this;
     this.resolved = launch.transport === 'stdio' && recordedPath ? withWorkingPath(launch, recordedPath) : launch;
