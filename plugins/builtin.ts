@@ -55,9 +55,8 @@ const DESCRIPTORS = [
 
 let validated: readonly ClientDescriptor[] | undefined;
 
-/** The clients that ship with mcp-manager. */
+/** The clients that ship with mcp-manager. The build puts the result in this file's place. */
 export function builtinClients(): readonly ClientDescriptor[] {
-  // Compiling the schema would cost more than its 25 uses save.
-  validated ??= DESCRIPTORS.map((descriptor) => descriptorSchema.parse(descriptor, { jitless: true }));
+  validated ??= DESCRIPTORS.map((descriptor) => descriptorSchema.parse(descriptor));
   return validated;
 }

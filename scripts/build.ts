@@ -48,6 +48,25 @@ const dropUnusedTables: Plugin = {
   },
 };
 
+/** Making the descriptors' schema and applying it to the built-in ones would cost every command 30 ms. */
+const checkDescriptorsNow: Plugin = {
+  name: 'check-descriptors-now',
+  setup(bundler) {
+    bundler.onLoad({ filter: /plugins.builtin\.ts$/ }, () => ({
+      contents: `const clients = JSON.parse(${JSON.stringify(JSON.stringify(builtinClients()))});
+        export const builtinClients = () => clients;`,
+    }));
+    // A user's own descriptors still need it. esbuild runs a module when it is first required.
+    bundler.onResolve({ filter: /\/descriptor-schema\.ts$/ }, ({ kind, path }) =>
+      kind === 'import-statement' ? { path, namespace: 'deferred' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
+      contents: `export const descriptorSchema = new Proxy({}, { get: (_, key) => require('${path}').descriptorSchema[key] });`,
+      resolveDir: join(root, 'plugins'),
+    }));
+  },
+};
+
 const FOR_NODE: BuildOptions = {
   entryPoints: BUNDLES,
   outExtension: { '.js': '.cjs' },
@@ -62,7 +81,7 @@ const FOR_NODE: BuildOptions = {
   lineLimit: 160,
   define: { 'import.meta.filename': '__filename', 'import.meta.url': 'bundle.url' },
   banner: { js: `'use strict';const bundle={get url(){return require('node:url').pathToFileURL(__filename).href}};` },
-  plugins: [keepRemoteApart, dropUnusedTables],
+  plugins: [keepRemoteApart, dropUnusedTables, checkDescriptorsNow],
 };
 
 /** Left readable, since its crash quotes its source. */

@@ -17,6 +17,7 @@ function variablesOf(found: readonly SettingValue[]): Variables {
 /** The first `.env` file that the client finds, from the project upwards and then in its fixed places. */
 function dotenvOf(settings: ClientSettings, project: string): Variables {
   const { client, machine, documents } = settings;
+  if (client.environment.files.length === 0) return {};
   const places = client.environment.files.flatMap((place) => resolvePathRule(place, machine) ?? []);
   const relative = places.filter((place) => !isAbsolute(place));
   // A variable such as NODE_OPTIONS runs code, so a clone's file must not reach a probe.

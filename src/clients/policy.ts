@@ -96,7 +96,10 @@ function valuesOf(settings: ClientSettings, rule: Rule): SettingValue[] {
   // Policy stores that hold only text have their lists as JSON.
   const values = settings
     .values(isNarrowed ? { files: onlyFrom.files, key: rule.key } : rule)
-    .map((found) => ({ ...found, value: tryParseJson(stringAt(found.value) ?? '') ?? found.value }));
+    .map((found) => ({
+      ...found,
+      value: (typeof found.value === 'string' ? tryParseJson(found.value) : undefined) ?? found.value,
+    }));
   if (rule.kind !== 'policy') return values.filter(({ value }) => !Array.isArray(value) || value.length > 0);
   const lists = values.filter(({ value }) => Array.isArray(value));
   return lists.map((list) => {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, posix, win32 } from 'node:path';
 import type { Machine } from '../core/machine.ts';
+import { stored, text } from '../core/schema.ts';
 import { installRoot } from '../system/bundles.ts';
 import { withOwnLock } from '../system/locks.ts';
 import { replaceFile } from '../system/replace.ts';
@@ -9,9 +10,8 @@ import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 import { installRuntime, pruneRuntimes } from './runtime.ts';
 import { posixScript, windowsScript } from './scripts.ts';
 
-type Place = Pick<Machine, 'stateDir' | 'platform'>;
-
 const RECORD_VERSION = 1;
+const RECORD = stored<{ path: string }>({ path: text });
 
 /** Folders that npm and npx put on PATH for one command only. */
 const PASSING_FOLDER = /[\\/]node_modules[\\/](?:\.bin|.*node-gyp-bin)[\\/]?$/;
@@ -19,18 +19,18 @@ const PASSING_FOLDER = /[\\/]node_modules[\\/](?:\.bin|.*node-gyp-bin)[\\/]?$/;
 const recordFile = (stateDir: string): string => join(stateDir, 'runtime', 'launcher.json');
 
 /** The command that client entries name. It stays the same across upgrades. */
-export function launcherPath({ stateDir, platform }: Place): string {
+export function launcherPath({ stateDir, platform }: Pick<Machine, 'stateDir' | 'platform'>): string {
   return join(stateDir, 'bin', platform === 'win32' ? 'mcp-manager.cmd' : 'mcp-manager');
 }
 
 /** Whether the launcher is there with its runtime, which a copy of the state folder from another machine may lack. */
-export function isLauncherInstalled(machine: Place): boolean {
+export function isLauncherInstalled(machine: Pick<Machine, 'stateDir' | 'platform'>): boolean {
   return existsSync(launcherPath(machine)) && existsSync(recordFile(machine.stateDir));
 }
 
 /** The PATH on which to look for a server's command when the client's own lacks it. */
 export function recordedPath({ stateDir }: Pick<Machine, 'stateDir'>): string | undefined {
-  return readVersioned<{ path: string }>(recordFile(stateDir), RECORD_VERSION)?.path;
+  return readVersioned(recordFile(stateDir), RECORD_VERSION, RECORD)?.path;
 }
 
 /** Folders recorded earlier stay, because a manager that a GUI started has a bare PATH itself. */
@@ -75,7 +75,7 @@ export async function installLauncher(machine: Machine, root = installRoot(), no
 }
 
 /** Removes the launcher, and every runtime copy that no relay still runs from. */
-export async function removeLauncher(machine: Place): Promise<void> {
+export async function removeLauncher(machine: Pick<Machine, 'stateDir' | 'platform'>): Promise<void> {
   await withOwnLock(machine.stateDir, async () => {
     const files = [launcherPath(machine), recordFile(machine.stateDir)];
     for (const file of files) rmSync(file, { force: true });

@@ -38,7 +38,9 @@ function packageFolder(name: string, from: string): string | undefined {
 
 /** Every file of a runtime, by its path in the copy. Relays work without SQLite, so its absence is no error. */
 function runtimeFiles(root: string): Map<string, Buffer> {
-  const own = ['package.json', CONFIG_FILE, ...filesUnder(join(root, 'dist')).map((file) => `dist/${file}`)];
+  // A code cache, whole or still being written, holds only for the very file beside it.
+  const built = filesUnder(join(root, 'dist')).filter((file) => !file.includes('.cache'));
+  const own = ['package.json', CONFIG_FILE, ...built.map((file) => `dist/${file}`)];
   const files = new Map<string, Buffer>(own.map((file) => [file, readFileSync(join(root, file))]));
   let dependent = root;
   for (const name of NATIVE_PACKAGES) {

@@ -11,7 +11,8 @@ const cacheFileOf = (bundle: string): string =>
   `${bundle}.node${Number.parseInt(process.versions.node, 10)}-${process.arch}.cache`;
 
 /** Ends a cache. V8 itself would take any source of the same length for the same. */
-const stampOf = ({ ino, size, ctimeMs }: Stats): Buffer => Buffer.from(`\n${process.version} ${ino} ${size} ${ctimeMs}`);
+const stampOf = ({ ino, size, ctimeMs }: Stats): Buffer =>
+  Buffer.from(`\n${process.version} ${ino} ${size} ${ctimeMs}`);
 
 function readCache(file: string, stamp: Buffer): Buffer | undefined {
   try {

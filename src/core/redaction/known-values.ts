@@ -12,29 +12,33 @@ const AFTER_LABEL = /["'\\\s:=,]{0,12}(?:(?:Bearer|Basic|Token) )?$/;
 /** Whether a value means the secret wherever it occurs. One that does not is masked only beside its label. */
 export const isDistinctive = (value: string): boolean => value.length >= MIN_SECRET_LENGTH && !isCommonWord(value);
 
-/** The base64 characters that depend on the secret alone, for each place it can start in a longer text. */
-function base64Forms(secret: string): string[] {
-  return [0, 1, 2].flatMap((offset) => {
-    const bytes = Buffer.from(' '.repeat(offset) + secret);
-    const core = bytes.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
-    return /[+/]/.test(core) ? [core, core.replaceAll('+', '-').replaceAll('/', '_')] : core;
-  });
+/** Hex, and the base64 characters that depend on the secret alone, for each place it can start in a longer text. */
+function binaryForms(secret: string): string[] {
+  const padded = Buffer.from(`  ${secret}`);
+  const forms = [padded.toString('hex', 2)];
+  for (let offset = 0; offset < 3; offset++) {
+    const length = padded.length - 2 + offset;
+    const core = padded.toString('base64', 2 - offset).slice(Math.ceil((offset * 4) / 3), Math.floor((length * 4) / 3));
+    forms.push(core);
+    if (/[+/]/.test(core)) forms.push(core.replaceAll('+', '-').replaceAll('/', '_'));
+  }
+  return forms;
 }
 
-export function spellings(secret: string): string[] {
+function escapedForms(secret: string): string[] {
+  if (/^[\w.-]*$/.test(secret)) return [];
   const escaped = JSON.stringify(secret).slice(1, -1);
   return [
-    secret,
     urlDecode(secret),
     escaped,
     JSON.stringify(escaped).slice(1, -1),
     secret.replaceAll("'", "'\\''"),
     encodeURIComponent(Buffer.from(secret).toString()),
     new URLSearchParams({ s: secret }).toString().slice(2),
-    Buffer.from(secret).toString('hex'),
-    ...base64Forms(secret),
   ];
 }
+
+const spellings = (secret: string): string[] => [secret, ...escapedForms(secret), ...binaryForms(secret)];
 
 /** Values in their usual encodings. */
 export class KnownValues {
@@ -49,7 +53,7 @@ export class KnownValues {
   add(secret: string): void {
     if (this.values.has(secret) || !isDistinctive(secret)) return;
     this.values.add(secret);
-    for (const spelling of new Set(spellings(secret))) {
+    for (const spelling of spellings(secret)) {
       if (spelling.length < MIN_SECRET_LENGTH || MASK.includes(spelling)) continue;
       const start = spelling.slice(0, MIN_SECRET_LENGTH);
       this.byStart.set(start, (this.byStart.get(start) ?? new Set<string>()).add(spelling));
