@@ -10,11 +10,11 @@ export function pathsOf({ userHome }: Pick<Machine, 'userHome'>): PlatformPath {
   return userHome.startsWith('/') ? posix : win32;
 }
 
-/** The alternatives that a place offers on a platform. Other Unixes count as Linux. */
-function templatesFor(place: PathRule, platform: NodeJS.Platform): string[] {
-  if (typeof place === 'string' || Array.isArray(place)) return [place].flat();
+/** The alternatives that a rule offers on a platform. Other Unixes count as Linux. */
+function templatesFor(rule: PathRule, platform: NodeJS.Platform): string[] {
+  if (typeof rule === 'string' || Array.isArray(rule)) return [rule].flat();
   const key = platform === 'darwin' || platform === 'win32' ? platform : 'linux';
-  return [place[key] ?? place.default ?? []].flat();
+  return [rule[key] ?? rule.default ?? []].flat();
 }
 
 function applicationFolder({ userHome, env, platform }: Surroundings): string {
@@ -30,12 +30,12 @@ function rootOf(head: string, machine: Surroundings): string | undefined {
 }
 
 /**
- * A place's path, or undefined where it has none on this machine. A project's place stays relative,
+ * A rule's path, or undefined where it has none on this machine. A project's path stays relative,
  * and `*` and `<server>` stay in it.
  */
-export function resolvePathRule(place: PathRule, machine: Surroundings): string | undefined {
+export function resolvePathRule(rule: PathRule, machine: Surroundings): string | undefined {
   const paths = pathsOf(machine);
-  for (const template of templatesFor(place, machine.platform)) {
+  for (const template of templatesFor(rule, machine.platform)) {
     const [head] = /^(?:~|<APP>|\$\w+)(?=\/|$)/.exec(template) ?? [];
     if (head === undefined)
       return paths.normalize(template.startsWith('/') ? (machine.systemRoot ?? '') + template : template);

@@ -16,7 +16,7 @@ export type Part = Meaning & { text: string };
 interface Form {
   pattern: RegExp;
   meaning(groups: (string | undefined)[]): Meaning;
-  spell?(name: string): string;
+  serialize?(name: string): string;
 }
 
 const env = ([name = '', fallback]: (string | undefined)[]): Meaning => ({ kind: 'env', name, fallback });
@@ -28,7 +28,7 @@ const FORMS: Record<VariableForm, Form> = {
   '!!js': {
     pattern: /^!!js (?:process\.env\.(\w+)$|[\s\S]*)/y,
     meaning: (groups) => (groups[0] === undefined ? { kind: 'opaque' } : env(groups)),
-    spell: (name) => `!!js process.env.${name}`,
+    serialize: (name) => `!!js process.env.${name}`,
   },
   '~': { pattern: /^~(?=[\\/]|$)/y, meaning: home },
   '${userHome}': { pattern: /\$\{userHome\}/y, meaning: home },
@@ -36,12 +36,12 @@ const FORMS: Record<VariableForm, Form> = {
     pattern: /\$\{(?:(workspaceFolder|workspaceFolderBasename|pathSeparator)|\/)\}/y,
     meaning: ([name = 'pathSeparator']) => ({ kind: 'builtin', name: name as Builtin }),
   },
-  '${env:VAR}': { pattern: /\$\{env:([^{}]{1,200})\}/y, meaning: env, spell: (name) => `\${env:${name}}` },
-  '{env:VAR}': { pattern: /\{env:([^{}]{1,200})\}/y, meaning: env, spell: (name) => `{env:${name}}` },
+  '${env:VAR}': { pattern: /\$\{env:([^{}]{1,200})\}/y, meaning: env, serialize: (name) => `\${env:${name}}` },
+  '{env:VAR}': { pattern: /\{env:([^{}]{1,200})\}/y, meaning: env, serialize: (name) => `{env:${name}}` },
   '${{ secrets.VAR }}': {
     pattern: /\$\{\{ {0,9}(?:secrets\.(\w{1,200})|[^{}]{1,200}) {0,9}\}\}/y,
     meaning: (groups) => (groups[0] === undefined ? { kind: 'opaque' } : env(groups)),
-    spell: (name) => `\${{ secrets.${name} }}`,
+    serialize: (name) => `\${{ secrets.${name} }}`,
   },
   '${file:path}': { pattern: /\$\{file:([^{}]{1,1000})\}/y, meaning: file },
   '{file:path}': { pattern: /\{file:([^{}]{1,1000})\}/y, meaning: file },
@@ -53,7 +53,7 @@ const FORMS: Record<VariableForm, Form> = {
   '${VAR}': {
     pattern: /\$\{(?:([A-Za-z_]\w{0,200})|user_config\.[^{}]{1,200})\}/y,
     meaning: (groups) => (groups[0] === undefined ? { kind: 'opaque' } : env(groups)),
-    spell: (name) => `\${${name}}`,
+    serialize: (name) => `\${${name}}`,
   },
   $VAR: { pattern: /\$([A-Za-z_]\w*)/y, meaning: env },
 };
@@ -95,7 +95,7 @@ export function wouldExpand(text: string, syntax: VariableSyntax, field: Variabl
   return splitVariables(text, syntax, field).some((part) => part.kind !== 'literal');
 }
 
-/** How the client spells an environment variable in this field, or undefined where it cannot. */
+/** How the client writes an environment variable in this field, or undefined where it cannot. */
 export function serializeVariable(
   { name, fallback }: { name: string; fallback?: string },
   syntax: VariableSyntax,
@@ -104,6 +104,6 @@ export function serializeVariable(
   const forms = formsIn(syntax, field);
   if (fallback !== undefined && forms.includes(FORMS['${VAR:-default}'])) return `\${${name}:-${fallback}}`;
   if (fallback !== undefined && !(fallback === '' && syntax.unset === 'empty')) return undefined;
-  const spelled = forms.find((form) => form.spell)?.spell?.(name);
-  return spelled ?? (forms.includes(FORMS.$VAR) ? `$${name}` : undefined);
+  const serialized = forms.find((form) => form.serialize)?.serialize?.(name);
+  return serialized ?? (forms.includes(FORMS.$VAR) ? `$${name}` : undefined);
 }

@@ -6,7 +6,7 @@ import { BARE_SERVER, relayed, scratchUser } from '../support/scratch.js';
 
 const ALLOWANCE_MS = 50;
 const SETTLE_MS = 500;
-const MOST_CALLS = 10;
+const MAX_CALLS = 10;
 
 async function ownStart(user) {
   const start = performance.now();
@@ -19,7 +19,7 @@ async function ownStart(user) {
 
 /** A call that races the kill fails with "outcome unknown", and is made again as a model would. */
 async function firstGoodCall(client, deadPid) {
-  for (let calls = 0; calls < MOST_CALLS; calls++) {
+  for (let calls = 0; calls < MAX_CALLS; calls++) {
     const { result } = await client.request('tools/call', { name: 'pid', arguments: {} });
     if (result && !result.isError && result.content[0].text !== deadPid) return;
   }

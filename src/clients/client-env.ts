@@ -4,7 +4,7 @@ import { resolvePathRule } from '../../plugins/places.ts';
 import type { ConfiguredServer } from '../core/client-entries.ts';
 import { groupBy } from '../core/group-by.ts';
 import { isObject } from '../core/json.ts';
-import { foldersAbove } from '../system/folders.ts';
+import { ancestors } from '../system/disk.ts';
 import type { ClientSettings, SettingValue } from './client-settings.ts';
 
 type Variables = Record<string, string>;
@@ -18,11 +18,11 @@ function variablesOf(found: readonly SettingValue[]): Variables {
 function dotenvOf(settings: ClientSettings, project: string): Variables {
   const { client, machine, documents } = settings;
   if (client.environment.files.length === 0) return {};
-  const places = client.environment.files.flatMap((place) => resolvePathRule(place, machine) ?? []);
-  const relative = places.filter((place) => !isAbsolute(place));
+  const paths = client.environment.files.flatMap((rule) => resolvePathRule(rule, machine) ?? []);
+  const relative = paths.filter((path) => !isAbsolute(path));
   // A variable such as NODE_OPTIONS runs code, so a clone's file must not reach a probe.
-  const folders = relative.length > 0 && settings.trusts(project) ? [project, ...foldersAbove(project).reverse()] : [];
-  const candidates = [...folders.flatMap((folder) => relative.map((place) => join(folder, place))), ...places];
+  const folders = relative.length > 0 && settings.trusts(project) ? ancestors(project) : [];
+  const candidates = [...folders.flatMap((folder) => relative.map((path) => join(folder, path))), ...paths];
   const file = candidates.find((path) => isAbsolute(path) && existsSync(path));
   const variables = Object.entries(file === undefined ? {} : documents.variables(file));
   return Object.fromEntries(variables.filter(([name]) => machine.env[name] === undefined));

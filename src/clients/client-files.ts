@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import type { Machine } from '../core/machine.ts';
-import { canonical, foldersAbove } from '../system/folders.ts';
+import { ancestors } from '../system/disk.ts';
+import { canonical } from '../system/folders.ts';
 import { ClientSettings } from './client-settings.ts';
 import type { Documents } from './documents.ts';
 import { type ClientFile, filesInScope, isInstalled, rankOf } from './files.ts';
@@ -21,7 +22,9 @@ function knownProjects(settings: ClientSettings): string[] {
 /** Files above the project count as the project's own: they need its approval, and their servers run in it. */
 function filesAbove(machine: Machine, client: ClientDescriptor, project: string | undefined): ClientFile[] {
   if (project === undefined || !client.files.some(({ parents }) => parents)) return [];
-  return foldersAbove(project)
+  return ancestors(project)
+    .slice(1)
+    .reverse()
     .flatMap((folder) => filesInScope(machine, client, 'project', folder))
     .flatMap((file) => (file.rule.parents ? [{ ...file, project }] : []));
 }

@@ -90,11 +90,11 @@ export class ClientSettings {
       const own = reach.files.filter(({ rule }) => !rule.shared);
       return own.map(({ path, dialect, project }) => ({ path, format: dialect.format, project }));
     }
-    const places = files.flatMap((place) =>
-      typeof place === 'string' && place[0] === '@' ? (client.fileGroups[place] ?? []) : [place],
+    const rules = files.flatMap((rule) =>
+      typeof rule === 'string' && rule[0] === '@' ? (client.fileGroups[rule] ?? []) : [rule],
     );
-    return places.flatMap((place): Source[] => {
-      const path = resolvePathRule(place, machine);
+    return rules.flatMap((rule): Source[] => {
+      const path = resolvePathRule(rule, machine);
       if (path === undefined) return [];
       const format = path.endsWith('.json') ? 'json' : client.format;
       if (!isAbsolute(path))

@@ -32,8 +32,8 @@ function fileFor(client: ClientDescriptor, rule: FileRule, path: string): Client
 /** The files of one scope that the client reads, weakest first. `folder` is the project's or the plugin's. */
 export function filesInScope(machine: Machine, client: ClientDescriptor, scope: Scope, folder = ''): ClientFile[] {
   const found = client.files.flatMap((rule) => {
-    const place = rule.scope === scope ? resolvePathRule(rule.path, machine) : undefined;
-    const paths = place === undefined ? [] : existingPaths(join(folder, place));
+    const pattern = rule.scope === scope ? resolvePathRule(rule.path, machine) : undefined;
+    const paths = pattern === undefined ? [] : existingPaths(join(folder, pattern));
     return paths.map((path) => fileFor(client, rule, path));
   });
   const current = found.filter(({ rule }) => !rule.fallback);
@@ -56,7 +56,7 @@ export function isInstalled(machine: Machine, client: ClientDescriptor): boolean
   return (
     filesInScope(machine, client, 'user').length > 0 ||
     possibleUserFiles(machine, client).some((file) => !file.rule.separate && hasOwnFolder(machine, file)) ||
-    client.folders.some((place) => existsSync(resolvePathRule(place, machine) ?? ''))
+    client.folders.some((rule) => existsSync(resolvePathRule(rule, machine) ?? ''))
   );
 }
 

@@ -3,7 +3,7 @@ import type { ClientEntry, VariableField } from '../core/client-entries.ts';
 
 /** What a client itself starts or connects to. For a supervised entry, that is the relay. */
 export interface LaunchView {
-  words: string[];
+  argv: string[];
   url: string | null;
   /** Fills in variables as the client would, for a rule that may hold them too. */
   fill(text: string, field: VariableField): string;
@@ -19,6 +19,6 @@ export function launchView(entry: ClientEntry, env: Readonly<Record<string, stri
     splitVariables(text, entry.variables, field)
       .map((part) => (part.kind === 'env' ? (env[part.name] ?? part.fallback ?? part.text) : part.text))
       .join('');
-  const words = writtenArgv(entry).map((word) => fill(word, 'args'));
-  return { words, url: words.length > 0 || entry.url === null ? null : fill(entry.url, 'url'), fill };
+  const argv = writtenArgv(entry).map((word) => fill(word, 'args'));
+  return { argv, url: argv.length > 0 || entry.url === null ? null : fill(entry.url, 'url'), fill };
 }

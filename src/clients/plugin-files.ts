@@ -28,7 +28,7 @@ function sectionsOf({ key, single }: Declaration): Section[] {
 }
 
 function filesOf(machine: Machine, { client }: ClientSettings, plugin: Plugin): ClientFile[] {
-  // The descriptor's first file of this scope says how all of a plugin's files are spelled.
+  // The descriptor's first file of this scope says how all of a plugin's files are written.
   const rule = client.files.find(({ scope }) => scope === 'plugin');
   if (!rule) return [];
   const defaults = plugin.readsDefaults ? filesInScope(machine, client, 'plugin', plugin.root) : [];

@@ -27,13 +27,13 @@ export interface PolicySubject extends LaunchView {
 }
 
 /** Whether a list's item, which is a name or a rule by name, command or URL, means this server. */
-function means(item: unknown, { name, words, url, fill }: PolicySubject): boolean {
+function means(item: unknown, { name, argv, url, fill }: PolicySubject): boolean {
   const [urlPattern, commandLine] = [stringAt(item, 'serverUrl'), valueAt(item, 'serverCommand')];
   if (urlPattern !== undefined) return url !== null && matchesWildcard(url, fill(urlPattern, 'url'));
   if (!Array.isArray(commandLine)) return matchesWildcard(name, stringAt(item) ?? stringAt(item, 'serverName') ?? '');
   return isDeepStrictEqual(
     commandLine.map((word) => fill(String(word), 'args')),
-    words,
+    argv,
   );
 }
 
@@ -56,7 +56,7 @@ function matches(matcher: unknown, text: string): boolean {
 }
 
 /** An identity names a URL, a program, or a program with a matcher for each argument. */
-function meets(identity: unknown, { words: [program, ...args], url }: PolicySubject): boolean {
+function meets(identity: unknown, { argv: [program, ...args], url }: PolicySubject): boolean {
   if (url !== null) return matches(valueAt(identity, 'url'), url);
   const command = valueAt(identity, 'command');
   if (!isObject(command)) return command === program;
@@ -94,12 +94,10 @@ function valuesOf(settings: ClientSettings, rule: Rule): SettingValue[] {
   const { onlyFrom } = rule;
   const isNarrowed = onlyFrom && settings.values(onlyFrom).some(({ value }) => value === true);
   // Policy stores that hold only text have their lists as JSON.
-  const values = settings
-    .values(isNarrowed ? { files: onlyFrom.files, key: rule.key } : rule)
-    .map((found) => ({
-      ...found,
-      value: (typeof found.value === 'string' ? tryParseJson(found.value) : undefined) ?? found.value,
-    }));
+  const values = settings.values(isNarrowed ? { files: onlyFrom.files, key: rule.key } : rule).map((found) => ({
+    ...found,
+    value: (typeof found.value === 'string' ? tryParseJson(found.value) : undefined) ?? found.value,
+  }));
   if (rule.kind !== 'policy') return values.filter(({ value }) => !Array.isArray(value) || value.length > 0);
   const lists = values.filter(({ value }) => Array.isArray(value));
   return lists.map((list) => {
@@ -149,6 +147,6 @@ export function withoutRelay({ machine, documents }: ClientSettings, entry: Clie
       throw error;
     }
   };
-  const words = own.command === undefined ? [] : [own.command, ...(own.args ?? [])].map(filled);
-  return { ...view, words, url: own.url === undefined ? null : filled(own.url) };
+  const argv = own.command === undefined ? [] : [own.command, ...(own.args ?? [])].map(filled);
+  return { ...view, argv, url: own.url === undefined ? null : filled(own.url) };
 }

@@ -33,7 +33,7 @@ export function applyPrecedence(found: readonly Sourced[], { client, current }: 
 }
 
 /** Equal for two entries that a client takes for the same server, whatever their names and variables. */
-export const twinKey = ({ words, url }: LaunchView): string => JSON.stringify([words, url]);
+export const twinKey = ({ argv, url }: LaunchView): string => JSON.stringify([argv, url]);
 
 export function twinKeyOf(server: ConfiguredServer, { machine }: ClientSettings): string {
   return twinKey(launchView(server, { ...machine.env, ...server.clientEnv, ...server.plugin?.env }));

@@ -1,9 +1,11 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, sep } from 'node:path';
-import { stringAt, tryParseJson } from '../core/json.ts';
+import { stringAt } from '../core/json.ts';
 import { commandLine } from '../core/text.ts';
 import { installRoot, mainScript } from '../system/bundles.ts';
+import { readJson } from '../system/disk.ts';
+import { findCommand } from '../system/search-path.ts';
 import { defaultStateDir, resolveStateDir } from './paths.ts';
 
 const NAME = 'mcp-manager';
@@ -12,7 +14,7 @@ const FILE = process.platform === 'win32' ? `${NAME}.cmd` : NAME;
 /** npx puts us on the PATH of one command only, and the npm package of our bare name is someone else's. */
 function isOnPath(): boolean {
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => !folder.includes('node_modules'));
-  const found = folders.map((folder) => join(folder, FILE)).find(existsSync);
+  const found = findCommand(FILE, folders, '/');
   return (
     found !== undefined &&
     (process.platform === 'win32' || /mcp-manager\.cjs$|bin\/mcp-manager$/.test(realpathSync(found)))
@@ -22,9 +24,7 @@ function isOnPath(): boolean {
 /** What npx was asked to install, where this copy is in its cache. */
 function npxSpec(root: string): string | undefined {
   const folder = /^(.*[\\/]_npx[\\/]\w+)[\\/]node_modules[\\/]/.exec(root)?.[1];
-  const manifest =
-    folder && existsSync(join(folder, 'package.json')) ? readFileSync(join(folder, 'package.json'), 'utf8') : '';
-  const spec = stringAt(tryParseJson(manifest), '_npx', 'packages', 0);
+  const spec = folder && stringAt(readJson(join(folder, 'package.json')), '_npx', 'packages', 0);
   // A relative path would mean another file in another folder.
   return spec && /^(?:\/|[A-Za-z][\w+]*:)/.test(spec) ? spec : undefined;
 }
@@ -36,7 +36,7 @@ function stateFolder(): string {
   return resolveStateDir(args.includes('--home') ? args[args.indexOf('--home') + 1] : given, process.env);
 }
 
-function findOwnWords(): string[] {
+function findOwnArgv(): string[] {
   const [root, stateDir] = [installRoot(), stateFolder()];
   const where = stateDir === defaultStateDir(homedir()) ? [] : ['--home', stateDir];
   if (isOnPath()) return [NAME, ...where];
@@ -45,10 +45,10 @@ function findOwnWords(): string[] {
   return [...(spec ? ['npx', '--yes', '--package', spec, NAME] : [process.execPath, mainScript()]), ...where];
 }
 
-let ownWords: string[] | undefined;
+let ownArgv: string[] | undefined;
 
 /** One of our commands as this user must type it, whichever way we were installed. */
-export function ownCommand(...words: string[]): string {
-  ownWords ??= findOwnWords();
-  return commandLine([...ownWords, ...words]);
+export function ownCommand(...args: string[]): string {
+  ownArgv ??= findOwnArgv();
+  return commandLine([...ownArgv, ...args]);
 }

@@ -5,12 +5,12 @@ import { canonical } from '../system/folders.ts';
 
 /** Whether a folder is one of `projects` or lies below one, whatever links lead to either. Absent is everywhere. */
 export function isInProjects(projects: readonly string[] | undefined, folder: string, userHome: string): boolean {
-  const spelled = (path: string): string => canonical(path.replace(/^~(?=$|[\\/])/, () => userHome));
+  const resolved = (path: string): string => canonical(path.replace(/^~(?=$|[\\/])/, () => userHome));
   const holdsFolder = (project: string): boolean => {
-    const way = relative(project, spelled(folder));
+    const way = relative(project, resolved(folder));
     return isAbsolute(project) && !isAbsolute(way) && way.split(sep)[0] !== '..';
   };
-  return projects === undefined || projects.map(spelled).some(holdsFolder);
+  return projects === undefined || projects.map(resolved).some(holdsFolder);
 }
 
 /**

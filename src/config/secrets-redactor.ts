@@ -1,8 +1,8 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from '../core/machine.ts';
 import { Marks } from '../core/redaction/names.ts';
 import { Redactor, type SecretHolder, type StoredSecrets } from '../core/redaction/redactor.ts';
+import { stampOf } from '../system/disk.ts';
 import { readConfigText } from '../system/text-file.ts';
 import { readSecrets, secretsFile } from './secrets.ts';
 import { configFile } from './settings.ts';
@@ -16,11 +16,6 @@ function attempt<T>(read: () => T): T | undefined {
   } catch {
     return undefined;
   }
-}
-
-function stampOf(file: string): string {
-  const stats = attempt(() => statSync(file, { throwIfNoEntry: false, bigint: true }));
-  return `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
 }
 
 /** A slip in secrets.json must not uncover what it holds, so then every string that is no key counts. */

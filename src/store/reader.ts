@@ -6,7 +6,8 @@ import { maskOpaque } from '../core/redaction/patterns.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
 import { fileIdentity, isCorruption, setAside } from './damage.ts';
 import { databaseFile, openDatabase } from './database.ts';
-import type { EventType, LoggedEvent, LogLine, Sample, ServerEvent } from './events.ts';
+import { EVENT_DETAIL, LINE_DETAIL, parseDetail } from './detail.ts';
+import type { EventType, LoggedEvent, LogLine, Sample } from './events.ts';
 
 const LOCK_WAIT_MS = 2000;
 
@@ -70,14 +71,14 @@ interface EventRow extends EventMark {
   detail: string;
 }
 
-const PLACE = `nullif(client, '') AS client, nullif(project, '') AS project`;
-const IDENTITY = `name, ${PLACE}`;
+const CLIENT_AND_PROJECT = `nullif(client, '') AS client, nullif(project, '') AS project`;
+const IDENTITY = `name, ${CLIENT_AND_PROJECT}`;
 const OF_TYPES = 'type IN (SELECT value FROM json_each(?))';
 
 type Condition = readonly [sql: string, value: string | number | undefined];
 
 function toEvent({ time, detail, ...row }: EventRow): LoggedEvent {
-  const { redaction, ...stored } = JSON.parse(detail) as Omit<ServerEvent, 'type'> & { redaction?: number };
+  const { redaction, ...stored } = parseDetail(detail, EVENT_DETAIL) ?? { message: 'Its details cannot be read.' };
   // The first release knew fewer secrets, and the entry that would tell us which they were may be gone.
   const {
     exitCode = null,
@@ -114,7 +115,7 @@ export class EventLog {
   /** The latest `limit` calls and lines of stderr that match, oldest first. */
   lines(query: LineQuery): LoggedLine[] {
     const rows = this.select<LineRow>(
-      `id, time, ${PLACE}, relay, kind, ok, tool, text, detail FROM lines`,
+      `id, time, ${CLIENT_AND_PROJECT}, relay, kind, ok, tool, text, detail FROM lines`,
       query,
       [
         ['kind = ?', query.kind],
@@ -130,13 +131,13 @@ export class EventLog {
         time: new Date(time).toISOString(),
         ...row,
         ok: ok === null ? null : ok === 1,
-        ...(JSON.parse(detail) as Pick<LogLine, 'ms'>),
+        ...(parseDetail(detail, LINE_DETAIL) ?? { ms: null }),
       }));
   }
 
   /** The latest first, each read only when it is asked for. */
   marks(name: string, types: readonly EventType[]): Iterable<EventMark> {
-    const sql = `SELECT time, ${PLACE}, relay, type FROM events WHERE name = ? AND ${OF_TYPES} ORDER BY id DESC`;
+    const sql = `SELECT time, ${CLIENT_AND_PROJECT}, relay, type FROM events WHERE name = ? AND ${OF_TYPES} ORDER BY id DESC`;
     return this.prepared<EventMark>(sql)?.iterate(name, JSON.stringify(types)) ?? [];
   }
 

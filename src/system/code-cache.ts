@@ -42,6 +42,8 @@ export function compileCached(filename: string, source: string, stats: Stats): S
   const [file, stamp] = [cacheFileOf(filename), stampOf(stats)];
   const cachedData = readCache(file, stamp);
   const script = new Script(source, { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected) writeCacheOnceWarm(file, stamp, script);
+  // Under sudo, the install's owner would be left with a file of root's.
+  const isOwn = (process.getuid?.() ?? stats.uid) === stats.uid;
+  if (isOwn && (!cachedData || script.cachedDataRejected)) writeCacheOnceWarm(file, stamp, script);
   return script;
 }

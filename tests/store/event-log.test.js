@@ -43,6 +43,20 @@ test('many relays make the log and write it at once, privately, and lose nothing
   expect(statSync(join(box.stateDir, 'events.db')).mode & 0o777).toBe(0o600);
 });
 
+test('an event whose details are not as we write them is listed without them, among the others', async () => {
+  const box = sandbox();
+  const writer = writerIn(box);
+  for (const message of ['first', 'second', 'third']) writer.event({ type: 'drop', message });
+  await writer.close();
+  const database = new Database(join(box.stateDir, 'events.db'));
+  database.exec(`UPDATE events SET detail = '{"diagnosis": {"evidence": 1}}' WHERE id = 1`);
+  database.exec(`UPDATE events SET detail = '{"mess' WHERE id = 2`).close();
+  const unread = { type: 'drop', message: 'Its details cannot be read.' };
+  const events = await eventsIn(box);
+  expect(events).toMatchObject([unread, unread, { message: 'third' }]);
+  expect(events[0].diagnosis).toBeUndefined();
+});
+
 test('old events go, and then the oldest until the log is under its size', async () => {
   const box = sandbox();
   const writer = writerIn(box, { maxDays: 30, maxMegabytes: 1 });

@@ -10,7 +10,7 @@ import { readJsonObject } from '../../system/json-file.ts';
 export interface ClientSummary {
   id: string;
   /** The files that may hold its servers. A project's are relative. */
-  places: PathRule[];
+  paths: PathRule[];
   startupLimitMs?: number;
   startupLimitVariable?: string;
   /** The fields in which an entry sets its own start-up limit, or says that it is required. */
@@ -29,7 +29,7 @@ export function summarise(descriptor: JsonObject): ClientSummary {
   ]);
   return {
     id: stringAt(descriptor, 'id') ?? '',
-    places: rules.flatMap((rule) => (valueAt(rule, 'scope') === 'plugin' ? [] : [valueAt(rule, 'path') as PathRule])),
+    paths: rules.flatMap((rule) => (valueAt(rule, 'scope') === 'plugin' ? [] : [valueAt(rule, 'path') as PathRule])),
     startupLimitMs: typeof startupLimitMs === 'number' ? startupLimitMs : undefined,
     startupLimitVariable: stringAt(descriptor, 'startupLimitVariable'),
     startupFields: [...new Set(fields.filter((field) => field !== undefined))],

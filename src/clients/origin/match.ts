@@ -52,7 +52,7 @@ function wouldStart(entry: ConfiguredServer, relay: StartedRelay): boolean {
   const { kind } = entry.wrapper ?? {};
   const written = kind === 'command' ? [entry.command ?? '', ...entry.args] : kind === 'url' ? [entry.url ?? ''] : [];
   const given = run.url === undefined ? run.command : [run.url];
-  const sameWords =
+  const sameArgv =
     written.length === given.length && written.every((word, index) => fits(patternOf(word, 'args'), given[index]));
   const sameVariables = Object.entries(entry.env).every(([name, text]) => {
     const isAppended = name === 'PATH' && expansion.client.environment.appendsPath;
@@ -60,8 +60,8 @@ function wouldStart(entry: ConfiguredServer, relay: StartedRelay): boolean {
   });
   const sameHeaders = Object.keys(entry.headersFromEnv).join() === Object.keys(run.headerVariables).join();
   const folder = folderOf(entry, view);
-  const samePlace = folder === undefined ? isInProject(entry, relay) : folder === canonical(cwd);
-  return sameWords && sameVariables && sameHeaders && samePlace;
+  const sameFolder = folder === undefined ? isInProject(entry, relay) : folder === canonical(cwd);
+  return sameArgv && sameVariables && sameHeaders && sameFolder;
 }
 
 /** What an entry sets that the relay cannot have inherited. An entry that sets more explains the relay better. */

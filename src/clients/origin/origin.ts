@@ -5,11 +5,11 @@ import type { ConfiguredServer, StartupTerms } from '../../core/client-entries.t
 import { messageOf } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment } from '../../core/servers.ts';
-import { environmentOf } from '../../packages/npx/environment.ts';
 import { bundleFile } from '../../system/bundles.ts';
 import { ancestors, stampOf } from '../../system/disk.ts';
 import { canonical } from '../../system/folders.ts';
 import { existingPaths } from '../../system/glob.ts';
+import { environmentOf } from '../../system/processes/proc.ts';
 import { type ClientSummary, loadSummaries } from './clients.ts';
 import { FileSnapshot } from './snapshot.ts';
 import type { LookupRequest, LookupResult, RelayStart, StartedRelay } from './types.ts';
@@ -27,10 +27,10 @@ function parentEnvironment(env: Environment): Environment | undefined {
 }
 
 /** `projects` end in a separator. A relay without `--client` tries some 200 paths, and joining each would cost it memory. */
-function filesOf({ places }: ClientSummary, machine: Machine, projects: readonly string[]): string[] {
+function filesOf({ paths }: ClientSummary, machine: Machine, projects: readonly string[]): string[] {
   const files: string[] = [];
-  for (const place of places) {
-    const path = resolvePathRule(place, machine);
+  for (const rule of paths) {
+    const path = resolvePathRule(rule, machine);
     if (path === undefined) continue;
     for (const project of isAbsolute(path) ? [''] : projects) files.push(...existingPaths(project + path));
   }

@@ -9,7 +9,7 @@ import { type Marks, NO_MARKS } from './names.ts';
 import { isLabelledSecret, maskPatterns } from './patterns.ts';
 import { isOpaque } from './randomness.ts';
 
-export { type SecretSources, secretsIn } from './entries.ts';
+export { secretsIn } from './entries.ts';
 export { isReference, MASK } from './harmless.ts';
 export { isSecretName, type Marks } from './names.ts';
 

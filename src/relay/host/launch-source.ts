@@ -12,7 +12,7 @@ import type { Launch } from '../../core/servers.ts';
 import { environmentBeforeNpx } from '../../packages/npx/environment.ts';
 import { stampOf } from '../../system/disk.ts';
 import { withWorkingPath } from '../../system/search-path.ts';
-import { dotenvFiles } from '../lazy/launch-files.ts';
+import { dotenvFiles } from '../lazy/cache-key.ts';
 import { type RelaySettings, readRelaySettings } from './settings.ts';
 
 /** What a relay is to start, and under which settings. Both may change between one start and the next. */

@@ -9,7 +9,7 @@ const CONTAINER_CLIENT = /(?:^|[\\/\s])(?:docker|docker-compose|podman|nerdctl|w
 export function locationOf(launch: Launch | undefined): ServerLocation {
   if (!launch) return 'local';
   if (launch.transport !== 'stdio') return 'remote';
-  const words = [launch.command, ...launch.args];
-  if (words.some((word) => ADDRESS.test(word) || BRIDGE.test(word))) return 'remote';
-  return words.some((word) => CONTAINER_CLIENT.test(word)) ? 'contained' : 'local';
+  const argv = [launch.command, ...launch.args];
+  if (argv.some((word) => ADDRESS.test(word) || BRIDGE.test(word))) return 'remote';
+  return argv.some((word) => CONTAINER_CLIENT.test(word)) ? 'contained' : 'local';
 }

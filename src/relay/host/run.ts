@@ -94,8 +94,8 @@ function assemble({ run, stateDir, project, target, redactor, warn }: Start): As
 }
 
 /** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
-export async function runRelay(words: readonly string[]): Promise<void> {
-  const run = parseRunArguments(words);
+export async function runRelay(argv: readonly string[]): Promise<void> {
+  const run = parseRunArguments(argv);
   const stateDir = resolveStateDir(run.stateDir, process.env);
   const redactor = redactorFor({ stateDir, env: process.env });
   const warn = warnOnce(redactor);

@@ -1,20 +1,72 @@
-import type { Launch } from '../../core/servers.ts';
+import { readdirSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import type { Launch, StdioLaunch } from '../../core/servers.ts';
 import { installedPackage } from '../../packages/npx/installed.ts';
-import { stampOf } from '../../system/disk.ts';
-import { settingsFiles } from './launch-files.ts';
+import { ancestors, isFile, stampOf, statOf } from '../../system/disk.ts';
 
 /**
  * Variables that name a terminal, a login or one run of a client. Every other one is part of the key: a relay cannot
  * tell a declared variable from an inherited one, and either can change what a server lists.
  */
-const CHANGES_EACH_TIME =
-  /^(?:_|OLDPWD|SHLVL|COLUMNS|LINES|WINDOWID|TTY|GPG_TTY|STY|WINDOW|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|SECURITYSESSIONID|LaunchInstanceID|XPC_\w+|XDG_(?:SESSION_ID|ACTIVATION_TOKEN)|DESKTOP_STARTUP_ID|SSH_(?:TTY|CLIENT|CONNECTION|AUTH_SOCK|AGENT_PID)|TMUX\w*|(?:I?TERM|WT|SHELL|ATUIN|STARSHIP)_SESSION\w*|(?:KITTY|WEZTERM|ALACRITTY|KONSOLE|GNOME_TERMINAL|ZELLIJ|VSCODE)_\w+|CLAUDE_(?:PID|CODE_\w+)|OPENCODE_(?:PID|RUN_ID))$/;
+const CHANGES_EACH_TIME = new RegExp(
+  `^(?:${[
+    '_|OLDPWD|SHLVL|COLUMNS|LINES|WINDOWID|TTY|GPG_TTY|STY|WINDOW|TMUX\\w*',
+    '(?:I?TERM|WT|SHELL|ATUIN|STARSHIP)_SESSION\\w*|(?:KITTY|WEZTERM|ALACRITTY|KONSOLE|GNOME_TERMINAL|ZELLIJ)_\\w+',
+    'INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|SECURITYSESSIONID|LaunchInstanceID|XPC_\\w+',
+    'XDG_(?:SESSION_ID|ACTIVATION_TOKEN)|DESKTOP_STARTUP_ID|SSH_(?:TTY|CLIENT|CONNECTION|AUTH_SOCK|AGENT_PID)',
+    'VSCODE_\\w+|CLAUDE_(?:PID|CODE_\\w+)|OPENCODE_(?:PID|RUN_ID)',
+  ].join('|')})$`,
+);
+
+const DOTENV = /^\.env\b|\.env$/;
+/** These variables name files that are written all the time, and never read for settings. */
+const NAMES_A_RECORD = /HIST|(?:^|_)LOG(?:_?(?:FILE|PATH))?$/;
 
 export interface CacheKey {
   /** All that can change the server's answers, as far as we can tell. To be hashed: it holds secrets. */
   facts: unknown;
   /** Whether that is really all, as for a published package. A local script may import anything. */
   isComplete: boolean;
+}
+
+/** What the command and its arguments name: scripts, settings, and folders to serve. */
+function namedByArgv({ command, args, cwd }: StdioLaunch): string[] {
+  const paths = [command, ...args].flatMap((word) => word.replace(/^--[\w-]+=/, '') || []);
+  return paths.map((path) => resolve(cwd, path)).filter(statOf);
+}
+
+function namedByVariables({ env, cwd }: StdioLaunch): string[] {
+  return Object.entries(env)
+    .flatMap(([name, value = '']) => (/[./\\]/.test(value) && !NAMES_A_RECORD.test(name) ? resolve(cwd, value) : []))
+    .filter(isFile);
+}
+
+function dotenvNamesIn(folder: string): string[] {
+  try {
+    // Sorted by code unit: `namesIn` would load ICU's collator into every idle relay.
+    return readdirSync(folder)
+      .filter((name) => DOTENV.test(name))
+      .sort();
+  } catch {
+    return [];
+  }
+}
+
+/** Libraries read `.env` and its variants in the working directory, and some look for `.env` above it or at home. */
+function unnamedDotenvFiles({ cwd, env }: StdioLaunch): string[] {
+  const variants = dotenvNamesIn(cwd);
+  const elsewhere = [...ancestors(cwd).slice(1), env.HOME ?? []].flat();
+  return [...variants.map((name) => join(cwd, name)), ...elsewhere.map((it) => join(it, '.env'))].filter(isFile);
+}
+
+/** The files from which a server may take its settings, as far as they can be told from outside. */
+function settingsFiles(launch: StdioLaunch): string[] {
+  return [...namedByArgv(launch), ...namedByVariables(launch), ...unnamedDotenvFiles(launch)];
+}
+
+/** Those of them that hold variables. Any other may be one that the server itself writes. */
+export function dotenvFiles(launch: StdioLaunch): string[] {
+  return settingsFiles(launch).filter((file) => DOTENV.test(basename(file)));
 }
 
 export function cacheKeyOf(launch: Launch, stateDir: string): CacheKey {
