@@ -1,16 +1,16 @@
 import prettyMs from 'pretty-ms';
 import type { Diagnosis } from '../core/diagnosis.ts';
+import { groupBy } from '../core/group-by.ts';
 import { count, oneLine } from '../core/text.ts';
 import { isOurRemark } from '../diagnosis/classify.ts';
 import type { Checkup } from '../operations/diagnosis/diagnose.ts';
-import { outlook, type ServerDiagnosis, verdictOf } from '../operations/diagnosis/report.ts';
+import { describeCause, type ServerDiagnosis, verdictOf } from '../operations/diagnosis/report.ts';
 import { describeService } from '../operations/supervision/services.ts';
 import type { Leftover } from '../servers/copies/leftovers.ts';
 import { describePinChange } from '../servers/pins.ts';
 import { describeServer } from '../servers/select.ts';
 import { showMemory } from './probe.ts';
-import type { Quote } from './quote.ts';
-import { indented, section } from './quote.ts';
+import { indented, type Quote, section } from './quote.ts';
 
 const headline = (report: ServerDiagnosis): string => `${describeServer(report)}: ${verdictOf(report)}`;
 
@@ -26,7 +26,9 @@ export function splitEvidence({ sources, summary }: ServerDiagnosis): { ours: st
 export function describeLogDiagnosis(diagnosis: Diagnosis): string {
   const { cause, summary, fix, evidence } = diagnosis;
   const advice = cause === 'healthy' ? [] : [`Fix: ${fix}`];
-  return [`Cause: ${outlook(diagnosis)}`, summary, ...section(indented, 'Evidence', evidence), ...advice].join('\n');
+  return [`Cause: ${describeCause(diagnosis)}`, summary, ...section(indented, 'Evidence', evidence), ...advice].join(
+    '\n',
+  );
 }
 
 export function describeDiagnosis(report: ServerDiagnosis, quote: Quote): string {
@@ -59,12 +61,8 @@ function entryOf(report: ServerDiagnosis): string[] {
 
 /** The servers of which there is only a verdict to give, by that verdict. */
 export function namesByVerdict(servers: readonly ServerDiagnosis[]): Record<string, string[]> {
-  const groups: Record<string, string[]> = {};
-  for (const report of servers) {
-    const title = `${verdictOf(report)}${report.client ? ` (${report.client})` : ''}`;
-    groups[title] = [...(groups[title] ?? []), oneLine(report.name)];
-  }
-  return groups;
+  const groups = groupBy(servers, (report) => `${verdictOf(report)}${report.client ? ` (${report.client})` : ''}`);
+  return Object.fromEntries([...groups].map(([title, reports]) => [title, reports.map(({ name }) => oneLine(name))]));
 }
 
 export function describeLeftover({ name, pids, memoryBytes, uptimeMs, command }: Leftover): string {

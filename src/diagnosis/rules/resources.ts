@@ -1,3 +1,4 @@
+import type { Diagnosis } from '../../core/diagnosis.ts';
 import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 import { RESTART } from '../verdict.ts';
@@ -56,6 +57,9 @@ export const DOCKER_RULES: readonly DiagnosisRule[] = [
     fix: 'Start Docker (Docker Desktop, "systemctl start docker" or "podman machine start").',
   },
 ];
+
+/** The port that a diagnosis by these rules is about. Relays and the event log keep it nowhere but in the summary. */
+export const portIn = ({ summary }: Diagnosis): string | undefined => /\bport (\d+)/.exec(summary)?.[1];
 
 const LOCK_HELD = {
   cause: 'resource-in-use',

@@ -2,6 +2,7 @@ import type { Diagnosis } from '../../core/diagnosis.ts';
 import { packageOf, runsContainer } from '../facts.ts';
 import type { ParsedLog } from '../log/parsed-log.ts';
 import { headlineOf } from '../log/severity.ts';
+import { INSTALL_RULE } from '../rules/network.ts';
 import { plainDiagnosis, quoted, RESTART } from '../verdict.ts';
 import { candidates, citation } from './log.ts';
 
@@ -36,9 +37,7 @@ function bySilence(log: ParsedLog): Diagnosis {
   }
   if (!log.served && (log.firstRun ?? (name !== undefined && isSilent(log)))) {
     const summary = `The server has not answered yet, most likely because ${name ?? 'it'} is still being downloaded.`;
-    const fix =
-      "Let it finish: run the command once in a terminal, or raise the client's start-up timeout. Killing it starts the download over.";
-    return plainDiagnosis('slow-start', summary, fix);
+    return plainDiagnosis('slow-start', summary, INSTALL_RULE.fix);
   }
   const methods = log.unanswered?.join(' or ') || (log.served ? 'calls or pings' : 'initialize');
   const summary = `The server is alive but does not answer ${methods}: the request timed out.`;

@@ -1,6 +1,7 @@
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import { tryParseJson, valueAt } from '../../core/json.ts';
 import { isProtocolLine, type ParsedLog } from '../log/parsed-log.ts';
+import { STRAY_OUTPUT_RULE } from '../rules/protocol.ts';
 import { lintTools, type ToolProblem } from '../tool-lint.ts';
 import { permanentDiagnosis, quoted } from '../verdict.ts';
 
@@ -47,6 +48,5 @@ export function byStrayOutput({ output, ended, hang, exitCode, phase }: ParsedLo
 
 export function strayVerdict(lines: string[]): Diagnosis {
   const summary = `The server writes text that is not JSON-RPC to stdout, such as ${quoted(lines[0] ?? '')}.`;
-  const fix = 'Have the server log to stderr. Or adopt it, which puts a relay in between that sets such lines aside.';
-  return permanentDiagnosis('stdout-pollution', summary, fix, lines);
+  return permanentDiagnosis('stdout-pollution', summary, STRAY_OUTPUT_RULE.fix, lines);
 }

@@ -18,7 +18,7 @@ export function nameLimitsOf(client: ClientDescriptor | undefined, server: strin
 
 /** A warning, where one server alone has more tools than its client takes from all of them. */
 export function tooManyTools(client: ClientDescriptor | undefined, amount: number): string[] {
-  const most = client?.tools.maxCount;
-  if (most === undefined || amount <= most) return [];
-  return [`It has ${amount} tools, and ${client?.name} takes about ${most} in all. Hide some with "tools.deny".`];
+  const maxCount = client?.tools.maxCount;
+  if (maxCount === undefined || amount <= maxCount) return [];
+  return [`It has ${amount} tools, and ${client?.name} takes about ${maxCount} in all. Hide some with "tools.deny".`];
 }

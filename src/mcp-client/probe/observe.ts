@@ -68,7 +68,7 @@ class Observer {
   private began = 0;
   private inOvertime = false;
 
-  constructor(private readonly patience: ProbeTimeouts) {}
+  constructor(private readonly timeouts: ProbeTimeouts) {}
 
   notification({ method }: Message): void {
     if (method.endsWith('/list_changed')) this.changed.add(method);
@@ -79,7 +79,7 @@ class Observer {
   }
 
   async run(connect: Connect, platform: NodeJS.Platform): Promise<Observation> {
-    const { timeoutMs, signal } = this.patience;
+    const { timeoutMs, signal } = this.timeouts;
     const timeIsUp = (): void => this.timeIsUp();
     this.timer = setTimeout(timeIsUp, timeoutMs);
     signal?.addEventListener('abort', timeIsUp);
@@ -113,13 +113,13 @@ class Observer {
   private timeIsUp(): void {
     clearTimeout(this.timer);
     const silence = { hang: true, ...this.upstream?.output() };
-    const extraMs = this.seen.greeting ? 0 : (this.patience.extraMs?.(silence) ?? 0);
+    const extraMs = this.seen.greeting ? 0 : (this.timeouts.extraMs?.(silence) ?? 0);
     this.timer = setTimeout(() => this.deadline.abort(), extraMs);
   }
 
   /** A server that is up after all this time has no reason to be slow. */
   private overtime(): AbortSignal {
-    if (this.patience.signal?.aborted) return this.deadline.signal;
+    if (this.timeouts.signal?.aborted) return this.deadline.signal;
     this.inOvertime = true;
     this.deadline = new AbortController();
     this.timer = setTimeout(() => this.deadline.abort(), OVERTIME_MS);
@@ -161,6 +161,6 @@ export async function memoryOf(pid: number | undefined, platform: NodeJS.Platfor
 }
 
 /** Starts a server, opens a connection, reads its lists, and ends all that it started. */
-export function observe(connect: Connect, patience: ProbeTimeouts, platform: NodeJS.Platform): Promise<Observation> {
-  return new Observer(patience).run(connect, platform);
+export function observe(connect: Connect, timeouts: ProbeTimeouts, platform: NodeJS.Platform): Promise<Observation> {
+  return new Observer(timeouts).run(connect, platform);
 }

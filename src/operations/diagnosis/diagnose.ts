@@ -15,14 +15,15 @@ import { findRunning, type Running } from '../../servers/copies/running.ts';
 import { loggedName } from '../../servers/copies/supervised.ts';
 import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import { isLocalScript } from '../../servers/local-script.ts';
-import { describePinChange, type PinChange, pinChanges } from '../../servers/pins.ts';
+import { describePinChange, type PinChange, pinChangesIn } from '../../servers/pins.ts';
 import { callersServers, describeServer, filterServers } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
 import { logEvent } from '../supervision/log-event.ts';
 import { recordCopies } from '../supervision/record-copies.ts';
 import { describeService, listServices, type ServiceReport } from '../supervision/services.ts';
 import { type Evidence, gatherEvidence } from './evidence.ts';
-import { type Condition, judge } from './judge.ts';
+import { judge } from './judge.ts';
+import type { Condition } from './judgement/conclusion.ts';
 import { candidatesFor, type ProbeLimits } from './probe.ts';
 import { type ServerDiagnosis, toReport, verdictOf } from './report.ts';
 
@@ -80,14 +81,21 @@ async function runningNow(context: Context, known: LoadedServers, chosen: readon
   const isLogged = (copy: Copy): boolean => isCallers(copy) && copy.log?.connection !== undefined;
   const waits = chosen.some((server) => running.copiesOf(server).some(isLogged));
   if (waits) await sleep(LOG_DELAY_MS);
-  await recordCopies(context);
+  await recordCopies(context, known);
   return waits ? findRunning(context, known, chosen) : running;
 }
 
 /** A server that a relay once ran from the command line is in no file, and still has a history. */
-async function remembered({ stateDir }: Context, selector: ServerSelector): Promise<KnownServer[]> {
+async function remembered(
+  { stateDir }: Context,
+  { clients }: LoadedServers,
+  selector: ServerSelector,
+): Promise<KnownServer[]> {
   const events = await readEventLog(stateDir, (log) => log.events({ ...selector, limit: 1 })).catch(() => []);
-  return events.map(({ name, client, project }) => ({ name, client, project, relays: [] }));
+  return events.map(({ name, client, project }) => {
+    const descriptor = clients.find(({ id }) => id === client);
+    return { name, client, project, descriptor, relays: [] };
+  });
 }
 
 /** Why a server fails or dropped. Where the name means several, this is the one that fares worst. */
@@ -98,7 +106,7 @@ export async function diagnoseServer(
 ): Promise<ServerDiagnosis> {
   const known = await loadServers(context);
   const { servers, redactor } = known;
-  const gone = filterServers(context, servers, selector).length === 0 ? await remembered(context, selector) : [];
+  const gone = filterServers(context, servers, selector).length === 0 ? await remembered(context, known, selector) : [];
   const chosen = gone.length > 0 ? gone : callersServers(context, candidatesFor(context, known, selector), selector);
   const needsService = chosen.some(({ entry }) => entry?.needsService !== undefined);
   const services = needsService ? (await listServices(context)).services : [];
@@ -107,7 +115,7 @@ export async function diagnoseServer(
     ServerDiagnosis,
     ...ServerDiagnosis[],
   ];
-  const changes = gone.length > 0 ? [] : await pinChanges(context, selector);
+  const changes = gone.length > 0 ? [] : pinChangesIn(context, known, selector);
   const notes = [
     ...worst.notes,
     ...changes.map(describePinChange),
@@ -150,7 +158,7 @@ export async function checkEverything(
       [...unread, ...ofServices, ...chosen.flatMap(misnamed)].map((it) => [`${it.file} ${it.message}`, it]),
     ).values(),
   ];
-  const changes = await pinChanges(context, scope);
+  const changes = pinChangesIn(context, known, scope);
   const ok =
     problems.length === 0 &&
     changes.every((change) => isOwnEdit(context, known, change)) &&

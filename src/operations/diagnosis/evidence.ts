@@ -1,5 +1,4 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import { loadClients } from '../../clients/descriptors.ts';
 import { unsetVariables } from '../../clients/launch.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { LaunchError, symptomOf } from '../../core/launch-error.ts';
@@ -18,7 +17,7 @@ import { type ProbeLimits, probeKnown, reasonNotToProbe, type ServerProbe } from
 
 export interface EventHistory {
   lastFailure?: LoggedDrop;
-  /** The losses of a working server, which the failed restarts after them would hide. Oldest first. */
+  /** The failures of a working server, which the failed restarts after them would hide. Oldest first. */
   drops: LoggedDrop[];
   lastConnect?: number;
   unreadable?: string;
@@ -46,11 +45,11 @@ async function askEventLog(context: Context, server: KnownServer, copy: Copy | u
   try {
     const all = await readEventLog(context.stateDir, (log) => eventsOf(log, server));
     const events = all.filter(({ relay }) => !copy?.relay || relay === copy.relay.relay);
-    const losses = failuresIn(events);
+    const failures = failuresIn(events);
     const connected = events.findLast(({ type }) => type === 'connect');
     return {
-      lastFailure: losses.at(-1),
-      drops: losses.filter(({ wasServing }) => wasServing),
+      lastFailure: failures.at(-1),
+      drops: failures.filter(({ wasServing }) => wasServing),
       lastConnect: connected && Date.parse(connected.time),
     };
   } catch (error) {
@@ -91,7 +90,7 @@ export async function gatherEvidence(
   const copies = running.copiesOf(server);
   const copy = leadingCopy(copies);
   const relay = copy?.relay;
-  const client = copy?.window?.client ?? loadClients(context).clients.find(({ id }) => id === server.client);
+  const client = copy?.window?.client ?? server.descriptor;
   const otherCopies = copies.filter((other) => other !== copy);
   const found: Evidence = {
     server,

@@ -1,4 +1,3 @@
-import { loadClients } from '../../clients/descriptors.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
@@ -54,15 +53,19 @@ export function reasonNotToProbe(context: Context, server: KnownServer): string 
   return server.relays.length > 0 ? undefined : (reasonNotToStart(server) ?? reasonNotInProject(context, server));
 }
 
-async function reach(context: Context, server: KnownServer, redactor: Redactor, limits: ProbeLimits): Promise<Probed> {
-  const client = loadClients(context).clients.find(({ id }) => id === server.client);
-  const subject = { name: server.name, client, redactor };
+async function runProbe(
+  context: Context,
+  server: KnownServer,
+  redactor: Redactor,
+  limits: ProbeLimits,
+): Promise<Probed> {
+  const { name, descriptor: client, configured } = server;
+  const subject = { name, client, redactor };
   const relay = fittestRelay(server);
   if (relay) return probeRelay(context, relay, subject);
   try {
     const { progress, signal } = context;
     const launch = launchOf(context, server);
-    const { configured } = server;
     const asInClient = {
       supervised: configured?.supervised ?? true,
       startupLimitMs: configured?.startupLimitMs ?? client?.startupLimitMs,
@@ -70,12 +73,8 @@ async function reach(context: Context, server: KnownServer, redactor: Redactor, 
     const probed = await probeLaunch(context, launch, { ...subject, ...asInClient, ...limits, progress, signal });
     // A relay remembers for itself what its server lists.
     if (probed.definitions) {
-      const notes = await rememberProbed(
-        context,
-        { stateDir: context.stateDir, who: server, launch, redactor },
-        probed.definitions,
-      );
-      probed.report.warnings.push(...redactor.data(notes));
+      const record = { stateDir: context.stateDir, who: server, launch, redactor };
+      probed.report.warnings.push(...redactor.data(await rememberProbed(context, record, probed.definitions)));
     }
     return probed;
   } catch (error) {
@@ -85,7 +84,7 @@ async function reach(context: Context, server: KnownServer, redactor: Redactor, 
   }
 }
 
-/** Probes one server of a survey. Every probe of a known server comes through here. */
+/** Probes one known server. Every such probe comes through here. */
 export async function probeKnown(
   context: Context,
   server: KnownServer,
@@ -94,7 +93,7 @@ export async function probeKnown(
 ): Promise<ServerProbe> {
   const reason = reasonNotToProbe(context, server);
   if (reason) throw new UserError(`${describeServer(server)} was not started: ${reason}.`);
-  const { report } = await reach(context, server, redactor, limits);
+  const { report } = await runProbe(context, server, redactor, limits);
   const { name, client, project, relays } = server;
   return { name, client, project, via: relays.length > 0 ? 'relay' : 'launch', ...report };
 }

@@ -6,7 +6,7 @@ import type { Context } from '../../servers/context.ts';
 import { type Copy, describeCopy } from '../../servers/copies/copy.ts';
 import { fixWithoutRelay, howTo, reconnectStep } from '../advice.ts';
 import type { Evidence } from './evidence.ts';
-import { ageOf, type Conclusion, type Condition, type EvidenceSource } from './judge.ts';
+import { ageOf, type Conclusion, type Condition, type EvidenceSource } from './judgement/conclusion.ts';
 
 const MAX_TOOL_NOTES = 5;
 
@@ -187,7 +187,7 @@ export function toReport(evidence: Evidence, conclusion: Conclusion, context: Co
   };
 }
 
-export function outlook({ cause, permanent }: Diagnosis): string {
+export function describeCause({ cause, permanent }: Diagnosis): string {
   return permanent && cause !== 'unknown' ? `${cause} (a restart alone will not help)` : cause;
 }
 
@@ -201,7 +201,7 @@ export function verdictOf(report: ServerDiagnosis): string {
     working: isOfClient ? 'healthy' : 'its entry is sound',
     recovered: `works now; it last dropped for ${cause}`,
     unproven: cause === 'unknown' ? 'not seen to work or to fail' : `perhaps ${cause}`,
-    broken: outlook(report),
+    broken: describeCause(report),
     unchecked: sources.some(({ source, decisive }) => source === 'process' && decisive) ? 'not running' : 'not checked',
   };
   return verdicts[condition];

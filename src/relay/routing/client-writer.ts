@@ -31,7 +31,7 @@ export class ClientWriter {
     for (const message of messages) this.tell(message);
   }
 
-  /** `loss` is why we answer in the server's place, where it has failed. */
+  /** `failure` is why we answer in the server's place, where it has failed. */
   answer(request: PendingRequest, response: Message, failure?: ServerFailure): void {
     const { message } = request;
     const refused = failure !== undefined || request.state !== 'sent';

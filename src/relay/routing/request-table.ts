@@ -90,24 +90,24 @@ export class RequestTable {
     return this.byProgressToken.get(progressToken);
   }
 
-  inState(...places: RequestState[]): PendingRequest[] {
-    return [...this.open.values()].filter(({ state: place }) => places.includes(place));
+  inState(...states: RequestState[]): PendingRequest[] {
+    return [...this.open.values()].filter(({ state }) => states.includes(state));
   }
 
   listens(): PendingRequest[] {
     return [...this.open.values()].filter(({ message }) => message.method === 'subscriptions/listen');
   }
 
-  move(request: PendingRequest, place: RequestState): void {
+  move(request: PendingRequest, state: RequestState): void {
     this.tally(request, -1);
-    request.state = place;
+    request.state = state;
     this.tally(request, 1);
-    if (place !== 'closed' || request.message.kind !== 'request') return;
+    if (state !== 'closed' || request.message.kind !== 'request') return;
     this.open.delete(request.message.id);
     if (this.byProgressToken.get(request.progressToken) === request) this.byProgressToken.delete(request.progressToken);
   }
 
-  /** Puts entries ahead of all that wait, as they came first. */
+  /** Puts requests ahead of all that wait, as they came first. */
   requeue(pending: readonly PendingRequest[], now: number): void {
     const later = this.waiting;
     this.waiting = new Set();
@@ -135,12 +135,12 @@ export class RequestTable {
   }
 
   private tally(request: PendingRequest, change: 1 | -1): void {
-    const { state: place, message } = request;
-    if (place === 'waiting') {
+    const { state, message } = request;
+    if (state === 'waiting') {
       if (change > 0) this.waiting.add(request);
       else this.waiting.delete(request);
       this.waitingBytes += change * message.bytes.length;
-    } else if (place === 'sent' && message.kind === 'request') {
+    } else if (state === 'sent' && message.kind === 'request') {
       this.sent += change;
       if (isWork(request)) this.working += change;
     }

@@ -1,5 +1,6 @@
 import { OWN_CLIENT } from '../../../plugins/client-names.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
+import { portIn } from '../../diagnosis/rules/resources.ts';
 import { portHolder } from '../../system/processes/port-holder.ts';
 import type { Context } from '../context.ts';
 import type { KnownServer } from '../load.ts';
@@ -47,12 +48,12 @@ function liveCopies({ name, configured, entry }: KnownServer, { found, relays }:
 export async function findHolder(
   context: Context,
   server: KnownServer,
-  { cause, summary }: Diagnosis,
+  failure: Diagnosis,
   running: Running,
   own?: Copy,
 ): Promise<Holder | undefined> {
-  if (cause !== 'resource-in-use') return undefined;
-  const port = /\bport (\d+)/.exec(summary)?.[1];
+  if (failure.cause !== 'resource-in-use') return undefined;
+  const port = portIn(failure);
   const listener = port ? await portHolder(Number(port), context.platform) : undefined;
   const what = port ? `port ${port}` : 'its lock';
   const otherwise = port ? 'another port' : 'its own data folder or profile';

@@ -31,16 +31,15 @@ export interface LogScope {
 
 /** The lines of a log shared between servers that are about this one, each with the lines that continue it. */
 function linesAbout(text: string, marker: string, { name, command }: ConfiguredServer): string {
-  const wanted = marker.split('<server>').join(name);
+  const mark = marker.split('<server>').join(name);
   // Codex names a server by its program, which identifies it unless that is a common launcher.
   const program = /^(?:npx|uvx?|node|python3?|docker|bunx?|cmd|)$/.test(basename(command ?? '')) ? name : command;
   let isOurs = false;
   const kept = text.split('\n').filter((line) => {
-    if (line.search(TIMESTAMP) >= 0 || line.includes(wanted)) {
+    if (line.search(TIMESTAMP) >= 0 || line.includes(mark)) {
       const words = line.split(/[\s"'`=:,()[\]]+/);
       isOurs =
-        line.includes(wanted) &&
-        (line.includes(`"${name}"`) || words.includes(name) || words.includes(program ?? name));
+        line.includes(mark) && (line.includes(`"${name}"`) || words.includes(name) || words.includes(program ?? name));
     }
     return isOurs;
   });
@@ -82,7 +81,7 @@ export async function readClientLog(
   let latest: ClientLog | undefined;
   for (const { file, marker, modified } of newestFirst.slice(0, MAX_FILES)) {
     if (modified < since || (latest && latest.time >= modified)) break;
-    // A log that can't be read is one witness fewer.
+    // A log that can't be read is one source fewer.
     const whole = await readTail(file).catch(() => '');
     const text = marker === undefined ? whole : linesAbout(whole, marker, server);
     if (text.trim() === '' || !isOfProject(text, project)) continue;

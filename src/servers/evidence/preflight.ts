@@ -80,9 +80,9 @@ async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Pref
   if (!file) return { fault: missingCommand(machine, launch), missing: command, facts: [] };
 
   const facts = [`the command is ${file}, run in ${cwd}`];
-  const wanted = machine.platform === 'win32' ? undefined : interpreterOf(file);
-  const interpreter = wanted === undefined ? file : commandFile(wanted, launch);
-  if (!interpreter) return { fault: notOnPath(machine, wanted ?? '', launch, `interpreter of ${command},`), facts };
+  const shebang = machine.platform === 'win32' ? undefined : interpreterOf(file);
+  const interpreter = shebang === undefined ? file : commandFile(shebang, launch);
+  if (!interpreter) return { fault: notOnPath(machine, shebang ?? '', launch, `interpreter of ${command},`), facts };
   const missing = missingScript(launch);
   if (missing) {
     const summary = `The server's script ${missing} does not exist.`;

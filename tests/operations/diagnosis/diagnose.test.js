@@ -113,6 +113,23 @@ describe('the preflight', () => {
     expectVerdict(await diagnose(withServers({ notes })), cause, fact);
   });
 
+  test('finds a secret without a value, and quotes no log for it', async () => {
+    const box = sandbox({ servers: { notes: { ...fixture(), env: { KEY: '${secret:ABSENT}' } } } });
+    const file = join(box.context.stateDir, 'secrets.json');
+    expect(await diagnose(box)).toMatchObject({
+      cause: 'missing-env',
+      summary: `The secret ABSENT is not in ${file}.`,
+      fix: `Add ABSENT to ${file}.`,
+    });
+  });
+
+  test('finds a file that the client would read a value from', async () => {
+    const box = sandbox();
+    const notes = { type: 'local', command: [process.execPath, fixtureFile], environment: { KEY: '{file:gone.key}' } };
+    box.write('.config/opencode/opencode.json', { mcp: { notes } });
+    expectVerdict(await diagnose(box), 'bad-path', 'gone.key');
+  });
+
   test('finds a working directory that is gone', async () => {
     const box = sandbox({ servers: { notes: { ...fixture(), cwd: '/nowhere/notes' } } });
     expectVerdict(await diagnose(box), 'bad-path', '/nowhere/notes');

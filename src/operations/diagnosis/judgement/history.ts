@@ -1,0 +1,48 @@
+import { plainDiagnosis as plain } from '../../../diagnosis/verdict.ts';
+import type { Evidence } from '../evidence.ts';
+import { broken, type Conclusion, RECENT_MS, retold, withSummary } from './conclusion.ts';
+
+export function byRecentDrop({ events, copy }: Evidence, now: number): Conclusion | undefined {
+  const relay = copy?.relay;
+  const remembered =
+    relay?.lastFailure && !events.lastFailure && !relay.lastFailure.permanent ? relay.lastFailure : undefined;
+  const drops = remembered ? [{ diagnosis: remembered, time: Date.parse(remembered.time) }] : events.drops;
+  const recent = drops.filter(({ time }) => now - time <= RECENT_MS['event log']);
+  const drop = recent.at(-1);
+  if (!drop) return undefined;
+  const told = retold(drop, now, relay ? 'it was restarted and answers now' : 'a fresh copy starts and answers now');
+  const diagnosis = withSummary(
+    told,
+    told.summary,
+    recent.length > 1 && `It has dropped ${recent.length} times in a day.`,
+  );
+  return {
+    condition: 'recovered',
+    diagnosis: { ...diagnosis, permanent: false },
+    source: remembered ? 'relay' : 'event log',
+  };
+}
+
+export function byLogsAlone({ events, copy, untried, server }: Evidence, now: number): Conclusion {
+  const { lastFailure, drops, lastConnect = 0 } = events;
+  const stillFailed = lastFailure !== undefined && lastFailure.time >= lastConnect;
+  const logged = stillFailed ? lastFailure : drops.at(-1);
+  const notTried = `it was not tried now, as ${untried}`;
+  if (logged) {
+    const diagnosis = retold(logged, now, stillFailed ? notTried : 'it connected again afterwards');
+    return { condition: stillFailed ? 'broken' : 'recovered', diagnosis, source: 'event log' };
+  }
+  const clientLog = copy?.log?.classified();
+  if (clientLog && !['healthy', 'unknown'].includes(clientLog.diagnosis.cause)) {
+    return broken(retold(clientLog, now, notTried), 'client log');
+  }
+  const fix =
+    server.configured?.approved === false
+      ? 'Read its command, and approve it in the client if you trust it.'
+      : 'Enable or start it in its client, then ask again.';
+  return {
+    condition: 'unchecked',
+    diagnosis: plain('unknown', `No failure is on record, and ${notTried}.`, fix),
+    source: null,
+  };
+}
