@@ -241,7 +241,8 @@ export const wordings = [
     '_npx\\9a1b2c3d4e5f6071',
     node(
       'Error [ERR_MODULE_NOT_FOUND]: Cannot find module ' +
-        "'C:\\Users\\dev\\AppData\\Local\\npm-cache\\_npx\\9a1b2c3d4e5f6071\\node_modules\\zod\\v3\\index.js'" + " imported from C:\\Users\\dev\\AppData\\Local\\npm-cache\\_npx\\9a1b2c3d4e5f6071\\node_modules\\notes\\index.js",
+        "'C:\\Users\\dev\\AppData\\Local\\npm-cache\\_npx\\9a1b2c3d4e5f6071\\node_modules\\zod\\v3\\index.js'" +
+        ' imported from C:\\Users\\dev\\AppData\\Local\\npm-cache\\_npx\\9a1b2c3d4e5f6071\\node_modules\\notes\\index.js',
     ),
   ],
   [

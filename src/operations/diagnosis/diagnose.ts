@@ -16,7 +16,7 @@ import { loggedName } from '../../servers/copies/supervised.ts';
 import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import { isLocalScript } from '../../servers/local-script.ts';
 import { describePinChange, type PinChange, pinChangesIn } from '../../servers/pins.ts';
-import { callersServers, describeServer, filterServers } from '../../servers/select.ts';
+import { callersServers, candidatesFor, describeServer, filterServers } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
 import { logEvent } from '../supervision/log-event.ts';
 import { recordCopies } from '../supervision/record-copies.ts';
@@ -24,7 +24,7 @@ import { describeService, listServices, type ServiceReport } from '../supervisio
 import { type Evidence, gatherEvidence } from './evidence.ts';
 import { judge } from './judge.ts';
 import type { Condition } from './judgement/conclusion.ts';
-import { candidatesFor, type ProbeLimits } from './probe.ts';
+import type { ProbeLimits } from './probe.ts';
 import { type ServerDiagnosis, toReport, verdictOf } from './report.ts';
 
 export interface Checkup {

@@ -5,7 +5,6 @@ import { UserError } from '../../core/errors.ts';
 import { symptomOf } from '../../core/launch-error.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
-import { unknownName } from '../../core/unknown-name.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { probeLaunch } from '../../mcp-client/probe/launch.ts';
 import { nothingSeen } from '../../mcp-client/probe/observe.ts';
@@ -17,7 +16,7 @@ import { findHolder } from '../../servers/copies/holder.ts';
 import { findRunning } from '../../servers/copies/running.ts';
 import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import {
-  callersServers,
+  candidatesFor,
   describeServer,
   filterServers,
   launchOf,
@@ -98,37 +97,14 @@ export async function probeKnown(
   return { name, client, project, via: relays.length > 0 ? 'relay' : 'launch', ...report };
 }
 
-/**
- * The servers to choose from. A project's entry that its client has not approved is not loaded, so it does not hide
- * the user's own. A name that is not found may stand in a file that could not be read.
- */
-export function candidatesFor(
-  context: Context,
-  { servers, problems }: LoadedServers,
-  selector: ServerSelector,
-): KnownServer[] {
-  if (problems.length > 0 && !servers.some(({ name }) => name === selector.name)) {
-    const { message } = unknownName(
-      'server',
-      selector.name,
-      servers.map(({ name }) => name),
-    );
-    throw new UserError([message, ...problems.map((it) => `${it.file}: ${it.message}`)].join('\n'));
-  }
-  const loaded = servers.filter(({ configured, relays }) => relays.length > 0 || configured?.approved !== false);
-  return filterServers(context, loaded, { ...selector, project: selector.project ?? context.caller.project }).length > 0
-    ? loaded
-    : servers;
-}
-
 /** Where several clients have the very same entry, any of them will do. */
-function chooseToProbe(context: Context, servers: KnownServer[], selector: ServerSelector): KnownServer {
-  const candidates = callersServers(context, servers, selector).filter((server) => !reasonNotToProbe(context, server));
-  const definitions = candidates.map(({ configured: entry, project }) =>
-    JSON.stringify([project, entry?.command, entry?.args, entry?.env, entry?.cwd, entry?.url, entry?.headers]),
-  );
-  const preferred = candidates.find(({ relays }) => relays.length > 0) ?? candidates[0];
-  return preferred && new Set(definitions).size === 1 ? preferred : selectServer(context, servers, selector);
+function chooseToProbe(context: Context, known: LoadedServers, selector: ServerSelector): KnownServer {
+  const keyOf = ({ configured: entry, project }: KnownServer): string =>
+    JSON.stringify([project, entry?.command, entry?.args, entry?.env, entry?.cwd, entry?.url, entry?.headers]);
+  return selectServer(context, candidatesFor(context, known, selector), selector, {
+    keyOf: (server) => (reasonNotToProbe(context, server) ? undefined : keyOf(server)),
+    isBest: ({ relays }) => relays.length > 0,
+  });
 }
 
 /** Why a probe's failure is none: the client's working copy has what a second one needs. */
@@ -149,7 +125,7 @@ export async function probeServer(
   limits: ProbeLimits = {},
 ): Promise<ServerProbe> {
   const known = await loadServers(context);
-  const server = chooseToProbe(context, candidatesFor(context, known, selector), selector);
+  const server = chooseToProbe(context, known, selector);
   const probe = await probeKnown(context, server, known.redactor, limits);
   const excuse = await excuseFor(context, known, server, probe);
   if (excuse) throw new UserError(`${describeServer(server)} was not probed, as ${excuse}.`);
