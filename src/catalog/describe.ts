@@ -14,20 +14,11 @@ export function summariseChanges(changes: ToolChanges): string {
     const listed = names.slice(0, MAX_NAMED).map((name) => truncate(oneLine(name), 64));
     return names.length === 0 ? '' : `${verb} ${listed.join(', ')}${more}`;
   };
-  return [
-    changes.package && `${changes.package.before} is now ${changes.package.after}`,
-    part(
-      'changed',
-      changes.changed.map(({ after }) => after.name),
-    ),
-    part(
-      'added',
-      changes.added.map(({ name }) => name),
-    ),
-    part('removed', changes.removed),
-  ]
-    .filter(Boolean)
-    .join('; ');
+  const version = changes.package && `${changes.package.before} is now ${changes.package.after}`;
+  const changed = changes.changed.map(({ after }) => after.name);
+  const added = changes.added.map(({ name }) => name);
+  const parts = [version, part('changed', changed), part('added', added), part('removed', changes.removed)];
+  return parts.filter(Boolean).join('; ');
 }
 
 function diffTool(before: ToolDefinition | undefined, after: ToolDefinition): string[] {

@@ -68,6 +68,10 @@ export function accepted(record: ToolRecord): ToolRecord {
   };
 }
 
+export function seenByOthers({ seenBy }: ToolRecord, who: ServerIdentity): ToolRecord['seenBy'] {
+  return seenBy.filter(({ client, project }) => client !== who.client || project !== who.project);
+}
+
 /** The record after a listing. What is seen for the first time is pinned; nothing that was pinned changes. */
 export function withListing(
   earlier: ToolRecord | undefined,
@@ -77,7 +81,7 @@ export function withListing(
   isEnforced = false,
 ): ToolRecord {
   const { name, client, project } = who;
-  const others = (earlier?.seenBy ?? []).filter((other) => other.client !== client || other.project !== project);
+  const others = earlier ? seenByOthers(earlier, who) : [];
   const seen = {
     name,
     seenBy: [...others.slice(-99), { client, project }],

@@ -12,6 +12,7 @@ import {
   changesOf,
   definitionHash,
   type PinnedTool,
+  seenByOthers,
   type ToolChanges,
   type ToolListing,
   type ToolRecord,
@@ -53,8 +54,7 @@ export function saveRecord({ file, record }: StoredRecord): void {
 /** The records of every server, or of those of one name, the latest seen first. */
 export function readRecords(stateDir: string, name?: string): { records: StoredRecord[]; problems: FileProblem[] } {
   const prefix = name === undefined ? '' : shortHash(name);
-  const { found, problems } = readVersionedFolder(folderOf(stateDir), RECORD_VERSION, RECORD, prefix);
-  const records = found.map(({ file, data }) => ({ file, record: data }));
+  const { records, problems } = readVersionedFolder(folderOf(stateDir), RECORD_VERSION, RECORD, prefix);
   return { records: records.sort((a, b) => b.record.seenAt.localeCompare(a.record.seenAt)), problems };
 }
 
@@ -74,10 +74,8 @@ export function findRecord(subject: RecordSubject): StoredRecord | undefined {
   const file = fileOf(subject);
   const record = readVersioned(file, RECORD_VERSION, RECORD);
   if (record) return { file, record };
-  const wasHere = ({ seenBy }: ToolRecord): boolean =>
-    seenBy.some(({ client, project }) => client === who.client && project === who.project);
   const { records, problems } = readRecords(stateDir, who.name);
-  const own = records.find(({ record }) => wasHere(record));
+  const own = records.find(({ record }) => seenByOthers(record, who).length < record.seenBy.length);
   if (own || !subject.enforcesPins) return own;
   // A new command, met first in another client or project, must not start the pins afresh.
   if (records.length === 0 && problems[0]) throw new UserError(problems[0].message);
@@ -120,7 +118,7 @@ export function rememberTools(
 }
 
 function leave({ file, record }: StoredRecord, who: ServerIdentity): void {
-  const seenBy = record.seenBy.filter(({ client, project }) => client !== who.client || project !== who.project);
+  const seenBy = seenByOthers(record, who);
   if (seenBy.length === 0) rmSync(file, { force: true });
   else saveRecord({ file, record: { ...record, seenBy } });
 }

@@ -59,15 +59,11 @@ function columnsOf({ server, tool }: Searchable): string[] {
     stringAt(tool, 'description') ?? '',
     parameters.join(' '),
   ];
-  // Both spellings, as "GitHub" is also one word.
-  return texts.map(
-    (text) =>
-      `${text} ${(text.match(/\p{L}+/gu) ?? [])
-        .map(wordsOf)
-        .filter(({ length }) => length > 1)
-        .flat()
-        .join(' ')}`,
-  );
+  // Both whole and in parts, as "GitHub" is also one word.
+  return texts.map((text) => {
+    const compounds = (text.match(/\p{L}+/gu) ?? []).map(wordsOf).filter(({ length }) => length > 1);
+    return [text, ...compounds.flat()].join(' ');
+  });
 }
 
 /** The tools that have any of the query's words, the best first. The index is made for each search, so it is never stale. */

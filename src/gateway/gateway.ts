@@ -85,11 +85,8 @@ async function servePost(
 async function serveSession(pool: Pool, target: GatewayTarget, request: Request): Promise<Response> {
   const { method, headers } = request;
   if ((method !== 'GET' && method !== 'DELETE') || !headers.has(SESSION_HEADER)) {
-    const response = new GatewayError(
-      405,
-      INVALID_REQUEST,
-      'Use POST, or GET and DELETE within a session.',
-    ).toResponse();
+    const error = new GatewayError(405, INVALID_REQUEST, 'Use POST, or GET and DELETE within a session.');
+    const response = error.toResponse();
     response.headers.set('Allow', 'POST');
     return response;
   }

@@ -56,6 +56,6 @@ export function saveInspection(stateDir: string, inspection: Inspection, program
 }
 
 export function savedInspections(stateDir: string): { inspections: Inspection[]; problems: FileProblem[] } {
-  const { found, problems } = readVersionedFolder(folderOf(stateDir), FORMAT, SAVED);
-  return { inspections: found.map(({ data }) => data.inspection), problems };
+  const { records, problems } = readVersionedFolder(folderOf(stateDir), FORMAT, SAVED);
+  return { inspections: records.map(({ record }) => record.inspection), problems };
 }

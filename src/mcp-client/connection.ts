@@ -67,8 +67,9 @@ export class Connection {
   /** Rejects with `NoAnswer` or `BadAnswer`. The signal ends the wait and cancels the request. */
   async request(method: string, params: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject> {
     const id = String(++this.lastId);
+    const silence = (): Symptom => ({ hang: true, unanswered: [method], ...this.output() });
     const giveUp = (): void => {
-      this.pending.get(id)?.failed({ hang: true, unanswered: [method], ...this.output() });
+      this.pending.get(id)?.failed(silence());
       if (!isOpening(method)) this.notify('notifications/cancelled', { requestId: Number(id) });
     };
     signal.addEventListener('abort', giveUp);
@@ -77,7 +78,7 @@ export class Connection {
         const failed = (symptom: Symptom): void => reject(new NoAnswer(method, symptom));
         this.pending.set(id, { answered, failed });
         if (this.ending) failed(this.ending);
-        else if (signal.aborted) failed({ hang: true, unanswered: [method], ...this.output() });
+        else if (signal.aborted) failed(silence());
         else this.upstream.send([request(id, method, params)]);
       });
       return resultOf(method, response);

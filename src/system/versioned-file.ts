@@ -25,20 +25,20 @@ export function readVersionedFolder<T extends object>(
   version: number,
   schema: Schema<T>,
   prefix = '',
-): { found: { file: string; data: T }[]; problems: FileProblem[] } {
-  const found: { file: string; data: T }[] = [];
+): { records: { file: string; record: T }[]; problems: FileProblem[] } {
+  const records = [];
   const problems: FileProblem[] = [];
   for (const name of existsSync(folder) ? readdirSync(folder) : []) {
     if (!name.startsWith(prefix) || !name.endsWith('.json')) continue;
     const file = join(folder, name);
     try {
-      const data = readVersioned(file, version, schema);
-      if (data) found.push({ file, data });
+      const record = readVersioned(file, version, schema);
+      if (record) records.push({ file, record });
     } catch (error) {
       problems.push({ file, message: messageOf(error) });
     }
   }
-  return { found, problems };
+  return { records, problems };
 }
 
 export function writeVersioned(file: string, version: number, data: object): void {

@@ -1,5 +1,6 @@
 import { connectProcess } from '../../../supervisor/process/connect.ts';
-import type { Failure, Symptom } from '../../core/diagnosis.ts';
+import { runToEnd } from '../../../supervisor/process/run-to-end.ts';
+import type { Failure } from '../../core/diagnosis.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Environment, StdioLaunch } from '../../core/servers.ts';
 
@@ -32,20 +33,11 @@ export class StepFailure extends UserError {
 /** Runs an installer to its end, and then ends whatever it left running. Resolves to its stderr. */
 export async function runStep(step: Omit<StdioLaunch, 'transport'>, { signal }: RunFolder): Promise<string> {
   signal?.throwIfAborted();
-  let end: (symptom: Symptom) => void = () => {};
-  const ended = new Promise<Symptom>((resolve) => {
-    end = resolve;
-  });
-  const ignore = (): void => {};
-  const listener = { messages: ignore, stray: ignore, stderr: ignore, drained: ignore, requestFailed: ignore };
-  const installer = await connectProcess({ transport: 'stdio', ...step }, 'all')({ ...listener, ended: end });
-  const giveUp = (): void => end({ hang: true, ...installer.output() });
-  const timer = setTimeout(giveUp, STEP_LIMIT_MS);
-  signal?.addEventListener('abort', giveUp);
-  const symptom = await ended;
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(), STEP_LIMIT_MS);
+  const giveUp = signal ? AbortSignal.any([signal, limit.signal]) : limit.signal;
+  const symptom = await runToEnd(connectProcess({ transport: 'stdio', ...step }, 'all'), giveUp);
   clearTimeout(timer);
-  signal?.removeEventListener('abort', giveUp);
-  await installer.stop('urgent');
   signal?.throwIfAborted();
   if (symptom.exitCode === 0) return symptom.stderr ?? '';
   throw new StepFailure({ ...step, ...symptom, phase: 'startup', firstRun: true });

@@ -15,21 +15,8 @@ export interface InstalledPackage {
 
 /** These run other code or pass on another server, so their version says nothing of the tools. */
 const RUNNERS = new Set([
-  ...[
-    'npm',
-    'npx',
-    'pnpm',
-    'yarn',
-    'corepack',
-    'node',
-    'bun',
-    'deno',
-    'tsx',
-    'ts-node',
-    'vite-node',
-    'jiti',
-    'nodemon',
-  ],
+  ...['npm', 'npx', 'pnpm', 'yarn', 'corepack'],
+  ...['node', 'bun', 'deno', 'tsx', 'ts-node', 'vite-node', 'jiti', 'nodemon'],
   ...['cross-env', 'dotenv-cli', 'env-cmd', '@dotenvx/dotenvx', 'envmcp', 'fastmcp', 'mcp'],
   ...['mcp-remote', 'mcp-proxy', 'supergateway', '@smithery/cli'],
 ]);

@@ -9,8 +9,8 @@ import type { HttpTransport, TransportError, TransportListener } from './transpo
 
 /** The URL that an `endpoint` event names, or why it will not do. Our credentials would follow it. */
 function postUrlOf(named: string, streamUrl: URL): URL | string {
-  if (!URL.canParse(named, streamUrl.href)) return 'The endpoint event holds no URL.';
-  const url = new URL(named, streamUrl);
+  const url = URL.parse(named, streamUrl.href);
+  if (!url) return 'The endpoint event holds no URL.';
   return staysWithin(streamUrl, url) ? url : `The endpoint event names another origin, ${url.origin}.`;
 }
 

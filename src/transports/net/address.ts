@@ -37,7 +37,7 @@ function checkedHeader([name, written]: [string, string]): [string, string] {
 
 /** Throws a UserError, which quotes no value, for what cannot be sent. */
 export function addressOf(launch: Pick<RemoteLaunch, 'url' | 'headers'>): ServerAddress {
-  const url = URL.canParse(launch.url) ? new URL(launch.url) : undefined;
+  const url = URL.parse(launch.url);
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new UserError("The server's URL must be a whole http:// or https:// address.");
   }

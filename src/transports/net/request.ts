@@ -100,9 +100,9 @@ export function staysWithin(url: URL, target: URL): boolean {
 function redirectOf({ status, headers: { location } }: HttpReply, { method, url }: HttpRequest): URL | undefined {
   // A 302 or 303 may follow a POST that has run.
   const statuses = method === 'GET' ? [301, 302, 303, 307, 308] : [301, 307, 308];
-  if (!statuses.includes(status) || location === undefined || !URL.canParse(location, url.href)) return undefined;
-  const target = new URL(location, url);
-  return staysWithin(url, target) ? target : undefined;
+  if (!statuses.includes(status) || location === undefined) return undefined;
+  const target = URL.parse(location, url.href);
+  return target && staysWithin(url, target) ? target : undefined;
 }
 
 /** Rejects on a network fault. A redirect to another origin is returned, never followed. */

@@ -1,8 +1,8 @@
 import { connectProcess } from '../../../supervisor/process/connect.ts';
+import { runToEnd } from '../../../supervisor/process/run-to-end.ts';
 import type { Symptom } from '../../core/diagnosis.ts';
 import type { Freshness } from '../../packages/npx/freshness.ts';
 import type { CachePlan } from '../../packages/npx/plan.ts';
-import type { Upstream } from '../../protocol/upstream.ts';
 import { IMPATIENT, installOnly } from './install-only.ts';
 
 /** Counted from npm's first output, so that a busy machine is not taken for a silent registry. */
@@ -22,30 +22,18 @@ function freshnessFrom({ exitCode, stderr = '' }: Symptom): Freshness {
 }
 
 /** Asks npx whether it would install anything. It changes no package, so `signal` may end it at any moment. */
-export async function startCheck(
+export function startCheck(
   plan: CachePlan,
   stateDir: string,
   signal: AbortSignal,
   isImpatient = plan.copy !== undefined,
-): Promise<Check> {
+): Check {
   const options = isImpatient ? ['--loglevel=info', ...IMPATIENT] : ['--loglevel=warn'];
   const launch = installOnly(plan.invocation, stateDir, ['--yes=false', ...options]);
-  const ignore = (): void => {};
-  let [spoke, ended]: [() => void, (symptom: Symptom) => void] = [ignore, ignore];
+  let spoke = (): void => {};
   const slow = new Promise<undefined>((resolve) => {
     spoke = () => void setTimeout(resolve, PATIENCE_MS, undefined).unref();
   });
-  const symptom = new Promise<Symptom>((resolve) => {
-    ended = resolve;
-  });
-  const listener = { messages: ignore, stray: ignore, drained: ignore, requestFailed: ignore, stderr: spoke, ended };
-  const npx: Upstream = await connectProcess(launch)(listener);
-  const stop = (): Promise<void> => npx.stop('urgent');
-  if (signal.aborted) void stop();
-  signal.addEventListener('abort', stop, { once: true });
-  const done = symptom.then(async (symptom) => {
-    await stop();
-    return { freshness: freshnessFrom(symptom), symptom };
-  });
-  return { slow, done };
+  const ended = runToEnd(connectProcess(launch), signal, spoke);
+  return { slow, done: ended.then((symptom) => ({ freshness: freshnessFrom(symptom), symptom })) };
 }

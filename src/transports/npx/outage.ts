@@ -46,7 +46,7 @@ async function findOutage(launch: StdioLaunch, stateDir: string, signal: AbortSi
   const { invocation, copy } = plan;
   const waitMs = retryWaitMs(invocation.settings);
   if (!(waitMs > SILENCE_MS)) return undefined;
-  const { symptom } = await (await startCheck(plan, stateDir, signal, true)).done;
+  const { symptom } = await startCheck(plan, stateDir, signal, true).done;
   const evidence = FAILED_FETCH.exec(symptom.stderr ?? '')?.[0];
   if (evidence === undefined) return undefined;
   return { waitMs, evidence, symptom, cached: copy && (await directLaunch(invocation, copy.bin)) };

@@ -37,7 +37,7 @@ function postpone(plan: CachePlan, check: Check, context: RefreshContext): Refre
 
 async function checkAndInstall(plan: CachePlan, context: RefreshContext): Promise<RefreshOutcome> {
   const { stateDir, signal } = context;
-  const check = await startCheck(plan, stateDir, signal);
+  const check = startCheck(plan, stateDir, signal);
   // A registry that is always slow would never get to deliver an update, so one that we know of is waited for.
   const mayGoAhead = plan.copy && plan.freshness !== 'outdated';
   const answer = await (mayGoAhead ? Promise.race([check.done, check.slow]) : check.done);

@@ -12,7 +12,7 @@ export interface ClientOptions {
 
 /** Throws for a URL that no issuer would take as a client id. */
 export function checkMetadataUrl(written: string): void {
-  const url = URL.canParse(written) ? new URL(written) : undefined;
+  const url = URL.parse(written);
   if (url?.protocol === 'https:' && url.pathname !== '/' && !(url.hash || url.username || url.password)) return;
   throw new UserError('--client-metadata-url takes an https:// URL with a path, and without a fragment or a password.');
 }
