@@ -18,6 +18,10 @@ export class GatewayError extends Error {
   }
 }
 
+export function invalidRequest(message: string, status = 400): GatewayError {
+  return new GatewayError(status, INVALID_REQUEST, message);
+}
+
 /** A 400 without one of the stateless era's own codes is what makes a client fall back to `initialize`. */
 export class NotDiscovered extends GatewayError {
   constructor(why: string) {

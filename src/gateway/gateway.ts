@@ -4,9 +4,9 @@ import { bodyLimit } from 'hono/body-limit';
 import { systemClock } from '../core/clock.ts';
 import { MAX_MESSAGE_BYTES, MIB } from '../core/limits.ts';
 import type { Machine } from '../core/machine.ts';
-import { INVALID_REQUEST, LIMIT_EXCEEDED } from '../protocol/message.ts';
+import { LIMIT_EXCEEDED } from '../protocol/message.ts';
 import { GatewayAccess } from './access.ts';
-import { GatewayError, NotDiscovered } from './errors.ts';
+import { GatewayError, invalidRequest, NotDiscovered } from './errors.ts';
 import { requireToken } from './guard.ts';
 import { callerOf, type Post, readPost } from './incoming.ts';
 import { Pool, type PoolLimits } from './pool.ts';
@@ -28,10 +28,9 @@ export interface Gateway {
 
 function sessionOf(pool: Pool, target: GatewayTarget, headers: Headers): GatewaySession {
   const id = headers.get(SESSION_HEADER);
-  if (!id)
-    throw new GatewayError(400, INVALID_REQUEST, `The ${SESSION_HEADER} header is missing. Begin with initialize.`);
+  if (!id) throw invalidRequest(`The ${SESSION_HEADER} header is missing. Begin with initialize.`);
   const session = pool.find(GatewaySession, target, id);
-  if (!session) throw new GatewayError(404, INVALID_REQUEST, 'Session not found. Begin a new one with initialize.');
+  if (!session) throw invalidRequest('Session not found. Begin a new one with initialize.', 404);
   session.checkVersion(headers.get('mcp-protocol-version'));
   return session;
 }
@@ -85,8 +84,7 @@ async function servePost(
 async function serveSession(pool: Pool, target: GatewayTarget, request: Request): Promise<Response> {
   const { method, headers } = request;
   if ((method !== 'GET' && method !== 'DELETE') || !headers.has(SESSION_HEADER)) {
-    const error = new GatewayError(405, INVALID_REQUEST, 'Use POST, or GET and DELETE within a session.');
-    const response = error.toResponse();
+    const response = invalidRequest('Use POST, or GET and DELETE within a session.', 405).toResponse();
     response.headers.set('Allow', 'POST');
     return response;
   }
@@ -96,7 +94,7 @@ async function serveSession(pool: Pool, target: GatewayTarget, request: Request)
     return new Response(null, { status: 200 });
   }
   const caller = callerOf(request);
-  if (!caller.takesEvents) throw new GatewayError(406, INVALID_REQUEST, 'Accept text/event-stream.');
+  if (!caller.takesEvents) throw invalidRequest('Accept text/event-stream.', 406);
   const lastEventId = headers.get('last-event-id');
   return lastEventId ? session.resume(caller, lastEventId) : session.listen(caller);
 }
@@ -116,7 +114,7 @@ export function createGateway(machine: Machine, limits: Partial<PoolLimits> = {}
   routes.all('/:name{.+}', guard, bodyLimit({ maxSize: MAX_MESSAGE_BYTES, onError }), (c) => {
     const target = { name: c.req.param('name').replace(/\/$/, ''), client: c.req.query('client') ?? 'gateway' };
     if (!/^\w[\w.-]{0,63}$/.test(target.client)) {
-      return new GatewayError(400, INVALID_REQUEST, '?client= takes a client id, such as cursor.').toResponse();
+      return invalidRequest('?client= takes a client id, such as cursor.').toResponse();
     }
     const refusal = access.refusalFor(target);
     if (refusal) {

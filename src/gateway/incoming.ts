@@ -1,6 +1,6 @@
 import { tryParseJson } from '../core/json.ts';
-import { INVALID_REQUEST, type Message, PARSE_ERROR, parseLine } from '../protocol/message.ts';
-import { GatewayError } from './errors.ts';
+import { type Message, PARSE_ERROR, parseLine } from '../protocol/message.ts';
+import { GatewayError, invalidRequest } from './errors.ts';
 
 /** What the maker of an HTTP request can take, and whether it is still there. */
 export interface HttpCaller {
@@ -21,7 +21,7 @@ export function callerOf({ headers, signal }: Request): HttpCaller {
   const takesJson = /application\/(?:json|\*)|\*\/\*/.test(accept);
   const takesEvents = /text\/(?:event-stream|\*)|\*\/\*/.test(accept);
   if (takesJson || takesEvents) return { takesJson, takesEvents, gone: signal };
-  throw new GatewayError(406, INVALID_REQUEST, 'Accept application/json and text/event-stream.');
+  throw invalidRequest('Accept application/json and text/event-stream.', 406);
 }
 
 /** Valid JSON has line breaks only between its tokens, where a space means the same. */
@@ -34,7 +34,7 @@ export async function readPost(request: Request): Promise<Post> {
   const { headers } = request;
   const caller = callerOf(request);
   if (!/^application\/json\s*(?:;|$)/i.test(headers.get('content-type') ?? '')) {
-    throw new GatewayError(415, INVALID_REQUEST, 'The Content-Type must be application/json.');
+    throw invalidRequest('The Content-Type must be application/json.', 415);
   }
   const body = Buffer.from((await request.text()).trim());
   const line = withoutLineBreaks(body);
@@ -43,7 +43,7 @@ export async function readPost(request: Request): Promise<Post> {
   if ((!isRpc || line !== body) && tryParseJson(body.toString()) === undefined) {
     throw new GatewayError(400, PARSE_ERROR, 'The body is not valid JSON.');
   }
-  if (!isRpc) throw new GatewayError(400, INVALID_REQUEST, 'The body is not a JSON-RPC 2.0 message.');
+  if (!isRpc) throw invalidRequest('The body is not a JSON-RPC 2.0 message.');
   // Stdio servers ignore a batch, where their HTTP transports take it apart. So do we.
   const single = (message: Message): Message => ({ ...message, batch: undefined });
   return { messages: [single(first), ...rest.map(single)], isBatch: first.batch !== undefined, headers, caller };

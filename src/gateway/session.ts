@@ -1,18 +1,10 @@
 import { stringAt } from '../core/json.ts';
 import { MIB } from '../core/limits.ts';
-import {
-  errorResponse,
-  INVALID_REQUEST,
-  idAt,
-  LIMIT_EXCEEDED,
-  type Message,
-  NO_ID,
-  type RequestId,
-} from '../protocol/message.ts';
+import { errorResponse, idAt, LIMIT_EXCEEDED, type Message, NO_ID, type RequestId } from '../protocol/message.ts';
 import { isRealRequest } from '../protocol/methods.ts';
 import { HANDSHAKE_VERSIONS } from '../protocol/versions.ts';
 import { Channel } from './channel.ts';
-import { GatewayError } from './errors.ts';
+import { invalidRequest } from './errors.ts';
 import { EventStream } from './event-stream.ts';
 import type { HttpCaller, Post } from './incoming.ts';
 import { PostResponse } from './reply.ts';
@@ -48,7 +40,7 @@ export class GatewaySession extends Channel {
 
   checkVersion(version: string | null): void {
     if (version === null || version === this.version || HANDSHAKE_VERSIONS.includes(version)) return;
-    throw new GatewayError(400, INVALID_REQUEST, `This session speaks MCP-Protocol-Version ${this.version}.`);
+    throw invalidRequest(`This session speaks MCP-Protocol-Version ${this.version}.`);
   }
 
   async post(post: Post): Promise<Response> {
@@ -100,7 +92,7 @@ export class GatewaySession extends Channel {
   private open(post: Post, requests: readonly Message[]): PostResponse {
     this.checkRoomFor(requests.length);
     if (new Set(requests.map(({ id }) => id)).size < requests.length || requests.some(({ id }) => this.calls.has(id))) {
-      throw new GatewayError(400, INVALID_REQUEST, 'A request with this id is still open in this session.');
+      throw invalidRequest('A request with this id is still open in this session.');
     }
     const name = String(++this.replyCount);
     const primed = this.version >= FIRST_VERSION_WITH_PRIMING;

@@ -1,5 +1,5 @@
 import { isObject, valueAt } from '../core/json.ts';
-import { INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, type Message } from '../protocol/message.ts';
+import { INVALID_PARAMS, METHOD_NOT_FOUND, type Message } from '../protocol/message.ts';
 import { META } from '../protocol/methods.ts';
 import {
   decodeHeader,
@@ -9,7 +9,7 @@ import {
   UNSUPPORTED_VERSION,
 } from '../protocol/stateless-http.ts';
 import { HANDSHAKE_VERSIONS, STATELESS_VERSION } from '../protocol/versions.ts';
-import { GatewayError } from './errors.ts';
+import { GatewayError, invalidRequest } from './errors.ts';
 import type { Post } from './incoming.ts';
 
 // What revision 2026-07-28 asks of an HTTP server and not of a stdio one, so that it falls to the gateway.
@@ -37,7 +37,7 @@ export function mismatch(header: string): GatewayError {
 
 export function checkStatelessPost({ messages: [message], isBatch, headers }: Post): void {
   if (isBatch || message.kind === 'response') {
-    throw new GatewayError(400, INVALID_REQUEST, 'Without a session, the body must be one request or notification.');
+    throw invalidRequest('Without a session, the body must be one request or notification.');
   }
   if (message.kind !== 'request') return;
   const version = metaOf(message, META.protocolVersion);

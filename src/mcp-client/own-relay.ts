@@ -14,21 +14,14 @@ function relayLaunch(
   if (!launch) return { argv: [], cwd, env };
   if (launch.transport === 'stdio')
     return { argv: ['--', launch.command, ...launch.args], cwd: launch.cwd, env: launch.env };
-  const headers = Object.entries(launch.headers).map(([header, value], index) => ({
-    header,
-    value,
-    variable: `MCP_MANAGER_AUTH_${index}`,
-  }));
-  const headerArgs = headers.flatMap(({ header, variable }) => ['--header-env', `${header}=${variable}`]);
-  return {
-    argv: ['--url', '${env:MCP_MANAGER_URL}', '--transport', launch.transport, ...headerArgs],
-    cwd,
-    env: {
-      ...env,
-      MCP_MANAGER_URL: launch.url,
-      ...Object.fromEntries(headers.map(({ variable, value }) => [variable, value])),
-    },
-  };
+  const argv = ['--url', '${env:MCP_MANAGER_URL}', '--transport', launch.transport];
+  const variables: Record<string, string> = { MCP_MANAGER_URL: launch.url };
+  for (const [index, [header, value]] of Object.entries(launch.headers).entries()) {
+    const variable = `MCP_MANAGER_AUTH_${index}`;
+    variables[variable] = value;
+    argv.push('--header-env', `${header}=${variable}`);
+  }
+  return { argv, cwd, env: { ...env, ...variables } };
 }
 
 /** Starts a relay as our child, for a launch or else for the inventory's entry, so that the server is supervised like any other. */

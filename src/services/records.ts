@@ -33,11 +33,8 @@ export class ServiceRecords {
   readonly logFile: string;
 
   constructor(stateDir: string, name: string) {
-    this.folder = join(
-      stateDir,
-      'services',
-      `${name.replace(/[^\w-]/g, '_').slice(0, 40)}-${shortHash(name).slice(0, 8)}`,
-    );
+    const stem = name.replace(/[^\w-]/g, '_').slice(0, 40);
+    this.folder = join(stateDir, 'services', `${stem}-${shortHash(name).slice(0, 8)}`);
     this.logFile = join(this.folder, 'output.log');
   }
 

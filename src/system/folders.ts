@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, normalize, sep } from 'node:path';
 import type { Machine } from '../core/machine.ts';
-import { ancestors } from './disk.ts';
 
 /** One path for each file or folder, whatever links lead to it. */
 export function canonical(path: string): string {
@@ -22,9 +21,4 @@ export function currentProjects({ cwd, userHome }: Machine): string[] {
 /** Whether a path is a folder or lies below it, without resolving links. */
 export function isWithin(path: string, folder: string): boolean {
   return (path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
-
-/** Outermost first. */
-export function foldersAbove(path: string): string[] {
-  return ancestors(path).slice(1).reverse();
 }

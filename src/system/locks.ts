@@ -64,7 +64,6 @@ async function tryDirectory(file: string, staleMs: number): Promise<Release | un
   const { lockSync } = (await import('proper-lockfile')).default;
   // The library takes no mode for its folder.
   const privately = { ...fs, mkdirSync: (folder: string) => mkdirSync(folder, 0o700) };
-  // Each caller has a guard of its own against a holder that took over.
   const options = { fs: privately, realpath: false, stale: staleMs, update: REFRESH_MS, onCompromised: () => {} };
   let release: Release | undefined;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

@@ -1,8 +1,7 @@
 import { stringAt, tryParseJson } from '../../core/json.ts';
 import type { Environment } from '../../core/servers.ts';
 import type { Repository } from '../repository.ts';
-import { addressOf } from './address.ts';
-import type { JsonClient } from './json-client.ts';
+import { addressOf, type JsonClient } from './json-client.ts';
 import { LookupFailure, type Metadata } from './metadata.ts';
 
 const DEFAULT_API = 'https://api.github.com';

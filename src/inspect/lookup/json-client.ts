@@ -21,6 +21,15 @@ const RETRIES = 2;
 const USUAL_PAUSE_S = 1;
 const MAX_PAUSE_S = 5;
 
+/** `path` under an API's base URL, which may itself have a path. `setting` is where the base came from. */
+export function addressOf(base: string, path: string, setting: string): URL {
+  if (!/^https?:\/\//i.test(base) || !URL.canParse(base)) {
+    throw new LookupFailure('invalid', `${setting} must be an http:// or https:// URL.`);
+  }
+  const { origin, pathname } = new URL(base);
+  return new URL(`${origin}${pathname.replace(/\/$/, '')}/${path}`);
+}
+
 /** GitHub says so with a 403 too. */
 function isRateLimited({ status, headers }: HttpReply): boolean {
   return status === 429 || (status === 403 && (headers['x-ratelimit-remaining'] === '0' || 'retry-after' in headers));

@@ -2,8 +2,7 @@ import { stringAt, valueAt } from '../../core/json.ts';
 import type { Environment } from '../../core/servers.ts';
 import { npmSpec, pythonSpec } from '../../packages/spec.ts';
 import { labelOf } from '../target.ts';
-import { addressOf } from './address.ts';
-import type { JsonClient } from './json-client.ts';
+import { addressOf, type JsonClient } from './json-client.ts';
 import { LookupFailure, type Metadata } from './metadata.ts';
 
 const DEFAULT_REGISTRY = 'https://registry.modelcontextprotocol.io';

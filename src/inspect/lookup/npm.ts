@@ -3,8 +3,7 @@ import { isObject, type JsonObject, stringAt, valueAt } from '../../core/json.ts
 import { binsOf } from '../../packages/manifest.ts';
 import type { PackageTarget } from '../../packages/spec.ts';
 import { type RegistrySettings, registryFor } from '../npm-settings.ts';
-import { addressOf } from './address.ts';
-import type { JsonClient } from './json-client.ts';
+import { addressOf, type JsonClient } from './json-client.ts';
 import { LookupFailure, type Metadata } from './metadata.ts';
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall'];

@@ -10,8 +10,6 @@ const MAX_GENERATIONS = 3;
 const OF_THE_RUN =
   /^(?:npm_(?:package_.*|lifecycle_\w+|command|execpath|node_execpath)|npm_config_(?:package|call|yes|(?:local|global)_prefix|npm_version|user_agent|node_gyp)|NODE|INIT_CWD|COLOR)$/;
 
-export { environmentOf };
-
 function environmentOfNpm({ npm_lifecycle_script: script }: Environment, parent: number): Environment | undefined {
   for (let pid = parent, generation = 0; generation < MAX_GENERATIONS; generation++) {
     const [, name = '', above] = /\((.*)\) \S (\d+)/s.exec(procFile(pid, 'stat') ?? '') ?? [];

@@ -47,9 +47,7 @@ async function bringUpAlone(job: KeeperJob, records: ServiceRecords): Promise<Ke
   if (wasCalledOff(job, records)) return { failure: STOPPED };
   // Those who waited for a start share its failure. They don't each try again.
   const earlier = records.read('failure');
-  if (earlier && isSinceAsked(job, earlier.at)) {
-    return { failure: earlier.reason, output: records.readLog() };
-  }
+  if (earlier && isSinceAsked(job, earlier.at)) return { failure: earlier.reason, output: records.readLog() };
 
   const halfStarted = familyOf(await hostProcesses(process.platform), records.read('run')?.processes ?? []).length > 0;
   const run = halfStarted || busy ? undefined : new StartAttempt(job, records);

@@ -13,18 +13,13 @@ export interface HostProcess extends ProcessIdentity, ProcessRow {
   commandLine: string;
 }
 
-/** What the table of processes leaves out, by pid. */
-type Details = Map<number, Pick<HostProcess, 'started' | 'commandLine'>>;
-
-function linuxDetails(rows: readonly ProcessRow[]): Details {
+function withProcDetails(rows: readonly ProcessRow[]): HostProcess[] {
   // Start times count from the boot.
   const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();
-  const details: Details = new Map();
-  for (const { pid, startedAt } of rows) {
-    const commandLine = commandLineOf(pid);
-    if (commandLine !== undefined) details.set(pid, { started: `${boot}+${startedAt}`, commandLine });
-  }
-  return details;
+  return rows.flatMap((row) => {
+    const commandLine = commandLineOf(row.pid);
+    return commandLine === undefined ? [] : { ...row, started: `${boot}+${row.startedAt}`, commandLine };
+  });
 }
 
 // Dates are compared as text, so the caller's language and time zone must not show in them.
@@ -36,20 +31,17 @@ const WINDOWS_DETAILS =
   "% { \"$($_.ProcessId) $($_.CreationDate.ToFileTimeUtc()) $($_.CommandLine -replace '\\s', ' ')\" }";
 const WINDOWS_ROW = /^(\d+) (\d+) (.*)$/gm;
 
-async function listedDetails(platform: NodeJS.Platform, run: RunCommand): Promise<Details> {
-  const rows =
+export async function hostProcesses(platform: NodeJS.Platform, run: RunCommand = runQuietly): Promise<HostProcess[]> {
+  const rows = await tableReader(platform, run)();
+  if (platform === 'linux') return withProcDetails(rows);
+  const listed =
     platform === 'win32'
       ? (await run('powershell', ['-NoProfile', '-Command', WINDOWS_DETAILS])).matchAll(WINDOWS_ROW)
       : (await run('/usr/bin/env', PS)).matchAll(PS_ROW);
-  return new Map([...rows].map(([, pid, started = '', commandLine = '']) => [Number(pid), { started, commandLine }]));
-}
-
-export async function hostProcesses(platform: NodeJS.Platform, run: RunCommand = runQuietly): Promise<HostProcess[]> {
-  const rows = await tableReader(platform, run)();
-  const details = platform === 'linux' ? linuxDetails(rows) : await listedDetails(platform, run);
-  return rows.flatMap((row) => {
-    const found = details.get(row.pid);
-    return found ? { ...row, ...found } : [];
+  const byPid = new Map(rows.map((row) => [row.pid, row]));
+  return [...listed].flatMap(([, pid, started = '', commandLine = '']) => {
+    const row = byPid.get(Number(pid));
+    return row ? { ...row, started, commandLine } : [];
   });
 }
 
