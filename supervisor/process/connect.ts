@@ -210,10 +210,6 @@ export function connectProcess(launch: StdioLaunch, extent: Reach | 'all' = 'tre
     const platform = processPlatform(process.platform);
     const container = containerOf(launch);
     const guard = new Guard({ execa, platform, launch, container, policy });
-    const failed = (error: unknown): void => {
-      const spawnError = { code: codeOf(error), message: messageOf(error) };
-      setImmediate(() => listener.ended({ spawnError, cwdExists: existsSync(launch.cwd) }, []));
-    };
     try {
       const child = execa(launch.command, container?.args ?? launch.args, {
         env: launch.env,
@@ -228,7 +224,8 @@ export function connectProcess(launch: StdioLaunch, extent: Reach | 'all' = 'tre
       await guard.watch(child.pid, reach);
       return new ServerProcess(child as unknown as Child, guard, listener, reach);
     } catch (error) {
-      failed(error);
+      const spawnError = { code: codeOf(error), message: messageOf(error) };
+      setImmediate(() => listener.ended({ spawnError, cwdExists: existsSync(launch.cwd) }, []));
       return { ...NEVER_CONNECTED, stop: () => guard.release(0) };
     }
   };
