@@ -26,9 +26,6 @@ const STREAM_AFTER_MS = 15_000;
 const DISCOVER_WAIT_MS = 20_000;
 const DISCOVER_ID = '"gateway-discover"';
 
-/** The relay declines discovery for a server that is down with an older server's error code, but in its own words. */
-const RELAY_MARK = '[mcp-manager]';
-
 const PROGRESS_TOKEN = ['params', '_meta', 'progressToken'];
 const LOG_LEVEL = ['params', '_meta', 'io.modelcontextprotocol/logLevel'];
 const NOTIFIED_SUBSCRIPTION = ['params', '_meta', META.subscriptionId];
@@ -119,7 +116,10 @@ export class SharedProcess extends Channel {
       return;
     }
     const why = stringAt(answer.body, 'error', 'message') ?? 'Its answer names no versions.';
-    const refusal = why.startsWith(RELAY_MARK) ? new ServerDown(why) : this.needsHandshake(why);
+    // The relay declines discovery for a server that is down with an older server's error code.
+    const refusal = valueAt(answer.body, 'error', 'data', 'serverDown')
+      ? new ServerDown(why)
+      : this.needsHandshake(why);
     this.tellEra(refusal);
     this.close(refusal.message);
   }

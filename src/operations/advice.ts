@@ -3,7 +3,7 @@ import { ownCommand } from '../config/own-command.ts';
 import type { Diagnosis } from '../core/diagnosis.ts';
 import type { Settings } from '../core/settings.ts';
 import { oneLine } from '../core/text.ts';
-import type { CopyFault } from '../diagnosis/by-copy.ts';
+import type { CopyFault } from '../diagnosis/copies/unsupervised.ts';
 import { withoutRestart } from '../diagnosis/verdict.ts';
 import type { Context } from '../servers/context.ts';
 

@@ -29,8 +29,9 @@ export function refusal(request: Message, text: string, data?: JsonObject): Mess
 }
 
 /** Sends a client on to the handshake, which every server of the older era and most of the newer accept. */
-export function noDiscovery(request: Message, reason = 'Method not found'): Message {
-  return errorResponse(request.id, METHOD_NOT_FOUND, reason);
+export function noDiscovery(request: Message, whyDown?: string): Message {
+  const data = whyDown === undefined ? undefined : { serverDown: true };
+  return errorResponse(request.id, METHOD_NOT_FOUND, whyDown ?? 'Method not found', data);
 }
 
 /** It offers every list, as the real server's capabilities cannot be announced later. */

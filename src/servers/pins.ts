@@ -1,11 +1,10 @@
 import { diffChanges, summariseChanges } from '../catalog/describe.ts';
-import { accepted, changesOf } from '../catalog/pins.ts';
-import { isOf, readRecords, type StoredRecord, saveRecord } from '../catalog/records.ts';
+import { changesOf } from '../catalog/pins.ts';
+import { isOf, readRecords, type StoredRecord } from '../catalog/records.ts';
 import { ownCommand } from '../config/own-command.ts';
-import { askRelay } from '../control/client.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
 import type { Context } from './context.ts';
-import { type LoadedServers, loadServers } from './load.ts';
+import type { LoadedServers } from './load.ts';
 import { unknownServer } from './select.ts';
 
 export interface PinChange {
@@ -43,7 +42,7 @@ export function recordOf(records: readonly StoredRecord[], who: ServerIdentity):
   return records.find(({ record }) => isOf(record, who));
 }
 
-function chosenRecords(
+export function chosenRecords(
   context: Context,
   known: LoadedServers,
   { name, client, project }: Partial<ServerSelector>,
@@ -60,25 +59,6 @@ function chosenRecords(
 /** The servers whose tools or package version have changed since they were pinned. */
 export function pinChangesIn(context: Context, known: LoadedServers, selector: Partial<ServerSelector>): PinChange[] {
   return chosenRecords(context, known, selector).flatMap((stored) => pinChangeOf(stored, known) ?? []);
-}
-
-export async function pinChanges(context: Context, selector: Partial<ServerSelector> = {}): Promise<PinChange[]> {
-  return pinChangesIn(context, await loadServers(context), selector);
-}
-
-/** Accepts what was last seen of a server, and has its live relays show the tools that they were hiding. */
-export async function acceptPins(context: Context, selector: ServerSelector): Promise<PinChange[]> {
-  const known = await loadServers(context);
-  const changes = chosenRecords(context, known, selector).flatMap((stored) => {
-    const change = pinChangeOf(stored, known);
-    if (change) saveRecord({ ...stored, record: accepted(stored.record) });
-    return change ?? [];
-  });
-  if (changes.some(({ enforced }) => enforced)) {
-    const relays = known.servers.flatMap((server) => (server.name === selector.name ? server.relays : []));
-    await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));
-  }
-  return changes;
 }
 
 export function describePinChange({ name, summary }: PinChange): string {

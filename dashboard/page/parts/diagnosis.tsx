@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Condition } from '../../../src/operations/diagnosis/judge.ts';
+import type { Condition } from '../../../src/operations/diagnosis/judgement/conclusion.ts';
 import type { ServerDiagnosis } from '../../../src/operations/diagnosis/report.ts';
 import { BAD, Badge, GOOD, type Look, Places, STATE_LOOKS, WARN } from '../ui/badge.tsx';
 import { Verdict } from '../ui/verdict.tsx';

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { acceptPins, type PinChange, pinChanges } from '../../servers/pins.ts';
+import { acceptPins, pinChanges } from '../../operations/catalog/pins.ts';
+import type { PinChange } from '../../servers/pins.ts';
 import { contextOf } from '../context.ts';
 import { type CommonOptions, describe, jsonOption, selectorOf, withSelector } from '../options.ts';
 import { coloredDiff, show } from '../output.ts';

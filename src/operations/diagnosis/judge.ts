@@ -8,8 +8,6 @@ import { ageOf, broken, type Conclusion, withSummary } from './judgement/conclus
 import { byFreshCopy, byTolerantProbe } from './judgement/fresh-copy.ts';
 import { byLogsAlone, byRecentDrop } from './judgement/history.ts';
 
-export type { Condition } from './judgement/conclusion.ts';
-
 function healthy({ probe, copy, otherCopies }: Evidence, now: number): Conclusion {
   const tools = probe ? `, with ${count(probe.tools.length, 'tool')}` : '';
   const isSeen = copy && (copy.relay || (copy.window && copy.calls.kind === 'working'));

@@ -1,7 +1,7 @@
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { count } from '../../core/text.ts';
-import type { Crash } from '../../diagnosis/by-crashes.ts';
+import type { Crash } from '../../diagnosis/copies/crash-loop.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, describeCopy } from '../../servers/copies/copy.ts';
 import { fixWithoutRelay, howTo, reconnectStep } from '../advice.ts';

@@ -1,7 +1,7 @@
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
+import type { KnownServer, LoadedServers } from '../../servers/load.ts';
 import { windowId } from '../../servers/processes/client-windows.ts';
 import type { ServerEvent } from '../../store/events.ts';
 import { logEvent } from './log-event.ts';
@@ -44,10 +44,10 @@ let latest: Promise<unknown> = Promise.resolve();
  * Writes to the event log which unsupervised servers the caller's window runs, and which it has lost. That is how a
  * missing process is later known to have dropped. Resolves to that window's copies.
  */
-export function recordCopies(context: Context, known?: LoadedServers): Promise<Copy[]> {
+export function recordCopies(context: Context, known: LoadedServers): Promise<Copy[]> {
   if (context.caller.pid === undefined) return Promise.resolve([]);
   // One at a time, lest two write the same news.
-  const recorded = latest.then(async () => record(context, known ?? (await loadServers(context))));
+  const recorded = latest.then(() => record(context, known));
   latest = recorded.catch(() => {});
   return recorded;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../../servers/context.ts';
+import { loadServers } from '../../servers/load.ts';
 import { isRunning } from '../../system/processes/is-running.ts';
 import { recordCopies } from './record-copies.ts';
 
@@ -17,7 +18,9 @@ export async function watchCopies(context: Context): Promise<void> {
   let [pids, nextLookAt]: [number[], number] = [[], 0];
   const look = async (): Promise<void> => {
     // A file that cannot be read is for status to report.
-    const copies = await recordCopies(context).catch(() => []);
+    const copies = await loadServers(context)
+      .then((known) => recordCopies(context, known))
+      .catch(() => []);
     pids = copies.flatMap(({ process }) => process?.pid ?? []);
     nextLookAt = Date.now() + LOOK_EVERY_MS[pids.length < copies.length ? 'whileMissing' : 'otherwise'];
   };

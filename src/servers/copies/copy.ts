@@ -1,6 +1,6 @@
 import type { RelayStatus } from '../../control/protocol.ts';
-import type { CallHealth } from '../../diagnosis/by-calls.ts';
-import type { CopyFault, LoggedFailure } from '../../diagnosis/by-copy.ts';
+import type { CallHealth } from '../../diagnosis/copies/calls.ts';
+import type { CopyFault, LoggedFailure } from '../../diagnosis/copies/unsupervised.ts';
 import type { LoggedConnection } from '../../diagnosis/log/client-calls.ts';
 import type { HostProcess } from '../../system/processes/host-processes.ts';
 import type { ClientWindow } from '../processes/client-windows.ts';

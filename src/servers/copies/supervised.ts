@@ -1,9 +1,9 @@
 import { OWN_CLIENT } from '../../../plugins/client-names.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { count } from '../../core/text.ts';
-import { type CallHealth, judgeCalls } from '../../diagnosis/by-calls.ts';
-import type { CopyFault } from '../../diagnosis/by-copy.ts';
-import { type Crash, crashLoop } from '../../diagnosis/by-crashes.ts';
+import { type CallHealth, judgeCalls } from '../../diagnosis/copies/calls.ts';
+import { type Crash, crashLoop } from '../../diagnosis/copies/crash-loop.ts';
+import type { CopyFault } from '../../diagnosis/copies/unsupervised.ts';
 import { plainDiagnosis } from '../../diagnosis/verdict.ts';
 import type { EventType, LoggedEvent } from '../../store/events.ts';
 import type { EventLog } from '../../store/reader.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { judgeCalls } from '../../../src/diagnosis/by-calls.ts';
-import { crashLoop } from '../../../src/diagnosis/by-crashes.ts';
+import { judgeCalls } from '../../../src/diagnosis/copies/calls.ts';
+import { crashLoop } from '../../../src/diagnosis/copies/crash-loop.ts';
 import { isWrapper, matchesCommand, runningProgram } from '../../../src/servers/processes/command-match.ts';
 
 test.each([

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Cause } from '../../../core/diagnosis.ts';
-import type { CopyFault } from '../../../diagnosis/by-copy.ts';
+import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
 import { plainDiagnosis as plain } from '../../../diagnosis/verdict.ts';
 import type { Context } from '../../../servers/context.ts';
 import { type Copy, describeCopy, isCallers } from '../../../servers/copies/copy.ts';

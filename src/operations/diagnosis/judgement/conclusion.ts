@@ -1,7 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { Diagnosis } from '../../../core/diagnosis.ts';
-import type { CopyFault } from '../../../diagnosis/by-copy.ts';
-import type { Crash } from '../../../diagnosis/by-crashes.ts';
+import type { Crash } from '../../../diagnosis/copies/crash-loop.ts';
+import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
 
 export type EvidenceSource = CopyFault['source'] | 'preflight' | 'probe';
 

@@ -1,7 +1,7 @@
-import type { Cause, Diagnosis, Failure } from '../core/diagnosis.ts';
-import type { LogLine } from '../store/events.ts';
-import { classify } from './classify.ts';
-import { plainDiagnosis, quoted } from './verdict.ts';
+import type { Cause, Diagnosis, Failure } from '../../core/diagnosis.ts';
+import type { LogLine } from '../../store/events.ts';
+import { classify } from '../classify.ts';
+import { plainDiagnosis, quoted } from '../verdict.ts';
 
 /** Causes that lie in the server's set-up, and not in what one call asked for. */
 const OF_THE_SERVER = new Set<Cause>([

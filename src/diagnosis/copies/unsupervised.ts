@@ -1,8 +1,8 @@
 import prettyMs from 'pretty-ms';
-import type { Cause, Diagnosis } from '../core/diagnosis.ts';
-import { oneLine, truncate } from '../core/text.ts';
-import type { LoggedConnection } from './log/client-calls.ts';
-import { plainDiagnosis as plain } from './verdict.ts';
+import type { Cause, Diagnosis } from '../../core/diagnosis.ts';
+import { oneLine, truncate } from '../../core/text.ts';
+import type { LoggedConnection } from '../log/client-calls.ts';
+import { plainDiagnosis as plain } from '../verdict.ts';
 
 /** How long a call must have been open, by whether the server is seen not to read its input. */
 const SILENCE_MS = { unread: 2000, unknown: 30_000 };

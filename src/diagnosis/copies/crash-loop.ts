@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
-import type { Diagnosis } from '../core/diagnosis.ts';
-import { withoutRestart } from './verdict.ts';
+import type { Diagnosis } from '../../core/diagnosis.ts';
+import { withoutRestart } from '../verdict.ts';
 
 const MIN_CRASHES = 3;
 /** Crashes further apart than this are separate troubles. */
