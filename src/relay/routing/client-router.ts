@@ -1,34 +1,23 @@
-import type { Supervisor } from '../../../supervisor/supervisor.ts';
 import { messageOf } from '../../core/errors.ts';
 import { MAX_QUEUED_REQUESTS } from '../../core/limits.ts';
 import { envelopeOf } from '../../protocol/envelope.ts';
 import { refusal } from '../../protocol/fallback-results.ts';
 import { errorResponse, INVALID_REQUEST, idAt, LIMIT_EXCEEDED, type Message, NO_ID } from '../../protocol/message.ts';
 import { isRealRequest, toolNameOf } from '../../protocol/methods.ts';
-import type { Lists } from '../lists/lists.ts';
-import type { RelayOptions } from '../ports.ts';
-import type { Session } from '../session.ts';
-import type { ClientWriter } from './client-writer.ts';
 import type { FallbackResponder } from './fallback-responder.ts';
 import { progress } from './notifications.ts';
-import type { RequestTable } from './request-table.ts';
+import type { Uses } from './parts.ts';
 import { isWork, type PendingRequest } from './request-table.ts';
-import type { ServerRequests } from './server-requests.ts';
 import type { ServerWriter } from './server-writer.ts';
-import type { RelayState } from './state.ts';
 
 /** Our own progress rises in steps so small that the server's starts above it. */
 const PROGRESS_STEP = 1e-6;
 
-export interface ClientRouterParts {
-  options: Pick<RelayOptions, 'name' | 'clock' | 'redactor' | 'prepare'>;
-  state: RelayState;
-  supervisor: Supervisor;
-  requests: RequestTable;
-  serverRequests: ServerRequests;
-  session: Session;
-  lists: Lists;
-  writer: ClientWriter;
+interface ClientRouterParts
+  extends Uses<
+    'state' | 'supervisor' | 'requests' | 'serverRequests' | 'session' | 'lists' | 'writer',
+    'name' | 'clock' | 'redactor' | 'prepare'
+  > {
   serverWriter: ServerWriter;
   fallback: FallbackResponder;
 }

@@ -1,18 +1,12 @@
-import type { Supervisor } from '../../../supervisor/supervisor.ts';
 import type { SupervisorStatus } from '../../../supervisor/transition.ts';
 import { type JsonObject, stringAt, valueAt } from '../../core/json.ts';
 import { emptyList, emptyResult, improvisedGreeting, noDiscovery, refusal } from '../../protocol/fallback-results.ts';
 import { type Message, withSource } from '../../protocol/message.ts';
 import { isOpening, type ListKind, listKindOf, TOOLS_LIST } from '../../protocol/methods.ts';
-import type { Lists } from '../lists/lists.ts';
-import type { RelayOptions } from '../ports.ts';
-import type { Session } from '../session.ts';
-import type { ClientWriter } from './client-writer.ts';
-import type { Journal } from './journal.ts';
 import { acknowledgement, watchedUris } from './notifications.ts';
-import type { PendingRequest, RequestTable } from './request-table.ts';
+import type { Uses } from './parts.ts';
+import type { PendingRequest } from './request-table.ts';
 import { explain, type RequestOutcome, type ServerFailure } from './server-failure.ts';
-import type { RelayState } from './state.ts';
 
 /** A server that fails at launch gets quick retries for this long before we greet the client in its place. */
 const LAUNCH_RETRY_MS = 2000;
@@ -26,16 +20,10 @@ const errorData = ({ diagnosis, exitCode, signal }: ServerFailure): JsonObject =
   signal,
 });
 
-export interface FallbackResponderParts {
-  options: Pick<RelayOptions, 'name' | 'clock' | 'policy' | 'cache' | 'startup'>;
-  requests: RequestTable;
-  session: Session;
-  lists: Lists;
-  writer: ClientWriter;
-  state: RelayState;
-  supervisor: Supervisor;
-  journal: Journal;
-}
+type FallbackResponderParts = Uses<
+  'requests' | 'session' | 'lists' | 'writer' | 'state' | 'supervisor' | 'journal',
+  'name' | 'clock' | 'policy' | 'cache' | 'startup'
+>;
 
 /** Answers the client while the server cannot: before it is started, and when it is slow to come or dead. */
 export class FallbackResponder {

@@ -1,36 +1,24 @@
 import { restartDelay } from '../../../supervisor/backoff.ts';
-import type { Supervisor } from '../../../supervisor/supervisor.ts';
 import { isUp, type SupervisorStatus } from '../../../supervisor/transition.ts';
 import type { Symptom } from '../../core/diagnosis.ts';
 import { noDiscovery } from '../../protocol/fallback-results.ts';
 import { errorResponse, type Message, type RequestId, SERVER_UNAVAILABLE } from '../../protocol/message.ts';
 import { isOpening, isRepeatable, toolNameOf } from '../../protocol/methods.ts';
-import type { Lists } from '../lists/lists.ts';
-import type { RelayOptions } from '../ports.ts';
-import type { Session } from '../session.ts';
-import type { ClientWriter } from './client-writer.ts';
 import type { FallbackResponder } from './fallback-responder.ts';
-import type { Journal } from './journal.ts';
-import type { PendingRequest, RequestTable } from './request-table.ts';
+import type { Uses } from './parts.ts';
+import type { PendingRequest } from './request-table.ts';
 import { retryClassOf, type ServerFailure, stateLostNotice, whatHappened } from './server-failure.ts';
-import type { ServerRequests } from './server-requests.ts';
 import type { ServerWriter } from './server-writer.ts';
-import type { RelayState } from './state.ts';
 
 const WATCH_EVERY_MS = 1000;
 /** A server that ends by one of these was ended by someone else. */
 const SENT_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'];
 
-export interface RecoveryParts {
-  options: Pick<RelayOptions, 'name' | 'clock' | 'random' | 'policy' | 'hasChanged' | 'fatalChecks' | 'cache'>;
-  state: RelayState;
-  supervisor: Supervisor;
-  requests: RequestTable;
-  serverRequests: ServerRequests;
-  session: Session;
-  lists: Lists;
-  journal: Journal;
-  writer: ClientWriter;
+interface RecoveryParts
+  extends Uses<
+    'state' | 'supervisor' | 'requests' | 'serverRequests' | 'session' | 'lists' | 'journal' | 'writer',
+    'name' | 'clock' | 'random' | 'policy' | 'hasChanged' | 'fatalChecks' | 'cache'
+  > {
   serverWriter: ServerWriter;
   fallback: FallbackResponder;
 }

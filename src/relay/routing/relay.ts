@@ -10,6 +10,7 @@ import { ClientWriter } from './client-writer.ts';
 import { FallbackResponder } from './fallback-responder.ts';
 import { Journal } from './journal.ts';
 import { listChanged } from './notifications.ts';
+import { RelayState } from './parts.ts';
 import { Recovery } from './recovery.ts';
 import { RequestTable } from './request-table.ts';
 import type { ServerConnection } from './server-connection.ts';
@@ -17,7 +18,6 @@ import { ServerRequests } from './server-requests.ts';
 import { ServerRouter } from './server-router.ts';
 import { ServerWriter } from './server-writer.ts';
 import { Startup } from './startup.ts';
-import { RelayState } from './state.ts';
 
 /** One client's connection to one supervised server. It joins the parts, and does no I/O itself. */
 export class Relay {

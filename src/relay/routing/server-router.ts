@@ -1,14 +1,9 @@
 import { valueAt } from '../../core/json.ts';
 import { idAt, METHOD_NOT_FOUND, type Message, NO_ID } from '../../protocol/message.ts';
 import { isOpening, isRealRequest, listKindOf, META } from '../../protocol/methods.ts';
-import type { Lists } from '../lists/lists.ts';
-import type { RelayOptions } from '../ports.ts';
-import type { Session } from '../session.ts';
-import type { ClientWriter } from './client-writer.ts';
-import type { PendingRequest, RequestTable } from './request-table.ts';
+import type { Uses } from './parts.ts';
+import type { PendingRequest } from './request-table.ts';
 import type { ServerConnection } from './server-connection.ts';
-import type { ServerRequests } from './server-requests.ts';
-import type { RelayState } from './state.ts';
 
 /** What a server sends this soon after a start or a call is taken to follow from it. */
 const AFTERMATH_MS = 1500;
@@ -21,14 +16,8 @@ const NEVER_NEWS = new Set([
 ]);
 const LIST_CHANGED = /^notifications\/(\w+)\/list_changed$/;
 
-export interface ServerRouterParts {
-  options: Pick<RelayOptions, 'clock' | 'cache'>;
-  state: RelayState;
-  requests: RequestTable;
-  serverRequests: ServerRequests;
-  session: Session;
-  lists: Lists;
-  writer: ClientWriter;
+interface ServerRouterParts
+  extends Uses<'state' | 'requests' | 'serverRequests' | 'session' | 'lists' | 'writer', 'clock' | 'cache'> {
   /** The server has shown that it serves. */
   ready(connection: ServerConnection): void;
   handshakeDone(): void;

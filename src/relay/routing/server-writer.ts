@@ -1,30 +1,19 @@
-import type { Supervisor } from '../../../supervisor/supervisor.ts';
 import { isUp } from '../../../supervisor/transition.ts';
 import type { CancelTimer } from '../../core/clock.ts';
 import { refusal } from '../../protocol/fallback-results.ts';
 import type { Message } from '../../protocol/message.ts';
 import { isOpening, isRealRequest, toolNameOf } from '../../protocol/methods.ts';
-import type { Lists } from '../lists/lists.ts';
-import type { RelayOptions } from '../ports.ts';
-import type { Session } from '../session.ts';
-import type { ClientWriter } from './client-writer.ts';
 import type { FallbackResponder } from './fallback-responder.ts';
-import { isWork, type PendingRequest, type RequestTable } from './request-table.ts';
+import type { Uses } from './parts.ts';
+import { isWork, type PendingRequest } from './request-table.ts';
 import type { ServerConnection } from './server-connection.ts';
 import { retryClassOf } from './server-failure.ts';
-import type { RelayState } from './state.ts';
 import { Throttle } from './throttle.ts';
 
 const REVIEW_EVERY_MS = 100;
 
-export interface ServerWriterParts {
-  options: Pick<RelayOptions, 'clock' | 'client'>;
-  state: RelayState;
-  supervisor: Supervisor;
-  requests: RequestTable;
-  session: Session;
-  lists: Lists;
-  writer: ClientWriter;
+interface ServerWriterParts
+  extends Uses<'state' | 'supervisor' | 'requests' | 'session' | 'lists' | 'writer', 'clock' | 'client'> {
   fallback: FallbackResponder;
   /** Replays the session to a server. `greeting` is its answer to a handshake that it has been sent already. */
   catchUp(connection: ServerConnection, greeting?: Promise<Message>): void;

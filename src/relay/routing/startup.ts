@@ -1,33 +1,21 @@
 import type { InHand } from '../../../supervisor/health.ts';
-import type { Supervisor } from '../../../supervisor/supervisor.ts';
 import { isUp } from '../../../supervisor/transition.ts';
 import type { Symptom } from '../../core/diagnosis.ts';
 import { stringAt } from '../../core/json.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Upstream } from '../../protocol/upstream.ts';
-import type { Lists } from '../lists/lists.ts';
-import type { RelayOptions } from '../ports.ts';
-import type { Session } from '../session.ts';
-import type { ClientWriter } from './client-writer.ts';
-import type { Journal } from './journal.ts';
 import { missedUpdates } from './notifications.ts';
+import type { Uses } from './parts.ts';
 import { replay } from './replay.ts';
-import { isWork, type RequestTable } from './request-table.ts';
+import { isWork } from './request-table.ts';
 import { ServerConnection } from './server-connection.ts';
 import { instructionsNotice } from './server-failure.ts';
-import type { ServerRequests } from './server-requests.ts';
-import type { RelayState } from './state.ts';
 
-export interface StartupParts {
-  options: Pick<RelayOptions, 'name' | 'clock' | 'policy' | 'location' | 'fatalChecks' | 'cache'>;
-  state: RelayState;
-  supervisor: Supervisor;
-  requests: RequestTable;
-  serverRequests: ServerRequests;
-  session: Session;
-  lists: Lists;
-  journal: Journal;
-  writer: ClientWriter;
+interface StartupParts
+  extends Uses<
+    'state' | 'supervisor' | 'requests' | 'serverRequests' | 'session' | 'lists' | 'journal' | 'writer',
+    'name' | 'clock' | 'policy' | 'location' | 'fatalChecks' | 'cache'
+  > {
   flush(): void;
   /** The server has hung, or turned down the handshake. */
   failed(symptom: Symptom): void;
