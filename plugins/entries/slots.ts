@@ -1,6 +1,7 @@
 import type { Scope } from '../../src/core/client-entries.ts';
 import { isObject, type JsonPath, stringAt, valueAt } from '../../src/core/json.ts';
 import type { Dialect, Section } from '../descriptor.ts';
+import { isEmpty } from '../formats/values.ts';
 
 export const CORDIS_PLUGIN = '@deepseek-ai/dsh-mcp-client';
 export const CORDIS_ID_PREFIX = 'mcp-';
@@ -22,14 +23,16 @@ export interface EntryFault {
   message: string;
 }
 
-/** What a key names in a document. `<project>` in it stands for every member at that level. */
+/** What a key names in a document. `<project>` in it stands for every member at that level, or for `only` one. */
 export function matchKey(
   document: unknown,
   key: readonly string[],
+  only?: string | null,
 ): { path: JsonPath; value: unknown; project?: string }[] {
   const at = key.indexOf('<project>');
   const parent = at < 0 ? undefined : valueAt(document, ...key.slice(0, at));
-  const projects = at < 0 ? [undefined] : Object.keys(isObject(parent) ? parent : {});
+  const among = (all: object): string[] => (only === undefined ? Object.keys(all) : only === null ? [] : [only]);
+  const projects = at < 0 ? [undefined] : isObject(parent) ? among(parent) : [];
   return projects.flatMap((project) => {
     const path = project === undefined ? key : key.with(at, project);
     const value = valueAt(document, ...path);
@@ -71,27 +74,38 @@ function cordisMembers(patches: unknown[]): Member[] {
   return [...servers.values()];
 }
 
-function membersOf(container: unknown, { key, layout }: Section, nameField: string): Member[] | undefined {
+/** With a `name`, a map gives only that member. */
+function membersOf(
+  container: unknown,
+  { key, layout }: Section,
+  nameField: string,
+  name?: string,
+): Member[] | undefined {
   if (layout === 'entry') return [{ name: key.at(-1) ?? '', path: [], value: container }];
   if (layout === 'map') {
     if (!isObject(container)) return undefined;
-    return Object.entries(container).map(([name, value]) => ({ name, path: [name], value }));
+    const names = name === undefined ? Object.keys(container) : [name].filter((own) => Object.hasOwn(container, own));
+    return names.map((own) => ({ name: own, path: [own], value: container[own] }));
   }
   if (!Array.isArray(container)) return undefined;
   if (layout === 'cordis') return cordisMembers(container);
   return container.map((value: unknown, index) => ({ name: stringAt(value, nameField) ?? '', path: [index], value }));
 }
 
-/** Every slot of a parsed file, in the order in which later ones win. */
-export function slotsOf({ sections, entry }: Dialect, document: unknown): { slots: Slot[]; faults: EntryFault[] } {
+/** Every slot of a parsed file, or `only` those of one server, in the order in which later ones win. */
+export function slotsOf(
+  { sections, entry }: Dialect,
+  document: unknown,
+  only?: { name: string; project: string | null },
+): { slots: Slot[]; faults: EntryFault[] } {
   const slots: Slot[] = [];
   const faults: EntryFault[] = [];
   for (const section of sections) {
-    for (const { path, value, project } of matchKey(document, section.key)) {
-      const members = membersOf(value, section, entry.nameField ?? 'name');
+    for (const { path, value, project } of matchKey(document, section.key, only?.project)) {
+      if (only && (project ?? null) !== only.project) continue;
+      const members = membersOf(value, section, entry.nameField ?? 'name', only?.name);
       // An empty file parses as an empty map, whatever its layout.
-      const isEmpty = typeof value === 'object' && Object.keys(value ?? {}).length === 0;
-      if (!members && !isEmpty && !(section.mixed && typeof value === 'string')) {
+      if (!members && !isEmpty(value) && !(section.mixed && typeof value === 'string')) {
         const holder = path.length === 0 ? 'The file' : `\`${path.join('.')}\``;
         faults.push({
           path,
@@ -99,6 +113,7 @@ export function slotsOf({ sections, entry }: Dialect, document: unknown): { slot
         });
       }
       for (const member of members ?? []) {
+        if (only && member.name !== only.name) continue;
         slots.push({
           ...member,
           path: [...path, ...member.path],

@@ -180,7 +180,7 @@ export function encodeEntry(
 }
 
 function existingSlot(dialect: Dialect, document: unknown, name: string): Slot | undefined {
-  return slotsOf(dialect, document).slots.findLast((slot) => slot.name === name && slot.scope === undefined);
+  return slotsOf(dialect, document, { name, project: null }).slots.findLast((slot) => slot.scope === undefined);
 }
 
 /** The edit that puts an encoded entry in a parsed file, in place of the one of that name or after the others. */

@@ -1,32 +1,13 @@
 import { type JsonPath, valueAt } from '../../src/core/json.ts';
+import type { Span } from '../../src/core/json-spans.ts';
 import { withoutBom } from '../../src/core/text.ts';
-import {
-  attempt,
-  type Draft,
-  existingDepth,
-  insertItems,
-  insertNear,
-  remove,
-  removeItems,
-  set,
-  withEmptyParentsGone,
-} from './draft.ts';
-import { ANCHORS, type Hunk, reversed } from './hunks.ts';
-import type { Format, Outline } from './layout.ts';
+import { accept, attempt, type Draft, draftOf, locate, replacing, StaleLayout, verified } from './draft.ts';
+import { existingDepth, insertItems, insertNear, remove, removeItems, set, withEmptyParentsGone } from './edits.ts';
+import { ANCHORS, reversed } from './hunks.ts';
+import type { Format } from './layout.ts';
+import type { Reversal } from './reversal.ts';
+import { insertion } from './text.ts';
 import { isEmpty, Verbatim, withItemAnywhere, withValue } from './values.ts';
-
-/** What it takes to reverse one edit. It is plain data, and may hold secrets. */
-export interface Reversal {
-  path: JsonPath;
-  /** How many steps of the path existed. The edit made the rest. */
-  depth: number;
-  /** The value that was there, and its source where that is one run of text. */
-  value?: unknown;
-  source?: string;
-  hunks: readonly Hunk[];
-  /** The value was taken out of a list, so the path now leads to the item after it. */
-  wasItem?: true;
-}
 
 /** What the data may be once an edit is taken back. */
 function withValueBack(root: unknown, { path, depth, value }: Reversal): unknown[] {
@@ -36,42 +17,48 @@ function withValueBack(root: unknown, { path, depth, value }: Reversal): unknown
   return isEmpty(valueAt(restored, ...parent)) ? [restored, withValue(restored, parent, null)] : [restored];
 }
 
+/** In a batch an item goes back to its index. Otherwise it may turn up anywhere, since the list may have changed. */
+function withItemBack({ value: root, pending }: Draft, { path, value }: Reversal): unknown[] {
+  if (!pending) return withItemAnywhere(root, path, value);
+  const list = valueAt(root, ...path.slice(0, -1));
+  if (!Array.isArray(list)) throw new StaleLayout();
+  return [withValue(root, path.slice(0, -1), list.toSpliced(Number(path.at(-1)), 0, value))];
+}
+
+/** Roughly where the text has the value at `path`, or the nearest one above it. */
+function spanAround(draft: Draft, path: JsonPath): Span {
+  const { layout, text } = draft;
+  const span = path.length === 0 ? undefined : layout.spanOf(path);
+  const [start, end] = span ? [span.start, span.end].map((at) => text.offsetOf({ start: at, end: at })) : [];
+  if (start !== undefined && end !== undefined) return { start, end };
+  return path.length === 0 ? { start: 0, end: text.length } : spanAround(draft, path.slice(0, -1));
+}
+
 /** A config file's text under edit. An edit either gives exactly the expected data or throws and changes nothing. */
 export class ConfigDocument {
   private readonly bom: string;
   private draft: Draft;
 
-  constructor(
-    private readonly format: Format,
-    text: string,
-  ) {
+  constructor(format: Format, text: string) {
     const body = withoutBom(text);
     this.bom = text.slice(0, text.length - body.length);
-    this.draft = { ...format.open(body), hunks: [] };
+    const { layout, value } = format.open(body);
+    this.draft = draftOf(layout, value);
   }
 
   get text(): string {
-    return this.bom + this.draft.layout.text;
+    return this.bom + this.draft.text.slice();
   }
 
   get value(): unknown {
     return this.draft.value;
   }
 
-  /** Another document in the same format. */
-  withText(text: string): ConfigDocument {
-    return new ConfigDocument(this.format, text);
-  }
-
-  /** Its offsets leave out the BOM. */
-  outline(): Outline {
-    return this.draft.layout.outline();
-  }
-
   /** The value at `path` with its spelling, where it is one run of text. */
   verbatim(path: JsonPath): Verbatim | undefined {
     const value = valueAt(this.value, ...path);
-    const source = value === undefined ? undefined : structuredClone(this.draft.layout.sourceAt(path));
+    if (value === undefined) return undefined;
+    const source = structuredClone(this.draft.layout.sourceAt(locate(this.draft, path)));
     return source === undefined ? undefined : new Verbatim(value, source);
   }
 
@@ -114,20 +101,69 @@ export class ConfigDocument {
     }
   }
 
+  /**
+   * Calls `edit` for each item in turn, but takes their splices from one parse and verifies them together.
+   * An item that cannot join a batch is edited alone, so `edit` may run more than once for it.
+   */
+  editEach<Item, Result>(items: readonly Item[], edit: (item: Item) => Result): Result[] {
+    const results: Result[] = [];
+    let size = items.length;
+    while (results.length < items.length) {
+      const batch = items.slice(results.length, results.length + size);
+      const done = batch.length > 1 ? this.editTogether(batch, edit) : [];
+      if (done) for (const result of done.length > 0 ? done : batch.slice(0, 1).map(edit)) results.push(result);
+      // Halving finds the item that spoils a batch.
+      size = done ? Math.min(size * 2, items.length) : Math.ceil(batch.length / 2);
+    }
+    return results;
+  }
+
+  /** Edits as many of the first items as one parse serves. Undefined, with none edited, where the result is wrong. */
+  private editTogether<Item, Result>(items: readonly Item[], edit: (item: Item) => Result): Result[] | undefined {
+    const before = this.draft;
+    const results: Result[] = [];
+    this.draft = { ...before, pending: [] };
+    try {
+      for (const item of items) results.push(this.atomically(() => edit(item)));
+    } catch (error) {
+      if (!(error instanceof StaleLayout)) {
+        this.draft = before;
+        throw error;
+      }
+    }
+    const [first] = this.draft.pending ?? [];
+    const after = first ? verified(this.draft, first.path, [this.value]) : before;
+    this.draft = after ?? before;
+    return after && results;
+  }
+
   private record(path: JsonPath, next: Draft): Reversal {
     const depth = existingDepth(this.value, path);
     const value = valueAt(this.value, ...path);
-    const source = next.hunks.length > 0 ? this.verbatim(path)?.source : undefined;
+    const source = next.hunks.length > 0 ? this.sourceIfKnown(path) : undefined;
     this.draft = { ...next, hunks: [] };
     return { path, depth, value, source, hunks: next.hunks };
   }
 
+  /** A value that this batch has changed before has its spelling in that earlier reversal. */
+  private sourceIfKnown(path: JsonPath): string | undefined {
+    try {
+      return this.verbatim(path)?.source;
+    } catch (error) {
+      if (error instanceof StaleLayout) return undefined;
+      throw error;
+    }
+  }
+
   private revertInPlace(reversal: Reversal): Draft | undefined {
-    const { path, value, hunks, wasItem } = reversal;
-    const expected = wasItem ? withItemAnywhere(this.value, path, value) : withValueBack(this.value, reversal);
+    const { path, depth, hunks, wasItem } = reversal;
+    const expected = wasItem ? withItemBack(this.draft, reversal) : withValueBack(this.value, reversal);
+    const likely = spanAround(this.draft, wasItem ? path.slice(0, -1) : path);
+    const staysInPlace = !wasItem && depth === path.length && valueAt(this.value, ...path) !== undefined;
+    const change = replacing(staysInPlace ? path : path.slice(0, Math.max(Math.min(depth, path.length - 1), 0)));
     for (const anchor of ANCHORS) {
-      const splice = reversed(this.draft.layout.text, hunks, anchor);
-      const draft = splice && attempt(this.draft, path, [splice], expected);
+      const text = reversed(this.draft.text, hunks, anchor, likely);
+      const draft = text && accept({ ...this.draft, text }, change, expected);
       if (draft) return draft;
     }
     return undefined;
@@ -135,6 +171,7 @@ export class ConfigDocument {
 
   /** For when the surroundings have changed on both sides. */
   private revertByValue({ path, depth, value, source, hunks, wasItem }: Reversal): Draft {
+    if (this.draft.pending) throw new StaleLayout();
     const spelled = source === undefined ? value : new Verbatim(value, source);
     let draft = (wasItem ? insertNear : set)(this.draft, path, spelled);
     for (let length = path.length - 1; length > Math.max(depth, 0); length--) {
@@ -145,6 +182,6 @@ export class ConfigDocument {
     if (source !== undefined || added?.removed !== '' || others.length > 0) return draft;
     // Whole lines were removed. They keep their comments if they fit where the bare value would go.
     const text = hunks.reduce((lines, { removed }) => removed + lines, '');
-    return attempt(this.draft, path, [{ start: added.offset, end: added.offset, text }], [draft.value]) ?? draft;
+    return attempt(this.draft, replacing(path), [insertion(added.offset, text)], [draft.value]) ?? draft;
   }
 }

@@ -1,140 +1,82 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type JsonObject, type JsonPath, valueAt } from '../../src/core/json.ts';
+import { type JsonPath, valueAt } from '../../src/core/json.ts';
 import { FormatError } from './errors.ts';
-import { type Hunk, hunksOf } from './hunks.ts';
-import type { Addition, Layout } from './layout.ts';
+import { applied, type Hunk } from './hunks.ts';
+import type { Layout } from './layout.ts';
+import { PatchedText } from './patched-text.ts';
 import type { Splice } from './text.ts';
-import { isEmpty, isMap, membersOf, nested, pathName, plain, Verbatim, withValue } from './values.ts';
+import { startsWith } from './values.ts';
 
-/** A text, the data that it is known to hold, and the hunks that led to it. Every step is parsed and compared. */
-export interface Draft {
-  layout: Layout;
-  value: unknown;
-  hunks: readonly Hunk[];
+/** From `path` on, so many members gave way to so many others. */
+export interface MemberChange {
+  path: JsonPath;
+  removed: number;
+  added: number;
 }
 
-/** The draft after the splices, provided that it then holds one of the `expected` values. */
-export function attempt(draft: Draft, path: JsonPath, splices: Splice[], expected: unknown[]): Draft | undefined {
+export const replacing = (path: JsonPath): MemberChange => ({ path, removed: 1, added: 1 });
+
+/** A text under edit, the data that it should hold, and the hunks that led to it. */
+export interface Draft {
+  /** Of the text as it was last parsed. */
+  layout: Layout;
+  text: PatchedText;
+  value: unknown;
+  hunks: readonly Hunk[];
+  /** In a batch, the changes since the last parse. Outside one, every step is parsed and compared at once. */
+  pending?: readonly MemberChange[];
+}
+
+/** A step of a batch depends on an earlier one, which the layout does not show. */
+export class StaleLayout extends Error {}
+
+export function draftOf(layout: Layout, value: unknown): Draft {
+  return { layout, text: PatchedText.of(layout.text), value, hunks: [] };
+}
+
+/** The path that an unchanged member has in the layout. `clashes` names the changes to its siblings that matter too. */
+export function locate({ pending = [] }: Draft, path: JsonPath, clashes?: (change: MemberChange) => boolean): JsonPath {
+  return pending.reduceRight((located, change) => {
+    const depth = change.path.length - 1;
+    if (!startsWith(located, change.path, Math.min(depth, path.length))) return located;
+    if (depth === -1 || depth >= path.length) throw new StaleLayout();
+    if (depth === path.length - 1 && clashes?.(change)) throw new StaleLayout();
+    const [step, first] = [located[depth], change.path[depth]];
+    if (typeof step !== 'number' || typeof first !== 'number') {
+      if (step === first) throw new StaleLayout();
+      return located;
+    }
+    if (step < first) return located;
+    if (step < first + change.added) throw new StaleLayout();
+    return located.with(depth, step - change.added + change.removed);
+  }, path);
+}
+
+/** The draft parsed afresh, provided that it holds one of the `expected` values. `path` is near what changed. */
+export function verified(draft: Draft, path: JsonPath, expected: unknown[]): Draft | undefined {
   try {
-    const { layout, scope, value } = draft.layout.after(splices, path);
+    const { layout, scope, value } = draft.layout.after(draft.text.slice(), draft.text.changed, path);
     const match = expected.findIndex((candidate) => isDeepStrictEqual(valueAt(candidate, ...scope), value));
-    if (match === -1) return undefined;
-    return { layout, value: expected[match], hunks: [...draft.hunks, ...hunksOf(draft.layout.text, splices)] };
+    return match === -1 ? undefined : { ...draftOf(layout, expected[match]), hunks: draft.hunks };
   } catch (error) {
     if (error instanceof FormatError) return undefined;
     throw error;
   }
 }
 
-function refuse(path: JsonPath): never {
-  throw new FormatError(`${pathName(path)} is written in a way that cannot be changed safely. Edit it by hand.`);
+/** Takes a step that has changed the draft's text. A batch assumes the first of the `expected` values, until its end. */
+export function accept(draft: Draft, change: MemberChange, expected: unknown[]): Draft | undefined {
+  if (!draft.pending) return verified(draft, change.path, expected);
+  return { ...draft, value: expected[0], pending: [...draft.pending, change] };
 }
 
-/** Writes `value` with its own spelling or, where that does not fit the place, with ours. */
-function write<T>(draft: Draft, path: JsonPath, value: T, expected: unknown, spell: (value: T) => Splice[]): Draft {
-  return (
-    attempt(draft, path, spell(value), [expected]) ??
-    attempt(draft, path, spell(plain(value) as T), [expected]) ??
-    refuse(path)
-  );
-}
-
-/** `root`, then the same without each map above `path` that is left empty, keeping the first `kept` steps. */
-export function withEmptyParentsGone(root: unknown, path: JsonPath, kept = -1): unknown[] {
-  const parent = path.slice(0, -1);
-  if (path.length === 0 || parent.length <= kept || !isEmpty(valueAt(root, ...parent))) return [root];
-  return [root, ...withEmptyParentsGone(withValue(root, parent, undefined), parent, kept)];
-}
-
-/** How many steps of `path` lead to a value, or -1 where the text holds none. */
-export function existingDepth(root: unknown, path: JsonPath): number {
-  let depth = path.length;
-  while (depth >= 0 && valueAt(root, ...path.slice(0, depth)) === undefined) depth--;
-  return depth;
-}
-
-export function listAt({ value }: Draft, path: JsonPath): unknown[] {
-  const list = valueAt(value, ...path);
-  if (!Array.isArray(list)) throw new FormatError(`${pathName(path)} is not a list.`);
-  return list;
-}
-
-export function insertItems(draft: Draft, path: JsonPath, index: number, items: readonly unknown[]): Draft {
-  const list = listAt(draft, path);
-  if (index > list.length) throw new FormatError(`${pathName(path)} has no item ${index}.`);
-  if (items.length === 0) return draft;
-  const expected = withValue(draft.value, path, list.toSpliced(index, 0, ...items.map(plain)));
-  return write(draft, path, items, expected, (values) => {
-    const additions = values.map((value, offset): Addition => [index + offset, value]);
-    return draft.layout.add(path, additions);
+/** The draft after splices that its layout proposed, provided that it then holds one of the `expected` values. */
+export function attempt(draft: Draft, change: MemberChange, splices: Splice[], expected: unknown[]): Draft | undefined {
+  const moved = splices.map((splice) => {
+    const start = draft.text.offsetOf(splice);
+    if (start === undefined) throw new StaleLayout();
+    return { start, end: start + splice.end - splice.start, text: splice.text };
   });
-}
-
-/** Inserts an item at `path`, or last in a list that has become too short for that. */
-export function insertNear(draft: Draft, path: JsonPath, item: unknown): Draft {
-  const list = path.slice(0, -1);
-  return insertItems(draft, list, Math.min(Number(path.at(-1)), listAt(draft, list).length), [item]);
-}
-
-export function removeItems(draft: Draft, path: JsonPath, index: number, count: number): Draft {
-  const list = listAt(draft, path);
-  if (index + count > list.length) throw new FormatError(`${pathName(path)} has no item ${index + count - 1}.`);
-  if (count === 0) return draft;
-  const expected = withValue(draft.value, path, list.toSpliced(index, count));
-  return attempt(draft, path, draft.layout.drop([...path, index], count), [expected]) ?? refuse(path);
-}
-
-export function remove(draft: Draft, path: JsonPath): Draft {
-  if (valueAt(draft.value, ...path) === undefined) return draft;
-  // A TOML table without a header of its own exists only through its members.
-  const expected = withEmptyParentsGone(withValue(draft.value, path, undefined), path);
-  return attempt(draft, path, draft.layout.drop(path, 1), expected) ?? refuse(path);
-}
-
-function create(draft: Draft, path: JsonPath, value: unknown): Draft {
-  const depth = existingDepth(draft.value, path);
-  const parentPath = path.slice(0, Math.max(depth, 0));
-  const parent = valueAt(draft.value, ...parentPath);
-  if (depth === -1) {
-    const root = nested(path, value);
-    return write(draft, path, root, plain(root), (first) => draft.layout.begin(first));
-  }
-  if (parent === null) return set(draft, parentPath, nested(path.slice(depth), value));
-  const [step = '', ...rest] = path.slice(depth);
-  const inner = nested(rest, value);
-  if (typeof step === 'number') return insertItems(draft, parentPath, step, [inner]);
-  if (!isMap(parent)) throw new FormatError(`${pathName(parentPath)} must hold names and values, but does not.`);
-  const withMember = withValue(draft.value, [...parentPath, step], plain(inner));
-  return write(draft, path, inner, withMember, (member) => draft.layout.add(parentPath, [[step, member]]));
-}
-
-function mergeMap(draft: Draft, path: JsonPath, old: JsonObject, wanted: JsonObject): Draft {
-  const updated = membersOf(wanted).reduce((next, [key, item]) => set(next, [...path, key], item), draft);
-  const surplus = Object.keys(old).filter((key) => valueAt(wanted, key) === undefined);
-  const trimmed = surplus.reduce((next, key) => remove(next, [...path, key]), updated);
-  return valueAt(trimmed.value, ...path) === undefined ? create(trimmed, path, wanted) : trimmed;
-}
-
-function mergeList(draft: Draft, path: JsonPath, old: unknown[], wanted: unknown[]): Draft {
-  const shorter = Math.min(old.length, wanted.length);
-  let tail = 0;
-  while (tail < shorter && isDeepStrictEqual(old.at(-1 - tail), plain(wanted.at(-1 - tail)))) tail++;
-  const head = shorter - tail;
-  const updated = wanted.slice(0, head).reduce<Draft>((next, item, index) => set(next, [...path, index], item), draft);
-  if (old.length > wanted.length) return removeItems(updated, path, head, old.length - wanted.length);
-  return insertItems(updated, path, head, wanted.slice(head, wanted.length - tail));
-}
-
-/** Makes the value at `path` equal to `value`, touching only the parts that differ. */
-export function set(draft: Draft, path: JsonPath, value: unknown): Draft {
-  const old = valueAt(draft.value, ...path);
-  if (value === undefined) return remove(draft, path);
-  if (old === undefined) return create(draft, path, value);
-  const respelled = value instanceof Verbatim && value.source !== draft.layout.sourceAt(path);
-  if (!respelled && isDeepStrictEqual(old, plain(value))) return draft;
-  if (isMap(old) && isMap(value)) return mergeMap(draft, path, old, value);
-  if (Array.isArray(old) && Array.isArray(value)) return mergeList(draft, path, old, value);
-  if (draft.layout.replace(path, value).length === 0) return create(remove(draft, path), path, value);
-  const expected = withValue(draft.value, path, plain(value));
-  return write(draft, path, value, expected, (next) => draft.layout.replace(path, next));
+  const { text, hunks } = applied(draft.text, moved);
+  return accept({ ...draft, text, hunks: [...draft.hunks, ...hunks] }, change, expected);
 }

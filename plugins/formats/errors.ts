@@ -1,23 +1,11 @@
 import { UserError } from '../../src/core/errors.ts';
 import type { JsonObject } from '../../src/core/json.ts';
 import { MAX_CONFIG_DEPTH } from '../../src/core/limits.ts';
-import { lineNumber } from './text.ts';
 
 /** Text that cannot be read, or cannot be edited safely. The message leaves naming the file to the caller. */
 export class FormatError extends UserError {
   constructor(problem: string, line?: number) {
     super(line === undefined ? problem : `line ${line}: ${problem}`);
-  }
-}
-
-/** Something in a valid text that rules an edit out, however much of the rest is in view. */
-export class Obstacle extends FormatError {
-  constructor(
-    readonly problem: string,
-    readonly text: string,
-    readonly offset: number,
-  ) {
-    super(problem, lineNumber(text, offset));
   }
 }
 

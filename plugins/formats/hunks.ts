@@ -1,4 +1,6 @@
-import { type Splice, spliced } from './text.ts';
+import type { Span } from '../../src/core/json-spans.ts';
+import type { PatchedText } from './patched-text.ts';
+import type { Splice } from './text.ts';
 
 /** One splice, with enough of its surroundings to be found again after other edits. */
 export interface Hunk {
@@ -11,27 +13,30 @@ export interface Hunk {
 
 const CONTEXT = 40;
 
-/** The hunks that splices make when applied one by one, from the end of the text. */
-export function hunksOf(text: string, splices: readonly Splice[]): Hunk[] {
-  const hunks = splices
-    .map(({ start, end, text: inserted }, index) => {
-      const later = splices.slice(index + 1).map((next) => ({ ...next, start: next.start - end, end: next.end - end }));
-      return {
-        offset: start,
-        before: text.slice(Math.max(start - CONTEXT, 0), start),
-        removed: text.slice(start, end),
-        inserted,
-        after: spliced(text.slice(end), later).slice(0, CONTEXT),
-      };
-    })
-    .reverse();
+/** Applies splices one by one, from the end of the text, and gives the hunk of each. */
+export function applied(original: PatchedText, splices: readonly Splice[]): { text: PatchedText; hunks: Hunk[] } {
+  let text = original;
+  const hunks = splices.toReversed().map((splice) => {
+    const { start, end } = splice;
+    const from = Math.max(start - CONTEXT, 0);
+    const around = text.slice(from, end + CONTEXT);
+    text = text.with(splice);
+    return {
+      offset: start,
+      before: around.slice(0, start - from),
+      removed: around.slice(start - from, end - from),
+      inserted: splice.text,
+      after: around.slice(end - from),
+    };
+  });
   // A slice would keep the whole of each version of a large text in memory.
-  return structuredClone(hunks);
+  return { text, hunks: structuredClone(hunks) };
 }
 
-function nearest(text: string, wanted: string, offset: number): number | undefined {
-  const found = [text.indexOf(wanted, offset), text.lastIndexOf(wanted, offset)].filter((at) => at !== -1);
-  return found.sort((a, b) => Math.abs(a - offset) - Math.abs(b - offset))[0];
+function nearest(text: PatchedText, wanted: string, offset: number, from = 0, to = text.length): number | undefined {
+  const [part, near] = [text.slice(from, to), offset - from];
+  const found = [part.indexOf(wanted, near), part.lastIndexOf(wanted, near)].filter((at) => at !== -1);
+  return found.map((at) => from + at).sort((a, b) => Math.abs(a - offset) - Math.abs(b - offset))[0];
 }
 
 /** Which surroundings of a hunk must still be the same. */
@@ -43,18 +48,28 @@ export const ANCHORS: readonly Anchor[] = [
   ({ after }) => ({ before: '', after }),
 ];
 
-/** One splice that takes the hunks back, or undefined where one of them is not found. */
-export function reversed(text: string, hunks: readonly Hunk[], anchor: Anchor): Splice | undefined {
+/** The text with the hunks taken back, or undefined where one is not found. Entries look alike, so `likely` goes first. */
+export function reversed(
+  text: PatchedText,
+  hunks: readonly Hunk[],
+  anchor: Anchor,
+  likely: Span,
+): PatchedText | undefined {
   let result = text;
-  let [head, tail] = [text.length, text.length];
   for (const hunk of hunks.toReversed()) {
+    const { inserted, removed } = hunk;
     const { before, after } = anchor(hunk);
-    const found = nearest(result, before + hunk.inserted + after, hunk.offset - before.length);
+    const wanted = before + inserted + after;
+    const from = Math.max(likely.start - before.length - inserted.length, 0);
+    const end = likely.end + result.length - text.length;
+    // A short context means the end of the text, however far that has moved. An empty one may have been erased.
+    const offset = hunk.after && hunk.after.length < CONTEXT ? end : Math.min(hunk.offset, end);
+    const found =
+      nearest(result, wanted, offset - before.length, from, end + inserted.length + after.length) ??
+      nearest(result, wanted, end - before.length);
     if (found === undefined) return undefined;
     const start = found + before.length;
-    const end = start + hunk.inserted.length;
-    [head, tail] = [Math.min(head, start), Math.min(tail, result.length - end)];
-    result = spliced(result, [{ start, end, text: hunk.removed }]);
+    result = result.with({ start, end: start + inserted.length, text: removed });
   }
-  return { start: head, end: text.length - tail, text: result.slice(head, result.length - tail) };
+  return result;
 }

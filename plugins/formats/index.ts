@@ -4,11 +4,10 @@ import { json } from './json.ts';
 import { toml } from './toml.ts';
 import { yaml } from './yaml.ts';
 
-export type { ConfigDocument, Reversal } from './document.ts';
+export type { ConfigDocument } from './document.ts';
 export { FormatError } from './errors.ts';
-export { type ExcerptQuery, Excerpts } from './excerpts.ts';
 export { repeatedKeys } from './json-outline.ts';
-export type { Collections } from './pieces.ts';
+export { pathSchema, type Reversal, reversalSchema } from './reversal.ts';
 export { Verbatim } from './values.ts';
 
 /** `json` covers every dialect: comments and trailing commas are read and kept, but never introduced. */

@@ -1,8 +1,8 @@
 import type { JsonPath } from '../../src/core/json.ts';
 import type { Span } from '../../src/core/json-spans.ts';
 import { afterComments, type Brackets } from './brackets.ts';
-import { Obstacle } from './errors.ts';
-import { type Splice, skip, spliced } from './text.ts';
+import { FormatError } from './errors.ts';
+import { lineNumber, skip } from './text.ts';
 
 interface JsonMember extends Span {
   step: string | number;
@@ -27,9 +27,9 @@ function endOfString(text: string, opening: number): number {
   return quote + 1;
 }
 
-function repeatedKey(text: string, { step, start }: JsonMember): Obstacle {
+function repeatedKey(text: string, { step, start }: JsonMember): FormatError {
   const problem = `the key "${step}" appears twice, and clients read only the last. Remove one of them.`;
-  return new Obstacle(problem, text, start);
+  return new FormatError(problem, lineNumber(text, start));
 }
 
 /** Finds values in valid JSON text. It remembers where containers end, across edits, so a large file is scanned once. */
@@ -65,9 +65,8 @@ export class JsonOutline {
     return container;
   }
 
-  /** The outline after splices that all lie within `changed`. */
-  after(splices: readonly Splice[], changed: Span): JsonOutline {
-    const text = spliced(this.text, splices);
+  /** The outline of a text that differs from this one only within `changed`. */
+  after(text: string, changed: Span): JsonOutline {
     const moved = (offset: number): number =>
       offset >= changed.end ? offset + text.length - this.text.length : offset;
     const kept = [...this.ends].filter(([start]) => start < changed.start || start >= changed.end);

@@ -4,7 +4,7 @@ import { addMembers, dropMembers } from './brackets.ts';
 import { FormatError } from './errors.ts';
 import { type JsonContainer, JsonOutline } from './json-outline.ts';
 import { parseJson } from './json-read.ts';
-import type { Addition, Block, Format, Layout, Outline } from './layout.ts';
+import type { Addition, Format, Layout } from './layout.ts';
 import { deletion, indentAt, lineBreak, linesAtEnd, type Splice, startsLine } from './text.ts';
 import { isMap, membersOf, pathName, Verbatim } from './values.ts';
 
@@ -45,12 +45,8 @@ class JsonLayout implements Layout {
     return this.text.slice(start, end);
   }
 
-  outline(): Outline {
-    const blocksIn = (span: Span): Block[] =>
-      this.values
-        .container(span)
-        .members.map(({ step, start, value }) => ({ step, start, inner: () => blocksIn(value) }));
-    return { blocks: this.values.trail([]).flatMap(blocksIn) };
+  spanOf(path: JsonPath): Span | undefined {
+    return this.values.trail(path)[path.length];
   }
 
   replace(path: JsonPath, value: unknown): Splice[] {
@@ -84,18 +80,17 @@ class JsonLayout implements Layout {
     return [linesAtEnd(this.text, [spell(value, { eol: lineBreak(this.text, 0), unit: '  ' }, '')])];
   }
 
-  after(splices: readonly Splice[], path: JsonPath): ReturnType<Layout['after']> {
-    const [from, to] = [splices[0]?.start ?? 0, splices.at(-1)?.end ?? 0];
+  after(text: string, { start: from, end: to }: Span, path: JsonPath): ReturnType<Layout['after']> {
     const trail = this.values.trail(path);
     const depth = trail.findLastIndex(({ start, end }) => start < from && to < end);
     const changed = trail[depth] ?? { start: 0, end: this.text.length + 1 };
-    const outline = this.values.after(splices, changed);
-    const source = outline.text.slice(changed.start, changed.end + outline.text.length - this.text.length);
+    const outline = this.values.after(text, changed);
+    const source = text.slice(changed.start, changed.end + text.length - this.text.length);
     return { layout: new JsonLayout(outline), scope: path.slice(0, Math.max(depth, 0)), value: parseJson(source) };
   }
 
   private spanAt(path: JsonPath): Span {
-    const span = this.values.trail(path)[path.length];
+    const span = this.spanOf(path);
     if (!span) throw new FormatError(`there is no value at ${pathName(path)}.`);
     return span;
   }

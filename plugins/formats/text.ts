@@ -38,7 +38,7 @@ export function lineEnd(text: string, offset: number): number {
 /** The line break in use near `offset`. */
 export function lineBreak(text: string, offset: number): string {
   const next = text.indexOf('\n', offset);
-  return text[(next === -1 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
+  return text[(next === -1 && text.includes('\n') ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
 }
 
 /** Where a sticky pattern's match at `offset` ends, or `offset` where there is none. */

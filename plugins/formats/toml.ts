@@ -5,7 +5,7 @@ import type { Span } from '../../src/core/json-spans.ts';
 import { MAX_CONFIG_DEPTH } from '../../src/core/limits.ts';
 import { addMembers, type Brackets, dropMembers } from './brackets.ts';
 import { FormatError, tooDeep } from './errors.ts';
-import type { Addition, Block, Format, Layout, Outline } from './layout.ts';
+import type { Addition, Format, Layout } from './layout.ts';
 import {
   indentAt,
   lineEnd,
@@ -14,7 +14,6 @@ import {
   linesAtEnd,
   linesBefore,
   type Splice,
-  spliced,
   withoutLines,
 } from './text.ts';
 import { serializePair, serializeTable, serializeValue } from './toml-serialize.ts';
@@ -83,26 +82,23 @@ function outline(text: string): Part[] {
   }
 }
 
-/** Each run of tables and pairs that share a key at this depth. */
-function blocksOf(parts: readonly Part[], depth: number): Block[] {
-  const runs: { step: string | number; start: number; parts: Part[] }[] = [];
+/** The parts at and below each path, in the order of the text. */
+function indexOf(parts: readonly Part[]): Map<string, Part[]> {
+  const index = new Map<string, Part[]>();
   for (const part of parts) {
-    const [step, last] = [part.path[depth], runs.at(-1)];
-    if (step === undefined) {
-      // The parent's own header comes late, and the pairs under it cannot do without it.
-      if (last) return [];
-    } else if (last?.step === step) last.parts.push(part);
-    else runs.push({ step, start: part.start, parts: [part] });
+    for (let length = 0; length <= part.path.length; length++) {
+      const key = JSON.stringify(part.path.slice(0, length));
+      const below = index.get(key) ?? [];
+      below.push(part);
+      index.set(key, below);
+    }
   }
-  return runs.map((run) => ({
-    ...run,
-    inner: () => (depth + 1 < DEEPEST_HEADER ? blocksOf(run.parts, depth + 1) : []),
-  }));
+  return index;
 }
 
 class TomlLayout implements Layout {
   readonly text: string;
-  private outlined: Part[] | undefined;
+  private index: Map<string, Part[]> | undefined;
 
   constructor(text: string) {
     this.text = text;
@@ -113,9 +109,11 @@ class TomlLayout implements Layout {
     return node && this.text.slice(...node.range);
   }
 
-  outline(): Outline {
-    const statements = this.parts.filter(({ inline }) => !inline);
-    return { blocks: blocksOf(statements, 0) };
+  spanOf(path: JsonPath): Span | undefined {
+    const parts = this.partsUnder(path);
+    const [first] = parts;
+    const end = parts.reduce((last, part) => Math.max(last, part.end), 0);
+    return first && { start: first.start, end: lineEnd(this.text, end) };
   }
 
   replace(path: JsonPath, value: unknown): Splice[] {
@@ -124,20 +122,18 @@ class TomlLayout implements Layout {
   }
 
   add(parent: JsonPath, additions: readonly Addition[]): Splice[] {
-    const holder = this.parts.findLast(({ path, value }) => value && startsWith(parent, path));
+    const holder = parent.map((_step, depth) => parent.slice(0, depth + 1)).findLast((path) => this.nodeAt(path));
     if (!holder) return additions.map(([key, value]) => this.addToTable(parent, key, value));
-    const list = this.bracketsAt(holder.path);
+    const list = this.bracketsAt(holder);
     const [step] = additions[0] ?? [];
     const sources = additions.map(([key, value]) =>
-      typeof key === 'number'
-        ? serializeValue(value)
-        : serializePair([...parent.slice(holder.path.length), key], value),
+      typeof key === 'number' ? serializeValue(value) : serializePair([...parent.slice(holder.length), key], value),
     );
     return addMembers(this.text, list, typeof step === 'number' ? step : list.members.length, () => sources);
   }
 
   drop(path: JsonPath, count: number): Splice[] {
-    const parts = this.parts.filter((part) => startsWith(part.path, path) && !startsWith(part.owner, path));
+    const parts = this.partsUnder(path).filter((part) => !startsWith(part.owner, path));
     const [first] = parts;
     if (!first?.inline) {
       const spans = parts.map((part) => (part.value ? part : this.withBlankLineAbove(part)));
@@ -154,18 +150,17 @@ class TomlLayout implements Layout {
     return [linesAtEnd(this.text, lines)];
   }
 
-  after(splices: readonly Splice[]): ReturnType<Layout['after']> {
-    const text = spliced(this.text, splices);
+  after(text: string): ReturnType<Layout['after']> {
     return { layout: new TomlLayout(text), scope: [], value: parseToml(text) };
   }
 
-  private get parts(): Part[] {
-    this.outlined ??= outline(this.text);
-    return this.outlined;
+  private partsUnder(path: JsonPath): Part[] {
+    this.index ??= indexOf(outline(this.text));
+    return this.index.get(JSON.stringify(path)) ?? [];
   }
 
   private nodeAt(path: JsonPath): AST.TOMLContentNode | undefined {
-    return this.parts.find((part) => part.path.length === path.length && startsWith(part.path, path))?.value;
+    return this.partsUnder(path).find((part) => part.path.length === path.length)?.value;
   }
 
   private bracketsAt(path: JsonPath): Brackets {
@@ -176,7 +171,7 @@ class TomlLayout implements Layout {
   }
 
   private addToTable(parent: JsonPath, key: string | number, value: unknown): Splice {
-    const within = this.parts.filter(({ path, inline }) => !inline && startsWith(path, parent));
+    const within = this.partsUnder(parent).filter(({ inline }) => !inline);
     if (isMap(value) && parent.length < DEEPEST_HEADER)
       return this.addTable(within, serializeTable([...parent, key], value));
     // The table's last pair, which may use a dotted key, or else its header.

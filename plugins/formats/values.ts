@@ -56,8 +56,9 @@ export function isEmpty(value: unknown): boolean {
   return typeof value === 'object' && value !== null && Object.keys(value).length === 0;
 }
 
-export function startsWith(path: JsonPath, prefix: JsonPath): boolean {
-  return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
+export function startsWith(path: JsonPath, prefix: JsonPath, length = prefix.length): boolean {
+  for (let depth = length - 1; depth >= 0; depth--) if (path[depth] !== prefix[depth]) return false;
+  return true;
 }
 
 export function pathName(path: JsonPath): string {

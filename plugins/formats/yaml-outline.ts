@@ -1,8 +1,19 @@
-import { type CST, type Document, isAlias, isCollection, isMap, isScalar, isSeq, type ParsedNode, visit } from 'yaml';
+import {
+  type Alias,
+  type CST,
+  type Document,
+  isAlias,
+  isCollection,
+  isMap,
+  isScalar,
+  isSeq,
+  type ParsedNode,
+  visit,
+} from 'yaml';
 import type { JsonPath } from '../../src/core/json.ts';
 import type { Span } from '../../src/core/json-spans.ts';
-import { Obstacle } from './errors.ts';
-import type { AnchorLink } from './layout.ts';
+import { FormatError } from './errors.ts';
+import { lineNumber } from './text.ts';
 import { pathName } from './values.ts';
 
 /** A pair or a list item, from its key or dash to the end of its value. */
@@ -47,7 +58,7 @@ function nameOf(key: ParsedNode): string {
 }
 
 /** A collection's members, or with a negative `from` its last ones. */
-export function membersOf(text: string, node: ParsedNode | null, from = 0): YamlMember[] {
+function membersOf(text: string, node: ParsedNode | null, from = 0): YamlMember[] {
   if (isMap<ParsedNode, ParsedNode | null>(node)) {
     return node.items
       .slice(from)
@@ -62,53 +73,70 @@ export function membersOf(text: string, node: ParsedNode | null, from = 0): Yaml
     .map(([index, item]) => toMember(text, index, undefined, item, written?.[index]?.start ?? []));
 }
 
-/** The members on the way to `path`, which must be written out there rather than come from an alias. */
-export function trailTo(text: string, document: Document.Parsed, path: JsonPath): YamlMember[] {
-  const trail: YamlMember[] = [];
-  for (const step of path) {
-    const parent = trail.at(-1);
-    const member = membersOf(text, parent ? parent.node : document.contents).find((found) => found.step === step);
-    if (!member) throw comesFromAlias(text, path, parent);
-    trail.push(member);
-  }
-  return trail;
+interface AliasUse {
+  alias: Alias;
+  target: ParsedNode;
 }
 
-export function comesFromAlias(text: string, path: JsonPath, near: YamlMember | undefined): Obstacle {
-  const problem = `${pathName(path)} comes from a YAML alias, so other places share it. Write it out here to change it.`;
-  return new Obstacle(problem, text, near?.start ?? 0);
-}
-
-/** Undefined where an alias in an excerpt could mean something else: a name is anchored twice, or a key is linked. */
-export function linksOf(text: string, document: Document.Parsed): AnchorLink[] | undefined {
-  const links: AnchorLink[] = [];
-  const anchored = new Set<string>();
-  let isPlain = true;
-  visit(document, {
-    Node(role, node) {
-      const name = isAlias(node) ? node.source : node.anchor;
-      if (name === undefined) return;
-      if (role === 'key' || (node.anchor && anchored.has(name))) isPlain = false;
-      anchored.add(name);
-      const start = node.range?.[0] ?? 0;
-      links.push({ name, offset: isAlias(node) ? start : text.lastIndexOf(`&${name}`, start) });
-    },
-  });
-  return isPlain ? links : undefined;
-}
-
-/** Refuses a change inside a value that an alias repeats, or one that deletes an anchor in use. */
-export function checkUnshared(text: string, document: Document.Parsed, around: YamlMember[], deleted?: Span): void {
+function aliasesIn(document: Document.Parsed): AliasUse[] {
   const anchored = new Map<string, unknown>();
-  const isDeleted = (offset = -1): boolean => deleted !== undefined && deleted.start <= offset && offset < deleted.end;
+  const uses: AliasUse[] = [];
   visit(document, {
     Node(_key, node) {
       if (node.anchor) anchored.set(node.anchor, node);
-      if (!isAlias(node) || isDeleted(node.range?.[0])) return;
-      const target = anchored.get(node.source) as ParsedNode;
-      if (!isDeleted(target.range[0]) && !around.some((member) => member.node === target)) return;
-      const problem = `the YAML alias *${node.source} repeats this value and would change too. Write the value out in both places first.`;
-      throw new Obstacle(problem, text, target.range[0]);
+      if (isAlias(node)) uses.push({ alias: node, target: anchored.get(node.source) as ParsedNode });
     },
   });
+  return uses;
+}
+
+/** Finds members and aliases in a parsed text. It remembers them, since a batch of edits asks again and again. */
+export class YamlOutline {
+  private readonly members = new Map<ParsedNode | null, YamlMember[]>();
+  private aliases: AliasUse[] | undefined;
+
+  constructor(
+    private readonly text: string,
+    private readonly document: Document.Parsed,
+  ) {}
+
+  get root(): ParsedNode | null {
+    return this.document.contents;
+  }
+
+  membersOf(node: ParsedNode | null): YamlMember[] {
+    const members = this.members.get(node) ?? membersOf(this.text, node);
+    this.members.set(node, members);
+    return members;
+  }
+
+  /** The members on the way to `path`, as far as they are written out there rather than come from an alias. */
+  trail(path: JsonPath): YamlMember[] {
+    const trail: YamlMember[] = [];
+    for (const step of path) {
+      const parent = trail.at(-1);
+      const member = this.membersOf(parent ? parent.node : this.root).find((found) => found.step === step);
+      if (!member) break;
+      trail.push(member);
+    }
+    return trail;
+  }
+
+  comesFromAlias(path: JsonPath, near: YamlMember | undefined): FormatError {
+    const problem = `${pathName(path)} comes from a YAML alias, so other places share it. Write it out here to change it.`;
+    return new FormatError(problem, lineNumber(this.text, near?.start ?? 0));
+  }
+
+  /** Refuses a change inside a value that an alias repeats, or one that deletes an anchor in use. */
+  checkUnshared(around: YamlMember[], deleted?: Span): void {
+    this.aliases ??= aliasesIn(this.document);
+    const isDeleted = (offset = -1): boolean =>
+      deleted !== undefined && deleted.start <= offset && offset < deleted.end;
+    for (const { alias, target } of this.aliases) {
+      if (isDeleted(alias.range?.[0])) continue;
+      if (!isDeleted(target.range[0]) && !around.some((member) => member.node === target)) continue;
+      const problem = `the YAML alias *${alias.source} repeats this value and would change too. Write the value out in both places first.`;
+      throw new FormatError(problem, lineNumber(this.text, target.range[0]));
+    }
+  }
 }

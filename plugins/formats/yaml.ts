@@ -1,7 +1,8 @@
 import { type Document, isAlias, isCollection, type ParsedNode } from 'yaml';
 import type { JsonPath } from '../../src/core/json.ts';
+import type { Span } from '../../src/core/json-spans.ts';
 import { addMembers, type Brackets, dropMembers } from './brackets.ts';
-import type { Addition, Block, Format, Layout, Outline } from './layout.ts';
+import type { Addition, Format, Layout } from './layout.ts';
 import {
   beforeSpaces,
   deletion,
@@ -12,20 +13,11 @@ import {
   linesAfter,
   linesAtEnd,
   type Splice,
-  spliced,
   startsLine,
   withoutLines,
 } from './text.ts';
 import { isMap } from './values.ts';
-import {
-  checkUnshared,
-  comesFromAlias,
-  isBlock,
-  linksOf,
-  membersOf,
-  trailTo,
-  type YamlMember,
-} from './yaml-outline.ts';
+import { isBlock, type YamlMember, YamlOutline } from './yaml-outline.ts';
 import { composeYaml, dataOf } from './yaml-read.ts';
 import {
   isBlockWorthy,
@@ -50,33 +42,31 @@ function bracketsOf({ node, members }: Parent): Brackets {
 
 class YamlLayout implements Layout {
   readonly text: string;
-  private readonly document: Document.Parsed;
+  private readonly outline: YamlOutline;
 
   constructor(text: string, document: Document.Parsed) {
     this.text = text;
-    this.document = document;
+    this.outline = new YamlOutline(text, document);
   }
 
   sourceAt(path: JsonPath): string | undefined {
-    const member = trailTo(this.text, this.document, path).at(-1);
+    const member = this.trailTo(path).at(-1);
     return member && !isBlock(member.node) ? this.text.slice(member.value.start, member.value.end) : undefined;
   }
 
-  outline(): Outline {
-    const blocksIn = (node: ParsedNode | null): Block[] =>
-      membersOf(this.text, node).map((member) => ({ ...member, inner: () => blocksIn(member.node) }));
-    const links = linksOf(this.text, this.document);
-    return links ? { blocks: blocksIn(this.document.contents), links } : { blocks: [] };
+  spanOf(path: JsonPath): Span | undefined {
+    const member = this.outline.trail(path)[path.length - 1];
+    return member && { start: member.start, end: lineEnd(this.text, member.end) };
   }
 
   replace(path: JsonPath, value: unknown): Splice[] {
-    const trail = trailTo(this.text, this.document, path);
+    const trail = this.trailTo(path);
     const member = trail.at(-1);
     if (!member) {
-      const [start = 0, end = 0] = this.document.contents?.range ?? [];
+      const [start = 0, end = 0] = this.outline.root?.range ?? [];
       return [{ start, end, text: serializeBlock(value, this.unit).join(lineBreak(this.text, start)) }];
     }
-    checkUnshared(this.text, this.document, trail.slice(0, -1), member.value);
+    this.outline.checkUnshared(trail.slice(0, -1), member.value);
     const onOneLine = !isBlock(member.node) && member.end <= lineEnd(this.text, member.opening);
     if (isBlockWorthy(value) && onOneLine && isBlock(this.parentAt(path.slice(0, -1)).node)) {
       const lines = this.indented(member, serializeBlock(value, this.unit), this.unit);
@@ -91,7 +81,7 @@ class YamlLayout implements Layout {
 
   add(path: JsonPath, additions: readonly Addition[]): Splice[] {
     const parent = this.parentAt(path);
-    checkUnshared(this.text, this.document, parent.trail);
+    this.outline.checkUnshared(parent.trail);
     const [step, first] = additions[0] ?? [];
     const index = typeof step === 'number' ? step : parent.members.length;
     const [previous, next] = [parent.members[index - 1], parent.members[index]];
@@ -114,8 +104,8 @@ class YamlLayout implements Layout {
     const parent = this.parentAt(path.slice(0, -1));
     const index = parent.members.findIndex(({ step }) => step === path.at(-1));
     const [first, last, next] = [index, index + count - 1, index + count].map((at) => parent.members[at]);
-    if (!first || !last) throw comesFromAlias(this.text, path, parent.trail.at(-1));
-    checkUnshared(this.text, this.document, parent.trail, { start: first.start, end: last.end });
+    if (!first || !last) throw this.outline.comesFromAlias(path, parent.trail.at(-1));
+    this.outline.checkUnshared(parent.trail, { start: first.start, end: last.end });
     if (!isBlock(parent.node)) return dropMembers(this.text, bracketsOf(parent), index, count);
     const lines = withoutLines(this.text, parent.members.slice(index, index + count));
     const ownsLine = startsLine(this.text, first.start);
@@ -132,23 +122,30 @@ class YamlLayout implements Layout {
     return [linesAtEnd(this.text, serializeBlock(value, this.unit))];
   }
 
-  after(splices: readonly Splice[]): ReturnType<Layout['after']> {
-    return { ...yaml.open(spliced(this.text, splices)), scope: [] };
+  after(text: string): ReturnType<Layout['after']> {
+    return { ...yaml.open(text), scope: [] };
+  }
+
+  private trailTo(path: JsonPath): YamlMember[] {
+    const trail = this.outline.trail(path);
+    if (trail.length < path.length) throw this.outline.comesFromAlias(path, trail.at(-1));
+    return trail;
   }
 
   private parentAt(path: JsonPath): Parent {
-    const trail = trailTo(this.text, this.document, path);
+    const trail = this.trailTo(path);
     const holder = trail.at(-1);
-    const node = holder ? holder.node : this.document.contents;
-    if (isAlias(node) || !isCollection(node)) throw comesFromAlias(this.text, path, holder);
-    return { node, trail, members: membersOf(this.text, node) };
+    const node = holder ? holder.node : this.outline.root;
+    if (isAlias(node) || !isCollection(node)) throw this.outline.comesFromAlias(path, holder);
+    return { node, trail, members: this.outline.membersOf(node) };
   }
 
   /** One level of indentation, as the first nested map has it. */
   private get unit(): string {
-    const nestedKeys = membersOf(this.text, this.document.contents)
+    const nestedKeys = this.outline
+      .membersOf(this.outline.root)
       .filter(({ step, node }) => typeof step === 'string' && isBlock(node))
-      .map(({ node }) => membersOf(this.text, node, -1)[0]);
+      .map(({ node }) => this.outline.membersOf(node).at(-1));
     const key = nestedKeys.find((member) => typeof member?.step === 'string');
     return (key && this.text.slice(beforeSpaces(this.text, key.start), key.start)) || '  ';
   }

@@ -23,11 +23,10 @@ function noteIfOrphaned(editor: EntryEditor, inventory: Settings['servers']): vo
 }
 
 function undoTask(step: LedgerStep, inventory: Settings['servers']): Task {
-  const { name, project, verb, before, beside } = step;
+  const { name, project, verb, before } = step;
   return {
     name,
     project,
-    beside,
     run(editor) {
       // Releasing copes with arguments that were edited since.
       if (verb === 'adopt') releaseEntry(editor, step);

@@ -12,7 +12,7 @@ const native = (version) => ({ servers: { ours: { command: 'x', args: [version],
 const OPERATIONS = { adopt, apply, undo };
 
 /** Two clients with an entry of theirs and one of ours, and an inventory that has moved on. */
-async function scene() {
+async function setUp() {
   const box = sandbox(native('1'));
   box.write(CURSOR, '{ "mcpServers": { "theirs": { "command": "y" } } } // mine\n');
   box.write(CODEX, '# mine\n[mcp_servers.theirs]\ncommand = "y"\n');
@@ -33,7 +33,7 @@ describe.each(['kill', 'full'])('after the fault "%s" at each step', (kind) => {
     'of %s, each file is old or new, and the work can go on',
     { timeout: 300_000 },
     async (action) => {
-      const { box, original } = await scene();
+      const { box, original } = await setUp();
       await installLauncher(box.context);
       const old = snapshot(box.userHome);
       await OPERATIONS[action](box.context, WRITE);
@@ -73,7 +73,7 @@ describe.each(['kill', 'full'])('after the fault "%s" at each step', (kind) => {
 });
 
 test('a read-only file is named and left, the others change, and undo waits for it', async () => {
-  const { box, original } = await scene();
+  const { box, original } = await setUp();
   const file = join(box.userHome, CODEX);
   chmodSync(file, 0o444);
   const plan = await apply(box.context, WRITE);
@@ -89,7 +89,7 @@ test('a read-only file is named and left, the others change, and undo waits for 
 });
 
 test('commands at once take turns, and each can be undone', async () => {
-  const { box, original } = await scene();
+  const { box, original } = await setUp();
   const commands = [['apply'], ['adopt', 'theirs'], ['apply'], ['adopt', 'theirs']];
   const plans = await Promise.all(commands.map((words) => box.json([...words, '--write'])));
   expect(plans.map(({ files }) => files.length).sort()).toEqual([0, 0, 2, 2]);
@@ -102,12 +102,15 @@ test('commands at once take turns, and each can be undone', async () => {
 });
 
 test('a damaged ledger is set aside and release still works, but one from a newer version is refused', async () => {
-  const { box } = await scene();
+  const { box } = await setUp();
   const before = snapshot(box.userHome);
   await adopt(box.context, WRITE);
   box.write('.mcp-manager/backups/changes.json', '{"version": 1, "adop');
   expect((await release(box.context, WRITE)).ok).toBe(true);
   expect([snapshot(box.userHome), has(box, '.mcp-manager/backups/changes.json.damaged')]).toEqual([before, true]);
+  box.write('.mcp-manager/ledger.json', { version: 1, claims: [{ name: 'without an address' }] });
+  expect((await adopt(box.context, WRITE)).ok).toBe(true);
+  expect(has(box, '.mcp-manager/ledger.json.damaged')).toBe(true);
   box.write('.mcp-manager/ledger.json', { version: 99 });
   await expect(apply(box.context, WRITE)).rejects.toThrow('newer mcp-manager');
 });

@@ -2,7 +2,9 @@ import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { dialectOf } from '../../plugins/descriptor.ts';
-import { Excerpts, openDocument } from '../../plugins/formats/index.ts';
+import { ConfigDocument } from '../../plugins/formats/document.ts';
+import { FormatError, openDocument } from '../../plugins/formats/index.ts';
+import { toml } from '../../plugins/formats/toml.ts';
 import { loadClients } from '../../src/clients/descriptors.ts';
 import { changedLines, linesOf } from '../../src/files/changed-lines.ts';
 import { adopt, release } from '../../src/operations/sync/adopt.ts';
@@ -77,24 +79,24 @@ test.each(Object.entries(FILES))(
   },
 );
 
-test('an edit sees a few members, however many there are, and gives what it would on the whole text', () => {
-  const projects = many((name) => [
-    name,
-    { history: many((prompt) => ({ prompt })), mcpServers: { one: entry(name) } },
-  ]);
-  const text = JSON.stringify({ projects: Object.fromEntries(projects) }, null, 2);
-  const whole = openDocument('json', text);
-  const paths = [['projects', '<project>', 'mcpServers']];
-  const excerpts = new Excerpts(openDocument('json', text), { paths, labelsOf: () => [] });
-  for (const [name] of projects) {
-    const path = ['projects', name, 'mcpServers', 'two'];
-    whole.set(path, entry(name));
-    excerpts.edit({ paths: [path], labels: [] }, (document) => {
-      expect(document.text.length).toBeLessThan(text.length / 20);
-      document.set(path, entry(name));
-    });
-  }
-  expect(excerpts.text).toBe(whole.text);
+test('many entries are changed, removed, added and put back with a few parses', () => {
+  const [, text] = FILES['TOML tables, far from their own sub-tables'];
+  let parses = 0;
+  const counted = ({ layout, ...rest }) => {
+    const after = layout.after.bind(layout);
+    parses++;
+    return { ...rest, layout: Object.assign(layout, { after: (...args) => counted(after(...args)) }) };
+  };
+  const document = new ConfigDocument({ open: (source) => counted(toml.open(source)) }, text);
+  const changes = [
+    ...many((name, n) => [name, n % 2 ? entry(name) : undefined]),
+    ...many((name) => [`new-${name}`, entry(name)]),
+  ];
+  const reversals = document.editEach(changes, ([name, value]) => document.set(['mcp_servers', name], value));
+  expect(Object.keys(document.value.mcp_servers)).toHaveLength(60);
+  document.editEach(reversals.toReversed(), (reversal) => document.revert(reversal));
+  expect(document.text).toBe(text);
+  expect(parses).toBeLessThan(6);
 });
 
 test("a refusal names the line in the whole file, and costs no other entry's change", async () => {
@@ -111,16 +113,13 @@ test.each([
   ['a YAML list', 'continue'],
   ['rows, each in a group of its own', 'deepseek-harness'],
   ['rows amid those of other plugins, and patches far from them', 'deepseek-harness'],
-])('%s: entries are removed and put back without a look at the whole', (file, id) => {
+])('%s: entries are removed and put back to the byte', (file, id) => {
   const [, text] = FILES[file];
   const client = loadClients(sandbox().context).clients.find((candidate) => candidate.id === id);
   const target = { address: {}, client, dialect: dialectOf(client), skeleton: {} };
   const task = (about, work) => ({
     ...about,
-    run(editor) {
-      expect(editor.document.text.length).toBeLessThan(text.length * 0.6);
-      work(editor);
-    },
+    run: work,
   });
   const property = fc.property(fc.shuffledSubarray(many(String), { minLength: 6, maxLength: 12 }), (names) => {
     const removed = editEntries(target, text, () => names.map((name) => task({ name }, (editor) => editor.put())));
@@ -177,40 +176,11 @@ test("with many servers, the tools' data stays short and says what comes next", 
   for (const data of [listed, adopted]) expect(JSON.stringify(data).length).toBeLessThan(50_000);
 });
 
-test.each([
-  ['JSON with comments', 'json', 'mcpServers'],
-  ['minified JSON', 'json', 'mcpServers'],
-  ['TOML tables, far from their own sub-tables', 'toml', 'mcp_servers'],
-  ['inline TOML', 'toml', 'mcp_servers'],
-  ['a YAML map', 'yaml', 'extensions'],
-])('%s: any edits in excerpts give the text that they give on the whole', (file, format, key) => {
-  const [, text] = FILES[file];
-  const name = fc.oneof(fc.nat(9), fc.integer({ min: 36, max: 43 })).map((n) => `s${n}`);
-  const edits = fc.array(fc.tuple(name, fc.constantFrom(undefined, entry('a'), { url: 'u' })), { minLength: 8 });
-  const property = fc.property(edits, (changes) => {
-    const whole = openDocument(format, text);
-    const excerpts = new Excerpts(openDocument(format, text), { paths: [[key]], labelsOf: () => [] });
-    for (const [member, value] of changes) {
-      whole.set([key, member], value);
-      excerpts.edit({ paths: [[key, member]], labels: [] }, (document) => document.set([key, member], value));
-    }
-    expect(excerpts.text).toBe(whole.text);
-  });
-  fc.assert(property, { seed: 7, numRuns: 8 });
-});
-
-test('however YAML values are shared, an edit in an excerpt does and refuses what it would on the whole', () => {
+test('however YAML values are shared, a batch does and refuses what its edits would one by one', () => {
   const sharing = fc.array(fc.tuple(fc.nat(5), fc.nat()), { minLength: 40, maxLength: 40 });
   const edits = fc.array(fc.tuple(fc.nat(39), fc.constantFrom([], ['args'], ['args', 0], ['cmd']), fc.boolean()), {
     minLength: 6,
   });
-  const outcome = (change) => {
-    try {
-      return void change();
-    } catch (error) {
-      return error.message;
-    }
-  };
   const property = fc.property(sharing, edits, (choices, changes) => {
     const anchors = { map: [], list: [] };
     const anchor = (kind, name) => anchors[kind].push(name) && `&${name}`;
@@ -222,14 +192,20 @@ test('however YAML values are shared, an edit in an excerpt does and refuses wha
       return `  ${name}: ${way === 3 ? anchor('map', name) : ''} # about ${name}\n${merge}    cmd: npx\n    args: ${args}\n`;
     });
     const text = `servers:\n${members.join('')}`;
-    const whole = openDocument('yaml', text);
-    const excerpts = new Excerpts(openDocument('yaml', text), { paths: [['servers']], labelsOf: () => [] });
-    for (const [n, inner, removes] of changes) {
-      const member = ['servers', `s${n}`];
-      const change = (document) => document.set([...member, ...inner], removes ? undefined : 'new');
-      expect(outcome(() => excerpts.edit({ paths: [member], labels: [] }, change))).toBe(outcome(() => change(whole)));
-    }
-    expect(excerpts.text).toBe(whole.text);
+    const [alone, together] = [openDocument('yaml', text), openDocument('yaml', text)];
+    const change =
+      (document) =>
+      ([n, inner, removes]) => {
+        try {
+          return void document.set(['servers', `s${n}`, ...inner], removes ? undefined : 'new');
+        } catch (error) {
+          if (!(error instanceof FormatError)) throw error;
+          // A batch counts lines as they were at its start.
+          return error.message.replace(/^line \d+/, '');
+        }
+      };
+    expect(together.editEach(changes, change(together))).toEqual(changes.map(change(alone)));
+    expect(together.text).toBe(alone.text);
   });
   fc.assert(property, { seed: 7, numRuns: Number(process.env.PROPERTY_RUNS ?? 8) });
 });

@@ -3,6 +3,7 @@ import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import { resolvePathRule } from '../../../plugins/places.ts';
 import { shortHash } from '../../core/hash.ts';
 import type { Machine } from '../../core/machine.ts';
+import { withoutBom } from '../../core/text.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import type { Outcome } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
@@ -23,12 +24,7 @@ interface Block {
   edited: boolean;
 }
 
-const normalized = (text: string): string =>
-  text
-    .replace(/^\uFEFF/, '')
-    .replaceAll('\r\n', '\n')
-    .replace(/^\n+/, '')
-    .trimEnd();
+const normalized = (text: string): string => withoutBom(text).replaceAll('\r\n', '\n').replace(/^\n+/, '').trimEnd();
 const hashOf = (body: string): string => shortHash(body).slice(0, 8);
 
 /** What the block should say, or undefined where there should be none. */
@@ -52,7 +48,7 @@ function withBlock(text: string, block: Block | undefined, body: string): string
   const begin = `<!-- mcp-manager:begin ${hashOf(body)} (edit ${INSTRUCTIONS} in its state folder, not this block) -->`;
   const lines = [begin, ...body.split('\n'), '<!-- mcp-manager:end -->'].join(eol);
   if (block) return text.slice(0, block.start) + lines + text.slice(block.end);
-  if (/^\uFEFF?$/.test(text)) return text + lines + eol;
+  if (withoutBom(text) === '') return text + lines + eol;
   return text + eol + lines + (text.endsWith('\n') ? eol : '');
 }
 

@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { collectionsOf, desiredFor, neighbourOf } from '../../../plugins/entries/excerpt.ts';
-import { readEntries } from '../../../plugins/entries/read.ts';
+import { emptyReading, readInto } from '../../../plugins/entries/read.ts';
 import { type Slot, slotsOf } from '../../../plugins/entries/slots.ts';
 import { placeEntry, removalPaths } from '../../../plugins/entries/write.ts';
-import { type ConfigDocument, Excerpts, openDocument, type Reversal } from '../../../plugins/formats/index.ts';
+import { type ConfigDocument, openDocument, type Reversal } from '../../../plugins/formats/index.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import { UserError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
@@ -32,9 +31,9 @@ export class EntryEditor {
   /** For a section that belongs to one project, as Claude Code's local scope does. */
   readonly project: string | null;
   readonly edits: RecordedEdit[] = [];
-  readonly beside: string[] = [];
   readonly claims: OwnershipChange[] = [];
   readonly remarks: Remark[] = [];
+  private found: { root: unknown; slots: Slot[] } | undefined;
 
   constructor(target: Shape, document: ConfigDocument, { name, project = null }: Task) {
     this.target = target;
@@ -43,19 +42,24 @@ export class EntryEditor {
     this.project = project;
   }
 
-  private readonly isThis = (candidate: { name: string; project?: string | null }): boolean =>
-    candidate.name === this.name && (candidate.project ?? null) === this.project;
+  private get slots(): Slot[] {
+    const root = this.document.value;
+    if (!this.found || this.found.root !== root) this.found = { root, ...slotsOf(this.target.dialect, root, this) };
+    return this.found.slots;
+  }
 
   /** Of several with this name, the one that `entry` reads. */
   slot(): Slot | undefined {
-    const slots = slotsOf(this.target.dialect, this.document.value).slots.filter(this.isThis);
+    const { slots } = this;
     const read = slots.length > 1 ? this.entry()?.location.entry : undefined;
     return slots.find(({ path }) => isDeepStrictEqual(path, read)) ?? slots.at(-1);
   }
 
   /** Undefined also where the name is taken by something that is no server. */
   entry(): ClientEntry | undefined {
-    return readEntries(this.target.dialect, this.document.value).entries.findLast(this.isThis);
+    const reading = emptyReading();
+    for (const slot of this.slots) readInto(reading, slot, this.target.dialect);
+    return reading.entries.at(-1);
   }
 
   value(): unknown {
@@ -77,10 +81,7 @@ export class EntryEditor {
       const placed = existing ?? placeEntry(dialect, document.value, name, value as JsonObject);
       this.track(document.set(placed.path, existing ? value : placed.value));
     } else if (existing) {
-      for (const path of removalPaths(document.value, existing)) {
-        this.beside.push(...neighbourOf(dialect, document.value, path));
-        this.track(document.remove(path));
-      }
+      for (const path of removalPaths(document.value, existing)) this.track(document.remove(path));
     }
   }
 
@@ -93,8 +94,6 @@ export class EntryEditor {
 export interface Task {
   name: string;
   project?: string | null;
-  /** For putting back an entry that was removed: its neighbours. The editor may see no others. */
-  beside?: readonly string[];
   run(editor: EntryEditor): Verb;
 }
 
@@ -110,28 +109,18 @@ type Effects = Omit<Outcome, 'text'>;
 
 function runTask(target: Shape, document: ConfigDocument, task: Task): Effects {
   const editor = new EntryEditor(target, document, task);
-  const { name, project, edits, beside, claims, remarks } = editor;
+  const { name, project, edits, claims, remarks } = editor;
   const [before, original] = [editor.value(), document.value];
   const verb = document.atomically(() => task.run(editor));
-  const step = {
-    name,
-    project,
-    verb,
-    before,
-    after: editor.value(),
-    path: editor.slot()?.path,
-    beside,
-    edits,
-  };
+  const step = { name, project, verb, before, after: editor.value(), path: editor.slot()?.path, edits };
   const notices = remarks.map(({ kind, message }) => notice(kind, message, { ...target.address, name }));
   return { steps: document.value === original ? [] : [step], claims, notices };
 }
 
-function attemptTask(target: Shape, excerpts: Excerpts, task: Task): Effects {
-  const { name, project, beside = [] } = task;
+function attemptTask(target: Shape, document: ConfigDocument, task: Task): Effects {
+  const { name } = task;
   try {
-    const desired = desiredFor(target.dialect, [name, ...beside], project);
-    return excerpts.edit(desired, (document) => runTask(target, document, task));
+    return runTask(target, document, task);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const kind = error instanceof Declined ? error.kind : 'refused';
@@ -149,12 +138,10 @@ export function editEntries(
   if (document.value === undefined) {
     for (const [key, value] of Object.entries(target.skeleton)) document.set([key], value);
   }
-  const tasks = tasksFor(document);
-  const excerpts = new Excerpts(document, collectionsOf(target.dialect));
-  const effects = tasks.map((task) => attemptTask(target, excerpts, task));
+  const effects = document.editEach(tasksFor(document), (task) => attemptTask(target, document, task));
   const steps = effects.flatMap((effect) => effect.steps);
   return {
-    text: steps.length === 0 ? text : excerpts.text,
+    text: steps.length === 0 ? text : document.text,
     steps,
     claims: effects.flatMap(({ claims }) => claims),
     notices: effects.flatMap(({ notices }) => notices),

@@ -1,11 +1,12 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Reversal } from '../../../plugins/formats/index.ts';
-import { isObject, type JsonPath, tryParseJson } from '../../core/json.ts';
+import { pathSchema, type Reversal, reversalSchema } from '../../../plugins/formats/index.ts';
+import { type JsonPath, tryParseJson, valueAt } from '../../core/json.ts';
 import { MIB } from '../../core/limits.ts';
+import { choice, flag, listOf, nullable, optional, type Schema, stored, text, unchecked } from '../../core/schema.ts';
 import { canonical } from '../../system/folders.ts';
 import { readVersioned, writeVersioned } from '../../system/versioned-file.ts';
-import type { Action, Verb } from './plan.ts';
+import { ACTIONS, type Action, VERBS, type Verb } from './plan.ts';
 import type { TargetAddress } from './target.ts';
 
 /** Says that an entry is ours for as long as it has one of these fingerprints. */
@@ -38,7 +39,7 @@ export interface LedgerStep {
   after?: unknown;
   /** Where it was left, which the paths of its edits go by. */
   path?: JsonPath;
-  /** What stood next to it, where it was removed. */
+  /** Marks a step of an earlier release, whose offsets and indexes may count from the entry's neighbours. */
   beside?: string[];
   edits: RecordedEdit[];
 }
@@ -73,23 +74,66 @@ const VERSION = 1;
 const MAX_CHANGES = 100;
 const MAX_HISTORY_BYTES = 4 * MIB;
 
+const addressSchema = stored<TargetAddress>({
+  kind: choice('servers', 'api', 'inventory', 'instructions'),
+  client: nullable(text),
+  file: text,
+  rule: optional(text),
+});
+const ownershipSchema = stored<Ownership>({
+  address: addressSchema,
+  name: text,
+  fingerprints: listOf(text),
+  tools: flag,
+});
+const stepSchema = stored<LedgerStep>({
+  name: text,
+  project: nullable(text),
+  verb: choice(...VERBS),
+  before: unchecked(),
+  after: unchecked(),
+  path: optional(pathSchema),
+  beside: optional(listOf(text)),
+  edits: listOf(stored({ reversal: reversalSchema, left: text })),
+});
+const recordSchema = stored<FileRecord>({
+  address: addressSchema,
+  created: flag,
+  steps: listOf(stepSchema),
+  claims: listOf(stored<OwnershipChange>({ before: optional(ownershipSchema), after: optional(ownershipSchema) })),
+});
+const claimsSchema = stored<Pick<Ledger, 'claims'>>({ claims: listOf(ownershipSchema) });
+const changesSchema = stored<Omit<Ledger, 'claims'>>({
+  adoptions: listOf(stored({ address: addressSchema, step: stepSchema })),
+  history: listOf(stored<Change>({ id: text, action: choice(...ACTIONS), time: text, files: listOf(recordSchema) })),
+});
+
 const claimsFile = (stateDir: string): string => join(stateDir, 'ledger.json');
 /** It holds old values, secrets among them, so it lives with the backups. */
 const changesFile = (stateDir: string): string => join(stateDir, 'backups', 'changes.json');
 
 /** A damaged file counts as lost, since nothing may stand in the way of releasing. One from a newer version is refused. */
 export function readLedger(stateDir: string): { ledger: Ledger; damaged: string[] } {
-  const files = [claimsFile(stateDir), changesFile(stateDir)];
-  const damaged = files.filter((file) => existsSync(file) && !isObject(tryParseJson(readFileSync(file, 'utf8'))));
-  const parts = files.map((file) => (damaged.includes(file) ? {} : readVersioned<Partial<Ledger>>(file, VERSION)));
-  return { ledger: Object.assign({ claims: [], adoptions: [], history: [] }, ...parts), damaged };
+  const damaged: string[] = [];
+  const read = <T extends object>(file: string, schema: Schema<T>): T | undefined => {
+    try {
+      return readVersioned(file, VERSION, schema);
+    } catch (error) {
+      if (Number(valueAt(tryParseJson(readFileSync(file, 'utf8')), 'version')) > VERSION) throw error;
+      damaged.push(file);
+      return undefined;
+    }
+  };
+  const claims = read(claimsFile(stateDir), claimsSchema);
+  const changes = read(changesFile(stateDir), changesSchema);
+  return { ledger: { claims: [], adoptions: [], history: [], ...claims, ...changes }, damaged };
 }
 
-/** Writes whichever of the two files differs from `stored`. */
-export function writeLedger(stateDir: string, { claims, adoptions, history }: Ledger, stored: Ledger): void {
+/** Writes whichever of the two files differs from the `old` ledger. */
+export function writeLedger(stateDir: string, { claims, adoptions, history }: Ledger, old: Ledger): void {
   const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a) !== JSON.stringify(b);
-  if (differs(claims, stored.claims)) writeVersioned(claimsFile(stateDir), VERSION, { claims });
-  if (differs(history, stored.history) || differs(adoptions, stored.adoptions)) {
+  if (differs(claims, old.claims)) writeVersioned(claimsFile(stateDir), VERSION, { claims });
+  if (differs(history, old.history) || differs(adoptions, old.adoptions)) {
     writeVersioned(changesFile(stateDir), VERSION, { adoptions, history });
   }
 }

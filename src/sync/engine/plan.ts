@@ -1,6 +1,8 @@
-export type Action = 'adopt' | 'release' | 'import' | 'apply' | 'register' | 'uninstall' | 'undo';
+export const ACTIONS = ['adopt', 'release', 'import', 'apply', 'register', 'uninstall', 'undo'] as const;
+export type Action = (typeof ACTIONS)[number];
 
-export type Verb = 'adopt' | 'release' | 'add' | 'update' | 'remove' | 'restore';
+export const VERBS = ['adopt', 'release', 'add', 'update', 'remove', 'restore'] as const;
+export type Verb = (typeof VERBS)[number];
 
 /** `conflict`, `refused` and `failed` mean that something asked for is not done. */
 export type NoticeKind = 'unchanged' | 'skipped' | 'note' | 'conflict' | 'refused' | 'failed';

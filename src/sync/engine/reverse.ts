@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { FormatError, Verbatim } from '../../../plugins/formats/index.ts';
+import { slotsOf } from '../../../plugins/entries/slots.ts';
+import { FormatError, type Reversal, Verbatim } from '../../../plugins/formats/index.ts';
 import { isObject, type JsonPath, valueAt } from '../../core/json.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
 import { Declined, type EntryEditor, hashAt } from './editor.ts';
@@ -25,6 +26,20 @@ function shifted(path: JsonPath, then: JsonPath = [], now: JsonPath = []): JsonP
   return path.map((step, depth) => (typeof step === 'number' && step === then[depth] ? (now[depth] ?? step) : step));
 }
 
+/**
+ * A removal that was recorded relative to its neighbours goes back into the list that holds them now.
+ * Of places that look alike it takes the last, as any other is told apart by the name that follows it.
+ */
+function besideNeighbours({ target, document }: EntryEditor, beside: string[], reversal: Reversal): Reversal {
+  const { path, hunks } = reversal;
+  const [neighbour] = slotsOf(target.dialect, document.value, { name: beside.at(-1) ?? '', project: null }).slots;
+  return {
+    ...reversal,
+    path: shifted(path, path.slice(0, -1), neighbour?.path),
+    hunks: hunks.map((hunk) => (hunk.offset > hunk.before.length ? { ...hunk, offset: Infinity } : hunk)),
+  };
+}
+
 /** Puts back the very bytes, comments included, if every value that the step wrote is still as it was left. */
 function revertEdits(editor: EntryEditor, step: LedgerStep, desired: unknown): boolean {
   const { document } = editor;
@@ -34,7 +49,11 @@ function revertEdits(editor: EntryEditor, step: LedgerStep, desired: unknown): b
       for (const { reversal, left } of step.edits.toReversed()) {
         const path = reversal.wasItem ? reversal.path : shifted(reversal.path, step.path, now);
         if (!reversal.wasItem && hashAt(document, path) !== left) throw new FormatError('A value has changed.');
-        document.revert({ ...reversal, path });
+        document.revert(
+          step.beside && step.after === undefined
+            ? besideNeighbours(editor, step.beside, reversal)
+            : { ...reversal, path },
+        );
       }
       if (!isDeepStrictEqual(editor.value(), desired)) throw new FormatError('The edits belong to another entry.');
       return true;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { openDocument, parseConfig } from '../../../plugins/formats/index.ts';
+import { FormatError, openDocument, parseConfig } from '../../../plugins/formats/index.ts';
 import { valueAt } from '../../../src/core/json.ts';
 import { documents, key, pathsIn, value, word } from './documents.js';
 
@@ -115,12 +115,49 @@ describe.each(['json', 'toml', 'yaml'])('%s', (format) => {
     });
   });
 
+  test('a batch keeps the data and comments that its edits would one by one, and reverts to the original', () => {
+    const step = fc.tuple(fc.constantFrom('set', 'add', 'remove', 'insert'), fc.nat(), key, value);
+    check(files, fc.array(fc.array(step, { maxLength: 3 }), { minLength: 2, maxLength: 4 }), ({ text }, tasks) => {
+      const run = (document) => (steps) =>
+        steps.flatMap(([kind, which, name, item]) => {
+          const path = choose(pathsIn(document.value ?? {}), which);
+          if (!path) return [];
+          const found = valueAt(document.value, ...path);
+          if (kind === 'remove') return document.remove(path);
+          if (kind === 'set' || typeof found !== 'object' || found === null) return document.set(path, item);
+          if (!Array.isArray(found)) return document.set([...path, name], item);
+          return document.insertItems(path, kind === 'add' ? found.length : which % (found.length + 1), [item]);
+        });
+      const [alone, together] = [openDocument(format, text), openDocument(format, text)];
+      const attempted = (document) => (steps) => {
+        try {
+          return document.atomically(() => run(document)(steps));
+        } catch (error) {
+          if (error instanceof FormatError) return [];
+          throw error;
+        }
+      };
+      for (const steps of tasks) attempted(alone)(steps);
+      const reversals = together.editEach(tasks, attempted(together)).flat().map(stored);
+      expect([read(together.text), notesIn(together.text)]).toEqual([read(alone.text), notesIn(alone.text)]);
+      together.editEach(reversals.toReversed(), (reversal) => together.revert(reversal));
+      expect(together.text).toBe(text);
+    });
+  });
+
   test('any map can be turned into any other', () => {
     check(files, files, ({ text }, { data }) => {
       const changed = edited(text, (document) => document.set(['servers'], data.servers));
       expect(read(changed, 'servers')).toBe(canonical(data.servers));
     });
   });
+});
+
+test('a batch leaves no comma behind the items that it puts in place of the last', () => {
+  const document = openDocument('json', '{"args": ["old"]}');
+  const steps = [() => document.insertItems(['args'], 0, ['new']), () => document.removeItems(['args'], 1, 1)];
+  document.editEach(steps, (step) => step());
+  expect(document.text).toBe('{"args": ["new"]}');
 });
 
 test('strict JSON stays strict', () => {
