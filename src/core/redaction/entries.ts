@@ -59,13 +59,11 @@ export class SecretFinder {
   constructor(private readonly marks: Marks = NO_MARKS) {}
 
   inDefinition({ command, args = [], env = {}, headers = {}, url }: SecretSources): FoundSecret[] {
-    const variables = [...Object.entries(env), ...Object.entries(headers)];
-    return [
-      ...this.inCommand(command ?? ''),
-      ...args.flatMap((_arg, index) => this.inArgument(args, index)),
-      ...variables.flatMap(([name, value = '']) => this.inVariable(name, value)),
-      ...this.inWord('', url ?? ''),
-    ];
+    const found = this.inCommand(command ?? '');
+    for (const index of args.keys()) found.push(...this.inArgument(args, index));
+    for (const name in env) found.push(...this.inVariable(name, env[name] ?? ''));
+    for (const name in headers) found.push(...this.inVariable(name, headers[name] ?? ''));
+    return url ? [...found, ...this.inWord('', url)] : found;
   }
 
   /** A program's name is never secret, but some people put the whole command line in its place. */

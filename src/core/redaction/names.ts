@@ -40,12 +40,17 @@ export function normalName(name: string): string {
 
 /** Whether the name announces a secret, wherever it stands. */
 export function isSecretName(name: string): boolean {
-  const words = normalName(name);
+  return announcesSecret(name, normalName(name));
+}
+
+function announcesSecret(name: string, words: string): boolean {
   return SECRET_NAME.test(words) && !ABOUT_A_SECRET.test(words) && name !== 'PWD' && name !== 'OLDPWD';
 }
 
 export function isSecretNameInEntry(name: string): boolean {
-  return isSecretName(name) || (SECRET_IN_ENTRIES.test(normalName(name)) && name !== 'OLDPWD');
+  if (name === '') return false;
+  const words = normalName(name);
+  return announcesSecret(name, words) || (SECRET_IN_ENTRIES.test(words) && name !== 'OLDPWD');
 }
 
 /** Whether the name announces a setting or an identifier, whose value is harmless if it reads as words. */

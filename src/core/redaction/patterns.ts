@@ -67,6 +67,8 @@ function maskLabelled(text: string, marks: Marks, found: Found): string {
 }
 
 export function maskPatterns(text: string, marks: Marks, found: Found = () => {}): string {
+  // Most arguments are one plain word, which no pattern but a token's shape can match.
+  if (/^-?\w[\w.-]*$|^$/.test(text) && text.search(KNOWN_SHAPES) < 0) return text;
   const mask = (secret: string): string => {
     if (!isLiteral(secret) || marks.isPlain('', secret)) return secret;
     found('', secret);

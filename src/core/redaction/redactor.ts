@@ -115,8 +115,7 @@ export class Redactor {
   /** Masks only what is known by value, for text in which a look-alike must survive. */
   maskKnown(text: string): string {
     const { known, labelled } = this.currentIndex();
-    const masked = [known, ...this.recent].reduce((rest, values) => values.mask(rest), text);
-    return labelled.replace(masked, () => MASK);
+    return labelled.replace(this.recent[1].mask(this.recent[0].mask(known.mask(text))), () => MASK);
   }
 
   private walk(value: unknown, label: string): unknown {
@@ -138,17 +137,22 @@ export class Redactor {
     const definitions = isNew ? [...this.definitions.values()] : fresh;
     this.index ??= { known: new KnownValues(), labelled: new LabelledValues(), publicNames: new Set() };
     for (const { name = '', project } of definitions) {
-      for (const word of [name, ...(project?.split(/[\\/]/) ?? [])]) this.index.publicNames.add(word);
+      this.index.publicNames.add(name);
+      for (const folder of project?.split(/[\\/]/) ?? []) this.index.publicNames.add(folder);
     }
-    const shared = definitions.flatMap(({ clientEnv, projectEnv }) => [clientEnv, projectEnv]);
-    const inherited = [isNew && this.surroundings?.env, ...shared].flatMap((env) => Object.entries(env || {}));
     const finder = new SecretFinder(this.marks);
-    const findings = [
-      ...(isNew ? [...this.values].map((value) => ({ label: '', value })) : []),
-      ...inherited.flatMap(([name, value = '']) => finder.inInherited(name, value)),
-      ...definitions.flatMap((definition) => finder.inDefinition(definition)),
-    ];
-    for (const finding of findings) this.addToIndex(finding);
+    const add = (finding: FoundSecret): void => this.addToIndex(finding);
+    const addInherited = (env: Environment = {}): void => {
+      for (const name in env) finder.inInherited(name, env[name] ?? '').forEach(add);
+    };
+    if (isNew) {
+      for (const value of this.values) add({ label: '', value });
+      addInherited(this.surroundings?.env);
+    }
+    for (const definition of definitions) {
+      addInherited(definition.clientEnv);
+      finder.inDefinition(definition).forEach(add);
+    }
     return this.index;
   }
 
@@ -156,13 +160,14 @@ export class Redactor {
   private remember(given: SecretHolder): SecretHolder[] {
     const { name, project, command, args, env = {}, headers, url, own, clientEnv, projectEnv, plugin } = given;
     const inherited = (!own && this.surroundings?.env) || {};
-    const variables = Object.fromEntries([
-      ...Object.entries(plugin?.placeholders ?? {}).map(([key, words]) => [key, words?.join(',')]),
-      ...Object.entries(plugin?.env ?? {}),
-      ...Object.entries(env).filter(([key, value]) => inherited[key] !== value),
-    ]);
+    const variables: Record<string, string | undefined> = Object.create(null);
+    for (const key in plugin?.placeholders) variables[key] = plugin.placeholders[key]?.join(',');
+    Object.assign(variables, plugin?.env);
+    for (const key in env) if (inherited[key] !== env[key]) variables[key] = env[key];
+    const parts: SecretHolder[] = [{ name, project, command, args, env: variables, headers, url }];
     // Many entries share their client's variables, which are kept once.
-    const parts = [{ name, project, command, args, env: variables, headers, url }, { clientEnv }, { projectEnv }];
+    for (const shared of [clientEnv, projectEnv])
+      if (shared && Object.keys(shared).length > 0) parts.push({ clientEnv: shared });
     return parts.filter((part) => {
       const key = JSON.stringify(part);
       return !this.definitions.has(key) && this.definitions.set(key, part);
