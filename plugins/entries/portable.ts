@@ -1,6 +1,7 @@
 import type { ClientEntry, VariableField } from '../../src/core/client-entries.ts';
-import type { DefinitionFields } from '../../src/core/definition.ts';
+import type { DefinitionFields, ServerDefinition } from '../../src/core/definition.ts';
 import { REFERENCE } from '../../src/core/references.ts';
+import { isEmpty } from '../formats/values.ts';
 import { pathsOf } from '../places.ts';
 import { type Part, splitVariables } from '../variables.ts';
 
@@ -18,7 +19,7 @@ export function builtinValue({ name }: Part & { kind: 'builtin' }, folders: Fold
 }
 
 /** A part in our own syntax, or undefined where we have no way to say it. */
-export function ourSpelling(part: Part, folders: Folders): string | undefined {
+function inOurSyntax(part: Part, folders: Folders): string | undefined {
   if (part.kind === 'env') return `\${env:${part.name}${part.fallback === undefined ? '' : `:-${part.fallback}`}}`;
   if (part.kind === 'builtin') return builtinValue(part, folders);
   // Text that is literal to the client may read as a reference to us.
@@ -27,24 +28,25 @@ export function ourSpelling(part: Part, folders: Folders): string | undefined {
 
 export const asReference = (variable: string): string => `\${env:${variable}}`;
 
-export function mapValues(map: Record<string, string>, change: (value: string) => string): Record<string, string> {
+export function mapValues<From, To>(map: Record<string, From>, change: (value: From) => To): Record<string, To> {
   return Object.fromEntries(Object.entries(map).map(([name, value]) => [name, change(value)]));
 }
 
-function withoutEmpty(definition: DefinitionFields): DefinitionFields {
-  const hasContent = (value: unknown): boolean =>
-    typeof value === 'string' || (value !== undefined && Object.keys(value ?? {}).length > 0);
-  return Object.fromEntries(Object.entries(definition).filter(([, value]) => hasContent(value)));
+/** A definition as the inventory holds it: without empty fields, and without the transport that a command implies. */
+export function inventoryFields(definition: ServerDefinition): DefinitionFields {
+  const isNeeded = ([key, value]: [string, unknown]): boolean =>
+    value !== undefined && !isEmpty(value) && !(key === 'transport' && value === 'stdio');
+  return Object.fromEntries(Object.entries(definition).filter(isNeeded));
 }
 
-/** An entry as our inventory would hold it. What only its client can fill in stays as written, and is in `unresolved`. */
+/** An entry in our own syntax. What only its client can fill in stays as written, and is in `unresolved`. */
 export function toDefinition(
   entry: ClientEntry,
   folders: Folders,
-): { definition: DefinitionFields; unresolved: string[] } {
+): { definition: ServerDefinition; unresolved: string[] } {
   const unresolved = new Set<string>();
   const convertPart = (part: Part): string => {
-    const ours = ourSpelling(part, folders);
+    const ours = inOurSyntax(part, folders);
     if (ours === undefined)
       unresolved.add(part.kind === 'literal' ? (part.text.match(REFERENCE)?.[0] ?? '') : part.text);
     return ours ?? part.text;
@@ -58,15 +60,16 @@ export function toDefinition(
     const own = new Map(Object.entries(entry.env).map(([name, value]) => [asReference(name), convert('env')(value)]));
     const fromEnv = mapValues(entry.headersFromEnv, (reference) => own.get(reference) ?? reference);
     const headers = { ...mapValues(entry.headers, convert('headers')), ...fromEnv };
-    return { definition: withoutEmpty({ url, transport: entry.transport, headers }), unresolved: [...unresolved] };
+    return { definition: { url, transport: entry.transport, headers }, unresolved: [...unresolved] };
   }
   if (entry.envFile !== null) unresolved.add(`envFile ${entry.envFile}`);
   const forwarded = Object.fromEntries(entry.forwardedEnv.map((name) => [name, asReference(name)]));
-  const definition = withoutEmpty({
+  const definition: ServerDefinition = {
+    transport: 'stdio',
     command: convert('command')(entry.command ?? ''),
     args: entry.args.map(convert('args')),
     env: { ...forwarded, ...mapValues(entry.env, convert('env')) },
     cwd: entry.cwd === null ? undefined : convert('cwd')(entry.cwd),
-  });
+  };
   return { definition, unresolved: [...unresolved] };
 }

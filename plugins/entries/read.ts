@@ -119,9 +119,9 @@ function baseEntry(slot: Slot, { entry: shape, variables }: Dialect): ScopedEntr
 }
 
 /** The real server behind a command line, which may go through our relay. */
-function unwrap(words: string[]): Partial<ClientEntry> {
-  const use = recognise(words);
-  if (typeof use !== 'object') return { command: words[0], args: words.slice(1), isManager: use === 'manager' };
+function unwrap(argv: string[]): Partial<ClientEntry> {
+  const use = recognise(argv);
+  if (typeof use !== 'object') return { command: argv[0], args: argv.slice(1), isManager: use === 'manager' };
   const [command = null, ...args] = use.command;
   const kind = command !== null ? 'command' : use.url === undefined ? 'inventory' : 'url';
   return {
@@ -134,15 +134,15 @@ function unwrap(words: string[]): Partial<ClientEntry> {
       kind,
       name: use.name,
       stateDir: use.stateDir ?? null,
-      argv: words.slice(0, words.length - use.command.length),
+      argv: argv.slice(0, argv.length - use.command.length),
     },
   };
 }
 
 function stdioPart(slot: Slot, { fields, path, commandField }: Body, { stdio }: EntryShape): Partial<ClientEntry> {
-  const words =
+  const argv =
     stdio.args === null ? fields.list(commandField) : [fields.text(commandField) ?? '', ...fields.list(stdio.args)];
-  if (!words[0]?.trim()) throw new UserError(`\`${commandField}\` is missing or empty`);
+  if (!argv[0]?.trim()) throw new UserError(`\`${commandField}\` is missing or empty`);
   return {
     env: fields.map(stdio.env),
     removedEnv: fields.keysSetToNull(stdio.env),
@@ -154,7 +154,7 @@ function stdioPart(slot: Slot, { fields, path, commandField }: Body, { stdio }: 
       command: [...path, commandField],
       args: stdio.args === null ? null : [...path, stdio.args],
     },
-    ...unwrap(words),
+    ...unwrap(argv),
   };
 }
 

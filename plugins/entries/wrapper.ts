@@ -6,37 +6,37 @@ const OUR_PROGRAM = /(?:^|[\\/])mcp-manager(?:\.(?:cjs|cmd|exe))?$/i;
 const LOCAL_PATH = /^(?:[./\\~]|[A-Za-z]:)/;
 const INTERPRETERS = new Set(['node', 'nodejs', 'bun', 'sh', 'bash', 'cmd', 'env']);
 const PACKAGE_RUNNERS = new Set(['npx', 'bunx', 'pnpx', 'npm', 'pnpm', 'yarn']);
-const RUNNER_WORD = /^(?:-.*|\/[cdks]|exec|dlx|x)$/i;
+const RUNNER_ARG = /^(?:-.*|\/[cdks]|exec|dlx|x)$/i;
 
 /** Our package by name, as a tarball, or as a git URL. */
 const OUR_PACKAGE = new RegExp(
   String.raw`(?:^|[@:/\\=])${manifest.name.slice(1).replace('/', '[/-]')}(?:$|[@#]|\.git|-\d[\w.-]{0,50}\.tgz$)`,
 );
 
-const programName = (word: string): string =>
-  (word.split(/[\\/]/).at(-1) ?? '').toLowerCase().replace(/\.(?:cmd|exe)$/, '');
+const programName = (arg: string): string =>
+  (arg.split(/[\\/]/).at(-1) ?? '').toLowerCase().replace(/\.(?:cmd|exe)$/, '');
 
-/** Where our own arguments begin, or undefined where the words launch something else. */
-function startOfOurArguments(words: readonly string[]): number | undefined {
-  if (!words.some((word) => /mcp-manager/i.test(word))) return undefined;
+/** Where our own arguments begin, or undefined where the command launches something else. */
+function startOfOurArguments(argv: readonly string[]): number | undefined {
+  if (!argv.some((arg) => /mcp-manager/i.test(arg))) return undefined;
   let downloads = false;
-  for (const [index, word] of words.entries()) {
-    if (downloads && OUR_PACKAGE.test(word)) return index + (words[index + 1] === 'mcp-manager' ? 2 : 1);
+  for (const [index, arg] of argv.entries()) {
+    if (downloads && OUR_PACKAGE.test(arg)) return index + (argv[index + 1] === 'mcp-manager' ? 2 : 1);
     // To a package runner, the name alone or under another scope is someone else's package.
-    if (OUR_PROGRAM.test(word)) return downloads && !LOCAL_PATH.test(word) ? undefined : index + 1;
-    if (PACKAGE_RUNNERS.has(programName(word))) downloads = true;
-    else if (!INTERPRETERS.has(programName(word)) && !RUNNER_WORD.test(word)) return undefined;
+    if (OUR_PROGRAM.test(arg)) return downloads && !LOCAL_PATH.test(arg) ? undefined : index + 1;
+    if (PACKAGE_RUNNERS.has(programName(arg))) downloads = true;
+    else if (!INTERPRETERS.has(programName(arg)) && !RUNNER_ARG.test(arg)) return undefined;
   }
   return undefined;
 }
 
 /** What a command line does with mcp-manager, if anything. Throws where it calls `run` wrongly. */
-export function recognise(words: readonly string[]): RunArguments | 'manager' | undefined {
-  const start = startOfOurArguments(words);
+export function recognise(argv: readonly string[]): RunArguments | 'manager' | undefined {
+  const start = startOfOurArguments(argv);
   if (start === undefined) return undefined;
-  const ours = words.slice(start);
-  const homeWords = ours[0] === '--home' ? 2 : ours[0]?.startsWith('--home=') ? 1 : 0;
-  return ours[homeWords] === 'run' ? parseRunArguments(ours.toSpliced(homeWords, 1)) : 'manager';
+  const ours = argv.slice(start);
+  const homeLength = ours[0] === '--home' ? 2 : ours[0]?.startsWith('--home=') ? 1 : 0;
+  return ours[homeLength] === 'run' ? parseRunArguments(ours.toSpliced(homeLength, 1)) : 'manager';
 }
 
 export const gatewayUrl = (port: number, name: string, client: string): string =>

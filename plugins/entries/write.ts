@@ -1,5 +1,10 @@
 import type { VariableField } from '../../src/core/client-entries.ts';
-import type { DefinitionFields } from '../../src/core/definition.ts';
+import {
+  parseDefinition,
+  type RemoteDefinition,
+  type ServerDefinition,
+  type StdioDefinition,
+} from '../../src/core/definition.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { isObject, type JsonObject, type JsonPath, valueAt } from '../../src/core/json.ts';
 import { REFERENCE } from '../../src/core/references.ts';
@@ -15,10 +20,13 @@ import {
 import { passesVariable } from '../environment.ts';
 import { Verbatim } from '../formats/index.ts';
 import { serializeVariable, splitVariables } from '../variables.ts';
+import { field, remoteFields, stdioFields } from './launch.ts';
 import { CORDIS_ID_PREFIX, CORDIS_PLUGIN, cordisRows, type Slot, slotsOf } from './slots.ts';
 
 /** The client has no way to say what a definition says. */
 export class CannotExpress extends UserError {}
+
+export type EntryDefinition = ServerDefinition & Pick<InventoryEntry, 'enabled' | 'tools' | 'timeouts'>;
 
 export interface EntryEdit {
   path: JsonPath;
@@ -27,8 +35,8 @@ export interface EntryEdit {
 
 const WHOLE_VARIABLE = /^(Bearer )?\$\{env:([^}:]+)\}$/;
 
-/** Spells one server's values for one client. Its refusals name fields and variables, never values. */
-class Speller {
+/** Encodes one server's values for one client. Its refusals name fields and variables, never values. */
+class ValueEncoder {
   readonly shape: EntryShape;
   /** Variables that the client must be told to pass on. */
   readonly forwarded = new Set<string>();
@@ -47,20 +55,20 @@ class Speller {
   value(text: string, field: VariableField, label: string = field): string | Verbatim {
     const { variables } = this.dialect;
     const meant: string[] = [];
-    const spelled = text.replace(REFERENCE, (whole, kind: string, name: string, fallback: string | undefined) => {
+    const encoded = text.replace(REFERENCE, (whole, kind: string, name: string, fallback: string | undefined) => {
       meant.push(name);
       if (this.shape.forward) this.forwarded.add(name);
       const theirs = kind === 'env' ? serializeVariable({ name, fallback }, variables, field) : undefined;
       return theirs ?? this.refuse(`\${${kind}:${name}${whole.includes(':-') ? ':-…' : ''}} in ${label}`);
     });
     // Reading it back shows both a literal that the client would expand and a reference that it would miss.
-    const seen = splitVariables(spelled, variables, field).filter(({ kind }) => kind !== 'literal');
+    const seen = splitVariables(encoded, variables, field).filter(({ kind }) => kind !== 'literal');
     if (seen.length !== meant.length || seen.some((part, index) => part.kind !== 'env' || part.name !== meant[index])) {
       this.refuse(
         meant.length > 0 ? `a variable amid other text in ${label}` : `the text of ${label}, which it would expand`,
       );
     }
-    return meant.length > 0 && variables.forms.includes('!!js') ? new Verbatim(spelled, spelled) : spelled;
+    return meant.length > 0 && variables.forms.includes('!!js') ? new Verbatim(encoded, encoded) : encoded;
   }
 
   /** Whether `NAME=${env:NAME}` needs no value in the entry, because the client passes the variable on itself. */
@@ -69,76 +77,65 @@ class Speller {
       this.forwarded.add(name);
       return true;
     }
-    const canSpell = serializeVariable({ name }, this.dialect.variables, 'env') !== undefined;
-    return !canSpell && this.client.environment.inherits === 'all' && passesVariable(this.client, name, 'linux');
+    const canExpand = serializeVariable({ name }, this.dialect.variables, 'env') !== undefined;
+    return !canExpand && this.client.environment.inherits === 'all' && passesVariable(this.client, name, 'linux');
   }
 }
 
-function mapField(field: string | undefined, members: [string, unknown][]): JsonObject {
-  return field === undefined || members.length === 0 ? {} : { [field]: Object.fromEntries(members) };
-}
-
-function stdioFields({ command = '', args = [], env = {}, cwd }: DefinitionFields, speller: Speller): JsonObject {
-  const { stdio } = speller.shape;
-  if (!stdio.spacesInCommand && /\s/.test(command)) speller.refuse('a command with a space in it');
-  const program = speller.value(command, 'command');
-  const words = args.map((arg) => speller.value(arg, 'args'));
+function encodeStdio({ command, args = [], env = {}, cwd }: StdioDefinition, encoder: ValueEncoder): JsonObject {
+  const { stdio } = encoder.shape;
+  if (!stdio.spacesInCommand && /\s/.test(command)) encoder.refuse('a command with a space in it');
+  const argv = [encoder.value(command, 'command'), ...args.map((arg) => encoder.value(arg, 'args'))];
   const variables = Object.entries(env).flatMap(([name, value]): [string, unknown][] => {
-    if (value === `\${env:${name}}` && speller.passesOn(name)) return [];
-    if (stdio.forbiddenEnv.includes(name.toUpperCase())) speller.refuse(`a value for the variable ${name}`);
-    return [[name, speller.value(value, 'env', `env.${name}`)]];
+    if (value === `\${env:${name}}` && encoder.passesOn(name)) return [];
+    if (stdio.forbiddenEnv.includes(name.toUpperCase())) encoder.refuse(`a value for the variable ${name}`);
+    return [[name, encoder.value(value, 'env', `env.${name}`)]];
   });
-  const { args: alwaysArgs, ...constants } = stdio.set;
-  return {
-    ...constants,
-    [stdio.command]: stdio.args === null ? [program, ...words] : program,
-    ...(stdio.args !== null && (words.length > 0 || alwaysArgs !== undefined) && { [stdio.args]: words }),
-    ...mapField(stdio.env, variables),
-    ...(cwd !== undefined && { [stdio.cwd ?? speller.refuse('a working directory')]: speller.value(cwd, 'cwd') }),
-  };
+  if (cwd !== undefined && !stdio.cwd) encoder.refuse('a working directory');
+  return stdioFields(encoder.shape, {
+    argv,
+    env: Object.fromEntries(variables),
+    cwd: cwd && encoder.value(cwd, 'cwd'),
+  });
 }
 
-function remoteFields({ url = '', transport, headers = {} }: DefinitionFields, speller: Speller): JsonObject {
-  const { shape } = speller;
-  const kind = transport === 'sse' ? 'sse' : 'http';
-  const remote = shape[kind] ?? speller.refuse(`an ${kind.toUpperCase()} server`);
-  const [spelled, fromVariables]: [[string, unknown][], [string, unknown][]] = [[], []];
-  let bearer: JsonObject = {};
+function encodeRemote({ url, transport, headers = {} }: RemoteDefinition, encoder: ValueEncoder): JsonObject {
+  const { shape } = encoder;
+  const remote = shape[transport] ?? encoder.refuse(`an ${transport.toUpperCase()} server`);
+  const [values, variables]: [[string, unknown][], [string, string][]] = [[], []];
+  let bearerVariable: string | undefined;
   for (const [header, value] of Object.entries(headers)) {
     const [, scheme, variable] = WHOLE_VARIABLE.exec(value) ?? [];
-    if (shape.bearerVariable && scheme && /^authorization$/i.test(header))
-      bearer = { [shape.bearerVariable]: variable };
-    else if (shape.headerVariables && variable && !scheme) fromVariables.push([header, variable]);
-    else spelled.push([header, speller.value(value, 'headers', `the header ${header}`)]);
+    if (shape.bearerVariable && scheme && /^authorization$/i.test(header)) bearerVariable = variable;
+    else if (shape.headerVariables && variable && !scheme) variables.push([header, variable]);
+    else values.push([header, encoder.value(value, 'headers', `the header ${header}`)]);
   }
-  const nest = (inner: JsonObject, field: string): JsonObject => mapField(field, Object.entries(inner));
-  return {
-    ...remote.set,
-    [remote.url]: speller.value(url, 'url'),
-    ...shape.headers.slice(0, -1).reduceRight(nest, mapField(shape.headers.at(-1), spelled)),
-    ...bearer,
-    ...mapField(shape.headerVariables, fromVariables),
-  };
+  return remoteFields(shape, remote, {
+    url: encoder.value(url, 'url'),
+    headers: Object.fromEntries(values),
+    bearerVariable,
+    headerVariables: Object.fromEntries(variables),
+  });
 }
 
-function toolFields({ allow, deny = [] }: ToolLists, speller: Speller): JsonObject {
-  const { allowTools, denyTools } = speller.shape;
-  if ([...(allow ?? []), ...deny].some((tool) => tool.includes('*'))) speller.refuse('`*` in a list of tools');
+function toolFields({ allow, deny = [] }: ToolLists, encoder: ValueEncoder): JsonObject {
+  const { allowTools, denyTools } = encoder.shape;
+  if ([...(allow ?? []), ...deny].some((tool) => tool.includes('*'))) encoder.refuse('`*` in a list of tools');
   // Several clients read an empty list as every tool.
-  if (allow?.length === 0) speller.refuse('an empty list of allowed tools');
+  if (allow?.length === 0) encoder.refuse('an empty list of allowed tools');
   return {
-    ...(allow && { [allowTools ?? speller.refuse('a list of allowed tools')]: allow }),
-    ...(deny.length > 0 && { [denyTools ?? speller.refuse('a list of hidden tools')]: deny }),
+    ...(allow && { [allowTools ?? encoder.refuse('a list of allowed tools')]: allow }),
+    ...(deny.length > 0 && { [denyTools ?? encoder.refuse('a list of hidden tools')]: deny }),
   };
 }
 
 /** A limit that the client has no field for is left out. */
 function timeoutFields({ startupMs, callMs }: Timeouts, { timeout, callTimeout }: EntryShape): JsonObject {
-  const field = (limit: Limit | undefined, ms: number | undefined): JsonObject =>
-    limit && ms !== undefined ? { [limit.field]: limit.unit === 's' ? Math.ceil(ms / 1000) : ms } : {};
+  const limitField = (limit: Limit | undefined, ms: number | undefined): JsonObject =>
+    field(limit?.field, ms && limit?.unit === 's' ? Math.ceil(ms / 1000) : ms);
   // Where one field serves both, a start-up limit must not cut calls short.
-  if (timeout?.field === callTimeout?.field) return field(callTimeout, callMs && Math.max(callMs, startupMs ?? 0));
-  return { ...field(timeout, startupMs), ...field(callTimeout, callMs) };
+  if (timeout?.field === callTimeout?.field) return limitField(callTimeout, callMs && Math.max(callMs, startupMs ?? 0));
+  return { ...limitField(timeout, startupMs), ...limitField(callTimeout, callMs) };
 }
 
 /** Where new servers go: the newest layout that the file already has, else the first. */
@@ -150,33 +147,39 @@ function sectionFor({ sections }: Dialect, document: unknown): Section {
 }
 
 /** One of our definitions as the client's own entry. Throws CannotExpress. */
-export function encodeEntry(
+export function encodeServer(
   client: ClientDescriptor,
   name: string,
-  definition: DefinitionFields & Pick<InventoryEntry, 'enabled' | 'tools' | 'timeouts'>,
+  definition: EntryDefinition,
   { dialect = dialectOf(client), document }: { dialect?: Dialect; document?: unknown } = {},
 ): JsonObject {
-  const speller = new Speller(client, dialect);
-  const { names, transports } = client;
-  if (names?.reserved.includes(name)) speller.refuse('this name, which it reserves');
-  if (names && !new RegExp(names.pattern).test(name)) speller.refuse(`this name: it allows ${names.rule}`);
-  const isRemote = definition.url !== undefined;
-  if (!isRemote && !transports.includes('stdio')) speller.refuse('a stdio server');
+  const encoder = new ValueEncoder(client, dialect);
+  const { names } = client;
+  if (names?.reserved.includes(name)) encoder.refuse('this name, which it reserves');
+  if (names && !new RegExp(names.pattern).test(name)) encoder.refuse(`this name: it allows ${names.rule}`);
+  if (definition.transport === 'stdio' && !client.transports.includes('stdio')) encoder.refuse('a stdio server');
 
-  const { shape } = speller;
+  const { shape } = encoder;
   const section = existingSlot(dialect, document, name)?.section ?? sectionFor(dialect, document);
-  const off = definition.enabled === false && (section.off ?? shape.off ?? speller.refuse('a disabled server'));
+  const off = definition.enabled === false && (section.off ?? shape.off ?? encoder.refuse('a disabled server'));
   const state = off ? { [off.field]: off.value } : {};
   const body = {
-    ...(shape.nameField && { [shape.nameField]: name }),
-    ...(isRemote ? remoteFields(definition, speller) : stdioFields(definition, speller)),
-    ...(shape.forward && speller.forwarded.size > 0 && { [shape.forward]: [...speller.forwarded] }),
+    ...field(shape.nameField, name),
+    ...(definition.transport === 'stdio' ? encodeStdio(definition, encoder) : encodeRemote(definition, encoder)),
+    ...field(shape.forward, [...encoder.forwarded]),
     ...shape.set,
-    ...toolFields(definition.tools ?? {}, speller),
+    ...toolFields(definition.tools ?? {}, encoder),
     ...timeoutFields(definition.timeouts ?? {}, shape),
   };
   if (section.layout === 'cordis') return { id: CORDIS_ID_PREFIX + name, name: CORDIS_PLUGIN, config: body, ...state };
   return { ...body, ...state };
+}
+
+/** The same for an entry that is not parsed yet. */
+export function encodeEntry(client: ClientDescriptor, name: string, entry: InventoryEntry): JsonObject {
+  const definition = parseDefinition(entry);
+  if (!definition) throw new CannotExpress('It has neither a command nor a URL.');
+  return encodeServer(client, name, { ...entry, ...definition });
 }
 
 function existingSlot(dialect: Dialect, document: unknown, name: string): Slot | undefined {

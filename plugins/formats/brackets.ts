@@ -21,8 +21,8 @@ export interface Brackets extends Span {
   comment: RegExp;
 }
 
-/** Spells new members. `indent` is given where each gets a line of its own. */
-type SpellMembers = (indent: string | undefined) => string[];
+/** Serializes new members. `indent` is given where each gets a line of its own. */
+type SerializeMembers = (indent: string | undefined) => string[];
 
 export function afterComments(text: string, offset: number, comment: RegExp, space = /\s*/y): number {
   let at = skip(space, text, offset);
@@ -47,39 +47,45 @@ function separator(text: string, { members: [first, second] }: Brackets): string
   return first && second && text.slice(first.end, second.start) === ',' ? ',' : ', ';
 }
 
-function addBefore(text: string, list: Brackets, next: Span, previous: Span | undefined, spell: SpellMembers): Splice {
+function addBefore(
+  text: string,
+  list: Brackets,
+  next: Span,
+  previous: Span | undefined,
+  serialize: SerializeMembers,
+): Splice {
   const opening = previous ? (commaAfter(text, previous, list) ?? previous.end) : list.start;
   const lineAbove = startsLine(text, next.start) ? restOfLine(text, opening + 1, list) : undefined;
   if (lineAbove === undefined) {
     const comma = separator(text, list);
-    return insertion(next.start, spell(undefined).join(comma) + comma);
+    return insertion(next.start, serialize(undefined).join(comma) + comma);
   }
   const indent = indentAt(text, next.start);
-  const lines = spell(indent).map((source) => `${indent}${source},`);
+  const lines = serialize(indent).map((source) => `${indent}${source},`);
   return linesAfter(text, lineAbove, lines);
 }
 
-function addLast(text: string, list: Brackets, last: Span, spell: SpellMembers): Splice[] {
+function addLast(text: string, list: Brackets, last: Span, serialize: SerializeMembers): Splice[] {
   const trailing = commaAfter(text, last, list);
   const end = trailing === undefined ? last.end : trailing + 1;
   const lineAbove = startsLine(text, last.start) ? restOfLine(text, end, list) : undefined;
   if (lineAbove === undefined) {
     const comma = separator(text, list);
-    const sources = spell(undefined).join(comma);
+    const sources = serialize(undefined).join(comma);
     return [insertion(end, trailing === undefined ? comma + sources : `${comma.slice(1)}${sources},`)];
   }
   const indent = indentAt(text, last.start);
-  const lines = spell(indent).map(
+  const lines = serialize(indent).map(
     (source, index, all) => indent + source + (trailing !== undefined || index < all.length - 1 ? ',' : ''),
   );
   return [...(trailing === undefined ? [insertion(last.end, ',')] : []), linesAfter(text, lineAbove, lines)];
 }
 
-export function addMembers(text: string, list: Brackets, index: number, spell: SpellMembers): Splice[] {
+export function addMembers(text: string, list: Brackets, index: number, serialize: SerializeMembers): Splice[] {
   const [previous, next] = [list.members[index - 1], list.members[index]];
-  if (next) return [addBefore(text, list, next, previous, spell)];
-  if (previous) return addLast(text, list, previous, spell);
-  return [insertion(list.start + 1, spell(undefined).join(', '))];
+  if (next) return [addBefore(text, list, next, previous, serialize)];
+  if (previous) return addLast(text, list, previous, serialize);
+  return [insertion(list.start + 1, serialize(undefined).join(', '))];
 }
 
 /** Members with nothing but a comma between them count as one. */

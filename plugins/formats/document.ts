@@ -172,8 +172,8 @@ export class ConfigDocument {
   /** For when the surroundings have changed on both sides. */
   private revertByValue({ path, depth, value, source, hunks, wasItem }: Reversal): Draft {
     if (this.draft.pending) throw new StaleLayout();
-    const spelled = source === undefined ? value : new Verbatim(value, source);
-    let draft = (wasItem ? insertNear : set)(this.draft, path, spelled);
+    const original = source === undefined ? value : new Verbatim(value, source);
+    let draft = (wasItem ? insertNear : set)(this.draft, path, original);
     for (let length = path.length - 1; length > Math.max(depth, 0); length--) {
       const parent = path.slice(0, length);
       if (isEmpty(valueAt(draft.value, ...parent))) draft = remove(draft, parent);

@@ -107,21 +107,21 @@ function create(draft: Draft, path: JsonPath, value: unknown): Draft {
   return write(path, inner, (member) => add(draft, [...parentPath, step], [member], withMember));
 }
 
-function mergeMap(draft: Draft, path: JsonPath, old: JsonObject, wanted: JsonObject): Draft {
-  const updated = membersOf(wanted).reduce((next, [key, item]) => set(next, [...path, key], item), draft);
-  const surplus = Object.keys(old).filter((key) => valueAt(wanted, key) === undefined);
+function mergeMap(draft: Draft, path: JsonPath, old: JsonObject, desired: JsonObject): Draft {
+  const updated = membersOf(desired).reduce((next, [key, item]) => set(next, [...path, key], item), draft);
+  const surplus = Object.keys(old).filter((key) => valueAt(desired, key) === undefined);
   const trimmed = surplus.reduce((next, key) => remove(next, [...path, key]), updated);
-  return valueAt(trimmed.value, ...path) === undefined ? create(trimmed, path, wanted) : trimmed;
+  return valueAt(trimmed.value, ...path) === undefined ? create(trimmed, path, desired) : trimmed;
 }
 
-function mergeList(draft: Draft, path: JsonPath, old: unknown[], wanted: unknown[]): Draft {
-  const shorter = Math.min(old.length, wanted.length);
+function mergeList(draft: Draft, path: JsonPath, old: unknown[], desired: unknown[]): Draft {
+  const shorter = Math.min(old.length, desired.length);
   let tail = 0;
-  while (tail < shorter && isDeepStrictEqual(old.at(-1 - tail), plain(wanted.at(-1 - tail)))) tail++;
+  while (tail < shorter && isDeepStrictEqual(old.at(-1 - tail), plain(desired.at(-1 - tail)))) tail++;
   const head = shorter - tail;
-  const updated = wanted.slice(0, head).reduce<Draft>((next, item, index) => set(next, [...path, index], item), draft);
-  if (old.length > wanted.length) return removeItems(updated, path, head, old.length - wanted.length);
-  return insertItems(updated, path, head, wanted.slice(head, wanted.length - tail));
+  const updated = desired.slice(0, head).reduce<Draft>((next, item, index) => set(next, [...path, index], item), draft);
+  if (old.length > desired.length) return removeItems(updated, path, head, old.length - desired.length);
+  return insertItems(updated, path, head, desired.slice(head, desired.length - tail));
 }
 
 /** Makes the value at `path` equal to `value`, touching only the parts that differ. */
@@ -129,8 +129,8 @@ export function set(draft: Draft, path: JsonPath, value: unknown): Draft {
   const old = valueAt(draft.value, ...path);
   if (value === undefined) return remove(draft, path);
   if (old === undefined) return create(draft, path, value);
-  const respelled = value instanceof Verbatim && value.source !== draft.layout.sourceAt(locate(draft, path));
-  if (!respelled && isDeepStrictEqual(old, plain(value))) return draft;
+  const differsInSource = value instanceof Verbatim && value.source !== draft.layout.sourceAt(locate(draft, path));
+  if (!differsInSource && isDeepStrictEqual(old, plain(value))) return draft;
   if (isMap(old) && isMap(value)) return mergeMap(draft, path, old, value);
   if (Array.isArray(old) && Array.isArray(value)) return mergeList(draft, path, old, value);
   const located = locate(draft, path);

@@ -14,21 +14,21 @@ interface Style {
 }
 
 /** Without an `indent`, everything goes on one line. Lists of plain values always do. */
-function spell(value: unknown, style: Style, indent: string | undefined): string {
+function serialize(value: unknown, style: Style, indent: string | undefined): string {
   if (value instanceof Verbatim) return value.source;
   if (!isMap(value) && !Array.isArray(value)) return JSON.stringify(value);
   const members: Addition[] = Array.isArray(value) ? [...value.entries()] : membersOf(value);
   const [open, close] = Array.isArray(value) ? '[]' : '{}';
   if (indent === undefined || members.length === 0 || (Array.isArray(value) && !value.some(isMap))) {
-    return `${open}${members.map((member) => spellMember(member, style, undefined)).join(', ')}${close}`;
+    return `${open}${members.map((member) => serializeMember(member, style, undefined)).join(', ')}${close}`;
   }
   const inner = indent + style.unit;
-  const lines = members.map((member) => style.eol + inner + spellMember(member, style, inner));
+  const lines = members.map((member) => style.eol + inner + serializeMember(member, style, inner));
   return `${open}${lines.join(',')}${style.eol}${indent}${close}`;
 }
 
-function spellMember([step, value]: Addition, style: Style, indent: string | undefined): string {
-  return (typeof step === 'number' ? '' : `${JSON.stringify(step)}: `) + spell(value, style, indent);
+function serializeMember([step, value]: Addition, style: Style, indent: string | undefined): string {
+  return (typeof step === 'number' ? '' : `${JSON.stringify(step)}: `) + serialize(value, style, indent);
 }
 
 class JsonLayout implements Layout {
@@ -51,7 +51,7 @@ class JsonLayout implements Layout {
 
   replace(path: JsonPath, value: unknown): Splice[] {
     const span = this.spanAt(path);
-    return [{ ...span, text: spell(value, this.styleAt(span.start), this.indentOf(path)) }];
+    return [{ ...span, text: serialize(value, this.styleAt(span.start), this.indentOf(path)) }];
   }
 
   add(parent: JsonPath, additions: readonly Addition[]): Splice[] {
@@ -63,7 +63,7 @@ class JsonLayout implements Layout {
     const style = this.styleAt(container.start);
     const index = typeof step === 'number' ? step : container.members.length;
     return addMembers(this.text, container, index, (indent) =>
-      additions.map((member) => spellMember(member, style, indent)),
+      additions.map((member) => serializeMember(member, style, indent)),
     );
   }
 
@@ -77,7 +77,7 @@ class JsonLayout implements Layout {
   }
 
   begin(value: unknown): Splice[] {
-    return [linesAtEnd(this.text, [spell(value, { eol: lineBreak(this.text, 0), unit: '  ' }, '')])];
+    return [linesAtEnd(this.text, [serialize(value, { eol: lineBreak(this.text, 0), unit: '  ' }, '')])];
   }
 
   after(text: string, { start: from, end: to }: Span, path: JsonPath): ReturnType<Layout['after']> {

@@ -5,7 +5,7 @@ import { isMap, membersOf, Verbatim } from './values.ts';
 // Every escape that JSON writes is one in TOML too, which only adds DEL to what must be escaped.
 const quoted = (text: string): string => JSON.stringify(text).replaceAll('\u007f', '\\u007f');
 
-function spellKey(path: JsonPath): string {
+function serializeKey(path: JsonPath): string {
   return path.map((step) => (/^[\w-]+$/.test(String(step)) ? step : quoted(String(step)))).join('.');
 }
 
@@ -23,7 +23,7 @@ export function serializeValue(value: unknown, replaces = ''): string {
 }
 
 export function serializePair(key: JsonPath, value: unknown): string {
-  return `${spellKey(key)} = ${serializeValue(value)}`;
+  return `${serializeKey(key)} = ${serializeValue(value)}`;
 }
 
 /** The lines of a table, each header after a blank one. A top-level table of tables needs no header of its own. */
@@ -32,6 +32,6 @@ export function serializeTable(path: JsonPath, table: JsonObject): string[] {
   if (path.length < 2 && members.length > 0 && members.every(([, item]) => isMap(item))) {
     return members.flatMap(([key, item]) => serializeTable([...path, key], item as JsonObject));
   }
-  const header = path.length === 0 ? [] : ['', `[${spellKey(path)}]`];
+  const header = path.length === 0 ? [] : ['', `[${serializeKey(path)}]`];
   return [...header, ...members.map(([key, item]) => serializePair([key], item))];
 }

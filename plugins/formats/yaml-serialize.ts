@@ -6,7 +6,7 @@ const PLAIN = /^(?:--?[A-Za-z]|[A-Za-z_/])[\w./@=+-]*$/;
 const KEYWORD = /^(?:y|n|yes|no|on|off|true|false|null|e\d+)$/i;
 const NEEDS_ESCAPE = /[\p{Cc}\u2028\u2029\ufeff\ufffe\uffff]/gu;
 
-function spellString(text: string, replaces: string): string {
+function serializeString(text: string, replaces: string): string {
   if (replaces.startsWith("'") && text.search(NEEDS_ESCAPE) === -1) return `'${text.replaceAll("'", "''")}'`;
   if (!replaces.startsWith('"') && PLAIN.test(text) && !KEYWORD.test(text)) return text;
   return JSON.stringify(text).replace(NEEDS_ESCAPE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -20,7 +20,7 @@ function membersIn(value: unknown): Addition[] {
 /** On one line. A string follows the quotes of the source it `replaces` where it can. */
 export function serializeFlow(value: unknown, replaces = ''): string {
   if (value instanceof Verbatim) return value.source;
-  if (typeof value === 'string') return spellString(value, replaces);
+  if (typeof value === 'string') return serializeString(value, replaces);
   const members = membersIn(value).map(serializeFlowMember).join(', ');
   if (Array.isArray(value)) return `[${members}]`;
   return isMap(value) ? `{${members}}` : String(value);

@@ -3,31 +3,31 @@ import { asReference } from '../../plugins/entries/portable.ts';
 import { openDocument } from '../../plugins/formats/index.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { readMarks } from '../config/secrets-redactor.ts';
-import type { DefinitionFields } from '../core/definition.ts';
+import type { ServerDefinition } from '../core/definition.ts';
 import type { Machine } from '../core/machine.ts';
 import { REFERENCE, SECRET_REFERENCE } from '../core/references.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { extractSecrets } from '../inventory/secrets.ts';
-import { type EntryEditor, editEntries } from './engine/editor.ts';
+import { type EntryEditor, editEntries, type Task } from './engine/editor.ts';
 import type { Notice, Verb } from './engine/plan.ts';
-import { mapTexts, referencesIn, withSecrets } from './entries/definitions.ts';
+import { asServer, type InventoryServer, mapTexts, referencesIn, withSecrets } from './entries/definitions.ts';
 import { firstEncoded } from './entries/desired.ts';
 import { keepLimits } from './entries/stand-alone-limits.ts';
 
 interface Form {
-  definition: DefinitionFields;
+  definition: ServerDefinition;
   note?: string;
 }
 
 const asVariable = (name: string): string => name.replace(/\W/g, '_');
 
-function replaceSecrets(definition: DefinitionFields, spell: (name: string) => string): DefinitionFields {
+function replaceSecrets(definition: ServerDefinition, replacement: (name: string) => string): ServerDefinition {
   return mapTexts(definition, (text) =>
-    text.replace(SECRET_REFERENCE, (_whole, name: string) => spell(asVariable(name))),
+    text.replace(SECRET_REFERENCE, (_whole, name: string) => replacement(asVariable(name))),
   );
 }
 
-function withoutSecretDefaults(editor: EntryEditor, definition: DefinitionFields): DefinitionFields {
+function withoutSecretDefaults(editor: EntryEditor, definition: ServerDefinition): ServerDefinition {
   return mapTexts(definition, (text) =>
     text.replace(REFERENCE, (whole, kind: string, name: string, fallback = '') => {
       if (!fallback.startsWith('${secret:')) return whole;
@@ -38,7 +38,7 @@ function withoutSecretDefaults(editor: EntryEditor, definition: DefinitionFields
 }
 
 /** Ways to write a server with none of its secrets, best first. */
-function formsWithoutSecrets(machine: Machine, editor: EntryEditor, server: InventoryEntry): Form[] {
+function formsWithoutSecrets(machine: Machine, editor: EntryEditor, server: InventoryServer): Form[] {
   const { entry } = extractSecrets(
     editor.name,
     mapTexts(server),
@@ -52,12 +52,14 @@ function formsWithoutSecrets(machine: Machine, editor: EntryEditor, server: Inve
   if (secrets.length === 0) return [{ definition }];
   const asVariables = replaceSecrets(definition, (secret) => `\${env:${secret}}`);
   // Codex can only pass a variable on under its own name.
-  const own = Object.entries(definition.env ?? {}).filter(([, value]) => /^\$\{secret:[^}]+\}$/.test(value));
+  const own = Object.entries(definition.transport === 'stdio' ? (definition.env ?? {}) : {}).filter(([, value]) =>
+    /^\$\{secret:[^}]+\}$/.test(value),
+  );
   const passedOn = Object.fromEntries(own.map(([key]) => [key, asReference(key)]));
   const setNote = (names: string[]): string => `Set ${names.join(', ')} in the client's environment.`;
   return [
     { definition: asVariables, note: setNote(secrets) },
-    ...(own.length > 0
+    ...(own.length > 0 && asVariables.transport === 'stdio'
       ? [
           {
             definition: { ...asVariables, env: { ...asVariables.env, ...passedOn } },
@@ -72,7 +74,7 @@ function formsWithoutSecrets(machine: Machine, editor: EntryEditor, server: Inve
   ];
 }
 
-function exportServer(machine: Machine, editor: EntryEditor, server: InventoryEntry, includeSecrets: boolean): Verb {
+function exportServer(machine: Machine, editor: EntryEditor, server: InventoryServer, includeSecrets: boolean): Verb {
   const forms: Form[] = includeSecrets
     ? [{ definition: withSecrets(machine, server) }]
     : formsWithoutSecrets(machine, editor, server);
@@ -100,10 +102,10 @@ export function exportDocument(
     dialect,
     skeleton: client.skeleton,
   };
-  const tasks = [...servers].map(([name, server]) => ({
-    name,
-    run: (editor: EntryEditor) => exportServer(machine, editor, server, includeSecrets),
-  }));
+  const tasks = [...servers].flatMap(([name, entry]): Task[] => {
+    const server = asServer(entry);
+    return server ? [{ name, run: (editor) => exportServer(machine, editor, server, includeSecrets) }] : [];
+  });
   const { text, steps, notices } = editEntries(target, undefined, () => tasks);
   const empty = openDocument(dialect.format, '');
   const [{ key = [], layout = 'map' } = {}] = dialect.sections;

@@ -19,7 +19,7 @@ import { type Ledger, type Ownership, ownershipOf } from './engine/ledger.ts';
 import type { Verb } from './engine/plan.ts';
 import { isWritable, targetsOf } from './engine/selection.ts';
 import type { SyncTarget, TargetAddress } from './engine/target.ts';
-import { isLaunchable } from './entries/definitions.ts';
+import { asServer } from './entries/definitions.ts';
 import { removeOwned, writeOwned } from './entries/ownership.ts';
 import { usesOurStateDir } from './entries/relay-argv.ts';
 import { standingAlone } from './entries/stand-alone.ts';
@@ -60,8 +60,8 @@ function writeNatively(
 ): Verb {
   const { client, address } = editor.target;
   const name = entry.wrapper?.name ?? entry.name;
-  const server = scope.serverNamed(name);
-  if (!server || !isLaunchable(server)) {
+  const server = asServer(scope.serverNamed(name));
+  if (!server) {
     editor.note('The inventory no longer has it, so the entry is removed.');
     return removeOwned(editor, claim);
   }

@@ -2,13 +2,16 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { builtinClients } from '../../plugins/builtin.ts';
 import { dialectOf } from '../../plugins/descriptor.ts';
-import { toDefinition } from '../../plugins/entries/portable.ts';
+import { inventoryFields, toDefinition } from '../../plugins/entries/portable.ts';
 import { readEntries } from '../../plugins/entries/read.ts';
 import { slotsOf } from '../../plugins/entries/slots.ts';
-import { CannotExpress, encodeEntry, placeEntry, removalPaths } from '../../plugins/entries/write.ts';
+import { CannotExpress, encodeServer, placeEntry, removalPaths } from '../../plugins/entries/write.ts';
 import { openDocument, parseConfig } from '../../plugins/formats/index.ts';
+import { parseDefinition } from '../../src/core/definition.ts';
 
 const client = (id) => builtinClients().find((each) => each.id === id);
+const encode = (descriptor, name, entry, options) =>
+  encodeServer(descriptor, name, { ...entry, ...parseDefinition(entry) }, options);
 const FOLDERS = { userHome: '/home/sam', project: null };
 const URL = 'https://a.test/mcp';
 const withFiles = builtinClients().filter(({ files }) => files.length > 0);
@@ -17,10 +20,15 @@ function written(descriptor, definitions) {
   const dialect = dialectOf(descriptor);
   const document = openDocument(dialect.format, '');
   for (const [name, definition] of Object.entries(definitions)) {
-    const { path, value } = placeEntry(dialect, document.value, name, encodeEntry(descriptor, name, definition));
+    const { path, value } = placeEntry(dialect, document.value, name, encode(descriptor, name, definition));
     document.set(path, value);
   }
   return document;
+}
+
+function imported(entry) {
+  const { definition, unresolved } = toDefinition(entry, FOLDERS);
+  return { definition: inventoryFields(definition), unresolved };
 }
 
 const entriesIn = (descriptor, { text }) => readEntries(dialectOf(descriptor), parseConfig(descriptor.format, text));
@@ -51,7 +59,7 @@ test.each(withFiles)('$id reads back what was written, unless it was refused', (
     accepted++;
     const { entries, faults } = entriesIn(descriptor, document);
     expect(faults).toEqual([]);
-    expect(entries.map((entry) => toDefinition(entry, FOLDERS))).toEqual([{ definition, unresolved: [] }]);
+    expect(entries.map((entry) => imported(entry))).toEqual([{ definition, unresolved: [] }]);
   };
   fc.assert(fc.property(definitions, roundTrip), { seed: 3, numRuns: 80 });
   expect(accepted).toBeGreaterThan(5);
@@ -60,7 +68,7 @@ test.each(withFiles)('$id reads back what was written, unless it was refused', (
 test.each(withFiles)('$id has a server replaced and removed beside another', (descriptor) => {
   const dialect = dialectOf(descriptor);
   const document = written(descriptor, { a: { command: 'one' }, b: { command: 'two' } });
-  const { path, value } = placeEntry(dialect, document.value, 'b', encodeEntry(descriptor, 'b', { command: 'three' }));
+  const { path, value } = placeEntry(dialect, document.value, 'b', encode(descriptor, 'b', { command: 'three' }));
   document.set(path, value);
   const [first] = slotsOf(dialect, document.value).slots;
   for (const row of removalPaths(document.value, first)) document.remove(row);
@@ -107,7 +115,7 @@ test.each([
     },
   ],
 ])('%s gets its own shape', (id, definition, entry) => {
-  expect(encodeEntry(client(id), 'a', definition)).toEqual(entry);
+  expect(encode(client(id), 'a', definition)).toEqual(entry);
 });
 
 test('DeepSeek Harness gets a variable as a tag', () => {
@@ -116,7 +124,7 @@ test('DeepSeek Harness gets a variable as a tag', () => {
 
 test("opencode's second layout is kept where a file has it", () => {
   const [opencode, document] = [client('opencode'), { mcp: { servers: {} } }];
-  const entry = encodeEntry(opencode, 'a', { command: 'a', enabled: false }, { document });
+  const entry = encode(opencode, 'a', { command: 'a', enabled: false }, { document });
   expect(placeEntry(dialectOf(opencode), document, 'a', entry)).toEqual({
     path: ['mcp', 'servers', 'a'],
     value: { type: 'local', command: ['a'], disabled: true },
@@ -140,7 +148,7 @@ test.each([
   ['goose', 'a', { command: 'a', env: { PATH: '/bin' } }, 'PATH'],
   ['unsloth', 'a', { command: 'a' }, 'a stdio server'],
 ])('%s refuses %s as %j', (id, name, definition, what) => {
-  expect(() => encodeEntry(client(id), name, definition)).toThrow(what);
+  expect(() => encode(client(id), name, definition)).toThrow(what);
 });
 
 test('what only the client can fill in is named on import', () => {
@@ -148,7 +156,7 @@ test('what only the client can fill in is named on import', () => {
   const [entry] = readEntries(dialectOf(client('vscode')), {
     servers: { a: { command: 'a', args, envFile: '.env' } },
   }).entries;
-  expect(toDefinition(entry, FOLDERS)).toEqual({
+  expect(imported(entry)).toEqual({
     definition: { command: 'a', args: ['/home/sam/a', '${workspaceFolder}', '${input:stage}'] },
     unresolved: ['envFile .env', '${workspaceFolder}', '${input:stage}'],
   });

@@ -17,13 +17,16 @@ import { dispatch } from '../../tools/server/dispatch.ts';
 import { sandbox } from '../support/sandbox.js';
 import { CLAUDE, CODEX, CONTINUE, CURSOR, changesOf, GOOSE, HARNESS, noticesOf, textOf, WRITE } from './support.js';
 
-const many = (spell, count = 40) => Array.from({ length: count }, (_, n) => spell(`s${n}`, n));
+const many = (make, count = 40) => Array.from({ length: count }, (_, n) => make(`s${n}`, n));
 const entry = (name) => ({ command: 'npx', args: ['-y', `package-${name}`] });
 
 const row = (name) =>
   `    - id: row-${name} # why\n      name: '@deepseek-ai/dsh-mcp-client'\n      config: { serverName: ${name}, transport: stdio, command: npx }\n`;
 const patch = (name, n) => (n % 4 === 0 ? `- id: row-${name}\n  disabled: false # on\n` : '');
 const otherRow = (name) => `    - { id: other-${name}, name: plugin }\n`;
+
+const aliased = (name) =>
+  `  ${name}:\n    <<: *base\n    name: ${name}\n    timeout: &t${name} 3\n    cmd: *npx # why\n    args: [x]\n    wait: *t${name}\n`;
 
 const FILES = {
   'JSON with comments': [
@@ -47,10 +50,7 @@ const FILES = {
     CONTINUE,
     `name: c\nmcpServers:\n${many((name) => `- name: ${name} # why\n  command: npx\n  args: [package-${name}, --with-a-long-option]\n`).join('')}`,
   ],
-  'YAML with aliases': [
-    GOOSE,
-    `base: &base\n  type: stdio\nnpx: &npx npx\nextensions:\n${many((name) => `  ${name}:\n    <<: *base\n    name: ${name}\n    timeout: &t${name} 3\n    cmd: *npx # why\n    args: [x]\n    wait: *t${name}\n`).join('')}`,
-  ],
+  'YAML with aliases': [GOOSE, `base: &base\n  type: stdio\nnpx: &npx npx\nextensions:\n${many(aliased).join('')}`],
   'rows, each in a group of its own': [HARNESS, many((name) => `- insert:\n${row(name)}`).join('')],
   'rows amid those of other plugins, and patches far from them': [
     HARNESS,

@@ -8,7 +8,7 @@ import { type JsonPath, valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { isSecretName, type Marks, secretsIn } from '../../core/redaction/redactor.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
-import { isSet, loginFields, stdioFields, withLaunch, withoutLogin } from '../entries/launch-fields.ts';
+import { isSet, loginFields, stdioEntry, withLaunch, withoutLogin } from '../entries/launch-fields.ts';
 import { relayArgv } from '../entries/relay-argv.ts';
 
 const USE_INVENTORY = 'Import it and apply instead.';
@@ -23,14 +23,14 @@ function checkAdoptable({ supervised, isManager, command, url }: ClientEntry): v
 }
 
 /** The command moves with its own spelling, so that releasing needs no memory of it. */
-function wrapCommand(editor: EntryEditor, command: JsonPath, args: JsonPath | null, words: string[]): void {
+function wrapCommand(editor: EntryEditor, command: JsonPath, args: JsonPath | null, argv: string[]): void {
   const { document } = editor;
   const original = valueAt(document.value, ...command);
   if (args === null) {
-    editor.track(document.insertItems(command, 0, [...words, '--']));
+    editor.track(document.insertItems(command, 0, [...argv, '--']));
     return;
   }
-  const [launcher, ...ours] = words;
+  const [launcher, ...ours] = argv;
   editor.track(document.insertItems(args, 0, [...ours, '--', document.verbatim(command) ?? original]));
   editor.track(document.set(command, launcher));
 }
@@ -79,7 +79,7 @@ function checkUrl(url: string, { variables }: ClientEntry, marks: Marks): void {
   }
 }
 
-function wrapUrl(editor: EntryEditor, entry: ClientEntry, words: string[], marks: Marks): void {
+function wrapUrl(editor: EntryEditor, entry: ClientEntry, argv: string[], marks: Marks): void {
   const { dialect, client } = editor.target;
   const url = entry.url ?? '';
   checkUrl(url, entry, marks);
@@ -92,7 +92,7 @@ function wrapUrl(editor: EntryEditor, entry: ClientEntry, words: string[], marks
 
   const { flags, env, forwarded } = carryHeaders(editor, entry);
   const transport = entry.transport === 'sse' ? ['--transport', 'sse'] : [];
-  const fields = stdioFields(dialect, { words: [...words, '--url', url, ...transport, ...flags], env, forwarded });
+  const fields = stdioEntry(dialect, [...argv, '--url', url, ...transport, ...flags], env, forwarded);
   editor.put(withLaunch(dialect, withoutLogin(editor.value()), fields));
 }
 
@@ -102,8 +102,8 @@ export function adoptEntry(machine: Machine, editor: EntryEditor): void {
   if (!entry && editor.slot()) throw new Declined('skipped', 'It only adjusts an entry of another file.');
   if (!entry) throw new Declined('skipped', 'It is no longer in the file.');
   checkAdoptable(entry);
-  const words = relayArgv(machine, editor.target, editor.name);
+  const argv = relayArgv(machine, editor.target, editor.name);
   const { command, args } = entry.location;
-  if (command === null) wrapUrl(editor, entry, words, readMarks(machine.stateDir));
-  else wrapCommand(editor, command, args, words);
+  if (command === null) wrapUrl(editor, entry, argv, readMarks(machine.stateDir));
+  else wrapCommand(editor, command, args, argv);
 }

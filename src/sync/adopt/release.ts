@@ -6,7 +6,7 @@ import { parseRunArguments } from '../../core/run-arguments.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import type { LedgerStep } from '../engine/ledger.ts';
 import { reverseStep } from '../engine/reverse.ts';
-import { filledIn, loginFields, type RemoteFields, remoteFields, withLaunch } from '../entries/launch-fields.ts';
+import { filledIn, loginFields, type RemoteServer, remoteEntry, withLaunch } from '../entries/launch-fields.ts';
 
 /** What an emptied list of arguments was before adoption: absent, null or empty. */
 function formerArgs(
@@ -30,25 +30,25 @@ function formerCommand(moved: Verbatim | undefined, command: unknown, adoption?:
   return source !== undefined && isDeepStrictEqual(value, command) ? new Verbatim(value, source) : (moved ?? command);
 }
 
-function unwrapCommand(editor: EntryEditor, entry: ClientEntry, { argv: words }: Wrapper, adoption?: LedgerStep): void {
+function unwrapCommand(editor: EntryEditor, entry: ClientEntry, { argv }: Wrapper, adoption?: LedgerStep): void {
   const { document } = editor;
   const { command, args } = entry.location;
   if (command === null) return;
   if (args === null) {
-    editor.track(document.removeItems(command, 0, words.length));
+    editor.track(document.removeItems(command, 0, argv.length));
     return;
   }
-  const moved = [...args, words.length - 1];
+  const moved = [...args, argv.length - 1];
   editor.track(
     document.set(command, formerCommand(document.verbatim(moved), valueAt(document.value, ...moved), adoption)),
   );
   const former = entry.args.length === 0 ? formerArgs(editor, entry, args, adoption) : [];
-  editor.track(Array.isArray(former) ? document.removeItems(args, 0, words.length) : document.set(args, former));
+  editor.track(Array.isArray(former) ? document.removeItems(args, 0, argv.length) : document.set(args, former));
 }
 
-/** The remote server that an entry's relay connects to, in the client's own spelling. */
-export function remoteBehind({ env }: ClientEntry, { argv: words }: Wrapper): RemoteFields {
-  const { url = '', transport = 'http', headerVariables } = parseRunArguments(words.slice(words.indexOf('run') + 1));
+/** The remote server that an entry's relay connects to, in the client's own syntax. */
+export function remoteBehind({ env }: ClientEntry, { argv }: Wrapper): RemoteServer {
+  const { url = '', transport = 'http', headerVariables } = parseRunArguments(argv.slice(argv.indexOf('run') + 1));
   const carried = Object.entries(headerVariables).map(([header, variable]) => ({
     header,
     variable,
@@ -78,7 +78,7 @@ function unwrapUrl(editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper, ad
   if (adoption && reversedExactly(editor, adoption)) return;
   const { dialect, client } = editor.target;
   const remote = remoteBehind(entry, wrapper);
-  const fields = remoteFields(dialect, remote);
+  const fields = remoteEntry(dialect, remote);
   if (!fields)
     throw new Declined('refused', `${client.name} cannot reach an ${remote.transport} server without the relay.`);
   if (!dialect.entry.headerVariables && Object.keys(remote.headerVariables).length > 0) {

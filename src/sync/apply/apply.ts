@@ -12,7 +12,7 @@ import type { SyncJob } from '../engine/execute.ts';
 import { isSameFile, type Ledger, type Ownership, ownershipOf } from '../engine/ledger.ts';
 import type { Verb } from '../engine/plan.ts';
 import type { SyncTarget } from '../engine/target.ts';
-import { definitionIn, identityOf, isLaunchable, withSecrets } from '../entries/definitions.ts';
+import { asServer, definitionIn, type InventoryServer, identityOf, withSecrets } from '../entries/definitions.ts';
 import { desiredEntry, isMeantFor, routeOf, type WriteOptions } from '../entries/desired.ts';
 import { hasDeadLauncher } from '../entries/mend.ts';
 import { holds, removeOwned, takeOwnership, writeOwned } from '../entries/ownership.ts';
@@ -31,11 +31,16 @@ export interface ApplyOptions extends WriteOptions {
 export function serversFor(
   inventory: Record<string, InventoryEntry>,
   client: ClientDescriptor,
-): Map<string, InventoryEntry> {
-  return new Map(Object.entries(inventory).filter(([, server]) => isLaunchable(server) && isMeantFor(client, server)));
+): Map<string, InventoryServer> {
+  const servers = new Map<string, InventoryServer>();
+  for (const [name, entry] of Object.entries(inventory)) {
+    const server = asServer(entry);
+    if (server && isMeantFor(client, server)) servers.set(name, server);
+  }
+  return servers;
 }
 
-function startsSame(machine: Machine, entry: ClientEntry | undefined, server: InventoryEntry): boolean {
+function startsSame(machine: Machine, entry: ClientEntry | undefined, server: InventoryServer): boolean {
   if (!entry || entry.wrapper?.kind === 'inventory') return false;
   try {
     return identityOf(definitionIn(machine, entry)) === identityOf(withSecrets(machine, server));
@@ -62,7 +67,7 @@ function looksApplied(
 function checkOurs(
   machine: Machine,
   editor: EntryEditor,
-  { server, claim }: { server?: InventoryEntry; claim?: Ownership },
+  { server, claim }: { server?: InventoryServer; claim?: Ownership },
   { force, names }: ApplyOptions,
 ): void {
   const entry = editor.entry();
@@ -84,7 +89,7 @@ function checkOurs(
 }
 
 /** However it is spelled, a native entry that says the same needs no change, and no secret needs copying again. */
-function isNativeAlready(machine: Machine, editor: EntryEditor, server: InventoryEntry, claim?: Ownership): boolean {
+function isNativeAlready(machine: Machine, editor: EntryEditor, server: InventoryServer, claim?: Ownership): boolean {
   const entry = editor.entry();
   if (
     !entry ||
@@ -101,7 +106,7 @@ function isNativeAlready(machine: Machine, editor: EntryEditor, server: Inventor
 function reconcile(
   machine: Machine,
   editor: EntryEditor,
-  server: InventoryEntry | undefined,
+  server: InventoryServer | undefined,
   claim: Ownership | undefined,
   options: ApplyOptions,
 ): Verb {
@@ -125,7 +130,7 @@ export interface ApplyTarget {
 export function applyJob(
   machine: Machine,
   { target, takes }: ApplyTarget,
-  servers: ReadonlyMap<string, InventoryEntry>,
+  servers: ReadonlyMap<string, InventoryServer>,
   ledger: Ledger,
   options: ApplyOptions,
 ): SyncJob {

@@ -5,7 +5,7 @@ import type { HttpClient } from '../../clients/http-clients.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
-import type { InventoryEntry, Settings } from '../../core/settings.ts';
+import type { Settings } from '../../core/settings.ts';
 import { canonical } from '../../system/folders.ts';
 import { apiTarget } from '../engine/api-target.ts';
 import type { SyncJob } from '../engine/execute.ts';
@@ -13,6 +13,7 @@ import type { Ledger } from '../engine/ledger.ts';
 import { type Notice, notice } from '../engine/plan.ts';
 import { includes, type Selection } from '../engine/selection.ts';
 import { type SyncTarget, serversTarget } from '../engine/target.ts';
+import type { InventoryServer } from '../entries/definitions.ts';
 import { type ApplyOptions, type ApplyTarget, applyJob, serversFor } from './apply.ts';
 import { instructionsJobs, readInstructions } from './instructions.ts';
 
@@ -50,7 +51,7 @@ function fileTargets(
 interface ClientPlan {
   client: ClientDescriptor;
   targets: ApplyTarget[];
-  servers: Map<string, InventoryEntry>;
+  servers: Map<string, InventoryServer>;
   isPresent: boolean;
 }
 
@@ -75,7 +76,7 @@ function isConcerned({ client, servers }: ClientPlan, scope: ApplyScope, ledger:
 }
 
 /** Where a file's entries are the same for two clients, which a link can bring about. */
-const placeOf = ({ address, dialect }: SyncTarget): string =>
+const sectionKey = ({ address, dialect }: SyncTarget): string =>
   JSON.stringify([canonical(address.file), dialect.sections[0]?.key]);
 
 /** Says what a file that several clients share cannot do: give each of them something else. */
@@ -95,9 +96,9 @@ function sharingNotices(plans: readonly ClientPlan[], { address }: SyncTarget, s
 export function applyJobs(machine: Machine, scope: ApplyScope, ledger: Ledger): SyncJob[] {
   const plans = scope.reading.clients.map((client) => planFor(machine, client, scope, ledger));
   const uses = plans.flatMap((plan) => plan.targets.map((target) => ({ plan, ...target })));
-  const sharers = groupBy(uses, ({ target }) => placeOf(target));
+  const sharers = groupBy(uses, ({ target }) => sectionKey(target));
   const entryJobs = (use: (typeof uses)[number]): SyncJob[] => {
-    const sharing = sharers.get(placeOf(use.target)) ?? [];
+    const sharing = sharers.get(sectionKey(use.target)) ?? [];
     const owners = [...new Set(sharing.map(({ plan }) => plan))];
     if (sharing[0] !== use || !owners.some((plan) => isConcerned(plan, scope, ledger))) return [];
     const servers = new Map(owners.flatMap((plan) => [...plan.servers]));

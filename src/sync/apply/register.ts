@@ -9,7 +9,7 @@ import type { SyncJob } from '../engine/execute.ts';
 import type { Verb } from '../engine/plan.ts';
 import { serversTarget } from '../engine/target.ts';
 import { encoded } from '../entries/desired.ts';
-import { managerArgv } from '../entries/relay-argv.ts';
+import { managerArgv, starting } from '../entries/relay-argv.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
 
 const MANAGER_NAME = 'mcp-manager';
@@ -21,8 +21,7 @@ function register(machine: Machine, editor: EntryEditor, entries: readonly Scope
     throw new Declined('unchanged', `It is registered already${isStable ? '' : ` by hand, as "${manager.name}"`}.`);
   }
   if (editor.slot()) throw new Declined('conflict', 'The client has another server of this name. Rename that one.');
-  const [command, ...args] = managerArgv(machine, editor.target);
-  editor.put(encoded(editor, { command, args }).value);
+  editor.put(encoded(editor, starting(managerArgv(machine, editor.target))).value);
   return 'add';
 }
 

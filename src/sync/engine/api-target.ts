@@ -4,7 +4,7 @@ import { readEntries } from '../../../plugins/entries/read.ts';
 import { isEmpty } from '../../../plugins/formats/values.ts';
 import type { HttpClient } from '../../clients/http-clients.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
-import type { DefinitionFields } from '../../core/definition.ts';
+import type { ServerDefinition } from '../../core/definition.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
@@ -20,15 +20,21 @@ const DIALECT: Dialect = {
 };
 
 /** What the client itself launches, relay included. */
-function launchOf({ transport, command, args, env, url, headers, wrapper }: ClientEntry): DefinitionFields {
+function launchOf({ transport, command, args, env, url, headers, wrapper }: ClientEntry): ServerDefinition {
   const [program, ...rest] = [...(wrapper?.argv ?? []), ...(command === null ? [] : [command, ...args])];
-  if (program === undefined) return { transport, url: url ?? '', ...(!isEmpty(headers) && { headers }) };
-  return { command: program, ...(rest.length > 0 && { args: rest }), ...(!isEmpty(env) && { env }) };
+  if (program === undefined)
+    return { transport: transport === 'sse' ? 'sse' : 'http', url: url ?? '', ...(!isEmpty(headers) && { headers }) };
+  return {
+    transport: 'stdio',
+    command: program,
+    ...(rest.length > 0 && { args: rest }),
+    ...(!isEmpty(env) && { env }),
+  };
 }
 
 function asJson(entry: ClientEntry): JsonObject {
-  const { transport: type, ...launch } = launchOf(entry);
-  return { type, ...launch, ...(!entry.enabled && { disabled: true }) };
+  const { transport, ...launch } = launchOf(entry);
+  return { type: transport === 'stdio' ? undefined : transport, ...launch, ...(!entry.enabled && { disabled: true }) };
 }
 
 async function send(api: HttpClient, before: unknown, after: unknown): Promise<void> {

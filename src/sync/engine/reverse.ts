@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { withTags } from '../../../plugins/entries/launch.ts';
 import { slotsOf } from '../../../plugins/entries/slots.ts';
-import { FormatError, type Reversal, Verbatim } from '../../../plugins/formats/index.ts';
+import { FormatError, type Reversal } from '../../../plugins/formats/index.ts';
 import { isObject, type JsonPath, valueAt } from '../../core/json.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
 import { Declined, type EntryEditor, hashAt } from './editor.ts';
@@ -64,15 +65,6 @@ function revertEdits(editor: EntryEditor, step: LedgerStep, desired: unknown): b
   }
 }
 
-/** A YAML tag reads as text, and would be written back as text. */
-function withTags(value: unknown): unknown {
-  if (typeof value === 'string') return value.startsWith('!!js ') ? new Verbatim(value, value) : value;
-  if (Array.isArray(value)) return value.map(withTags);
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withTags(item)]))
-    : value;
-}
-
 const holdsMask = (value: unknown): boolean => JSON.stringify(value ?? null).includes(MASK);
 
 /** Takes back one step. Throws a conflict where what it changed has been changed again. */
@@ -83,5 +75,5 @@ export function reverseStep(editor: EntryEditor, step: LedgerStep): void {
     throw new Declined('conflict', 'It held a secret that has been deleted since, so it stays as it is.');
   }
   if (isDeepStrictEqual(desired, current) || revertEdits(editor, step, desired)) return;
-  editor.put(editor.target.dialect.variables.forms.includes('!!js') ? withTags(desired) : desired);
+  editor.put(withTags(editor.target.dialect, desired));
 }

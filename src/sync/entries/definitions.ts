@@ -3,12 +3,13 @@ import { resolveReferences } from '../../config/resolve.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
-import type { DefinitionFields } from '../../core/definition.ts';
+import { parseDefinition, type ServerDefinition } from '../../core/definition.ts';
 import { shortHash } from '../../core/hash.ts';
 import { stringAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { secretsIn } from '../../core/redaction/redactor.ts';
 import { REFERENCE } from '../../core/references.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
 
 export interface Reference {
   kind: string;
@@ -16,40 +17,49 @@ export interface Reference {
   optional: boolean;
 }
 
-export const isLaunchable = ({ command, url }: DefinitionFields): boolean => (command ?? url) !== undefined;
+/** An inventory entry that starts something, rather than only setting options. */
+export type InventoryServer = InventoryEntry & ServerDefinition;
+
+export function asServer(entry: InventoryEntry | undefined): InventoryServer | undefined {
+  const definition = parseDefinition(entry);
+  return definition && { ...entry, ...definition };
+}
 
 /** The fields that say how a server starts, with `change` applied to each text. */
-export function mapTexts(definition: DefinitionFields, change = (text: string): string => text): DefinitionFields {
-  const { command = '', args, env, cwd, url, transport, headers } = definition;
-  if (url !== undefined) {
-    const kind = transport === 'sse' ? 'sse' : 'http';
-    return { url: change(url), transport: kind, ...(headers && { headers: mapValues(headers, change) }) };
+export function mapTexts(definition: ServerDefinition, change = (text: string): string => text): ServerDefinition {
+  if (definition.transport !== 'stdio') {
+    const { url, transport, headers } = definition;
+    return { url: change(url), transport, headers: headers && mapValues(headers, change) };
   }
+  const { transport, command, args, env, cwd } = definition;
   return {
+    transport,
     command: change(command),
-    ...(args && { args: args.map((arg) => change(arg)) }),
-    ...(env && { env: mapValues(env, change) }),
-    ...(cwd !== undefined && { cwd: change(cwd) }),
+    args: args?.map((arg) => change(arg)),
+    env: env && mapValues(env, change),
+    cwd: cwd && change(cwd),
   };
 }
 
-export function referencesIn(definition: DefinitionFields): Reference[] {
+export function referencesIn(definition: ServerDefinition): Reference[] {
   const found: Reference[] = [];
-  mapTexts(definition, (text) => {
+  const collect = (text: string): string => {
     for (const [, kind = '', name = '', fallback] of text.matchAll(REFERENCE)) {
-      found.push({ kind, name, optional: fallback !== undefined }, ...referencesIn({ command: fallback }));
+      found.push({ kind, name, optional: fallback !== undefined });
+      collect(fallback ?? '');
     }
     return text;
-  });
+  };
+  mapTexts(definition, collect);
   return found;
 }
 
 /** The definition with values in place of the chosen references. Throws where one has no value. */
 export function withValues(
   machine: Machine,
-  definition: DefinitionFields,
+  definition: ServerDefinition,
   chosen: (reference: Pick<Reference, 'kind' | 'name'>) => boolean,
-): DefinitionFields {
+): ServerDefinition {
   const fill = (text: string): string =>
     text.replace(REFERENCE, (whole, kind: string, name: string, fallback: string | undefined) => {
       if (chosen({ kind, name })) return resolveReferences(whole, machine);
@@ -58,7 +68,7 @@ export function withValues(
   return mapTexts(definition, fill);
 }
 
-export const withSecrets = (machine: Machine, definition: DefinitionFields): DefinitionFields =>
+export const withSecrets = (machine: Machine, definition: ServerDefinition): ServerDefinition =>
   withValues(machine, definition, ({ kind }) => kind === 'secret');
 
 /** Anything shorter is a flag or a placeholder, whatever its variable is called. */
@@ -68,7 +78,7 @@ const MIN_CREDENTIAL_LENGTH = 6;
  * The secrets that writing a definition natively would copy: those it refers to, and any typed into it.
  * One that the client's `present` entry holds already is no new copy.
  */
-export function secretsNeeded({ stateDir }: Machine, definition: DefinitionFields, present?: unknown): string[] {
+export function secretsNeeded({ stateDir }: Machine, definition: ServerDefinition, present?: unknown): string[] {
   const held = JSON.stringify(present ?? '');
   const isNew = (value = ''): boolean =>
     value.length < MIN_CREDENTIAL_LENGTH || !held.includes(JSON.stringify(value).slice(1, -1));
@@ -85,13 +95,15 @@ const sorted = (map: Record<string, string> = {}): [string, string][] =>
   Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
 
 /** Equal for two definitions that start the same thing. */
-export function identityOf(definition: DefinitionFields): string {
-  const { command, args = [], env, cwd, url, transport, headers } = mapTexts(definition);
-  return shortHash([command, args, sorted(env), cwd, url, transport, sorted(headers)]);
+export function identityOf(definition: ServerDefinition): string {
+  if (definition.transport !== 'stdio')
+    return shortHash([definition.url, definition.transport, sorted(definition.headers)]);
+  const { command, args = [], env, cwd } = definition;
+  return shortHash([command, args, sorted(env), cwd]);
 }
 
 /** A client's entry in the inventory's terms, with the paths of no particular project. */
-export const definitionIn = ({ userHome }: Machine, entry: ClientEntry): DefinitionFields =>
+export const definitionIn = ({ userHome }: Machine, entry: ClientEntry): ServerDefinition =>
   toDefinition(entry, { userHome, project: null }).definition;
 
 /**

@@ -1,20 +1,20 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import { gatewayUrl } from '../../../plugins/entries/wrapper.ts';
-import { CannotExpress, encodeEntry } from '../../../plugins/entries/write.ts';
+import { CannotExpress, type EntryDefinition, encodeServer } from '../../../plugins/entries/write.ts';
 import { passesVariable } from '../../../plugins/environment.ts';
 import { exactLists, toolListsFor } from '../../catalog/tool-lists.ts';
 import { loadSettings } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { ensureToken, readToken } from '../../config/token.ts';
-import type { DefinitionFields } from '../../core/definition.ts';
+import { parseDefinition, type ServerDefinition } from '../../core/definition.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
-import type { InventoryEntry, Timeouts, ToolLists } from '../../core/settings.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
-import { type Reference, referencesIn, secretsNeeded, withSecrets } from './definitions.ts';
-import { relayArgv } from './relay-argv.ts';
+import { type InventoryServer, type Reference, referencesIn, secretsNeeded, withSecrets } from './definitions.ts';
+import { relayArgv, starting } from './relay-argv.ts';
 
 type Route = 'relay' | 'gateway' | 'native';
 
@@ -32,18 +32,16 @@ export interface WriteOptions {
   withSecrets?: boolean;
 }
 
-type Definition = DefinitionFields & { tools?: ToolLists; timeouts?: Timeouts };
-
 export function encoded(
   { target: { client, dialect }, document, name }: EntryEditor,
-  definition: Definition,
+  definition: EntryDefinition,
 ): DesiredEntry {
-  const value = encodeEntry(client, name, definition, { dialect, document: document.value });
-  return { value, remote: definition.url !== undefined, tools: definition.tools !== undefined };
+  const value = encodeServer(client, name, definition, { dialect, document: document.value });
+  return { value, remote: definition.transport !== 'stdio', tools: definition.tools !== undefined };
 }
 
 /** The first of the choices that the client can express. Throws the last one's refusal where it can express none. */
-export function firstEncoded<Choice extends { definition: Definition }>(
+export function firstEncoded<Choice extends { definition: EntryDefinition }>(
   editor: EntryEditor,
   choices: Iterable<Choice>,
 ): { desired: DesiredEntry; choice: Choice } {
@@ -61,7 +59,7 @@ export function firstEncoded<Choice extends { definition: Definition }>(
 
 /** A server that is not to be supervised still needs a bridge to a client that lacks its transport. */
 export function routeOf(client: ClientDescriptor, server: InventoryEntry): Route {
-  const transport = server.url === undefined ? 'stdio' : server.transport === 'sse' ? 'sse' : 'http';
+  const transport = parseDefinition(server)?.transport ?? 'stdio';
   if (server.supervise === false && client.transports.includes(transport)) return 'native';
   return client.transports.includes('stdio') ? 'relay' : 'gateway';
 }
@@ -77,7 +75,7 @@ function handOver(editor: EntryEditor, { name, optional }: Reference): string | 
   // Most clients leave an unset variable as text, which would then win over the reference's default.
   const value = optional && !editor.target.dialect.entry.forward ? `\${env:${name}:-}` : `\${env:${name}}`;
   try {
-    encoded(editor, { command: 'relay', env: { [name]: value } });
+    encoded(editor, { transport: 'stdio', command: 'relay', env: { [name]: value } });
     return value;
   } catch (error) {
     if (error instanceof CannotExpress) return undefined;
@@ -86,7 +84,7 @@ function handOver(editor: EntryEditor, { name, optional }: Reference): string | 
 }
 
 /** The relay resolves `${env:X}` from its own environment, which many clients strip. */
-function variablesFor({ platform }: Machine, editor: EntryEditor, server: InventoryEntry): Record<string, string> {
+function variablesFor({ platform }: Machine, editor: EntryEditor, server: InventoryServer): Record<string, string> {
   const { client } = editor.target;
   const variables = referencesIn(server).filter(({ kind }) => kind === 'env');
   const handed = variables.flatMap((variable) => {
@@ -103,15 +101,14 @@ function variablesFor({ platform }: Machine, editor: EntryEditor, server: Invent
   return Object.fromEntries(handed);
 }
 
-function throughRelay(machine: Machine, editor: EntryEditor, server: InventoryEntry): DefinitionFields {
-  const [command, ...args] = relayArgv(machine, editor.target, editor.name);
+function throughRelay(machine: Machine, editor: EntryEditor, server: InventoryServer): ServerDefinition {
+  const relay = starting(relayArgv(machine, editor.target, editor.name));
   // An entry that the client cannot take at all is refused for that, before any of its variables.
-  encoded(editor, { command, args });
-  const env = variablesFor(machine, editor, server);
-  return { command, args, ...(Object.keys(env).length > 0 && { env }) };
+  encoded(editor, relay);
+  return { ...relay, env: variablesFor(machine, editor, server) };
 }
 
-function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): DefinitionFields {
+function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): ServerDefinition {
   const { stateDir } = machine;
   const { client } = editor.target;
   // The port that a project's file sets must not outlast the project, least of all beside the token.
@@ -124,7 +121,7 @@ function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): 
   return { url, transport: 'http', headers: { Authorization: `Bearer ${token}` } };
 }
 
-function noteMissingSecrets({ stateDir }: Machine, editor: EntryEditor, server: InventoryEntry): void {
+function noteMissingSecrets({ stateDir }: Machine, editor: EntryEditor, server: InventoryServer): void {
   for (const { kind, name, optional } of referencesIn(server)) {
     if (kind !== 'secret' || optional || Object.hasOwn(readSecrets(stateDir), name)) continue;
     editor.note(`It cannot start until its secret has a value: ${ownCommand('secret', 'set', name)}`);
@@ -135,7 +132,7 @@ function noteMissingSecrets({ stateDir }: Machine, editor: EntryEditor, server: 
 export function desiredEntry(
   machine: Machine,
   editor: EntryEditor,
-  server: InventoryEntry,
+  server: InventoryServer,
   options: WriteOptions,
 ): DesiredEntry {
   const route = routeOf(editor.target.client, server);

@@ -1,5 +1,5 @@
 import type { Dialect } from '../../../plugins/descriptor.ts';
-import { Verbatim } from '../../../plugins/formats/index.ts';
+import { field, type RemoteValues, remoteFields, stdioFields, withTags } from '../../../plugins/entries/launch.ts';
 import { isMap, nested, withValue } from '../../../plugins/formats/values.ts';
 import { type JsonObject, type JsonPath, valueAt } from '../../core/json.ts';
 import type { RemoteTransport } from '../../core/servers.ts';
@@ -54,7 +54,7 @@ export function filledIn(kept: unknown, added: unknown): unknown {
   return Object.fromEntries([...keys].map((key) => [key, filledIn(valueAt(kept, key), valueAt(added, key))]));
 }
 
-/** An entry that launches what `wanted` does, and keeps all that only its client cares about. */
+/** An entry that launches what `desired` does, and keeps all that only its client cares about. */
 export function withLaunch(dialect: Dialect, existing: unknown, desired: unknown): unknown {
   return filledIn(without(existing, launchPaths(dialect)), desired);
 }
@@ -76,49 +76,25 @@ export function withoutLogin(entry: unknown): unknown {
 /** Whether a login field says anything. `oauth: false` and an emptied `requestOptions` do not. */
 export const isSet = (value: unknown): boolean => (isMap(value) ? Object.keys(value).length > 0 : Boolean(value));
 
-const spelled = (dialect: Dialect, text: string): unknown =>
-  dialect.variables.forms.includes('!!js') && text.startsWith('!!js ') ? new Verbatim(text, text) : text;
-
-function spelledMap(dialect: Dialect, map: Record<string, string>): JsonObject | undefined {
-  const members = Object.entries(map).map(([key, text]) => [key, spelled(dialect, text)]);
-  return members.length === 0 ? undefined : Object.fromEntries(members);
-}
-
 // The two below take text in the client's own syntax, so that its variables move from field to field as written.
 
-export function stdioFields(
+export function stdioEntry(
   dialect: Dialect,
-  { words, env, forwarded }: { words: string[]; env: Record<string, string>; forwarded: string[] },
+  argv: string[],
+  env: Record<string, string>,
+  forwarded: string[],
 ): unknown {
-  const { stdio, forward } = dialect.entry;
-  const [command, ...args] = words.map((word) => spelled(dialect, word));
-  return nested(baseOf(dialect), {
-    ...stdio.set,
-    ...(stdio.args === null
-      ? { [stdio.command]: [command, ...args] }
-      : { [stdio.command]: command, [stdio.args]: args }),
-    [stdio.env]: spelledMap(dialect, env),
-    ...(forward && forwarded.length > 0 && { [forward]: forwarded }),
-  });
+  const shape = dialect.entry;
+  const fields = { ...shape.stdio.set, ...stdioFields(shape, { argv, env }), ...field(shape.forward, forwarded) };
+  return nested(baseOf(dialect), withTags(dialect, fields));
 }
 
-export interface RemoteFields {
+export interface RemoteServer extends RemoteValues<string> {
   transport: RemoteTransport;
-  url: string;
-  headers: Record<string, string>;
-  /** Header names, each with the variable that holds its whole value. */
-  headerVariables: Record<string, string>;
 }
 
 /** Undefined where the client has no such transport. */
-export function remoteFields(dialect: Dialect, { transport, url, ...maps }: RemoteFields): unknown {
-  const { headers, headerVariables, [transport]: shape } = dialect.entry;
-  if (!shape) return undefined;
-  const values = spelledMap(dialect, maps.headers);
-  return nested(baseOf(dialect), {
-    ...shape.set,
-    [shape.url]: spelled(dialect, url),
-    ...(values && (nested(headers, values) as JsonObject)),
-    ...(headerVariables && { [headerVariables]: spelledMap(dialect, maps.headerVariables) }),
-  });
+export function remoteEntry(dialect: Dialect, server: RemoteServer): unknown {
+  const transport = dialect.entry[server.transport];
+  return transport && nested(baseOf(dialect), withTags(dialect, remoteFields(dialect.entry, transport, server)));
 }

@@ -8,7 +8,7 @@ import { launcherPath } from '../../launcher/launcher.ts';
 import type { EntryEditor } from '../engine/editor.ts';
 import { managerArgv, relayArgv } from './relay-argv.ts';
 
-/** The options that `relayWords` and `managerWords` write afresh. */
+/** The options that `relayArgv` and `managerArgv` write afresh. */
 const MACHINE_OPTIONS = ['--client', '--home'];
 
 /** Whether the entry names a launcher that is not ours and does not exist. */
@@ -23,24 +23,23 @@ export function hasDeadLauncher(machine: Machine, entry: ClientEntry): boolean {
 export const hasOtherName = ({ name, wrapper }: ClientEntry): boolean =>
   wrapper !== null && wrapper.kind !== 'inventory' && wrapper.name !== name;
 
-function replaceWords(editor: EntryEditor, { location }: ClientEntry, old: string[], words: string[]): void {
+function replaceArgv(editor: EntryEditor, { location }: ClientEntry, old: string[], argv: string[]): void {
   const { document } = editor;
   const list = location.args ?? location.command;
   if (location.command === null || list === null) return;
   const inCommand = location.args === null ? 0 : 1;
-  if (inCommand > 0 && words[0] !== old[0]) editor.track(document.set(location.command, words[0]));
-  editor.track(document.insertItems(list, 0, words.slice(inCommand)));
-  if (old.length > inCommand)
-    editor.track(document.removeItems(list, words.length - inCommand, old.length - inCommand));
+  if (inCommand > 0 && argv[0] !== old[0]) editor.track(document.set(location.command, argv[0]));
+  editor.track(document.insertItems(list, 0, argv.slice(inCommand)));
+  if (old.length > inCommand) editor.track(document.removeItems(list, argv.length - inCommand, old.length - inCommand));
 }
 
-/** The words after the launcher, its command and the server's name, without the options that belong to one machine. */
-function optionsOf(words: readonly string[], leading: readonly string[]): string[] {
-  const rest = words.slice(1).filter((word, index, all) => {
-    const isOption = MACHINE_OPTIONS.some((option) => word === option || word.startsWith(`${option}=`));
+/** The arguments after the launcher, its command and the server's name, without the options that belong to one machine. */
+function optionsOf(argv: readonly string[], leading: readonly string[]): string[] {
+  const rest = argv.slice(1).filter((arg, index, all) => {
+    const isOption = MACHINE_OPTIONS.some((option) => arg === option || arg.startsWith(`${option}=`));
     return !isOption && !MACHINE_OPTIONS.includes(all[index - 1] ?? '');
   });
-  return leading.reduce((left, word) => (left.includes(word) ? left.toSpliced(left.indexOf(word), 1) : left), rest);
+  return leading.reduce((left, arg) => (left.includes(arg) ? left.toSpliced(left.indexOf(arg), 1) : left), rest);
 }
 
 /** Points an entry at this machine's launcher, and keeps its other options. */
@@ -48,18 +47,18 @@ export function useOurLauncher(machine: Machine, editor: EntryEditor, entry: Cli
   const { wrapper } = entry;
   const old = wrapper?.argv ?? writtenArgv(entry);
   const name = wrapper?.kind === 'inventory' ? wrapper.name : editor.name;
-  const words = wrapper
+  const argv = wrapper
     ? [...relayArgv(machine, editor.target, name), ...optionsOf(old, ['run', wrapper.name])]
     : [...managerArgv(machine, editor.target), ...optionsOf(old, ['serve'])];
-  replaceWords(editor, entry, old, words);
+  replaceArgv(editor, entry, old, argv);
 }
 
 export function useOwnName(machine: Machine, editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper): void {
   // This refuses a name that a relay cannot take.
   relayArgv(machine, editor.target, editor.name);
   const at = wrapper.argv.findIndex(
-    (word, index, all) =>
-      word === wrapper.name && index > all.indexOf('run') && !all[index - 1]?.match(/^--(?:client|home)$/),
+    (arg, index, all) =>
+      arg === wrapper.name && index > all.indexOf('run') && !all[index - 1]?.match(/^--(?:client|home)$/),
   );
-  replaceWords(editor, entry, wrapper.argv, wrapper.argv.with(at, editor.name));
+  replaceArgv(editor, entry, wrapper.argv, wrapper.argv.with(at, editor.name));
 }

@@ -1,33 +1,38 @@
 import { wouldExpand } from '../../../plugins/variables.ts';
 import { defaultStateDir } from '../../config/paths.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
+import type { StdioDefinition } from '../../core/definition.ts';
 import type { Machine } from '../../core/machine.ts';
 import { launcherPath } from '../../launcher/launcher.ts';
 import { Declined } from '../engine/editor.ts';
 import type { Shape } from '../engine/target.ts';
 
+export type Argv = [command: string, ...args: string[]];
+
+export const starting = ([command, ...args]: Argv): StdioDefinition => ({ transport: 'stdio', command, args });
+
 /** Clients strip MCP_MANAGER_HOME, so an entry says where the state is. */
-function launcherWords(machine: Machine, { client, dialect }: Shape, words: readonly string[]): string[] {
+function launcherArgv(machine: Machine, { client, dialect }: Shape, argv: readonly string[]): Argv {
   const launcher = launcherPath(machine);
   if (!dialect.entry.stdio.spacesInCommand && /\s/.test(launcher)) {
     throw new Declined('refused', `${client.name} allows no spaces in a command. Use a --home without any.`);
   }
-  const args = machine.stateDir === defaultStateDir(machine.userHome) ? words : [...words, '--home', machine.stateDir];
-  const altered = [launcher, ...args].find((word) => wouldExpand(word, dialect.variables, 'args'));
+  const args = machine.stateDir === defaultStateDir(machine.userHome) ? argv : [...argv, '--home', machine.stateDir];
+  const altered = [launcher, ...args].find((arg) => wouldExpand(arg, dialect.variables, 'args'));
   if (altered) throw new Declined('refused', `${client.name} would take part of "${altered}" for a variable.`);
   return [launcher, ...args];
 }
 
-/** `<launcher> run NAME …`, up to where the server's own words begin. */
-export function relayArgv(machine: Machine, target: Shape, name: string): string[] {
+/** `<launcher> run NAME …`, up to where the server's own command begins. */
+export function relayArgv(machine: Machine, target: Shape, name: string): Argv {
   if (name === '' || name.startsWith('-')) {
     throw new Declined('refused', 'The relay cannot take a name that is empty or starts with a dash. Rename it.');
   }
-  return launcherWords(machine, target, ['run', name, '--client', target.client.id]);
+  return launcherArgv(machine, target, ['run', name, '--client', target.client.id]);
 }
 
-export function managerArgv(machine: Machine, target: Shape): string[] {
-  return launcherWords(machine, target, ['serve', '--client', target.client.id]);
+export function managerArgv(machine: Machine, target: Shape): Argv {
+  return launcherArgv(machine, target, ['serve', '--client', target.client.id]);
 }
 
 /** Whether the entry runs a relay on this state folder, rather than on another. */

@@ -1,7 +1,8 @@
-import { CannotExpress, encodeEntry } from '../../../plugins/entries/write.ts';
+import { CannotExpress, encodeServer } from '../../../plugins/entries/write.ts';
 import { readRecords } from '../../catalog/records.ts';
 import { plainLists, toolListsFor } from '../../catalog/tool-lists.ts';
 import { ownCommand } from '../../config/own-command.ts';
+import type { ServerDefinition } from '../../core/definition.ts';
 import { valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, ToolLists } from '../../core/settings.ts';
@@ -13,11 +14,13 @@ function rememberedTools({ stateDir }: Machine, name: string): string[] {
   return [...new Set(tools.map(({ definition }) => definition.name))];
 }
 
-/** An entry with these lists in the client's spelling, or undefined where it has no field for one of them. */
-function spelled({ target: { client, dialect } }: EntryEditor, tools: ToolLists): unknown {
-  const launch = client.transports.includes('stdio') ? { command: 'server' } : { url: 'http://localhost/' };
+/** An entry with these lists in the client's fields, or undefined where it has no field for one of them. */
+function withToolLists({ target: { client, dialect } }: EntryEditor, tools: ToolLists): unknown {
+  const launch: ServerDefinition = client.transports.includes('stdio')
+    ? { transport: 'stdio', command: 'server' }
+    : { transport: 'http', url: 'http://localhost/' };
   try {
-    return encodeEntry(client, 'server', { ...launch, tools }, { dialect });
+    return encodeServer(client, 'server', { ...launch, tools }, { dialect });
   } catch (error) {
     if (error instanceof CannotExpress) return undefined;
     throw error;
@@ -30,9 +33,9 @@ function hideTools(machine: Machine, editor: EntryEditor, server: InventoryEntry
   if (!slot || toolListsFor(server, client.id).length === 0) return;
   const known = rememberedTools(machine, name);
   const forms = plainLists(toolListsFor(server, client.id, entry?.tools), known);
-  const form = forms.find(({ tools }) => spelled(editor, tools) !== undefined);
+  const form = forms.find(({ tools }) => withToolLists(editor, tools) !== undefined);
   if (form) {
-    const fields = spelled(editor, form.tools);
+    const fields = withToolLists(editor, form.tools);
     for (const path of toolPaths(dialect)) {
       const names = valueAt(fields, ...path) as string[] | undefined;
       // The client's own denials stay as written, whatever they mean to it.

@@ -1,31 +1,38 @@
+import { inventoryFields } from '../../../plugins/entries/portable.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
-import type { DefinitionFields } from '../../core/definition.ts';
+import type { ServerDefinition, StdioDefinition } from '../../core/definition.ts';
 import type { Machine } from '../../core/machine.ts';
-import type { InventoryEntry } from '../../core/settings.ts';
 import type { EntryEditor } from '../engine/editor.ts';
-import { definitionIn, referencesIn, secretsNeeded, withSecrets, withValues } from './definitions.ts';
+import {
+  definitionIn,
+  type InventoryServer,
+  referencesIn,
+  secretsNeeded,
+  withSecrets,
+  withValues,
+} from './definitions.ts';
 import { type DesiredEntry, firstEncoded } from './desired.ts';
 
 /** A way to write a server without us, and what it costs. */
 interface Form {
-  definition: DefinitionFields;
+  definition: ServerDefinition;
   /** The secrets and variables whose values it holds. */
   copies: string[];
 }
 
 /** For a client whose entries have no working directory. */
-function changingFolder({ cwd = '.', command = '', args = [], env }: DefinitionFields): DefinitionFields {
-  return { command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', cwd, command, ...args], ...(env && { env }) };
+function changingFolder({ cwd, command, args = [], ...rest }: StdioDefinition): StdioDefinition {
+  return { ...rest, command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', cwd ?? '.', command, ...args] };
 }
 
 /** From the form that copies least. Values are looked up only when a form is reached. */
-function* formsOf(machine: Machine, server: DefinitionFields): Generator<Form> {
+function* formsOf(machine: Machine, server: InventoryServer): Generator<Form> {
   const secrets = secretsNeeded(machine, server);
   const variables = referencesIn(server).flatMap(({ kind, name }) => (kind === 'env' ? [name] : []));
-  const withFolder = (form: Form): Form[] =>
-    server.cwd === undefined || machine.platform === 'win32'
-      ? [form]
-      : [form, { ...form, definition: changingFolder(form.definition) }];
+  const withFolder = ({ definition, copies }: Form): Form[] => {
+    const hasFolder = definition.transport === 'stdio' && definition.cwd !== undefined && machine.platform !== 'win32';
+    return [{ definition, copies }, ...(hasFolder ? [{ definition: changingFolder(definition), copies }] : [])];
+  };
   yield* withFolder({ definition: withSecrets(machine, server), copies: secrets });
   // More clients can pass a variable on under its own name than can expand it.
   const onlyPassedOn = (name: string): boolean =>
@@ -38,14 +45,13 @@ function* formsOf(machine: Machine, server: DefinitionFields): Generator<Form> {
 }
 
 /** What the relay would have started: the inventory's server, with whatever the entry adds to its surroundings. */
-function asLaunched(machine: Machine, entry: ClientEntry, server: InventoryEntry): DefinitionFields {
-  if (server.url !== undefined) return server;
-  const { env = {}, cwd } = definitionIn(machine, entry);
+function asLaunched(machine: Machine, entry: ClientEntry, server: InventoryServer): InventoryServer {
+  if (server.transport !== 'stdio') return server;
+  const { env = {}, cwd } = inventoryFields(definitionIn(machine, entry));
   const added = Object.entries(env).filter(
     ([name, value]) => ![`\${env:${name}}`, `\${env:${name}:-}`].includes(value),
   );
-  const merged = { ...Object.fromEntries(added), ...server.env };
-  return { ...server, cwd: server.cwd ?? cwd, env: Object.keys(merged).length > 0 ? merged : undefined };
+  return { ...server, cwd: server.cwd ?? cwd, env: { ...Object.fromEntries(added), ...server.env } };
 }
 
 /** An applied entry as its client can run it alone. Throws where the client has no way to. */
@@ -53,7 +59,7 @@ export function standingAlone(
   machine: Machine,
   editor: EntryEditor,
   entry: ClientEntry,
-  server: InventoryEntry,
+  server: InventoryServer,
 ): { desired: DesiredEntry; copies: string[] } {
   const { desired, choice } = firstEncoded(editor, formsOf(machine, asLaunched(machine, entry, server)));
   if (server.needsService) editor.note(`Nothing starts its service "${server.needsService}" any more.`);

@@ -1,4 +1,4 @@
-import { mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
+import { asReference, inventoryFields, mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
 import { gatewayServerOf } from '../../../plugins/entries/wrapper.ts';
 import type { ClientsReading } from '../../clients/discover.ts';
 import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
@@ -54,7 +54,7 @@ function refuseRounded<Entry extends ClientEntry>(entries: readonly Entry[]): { 
 function convert({ userHome }: Machine, entry: ClientEntry, project: string | null): ReturnType<typeof toDefinition> {
   if (entry.wrapper?.kind !== 'url') return toDefinition(entry, { userHome, project });
   const { headers, headerVariables } = remoteBehind(entry, entry.wrapper);
-  const headersFromEnv = mapValues(headerVariables, (name) => `\${env:${name}}`);
+  const headersFromEnv = mapValues(headerVariables, asReference);
   return toDefinition({ ...entry, headers, headersFromEnv }, { userHome, project });
 }
 
@@ -68,7 +68,7 @@ export function pastedCandidates(
   const candidates = exact.map((source): ImportCandidate => {
     const { definition, unresolved } = convert(machine, source, null);
     const entry = {
-      ...definition,
+      ...inventoryFields(definition),
       ...(clients.length > 0 && { clients: [...clients] }),
       ...pastedOptions(source),
       ...(!source.enabled && { enabled: false }),
@@ -106,7 +106,7 @@ function variantsOf(machine: Machine, servers: readonly ConfiguredServer[]): Var
   return [...variants.values()].sort((a, b) => compare(merit(a), merit(b)));
 }
 
-function offerOf(
+function candidateOf(
   machine: Machine,
   reading: ClientsReading,
   name: string,
@@ -130,7 +130,7 @@ function offerOf(
     ...(options.projects ? [reach] : []),
   ];
   const entry = {
-    ...definition,
+    ...inventoryFields(definition),
     clients: [...new Set(servers.map(({ client }) => client))],
     ...options,
     ...((isProjects || !servers.some(({ enabled }) => enabled)) && { enabled: false }),
@@ -160,7 +160,7 @@ export function clientCandidates(machine: Machine, reading: ClientsReading, sele
         skip(variant, `${unresolvedNote(variant.unresolved)}. Name it to import it anyway.`);
       continue;
     }
-    result.candidates.push(offerOf(machine, reading, name, best));
+    result.candidates.push(candidateOf(machine, reading, name, best));
     for (const variant of others) skip(variant, outranked(variant, best));
   }
   return result;

@@ -26,7 +26,7 @@ function mayLogInThroughClient(entry: InventoryEntry, marks: Marks): boolean {
   return !new SecretFinder(marks).inDefinition(entry).some(isCredential);
 }
 
-/** The offers with references in place of their literal secrets, and the values that are not stored yet. */
+/** The candidates with references in place of their literal secrets, and the values that are not stored yet. */
 export function withSecretsMoved(
   candidates: readonly ImportCandidate[],
   stateDir: string,
