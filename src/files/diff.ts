@@ -1,12 +1,15 @@
-import type { StructuredPatchHunk } from 'diff';
+import { type StructuredPatchHunk, structuredPatch } from 'diff';
 import { MASK, type Redactor } from '../core/redaction/redactor.ts';
 import { printable } from '../core/text.ts';
-import { changedLines, linesOf } from './changed-lines.ts';
 import { continuedSecrets, maskEscaped } from './escaped-secrets.ts';
 
+const CONTEXT_LINES = 3;
 const MAX_LINE_LENGTH = 1000;
 /** Redaction sees this much around what is shown of a long line, so that no cut parts a secret from its name. */
 const REDACTION_MARGIN = 5000;
+
+/** Each with its line break. */
+const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /** The part of a long line, such as a whole minified file, where it starts to differ from `other`. */
 function focus(line: string, other: string, margin: number): string {
@@ -75,7 +78,7 @@ export function redactedDiff(
 ): string {
   if (before === after) return '';
   const [oldLines, newLines] = [linesOf(before ?? ''), linesOf(after ?? '')];
-  const hunks = changedLines(oldLines, newLines);
+  const { hunks } = structuredPatch('', '', before ?? '', after ?? '', '', '', { context: CONTEXT_LINES });
   const nameOf = (text: string | undefined): string => (text === undefined ? '/dev/null' : printable(file));
   const texts = {
     before: oldLines,

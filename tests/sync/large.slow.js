@@ -1,4 +1,3 @@
-import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { dialectOf } from '../../plugins/descriptor.ts';
@@ -6,7 +5,6 @@ import { ConfigDocument } from '../../plugins/formats/document.ts';
 import { FormatError, openDocument } from '../../plugins/formats/index.ts';
 import { toml } from '../../plugins/formats/toml.ts';
 import { loadClients } from '../../src/clients/descriptors.ts';
-import { changedLines, linesOf } from '../../src/files/changed-lines.ts';
 import { adopt, release } from '../../src/operations/sync/adopt.ts';
 import { apply } from '../../src/operations/sync/apply.ts';
 import { importServers } from '../../src/operations/sync/import.ts';
@@ -142,27 +140,6 @@ test('a value that a distant alias repeats or brings in is refused, with its lin
     expect.stringMatching(/^s30 goose: line 35: .*comes from a YAML alias/),
   ]);
   expect(changesOf(plan)).toHaveLength(38);
-});
-
-test('the hunks of any change turn the old text into the new', () => {
-  const text = fc.array(fc.oneof(fc.nat(3), fc.nat(40), fc.constant('')), { size: 'medium' });
-  const property = fc.property(text, text, text, (shared, ...ends) => {
-    const [before, after] = ends.map((own) => [...own.slice(0, 2), ...shared, ...own].join('\n'));
-    const hunks = changedLines(linesOf(before), linesOf(after));
-    expect(applyPatch(before, { hunks })).toBe(after);
-    for (const { oldStart, oldLines, newStart, newLines, lines } of hunks) {
-      const side = (sign) => lines.filter((line) => [sign, ' '].includes(line[0])).map((line) => line.slice(1));
-      expect(side('-')).toEqual(before.split('\n').splice(oldStart - 1, oldLines));
-      expect(side('+')).toEqual(after.split('\n').splice(newStart - 1, newLines));
-    }
-  });
-  fc.assert(property, { seed: 7 });
-});
-
-test('a diff of many changes shows no more than what changed, even where a line has moved', () => {
-  const before = many((name) => `${name}\nsame\nold\n`, 500).join('');
-  const hunks = changedLines(linesOf(`moved\n${before}`), linesOf(`${before.replaceAll('old', 'new\nnewer')}moved\n`));
-  expect(hunks.flatMap((hunk) => hunk.lines).filter((line) => /^[-+]/.test(line))).toHaveLength(1502);
 });
 
 test("with many servers, the tools' data stays short and says what comes next", async () => {
