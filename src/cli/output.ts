@@ -32,12 +32,10 @@ export function coloredDiff(text: string): string {
   });
 }
 
-export const say = (text = ''): void => void process.stdout.write(`${text}\n`);
+export const say = (text: string): void => void process.stdout.write(`${text}\n`);
 
-/** Prints a result as JSON or as text, and sets the exit code. `render` gets a copy whose strings cannot drive a terminal. */
-export function show<T>(options: { json?: boolean }, result: T, render: (result: T) => string, ok = true): void {
-  const json = JSON.stringify(result, null, 2);
+/** `render` gets a copy of the result whose strings cannot drive a terminal. */
+export function showText<T>(result: T, render: (result: T) => string): void {
   const tame = (_key: string, value: unknown): unknown => (typeof value === 'string' ? printable(value) : value);
-  say(options.json ? json : forPeople(render(JSON.parse(json, tame))));
-  if (!ok) process.exitCode = 1;
+  say(forPeople(render(JSON.parse(JSON.stringify(result), tame))));
 }

@@ -1,11 +1,11 @@
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { commandIndex } from '../core/command-index.ts';
-import { describe } from './options.ts';
+import { CliCommand } from './command.ts';
 import { report } from './report.ts';
 
 /** Every command, under its heading in the help. */
-const GROUPS: Record<string, Record<string, () => Promise<{ define(command: Command): void }>>> = {
+const GROUPS: Record<string, Record<string, () => Promise<{ define(command: CliCommand): void }>>> = {
   'Get started:': {
     setup: () => import('./commands/setup.ts'),
     start: () => import('./commands/start.ts'),
@@ -60,8 +60,10 @@ const GROUPS: Record<string, Record<string, () => Promise<{ define(command: Comm
 };
 
 /** The command line. Where `only` names a command, no other is loaded. */
-export async function createProgram(only = ''): Promise<Command> {
-  const program = new Command('mcp-manager')
+export async function createProgram(only = ''): Promise<CliCommand> {
+  const program = new CliCommand('mcp-manager')
+    .description(manifest.description)
+    .examples('setup', 'doctor', 'history files --follow')
     .version(manifest.version)
     .option('--home <dir>', 'the state folder (default: MCP_MANAGER_HOME, else ~/.mcp-manager)')
     .configureHelp({ showGlobalOptions: true })
@@ -74,7 +76,7 @@ export async function createProgram(only = ''): Promise<Command> {
       if (needsAll || name === only) (await load()).define(program.command(name, { hidden: name === 'overview' }));
     }
   }
-  return describe(program, manifest.description, 'setup', 'doctor', 'history files --follow');
+  return program;
 }
 
 export async function runCli(given: readonly string[]): Promise<void> {

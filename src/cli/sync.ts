@@ -1,13 +1,14 @@
-import { type Command, Option } from 'commander';
 // What the commands that change clients' files have in common.
 
 import { resolve } from 'node:path';
+import { Option } from 'commander';
 import { ownCommand } from '../config/own-command.ts';
 import type { WrapRequest } from '../operations/sync/launcher-check.ts';
 import type { Plan } from '../sync/engine/plan.ts';
 import { type NextSteps, planText } from '../views/sync.ts';
-import { clientsOption, jsonOption } from './options.ts';
-import { coloredDiff, show } from './output.ts';
+import type { CliCommand } from './command.ts';
+import { clientsOption } from './options.ts';
+import { coloredDiff } from './output.ts';
 
 export interface SyncOptions {
   client?: string[];
@@ -17,12 +18,10 @@ export interface SyncOptions {
   force?: boolean;
   withSecrets?: boolean;
   includeSynced?: boolean;
-  json?: boolean;
 }
 
 const nextSteps = (write: string): NextSteps => ({ write, undo: `\`${ownCommand('undo')}\` reverses it.` });
 
-const untilWrite = (): NextSteps => nextSteps('Add --write to make these changes.');
 export const dryRun = (): NextSteps => nextSteps('Leave out --dry-run to make these changes.');
 
 export const requestOf = (names: string[], { client, project, write, includeSynced }: SyncOptions): WrapRequest => ({
@@ -35,31 +34,31 @@ export const requestOf = (names: string[], { client, project, write, includeSync
 });
 
 export function showPlan<P extends Plan>(
-  { json }: SyncOptions,
+  command: CliCommand,
   plan: P,
-  render = (shown: P): string => planText(shown, untilWrite()),
+  render = (shown: P): string => planText(shown, nextSteps('Add --write to make these changes.')),
 ): void {
-  show({ json }, plan, (shown) => coloredDiff(render(shown)), plan.ok);
+  command.show(plan, (shown) => coloredDiff(render(shown)), plan.ok);
 }
 
 /** A command that previews until --write. */
-export function previewing(command: Command): Command {
+export function previewing(command: CliCommand): CliCommand {
   return command
     .argument('[names...]', 'only these servers')
     .addOption(clientsOption())
     .option('--write', 'make the changes; without it they are only shown')
-    .addOption(jsonOption());
+    .jsonOption();
 }
 
 /** A command that acts at once. It takes --write too, for those used to the others. */
-export function acting(command: Command): Command {
+export function acting(command: CliCommand): CliCommand {
   return command
     .option('--dry-run', 'only show the changes')
     .addOption(new Option('--write').conflicts('dryRun').hideHelp())
-    .addOption(jsonOption());
+    .jsonOption();
 }
 
-export function withProject(command: Command): Command {
+export function withProject(command: CliCommand): CliCommand {
   return command.option('--project <dir>', "include this project's files, which are often committed", (dir) =>
     resolve(dir),
   );

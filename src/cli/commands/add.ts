@@ -1,14 +1,13 @@
 import { resolve } from 'node:path';
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { saveServer } from '../../operations/inventory/save-server.ts';
 import { describeSave } from '../../views/inventory-edit.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, collect, describe, jsonOption } from '../options.ts';
-import { show } from '../output.ts';
+import type { CliCommand } from '../command.ts';
+import { collect } from '../options.ts';
 
-interface AddOptions extends CommonOptions {
+interface AddOptions {
   url?: string;
   transport?: string;
   env?: string[];
@@ -57,15 +56,14 @@ function entryOf([command, ...args]: string[], options: AddOptions): JsonObject 
   return { ...Object.fromEntries(given), ...others };
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    'add a server to the inventory, and its literal secrets to secrets.json',
-    'add files -- npx -y @modelcontextprotocol/server-filesystem ~/work',
-    `add tracker --url https://tracker.example.com/mcp --header 'Authorization: Bearer \${secret:TRACKER}'`,
-    'add files --update --clients claude-code,codex --why "Work folder"',
-  );
+export function define(command: CliCommand): void {
   command
+    .description('add a server to the inventory, and its literal secrets to secrets.json')
+    .examples(
+      'add files -- npx -y @modelcontextprotocol/server-filesystem ~/work',
+      `add tracker --url https://tracker.example.com/mcp --header 'Authorization: Bearer \${secret:TRACKER}'`,
+      'add files --update --clients claude-code,codex --why "Work folder"',
+    )
     .argument('<name>', 'its name in every client')
     .argument('[command...]', 'after --, the program and its arguments')
     .option('--url <url>', "a remote server's address")
@@ -80,12 +78,12 @@ export function define(command: Command): void {
     .option('--entry <json>', 'any other fields; with --update, null removes one')
     .addOption(new Option('--update', 'change the given fields of an existing entry').conflicts('replace'))
     .option('--replace', 'replace an existing entry whole')
-    .addOption(jsonOption())
+    .jsonOption()
     .showHelpAfterError("Put -- before the server's own command. Add --help for usage.")
     .action(async (name: string, argv: string[], options: AddOptions) => {
       const existing = options.update ? 'update' : options.replace ? 'replace' : 'refuse';
       // Typing the command is the user's yes.
-      const context = { ...contextOf(command), confirm: async () => 'yes' as const };
-      show(options, await saveServer(context, { name, entry: entryOf(argv, options), existing }, 'user'), describeSave);
+      const context = { ...command.context(), confirm: async () => 'yes' as const };
+      command.show(await saveServer(context, { name, entry: entryOf(argv, options), existing }, 'user'), describeSave);
     });
 }

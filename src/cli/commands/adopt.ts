@@ -1,21 +1,14 @@
-import type { Command } from 'commander';
 import { adopt } from '../../operations/sync/adopt.ts';
-import { contextOf } from '../context.ts';
-import { describe, syncedOption } from '../options.ts';
+import type { CliCommand } from '../command.ts';
+import { syncedOption } from '../options.ts';
 import { previewing, requestOf, type SyncOptions, showPlan, withProject } from '../sync.ts';
 
-export function define(command: Command): void {
-  describe(
-    command,
-    "put the relay in front of your clients' servers, in place",
-    'adopt',
-    'adopt --write',
-    'adopt files --client cursor --write',
-    'adopt --project . --write',
-  );
+export function define(command: CliCommand): void {
   withProject(previewing(command))
+    .description("put the relay in front of your clients' servers, in place")
+    .examples('adopt', 'adopt --write', 'adopt files --client cursor --write', 'adopt --project . --write')
     .addOption(syncedOption())
     .action(async (names: string[], options: SyncOptions) =>
-      showPlan(options, await adopt(contextOf(command), requestOf(names, options))),
+      showPlan(command, await adopt(command.context(), requestOf(names, options))),
     );
 }

@@ -1,12 +1,9 @@
-import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { type CallResult, callTool } from '../../operations/catalog/call.ts';
 import { OwnCopies } from '../../operations/catalog/own-copies.ts';
 import { splitResult } from '../../views/catalog.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, describe, jsonOption, withSelector } from '../options.ts';
-import { show } from '../output.ts';
+import type { CliCommand } from '../command.ts';
 
 /** Each word is a JSON object, or `key=value` where the value is JSON if it can be. */
 function toolArguments(argv: readonly string[]): JsonObject {
@@ -26,26 +23,23 @@ function render(result: CallResult): string {
   return [text, ...others.map(({ type }) => `(${type}: add --json to see it)`)].join('\n');
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    'call one tool through a supervised copy of its server',
-    'call files list_directory path=/srv',
-    `call math add '{"a": 1, "b": 2}'`,
-  );
-  withSelector(command)
+export function define(command: CliCommand): void {
+  command
+    .description('call one tool through a supervised copy of its server')
+    .examples('call files list_directory path=/srv', `call math add '{"a": 1, "b": 2}'`)
+    .scopeOptions()
     .argument('<name>', 'the server')
     .argument('<tool>')
     .argument('[arguments...]', 'a JSON object, or key=value pairs')
-    .addOption(jsonOption())
-    .action(async (server: string, tool: string, argv: string[], options: CommonOptions) => {
-      const context = contextOf(command);
-      const caller = { client: options.client, project: options.project ?? context.caller.project };
+    .jsonOption()
+    .action(async (server: string, tool: string, argv: string[]) => {
+      const context = command.context();
+      const { client, project = context.caller.project } = command.scope();
       const request = { server, tool, arguments: toolArguments(argv) };
       const copies = new OwnCopies();
       try {
-        const result = await callTool({ ...context, caller }, request, 'user', copies);
-        show(options, result, render, !result.isError);
+        const result = await callTool({ ...context, caller: { client, project } }, request, 'user', copies);
+        command.show(result, render, !result.isError);
       } finally {
         await copies.close();
       }

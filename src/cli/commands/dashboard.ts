@@ -1,23 +1,17 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import { DashboardHost } from '../../../dashboard/server/host.ts';
 import { openInBrowser, printLink } from '../../../dashboard/server/link.ts';
 import { prepareStateDir } from '../../config/load.ts';
 import { signalled } from '../../system/signals.ts';
-import { contextOf } from '../context.ts';
-import { describe } from '../options.ts';
-
-interface DashboardOptions {
-  port?: number;
-  open: boolean;
-}
+import type { CliCommand } from '../command.ts';
 
 function portNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Give a port from 1 to 65535.');
   return Number(text);
 }
 
-async function runDashboard({ port, open }: DashboardOptions, command: Command): Promise<void> {
-  const context = contextOf(command);
+async function runDashboard({ port, open }: { port?: number; open: boolean }, command: CliCommand): Promise<void> {
+  const context = command.context();
   const stopped = signalled();
   prepareStateDir(context.stateDir);
   const host = new DashboardHost(context, port);
@@ -38,14 +32,10 @@ async function runDashboard({ port, open }: DashboardOptions, command: Command):
   process.exit();
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    'serve the dashboard and the HTTP gateway, and print the link that unlocks the page',
-    'dashboard',
-    'dashboard --port 4000 --no-open',
-  );
+export function define(command: CliCommand): void {
   command
+    .description('serve the dashboard and the HTTP gateway, and print the link that unlocks the page')
+    .examples('dashboard', 'dashboard --port 4000 --no-open')
     .option('--port <number>', 'the port on 127.0.0.1 (default: dashboardPort in the config)', portNumber)
     .option('--no-open', 'do not open a browser')
     .action(runDashboard);

@@ -1,18 +1,16 @@
 import { existsSync, statSync } from 'node:fs';
 import { constants } from 'node:os';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import type { Phase } from '../../core/diagnosis.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { diagnoseLog, diagnoseServer } from '../../operations/diagnosis/diagnose.ts';
 import { readStreamTail, readTail } from '../../system/tail.ts';
 import { describeDiagnosis, describeLogDiagnosis } from '../../views/diagnosis.ts';
 import { indented } from '../../views/quote.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, describe, jsonOption, selectorOf, withSelector } from '../options.ts';
-import { show } from '../output.ts';
+import type { CliCommand } from '../command.ts';
 import { timeoutOption } from '../timeout-option.ts';
 
-interface DiagnoseOptions extends CommonOptions {
+interface DiagnoseOptions {
   timeout?: number;
   log?: string;
   exitCode?: number;
@@ -41,35 +39,34 @@ async function readLog(file: string): Promise<string> {
   return file === '-' ? readStreamTail(process.stdin) : readTail(file);
 }
 
-async function diagnose(argv: string[], options: DiagnoseOptions, command: Command): Promise<void> {
+async function diagnose(argv: string[], options: DiagnoseOptions, command: CliCommand): Promise<void> {
   const { log, exitCode, signal, phase, timeout: timeoutMs } = options;
   const [first, ...args] = argv;
   if (log !== undefined) {
     const failure = { stderr: await readLog(log), exitCode, signal, phase, command: first, args };
-    const diagnosis = diagnoseLog(contextOf(command), failure);
-    return show(options, diagnosis, describeLogDiagnosis, diagnosis.cause === 'healthy');
+    const diagnosis = diagnoseLog(command.context(), failure);
+    return command.show(diagnosis, describeLogDiagnosis, diagnosis.cause === 'healthy');
   }
   if (first === undefined || args.length > 0) throw new UsageError("Give one server's name, or --log FILE.");
   if ((exitCode ?? signal ?? phase) !== undefined)
     throw new UsageError('--exit-code, --signal and --phase go with --log.');
-  const report = await diagnoseServer(contextOf(command), selectorOf(first, options), { timeoutMs });
-  show(
-    options,
+  const report = await diagnoseServer(command.context(), { name: first, ...command.scope() }, { timeoutMs });
+  command.show(
     report,
     (shown) => describeDiagnosis(shown, indented),
     !['broken', 'unchecked'].includes(report.condition),
   );
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    'say why a server fails or dropped, with the evidence and the fix',
-    'diagnose github',
-    'diagnose db --client cursor --json',
-    'diagnose --log server.log --exit-code 1 -- node server.js',
-  );
-  withSelector(command)
+export function define(command: CliCommand): void {
+  command
+    .description('say why a server fails or dropped, with the evidence and the fix')
+    .examples(
+      'diagnose github',
+      'diagnose db --client cursor --json',
+      'diagnose --log server.log --exit-code 1 -- node server.js',
+    )
+    .scopeOptions()
     .usage('[options] <name> | --log <file> [options] [-- command...]')
     .argument('[name...]', 'the server; with --log, the command that wrote the log')
     .option('--log <file>', 'classify this log ("-" is stdin) and run nothing')
@@ -77,6 +74,6 @@ export function define(command: Command): void {
     .option('--signal <name>', 'with --log: the signal that ended it', parseSignal)
     .addOption(new Option('--phase <phase>', 'with --log: whether it had answered yet').choices(['startup', 'running']))
     .addOption(timeoutOption())
-    .addOption(jsonOption())
+    .jsonOption()
     .action(diagnose);
 }

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { readNames } from '../../inspect/list-file.ts';
 import {
@@ -11,11 +11,10 @@ import {
 } from '../../operations/packages/discover-packages.ts';
 import type { Context } from '../../servers/context.ts';
 import { describeFindings } from '../../views/packages.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, describe, jsonOption, positiveInteger } from '../options.ts';
-import { show } from '../output.ts';
+import type { CliCommand } from '../command.ts';
+import { positiveInteger } from '../options.ts';
 
-interface DiscoverOptions extends CommonOptions {
+interface DiscoverOptions {
   file?: string;
   search?: string;
   limit?: number;
@@ -37,23 +36,22 @@ function find(context: Context, words: string[], { file, search, limit }: Discov
   return lookUpPackages(context, [...names, ...(file === undefined ? [] : readNames(file))]);
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    'look up servers by their metadata alone; nothing is downloaded or run',
-    'discover',
-    'discover @modelcontextprotocol/server-memory https://github.com/modelcontextprotocol/servers',
-    'discover --file candidates.txt',
-    'discover --search postgres',
-  );
+export function define(command: CliCommand): void {
   command
+    .description('look up servers by their metadata alone; nothing is downloaded or run')
+    .examples(
+      'discover',
+      'discover @modelcontextprotocol/server-memory https://github.com/modelcontextprotocol/servers',
+      'discover --file candidates.txt',
+      'discover --search postgres',
+    )
     .argument('[names...]', 'npm names, GitHub URLs or MCP registry names (default: the packages in your configs)')
     .option('--file <file>', 'read the names from a file, one a line')
     .addOption(new Option('--search <text>', 'search the official MCP registry by name').conflicts('file'))
     .option('--limit <count>', `the most results of a search (default: ${USUAL_SEARCH_LIMIT})`, positiveInteger)
-    .addOption(jsonOption())
+    .jsonOption()
     .action(async (words: string[], options: DiscoverOptions) => {
-      const findings = await find(contextOf(command), words, options);
-      show(options, findings, describeFindings, findings.ok);
+      const findings = await find(command.context(), words, options);
+      command.show(findings, describeFindings, findings.ok);
     });
 }

@@ -1,23 +1,18 @@
-import type { Command } from 'commander';
 import { setServerEnabled } from '../../operations/inventory/save-server.ts';
 import { applyHint } from '../../views/inventory-edit.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, describe, jsonOption } from '../options.ts';
-import { show } from '../output.ts';
+import type { CliCommand } from '../command.ts';
 
 /** Also `disable`. */
-export function define(command: Command): void {
+export function define(command: CliCommand): void {
   const verb = command.name();
   const enables = verb === 'enable';
-  describe(
-    command,
-    enables ? 'switch an inventory server on' : 'switch an inventory server off, keeping its entry',
-    `${verb} files`,
-  )
+  command
+    .description(enables ? 'switch an inventory server on' : 'switch an inventory server off, keeping its entry')
+    .examples(`${verb} files`)
     .argument('<name>', 'a server in the inventory')
-    .addOption(jsonOption())
-    .action(async (name: string, options: CommonOptions) =>
-      show(options, await setServerEnabled(contextOf(command), name, enables), (result) =>
+    .jsonOption()
+    .action(async (name: string) =>
+      command.show(await setServerEnabled(command.context(), name, enables), (result) =>
         result.changed ? `"${result.name}" is ${verb}d.\n${applyHint()}` : `"${result.name}" is ${verb}d already.`,
       ),
     );

@@ -1,11 +1,9 @@
 import { existsSync } from 'node:fs';
 import { text as readStream } from 'node:stream/consumers';
-import type { Command } from 'commander';
 import { UserError } from '../../core/errors.ts';
 import { importServers } from '../../operations/sync/import.ts';
 import { readConfigText } from '../../system/text-file.ts';
-import { contextOf } from '../context.ts';
-import { describe } from '../options.ts';
+import type { CliCommand } from '../command.ts';
 import { previewing, requestOf, type SyncOptions, showPlan, withProject } from '../sync.ts';
 
 async function readDocument(from: string): Promise<string> {
@@ -14,15 +12,10 @@ async function readDocument(from: string): Promise<string> {
   return text;
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    'add to the inventory what clients have, or what a document holds',
-    'import',
-    'import github --client cursor --write',
-    'import --from snippet.json --write',
-  );
+export function define(command: CliCommand): void {
   withProject(previewing(command))
+    .description('add to the inventory what clients have, or what a document holds')
+    .examples('import', 'import github --client cursor --write', 'import --from snippet.json --write')
     .option('--from <file>', "a config in any client's format; - is stdin. --client then says who gets its servers")
     .option('-y, --yes', 'also import project servers that no client has approved')
     .action(async (names: string[], options: SyncOptions & { from?: string }) => {
@@ -34,7 +27,7 @@ export function define(command: Command): void {
       );
       const document = from === undefined ? undefined : await readDocument(from);
       // Naming a document on the command line is the user's own yes to it.
-      const context = { ...contextOf(command), ...(from && { confirm: async () => 'yes' as const }) };
-      showPlan(options, await importServers(context, { ...request, document }));
+      const context = { ...command.context(), ...(from && { confirm: async () => 'yes' as const }) };
+      showPlan(command, await importServers(context, { ...request, document }));
     });
 }

@@ -1,15 +1,15 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { compareInspections, inspectPackage } from '../../operations/packages/inspect.ts';
 import { describeComparison, describeInspection } from '../../views/packages.ts';
 import { indented } from '../../views/quote.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, collect, describe, jsonOption } from '../options.ts';
-import { show, table } from '../output.ts';
+import type { CliCommand } from '../command.ts';
+import { collect } from '../options.ts';
+import { table } from '../output.ts';
 import { timeoutOption } from '../timeout-option.ts';
 
-interface InspectOptions extends CommonOptions {
+interface InspectOptions {
   list?: boolean;
   env?: string[];
   timeout?: number;
@@ -27,34 +27,31 @@ function variablesOf(given: readonly string[] = []): Record<string, string> {
   );
 }
 
-async function inspect(argv: string[], options: InspectOptions, command: Command): Promise<void> {
+async function inspect(argv: string[], options: InspectOptions, command: CliCommand): Promise<void> {
   if (options.list)
-    return show(options, await compareInspections(contextOf(command), argv), (shown) =>
-      describeComparison(shown, table),
-    );
+    return command.show(await compareInspections(command.context(), argv), (shown) => describeComparison(shown, table));
   const [name, ...args] = argv;
   if (name === undefined) throw new UsageError('Give a package to inspect, or --list.');
   const request = { package: name, args, env: variablesOf(options.env), timeoutMs: options.timeout };
-  const result = await inspectPackage(contextOf(command), request);
-  show(options, result, (shown) => describeInspection(shown, indented), result.ok);
+  const result = await inspectPackage(command.context(), request);
+  command.show(result, (shown) => describeInspection(shown, indented), result.ok);
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    "run a server once without installing it, and list its tools and costs; this runs the package's code",
-    'inspect @modelcontextprotocol/server-filesystem -- /tmp',
-    'inspect uvx:mcp-server-time --yes',
-    'inspect https://mcp.example.com/mcp',
-    'inspect --list',
-  );
+export function define(command: CliCommand): void {
   command
+    .description("run a server once without installing it, and list its tools and costs; this runs the package's code")
+    .examples(
+      'inspect @modelcontextprotocol/server-filesystem -- /tmp',
+      'inspect uvx:mcp-server-time --yes',
+      'inspect https://mcp.example.com/mcp',
+      'inspect --list',
+    )
     .usage('[options] <package> [-- args...]')
     .argument('[package...]', 'an npm name, uvx:NAME, a local tarball or folder, or a URL; then its arguments')
     .option('--yes', 'consent without being asked')
     .option('--env <name[=value]>', 'give the server this variable too (repeatable)', collect)
     .addOption(timeoutOption())
     .addOption(new Option('--list', 'compare saved results side by side').conflicts(['env', 'timeout']))
-    .addOption(jsonOption())
+    .jsonOption()
     .action(inspect);
 }

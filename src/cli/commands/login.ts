@@ -1,13 +1,11 @@
-import type { Command } from 'commander';
 import { login } from '../../operations/login/login.ts';
 import { describeLogin } from '../../views/login.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, describe, jsonOption, positiveInteger, selectorOf, withSelector } from '../options.ts';
-import { show } from '../output.ts';
+import type { CliCommand } from '../command.ts';
+import { positiveInteger } from '../options.ts';
 
 const SECRET_VARIABLE = 'MCP_MANAGER_CLIENT_SECRET';
 
-interface LoginOptions extends CommonOptions {
+interface LoginOptions {
   url?: string;
   scope?: string;
   clientId?: string;
@@ -26,36 +24,37 @@ async function openBrowser(link: URL): Promise<void> {
   browser?.on('error', () => {});
 }
 
-async function runLogin(name: string, options: LoginOptions, command: Command): Promise<void> {
+async function runLogin(name: string, options: LoginOptions, command: CliCommand): Promise<void> {
   const { url, scope, clientId, clientMetadataUrl, consent, assumePkce, port } = options;
-  const context = contextOf(command);
+  const context = command.context();
   const client = clientId
     ? { client_id: clientId, client_secret: context.env[SECRET_VARIABLE] || undefined }
     : undefined;
   const present = async (link: URL): Promise<void> => {
-    (options.json ? process.stderr : process.stdout).write(`Log in on this page:\n\n${link.href}\n\n`);
+    (command.wantsJson ? process.stderr : process.stdout).write(`Log in on this page:\n\n${link.href}\n\n`);
     if (options.browser) await openBrowser(link);
   };
   const flow = { scope, client, clientMetadataUrl, consent, assumePkce, port, present };
-  const result = await login(context, { ...selectorOf(name, options), url }, flow);
-  show(options, result, describeLogin);
+  const result = await login(context, { name, ...command.scope(), url }, flow);
+  command.show(result, describeLogin);
 }
 
-export function withLoginTarget(command: Command): Command {
-  return withSelector(command.argument('<name>', "the server's name"))
+export function withLoginTarget(command: CliCommand): CliCommand {
+  return command
+    .argument('<name>', "the server's name")
+    .scopeOptions()
     .option('--url <url>', "the server's address, where no file defines it")
-    .addOption(jsonOption());
+    .jsonOption();
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    'log in to a remote server with OAuth',
-    'login tracker',
-    'login tracker --url https://mcp.example.com/mcp --no-browser',
-    'login tracker --client-id my-app --port 8976',
-  );
+export function define(command: CliCommand): void {
   withLoginTarget(command)
+    .description('log in to a remote server with OAuth')
+    .examples(
+      'login tracker',
+      'login tracker --url https://mcp.example.com/mcp --no-browser',
+      'login tracker --client-id my-app --port 8976',
+    )
     .option('--scope <scopes>', 'more scopes to ask for, with spaces between them')
     .option('--client-id <id>', `an OAuth client that you registered; its secret comes from ${SECRET_VARIABLE}`)
     .option('--client-metadata-url <url>', 'a client ID metadata document that you host, for issuers that read them')

@@ -1,8 +1,7 @@
-import type { Command } from 'commander';
 import { ownCommand } from '../../config/own-command.ts';
 import { type Status, status } from '../../operations/supervision/status.ts';
-import { contextOf } from '../context.ts';
-import { colors, show } from '../output.ts';
+import type { CliCommand } from '../command.ts';
+import { colors } from '../output.ts';
 import { renderStatus } from './status.ts';
 
 function nextStep({ servers, problems }: Status): [argv: string[], purpose: string] {
@@ -21,9 +20,9 @@ function nextStep({ servers, problems }: Status): [argv: string[], purpose: stri
 }
 
 /** The status, and the most useful thing to do about it. A person gets this for no command at all. */
-export function define(command: Command): void {
+export function define(command: CliCommand): void {
   command.action(async () =>
-    show({}, await status(contextOf(command)), (shown) => {
+    command.show(await status(command.context()), (shown) => {
       const [argv, purpose] = nextStep(shown);
       return `${renderStatus(shown)}\n\nNext: ${colors.bold(ownCommand(...argv))} ${purpose}. --help lists all commands.`;
     }),

@@ -1,17 +1,15 @@
-import type { Command } from 'commander';
 import { RUN_USAGE } from '../../core/run-arguments.ts';
-import { describe } from '../options.ts';
+import type { CliCommand } from '../command.ts';
 
 /** Only for help: src/main.ts starts a relay without loading the command line. */
-export function define(command: Command): void {
-  describe(
-    command,
-    'be the relay in front of one server; clients launch this',
-    'run files -- npx -y @modelcontextprotocol/server-filesystem ~/work',
-    'run docs --url https://example.com/mcp',
-    'run files',
-  );
+export function define(command: CliCommand): void {
   command
+    .description('be the relay in front of one server; clients launch this')
+    .examples(
+      'run files -- npx -y @modelcontextprotocol/server-filesystem ~/work',
+      'run docs --url https://example.com/mcp',
+      'run files',
+    )
     .usage(RUN_USAGE)
     .argument('<name>', "the server's name; on its own, an entry of the inventory")
     .argument('[command...]', "after --, the server's own command")

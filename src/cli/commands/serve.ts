@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { DashboardHost } from '../../../dashboard/server/host.ts';
 import { serveMcp } from '../../../tools/server/server.ts';
 import { prepareStateDir } from '../../config/load.ts';
@@ -6,8 +5,7 @@ import { messageOf } from '../../core/errors.ts';
 import { watchCopies } from '../../operations/supervision/watch-copies.ts';
 import type { Context } from '../../servers/context.ts';
 import { signalled } from '../../system/signals.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, describe } from '../options.ts';
+import type { CliCommand } from '../command.ts';
 
 /** Lets a call that came just before the end of input be answered. */
 const LAST_ANSWERS_MS = 3000;
@@ -39,12 +37,13 @@ async function serve(context: Context): Promise<void> {
   process.stdout.write('', () => process.exit());
 }
 
-export function define(command: Command): void {
-  describe(command, 'be the stdio MCP server, and serve the dashboard', 'serve');
+export function define(command: CliCommand): void {
   command
+    .description('be the stdio MCP server, and serve the dashboard')
+    .examples('serve')
     .option('--client <id>', 'the client that this manager serves, if it does not name itself')
-    .action(({ client }: CommonOptions) => {
-      const context = contextOf(command);
+    .action(({ client }: { client?: string }) => {
+      const context = command.context();
       return serve({ ...context, caller: { ...context.caller, client } });
     });
 }

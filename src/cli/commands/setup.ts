@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { ownCommand } from '../../config/own-command.ts';
 import { UserError } from '../../core/errors.ts';
 import { count, oneLine } from '../../core/text.ts';
@@ -9,9 +8,9 @@ import type { WrapRequest } from '../../operations/sync/launcher-check.ts';
 import type { Context } from '../../servers/context.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { planText } from '../../views/sync.ts';
-import { contextOf } from '../context.ts';
-import { clientsOption, describe, syncedOption } from '../options.ts';
-import { coloredDiff, colors, say, show, table } from '../output.ts';
+import type { CliCommand } from '../command.ts';
+import { clientsOption, syncedOption } from '../options.ts';
+import { coloredDiff, colors, say, showText, table } from '../output.ts';
 
 interface SetupOptions {
   client?: string[];
@@ -24,6 +23,9 @@ interface Step {
   question: string;
   run(context: Context, request: WrapRequest): Promise<Plan>;
 }
+
+/** The guide itself says how to go on. */
+const stepText = (plan: Plan): string => coloredDiff(planText(plan, { write: '', undo: '' })).trimEnd();
 
 const STEPS: Step[] = [
   { title: 'Supervise your servers', question: 'Put the relay in front of these servers?', run: adopt },
@@ -45,14 +47,14 @@ async function chooseClients(found: readonly ClientRow[], { client, yes }: Setup
 }
 
 /** Shows a step's diff and makes the change if the user agrees. */
-async function offer(
+async function propose(
   context: Context,
   { title, question, run }: Step,
   request: WrapRequest,
 ): Promise<'written' | 'unasked' | 'left'> {
   say(`\n${colors.bold(title)}`);
   const preview = await run(context, { ...request, write: false });
-  show({}, preview, (plan) => coloredDiff(planText(plan, { write: '', undo: '' })).trimEnd());
+  showText(preview, stepText);
   const consent = preview.files.length === 0 ? 'no' : await context.confirm(question);
   if (consent !== 'yes') {
     if (!preview.ok) process.exitCode = 1;
@@ -60,9 +62,7 @@ async function offer(
   }
   const done = await run(context, { ...request, write: true });
   const files = done.files.map((file) => ({ ...file, diff: '' }));
-  show({}, { ...done, files, unreadPolicies: [], notices: done.ok ? [] : done.notices }, (plan) =>
-    planText(plan, { write: '', undo: '' }).trimEnd(),
-  );
+  showText({ ...done, files, unreadPolicies: [], notices: done.ok ? [] : done.notices }, stepText);
   if (!done.ok) process.exitCode = 1;
   return done.files.length > 0 ? 'written' : 'left';
 }
@@ -77,7 +77,7 @@ async function setup(context: Context, options: SetupOptions): Promise<void> {
   }
   const serversOf = ({ files }: ClientRow): string => String(files.reduce((sum, { servers }) => sum + servers, 0));
   say(colors.bold(`Found ${count(found.length, 'client')}`));
-  show({}, found, (rows) =>
+  showText(found, (rows) =>
     table(
       ['CLIENT', 'SERVERS', 'FILE'],
       rows.map((row) => [row.name, serversOf(row), row.userFile ?? '']),
@@ -87,7 +87,7 @@ async function setup(context: Context, options: SetupOptions): Promise<void> {
   const clients = await chooseClients(found, options);
   const outcomes: string[] = [];
   for (const step of STEPS)
-    outcomes.push(await offer(context, step, { clients, synced: options.includeSynced ? 'all' : undefined }));
+    outcomes.push(await propose(context, step, { clients, synced: options.includeSynced ? 'all' : undefined }));
   const written = outcomes.filter((outcome) => outcome === 'written').length;
   if (outcomes.includes('unasked')) say('\nNothing was changed. Run this in a terminal to be asked, or add --yes.');
   else if (written === 0) say('\nNothing was changed.');
@@ -97,16 +97,12 @@ async function setup(context: Context, options: SetupOptions): Promise<void> {
     );
 }
 
-export function define(command: Command): void {
-  describe(
-    command,
-    'be guided through adopting your servers and adding the manager to your clients',
-    'setup',
-    'setup --client claude-code,cursor --yes',
-  );
+export function define(command: CliCommand): void {
   command
+    .description('be guided through adopting your servers and adding the manager to your clients')
+    .examples('setup', 'setup --client claude-code,cursor --yes')
     .addOption(clientsOption())
     .addOption(syncedOption())
     .option('-y, --yes', 'agree to every step')
-    .action((options: SetupOptions) => setup(contextOf(command), options));
+    .action((options: SetupOptions) => setup(command.context(), options));
 }

@@ -1,5 +1,4 @@
 import { createInterface } from 'node:readline';
-import type { Command } from 'commander';
 import { DashboardHost } from '../../../dashboard/server/host.ts';
 import { printLink } from '../../../dashboard/server/link.ts';
 import { prepareStateDir } from '../../config/load.ts';
@@ -11,9 +10,8 @@ import { status } from '../../operations/supervision/status.ts';
 import type { Context } from '../../servers/context.ts';
 import { mainScript } from '../../system/bundles.ts';
 import { signalled } from '../../system/signals.ts';
-import { contextOf } from '../context.ts';
-import { describe } from '../options.ts';
-import { colors, say, show } from '../output.ts';
+import type { CliCommand } from '../command.ts';
+import { colors, say, showText } from '../output.ts';
 import { renderStatus } from './status.ts';
 
 function sayNextSteps({ stateDir, userHome }: Context): void {
@@ -49,7 +47,7 @@ async function start(context: Context): Promise<void> {
   const example = (await status(context)).servers.length === 0 ? await runExample(context) : undefined;
   if (example)
     say(`This machine has no MCP servers yet, so here is "${EXAMPLE_NAME}", which is ours and only for show.\n`);
-  show({}, await status(context), renderStatus);
+  showText(await status(context), renderStatus);
   sayNextSteps(context);
 
   const host = new DashboardHost(context);
@@ -65,7 +63,9 @@ async function start(context: Context): Promise<void> {
   process.exit();
 }
 
-export function define(command: Command): void {
-  describe(command, "a first look: this machine's servers, the dashboard, and what to do next", 'start');
-  command.action(() => start(contextOf(command)));
+export function define(command: CliCommand): void {
+  command
+    .description("a first look: this machine's servers, the dashboard, and what to do next")
+    .examples('start')
+    .action(() => start(command.context()));
 }

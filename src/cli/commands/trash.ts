@@ -1,15 +1,12 @@
-import type { Command } from 'commander';
 import { listTrash } from '../../operations/inventory/remove-server.ts';
 import { trashText } from '../../views/inventory-edit.ts';
-import { contextOf } from '../context.ts';
-import { type CommonOptions, describe, jsonOption } from '../options.ts';
-import { show, table } from '../output.ts';
+import type { CliCommand } from '../command.ts';
+import { table } from '../output.ts';
 
-export function define(command: Command): void {
-  describe(command, 'list the servers that were removed from the inventory', 'trash');
+export function define(command: CliCommand): void {
   command
-    .addOption(jsonOption())
-    .action((options: CommonOptions) =>
-      show(options, listTrash(contextOf(command)), (shown) => trashText(shown, table)),
-    );
+    .description('list the servers that were removed from the inventory')
+    .examples('trash')
+    .jsonOption()
+    .action(() => command.show(listTrash(command.context()), (shown) => trashText(shown, table)));
 }
