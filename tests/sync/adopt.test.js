@@ -1,7 +1,7 @@
 import { lstatSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { discover } from '../../src/clients/discover.ts';
+import { readClients } from '../../src/clients/discover.ts';
 import { adopt, release } from '../../src/operations/sync/adopt.ts';
 import { undo } from '../../src/operations/sync/undo.ts';
 import { placeSamples, WAYS_OF_SAVING } from '../clients/samples.js';
@@ -32,11 +32,9 @@ function withSamples(resave) {
 const loseLedger = ({ stateDir }) => rmSync(join(stateDir, 'backups'), { recursive: true });
 
 const launches = async (context) =>
-  (await discover(context)).servers.map(
-    ({ client, name, command, args, env, cwd, url, headers, transport, enabled }) => ({
-      ...{ client, name, command, args, env, cwd, url, headers, transport, enabled },
-    }),
-  );
+  readClients(context).servers.map(({ client, name, command, args, env, cwd, url, headers, transport, enabled }) => ({
+    ...{ client, name, command, args, env, cwd, url, headers, transport, enabled },
+  }));
 
 describe.each(Object.entries(WAYS_OF_SAVING))('the samples, saved %s', (_way, resave) => {
   test.each([
@@ -48,9 +46,7 @@ describe.each(Object.entries(WAYS_OF_SAVING))('the samples, saved %s', (_way, re
     const before = await launches(context);
     const plan = await adopt(context, { write: true, project });
     expect(plan.ok).toBe(true);
-    const local = (await discover(context)).servers.filter(
-      ({ transport, enabled }) => transport === 'stdio' && enabled,
-    );
+    const local = readClients(context).servers.filter(({ transport, enabled }) => transport === 'stdio' && enabled);
     expect(local.filter(({ supervised }) => !supervised).map(({ name }) => name)).toEqual(['com.example/build-tools']);
     expect(await launches(context)).toEqual(before);
     expect((await adopt(context, { write: true, project })).files).toEqual([]);
@@ -61,7 +57,7 @@ describe.each(Object.entries(WAYS_OF_SAVING))('the samples, saved %s', (_way, re
 
   test('have the same bytes after every entry, remote and disabled too, is adopted by name and released', async () => {
     const { context, project, userHome, original } = withSamples(resave);
-    const names = (await discover(context)).servers.map(({ name }) => name);
+    const names = readClients(context).servers.map(({ name }) => name);
     const plan = await adopt(context, { write: true, project, names });
     expect(
       noticesOf(plan, 'refused')

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { builtinClients } from '../../plugins/builtin.ts';
-import { discover } from '../../src/clients/discover.ts';
+import { readClients } from '../../src/clients/discover.ts';
 import { apply, registerManager } from '../../src/operations/sync/apply.ts';
 import { undo } from '../../src/operations/sync/undo.ts';
 import { placeSamples } from '../clients/samples.js';
@@ -40,7 +40,7 @@ test.each([true, false])(
     const plan = await apply(box.context, WRITE);
     expect(plan.notices).toEqual([]);
 
-    const { servers, problems } = await discover(box.context);
+    const { servers, problems } = readClients(box.context);
     expect(problems).toEqual([]);
     const named = (name) => servers.filter((found) => found.name === name);
     expect(named('one')).toMatchObject(
