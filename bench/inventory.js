@@ -2,13 +2,11 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { median } from './support/measure.js';
+import { MANAGER } from './support/scratch.js';
 
-const TARGET_RATIO = 3;
 const FILE_BYTES = 20 * 1024 * 1024;
 const ROUNDS = 11;
-
-const bin = fileURLToPath(new URL('../dist/mcp-manager.cjs', import.meta.url));
 
 /** A .claude.json that has grown by prompt history, with a server and a secret of its own in each project. */
 function claudeFile(projectCount) {
@@ -35,8 +33,6 @@ function timed(args, home) {
   return { ms: performance.now() - start, stdout };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
 function measure(projectCount) {
   const home = mkdtempSync(join(tmpdir(), 'mm-bench-'));
   try {
@@ -44,21 +40,14 @@ function measure(projectCount) {
     const [bare, ours] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
       bare.push(timed(['-e', "JSON.parse(require('fs').readFileSync('.claude.json', 'utf8'))"], home).ms);
-      const { ms, stdout } = timed([bin, 'inventory', '--json'], home);
+      const { ms, stdout } = timed([MANAGER[1], 'inventory', '--json'], home);
       if (JSON.parse(stdout).servers.length !== projectCount + 1) throw new Error('inventory missed servers');
       ours.push(ms);
     }
-    return { projectCount, bareMs: median(bare), inventoryMs: median(ours), ratio: median(ours) / median(bare) };
+    return { projectCount, bare: median(bare), ours: median(ours) };
   } finally {
     rmSync(home, { recursive: true });
   }
 }
 
-for (const { projectCount, bareMs, inventoryMs, ratio } of [100, 2000].map(measure)) {
-  const verdict = ratio <= TARGET_RATIO ? 'met' : 'MISSED';
-  console.log(
-    `inventory, 20 MB, ${projectCount} projects: ${inventoryMs.toFixed(0)} ms; bare JSON.parse: ${bareMs.toFixed(0)} ms; ` +
-      `${ratio.toFixed(2)}x (at most ${TARGET_RATIO}x: ${verdict})`,
-  );
-  if (ratio > TARGET_RATIO) process.exitCode = 1;
-}
+console.log(JSON.stringify([100, 2000].map(measure)));

@@ -25,15 +25,8 @@ export interface Drift {
 
 const distinct = (items: string[]): string[] => [...new Set(items)];
 
-function fieldsOf({
-  command,
-  args = [],
-  env = {},
-  cwd,
-  url,
-  transport,
-  headers = {},
-}: DefinitionFields): Map<string, string | undefined> {
+function fieldsOf(definition: DefinitionFields): Map<string, string | undefined> {
+  const { command, args = [], env = {}, cwd, url, transport, headers = {} } = definition;
   return new Map([
     ['transport', url === undefined ? 'stdio' : (transport ?? 'http')],
     ['command', command],
@@ -71,12 +64,7 @@ export function findDrift(copies: readonly DefinedServer[]): Drift[] {
     const [first] = group;
     if (!first || fields.length === 0) return [];
     const variants = groupBy(group, ({ values }) => JSON.stringify(fields.map((field) => values.get(field))));
-    return [
-      {
-        name: first.name,
-        fields,
-        variants: [...variants.values()].map((variant) => distinct(variant.map(({ holder }) => holder))),
-      },
-    ];
+    const holders = [...variants.values()].map((variant) => distinct(variant.map(({ holder }) => holder)));
+    return { name: first.name, fields, variants: holders };
   });
 }

@@ -9,10 +9,11 @@ export interface LaunchView {
   fill(text: string, field: VariableField): string;
 }
 
-export function writtenArgv({ wrapper, command, args }: ClientEntry): string[] {
-  const own = command === null || wrapper?.kind === 'inventory' ? [] : [command, ...args];
-  return [...(wrapper?.argv ?? []), ...own];
-}
+/** The server's own command line, where the entry holds it. */
+export const serverArgv = ({ wrapper, command, args }: ClientEntry): string[] =>
+  command === null || wrapper?.kind === 'inventory' ? [] : [command, ...args];
+
+export const writtenArgv = (entry: ClientEntry): string[] => [...(entry.wrapper?.argv ?? []), ...serverArgv(entry)];
 
 export function launchView(entry: ClientEntry, env: Readonly<Record<string, string | undefined>>): LaunchView {
   const fill = (text: string, field: VariableField): string =>

@@ -1,19 +1,15 @@
 import { UserError } from '../core/errors.ts';
+import type { SchemaFault } from '../core/schema.ts';
+import type { Config } from '../core/settings.ts';
 
 type Graph = Readonly<Record<string, { requires?: readonly string[] }>>;
-
-interface ServiceFault {
-  /** Where in the config it lies. */
-  path: string[];
-  message: string;
-}
 
 function unknown(name: string, services: Graph): string {
   return `No service is named "${name}" (known: ${Object.keys(services).join(', ') || 'none'})`;
 }
 
 /** Walks `requires` depth first. Names join `done` after all that they require. */
-function walk(root: string, services: Graph, done: Set<string>, fault: (fault: ServiceFault) => void): void {
+function walk(root: string, services: Graph, done: Set<string>, fault: (fault: SchemaFault) => void): void {
   const trail = new Set<string>();
   const visit = (name: string): void => {
     if (done.has(name)) return;
@@ -34,14 +30,8 @@ function walk(root: string, services: Graph, done: Set<string>, fault: (fault: S
 }
 
 /** The cycles and unknown names in `requires` and `needsService`. */
-export function serviceFaults({
-  servers = {},
-  services = {},
-}: {
-  servers?: Readonly<Record<string, { needsService?: string }>>;
-  services?: Graph;
-}): ServiceFault[] {
-  const faults: ServiceFault[] = [];
+export function serviceFaults({ servers = {}, services = {} }: Config): SchemaFault[] {
+  const faults: SchemaFault[] = [];
   const done = new Set<string>();
   for (const name of Object.keys(services)) walk(name, services, done, (fault) => faults.push(fault));
   for (const [server, { needsService }] of Object.entries(servers)) {

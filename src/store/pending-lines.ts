@@ -99,16 +99,8 @@ export class PendingLines {
       clean(Buffer.concat(parts).toString())
         .split('\n')
         .filter((text) => text.trim() !== '')
-        .map((text): StoredLine => {
-          return {
-            time,
-            kind: 'stderr',
-            text: truncate(text, MAX_STORED_CHARACTERS.stderr),
-            tool: null,
-            ok: null,
-            ms: null,
-          };
-        }),
+        .map((text) => truncate(text, MAX_STORED_CHARACTERS.stderr))
+        .map((text): StoredLine => ({ time, kind: 'stderr', text, tool: null, ok: null, ms: null })),
     );
     const cut = (text: string, length: number): string => text && truncate(clean(text), length);
     const calls = [...this.good.slice(-MAX_PENDING.good), ...this.failed.slice(-MAX_PENDING.failed)].map((line) => ({

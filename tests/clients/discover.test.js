@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { builtinClients } from '../../plugins/builtin.ts';
 import { resolvePathRule } from '../../plugins/places.ts';
-import { discover } from '../../src/clients/discover.ts';
+import { readClients } from '../../src/clients/discover.ts';
 import { logFilesOf, userFileOf } from '../../src/clients/files.ts';
 import { sandbox } from '../support/sandbox.js';
 
 const servers = (...names) => ({ mcpServers: Object.fromEntries(names.map((name) => [name, { command: name }])) });
 const client = (id) => builtinClients().find((each) => each.id === id);
-const read = async (box, changes = {}) => (await discover({ ...box.context, ...changes })).servers;
+const read = async (box, changes = {}) => readClients({ ...box.context, ...changes }).servers;
 const names = (found) => found.map(({ name }) => name);
 
 describe('approval of a project entry', () => {
@@ -208,7 +208,7 @@ describe('bad input', () => {
     mkdirSync(join(box.userHome, '.claude.json'));
     mkdirSync(join(box.userHome, '.lmstudio'));
     symlinkSync(box.write('dotfiles/mcp.json', servers('fine')), join(box.userHome, '.lmstudio/mcp.json'));
-    const found = await discover(box.context);
+    const found = readClients(box.context);
     expect(names(found.servers)).toEqual(['fine']);
     expect(found.problems).toEqual([
       { file: join(box.userHome, '.claude.json'), message: expect.stringContaining('not a regular file') },
@@ -231,7 +231,7 @@ describe('bad input', () => {
   ])('the entry %j costs no other', async (bad, message) => {
     const box = sandbox();
     const file = box.write('.cursor/mcp.json', { mcpServers: { bad, good: { command: 'a' } } });
-    const found = await discover(box.context);
+    const found = readClients(box.context);
     expect(names(found.servers)).toEqual(['good']);
     expect(found.problems).toEqual([{ file, message: expect.stringContaining(message) }]);
     expect(found.problems[0].message).toContain('"bad"');
@@ -240,7 +240,7 @@ describe('bad input', () => {
   test.each(['[1]', '"text"', '{"mcpServers": [{"command": "a"}]}'])('the file %s is reported', async (text) => {
     const box = sandbox();
     const file = box.write('.cursor/mcp.json', text);
-    expect(await discover(box.context)).toMatchObject({ servers: [], problems: [{ file }] });
+    expect(readClients(box.context)).toMatchObject({ servers: [], problems: [{ file }] });
   });
 
   test('a repeated name is reported, and odd names are just names', async () => {
@@ -249,7 +249,7 @@ describe('bad input', () => {
       '.cursor/mcp.json',
       '{"mcpServers": {"__proto__": {"command": "a"}, "b": {"command": "1"}, "b": {"command": "2"}}}',
     );
-    const found = await discover(box.context);
+    const found = readClients(box.context);
     expect(found.servers).toMatchObject([{ name: '__proto__' }, { name: 'b', command: '2' }]);
     expect(found.problems).toHaveLength(1);
   });
@@ -312,7 +312,7 @@ test("the user's descriptor adds a client, and a bad one is a problem", async ()
   box.write('.mcp-manager/plugins/mine.json', { name: 'Mine', files: [{ path: '~/.mine/mcp.json' }] });
   const bad = box.write('.mcp-manager/plugins/bad.json', { name: 'Bad', format: 'ini' });
   box.write('.mine/mcp.json', servers('a'));
-  expect(await discover(box.context)).toMatchObject({
+  expect(readClients(box.context)).toMatchObject({
     servers: [{ client: 'mine', name: 'a' }],
     problems: [{ file: bad, message: expect.stringContaining('format') }],
   });

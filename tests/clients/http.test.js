@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { discover } from '../../src/clients/discover.ts';
+import { readClients } from '../../src/clients/discover.ts';
 import { enabledHttpClients } from '../../src/clients/http-clients.ts';
 import { inventory } from '../../src/operations/inventory/inventory.ts';
 import { sandbox } from '../support/sandbox.js';
@@ -47,7 +47,7 @@ test('no HTTP client is enabled by default', () => {
 
 test('AJEAN is listed only by name and with consent', async () => {
   const { box, calls, url } = await mock('ajean', ajean({ name: 'a', command: 'a', args: ['--token', 'hunter22'] }));
-  await discover(box.context);
+  readClients(box.context);
   expect((await inventory({ ...box.context, confirm: async () => 'yes' })).omitted).toHaveLength(1);
   expect((await box.json(['inventory', '--client', 'ajean'])).omitted[0]).toContain('--client ajean --yes');
   expect(calls).toEqual([]);

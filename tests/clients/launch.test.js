@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { discover } from '../../src/clients/discover.ts';
+import { readClients } from '../../src/clients/discover.ts';
 import { launchInClient, unsetVariables } from '../../src/clients/launch.ts';
 import { sandbox } from '../support/sandbox.js';
 
@@ -13,7 +13,7 @@ async function setUp([path, content], config) {
   const box = sandbox(config);
   box.write(path, content);
   const machine = { ...box.context, env: ENV };
-  const [server] = (await discover(machine)).servers;
+  const [server] = readClients(machine).servers;
   return {
     box,
     launch: () => launchInClient(machine, server),

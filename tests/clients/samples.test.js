@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { discover } from '../../src/clients/discover.ts';
+import { readClients } from '../../src/clients/discover.ts';
 import { sandbox } from '../support/sandbox.js';
 import { placeSamples, rehome, samples, WAYS_OF_SAVING } from './samples.js';
 
@@ -33,7 +33,7 @@ test.each(Object.entries(WAYS_OF_SAVING))('the samples read as expected %s', asy
   const box = sandbox();
   const userHome = join(box.userHome, 'Zoë 山田');
   placeSamples(box, resave, userHome);
-  const { servers, problems } = await discover({ ...box.context, userHome, cwd: join(userHome, 'work/shop.example') });
+  const { servers, problems } = readClients({ ...box.context, userHome, cwd: join(userHome, 'work/shop.example') });
   // Two clients cannot read a file with a BOM themselves.
   const bomFaults = resave('', {}).startsWith('\uFEFF') ? ['Claude Desktop', 'Gemini CLI'] : [];
   expect(problems.map(({ message }) => message)).toEqual(

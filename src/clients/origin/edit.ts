@@ -6,11 +6,9 @@ import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import type { RunArguments } from '../../core/run-arguments.ts';
 import type { Environment } from '../../core/servers.ts';
+import { serverArgv } from '../launch-view.ts';
 import { ClientView } from './client-view.ts';
 import type { RelayStart, StartedRelay } from './types.ts';
-
-const wordsOf = ({ wrapper, command, args }: ConfiguredServer): string[] =>
-  command === null || wrapper?.kind === 'inventory' ? [] : [command, ...args];
 
 /** Applies the difference between two versions of an entry. What was not edited keeps the value that the client gave it. */
 class EntryEdit {
@@ -27,12 +25,12 @@ class EntryEdit {
   run(): RunArguments {
     const { before, after } = this;
     const { run } = this.relay.start;
-    const given = new Map(wordsOf(before).map((word, index) => [word, run.command[index]]));
+    const given = new Map(serverArgv(before).map((word, index) => [word, run.command[index]]));
     if (before.url !== null) given.set(before.url, run.url);
     const fill = (word: string): string =>
       (this.readsFile(word, 'args') ? undefined : given.get(word)) ?? this.view.fill(after, word, 'args');
 
-    const command = wordsOf(after).map(fill);
+    const command = serverArgv(after).map(fill);
     if (command.length > 0) return { ...run, command, url: undefined, transport: undefined, headerVariables: {} };
     const written = recognise(after.wrapper?.argv ?? []);
     if (typeof written !== 'object' || (written.url === undefined && written.name !== run.name))

@@ -6,6 +6,7 @@ import { stringAt } from '../../core/json.ts';
 import type { RunArguments } from '../../core/run-arguments.ts';
 import { ancestors } from '../../system/disk.ts';
 import { canonical } from '../../system/folders.ts';
+import { serverArgv } from '../launch-view.ts';
 import { ClientView } from './client-view.ts';
 import type { StartedRelay } from './types.ts';
 
@@ -49,8 +50,7 @@ function wouldStart(entry: ConfiguredServer, relay: StartedRelay): boolean {
       })
       .join('');
 
-  const { kind } = entry.wrapper ?? {};
-  const written = kind === 'command' ? [entry.command ?? '', ...entry.args] : kind === 'url' ? [entry.url ?? ''] : [];
+  const written = entry.wrapper?.kind === 'url' ? [entry.url ?? ''] : serverArgv(entry);
   const given = run.url === undefined ? run.command : [run.url];
   const sameArgv =
     written.length === given.length && written.every((word, index) => fits(patternOf(word, 'args'), given[index]));

@@ -48,15 +48,14 @@ export class ConfiguredTools implements ToolPolicy {
     const { entry, recorder, workload } = this.options;
     const { rememberTools, changeEvent } = workload();
     this.options.limits.watch();
-    this.despiteFileTrouble(() => {
-      const { record, changes } = rememberTools(
-        this.subject(),
-        tools,
-        isObject(capabilities) ? Object.keys(capabilities) : [],
-      );
+    try {
+      const declared = isObject(capabilities) ? Object.keys(capabilities) : [];
+      const { record, changes } = rememberTools(this.subject(), tools, declared);
       this.record = record;
       if (changes && entry().pin !== 'off') recorder.event(changeEvent(changes));
-    });
+    } catch (error) {
+      this.options.warn(`The server's tools cannot be remembered: ${messageOf(error)}`);
+    }
   }
 
   /** The config has been read again, and the pins may have been accepted. */
@@ -79,14 +78,6 @@ export class ConfiguredTools implements ToolPolicy {
         `The server's tools cannot be held against their pins, so they are hidden: ${messageOf(error)}`,
       );
       return false;
-    }
-  }
-
-  private despiteFileTrouble(action: () => void): void {
-    try {
-      action();
-    } catch (error) {
-      this.options.warn(`The server's tools cannot be remembered: ${messageOf(error)}`);
     }
   }
 }
