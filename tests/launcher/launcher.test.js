@@ -141,6 +141,14 @@ test('the script also runs under a plain POSIX shell', async () => {
   expect(JSON.parse(stdout).args).toEqual(['--home', machine.stateDir, 'run', ...WORDS]);
 });
 
+test("the install's code cache makes no new copy", async () => {
+  const { box, install, runtimes } = setUp();
+  await install('1');
+  box.write('install/dist/relay.cjs.node20-x64.cache', 'code');
+  await install('1');
+  expect(runtimes()).toHaveLength(1);
+});
+
 test('a damaged copy is repaired', async () => {
   const { machine, install, start, runtimes } = setUp();
   await install('1');
