@@ -1,10 +1,5 @@
 import type { VariableField } from '../../src/core/client-entries.ts';
-import {
-  parseDefinition,
-  type RemoteDefinition,
-  type ServerDefinition,
-  type StdioDefinition,
-} from '../../src/core/definition.ts';
+import type { RemoteDefinition, ServerDefinition, StdioDefinition } from '../../src/core/definition.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { isObject, type JsonObject, type JsonPath, valueAt } from '../../src/core/json.ts';
 import { REFERENCE } from '../../src/core/references.ts';
@@ -173,13 +168,6 @@ export function encodeServer(
   };
   if (section.layout === 'cordis') return { id: CORDIS_ID_PREFIX + name, name: CORDIS_PLUGIN, config: body, ...state };
   return { ...body, ...state };
-}
-
-/** The same for an entry that is not parsed yet. */
-export function encodeEntry(client: ClientDescriptor, name: string, entry: InventoryEntry): JsonObject {
-  const definition = parseDefinition(entry);
-  if (!definition) throw new CannotExpress('It has neither a command nor a URL.');
-  return encodeServer(client, name, { ...entry, ...definition });
 }
 
 function existingSlot(dialect: Dialect, document: unknown, name: string): Slot | undefined {

@@ -98,9 +98,3 @@ export function readClients(machine: Machine, texts?: ReadonlyMap<string, string
     problems: [...problems, ...documents.problems],
   };
 }
-
-/** Every server in every client's files. Reads only, and starts nothing. */
-export async function discover(machine: Machine): Promise<Discovery> {
-  const { servers, problems } = readClients(machine);
-  return { servers, problems };
-}

@@ -1,6 +1,6 @@
 import { type ClientDescriptor, dialectOf } from '../../plugins/descriptor.ts';
 import { readEntries } from '../../plugins/entries/read.ts';
-import { encodeEntry } from '../../plugins/entries/write.ts';
+import { type EntryDefinition, encodeServer } from '../../plugins/entries/write.ts';
 import { ajean } from '../../plugins/http/ajean.ts';
 import type { ApiCall } from '../../plugins/http/protocol.ts';
 import { unsloth } from '../../plugins/http/unsloth.ts';
@@ -11,7 +11,6 @@ import type { ClientEntry } from '../core/client-entries.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import { stringAt, tryParseJson } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
-import type { InventoryEntry } from '../core/settings.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { loadClients } from './descriptors.ts';
 
@@ -25,7 +24,7 @@ export interface HttpClient {
   url: string;
   /** Where `client.api.listingStarts`, this and `save` make the client start every enabled server. */
   list(): Promise<ClientEntry[]>;
-  save(name: string, definition: InventoryEntry): Promise<void>;
+  save(name: string, definition: EntryDefinition): Promise<void>;
   remove(name: string): Promise<void>;
 }
 
@@ -73,8 +72,8 @@ export function enabledHttpClients(machine: Machine): HttpClient[] {
     const call = caller(machine, client, url, access.key);
     const protocol = PROTOCOLS[client.api.protocol];
     const list = async (): Promise<ClientEntry[]> => readEntries(dialectOf(client), await protocol.list(call)).entries;
-    const save = async (name: string, definition: InventoryEntry): Promise<void> =>
-      protocol.save(call, name, encodeEntry(client, name, definition));
+    const save = async (name: string, definition: EntryDefinition): Promise<void> =>
+      protocol.save(call, name, encodeServer(client, name, definition));
     return [{ client, url, list, save, remove: (name) => protocol.remove(call, name) }];
   });
 }
