@@ -1,12 +1,11 @@
-import { ownCommand } from '../config/own-command.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Environment, RemoteLaunch } from '../core/servers.ts';
 import { type Connect, NEVER_CONNECTED } from '../protocol/upstream.ts';
+import { Endpoint } from './http/endpoint.ts';
 import { RemoteSession } from './http/session.ts';
 import { StatelessHeaders } from './http/stateless-headers.ts';
 import { addressOf } from './net/address.ts';
 import { CookieJar } from './net/cookies.ts';
-import { Endpoint } from './net/endpoint.ts';
 import { Network } from './net/network.ts';
 import { Bearer } from './oauth/bearer.ts';
 import { LoginStore } from './oauth/store.ts';
@@ -30,10 +29,9 @@ function openEndpoint(launch: RemoteLaunch, options: RemoteOptions): Endpoint {
   network.dispatcherFor(address.url);
   const cookies = new CookieJar((value) => onSecret(value, true));
   // An entry that brings its own credentials has no use for a login.
-  if ('authorization' in address.headers) return new Endpoint(address, network, cookies);
+  if ('authorization' in address.headers) return new Endpoint(name, address, network, cookies);
   const bearer = new Bearer(LoginStore.of(stateDir, name, address.url), network, onSecret);
-  const loginCommand = (scope?: string): string => ownCommand('login', name, ...(scope ? ['--scope', scope] : []));
-  return new Endpoint(address, network, cookies, { bearer, loginCommand });
+  return new Endpoint(name, address, network, cookies, bearer);
 }
 
 /** Each connection is a new session. Nothing is sent before its first message. */
@@ -41,8 +39,7 @@ export function connectRemote(launch: RemoteLaunch, options: RemoteOptions): Con
   const statelessHeaders = new StatelessHeaders();
   return async (listener) => {
     try {
-      const endpoint = openEndpoint(launch, options);
-      return new RemoteSession({ transport: launch.transport, endpoint, statelessHeaders, listener });
+      return new RemoteSession(launch.transport, openEndpoint(launch, options), statelessHeaders, listener);
     } catch (error) {
       setImmediate(() => listener.ended({ invalidEntry: messageOf(error) }, []));
       return NEVER_CONNECTED;

@@ -1,8 +1,8 @@
 import type { Symptom } from '../../core/diagnosis.ts';
 import { sleep } from '../../core/sleep.ts';
 import type { StreamPosition } from '../net/bodies.ts';
-import type { Endpoint } from '../net/endpoint.ts';
 import { type HeaderMap, type HttpReply, isEventStream } from '../net/request.ts';
+import type { Endpoint } from './endpoint.ts';
 import { readRefusal } from './error-reply.ts';
 import { messageHandler, readStream } from './incoming.ts';
 import { refusesAll, type SessionProbe, suggestsLostSession } from './lost-session.ts';

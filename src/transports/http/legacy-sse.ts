@@ -1,10 +1,10 @@
 import type { Symptom } from '../../core/diagnosis.ts';
-import type { Endpoint } from '../net/endpoint.ts';
 import { discard, type HttpReply, isEventStream, isSuccess, networkSymptom, staysWithin } from '../net/request.ts';
+import type { Endpoint } from './endpoint.ts';
 import { readRefusal, replySymptom } from './error-reply.ts';
 import { messageHandler, readStream } from './incoming.ts';
 import type { PostRequest } from './post-request.ts';
-import { isAnswer401, judgeRefusal } from './refusal.ts';
+import { judgeRefusal } from './refusal.ts';
 import type { HttpTransport, TransportError, TransportListener } from './transport.ts';
 
 /** The URL that an `endpoint` event names, or why it will not do. Our credentials would follow it. */
@@ -35,10 +35,7 @@ export class SseTransport implements HttpTransport {
   async send(post: PostRequest): Promise<TransportError | undefined> {
     const url = await this.open();
     if (!(url instanceof URL)) return { extent: 'session', symptom: url };
-    const { body, signal } = post;
-    const headers = { 'content-type': 'application/json' };
-    const isAnswer = (refused: HttpReply): Promise<boolean> => isAnswer401(refused, post);
-    const reply = await this.endpoint.request({ method: 'POST', url, headers, body, signal, delivery: post, isAnswer });
+    const reply = await this.endpoint.post(post, { 'content-type': 'application/json' }, url);
     if (!isSuccess(reply)) return judgeRefusal(await readRefusal(reply, true), post, this.listener);
     discard(reply);
     return undefined;

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { MIB } from '../../core/limits.ts';
 import type { PostRequest } from './post-request.ts';
 
@@ -6,27 +7,11 @@ const MAX_OPEN_CALLS = 256;
 const MAX_OPEN_SIGNALS = 16;
 const CONGESTED_BYTES = 16 * MIB;
 
-/** Runs so many jobs at once, and the rest in the order they came. */
-class Lane {
-  private readonly waiting = new Set<() => void>();
-
-  constructor(private free: number) {}
-
-  async run(job: () => Promise<void>): Promise<void> {
-    if (this.free > 0) this.free--;
-    else await new Promise<void>((resolve) => this.waiting.add(resolve));
-    await job();
-    const [next] = this.waiting;
-    if (!next) this.free++;
-    else if (this.waiting.delete(next)) next();
-  }
-}
-
 /** Decides when each POST leaves. They overtake each other, so the handshake's two must be through before any other. */
 export class SendQueue {
-  private readonly calls = new Lane(MAX_OPEN_CALLS);
+  private readonly calls = pLimit(MAX_OPEN_CALLS);
   /** Answers, cancellations and pings never wait behind calls, which may be waiting for them. */
-  private readonly signals = new Lane(MAX_OPEN_SIGNALS);
+  private readonly signals = pLimit(MAX_OPEN_SIGNALS);
   private readonly pending = new Map<PostRequest, Promise<void>>();
   private handshake: Promise<void> = Promise.resolve();
   private waitingBytes = 0;
@@ -51,7 +36,7 @@ export class SendQueue {
     const lane = kind === 'request' && method !== 'ping' ? this.calls : this.signals;
     const turn = kind === 'response' ? Promise.resolve() : this.handshake;
     this.waitingBytes += post.body.length;
-    const done = turn.then(() => lane.run(() => this.release(post)));
+    const done = turn.then(() => lane(() => this.release(post)));
     this.pending.set(post, done);
     if (method === 'initialize' || method === 'notifications/initialized') this.handshake = done;
   }

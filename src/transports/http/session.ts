@@ -6,7 +6,7 @@ import { noDiscovery } from '../../protocol/fallback-results.ts';
 import { idAt, type Message, type RequestId } from '../../protocol/message.ts';
 import { isRealRequest } from '../../protocol/methods.ts';
 import type { Upstream, UpstreamListener } from '../../protocol/upstream.ts';
-import type { Endpoint } from '../net/endpoint.ts';
+import type { Endpoint } from './endpoint.ts';
 import { SseTransport } from './legacy-sse.ts';
 import { isEchoOf, PostRequest, toPostRequests } from './post-request.ts';
 import { SendQueue } from './send-queue.ts';
@@ -25,17 +25,9 @@ function ignoresMethod({ httpStatus = 0 }: Symptom): boolean {
   return [200, 202, 204, 500, 501].includes(httpStatus);
 }
 
-interface SessionOptions {
-  transport: RemoteTransport;
-  endpoint: Endpoint;
-  statelessHeaders: StatelessHeaders;
-  listener: UpstreamListener;
-}
-
 /** One session with a remote server. It sees to it that each request is answered, failed, or named at the end. */
 export class RemoteSession implements Upstream {
   readonly pid = undefined;
-  private readonly listener: UpstreamListener;
   private readonly transport: HttpTransport;
   private readonly sendQueue: SendQueue;
   private readonly open = new Map<RequestId, PostRequest>();
@@ -50,10 +42,14 @@ export class RemoteSession implements Upstream {
   private lost = false;
   private stopping: Promise<void> | undefined;
 
-  constructor(private readonly options: SessionOptions) {
-    this.listener = options.listener;
+  constructor(
+    kind: RemoteTransport,
+    private readonly endpoint: Endpoint,
+    private readonly statelessHeaders: StatelessHeaders,
+    private readonly listener: UpstreamListener,
+  ) {
     setMaxListeners(0, this.life.signal);
-    this.transport = this.createTransport();
+    this.transport = this.createTransport(kind);
     this.sendQueue = new SendQueue(
       (post) => this.dispatch(post),
       () => this.over || this.listener.drained(),
@@ -99,8 +95,7 @@ export class RemoteSession implements Upstream {
     return this.stopping;
   }
 
-  private createTransport(): HttpTransport {
-    const { transport, endpoint, statelessHeaders } = this.options;
+  private createTransport(kind: RemoteTransport): HttpTransport {
     const listener: TransportListener = {
       signal: this.life.signal,
       receive: (messages) => this.receive(messages),
@@ -109,23 +104,20 @@ export class RemoteSession implements Upstream {
       wanted: () => this.unpaused,
       onError: (error) => this.onError(error),
     };
-    return transport === 'sse'
-      ? new SseTransport(endpoint, listener)
-      : new StreamableTransport({ endpoint, listener, statelessHeaders });
+    return kind === 'sse'
+      ? new SseTransport(this.endpoint, listener)
+      : new StreamableTransport(this.endpoint, listener, this.statelessHeaders);
   }
 
   /** Stops waiting for a cancelled request. True if the server needs no notice of that. */
   private withdraw(cancellation: Message): boolean {
     const id = idAt(cancellation, 'params', 'requestId');
     const post = this.open.get(id);
-    if (!post) return this.options.statelessHeaders.for(cancellation) !== undefined;
+    if (!post) return this.statelessHeaders.for(cancellation) !== undefined;
     this.take(id);
-    if (post.unanswered.size > 0) return false;
-    if (post.stateless || !post.mayHaveRun) {
-      post.abort();
-      return true;
-    }
-    return false;
+    const isDropped = post.unanswered.size === 0 && (post.stateless || !post.mayHaveRun);
+    if (isDropped) post.abort();
+    return isDropped;
   }
 
   private askedAs(id: RequestId): RequestId {
@@ -147,7 +139,7 @@ export class RemoteSession implements Upstream {
       if (message.kind !== 'response') return message;
       const asked = this.take(this.askedAs(message.id));
       const listsTools = asked?.stateless && asked.first.method === 'tools/list';
-      return listsTools ? this.options.statelessHeaders.learn(message, leftOut) : message;
+      return listsTools ? this.statelessHeaders.learn(message, leftOut) : message;
     });
     if (passed.length === 0) return;
     this.heard = true;
@@ -230,6 +222,6 @@ export class RemoteSession implements Upstream {
     const leaving = isBusy ? undefined : this.transport.leave?.(AbortSignal.timeout(LEAVING_MS[manner]));
     // A session that we cannot end expires by itself.
     await within(LEAVING_MS[manner], Promise.allSettled([leaving]));
-    await this.options.endpoint.close();
+    await this.endpoint.close();
   }
 }

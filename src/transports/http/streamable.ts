@@ -6,19 +6,18 @@ import { type Message, request } from '../../protocol/message.ts';
 import { isOpening, statelessMeta } from '../../protocol/methods.ts';
 import { encodeHeader, HEADER_MISMATCH } from '../../protocol/stateless-http.ts';
 import type { StreamPosition } from '../net/bodies.ts';
-import type { Endpoint } from '../net/endpoint.ts';
-import { discard, type HeaderMap, type HttpReply, isEventStream, isSuccess } from '../net/request.ts';
+import { discard, type HeaderMap, type HttpReply, isEventStream, isSuccess, POST_HEADERS } from '../net/request.ts';
+import type { Endpoint } from './endpoint.ts';
 import { type ErrorReply, NO_BODY, readRefusal, replySymptom } from './error-reply.ts';
 import { GetStreams } from './get-streams.ts';
 import { messageHandler, readStream, readWhole } from './incoming.ts';
 import { SseTransport } from './legacy-sse.ts';
 import type { SessionProbe } from './lost-session.ts';
 import type { PostRequest } from './post-request.ts';
-import { addressedTo, isAnswer401, isOursToHandle, judgeRefusal, suggestsOlderServer } from './refusal.ts';
+import { addressedTo, isOursToHandle, judgeRefusal, suggestsOlderServer } from './refusal.ts';
 import type { StatelessHeaders } from './stateless-headers.ts';
 import type { HttpTransport, TransportError, TransportListener } from './transport.ts';
 
-const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
 const ACCEPTED = 202;
 const METHOD_NOT_ALLOWED = 405;
 /** Some servers send the GET stream's headers only with its first event. */
@@ -27,12 +26,6 @@ const STREAM_OPENING_MS = 250;
 const ENDPOINT_WAIT_MS = 10_000;
 const PROBE_WAIT_MS = 10_000;
 
-interface StreamableOptions {
-  endpoint: Endpoint;
-  listener: TransportListener;
-  statelessHeaders: StatelessHeaders;
-}
-
 /** Streamable HTTP, with a session or stateless as each message says. It gives way to SSE where a server has only that. */
 export class StreamableTransport implements HttpTransport {
   private sessionHeaders: HeaderMap = {};
@@ -40,7 +33,11 @@ export class StreamableTransport implements HttpTransport {
   private standing: { streams: GetStreams; ended: Promise<void> } | undefined;
   private fallback: HttpTransport | undefined;
 
-  constructor(private readonly options: StreamableOptions) {}
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly listener: TransportListener,
+    private readonly statelessHeaders: StatelessHeaders,
+  ) {}
 
   get hasSession(): boolean {
     return this.fallback?.hasSession ?? 'mcp-session-id' in this.sessionHeaders;
@@ -59,16 +56,16 @@ export class StreamableTransport implements HttpTransport {
     const wasUnderstood = outcome.answers.some(({ id }) => post.asks(id));
     return mayBeOlder && !wasUnderstood
       ? this.fallBack(post, outcome)
-      : judgeRefusal(outcome, post, this.options.listener, this.probeFor(post.first));
+      : judgeRefusal(outcome, post, this.listener, this.probeFor(post.first));
   }
 
   async leave(signal: AbortSignal): Promise<void> {
     if (!('mcp-session-id' in this.sessionHeaders)) return;
-    discard(await this.options.endpoint.request({ method: 'DELETE', headers: this.sessionHeaders, signal }));
+    discard(await this.endpoint.request({ method: 'DELETE', headers: this.sessionHeaders, signal }));
   }
 
   private async fallBack(post: PostRequest, refusal: ErrorReply): Promise<TransportError | undefined> {
-    const { endpoint, listener } = this.options;
+    const { endpoint, listener } = this;
     const transport = new SseTransport(endpoint, listener, ENDPOINT_WAIT_MS);
     const opened = await transport.open();
     if (opened instanceof URL) {
@@ -79,12 +76,11 @@ export class StreamableTransport implements HttpTransport {
   }
 
   private async submit(post: PostRequest, mayRelist = true): Promise<HttpReply | ErrorReply> {
-    const { endpoint, statelessHeaders } = this.options;
-    const { first, body, signal } = post;
+    const { endpoint, statelessHeaders } = this;
+    const { first, signal } = post;
     const derived = statelessHeaders.for(first);
     const headers: HeaderMap = { ...POST_HEADERS, ...(derived ?? this.sessionHeaders) };
-    const isAnswer = (refused: HttpReply): Promise<boolean> => isAnswer401(refused, post);
-    const reply = await endpoint.request({ method: 'POST', headers, body, signal, delivery: post, isAnswer });
+    const reply = await endpoint.post(post, headers);
     if (isSuccess(reply)) {
       // Some servers give a new id with a later reply, which the SDK's first version follows.
       const sessionId = reply.headers['mcp-session-id'];
@@ -105,7 +101,7 @@ export class StreamableTransport implements HttpTransport {
   }
 
   private async probe(_meta?: JsonObject): Promise<ErrorReply | undefined> {
-    const { endpoint, statelessHeaders } = this.options;
+    const { endpoint, statelessHeaders } = this;
     const id = `"mcp-manager-${randomUUID()}"`;
     const message = _meta ? request(id, 'server/discover', { _meta }) : request(id, 'ping');
     const headers: HeaderMap = { ...POST_HEADERS, ...(statelessHeaders.for(message) ?? this.sessionHeaders) };
@@ -122,7 +118,7 @@ export class StreamableTransport implements HttpTransport {
   private async ask(post: PostRequest, signal: AbortSignal): Promise<Message | undefined> {
     let answer: Message | undefined;
     const listener: TransportListener = {
-      ...this.options.listener,
+      ...this.listener,
       receive(messages) {
         answer ??= messages.find(({ kind }) => kind === 'response');
         if (!answer) return;
@@ -132,7 +128,7 @@ export class StreamableTransport implements HttpTransport {
     };
     const abort = (): void => post.abort();
     signal.addEventListener('abort', abort);
-    await new StreamableTransport({ ...this.options, listener })
+    await new StreamableTransport(this.endpoint, listener, this.statelessHeaders)
       .send(post)
       .finally(() => signal.removeEventListener('abort', abort));
     return answer;
@@ -144,7 +140,7 @@ export class StreamableTransport implements HttpTransport {
       if (post.first.method === 'notifications/initialized') await this.listen();
       return undefined;
     }
-    const listener = post.first.method === 'initialize' ? this.learningVersion() : this.options.listener;
+    const listener = post.first.method === 'initialize' ? this.learningVersion() : this.listener;
     if (isEventStream(reply)) return this.follow(reply, post, listener);
     const symptom = await readWhole(reply, post, listener);
     // Some servers only accept a request, and answer it on the GET stream.
@@ -176,12 +172,12 @@ export class StreamableTransport implements HttpTransport {
   }
 
   private getStreams(listener: TransportListener): GetStreams {
-    return new GetStreams(this.options.endpoint, listener, this.sessionHeaders, () => this.probe());
+    return new GetStreams(this.endpoint, listener, this.sessionHeaders, () => this.probe());
   }
 
   /** Takes the session's version from the answer to `initialize` as that passes. */
   private learningVersion(): TransportListener {
-    const { listener } = this.options;
+    const { listener } = this;
     return {
       ...listener,
       receive: (messages) => {
@@ -197,7 +193,7 @@ export class StreamableTransport implements HttpTransport {
   /** What a server sends before this stream is open is lost, so later requests wait a moment for it. */
   private async listen(): Promise<void> {
     if (this.standing) return;
-    const streams = this.getStreams(this.options.listener);
+    const streams = this.getStreams(this.listener);
     const opening = new Promise<void>((tried) => {
       this.standing = { streams, ended: streams.listen(tried) };
     });

@@ -47,5 +47,6 @@ export function addressOf(launch: Pick<RemoteLaunch, 'url' | 'headers'>): Server
     headers.unshift(['authorization', `Basic ${credentials.toString('base64')}`]);
   }
   Object.assign(url, { username: '', password: '', hash: '' });
-  return { url, headers: Object.fromEntries(headers.filter(([name]) => !NOT_CONFIGURABLE.has(name))) };
+  const configured = Object.fromEntries(headers.filter(([name]) => !NOT_CONFIGURABLE.has(name)));
+  return { url, headers: { 'user-agent': 'mcp-manager', 'accept-encoding': 'identity', ...configured } };
 }

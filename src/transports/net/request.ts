@@ -7,6 +7,7 @@ import type { CookieJar } from './cookies.ts';
 import { decoded } from './encodings.ts';
 import type { Network } from './network.ts';
 
+export const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
 const MAX_REDIRECTS = 5;
 
 /** Names in lower case. */

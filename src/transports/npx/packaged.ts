@@ -19,10 +19,7 @@ export function observed(connect: Connect, report: (failure: Symptom | undefined
   return (listener) => {
     let spoke = false;
     return connect({
-      stray: (line) => listener.stray(line),
-      stderr: (chunk) => listener.stderr(chunk),
-      drained: () => listener.drained(),
-      requestFailed: (...failure) => listener.requestFailed(...failure),
+      ...listener,
       messages(messages) {
         if (!spoke) report(undefined);
         spoke = true;

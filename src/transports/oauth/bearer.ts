@@ -1,5 +1,4 @@
 import { codeOf, messageOf } from '../../core/errors.ts';
-import type { Credential } from '../net/endpoint.ts';
 import type { Network } from '../net/network.ts';
 import { oauthFetch, reasonOf } from './fetch.ts';
 import { type Login, type LoginStore, secretsOf, tokensOf } from './store.ts';
@@ -11,9 +10,17 @@ const EARLY_RETRY_MS = 5000;
 /** Allowed for a request to reach the server before its token expires. */
 const TRAVEL_MS = 5000;
 
+/** What a request can be sent with. */
+export interface Credential {
+  login?: Login;
+  /** Set where a renewal has been tried for this request. */
+  renewal?: 'done' | 'failed';
+  problem?: string;
+}
+
 /** The access token of one login. It is read for each request, as any process may renew or remove it. */
 export class Bearer {
-  private renewing: Promise<Credential<Login>> | undefined;
+  private renewing: Promise<Credential> | undefined;
   private failedAt = Number.NEGATIVE_INFINITY;
   private reported: string | undefined;
 
@@ -23,7 +30,7 @@ export class Bearer {
     private readonly onSecret: (secret: string) => void,
   ) {}
 
-  async current(): Promise<Credential<Login>> {
+  async current(): Promise<Credential> {
     try {
       const login = this.read();
       const due = login?.refreshToken !== undefined && Date.now() >= (login.renewAt ?? Number.POSITIVE_INFINITY);
@@ -37,10 +44,10 @@ export class Bearer {
   }
 
   /** A successor to `stale`: another process's if there is one by now, else a new one. It never rejects. */
-  renew(stale: Login): Promise<Credential<Login>> {
+  renew(stale: Login): Promise<Credential> {
     this.renewing ??= this.store
       .locked(() => this.renewAlone(stale))
-      .catch((error): Credential<Login> => {
+      .catch((error): Credential => {
         this.failedAt = performance.now();
         return { login: stale, renewal: 'failed', problem: `The login could not be renewed: ${reasonOf(error)}.` };
       })
@@ -62,7 +69,7 @@ export class Bearer {
     return login;
   }
 
-  private async renewAlone(stale: Login): Promise<Credential<Login>> {
+  private async renewAlone(stale: Login): Promise<Credential> {
     const login = this.read();
     if (login?.accessToken !== stale.accessToken) return { login };
     const { issuer, metadata, client, refreshToken, resource } = login;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, UserError } from '../../core/errors.ts';
 
 const HOST = '127.0.0.1';
@@ -36,16 +37,12 @@ export async function listenForCallback(port: number): Promise<Callback> {
   } catch (error) {
     throw new UserError(`Port ${port} cannot be used for the login (${codeOf(error)}).`);
   }
-  const tooLate = (reject: (error: Error) => void): void =>
-    reject(new UserError(`The login was not finished within ${TIME_LIMIT_MINUTES} minutes.`));
+  const tooLate = (): Promise<never> =>
+    Promise.reject(new UserError(`The login was not finished within ${TIME_LIMIT_MINUTES} minutes.`));
   return {
     url: `http://${HOST}:${(server.address() as AddressInfo).port}${PATH}`,
     state,
-    visit: () =>
-      new Promise((resolve, reject) => {
-        setTimeout(tooLate, TIME_LIMIT_MINUTES * 60_000, reject).unref();
-        void visited.then(resolve);
-      }),
+    visit: () => Promise.race([visited, sleep(TIME_LIMIT_MINUTES * 60_000, undefined, { ref: false }).then(tooLate)]),
     close() {
       server.close();
       server.closeAllConnections();

@@ -7,11 +7,9 @@ import {
 import { UserError } from '../../core/errors.ts';
 import { request } from '../../protocol/message.ts';
 import type { ServerAddress } from '../net/address.ts';
-import { Endpoint } from '../net/endpoint.ts';
 import type { Network } from '../net/network.ts';
-import { oauthFetch } from './fetch.ts';
-
-const TIME_LIMIT_MS = 20_000;
+import { POST_HEADERS, sendRequest } from '../net/request.ts';
+import { oauthFetch, TIME_LIMIT_MS } from './fetch.ts';
 
 /** Who grants access to a server, and what to ask them for. */
 export interface Authority {
@@ -23,10 +21,9 @@ export interface Authority {
 
 /** Knocks without a token, in either transport's way. The result is the `WWW-Authenticate` of a 401, if one came. */
 async function challengeOf(address: ServerAddress, network: Network): Promise<string | undefined> {
-  const endpoint = new Endpoint(address, network);
-  const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+  const target = { url: address.url, headers: { ...address.headers, ...POST_HEADERS } };
   for (const knock of [{ method: 'POST', body: request('0', 'ping').bytes }, { method: 'GET' }] as const) {
-    const reply = await endpoint.request({ ...knock, headers, signal: AbortSignal.timeout(TIME_LIMIT_MS) });
+    const reply = await sendRequest(network, { ...target, ...knock, signal: AbortSignal.timeout(TIME_LIMIT_MS) });
     reply.body.destroy();
     if (reply.status === 401) return reply.headers['www-authenticate'] ?? '';
   }

@@ -4,7 +4,7 @@ import { oneLine, truncate } from '../../core/text.ts';
 import type { Network } from '../net/network.ts';
 import { faultText } from '../net/request.ts';
 
-const TIME_LIMIT_MS = 20_000;
+export const TIME_LIMIT_MS = 20_000;
 
 /** For the SDK's OAuth helpers: through our proxy settings, and without the server's configured headers. */
 export function oauthFetch(network: Network): FetchLike {

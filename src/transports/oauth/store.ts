@@ -44,9 +44,9 @@ const LOGIN = stored<Login>({
 const MAX_MARGIN_S = 30;
 
 export function tokensOf({ access_token, refresh_token, expires_in }: OAuthTokens): Tokens {
-  const renewInS = expires_in ? expires_in - Math.min(MAX_MARGIN_S, expires_in / 10) : undefined;
-  const renewAt = renewInS === undefined ? undefined : Math.round(Date.now() + renewInS * 1000);
-  const expiresAt = expires_in ? Math.round(Date.now() + expires_in * 1000) : undefined;
+  const after = (seconds: number): number => Math.round(Date.now() + seconds * 1000);
+  const renewAt = expires_in ? after(expires_in - Math.min(MAX_MARGIN_S, expires_in / 10)) : undefined;
+  const expiresAt = expires_in ? after(expires_in) : undefined;
   return { accessToken: access_token, refreshToken: refresh_token, renewAt, expiresAt };
 }
 
