@@ -34,9 +34,6 @@ export function isHung(sample: HealthSample, { hangAfterMs, hangLimitMs }: Healt
 }
 
 /** A call may wait long and silently on something else. Its server is asked once, just before it would be replaced. */
-export function isLastChance({ inHand, waitedMs = 0, quietMs }: HealthSample, policy: HealthPolicy): boolean {
-  return (
-    inHand === 'call' &&
-    Math.min(waitedMs, quietMs) >= Math.max(policy.hangLimitMs - policy.hangAfterMs, policy.hangLimitMs / 2)
-  );
+export function isLastChance({ waitedMs = 0, quietMs }: HealthSample, policy: HealthPolicy): boolean {
+  return Math.min(waitedMs, quietMs) >= Math.max(policy.hangLimitMs - policy.hangAfterMs, policy.hangLimitMs / 2);
 }

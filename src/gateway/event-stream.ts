@@ -66,7 +66,7 @@ export class EventStream {
     if (this.endHold || (this.controller.desiredSize ?? 0) > 0) return;
     const letGo = this.source.hold();
     const cancelCut = this.source.clock.after(STALL_LIMIT_MS, () => {
-      this.detach()?.close();
+      this.close();
       this.lost();
     });
     this.endHold = () => {

@@ -12,6 +12,8 @@ export interface PoolLimits {
   clock: Clock;
 }
 
+type ChannelClass<Kind> = new (setup: ChannelSetup) => Kind;
+
 /** All the gateway's relays, bounded in number. */
 export class Pool {
   private readonly channels = new Map<string, Channel>();
@@ -24,16 +26,12 @@ export class Pool {
   ) {}
 
   /** A key finds nothing under another server's or client's address. */
-  find<Kind extends Channel>(
-    kind: new (setup: ChannelSetup) => Kind,
-    target: GatewayTarget,
-    key = '',
-  ): Kind | undefined {
+  find<Kind extends Channel>(kind: ChannelClass<Kind>, target: GatewayTarget, key = ''): Kind | undefined {
     const channel = this.channels.get(addressOf(target, key));
     return channel instanceof kind ? channel : undefined;
   }
 
-  open<Kind extends Channel>(kind: new (setup: ChannelSetup) => Kind, target: GatewayTarget, key = ''): Kind {
+  open<Kind extends Channel>(kind: ChannelClass<Kind>, target: GatewayTarget, key = ''): Kind {
     if (this.closed) throw new GatewayError(503, SERVER_UNAVAILABLE, 'The gateway is shutting down.');
     if (this.channels.size >= this.limits.maxChannels) this.evict();
     const address = addressOf(target, key);

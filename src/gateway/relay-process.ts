@@ -23,11 +23,7 @@ interface RelayProcessListener {
 
 const QUOTED_CHARACTERS = 2000;
 
-function explain(
-  { name }: GatewayTarget,
-  { exitCode, signal, spawnError, stderr = '' }: Symptom,
-  redactor: Redactor,
-): string {
+function explain(name: string, { exitCode, signal, spawnError, stderr = '' }: Symptom, redactor: Redactor): string {
   const how = spawnError?.message ?? signal ?? (exitCode === undefined ? 'it hung' : `exit code ${exitCode}`);
   const tail = redactor.text(stderr).trim().slice(-QUOTED_CHARACTERS);
   const quoted = tail ? `\n${quoteUntrusted('Its stderr', tail)}` : '';
@@ -54,7 +50,7 @@ export class RelayProcess implements EventFeed {
         for (const message of messages) listener.message(message);
       },
       drained: () => this.wakeSenders(),
-      ended: (symptom) => listener.ended(explain(target, symptom, redactorFor(host))),
+      ended: (symptom) => listener.ended(explain(target.name, symptom, redactorFor(host))),
       stray: () => {},
       stderr: () => {},
       requestFailed: () => {},

@@ -16,9 +16,8 @@ import { isStatelessError } from '../protocol/stateless-http.ts';
 import { Channel } from './channel.ts';
 import { GatewayError, NotDiscovered, ServerDown } from './errors.ts';
 import type { Post } from './incoming.ts';
-import { ParamHeaders } from './param-headers.ts';
 import { PostResponse } from './reply.ts';
-import { statusOf } from './stateless-rules.ts';
+import { ParamHeaders, statusOf } from './stateless-rules.ts';
 
 /** Long, since a stream can no longer give an error its HTTP status. */
 const STREAM_AFTER_MS = 15_000;

@@ -1,6 +1,7 @@
-import { isObject, valueAt } from '../core/json.ts';
+import { isObject, stringAt, valueAt } from '../core/json.ts';
+import { type HeaderParameter, headerParametersOf } from '../protocol/header-parameters.ts';
 import { INVALID_PARAMS, METHOD_NOT_FOUND, type Message } from '../protocol/message.ts';
-import { META } from '../protocol/methods.ts';
+import { META, toolNameOf } from '../protocol/methods.ts';
 import {
   decodeHeader,
   HEADER_MISMATCH,
@@ -31,7 +32,7 @@ export function isStateless({ messages: [first], headers }: Post): boolean {
   return first.method !== 'initialize' && version !== null && !HANDSHAKE_VERSIONS.includes(version);
 }
 
-export function mismatch(header: string): GatewayError {
+function mismatch(header: string): GatewayError {
   return new GatewayError(400, HEADER_MISMATCH, `The ${header} header is missing or does not agree with the body.`);
 }
 
@@ -65,4 +66,30 @@ export function statusOf(answer: Message): number {
   const code = valueAt(answer.body, 'error', 'code');
   if (code === METHOD_NOT_FOUND) return 404;
   return isStatelessError(code) ? 400 : 200;
+}
+
+function agrees(header: string | null, value: unknown): boolean {
+  if (typeof value === 'number') return header !== null && header !== '' && Number(header) === value;
+  return header === String(value);
+}
+
+/** Checks `Mcp-Param-*` headers against the arguments that they repeat, for tools whose listing has passed by. */
+export class ParamHeaders {
+  private readonly parameters = new Map<string | undefined, HeaderParameter[]>();
+
+  learn(listing: Message): void {
+    const tools = valueAt(listing.body, 'result', 'tools');
+    for (const tool of Array.isArray(tools) ? tools : []) {
+      // Marks that break the rules are the server's to judge, as is a value that is no scalar.
+      this.parameters.set(stringAt(tool, 'name') ?? '', headerParametersOf(valueAt(tool, 'inputSchema')) ?? []);
+    }
+  }
+
+  check(request: Message, headers: Headers): void {
+    for (const { header, path } of this.parameters.get(toolNameOf(request)) ?? []) {
+      const value = valueAt(request.body, 'params', 'arguments', ...path);
+      if (value === undefined || typeof value === 'object') continue;
+      if (!agrees(decodeHeader(headers.get(header)), value)) throw mismatch(header);
+    }
+  }
 }

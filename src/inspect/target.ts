@@ -29,16 +29,12 @@ function urlTarget(url: string, args: readonly string[]): PackageTarget {
   return { kind: 'url', name: url, spec: url, args: [] };
 }
 
-function localTarget(path: string, args: string[], cwd: string): PackageTarget {
-  const spec = resolve(cwd, path.replace(/^file:(?:\/\/)?/, ''));
-  return { kind: spec.endsWith('.whl') ? 'uvx' : 'npm', name: spec, spec, local: true, args };
-}
-
 function namedTarget(text: string, args: string[], cwd: string): PackageTarget | undefined {
   const [, kind, rest = text] = /^(npm|uvx|pypi):(.*)$/.exec(text) ?? [];
   const python = kind === 'uvx' || kind === 'pypi';
-  if (LOCAL_PATH.test(rest)) return { ...localTarget(rest, args, cwd), ...(python && { kind: 'uvx' }) };
-  return (python ? pythonSpec : npmSpec)(rest, args);
+  if (!LOCAL_PATH.test(rest)) return (python ? pythonSpec : npmSpec)(rest, args);
+  const spec = resolve(cwd, rest.replace(/^file:(?:\/\/)?/, ''));
+  return { kind: python || spec.endsWith('.whl') ? 'uvx' : 'npm', name: spec, spec, local: true, args };
 }
 
 /** What `inspect` was given: a package, a URL, or a whole npx or uvx command as a README shows it. */
@@ -54,18 +50,12 @@ export function parseTarget(given: string, args: readonly string[], { cwd }: Pic
   throw new UsageError(`"${shown}" names no package that can be inspected. Give ${FORMS}.`);
 }
 
-/** The arguments that name this target to `inspect`. */
-function inspectArgs({ kind, spec, program, args }: PackageTarget): string[] {
-  if (program !== undefined) {
-    return ['--', ...(kind === 'uvx' ? ['uvx', '--from'] : ['npx', '--package']), spec, program, ...args];
-  }
-  return [labelOf({ kind, spec }), ...(args.length > 0 ? ['--', ...args] : [])];
-}
-
 export function labelOf({ kind, spec }: Pick<PackageTarget, 'kind' | 'spec'>): string {
   return kind === 'uvx' ? `uvx:${spec}` : spec;
 }
 
-export function inspectCommand(target: PackageTarget): string {
-  return ownCommand('inspect', ...inspectArgs(target));
+export function inspectCommand({ kind, spec, program, args }: PackageTarget): string {
+  const runner = kind === 'uvx' ? ['uvx', '--from'] : ['npx', '--package'];
+  if (program !== undefined) return ownCommand('inspect', '--', ...runner, spec, program, ...args);
+  return ownCommand('inspect', labelOf({ kind, spec }), ...(args.length > 0 ? ['--', ...args] : []));
 }

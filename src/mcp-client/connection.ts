@@ -59,15 +59,10 @@ export class Connection {
     return this.ending !== undefined;
   }
 
-  /** The latest stderr and stray stdout, unredacted. */
-  output(): Pick<Symptom, 'stderr' | 'stdout'> {
-    return this.upstream.output();
-  }
-
   /** Rejects with `NoAnswer` or `BadAnswer`. The signal ends the wait and cancels the request. */
   async request(method: string, params: JsonObject | undefined, signal: AbortSignal): Promise<JsonObject> {
     const id = String(++this.lastId);
-    const silence = (): Symptom => ({ hang: true, unanswered: [method], ...this.output() });
+    const silence = (): Symptom => ({ hang: true, unanswered: [method], ...this.upstream.output() });
     const giveUp = (): void => {
       this.pending.get(id)?.failed(silence());
       if (!isOpening(method)) this.notify('notifications/cancelled', { requestId: Number(id) });

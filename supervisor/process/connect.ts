@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { within } from '../../src/core/clock.ts';
 import type { Symptom } from '../../src/core/diagnosis.ts';
-import { codeOf, messageOf } from '../../src/core/errors.ts';
+import { symptomOf } from '../../src/core/launch-error.ts';
 import type { StdioLaunch } from '../../src/core/servers.ts';
 import { coalesce } from '../../src/protocol/lines.ts';
 import { type Message, toLines } from '../../src/protocol/message.ts';
@@ -224,8 +224,7 @@ export function connectProcess(launch: StdioLaunch, extent: Reach | 'all' = 'tre
       await guard.watch(child.pid, reach);
       return new ServerProcess(child as unknown as Child, guard, listener, reach);
     } catch (error) {
-      const spawnError = { code: codeOf(error), message: messageOf(error) };
-      setImmediate(() => listener.ended({ spawnError, cwdExists: existsSync(launch.cwd) }, []));
+      setImmediate(() => listener.ended({ ...symptomOf(error), cwdExists: existsSync(launch.cwd) }, []));
       return { ...NEVER_CONNECTED, stop: () => guard.release(0) };
     }
   };

@@ -93,8 +93,8 @@ export class Guard {
     await this.tree?.adoptPipeHolders();
   }
 
-  async isGone(deadline?: number): Promise<boolean> {
-    return (await this.tree?.isGone(this.policy.stopDetached, deadline)) ?? true;
+  async isGone(): Promise<boolean> {
+    return (await this.tree?.isGone(this.policy.stopDetached)) ?? true;
   }
 
   async release(killAfterMs: number): Promise<void> {
@@ -105,8 +105,8 @@ export class Guard {
   }
 
   /** Leaves the rest to the reaper. */
-  async handOver(): Promise<void> {
-    await new Promise<void>((resolve) => this.close('', resolve));
+  handOver(): Promise<void> {
+    return new Promise((resolve) => this.close('', resolve));
   }
 
   private close(lastLine: string, closed?: () => void): void {

@@ -2,7 +2,6 @@ import { copyFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
-import type { Machine } from '../../core/machine.ts';
 import { binsOf } from '../../packages/manifest.ts';
 import type { PackageTarget } from '../../packages/spec.ts';
 import { readJsonObject } from '../../system/json-file.ts';
@@ -29,13 +28,8 @@ function explainGit(error: unknown): never {
 }
 
 /** With the user's own npm settings and logins, and so with every way for the package to run code shut off. */
-async function download(
-  { spec }: PackageTarget,
-  runFolder: RunFolder,
-  { env }: Machine,
-  settings: RegistrySettings,
-): Promise<void> {
-  const { folder } = runFolder;
+async function download({ spec }: PackageTarget, runFolder: RunFolder, settings: RegistrySettings): Promise<void> {
+  const { folder, userEnv } = runFolder;
   const [projectSettings, copy] = [join(settings.project, '.npmrc'), join(folder, '.npmrc')];
   if (existsSync(projectSettings)) copyFileSync(projectSettings, copy);
   writeFileSync(join(folder, 'package.json'), '{"private": true}');
@@ -45,9 +39,7 @@ async function download(
     ...['git', 'script-shell'].map((name) => `--${name}=${join(folder, 'none')}`),
   ];
   const args = ['install', spec, ...into(folder), ...runNothing];
-  await runStep({ command: 'npm', args, cwd: folder, env: { ...env, npm_config_allow_git: 'none' } }, runFolder).catch(
-    explainGit,
-  );
+  await runStep('npm', args, { ...userEnv, npm_config_allow_git: 'none' }, runFolder).catch(explainGit);
   rmSync(copy, { force: true });
 }
 
@@ -56,8 +48,7 @@ async function runInstallScripts(runFolder: RunFolder, { values }: RegistrySetti
   const { folder, allowed } = runFolder;
   const noFiles = ['userconfig', 'globalconfig', 'cache'].map((name) => `--${name}=${join(folder, `.${name}`)}`);
   const kept = BUILD_SETTINGS.filter((name) => values[name]).map((name) => `--${name}=${values[name]}`);
-  const args = ['rebuild', ...into(folder), ...noFiles, ...kept];
-  await runStep({ command: 'npm', args, cwd: folder, env: allowed }, runFolder);
+  await runStep('npm', ['rebuild', ...into(folder), ...noFiles, ...kept], allowed, runFolder);
 }
 
 /** The command of the package in this folder. */
@@ -73,11 +64,10 @@ export function packageIn(root: string, { program }: PackageTarget): Installed {
 export async function installFromNpm(
   target: PackageTarget,
   runFolder: RunFolder,
-  machine: Machine,
   settings: RegistrySettings,
 ): Promise<Installed> {
   runFolder.progress(`Downloading ${target.spec}`);
-  await download(target, runFolder, machine, settings);
+  await download(target, runFolder, settings);
   // Only npm knows the name inside a tarball.
   const [name = target.name] = Object.keys(readJsonObject(join(runFolder.folder, 'package.json')).dependencies ?? {});
   const installed = packageIn(join(runFolder.folder, 'node_modules', name), target);

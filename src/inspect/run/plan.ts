@@ -1,5 +1,6 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Failure } from '../../core/diagnosis.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
@@ -53,30 +54,21 @@ async function installerFor(machine: Machine, target: PackageTarget): Promise<In
   if (target.kind === 'uvx') {
     return {
       origin: local ? '' : " from uv's package index",
-      install: (runFolder) => installWithUv(target, runFolder, machine),
+      install: (runFolder) => installWithUv(target, runFolder),
     };
   }
   if (local?.isDirectory()) return { origin: '', install: async () => packageIn(target.spec, target) };
   const settings = await readNpmSettings(machine);
   const origin = local ? '' : ` from ${registryFor(target.name, settings) ?? "npm's registry"}`;
-  return { origin, install: (runFolder) => installFromNpm(target, runFolder, machine, settings) };
+  return { origin, install: (runFolder) => installFromNpm(target, runFolder, settings) };
 }
 
-async function probe(
-  machine: Machine,
-  target: PackageTarget,
-  launch: Launch,
-  options: InspectRunOptions,
-): Promise<ProbeReport> {
+async function probe(machine: Machine, name: string, launch: Launch, options: InspectRunOptions): Promise<ProbeReport> {
   const { redactor, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  return (await probeLaunch(machine, launch, { name: target.name, redactor, timeoutMs, signal, isTrial: true })).report;
+  return (await probeLaunch(machine, launch, { name, redactor, timeoutMs, signal, isTrial: true })).report;
 }
 
-function notInstalled(
-  { failure }: StepFailure,
-  { kind, name, spec }: PackageTarget,
-  redactor: Redactor,
-): InspectRunResult {
+function notInstalled(failure: Failure, { kind, name, spec }: PackageTarget, redactor: Redactor): InspectRunResult {
   const seen = { ...nothingSeen(), stderr: failure.stderr ?? '' };
   const diagnosis = classify({
     ...failure,
@@ -95,25 +87,26 @@ function tryPackage(
   options: InspectRunOptions,
 ): Promise<InspectRunResult> {
   const { progress, redactor, signal } = options;
-  const allowed = allowedEnvironment(machine.env, machine.platform);
-  return inTemporaryFolder(machine.env, async (folder) => {
+  const { env: userEnv, platform } = machine;
+  const allowed = allowedEnvironment(userEnv, platform);
+  return inTemporaryFolder(userEnv, async (folder) => {
     try {
-      const { version, command, args } = await installer.install({ folder, allowed, progress, signal });
+      const { version, command, args } = await installer.install({ folder, userEnv, allowed, progress, signal });
       const cwd = join(folder, 'work');
       mkdirSync(cwd, { recursive: true });
       progress(`Starting ${labelOf(target)}`);
       const env = { ...allowed, ...options.env };
       const launch: Launch = { transport: 'stdio', command, args: [...args, ...target.args], env, cwd };
-      return { started: true, version, report: await probe(machine, target, launch, options) };
+      return { started: true, version, report: await probe(machine, target.name, launch, options) };
     } catch (error) {
-      if (error instanceof StepFailure) return notInstalled(error, target, redactor);
+      if (error instanceof StepFailure) return notInstalled(error.failure, target, redactor);
       throw error;
     }
   });
 }
 
 async function tryUrl(machine: Machine, target: PackageTarget, options: InspectRunOptions): Promise<InspectRunResult> {
-  const report = await probe(machine, target, { transport: 'http', url: target.spec, headers: {} }, options);
+  const report = await probe(machine, target.name, { transport: 'http', url: target.spec, headers: {} }, options);
   return { started: true, version: report.serverInfo?.version ?? null, report };
 }
 

@@ -2,7 +2,7 @@ import { connectProcess } from '../../../supervisor/process/connect.ts';
 import { runToEnd } from '../../../supervisor/process/run-to-end.ts';
 import type { Failure } from '../../core/diagnosis.ts';
 import { UserError } from '../../core/errors.ts';
-import type { Environment, StdioLaunch } from '../../core/servers.ts';
+import type { Environment } from '../../core/servers.ts';
 
 const STEP_LIMIT_MS = 600_000;
 
@@ -18,6 +18,8 @@ export interface Installed {
 export interface RunFolder {
   /** The throwaway folder. */
   folder: string;
+  /** For steps that run none of the package's code. */
+  userEnv: Environment;
   /** What the package's own code may see. */
   allowed: Environment;
   signal?: AbortSignal;
@@ -31,7 +33,9 @@ export class StepFailure extends UserError {
 }
 
 /** Runs an installer to its end, and then ends whatever it left running. Resolves to its stderr. */
-export async function runStep(step: Omit<StdioLaunch, 'transport'>, { signal }: RunFolder): Promise<string> {
+export async function runStep(command: string, args: string[], env: Environment, where: RunFolder): Promise<string> {
+  const { folder: cwd, signal } = where;
+  const step = { command, args, cwd, env };
   signal?.throwIfAborted();
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), STEP_LIMIT_MS);

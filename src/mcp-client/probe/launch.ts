@@ -1,3 +1,4 @@
+import { connectProcess } from '../../../supervisor/process/connect.ts';
 import type { Diagnosis, Failure, Symptom } from '../../core/diagnosis.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
@@ -5,11 +6,11 @@ import type { Launch } from '../../core/servers.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { factsOf } from '../../diagnosis/launch-facts.ts';
 import { permanentDiagnosis, quoted } from '../../diagnosis/verdict.ts';
+import type { Connect } from '../../protocol/upstream.ts';
 import { endingOnOutage, hasCachedCopy, type Outage } from '../../transports/npx/outage.ts';
 import { diagnoseOutage, outageSummary } from '../../transports/npx/outage-diagnosis.ts';
 import { connectPackaged } from '../../transports/npx/packaged.ts';
-import { connectLaunch } from '../connect.ts';
-import { observe, type ProbeFailure } from './observe.ts';
+import { Observer, type ProbeFailure } from './observe.ts';
 import { type Probed, type ProbeSubject, toProbed } from './report.ts';
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
@@ -38,48 +39,45 @@ function diagnose({ phase, symptom, badAnswer }: ProbeFailure, facts: Failure, r
   return permanentDiagnosis('protocol-error', summary, fix, [said]);
 }
 
+async function connectFor({ stateDir, env }: Machine, launch: Launch, options: ProbeOptions): Promise<Connect> {
+  const { name, redactor, supervised, isTrial } = options;
+  if (launch.transport === 'stdio') {
+    return supervised ? connectPackaged(launch, stateDir) : connectProcess(launch, isTrial ? 'all' : 'tree');
+  }
+  const { connectRemote } = await import('../../transports/remote.ts');
+  const onSecret = (secret: string, shortLived?: boolean): void =>
+    shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
+  return connectRemote(launch, { name, stateDir, env, onSecret });
+}
+
 /** Starts or connects to a server, and reports on it. The caller answers for being allowed to. */
 export async function probeLaunch(machine: Machine, launch: Launch, options: ProbeOptions): Promise<Probed> {
   const { name, redactor, timeoutMs, supervised, startupLimitMs, signal, progress } = options;
   signal?.throwIfAborted();
   redactor.learnFrom(launch);
   const facts = factsOf(launch, machine);
-  const onSecret = (secret: string, shortLived?: boolean): void =>
-    shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
-  const { stateDir, env } = machine;
-  const isPackaged = supervised && launch.transport === 'stdio';
-  let connect = isPackaged
-    ? connectPackaged(launch, stateDir)
-    : await connectLaunch(launch, { name, stateDir, env, onSecret }, options.isTrial);
+  const { stateDir, platform } = machine;
+  let connect = await connectFor(machine, launch, options);
   const outages: Outage[] = [];
   // A relay does not wait for the registry where it has a copy to start.
   if (launch.transport === 'stdio' && !(supervised && hasCachedCopy(launch, stateDir)))
     connect = endingOnOutage(connect, launch, stateDir, (outage) => outages.push(outage));
   const extraMs = (silence: Symptom): number => {
-    if (
-      timeoutMs !== undefined ||
-      signal?.aborted ||
-      classify({ ...facts, ...silence, phase: 'startup' }).cause !== 'slow-start'
-    )
-      return 0;
+    if (timeoutMs !== undefined || signal?.aborted) return 0;
+    if (classify({ ...facts, ...silence, phase: 'startup' }).cause !== 'slow-start') return 0;
     progress?.(`${name} seems to be downloading; waiting for that to finish`);
     return INSTALL_WAIT_MS;
   };
-  const seen = await observe(
-    connect,
-    { timeoutMs: timeoutMs ?? DEFAULT_TIMEOUT_MS, extraMs, signal },
-    machine.platform,
-  );
+  const seen = await new Observer(timeoutMs ?? DEFAULT_TIMEOUT_MS, extraMs, signal).run(connect, platform);
   signal?.throwIfAborted();
   const [outage] = outages;
-  if (outage && !outage.cached)
-    return toProbed(seen, diagnose({ phase: 'startup', symptom: outage.symptom }, facts, redactor), options);
-  if (outage?.cached) {
-    if (outage.waitMs >= (startupLimitMs ?? DEFAULT_TIMEOUT_MS))
-      return toProbed(seen, diagnoseOutage(outage, name, startupLimitMs), options);
-    const probed = await probeLaunch(machine, outage.cached, options);
-    probed.report.warnings.push(outageSummary(outage));
-    return probed;
+  if (!outage?.cached) {
+    const failure: ProbeFailure | null = outage ? { phase: 'startup', symptom: outage.symptom } : seen.failure;
+    return toProbed(seen, failure && diagnose(failure, facts, redactor), options);
   }
-  return toProbed(seen, seen.failure && diagnose(seen.failure, facts, redactor), options);
+  if (outage.waitMs >= (startupLimitMs ?? DEFAULT_TIMEOUT_MS))
+    return toProbed(seen, diagnoseOutage(outage, name, startupLimitMs), options);
+  const probed = await probeLaunch(machine, outage.cached, options);
+  probed.report.warnings.push(outageSummary(outage));
+  return probed;
 }

@@ -37,14 +37,6 @@ export interface ProbeFailure {
   badAnswer?: string;
 }
 
-export interface ProbeTimeouts {
-  timeoutMs: number;
-  /** The caller has stopped waiting, which counts as the time being up. */
-  signal?: AbortSignal;
-  /** Asked when the time is up and the server has not answered yet: how much longer to wait. */
-  extraMs?(silence: Symptom): number;
-}
-
 export function nothingSeen(): Observation {
   return {
     greeting: null,
@@ -59,7 +51,8 @@ export function nothingSeen(): Observation {
   };
 }
 
-class Observer {
+/** Starts a server, opens a connection, reads its lists, and ends all that it started. */
+export class Observer {
   private readonly seen = nothingSeen();
   private readonly changed = new Set<string>();
   private deadline = new AbortController();
@@ -68,7 +61,13 @@ class Observer {
   private began = 0;
   private inOvertime = false;
 
-  constructor(private readonly timeouts: ProbeTimeouts) {}
+  constructor(
+    private readonly timeoutMs: number,
+    /** Asked when the time is up and the server has not answered yet: how much longer to wait. */
+    private readonly extraMs: (silence: Symptom) => number,
+    /** The caller has stopped waiting, which counts as the time being up. */
+    private readonly signal?: AbortSignal,
+  ) {}
 
   notification({ method }: Message): void {
     if (method.endsWith('/list_changed')) this.changed.add(method);
@@ -79,7 +78,7 @@ class Observer {
   }
 
   async run(connect: Connect, platform: NodeJS.Platform): Promise<Observation> {
-    const { timeoutMs, signal } = this.timeouts;
+    const { timeoutMs, signal } = this;
     const timeIsUp = (): void => this.timeIsUp();
     this.timer = setTimeout(timeIsUp, timeoutMs);
     signal?.addEventListener('abort', timeIsUp);
@@ -113,13 +112,13 @@ class Observer {
   private timeIsUp(): void {
     clearTimeout(this.timer);
     const silence = { hang: true, ...this.upstream?.output() };
-    const extraMs = this.seen.greeting ? 0 : (this.timeouts.extraMs?.(silence) ?? 0);
+    const extraMs = this.seen.greeting ? 0 : this.extraMs(silence);
     this.timer = setTimeout(() => this.deadline.abort(), extraMs);
   }
 
   /** A server that is up after all this time has no reason to be slow. */
   private overtime(): AbortSignal {
-    if (this.timeouts.signal?.aborted) return this.deadline.signal;
+    if (this.signal?.aborted) return this.deadline.signal;
     this.inOvertime = true;
     this.deadline = new AbortController();
     this.timer = setTimeout(() => this.deadline.abort(), OVERTIME_MS);
@@ -158,9 +157,4 @@ class Observer {
 
 export async function memoryOf(pid: number | undefined, platform: NodeJS.Platform): Promise<number | null> {
   return pid === undefined ? null : ((await measureTrees([pid], platform)).get(pid)?.memoryBytes ?? null);
-}
-
-/** Starts a server, opens a connection, reads its lists, and ends all that it started. */
-export function observe(connect: Connect, timeouts: ProbeTimeouts, platform: NodeJS.Platform): Promise<Observation> {
-  return new Observer(timeouts).run(connect, platform);
 }

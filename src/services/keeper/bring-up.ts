@@ -19,11 +19,7 @@ const isSinceAsked = ({ askedAt }: KeeperJob, at = 0): boolean => at > askedAt &
 const wasCalledOff = (job: KeeperJob, records: ServiceRecords): boolean => isSinceAsked(job, records.read('stop')?.at);
 
 /** Resolves to why it did not come up, or to undefined. */
-async function untilUp(
-  job: KeeperJob,
-  records: ServiceRecords,
-  run: StartAttempt | undefined,
-): Promise<string | undefined> {
+async function untilUp(job: KeeperJob, records: ServiceRecords, run?: StartAttempt): Promise<string | undefined> {
   const deadline = performance.now() + job.timeoutMs;
   if (job.probe.kind === 'process') await sleep(PROCESS_SETTLE_MS);
   for (;;) {
