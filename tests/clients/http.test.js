@@ -58,15 +58,15 @@ test('AJEAN is listed only by name and with consent', async () => {
 
 test("saving in AJEAN keeps a server's hidden tools and its off state", async () => {
   const { api } = await mock('ajean', ajean({ name: 'a', command: 'old', enabled: false, disabled: ['drop'] }));
-  await api.save('a', { command: 'new' });
-  await api.save('b', { url: URL });
+  await api.save('a', { transport: 'stdio', command: 'new' });
+  await api.save('b', { transport: 'http', url: URL });
   expect(await api.list()).toMatchObject([
     { name: 'a', command: 'new', enabled: false, tools: { deny: ['drop'] } },
     { name: 'b', url: URL, enabled: true },
   ]);
   await api.remove('a');
   expect(await api.list()).toMatchObject([{ name: 'b' }]);
-  await expect(api.save('c', { command: 'refused' })).rejects.toThrow('no such program');
+  await expect(api.save('c', { transport: 'stdio', command: 'refused' })).rejects.toThrow('no such program');
 });
 
 test('Unsloth Studio has rows updated by id, without resending an unchanged URL', async () => {
@@ -75,8 +75,8 @@ test('Unsloth Studio has rows updated by id, without resending an unchanged URL'
     call.startsWith('DELETE') ? [204] : [200, call.startsWith('GET') ? rows : {}],
   );
   expect((await inventory(box.context)).servers).toMatchObject([{ name: 'a', url: URL, enabled: false }]);
-  await api.save('a', { url: URL });
-  await api.save('b', { url: URL });
+  await api.save('a', { transport: 'http', url: URL });
+  await api.save('b', { transport: 'http', url: URL });
   await api.remove('a');
   expect(calls.filter(([call]) => !call.startsWith('GET'))).toEqual([
     ['PUT /api/mcp/servers/7', { display_name: 'a', headers: null }],
