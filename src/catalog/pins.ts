@@ -77,17 +77,12 @@ export function withListing(
   earlier: ToolRecord | undefined,
   listing: ToolListing,
   who: ServerIdentity,
-  now: Date,
   isEnforced = false,
 ): ToolRecord {
   const { name, client, project } = who;
   const others = earlier ? seenByOthers(earlier, who) : [];
-  const seen = {
-    name,
-    seenBy: [...others.slice(-99), { client, project }],
-    seenAt: now.toISOString(),
-    latest: listing,
-  };
+  const seenBy = [...others.slice(-99), { client, project }];
+  const seen = { name, seenBy, seenAt: new Date().toISOString(), latest: listing };
   if (!earlier) return accepted({ ...seen, pinned: [], pinnedPackage: null, pinnedNames: {} });
 
   const record = { ...earlier, ...seen, pinnedPackage: earlier.pinnedPackage ?? listing.package };

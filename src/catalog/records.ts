@@ -107,7 +107,7 @@ export function rememberTools(
   const file = fileOf(subject);
   const earlier = findRecord(subject);
   const isEdited = earlier !== undefined && earlier.file !== file;
-  const record = withListing(earlier?.record, listing, who, new Date(), subject.enforcesPins);
+  const record = withListing(earlier?.record, listing, who, subject.enforcesPins);
   if (isEdited) record.seenBy = record.seenBy.slice(-1);
   if (isEdited || isNews(earlier?.record, record)) saveRecord({ file, record });
   if (isEdited) leave(earlier, who);

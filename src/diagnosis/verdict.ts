@@ -14,6 +14,10 @@ export function quoted(line: string): string {
   return `“${truncate(oneLine(line).replace(/[“”]/g, '"'), MAX_QUOTE_LENGTH)}”${UNTRUSTED_MARK}`;
 }
 
+export function withLead(lead: string, diagnosis: Diagnosis): Diagnosis {
+  return { ...diagnosis, summary: [lead, diagnosis.summary].filter(Boolean).join(' ') };
+}
+
 /** A diagnosis of what a restart may cure. */
 export function plainDiagnosis(cause: Cause, summary: string, fix = '', evidence: string[] = []): Diagnosis {
   return { cause, permanent: false, summary, fix, evidence };

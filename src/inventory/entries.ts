@@ -5,6 +5,7 @@ import { UsageError, UserError } from '../core/errors.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
 import { faultText } from '../core/schema.ts';
 import type { InventoryEntry } from '../core/settings.ts';
+import { unknownName } from '../core/unknown-name.ts';
 
 const STDIO_FIELDS = ['command', 'args', 'env', 'cwd'] as const;
 const REMOTE_FIELDS = ['url', 'headers'] as const;
@@ -21,6 +22,13 @@ export function readEntries(stateDir: string): Map<string, JsonObject> {
   if (!isObject(servers))
     throw new UserError(`${configFile(stateDir)}: \`servers\` must hold names and their entries.`);
   return new Map(Object.entries(servers).map(([name, entry]) => [name, isObject(entry) ? entry : {}]));
+}
+
+export function readEntry(stateDir: string, name: string): InventoryEntry {
+  const entries = readEntries(stateDir);
+  const entry = entries.get(name);
+  if (!entry) throw unknownName('inventory server', name, entries.keys());
+  return entry;
 }
 
 export function checkServerName(name: string): void {

@@ -1,6 +1,5 @@
 import { hidesAsMuch } from '../catalog/tool-lists.ts';
-import type { LimitField } from '../config/limits.ts';
-import { LIMIT_FIELDS } from '../config/limits.ts';
+import { LIMIT_FIELDS, type LimitField } from '../config/limits.ts';
 import { isInProjects } from '../config/projects.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 

@@ -1,5 +1,6 @@
 import { readSecrets, SECRETS_VERSION, secretsFile } from '../config/secrets.ts';
 import type { DefinitionFields } from '../core/definition.ts';
+import { mapStrings, stringAt } from '../core/json.ts';
 import { type FoundSecret, SecretFinder } from '../core/redaction/entries.ts';
 import { isDistinctive, LabelledValues } from '../core/redaction/known-values.ts';
 import { isSecretName, type Marks } from '../core/redaction/names.ts';
@@ -17,6 +18,12 @@ const secretReference = (name: string): string => `\${secret:${name}}`;
 /** The names behind every `${secret:X}` in some data. */
 export function referencedSecrets(data: unknown): string[] {
   return [...JSON.stringify(data ?? null).matchAll(SECRET_REFERENCE)].flatMap(([, name]) => name ?? []);
+}
+
+/** The data with the values of the secrets that it names, where they are stored. */
+export function withSecretsFilled<T>(data: T, stored: Secrets): T {
+  const fill = (whole: string, name: string): string => stringAt(stored, name) || whole;
+  return mapStrings(data, (text) => text.replace(SECRET_REFERENCE, fill));
 }
 
 const asName = (text: string): string =>
@@ -38,14 +45,9 @@ function replaceFindings(
   labelled.add(longest);
   // A common word goes only where its label says that it is the secret. No command line or variable can hold a NUL.
   const marked = isDistinctive(value) ? text : labelled.replace(text, () => '\0');
+  const rest = others.filter((other) => other.value !== value);
   return (marked === text ? text.split(value) : marked.split('\0'))
-    .map((part) =>
-      replaceFindings(
-        part,
-        others.filter((other) => other.value !== value),
-        referenceTo,
-      ),
-    )
+    .map((part) => replaceFindings(part, rest, referenceTo))
     .reduce((joined, part) => joined + referenceTo(value) + part);
 }
 

@@ -8,7 +8,7 @@ import { withoutRestart } from '../diagnosis/verdict.ts';
 import type { Context } from '../servers/context.ts';
 
 /** Whether an assistant asks, which has our tools and may have no shell. */
-export const hasTools = ({ caller }: Context): boolean => caller.pid !== undefined;
+export const hasTools = ({ caller }: Pick<Context, 'caller'>): boolean => caller.pid !== undefined;
 
 const STEPS = {
   restart: (name: string) => ['call mcp_restart', ['restart', name]],
@@ -22,7 +22,7 @@ const STEPS = {
 } satisfies Record<string, (name: string) => [tool: string, argv: string[]]>;
 
 /** How this caller takes a step, as the end of a sentence. */
-export function howTo(context: Context, step: keyof typeof STEPS, name: string): string {
+export function howTo(context: Pick<Context, 'caller'>, step: keyof typeof STEPS, name: string): string {
   const [tool, argv] = STEPS[step](name);
   return hasTools(context) ? `${tool}.` : `run: ${ownCommand(...argv)}`;
 }

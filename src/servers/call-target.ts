@@ -38,12 +38,7 @@ function forClient(context: Context, known: LoadedServers, name: string, inProje
   const ours = fromInventory(known, name);
   const meantFor = ours?.entry?.clients;
   if (ours && (meantFor === undefined || meantFor.includes(client ?? ''))) return entry ?? ours;
-  throw refused(
-    name,
-    client === undefined
-      ? 'it is not meant for every client, and this one has not said which it is'
-      : `it is not meant for ${client}`,
-  );
+  throw refused(name, `it is not meant for ${client ?? 'every client, and this one has not said which it is'}`);
 }
 
 /** Why the caller's project does not get this server, if it does not. */

@@ -36,6 +36,17 @@ export interface LoadedServers {
   redactor: Redactor;
 }
 
+/** Its client starts it without a relay. */
+export const isDirect = ({ configured }: KnownServer): boolean => configured?.supervised === false;
+
+/** The name by which its relays go, and under which its events are logged. */
+export const loggedName = ({ configured, name }: KnownServer): string => configured?.wrapper?.name ?? name;
+
+/** A broken config is reported by each thing that reads it. */
+export function distinctProblems(problems: readonly FileProblem[]): FileProblem[] {
+  return [...new Map(problems.map((problem) => [`${problem.file} ${problem.message}`, problem])).values()];
+}
+
 const PRECEDENCE = ['local', 'project', 'user', 'system', 'plugin'];
 
 /** Of a client's entries of one name, the lowest wins. */
@@ -54,48 +65,37 @@ function originOf(relay: RelayStatus, namesakes: readonly KnownServer[]): KnownS
 }
 
 function join(
-  { servers: configured, clients }: ClientsReading,
+  { servers: inFiles, clients }: ClientsReading,
   settings: Settings,
   relays: RelayStatus[],
   origins: ReadonlyMap<RelayStatus, ConfiguredServer>,
 ): KnownServer[] {
   const entries = new Map(Object.entries(settings.servers));
-  const byName = new Map<string, KnownServer[]>();
-  const byRelayName = new Map<string, KnownServer[]>();
-  const add = (identity: ServerIdentity, origin?: ConfiguredServer): KnownServer => {
-    const { name, client, project } = identity;
+  const servers: KnownServer[] = [];
+  const add = ({ name, client, project }: ServerIdentity, configured?: ConfiguredServer): KnownServer => {
     const entry = entries.get(name);
+    const definition = parseDefinition(entry);
     const descriptor = clients.find(({ id }) => id === client);
-    const server = {
-      name,
-      client,
-      project,
-      configured: origin,
-      entry,
-      definition: parseDefinition(entry),
-      descriptor,
-      relays: [],
-    };
-    byName.set(name, [...(byName.get(name) ?? []), server]);
-    const relayName = origin?.wrapper?.name ?? name;
-    byRelayName.set(relayName, [...(byRelayName.get(relayName) ?? []), server]);
+    const server = { name, client, project, configured, entry, definition, descriptor, relays: [] };
+    servers.push(server);
     return server;
   };
 
-  for (const server of configured) if (!server.isManager) add(server, server);
+  for (const server of inFiles) if (!server.isManager) add(server, server);
   for (const relay of relays) {
-    const namesakes = byRelayName.get(relay.name) ?? [];
+    const namesakes = servers.filter((server) => loggedName(server) === relay.name);
     const twin = namesakes.find(
       (other) => !other.configured && other.client === relay.client && other.project === relay.project,
     );
     const origin = origins.get(relay);
-    const own = origin && byName.get(origin.name)?.find((server) => server.configured === origin);
+    const own = origin && servers.find(({ configured }) => configured === origin);
     (own ?? originOf(relay, namesakes) ?? twin ?? add(relay)).relays.push(relay);
   }
+  const names = new Set(servers.map(({ name }) => name));
   for (const [name, entry] of entries) {
-    if (!byName.has(name) && parseDefinition(entry)) add({ name, client: null, project: null });
+    if (!names.has(name) && parseDefinition(entry)) add({ name, client: null, project: null });
   }
-  return [...byName.keys()].sort().flatMap((name) => byName.get(name) ?? []);
+  return servers.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
 }
 
 /** Everything known of every server: clients' files, our inventory and live relays. An operation loads it once. It starts nothing. */

@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { specOfCommand } from '../packages/runners.ts';
+import { isFile } from '../system/disk.ts';
 import type { Context } from './context.ts';
 import type { KnownServer } from './load.ts';
 
@@ -21,5 +21,5 @@ export function isLocalScript({ cwd }: Context, { configured, entry, relays: [re
   const files = [command, ...args]
     .filter((word) => SOURCE_FILE.test(word))
     .flatMap((word) => folders.map((folder) => resolve(folder, word)));
-  return files.some((file) => !INSTALLED.test(file) && statSync(file, { throwIfNoEntry: false })?.isFile());
+  return files.some((file) => !INSTALLED.test(file) && isFile(file));
 }

@@ -5,7 +5,7 @@ import { ownCommand } from '../config/own-command.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
 import type { Context } from './context.ts';
 import type { LoadedServers } from './load.ts';
-import { unknownServer } from './select.ts';
+import { checkKnown, namesOf } from './select.ts';
 
 export interface PinChange {
   name: string;
@@ -25,16 +25,9 @@ export function pinChangeOf(
   const { name, seenBy } = record;
   const pin = settings.servers[name]?.pin;
   const changes = pin === 'off' ? undefined : changesOf(record);
-  return (
-    changes &&
-    redactor.data({
-      name,
-      seenBy,
-      summary: summariseChanges(changes),
-      diff: diffChanges(changes),
-      enforced: pin === 'enforce',
-    })
-  );
+  if (!changes) return undefined;
+  const enforced = pin === 'enforce';
+  return redactor.data({ name, seenBy, summary: summariseChanges(changes), diff: diffChanges(changes), enforced });
 }
 
 /** The latest record of a server's tools. */
@@ -48,9 +41,7 @@ export function chosenRecords(
   { name, client, project }: Partial<ServerSelector>,
 ): StoredRecord[] {
   const { records } = readRecords(context.stateDir, name);
-  if (name !== undefined && records.length === 0 && !known.servers.some((server) => server.name === name)) {
-    throw unknownServer(name, known.servers);
-  }
+  if (name !== undefined && records.length === 0) checkKnown('server', [name], namesOf(known.servers));
   return records.filter(({ record }) =>
     isOf(record, { name: record.name, client: client ?? null, project: project ?? null }),
   );

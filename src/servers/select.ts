@@ -3,7 +3,7 @@ import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { launchInClient } from '../clients/launch.ts';
 import { resolveLaunch } from '../config/resolve.ts';
 import { UserError } from '../core/errors.ts';
-import type { Launch, ServerSelector } from '../core/servers.ts';
+import type { Launch, ServerIdentity, ServerSelector } from '../core/servers.ts';
 import { unknownName } from '../core/unknown-name.ts';
 import { recordedPath } from '../launcher/launcher.ts';
 import type { EventLog } from '../store/reader.ts';
@@ -11,17 +11,21 @@ import { withWorkingPath } from '../system/search-path.ts';
 import type { Context } from './context.ts';
 import type { KnownServer, LoadedServers } from './load.ts';
 
-export function describeServer({ name, client, project }: Pick<KnownServer, 'name' | 'client' | 'project'>): string {
+export function describeServer({ name, client, project }: ServerIdentity): string {
   const where = [client && `client ${client}`, project && `project ${project}`].filter(Boolean).join(', ');
   return where ? `${name} (${where})` : name;
 }
 
+export const namesOf = (items: readonly { name: string }[]): string[] => items.map(({ name }) => name);
+export const idsOf = (clients: readonly { id: string }[]): string[] => clients.map(({ id }) => id);
+
+export function checkKnown(kind: string, names: readonly string[], known: readonly string[], aside = ''): void {
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new UserError(unknownName(kind, unknown, known).message + aside);
+}
+
 export const unknownServer = (name: string, servers: readonly KnownServer[]): UserError =>
-  unknownName(
-    'server',
-    name,
-    servers.map((server) => server.name),
-  );
+  unknownName('server', name, namesOf(servers));
 
 /** The server as one project has it: undefined if it belongs to another, and without other projects' relays. */
 function seenFrom(project: string, server: KnownServer): KnownServer | undefined {
@@ -59,8 +63,9 @@ export function matchServers(
   );
 }
 
-function prefer(servers: KnownServer[], test: (server: KnownServer) => boolean): KnownServer[] {
-  return servers.some(test) ? servers.filter(test) : servers;
+/** Those that pass the test, or all where none does. */
+export function prefer<T>(items: T[], test: (item: T) => boolean): T[] {
+  return items.some(test) ? items.filter(test) : items;
 }
 
 /** The servers that a name means to this caller: its own client's and project's, where it has one of that name. */
@@ -84,17 +89,10 @@ export function callersServers(
   const shadowed = (server: KnownServer): boolean =>
     server.project === null &&
     chosen.some((other) => other.client === server.client && other.project !== null && !other.configured?.overriddenBy);
-  chosen = prefer(
-    chosen,
-    (server) => server.relays.length > 0 || !(server.configured?.overriddenBy || shadowed(server)),
-  );
-  return chosen;
+  return prefer(chosen, (server) => server.relays.length > 0 || !(server.configured?.overriddenBy || shadowed(server)));
 }
 
-export function ambiguity(
-  name: string,
-  choices: readonly Pick<KnownServer, 'name' | 'client' | 'project'>[],
-): UserError {
+export function ambiguity(name: string, choices: readonly ServerIdentity[]): UserError {
   const listed = [...new Set(choices.map(describeServer))].join('; ');
   return new UserError(`"${name}" is more than one server: ${listed}. Choose with client or project.`);
 }
@@ -132,10 +130,8 @@ export function candidatesFor(
   { servers, problems }: LoadedServers,
   selector: ServerSelector,
 ): KnownServer[] {
-  if (problems.length > 0 && !servers.some(({ name }) => name === selector.name)) {
-    const unread = problems.map(({ file, message }) => `${file}: ${message}`);
-    throw new UserError([unknownServer(selector.name, servers).message, ...unread].join('\n'));
-  }
+  const unread = problems.map(({ file, message }) => `\n${file}: ${message}`);
+  checkKnown('server', [selector.name], namesOf(servers), unread.join(''));
   const loaded = servers.filter(({ configured, relays }) => relays.length > 0 || configured?.approved !== false);
   const project = selector.project ?? context.caller.project;
   return filterServers(context, loaded, { ...selector, project }).length > 0 ? loaded : servers;
@@ -167,18 +163,17 @@ export function launchOf(context: Context, { configured, definition }: KnownServ
 
 /** Whose events a name means: the caller's own client's and project's, where the log has any. */
 export function selectLogged(
+  { caller }: Context,
+  servers: readonly KnownServer[],
+  { name, client, project }: ServerSelector,
   log: EventLog,
-  given: ServerSelector,
-  { client, project }: Context['caller'],
 ): ServerSelector {
-  const ifLogged = (wider: ServerSelector, narrower: ServerSelector): ServerSelector =>
-    log.events({ ...narrower, limit: 1 }).length > 0 ? narrower : wider;
-  const ofClient = ifLogged(given, { ...given, client: given.client ?? client });
-  return ifLogged(ofClient, { ...ofClient, project: given.project ?? project });
-}
-
-/** A server that a relay once ran from the command line is in no file, and still has a history. */
-export function assertKnown(name: string, servers: readonly KnownServer[], log: EventLog): void {
-  if (servers.some((server) => server.name === name) || log.events({ name, limit: 1 }).length > 0) return;
-  throw unknownName('server', name, [...servers.map((server) => server.name), ...log.names()]);
+  const isLogged = (selector: ServerSelector): boolean => log.events({ ...selector, limit: 1 }).length > 0;
+  // A server that a relay once ran from the command line is in no file, and still has a history.
+  if (!namesOf(servers).includes(name) && !isLogged({ name }))
+    throw unknownName('server', name, [...namesOf(servers), ...log.names()]);
+  const narrowed = (wider: ServerSelector, limit: Partial<ServerSelector>): ServerSelector =>
+    isLogged({ ...wider, ...limit }) ? { ...wider, ...limit } : wider;
+  const ofClient = narrowed({ name, client, project }, { client: client ?? caller.client });
+  return narrowed(ofClient, { project: project ?? caller.project });
 }

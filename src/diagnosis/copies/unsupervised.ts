@@ -3,16 +3,14 @@ import type { Cause, Diagnosis } from '../../core/diagnosis.ts';
 import { oneLine, truncate } from '../../core/text.ts';
 import type { LoggedConnection } from '../log/client-calls.ts';
 import { plainDiagnosis as plain } from '../verdict.ts';
+import type { Crash } from './crash-loop.ts';
 
 /** How long a call must have been open, by whether the server is seen not to read its input. */
 const SILENCE_MS = { unread: 2000, unknown: 30_000 };
 
 /** What is wrong with one copy of a server now. */
-export interface CopyFault {
+export interface CopyFault extends Crash {
   state: 'dropped' | 'degraded' | 'failed';
-  diagnosis: Diagnosis;
-  /** Milliseconds since 1970. */
-  time: number;
   source: 'process' | 'client log' | 'relay' | 'event log' | 'call log';
   /** A new connection is all that it needs. */
   needsReconnect?: boolean;
@@ -21,9 +19,7 @@ export interface CopyFault {
 }
 
 /** What the classifier makes of a client's log. */
-export interface LoggedFailure {
-  diagnosis: Diagnosis;
-  time: number;
+export interface LoggedFailure extends Crash {
   /** Undefined where the log does not show that the connection was lost or never made. */
   outcome: 'start failed' | 'ended' | 'silent' | undefined;
 }
@@ -67,6 +63,10 @@ function dropped({ connection, logged, seen }: CopyFacts, now: number): CopyFaul
   };
 }
 
+function frozen(diagnosis: Diagnosis, time: number, source: CopyFault['source']): CopyFault {
+  return { state: 'degraded', diagnosis, time, source, needsReconnect: true };
+}
+
 /** A server that reads its input may be slow, or its call may have been cancelled. Neither is a fault. */
 function silent({ connection, hasUnreadInput }: CopyFacts, now: number): CopyFault | undefined {
   if (!connection?.unanswered) return undefined;
@@ -77,13 +77,7 @@ function silent({ connection, hasUnreadInput }: CopyFacts, now: number): CopyFau
   const waited = prettyMs(Math.max(waitedMs, 1000), { secondsDecimalDigits: 0 });
   const sign = hasUnreadInput ? 'has stopped reading its input' : 'has answered nothing since';
   const summary = `It left a call to ${named(tool)} unanswered for ${waited}, and ${sign}. It is frozen, or still at work on that call.`;
-  return {
-    state: 'degraded',
-    diagnosis: plain('hang', summary),
-    time: since,
-    source: 'client log',
-    needsReconnect: true,
-  };
+  return frozen(plain('hang', summary), since, 'client log');
 }
 
 /** The fault that the process table and the client's log show, if they show one. */
@@ -92,24 +86,23 @@ export function faultOfCopy(facts: CopyFacts, now: number): CopyFault | undefine
   if (stoppedPid !== undefined) {
     const summary = `It is frozen: the system has stopped its process (pid ${stoppedPid}), as SIGSTOP or a debugger does, so it answers nothing.`;
     const fix = `"kill -CONT ${stoppedPid}" lets it go on with its state. Or replace it.`;
-    return {
-      state: 'degraded',
-      diagnosis: plain('hang', summary, fix),
-      time: now,
-      source: 'process',
-      needsReconnect: true,
-    };
+    return frozen(plain('hang', summary, fix), now, 'process');
   }
   if (connection?.stage === 'dismissed') return undefined;
   const logged = connection && connection.stage !== 'start failed' ? undefined : facts.logged();
-  const asLogged = logged && { diagnosis: logged.diagnosis, time: logged.time, source: 'client log' as const };
   if (isRunning !== true) {
-    if (asLogged && (connection || logged.outcome === 'start failed'))
-      return { ...asLogged, state: 'failed', isFailedStart: true };
+    if (logged && (connection || logged.outcome === 'start failed'))
+      return {
+        state: 'failed',
+        diagnosis: logged.diagnosis,
+        time: logged.time,
+        source: 'client log',
+        isFailedStart: true,
+      };
     const hasEnded = connection ? connection.stage === 'closed' : logged?.outcome === 'ended';
     if (hasEnded || (isRunning === false && (seen || connection?.stage === 'connected'))) return dropped(facts, now);
   }
   if (isRunning === false) return undefined;
   if (connection) return silent(facts, now);
-  return asLogged && logged.outcome === 'silent' ? { ...asLogged, state: 'degraded', needsReconnect: true } : undefined;
+  return logged?.outcome === 'silent' ? frozen(logged.diagnosis, logged.time, 'client log') : undefined;
 }

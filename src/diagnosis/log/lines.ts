@@ -1,5 +1,5 @@
 import { isObject, stringAt, tryParseJson, valueAt } from '../../core/json.ts';
-import { printable } from '../../core/text.ts';
+import { printable, withoutBom } from '../../core/text.ts';
 import { phrases } from '../phrases.ts';
 import { unjoined } from './joined.ts';
 import { unwrapped } from './wrapped.ts';
@@ -89,7 +89,7 @@ function split(text: string): string[] {
 
 /** The last lines of a text, as they were written. */
 export function lastLines(text: string): string[] {
-  return split(text.slice(-MAX_CHARACTERS).replace(/^\uFEFF/, '')).slice(-MAX_LINES);
+  return split(withoutBom(text.slice(-MAX_CHARACTERS))).slice(-MAX_LINES);
 }
 
 /** Undoes the indentation or quoting that a whole log gets when it is pasted. */

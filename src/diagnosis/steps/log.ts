@@ -8,7 +8,7 @@ import { SUBJECT_RULES } from '../rules/by-words/subjects.ts';
 import { RULES } from '../rules/index.ts';
 import { INSTALL_RULE } from '../rules/network.ts';
 import { BAD_TOOL_RULE, DEAF_RULE, STRAY_OUTPUT_RULE } from '../rules/protocol.ts';
-import { quoted } from '../verdict.ts';
+import { plainDiagnosis, quoted } from '../verdict.ts';
 
 const MAX_ENTRIES = 60;
 const MAX_CHARACTERS = 24_000;
@@ -91,13 +91,7 @@ export function citation({ errorReply, stderr, entries }: ParsedLog, entry: LogE
 
 function toDiagnosis(log: ParsedLog, { rule, summary, fix, line, entry }: RuleMatch, certain: boolean): Diagnosis {
   const permanent = certain && !rule.transient;
-  return {
-    cause: rule.cause,
-    permanent,
-    summary: `${summary} ${citation(log, entry, line)}`,
-    fix,
-    evidence: entry.lines,
-  };
+  return { ...plainDiagnosis(rule.cause, `${summary} ${citation(log, entry, line)}`, fix, entry.lines), permanent };
 }
 
 function byLastError(log: ParsedLog, errors: readonly RankedEntry[]): Diagnosis | undefined {

@@ -12,12 +12,8 @@ export function byToolProblems(problems: readonly ToolProblem[]): Diagnosis | un
   if (!first) return undefined;
   const summary = `The tool ${quoted(first.tool)} ${first.problem}, which can make a client reject the whole tool list.`;
   const fix = `${first.fix} Until the server does, hide that tool with "tools.deny".`;
-  return permanentDiagnosis(
-    'protocol-error',
-    summary,
-    fix,
-    errors.map(({ tool, problem }) => `${tool} ${problem}`),
-  );
+  const evidence = errors.map(({ tool, problem }) => `${tool} ${problem}`);
+  return permanentDiagnosis('protocol-error', summary, fix, evidence);
 }
 
 export function byToolList({ output, ended, phase }: ParsedLog): Diagnosis | undefined {

@@ -32,26 +32,19 @@ const AFRESH = 'This call went to a new copy. The one that took the earlier call
 
 async function callOn(
   copy: Callable,
-  request: CallRequest,
+  { tool, arguments: given = {} }: CallRequest,
   { server, lists }: CallTarget,
   context: Context,
   { redactor }: LoadedServers,
 ): Promise<CallResult> {
-  const { tool } = request;
   const listed = (await copy.listTools()).flatMap((definition) => stringAt(definition, 'name') ?? []);
   // An empty list may be a broken server's, and then the call itself says why.
   if (listed.length > 0 && !listed.includes(tool)) {
-    throw unknownName(
-      `tool of "${server.name}"`,
-      tool,
-      listed.filter((name) => isToolShown(name, lists)),
-    );
+    const shown = listed.filter((name) => isToolShown(name, lists));
+    throw unknownName(`tool of "${server.name}"`, tool, shown);
   }
-  const asker = {
-    progress: (message: string): void => context.progress(redactor.text(message)),
-    signal: context.signal ?? NEVER,
-  };
-  const result = await copy.call({ name: tool, arguments: request.arguments ?? {} }, asker);
+  const progress = (message: string): void => context.progress(redactor.text(message));
+  const result = await copy.call({ name: tool, arguments: given }, { progress, signal: context.signal ?? NEVER });
   // Patterns would alter look-alikes, such as the text of a file that is to be written back.
   return toResult(mapStrings(result, (text) => redactor.maskKnown(text)));
 }

@@ -4,8 +4,7 @@ import { askRelay } from '../../control/client.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { loadServers } from '../../servers/load.ts';
-import type { PinChange } from '../../servers/pins.ts';
-import { chosenRecords, pinChangeOf, pinChangesIn } from '../../servers/pins.ts';
+import { chosenRecords, type PinChange, pinChangeOf, pinChangesIn } from '../../servers/pins.ts';
 
 export async function pinChanges(context: Context, selector: Partial<ServerSelector> = {}): Promise<PinChange[]> {
   return pinChangesIn(context, await loadServers(context), selector);

@@ -4,7 +4,6 @@ import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
 import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
-import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { LOG_DELAY_MS } from '../../diagnosis/log/client-calls.ts';
@@ -12,8 +11,7 @@ import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { type Leftover, leftoversOf } from '../../servers/copies/leftovers.ts';
 import { findRunning, type Running } from '../../servers/copies/running.ts';
-import { loggedName } from '../../servers/copies/supervised.ts';
-import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
+import { distinctProblems, type KnownServer, type LoadedServers, loadServers, loggedName } from '../../servers/load.ts';
 import { isLocalScript } from '../../servers/local-script.ts';
 import { describePinChange, type PinChange, pinChangesIn } from '../../servers/pins.ts';
 import { callersServers, candidatesFor, describeServer, filterServers } from '../../servers/select.ts';
@@ -41,9 +39,6 @@ export interface Checkup {
 
 const WORST_FIRST: readonly Condition[] = ['broken', 'recovered', 'unproven', 'working', 'unchecked'];
 
-const worstFirst = (reports: ServerDiagnosis[]): ServerDiagnosis[] =>
-  reports.sort((a, b) => WORST_FIRST.indexOf(a.condition) - WORST_FIRST.indexOf(b.condition));
-
 /** So that the status stops showing a failed start that no longer happens. */
 async function clearFailedStart(
   context: Context,
@@ -55,24 +50,24 @@ async function clearFailedStart(
   await logEvent(context, who, 'probe', { type: 'checked', message: 'A fresh copy started and answered.' });
 }
 
-function examineAll(
+async function examineAll(
   context: Context,
   servers: readonly KnownServer[],
-  known: { running: Running; redactor: Redactor },
+  running: Running,
   limits: ProbeLimits,
 ): Promise<ServerDiagnosis[]> {
   let done = 0;
   const examine = async (server: KnownServer): Promise<ServerDiagnosis> => {
-    const evidence = await gatherEvidence(context, server, known, limits);
-    const now = Date.now();
-    const report = toReport(evidence, judge(evidence, context, now), context, now);
+    const evidence = await gatherEvidence(context, server, running, limits);
+    const report = toReport(evidence, judge(evidence));
     await clearFailedStart(context, evidence, report);
     if (servers.length > 1)
       context.progress(`[${++done}/${servers.length}] ${describeServer(server)}: ${verdictOf(report)}`);
-    return known.redactor.data(report);
+    return running.known.redactor.data(report);
   };
   // Two copies of one server would fight over its port or its lock.
-  return mapConcurrently(servers, examine, ({ name }) => name);
+  const reports = await mapConcurrently(servers, examine, ({ name }) => name);
+  return reports.sort((a, b) => WORST_FIRST.indexOf(a.condition) - WORST_FIRST.indexOf(b.condition));
 }
 
 /** The call that the assistant has just seen fail may not be in its client's log yet. */
@@ -105,16 +100,14 @@ export async function diagnoseServer(
   limits: ProbeLimits = {},
 ): Promise<ServerDiagnosis> {
   const known = await loadServers(context);
-  const { servers, redactor } = known;
+  const { servers } = known;
   const gone = filterServers(context, servers, selector).length === 0 ? await remembered(context, known, selector) : [];
   const chosen = gone.length > 0 ? gone : callersServers(context, candidatesFor(context, known, selector), selector);
   const needsService = chosen.some(({ entry }) => entry?.needsService !== undefined);
   const services = needsService ? (await listServices(context)).services : [];
   const running = await runningNow(context, known, chosen);
-  const [worst, ...others] = worstFirst(await examineAll(context, chosen, { running, redactor }, limits)) as [
-    ServerDiagnosis,
-    ...ServerDiagnosis[],
-  ];
+  const reports = await examineAll(context, chosen, running, limits);
+  const [worst, ...others] = reports as [ServerDiagnosis, ...ServerDiagnosis[]];
   const changes = gone.length > 0 ? [] : pinChangesIn(context, known, selector);
   const notes = [
     ...worst.notes,
@@ -148,23 +141,18 @@ export async function checkEverything(
   limits: ProbeLimits = {},
 ): Promise<Checkup> {
   const known = await loadServers(context);
-  const { redactor, problems: unread } = known;
   const chosen = filterServers(context, known.servers, scope);
   const running = await runningNow(context, known, chosen);
   const { services, problems: ofServices } = await listServices(context);
-  const servers = worstFirst(await examineAll(context, chosen, { running, redactor }, limits));
-  const problems = [
-    ...new Map(
-      [...unread, ...ofServices, ...chosen.flatMap(misnamed)].map((it) => [`${it.file} ${it.message}`, it]),
-    ).values(),
-  ];
+  const servers = await examineAll(context, chosen, running, limits);
+  const problems = distinctProblems([...known.problems, ...ofServices, ...chosen.flatMap(misnamed)]);
   const changes = pinChangesIn(context, known, scope);
   const ok =
     problems.length === 0 &&
     changes.every((change) => isOwnEdit(context, known, change)) &&
     servers.every(({ condition }) => condition !== 'broken') &&
     services.every(({ failure }) => failure === null);
-  const leftovers = await leftoversOf(context, running, redactor);
+  const leftovers = await leftoversOf(context, running);
   return { ok, servers, services, pinChanges: changes, leftovers, problems };
 }
 

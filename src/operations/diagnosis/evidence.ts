@@ -24,7 +24,7 @@ export interface EventHistory {
 }
 
 /** All that was found out about one server, in the order it is asked for. */
-export interface Evidence {
+export interface Evidence extends Pick<Context, 'caller'> {
   server: KnownServer;
   client?: ClientDescriptor;
   /** The copy that the question is about: the caller's own, or else the one that fares worst. */
@@ -39,6 +39,8 @@ export interface Evidence {
   untried?: string;
   /** Variables that its entry refers to, and that have no value here. */
   unset: string[];
+  /** When the last of it was found. */
+  now: number;
 }
 
 async function askEventLog(context: Context, server: KnownServer, copy: Copy | undefined): Promise<EventHistory> {
@@ -84,29 +86,38 @@ function mayBeRunning({ configured }: KnownServer, copy: Copy | undefined): bool
 export async function gatherEvidence(
   context: Context,
   server: KnownServer,
-  { running, redactor }: { running: Running; redactor: Redactor },
+  running: Running,
   limits: ProbeLimits,
 ): Promise<Evidence> {
+  const { redactor } = running.known;
   const copies = running.copiesOf(server);
   const copy = leadingCopy(copies);
   const relay = copy?.relay;
   const client = copy?.window?.client ?? server.descriptor;
   const otherCopies = copies.filter((other) => other !== copy);
-  const found: Evidence = {
+  const events = await askEventLog(context, server, copy);
+  // A relay has the client's real environment, of which ours is only a likeness.
+  const { untried, preflight, unset = [] } = relay ? {} : await checkLaunch(context, server, redactor);
+  const canAnswer = relay
+    ? ['connected', 'idle', 'starting'].includes(relay.state) && relay.callsInFlight === 0 && !copy.fault
+    : !untried && !preflight?.fault && !mayBeRunning(server, copy);
+  const asked = { ...server, relays: relay ? [relay] : [] };
+  const probe = canAnswer ? await probeKnown(context, asked, redactor, limits) : undefined;
+  const failure = probe?.diagnosis ?? copy?.fault?.diagnosis;
+  const holder = failure && (await findHolder(context, server, failure, running, copy));
+  const { caller } = context;
+  return {
+    caller,
     server,
     client,
     copy,
     otherCopies,
-    events: await askEventLog(context, server, copy),
-    unset: [],
+    events,
+    preflight,
+    probe,
+    holder,
+    untried,
+    unset,
+    now: Date.now(),
   };
-  // A relay has the client's real environment, of which ours is only a likeness.
-  if (!relay) Object.assign(found, await checkLaunch(context, server, redactor));
-  const canAnswer = relay
-    ? ['connected', 'idle', 'starting'].includes(relay.state) && relay.callsInFlight === 0 && !copy.fault
-    : !found.untried && !found.preflight?.fault && !mayBeRunning(server, copy);
-  if (canAnswer) found.probe = await probeKnown(context, { ...server, relays: relay ? [relay] : [] }, redactor, limits);
-  const failure = found.probe?.diagnosis ?? copy?.fault?.diagnosis;
-  if (failure) found.holder = await findHolder(context, server, failure, running, copy);
-  return found;
 }

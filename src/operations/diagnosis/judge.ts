@@ -1,14 +1,13 @@
 import { count } from '../../core/text.ts';
 import { plainDiagnosis as plain } from '../../diagnosis/verdict.ts';
-import type { Context } from '../../servers/context.ts';
 import { describeCopy } from '../../servers/copies/copy.ts';
 import type { Evidence } from './evidence.ts';
 import { byCopyFault, byMissingCopy, byUnprovenCopy } from './judgement/clients-copy.ts';
-import { ageOf, broken, type Conclusion, withSummary } from './judgement/conclusion.ts';
+import { ageOf, broken, type Conclusion } from './judgement/conclusion.ts';
 import { byFreshCopy, byTolerantProbe } from './judgement/fresh-copy.ts';
 import { byLogsAlone, byRecentDrop } from './judgement/history.ts';
 
-function healthy({ probe, copy, otherCopies }: Evidence, now: number): Conclusion {
+function healthy({ probe, copy, otherCopies, now }: Evidence): Conclusion {
   const tools = probe ? `, with ${count(probe.tools.length, 'tool')}` : '';
   const isSeen = copy && (copy.relay || (copy.window && copy.calls.kind === 'working'));
   const lastCall =
@@ -19,40 +18,34 @@ function healthy({ probe, copy, otherCopies }: Evidence, now: number): Conclusio
   const summary = isSeen
     ? `${describeCopy(copy)} is ${probe ? 'connected and answers' : 'running'}${tools}.`
     : `A fresh copy starts and answers${tools}, so its entry is sound.${unseen}`;
-  const diagnosis = withSummary(
-    plain('healthy', '', isSeen ? 'Nothing to fix.' : 'If a client has lost it, reconnect it there.'),
-    summary,
-    lastCall,
-  );
+  const fix = isSeen ? 'Nothing to fix.' : 'If a client has lost it, reconnect it there.';
+  const diagnosis = plain('healthy', lastCall ? `${summary} ${lastCall}` : summary, fix);
   return { condition: 'working', diagnosis, source: probe ? 'probe' : 'client log' };
 }
 
-function weigh(evidence: Evidence, context: Context, now: number): Conclusion {
+function weigh(evidence: Evidence): Conclusion {
   const { copy, preflight, probe } = evidence;
-  const faulty = byFreshCopy(evidence, now) ?? byCopyFault(evidence, context, now);
+  const faulty = byFreshCopy(evidence) ?? byCopyFault(evidence);
   if (faulty) return faulty;
-  if (!probe && !copy?.relay && !copy?.isRunning && evidence.untried) return byLogsAlone(evidence, now);
+  if (!probe && !copy?.relay && !copy?.isRunning && evidence.untried) return byLogsAlone(evidence);
   if (probe && preflight?.placeholder) return broken(preflight.placeholder, 'preflight');
   return (
-    (probe && byTolerantProbe(probe, evidence, context)) ??
-    byUnprovenCopy(evidence, now) ??
+    byTolerantProbe(evidence) ??
+    byUnprovenCopy(evidence) ??
     byMissingCopy(evidence) ??
-    byRecentDrop(evidence, now) ??
-    healthy(evidence, now)
+    byRecentDrop(evidence) ??
+    healthy(evidence)
   );
 }
 
 /** Weighs the evidence. The client's own copy comes first, and what happens now outweighs what a log remembers. */
-export function judge(evidence: Evidence, context: Context, now: number): Conclusion {
-  const conclusion = weigh(evidence, context, now);
+export function judge(evidence: Evidence): Conclusion {
+  const conclusion = weigh(evidence);
   const { holder, copy } = evidence;
   if (!holder || conclusion.diagnosis.cause !== 'resource-in-use') return conclusion;
   if (!holder.isWorkingCopy || copy?.fault)
     return { ...conclusion, diagnosis: { ...conclusion.diagnosis, fix: holder.fix } };
   const summary = `It was not tried, as a second copy cannot start while ${holder.description}.`;
-  return {
-    condition: 'unchecked',
-    diagnosis: plain('unknown', summary, 'Nothing to do, unless two clients need it at once.'),
-    source: 'probe',
-  };
+  const diagnosis = plain('unknown', summary, 'Nothing to do, unless two clients need it at once.');
+  return { condition: 'unchecked', diagnosis, source: 'probe' };
 }

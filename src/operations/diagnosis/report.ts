@@ -2,8 +2,8 @@ import type { Diagnosis } from '../../core/diagnosis.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { count } from '../../core/text.ts';
 import type { Crash } from '../../diagnosis/copies/crash-loop.ts';
-import type { Context } from '../../servers/context.ts';
 import { type Copy, describeCopy } from '../../servers/copies/copy.ts';
+import { isDirect } from '../../servers/load.ts';
 import { fixWithoutRelay, howTo, reconnectStep } from '../advice.ts';
 import type { Evidence } from './evidence.ts';
 import { ageOf, type Conclusion, type Condition, type EvidenceSource } from './judgement/conclusion.ts';
@@ -34,7 +34,8 @@ export interface ServerDiagnosis extends ServerIdentity, Diagnosis {
 
 interface Statement {
   source: EvidenceSource;
-  time: number;
+  /** By default now. */
+  time?: number;
   found: string;
   lines?: readonly string[];
 }
@@ -48,27 +49,16 @@ function ofFailure(source: EvidenceSource, { diagnosis, time }: Crash, conclusio
   return { source, time, found: failureOf(diagnosis, conclusion) + where, lines: diagnosis.evidence };
 }
 
-function* aboutCopy(
-  { relay, process, window, isRunning, log, calls, fault }: Copy,
-  conclusion: Conclusion,
-  now: number,
-): Generator<Statement> {
+function* aboutCopy(copy: Copy, conclusion: Conclusion): Generator<Statement> {
+  const { relay, process, window, isRunning, log, calls, fault } = copy;
   if (relay) {
-    yield {
-      source: 'relay',
-      time: now,
-      found: `${relay.state}, after ${count(relay.restarts, 'restart')}`,
-      lines: relay.lastFailure?.evidence,
-    };
-    if ('time' in calls)
-      yield {
-        source: 'call log',
-        time: calls.time,
-        found: `its last call ${calls.kind === 'working' ? 'was answered' : 'failed'}`,
-      };
-  } else if (process) yield { source: 'process', time: now, found: `pid ${process.pid} is running` };
+    const found = `${relay.state}, after ${count(relay.restarts, 'restart')}`;
+    yield { source: 'relay', found, lines: relay.lastFailure?.evidence };
+    const outcome = calls.kind === 'working' ? 'was answered' : 'failed';
+    if ('time' in calls) yield { source: 'call log', time: calls.time, found: `its last call ${outcome}` };
+  } else if (process) yield { source: 'process', found: `pid ${process.pid} is running` };
   else if (window && isRunning === false)
-    yield { source: 'process', time: now, found: `none under its client (pid ${window.process.pid})` };
+    yield { source: 'process', found: `none under its client (pid ${window.process.pid})` };
   if (!log) return;
   const stage = log.connection?.stage;
   const isUnread = stage !== undefined && stage !== 'start failed';
@@ -79,12 +69,8 @@ function* aboutCopy(
     : ofFailure('client log', log.classified(), conclusion, ` (${log.file})`);
 }
 
-function* statementsOf(
-  { copy, events, preflight, probe }: Evidence,
-  conclusion: Conclusion,
-  now: number,
-): Generator<Statement> {
-  if (copy) yield* aboutCopy(copy, conclusion, now);
+function* statementsOf({ copy, events, preflight, probe }: Evidence, conclusion: Conclusion): Generator<Statement> {
+  if (copy) yield* aboutCopy(copy, conclusion);
   const { drops, lastFailure, lastConnect } = events;
   for (const failure of new Set([drops.at(-1), lastFailure]))
     if (failure) yield ofFailure('event log', failure, conclusion);
@@ -92,13 +78,13 @@ function* statementsOf(
   if (preflight && !copy?.isRunning && !(probe?.ok && copy?.fault)) {
     const { fault = preflight.placeholder, facts } = preflight;
     const found = [...facts, fault ? failureOf(fault, conclusion) : 'no fault in the launch'].join('; ');
-    yield { source: 'preflight', time: now, found, lines: fault?.evidence };
+    yield { source: 'preflight', found, lines: fault?.evidence };
   }
   if (probe) {
     const found = probe.diagnosis
       ? `failed: ${probe.diagnosis.cause}`
       : `answered with ${count(probe.tools.length, 'tool')}`;
-    yield { source: 'probe', time: now, found, lines: probe.diagnosis?.evidence ?? probe.straySample };
+    yield { source: 'probe', found, lines: probe.diagnosis?.evidence ?? probe.straySample };
   }
 }
 
@@ -121,45 +107,41 @@ function* notesOf(
     if (other.fault) yield `${describeCopy(other)} is ${other.fault.state}: ${other.fault.diagnosis.cause}.`;
 }
 
-function* stepsOf(
-  { server, client, copy, probe }: Evidence,
-  { condition, needsReconnect }: Conclusion,
-  context: Context,
-): Generator<string> {
+function* stepsOf(evidence: Evidence, { condition, needsReconnect }: Conclusion): Generator<string> {
+  const { server, client, copy, probe } = evidence;
   const { name, configured } = server;
   if (copy?.relay) {
     const startsByItself = copy.relay.state === 'failed' || copy.relay.state === 'dropped';
     if (condition !== 'broken' || (copy.fault?.source === 'relay' && !startsByItself)) return;
-    if (copy.fault?.source === 'event log') yield `To read what led up to each drop, ${howTo(context, 'logs', name)}`;
-    else yield `After the fix, ${startsByItself ? 'call it again, or ' : ''}${howTo(context, 'restart', name)}`;
+    if (copy.fault?.source === 'event log') yield `To read what led up to each drop, ${howTo(evidence, 'logs', name)}`;
+    else yield `After the fix, ${startsByItself ? 'call it again, or ' : ''}${howTo(evidence, 'restart', name)}`;
     return;
   }
   if (condition === 'broken' && !needsReconnect && client) yield `After the fix: ${reconnectStep(client, name)}`;
   if (needsReconnect && condition === 'unchecked' && client?.reload && !copy?.log)
     yield `If its entry is new: ${client.reload}`;
   if (needsReconnect && (!probe || probe.ok))
-    yield `To reach it now, through a copy of our own, ${howTo(context, 'call', name)}`;
+    yield `To reach it now, through a copy of our own, ${howTo(evidence, 'call', name)}`;
   if (configured?.supervised !== false || configured.scope === 'plugin' || configured.scope === 'system') return;
-  const adopt = howTo(context, 'adopt', name);
+  const adopt = howTo(evidence, 'adopt', name);
   if (needsReconnect)
     yield `Adopting it prevents a repeat: it is then restarted by itself, and its errors are kept. For that, ${adopt}`;
   else if (condition === 'unproven' && copy?.calls.kind === 'unseen')
     yield `Its calls are watched once it is adopted and reconnected. For that, ${adopt}`;
 }
 
-function fixOf({ server, client, copy }: Evidence, conclusion: Conclusion, context: Context): string {
+function fixOf({ server, client, copy, caller }: Evidence, conclusion: Conclusion): string {
   const { fix } = conclusion.diagnosis;
   if (copy?.relay)
     return copy.fault?.source === 'relay' && copy.relay.state === 'degraded'
-      ? `${fix} To do so, ${howTo(context, 'restart', server.name)}`
+      ? `${fix} To do so, ${howTo({ caller }, 'restart', server.name)}`
       : fix;
-  return server.configured?.supervised === false
-    ? fixWithoutRelay(conclusion, reconnectStep(client, server.name))
-    : fix;
+  return isDirect(server) ? fixWithoutRelay(conclusion, reconnectStep(client, server.name)) : fix;
 }
 
-export function toReport(evidence: Evidence, conclusion: Conclusion, context: Context, now: number): ServerDiagnosis {
-  const sources = [...statementsOf(evidence, conclusion, now)].map(({ source, time, found, lines = [] }) => ({
+export function toReport(evidence: Evidence, conclusion: Conclusion): ServerDiagnosis {
+  const { now, server } = evidence;
+  const sources = [...statementsOf(evidence, conclusion)].map(({ source, time = now, found, lines = [] }) => ({
     source,
     time: new Date(time).toISOString(),
     age: ageOf(time, now),
@@ -167,7 +149,7 @@ export function toReport(evidence: Evidence, conclusion: Conclusion, context: Co
     lines: source === conclusion.source || source === 'probe' ? [...lines] : [],
     decisive: source === conclusion.source,
   }));
-  const { name, client, project } = evidence.server;
+  const { name, client, project } = server;
   const { cause, permanent, summary } = conclusion.diagnosis;
   return {
     name,
@@ -177,13 +159,13 @@ export function toReport(evidence: Evidence, conclusion: Conclusion, context: Co
     cause,
     permanent,
     summary,
-    fix: fixOf(evidence, conclusion, context),
+    fix: fixOf(evidence, conclusion),
     evidence: sources.flatMap(({ source, age, found, lines }) =>
       [found, ...lines].map((line) => `${source}, ${age}: ${line}`),
     ),
     sources,
     notes: [...notesOf(evidence, conclusion)],
-    next: [...stepsOf(evidence, conclusion, context)],
+    next: [...stepsOf(evidence, conclusion)],
   };
 }
 

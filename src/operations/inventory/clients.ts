@@ -1,25 +1,21 @@
+import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import { readClients } from '../../clients/discover.ts';
 import { isInstalled, userFileOf } from '../../clients/files.ts';
 import { enabledHttpClients } from '../../clients/http-clients.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { FileProblem, Scope } from '../../core/client-entries.ts';
-import type { Transport } from '../../core/servers.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { Context } from '../../servers/context.ts';
 
-export interface ClientRow {
-  id: string;
-  name: string;
+export interface ClientRow extends Pick<ClientDescriptor, 'id' | 'name' | 'transports' | 'reconnect' | 'notes'> {
   /** For an HTTP client, whether the user has enabled it. */
   installed: boolean;
   /** Where user-level servers are written, whether or not the file exists yet. */
   userFile: string | null;
   /** The address of a client that is managed through its API. */
   api: string | null;
-  transports: Transport[];
   /** The version of the real client that the descriptor was tried against. */
   tried: string | null;
-  reconnect: string;
-  notes: string[];
   files: { file: string; scope: Scope; servers: number; problems: string[] }[];
 }
 
@@ -29,8 +25,7 @@ export function listClients(context: Context): { clients: ClientRow[]; problems:
   const redactor = redactorFor(context, reading.servers);
   const problems = reading.problems.map(({ file, message }) => ({ file, message: redactor.text(message) }));
   const addresses = new Map(enabledHttpClients(context).map(({ client, url }) => [client.id, redactor.text(url)]));
-  const serversIn = new Map<string, number>();
-  for (const { file } of reading.servers) serversIn.set(file, (serversIn.get(file) ?? 0) + 1);
+  const serversIn = groupBy(reading.servers, ({ file }) => file);
 
   const clients = reading.clients.map((client) => ({
     id: client.id,
@@ -47,7 +42,7 @@ export function listClients(context: Context): { clients: ClientRow[]; problems:
       .map(({ path, scope }) => ({
         file: path,
         scope,
-        servers: serversIn.get(path) ?? 0,
+        servers: serversIn.get(path)?.length ?? 0,
         problems: problems.flatMap(({ file, message }) => (file === path ? [message] : [])),
       })),
   }));

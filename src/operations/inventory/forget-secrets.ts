@@ -6,11 +6,10 @@ import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import { readConfigState } from '../../config/state.ts';
 import type { DefinitionFields } from '../../core/definition.ts';
-import { isObject, mapStrings, stringAt } from '../../core/json.ts';
+import { isObject, stringAt } from '../../core/json.ts';
 import { SecretFinder } from '../../core/redaction/entries.ts';
 import { Eraser } from '../../core/redaction/eraser.ts';
-import { SECRET_REFERENCE } from '../../core/references.ts';
-import { storeSecrets } from '../../inventory/secrets.ts';
+import { storeSecrets, withSecretsFilled } from '../../inventory/secrets.ts';
 import { readTrash, writeTrash } from '../../inventory/trash.ts';
 import { type LedgerStep, readLedger, writeLedger } from '../../sync/engine/ledger.ts';
 import { eraseFromBackups } from '../../system/backups.ts';
@@ -26,13 +25,9 @@ function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
 function eraseFromLedger(stateDir: string, eraser: Eraser): void {
   const { ledger, damaged } = readLedger(stateDir);
   for (const file of damaged) renameSync(file, `${file}.damaged`);
-  const hasTrace = (reversal: Reversal): boolean => {
-    const { source = '', hunks } = reversal;
-    const texts = [
-      source,
-      ...hunks.flatMap(({ before, removed, inserted, after }) => [before, removed, inserted, after]),
-    ];
-    return texts.some((text) => eraser.hasTraceIn(text));
+  const hasTrace = ({ source = '', hunks }: Reversal): boolean => {
+    const texts = hunks.flatMap(({ before, removed, inserted, after }) => [before, removed, inserted, after]);
+    return [source, ...texts].some((text) => eraser.hasTraceIn(text));
   };
   const erased = (step: LedgerStep): LedgerStep => {
     const values = { before: step.before, after: step.after };
@@ -51,12 +46,9 @@ function eraseFromLedger(stateDir: string, eraser: Eraser): void {
 
 /** A removed entry keeps a little of the text around it. */
 function eraseFromTrash(stateDir: string, eraser: Eraser): void {
+  const erased = (text: string): string => (eraser.hasTraceIn(text) ? '' : text);
   const trash = readTrash(stateDir).map(({ removal, ...item }) => {
-    const hunks = removal.hunks.map((hunk) => ({
-      ...hunk,
-      before: eraser.hasTraceIn(hunk.before) ? '' : hunk.before,
-      after: eraser.hasTraceIn(hunk.after) ? '' : hunk.after,
-    }));
+    const hunks = removal.hunks.map((hunk) => ({ ...hunk, before: erased(hunk.before), after: erased(hunk.after) }));
     return { ...item, removal: { ...removal, hunks } };
   });
   if (trash.length > 0) writeTrash(stateDir, trash);
@@ -86,9 +78,7 @@ export function forgetSecrets(
     for (const value of literalsIn(kept)) values.delete(value);
 
     // A short value is known only by its label, which the entries that used it supply.
-    const filled = mapStrings([...gone, ...kept], (text) =>
-      text.replace(SECRET_REFERENCE, (whole, name: string) => stringAt(stored, name) ?? whole),
-    );
+    const filled = withSecretsFilled([...gone, ...kept], stored);
     const findings = filled.flatMap((definition) => finder.inDefinition(definition));
     if (values.size > 0) {
       const eraser = new Eraser(values, findings);

@@ -1,4 +1,4 @@
-import { mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
+import { toDefinition } from '../../../plugins/entries/portable.ts';
 import { type DefinedServer, type Drift, findDrift, findShared, type SharedServer } from '../../clients/compare.ts';
 import { readClients } from '../../clients/discover.ts';
 import { enabledHttpClients } from '../../clients/http-clients.ts';
@@ -9,26 +9,19 @@ import { readSecrets, secretsFile } from '../../config/secrets.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { configFile } from '../../config/settings.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../../core/client-entries.ts';
-import type { DefinitionFields } from '../../core/definition.ts';
-import { parseDefinition } from '../../core/definition.ts';
+import { type DefinitionFields, parseDefinition } from '../../core/definition.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
-import { stringAt } from '../../core/json.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
-import { SECRET_REFERENCE } from '../../core/references.ts';
-import type { Transport } from '../../core/servers.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { unknownName } from '../../core/unknown-name.ts';
+import { withSecretsFilled } from '../../inventory/secrets.ts';
 import type { Context } from '../../servers/context.ts';
+import { idsOf } from '../../servers/select.ts';
 import { canonical, currentProjects } from '../../system/folders.ts';
 
 /** How a server is reached. Of variables and headers it has only the names. */
-interface Reach {
-  transport: Transport;
-  command: string | null;
-  args: string[];
-  cwd: string | null;
-  url: string | null;
+interface Reach extends Pick<ConfiguredServer, 'transport' | 'command' | 'args' | 'cwd' | 'url'> {
   envNames: string[];
   headerNames: string[];
 }
@@ -117,16 +110,8 @@ function ownRows(entries: [string, InventoryEntry][], servers: ConfiguredServer[
 
 /** Stored secrets are filled in, so that a reference equals the literal that it was imported from. */
 function comparable(definition: DefinitionFields, secrets: Record<string, string>): DefinitionFields {
-  const fill = (text: string): string =>
-    text.replace(SECRET_REFERENCE, (whole, name: string) => stringAt(secrets, name) || whole);
   const { args = [], env = {}, headers = {}, url } = definition;
-  return {
-    ...definition,
-    args: args.map(fill),
-    env: mapValues(env, fill),
-    headers: mapValues(headers, fill),
-    url: url && fill(url),
-  };
+  return { ...definition, ...withSecretsFilled({ args, env, headers, url }, secrets) };
 }
 
 /** The definition that each client uses in the working directory. Another project's namesake is no drift. */
@@ -178,7 +163,7 @@ function storedSecrets({ stateDir }: Context, problems: FileProblem[]): Record<s
 export async function inventory(context: Context, { client }: { client?: string } = {}): Promise<Inventory> {
   const { settings, problems } = loadSettingsInForce(context);
   const inFiles = readClients(context);
-  const ids = inFiles.clients.map(({ id }) => id);
+  const ids = idsOf(inFiles.clients);
   if (client !== undefined && !ids.includes(client)) throw unknownName('client', client, ids);
   const overHttp = await askHttpClients(context, client);
   const servers = [...inFiles.servers, ...overHttp.servers];
@@ -195,9 +180,10 @@ export async function inventory(context: Context, { client }: { client?: string 
   ].map((copy) => ({ ...copy, definition: comparable(copy.definition, secrets) }));
 
   const concerns = (clients: readonly string[]): boolean => client === undefined || clients.includes(client);
-  const othersFiles = inFiles.files.filter((file) => !concerns([file.client.id])).map(({ path }) => path);
-  const isOthers = (file: string): boolean =>
-    othersFiles.includes(file) && !inFiles.files.some((own) => own.path === file && own.client.id === client);
+  const isOthers = (file: string): boolean => {
+    const readers = inFiles.files.flatMap((found) => (found.path === file ? found.client.id : []));
+    return readers.length > 0 && !concerns(readers);
+  };
   const fileProblems = inFiles.problems.filter(
     ({ file }) => !isOthers(file) && !(file === configFile(context.stateDir) && problems.length > 0),
   );

@@ -31,14 +31,14 @@ export function describeLifts(
   return liftedLimits(before, after, userHome).map(line);
 }
 
-/** Throws unless nothing is lifted, or the user agrees. `words` is the command by which they can do it themselves. */
-export async function confirmLifts(context: Context, deed: string, lifts: string[], words: string[]): Promise<void> {
+/** Throws unless nothing is lifted, or the user agrees. `argv` is the command by which they can do it themselves. */
+export async function confirmLifts(context: Context, deed: string, lifts: string[], argv: string[]): Promise<void> {
   if (lifts.length === 0) return;
   const answer = await context.confirm([`${deed}? That lifts limits that you set.`, ...lifts].join('\n'));
   if (answer === 'no') throw new UserError('The user declined, so nothing was changed.');
   if (answer === 'yes') return;
   const reason = 'Nothing was changed: this lifts limits that the user set, which only they can approve.';
-  throw new UserError([reason, ...lifts, `Ask them to run: ${ownCommand(...words)}`].join('\n'));
+  throw new UserError([reason, ...lifts, `Ask them to run: ${ownCommand(...argv)}`].join('\n'));
 }
 
 /** The limits that stop holding when a client's entry loses its relay, or comes back after it was taken out. */
@@ -75,8 +75,8 @@ export async function withConsentToLifts<P extends Plan>(
   const preview = await operation(context, { ...request, write: false });
   if (!request.write) return preview;
   const { names = [], clients = [] } = request;
-  const words = [preview.action, ...names, ...clients.flatMap((id) => ['--client', id]), '--write'];
-  await confirmLifts(context, `Let the assistant run ${preview.action}`, liftsOf(context, preview), words);
+  const argv = [preview.action, ...names, ...clients.flatMap((id) => ['--client', id]), '--write'];
+  await confirmLifts(context, `Let the assistant run ${preview.action}`, liftsOf(context, preview), argv);
   return operation(context, request);
 }
 

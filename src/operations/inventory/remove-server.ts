@@ -9,11 +9,12 @@ import { UserError } from '../../core/errors.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import { editInventory } from '../../inventory/edit.ts';
-import { checkServerName, readEntries } from '../../inventory/entries.ts';
+import { checkServerName, readEntries, readEntry } from '../../inventory/entries.ts';
 import { referencedSecrets } from '../../inventory/secrets.ts';
 import { readTrash, type Trashed, writeTrash } from '../../inventory/trash.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
+import { namesOf } from '../../servers/select.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { forgetSecrets } from './forget-secrets.ts';
 import { confirmLifts, describeLifts } from './limits.ts';
@@ -29,14 +30,11 @@ export interface PurgeResult {
   deletedSecrets: string[];
 }
 
-const namesIn = (trash: readonly Trashed[]): string[] => trash.map(({ name }) => name);
 const entriesIn = (trash: readonly Trashed[]): unknown[] => trash.map(({ removal }) => removal.value);
 
 /** Where a definition is offered goes with it. Its other options hold for adopted servers of its name too. */
 function liftsOfRemoving(context: Context, name: string): string[] {
-  const entries = readEntries(context.stateDir);
-  const entry: InventoryEntry | undefined = entries.get(name);
-  if (!entry) throw unknownName('inventory server', name, entries.keys());
+  const entry = readEntry(context.stateDir, name);
   return describeLifts(context, entry, parseDefinition(entry) ? { clients: [], projects: [] } : {});
 }
 
@@ -74,7 +72,7 @@ export async function restoreServer({ stateDir }: Context, name: string, newName
   return withOwnLock(stateDir, async () => {
     const trash = readTrash(stateDir);
     const trashed = trash.findLast((item) => item.name === name);
-    if (!trashed) throw unknownName('removed server', name, namesIn(trash));
+    if (!trashed) throw unknownName('removed server', name, namesOf(trash));
     if (readEntries(stateDir).has(newName)) {
       throw new UserError(`"${newName}" is in the inventory already. Restore it under another name with --as.`);
     }
@@ -103,13 +101,13 @@ export async function purgeTrash(context: Context, name?: string): Promise<Purge
   return withOwnLock(stateDir, async () => {
     const trash = readTrash(stateDir);
     const purged = trash.filter((item) => name === undefined || item.name === name);
-    if (name !== undefined && purged.length === 0) throw unknownName('removed server', name, namesIn(trash));
+    if (name !== undefined && purged.length === 0) throw unknownName('removed server', name, namesOf(trash));
     const kept = trash.filter((item) => !purged.includes(item));
     const used = new Set(referencedSecrets([loadSettings(context), entriesIn(kept)]));
     const orphans = new Set(referencedSecrets(entriesIn(purged)).filter((secret) => !used.has(secret)));
     const deletedSecrets = Object.keys(readSecrets(stateDir)).filter((secret) => orphans.has(secret));
     writeTrash(stateDir, kept);
     await forgetSecrets(stateDir, deletedSecrets, entriesIn(purged));
-    return { purged: namesIn(purged), deletedSecrets };
+    return { purged: namesOf(purged), deletedSecrets };
   });
 }

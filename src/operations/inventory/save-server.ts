@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ConfigDocument } from '../../../plugins/formats/index.ts';
 import { loadClients } from '../../clients/descriptors.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
@@ -7,13 +6,20 @@ import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import { unknownName } from '../../core/unknown-name.ts';
 import { checkEdit, editInventory } from '../../inventory/edit.ts';
-import { changedEntry, checkServerName, launchesDiffer, readEntries, validEntry } from '../../inventory/entries.ts';
+import {
+  changedEntry,
+  checkServerName,
+  launchesDiffer,
+  readEntries,
+  readEntry,
+  validEntry,
+} from '../../inventory/entries.ts';
 import { unmasked } from '../../inventory/masks.ts';
 import { extractSecrets, referencedSecrets, storeSecrets } from '../../inventory/secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
+import { checkKnown, idsOf } from '../../servers/select.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
 
@@ -48,12 +54,6 @@ interface Plan {
   needsConsent: boolean;
 }
 
-function checkClients(context: Context, ids: readonly string[]): void {
-  const known = loadClients(context).clients.map(({ id }) => id);
-  const unknown = ids.find((id) => !known.includes(id));
-  if (unknown !== undefined) throw unknownName('client', unknown, known);
-}
-
 const switchesOn = (old: InventoryEntry | undefined, entry: InventoryEntry): boolean =>
   old?.enabled === false && entry.enabled !== false;
 
@@ -64,8 +64,9 @@ function plan(context: Context, { name, entry: changes, existing }: SaveRequest,
   }
   const base = existing === 'update' ? (old ?? {}) : {};
   const given = validEntry(name, changedEntry(base, unmasked(changes, old) as JsonObject));
-  if (changes.clients) checkClients(context, given.clients ?? []);
-  if (changes.tools) checkClients(context, Object.keys(given.tools?.clients ?? {}));
+  const checkClients = (ids: string[]): void => checkKnown('client', ids, idsOf(loadClients(context).clients));
+  if (changes.clients) checkClients(given.clients ?? []);
+  if (changes.tools) checkClients(Object.keys(given.tools?.clients ?? {}));
   const stored = readSecrets(context.stateDir);
   const { entry, secrets } = extractSecrets(name, given, stored, readMarks(context.stateDir));
   // Moving a stored literal into secrets.json changes nothing that runs, and neither does repeating a stored secret.
@@ -76,7 +77,7 @@ function plan(context: Context, { name, entry: changes, existing }: SaveRequest,
   return { old, entry, stored, secrets, lifts, needsConsent: startsCode || (principal !== 'user' && lifts.length > 0) };
 }
 
-function addWords(name: string, entry: InventoryEntry, replaces: boolean): string[] {
+function addArgv(name: string, entry: InventoryEntry, replaces: boolean): string[] {
   const { command, args = [], env = {}, headers = {}, cwd, url, transport, ...others } = entry;
   return [
     ...['add', name, ...(replaces ? ['--replace'] : [])],
@@ -106,11 +107,8 @@ function resultOf(context: Context, name: string, planned: Plan, outcome: SaveRe
   const missingSecrets = [...new Set(referencedSecrets(entry))].filter((secret) => !Object.hasOwn(available, secret));
   const redactor = redactorFor(context, [entry]);
   redactor.learn(Object.values(secrets));
-  const steps = [
-    ...missingSecrets.map((secret) => ['secret', 'set', secret]),
-    addWords(name, entry, old !== undefined),
-  ];
-  const commands = outcome === 'needs-consent' ? steps.map((words) => redactor.text(ownCommand(...words))) : [];
+  const steps = [...missingSecrets.map((secret) => ['secret', 'set', secret]), addArgv(name, entry, old !== undefined)];
+  const commands = outcome === 'needs-consent' ? steps.map((argv) => redactor.text(ownCommand(...argv))) : [];
   const movedSecrets = saved ? Object.keys(secrets) : [];
   return { name, outcome, entry: redactor.data(entry), movedSecrets, missingSecrets, commands };
 }
@@ -127,11 +125,7 @@ export async function saveServer(
   const { name } = request;
   checkServerName(name);
   const shown = plan(context, request, principal);
-  const setTo =
-    ({ entry }: Plan) =>
-    (config: ConfigDocument): void =>
-      void config.set(['servers', name], entry);
-  checkEdit(context.stateDir, setTo(shown));
+  checkEdit(context.stateDir, (config) => config.set(['servers', name], shown.entry));
   const consent = shown.needsConsent ? await context.confirm(question(name, shown)) : 'yes';
   if (consent !== 'yes') return resultOf(context, name, shown, consent === 'no' ? 'declined' : 'needs-consent');
 
@@ -144,7 +138,7 @@ export async function saveServer(
     }
     // Secrets go first, so that no entry ever names one that is not there.
     await storeSecrets(context.stateDir, planned.secrets);
-    const { changed } = await editInventory(context.stateDir, setTo(planned));
+    const { changed } = await editInventory(context.stateDir, (config) => config.set(['servers', name], planned.entry));
     return resultOf(context, name, planned, planned.old ? (changed ? 'updated' : 'unchanged') : 'added');
   });
   await reloadLimits(context, name, shown.old ?? {}, shown.entry);
@@ -159,10 +153,7 @@ export interface EnableResult {
 
 export async function setServerEnabled({ stateDir }: Context, name: string, enabled: boolean): Promise<EnableResult> {
   return withOwnLock(stateDir, async () => {
-    const entries = readEntries(stateDir);
-    const entry = entries.get(name);
-    if (!entry) throw unknownName('inventory server', name, entries.keys());
-    const changed = (entry.enabled ?? true) !== enabled;
+    const changed = (readEntry(stateDir, name).enabled ?? true) !== enabled;
     if (changed)
       await editInventory(stateDir, (config) => config.set(['servers', name, 'enabled'], enabled ? undefined : false));
     return { name, enabled, changed };

@@ -2,8 +2,8 @@ import { UserError } from '../../core/errors.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
-import type { KnownServer, LoadedServers } from '../../servers/load.ts';
-import { launchOf, selectServer, unknownServer } from '../../servers/select.ts';
+import { type KnownServer, type LoadedServers, loggedName } from '../../servers/load.ts';
+import { checkKnown, launchOf, namesOf, selectServer } from '../../servers/select.ts';
 import { addressOf, type ServerAddress } from '../../transports/net/address.ts';
 import { LoginStore } from '../../transports/oauth/store.ts';
 
@@ -41,12 +41,9 @@ export function locate(context: Context, { servers }: LoadedServers, target: Log
     const address = addressOf({ url, headers: {} });
     return { address, store: LoginStore.of(context.stateDir, name, address.url) };
   }
-  const namesakes = servers.filter((known) => known.name === name);
-  if (namesakes.length === 0) {
-    throw new UserError(`${unknownServer(name, servers).message} For a server that no file defines, add --url.`);
-  }
-  const server = selectServer(context, namesakes, target, ONE_LOGIN);
+  checkKnown('server', [name], namesOf(servers), ' For a server that no file defines, add --url.');
+  const server = selectServer(context, servers, target, ONE_LOGIN);
   const address = addressOfKnown(context, server);
-  const store = LoginStore.of(context.stateDir, server.configured?.wrapper?.name ?? name, address.url);
+  const store = LoginStore.of(context.stateDir, loggedName(server), address.url);
   return { address, store, server };
 }

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import type { Context } from '../../servers/context.ts';
-import { loadServers } from '../../servers/load.ts';
+import { isDirect, loadServers } from '../../servers/load.ts';
 import { Network } from '../../transports/net/network.ts';
 import { type AuthorizeOptions, authorize } from '../../transports/oauth/authorize.ts';
 import { reasonOf } from '../../transports/oauth/fetch.ts';
@@ -61,7 +61,7 @@ export async function login(context: Context, target: LoginTarget, options: Auth
     .finally(() => network.close());
   await store.locked(() => store.write({ name, ...granted }));
   await wakeRelays(context, [name]);
-  const directClient = server?.configured?.supervised === false ? server.client : null;
+  const directClient = server && isDirect(server) ? server.client : null;
   return { name, scope: granted.scope ?? null, renewable: granted.refreshToken !== undefined, directClient };
 }
 

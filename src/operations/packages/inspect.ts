@@ -60,13 +60,8 @@ export async function inspectPackage(context: Context, request: InspectRequest):
   }
 
   progress(warning);
-  const { started, version, report } = await inspectRun.run({
-    redactor,
-    env,
-    timeoutMs,
-    progress,
-    signal: context.signal,
-  });
+  const { signal } = context;
+  const { started, version, report } = await inspectRun.run({ redactor, env, timeoutMs, progress, signal });
   const about = redactor.data({ package: label, kind, name, args, version, inspectedAt: new Date().toISOString() });
   const inspection = { ...about, ...report };
   // A mistyped name or a network fault says nothing about the package.

@@ -3,27 +3,20 @@ import { configFile } from '../../config/settings.ts';
 import type { ConfiguredServer, FileProblem } from '../../core/client-entries.ts';
 import type { DefinitionFields } from '../../core/definition.ts';
 import { isReference, MASK, type Marks } from '../../core/redaction/redactor.ts';
-import type { ServerIdentity, ServerSelector, Transport } from '../../core/servers.ts';
+import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { type KnownServer, loadServers } from '../../servers/load.ts';
 import { matchServers } from '../../servers/select.ts';
 
-export interface ConfigRow extends ServerIdentity {
+type SharedField = 'transport' | 'command' | 'args' | 'cwd' | 'url' | 'enabled' | 'approved' | 'supervised';
+
+export interface ConfigRow extends ServerIdentity, Pick<ConfiguredServer, SharedField | 'overriddenBy'> {
   /** `inventory` is our own config; `command line` is a live relay that no file we know accounts for. */
   scope: ConfiguredServer['scope'] | 'inventory' | 'command line';
   file: string | null;
-  transport: Transport;
-  command: string | null;
-  args: string[];
-  cwd: string | null;
-  url: string | null;
   /** Any value may be a secret, whatever its name, so only references and what the user marked plain are shown. */
   env: Record<string, string>;
   headers: Record<string, string>;
-  enabled: boolean;
-  approved: boolean;
-  supervised: boolean;
-  overriddenBy: ConfiguredServer['overriddenBy'];
 }
 
 export interface ServerConfigs {

@@ -1,7 +1,7 @@
 import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
-import { loadServers } from '../../servers/load.ts';
-import { assertKnown, selectLogged } from '../../servers/select.ts';
+import { isDirect, loadServers } from '../../servers/load.ts';
+import { selectLogged } from '../../servers/select.ts';
 import type { LoggedEvent } from '../../store/events.ts';
 import { readEventLog, type ToolUsage } from '../../store/reader.ts';
 import { recordCopies } from './record-copies.ts';
@@ -25,26 +25,18 @@ export interface HistoryQuery extends ServerSelector {
   afterId?: number;
 }
 
-export async function history(
-  context: Context,
-  { name, client, project, limit = DEFAULT_EVENTS, afterId }: HistoryQuery,
-): Promise<History> {
+export async function history(context: Context, query: HistoryQuery): Promise<History> {
+  const { name, limit = DEFAULT_EVENTS, afterId } = query;
   // This also has the live relays write what they have not yet.
   const known = await loadServers(context);
   await recordCopies(context, known);
   const { servers, redactor } = known;
   const namesakes = servers.filter((server) => server.name === name);
   return readEventLog(context.stateDir, (log) => {
-    assertKnown(name, servers, log);
-    const server = selectLogged(log, { name, client, project }, context.caller);
+    const server = selectLogged(context, servers, query, log);
     const events = log.events({ ...server, afterId, limit: limit + 1 });
-    const supervised = events.length > 0 || namesakes.some(({ configured }) => configured?.supervised !== false);
-    return redactor.data({
-      server,
-      events: events.slice(-limit),
-      more: events.length > limit,
-      tools: log.usage(server),
-      supervised,
-    });
+    const supervised = events.length > 0 || !namesakes.every(isDirect);
+    const more = events.length > limit;
+    return redactor.data({ server, events: events.slice(-limit), more, tools: log.usage(server), supervised });
   });
 }

@@ -1,8 +1,8 @@
 import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import { type LoadedServers, loadServers } from '../../servers/load.ts';
-import { assertKnown, filterServers, selectLogged } from '../../servers/select.ts';
+import { isDirect, type LoadedServers, loadServers } from '../../servers/load.ts';
+import { filterServers, selectLogged } from '../../servers/select.ts';
 import type { LogLine } from '../../store/events.ts';
 import { type LoggedLine, readEventLog } from '../../store/reader.ts';
 import { howTo } from '../advice.ts';
@@ -45,9 +45,7 @@ async function clientsCalls(
   known: LoadedServers,
   selector: ServerSelector,
 ): Promise<LogLine[] | undefined> {
-  const direct = filterServers(context, known.servers, selector).filter(
-    ({ configured }) => configured?.supervised === false,
-  );
+  const direct = filterServers(context, known.servers, selector).filter(isDirect);
   if (direct.length === 0) return undefined;
   const { copiesOf } = await findRunning(context, known, direct);
   const calls = direct.flatMap(copiesOf).flatMap(({ log }) => log?.connection?.calls ?? []);
@@ -56,18 +54,14 @@ async function clientsCalls(
 
 /** A server's calls and stderr in time order, across restarts. */
 export async function logs(context: Context, query: LogsQuery): Promise<Logs> {
-  const { name, client, project, kind, failed, grep = '', limit = DEFAULT_LINES, after } = query;
+  const { name, kind, failed, grep = '', limit = DEFAULT_LINES, after } = query;
   // This also has the live relays write what they have not yet.
   const known = await loadServers(context);
   const [server, stored] = await readEventLog(context.stateDir, (log): [ServerSelector, LoggedLine[]] => {
-    assertKnown(name, known.servers, log);
-    const selector = selectLogged(log, { name, client, project }, context.caller);
+    const selector = selectLogged(context, known.servers, query, log);
     return [selector, log.lines({ ...selector, kind, failed, afterId: after, limit: grep ? undefined : limit + 1 })];
   });
-  const ofClient =
-    stored.length === 0 && after === undefined
-      ? await clientsCalls(context, known, { name, client, project })
-      : undefined;
+  const ofClient = stored.length === 0 && after === undefined ? await clientsCalls(context, known, query) : undefined;
   const candidates = ofClient?.filter(({ ok }) => kind !== 'stderr' && !(failed && ok)) ?? stored;
   // Masked before the search, which would otherwise tell what a secret holds.
   const lines = known.redactor

@@ -1,7 +1,7 @@
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import type { KnownServer, LoadedServers } from '../../servers/load.ts';
+import { isDirect, type LoadedServers } from '../../servers/load.ts';
 import { windowId } from '../../servers/processes/client-windows.ts';
 import type { ServerEvent } from '../../store/events.ts';
 import { logEvent } from './log-event.ts';
@@ -18,24 +18,18 @@ function newsOf({ process, recorded, fault, window }: Copy): ServerEvent | undef
 }
 
 async function record(context: Context, known: LoadedServers): Promise<Copy[]> {
-  const watched = known.servers.filter(
-    ({ configured }) => configured?.supervised === false && configured.transport === 'stdio',
-  );
+  const watched = known.servers.filter((server) => isDirect(server) && server.configured?.transport === 'stdio');
   if (watched.length === 0) return [];
-  const running = await findRunning(context, known, watched);
-  const own = watched.flatMap((server): [KnownServer, Copy][] =>
-    running
-      .copiesOf(server)
-      .filter(isCallers)
-      .map((copy) => [server, copy]),
-  );
-  for (const [{ name, client }, copy] of own) {
-    const event = newsOf(copy);
-    const who = { name, client, project: copy.window?.project ?? null };
-    if (event && copy.window && !context.signal?.aborted)
-      await logEvent(context, who, windowId(copy.window), known.redactor.data(event));
+  const { copiesOf } = await findRunning(context, known, watched);
+  for (const server of watched) {
+    for (const copy of copiesOf(server).filter(isCallers)) {
+      const event = newsOf(copy);
+      const who = { name: server.name, client: server.client, project: copy.window?.project ?? null };
+      if (event && copy.window && !context.signal?.aborted)
+        await logEvent(context, who, windowId(copy.window), known.redactor.data(event));
+    }
   }
-  return own.map(([, copy]) => copy);
+  return watched.flatMap(copiesOf).filter(isCallers);
 }
 
 let latest: Promise<unknown> = Promise.resolve();

@@ -6,8 +6,8 @@ import { count } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers, leadingCopy } from '../../servers/copies/copy.ts';
 import { findRunning, type Running } from '../../servers/copies/running.ts';
-import { type KnownServer, loadServers } from '../../servers/load.ts';
-import { ambiguity, callersServers, describeServer, filterServers } from '../../servers/select.ts';
+import { isDirect, type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
+import { ambiguity, callersServers, describeServer, filterServers, prefer } from '../../servers/select.ts';
 import { hasTools, howTo, reconnectStep } from '../advice.ts';
 
 export interface RestartResult extends ServerIdentity {
@@ -48,22 +48,18 @@ function verdict(
 ): Pick<RestartResult, 'outcome' | 'message'> {
   if (!restarted) return { outcome: 'skipped', message: `Left alone, as it is ${state}. Force restarts it anyway.` };
   if (state === 'dropped' || state === 'failed') {
-    return {
-      outcome: 'failed',
-      message: `Started again, but it is ${state}. ${lastFailure?.summary} Fix: ${lastFailure?.fix}`,
-    };
+    const message = `Started again, but it is ${state}. ${lastFailure?.summary} Fix: ${lastFailure?.fix}`;
+    return { outcome: 'failed', message };
   }
   const now = state === 'starting' ? 'still starting' : state;
-  return {
-    outcome: 'restarted',
-    message: `Restarted, and ${now}${pid === null ? '' : ` (pid ${pid})`}. Its in-memory state is gone.`,
-  };
+  const message = `Restarted, and ${now}${pid === null ? '' : ` (pid ${pid})`}. Its in-memory state is gone.`;
+  return { outcome: 'restarted', message };
 }
 
 async function restartConnection(
   context: Context,
   { server, copy, relay }: Connection,
-  force: boolean,
+  force = false,
 ): Promise<RestartResult> {
   const { name } = server;
   const who = { name, client: relay.client ?? server.client, project: relay.project, previousPid: relay.pid };
@@ -78,19 +74,16 @@ async function restartConnection(
   }
 }
 
-function unreachable(
-  context: Context,
-  { name, client, project, configured, descriptor }: KnownServer,
-  copy: Copy | undefined,
-): RestartResult {
-  const reconnect = reconnectStep(descriptor, name);
-  const isOurs = configured?.supervised !== false;
-  const why =
-    isOurs && !copy?.process ? 'no client is running it' : 'it is unsupervised, so only its client can reconnect it';
-  const adopt = isOurs ? '' : `To supervise it from then on, ${howTo(context, 'adopt', name)} `;
-  const state = copy?.fault?.state ?? (isOurs && !copy?.process ? 'stopped' : 'unsupervised');
+function unreachable(context: Context, server: KnownServer, { copiesOf }: Running): RestartResult {
+  const { name, client, project, descriptor } = server;
+  const copy = leadingCopy(copiesOf(server));
+  const isStopped = !isDirect(server) && !copy?.process;
+  const why = isStopped ? 'no client is running it' : 'it is unsupervised, so only its client can reconnect it';
+  const reconnect = client === null ? '' : `${reconnectStep(descriptor, name)} `;
+  const adopt = isDirect(server) ? `\nTo supervise it from then on, ${howTo(context, 'adopt', name)}` : '';
+  const state = copy?.fault?.state ?? (isStopped ? 'stopped' : 'unsupervised');
   const pid = copy?.process?.pid ?? null;
-  const message = `Not restarted: ${why}. ${client === null ? '' : `${reconnect} `}${adopt && `\n${adopt}`}`.trim();
+  const message = `Not restarted: ${why}. ${reconnect}${adopt}`.trim();
   return { name, client, project, state, pid, previousPid: pid, outcome: 'unreachable', message };
 }
 
@@ -109,29 +102,21 @@ function meant(
   selector: ServerSelector,
   { force }: RestartOptions,
 ): Connection[] {
-  const own = all.filter(({ copy }) => isInCallersWindow(copy, running));
-  const chosen = own.length > 0 ? own : all;
+  const isOwn = ({ copy }: Connection): boolean => isInCallersWindow(copy, running);
+  const chosen = prefer(all, isOwn);
   const places = chosen.map(({ relay }) => relay);
   if (new Set(places.map(describeServer)).size > 1) throw ambiguity(selector.name, places);
   const isNamed = !hasTools(context) || selector.client !== undefined || selector.project !== undefined;
-  if (own.length > 0 || !force || (all.length === 1 && isNamed)) return chosen;
+  if (all.some(isOwn) || !force || (all.length === 1 && isNamed)) return chosen;
   const flag = hasTools(context) ? 'allWindows' : '--all-windows';
   throw new UserError(
     `"${selector.name}" runs in ${count(all.length, 'window')}, and not in yours. ${flag} restarts it there.`,
   );
 }
 
-const summed = (servers: RestartResult[]): Restarts => ({
-  ok: servers.every(({ outcome }) => outcome === 'restarted' || outcome === 'skipped'),
-  servers,
-});
-
-async function restartEach(
-  context: Context,
-  connections: readonly Connection[],
-  force = false,
-): Promise<RestartResult[]> {
-  return Promise.all(connections.map((connection) => restartConnection(context, connection, force)));
+function summed(servers: RestartResult[], { redactor }: LoadedServers): Restarts {
+  const ok = servers.every(({ outcome }) => outcome === 'restarted' || outcome === 'skipped');
+  return { ok, servers: redactor.data(servers) };
 }
 
 /** Replaces the caller's own copy of a server. A healthy one is left alone unless `force` is set. */
@@ -141,20 +126,19 @@ export async function restartServer(
   options: RestartOptions,
 ): Promise<Restarts> {
   const known = await loadServers(context);
-  const { servers, redactor } = known;
-  const named = callersServers(context, servers, selector);
+  const named = callersServers(context, known.servers, selector);
   const isWide = relay !== undefined || options.allWindows;
-  const chosen = isWide ? filterServers(context, servers, selector) : named;
+  const chosen = isWide ? filterServers(context, known.servers, selector) : named;
   const running = await findRunning(context, known, [...chosen, ...named]);
   const all = connectionsOf(chosen, running).filter(
     (connection) => relay === undefined || connection.relay.relay === relay,
   );
-  if (all.length === 0)
-    return summed(
-      redactor.data(named.map((server) => unreachable(context, server, leadingCopy(running.copiesOf(server))))),
-    );
+  if (all.length === 0) {
+    const results = named.map((server) => unreachable(context, server, running));
+    return summed(results, known);
+  }
   const connections = isWide ? all : meant(context, all, running, selector, options);
-  return summed(redactor.data(await restartEach(context, connections, options.force)));
+  return summed(await Promise.all(connections.map((it) => restartConnection(context, it, options.force))), known);
 }
 
 /** Restarts every supervised server that is unwell, or with `force` every one. A client that asks means its own window. */
@@ -168,14 +152,8 @@ export async function restartAll(
   const running = await findRunning(context, known, chosen);
   const all = connectionsOf(chosen, running);
   const meansOwn = hasTools(context) && !allWindows && scope.client === undefined && scope.project === undefined;
-  const { project } = context.caller;
+  const own = all.filter(({ copy }) => isCallers(copy));
   // An editor may serve several projects from one process.
-  const connections = meansOwn
-    ? all.filter(
-        ({ copy, relay }) =>
-          isCallers(copy) &&
-          (relay.project === project || !all.some((it) => isCallers(it.copy) && it.relay.project === project)),
-      )
-    : all;
-  return summed(known.redactor.data(await restartEach(context, connections, force)));
+  const connections = meansOwn ? prefer(own, ({ relay }) => relay.project === context.caller.project) : all;
+  return summed(await Promise.all(connections.map((it) => restartConnection(context, it, force))), known);
 }

@@ -6,19 +6,19 @@ import type { FileProblem, Scope } from '../../core/client-entries.ts';
 import { messageOf } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { MIB } from '../../core/limits.ts';
-import {
-  isAbout,
-  type ServerIdentity,
-  type ServerSelector,
-  type ServerState,
-  type Transport,
-} from '../../core/servers.ts';
+import { isAbout, type ServerIdentity, type ServerSelector, type ServerState } from '../../core/servers.ts';
 import { estimateTokens } from '../../core/tokens.ts';
 import type { Context } from '../../servers/context.ts';
-import { type Copy, isCallers } from '../../servers/copies/copy.ts';
+import { type Copy, isCallers, pidOf } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
-import { loggedName } from '../../servers/copies/supervised.ts';
-import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
+import {
+  distinctProblems,
+  isDirect,
+  type KnownServer,
+  type LoadedServers,
+  loadServers,
+  loggedName,
+} from '../../servers/load.ts';
 import { pinChangeOf, recordOf } from '../../servers/pins.ts';
 import { matchServers } from '../../servers/select.ts';
 import { databaseFile } from '../../store/database.ts';
@@ -34,10 +34,9 @@ const UNUSED_AFTER_MS = 7 * 86_400_000;
 /** A window's copy of a server, or a server that no window runs. */
 export interface StatusRow
   extends ServerIdentity,
-    Pick<RelayStatus, 'pid' | 'restarts' | 'latencyMs' | 'lastSeen' | 'retryInMs' | 'lastFailure'> {
+    Pick<RelayStatus, 'transport' | 'pid' | 'restarts' | 'latencyMs' | 'lastSeen' | 'retryInMs' | 'lastFailure'> {
   state: ServerState;
   scope: Scope | null;
-  transport: Transport;
   enabled: boolean;
   supervised: boolean;
   relay: string | null;
@@ -88,8 +87,7 @@ function faultFacts({ fault, relay, window }: Copy, server: KnownServer): Partia
   if (!fault) return {};
   const { state, diagnosis, time } = fault;
   const client = window?.client ?? server.descriptor;
-  const isDirect = !relay && server.configured?.supervised === false;
-  const fix = isDirect ? fixWithoutRelay(fault, reconnectStep(client, server.name)) : diagnosis.fix;
+  const fix = !relay && isDirect(server) ? fixWithoutRelay(fault, reconnectStep(client, server.name)) : diagnosis.fix;
   const isFailure = !relay || fault.source !== 'relay';
   return {
     state,
@@ -111,8 +109,6 @@ function copyFacts(copy: Copy, server: KnownServer, sources: RowSources): Partia
   };
 }
 
-const pidOf = ({ relay, process }: Copy): number | undefined => relay?.pid ?? process?.pid;
-
 function costs(
   server: KnownServer,
   who: ServerIdentity,
@@ -128,7 +124,7 @@ function costs(
   return {
     tools: shown?.length ?? null,
     tokens: shown?.reduce((sum, { definition }) => sum + estimateTokens(definition), 0) ?? null,
-    calls: server.configured?.supervised === false ? null : counted.reduce((sum, { calls }) => sum + calls, 0),
+    calls: isDirect(server) ? null : counted.reduce((sum, { calls }) => sum + calls, 0),
     toolsChanged: (stored && pinChangeOf(stored, sources)?.summary) ?? null,
   };
 }
@@ -139,7 +135,7 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     name,
     client,
     project,
-    state: configured?.supervised === false ? 'unsupervised' : 'stopped',
+    state: isDirect(server) ? 'unsupervised' : 'stopped',
     pid: null,
     restarts: 0,
     latencyMs: null,
@@ -162,21 +158,12 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     ...(copy && copyFacts(copy, server, sources)),
   } satisfies Omit<StatusRow, 'costlyAndUnused'>;
   const isCostly = (row.tokens ?? 0) >= COSTLY.tokens || (row.memoryBytes ?? 0) >= COSTLY.memoryBytes;
-  return {
-    ...row,
-    costlyAndUnused: row.enabled && isCostly && row.calls === 0 && sources.longWatched.has(loggedName(server)),
-  };
-}
-
-/** A broken config is reported by each thing that reads it. */
-function distinct(problems: readonly FileProblem[]): FileProblem[] {
-  return [...new Map(problems.map((problem) => [problem.file + problem.message, problem])).values()];
+  const isUnused = row.calls === 0 && sources.longWatched.has(loggedName(server));
+  return { ...row, costlyAndUnused: row.enabled && isCostly && isUnused };
 }
 
 function callCounts(log: EventLog, servers: readonly KnownServer[]): Pick<RowSources, 'calls' | 'longWatched'> {
-  const names = [
-    ...new Set(servers.flatMap((server) => (server.configured?.supervised === false ? [] : loggedName(server)))),
-  ];
+  const names = [...new Set(servers.filter((server) => !isDirect(server)).map(loggedName))];
   const longWatched = names.filter((name) => Date.now() - (log.firstStart(name) ?? Date.now()) >= UNUSED_AFTER_MS);
   return { calls: groupBy(log.callsByServer(), (row) => row.name), longWatched: new Set(longWatched) };
 }
@@ -207,7 +194,7 @@ export async function status(context: Context, selector: Partial<ServerSelector>
   return known.redactor.data({
     servers,
     services: host.services,
-    problems: distinct([...known.problems, ...host.problems, ...problems, ...running.problems]),
+    problems: distinctProblems([...known.problems, ...host.problems, ...problems, ...running.problems]),
     dashboard: dashboardAddress(known.settings),
   });
 }

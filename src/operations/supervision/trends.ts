@@ -1,4 +1,5 @@
 import { setImmediate as otherWork } from 'node:timers/promises';
+import { groupBy } from '../../core/group-by.ts';
 import { isAbout, type ServerIdentity } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { isWindowId } from '../../servers/processes/client-windows.ts';
@@ -32,13 +33,7 @@ function mean(values: readonly (number | null)[]): number | null {
 
 /** One point for each step that has samples. */
 export function averaged(samples: readonly LoggedSample[], stepMs: number): Point[] {
-  const steps = new Map<number, LoggedSample[]>();
-  for (const sample of samples) {
-    const step = Math.floor(sample.time / stepMs);
-    const members = steps.get(step) ?? [];
-    members.push(sample);
-    steps.set(step, members);
-  }
+  const steps = groupBy(samples, ({ time }) => Math.floor(time / stepMs));
   return [...steps.values()].map((members) => ({
     time: Math.max(...members.map(({ time }) => time)),
     latencyMs: mean(members.map(({ latencyMs }) => latencyMs)),
@@ -76,9 +71,8 @@ function trendsOf(log: EventLog, name: string, servers: readonly StatusRow[], pe
   return rows.flatMap(({ client, project }) => {
     const who = { name, client, project };
     const events = transitions.filter((event) => isAbout(who, event));
-    return events.length === 0
-      ? []
-      : { ...who, uptime: uptimeOf(events, live, period), latenciesMs: latenciesOf(samples, events) };
+    if (events.length === 0) return [];
+    return { ...who, uptime: uptimeOf(events, live, period), latenciesMs: latenciesOf(samples, events) };
   });
 }
 

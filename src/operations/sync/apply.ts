@@ -5,15 +5,16 @@ import { parseDefinition } from '../../core/definition.ts';
 import type { Settings } from '../../core/settings.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
+import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
 import { applyJobs } from '../../sync/apply/jobs.ts';
 import { registerJob } from '../../sync/apply/register.ts';
-import { executePlan } from '../../sync/engine/execute.ts';
+import type { SyncRun } from '../../sync/engine/execute.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { includes } from '../../sync/engine/selection.ts';
 import { isMeantFor } from '../../sync/entries/desired.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
 import { lacksLauncher, type WrapRequest } from './launcher-check.ts';
-import { checkKnown, type Prepared, prepare } from './request.ts';
+import { type Prepared, prepare } from './request.ts';
 
 export interface ApplyRequest extends WrapRequest {
   /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */
@@ -35,12 +36,10 @@ function unreachableClients(
   return wishes.flatMap((wish) => {
     const client = reading.clients.find(({ id }) => id === wish.client);
     if (!includes(selection.clients, wish.client)) return [];
-    const ids = reading.clients.map(({ id }) => id);
-    if (!client) return [notice('refused', unknownName('client', wish.client, ids).message, wish)];
+    if (!client) return notice('refused', unknownName('client', wish.client, idsOf(reading.clients)).message, wish);
     if (!client.api || enabled.includes(client.id)) return [];
-    return [
-      notice('refused', `${client.name} is written through its API. Add it under \`httpClients\` in the config.`, wish),
-    ];
+    const message = `${client.name} is written through its API. Add it under \`httpClients\` in the config.`;
+    return notice('refused', message, wish);
   });
 }
 
@@ -69,17 +68,13 @@ export async function apply(context: Context, request: ApplyRequest): Promise<Pl
   for (const entry of Object.values(inventory)) redactor.learnFrom(entry);
   const apis = enabledHttpClients(context);
   const safeguards = new Safeguards(context, reading, request.synced);
-  const plan = await executePlan(context, {
-    ...prepared,
-    action: 'apply',
-    restoresLauncher: lacksLauncher(context, reading),
-    jobs(ledger) {
-      const applied = reading.servers.filter(({ wrapper }) => wrapper?.kind === 'inventory');
-      const known = [...Object.keys(inventory), ...[...ledger.claims, ...applied].map(({ name }) => name)];
-      checkKnown('inventory server', selection.names, known);
-      return applyJobs(context, { ...request, ...selection, write, reading, inventory, apis, safeguards }, ledger);
-    },
-  });
+  const jobs: SyncRun['jobs'] = (ledger) => {
+    const applied = reading.servers.filter(({ wrapper }) => wrapper?.kind === 'inventory');
+    const known = [...Object.keys(inventory), ...namesOf([...ledger.claims, ...applied])];
+    checkKnown('inventory server', selection.names, known);
+    return applyJobs(context, { ...request, ...selection, write, reading, inventory, apis, safeguards }, ledger);
+  };
+  const plan = await prepared.execute('apply', jobs, { restoresLauncher: lacksLauncher(context, reading) });
   return withNotices({ ...plan, unreadPolicies: safeguards.unreadPolicies }, [
     ...unreachableClients(context, prepared, inventory),
     ...keptToProjects(context, prepared, inventory),
@@ -91,21 +86,14 @@ export async function registerManager(
   context: Context,
   request: Pick<WrapRequest, 'clients' | 'write' | 'synced'>,
 ): Promise<Plan> {
-  const prepared = prepare(context, request);
-  const { clients } = prepared.selection;
-  const chosen = prepared.reading.clients.filter((client) =>
-    clients.length > 0 ? clients.includes(client.id) : isInstalled(context, client),
+  const { reading, selection, execute } = prepare(context, request);
+  const chosen = reading.clients.filter((client) =>
+    selection.clients.length > 0 ? selection.clients.includes(client.id) : isInstalled(context, client),
   );
-  const safeguards = new Safeguards(context, prepared.reading, request.synced);
+  const safeguards = new Safeguards(context, reading, request.synced);
   const planned = chosen.map((client) => ({ client, job: registerJob(context, client, safeguards) }));
-  const plan = await executePlan(context, {
-    ...prepared,
-    action: 'register',
-    jobs: () => planned.flatMap(({ job }) => job ?? []),
-  });
-  const withoutFile = planned.filter(({ job }) => !job).map(({ client }) => client);
-  return withNotices(
-    plan,
-    withoutFile.map(({ id, name }) => notice('refused', `${name} has no file of servers here.`, { client: id })),
+  const refusals = planned.flatMap(({ client, job }) =>
+    job ? [] : notice('refused', `${client.name} has no file of servers here.`, { client: client.id }),
   );
+  return withNotices(await execute('register', () => planned.flatMap(({ job }) => job ?? [])), refusals);
 }

@@ -3,10 +3,10 @@ import { loadSettings } from '../../config/load.ts';
 import { parseDefinition } from '../../core/definition.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
+import { checkKnown, idsOf } from '../../servers/select.ts';
 import { GENERIC_CLIENT } from '../../sync/engine/generic-client.ts';
 import { isProblem, type Notice } from '../../sync/engine/plan.ts';
 import { exportDocument } from '../../sync/export.ts';
-import { checkKnown } from './request.ts';
 
 export interface ExportRequest {
   /** By default every enabled server. */
@@ -38,26 +38,15 @@ export function exportConfig(
   const clients = [GENERIC_CLIENT, ...loadClients(context).clients];
   const id = ALIASES.get(format.toLowerCase()) ?? format.toLowerCase();
   const client = clients.find((candidate) => candidate.id === id);
-  if (!client)
-    throw unknownName(
-      'format',
-      format,
-      clients.map((candidate) => candidate.id),
-    );
+  if (!client) throw unknownName('format', format, idsOf(clients));
   const inventory = Object.entries(loadSettings(context).servers).filter(([, server]) => parseDefinition(server));
-  checkKnown(
-    'inventory server',
-    names,
-    inventory.map(([name]) => name),
-  );
+  const known = inventory.map(([name]) => name);
+  checkKnown('inventory server', names, known);
   const chosen = inventory.filter(([name, { enabled }]) =>
     names.length > 0 ? names.includes(name) : enabled !== false,
   );
   // A client with an API has no file. Those that import one take plain JSON.
-  const {
-    text,
-    names: servers,
-    notices,
-  } = exportDocument(context, client.api ? GENERIC_CLIENT : client, new Map(chosen), withSecrets);
+  const target = client.api ? GENERIC_CLIENT : client;
+  const { text, names: servers, notices } = exportDocument(context, target, new Map(chosen), withSecrets);
   return { format: id, ok: !notices.some(isProblem), servers, text, notices };
 }

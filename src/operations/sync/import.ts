@@ -3,8 +3,7 @@ import { ownCommand } from '../../config/own-command.ts';
 import { commandLine, oneLine } from '../../core/text.ts';
 import { storeSecrets } from '../../inventory/secrets.ts';
 import type { Context } from '../../servers/context.ts';
-import { executePlan, type SyncJob } from '../../sync/engine/execute.ts';
-import type { Ledger } from '../../sync/engine/ledger.ts';
+import { checkKnown, namesOf } from '../../servers/select.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import {
   clientCandidates,
@@ -15,14 +14,14 @@ import {
 import { importJob, withSecretsMoved } from '../../sync/import/import.ts';
 import { readPasted } from '../../sync/import/pasted.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { brokenNotices, checkClientServers, checkKnown, type Prepared, prepare, type SyncRequest } from './request.ts';
+import { brokenNotices, checkClientServers, type Prepared, prepare, type SyncRequest } from './request.ts';
 
 export interface ImportRequest extends SyncRequest {
   /** A config in any client's format, to import instead of what the clients have. `clients` then says who gets it. */
   document?: string;
 }
 
-function findOffers(context: Context, prepared: Prepared, document: string | undefined): ImportCandidates {
+function findCandidates(context: Context, prepared: Prepared, document: string | undefined): ImportCandidates {
   const { reading, selection, redactor } = prepared;
   if (document === undefined) {
     checkClientServers(prepared);
@@ -30,11 +29,7 @@ function findOffers(context: Context, prepared: Prepared, document: string | und
     return { candidates, skipped: [...skipped, ...brokenNotices(prepared)] };
   }
   const { entries, faults } = readPasted(document, reading.clients);
-  checkKnown(
-    'server in the document',
-    selection.names,
-    entries.map(({ name }) => name),
-  );
+  checkKnown('server in the document', selection.names, namesOf(entries));
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
   const { candidates, skipped } = pastedCandidates(context, entries, selection);
   return { candidates, skipped: [...skipped, ...faults.map(({ message }) => notice('refused', message))] };
@@ -47,7 +42,7 @@ function describe({ name, entry: { command = '', args = [], env, cwd, url, heade
   return oneLine([`${name}:`, url ?? commandLine([command, ...args]), ...extras].join(' '));
 }
 
-/** Why each offer that is new code is left out, unless the user agrees to them. */
+/** Why each candidate that is new code is left out, unless the user agrees to them. */
 async function withoutConsent(
   context: Context,
   { write }: Prepared,
@@ -77,7 +72,7 @@ export async function importServers(context: Context, request: ImportRequest): P
   const prepared = prepare(context, request);
   const pasted = request.document !== undefined;
   const inventory = loadSettings(context).servers;
-  const found = findOffers(context, prepared, request.document);
+  const found = findCandidates(context, prepared, request.document);
   const known = found.candidates.filter(({ name }) => Object.hasOwn(inventory, name));
   const fresh = found.candidates.filter((candidate) => !known.includes(candidate));
   const refusals = await withoutConsent(context, prepared, fresh, pasted);
@@ -87,17 +82,15 @@ export async function importServers(context: Context, request: ImportRequest): P
     const { candidates, secrets } = withSecretsMoved(agreed, context.stateDir, !pasted);
     // First, so that no reference is ever without its value.
     if (prepared.write) await storeSecrets(context.stateDir, secrets);
-    const jobs = (ledger: Ledger): SyncJob[] => (candidates.length > 0 ? [importJob(context, candidates, ledger)] : []);
-    return executePlan(context, { ...prepared, action: 'import', jobs });
+    return prepared.execute('import', (ledger) =>
+      candidates.length > 0 ? [importJob(context, candidates, ledger)] : [],
+    );
   };
   const plan = await (prepared.write ? withOwnLock(context.stateDir, work) : work());
   const kept = known.map(({ name }) =>
     notice(pasted ? 'skipped' : 'unchanged', 'The inventory has this name already.', { name }),
   );
   const skipped = found.skipped.filter(({ name }) => !known.some((candidate) => candidate.name === name));
-  const notices = [...kept, ...skipped, ...refusals];
-  return withNotices(
-    plan,
-    notices.map((item) => ({ ...item, message: prepared.redactor.text(item.message) })),
-  );
+  const redacted = (item: Notice): Notice => ({ ...item, message: prepared.redactor.text(item.message) });
+  return withNotices(plan, [...kept, ...skipped, ...refusals].map(redacted));
 }

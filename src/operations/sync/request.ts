@@ -1,10 +1,9 @@
 import { type ClientsReading, readClients } from '../../clients/discover.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
-import { UserError } from '../../core/errors.ts';
-import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
-import type { SyncRun } from '../../sync/engine/execute.ts';
-import { type Notice, notice } from '../../sync/engine/plan.ts';
+import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
+import { executePlan, type SyncRun } from '../../sync/engine/execute.ts';
+import { type Action, type Notice, notice, type Plan } from '../../sync/engine/plan.ts';
 import { brokenFiles, isSelected, type Selection } from '../../sync/engine/selection.ts';
 
 /** What every action on clients' files takes. Without `write` it is a preview. */
@@ -18,26 +17,20 @@ export interface SyncRequest {
   write?: boolean;
 }
 
-export interface Prepared extends Pick<SyncRun, 'redactor' | 'write' | 'mayStart'> {
+export interface Prepared extends Pick<SyncRun, 'redactor' | 'write'> {
   reading: ClientsReading;
   selection: Selection;
-}
-
-export function checkKnown(kind: string, names: readonly string[], known: readonly string[], aside = ''): void {
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new UserError(unknownName(kind, unknown, known).message + aside);
+  execute(action: Action, jobs: SyncRun['jobs'], options?: Partial<SyncRun>): Promise<Plan>;
 }
 
 export function prepare(context: Context, { names = [], clients = [], project, write = false }: SyncRequest): Prepared {
   const reading = readClients({ ...context, cwd: project ?? context.cwd });
-  checkKnown(
-    'client',
-    clients,
-    reading.clients.map(({ id }) => id),
-  );
+  checkKnown('client', clients, idsOf(reading.clients));
   const redactor = redactorFor(context, reading.servers);
   const mayStart = async (question: string): Promise<boolean> => write || (await context.confirm(question)) === 'yes';
-  return { reading, selection: { names, clients, project }, redactor, write, mayStart };
+  const execute: Prepared['execute'] = (action, jobs, options) =>
+    executePlan(context, { action, jobs, redactor, write, mayStart, ...options });
+  return { reading, selection: { names, clients, project }, redactor, write, execute };
 }
 
 /** Files that were left alone because they cannot be read. */
@@ -53,5 +46,5 @@ export function checkClientServers(prepared: Prepared, more: readonly string[] =
   const { reading, selection } = prepared;
   const known = reading.servers.filter((server) => isSelected({ ...selection, names: [] }, server));
   const aside = brokenNotices(prepared).map(({ message }) => `\nNot read: ${message}`);
-  checkKnown('server', selection.names, [...known.map(({ name }) => name), ...more], aside.join(''));
+  checkKnown('server', selection.names, [...namesOf(known), ...more], aside.join(''));
 }

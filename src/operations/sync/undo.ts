@@ -1,5 +1,4 @@
 import type { Context } from '../../servers/context.ts';
-import { executePlan } from '../../sync/engine/execute.ts';
 import type { Change } from '../../sync/engine/ledger.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
@@ -14,14 +13,10 @@ export interface UndoPlan extends Plan {
 /** Reverses the latest change that is not yet undone. Each call goes one further back. */
 export async function undo(context: Context, { write }: Pick<SyncRequest, 'write'>): Promise<UndoPlan> {
   let latest: Change | undefined;
-  const prepared = prepare(context, { write });
-  const plan = await executePlan(context, {
-    ...prepared,
-    action: 'undo',
-    jobs({ history }) {
-      latest = history.at(-1);
-      return undoJobs(context, latest, new Safeguards(context, prepared.reading));
-    },
+  const { reading, execute } = prepare(context, { write });
+  const plan = await execute('undo', ({ history }) => {
+    latest = history.at(-1);
+    return undoJobs(context, latest, new Safeguards(context, reading));
   });
   return { ...plan, undoes: latest ? { action: latest.action, time: latest.time } : null };
 }

@@ -2,7 +2,6 @@ import { loadSettings, loadSettingsInForce } from '../../config/load.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { removeLauncher } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
-import { executePlan } from '../../sync/engine/execute.ts';
 import { mentions } from '../../sync/engine/mentions.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { type UninstallScope, uninstallJobs } from '../../sync/uninstall.ts';
@@ -39,13 +38,10 @@ export async function uninstall(
   };
   const inForce = new Map(Object.entries(loadSettingsInForce(context).settings.servers));
   const optionsFor = (name: string): InventoryEntry | undefined => inForce.get(name);
-  const run = (writing: boolean, mayCopy: UninstallScope['mayCopy']): Promise<Plan> =>
-    executePlan(context, {
-      ...prepared,
-      action: 'uninstall',
-      write: writing,
-      jobs: (ledger) => uninstallJobs(context, { ...prepared, serverNamed, optionsFor, force, mayCopy }, ledger),
-    });
+  const run = (writing: boolean, mayCopy: UninstallScope['mayCopy']): Promise<Plan> => {
+    const scope = { ...prepared, serverNamed, optionsFor, force, mayCopy };
+    return prepared.execute('uninstall', (ledger) => uninstallJobs(context, scope, ledger), { write: writing });
+  };
 
   const needed = new Set<string>();
   const planned = await run(false, (copy) => needed.add(copy).has(copy));

@@ -1,6 +1,6 @@
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { CallHealth } from '../../diagnosis/copies/calls.ts';
-import type { CopyFault, LoggedFailure } from '../../diagnosis/copies/unsupervised.ts';
+import type { CopyFacts, CopyFault, LoggedFailure } from '../../diagnosis/copies/unsupervised.ts';
 import type { LoggedConnection } from '../../diagnosis/log/client-calls.ts';
 import type { HostProcess } from '../../system/processes/host-processes.ts';
 import type { ClientWindow } from '../processes/client-windows.ts';
@@ -18,10 +18,11 @@ export interface Copy {
   calls: CallHealth;
   log?: { file: string; time: number; connection: LoggedConnection | undefined; classified(): LoggedFailure };
   /** What the event log has of this unsupervised copy. */
-  recorded?: { pid: number | undefined; goneAt: number | undefined };
+  recorded?: CopyFacts['seen'];
 }
 
 export const isCallers = ({ window }: Copy): boolean => window?.isCallers === true;
+export const pidOf = ({ relay, process }: Copy): number | undefined => relay?.pid ?? process?.pid;
 
 /** A copy whose calls all fail is not well, though it runs. */
 export function faultOfCalls(calls: CallHealth, source: CopyFault['source']): CopyFault | undefined {
@@ -40,8 +41,9 @@ export function leadingCopy(copies: readonly Copy[]): Copy | undefined {
 }
 
 /** The subject of a sentence about a copy. */
-export function describeCopy({ window, process, relay }: Copy): string {
-  const pid = process?.pid ?? relay?.pid;
+export function describeCopy(copy: Copy): string {
+  const { window, relay } = copy;
+  const pid = pidOf(copy);
   const its = pid ? ` (pid ${pid})` : '';
   if (window?.isCallers) return `Your window's copy${its}`;
   const project = window?.project ?? relay?.project;

@@ -5,7 +5,7 @@ import { portHolder } from '../../system/processes/port-holder.ts';
 import type { Context } from '../context.ts';
 import type { KnownServer } from '../load.ts';
 import { matchesCommand } from '../processes/command-match.ts';
-import type { Copy } from './copy.ts';
+import { type Copy, pidOf } from './copy.ts';
 import type { Running } from './running.ts';
 
 /** Who has the port or the lock that a server could not get. */
@@ -24,7 +24,8 @@ interface LiveCopy {
   isSame: boolean;
 }
 
-function liveCopies({ name, configured, entry }: KnownServer, { found, relays }: Running): LiveCopy[] {
+function liveCopies({ name, configured, entry }: KnownServer, { found, known }: Running): LiveCopy[] {
+  const relays = known.servers.flatMap((server) => server.relays);
   const { command, args = [] } = configured ?? entry ?? {};
   const isAlike = (line: string): boolean => Boolean(command && matchesCommand(line, command, args));
   const direct = [
@@ -57,7 +58,7 @@ export async function findHolder(
   const listener = port ? await portHolder(Number(port), context.platform) : undefined;
   const what = port ? `port ${port}` : 'its lock';
   const otherwise = port ? 'another port' : 'its own data folder or profile';
-  const ownPid = own?.process?.pid ?? own?.relay?.pid;
+  const ownPid = own && pidOf(own);
   const holds = (pid: number, isSame: boolean): boolean =>
     listener ? running.processes.isWithin(listener.pid, pid) : isSame && pid !== ownPid;
   const live = liveCopies(server, running).find(({ pid, isSame }) => holds(pid, isSame));
@@ -69,20 +70,12 @@ export async function findHolder(
       : `Give this one ${otherwise}, or use it in one window at a time, as ${description}.`;
     return { isWorkingCopy: live.isSame, description, fix };
   }
-  const leftover = running.found.leftovers.find(({ root, entries }) =>
-    holds(
-      root.pid,
-      entries.some(({ name }) => name === server.name),
-    ),
-  );
+  const isNamesake = ({ name }: { name: string }): boolean => name === server.name;
+  const leftover = running.found.leftovers.find(({ root, entries }) => holds(root.pid, entries.some(isNamesake)));
   const culprit = leftover
     ? `the leftover copy whose client is gone (pid ${listener?.pid ?? leftover.root.pid})`
     : listener && `${listener.program} (pid ${listener.pid})`;
-  return culprit
-    ? {
-        isWorkingCopy: false,
-        description: `${culprit} holds ${what}`,
-        fix: `Stop ${culprit}, which holds ${what}, or give the server ${otherwise}.`,
-      }
-    : undefined;
+  if (!culprit) return undefined;
+  const fix = `Stop ${culprit}, which holds ${what}, or give the server ${otherwise}.`;
+  return { isWorkingCopy: false, description: `${culprit} holds ${what}`, fix };
 }

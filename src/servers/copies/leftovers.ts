@@ -1,4 +1,3 @@
-import type { Redactor } from '../../core/redaction/redactor.ts';
 import { oneLine, truncate } from '../../core/text.ts';
 import { measureTrees } from '../../system/processes/usage.ts';
 import type { Context } from '../context.ts';
@@ -20,30 +19,24 @@ export interface Leftover {
 }
 
 /** The largest first. */
-export async function leftoversOf(
-  { platform }: Context,
-  { found, processes }: Running,
-  redactor: Redactor,
-): Promise<Leftover[]> {
-  const usage = await measureTrees(
-    found.leftovers.map(({ root }) => root.pid),
-    platform,
-    processes.all,
-  );
+export async function leftoversOf({ platform }: Context, { found, processes, known }: Running): Promise<Leftover[]> {
+  const { redactor } = known;
+  const roots = found.leftovers.map(({ root }) => root.pid);
+  const usage = await measureTrees(roots, platform, processes.all);
   const leftovers = found.leftovers.flatMap(({ root: { pid, commandLine }, chain, entries }) => {
     const used = usage.get(pid);
     if (!used) return [];
     // No entry may account for it, so its arguments are all that tells its secrets.
     redactor.learnFrom({ args: commandLine.split(' ').slice(1) });
     const command = truncate(oneLine(redactor.text(commandLine)), MAX_COMMAND_CHARACTERS);
-    const { memoryBytes, uptimeMs } = used;
+    const pids = chain.map((member) => member.pid);
     return {
       pid,
-      pids: chain.map((member) => member.pid),
+      pids,
       name: entries[0]?.name ?? null,
       command,
-      memoryBytes,
-      uptimeMs,
+      memoryBytes: used.memoryBytes,
+      uptimeMs: used.uptimeMs,
     };
   });
   return leftovers.sort((a, b) => b.memoryBytes - a.memoryBytes);

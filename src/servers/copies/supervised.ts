@@ -4,10 +4,10 @@ import { count } from '../../core/text.ts';
 import { type CallHealth, judgeCalls } from '../../diagnosis/copies/calls.ts';
 import { type Crash, crashLoop } from '../../diagnosis/copies/crash-loop.ts';
 import type { CopyFault } from '../../diagnosis/copies/unsupervised.ts';
-import { plainDiagnosis } from '../../diagnosis/verdict.ts';
+import { plainDiagnosis, withLead } from '../../diagnosis/verdict.ts';
 import type { EventType, LoggedEvent } from '../../store/events.ts';
 import type { EventLog } from '../../store/reader.ts';
-import type { KnownServer } from '../load.ts';
+import { type KnownServer, loggedName } from '../load.ts';
 import { isWindowId } from '../processes/client-windows.ts';
 import { type Copy, faultOfCalls } from './copy.ts';
 
@@ -46,12 +46,8 @@ function callsOf(log: EventLog, name: string, relay: string, events: readonly Lo
 function faultOfRelay({ state, lastFailure, callsInFlight }: RelayStatus, now: number): CopyFault | undefined {
   if (state === 'degraded') {
     const summary = `It is alive, but does not answer health checks${callsInFlight > 0 ? ` while it works on ${count(callsInFlight, 'call')}` : ''}.`;
-    const diagnosis = plainDiagnosis(
-      'hang',
-      summary,
-      'Give it time if its work is slow. Otherwise restart it with force.',
-    );
-    return { state, diagnosis, time: now, source: 'relay' };
+    const fix = 'Give it time if its work is slow. Otherwise restart it with force.';
+    return { state, diagnosis: plainDiagnosis('hang', summary, fix), time: now, source: 'relay' };
   }
   if ((state !== 'dropped' && state !== 'failed') || !lastFailure) return undefined;
   const { time, ...diagnosis } = lastFailure;
@@ -73,17 +69,10 @@ export function relayedCopy(relay: RelayStatus, log: EventLog | undefined, now: 
   return { relay, isRunning: ['starting', 'connected', 'degraded'].includes(relay.state), fault, calls };
 }
 
-/** The name under which a server's events are logged. */
-export const loggedName = ({ configured, name }: KnownServer): string => configured?.wrapper?.name ?? name;
-
 /** A server's latest events under any relay of its client, oldest first. */
 export function eventsOf(log: EventLog, server: KnownServer, types = LIFE): LoggedEvent[] {
-  const events = log.events({
-    name: loggedName(server),
-    project: server.project ?? undefined,
-    types,
-    limit: MAX_EVENTS,
-  });
+  const project = server.project ?? undefined;
+  const events = log.events({ name: loggedName(server), project, types, limit: MAX_EVENTS });
   const isIts = ({ client }: LoggedEvent): boolean =>
     server.client === null ? client !== OWN_CLIENT : [null, server.client].includes(client);
   return events.filter((event) => !isWindowId(event.relay) && isIts(event));
@@ -109,10 +98,7 @@ export function failedLastRun(server: KnownServer, log: EventLog, now: number): 
     now - endedAt < SHOWN_MS ? (loopIn(events, endedAt) ?? faultOfCalls(calls, 'call log')) : undefined;
   const fault = failedStart ?? whileServing;
   if (!fault) return undefined;
-  const diagnosis = {
-    ...fault.diagnosis,
-    summary: `Its last run failed, and no client runs it now. ${fault.diagnosis.summary}`,
-  };
+  const diagnosis = withLead('Its last run failed, and no client runs it now.', fault.diagnosis);
   return {
     isRunning: false,
     calls,

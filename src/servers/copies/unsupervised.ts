@@ -1,7 +1,6 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import type { Failure } from '../../core/diagnosis.ts';
-import type { Redactor } from '../../core/redaction/redactor.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { type CallHealth, judgeCalls } from '../../diagnosis/copies/calls.ts';
 import { faultOfCopy, type LoggedFailure } from '../../diagnosis/copies/unsupervised.ts';
@@ -10,7 +9,9 @@ import { parseLog } from '../../diagnosis/log/parsed-log.ts';
 import type { EventLog } from '../../store/reader.ts';
 import type { Context } from '../context.ts';
 import { type LogScope, readClientLog } from '../evidence/client-log.ts';
+import { type LoadedServers, rankOf } from '../load.ts';
 import { type ClientWindow, isWindowId, windowId } from '../processes/client-windows.ts';
+import type { ProcessList } from '../processes/process-list.ts';
 import { loads, type ServerProcess, type ServerProcesses } from '../processes/server-processes.ts';
 import { hasUnreadInput } from '../processes/unread-input.ts';
 import { type Copy, faultOfCalls } from './copy.ts';
@@ -24,9 +25,9 @@ const MAX_CALLS = 20;
 
 export interface CopySources {
   context: Context;
-  redactor: Redactor;
+  known: LoadedServers;
   log: EventLog | undefined;
-  clients: readonly ClientDescriptor[];
+  processes: ProcessList;
   windows: readonly ClientWindow[];
   found: ServerProcesses;
   /** When a window, or a process of one that matches no entry, was started. */
@@ -52,13 +53,13 @@ async function logOf(
   entry: ConfiguredServer,
   client: ClientDescriptor | undefined,
   scope: LogScope,
-  { context, redactor }: CopySources,
+  { context, known }: CopySources,
 ): Promise<Copy['log']> {
   const log = client && (await readClientLog(context, client, entry, scope));
   if (!log) return undefined;
   let failure: LoggedFailure | undefined;
   const classified = (): LoggedFailure => {
-    failure ??= classifyLog({ ...factsOf(entry, context.platform), stderr: redactor.text(log.text) }, log.time);
+    failure ??= classifyLog({ ...factsOf(entry, context.platform), stderr: known.redactor.text(log.text) }, log.time);
     return failure;
   };
   return { file: log.file, time: log.time, connection: lastConnection(log.text), classified };
@@ -87,10 +88,10 @@ function processOf(entry: ConfiguredServer, running: readonly ServerProcess[]): 
   return own.length >= twins.length ? own[twins.indexOf(entry.name)] : 'unsure';
 }
 
-function callsIn(log: Copy['log'], entry: ConfiguredServer, { redactor, context }: CopySources): CallHealth {
+function callsIn(log: Copy['log'], entry: ConfiguredServer, { known, context }: CopySources): CallHealth {
   const lines = log?.connection?.calls
     .slice(-MAX_CALLS)
-    .map((line) => ({ ...line, text: line.text && redactor.text(line.text) }));
+    .map((line) => ({ ...line, text: line.text && known.redactor.text(line.text) }));
   return lines ? judgeCalls(lines, factsOf(entry, context.platform)) : { kind: 'unseen' };
 }
 
@@ -112,12 +113,8 @@ async function judged(
     logged: () => log?.classified(),
     seen: recorded,
   };
-  return {
-    ...copy,
-    process: own?.root,
-    calls,
-    fault: faultOfCopy(facts, around.now) ?? faultOfCalls(calls, 'client log'),
-  };
+  const fault = faultOfCopy(facts, around.now) ?? faultOfCalls(calls, 'client log');
+  return { ...copy, process: own?.root, calls, fault };
 }
 
 async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: CopySources): Promise<Copy> {
@@ -143,7 +140,7 @@ async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: Cop
 async function lastRun(entry: ConfiguredServer, around: CopySources): Promise<Copy[]> {
   const { name, client, project } = entry;
   const { now } = around;
-  const descriptor = around.clients.find(({ id }) => id === client);
+  const descriptor = around.known.clients.find(({ id }) => id === client);
   const log = await logOf(entry, descriptor, { since: now - RECENT_MS.failed, project }, around);
   const types = ['seen', 'drop', 'checked'] as const;
   const [event] = around.log?.events({ name, client, project: project ?? undefined, types, limit: 1 }) ?? [];
@@ -159,23 +156,27 @@ async function lastRun(entry: ConfiguredServer, around: CopySources): Promise<Co
   return [{ ...copy, isRunning: undefined, calls: { kind: 'unseen' }, fault: stands ? fault : undefined }];
 }
 
-const isWanted = (
-  { enabled, approved, disabledInProjects }: ConfiguredServer,
-  { project = '' }: ClientWindow,
-): boolean => enabled && approved && !disabledInProjects.includes(project);
+/** Whether another entry of its name wins in this window. */
+function isHidden(entry: ConfiguredServer, window: ClientWindow, { servers }: LoadedServers): boolean {
+  const wins = (other: ConfiguredServer | undefined): boolean =>
+    other?.name === entry.name &&
+    other.client === entry.client &&
+    other.approved &&
+    rankOf(other) < rankOf(entry) &&
+    loads(window, other);
+  return window.project !== undefined && servers.some(({ configured }) => wins(configured));
+}
 
-/** The copies of an entry that clients run without a relay. `isHidden` tells where another entry of its name wins. */
-export async function unsupervisedCopies(
-  entry: ConfiguredServer,
-  isHidden: (window: ClientWindow) => boolean,
-  around: CopySources,
-): Promise<Copy[]> {
-  const windows = around.windows.filter((window) => loads(window, entry) && !isHidden(window));
+/** The copies of an entry that clients run without a relay. */
+export async function unsupervisedCopies(entry: ConfiguredServer, around: CopySources): Promise<Copy[]> {
+  const isWantedIn = ({ project = '' }: ClientWindow): boolean =>
+    entry.enabled && entry.approved && !entry.disabledInProjects.includes(project);
+  const windows = around.windows.filter((window) => loads(window, entry) && !isHidden(entry, window, around.known));
   const inWindows = await Promise.all(windows.map((window) => copyIn(window, entry, around)));
   const isOfNote = ({ process, fault, window, log, recorded }: Copy): boolean =>
     process !== undefined ||
     (window !== undefined &&
-      isWanted(entry, window) &&
+      isWantedIn(window) &&
       Boolean(fault ?? log ?? recorded ?? (window.isCallers && window.client)));
   const elsewhere = around.found.ofOthers.filter(({ entries }) => entries.length === 1 && entries[0] === entry);
   const copies = [

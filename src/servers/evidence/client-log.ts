@@ -57,19 +57,6 @@ function lastTime(text: string, modified: number): number {
   return Number.isNaN(written) ? modified : Math.min(written, modified);
 }
 
-function logsOf(
-  machine: Machine,
-  client: ClientDescriptor,
-  name: string,
-): { file: string; marker?: string; modified: number }[] {
-  return client.logs.flatMap((log) =>
-    logFilesOf(machine, { ...client, logs: [log] }, name).flatMap((file) => {
-      const stats = statSync(file, { throwIfNoEntry: false });
-      return stats?.isFile() ? { file, marker: log.marker, modified: stats.mtimeMs } : [];
-    }),
-  );
-}
-
 /** The latest that the server's client has logged about it, if anything. */
 export async function readClientLog(
   machine: Machine,
@@ -77,7 +64,13 @@ export async function readClientLog(
   server: ConfiguredServer,
   { since, project, sessions = [] }: LogScope,
 ): Promise<ClientLog | undefined> {
-  const newestFirst = logsOf(machine, client, server.name).sort((a, b) => b.modified - a.modified);
+  const logs = client.logs.flatMap((log) =>
+    logFilesOf(machine, { ...client, logs: [log] }, server.name).flatMap((file) => {
+      const stats = statSync(file, { throwIfNoEntry: false });
+      return stats?.isFile() ? { file, marker: log.marker, modified: stats.mtimeMs } : [];
+    }),
+  );
+  const newestFirst = logs.sort((a, b) => b.modified - a.modified);
   let latest: ClientLog | undefined;
   for (const { file, marker, modified } of newestFirst.slice(0, MAX_FILES)) {
     if (modified < since || (latest && latest.time >= modified)) break;

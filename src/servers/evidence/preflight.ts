@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, isAbsolute, resolve } from 'node:path';
 import lessThan from 'semver/functions/lt.js';
 import { ownCommand } from '../../config/own-command.ts';
@@ -8,6 +8,7 @@ import type { Machine } from '../../core/machine.ts';
 import type { Launch, StdioLaunch } from '../../core/servers.ts';
 import { missingFolder, placeholderVerdict, unexpandedIn } from '../../diagnosis/steps/launch.ts';
 import { permanentDiagnosis as fault } from '../../diagnosis/verdict.ts';
+import { statOf } from '../../system/disk.ts';
 import { interpreterOf } from '../../system/search-path.ts';
 import { commandFile, findElsewhere, hasFolder, pathOf, runtimeAt } from './programs.ts';
 
@@ -27,9 +28,7 @@ const OLDEST = { Node: '18.0.0', Python: '3.10.0' };
 const RUNS_SCRIPTS = /^(?:node|python[\d.]*|ruby|php|(?:ba|z)?sh|java|dotnet)(?:\.exe)?$/i;
 const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|php|sh|jar|dll)$/;
 
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
-}
+const isFolder = (path: string): boolean => statOf(path)?.isDirectory() === true;
 
 function pathAdvice(path: string, cwd: string): string {
   if (path.startsWith('~')) return 'Write the absolute path: only a shell expands ~.';

@@ -1,7 +1,7 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import type { Environment } from '../../core/servers.ts';
 import type { HostProcess } from '../../system/processes/host-processes.ts';
-import type { Caller } from '../context.ts';
+import { procLink } from '../../system/processes/proc.ts';
+import type { Context } from '../context.ts';
 import { runningProgram } from './command-match.ts';
 import type { ProcessList } from './process-list.ts';
 
@@ -9,9 +9,9 @@ import type { ProcessList } from './process-list.ts';
 export interface ClientWindow {
   process: HostProcess;
   /** Undefined for a program that we do not recognise. */
-  client: ClientDescriptor | undefined;
+  client?: ClientDescriptor;
   /** The folder that it works in, where we can see it. */
-  project: string | undefined;
+  project?: string;
   /** The ids by which its logs name it. */
   sessions: string[];
   /** It started this manager. */
@@ -22,7 +22,7 @@ export interface ClientWindow {
 export function findWindows(
   processes: ProcessList,
   clients: readonly ClientDescriptor[],
-  { caller, env }: { caller: Caller; env: Environment },
+  { caller, env }: Context,
 ): ClientWindow[] {
   const byProgram = new Map(clients.flatMap((client) => client.programs.map((name) => [name, client] as const)));
   const callers = caller.pid === undefined ? undefined : processes.behindWrappers(caller.pid);
@@ -46,7 +46,7 @@ export function findWindows(
     const project = isCallers
       ? caller.project
       : (valuesOf(client?.environment.projectVariable)[0] ??
-        (worksInProject ? processes.folderOf(process) : undefined));
+        (worksInProject ? procLink(process.pid, 'cwd') : undefined));
     return { process, client, project, sessions: valuesOf(client?.environment.sessionVariable), isCallers };
   });
 }

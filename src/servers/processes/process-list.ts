@@ -1,8 +1,8 @@
 import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment } from '../../core/servers.ts';
-import { type HostProcess, hostProcesses } from '../../system/processes/host-processes.ts';
-import { environmentOf, procLink } from '../../system/processes/proc.ts';
+import type { HostProcess } from '../../system/processes/host-processes.ts';
+import { environmentOf } from '../../system/processes/proc.ts';
 import { isWrapper, runningProgram } from './command-match.ts';
 
 /** Programs that take in processes whose parent has ended. */
@@ -16,15 +16,10 @@ export class ProcessList {
 
   constructor(
     readonly all: readonly HostProcess[],
-    private readonly machine: Pick<Machine, 'platform' | 'userHome'>,
+    private readonly machine: Machine,
   ) {
     this.byPid = new Map(all.map((process) => [process.pid, process]));
     this.byParent = groupBy(all, ({ parent }) => parent);
-  }
-
-  /** Empty where the system will not list its processes. */
-  static async read(machine: Pick<Machine, 'platform' | 'userHome'>): Promise<ProcessList> {
-    return new ProcessList(await hostProcesses(machine.platform).catch(() => []), machine);
   }
 
   get(pid: number): HostProcess | undefined {
@@ -68,20 +63,6 @@ export class ProcessList {
       REAPER.test(runningProgram(parent.commandLine)) ||
       (session !== pid && session !== parent.session)
     );
-  }
-
-  folderOf({ pid }: HostProcess): string | undefined {
-    return procLink(pid, 'cwd');
-  }
-
-  /** A stdio server reads from a pipe, where a program that was started by hand has a terminal. */
-  readsPipe(process: HostProcess): boolean | undefined {
-    const input = this.inputOf(process);
-    return input === undefined ? undefined : /^(?:pipe|socket):/.test(input);
-  }
-
-  inputOf({ pid }: HostProcess): string | undefined {
-    return procLink(pid, 'fd/0');
   }
 
   environmentOf({ pid }: HostProcess): Environment | undefined {

@@ -1,6 +1,7 @@
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import type { HostProcess } from '../../system/processes/host-processes.ts';
+import { procLink } from '../../system/processes/proc.ts';
 import type { ClientWindow } from './client-windows.ts';
 import { matchesCommand, runningProgram } from './command-match.ts';
 import type { ProcessList } from './process-list.ts';
@@ -71,34 +72,27 @@ export function findServerProcesses(
   windows: readonly ClientWindow[],
   launched: readonly Launched[],
 ): ServerProcesses {
-  const found: ServerProcesses = {
-    ofWindow: new Map(windows.map((window) => [window, []])),
-    ofOthers: [],
-    leftovers: [],
-  };
+  const found: ServerProcesses = { ofWindow: new Map(windows.map((it) => [it, []])), ofOthers: [], leftovers: [] };
   const windowsByPid = new Map(windows.map((window) => [window.process.pid, window]));
   for (const root of processes.all) {
     if (root.commandLine === '' || processes.outermost(root) !== root || windowsByPid.has(root.pid)) continue;
     const window = windowsByPid.get(root.parent);
-    if (processes.readsPipe(root) === false || !(window || processes.isUsers(root))) continue;
+    const input = procLink(root.pid, 'fd/0');
+    // A stdio server reads from a pipe, where a program that was started by hand has a terminal.
+    const readsPipe = input === undefined ? undefined : /^(?:pipe|socket):/.test(input);
+    if (readsPipe === false || !(window || processes.isUsers(root))) continue;
     const chain = processes.throughWrappers(root);
     const parent = processes.get(root.parent);
     if (!window && [...chain, parent ?? root].some(isOurs)) continue;
-    const entries = entriesFor(
-      processes,
-      chain,
-      window ? launched.filter(({ entry }) => loads(window, entry)) : launched,
-    );
+    const loaded = window ? launched.filter(({ entry }) => loads(window, entry)) : launched;
+    const entries = entriesFor(processes, chain, loaded);
     // An entry that is not known to be ours can still start a manager or a relay, as through a shell.
     if (chain.some(isOurs) && entries.every(({ supervised }) => supervised)) continue;
-    const server = { root, chain, entries, input: processes.inputOf(root) };
+    const server = { root, chain, entries, input };
     if (window) found.ofWindow.get(window)?.push(server);
     else if (!processes.isOrphan(root)) {
       if (entries.length > 0) found.ofOthers.push(server);
-    } else if (
-      entries.length > 0 ||
-      (processes.readsPipe(root) && chain.some(({ commandLine }) => NAMED_MCP.test(commandLine)))
-    )
+    } else if (entries.length > 0 || (readsPipe && chain.some(({ commandLine }) => NAMED_MCP.test(commandLine))))
       found.leftovers.push(server);
   }
   return found;

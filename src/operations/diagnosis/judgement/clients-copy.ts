@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Cause } from '../../../core/diagnosis.ts';
 import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
-import { plainDiagnosis as plain } from '../../../diagnosis/verdict.ts';
-import type { Context } from '../../../servers/context.ts';
+import { plainDiagnosis as plain, withLead } from '../../../diagnosis/verdict.ts';
 import { type Copy, describeCopy, isCallers } from '../../../servers/copies/copy.ts';
 import type { Evidence } from '../evidence.ts';
 import { ageOf, broken, type Conclusion, type EvidenceSource, RECENT_MS, retold, withSummary } from './conclusion.ts';
@@ -11,13 +10,8 @@ import { ageOf, broken, type Conclusion, type EvidenceSource, RECENT_MS, retold,
 const OF_THE_CLIENT = new Set<Cause>(['command-not-found', 'runtime-version', 'windows-spawn']);
 
 /** A failed start that a fresh copy does not repeat still stands where the client's window lacks the server. */
-function byFailedStart(
-  copy: Copy,
-  fault: CopyFault,
-  { client, server }: Evidence,
-  { caller }: Context,
-  now: number,
-): Conclusion | undefined {
+function byFailedStart(copy: Copy, fault: CopyFault, evidence: Evidence): Conclusion | undefined {
+  const { client, server, caller, now } = evidence;
   const entryChangedAt = statSync(server.configured?.file ?? '', { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const hasOtherPath =
     OF_THE_CLIENT.has(fault.diagnosis.cause) && entryChangedAt <= fault.time && caller.client !== server.client;
@@ -25,20 +19,16 @@ function byFailedStart(
     return broken(retold(fault, now, `it starts from here, so ${client?.name} gives it another PATH`), fault.source);
   if (!copy.window) return undefined;
   const told = retold(fault, now, 'a fresh copy starts and answers now');
-  const diagnosis = {
-    ...withSummary(told, `${describeCopy(copy)} did not start.`, told.summary),
-    permanent: false,
-    fix: '',
-  };
+  const diagnosis = { ...withLead(`${describeCopy(copy)} did not start.`, told), permanent: false, fix: '' };
   return { ...broken(diagnosis, fault.source), needsReconnect: true };
 }
 
 /** The client's own copy can be dead, frozen or useless while a fresh one from here works. */
-export function byCopyFault(evidence: Evidence, context: Context, now: number): Conclusion | undefined {
-  const { copy, probe } = evidence;
+export function byCopyFault(evidence: Evidence): Conclusion | undefined {
+  const { copy, probe, now } = evidence;
   if (!copy?.fault) return undefined;
   const { fault } = copy;
-  if (fault.isFailedStart && probe) return byFailedStart(copy, fault, evidence, context, now);
+  if (fault.isFailedStart && probe) return byFailedStart(copy, fault, evidence);
   const what = { dropped: 'has dropped', degraded: 'is not working', failed: 'has failed' }[fault.state];
   const when =
     now - fault.time >= 1000 && fault.state === 'dropped' && !copy.relay ? `, ${ageOf(fault.time, now)}` : '';
@@ -54,7 +44,7 @@ export function byCopyFault(evidence: Evidence, context: Context, now: number): 
 }
 
 /** A copy that runs, or may, with no certain fault. Undefined where its calls are seen to work. */
-export function byUnprovenCopy({ copy, probe, server }: Evidence, now: number): Conclusion | undefined {
+export function byUnprovenCopy({ copy, probe, server, now }: Evidence): Conclusion | undefined {
   if (!copy || copy.isRunning === false || !(copy.window || copy.relay || copy.process)) return undefined;
   const { calls, relay, log } = copy;
   const unproven = (
@@ -63,7 +53,7 @@ export function byUnprovenCopy({ copy, probe, server }: Evidence, now: number): 
     diagnosis = plain('unknown', '', 'Nothing, unless a call fails.'),
   ): Conclusion => ({
     condition: 'unproven',
-    diagnosis: { ...withSummary(diagnosis, `${describeCopy(copy)} ${summary}`, diagnosis.summary), permanent: false },
+    diagnosis: { ...withLead(`${describeCopy(copy)} ${summary}`, diagnosis), permanent: false },
     source,
   });
   if (calls.kind === 'doubtful') return unproven(relay ? 'call log' : 'client log', 'is connected.', calls.diagnosis);
@@ -75,10 +65,8 @@ export function byUnprovenCopy({ copy, probe, server }: Evidence, now: number): 
   const open = log?.connection?.unanswered;
   if (open) {
     const summary = `has not answered a call that was made ${ageOf(open.since, now)}. It may be slow or stuck, or the call was cancelled.`;
-    return {
-      ...unproven('client log', summary, plain('hang', '', 'Call it again, and replace it if it stays silent.')),
-      needsReconnect: true,
-    };
+    const diagnosis = plain('hang', '', 'Call it again, and replace it if it stays silent.');
+    return { ...unproven('client log', summary, diagnosis), needsReconnect: true };
   }
   if (calls.kind === 'working' && (copy.isRunning || server.configured?.transport !== 'stdio')) return undefined;
   const state = copy.isRunning ? 'is running' : 'cannot be seen from here';
@@ -86,10 +74,8 @@ export function byUnprovenCopy({ copy, probe, server }: Evidence, now: number): 
     calls.kind === 'none'
       ? 'It has had no call yet, so we cannot say that it works.'
       : 'We cannot see its calls, so we cannot say whether they work.';
-  return unproven(
-    copy.isRunning ? 'process' : 'probe',
-    `${state}. ${blind}${probe ? ' A fresh copy starts and answers.' : ''}`,
-  );
+  const fresh = probe ? ' A fresh copy starts and answers.' : '';
+  return unproven(copy.isRunning ? 'process' : 'probe', `${state}. ${blind}${fresh}`);
 }
 
 export function byMissingCopy({ copy }: Evidence): Conclusion | undefined {

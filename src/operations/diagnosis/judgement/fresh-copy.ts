@@ -1,25 +1,22 @@
 import prettyMs from 'pretty-ms';
 import type { Cause, Diagnosis } from '../../../core/diagnosis.ts';
 import { strayVerdict } from '../../../diagnosis/steps/output.ts';
-import { plainDiagnosis as plain } from '../../../diagnosis/verdict.ts';
-import type { Context } from '../../../servers/context.ts';
+import { permanentDiagnosis, plainDiagnosis as plain, withLead } from '../../../diagnosis/verdict.ts';
 import { describeCopy } from '../../../servers/copies/copy.ts';
 import { howTo } from '../../advice.ts';
 import type { Evidence } from '../evidence.ts';
-import type { ServerProbe } from '../probe.ts';
-import { broken, type Conclusion, RECENT_MS, retold, withSummary } from './conclusion.ts';
+import { broken, type Conclusion, RECENT_MS, retold } from './conclusion.ts';
 
 /** Causes that say little, so that any other source's is better. */
 const VAGUE = new Set<Cause>(['unknown', 'crash', 'hang']);
 
-function byFailedProbe(failure: Diagnosis, { preflight, copy, unset }: Evidence, now: number): Conclusion {
+function byFailedProbe(failure: Diagnosis, { preflight, copy, unset, now }: Evidence): Conclusion {
   const clientLog = copy?.log?.classified();
-  const [variable] = unset;
   const mayBeUnset = VAGUE.has(failure.cause) || failure.cause === 'auth-required';
-  if (variable !== undefined && mayBeUnset) {
+  if (unset.length > 0 && mayBeUnset) {
     const summary = `The server fails, and its entry refers to ${unset.join(', ')}, which has no value.`;
     const fix = `Set ${unset.join(', ')} where the client starts, or write the value in the entry.`;
-    return broken({ ...plain('missing-env', summary, fix), permanent: true }, 'preflight');
+    return broken(permanentDiagnosis('missing-env', summary, fix), 'preflight');
   }
   if (!VAGUE.has(failure.cause)) return broken(failure, 'probe');
   if (preflight?.suspicion) return broken(preflight.suspicion, 'preflight');
@@ -31,28 +28,25 @@ function byFailedProbe(failure: Diagnosis, { preflight, copy, unset }: Evidence,
 }
 
 /** What a fresh copy or its launch shows to be wrong, told after what became of the client's own. */
-export function byFreshCopy(evidence: Evidence, now: number): Conclusion | undefined {
+export function byFreshCopy(evidence: Evidence): Conclusion | undefined {
   const { copy, preflight, probe } = evidence;
   if (copy?.isRunning && !copy.relay) return undefined;
-  const failed = probe?.diagnosis ? byFailedProbe(probe.diagnosis, evidence, now) : undefined;
+  const failed = probe?.diagnosis ? byFailedProbe(probe.diagnosis, evidence) : undefined;
   const conclusion = preflight?.fault ? broken(preflight.fault, 'preflight') : failed;
   if (!conclusion || !copy?.window || copy.relay || !copy.fault) return conclusion;
   const lead = `${describeCopy(copy)} ${copy.fault.state === 'dropped' ? 'is gone' : 'has failed'}, and a fresh one fails too.`;
-  return { ...conclusion, diagnosis: withSummary(conclusion.diagnosis, lead, conclusion.diagnosis.summary) };
+  return { ...conclusion, diagnosis: withLead(lead, conclusion.diagnosis) };
 }
 
 /** What a client would trip over, though the probe got through. A relay absorbs both. */
-export function byTolerantProbe(
-  { strayLines, straySample, startMs }: ServerProbe,
-  { server, client }: Evidence,
-  context: Context,
-): Conclusion | undefined {
+export function byTolerantProbe({ probe, server, client, caller }: Evidence): Conclusion | undefined {
   const { configured } = server;
-  if (!configured || configured.supervised || server.relays.length > 0) return undefined;
+  if (!probe || !configured || configured.supervised || server.relays.length > 0) return undefined;
+  const { strayLines, straySample, startMs } = probe;
   if (strayLines > 0) return broken(strayVerdict(straySample), 'probe');
   const limit = configured.startupLimitMs ?? client?.startupLimitMs;
   if (limit === undefined || startMs === null || startMs <= limit) return undefined;
   const summary = `The server took ${prettyMs(startMs)} to start, and ${client?.name} waits only ${prettyMs(limit)}.`;
-  const fix = `Raise the client's start-up timeout. Or adopt it, so that the handshake is answered in time. For that, ${howTo(context, 'adopt', server.name)}`;
+  const fix = `Raise the client's start-up timeout. Or adopt it, so that the handshake is answered in time. For that, ${howTo({ caller }, 'adopt', server.name)}`;
   return broken(plain('slow-start', summary, fix), 'probe');
 }

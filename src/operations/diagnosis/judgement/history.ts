@@ -2,7 +2,7 @@ import { plainDiagnosis as plain } from '../../../diagnosis/verdict.ts';
 import type { Evidence } from '../evidence.ts';
 import { broken, type Conclusion, RECENT_MS, retold, withSummary } from './conclusion.ts';
 
-export function byRecentDrop({ events, copy }: Evidence, now: number): Conclusion | undefined {
+export function byRecentDrop({ events, copy, now }: Evidence): Conclusion | undefined {
   const relay = copy?.relay;
   const remembered =
     relay?.lastFailure && !events.lastFailure && !relay.lastFailure.permanent ? relay.lastFailure : undefined;
@@ -11,19 +11,12 @@ export function byRecentDrop({ events, copy }: Evidence, now: number): Conclusio
   const drop = recent.at(-1);
   if (!drop) return undefined;
   const told = retold(drop, now, relay ? 'it was restarted and answers now' : 'a fresh copy starts and answers now');
-  const diagnosis = withSummary(
-    told,
-    told.summary,
-    recent.length > 1 && `It has dropped ${recent.length} times in a day.`,
-  );
-  return {
-    condition: 'recovered',
-    diagnosis: { ...diagnosis, permanent: false },
-    source: remembered ? 'relay' : 'event log',
-  };
+  const repeats = recent.length > 1 && `It has dropped ${recent.length} times in a day.`;
+  const diagnosis = { ...withSummary(told, told.summary, repeats), permanent: false };
+  return { condition: 'recovered', diagnosis, source: remembered ? 'relay' : 'event log' };
 }
 
-export function byLogsAlone({ events, copy, untried, server }: Evidence, now: number): Conclusion {
+export function byLogsAlone({ events, copy, untried, server, now }: Evidence): Conclusion {
   const { lastFailure, drops, lastConnect = 0 } = events;
   const stillFailed = lastFailure !== undefined && lastFailure.time >= lastConnect;
   const logged = stillFailed ? lastFailure : drops.at(-1);
@@ -40,9 +33,6 @@ export function byLogsAlone({ events, copy, untried, server }: Evidence, now: nu
     server.configured?.approved === false
       ? 'Read its command, and approve it in the client if you trust it.'
       : 'Enable or start it in its client, then ask again.';
-  return {
-    condition: 'unchecked',
-    diagnosis: plain('unknown', `No failure is on record, and ${notTried}.`, fix),
-    source: null,
-  };
+  const diagnosis = plain('unknown', `No failure is on record, and ${notTried}.`, fix);
+  return { condition: 'unchecked', diagnosis, source: null };
 }
