@@ -3,6 +3,7 @@ import { quoteUntrusted } from '../src/core/text.ts';
 import { callTool as call } from '../src/operations/catalog/call.ts';
 import { OwnCopies } from '../src/operations/catalog/own-copies.ts';
 import { splitResult } from '../src/views/catalog.ts';
+import { joinLines } from '../src/views/layout.ts';
 import { defineTool } from './shared/tool.ts';
 
 const copies = new OwnCopies();
@@ -20,7 +21,7 @@ export const callTool = defineTool({
     const result = await call(context, { server: name, ...request }, 'assistant', copies);
     const { text, others } = splitResult(result);
     return {
-      text: [result.note, quoteUntrusted('The result', text)].filter(Boolean).join('\n'),
+      text: joinLines(result.note, quoteUntrusted('The result', text)),
       content: others,
       isError: result.isError,
     };

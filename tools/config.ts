@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type ConfigRow, serverConfigs } from '../src/operations/supervision/config.ts';
 import { configsText } from '../src/views/config.ts';
+import { joinParagraphs } from '../src/views/layout.ts';
 import { ofNote, omission, withFileOnce, withinBudget } from './shared/budget.ts';
 import { defineTool, LOCAL_READ, scopeInput } from './shared/tool.ts';
 
@@ -16,10 +17,9 @@ export const configTool = defineTool({
   annotations: LOCAL_READ,
   async run(input, context) {
     const result = await serverConfigs(context, input);
-    return withinBudget(Math.max(result.servers.length, result.problems.length), (items) => {
-      const [servers, problems] = [result.servers.slice(0, items), result.problems.slice(0, items)];
-      const omitted = omission(result.servers.slice(items), 'Ask for one by name.');
-      const text = [configsText({ servers, problems }), omitted].filter(Boolean).join('\n\n');
+    return withinBudget({ ...result }, ({ servers, problems }) => {
+      const omitted = omission(result.servers.slice(servers.length));
+      const text = joinParagraphs(configsText({ servers, problems }), omitted);
       return { text, data: { servers: withFileOnce(servers).map(brief), ...ofNote({ omitted, problems }) } };
     });
   },

@@ -6,6 +6,7 @@ import { type Checkup, checkEverything, diagnoseServer } from '../src/operations
 import type { ServerDiagnosis } from '../src/operations/diagnosis/report.ts';
 import { describePinChange } from '../src/servers/pins.ts';
 import * as text from '../src/views/diagnosis.ts';
+import { joinLines } from '../src/views/layout.ts';
 import { ofNote, withinBudget } from './shared/budget.ts';
 import { defineTool, scopeInput, type ToolAnswer } from './shared/tool.ts';
 
@@ -14,30 +15,33 @@ function ofServer(report: ServerDiagnosis): ToolAnswer {
   const { ours, servers } = text.splitEvidence(report);
   const found = ofNote({ evidence: ours, untrustedServerOutput: servers, notes });
   return {
-    text: text.describeDiagnosis(report, quoteUntrusted),
+    text: text.diagnosisText(report, quoteUntrusted),
     data: { name, client, project, condition, cause, permanent, summary, ...found, fix, ...ofNote({ next }) },
   };
 }
 
-function ofCheckup(checkup: Checkup, items: number, dashboard: string | null): ToolAnswer {
-  const detailed = checkup.servers.filter(text.isOfNote).slice(0, items);
-  const servers = detailed.map(({ name, client, project, condition, cause, summary, fix, notes, next }) => ({
-    ...{ name, client, project, condition, cause },
-    ...ofNote({ summary: condition !== 'working' && summary, notes }),
-    ...(condition === 'broken' && { fix, next: next[0] }),
-  }));
-  const more = {
-    others: text.namesByVerdict(checkup.servers.filter((report) => !detailed.includes(report))),
-    pinChanges: checkup.pinChanges.slice(0, items).map(describePinChange),
-    leftovers: checkup.leftovers.slice(0, items).map(text.describeLeftover),
-    services: checkup.services,
-    problems: checkup.problems.slice(0, items),
-    dashboard,
-  };
-  return {
-    text: [text.describeCheckup(checkup, items), dashboard && `Dashboard: ${dashboard}`].filter(Boolean).join('\n'),
-    data: { ok: checkup.ok, summary: text.checkupTotals(checkup.servers), servers, ...ofNote(more) },
-  };
+function brief({ name, client, project, condition, cause, summary, fix, notes, next }: ServerDiagnosis): object {
+  const found = ofNote({ summary: condition !== 'working' && summary, notes });
+  return { name, client, project, condition, cause, ...found, ...(condition === 'broken' && { fix, next: next[0] }) };
+}
+
+function ofCheckup(checkup: Checkup, dashboard: string | null): ToolAnswer {
+  const { ok, servers, services, pinChanges, leftovers, problems } = checkup;
+  const lists = { detailed: servers.filter(text.isOfNote), pinChanges, leftovers, problems };
+  return withinBudget(lists, ({ detailed, ...shown }) => {
+    const more = {
+      others: text.namesByVerdict(servers.filter((report) => !detailed.includes(report))),
+      pinChanges: shown.pinChanges.map(describePinChange),
+      leftovers: shown.leftovers.map(text.leftoverText),
+      services,
+      problems: shown.problems,
+      dashboard,
+    };
+    return {
+      text: joinLines(text.checkupText({ ...checkup, ...shown }, detailed), dashboard && `Dashboard: ${dashboard}`),
+      data: { ok, summary: text.checkupTotals(servers), servers: detailed.map(brief), ...ofNote(more) },
+    };
+  });
 }
 
 export const diagnoseTool = defineTool({
@@ -48,10 +52,6 @@ export const diagnoseTool = defineTool({
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
   async run({ name, ...scope }, context) {
     if (name !== undefined) return ofServer(await diagnoseServer(context, { name, ...scope }));
-    const checkup = await checkEverything(context, scope);
-    const dashboard = dashboardAddress(loadSettingsInForce(context).settings);
-    const { servers, pinChanges, leftovers, problems } = checkup;
-    const most = Math.max(...[servers, pinChanges, leftovers, problems].map(({ length }) => length));
-    return withinBudget(most, (items) => ofCheckup(checkup, items, dashboard));
+    return ofCheckup(await checkEverything(context, scope), dashboardAddress(loadSettingsInForce(context).settings));
   },
 });

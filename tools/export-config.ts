@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { ownCommand } from '../src/config/own-command.ts';
 import { UserError } from '../src/core/errors.ts';
 import { exportConfig } from '../src/operations/sync/export.ts';
+import { joinParagraphs } from '../src/views/layout.ts';
 import { noticeLines } from '../src/views/sync.ts';
 import { defineTool, LOCAL_READ } from './shared/tool.ts';
 
@@ -14,9 +15,9 @@ export const exportConfigTool = defineTool({
     'The inventory as config text, without secrets. format: json (mcpServers, default) or a client id (vscode, codex).',
   input: { format: z.string().optional(), names: z.array(z.string()).optional() },
   annotations: LOCAL_READ,
-  async run({ format, names }, context) {
-    const exported = exportConfig(context, { format, names });
-    const text = [exported.text.trimEnd(), noticeLines(exported.notices).join('\n')].filter(Boolean).join('\n\n');
+  async run(request, context) {
+    const exported = exportConfig(context, request);
+    const text = joinParagraphs(exported.text.trimEnd(), noticeLines(exported.notices).join('\n'));
     if (text.length > MAX_CHARACTERS) {
       throw new UserError(
         `The export is too long for one answer. Give \`names\`, or run: ${ownCommand('export')} > FILE`,

@@ -2,10 +2,9 @@ import * as z from 'zod';
 import { quoteUntrusted } from '../src/core/text.ts';
 import { TOKEN_METHOD } from '../src/core/tokens.ts';
 import { inspectPackage } from '../src/operations/packages/inspect.ts';
-import { describeInspection, nextStep } from '../src/views/packages.ts';
+import { inspectionText, nextStep } from '../src/views/packages.ts';
 import { leanReport } from '../src/views/probe.ts';
-import { defineTool } from './shared/tool.ts';
-import { untrusted } from './shared/untrusted.ts';
+import { defineTool, untrusted } from './shared/tool.ts';
 
 export const inspectTool = defineTool({
   name: 'mcp_inspect',
@@ -14,10 +13,10 @@ export const inspectTool = defineTool({
   input: { package: z.string(), args: z.array(z.string()).optional() },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   async run(request, context) {
-    const result = await inspectPackage(context, { package: request.package, args: request.args });
+    const result = await inspectPackage(context, request);
     const data = result.ran
       ? { ...leanReport(result), tokenMethod: TOKEN_METHOD }
       : { ...result, next: nextStep(result) };
-    return { text: describeInspection(result, quoteUntrusted), data: { untrusted, ...data } };
+    return { text: inspectionText(result, quoteUntrusted), data: { untrusted, ...data } };
   },
 });

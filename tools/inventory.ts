@@ -5,8 +5,8 @@ import {
   type OwnServerRow,
 } from '../src/operations/inventory/inventory.ts';
 import { inventoryText } from '../src/views/inventory.ts';
-import { ofNote, omission, withFileOnce, withinBudget } from './shared/budget.ts';
-import { unaligned } from './shared/table.ts';
+import { joinLines } from '../src/views/layout.ts';
+import { ofNote, omission, unaligned, withFileOnce, withinBudget } from './shared/budget.ts';
 import { defineTool, LOCAL_READ, scopeInput, type ToolAnswer } from './shared/tool.ts';
 
 const FIXED_FIELDS = ['command', 'args', 'url', 'enabled', 'supervised', 'clients'];
@@ -21,23 +21,22 @@ function brief(row: ClientServerRow | OwnServerRow): object {
   return Object.fromEntries(Object.entries(row).filter(isOfNote));
 }
 
-function shortened(result: Inventory, items: number): ToolAnswer {
-  const { servers, own, shared, drift, problems, omitted } = result;
-  const first = <T>(list: T[]): T[] => list.slice(0, items);
-  const names = omission([...servers.slice(items), ...own.slice(items)], 'mcp_config shows one by name.');
-  const cut = Object.entries({ shared, drift, problems }).flatMap(([list, { length }]) =>
-    length > items ? `${length - items} more of \`${list}\`. Name a client to narrow the list.` : [],
-  );
-  const notes = {
-    shared: first(shared),
-    drift: first(drift),
-    problems: first(problems),
-    omitted: [...omitted, ...cut, ...(names ? [names] : [])],
-  };
-  return {
-    text: [inventoryText(result, unaligned, items), names].filter(Boolean).join('\n'),
-    data: { servers: withFileOnce(first(servers)).map(brief), own: first(own).map(brief), ...ofNote(notes) },
-  };
+function answer(whole: Inventory): ToolAnswer {
+  const { omitted, ...lists } = whole;
+  return withinBudget(lists, (shown) => {
+    const { servers, own, shared, drift, problems } = shown;
+    const rest = [...whole.servers.slice(servers.length), ...whole.own.slice(own.length)];
+    const names = omission(rest, 'mcp_config shows one by name.');
+    const cut = (['shared', 'drift', 'problems'] as const).flatMap((list) => {
+      const more = whole[list].length - shown[list].length;
+      return more > 0 ? `${more} more of \`${list}\`. Name a client to narrow the list.` : [];
+    });
+    const notes = { shared, drift, problems, omitted: [...omitted, ...cut, ...(names ? [names] : [])] };
+    return {
+      text: joinLines(inventoryText(whole, unaligned, shown), names),
+      data: { servers: withFileOnce(servers).map(brief), own: own.map(brief), ...ofNote(notes) },
+    };
+  });
 }
 
 export const inventoryTool = defineTool({
@@ -45,10 +44,5 @@ export const inventoryTool = defineTool({
   description: "Every AI client's MCP servers and our own, with overrides, drift and broken files.",
   input: { client: scopeInput.client },
   annotations: LOCAL_READ,
-  async run(input, context) {
-    const result = await inventory(context, input);
-    const { servers, own, shared, drift, problems } = result;
-    const most = Math.max(...[servers, own, shared, drift, problems].map(({ length }) => length));
-    return withinBudget(most, (items) => shortened(result, items));
-  },
+  run: async (input, context) => answer(await inventory(context, input)),
 });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { removeServer } from '../src/operations/inventory/remove-server.ts';
-import { describeRemoval } from '../src/views/inventory-edit.ts';
+import { removalText } from '../src/views/inventory-edit.ts';
 import { defineTool } from './shared/tool.ts';
 
 export const removeServerTool = defineTool({
@@ -10,7 +10,7 @@ export const removeServerTool = defineTool({
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
   async run({ name }, context) {
     const result = await removeServer(context, name);
-    const message = describeRemoval(result);
+    const message = removalText(result);
     return { text: message, data: { ...result, message } };
   },
 });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { saveServer } from '../src/operations/inventory/save-server.ts';
-import { describeSave } from '../src/views/inventory-edit.ts';
+import { saveText } from '../src/views/inventory-edit.ts';
 import { defineTool } from './shared/tool.ts';
 
 const text = z.string().optional();
@@ -30,7 +30,7 @@ export const saveServerTool = defineTool({
   async run({ name, ...entry }, context) {
     const result = await saveServer(context, { name, entry, existing: 'update' });
     const isError = result.outcome === 'declined' || result.outcome === 'needs-consent';
-    const message = describeSave(result);
+    const message = saveText(result);
     return { text: message, data: { ...result, message }, isError };
   },
 });

@@ -1,10 +1,12 @@
 import * as z from 'zod';
+import type { ServerSelector } from '../src/core/servers.ts';
 import { count, oneLine } from '../src/core/text.ts';
 import { type Status, type StatusRow, status } from '../src/operations/supervision/status.ts';
 import type { Context } from '../src/servers/context.ts';
-import { noServersText, remarksOf, showUptime, statusText, totals, worstFirst } from '../src/views/status.ts';
-import { ofNote, omission, withinBudget } from './shared/budget.ts';
-import { unaligned } from './shared/table.ts';
+import { uptimeText } from '../src/views/figures.ts';
+import { joinParagraphs } from '../src/views/layout.ts';
+import { noServersText, remarksOf, statusText, statusTotals, worstFirst } from '../src/views/status.ts';
+import { ofNote, omission, unaligned, withinBudget } from './shared/budget.ts';
 import { defineTool, LOCAL_READ, scopeInput, type ToolAnswer } from './shared/tool.ts';
 
 const MAX_TROUBLED = 5;
@@ -18,7 +20,7 @@ function brief(row: StatusRow, isOwn: boolean, isDetailed: boolean): object {
     ...((isDetailed || !isOwn) && { client, project }),
     state,
     ...(row.state !== 'unsupervised' && !row.supervised && { supervised: false }),
-    ...{ pid, uptime: uptimeMs && showUptime(uptimeMs), memoryBytes, tokens, calls },
+    ...{ pid, uptime: uptimeMs && uptimeText(uptimeMs), memoryBytes, tokens, calls },
     ...(isDetailed ? { restarts, latencyMs, lastSeen } : ofNote({ restarts })),
     ...ofNote({ costlyAndUnused: row.costlyAndUnused, disabled: !row.enabled }),
     ...remarksOf(row),
@@ -43,14 +45,12 @@ function othersLine(others: readonly StatusRow[]): string | undefined {
   const named = troubled
     .map(({ name, state, client, project }) => `${name} is ${state} (${project ?? client})`)
     .join('; ');
-  return oneLine(`${where}, ${totals(others)} ${named && `${named}. `}Give a name, client or project to list them.`);
+  return oneLine(
+    `${where}, ${statusTotals(others)} ${named && `${named}. `}Give a name, client or project to list them.`,
+  );
 }
 
-function answer(
-  result: Status,
-  context: Context,
-  { name, client, project }: Record<string, string | undefined>,
-): ToolAnswer {
+function answer(result: Status, context: Context, { name, client, project }: Partial<ServerSelector>): ToolAnswer {
   const own = new Set(ownRows(result.servers, context));
   const isNarrowed = (name ?? client ?? project) !== undefined;
   const rest = result.servers.filter((row) => !own.has(row));
@@ -58,15 +58,14 @@ function answer(
   const listed = [...worstFirst([...own]), ...(isOwnOnly ? [] : worstFirst(rest))];
   const others = isOwnOnly ? othersLine(rest) : undefined;
   const heading =
-    listed.length === 0 ? noServersText(result.problems) : `${isOwnOnly ? 'Your window, ' : ''}${totals(listed)}`;
+    listed.length === 0 ? noServersText(result.problems) : `${isOwnOnly ? 'Your window, ' : ''}${statusTotals(listed)}`;
   const { services, dashboard } = result;
-  return withinBudget(Math.max(listed.length, result.problems.length), (items) => {
-    const [servers, problems] = [listed.slice(0, items), result.problems.slice(0, items)];
-    const omitted = omission(listed.slice(items), 'Ask for one by name.');
+  return withinBudget({ servers: listed, problems: result.problems }, ({ servers, problems }) => {
+    const omitted = omission(listed.slice(servers.length));
     const text = statusText({ ...result, servers, problems }, { tabulate: unaligned, heading });
     const rows = servers.map((row) => brief(row, isOwnOnly, name !== undefined));
     return {
-      text: [text, omitted, others, dashboard && `Dashboard: ${dashboard}`].filter(Boolean).join('\n\n'),
+      text: joinParagraphs(text, omitted, others, dashboard && `Dashboard: ${dashboard}`),
       data: { summary: heading, servers: rows, ...ofNote({ omitted, others, services, problems, dashboard }) },
     };
   });

@@ -1,25 +1,22 @@
-import type { JsonObject } from '../core/json.ts';
-import { stringAt } from '../core/json.ts';
+import { type JsonObject, stringAt } from '../core/json.ts';
 import { count, oneLine } from '../core/text.ts';
 import type { CallResult } from '../operations/catalog/call.ts';
 import type { FoundTools } from '../operations/catalog/find-tools.ts';
-import type { Quote } from './quote.ts';
+import { joinLines, type Quote } from './layout.ts';
 
 export function foundToolsText({ tools, matches, unlisted }: FoundTools, quote: Quote): string {
   const lines = tools.flatMap(({ server, name, description, callable, inputSchema }) => [
     oneLine(`${server} ${name}${callable ? '' : ' (not callable from here)'}: ${description}`),
     ...(inputSchema === undefined ? [] : [`  ${JSON.stringify(inputSchema)}`]),
   ]);
-  return [
+  return joinLines(
     matches === 0
       ? 'No tool matches.'
       : `${count(matches, 'tool')} found${matches > tools.length ? `; the best ${tools.length} are shown` : ''}.`,
     lines.length > 0 && quote('Server, tool and description', lines.join('\n')),
     unlisted.length > 0 &&
       oneLine(`Not searched, as their tools have never been listed: ${unlisted.join(', ')}. A probe lists them.`),
-  ]
-    .filter(Boolean)
-    .join('\n');
+  );
 }
 
 /** A result's text, and apart from it the blocks that are none. */

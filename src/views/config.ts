@@ -2,6 +2,7 @@ import { commandLine, oneLine } from '../core/text.ts';
 import type { ConfigRow, ServerConfigs } from '../operations/supervision/config.ts';
 import { describeServer } from '../servers/select.ts';
 import { problemsText } from './inventory.ts';
+import { joinParagraphs } from './layout.ts';
 import { noServersText } from './status.ts';
 
 function rowText(row: ConfigRow, rows: readonly ConfigRow[]): string {
@@ -35,5 +36,5 @@ function rowText(row: ConfigRow, rows: readonly ConfigRow[]): string {
 
 export function configsText({ servers, problems }: ServerConfigs): string {
   const rows = servers.map((row) => rowText(row, servers)).join('\n') || noServersText(problems);
-  return [rows, problemsText(problems)].filter(Boolean).join('\n\n');
+  return joinParagraphs(rows, problemsText(problems));
 }

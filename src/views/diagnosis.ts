@@ -9,8 +9,8 @@ import { describeService } from '../operations/supervision/services.ts';
 import type { Leftover } from '../servers/copies/leftovers.ts';
 import { describePinChange } from '../servers/pins.ts';
 import { describeServer } from '../servers/select.ts';
-import { showMemory } from './probe.ts';
-import { indented, type Quote, section } from './quote.ts';
+import { memoryText } from './figures.ts';
+import { indented, joinLines, listing, type Quote, section } from './layout.ts';
 
 const headline = (report: ServerDiagnosis): string => `${describeServer(report)}: ${verdictOf(report)}`;
 
@@ -23,40 +23,37 @@ export function splitEvidence({ sources, summary }: ServerDiagnosis): { ours: st
   return { ours, servers: [...new Set(said)].filter((line) => !isOurRemark(line) && !summary.includes(line)) };
 }
 
-export function describeLogDiagnosis(diagnosis: Diagnosis): string {
+export function logDiagnosisText(diagnosis: Diagnosis): string {
   const { cause, summary, fix, evidence } = diagnosis;
-  const advice = cause === 'healthy' ? [] : [`Fix: ${fix}`];
-  return [`Cause: ${describeCause(diagnosis)}`, summary, ...section(indented, 'Evidence', evidence), ...advice].join(
-    '\n',
-  );
+  const advice = cause !== 'healthy' && `Fix: ${fix}`;
+  return joinLines(`Cause: ${describeCause(diagnosis)}`, summary, section(indented, 'Evidence', evidence), advice);
 }
 
-export function describeDiagnosis(report: ServerDiagnosis, quote: Quote): string {
+export function diagnosisText(report: ServerDiagnosis, quote: Quote): string {
   const { summary, fix, notes, next } = report;
   const { ours, servers } = splitEvidence(report);
-  return [
+  return joinLines(
     headline(report),
     oneLine(summary),
-    ...section(indented, 'Evidence', ours.map(oneLine)),
-    ...section(quote, 'It wrote', servers),
-    ...section(indented, 'Notes', notes.map(oneLine)),
+    listing('Evidence', ours),
+    section(quote, 'It wrote', servers),
+    listing('Notes', notes),
     `Fix: ${oneLine(fix)}`,
     ...next.map(oneLine),
-  ].join('\n');
+  );
 }
 
 /** Whether a checkup has more to say of a server than its verdict. */
 export const isOfNote = ({ condition, cause, notes }: ServerDiagnosis): boolean =>
   notes.length > 0 || !(condition === 'working' || (condition === 'unproven' && cause === 'unknown'));
 
-function entryOf(report: ServerDiagnosis): string[] {
+function entryOf(report: ServerDiagnosis): string {
   const { condition, summary, fix, notes, next } = report;
-  const lines = [
+  return listing(headline(report), [
     ...(condition === 'working' ? [] : [summary]),
     ...notes,
     ...(condition === 'broken' ? [`Fix: ${fix}`, ...next.slice(0, 1)] : []),
-  ];
-  return section(indented, headline(report), lines.map(oneLine));
+  ]);
 }
 
 /** The servers of which there is only a verdict to give, by that verdict. */
@@ -65,10 +62,10 @@ export function namesByVerdict(servers: readonly ServerDiagnosis[]): Record<stri
   return Object.fromEntries([...groups].map(([title, reports]) => [title, reports.map(({ name }) => oneLine(name))]));
 }
 
-export function describeLeftover({ name, pids, memoryBytes, uptimeMs, command }: Leftover): string {
+export function leftoverText({ name, pids, memoryBytes, uptimeMs, command }: Leftover): string {
   const age = prettyMs(uptimeMs, { compact: true, verbose: true });
   return oneLine(
-    `${name ?? command}: ${showMemory(memoryBytes)}, started ${age} ago. To end it: kill ${pids.join(' ')}`,
+    `${name ?? command}: ${memoryText(memoryBytes)}, started ${age} ago. To end it: kill ${pids.join(' ')}`,
   );
 }
 
@@ -82,32 +79,17 @@ export function checkupTotals(servers: readonly ServerDiagnosis[]): string {
     : `${count(servers.length, 'server')}: ${totals}.`;
 }
 
-/** Past `maxDetailed` servers, the rest are given by name and verdict. */
-export function describeCheckup(
-  { servers, services, pinChanges, leftovers, problems }: Checkup,
-  maxDetailed = Number.POSITIVE_INFINITY,
-): string {
-  const detailed = servers.filter(isOfNote).slice(0, maxDetailed);
+/** The servers that are not `detailed` are given by name and verdict. */
+export function checkupText(checkup: Checkup, detailed = checkup.servers.filter(isOfNote)): string {
+  const { servers, services, pinChanges, leftovers, problems } = checkup;
   const named = namesByVerdict(servers.filter((report) => !detailed.includes(report)));
-  return [
+  return joinLines(
     checkupTotals(servers),
-    ...detailed.flatMap(entryOf),
+    ...detailed.map(entryOf),
     ...Object.entries(named).map(([verdict, names]) => `${verdict}: ${names.join(', ')}`),
-    ...section(
-      indented,
-      'Changed servers',
-      pinChanges.slice(0, maxDetailed).map((change) => oneLine(describePinChange(change))),
-    ),
-    ...section(
-      indented,
-      'Server processes whose client is gone',
-      leftovers.slice(0, maxDetailed).map(describeLeftover),
-    ),
-    ...section(
-      indented,
-      'Services',
-      services.map((service) => oneLine(describeService(service))),
-    ),
-    ...problems.slice(0, maxDetailed).map(({ file, message }) => oneLine(`${file}: ${message}`)),
-  ].join('\n');
+    listing('Changed servers', pinChanges.map(describePinChange)),
+    listing('Server processes whose client is gone', leftovers.map(leftoverText)),
+    listing('Services', services.map(describeService)),
+    ...problems.map(({ file, message }) => oneLine(`${file}: ${message}`)),
+  );
 }

@@ -2,22 +2,20 @@ import { oneLine, printable } from '../core/text.ts';
 import type { History } from '../operations/supervision/history.ts';
 import { stderrExcerpt } from '../relay/routing/server-failure.ts';
 import type { LoggedEvent } from '../store/events.ts';
-import type { Quote } from './quote.ts';
+import { joinLines, type Quote } from './layout.ts';
 
 export function eventText(event: LoggedEvent, quote: Quote): string {
   const { time, type, message = '', pid, diagnosis, stderr, diff } = event;
   const head = `${time} ${type}${pid === undefined ? '' : ` (pid ${pid})`}`;
   if (type === 'stray-output') return `${head}\n${quote('stdout', message)}`;
   const excerpt = stderrExcerpt(stderr ?? '', diagnosis?.evidence);
-  return [
+  return joinLines(
     `${head}: ${oneLine(message)}`,
     diagnosis && `  Cause (${diagnosis.cause}): ${oneLine(diagnosis.summary)}`,
     diagnosis?.fix && `  Fix: ${oneLine(diagnosis.fix)}`,
     excerpt && quote('stderr', excerpt),
     diff && quote('diff', printable(diff)),
-  ]
-    .filter(Boolean)
-    .join('\n');
+  );
 }
 
 /** A failure that comes again is explained once, at its latest. */
@@ -34,15 +32,14 @@ export function historyText({ server, events, more, tools, supervised }: History
   const name = oneLine(server.name);
   if (!supervised)
     return `"${name}" is not supervised, so we have no history of it. Diagnosing it reads its client's own log.`;
+  const explained = withoutRepeats(events).map((event) => eventText(event, quote));
   const calls = tools
     .slice(0, 10)
     .map((use) => `${oneLine(use.tool)} ${use.calls}× (${use.errors} failed, mean ${use.meanMs} ms)`);
-  return [
+  return joinLines(
     events.length === 0 && `No events for "${name}".`,
     more && `The latest ${events.length} events; raise the limit for older ones.`,
-    ...withoutRepeats(events).map((event) => eventText(event, quote)),
+    explained.join('\n'),
     calls.length > 0 && `Calls: ${calls.join(', ')}`,
-  ]
-    .filter(Boolean)
-    .join('\n');
+  );
 }

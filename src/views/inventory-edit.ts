@@ -4,30 +4,27 @@ import { commandLine } from '../core/text.ts';
 import type { PurgeResult, TrashListing } from '../operations/inventory/remove-server.ts';
 import type { SaveResult } from '../operations/inventory/save-server.ts';
 import type { SecretUse } from '../operations/inventory/secrets.ts';
-import type { Tabulate } from './quote.ts';
+import { joinLines, type Tabulate } from './layout.ts';
 
 export const applyHint = (): string => `To bring clients in step, run: ${ownCommand('apply', '--write')}`;
 
-export function describeSave({ name, outcome, entry, movedSecrets, missingSecrets, commands }: SaveResult): string {
+export function saveText({ name, outcome, entry, movedSecrets, missingSecrets, commands }: SaveResult): string {
   if (outcome === 'declined') return `The user declined, so "${name}" was not saved.`;
   if (outcome === 'needs-consent') {
     const reason = `"${name}" was not saved: this changes what runs or lifts a limit, which only the user can approve.`;
     return [`${reason} Ask them to run this in a terminal:`, ...commands.map((command) => `  ${command}`)].join('\n');
   }
   const summary = { added: `Added "${name}".`, updated: `Updated "${name}".`, unchanged: `"${name}" is unchanged.` };
-  const optionsOnly = !parseDefinition(entry);
-  const next = optionsOnly
-    ? 'It has no command or URL, so it sets options for adopted servers of that name.'
-    : applyHint();
-  return [
+  const optionsOnly = 'It has no command or URL, so it sets options for adopted servers of that name.';
+  return joinLines(
     summary[outcome],
-    ...(movedSecrets.length > 0 ? [`Moved to secrets.json: ${movedSecrets.join(', ')}.`] : []),
+    movedSecrets.length > 0 && `Moved to secrets.json: ${movedSecrets.join(', ')}.`,
     ...missingSecrets.map((secret) => `It needs a value. Run: ${ownCommand('secret', 'set', secret)}`),
-    ...(outcome === 'unchanged' ? [] : [next]),
-  ].join('\n');
+    outcome !== 'unchanged' && (parseDefinition(entry) ? applyHint() : optionsOnly),
+  );
 }
 
-export function describeRemoval({ name }: { name: string }): string {
+export function removalText({ name }: { name: string }): string {
   return `Moved "${name}" to the trash. To get it back, run: ${ownCommand('restore', name)}\n${applyHint()}`;
 }
 

@@ -4,7 +4,7 @@ import type { FileProblem } from '../core/client-entries.ts';
 import { commandLine, count, oneLine, truncate } from '../core/text.ts';
 import type { ClientRow } from '../operations/inventory/clients.ts';
 import type { ClientServerRow, Inventory, OwnServerRow } from '../operations/inventory/inventory.ts';
-import type { Tabulate } from './quote.ts';
+import { indented, joinParagraphs, type Tabulate } from './layout.ts';
 
 const TARGET_LENGTH = 60;
 
@@ -31,14 +31,13 @@ function remarks(row: ClientServerRow): string {
     .join(', ');
 }
 
-const listing = (title: string, lines: string[]): string =>
-  lines.length === 0 ? '' : [title, ...lines.map((line) => `  ${oneLine(line)}`)].join('\n');
+/** Unlike a `section`, this is never cut. */
+const wholeListing = (label: string, lines: string[]): string =>
+  lines.length === 0 ? '' : indented(label, lines.map(oneLine).join('\n'));
 
 export function problemsText(problems: readonly FileProblem[]): string {
-  return listing(
-    'Problems:',
-    problems.map(({ file, message }) => (message.startsWith(file) ? message : `${file}: ${message}`)),
-  );
+  const lines = problems.map(({ file, message }) => (message.startsWith(file) ? message : `${file}: ${message}`));
+  return wholeListing('Problems', lines);
 }
 
 function totals({ servers, own }: Inventory): string {
@@ -49,54 +48,38 @@ function totals({ servers, own }: Inventory): string {
   return `${count(servers.length, 'server')} in ${count(clients, 'client')}, ${supervised} supervised; ${own.length} in mcp-manager's own inventory.`;
 }
 
-export function inventoryText(result: Inventory, tabulate: Tabulate, mostRows = Number.POSITIVE_INFINITY): string {
-  const { servers, own, shared, drift, problems, omitted } = result;
+function serverCells(row: ClientServerRow): string[] {
+  const scope = row.project ? `${row.scope} (${basename(row.project)})` : row.scope;
+  return [row.client, row.name, scope, target(row), remarks(row)].map(oneLine);
+}
+
+function ownCells(row: OwnServerRow): string[] {
+  const clients = row.enabled ? (row.clients?.join(', ') ?? 'all') || 'none' : 'disabled';
+  return [row.name, clients, target(row), truncate(row.why ?? '', TARGET_LENGTH)].map(oneLine);
+}
+
+const sharedLine = ({ names, clients }: Inventory['shared'][number]): string =>
+  `${names.join(' = ')}: ${clients.join(', ')}`;
+
+const driftLine = ({ name, fields, variants }: Inventory['drift'][number]): string =>
+  `${name} differs in ${fields.join(', ')}: ${variants.map((variant) => variant.join(', ')).join(' | ')}`;
+
+/** The totals are those of the whole, of which only a part may be `shown`. */
+export function inventoryText(whole: Inventory, tabulate: Tabulate, shown: Omit<Inventory, 'omitted'> = whole): string {
+  const { servers, own, shared, drift, problems } = shown;
   // Whoever cuts the rows of servers names the rest.
-  const leftOut = [shared, drift, problems].reduce((sum, { length }) => sum + Math.max(length - mostRows, 0), 0);
-  const serverRows = servers
-    .slice(0, mostRows)
-    .map((row) =>
-      [
-        row.client,
-        row.name,
-        row.project ? `${row.scope} (${basename(row.project)})` : row.scope,
-        target(row),
-        remarks(row),
-      ].map(oneLine),
-    );
-  const ownRows = own
-    .slice(0, mostRows)
-    .map((row) =>
-      [
-        row.name,
-        row.enabled ? (row.clients?.join(', ') ?? 'all') || 'none' : 'disabled',
-        target(row),
-        truncate(row.why ?? '', TARGET_LENGTH),
-      ].map(oneLine),
-    );
-  return [
-    totals(result),
-    serverRows.length > 0 && tabulate(['CLIENT', 'SERVER', 'SCOPE', 'COMMAND OR URL', 'NOTES'], serverRows),
-    ownRows.length > 0 && tabulate(['OWN SERVER', 'FOR CLIENTS', 'COMMAND OR URL', 'WHY'], ownRows),
-    listing(
-      'In several clients:',
-      shared.slice(0, mostRows).map(({ names, clients }) => `${names.join(' = ')}: ${clients.join(', ')}`),
-    ),
-    listing(
-      'Drift:',
-      drift
-        .slice(0, mostRows)
-        .map(
-          ({ name, fields, variants }) =>
-            `${name} differs in ${fields.join(', ')}: ${variants.map((variant) => variant.join(', ')).join(' | ')}`,
-        ),
-    ),
-    problemsText(problems.slice(0, mostRows)),
+  const notesIn = (part: typeof shown): number => part.shared.length + part.drift.length + part.problems.length;
+  const leftOut = notesIn(whole) - notesIn(shown);
+  return joinParagraphs(
+    totals(whole),
+    servers.length > 0 && tabulate(['CLIENT', 'SERVER', 'SCOPE', 'COMMAND OR URL', 'NOTES'], servers.map(serverCells)),
+    own.length > 0 && tabulate(['OWN SERVER', 'FOR CLIENTS', 'COMMAND OR URL', 'WHY'], own.map(ownCells)),
+    wholeListing('In several clients', shared.map(sharedLine)),
+    wholeListing('Drift', drift.map(driftLine)),
+    problemsText(problems),
     leftOut > 0 && `${leftOut} more are left out. Name a client to narrow the list.`,
-    ...omitted,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+    ...whole.omitted,
+  );
 }
 
 function clientRows({ id, name, installed, api, userFile, files }: ClientRow): string[][] {
@@ -111,5 +94,5 @@ export function clientsText(
 ): string {
   const foundFirst = clients.toSorted((a, b) => Number(b.installed) - Number(a.installed));
   const rows = table(['ID', 'CLIENT', 'SERVERS', 'FILE'], foundFirst.flatMap(clientRows));
-  return [rows, problemsText(problems)].filter(Boolean).join('\n\n');
+  return joinParagraphs(rows, problemsText(problems));
 }

@@ -1,19 +1,16 @@
 import type { LoginResult, LogoutResult } from '../operations/login/login.ts';
+import { joinLines } from './layout.ts';
 
-export function describeLogin({ name, scope, renewable, directClient }: LoginResult): string {
-  const lines = [`Logged in to ${name}${scope ? ` (scope: ${scope})` : ''}. Running connections use it from now on.`];
-  if (!renewable) {
-    lines.push(
+export function loginText({ name, scope, renewable, directClient }: LoginResult): string {
+  return joinLines(
+    `Logged in to ${name}${scope ? ` (scope: ${scope})` : ''}. Running connections use it from now on.`,
+    !renewable &&
       'The server gave no refresh token, so log in again when this one expires. Some give one only with --consent.',
-    );
-  }
-  if (directClient) {
-    lines.push(`${directClient} connects to it directly, with a login of its own, until you adopt ${name}.`);
-  }
-  return lines.join('\n');
+    directClient && `${directClient} connects to it directly, with a login of its own, until you adopt ${name}.`,
+  );
 }
 
-export function describeLogout({ name, wasLoggedIn, revoked }: LogoutResult): string {
+export function logoutText({ name, wasLoggedIn, revoked }: LogoutResult): string {
   if (!wasLoggedIn) return `There is no login for ${name}.`;
   const rest = revoked ? ' and revoked' : '; the server did not confirm that they are revoked';
   return `Logged out of ${name}. Its tokens are deleted${rest}.`;

@@ -1,6 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import { oneLine } from '../core/text.ts';
 import type { Logs, ShownLine } from '../operations/supervision/logs.ts';
+import { joinLines } from './layout.ts';
 
 export function lineText({ time, kind, text, tool, ok, ms, bytes, arguments: given, result }: ShownLine): string {
   if (kind === 'stderr') return `${time} stderr ${text}`;
@@ -10,12 +11,10 @@ export function lineText({ time, kind, text, tool, ok, ms, bytes, arguments: giv
 }
 
 export function logsText({ server, lines, more, note }: Logs, quote: (text: string) => string): string {
-  return [
+  return joinLines(
     lines.length === 0 && `Nothing of the kind is logged for "${oneLine(server.name)}".`,
     more && `The latest ${lines.length} lines; raise the limit for older ones.`,
     lines.length > 0 && quote(lines.map(lineText).join('\n')),
     note,
-  ]
-    .filter(Boolean)
-    .join('\n');
+  );
 }

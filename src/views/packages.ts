@@ -1,10 +1,12 @@
+import prettyMs from 'pretty-ms';
 import { ownCommand } from '../config/own-command.ts';
 import { commandLine, count, oneLine, truncate } from '../core/text.ts';
 import { TOKEN_METHOD } from '../core/tokens.ts';
 import type { Findings } from '../operations/packages/discover-packages.ts';
 import type { ComparedPackage, Comparison, InspectResult, NotInspected } from '../operations/packages/inspect.ts';
-import { describeReport, showMemory, showStart, showTokens } from './probe.ts';
-import { type Quote, section, type Tabulate } from './quote.ts';
+import { amountText, memoryText, orDash } from './figures.ts';
+import { joinLines, type Quote, section, type Tabulate } from './layout.ts';
+import { reportText } from './probe.ts';
 
 const MAX_LINE_LENGTH = 400;
 
@@ -39,7 +41,7 @@ function findingLines({ packages, misses }: Findings): string[] {
   return [...packages.flatMap(packageLines), ...missed];
 }
 
-export function describeFindings(findings: Findings): string {
+export function findingsText(findings: Findings): string {
   const { packages, misses, more, problems } = findings;
   const missed = misses.length > 0 ? `, ${misses.length} not` : '';
   return [
@@ -55,22 +57,22 @@ export function nextStep({ consent }: NotInspected): string {
     : 'To go ahead, the user runs the command in a terminal and answers its question (or adds --yes after "inspect")';
 }
 
-function describeRefusal(refusal: NotInspected, quote: Quote): string {
+function refusalText(refusal: NotInspected, quote: Quote): string {
   const { package: label, consent, warning, command, metadata } = refusal;
   if (consent === 'no') return `${label} was not inspected: the user said no.`;
-  return [
+  return joinLines(
     `${label} was not inspected, as that needs the user's own consent. ${warning}`,
-    ...section(quote, 'Metadata', metadata ? findingLines(metadata) : []),
+    section(quote, 'Metadata', metadata ? findingLines(metadata) : []),
     `${nextStep(refusal)}:`,
     `  ${command}`,
-  ].join('\n');
+  );
 }
 
-export function describeInspection(result: InspectResult, quote: Quote): string {
-  if (!result.ran) return describeRefusal(result, quote);
+export function inspectionText(result: InspectResult, quote: Quote): string {
+  if (!result.ran) return refusalText(result, quote);
   // The version is the publisher's text, and this line is not quoted.
   const version = /^[\w.+-]{1,40}$/.test(result.version ?? '') ? ` (version ${result.version})` : '';
-  const report = describeReport(result.package + version, result, quote);
+  const report = reportText(result.package + version, result, quote);
   if (result.diagnosis?.cause === 'missing-env') {
     return `${report}\nAn inspected server gets none of your variables unless the inspect command is given --env NAME.`;
   }
@@ -89,16 +91,16 @@ function rowOf({ package: label, usedBy, inspection }: ComparedPackage): string[
     `${label} ${truncate(commandLine(args), ARGS_WIDTH)}`.trimEnd(),
     diagnosis?.cause ?? 'ok',
     version ?? '-',
-    ...(listed ? [String(tools.length), showTokens(tokens)] : dashes(2)),
-    showStart(startMs),
-    showMemory(memoryBytes),
+    ...(listed ? [String(tools.length), amountText(tokens)] : dashes(2)),
+    orDash(startMs, prettyMs),
+    orDash(memoryBytes, memoryText),
     String(strayLines),
     inspectedAt.slice(0, 10),
     usedBy.join(', '),
   ];
 }
 
-export function describeComparison({ packages, problems }: Comparison, table: Tabulate): string {
+export function comparisonText({ packages, problems }: Comparison, table: Tabulate): string {
   const none = `You have not inspected a package yet. Try: ${ownCommand('inspect', '@modelcontextprotocol/server-memory')}`;
   const rows = packages.length === 0 ? [none] : [table(HEAD, packages.map(rowOf)), TOKEN_METHOD];
   return [...rows, ...problems.map(({ message }) => message)].join('\n');

@@ -1,34 +1,28 @@
-import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
 import { count, oneLine, truncate } from '../core/text.ts';
 import type { ProbeReport, ToolSummary } from '../mcp-client/probe/report.ts';
 import type { ProbeRound, ServerProbe } from '../operations/diagnosis/probe.ts';
 import { describeServer } from '../servers/select.ts';
-import type { Quote } from './quote.ts';
-import { firstOf, indented, MAX_LISTED, section } from './quote.ts';
+import { amountText, memoryText } from './figures.ts';
+import { firstOf, joinLines, listing, MAX_LISTED, type Quote, section } from './layout.ts';
 
 const MAX_NAMED = 20;
 const DESCRIPTION_WIDTH = 70;
 
-export const showTokens = (tokens: number): string => tokens.toLocaleString('en-US');
-export const showStart = (startMs: number | null): string => (startMs === null ? '-' : prettyMs(startMs));
-export const showMemory = (bytes: number | null): string =>
-  bytes === null ? '-' : prettyBytes(bytes, { binary: true });
-
 function toolLines(tools: readonly ToolSummary[]): string[] {
   const width = Math.max(...tools.slice(0, MAX_LISTED).map(({ name }) => name.length));
   return tools.map(({ name, tokens, description }) =>
-    `${name.padEnd(width)} ${showTokens(tokens).padStart(6)}  ${truncate(description, DESCRIPTION_WIDTH)}`.trimEnd(),
+    `${name.padEnd(width)} ${amountText(tokens).padStart(6)}  ${truncate(description, DESCRIPTION_WIDTH)}`.trimEnd(),
   );
 }
 
 function totals({ tools, tokens, prompts, resources, startMs, memoryBytes, strayLines }: ProbeReport): string {
   return [
-    `${count(tools.length, 'tool')} (about ${showTokens(tokens)} tokens)`,
+    `${count(tools.length, 'tool')} (about ${amountText(tokens)} tokens)`,
     count(prompts.length, 'prompt'),
     count(resources.length, 'resource'),
-    ...(startMs === null ? [] : [`started in ${showStart(startMs)}`]),
-    ...(memoryBytes === null ? [] : [showMemory(memoryBytes)]),
+    ...(startMs === null ? [] : [`started in ${prettyMs(startMs)}`]),
+    ...(memoryBytes === null ? [] : [memoryText(memoryBytes)]),
     count(strayLines, 'stray line'),
   ].join(', ');
 }
@@ -38,37 +32,33 @@ function headline(title: string, report: ProbeReport): string {
   return `${title}: failed (${report.diagnosis.cause}).${report.tools.length > 0 ? ` ${totals(report)}.` : ''}`;
 }
 
-function troubles({ diagnosis, toolProblems, warnings }: ProbeReport): string[] {
+function troubles({ diagnosis, toolProblems, warnings }: ProbeReport): string {
   const flaws = toolProblems.map(({ severity, tool, problem, fix }) => `${severity}: ${tool} ${problem}. ${fix}`);
-  return [
-    ...section(indented, 'Diagnosis', diagnosis ? [diagnosis.summary, `Fix: ${diagnosis.fix}`].map(oneLine) : []),
-    ...section(indented, 'Tool problems', flaws.map(oneLine)),
-    ...section(indented, 'Warnings', warnings.map(oneLine)),
-  ];
+  return joinLines(
+    listing('Diagnosis', diagnosis ? [diagnosis.summary, `Fix: ${diagnosis.fix}`] : []),
+    listing('Tool problems', flaws),
+    listing('Warnings', warnings),
+  );
 }
 
-export function describeReport(title: string, report: ProbeReport, quote: Quote): string {
+function namesSection(quote: Quote, label: string, items: readonly { name: string }[]): string {
+  const names = items.map(({ name }) => name);
+  return items.length === 0 ? '' : quote(label, firstOf(names, MAX_NAMED).join(', '));
+}
+
+export function reportText(title: string, report: ProbeReport, quote: Quote): string {
   const { serverInfo, protocolVersion, diagnosis, toolProblems } = report;
-  const names = (items: readonly { name: string }[]): string[] =>
-    items.length === 0
-      ? []
-      : [
-          firstOf(
-            items.map(({ name }) => name),
-            MAX_NAMED,
-          ).join(', '),
-        ];
   const identity = [serverInfo?.name, serverInfo?.version, protocolVersion && `(protocol ${protocolVersion})`];
-  return [
+  return joinLines(
     headline(title, report),
-    ...troubles(report),
-    ...section(quote, 'Evidence', diagnosis && toolProblems.length === 0 ? diagnosis.evidence : []),
-    ...section(quote, 'Server', protocolVersion ? [identity.filter(Boolean).join(' ')] : []),
-    ...section(quote, 'Tools, with estimated tokens', toolLines(report.tools)),
-    ...section(quote, 'Prompts', names(report.prompts)),
-    ...section(quote, 'Resources', names(report.resources)),
-    ...section(quote, 'Stray lines on stdout, which can break a client', report.straySample),
-  ].join('\n');
+    troubles(report),
+    section(quote, 'Evidence', diagnosis && toolProblems.length === 0 ? diagnosis.evidence : []),
+    section(quote, 'Server', protocolVersion ? [identity.filter(Boolean).join(' ')] : []),
+    section(quote, 'Tools, with estimated tokens', toolLines(report.tools)),
+    namesSection(quote, 'Prompts', report.prompts),
+    namesSection(quote, 'Resources', report.resources),
+    section(quote, 'Stray lines on stdout, which can break a client', report.straySample),
+  );
 }
 
 /** A report as data for a model: with lists as long as the text's, and without the log that the evidence quotes. */
@@ -86,21 +76,21 @@ export function leanReport({ tools, prompts, resources, stderr, ...rest }: Probe
 
 const titleOf = (probe: ServerProbe): string => describeServer(probe) + (probe.via === 'relay' ? ', live' : '');
 
-export function describeProbe(probe: ServerProbe, quote: Quote): string {
-  return describeReport(titleOf(probe), probe, quote);
+export function probeText(probe: ServerProbe, quote: Quote): string {
+  return reportText(titleOf(probe), probe, quote);
 }
 
-export function roundTotals({ servers, skipped }: ProbeRound): string {
+export function roundTotals({ servers, skipped }: Omit<ProbeRound, 'ok'>): string {
   const failed = servers.filter(({ ok }) => !ok).length;
   return `Probed ${count(servers.length, 'server')}: ${servers.length - failed} ok, ${failed} failed, ${skipped.length} skipped.`;
 }
 
-export function describeRound(round: ProbeRound, heading = roundTotals(round)): string {
+export function roundText(round: ProbeRound, heading = roundTotals(round)): string {
   const { servers, skipped, problems } = round;
-  return [
+  return joinLines(
     heading,
-    ...servers.flatMap((probe) => [headline(titleOf(probe), probe), ...troubles(probe)]),
+    ...servers.flatMap((probe) => [headline(titleOf(probe), probe), troubles(probe)]),
     ...skipped.map((server) => `${describeServer(server)}: skipped, as ${server.reason}.`),
     ...problems.map(({ file, message }) => oneLine(`${file}: ${message}`)),
-  ].join('\n');
+  );
 }

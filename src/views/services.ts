@@ -1,6 +1,6 @@
 import type { FileProblem } from '../core/client-entries.ts';
 import { describeProof, type ServiceReport } from '../operations/supervision/services.ts';
-import type { Tabulate } from './quote.ts';
+import { joinParagraphs, type Tabulate } from './layout.ts';
 
 export function servicesText(
   { services, problems }: { services: ServiceReport[]; problems: FileProblem[] },
@@ -13,12 +13,12 @@ export function servicesText(
     return [title, state, endpoint, describeProof(service), neededBy.join(', ')];
   });
   const notes = services.flatMap(({ name, why, notes, failure, logFile }) =>
-    [why, notes, failure && `the last start failed: ${failure}. Log: ${logFile}`].flatMap((note) =>
-      note ? [`${name}: ${note}`] : [],
-    ),
+    [why, notes, failure && `the last start failed: ${failure}. Log: ${logFile}`]
+      .filter(Boolean)
+      .map((note) => `${name}: ${note}`),
   );
   const overview = rows.length > 0 ? table(['SERVICE', 'STATE', 'PROBE', 'COLD START', 'NEEDED BY'], rows) : '';
-  return [overview, notes.join('\n'), problems.map(({ message }) => message).join('\n')].filter(Boolean).join('\n\n');
+  return joinParagraphs(overview, notes.join('\n'), problems.map(({ message }) => message).join('\n'));
 }
 
 export function stopText({ name, stoppedPids }: ServiceReport & { stoppedPids: number[] }): string {

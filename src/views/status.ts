@@ -1,11 +1,10 @@
-import prettyBytes from 'pretty-bytes';
-import prettyMs from 'pretty-ms';
 import { ownCommand } from '../config/own-command.ts';
 import { count, oneLine } from '../core/text.ts';
 import { describeService } from '../operations/supervision/services.ts';
 import type { Status, StatusRow } from '../operations/supervision/status.ts';
+import { memoryText, orDash, uptimeText } from './figures.ts';
 import { problemsText } from './inventory.ts';
-import type { Tabulate } from './quote.ts';
+import { joinParagraphs, type Tabulate } from './layout.ts';
 
 const WORST_FIRST = ['failed', 'dropped', 'degraded', 'starting', 'connected', 'idle', 'stopped', 'unsupervised'];
 
@@ -17,7 +16,7 @@ export function noServersText(problems: Status['problems']): string {
   return problems.length === 0 ? 'No MCP servers found.' : 'No MCP servers could be read.';
 }
 
-export function totals(servers: readonly StatusRow[]): string {
+export function statusTotals(servers: readonly StatusRow[]): string {
   const tally = WORST_FIRST.map((state) => [servers.filter((row) => row.state === state).length, state] as const);
   return `${count(servers.length, 'server')}: ${tally.flatMap(([amount, state]) => (amount > 0 ? `${amount} ${state}` : [])).join(', ')}.`;
 }
@@ -45,9 +44,6 @@ function remarks(row: StatusRow): string[] {
   ].flatMap((remark) => (remark ? oneLine(`${row.name}${row.client ? ` (${row.client})` : ''}: ${remark}`) : []));
 }
 
-export const showUptime = (ms: number): string => prettyMs(Math.max(ms, 1000), { compact: true });
-export const showBytes = (bytes: number): string => prettyBytes(bytes, { binary: true });
-
 function unusedText(servers: readonly StatusRow[]): string {
   const names = [...new Set(servers.flatMap(({ costlyAndUnused, name }) => (costlyAndUnused ? oneLine(name) : [])))];
   return names.length === 0
@@ -62,36 +58,31 @@ export interface StatusStyle {
   heading?: string;
 }
 
-const amount = (value: number | null, format: (value: number) => string = String): string =>
-  value === null ? '-' : format(value);
-
 export function statusText({ servers, services, problems }: Status, style: StatusStyle): string {
   const { tabulate, paint = (_state, text) => text, heading } = style;
   const sorted = worstFirst(servers);
-  const placeOf = ({ name, client }: StatusRow): string => JSON.stringify([name, client]);
-  const showsProjects = new Set(servers.map(placeOf)).size < servers.length;
+  const identityOf = ({ name, client }: StatusRow): string => JSON.stringify([name, client]);
+  const showsProjects = new Set(servers.map(identityOf)).size < servers.length;
   const columns: Record<string, (row: StatusRow) => string> = {
     SERVER: ({ name }) => oneLine(name),
     CLIENT: ({ client }) => oneLine(client ?? '-'),
     STATE: ({ state, enabled }) => paint(state, enabled ? state : `${state} (disabled)`),
-    PID: ({ pid }) => amount(pid),
-    UPTIME: ({ uptimeMs }) => amount(uptimeMs, showUptime),
-    RESTARTS: ({ relay, restarts }) => amount(relay === null ? null : restarts),
-    LATENCY: ({ latencyMs }) => amount(latencyMs, (ms) => `${ms.toFixed(1)} ms`),
-    MEMORY: ({ memoryBytes }) => amount(memoryBytes, showBytes),
-    TOKENS: ({ tokens }) => amount(tokens),
-    CALLS: ({ calls }) => amount(calls),
+    PID: ({ pid }) => orDash(pid),
+    UPTIME: ({ uptimeMs }) => orDash(uptimeMs, uptimeText),
+    RESTARTS: ({ relay, restarts }) => orDash(relay === null ? null : restarts),
+    LATENCY: ({ latencyMs }) => orDash(latencyMs, (ms) => `${ms.toFixed(1)} ms`),
+    MEMORY: ({ memoryBytes }) => orDash(memoryBytes, memoryText),
+    TOKENS: ({ tokens }) => orDash(tokens),
+    CALLS: ({ calls }) => orDash(calls),
     ...(showsProjects && { PROJECT: ({ project }) => oneLine(project ?? '-') }),
   };
   const rows = sorted.map((row) => Object.values(columns).map((cell) => cell(row)));
-  return [
-    heading ?? (servers.length === 0 ? noServersText(problems) : totals(servers)),
+  return joinParagraphs(
+    heading ?? (servers.length === 0 ? noServersText(problems) : statusTotals(servers)),
     rows.length > 0 && tabulate(Object.keys(columns), rows),
     [...new Set(sorted.flatMap(remarks))].join('\n'),
     unusedText(servers),
     services.map((service) => `Service ${oneLine(describeService(service))}`).join('\n'),
     problemsText(problems),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

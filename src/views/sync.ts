@@ -3,6 +3,7 @@ import { count, oneLine } from '../core/text.ts';
 import type { UndoPlan } from '../operations/sync/undo.ts';
 import type { UninstallPlan } from '../operations/sync/uninstall.ts';
 import { isProblem, type Notice, type Plan, type PlannedFile, unreadPoliciesText } from '../sync/engine/plan.ts';
+import { joinParagraphs } from './layout.ts';
 
 /** How a front's user goes on from a plan. */
 export interface NextSteps {
@@ -62,13 +63,12 @@ function summary({ action, written, ok, files }: Plan, next: NextSteps): string[
 
 /** The diffs, what was left alone and why, and what comes next. */
 export function planText(plan: Plan, next: NextSteps): string {
-  const parts = [
+  return joinParagraphs(
     ...plan.files.map(({ diff }) => diff),
     noticeLines(plan.notices).join('\n'),
     unreadPoliciesText(plan),
     summary(plan, next).join('\n'),
-  ];
-  return parts.filter(Boolean).join('\n\n');
+  );
 }
 
 export function undoText(plan: UndoPlan, next: NextSteps): string {

@@ -9,6 +9,8 @@ import { tools } from '../index.ts';
 import { withoutNulls } from '../shared/budget.ts';
 import type { Tool, ToolAnswer } from '../shared/tool.ts';
 
+const TOOLS = new Map(tools.map((tool) => [tool.name, tool]));
+
 /** A tool as `tools/list` gives it, without the parts of a schema that would only cost tokens. */
 export function declarationOf({ name, description, input, annotations }: Tool): JsonObject {
   const { $schema: _dialect, ...inputSchema } = z.toJSONSchema(z.object(input), {
@@ -21,13 +23,8 @@ export function declarationOf({ name, description, input, annotations }: Tool): 
 }
 
 async function run(name: string, given: unknown, context: Context): Promise<ToolAnswer> {
-  const tool = tools.find((candidate) => candidate.name === name);
-  if (!tool)
-    throw unknownName(
-      'tool',
-      name,
-      tools.map((candidate) => candidate.name),
-    );
+  const tool = TOOLS.get(name);
+  if (!tool) throw unknownName('tool', name, [...TOOLS.keys()]);
   const input = z.object(tool.input).safeParse(given ?? {});
   if (!input.success) throw new UsageError(z.prettifyError(input.error));
   return tool.run(input.data, context);

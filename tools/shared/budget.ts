@@ -1,4 +1,5 @@
 import { isObject } from '../../src/core/json.ts';
+import type { Tabulate } from '../../src/views/layout.ts';
 import type { ToolAnswer } from './tool.ts';
 
 /** About 4,000 tokens of paths, numbers and JSON, which cost more for their length than prose does. */
@@ -7,22 +8,28 @@ const MAX_ANSWER_BYTES = 12_000;
 const sizeOf = ({ text, data }: ToolAnswer): number =>
   Math.max(Buffer.byteLength(text), Buffer.byteLength(JSON.stringify(data ?? '')));
 
-/** The answer with the most items, of `total`, that a model should be given unasked. */
-export function withinBudget(total: number, answer: (items: number) => ToolAnswer): ToolAnswer {
-  const fits = (items: number): boolean => sizeOf(answer(items)) <= MAX_ANSWER_BYTES;
+/** The answer with as long a beginning of each list as a model should be given unasked. */
+export function withinBudget<Lists extends Record<string, unknown[]>>(
+  lists: Lists,
+  answer: (shown: Lists) => ToolAnswer,
+): ToolAnswer {
+  const answerWith = (items: number): ToolAnswer =>
+    answer(Object.fromEntries(Object.entries(lists).map(([name, list]) => [name, list.slice(0, items)])) as Lists);
+  const fits = (items: number): boolean => sizeOf(answerWith(items)) <= MAX_ANSWER_BYTES;
+  const total = Math.max(...Object.values(lists).map(({ length }) => length));
   let [least, most] = [fits(total) ? total : Math.min(1, total), total];
   while (least < most) {
     const middle = Math.ceil((least + most) / 2);
     if (fits(middle)) least = middle;
     else most = middle - 1;
   }
-  return answer(least);
+  return answerWith(least);
 }
 
 const MAX_NAMES = 150;
 
 /** Says what a list leaves out, and how to get it. */
-export function omission(rest: readonly { name: string }[], how: string): string | undefined {
+export function omission(rest: readonly { name: string }[], how = 'Ask for one by name.'): string | undefined {
   const names = [...new Set(rest.map(({ name }) => name))];
   const listed = names.slice(0, MAX_NAMES).join(', ') + (names.length > MAX_NAMES ? ', …' : '');
   return rest.length === 0 ? undefined : `${rest.length} more are left out (${listed}). ${how}`;
@@ -42,9 +49,13 @@ export function ofNote(fields: object): object {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value)));
 }
 
-/** A path is spelled out only where it differs from the row before. */
+/** A path is written out only where it differs from the row before. */
 export function withFileOnce<Row extends { file: string | null }>(rows: readonly Row[]): Row[] {
   return rows.map((row, index) =>
     row.file !== null && row.file === rows[index - 1]?.file ? { ...row, file: 'as above' } : row,
   );
 }
+
+/** Padding would cost a model tokens and tell it nothing. */
+export const unaligned: Tabulate = (head, rows) =>
+  [head, ...rows].map((cells) => cells.join(' | ').replace(/ \| $/, '')).join('\n');

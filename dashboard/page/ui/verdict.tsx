@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
-import type { Diagnosis } from '../../../src/core/diagnosis.ts';
-import { forPeople } from '../../../src/core/diagnosis.ts';
+import { type Diagnosis, forPeople } from '../../../src/core/diagnosis.ts';
 import { Output } from './text.tsx';
 
 type VerdictProps = Pick<Diagnosis, 'summary' | 'fix'> & Partial<Pick<Diagnosis, 'evidence'>>;

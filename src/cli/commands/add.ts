@@ -3,7 +3,7 @@ import { Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { saveServer } from '../../operations/inventory/save-server.ts';
-import { describeSave } from '../../views/inventory-edit.ts';
+import { saveText } from '../../views/inventory-edit.ts';
 import type { CliCommand } from '../command.ts';
 import { collect } from '../options.ts';
 
@@ -84,6 +84,6 @@ export function define(command: CliCommand): void {
       const existing = options.update ? 'update' : options.replace ? 'replace' : 'refuse';
       // Typing the command is the user's yes.
       const context = { ...command.context(), confirm: async () => 'yes' as const };
-      command.show(await saveServer(context, { name, entry: entryOf(argv, options), existing }, 'user'), describeSave);
+      command.show(await saveServer(context, { name, entry: entryOf(argv, options), existing }, 'user'), saveText);
     });
 }

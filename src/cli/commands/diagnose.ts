@@ -5,8 +5,8 @@ import type { Phase } from '../../core/diagnosis.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { diagnoseLog, diagnoseServer } from '../../operations/diagnosis/diagnose.ts';
 import { readStreamTail, readTail } from '../../system/tail.ts';
-import { describeDiagnosis, describeLogDiagnosis } from '../../views/diagnosis.ts';
-import { indented } from '../../views/quote.ts';
+import { diagnosisText, logDiagnosisText } from '../../views/diagnosis.ts';
+import { indented } from '../../views/layout.ts';
 import type { CliCommand } from '../command.ts';
 import { timeoutOption } from '../timeout-option.ts';
 
@@ -45,17 +45,13 @@ async function diagnose(argv: string[], options: DiagnoseOptions, command: CliCo
   if (log !== undefined) {
     const failure = { stderr: await readLog(log), exitCode, signal, phase, command: first, args };
     const diagnosis = diagnoseLog(command.context(), failure);
-    return command.show(diagnosis, describeLogDiagnosis, diagnosis.cause === 'healthy');
+    return command.show(diagnosis, logDiagnosisText, diagnosis.cause === 'healthy');
   }
   if (first === undefined || args.length > 0) throw new UsageError("Give one server's name, or --log FILE.");
   if ((exitCode ?? signal ?? phase) !== undefined)
     throw new UsageError('--exit-code, --signal and --phase go with --log.');
   const report = await diagnoseServer(command.context(), { name: first, ...command.scope() }, { timeoutMs });
-  command.show(
-    report,
-    (shown) => describeDiagnosis(shown, indented),
-    !['broken', 'unchecked'].includes(report.condition),
-  );
+  command.show(report, (shown) => diagnosisText(shown, indented), !['broken', 'unchecked'].includes(report.condition));
 }
 
 export function define(command: CliCommand): void {

@@ -10,7 +10,7 @@ import {
   USUAL_SEARCH_LIMIT,
 } from '../../operations/packages/discover-packages.ts';
 import type { Context } from '../../servers/context.ts';
-import { describeFindings } from '../../views/packages.ts';
+import { findingsText } from '../../views/packages.ts';
 import type { CliCommand } from '../command.ts';
 import { positiveInteger } from '../options.ts';
 
@@ -52,6 +52,6 @@ export function define(command: CliCommand): void {
     .jsonOption()
     .action(async (words: string[], options: DiscoverOptions) => {
       const findings = await find(command.context(), words, options);
-      command.show(findings, describeFindings, findings.ok);
+      command.show(findings, findingsText, findings.ok);
     });
 }

@@ -1,5 +1,5 @@
 import { checkEverything } from '../../operations/diagnosis/diagnose.ts';
-import { describeCheckup } from '../../views/diagnosis.ts';
+import { checkupText } from '../../views/diagnosis.ts';
 import type { CliCommand } from '../command.ts';
 import { timeoutOption } from '../timeout-option.ts';
 
@@ -12,6 +12,6 @@ export function define(command: CliCommand): void {
     .jsonOption()
     .action(async ({ timeout: timeoutMs }: { timeout?: number }) => {
       const checkup = await checkEverything(command.context(), command.scope(), { timeoutMs });
-      command.show(checkup, (shown) => describeCheckup(shown), checkup.ok);
+      command.show(checkup, (shown) => checkupText(shown), checkup.ok);
     });
 }

@@ -3,7 +3,7 @@ import { forPeople } from '../../core/diagnosis.ts';
 import { printable } from '../../core/text.ts';
 import { DEFAULT_EVENTS, history } from '../../operations/supervision/history.ts';
 import { eventText, historyText } from '../../views/history.ts';
-import type { Quote } from '../../views/quote.ts';
+import type { Quote } from '../../views/layout.ts';
 import type { CliCommand } from '../command.ts';
 import { positiveInteger } from '../options.ts';
 import { colors, say } from '../output.ts';

@@ -2,8 +2,8 @@ import { Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { compareInspections, inspectPackage } from '../../operations/packages/inspect.ts';
-import { describeComparison, describeInspection } from '../../views/packages.ts';
-import { indented } from '../../views/quote.ts';
+import { indented } from '../../views/layout.ts';
+import { comparisonText, inspectionText } from '../../views/packages.ts';
 import type { CliCommand } from '../command.ts';
 import { collect } from '../options.ts';
 import { table } from '../output.ts';
@@ -29,12 +29,12 @@ function variablesOf(given: readonly string[] = []): Record<string, string> {
 
 async function inspect(argv: string[], options: InspectOptions, command: CliCommand): Promise<void> {
   if (options.list)
-    return command.show(await compareInspections(command.context(), argv), (shown) => describeComparison(shown, table));
+    return command.show(await compareInspections(command.context(), argv), (shown) => comparisonText(shown, table));
   const [name, ...args] = argv;
   if (name === undefined) throw new UsageError('Give a package to inspect, or --list.');
   const request = { package: name, args, env: variablesOf(options.env), timeoutMs: options.timeout };
   const result = await inspectPackage(command.context(), request);
-  command.show(result, (shown) => describeInspection(shown, indented), result.ok);
+  command.show(result, (shown) => inspectionText(shown, indented), result.ok);
 }
 
 export function define(command: CliCommand): void {

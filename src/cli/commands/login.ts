@@ -1,5 +1,5 @@
 import { login } from '../../operations/login/login.ts';
-import { describeLogin } from '../../views/login.ts';
+import { loginText } from '../../views/login.ts';
 import type { CliCommand } from '../command.ts';
 import { positiveInteger } from '../options.ts';
 
@@ -36,7 +36,7 @@ async function runLogin(name: string, options: LoginOptions, command: CliCommand
   };
   const flow = { scope, client, clientMetadataUrl, consent, assumePkce, port, present };
   const result = await login(context, { name, ...command.scope(), url }, flow);
-  command.show(result, describeLogin);
+  command.show(result, loginText);
 }
 
 export function withLoginTarget(command: CliCommand): CliCommand {

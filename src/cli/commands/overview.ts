@@ -2,7 +2,7 @@ import { ownCommand } from '../../config/own-command.ts';
 import { type Status, status } from '../../operations/supervision/status.ts';
 import type { CliCommand } from '../command.ts';
 import { colors } from '../output.ts';
-import { renderStatus } from './status.ts';
+import { coloredStatus } from './status.ts';
 
 function nextStep({ servers, problems }: Status): [argv: string[], purpose: string] {
   const broken = servers.find(({ error }) => error !== null);
@@ -24,7 +24,7 @@ export function define(command: CliCommand): void {
   command.action(async () =>
     command.show(await status(command.context()), (shown) => {
       const [argv, purpose] = nextStep(shown);
-      return `${renderStatus(shown)}\n\nNext: ${colors.bold(ownCommand(...argv))} ${purpose}. --help lists all commands.`;
+      return `${coloredStatus(shown)}\n\nNext: ${colors.bold(ownCommand(...argv))} ${purpose}. --help lists all commands.`;
     }),
   );
 }

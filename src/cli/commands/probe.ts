@@ -1,7 +1,7 @@
 import { UsageError } from '../../core/errors.ts';
 import { probeAll, probeServer } from '../../operations/diagnosis/probe.ts';
-import { describeProbe, describeRound } from '../../views/probe.ts';
-import { indented } from '../../views/quote.ts';
+import { indented } from '../../views/layout.ts';
+import { probeText, roundText } from '../../views/probe.ts';
 import type { CliCommand } from '../command.ts';
 import { timeoutOption } from '../timeout-option.ts';
 
@@ -19,10 +19,10 @@ export function define(command: CliCommand): void {
         if (all === (name !== undefined)) throw new UsageError("Give either a server's name or --all.");
         if (name === undefined) {
           const round = await probeAll(command.context(), command.scope(), { timeoutMs });
-          return command.show(round, (shown) => describeRound(shown), round.ok);
+          return command.show(round, (shown) => roundText(shown), round.ok);
         }
         const probe = await probeServer(command.context(), { name, ...command.scope() }, { timeoutMs });
-        command.show(probe, (shown) => describeProbe(shown, indented), probe.ok);
+        command.show(probe, (shown) => probeText(shown, indented), probe.ok);
       },
     );
 }

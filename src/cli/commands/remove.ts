@@ -1,5 +1,5 @@
 import { removeServer } from '../../operations/inventory/remove-server.ts';
-import { describeRemoval } from '../../views/inventory-edit.ts';
+import { removalText } from '../../views/inventory-edit.ts';
 import type { CliCommand } from '../command.ts';
 
 export function define(command: CliCommand): void {
@@ -8,5 +8,5 @@ export function define(command: CliCommand): void {
     .examples('remove files')
     .argument('<name>', 'a server in the inventory')
     .jsonOption()
-    .action(async (name: string) => command.show(await removeServer(command.context(), name, 'user'), describeRemoval));
+    .action(async (name: string) => command.show(await removeServer(command.context(), name, 'user'), removalText));
 }

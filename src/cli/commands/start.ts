@@ -12,7 +12,7 @@ import { mainScript } from '../../system/bundles.ts';
 import { signalled } from '../../system/signals.ts';
 import type { CliCommand } from '../command.ts';
 import { colors, say, showText } from '../output.ts';
-import { renderStatus } from './status.ts';
+import { coloredStatus } from './status.ts';
 
 function sayNextSteps({ stateDir, userHome }: Context): void {
   const ours = (...argv: string[]): string[] => [
@@ -47,7 +47,7 @@ async function start(context: Context): Promise<void> {
   const example = (await status(context)).servers.length === 0 ? await runExample(context) : undefined;
   if (example)
     say(`This machine has no MCP servers yet, so here is "${EXAMPLE_NAME}", which is ours and only for show.\n`);
-  showText(await status(context), renderStatus);
+  showText(await status(context), coloredStatus);
   sayNextSteps(context);
 
   const host = new DashboardHost(context);

@@ -19,7 +19,7 @@ const STATE_COLORS: Record<ServerState, (text: string) => string> = {
   unsupervised: colors.dim,
 };
 
-export function renderStatus(result: Status): string {
+export function coloredStatus(result: Status): string {
   return statusText(result, { tabulate: table, paint: (state, text) => STATE_COLORS[state](text) });
 }
 
@@ -35,7 +35,7 @@ export function define(command: CliCommand): void {
       for (const context = command.context(); ; await sleep(WATCH_EVERY_MS)) {
         const result = await status(context, { name, ...command.scope() });
         if (options.watch && process.stdout.isTTY) process.stdout.write(CLEAR_SCREEN);
-        command.show(result, renderStatus);
+        command.show(result, coloredStatus);
         if (!options.watch) return;
       }
     });
