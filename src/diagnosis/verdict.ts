@@ -14,9 +14,11 @@ export function quoted(line: string): string {
   return `“${truncate(oneLine(line).replace(/[“”]/g, '"'), MAX_QUOTE_LENGTH)}”${UNTRUSTED_MARK}`;
 }
 
-export function withLead(lead: string, diagnosis: Diagnosis): Diagnosis {
-  return { ...diagnosis, summary: [lead, diagnosis.summary].filter(Boolean).join(' ') };
+export function withSummary(diagnosis: Diagnosis, ...sentences: (string | false | undefined)[]): Diagnosis {
+  return { ...diagnosis, summary: sentences.filter(Boolean).join(' ') };
 }
+
+export const withLead = (lead: string, rest: Diagnosis): Diagnosis => withSummary(rest, lead, rest.summary);
 
 /** A diagnosis of what a restart may cure. */
 export function plainDiagnosis(cause: Cause, summary: string, fix = '', evidence: string[] = []): Diagnosis {

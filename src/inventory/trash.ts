@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Reversal } from '../../plugins/formats/index.ts';
-import { listOf, stored, text, unchecked } from '../core/schema.ts';
+import { type Reversal, reversalSchema } from '../../plugins/formats/index.ts';
+import { listOf, stored, text } from '../core/schema.ts';
 import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 
 const TRASH_VERSION = 1;
@@ -13,7 +13,7 @@ export interface Trashed {
 }
 
 const trashSchema = stored<{ servers: Trashed[] }>({
-  servers: listOf(stored<Trashed>({ name: text, removedAt: text, removal: unchecked() })),
+  servers: listOf(stored<Trashed>({ name: text, removedAt: text, removal: reversalSchema })),
 });
 
 const trashFile = (stateDir: string): string => join(stateDir, 'trash.json');

@@ -91,14 +91,10 @@ export function faultOfCopy(facts: CopyFacts, now: number): CopyFault | undefine
   if (connection?.stage === 'dismissed') return undefined;
   const logged = connection && connection.stage !== 'start failed' ? undefined : facts.logged();
   if (isRunning !== true) {
-    if (logged && (connection || logged.outcome === 'start failed'))
-      return {
-        state: 'failed',
-        diagnosis: logged.diagnosis,
-        time: logged.time,
-        source: 'client log',
-        isFailedStart: true,
-      };
+    if (logged && (connection || logged.outcome === 'start failed')) {
+      const { diagnosis, time } = logged;
+      return { state: 'failed', diagnosis, time, source: 'client log', isFailedStart: true };
+    }
     const hasEnded = connection ? connection.stage === 'closed' : logged?.outcome === 'ended';
     if (hasEnded || (isRunning === false && (seen || connection?.stage === 'connected'))) return dropped(facts, now);
   }

@@ -35,7 +35,7 @@ export interface ToolQuery {
   schemas?: boolean;
 }
 
-function tryReach(context: Context, known: LoadedServers, name: string, principal: Principal): CallTarget | undefined {
+function tryTarget(context: Context, known: LoadedServers, name: string, principal: Principal): CallTarget | undefined {
   try {
     return resolveCallTarget(context, known, name, principal);
   } catch (error) {
@@ -55,7 +55,7 @@ export async function findTools(
   const names = new Set([...known.servers, ...records.map(({ record }) => record)].map(({ name }) => name));
   const unlisted: string[] = [];
   const candidates = [...names].flatMap((server): (Searchable & { callable: boolean })[] => {
-    const reachable = tryReach(context, known, server, principal);
+    const reachable = tryTarget(context, known, server, principal);
     const { record } =
       (reachable && recordOf(records, reachable.server)) ??
       records.find((stored) => stored.record.name === server) ??

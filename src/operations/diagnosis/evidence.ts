@@ -97,27 +97,14 @@ export async function gatherEvidence(
   const otherCopies = copies.filter((other) => other !== copy);
   const events = await askEventLog(context, server, copy);
   // A relay has the client's real environment, of which ours is only a likeness.
-  const { untried, preflight, unset = [] } = relay ? {} : await checkLaunch(context, server, redactor);
+  const checked = relay ? {} : await checkLaunch(context, server, redactor);
   const canAnswer = relay
     ? ['connected', 'idle', 'starting'].includes(relay.state) && relay.callsInFlight === 0 && !copy.fault
-    : !untried && !preflight?.fault && !mayBeRunning(server, copy);
+    : !checked.untried && !checked.preflight?.fault && !mayBeRunning(server, copy);
   const asked = { ...server, relays: relay ? [relay] : [] };
   const probe = canAnswer ? await probeKnown(context, asked, redactor, limits) : undefined;
   const failure = probe?.diagnosis ?? copy?.fault?.diagnosis;
   const holder = failure && (await findHolder(context, server, failure, running, copy));
   const { caller } = context;
-  return {
-    caller,
-    server,
-    client,
-    copy,
-    otherCopies,
-    events,
-    preflight,
-    probe,
-    holder,
-    untried,
-    unset,
-    now: Date.now(),
-  };
+  return { caller, server, client, copy, otherCopies, events, unset: [], ...checked, probe, holder, now: Date.now() };
 }

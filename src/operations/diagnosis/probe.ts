@@ -88,7 +88,7 @@ export async function probeKnown(
   context: Context,
   server: KnownServer,
   redactor: Redactor,
-  limits: ProbeLimits = {},
+  limits: ProbeLimits,
 ): Promise<ServerProbe> {
   const reason = reasonNotToProbe(context, server);
   if (reason) throw new UserError(`${describeServer(server)} was not started: ${reason}.`);

@@ -64,13 +64,9 @@ export async function logs(context: Context, query: LogsQuery): Promise<Logs> {
   const ofClient = stored.length === 0 && after === undefined ? await clientsCalls(context, known, query) : undefined;
   const candidates = ofClient?.filter(({ ok }) => kind !== 'stderr' && !(failed && ok)) ?? stored;
   // Masked before the search, which would otherwise tell what a secret holds.
-  const lines = known.redactor
-    .data(candidates.map(shown))
-    .filter((line) =>
-      [line.tool, line.text, line.arguments, line.result].some((text) =>
-        (text ?? '').toLowerCase().includes(grep.toLowerCase()),
-      ),
-    );
+  const masked = known.redactor.data(candidates.map(shown));
+  const matches = (text?: string | null): boolean => (text ?? '').toLowerCase().includes(grep.toLowerCase());
+  const lines = masked.filter((line) => [line.tool, line.text, line.arguments, line.result].some(matches));
   const note =
     ofClient &&
     `It runs without a relay, so we see ${ofClient.length > 0 ? "only the calls in its client's log, and no" : 'neither its calls nor its'} stderr. To keep both, ${howTo(context, 'adopt', name)}`;

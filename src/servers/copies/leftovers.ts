@@ -30,14 +30,8 @@ export async function leftoversOf({ platform }: Context, { found, processes, kno
     redactor.learnFrom({ args: commandLine.split(' ').slice(1) });
     const command = truncate(oneLine(redactor.text(commandLine)), MAX_COMMAND_CHARACTERS);
     const pids = chain.map((member) => member.pid);
-    return {
-      pid,
-      pids,
-      name: entries[0]?.name ?? null,
-      command,
-      memoryBytes: used.memoryBytes,
-      uptimeMs: used.uptimeMs,
-    };
+    const { memoryBytes, uptimeMs } = used;
+    return { pid, pids, name: entries[0]?.name ?? null, command, memoryBytes, uptimeMs };
   });
   return leftovers.sort((a, b) => b.memoryBytes - a.memoryBytes);
 }

@@ -76,11 +76,11 @@ function withOneCallers(copies: Copy[], { processes, context: { caller } }: Copy
   );
 }
 
-async function copiesOfServer(server: KnownServer, around: CopySources): Promise<Copy[]> {
+async function copiesOfServer(server: KnownServer, sources: CopySources): Promise<Copy[]> {
   const { configured, relays } = server;
-  if (configured && !configured.supervised) return unsupervisedCopies(configured, around);
-  const { log, now, found } = around;
-  const relayed = relays.map((relay) => ({ ...relayedCopy(relay, log, now), window: windowOfRelay(relay, around) }));
+  if (configured && !configured.supervised) return unsupervisedCopies(configured, sources);
+  const { log, now, found } = sources;
+  const relayed = relays.map((relay) => ({ ...relayedCopy(relay, log, now), window: windowOfRelay(relay, sources) }));
   // A window that was opened before the entry was adopted still runs the server itself.
   const direct = [...found.ofWindow].flatMap(([window, running]): Copy[] => {
     const own =
@@ -90,7 +90,7 @@ async function copiesOfServer(server: KnownServer, around: CopySources): Promise
       );
     return own ? [{ window, process: own.root, isRunning: true, calls: { kind: 'unseen' } }] : [];
   });
-  const live = [...withOneCallers(relayed, around), ...direct];
+  const live = [...withOneCallers(relayed, sources), ...direct];
   const lastRun = live.length === 0 && log ? failedLastRun(server, log, now) : undefined;
   return lastRun ? [lastRun] : live;
 }
@@ -110,8 +110,8 @@ export async function findRunning(
   const keyOf = ({ configured, name, client, project }: KnownServer): unknown =>
     configured ?? JSON.stringify([name, client, project]);
   const look = async (log: EventLog | undefined): Promise<Map<unknown, Copy[]>> => {
-    const around = { context, known, log, processes, windows, found, startTimes, now: Date.now() };
-    const pairs = chosen.map(async (server) => [keyOf(server), await copiesOfServer(server, around)] as const);
+    const sources = { context, known, log, processes, windows, found, startTimes, now: Date.now() };
+    const pairs = chosen.map(async (server) => [keyOf(server), await copiesOfServer(server, sources)] as const);
     return new Map(await Promise.all(pairs));
   };
   const problems: FileProblem[] = [];

@@ -99,11 +99,11 @@ async function judged(
   entry: ConfiguredServer,
   copy: Omit<Copy, 'calls'>,
   own: ServerProcess | undefined,
-  around: CopySources,
+  sources: CopySources,
 ): Promise<Copy> {
   const { isRunning, log, recorded, window } = copy;
   const connection = log?.connection;
-  const calls: CallHealth = connection?.stage === 'connected' ? callsIn(log, entry, around) : { kind: 'unseen' };
+  const calls: CallHealth = connection?.stage === 'connected' ? callsIn(log, entry, sources) : { kind: 'unseen' };
   const facts = {
     isRunning,
     // Ctrl+Z stops a client with all its servers.
@@ -113,16 +113,16 @@ async function judged(
     logged: () => log?.classified(),
     seen: recorded,
   };
-  const fault = faultOfCopy(facts, around.now) ?? faultOfCalls(calls, 'client log');
+  const fault = faultOfCopy(facts, sources.now) ?? faultOfCalls(calls, 'client log');
   return { ...copy, process: own?.root, calls, fault };
 }
 
-async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: CopySources): Promise<Copy> {
-  const scope = scopeOf(window, around);
-  const log = scope && (await logOf(entry, window.client, scope, around));
-  if (entry.transport !== 'stdio') return judged(entry, { window, log, isRunning: undefined }, undefined, around);
-  const recorded = recordedOf(entry, window, around.log);
-  const running = around.found.ofWindow.get(window) ?? [];
+async function copyIn(window: ClientWindow, entry: ConfiguredServer, sources: CopySources): Promise<Copy> {
+  const scope = scopeOf(window, sources);
+  const log = scope && (await logOf(entry, window.client, scope, sources));
+  if (entry.transport !== 'stdio') return judged(entry, { window, log, isRunning: undefined }, undefined, sources);
+  const recorded = recordedOf(entry, window, sources.log);
+  const running = sources.found.ofWindow.get(window) ?? [];
   const unknown = running.filter(({ entries }) => entries.length === 0);
   // After an edit of its entry, a copy is known only as the process that was seen before.
   const wasSeen = ({ root }: ServerProcess): boolean => recorded?.goneAt === undefined && root.pid === recorded?.pid;
@@ -131,26 +131,26 @@ async function copyIn(window: ClientWindow, entry: ConfiguredServer, around: Cop
   // A script may have replaced itself with a program that we cannot tell from the window's other children.
   const launchedAt = log?.connection?.launchedAt;
   const mayBeIt = ({ root }: ServerProcess): boolean =>
-    !launchedAt || Math.abs((around.startTimes.get(root.pid) ?? launchedAt) - launchedAt) < SAME_LAUNCH_MS;
+    !launchedAt || Math.abs((sources.startTimes.get(root.pid) ?? launchedAt) - launchedAt) < SAME_LAUNCH_MS;
   const isUnsure = matched === 'unsure' || (!recorded && unknown.some(mayBeIt));
-  return judged(entry, { window, log, recorded, isRunning: own ? true : isUnsure ? undefined : false }, own, around);
+  return judged(entry, { window, log, recorded, isRunning: own ? true : isUnsure ? undefined : false }, own, sources);
 }
 
 /** How the last run ended, as far as its client's log or its manager told, where no window accounts for it now. */
-async function lastRun(entry: ConfiguredServer, around: CopySources): Promise<Copy[]> {
+async function lastRun(entry: ConfiguredServer, sources: CopySources): Promise<Copy[]> {
   const { name, client, project } = entry;
-  const { now } = around;
-  const descriptor = around.known.clients.find(({ id }) => id === client);
-  const log = await logOf(entry, descriptor, { since: now - RECENT_MS.failed, project }, around);
+  const { now } = sources;
+  const descriptor = sources.known.clients.find(({ id }) => id === client);
+  const log = await logOf(entry, descriptor, { since: now - RECENT_MS.failed, project }, sources);
   const types = ['seen', 'drop', 'checked'] as const;
-  const [event] = around.log?.events({ name, client, project: project ?? undefined, types, limit: 1 }) ?? [];
+  const [event] = sources.log?.events({ name, client, project: project ?? undefined, types, limit: 1 }) ?? [];
   const eventAt = Date.parse(event?.time ?? '');
   const sawDrop =
     event?.type === 'drop' && isWindowId(event.relay) && eventAt >= (log?.connection?.launchedAt ?? log?.time ?? 0);
   if (!log && !sawDrop) return [];
   const recorded = sawDrop ? { pid: event.pid, goneAt: eventAt } : undefined;
-  const copy = await judged(entry, { log, recorded, isRunning: sawDrop ? false : undefined }, undefined, around);
-  const fault = copy.fault ?? faultOfCalls(callsIn(log, entry, around), 'client log');
+  const copy = await judged(entry, { log, recorded, isRunning: sawDrop ? false : undefined }, undefined, sources);
+  const fault = copy.fault ?? faultOfCalls(callsIn(log, entry, sources), 'client log');
   const isCleared = fault?.isFailedStart && event?.type === 'checked' && eventAt > fault.time;
   const stands = fault && !isCleared && now - (log?.time ?? eventAt) < RECENT_MS[fault.state];
   return [{ ...copy, isRunning: undefined, calls: { kind: 'unseen' }, fault: stands ? fault : undefined }];
@@ -168,20 +168,20 @@ function isHidden(entry: ConfiguredServer, window: ClientWindow, { servers }: Lo
 }
 
 /** The copies of an entry that clients run without a relay. */
-export async function unsupervisedCopies(entry: ConfiguredServer, around: CopySources): Promise<Copy[]> {
+export async function unsupervisedCopies(entry: ConfiguredServer, sources: CopySources): Promise<Copy[]> {
   const isWantedIn = ({ project = '' }: ClientWindow): boolean =>
     entry.enabled && entry.approved && !entry.disabledInProjects.includes(project);
-  const windows = around.windows.filter((window) => loads(window, entry) && !isHidden(entry, window, around.known));
-  const inWindows = await Promise.all(windows.map((window) => copyIn(window, entry, around)));
+  const windows = sources.windows.filter((window) => loads(window, entry) && !isHidden(entry, window, sources.known));
+  const inWindows = await Promise.all(windows.map((window) => copyIn(window, entry, sources)));
   const isOfNote = ({ process, fault, window, log, recorded }: Copy): boolean =>
     process !== undefined ||
     (window !== undefined &&
       isWantedIn(window) &&
       Boolean(fault ?? log ?? recorded ?? (window.isCallers && window.client)));
-  const elsewhere = around.found.ofOthers.filter(({ entries }) => entries.length === 1 && entries[0] === entry);
+  const elsewhere = sources.found.ofOthers.filter(({ entries }) => entries.length === 1 && entries[0] === entry);
   const copies = [
     ...inWindows.filter(isOfNote),
-    ...(await Promise.all(elsewhere.map((own) => judged(entry, { isRunning: true }, own, around)))),
+    ...(await Promise.all(elsewhere.map((own) => judged(entry, { isRunning: true }, own, sources)))),
   ];
-  return copies.length > 0 ? copies : lastRun(entry, around);
+  return copies.length > 0 ? copies : lastRun(entry, sources);
 }

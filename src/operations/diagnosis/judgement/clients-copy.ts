@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import type { Cause } from '../../../core/diagnosis.ts';
 import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
-import { plainDiagnosis as plain, withLead } from '../../../diagnosis/verdict.ts';
+import { plainDiagnosis as plain, withLead, withSummary } from '../../../diagnosis/verdict.ts';
 import { type Copy, describeCopy, isCallers } from '../../../servers/copies/copy.ts';
 import type { Evidence } from '../evidence.ts';
-import { ageOf, broken, type Conclusion, type EvidenceSource, RECENT_MS, retold, withSummary } from './conclusion.ts';
+import { ageOf, broken, type Conclusion, type EvidenceSource, RECENT_MS, retold } from './conclusion.ts';
 
 /** Faults of the client's own PATH, which a probe from a terminal cannot meet. */
 const OF_THE_CLIENT = new Set<Cause>(['command-not-found', 'runtime-version', 'windows-spawn']);

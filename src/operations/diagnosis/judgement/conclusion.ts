@@ -2,6 +2,7 @@ import prettyMs from 'pretty-ms';
 import type { Diagnosis } from '../../../core/diagnosis.ts';
 import type { Crash } from '../../../diagnosis/copies/crash-loop.ts';
 import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
+import { withSummary } from '../../../diagnosis/verdict.ts';
 
 export type EvidenceSource = CopyFault['source'] | 'preflight' | 'probe';
 
@@ -28,16 +29,9 @@ export function ageOf(time: number, now: number): string {
   return now - time < 1000 ? 'just now' : `${prettyMs(now - time, { compact: true, verbose: true })} ago`;
 }
 
-export const broken = (diagnosis: Diagnosis, source: EvidenceSource): Conclusion => ({
-  condition: 'broken',
-  diagnosis,
-  source,
-});
-
-export const withSummary = (diagnosis: Diagnosis, ...sentences: (string | false | undefined)[]): Diagnosis => ({
-  ...diagnosis,
-  summary: sentences.filter(Boolean).join(' '),
-});
+export function broken(diagnosis: Diagnosis, source: EvidenceSource): Conclusion {
+  return { condition: 'broken', diagnosis, source };
+}
 
 /** An earlier failure, told with when it was and how things stand since. */
 export function retold({ diagnosis, time }: Crash, now: number, since: string): Diagnosis {

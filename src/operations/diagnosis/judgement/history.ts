@@ -1,6 +1,6 @@
-import { plainDiagnosis as plain } from '../../../diagnosis/verdict.ts';
+import { plainDiagnosis as plain, withSummary } from '../../../diagnosis/verdict.ts';
 import type { Evidence } from '../evidence.ts';
-import { broken, type Conclusion, RECENT_MS, retold, withSummary } from './conclusion.ts';
+import { broken, type Conclusion, RECENT_MS, retold } from './conclusion.ts';
 
 export function byRecentDrop({ events, copy, now }: Evidence): Conclusion | undefined {
   const relay = copy?.relay;
