@@ -34,14 +34,12 @@ function repeatedKey(text: string, { step, start }: JsonMember): FormatError {
 
 /** Finds values in valid JSON text. It remembers where containers end, across edits, so a large file is scanned once. */
 export class JsonOutline {
-  readonly text: string;
-  private readonly ends: Map<number, number>;
   private readonly containers = new Map<number, JsonContainer>();
 
-  constructor(text: string, ends = new Map<number, number>()) {
-    this.text = text;
-    this.ends = ends;
-  }
+  constructor(
+    readonly text: string,
+    private readonly ends = new Map<number, number>(),
+  ) {}
 
   /** The values on the way to `path`, from the top one, as far as they exist. */
   trail(path: JsonPath): Span[] {

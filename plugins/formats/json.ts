@@ -33,11 +33,9 @@ function serializeMember([step, value]: Addition, style: Style, indent: string |
 
 class JsonLayout implements Layout {
   readonly text: string;
-  private readonly values: JsonOutline;
 
-  constructor(outline: JsonOutline) {
-    this.values = outline;
-    this.text = outline.text;
+  constructor(private readonly values: JsonOutline) {
+    this.text = values.text;
   }
 
   sourceAt(path: JsonPath): string {

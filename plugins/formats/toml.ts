@@ -97,12 +97,9 @@ function indexOf(parts: readonly Part[]): Map<string, Part[]> {
 }
 
 class TomlLayout implements Layout {
-  readonly text: string;
   private index: Map<string, Part[]> | undefined;
 
-  constructor(text: string) {
-    this.text = text;
-  }
+  constructor(readonly text: string) {}
 
   sourceAt(path: JsonPath): string | undefined {
     const node = this.nodeAt(path);

@@ -2,13 +2,10 @@ import { isObject, type JsonObject, type JsonPath, valueAt } from '../../src/cor
 
 /** A value with the source text that spells it, for writing it exactly so. */
 export class Verbatim {
-  readonly value: unknown;
-  readonly source: string;
-
-  constructor(value: unknown, source: string) {
-    this.value = value;
-    this.source = source;
-  }
+  constructor(
+    readonly value: unknown,
+    readonly source: string,
+  ) {}
 }
 
 export function isMap(value: unknown): value is JsonObject {

@@ -41,11 +41,12 @@ function bracketsOf({ node, members }: Parent): Brackets {
 }
 
 class YamlLayout implements Layout {
-  readonly text: string;
   private readonly outline: YamlOutline;
 
-  constructor(text: string, document: Document.Parsed) {
-    this.text = text;
+  constructor(
+    readonly text: string,
+    document: Document.Parsed,
+  ) {
     this.outline = new YamlOutline(text, document);
   }
 
@@ -154,8 +155,9 @@ class YamlLayout implements Layout {
     return ' '.repeat(start - lineStart(this.text, start));
   }
 
+  /** A removed line takes the break above it along, so that one must be like the new ones. */
   private breakBefore(member: YamlMember): string {
-    return lineBreak(this.text, member.start) + this.columnOf(member);
+    return lineBreak(this.text, lineStart(this.text, member.start) - 1) + this.columnOf(member);
   }
 
   private indented(under: YamlMember, lines: readonly string[], deeper = ''): string[] {

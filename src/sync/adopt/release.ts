@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mergeFields } from '../../../plugins/entries/merge.ts';
 import { Verbatim } from '../../../plugins/formats/index.ts';
 import type { ClientEntry, Wrapper } from '../../core/client-entries.ts';
 import { type JsonPath, stringAt, valueAt } from '../../core/json.ts';
@@ -6,7 +7,7 @@ import { parseRunArguments } from '../../core/run-arguments.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import type { LedgerStep } from '../engine/ledger.ts';
 import { reverseStep } from '../engine/reverse.ts';
-import { filledIn, loginFields, type RemoteServer, remoteEntry, withLaunch } from '../entries/launch-fields.ts';
+import { loginFields, type RemoteServer, remoteEntry, withLaunch } from '../entries/launch-fields.ts';
 
 /** What an emptied list of arguments was before adoption: absent, null or empty. */
 function formerArgs(
@@ -84,7 +85,7 @@ function unwrapUrl(editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper, ad
   if (!dialect.entry.headerVariables && Object.keys(remote.headerVariables).length > 0) {
     throw new Declined('refused', 'It takes a header from a variable that the entry does not set. Edit it by hand.');
   }
-  editor.put(filledIn(withLaunch(dialect, editor.value(), fields), loginFields(dialect, adoption?.before)));
+  editor.put(mergeFields(loginFields(dialect, adoption?.before), withLaunch(dialect, editor.value(), fields)));
 }
 
 /** Takes the relay out of an entry. The entry alone is enough; a record of its adoption only settles the spelling. */

@@ -9,15 +9,15 @@ import { shortHash } from '../../core/hash.ts';
 import { type JsonObject, type JsonPath, valueAt } from '../../core/json.ts';
 import type { LedgerStep, OwnershipChange, RecordedEdit } from './ledger.ts';
 import { type Notice, type NoticeKind, notice, type Remark, type Verb } from './plan.ts';
-import type { Shape } from './target.ts';
+import type { TargetFormat } from './target.ts';
 
 /** Leaves one entry as it is, and says why. */
 export class Declined extends UserError {
-  readonly kind: NoticeKind;
-
-  constructor(kind: NoticeKind, message: string) {
+  constructor(
+    readonly kind: NoticeKind,
+    message: string,
+  ) {
     super(message);
-    this.kind = kind;
   }
 }
 
@@ -25,8 +25,6 @@ export const hashAt = ({ value }: ConfigDocument, path: JsonPath): string => sho
 
 /** One entry of an open document, found by name so that its place may shift. It remembers how to take its edits back. */
 export class EntryEditor {
-  readonly target: Shape;
-  readonly document: ConfigDocument;
   readonly name: string;
   /** For a section that belongs to one project, as Claude Code's local scope does. */
   readonly project: string | null;
@@ -35,9 +33,11 @@ export class EntryEditor {
   readonly remarks: Remark[] = [];
   private found: { root: unknown; slots: Slot[] } | undefined;
 
-  constructor(target: Shape, document: ConfigDocument, { name, project = null }: Task) {
-    this.target = target;
-    this.document = document;
+  constructor(
+    readonly target: TargetFormat,
+    readonly document: ConfigDocument,
+    { name, project = null }: Task,
+  ) {
     this.name = name;
     this.project = project;
   }
@@ -107,30 +107,25 @@ export interface Outcome {
 
 type Effects = Omit<Outcome, 'text'>;
 
-function runTask(target: Shape, document: ConfigDocument, task: Task): Effects {
+function runTask(target: TargetFormat, document: ConfigDocument, task: Task): Effects {
   const editor = new EntryEditor(target, document, task);
   const { name, project, edits, claims, remarks } = editor;
+  const noticeOf = ({ kind, message }: Remark): Notice => notice(kind, message, { ...target.address, name });
   const [before, original] = [editor.value(), document.value];
-  const verb = document.atomically(() => task.run(editor));
-  const step = { name, project, verb, before, after: editor.value(), path: editor.slot()?.path, edits };
-  const notices = remarks.map(({ kind, message }) => notice(kind, message, { ...target.address, name }));
-  return { steps: document.value === original ? [] : [step], claims, notices };
-}
-
-function attemptTask(target: Shape, document: ConfigDocument, task: Task): Effects {
-  const { name } = task;
   try {
-    return runTask(target, document, task);
+    const verb = document.atomically(() => task.run(editor));
+    const step = { name, project, verb, before, after: editor.value(), path: editor.slot()?.path, edits };
+    return { steps: document.value === original ? [] : [step], claims, notices: remarks.map(noticeOf) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const kind = error instanceof Declined ? error.kind : 'refused';
-    return { steps: [], claims: [], notices: [notice(kind, error.message, { ...target.address, name })] };
+    return { steps: [], claims: [], notices: [noticeOf({ kind, message: error.message })] };
   }
 }
 
 /** Runs tasks on a target's text, each wholly or not at all. Where none changes anything, a missing file stays missing. */
 export function editEntries(
-  target: Shape,
+  target: TargetFormat,
   text: string | undefined,
   tasksFor: (document: ConfigDocument) => Task[],
 ): Outcome {
@@ -138,7 +133,7 @@ export function editEntries(
   if (document.value === undefined) {
     for (const [key, value] of Object.entries(target.skeleton)) document.set([key], value);
   }
-  const effects = document.editEach(tasksFor(document), (task) => attemptTask(target, document, task));
+  const effects = document.editEach(tasksFor(document), (task) => runTask(target, document, task));
   const steps = effects.flatMap((effect) => effect.steps);
   return {
     text: steps.length === 0 ? text : document.text,

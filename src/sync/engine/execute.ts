@@ -40,15 +40,13 @@ const isExpected = (error: unknown): boolean => error instanceof UserError || co
 class Runner {
   readonly files: PlannedFile[] = [];
   readonly notices: Notice[] = [];
-  private readonly machine: Machine;
-  private readonly run: SyncRun;
   private readonly change: Omit<Change, 'files'>;
-  private stored: Ledger;
 
-  constructor(machine: Machine, run: SyncRun, ledger: Ledger) {
-    this.machine = machine;
-    this.run = run;
-    this.stored = ledger;
+  constructor(
+    private readonly machine: Machine,
+    private readonly run: SyncRun,
+    private stored: Ledger,
+  ) {
     this.change = { id: randomUUID(), action: run.action, time: new Date().toISOString() };
   }
 

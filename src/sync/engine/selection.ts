@@ -4,8 +4,7 @@ import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
 import { canonical, isWithin } from '../../system/folders.ts';
 import { targetAt } from './address.ts';
-import type { SyncTarget, TargetAddress } from './target.ts';
-import { serversTarget } from './target.ts';
+import { type SyncTarget, serversTarget, type TargetAddress } from './target.ts';
 
 /** Which entries an action is about. An empty list means all. */
 export interface Selection {

@@ -17,13 +17,13 @@ export interface TargetAddress {
 }
 
 /** Text that sync edits: a file, or what a client's API lists. */
-export interface SyncTarget extends Shape {
+export interface SyncTarget extends TargetFormat {
   /** Previews the edit or, with `write`, makes it. */
   change(edit: FileChangeRequest['edit'], write: boolean): Promise<FileChange>;
 }
 
-/** Whose text it is, and how it spells its servers. */
-export interface Shape {
+/** Whose text it is, and how it writes its servers. */
+export interface TargetFormat {
   address: TargetAddress;
   client: ClientDescriptor;
   dialect: Dialect;

@@ -1,6 +1,7 @@
 import type { Dialect } from '../../../plugins/descriptor.ts';
 import { field, type RemoteValues, remoteFields, stdioFields, withTags } from '../../../plugins/entries/launch.ts';
-import { isMap, nested, withValue } from '../../../plugins/formats/values.ts';
+import { mergeFields } from '../../../plugins/entries/merge.ts';
+import { isEmpty, isMap, nested, withValue } from '../../../plugins/formats/values.ts';
 import { type JsonObject, type JsonPath, valueAt } from '../../core/json.ts';
 import type { RemoteTransport } from '../../core/servers.ts';
 
@@ -47,16 +48,9 @@ export function without(entry: unknown, paths: readonly JsonPath[]): unknown {
   );
 }
 
-/** `kept`, with whatever only `added` has. */
-export function filledIn(kept: unknown, added: unknown): unknown {
-  if (!isMap(kept) || !isMap(added)) return kept === undefined ? added : kept;
-  const keys = new Set([...Object.keys(added), ...Object.keys(kept)]);
-  return Object.fromEntries([...keys].map((key) => [key, filledIn(valueAt(kept, key), valueAt(added, key))]));
-}
-
 /** An entry that launches what `desired` does, and keeps all that only its client cares about. */
 export function withLaunch(dialect: Dialect, existing: unknown, desired: unknown): unknown {
-  return filledIn(without(existing, launchPaths(dialect)), desired);
+  return mergeFields(desired, without(existing, launchPaths(dialect)));
 }
 
 /** The fields by which the client logs in to a remote server itself. */
@@ -74,7 +68,7 @@ export function withoutLogin(entry: unknown): unknown {
 }
 
 /** Whether a login field says anything. `oauth: false` and an emptied `requestOptions` do not. */
-export const isSet = (value: unknown): boolean => (isMap(value) ? Object.keys(value).length > 0 : Boolean(value));
+export const isSet = (value: unknown): boolean => (isMap(value) ? !isEmpty(value) : Boolean(value));
 
 // The two below take text in the client's own syntax, so that its variables move from field to field as written.
 

@@ -5,14 +5,14 @@ import type { StdioDefinition } from '../../core/definition.ts';
 import type { Machine } from '../../core/machine.ts';
 import { launcherPath } from '../../launcher/launcher.ts';
 import { Declined } from '../engine/editor.ts';
-import type { Shape } from '../engine/target.ts';
+import type { TargetFormat } from '../engine/target.ts';
 
 export type Argv = [command: string, ...args: string[]];
 
 export const starting = ([command, ...args]: Argv): StdioDefinition => ({ transport: 'stdio', command, args });
 
 /** Clients strip MCP_MANAGER_HOME, so an entry says where the state is. */
-function launcherArgv(machine: Machine, { client, dialect }: Shape, argv: readonly string[]): Argv {
+function launcherArgv(machine: Machine, { client, dialect }: TargetFormat, argv: readonly string[]): Argv {
   const launcher = launcherPath(machine);
   if (!dialect.entry.stdio.spacesInCommand && /\s/.test(launcher)) {
     throw new Declined('refused', `${client.name} allows no spaces in a command. Use a --home without any.`);
@@ -24,14 +24,14 @@ function launcherArgv(machine: Machine, { client, dialect }: Shape, argv: readon
 }
 
 /** `<launcher> run NAME …`, up to where the server's own command begins. */
-export function relayArgv(machine: Machine, target: Shape, name: string): Argv {
+export function relayArgv(machine: Machine, target: TargetFormat, name: string): Argv {
   if (name === '' || name.startsWith('-')) {
     throw new Declined('refused', 'The relay cannot take a name that is empty or starts with a dash. Rename it.');
   }
   return launcherArgv(machine, target, ['run', name, '--client', target.client.id]);
 }
 
-export function managerArgv(machine: Machine, target: Shape): Argv {
+export function managerArgv(machine: Machine, target: TargetFormat): Argv {
   return launcherArgv(machine, target, ['serve', '--client', target.client.id]);
 }
 

@@ -15,7 +15,7 @@ import { canonical, isWithin } from '../../system/folders.ts';
 import { existingPaths } from '../../system/glob.ts';
 import { trackingRepository } from '../../system/tracked.ts';
 import { Declined, type EntryEditor, type Task } from '../engine/editor.ts';
-import type { Shape } from '../engine/target.ts';
+import type { TargetFormat } from '../engine/target.ts';
 import { type EntryChange, type EntryState, startsUs } from './change.ts';
 import { mergeObstacle } from './merge.ts';
 import { policyObstacle, twinObstacle } from './policy.ts';
@@ -85,7 +85,7 @@ export class Safeguards {
   }
 
   /** How a file gets to the user's other machines, unless the user has asked for it to be changed all the same. */
-  keptPortable(target: Shape): string | undefined {
+  keptPortable(target: TargetFormat): string | undefined {
     const inProject = this.filesOf(target).some(({ path, project }) => project !== null && isWithin(path, project));
     const isAsked = this.synced === 'all' || (this.synced === 'project' && inProject);
     return isAsked ? undefined : this.travelOf(target);
@@ -110,7 +110,7 @@ export class Safeguards {
   }
 
   /** The file as each client that reads it knows it. It need not exist yet. */
-  private filesOf({ address, client, dialect }: Shape): ClientFile[] {
+  private filesOf({ address, client, dialect }: TargetFormat): ClientFile[] {
     if (address.kind !== 'servers') return [];
     const rule = client.files.find(({ path }) => JSON.stringify(path) === address.rule);
     const unseen = rule?.scope === 'user' ? [{ client, rule, dialect, path: address.file, scope: rule.scope }] : [];
@@ -127,7 +127,7 @@ export class Safeguards {
     return entry !== undefined && writtenArgv(entry)[0] === launcherPath(this.machine);
   }
 
-  private travelOf(target: Shape): string | undefined {
+  private travelOf(target: TargetFormat): string | undefined {
     const { file } = target.address;
     if (this.travel.has(file)) return this.travel.get(file);
     const syncing = this.filesOf(target).find(({ rule }) => {

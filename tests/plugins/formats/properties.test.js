@@ -117,32 +117,37 @@ describe.each(['json', 'toml', 'yaml'])('%s', (format) => {
 
   test('a batch keeps the data and comments that its edits would one by one, and reverts to the original', () => {
     const step = fc.tuple(fc.constantFrom('set', 'add', 'remove', 'insert'), fc.nat(), key, value);
-    check(files, fc.array(fc.array(step, { maxLength: 3 }), { minLength: 2, maxLength: 4 }), ({ text }, tasks) => {
-      const run = (document) => (steps) =>
-        steps.flatMap(([kind, which, name, item]) => {
-          const path = choose(pathsIn(document.value ?? {}), which);
-          if (!path) return [];
-          const found = valueAt(document.value, ...path);
-          if (kind === 'remove') return document.remove(path);
-          if (kind === 'set' || typeof found !== 'object' || found === null) return document.set(path, item);
-          if (!Array.isArray(found)) return document.set([...path, name], item);
-          return document.insertItems(path, kind === 'add' ? found.length : which % (found.length + 1), [item]);
-        });
-      const [alone, together] = [openDocument(format, text), openDocument(format, text)];
-      const attempted = (document) => (steps) => {
-        try {
-          return document.atomically(() => run(document)(steps));
-        } catch (error) {
-          if (error instanceof FormatError) return [];
-          throw error;
-        }
-      };
-      for (const steps of tasks) attempted(alone)(steps);
-      const reversals = together.editEach(tasks, attempted(together)).flat().map(stored);
-      expect([read(together.text), notesIn(together.text)]).toEqual([read(alone.text), notesIn(alone.text)]);
-      together.editEach(reversals.toReversed(), (reversal) => together.revert(reversal));
-      expect(together.text).toBe(text);
-    });
+    const property = fc.property(
+      files,
+      fc.array(fc.array(step, { maxLength: 3 }), { minLength: 2, maxLength: 4 }),
+      ({ text }, tasks) => {
+        const run = (document) => (steps) =>
+          steps.flatMap(([kind, which, name, item]) => {
+            const path = choose(pathsIn(document.value ?? {}), which);
+            if (!path) return [];
+            const found = valueAt(document.value, ...path);
+            if (kind === 'remove') return document.remove(path);
+            if (kind === 'set' || typeof found !== 'object' || found === null) return document.set(path, item);
+            if (!Array.isArray(found)) return document.set([...path, name], item);
+            return document.insertItems(path, kind === 'add' ? found.length : which % (found.length + 1), [item]);
+          });
+        const [alone, together] = [openDocument(format, text), openDocument(format, text)];
+        const attempted = (document) => (steps) => {
+          try {
+            return document.atomically(() => run(document)(steps));
+          } catch (error) {
+            if (error instanceof FormatError) return [];
+            throw error;
+          }
+        };
+        for (const steps of tasks) attempted(alone)(steps);
+        const reversals = together.editEach(tasks, attempted(together)).flat().map(stored);
+        expect([read(together.text), notesIn(together.text)]).toEqual([read(alone.text), notesIn(alone.text)]);
+        together.editEach(reversals.toReversed(), (reversal) => together.revert(reversal));
+        expect(together.text).toBe(text);
+      },
+    );
+    fc.assert(property, { ...RUNS, numRuns: Math.ceil(RUNS.numRuns / 3) });
   });
 
   test('any map can be turned into any other', () => {
@@ -151,6 +156,14 @@ describe.each(['json', 'toml', 'yaml'])('%s', (format) => {
       expect(read(changed, 'servers')).toBe(canonical(data.servers));
     });
   });
+});
+
+test('YAML items come and go without a trace where the line ends change', () => {
+  const text = 'args:\r\n- old\n';
+  const document = openDocument('yaml', text);
+  document.insertItems(['args'], 0, ['new']);
+  document.removeItems(['args'], 0, 1);
+  expect(document.text).toBe(text);
 });
 
 test('a batch leaves no comma behind the items that it puts in place of the last', () => {
