@@ -5,7 +5,8 @@ import { type Status, type StatusRow, status } from '../src/operations/supervisi
 import type { Context } from '../src/servers/context.ts';
 import { uptimeText } from '../src/views/figures.ts';
 import { joinParagraphs } from '../src/views/layout.ts';
-import { noServersText, remarksOf, statusText, statusTotals, worstFirst } from '../src/views/status.ts';
+import { worstFirst } from '../src/views/states.ts';
+import { noServersText, remarksOf, statusText, statusTotals } from '../src/views/status.ts';
 import { ofNote, omission, unaligned, withinBudget } from './shared/budget.ts';
 import { defineTool, LOCAL_READ, scopeInput, type ToolAnswer } from './shared/tool.ts';
 

@@ -7,7 +7,7 @@ import { counted } from './format.ts';
 import { review } from './review.tsx';
 import { Badge, GOOD, STATE_LOOKS, WARN } from './ui/badge.tsx';
 import { Button } from './ui/button.tsx';
-import { Empty, Facts, FileProblems, Loaded, Note, PageHead, Panel } from './ui/layout.tsx';
+import { Empty, Facts, FileProblems, Loaded, Notes, PageHead, Panel } from './ui/layout.tsx';
 import { Output } from './ui/text.tsx';
 
 const COPY_LOOKS = { 'in step': GOOD, pending: STATE_LOOKS.starting, conflict: WARN };
@@ -48,11 +48,7 @@ function FoundClient({ client }: { client: ClientRow }): VNode {
             <code class="fill">{file.file}</code>
             <small>{`${file.scope} · ${counted(file.servers, 'server')}`}</small>
           </p>
-          {file.problems.map((problem) => (
-            <Note key={problem} look={WARN}>
-              {problem}
-            </Note>
-          ))}
+          <Notes look={WARN} texts={file.problems} />
         </div>
       ))}
       <details class="last">

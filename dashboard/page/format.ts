@@ -1,21 +1,24 @@
-import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
+import { amountText, memoryText, uptimeText } from '../../src/views/figures.ts';
 
-const NONE = '–';
+export const NONE = '–';
 
-export const amount = (value: number | null): string => value?.toLocaleString('en') ?? NONE;
+/** Lets a format take a figure that is not known. */
+const orNone =
+  (format: (value: number) => string) =>
+  (value: number | null): string =>
+    value === null ? NONE : format(value);
+
+export const amount = orNone(amountText);
+export const bytes = orNone(memoryText);
+export const age = orNone(uptimeText);
+export const duration = orNone((ms) =>
+  ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`,
+);
+/** Rounded down, so that only a spotless record reads 100%. */
+export const percent = orNone((share) => `${Math.floor(share * 1000) / 10}%`);
 
 export const counted = (value: number, noun: string): string => `${amount(value)} ${noun}${value === 1 ? '' : 's'}`;
-
-export const bytes = (value: number | null): string => (value === null ? NONE : prettyBytes(value, { binary: true }));
-
-export function duration(ms: number | null): string {
-  if (ms === null) return NONE;
-  return ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`;
-}
-
-export const age = (ms: number | null): string =>
-  ms === null ? NONE : prettyMs(Math.max(ms, 1000), { compact: true });
 
 export function ago(time: string): string {
   const ageMs = Date.now() - Date.parse(time);
@@ -34,9 +37,6 @@ export function moment(time: string | number, seconds = false): string {
     second: seconds ? '2-digit' : undefined,
   });
 }
-
-/** Rounded down, so that only a spotless record reads 100%. */
-export const percent = (share: number): string => `${Math.floor(share * 1000) / 10}%`;
 
 export const folderName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
 

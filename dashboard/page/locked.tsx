@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
+import { worstFirst } from '../../src/views/states.ts';
 import type { OpenRow } from '../shared/states.ts';
 import { openRequest } from './data/requests.ts';
 import { LIVE_MS, usePolled } from './data/use-read.ts';
 import { distinct, Headline } from './overview/headline.tsx';
-import { StateBadge, worstFirst } from './ui/badge.tsx';
+import { StateBadge } from './ui/badge.tsx';
 import { Loaded, Note, Panel } from './ui/layout.tsx';
 
 export function LockedPage({ wasRefused }: { wasRefused: boolean }): VNode {

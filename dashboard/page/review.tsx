@@ -30,22 +30,18 @@ function named(subjects: readonly string[]): string {
 }
 
 /** What is said of many entries is said once. */
-export function Notices({ notices }: { notices: readonly Notice[] }): VNode {
+export function Notices({ notices }: { notices: readonly Notice[] }): VNode[] {
   const groups = new Map<string, Notice & { subjects: Set<string> }>();
   for (const notice of notices) {
     const group = groups.get(notice.message) ?? { ...notice, subjects: new Set<string>() };
     group.subjects.add([notice.name, notice.client].filter(Boolean).join(' in '));
     groups.set(notice.message, group);
   }
-  return (
-    <>
-      {[...groups.values()].map(({ kind, message, subjects }) => (
-        <Note key={message} look={NOTICE_LOOKS[kind]}>
-          <strong class="capital">{kind}</strong> {named([...subjects])}: {message}
-        </Note>
-      ))}
-    </>
-  );
+  return [...groups.values()].map(({ kind, message, subjects }) => (
+    <Note key={message} look={NOTICE_LOOKS[kind]}>
+      <strong class="capital">{kind}</strong> {named([...subjects])}: {message}
+    </Note>
+  ));
 }
 
 function FileChange({ file, client, diff }: PlannedFile): VNode {
@@ -67,16 +63,9 @@ function Outcome({ plan, outdated }: Review): VNode {
     return (
       <Note look={WARN}>Something changed since the preview, so nothing was written. This is the new preview.</Note>
     );
+  if (undoes === null && files.length === 0) return <Note look={INFO}>There is nothing to undo.</Note>;
   if (files.length === 0)
-    return (
-      <Note look={INFO}>
-        {undoes === null
-          ? 'There is nothing to undo.'
-          : written
-            ? 'Nothing was changed.'
-            : 'There is nothing to change.'}
-      </Note>
-    );
+    return <Note look={INFO}>{written ? 'Nothing was changed.' : 'There is nothing to change.'}</Note>;
   if (written) {
     const next =
       action === 'import' ? 'No client has changed yet.' : 'Running clients see it when they reconnect or restart.';

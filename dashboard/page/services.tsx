@@ -4,7 +4,7 @@ import type { Status } from '../../src/operations/supervision/status.ts';
 import { act, insist } from './data/requests.ts';
 import { moment } from './format.ts';
 import { BAD, Badge, GOOD, STATE_LOOKS } from './ui/badge.tsx';
-import { Button } from './ui/button.tsx';
+import { VerbButton } from './ui/button.tsx';
 import { Facts, FileProblems, Note, PageHead, Panel } from './ui/layout.tsx';
 import { Output } from './ui/text.tsx';
 
@@ -23,6 +23,7 @@ const EXAMPLE = `"services": {
 
 function ServiceCard({ service }: { service: ServiceReport }): VNode {
   const { name, label, state, why, notes, failure, neededBy, provenAt } = service;
+  const start = (): Promise<unknown> => act('start-service', { name });
   const stop = async (): Promise<void> => {
     await insist({ title: `Stop ${label}?`, text: 'Whatever is using it now loses its connection.', yes: 'Stop' });
     await act('stop-service', { name });
@@ -52,13 +53,9 @@ function ServiceCard({ service }: { service: ServiceReport }): VNode {
       <Facts of={facts} />
       <div class="spread last">
         {state === 'down' ? (
-          <Button key="start" kind="primary" label={`Start ${label}`} onClick={() => act('start-service', { name })}>
-            Start
-          </Button>
+          <VerbButton key="start" kind="primary" verb="Start" of={label} onClick={start} />
         ) : (
-          <Button key="stop" icon="stop" label={`Stop ${label}`} onClick={stop}>
-            Stop
-          </Button>
+          <VerbButton key="stop" icon="stop" verb="Stop" of={label} onClick={stop} />
         )}
       </div>
     </li>

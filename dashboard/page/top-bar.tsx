@@ -40,7 +40,7 @@ export function TopBar({ page, troubled, isLocked, isOnline }: TopBarProps): VNo
           ))}
         </nav>
       )}
-      <div class="actions">
+      <div class="spread">
         <span class={`pulse ${isOnline ? 'good' : 'warn'}`}>{isOnline ? 'Live' : 'Reconnecting…'}</span>
         <Button kind="ghost" icon="contrast" label="Switch between light and dark" onClick={switchTheme} />
         {!isLocked && <Button kind="ghost" icon="lock" label="Lock this tab" onClick={forgetToken} />}

@@ -13,7 +13,7 @@ const AFTER_UPGRADE = 'If a manager from before an upgrade holds it, restart the
  * Prints the link that unlocks the dashboard of an opened host, and returns it.
  * Rejects with a UserError where the dashboard is off, or the port's holder does not know the token.
  */
-export async function printLink(host: DashboardHost, output: NodeJS.WritableStream = process.stdout): Promise<string> {
+export async function printLink(host: DashboardHost): Promise<string> {
   const { port, context } = host;
   if (port === 0) throw new UserError('The dashboard is off, as dashboardPort is 0. Set a port, or give --port.');
   const token = ensureToken(context.stateDir, 'dashboard');
@@ -26,7 +26,7 @@ export async function printLink(host: DashboardHost, output: NodeJS.WritableStre
     );
   }
   const link = `${address}#token=${encodeURIComponent(token)}`;
-  output.write(`Dashboard: ${link}\n`);
+  process.stdout.write(`Dashboard: ${link}\n`);
   return link;
 }
 

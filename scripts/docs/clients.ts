@@ -1,13 +1,13 @@
 import { builtinClients } from '../../plugins/builtin.ts';
 import type { ClientDescriptor, PathRule } from '../../plugins/descriptor.ts';
-import { code, codes, table } from './markdown.ts';
+import { code, codes, page, table } from './markdown.ts';
 
 const PLATFORMS: Record<string, string> = { linux: 'Linux', darwin: 'macOS', win32: 'Windows', default: 'otherwise' };
 
-function placeText(place: PathRule): string {
-  if (typeof place === 'string' || Array.isArray(place)) return [place].flat().map(code).join(', else ');
-  return Object.entries(place)
-    .map(([platform, choice]) => `${PLATFORMS[platform]}: ${placeText(choice)}`)
+function pathText(rule: PathRule): string {
+  if (typeof rule === 'string' || Array.isArray(rule)) return [rule].flat().map(code).join(', else ');
+  return Object.entries(rule)
+    .map(([platform, choice]) => `${PLATFORMS[platform]}: ${pathText(choice)}`)
     .join('; ');
 }
 
@@ -36,18 +36,18 @@ function clientSection(client: ClientDescriptor): string {
     files
       .filter((file) => file.scope === scope)
       .map(({ path, fallback, parents }) =>
-        [placeText(path), fallback && '(where the others are missing)', parents && '(in the folders above too)']
+        [pathText(path), fallback && '(where the others are missing)', parents && '(in the folders above too)']
           .filter(Boolean)
           .join(' '),
       )
       .join('<br>');
-  const switchNames = switches.map(({ key, files: places = [] }) =>
-    key.length > 0 ? code(key.join('.')) : places.map(placeText).join(', '),
+  const switchNames = switches.map(({ key, files: rules = [] }) =>
+    key.length > 0 ? code(key.join('.')) : rules.map(pathText).join(', '),
   );
   const facts: [string, string | undefined][] = [
     ['API', api && code(api.url)],
     ...scopes.map((scope): [string, string] => [`Files, ${scope} scope`, filesOf(scope)]),
-    ['Plugins or extensions', client.plugins && placeText(client.plugins.cache)],
+    ['Plugins or extensions', client.plugins && pathText(client.plugins.cache)],
     ['Variables', codes(client.variables.forms)],
     [
       'Switched off by',
@@ -62,8 +62,8 @@ function clientSection(client: ClientDescriptor): string {
     ["A stdio server's environment", environmentText(client)],
     ['Start-up limit', startupLimitMs === undefined ? undefined : `${startupLimitMs / 1000} s`],
     ['Tools', toolsText(client)],
-    ['Instructions file', client.instructions && placeText(client.instructions)],
-    ['Logs', client.logs.map(({ path }) => placeText(path)).join('<br>')],
+    ['Instructions file', client.instructions && pathText(client.instructions)],
+    ['Logs', client.logs.map(({ path }) => pathText(path)).join('<br>')],
     ['To reconnect a server', client.reconnect.replace('<server>', 'NAME')],
   ];
   const known = facts.flatMap(([label, value]) => (value ? [[label, value]] : []));
@@ -82,7 +82,7 @@ export function renderClientsPage(): string {
     transports.join(', '),
     tried ?? 'no',
   ]);
-  return `${[
+  return page(
     '# Clients',
     '<!-- Generated from plugins/clients/ by `npm run generate`. -->',
     `mcp-manager knows ${clients.length} AI clients. \`mcp-manager clients\` shows which of them it finds on your machine. ` +
@@ -94,5 +94,5 @@ export function renderClientsPage(): string {
     'Below, `<APP>` is `$XDG_CONFIG_HOME` or `~/.config` on Linux, `~/Library/Application Support` on macOS and `%APPDATA%` on Windows. ' +
       'A path that starts with a variable applies when that is set. Within a scope, later files win. A missing row means that the fact is unknown or that the client has no such thing.',
     ...clients.map(clientSection),
-  ].join('\n\n')}\n`;
+  );
 }

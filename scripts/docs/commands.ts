@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { createProgram } from '../../src/cli/program.ts';
-import { GENERATED } from './markdown.ts';
+import { GENERATED, page } from './markdown.ts';
 
 const INTRODUCTION = `With no command, \`mcp-manager\` shows the status and a next step in a terminal, and is \`serve\` otherwise.
 Every command takes \`--home DIR\` for another state folder. Colour is used only in a terminal, and never with \`NO_COLOR\`.
@@ -46,5 +46,5 @@ function sections(parent: Command, path: readonly string[]): string[] {
 }
 
 export async function renderCommandsPage(): Promise<string> {
-  return `${['# Commands', GENERATED, INTRODUCTION, ...sections(await createProgram(), [])].join('\n\n')}\n`;
+  return page('# Commands', GENERATED, INTRODUCTION, ...sections(await createProgram(), []));
 }

@@ -1,7 +1,7 @@
 import { configJsonSchema } from '../../src/config/schema.ts';
 import { DEFAULT_SETTINGS } from '../../src/config/settings.ts';
 import { isObject, stringAt, valueAt } from '../../src/core/json.ts';
-import { code, GENERATED, plain, table } from './markdown.ts';
+import { code, GENERATED, page, plain, table } from './markdown.ts';
 import { nameOf, propertiesOf, typeOf } from './schema.ts';
 
 const INTRODUCTION = `The config is \`mcp-manager.config.json\` in the state folder: \`~/.mcp-manager\`, unless \`--home\` or \`MCP_MANAGER_HOME\` moves it.
@@ -77,5 +77,5 @@ export function renderConfigurationPage(): string {
     table(['Key', 'Type', 'Meaning'], rowsOf(valueAt(schema, 'properties', key, 'additionalProperties'), [], false)),
   ]);
   const keys = ['## Keys', table(['Key', 'Type', 'Default', 'Meaning'], rowsOf(schema, [], true))];
-  return `${['# Configuration', GENERATED, INTRODUCTION, ...keys, ...entries].join('\n\n')}\n`;
+  return page('# Configuration', GENERATED, INTRODUCTION, ...keys, ...entries);
 }

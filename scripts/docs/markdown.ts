@@ -8,3 +8,5 @@ export const GENERATED = '<!-- Written by `npm run generate`. Edit its source in
 
 /** Text that Markdown would otherwise take for tags. */
 export const plain = (text: string): string => text.replace(/`[^`]*`|</g, (found) => (found === '<' ? '&lt;' : found));
+
+export const page = (...blocks: string[]): string => `${blocks.join('\n\n')}\n`;

@@ -3,7 +3,7 @@ import { tools } from '../../tools/index.ts';
 import { declarationOf } from '../../tools/server/dispatch.ts';
 import { prompts } from '../../tools/server/prompts.ts';
 import type { Tool } from '../../tools/shared/tool.ts';
-import { code, codes, GENERATED, plain, table } from './markdown.ts';
+import { code, codes, GENERATED, page, plain, table } from './markdown.ts';
 import { nameOf, propertiesOf, typeOf } from './schema.ts';
 
 const INTRODUCTION = `\`mcp-manager serve\` offers these tools. A failure is an \`isError\` result, and an unknown name is answered with the known ones.
@@ -32,10 +32,13 @@ export function renderToolsPage(): string {
     codes(given.map((each) => each.name)),
     description,
   ]);
-  const promptsSection = [
+  return page(
+    '# MCP tools',
+    GENERATED,
+    INTRODUCTION,
+    ...tools.map(section),
     '## Prompts',
     'Clients show these as slash commands.',
     table(['Prompt', 'Arguments', 'Does'], promptRows),
-  ];
-  return `${['# MCP tools', GENERATED, INTRODUCTION, ...tools.map(section), ...promptsSection].join('\n\n')}\n`;
+  );
 }

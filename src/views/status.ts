@@ -1,24 +1,22 @@
 import { ownCommand } from '../config/own-command.ts';
+import { groupBy } from '../core/group-by.ts';
 import { count, oneLine } from '../core/text.ts';
 import { describeService } from '../operations/supervision/services.ts';
 import type { Status, StatusRow } from '../operations/supervision/status.ts';
 import { memoryText, orDash, uptimeText } from './figures.ts';
 import { problemsText } from './inventory.ts';
 import { joinParagraphs, type Tabulate } from './layout.ts';
-
-const WORST_FIRST = ['failed', 'dropped', 'degraded', 'starting', 'connected', 'idle', 'stopped', 'unsupervised'];
-
-export function worstFirst(servers: readonly StatusRow[]): StatusRow[] {
-  return servers.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
-}
+import { worstFirst } from './states.ts';
 
 export function noServersText(problems: Status['problems']): string {
   return problems.length === 0 ? 'No MCP servers found.' : 'No MCP servers could be read.';
 }
 
 export function statusTotals(servers: readonly StatusRow[]): string {
-  const tally = WORST_FIRST.map((state) => [servers.filter((row) => row.state === state).length, state] as const);
-  return `${count(servers.length, 'server')}: ${tally.flatMap(([amount, state]) => (amount > 0 ? `${amount} ${state}` : [])).join(', ')}.`;
+  const tally = [...groupBy(worstFirst(servers), ({ state }) => state)].map(
+    ([state, rows]) => `${rows.length} ${state}`,
+  );
+  return `${count(servers.length, 'server')}: ${tally.join(', ')}.`;
 }
 
 /** What there is to say of a row besides its figures. */

@@ -46,12 +46,4 @@ function Dialog({ title, size, content, onClosed }: Opened): VNode {
   );
 }
 
-export function Dialogs(): VNode {
-  return (
-    <>
-      {useStore(opened).map((dialog) => (
-        <Dialog key={dialog.id} {...dialog} />
-      ))}
-    </>
-  );
-}
+export const Dialogs = (): VNode[] => useStore(opened).map((dialog) => <Dialog key={dialog.id} {...dialog} />);

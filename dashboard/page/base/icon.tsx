@@ -20,7 +20,6 @@ const PATHS = {
   contrast: `${CIRCLE}M8 1.75v12.5M8 5.5l3.5-2.5M8 9l5.5-4M8 12.5l6-4.5`,
   undo: 'M5.5 3L2.5 6l3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7',
   shield: 'M8 1.75l5.25 2V8c0 3-2.25 5.25-5.25 6.25C5 13.25 2.75 11 2.75 8V3.75z',
-  dot: 'M8 6.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3',
 };
 
 export type IconName = keyof typeof PATHS;

@@ -20,7 +20,7 @@ export function UptimeStrip({ uptime: { slots, share } }: { uptime: Uptime }): V
           return <path key={kind} class={kind} d={slots.map(bar).join('')} />;
         })}
       </svg>
-      <span>{share === null ? '–' : percent(share)}</span>
+      <span>{percent(share)}</span>
     </span>
   );
 }

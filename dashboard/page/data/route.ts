@@ -1,4 +1,4 @@
-import type { ServerIdentity } from '../../../src/core/servers.ts';
+import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import { Store } from '../base/store.ts';
 
 export interface Route {
@@ -20,12 +20,6 @@ export function queryString(values: object): string {
   return given.length === 0 ? '' : `?${new URLSearchParams(given)}`;
 }
 
-export function serverLink({
-  name,
-  client,
-  project,
-  relay,
-  clientPid,
-}: Partial<ServerIdentity & { relay: string | null; clientPid: number | null }>): string {
+export function serverLink({ name, client, project, relay, clientPid }: Partial<StatusRow>): string {
   return `#/server${queryString({ name, client, project, relay, clientPid: relay ? null : clientPid })}`;
 }

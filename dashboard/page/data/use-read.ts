@@ -44,18 +44,11 @@ export function usePolled<T>(
   path: string,
   request: (path: string) => Promise<T>,
   everyMs: number,
-  cue = '',
+  cue?: string,
 ): ReadState<T> {
   const [reading, setReading] = useState<ReadState<T>>({});
-  useEffect(
-    () =>
-      poll(
-        () => request(path),
-        everyMs,
-        (next) => setReading((last) => ({ ...last, ...next })),
-      ),
-    [path, request, everyMs, cue],
-  );
+  const update = (next: ReadState<T>): void => setReading((last) => ({ ...last, ...next }));
+  useEffect(() => poll(() => request(path), everyMs, update), [path, request, everyMs, cue]);
   return reading;
 }
 

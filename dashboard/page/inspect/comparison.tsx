@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { Inspection } from '../../../src/inspect/saved.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { Meter } from '../charts/meter.tsx';
-import { ago, amount } from '../format.ts';
+import { ago, amount, NONE } from '../format.ts';
 import { FIGURES, ProbeResult } from '../parts/inspection.tsx';
 import { BAD, Badge, GOOD } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
@@ -34,13 +34,13 @@ export function Comparison({ results }: { results: readonly Compared[] }): VNode
   const largest = Math.max(...results.map(({ tokens }) => tokens));
   const rows: Record<string, (result: Compared) => ComponentChildren> = {
     Result: ({ diagnosis }) => <Badge look={diagnosis ? BAD : GOOD}>{diagnosis?.cause ?? 'works'}</Badge>,
-    Version: ({ version }) => version ?? amount(null),
+    Version: ({ version }) => version ?? NONE,
     ...FIGURES,
     Tokens: ({ tokens }) => <Meter value={tokens} largest={largest} />,
-    Protocol: ({ protocolVersion }) => protocolVersion ?? amount(null),
+    Protocol: ({ protocolVersion }) => protocolVersion ?? NONE,
     'Stray lines': ({ strayLines }) => amount(strayLines),
     'Costliest tools': (result) => <CostliestTools {...result} />,
-    'Used by': ({ usedBy }) => usedBy.join(', ') || amount(null),
+    'Used by': ({ usedBy }) => usedBy.join(', ') || NONE,
     Inspected: ({ inspectedAt }) => ago(inspectedAt),
     Report: (result) => (
       <Button label={`Open the report on ${result.package}`} onClick={() => showInspection(result)}>

@@ -4,7 +4,7 @@ import type { ComparedPackage } from '../../../src/operations/packages/inspect.t
 import { act } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
 import { linesOf, matches } from '../format.ts';
-import { Button } from '../ui/button.tsx';
+import { VerbButton } from '../ui/button.tsx';
 import { Field, Form, Search } from '../ui/fields.tsx';
 import { Empty, FileProblems, Loaded, PageHead, Panel } from '../ui/layout.tsx';
 import { Comparison, showInspection } from './comparison.tsx';
@@ -63,9 +63,7 @@ function Uninspected({ packages }: { packages: readonly ComparedPackage[] }): VN
             <p class="grow">
               <code>{name}</code> <small>{usedBy.join(', ')}</small>
             </p>
-            <Button label={`Inspect ${name}`} onClick={() => inspect(name)}>
-              Inspect
-            </Button>
+            <VerbButton verb="Inspect" of={name} onClick={() => inspect(name)} />
           </li>
         ))}
       </ul>

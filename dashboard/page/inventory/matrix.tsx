@@ -7,9 +7,9 @@ import { act } from '../data/requests.ts';
 import { serverLink } from '../data/route.ts';
 import { matches } from '../format.ts';
 import { review } from '../review.tsx';
-import { Button } from '../ui/button.tsx';
+import { Button, VerbButton } from '../ui/button.tsx';
 import { Search } from '../ui/fields.tsx';
-import { Empty, Panel, Scroller } from '../ui/layout.tsx';
+import { ColumnHeads, Empty, Panel, Scroller } from '../ui/layout.tsx';
 import { announce } from '../ui/toasts.tsx';
 import { columnsOf, type GridRow, launchText, rowsOf } from './grid.ts';
 import { openServerForm } from './server-form.tsx';
@@ -31,7 +31,7 @@ function RowActions({ row: { name, own, copies } }: { row: GridRow }): VNode {
     await act('remove', { name });
     announce(`${name} is in the trash. Clients keep it until you apply.`);
   };
-  const offers: Record<string, (() => unknown) | false | undefined> = {
+  const actions: Record<string, (() => unknown) | false | undefined> = {
     Adopt: copies.some(({ supervised }) => !supervised) && change('adopt'),
     Release: copies.some(({ adopted }) => adopted) && change('release'),
     Import: !own && change('import'),
@@ -40,13 +40,8 @@ function RowActions({ row: { name, own, copies } }: { row: GridRow }): VNode {
   };
   return (
     <td class="row-actions">
-      {Object.entries(offers).map(
-        ([verb, onClick]) =>
-          onClick && (
-            <Button key={verb} kind="ghost" label={`${verb} ${name}`} onClick={onClick}>
-              {verb}
-            </Button>
-          ),
+      {Object.entries(actions).map(
+        ([verb, onClick]) => onClick && <VerbButton key={verb} kind="ghost" verb={verb} of={name} onClick={onClick} />,
       )}
     </td>
   );
@@ -115,11 +110,7 @@ export function Matrix({ inventory, clients, pending }: MatrixProps): VNode {
             <thead>
               <tr>
                 <th>Server</th>
-                {columns.map(({ id, name }) => (
-                  <th key={id} class="cell">
-                    {name}
-                  </th>
-                ))}
+                <ColumnHeads kind="cell" titles={columns.map(({ name }) => name)} />
                 <th class="figure">Actions</th>
               </tr>
             </thead>

@@ -4,7 +4,7 @@ import { counted } from '../format.ts';
 import { review } from '../review.tsx';
 import { INFO } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
-import { FileProblems, Loaded, Note, PageHead } from '../ui/layout.tsx';
+import { FileProblems, Loaded, Notes, PageHead } from '../ui/layout.tsx';
 import { Matrix } from './matrix.tsx';
 import { Secrets } from './secrets.tsx';
 import { openServerForm } from './server-form.tsx';
@@ -46,11 +46,7 @@ export function InventoryPage(): VNode {
         {(found) => (
           <>
             <FileProblems problems={found.problems} />
-            {found.omitted.map((text) => (
-              <Note key={text} look={INFO}>
-                {text}
-              </Note>
-            ))}
+            <Notes look={INFO} texts={found.omitted} />
             <Loaded reading={clients}>
               {(known) => <Matrix inventory={found} clients={known.clients} pending={pending} />}
             </Loaded>

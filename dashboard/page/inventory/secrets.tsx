@@ -5,7 +5,7 @@ import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
 import { Badge, WARN } from '../ui/badge.tsx';
-import { Button } from '../ui/button.tsx';
+import { VerbButton } from '../ui/button.tsx';
 import { Field, Form } from '../ui/fields.tsx';
 import { Empty, Loaded, Panel } from '../ui/layout.tsx';
 
@@ -31,14 +31,8 @@ function Secret({ name, stored, usedBy }: SecretUse): VNode {
         <code>{name}</code> <small>{usedBy.join(', ')}</small>
       </p>
       {!stored && <Badge look={WARN}>no value</Badge>}
-      <Button kind="ghost" label={`Set ${name}`} onClick={set}>
-        Set
-      </Button>
-      {usedBy.length === 0 && (
-        <Button kind="ghost" label={`Delete ${name}`} onClick={remove}>
-          Delete
-        </Button>
-      )}
+      <VerbButton kind="ghost" verb="Set" of={name} onClick={set} />
+      {usedBy.length === 0 && <VerbButton kind="ghost" verb="Delete" of={name} onClick={remove} />}
     </li>
   );
 }

@@ -5,7 +5,7 @@ import type { OwnServerRow } from '../../../src/operations/inventory/inventory.t
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
 import { Button } from '../ui/button.tsx';
-import { Choice, Field, Form, Tick } from '../ui/fields.tsx';
+import { type Bound, Choice, Field, Form, Tick } from '../ui/fields.tsx';
 import { announce } from '../ui/toasts.tsx';
 import { changesOf, draftOf, type EntryDraft, type Pair } from './draft.ts';
 
@@ -15,15 +15,7 @@ const TRANSPORTS: [Transport, string][] = [
   ['sse', 'SSE'],
 ];
 
-function Pairs({
-  label,
-  value: pairs,
-  onChange,
-}: {
-  label: string;
-  value: Pair[];
-  onChange(pairs: Pair[]): void;
-}): VNode {
+function Pairs({ label, value: pairs, onChange }: Bound<Pair[]>): VNode {
   return (
     <fieldset class="pairs">
       <legend>{label}s</legend>
@@ -65,9 +57,7 @@ function Pairs({
 function ServerForm({ server, close }: { server: OwnServerRow | undefined; close(): void }): VNode {
   const [name, setName] = useState(server?.name ?? '');
   const [draft, setDraft] = useState(draftOf(server));
-  const bound = <Key extends keyof EntryDraft>(
-    key: Key,
-  ): { value: EntryDraft[Key]; onChange(value: EntryDraft[Key]): void } => ({
+  const bound = <Key extends keyof EntryDraft>(key: Key): Omit<Bound<EntryDraft[Key]>, 'label'> => ({
     value: draft[key],
     onChange: (value) => setDraft((latest) => ({ ...latest, [key]: value })),
   });

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
 import { ago } from '../format.ts';
-import { Button } from '../ui/button.tsx';
+import { VerbButton } from '../ui/button.tsx';
 import { Empty, Loaded, Panel } from '../ui/layout.tsx';
 
 async function purge(name: string): Promise<void> {
@@ -27,12 +27,8 @@ export function Trash(): VNode {
                   <p class="grow">
                     <strong>{name}</strong> <small>removed {ago(removedAt)}</small>
                   </p>
-                  <Button kind="ghost" label={`Restore ${name}`} onClick={() => act('restore', { name })}>
-                    Restore
-                  </Button>
-                  <Button kind="ghost" label={`Delete ${name}`} onClick={() => purge(name)}>
-                    Delete
-                  </Button>
+                  <VerbButton kind="ghost" verb="Restore" of={name} onClick={() => act('restore', { name })} />
+                  <VerbButton kind="ghost" verb="Delete" of={name} onClick={() => purge(name)} />
                 </li>
               ))}
             </ul>

@@ -1,7 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { groupBy } from '../../../src/core/group-by.ts';
+import { worstFirst } from '../../../src/views/states.ts';
 import type { OpenRow } from '../../shared/states.ts';
 import { counted } from '../format.ts';
-import { BAD, GOOD, isTroubled, type Look, STATE_LOOKS, STATES, WARN } from '../ui/badge.tsx';
+import { BAD, GOOD, isTroubled, type Look, STATE_LOOKS, WARN } from '../ui/badge.tsx';
 import { PageHead } from '../ui/layout.tsx';
 
 /** A server that is in one state in several clients counts once. */
@@ -23,15 +25,9 @@ function verdictOn(servers: readonly OpenRow[]): { title: string; look: Look } {
   return { title, look: STATE_LOOKS.unsupervised };
 }
 
-export function tallyOf(servers: readonly OpenRow[]): [OpenRow['state'], number][] {
-  return STATES.flatMap((state) => {
-    const { length } = distinct(servers.filter((row) => row.state === state));
-    return length > 0 ? [[state, length]] : [];
-  });
-}
-
 export function Headline({ servers, children }: { servers: readonly OpenRow[]; children?: ComponentChildren }): VNode {
-  const tally = tallyOf(servers).map(([state, length]) => `${length}\u00a0${state}`);
+  const byState = groupBy(worstFirst(distinct(servers)), ({ state }) => state);
+  const tally = [...byState].map(([state, rows]) => `${rows.length}\u00a0${state}`);
   return (
     <PageHead {...verdictOn(servers)} lead={tally.join(' · ')}>
       {children}

@@ -59,7 +59,7 @@ function FirstSteps(): VNode {
   );
 }
 
-function AdoptionOffer({ servers }: { servers: readonly StatusRow[] }): VNode | null {
+function AdoptionHint({ servers }: { servers: readonly StatusRow[] }): VNode | null {
   // An inventory server that no client has yet is no sign that the user knows of adopting.
   const inClients = servers.filter(({ client, relay }) => client !== null || relay !== null);
   if (inClients.length === 0 || inClients.some(({ supervised }) => supervised)) return null;
@@ -93,7 +93,7 @@ export function OverviewPage({ status }: { status: Status }): VNode {
       <Problems servers={servers} />
       <FileProblems problems={problems} />
       <Remarks status={status} />
-      {isEmpty ? <FirstSteps /> : <AdoptionOffer servers={servers} />}
+      {isEmpty ? <FirstSteps /> : <AdoptionHint servers={servers} />}
       {!isEmpty && <ServerTable servers={servers} />}
     </>
   );

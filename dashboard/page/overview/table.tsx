@@ -3,16 +3,16 @@ import { useState } from 'preact/hooks';
 import type { ServerIdentity, ServerState } from '../../../src/core/servers.ts';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import type { Trend } from '../../../src/operations/supervision/trends.ts';
+import { worstFirst } from '../../../src/views/states.ts';
 import { Sparkline } from '../charts/sparkline.tsx';
 import { UptimeStrip } from '../charts/uptime-strip.tsx';
 import { serverLink } from '../data/route.ts';
 import { useRead } from '../data/use-read.ts';
-import { age, amount, bytes, duration, matches } from '../format.ts';
+import { age, amount, bytes, duration, matches, NONE } from '../format.ts';
 import { AdoptButton, ProbeButton, RestartButton } from '../parts/buttons.tsx';
-import { Places, StateBadge, worstFirst } from '../ui/badge.tsx';
+import { Places, StateBadge } from '../ui/badge.tsx';
 import { Choice, Search } from '../ui/fields.tsx';
-import { Empty, Panel } from '../ui/layout.tsx';
-import { tallyOf } from './headline.tsx';
+import { ColumnHeads, Empty, Panel } from '../ui/layout.tsx';
 
 const TRENDS_EVERY_MS = 15_000;
 const FIGURES = ['Latency', 'Memory', 'Tokens', 'Restarts'];
@@ -38,7 +38,7 @@ function linesOf(servers: readonly StatusRow[]): Map<string, Line> {
 
 function Figure({ label, value, children }: { label: string; value: string; children?: VNode }): VNode {
   return (
-    <td class={`figure ${value === amount(null) ? 'blank' : ''}`} data-label={label}>
+    <td class={`figure ${value === NONE ? 'blank' : ''}`} data-label={label}>
       {children}
       <span>{value}</span>
     </td>
@@ -94,7 +94,7 @@ export function ServerTable({ servers }: { servers: readonly StatusRow[] }): VNo
   const trends = new Map(data?.trends.map((trend) => [identityOf(trend), trend]));
   const trendOf = ({ row, clients }: Line): Trend | undefined =>
     clients.map((client) => trends.get(identityOf({ ...row, client }))).find(Boolean);
-  const states = tallyOf(servers).map(([state]) => state);
+  const states = [...new Set(worstFirst(servers).map(({ state }) => state))];
   const only = states.find((state) => state === wanted) ?? null;
   const lines = linesOf(
     servers.filter((row) => (only ?? row.state) === row.state && matches(search, row.name, row.client, row.project)),
@@ -114,11 +114,7 @@ export function ServerTable({ servers }: { servers: readonly StatusRow[] }): VNo
             <th>Server</th>
             <th>State</th>
             <th>Uptime, 24 h</th>
-            {FIGURES.map((title) => (
-              <th key={title} class="figure">
-                {title}
-              </th>
-            ))}
+            <ColumnHeads kind="figure" titles={FIGURES} />
             <th>Actions</th>
           </tr>
         </thead>

@@ -5,7 +5,7 @@ import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { review } from '../review.tsx';
-import { Button } from '../ui/button.tsx';
+import { VerbButton } from '../ui/button.tsx';
 import { announce, complain } from '../ui/toasts.tsx';
 import { ProbeResult } from './inspection.tsx';
 
@@ -29,11 +29,7 @@ export function RestartButton({ row: { name, relay, state }, compact }: Props): 
     const { ok, servers } = await act('restart', { name, relay, force });
     for (const { message } of servers) (ok ? announce : complain)(`${name}: ${forPeople(message)}`);
   };
-  return (
-    <Button kind={compact ? 'ghost' : undefined} icon="restart" label={`Restart ${name}`} onClick={restart}>
-      <span>Restart</span>
-    </Button>
-  );
+  return <VerbButton kind={compact ? 'ghost' : undefined} icon="restart" verb="Restart" of={name} onClick={restart} />;
 }
 
 export function ProbeButton({ row, compact }: Props): VNode {
@@ -41,28 +37,15 @@ export function ProbeButton({ row, compact }: Props): VNode {
     const report = await act('probe', selectorOf(row));
     void openDialog(`Probe of ${row.name}`, () => <ProbeResult report={report} />);
   };
-  return (
-    <Button kind={compact ? 'ghost' : undefined} icon="pulse" label={`Probe ${row.name}`} onClick={probe}>
-      <span>Probe</span>
-    </Button>
-  );
+  return <VerbButton kind={compact ? 'ghost' : undefined} icon="pulse" verb="Probe" of={row.name} onClick={probe} />;
 }
 
 export function AdoptButton({ row, compact, clients }: Props & { clients: (string | null)[] }): VNode | null {
   const { name, supervised, scope } = row;
   if (supervised || scope === null) return null;
   // A user-wide entry runs in a project, and does not live there.
-  const project = scope === 'user' ? null : row.project;
+  const project = scope === 'user' ? undefined : (row.project ?? undefined);
   const adopt = (): Promise<void> =>
-    review({
-      action: 'adopt',
-      names: [name],
-      clients: clients.filter((id) => id !== null),
-      project: project ?? undefined,
-    });
-  return (
-    <Button kind={compact ? 'ghost' : 'primary'} icon="shield" label={`Adopt ${name}`} onClick={adopt}>
-      <span>Adopt</span>
-    </Button>
-  );
+    review({ action: 'adopt', names: [name], clients: clients.filter((id) => id !== null), project });
+  return <VerbButton kind={compact ? 'ghost' : 'primary'} icon="shield" verb="Adopt" of={name} onClick={adopt} />;
 }

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { ToolDetail } from '../../../src/operations/supervision/server-detail.ts';
 import { Meter } from '../charts/meter.tsx';
 import { amount, duration } from '../format.ts';
-import { Empty, Panel, Scroller } from '../ui/layout.tsx';
+import { ColumnHeads, Empty, Panel, Scroller } from '../ui/layout.tsx';
 
 type Tool = Pick<ToolDetail, 'name' | 'description' | 'tokens'> & Partial<ToolDetail>;
 
@@ -16,11 +16,7 @@ export function ToolTable({ tools }: { tools: readonly Tool[] }): VNode {
         <thead>
           <tr>
             <th>Tool</th>
-            {['Tokens', ...usage].map((title) => (
-              <th key={title} class="figure">
-                {title}
-              </th>
-            ))}
+            <ColumnHeads kind="figure" titles={['Tokens', ...usage]} />
           </tr>
         </thead>
         <tbody>

@@ -2,16 +2,17 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import type { PinChange } from '../../../src/servers/pins.ts';
+import { worstFirst } from '../../../src/views/states.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
 import { serverLink } from '../data/route.ts';
 import { LIVE_MS, useRead } from '../data/use-read.ts';
-import { age, ago, amount, bytes, duration } from '../format.ts';
+import { age, ago, amount, bytes, duration, NONE } from '../format.ts';
 import { AdoptButton, ProbeButton, RestartButton, selectorOf } from '../parts/buttons.tsx';
 import { DiagnosisCard } from '../parts/diagnosis.tsx';
 import { outlookOf, Trouble } from '../parts/problems.tsx';
 import { Tools } from '../parts/tools.tsx';
-import { INFO, isTroubled, Places, STATE_LOOKS, StateBadge, WARN, worstFirst } from '../ui/badge.tsx';
+import { INFO, isTroubled, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Facts, Loaded, Note, PageHead, Panel } from '../ui/layout.tsx';
 import { Diff } from '../ui/text.tsx';
@@ -65,22 +66,15 @@ function PinnedTools({ row, change }: { row: StatusRow; change: PinChange }): VN
   );
 }
 
-function figuresOf({
-  latencyMs,
-  memoryBytes,
-  tokens,
-  calls,
-  restarts,
-  relay,
-  lastSeen,
-}: StatusRow): Record<string, string> {
+function figuresOf(row: StatusRow): Record<string, string> {
+  const { latencyMs, memoryBytes, tokens, calls, restarts, relay, lastSeen } = row;
   return {
     Latency: duration(latencyMs),
     Memory: bytes(memoryBytes),
     Tokens: amount(tokens),
     Calls: amount(calls),
     Restarts: amount(relay === null ? null : restarts),
-    'Last heard': lastSeen === null ? amount(null) : ago(lastSeen),
+    'Last heard': lastSeen === null ? NONE : ago(lastSeen),
   };
 }
 

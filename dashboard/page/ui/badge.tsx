@@ -1,12 +1,12 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { ServerState } from '../../../src/core/servers.ts';
+import type { StatusRow } from '../../../src/operations/supervision/status.ts';
+import type { OpenRow } from '../../shared/states.ts';
 import { Icon, type IconName } from '../base/icon.tsx';
 import { folderName } from '../format.ts';
 
-export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'quiet';
-
 export interface Look {
-  tone: Tone;
+  tone: 'good' | 'warn' | 'bad' | 'info' | 'quiet';
   icon: IconName;
 }
 
@@ -15,7 +15,7 @@ export const WARN: Look = { tone: 'warn', icon: 'warning' };
 export const BAD: Look = { tone: 'bad', icon: 'cross' };
 export const INFO: Look = { tone: 'info', icon: 'info' };
 
-/** The worst first. Each has a shape of its own, so that colour never stands alone. */
+/** Each has a shape of its own, so that colour never stands alone. */
 export const STATE_LOOKS: Record<ServerState, Look> = {
   failed: BAD,
   dropped: { tone: 'bad', icon: 'restart' },
@@ -38,25 +38,14 @@ const STATE_MEANINGS: Record<ServerState, string> = {
   unsupervised: 'It has no relay, and we see no fault from outside. Adopt it to have it watched.',
 };
 
-export const STATES = Object.keys(STATE_LOOKS) as ServerState[];
-
 /** Longer than the default waits between tries. */
 const RETRYING_MS = 90_000;
 
 /** A failing server stays troubled through each new try, so that its problem does not blink. */
-export function isTroubled({
-  state,
-  lastFailure,
-}: {
-  state: ServerState;
-  lastFailure?: { time: string } | null;
-}): boolean {
+export function isTroubled({ state, lastFailure }: OpenRow & Partial<Pick<StatusRow, 'lastFailure'>>): boolean {
   if (state === 'starting' && lastFailure) return Date.now() - Date.parse(lastFailure.time) < RETRYING_MS;
   return ['failed', 'dropped', 'degraded'].includes(state);
 }
-
-export const worstFirst = <Row extends { state: ServerState }>(rows: readonly Row[]): Row[] =>
-  rows.toSorted((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state));
 
 export function Badge({ look, title, children }: { look: Look; title?: string; children: ComponentChildren }): VNode {
   return (

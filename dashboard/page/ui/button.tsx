@@ -35,3 +35,12 @@ export function Button({ onClick, onFailure = complain, kind, icon, label, child
     </button>
   );
 }
+
+/** Shows its verb, and tells assistive technology what that acts on. Narrow tables hide the span. */
+export function VerbButton({ verb, of, ...rest }: ButtonProps & { verb: string; of: string }): VNode {
+  return (
+    <Button label={`${verb} ${of}`} {...rest}>
+      <span>{verb}</span>
+    </Button>
+  );
+}

@@ -5,7 +5,7 @@ import { BAD } from './badge.tsx';
 import { Spinner } from './button.tsx';
 import { Note } from './layout.tsx';
 
-interface Bound<T> {
+export interface Bound<T> {
   label: string;
   value: T;
   onChange(value: T): void;
@@ -22,22 +22,15 @@ interface FieldProps extends Bound<string> {
 
 export function Field({ label, value, onChange, hint, rows, secret, ...rest }: FieldProps): VNode {
   const id = useId();
-  const shared = {
-    ...rest,
-    id,
-    value,
-    spellcheck: false,
-    autocomplete: 'off',
-    'aria-describedby': hint && `${id}-hint`,
-  };
   const onInput = ({ currentTarget }: { currentTarget: { value: string } }): void => onChange(currentTarget.value);
+  const hintId = hint && `${id}-hint`;
+  const shared = { ...rest, id, value, onInput, spellcheck: false, autocomplete: 'off', 'aria-describedby': hintId };
+  const input = secret ? <input {...shared} type="password" /> : <input {...shared} />;
   return (
     <div class="field">
       <label for={id}>{label}</label>
-      {rows && <textarea {...shared} rows={rows} onInput={onInput} />}
-      {!rows &&
-        (secret ? <input {...shared} type="password" onInput={onInput} /> : <input {...shared} onInput={onInput} />)}
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
+      {rows ? <textarea {...shared} rows={rows} /> : input}
+      {hint && <small id={hintId}>{hint}</small>}
     </div>
   );
 }
@@ -65,12 +58,7 @@ export function Search({ label, value, onChange }: Bound<string>): VNode {
   );
 }
 
-export function Choice<T>({
-  label,
-  value,
-  onChange,
-  options,
-}: Bound<T> & { options: [T, ComponentChildren][] }): VNode {
+export function Choice<T>({ label, value, onChange, options }: Bound<T> & { options: [T, string][] }): VNode {
   return (
     <fieldset class="choice" aria-label={label}>
       {options.map(([option, text]) => (

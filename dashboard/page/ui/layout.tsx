@@ -13,7 +13,7 @@ interface Parent {
 export function PageHead(props: Parent & { title: string; look?: Look; lead?: ComponentChildren }): VNode {
   const { title, look, lead, children } = props;
   return (
-    <div class="page-head">
+    <div class="spread page-head">
       {look && (
         <span class={`emblem ${look.tone}`}>
           <Icon name={look.icon} />
@@ -23,7 +23,7 @@ export function PageHead(props: Parent & { title: string; look?: Look; lead?: Co
         <h1>{title}</h1>
         {lead && <p class="lead">{lead}</p>}
       </div>
-      {children && <div class="actions">{children}</div>}
+      {children && <div class="spread">{children}</div>}
     </div>
   );
 }
@@ -31,9 +31,9 @@ export function PageHead(props: Parent & { title: string; look?: Look; lead?: Co
 export function Panel({ title, tools, children }: Parent & { title: string; tools?: ComponentChildren }): VNode {
   return (
     <section class="panel">
-      <div class="panel-head">
+      <div class="spread panel-head">
         <h2>{title}</h2>
-        {tools && <div class="actions">{tools}</div>}
+        {tools && <div class="spread">{tools}</div>}
       </div>
       {children}
     </section>
@@ -53,29 +53,32 @@ export function Note({ look, children }: Parent & { look: Look }): VNode {
   );
 }
 
+export function Notes({ look, texts }: { look: Look; texts: readonly string[] }): VNode[] {
+  return texts.map((text) => (
+    <Note key={text} look={look}>
+      {text}
+    </Note>
+  ));
+}
+
 export function FileProblems({ problems }: { problems: readonly FileProblem[] }): VNode {
-  return (
-    <>
-      {problems.map(({ file, message }) => (
-        <Note key={file + message} look={WARN}>
-          {message.includes(file) ? message : `${file}: ${message}`}
-        </Note>
-      ))}
-    </>
-  );
+  const texts = problems.map(({ file, message }) => (message.includes(file) ? message : `${file}: ${message}`));
+  return <Notes look={WARN} texts={texts} />;
+}
+
+export function ColumnHeads({ titles, kind }: { titles: readonly string[]; kind: string }): VNode[] {
+  return titles.map((title) => (
+    <th key={title} class={kind}>
+      {title}
+    </th>
+  ));
 }
 
 /** Pairs of a term and its value. Those without a value are left out. */
-export function Facts({
-  of,
-  kind = 'facts',
-}: {
-  of: Record<string, ComponentChildren>;
-  kind?: 'facts' | 'figures';
-}): VNode {
+export function Facts({ of, kind }: { of: Record<string, ComponentChildren>; kind?: 'figures' }): VNode {
   const given = Object.entries(of).filter(([, value]) => value);
   return (
-    <dl class={kind}>
+    <dl class={kind ?? 'facts'}>
       {given.map(([term, value]) => (
         <div key={term}>
           <dt>{term}</dt>
@@ -96,18 +99,12 @@ export function Scroller({ label, kind = '', children }: Parent & { label: strin
   );
 }
 
-export function Loaded<T>({
-  reading,
-  children,
-}: {
-  reading: ReadState<T>;
-  children(data: T): ComponentChildren;
-}): VNode {
-  const { data, error } = reading;
+export function Loaded<T>(props: { reading: ReadState<T>; children(data: T): ComponentChildren }): VNode {
+  const { data, error } = props.reading;
   return (
     <>
       {error && <Note look={BAD}>{error}</Note>}
-      {data !== undefined && children(data)}
+      {data !== undefined && props.children(data)}
       {data === undefined && !error && (
         <p class="empty loading">
           <Spinner /> Loading…

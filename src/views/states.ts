@@ -1,0 +1,7 @@
+// The dashboard's page imports this, so it uses nothing of Node's.
+import type { ServerState } from '../core/servers.ts';
+
+const WORST_FIRST = ['failed', 'dropped', 'degraded', 'starting', 'connected', 'idle', 'stopped', 'unsupervised'];
+
+export const worstFirst = <Row extends { state: ServerState }>(rows: readonly Row[]): Row[] =>
+  rows.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
