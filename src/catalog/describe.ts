@@ -1,6 +1,7 @@
 import { structuredPatch } from 'diff';
 import type { ToolDefinition } from '../core/servers.ts';
 import { oneLine, printable, truncate } from '../core/text.ts';
+import type { ServerEvent } from '../store/events.ts';
 import type { ToolChanges } from './pins.ts';
 
 const MAX_NAMED = 5;
@@ -35,4 +36,8 @@ export function diffChanges({ package: version, changed, added, removed }: ToolC
     ...removed.flatMap((name) => [`@@ ${oneLine(name)} @@`, '-(removed)']),
   ];
   return truncate(printable(lines.join('\n')), MAX_DIFF_LENGTH);
+}
+
+export function changeEvent(changes: ToolChanges): ServerEvent {
+  return { type: 'tools-changed', message: summariseChanges(changes), diff: diffChanges(changes) };
 }

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { resolveReferences } from '../config/resolve.ts';
 import type { ClientEntry, Scope } from '../core/client-entries.ts';
-import { UserError } from '../core/errors.ts';
+import { unlessRefused } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import { isObject, stringAt, tryParseJson, valueAt } from '../core/json.ts';
 import type { Environment } from '../core/servers.ts';
@@ -139,14 +139,7 @@ export function withoutRelay({ machine, documents }: ClientSettings, entry: Clie
   const view = launchView({ ...entry, wrapper: null }, env);
   const own = entry.wrapper?.kind === 'inventory' && documents.inventoryEntry(machine.stateDir, entry.wrapper.name);
   if (!own) return view;
-  const filled = (text: string): string => {
-    try {
-      return resolveReferences(text, machine);
-    } catch (error) {
-      if (error instanceof UserError) return text;
-      throw error;
-    }
-  };
+  const filled = (text: string): string => unlessRefused(() => resolveReferences(text, machine)) ?? text;
   const argv = own.command === undefined ? [] : [own.command, ...(own.args ?? [])].map(filled);
   return { ...view, argv, url: own.url === undefined ? null : filled(own.url) };
 }

@@ -7,6 +7,9 @@ export interface Clock {
   after(delayMs: number, action: () => void): CancelTimer;
 }
 
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+
 // Node runs a longer timer at once.
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 

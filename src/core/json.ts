@@ -25,6 +25,11 @@ export function stringAt(value: unknown, ...path: JsonPath): string | undefined 
   return typeof found === 'string' ? found : undefined;
 }
 
+export function listAt(value: unknown, ...path: JsonPath): unknown[] {
+  const found = valueAt(value, ...path);
+  return Array.isArray(found) ? found : [];
+}
+
 /** The parsed value, or undefined where the text is not JSON. */
 export function tryParseJson(text: string): unknown {
   try {

@@ -1,6 +1,6 @@
-/** Whether a name fits a pattern in which `*` stands for any text. */
-export function matchesWildcard(name: string, pattern: string): boolean {
-  const [first = '', ...middle] = pattern.split('*');
+/** Whether a name fits a pattern in which `wildcard` stands for any text. */
+export function matchesWildcard(name: string, pattern: string, wildcard = '*'): boolean {
+  const [first = '', ...middle] = pattern.split(wildcard);
   const last = middle.pop();
   if (last === undefined) return name === first;
   let at = first.length;

@@ -1,20 +1,11 @@
 import { UsageError } from '../core/errors.ts';
 import { isObject, type JsonPath, valueAt } from '../core/json.ts';
 import { MASK } from '../core/redaction/redactor.ts';
+import { matchesWildcard } from '../core/wildcard.ts';
 
 /** Whether `masked` can be what we showed for `stored`. */
-function shows(masked: string, stored: unknown): stored is string {
-  const [first = '', ...rest] = masked.split(MASK);
-  const last = rest.pop() ?? '';
-  if (typeof stored !== 'string' || !stored.startsWith(first) || !stored.endsWith(last)) return false;
-  let at = first.length;
-  for (const part of rest) {
-    const found = stored.indexOf(part, at);
-    if (found === -1) return false;
-    at = found + part.length;
-  }
-  return at <= stored.length - last.length;
-}
+const shows = (masked: string, stored: unknown): stored is string =>
+  typeof stored === 'string' && matchesWildcard(stored, masked, MASK);
 
 /** Arguments move, so a bare mask is matched through the flag before it. */
 function storedItem(items: readonly unknown[], index: number, stored: unknown): unknown {

@@ -1,10 +1,10 @@
 import type { Database } from 'better-sqlite3';
+import { DAY_MS } from '../core/clock.ts';
 import type { ServerIdentity } from '../core/servers.ts';
 import type { FinishedCall, Sample, ServerEvent } from './events.ts';
 import type { StoredLine } from './pending-lines.ts';
 import { capLines } from './prune.ts';
 
-const DAY_MS = 86_400_000;
 /** What is kept while the log cannot be written. */
 const MAX_ROWS = 500;
 const MAX_TOOL_NAME_LENGTH = 200;

@@ -1,8 +1,8 @@
 import type { Database } from 'better-sqlite3';
+import { DAY_MS } from '../core/clock.ts';
 import { MIB } from '../core/limits.ts';
 import type { HistoryPolicy } from '../core/settings.ts';
 
-const DAY_MS = 86_400_000;
 /** Samples only feed charts, and would otherwise crowd out events. */
 const SAMPLE_DAYS = 2;
 /** Each pass is short, since the relay that runs it also carries messages. */

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { HOUR_MS } from '../../../src/core/clock.ts';
 import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
 import { worstFirst } from '../../../src/views/states.ts';
@@ -13,7 +14,7 @@ import { AdoptButton, RestartButton } from './buttons.tsx';
 const FIRST_SHOWN = 4;
 const EVIDENCE_LINES = 4;
 /** How long a drop that was repaired stays on the overview. */
-const RECENT_MS = 3_600_000;
+const RECENT_MS = HOUR_MS;
 
 /** Keeps the table within reach when much is wrong at once. */
 function Few({ items, kind }: { items: VNode[]; kind: string }): VNode | null {

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { HOUR_MS } from '../../../src/core/clock.ts';
 import type { Point } from '../../../src/operations/supervision/trends.ts';
 import type { Sample } from '../../../src/store/events.ts';
 import { type ChartPoint, TimeChart } from '../charts/time-chart.tsx';
@@ -23,7 +24,7 @@ interface ChartsProps {
 
 export function Charts({ row, points, hours, onHours }: ChartsProps): VNode {
   const to = Date.now();
-  const from = to - hours * 3_600_000;
+  const from = to - hours * HOUR_MS;
   const readingsOf = (field: keyof Sample): ChartPoint[] =>
     [...points, { ...row, time: to }].flatMap((point): ChartPoint[] => {
       const value = point[field];

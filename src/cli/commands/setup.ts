@@ -4,7 +4,7 @@ import { count, oneLine } from '../../core/text.ts';
 import { type ClientRow, listClients } from '../../operations/inventory/clients.ts';
 import { adopt } from '../../operations/sync/adopt.ts';
 import { registerManager } from '../../operations/sync/apply.ts';
-import type { WrapRequest } from '../../operations/sync/launcher-check.ts';
+import type { WrapRequest } from '../../operations/sync/request.ts';
 import type { Context } from '../../servers/context.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { planText } from '../../views/sync.ts';

@@ -1,7 +1,7 @@
 import { delimiter, isAbsolute } from 'node:path';
 import { splitVariables } from '../../../plugins/variables.ts';
 import type { ConfiguredServer, VariableField } from '../../core/client-entries.ts';
-import { UserError } from '../../core/errors.ts';
+import { unlessRefused } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import type { RunArguments } from '../../core/run-arguments.ts';
 import { ancestors } from '../../system/disk.ts';
@@ -23,14 +23,11 @@ function fits(pattern: string, actual: string | undefined): boolean {
 
 /** The folder that the entry names, where we can work it out. */
 function folderOf(entry: ConfiguredServer, view: ClientView): string | undefined {
-  try {
+  return unlessRefused(() => {
     const folder = entry.cwd === null ? undefined : view.fill(entry, entry.cwd, 'cwd');
     const isAnchored = folder !== undefined && (isAbsolute(folder) || entry.project !== null);
     return isAnchored ? canonical(view.expansion(entry).directory()) : undefined;
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
+  });
 }
 
 function isInProject({ project }: ConfiguredServer, { machine }: StartedRelay): boolean {

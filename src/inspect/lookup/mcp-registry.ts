@@ -1,4 +1,4 @@
-import { stringAt, valueAt } from '../../core/json.ts';
+import { listAt, stringAt, valueAt } from '../../core/json.ts';
 import type { Environment } from '../../core/servers.ts';
 import { npmSpec, pythonSpec } from '../../packages/spec.ts';
 import { labelOf } from '../target.ts';
@@ -19,11 +19,6 @@ export const isRegistryName = (text: string): boolean => /^[a-z\d-]+(?:\.[a-z\d-
 
 const at = (env: Environment, path: string): URL =>
   addressOf(env.MCP_REGISTRY_URL || DEFAULT_REGISTRY, `v0.1/servers${path}`, 'MCP_REGISTRY_URL');
-
-function listAt(value: unknown, key: string): unknown[] {
-  const list = valueAt(value, key);
-  return Array.isArray(list) ? list : [];
-}
 
 function targetOf(published: unknown): string[] {
   const spec = [stringAt(published, 'identifier') ?? '', stringAt(published, 'version') ?? []].flat().join('@');

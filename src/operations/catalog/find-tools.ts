@@ -1,13 +1,13 @@
 import { readRecords } from '../../catalog/records.ts';
 import { rankTools, type Searchable } from '../../catalog/search.ts';
 import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
-import { UserError } from '../../core/errors.ts';
+import { unlessRefused } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { oneLine, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
-import { type CallTarget, type Principal, resolveCallTarget } from '../../servers/call-target.ts';
+import { type Principal, resolveCallTarget } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
-import { type LoadedServers, loadServers } from '../../servers/load.ts';
+import { loadServers } from '../../servers/load.ts';
 import { recordOf } from '../../servers/pins.ts';
 
 const MAX_DESCRIPTION_LENGTH = 200;
@@ -35,15 +35,6 @@ export interface ToolQuery {
   schemas?: boolean;
 }
 
-function tryTarget(context: Context, known: LoadedServers, name: string, principal: Principal): CallTarget | undefined {
-  try {
-    return resolveCallTarget(context, known, name, principal);
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
-}
-
 /** Ranks the tools that servers last listed. It starts nothing. */
 export async function findTools(
   context: Context,
@@ -55,7 +46,7 @@ export async function findTools(
   const names = new Set([...known.servers, ...records.map(({ record }) => record)].map(({ name }) => name));
   const unlisted: string[] = [];
   const candidates = [...names].flatMap((server): (Searchable & { callable: boolean })[] => {
-    const reachable = tryTarget(context, known, server, principal);
+    const reachable = unlessRefused(() => resolveCallTarget(context, known, server, principal));
     const { record } =
       (reachable && recordOf(records, reachable.server)) ??
       records.find((stored) => stored.record.name === server) ??

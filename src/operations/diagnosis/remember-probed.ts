@@ -1,4 +1,4 @@
-import { changeEvent } from '../../catalog/event.ts';
+import { changeEvent } from '../../catalog/describe.ts';
 import { type RecordSubject, rememberTools } from '../../catalog/records.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
 import { messageOf } from '../../core/errors.ts';

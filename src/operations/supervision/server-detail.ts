@@ -1,6 +1,7 @@
 import { readRecords, type StoredRecord } from '../../catalog/records.ts';
 import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
 import { askRelay } from '../../control/client.ts';
+import { HOUR_MS } from '../../core/clock.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { isAbout, type ServerIdentity } from '../../core/servers.ts';
@@ -11,7 +12,7 @@ import { type KnownServer, loadServers } from '../../servers/load.ts';
 import { type PinChange, pinChangeOf, recordOf } from '../../servers/pins.ts';
 import type { LoggedEvent } from '../../store/events.ts';
 import { type EventLog, readEventLog, type ToolUsage } from '../../store/reader.ts';
-import { averaged, HOUR_MS, type Point } from './trends.ts';
+import { averaged, type Point } from './trends.ts';
 
 const MAX_EVENTS = 200;
 const CHART_POINTS = 120;

@@ -3,6 +3,7 @@ import { readRecords, type StoredRecord } from '../../catalog/records.ts';
 import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { FileProblem, Scope } from '../../core/client-entries.ts';
+import { DAY_MS } from '../../core/clock.ts';
 import { messageOf } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { MIB } from '../../core/limits.ts';
@@ -29,7 +30,7 @@ import { listServices, type ServiceReport } from './services.ts';
 
 const COSTLY = { tokens: 1000, memoryBytes: 100 * MIB };
 /** A server is not called unused before its calls have been counted for this long. */
-const UNUSED_AFTER_MS = 7 * 86_400_000;
+const UNUSED_AFTER_MS = 7 * DAY_MS;
 
 /** A window's copy of a server, or a server that no window runs. */
 export interface StatusRow

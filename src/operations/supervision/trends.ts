@@ -1,4 +1,5 @@
 import { setImmediate as otherWork } from 'node:timers/promises';
+import { HOUR_MS } from '../../core/clock.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { isAbout, type ServerIdentity } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
@@ -8,7 +9,6 @@ import { type EventLog, type EventMark, type LoggedSample, readEventLog } from '
 import { type StatusRow, status } from './status.ts';
 import { type Period, TRANSITIONS, type Uptime, uptimeOf } from './uptime.ts';
 
-export const HOUR_MS = 3_600_000;
 const STRIP = { lengthMs: 24 * HOUR_MS, slots: 36 };
 const SPARKLINE_POINTS = 30;
 /** The state at the strip's start comes from `earlier` events. `most` bounds the cost of a crash loop. */

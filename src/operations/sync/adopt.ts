@@ -3,8 +3,14 @@ import type { Context } from '../../servers/context.ts';
 import { adoptJobs, chooseAdoptions, releaseJobs } from '../../sync/adopt/jobs.ts';
 import { type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
-import { lacksLauncher, type WrapRequest } from './launcher-check.ts';
-import { brokenNotices, checkClientServers, prepare, type SyncRequest } from './request.ts';
+import {
+  brokenNotices,
+  checkClientServers,
+  lacksLauncher,
+  prepare,
+  type SyncRequest,
+  type WrapRequest,
+} from './request.ts';
 
 /** Puts the relay in front of clients' own entries, in place. */
 export async function adopt(context: Context, request: WrapRequest): Promise<Plan> {

@@ -13,8 +13,7 @@ import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/p
 import { includes } from '../../sync/engine/selection.ts';
 import { isMeantFor } from '../../sync/entries/desired.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
-import { lacksLauncher, type WrapRequest } from './launcher-check.ts';
-import { type Prepared, prepare } from './request.ts';
+import { lacksLauncher, type Prepared, prepare, type WrapRequest } from './request.ts';
 
 export interface ApplyRequest extends WrapRequest {
   /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */

@@ -1,10 +1,13 @@
 import { type ClientsReading, readClients } from '../../clients/discover.ts';
+import { writtenArgv } from '../../clients/launch-view.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
+import { isLauncherInstalled, launcherPath } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
 import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
 import { executePlan, type SyncRun } from '../../sync/engine/execute.ts';
 import { type Action, type Notice, notice, type Plan } from '../../sync/engine/plan.ts';
 import { brokenFiles, isSelected, type Selection } from '../../sync/engine/selection.ts';
+import type { SyncedFiles } from '../../sync/safeguards/safeguards.ts';
 
 /** What every action on clients' files takes. Without `write` it is a preview. */
 export interface SyncRequest {
@@ -47,4 +50,15 @@ export function checkClientServers(prepared: Prepared, more: readonly string[] =
   const known = reading.servers.filter((server) => isSelected({ ...selection, names: [] }, server));
   const aside = brokenNotices(prepared).map(({ message }) => `\nNot read: ${message}`);
   checkKnown('server', selection.names, [...namesOf(known), ...more], aside.join(''));
+}
+
+export interface WrapRequest extends SyncRequest {
+  /** Changes files that git tracks or an editor syncs. Only the user may ask for it. */
+  synced?: SyncedFiles;
+}
+
+/** Whether entries name our launcher although it is missing, as after copying clients' files to a new machine. */
+export function lacksLauncher(context: Context, { servers }: ClientsReading): boolean {
+  const launcher = launcherPath(context);
+  return !isLauncherInstalled(context) && servers.some((server) => writtenArgv(server)[0] === launcher);
 }

@@ -4,7 +4,7 @@ import { resolveLaunch } from '../../config/resolve.ts';
 import { configFile } from '../../config/settings.ts';
 import type { ConfiguredServer, StartupTerms } from '../../core/client-entries.ts';
 import { parseDefinition } from '../../core/definition.ts';
-import { UserError } from '../../core/errors.ts';
+import { UserError, unlessRefused } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { RunArguments } from '../../core/run-arguments.ts';
@@ -84,12 +84,7 @@ export class LaunchSource {
   }
 
   launchIfPossible(): Launch | undefined {
-    try {
-      return this.launch();
-    } catch (error) {
-      if (error instanceof UserError) return undefined;
-      throw error;
-    }
+    return unlessRefused(() => this.launch());
   }
 
   /** What to start now. The first start is the client's own; each later one takes the user's edits of the entry. */

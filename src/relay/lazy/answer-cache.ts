@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { DAY_MS } from '../../core/clock.ts';
 import { messageOf } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import { valueAt } from '../../core/json.ts';
@@ -12,7 +13,6 @@ import type { Profile } from '../session.ts';
 import { type CacheKey, cacheKeyOf } from './cache-key.ts';
 import { agree, isCacheable } from './cacheable.ts';
 
-const DAY_MS = 86_400_000;
 /** The prefix of each kind of file, and how long it holds. */
 const LIFETIME_MS = { answer: DAY_MS, eager: 30 * DAY_MS, unreliable: 30 * DAY_MS, discovery: 30 * DAY_MS };
 /** A client that lists again after this long may do so because something has changed. */

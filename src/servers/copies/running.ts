@@ -1,7 +1,8 @@
+import { mapValues } from '../../../plugins/entries/portable.ts';
 import { Expansion } from '../../clients/expansion.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
-import { messageOf, UserError } from '../../core/errors.ts';
+import { messageOf, unlessRefused } from '../../core/errors.ts';
 import { databaseFile } from '../../store/database.ts';
 import { type EventLog, readEventLog } from '../../store/reader.ts';
 import { hostProcesses } from '../../system/processes/host-processes.ts';
@@ -29,22 +30,16 @@ export interface Running {
 
 function launchedBy(context: Context, { configured: entry }: KnownServer): Launched[] {
   if (!entry || entry.command === null) return [];
+  const { command, args } = entry;
   const expansion = new Expansion(context, entry);
-  try {
-    const env = Object.fromEntries(
-      Object.entries(entry.env).map(([name, value]) => [name, value.includes('{') ? undefined : value]),
-    );
-    const launch = {
-      command: expansion.text(entry.command, 'command'),
-      args: entry.args.map((arg) => expansion.text(arg, 'args')),
-      env,
-    };
-    return [{ entry, launch }];
-  } catch (error) {
-    // Only its client can fill it in.
-    if (error instanceof UserError) return [];
-    throw error;
-  }
+  const env = mapValues(entry.env, (value) => (value.includes('{') ? undefined : value));
+  // Some values only its client can fill in.
+  const launch = unlessRefused(() => ({
+    command: expansion.text(command, 'command'),
+    args: args.map((arg) => expansion.text(arg, 'args')),
+    env,
+  }));
+  return launch ? [{ entry, launch }] : [];
 }
 
 /** Ages are asked for only where they decide something, as that costs a program's start outside Linux. */

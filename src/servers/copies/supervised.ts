@@ -1,5 +1,6 @@
 import { OWN_CLIENT } from '../../../plugins/client-names.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
+import { DAY_MS } from '../../core/clock.ts';
 import { count } from '../../core/text.ts';
 import { type CallHealth, judgeCalls } from '../../diagnosis/copies/calls.ts';
 import { type Crash, crashLoop } from '../../diagnosis/copies/crash-loop.ts';
@@ -14,7 +15,7 @@ import { type Copy, faultOfCalls } from './copy.ts';
 const MAX_EVENTS = 300;
 const MAX_CALLS = 20;
 /** Only a new run can clear a fault that came while serving, so one that gets none is let go after this. */
-const SHOWN_MS = 7 * 86_400_000;
+const SHOWN_MS = 7 * DAY_MS;
 const LIFE: readonly EventType[] = ['start', 'connect', 'drop', 'hang'];
 
 export interface LoggedDrop extends Crash {

@@ -1,5 +1,6 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
+import { HOUR_MS } from '../../core/clock.ts';
 import type { Failure } from '../../core/diagnosis.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { type CallHealth, judgeCalls } from '../../diagnosis/copies/calls.ts';
@@ -16,7 +17,6 @@ import { loads, type ServerProcess, type ServerProcesses } from '../processes/se
 import { hasUnreadInput } from '../processes/unread-input.ts';
 import { type Copy, faultOfCalls } from './copy.ts';
 
-const HOUR_MS = 3_600_000;
 /** How long a log's word stands where no window of its client can be seen. */
 const RECENT_MS = { failed: 24 * HOUR_MS, dropped: HOUR_MS, degraded: HOUR_MS };
 /** A process that began this close to a logged launch may be the one that was launched. */

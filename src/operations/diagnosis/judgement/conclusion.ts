@@ -1,4 +1,5 @@
 import prettyMs from 'pretty-ms';
+import { HOUR_MS } from '../../../core/clock.ts';
 import type { Diagnosis } from '../../../core/diagnosis.ts';
 import type { Crash } from '../../../diagnosis/copies/crash-loop.ts';
 import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
@@ -21,7 +22,6 @@ export interface Conclusion {
   needsReconnect?: boolean;
 }
 
-const HOUR_MS = 3_600_000;
 /** How long a failure is still the answer to "what is wrong". */
 export const RECENT_MS = { 'event log': 24 * HOUR_MS, 'client log': HOUR_MS };
 
