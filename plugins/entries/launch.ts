@@ -1,7 +1,6 @@
-import type { JsonObject } from '../../src/core/json.ts';
+import { type JsonObject, mapValues } from '../../src/core/json.ts';
 import type { Dialect, EntryShape } from '../descriptor.ts';
 import { isEmpty, isMap, nested, Verbatim } from '../formats/values.ts';
-import { mapValues } from './portable.ts';
 
 // Which fields of an entry say what it starts. The values are already in the client's own syntax.
 

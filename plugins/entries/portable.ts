@@ -1,5 +1,6 @@
 import type { ClientEntry, VariableField } from '../../src/core/client-entries.ts';
 import type { DefinitionFields, ServerDefinition } from '../../src/core/definition.ts';
+import { mapValues } from '../../src/core/json.ts';
 import { REFERENCE } from '../../src/core/references.ts';
 import { isEmpty } from '../formats/values.ts';
 import { pathsOf } from '../places.ts';
@@ -27,10 +28,6 @@ function inOurSyntax(part: Part, folders: Folders): string | undefined {
 }
 
 export const asReference = (variable: string): string => `\${env:${variable}}`;
-
-export function mapValues<From, To>(map: Record<string, From>, change: (value: From) => To): Record<string, To> {
-  return Object.fromEntries(Object.entries(map).map(([name, value]) => [name, change(value)]));
-}
 
 /** A definition as the inventory holds it: without empty fields, and without the transport that a command implies. */
 export function inventoryFields(definition: ServerDefinition): DefinitionFields {

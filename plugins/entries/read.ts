@@ -1,12 +1,12 @@
 import type { ClientEntry, Scope } from '../../src/core/client-entries.ts';
 import { UserError } from '../../src/core/errors.ts';
-import { isObject, type JsonPath, stringAt, valueAt } from '../../src/core/json.ts';
+import { isObject, type JsonPath, mapValues, stringAt, valueAt } from '../../src/core/json.ts';
 import type { RemoteTransport, Transport } from '../../src/core/servers.ts';
 import type { ToolLists } from '../../src/core/settings.ts';
 import type { Dialect, EntryShape, Limit } from '../descriptor.ts';
 import { EntryFields } from './fields.ts';
 import { mergeFields } from './merge.ts';
-import { asReference, mapValues } from './portable.ts';
+import { asReference } from './portable.ts';
 import { rejectionsOf } from './rejections.ts';
 import { type EntryFault, type Slot, slotsOf } from './slots.ts';
 import { recognise } from './wrapper.ts';

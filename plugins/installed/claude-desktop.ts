@@ -1,5 +1,5 @@
 import type { PluginContext } from '../../src/core/client-entries.ts';
-import { stringAt, valueAt } from '../../src/core/json.ts';
+import { mapValues, stringAt, valueAt } from '../../src/core/json.ts';
 import { pathsOf } from '../places.ts';
 import { asMap, type Plugin, type PluginSearch, pluginAt } from './plugin.ts';
 
@@ -44,7 +44,7 @@ export function claudeDesktopExtensions(search: PluginSearch): Plugin[] {
     return pluginAt(name, root, {
       declarations: [{ file, key, single: { overrides: valueAt(manifest, ...key, 'platform_overrides', platform) } }],
       placeholders: {
-        ...Object.fromEntries(Object.entries(folders).map(([placeholder, path]) => [placeholder, [path]])),
+        ...mapValues(folders, (path) => [path]),
         ...userConfig(manifest, settings, folders),
       },
       ownNode: true,

@@ -27,7 +27,7 @@ export interface Declaration {
 }
 
 /** A setting that switches a plugin off, or only one of its servers. */
-export interface PluginSwitch {
+interface PluginSwitch {
   reason: string;
   project: string | null;
   server?: string;

@@ -1,12 +1,12 @@
 import { delimiter, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
-import { builtinValue, mapValues } from '../../plugins/entries/portable.ts';
+import { builtinValue } from '../../plugins/entries/portable.ts';
 import { passesVariable } from '../../plugins/environment.ts';
 import { type Part, splitVariables } from '../../plugins/variables.ts';
 import type { ConfiguredServer, VariableField } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
-import { stringAt } from '../core/json.ts';
+import { mapValues, stringAt } from '../core/json.ts';
 import { LaunchError } from '../core/launch-error.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Environment } from '../core/servers.ts';

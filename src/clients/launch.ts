@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { mapValues } from '../../plugins/entries/portable.ts';
 import { splitVariables } from '../../plugins/variables.ts';
 import { loadSettingsInForce } from '../config/load.ts';
 import { resolveLaunch, resolveReferences } from '../config/resolve.ts';
 import type { ConfiguredServer, VariableField } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
+import { mapValues } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Launch } from '../core/servers.ts';
 import { Expansion } from './expansion.ts';

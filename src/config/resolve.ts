@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { ServerDefinition } from '../core/definition.ts';
 import { IN_THE_ENTRY } from '../core/diagnosis.ts';
 import { UserError } from '../core/errors.ts';
-import { stringAt } from '../core/json.ts';
+import { mapValues, stringAt } from '../core/json.ts';
 import { LaunchError } from '../core/launch-error.ts';
 import type { Machine } from '../core/machine.ts';
 import { REFERENCE } from '../core/references.ts';
@@ -39,8 +39,7 @@ export function resolveReferences(text: string, surroundings: Surroundings): str
 /** What to start for one of our own definitions. Throws where a reference has no value. */
 export function resolveLaunch(definition: ServerDefinition | undefined, surroundings: Surroundings): Launch {
   const fill = (text: string): string => resolveReferences(text, surroundings);
-  const fillAll = (map: Record<string, string> = {}): Record<string, string> =>
-    Object.fromEntries(Object.entries(map).map(([name, value]) => [name, fill(value)]));
+  const fillAll = (map: Record<string, string> = {}): Record<string, string> => mapValues(map, (value) => fill(value));
 
   if (!definition) throw new UserError('The entry has neither `command` nor `url`.');
   if (definition.transport !== 'stdio')

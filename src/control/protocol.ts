@@ -33,7 +33,7 @@ export interface RelayStatus extends ServerIdentity {
   logsCalls?: true;
 }
 
-export interface ControlOperations {
+interface ControlOperations {
   /** Also writes the relay's pending events to the log. */
   status: { input: object; output: RelayStatus };
   /** Answers once the new server has connected or failed, or the wait has run out. */

@@ -37,7 +37,7 @@ export interface VariableSyntax {
 }
 
 /** Where an entry sits in its parsed file. */
-export interface EntryLocation {
+interface EntryLocation {
   entry: JsonPath;
   /** Null for a remote entry. */
   command: JsonPath | null;

@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { isObject, type JsonPath, valueAt } from '../core/json.ts';
+import { isObject, type JsonPath, mapValues, valueAt } from '../core/json.ts';
 import { MASK } from '../core/redaction/redactor.ts';
 import { matchesWildcard } from '../core/wildcard.ts';
 
@@ -23,9 +23,7 @@ export function unmasked(value: unknown, stored: unknown, path: JsonPath = []): 
     return value.map((item, index) => unmasked(item, storedItem(value, index, stored), [...path, index]));
   }
   if (isObject(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, unmasked(item, valueAt(stored, key), [...path, key])]),
-    );
+    return mapValues(value, (item, key) => unmasked(item, valueAt(stored, key), [...path, key]));
   }
   if (typeof value !== 'string' || !value.includes(MASK)) return value;
   if (shows(value, stored)) return stored;

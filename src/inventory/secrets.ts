@@ -1,6 +1,6 @@
 import { readSecrets, SECRETS_VERSION, secretsFile } from '../config/secrets.ts';
 import type { DefinitionFields } from '../core/definition.ts';
-import { mapStrings, stringAt } from '../core/json.ts';
+import { mapStrings, mapValues, stringAt } from '../core/json.ts';
 import { type FoundSecret, SecretFinder } from '../core/redaction/entries.ts';
 import { isDistinctive, LabelledValues } from '../core/redaction/known-values.ts';
 import { isSecretName, type Marks } from '../core/redaction/names.ts';
@@ -94,9 +94,7 @@ export function extractSecrets<T extends DefinitionFields>(
       .join('');
   };
   const hideInMap = (map: Secrets): Secrets =>
-    Object.fromEntries(
-      Object.entries(map).map(([key, value]) => [key, hide(value, finder.inVariable(key, value), key)]),
-    );
+    mapValues(map, (value, key) => hide(value, finder.inVariable(key, value), key));
 
   const { command, args, env, headers, url } = definition;
   const entry = {

@@ -52,7 +52,7 @@ export interface FatalChecks {
 }
 
 /** Runs before a real request goes on, or returns undefined if there is nothing to do. A rejection fails the request. */
-export type BeforeRequest = (request: Message, report: (progress: string) => void) => Promise<void> | undefined;
+type BeforeRequest = (request: Message, report: (progress: string) => void) => Promise<void> | undefined;
 
 export interface RelayOptions {
   name: string;

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
+import { isObject, type JsonObject, mapValues, stringAt, valueAt } from '../core/json.ts';
 import { type Message, NO_ID, request } from '../protocol/message.ts';
 import { isOpening, LIST_KINDS, META, statelessMeta, TOOLS_LIST } from '../protocol/methods.ts';
 
@@ -45,7 +45,7 @@ export class Session {
 
   private get meta(): JsonObject | undefined {
     const meta = this.handshake ? undefined : this.latestStateless && statelessMeta(this.latestStateless);
-    return meta && Object.fromEntries(Object.entries(meta).map(([key, value]) => [key, writable(value)]));
+    return meta && mapValues(meta, (value) => writable(value));
   }
 
   offers(capability: string): boolean {

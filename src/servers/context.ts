@@ -31,7 +31,7 @@ export function processContext(homeFlag?: string): Context {
   };
 }
 
-export interface Caller {
+interface Caller {
   client?: string;
   project?: string;
   /** The manager's parent, where the manager is a client's MCP server. */

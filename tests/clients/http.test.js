@@ -24,7 +24,7 @@ async function mock(id, answer, key = KEY) {
   onTestFinished(() => server.close());
   const url = `http://127.0.0.1:${server.address().port}`;
   const box = sandbox({ httpClients: { [id]: { url, key: '${secret:KEY}' } } });
-  box.write('.mcp-manager/secrets.json', { KEY: key });
+  box.write('.mcp-manager/secrets.json', { version: 1, secrets: { KEY: key } });
   return { box, calls, url, server, api: enabledHttpClients(box.context)[0] };
 }
 

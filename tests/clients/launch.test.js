@@ -78,7 +78,7 @@ test("a bare `run NAME` is the inventory's entry in the client's environment", a
   const { box, launch } = await setUp(CLINE({ command: 'mcp-manager', args: ['run', 'b'], env: { A: '1' } }), {
     servers: { b: { command: 'b', args: ['${env:A}'], env: { S: '${secret:S}' } } },
   });
-  box.write('.mcp-manager/secrets.json', { S: 's' });
+  box.write('.mcp-manager/secrets.json', { version: 1, secrets: { S: 's' } });
   expect(launch()).toMatchObject({ command: 'b', args: ['1'], env: { PATH: '/bin', A: '1', S: 's' } });
 });
 

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDocument } from '../../plugins/formats/index.ts';
+import { number, stored } from '../../src/core/schema.ts';
 import { changeFile } from '../../src/files/change.ts';
 import { readVersioned, writeVersioned } from '../../src/system/versioned-file.ts';
 import { bin, root, sandbox } from '../support/sandbox.js';
@@ -143,8 +144,8 @@ test('a write that runs out of room leaves the old file', async () => {
 
 test('a state file is private and versioned', () => {
   const file = join(sandbox().stateDir, 'state.json');
-  expect(readVersioned(file, 1)).toBeUndefined();
+  expect(readVersioned(file, 1, stored({ a: number }))).toBeUndefined();
   writeVersioned(file, 2, { a: 1 });
-  expect([readVersioned(file, 2), modeOf(file)]).toEqual([{ a: 1 }, 0o600]);
-  expect(() => readVersioned(file, 1)).toThrow('from a newer mcp-manager');
+  expect([readVersioned(file, 2, stored({ a: number })), modeOf(file)]).toEqual([{ a: 1 }, 0o600]);
+  expect(() => readVersioned(file, 1, stored({ a: number }))).toThrow('from a newer mcp-manager');
 });

@@ -55,7 +55,7 @@ describe('start', () => {
 
   test('explains an exit with the end of the log, and neither says nor stores a secret', async () => {
     const box = serviceBox();
-    box.write('.mcp-manager/secrets.json', { DB: 'plain-looking-value' });
+    box.write('.mcp-manager/secrets.json', { version: 1, secrets: { DB: 'plain-looking-value' } });
     const start = {
       ...script('console.error("cannot use " + process.env.X); process.exit(3)'),
       env: { X: '${secret:DB}' },

@@ -176,7 +176,7 @@ test.each([
   ['a literal', 'hunter2hunter2'],
 ])('a secret, as %s, is copied into a client only when asked', async (_form, value) => {
   const box = sandbox(only('cursor', { env: { API_KEY: value } }));
-  box.write('.mcp-manager/secrets.json', { KEY: 'hunter2hunter2' });
+  box.write('.mcp-manager/secrets.json', { version: 1, secrets: { KEY: 'hunter2hunter2' } });
   await apply(box.context, WRITE);
   box.configure(only('cursor', { env: { API_KEY: value }, supervise: false }));
   expect(noticesOf(await apply(box.context, WRITE), 'refused')).toEqual([expect.stringContaining('--with-secrets')]);

@@ -136,7 +136,7 @@ test('an export names secrets in the way of its format, and holds them only when
       off: { command: 'x', enabled: false },
     },
   });
-  box.write('.mcp-manager/secrets.json', { K: 'hunter2hunter2' });
+  box.write('.mcp-manager/secrets.json', { version: 1, secrets: { K: 'hunter2hunter2' } });
   const exported = (format, syntax = 'json') => parseConfig(syntax, exportConfig(box.context, { format }).text);
   expect(exported('json')).toEqual({
     mcpServers: { a: { command: 'x', env: { API_KEY: '${K}', PASSWORD: '${A_PASSWORD}' } } },

@@ -32,7 +32,7 @@ test('copying a secret needs a yes, and the entry then runs alone in its folder'
   const script = 'console.log(process.cwd(), process.env.KEY, process.env.MINE)';
   const server = { command: process.execPath, args: ['-e', script], env: { KEY: '${secret:K}' }, cwd: box.cwd };
   box.configure({ servers: { a: { ...server, clients: ['claude-code'] } } });
-  box.write('.mcp-manager/secrets.json', { K: 'hunter2hunter2' });
+  box.write('.mcp-manager/secrets.json', { version: 1, secrets: { K: 'hunter2hunter2' } });
   await apply(box.context, WRITE);
   edit(box, CLAUDE, '"command"', '"env": {"MINE": "1"}, "command"');
   const applied = textOf(box, CLAUDE);

@@ -1,4 +1,4 @@
-import { isObject } from '../../src/core/json.ts';
+import { isObject, mapValues } from '../../src/core/json.ts';
 import type { Tabulate } from '../../src/views/layout.ts';
 import type { ToolAnswer } from './tool.ts';
 
@@ -13,8 +13,7 @@ export function withinBudget<Lists extends Record<string, unknown[]>>(
   lists: Lists,
   answer: (shown: Lists) => ToolAnswer,
 ): ToolAnswer {
-  const answerWith = (items: number): ToolAnswer =>
-    answer(Object.fromEntries(Object.entries(lists).map(([name, list]) => [name, list.slice(0, items)])) as Lists);
+  const answerWith = (items: number): ToolAnswer => answer(mapValues(lists, (list) => list.slice(0, items)) as Lists);
   const fits = (items: number): boolean => sizeOf(answerWith(items)) <= MAX_ANSWER_BYTES;
   const total = Math.max(...Object.values(lists).map(({ length }) => length));
   let [least, most] = [fits(total) ? total : Math.min(1, total), total];

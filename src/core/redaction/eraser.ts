@@ -1,4 +1,4 @@
-import { isObject } from '../json.ts';
+import { isObject, mapValues } from '../json.ts';
 import type { FoundSecret } from './entries.ts';
 import { MASK } from './harmless.ts';
 import { isDistinctive, KnownValues, LabelledValues } from './known-values.ts';
@@ -34,6 +34,6 @@ export class Eraser {
     if (typeof value === 'string') return (this.labelled.has(String(label), value) ? MASK : this.text(value)) as T;
     if (Array.isArray(value)) return value.map((item, index) => this.data(item, value[index - 1])) as T;
     if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.data(item, key)])) as T;
+    return mapValues(value, (item, key) => this.data(item, key)) as T;
   }
 }

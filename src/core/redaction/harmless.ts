@@ -16,7 +16,7 @@ const WHOLE_REFERENCE =
 export const isReference = (value: string): boolean => WHOLE_REFERENCE.test(value.replace(SCHEME, ''));
 
 /** What a README puts where the user's key goes: `<token>`, `YOUR_API_KEY_HERE`, `sk-xxxx`. */
-export function isPlaceholder(value: string): boolean {
+function isPlaceholder(value: string): boolean {
   if (value.length > 80) return false;
   if (/^(?:[a-z]{1,8}[-_.])*(?:x{4,}|\*{3,}|\.{3})$/i.test(value)) return true;
   const asksForOne =
@@ -38,7 +38,7 @@ const COMMON_WORDS = wordSet(`
   postgresql private prod production project public python read readonly redis remote root sandbox secret server sqlite
   sse staging stdio streamable strict test testing text token trace user utf8 verbose warn warning webkit write yaml`);
 
-export const isSwitch = (value: string): boolean => SWITCHES.has(value.toLowerCase());
+const isSwitch = (value: string): boolean => SWITCHES.has(value.toLowerCase());
 export const isCommonWord = (value: string): boolean => isSwitch(value) || COMMON_WORDS.has(value.toLowerCase());
 
 /** One short word in one case, which can be pronounced. */

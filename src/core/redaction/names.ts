@@ -30,7 +30,7 @@ const SETTING_NAME = new RegExp(
 );
 
 /** `apiKey`, `--api-key` and `API_KEY` are all `api_key`. */
-export function normalName(name: string): string {
+function normalName(name: string): string {
   return name
     .replace(/([a-z])([A-Z])/g, '$1_$2')
     .replace(/[^A-Za-z0-9]+/g, '_')

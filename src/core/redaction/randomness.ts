@@ -51,7 +51,7 @@ export function looksRandom(text: string): boolean {
 }
 
 /** Whether it has the mix of cases, digits and signs that people are asked for in a password. */
-export function looksLikePassword(text: string): boolean {
+function looksLikePassword(text: string): boolean {
   const isMixed = (run: string): boolean => /[a-z]/.test(run) && /[A-Z]/.test(run) && /\d/.test(run);
   if (text.match(/[A-Za-z0-9]{8,}/g)?.some(isMixed)) return true;
   return (

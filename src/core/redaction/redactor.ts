@@ -1,4 +1,4 @@
-import { isObject } from '../json.ts';
+import { isObject, mapValues } from '../json.ts';
 import type { Environment } from '../servers.ts';
 import { printable } from '../text.ts';
 import { type FoundSecret, partsOf, SecretFinder, type SecretSources } from './entries.ts';
@@ -125,7 +125,7 @@ export class Redactor {
     }
     if (Array.isArray(value)) return value.map((item, index) => this.walk(item, flagBefore(value, index)));
     if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.walk(item, key)]));
+    return mapValues(value, (item, key) => this.walk(item, key));
   }
 
   private currentIndex(): NonNullable<Redactor['index']> {

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 
-export type MetadataSource = 'npm' | 'github' | 'mcp-registry';
+type MetadataSource = 'npm' | 'github' | 'mcp-registry';
 
 /** What a registry says of a server. All of it is its publisher's own word. */
 export interface Metadata {

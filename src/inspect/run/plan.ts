@@ -19,7 +19,7 @@ import { type Installed, type RunFolder, StepFailure } from './step.ts';
 import { inTemporaryFolder } from './temporary-folder.ts';
 import { installWithUv } from './uv.ts';
 
-export interface InspectRunOptions {
+interface InspectRunOptions {
   redactor: Redactor;
   /** Variables that the user chose to give the server. Install scripts do not get them. */
   env?: Record<string, string>;
@@ -29,7 +29,7 @@ export interface InspectRunOptions {
   progress(message: string): void;
 }
 
-export interface InspectRunResult {
+interface InspectRunResult {
   /** False where the package could not be installed. */
   started: boolean;
   version: string | null;

@@ -12,7 +12,7 @@ import { recordOf } from '../../servers/pins.ts';
 
 const MAX_DESCRIPTION_LENGTH = 200;
 
-export interface FoundTool {
+interface FoundTool {
   server: string;
   name: string;
   description: string;

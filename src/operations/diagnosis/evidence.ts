@@ -15,7 +15,7 @@ import { launchOf } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
 import { type ProbeLimits, probeKnown, reasonNotToProbe, type ServerProbe } from './probe.ts';
 
-export interface EventHistory {
+interface EventHistory {
   lastFailure?: LoggedDrop;
   /** The failures of a working server, which the failed restarts after them would hide. Oldest first. */
   drops: LoggedDrop[];

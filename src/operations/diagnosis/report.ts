@@ -10,7 +10,7 @@ import { ageOf, type Conclusion, type Condition, type EvidenceSource } from './j
 
 const MAX_TOOL_NOTES = 5;
 
-export interface SourceReport {
+interface SourceReport {
   source: EvidenceSource;
   /** When what it saw happened, in ISO 8601. */
   time: string;

@@ -10,7 +10,7 @@ import { isDirect, type KnownServer, type LoadedServers, loadServers } from '../
 import { ambiguity, callersServers, describeServer, filterServers, prefer } from '../../servers/select.ts';
 import { hasTools, howTo, reconnectStep } from '../advice.ts';
 
-export interface RestartResult extends ServerIdentity {
+interface RestartResult extends ServerIdentity {
   /** `failed`: it was started again and is still not up. `unreachable`: there is no relay to do it. */
   outcome: 'restarted' | 'skipped' | 'failed' | 'unreachable';
   state: ServerState;

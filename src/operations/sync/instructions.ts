@@ -7,7 +7,7 @@ import type { SyncJob } from '../../sync/engine/execute.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import { prepare } from './request.ts';
 
-export interface InstructionsCopy {
+interface InstructionsCopy {
   client: string;
   file: string;
   /** `pending`: the next apply changes it. */

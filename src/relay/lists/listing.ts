@@ -11,7 +11,7 @@ export function itemsOf(response: Message, { key }: ListKind): JsonObject[] {
   return Array.isArray(items) ? items.filter(isObject) : [];
 }
 
-export function isList(response: Message, { key }: ListKind): boolean {
+function isList(response: Message, { key }: ListKind): boolean {
   return Array.isArray(valueAt(response.body, 'result', key));
 }
 

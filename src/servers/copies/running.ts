@@ -1,8 +1,8 @@
-import { mapValues } from '../../../plugins/entries/portable.ts';
 import { Expansion } from '../../clients/expansion.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
 import { messageOf, unlessRefused } from '../../core/errors.ts';
+import { mapValues } from '../../core/json.ts';
 import { databaseFile } from '../../store/database.ts';
 import { type EventLog, readEventLog } from '../../store/reader.ts';
 import { hostProcesses } from '../../system/processes/host-processes.ts';

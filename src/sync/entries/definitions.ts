@@ -1,11 +1,11 @@
-import { mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
+import { toDefinition } from '../../../plugins/entries/portable.ts';
 import { resolveReferences } from '../../config/resolve.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import { parseDefinition, type ServerDefinition } from '../../core/definition.ts';
 import { shortHash } from '../../core/hash.ts';
-import { stringAt } from '../../core/json.ts';
+import { mapValues, stringAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { secretsIn } from '../../core/redaction/redactor.ts';
 import { REFERENCE } from '../../core/references.ts';

@@ -1,8 +1,9 @@
-import { asReference, inventoryFields, mapValues, toDefinition } from '../../../plugins/entries/portable.ts';
+import { asReference, inventoryFields, toDefinition } from '../../../plugins/entries/portable.ts';
 import { gatewayServerOf } from '../../../plugins/entries/wrapper.ts';
 import type { ClientsReading } from '../../clients/discover.ts';
 import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
+import { mapValues } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { oneLine } from '../../core/text.ts';

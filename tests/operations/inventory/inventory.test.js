@@ -9,7 +9,7 @@ import { root, sandbox } from '../../support/sandbox.js';
 test('the same server is found under any name and variable syntax, and drift names its fields', async () => {
   const db = (password) => ({ command: 'db', env: { DB_PASSWORD: password } });
   const box = sandbox({ servers: { db: { ...db('${secret:DB}'), why: 'orders' }, onlyOptions: { lazy: true } } });
-  box.write('.mcp-manager/secrets.json', { DB: 'first-password' });
+  box.write('.mcp-manager/secrets.json', { version: 1, secrets: { DB: 'first-password' } });
   box.write('.claude.json', {
     mcpServers: { db: db('first-password'), git: { command: 'git', args: ['${REPO}'] } },
     projects: { '/elsewhere': { mcpServers: { git: { command: 'other' } } } },
