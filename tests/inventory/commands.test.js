@@ -21,7 +21,7 @@ const COMMENTED = `\uFEFF// mine\r
 function commented() {
   const box = sandbox();
   const file = box.write('.mcp-manager/mcp-manager.config.json', COMMENTED);
-  box.write('.mcp-manager/secrets.json', { OWN: 'FAKE-own-1', SHARED: 'FAKE-shared-2' });
+  box.write('.mcp-manager/secrets.json', { version: 1, secrets: { OWN: 'FAKE-own-1', SHARED: 'FAKE-shared-2' } });
   return { box, text: () => readFileSync(file, 'utf8') };
 }
 
@@ -127,4 +127,14 @@ test('secrets are set from standard input and listed without their values', asyn
     { name: 'OWN', stored: true, usedBy: ['files'] },
     { name: 'SHARED', stored: false, usedBy: ['files', 'other'] },
   ]);
+});
+
+test('secrets that were typed at the top of secrets.json are kept, and move under its key with the next write', async () => {
+  const box = sandbox();
+  const file = box.write('.mcp-manager/secrets.json', { TYPED: 'FAKE-1', version: 1, secrets: { SET: 'FAKE-2' } });
+  await box.cli(['secret', 'set', 'NEW'], { input: 'FAKE-3' });
+  expect(JSON.parse(readFileSync(file, 'utf8'))).toEqual({
+    version: 1,
+    secrets: { TYPED: 'FAKE-1', SET: 'FAKE-2', NEW: 'FAKE-3' },
+  });
 });
