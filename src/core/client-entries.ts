@@ -143,6 +143,9 @@ export interface FileProblem {
   message: string;
 }
 
+export const problemText = ({ file, message }: FileProblem): string =>
+  message.includes(file) ? message : `${file}: ${message}`;
+
 export interface Discovery {
   servers: ConfiguredServer[];
   problems: FileProblem[];

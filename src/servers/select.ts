@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { launchInClient } from '../clients/launch.ts';
 import { resolveLaunch } from '../config/resolve.ts';
+import { problemText } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
 import type { Launch, ServerIdentity, ServerSelector } from '../core/servers.ts';
 import { unknownName } from '../core/unknown-name.ts';
@@ -130,7 +131,7 @@ export function candidatesFor(
   { servers, problems }: LoadedServers,
   selector: ServerSelector,
 ): KnownServer[] {
-  const unread = problems.map(({ file, message }) => `\n${file}: ${message}`);
+  const unread = problems.map((problem) => `\n${problemText(problem)}`);
   checkKnown('server', [selector.name], namesOf(servers), unread.join(''));
   const loaded = servers.filter(({ configured, relays }) => relays.length > 0 || configured?.approved !== false);
   const project = selector.project ?? context.caller.project;

@@ -1,4 +1,5 @@
 import prettyMs from 'pretty-ms';
+import { problemText } from '../core/client-entries.ts';
 import type { Diagnosis } from '../core/diagnosis.ts';
 import { groupBy } from '../core/group-by.ts';
 import { count, oneLine } from '../core/text.ts';
@@ -90,6 +91,6 @@ export function checkupText(checkup: Checkup, detailed = checkup.servers.filter(
     listing('Changed servers', pinChanges.map(describePinChange)),
     listing('Server processes whose client is gone', leftovers.map(leftoverText)),
     listing('Services', services.map(describeService)),
-    ...problems.map(({ file, message }) => oneLine(`${file}: ${message}`)),
+    ...problems.map(problemText).map(oneLine),
   );
 }

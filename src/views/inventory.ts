@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { ownCommand } from '../config/own-command.ts';
-import type { FileProblem } from '../core/client-entries.ts';
+import { type FileProblem, problemText } from '../core/client-entries.ts';
 import { commandLine, count, oneLine, truncate } from '../core/text.ts';
 import type { ClientRow } from '../operations/inventory/clients.ts';
 import type { ClientServerRow, Inventory, OwnServerRow } from '../operations/inventory/inventory.ts';
@@ -36,7 +36,7 @@ const wholeListing = (label: string, lines: string[]): string =>
   lines.length === 0 ? '' : indented(label, lines.map(oneLine).join('\n'));
 
 export function problemsText(problems: readonly FileProblem[]): string {
-  const lines = problems.map(({ file, message }) => (message.startsWith(file) ? message : `${file}: ${message}`));
+  const lines = problems.map(problemText);
   return wholeListing('Problems', lines);
 }
 

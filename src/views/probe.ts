@@ -1,4 +1,5 @@
 import prettyMs from 'pretty-ms';
+import { problemText } from '../core/client-entries.ts';
 import { count, oneLine, truncate } from '../core/text.ts';
 import type { ProbeReport, ToolSummary } from '../mcp-client/probe/report.ts';
 import type { ProbeRound, ServerProbe } from '../operations/diagnosis/probe.ts';
@@ -91,6 +92,6 @@ export function roundText(round: ProbeRound, heading = roundTotals(round)): stri
     heading,
     ...servers.flatMap((probe) => [headline(titleOf(probe), probe), troubles(probe)]),
     ...skipped.map((server) => `${describeServer(server)}: skipped, as ${server.reason}.`),
-    ...problems.map(({ file, message }) => oneLine(`${file}: ${message}`)),
+    ...problems.map(problemText).map(oneLine),
   );
 }

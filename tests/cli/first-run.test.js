@@ -109,3 +109,8 @@ test("every command's help has examples", async () => {
       .map((command) => command.name()),
   ).toEqual(['help']);
 });
+
+test.each([['doctor'], ['probe', '--all']])('%s names a broken config once', async (...args) => {
+  const box = sandbox({ servers: { a: { tools: { denny: [] } } } });
+  expect((await box.cli(args)).stdout.match(/mcp-manager\.config\.json/g)).toHaveLength(1);
+});

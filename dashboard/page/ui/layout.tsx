@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { FileProblem } from '../../../src/core/client-entries.ts';
+import { type FileProblem, problemText } from '../../../src/core/client-entries.ts';
 import { Icon } from '../base/icon.tsx';
 import type { ReadState } from '../data/use-read.ts';
 import { BAD, type Look, WARN } from './badge.tsx';
@@ -62,7 +62,7 @@ export function Notes({ look, texts }: { look: Look; texts: readonly string[] })
 }
 
 export function FileProblems({ problems }: { problems: readonly FileProblem[] }): VNode {
-  const texts = problems.map(({ file, message }) => (message.includes(file) ? message : `${file}: ${message}`));
+  const texts = problems.map(problemText);
   return <Notes look={WARN} texts={texts} />;
 }
 

@@ -1,6 +1,7 @@
 import { type ClientsReading, readClients } from '../../clients/discover.ts';
 import { writtenArgv } from '../../clients/launch-view.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
+import { problemText } from '../../core/client-entries.ts';
 import { isLauncherInstalled, launcherPath } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
 import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
@@ -38,10 +39,9 @@ export function prepare(context: Context, { names = [], clients = [], project, w
 
 /** Files that were left alone because they cannot be read. */
 export function brokenNotices({ reading, selection, redactor }: Prepared): Notice[] {
-  return brokenFiles(reading, selection).map(({ file, message }) => {
-    const text = message.includes(file) ? message : `${file}: ${message}`;
-    return notice('failed', redactor.text(text), { file });
-  });
+  return brokenFiles(reading, selection).map((problem) =>
+    notice('failed', redactor.text(problemText(problem)), { file: problem.file }),
+  );
 }
 
 /** Checks the names against the chosen clients' servers. A missing one may be in a file that cannot be read. */
