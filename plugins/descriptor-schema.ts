@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { attempt } from '../src/core/attempt.ts';
 import { VARIABLE_FIELDS, VARIABLE_FORMS } from '../src/core/client-entries.ts';
 
 // docs/descriptors.md explains each field.
@@ -9,15 +10,7 @@ const word = z.string().min(1);
 const words = z.array(word);
 const scope = z.enum(['user', 'project', 'local', 'system', 'plugin']);
 const transport = z.enum(['stdio', 'http', 'sse']);
-const pattern = word.refine(isPattern, 'Not a regular expression');
-
-function isPattern(source: string): boolean {
-  try {
-    return new RegExp(source) instanceof RegExp;
-  } catch {
-    return false;
-  }
-}
+const pattern = word.refine((source) => attempt(() => new RegExp(source)) !== undefined, 'Not a regular expression');
 
 /** Of several paths, the first whose variable is set. */
 const choice = z.union([word, words.min(1)]);

@@ -19,7 +19,9 @@ interface Form {
   serialize?(name: string): string;
 }
 
-const env = ([name = '', fallback]: (string | undefined)[]): Meaning => ({ kind: 'env', name, fallback });
+/** A pattern that matches without a name has met something that only the client can fill in. */
+const env = ([name, fallback]: (string | undefined)[]): Meaning =>
+  name === undefined ? { kind: 'opaque' } : { kind: 'env', name, fallback };
 const file = ([path = '']: (string | undefined)[]): Meaning => ({ kind: 'file', path });
 const home = (): Meaning => ({ kind: 'builtin', name: 'userHome' });
 
@@ -27,7 +29,7 @@ const home = (): Meaning => ({ kind: 'builtin', name: 'userHome' });
 const FORMS: Record<VariableForm, Form> = {
   '!!js': {
     pattern: /^!!js (?:process\.env\.(\w+)$|[\s\S]*)/y,
-    meaning: (groups) => (groups[0] === undefined ? { kind: 'opaque' } : env(groups)),
+    meaning: env,
     serialize: (name) => `!!js process.env.${name}`,
   },
   '~': { pattern: /^~(?=[\\/]|$)/y, meaning: home },
@@ -40,7 +42,7 @@ const FORMS: Record<VariableForm, Form> = {
   '{env:VAR}': { pattern: /\{env:([^{}]{1,200})\}/y, meaning: env, serialize: (name) => `{env:${name}}` },
   '${{ secrets.VAR }}': {
     pattern: /\$\{\{ {0,9}(?:secrets\.(\w{1,200})|[^{}]{1,200}) {0,9}\}\}/y,
-    meaning: (groups) => (groups[0] === undefined ? { kind: 'opaque' } : env(groups)),
+    meaning: env,
     serialize: (name) => `\${{ secrets.${name} }}`,
   },
   '${file:path}': { pattern: /\$\{file:([^{}]{1,1000})\}/y, meaning: file },
@@ -52,7 +54,7 @@ const FORMS: Record<VariableForm, Form> = {
   '${VAR:-default}': { pattern: /\$\{([A-Za-z_]\w{0,200}):-([^{}]{0,1000})\}/y, meaning: env },
   '${VAR}': {
     pattern: /\$\{(?:([A-Za-z_]\w{0,200})|user_config\.[^{}]{1,200})\}/y,
-    meaning: (groups) => (groups[0] === undefined ? { kind: 'opaque' } : env(groups)),
+    meaning: env,
     serialize: (name) => `\${${name}}`,
   },
   $VAR: { pattern: /\$([A-Za-z_]\w*)/y, meaning: env },

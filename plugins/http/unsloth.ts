@@ -1,5 +1,5 @@
 import { UserError } from '../../src/core/errors.ts';
-import { stringAt, valueAt } from '../../src/core/json.ts';
+import { listAt, stringAt, valueAt } from '../../src/core/json.ts';
 import type { ApiCall, ClientApi } from './protocol.ts';
 
 const SERVERS = '/api/mcp/servers/';
@@ -8,10 +8,10 @@ const list = (call: ApiCall): Promise<unknown> => call('GET', SERVERS);
 
 /** Rows go by id, and nothing keeps two from sharing a name. */
 async function findRow(call: ApiCall, name: string): Promise<{ path: string; url?: string } | undefined> {
-  const rows = await list(call);
-  const [row, twin] = (Array.isArray(rows) ? rows : []).filter((each) => stringAt(each, 'display_name') === name);
+  const [row, twin] = listAt(await list(call)).filter((each) => stringAt(each, 'display_name') === name);
   if (twin) throw new UserError(`Unsloth Studio has several servers named "${name}". Rename or remove one there.`);
-  return row && { path: SERVERS + encodeURIComponent(String(valueAt(row, 'id'))), url: stringAt(row, 'url') };
+  if (row === undefined) return undefined;
+  return { path: SERVERS + encodeURIComponent(String(valueAt(row, 'id'))), url: stringAt(row, 'url') };
 }
 
 export const unsloth: ClientApi = {

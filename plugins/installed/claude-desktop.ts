@@ -1,4 +1,3 @@
-import type { PluginContext } from '../../src/core/client-entries.ts';
 import { mapValues, stringAt, valueAt } from '../../src/core/json.ts';
 import { pathsOf } from '../places.ts';
 import { asMap, type Plugin, type PluginSearch, pluginAt } from './plugin.ts';
@@ -11,7 +10,7 @@ function userConfig(manifest: unknown, settings: unknown, folders: Record<string
     String(value).replace(/\$\{([^{}]+)\}/g, (whole, name: string) => stringAt(folders, name) ?? whole);
   const options = Object.entries(asMap(valueAt(manifest, 'user_config')));
   return Object.fromEntries(
-    options.map(([key, option]): [string, PluginContext['placeholders'][string]] => {
+    options.map(([key, option]): [string, string[] | null] => {
       const value = valueAt(settings, 'userConfig', key) ?? valueAt(option, 'default');
       const texts = [value ?? []].flat().map(asText);
       const isKnown = value !== undefined && !texts.some((text) => text.startsWith(ENCRYPTED));
@@ -43,10 +42,7 @@ export function claudeDesktopExtensions(search: PluginSearch): Plugin[] {
     };
     return pluginAt(name, root, {
       declarations: [{ file, key, single: { overrides: valueAt(manifest, ...key, 'platform_overrides', platform) } }],
-      placeholders: {
-        ...mapValues(folders, (path) => [path]),
-        ...userConfig(manifest, settings, folders),
-      },
+      placeholders: { ...mapValues(folders, (path) => [path]), ...userConfig(manifest, settings, folders) },
       ownNode: true,
       off: valueAt(settings, 'isEnabled') === false ? [{ project: null, reason: settingsFile }] : [],
     });

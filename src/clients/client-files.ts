@@ -63,5 +63,5 @@ export function findClientFiles(
   const files = withoutRepeats([...general, ...inProjects]);
   const inUse = [...new Set([...files.flatMap(({ project }) => project ?? []), ...current])];
   const settings = new ClientSettings(machine, client, documents, { files, projects: inUse, current });
-  return { files: [...files, ...pluginFiles(machine, settings)], settings };
+  return { files: [...files, ...pluginFiles(settings)], settings };
 }

@@ -99,11 +99,8 @@ export class ClientSettings {
       const format = path.endsWith('.json') ? 'json' : client.format;
       if (!isAbsolute(path))
         return (reach.projects ?? []).map((project) => ({ path: join(project, path), format, project }));
-      return (path.includes('*') ? existingPaths(path) : [path]).map((found) => ({
-        path: found,
-        format,
-        project: null,
-      }));
+      const paths = path.includes('*') ? existingPaths(path) : [path];
+      return paths.map((found) => ({ path: found, format, project: null }));
     });
   }
 }

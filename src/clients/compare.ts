@@ -57,14 +57,13 @@ export function findDrift(copies: readonly DefinedServer[]): Drift[] {
     holder: client ?? 'inventory',
     values: fieldsOf(definition),
   }));
-  return [...groupBy(compared, ({ name }) => name).values()].flatMap((group) => {
+  return [...groupBy(compared, ({ name }) => name)].flatMap(([name, group]) => {
     const fields = distinct(group.flatMap(({ values }) => [...values.keys()])).filter(
       (field) => new Set(group.map(({ values }) => values.get(field))).size > 1,
     );
-    const [first] = group;
-    if (!first || fields.length === 0) return [];
+    if (fields.length === 0) return [];
     const variants = groupBy(group, ({ values }) => JSON.stringify(fields.map((field) => values.get(field))));
     const holders = [...variants.values()].map((variant) => distinct(variant.map(({ holder }) => holder)));
-    return { name: first.name, fields, variants: holders };
+    return { name, fields, variants: holders };
   });
 }

@@ -60,14 +60,11 @@ function fillFromInventory(server: ConfiguredServer, machine: Machine, documents
   if (server.wrapper?.kind !== 'inventory') return;
   const { name, stateDir } = server.wrapper;
   // A project must not be able to pass off a config of its own as the user's.
-  const elsewhere = stateDir !== null && server.approved ? resolve(machine.userHome, stateDir) : undefined;
-  const file = configFile(elsewhere ?? machine.stateDir);
-  const definition = parseDefinition(documents.inventoryEntry(elsewhere ?? machine.stateDir, name));
+  const folder = stateDir !== null && server.approved ? resolve(machine.userHome, stateDir) : machine.stateDir;
+  const definition = parseDefinition(documents.inventoryEntry(folder, name));
   if (!definition) {
-    documents.report(
-      server.file,
-      `Server "${server.name}": it runs "${name}", for which ${file} has no valid command or URL.`,
-    );
+    const fault = `it runs "${name}", for which ${configFile(folder)} has no valid command or URL`;
+    documents.report(server.file, `Server "${server.name}": ${fault}.`);
     return;
   }
   const none = { command: null, args: [], url: null, headers: {} };

@@ -1,4 +1,3 @@
-import { existsSync, statSync } from 'node:fs';
 import { parseEnv } from 'node:util';
 import { type FormatName, parseConfig, repeatedKeys } from '../../plugins/formats/index.ts';
 import { readConfigState } from '../config/state.ts';
@@ -7,6 +6,7 @@ import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import type { JsonPath } from '../core/json.ts';
 import { MIB } from '../core/limits.ts';
 import type { InventoryEntry } from '../core/settings.ts';
+import { isFile } from '../system/disk.ts';
 import { readConfigText } from '../system/text-file.ts';
 
 /** Larger files are written by programs, which repeat no key, and a second scan would double the cost of reading. */
@@ -22,7 +22,6 @@ interface Document {
 export class Documents {
   private readonly parsed = new Map<string, Document>();
   private readonly found = new Map<string, FileProblem>();
-
   private readonly inventories = new Map<string, Map<string, InventoryEntry>>();
 
   /** `texts` stand in for what is on disk. */
@@ -68,7 +67,7 @@ export class Documents {
 
   /** The variables of a `.env` file. A folder of that name is a Python environment. */
   variables(file: string): Record<string, string> {
-    if (!existsSync(file) || !statSync(file).isFile()) return {};
+    if (!isFile(file)) return {};
     return { ...(this.document(file, 'dotenv').value as Record<string, string> | undefined) };
   }
 

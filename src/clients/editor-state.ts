@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { resolvePathRule } from '../../plugins/places.ts';
+import { attempt } from '../core/attempt.ts';
 import { messageOf } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import { stringAt, tryParseJson } from '../core/json.ts';
@@ -42,13 +43,9 @@ function readStates({ client, documents }: ClientSettings, file: string, key: st
   }
 }
 
+/** Undefined for a remote workspace, or one of several folders. */
 function folderOf(record: string): string | undefined {
-  try {
-    return canonical(fileURLToPath(stringAt(tryParseJson(readFileSync(record, 'utf8')), 'folder') ?? ''));
-  } catch {
-    // A remote workspace, or one of several folders.
-    return undefined;
-  }
+  return attempt(() => canonical(fileURLToPath(JSON.parse(readFileSync(record, 'utf8')).folder)));
 }
 
 /** Only the working directory's workspaces are opened: an editor keeps hundreds. */

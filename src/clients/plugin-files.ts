@@ -6,7 +6,6 @@ import { codexPlugins } from '../../plugins/installed/codex.ts';
 import { geminiExtensions } from '../../plugins/installed/gemini.ts';
 import type { Declaration, Plugin } from '../../plugins/installed/plugin.ts';
 import { resolvePathRule } from '../../plugins/places.ts';
-import type { Machine } from '../core/machine.ts';
 import { canonical } from '../system/folders.ts';
 import { namesIn } from '../system/glob.ts';
 import type { ClientSettings } from './client-settings.ts';
@@ -27,7 +26,7 @@ function sectionsOf({ key, single }: Declaration): Section[] {
   ];
 }
 
-function filesOf(machine: Machine, { client }: ClientSettings, plugin: Plugin): ClientFile[] {
+function filesOf({ machine, client }: ClientSettings, plugin: Plugin): ClientFile[] {
   // The descriptor's first file of this scope says how all of a plugin's files are written.
   const rule = client.files.find(({ scope }) => scope === 'plugin');
   if (!rule) return [];
@@ -46,15 +45,13 @@ function filesOf(machine: Machine, { client }: ClientSettings, plugin: Plugin): 
 }
 
 /** The files in which a client's installed plugins or extensions declare servers. */
-export function pluginFiles(machine: Machine, settings: ClientSettings): ClientFile[] {
-  const { client, documents } = settings;
+export function pluginFiles(settings: ClientSettings): ClientFile[] {
+  const { machine, client, documents } = settings;
   const folder = client.plugins && resolvePathRule(client.plugins.cache, machine);
   if (!client.plugins || folder === undefined) return [];
   const { layout, enabled } = client.plugins;
   const plugins = LAYOUTS[layout]({
-    userHome: machine.userHome,
-    cwd: machine.cwd,
-    platform: machine.platform,
+    ...machine,
     folder,
     settings: enabled ? settings.values(enabled) : [],
     read: (file) => documents.read(file, 'json'),
@@ -63,5 +60,5 @@ export function pluginFiles(machine: Machine, settings: ClientSettings): ClientF
     exists: existsSync,
     isSameFolder: (a, b) => canonical(a) === canonical(b),
   });
-  return plugins.flatMap((plugin) => filesOf(machine, settings, plugin));
+  return plugins.flatMap((plugin) => filesOf(settings, plugin));
 }

@@ -2,10 +2,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { resolveReferences } from '../config/resolve.ts';
+import { attempt } from '../core/attempt.ts';
 import type { ClientEntry, Scope } from '../core/client-entries.ts';
 import { unlessRefused } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
-import { isObject, stringAt, tryParseJson, valueAt } from '../core/json.ts';
+import { isObject, listAt, stringAt, tryParseJson, valueAt } from '../core/json.ts';
 import type { Environment } from '../core/servers.ts';
 import { matchesWildcard } from '../core/wildcard.ts';
 import { canonical } from '../system/folders.ts';
@@ -48,11 +49,7 @@ function admits(list: unknown[], subject: PolicySubject): boolean {
 function matches(matcher: unknown, text: string): boolean {
   const value = stringAt(matcher) ?? stringAt(matcher, 'value');
   if (value !== undefined) return stringAt(matcher, 'match') === 'prefix' ? text.startsWith(value) : text === value;
-  try {
-    return new RegExp(`^(?:${stringAt(matcher, 'expression') ?? '(?!)'})$`).test(text);
-  } catch {
-    return false;
-  }
+  return attempt(() => new RegExp(`^(?:${stringAt(matcher, 'expression') ?? '(?!)'})$`).test(text)) ?? false;
 }
 
 /** An identity names a URL, a program, or a program with a matcher for each argument. */
@@ -75,7 +72,7 @@ export function switchesOff({ rule, value }: Switch, subject: PolicySubject): bo
     case 'requirements':
       return subject.scope !== 'plugin' && !meets(valueAt(value, subject.name, 'identity'), subject);
     case 'deny':
-      return Array.isArray(value) && value.some((item) => means(item, subject));
+      return listAt(value).some((item) => means(item, subject));
     default:
       return Array.isArray(value) && !admits(value, subject);
   }
@@ -84,7 +81,7 @@ export function switchesOff({ rule, value }: Switch, subject: PolicySubject): bo
 /** Whether a relay would get a server past a rule by its command or URL. A rule that names the relay is no oversight. */
 export function evades(found: Switch, real: PolicySubject, relay: PolicySubject): boolean {
   const { rule, value } = found;
-  const namesCommands = Array.isArray(value) && value.some((item) => valueAt(item, 'serverCommand') !== undefined);
+  const namesCommands = listAt(value).some((item) => valueAt(item, 'serverCommand') !== undefined);
   const isMeant = rule.kind === 'requirements' || (rule.kind !== 'deny' && namesCommands);
   return !isMeant && switchesOff(found, real) && !switchesOff(found, relay);
 }

@@ -60,12 +60,9 @@ function readFile(source: ClientFile, layers: Layers, documents: Documents): Fil
   }));
 }
 
-function readFiles(
-  files: readonly ClientFile[],
-  layers: Layers,
-  settings: ClientSettings,
-): Pick<ClientReading, 'found' | 'faults'> {
+function readFiles(files: ClientFile[], settings: ClientSettings): ClientReading {
   const { client, documents } = settings;
+  const layers = new Layers(files, documents);
   const found: Sourced[] = [];
   const faults = files.flatMap((file) => fileFaults(file, documents));
   for (const source of files) {
@@ -88,7 +85,9 @@ function readFiles(
       found.push({ source, server });
     }
   }
-  return { found, faults };
+  const strays = strayServers(settings, new Set(found.map(({ server }) => server.name)));
+  const pluginServers = found.flatMap(({ server }) => (server.plugin ? server : []));
+  return { files, found, pluginServers, settings, layers, faults: [...faults, ...strays] };
 }
 
 /** A merged entry is only as approved as each project file that it takes fields from. */
@@ -138,11 +137,7 @@ export function readClient(
   current: readonly string[],
 ): ClientReading {
   const { files, settings } = findClientFiles(machine, client, documents, current);
-  const layers = new Layers(files, documents);
-  const { found, faults } = readFiles(files, layers, settings);
-  const strays = strayServers(settings, new Set(found.map(({ server }) => server.name)));
-  const pluginServers = found.flatMap(({ server }) => (server.plugin ? server : []));
-  const reading = { files, found, pluginServers, settings, layers, faults: [...faults, ...strays] };
-  if (found.length > 0) applySettings(reading);
+  const reading = readFiles(files, settings);
+  if (reading.found.length > 0) applySettings(reading);
   return reading;
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { FileProblem } from '../core/client-entries.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import type { Machine } from '../core/machine.ts';
-import type { Settings } from '../core/settings.ts';
+import type { Config, Settings } from '../core/settings.ts';
 import { withoutBom } from '../core/text.ts';
 import { writeBackup } from '../system/backups.ts';
 import { installRoot } from '../system/bundles.ts';
@@ -21,10 +21,8 @@ import { faultsText } from './validate.ts';
 const SCHEMA_FILE = 'mcp-manager.config.schema.json';
 
 /** A cloned repository must not be able to make us run anything, so its file sets the port alone. */
-function withProjectPort(
-  { cwd, stateDir }: Machine,
-  settings: Settings,
-): { settings: Settings; problems: FileProblem[] } {
+function settingsOf({ cwd, stateDir }: Machine, config: Config): { settings: Settings; problems: FileProblem[] } {
+  const settings = withDefaults(config);
   if (cwd === installRoot() || cwd === stateDir) return { settings, problems: [] };
   const file = join(cwd, CONFIG_FILE);
   try {
@@ -41,13 +39,13 @@ function withProjectPort(
 export function loadSettings(machine: Machine): Settings {
   const { config, problem } = readConfigState(machine.stateDir);
   if (problem !== undefined) throw new UserError(problem);
-  return withProjectPort(machine, withDefaults(config)).settings;
+  return settingsOf(machine, config).settings;
 }
 
 /** For whatever reads or serves: the last good settings, and what is wrong with the file now. */
 export function loadSettingsInForce(machine: Machine): { settings: Settings; problems: FileProblem[] } {
   const { config, problem } = readConfigState(machine.stateDir);
-  const { settings, problems } = withProjectPort(machine, withDefaults(config));
+  const { settings, problems } = settingsOf(machine, config);
   const own = problem === undefined ? [] : [{ file: configFile(machine.stateDir), message: problem }];
   return { settings, problems: [...own, ...problems] };
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { attempt } from '../core/attempt.ts';
 import type { Machine } from '../core/machine.ts';
 import { Marks } from '../core/redaction/names.ts';
 import { Redactor, type SecretHolder, type StoredSecrets } from '../core/redaction/redactor.ts';
@@ -8,15 +9,6 @@ import { readSecrets, secretsFile } from './secrets.ts';
 import { configFile } from './settings.ts';
 import { readConfigState } from './state.ts';
 import { readToken, TOKEN_FILES } from './token.ts';
-
-/** Reporting a broken file is left to those who need its content. A redactor must work while they do. */
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
 
 /** A slip in secrets.json must not uncover what it holds, so then every string that is no key counts. */
 function storedValues(stateDir: string): string[] {
@@ -29,6 +21,7 @@ function storedValues(stateDir: string): string[] {
   );
 }
 
+/** Reporting a broken file is left to those who need its content. A redactor must work while they do. */
 function readStored(stateDir: string): StoredSecrets {
   const { servers = {}, services = {}, httpClients = {}, redact } = readConfigState(stateDir).config;
   const values = storedValues(stateDir);

@@ -1,5 +1,5 @@
 import { UserError } from '../core/errors.ts';
-import type { SchemaFault } from '../core/schema.ts';
+import { faultText, type SchemaFault } from '../core/schema.ts';
 import type { Config } from '../core/settings.ts';
 
 type Graph = Readonly<Record<string, { requires?: readonly string[] }>>;
@@ -48,8 +48,8 @@ export function startOrder<Entry extends Graph[string]>(
 ): [name: string, entry: Entry][] {
   if (!Object.hasOwn(services, name)) throw new UserError(`${unknown(name, services)}.`);
   const order = new Set<string>();
-  walk(name, services, order, ({ path, message }) => {
-    throw new UserError(`${path.join('.')}: ${message}.`);
+  walk(name, services, order, (fault) => {
+    throw new UserError(`${faultText(fault)}.`);
   });
   return [...order].map((member) => [member, services[member] as Entry]);
 }

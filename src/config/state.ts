@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { attempt } from '../core/attempt.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 import type { Config } from '../core/settings.ts';
@@ -38,11 +39,7 @@ const latestGoodIn = new Map<string, ConfigState>();
 const allKnown = (): boolean => false;
 
 function lastGoodText(stateDir: string): string | undefined {
-  try {
-    return unstored.get(stateDir) ?? readConfigText(lastGoodFile(stateDir));
-  } catch {
-    return undefined;
-  }
+  return unstored.get(stateDir) ?? attempt(() => readConfigText(lastGoodFile(stateDir)));
 }
 
 function keepAsLastGood(stateDir: string, text: string): void {
@@ -57,12 +54,8 @@ function keepAsLastGood(stateDir: string, text: string): void {
 
 function lastGoodConfig(stateDir: string): Config | undefined {
   const text = lastGoodText(stateDir);
-  try {
-    const checked = text === undefined ? undefined : validateConfig(text);
-    return checked?.faults.length === 0 ? checked.value : undefined;
-  } catch {
-    return undefined;
-  }
+  const checked = text === undefined ? undefined : attempt(() => validateConfig(text));
+  return checked?.faults.length === 0 ? checked.value : undefined;
 }
 
 /** An escape may spell any name, and the slip may be a quote beside it. */

@@ -43,11 +43,6 @@ function pathToRecord(machine: Machine): string {
   return [...new Set(nothingNew ? earlier : [...now, ...earlier.filter(existsSync)])].join(delimiter);
 }
 
-/** Debian's sh drops variables with names such as `log.level`. Bash passes them on, and with -p reads no startup file. */
-function launcherShell(): string {
-  return existsSync('/bin/bash') ? '/bin/bash -p' : '/bin/sh';
-}
-
 /** Writes or refreshes the launcher and the runtime copy behind it. Where both are current it writes nothing. */
 export async function installLauncher(machine: Machine, root = installRoot(), node = process.execPath): Promise<void> {
   const { stateDir, platform, userHome } = machine;
@@ -58,7 +53,8 @@ export async function installLauncher(machine: Machine, root = installRoot(), no
 
     const launcher = launcherPath(machine);
     const script = (platform === 'win32' ? windowsScript : posixScript)({
-      shell: launcherShell(),
+      // Debian's sh drops variables with names such as `log.level`. Bash passes them on, and with -p reads no startup file.
+      shell: existsSync('/bin/bash') ? '/bin/bash -p' : '/bin/sh',
       stateDir,
       node,
       nodeMajor: Number.parseInt(process.versions.node, 10),

@@ -55,7 +55,7 @@ function migrate(database: Database): void {
 }
 
 /** Opens the event log, making or upgrading it as needed. `waitMs` is how long a statement may wait for a lock. */
-export async function openDatabase(stateDir: string, waitMs: number): Promise<Database> {
+export function openDatabase(stateDir: string, waitMs: number): Database {
   const Sqlite = requireSqlite();
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   // SQLite would make it readable by all, and gives its side files the same mode.

@@ -1,4 +1,4 @@
-import { stringAt, valueAt } from '../core/json.ts';
+import { listAt, stringAt, valueAt } from '../core/json.ts';
 import type { Redactor } from '../core/redaction/redactor.ts';
 import { printable, truncate } from '../core/text.ts';
 import type { Message } from '../protocol/message.ts';
@@ -31,8 +31,7 @@ interface StderrChunk {
 const startOf = (text: string): string => Buffer.from(text.slice(0, MAX_RAW_CHARACTERS)).toString();
 
 function errorText({ body }: Message): string {
-  const content = valueAt(body, 'result', 'content');
-  const texts = Array.isArray(content) ? content.flatMap((block) => stringAt(block, 'text') ?? []) : [];
+  const texts = listAt(body, 'result', 'content').flatMap((block) => stringAt(block, 'text') ?? []);
   return stringAt(body, 'error', 'message') ?? texts.join('\n');
 }
 

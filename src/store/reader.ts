@@ -80,13 +80,8 @@ type Condition = readonly [sql: string, value: string | number | undefined];
 function toEvent({ time, detail, ...row }: EventRow): LoggedEvent {
   const { redaction, ...stored } = parseDetail(detail, EVENT_DETAIL) ?? { message: 'Its details cannot be read.' };
   // The first release knew fewer secrets, and the entry that would tell us which they were may be gone.
-  const {
-    exitCode = null,
-    signal = null,
-    stderr = null,
-    ...rest
-  } = redaction ? stored : mapStrings(stored, maskOpaque);
-  return { ...row, time: new Date(time).toISOString(), exitCode, signal, stderr, ...rest };
+  const masked = redaction ? stored : mapStrings(stored, maskOpaque);
+  return { ...row, time: new Date(time).toISOString(), exitCode: null, signal: null, stderr: null, ...masked };
 }
 
 /** Queries on the event log. Where there is no log yet, each finds nothing. */
@@ -200,7 +195,7 @@ export class EventLog {
 type Read<T> = (log: EventLog) => T | Promise<T>;
 
 async function withDatabase<T>(stateDir: string, read: Read<T>): Promise<T> {
-  const database = await openDatabase(stateDir, LOCK_WAIT_MS);
+  const database = openDatabase(stateDir, LOCK_WAIT_MS);
   try {
     return await read(new EventLog(database));
   } finally {

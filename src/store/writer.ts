@@ -44,7 +44,6 @@ export class EventWriter implements Recorder {
   private timer: NodeJS.Timeout | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
   private dueAt = Number.POSITIVE_INFINITY;
-  private writing: Promise<void> = Promise.resolve();
   private refusals = 0;
   private prunedAt = 0;
   private eventsSincePrune = 0;
@@ -73,15 +72,18 @@ export class EventWriter implements Recorder {
     this.schedule(CALL_DELAY_MS);
   }
 
-  /** Writes what is pending, if the log can be written within `waitMs`. Never rejects. */
-  flush(waitMs = 0): Promise<void> {
-    this.writing = this.writing.then(() => this.write(waitMs).catch((error) => this.recover(error)));
-    return this.writing;
+  /** Writes what is pending, if the log can be written within `waitMs`. Never throws. */
+  flush(waitMs = 0): void {
+    try {
+      this.write(waitMs);
+    } catch (error) {
+      this.recover(error);
+    }
   }
 
-  async close(): Promise<void> {
+  close(): void {
     this.closing = true;
-    await this.flush(CLOSING_WAIT_MS);
+    this.flush(CLOSING_WAIT_MS);
     clearTimeout(this.timer);
     this.disconnect();
   }
@@ -93,11 +95,11 @@ export class EventWriter implements Recorder {
     this.timer = setTimeout(() => {
       this.timer = undefined;
       this.dueAt = Number.POSITIVE_INFINITY;
-      void this.flush();
+      this.flush();
     }, delayMs).unref();
   }
 
-  private async write(waitMs: number): Promise<void> {
+  private write(waitMs: number): void {
     const { stateDir, relay, policy, identity, redactor } = this.options;
     this.batch.addLines(this.lines.take(redactor, this.closing ? Number.POSITIVE_INFINITY : Date.now()));
     if (!this.lines.isEmpty) this.schedule(LINE_WAIT_MS);
@@ -105,7 +107,7 @@ export class EventWriter implements Recorder {
     if (this.database && (padIndex(stateDir) || this.openedFile !== fileIdentity(stateDir))) this.disconnect();
     if (!this.database) {
       this.openedFile = fileIdentity(stateDir);
-      this.database = await openDatabase(stateDir, waitMs);
+      this.database = openDatabase(stateDir, waitMs);
       this.openedFile ??= fileIdentity(stateDir);
       this.idleTimer = setTimeout(() => this.disconnect(), KEEP_OPEN_MS).unref();
     }

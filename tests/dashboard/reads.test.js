@@ -47,7 +47,7 @@ test('a connection that is days old has its strip, however many others came and 
   const box = sandbox();
   await connected(strict(box));
   await expect.poll(async () => (await trends(box.context)).trends).toHaveLength(1);
-  const database = await openDatabase(box.stateDir, 5000);
+  const database = openDatabase(box.stateDir, 5000);
   onTestFinished(() => database.close());
   const now = Date.now();
   database.prepare('UPDATE events SET time = ?').run(now - 72 * HOUR_MS);

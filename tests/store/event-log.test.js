@@ -47,7 +47,7 @@ test('an event whose details are not as we write them is listed without them, am
   const box = sandbox();
   const writer = writerIn(box);
   for (const message of ['first', 'second', 'third']) writer.event({ type: 'drop', message });
-  await writer.close();
+  writer.close();
   const database = new Database(join(box.stateDir, 'events.db'));
   database.exec(`UPDATE events SET detail = '{"diagnosis": {"evidence": 1}}' WHERE id = 1`);
   database.exec(`UPDATE events SET detail = '{"mess' WHERE id = 2`).close();
@@ -61,14 +61,14 @@ test('old events go, and then the oldest until the log is under its size', async
   const box = sandbox();
   const writer = writerIn(box, { maxDays: 30, maxMegabytes: 1 });
   writer.event({ type: 'start' });
-  await writer.flush();
+  writer.flush();
   new Database(join(box.stateDir, 'events.db')).exec('UPDATE events SET time = time - 31 * 86400000').close();
   for (let index = 0; index < 600; index++) {
     writer.event({ type: 'drop', message: String(index), stderr: 'x'.repeat(8000) });
-    if (index === 59) await writer.flush().then(async () => expect(await eventsIn(box)).toHaveLength(60));
-    if (index % 60 === 59) await writer.flush();
+    if (index % 60 === 59) writer.flush();
+    if (index === 59) expect(await eventsIn(box)).toHaveLength(60);
   }
-  await writer.close();
+  writer.close();
   const kept = (await eventsIn(box)).map(({ message }) => Number(message));
   expect(kept.length).toBeGreaterThan(80);
   expect(kept).toEqual(kept.map((_, index) => 600 - kept.length + index));
@@ -104,7 +104,7 @@ test('a reader sets aside a log whose damage no writer would meet', async () => 
   const box = sandbox();
   const writer = writerIn(box);
   writer.call({ tool: 'echo', ms: 1, ok: true, response: { bytes: Buffer.from('{}') } });
-  await writer.close();
+  writer.close();
   const file = join(box.stateDir, 'events.db');
   const database = new Database(file);
   const { rootpage } = database.prepare("SELECT rootpage FROM sqlite_schema WHERE name = 'calls'").get();

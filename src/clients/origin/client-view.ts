@@ -14,8 +14,8 @@ export class ClientView {
   private readonly replaced: Set<string>;
 
   constructor(
-    private readonly relay: StartedRelay,
-    private readonly origin: ConfiguredServer,
+    readonly relay: StartedRelay,
+    readonly origin: ConfiguredServer,
   ) {
     const passesOn = ([name, text]: [string, string]): boolean => {
       const [part, ...rest] = splitVariables(text, origin.variables, 'env');

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { PathRule } from '../../../plugins/descriptor.ts';
-import { type JsonObject, stringAt, valueAt } from '../../core/json.ts';
+import { attempt } from '../../core/attempt.ts';
+import { type JsonObject, listAt, stringAt, valueAt } from '../../core/json.ts';
 import { installRoot } from '../../system/bundles.ts';
 import { existingPaths } from '../../system/glob.ts';
 import { readJsonObject } from '../../system/json-file.ts';
@@ -21,8 +22,8 @@ export const summariesFile = (): string => join(installRoot(), 'dist', 'clients.
 
 /** Takes a descriptor as it is written, since a user's has not been validated. */
 export function summarise(descriptor: JsonObject): ClientSummary {
-  const { files, startupLimitMs } = descriptor;
-  const rules: unknown[] = Array.isArray(files) ? files : [];
+  const { startupLimitMs } = descriptor;
+  const rules = listAt(descriptor, 'files');
   const fields = [descriptor, ...rules].flatMap((holder) => [
     stringAt(holder, 'entry', 'timeout', 'field'),
     stringAt(holder, 'entry', 'required'),
@@ -39,13 +40,9 @@ export function summarise(descriptor: JsonObject): ClientSummary {
 /** The built-in clients and the user's own, by id. */
 export function loadSummaries(stateDir: string): Map<string, ClientSummary> {
   const builtin: ClientSummary[] = JSON.parse(readFileSync(summariesFile(), 'utf8'));
-  const own = existingPaths(join(stateDir, 'plugins', '*.json')).flatMap((file) => {
-    try {
-      return summarise({ id: basename(file, '.json'), ...readJsonObject(file) });
-    } catch {
-      // `doctor` reports a broken descriptor.
-      return [];
-    }
-  });
+  // `doctor` reports a broken descriptor.
+  const own = existingPaths(join(stateDir, 'plugins', '*.json')).flatMap(
+    (file) => attempt(() => summarise({ id: basename(file, '.json'), ...readJsonObject(file) })) ?? [],
+  );
   return new Map([...builtin, ...own].map((client) => [client.id, client]));
 }

@@ -4,6 +4,7 @@ import type { ConfiguredServer, VariableField } from '../../core/client-entries.
 import { unlessRefused } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import type { RunArguments } from '../../core/run-arguments.ts';
+import { matchesWildcard } from '../../core/wildcard.ts';
 import { ancestors } from '../../system/disk.ts';
 import { canonical } from '../../system/folders.ts';
 import { serverArgv } from '../launch-view.ts';
@@ -14,11 +15,7 @@ import type { StartedRelay } from './types.ts';
 const ANY = '\0';
 
 function fits(pattern: string, actual: string | undefined): boolean {
-  const pieces = pattern.split(ANY).map((piece) => piece.replace(/\W/g, '\\$&'));
-  return (
-    actual !== undefined &&
-    (pieces.length === 1 ? pattern === actual : new RegExp(`^${pieces.join('.*')}$`, 's').test(actual))
-  );
+  return actual !== undefined && matchesWildcard(actual, pattern, ANY);
 }
 
 /** The folder that the entry names, where we can work it out. */

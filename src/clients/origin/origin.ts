@@ -55,7 +55,7 @@ export class Origin {
   /** How the client would start the relay, as of the last `follow` that could tell. */
   start: RelayStart;
   /** Why that may be behind the client's file. */
-  notFollowed: string | undefined;
+  private notFollowed: string | undefined;
   private readonly relay: StartedRelay;
   private clients = new Map<string, ClientSummary>();
   private startupFields: string[] = [];
@@ -98,9 +98,15 @@ export class Origin {
     return this.found;
   }
 
-  /** Brings `start` up to date. Unless `surely`, files that have not been written to are not read. */
-  follow(surely = false): Promise<void> {
-    return this.inTurn(() => surely || this.currentStamps() !== this.stamps);
+  /** Brings `start` up to date. Files that have not been written to are not read. */
+  follow(): Promise<void> {
+    return this.inTurn(() => this.currentStamps() !== this.stamps);
+  }
+
+  /** Reads the entry again, for a restart by hand. Resolves to the reason, where edits to it do not apply. */
+  async reread(): Promise<string | undefined> {
+    await this.inTurn(() => true);
+    return this.notFollowed;
   }
 
   /** `follow` for a caller that polls. */

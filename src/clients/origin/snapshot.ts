@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
+import { attempt } from '../../core/attempt.ts';
 import { MAX_CONFIG_BYTES } from '../../core/limits.ts';
 import { statOf } from '../../system/disk.ts';
 
@@ -11,14 +12,10 @@ type Kept = Buffer | { descriptor: number };
 function keep(file: string): Kept | undefined {
   const stats = statOf(file);
   if (!stats?.isFile() || stats.size > MAX_CONFIG_BYTES) return undefined;
-  try {
-    // On Windows an open file cannot be replaced, and its client must be able to.
-    const copies = stats.size <= MAX_COPIED_BYTES || process.platform === 'win32';
-    return copies ? readFileSync(file) : { descriptor: openSync(file, 'r') };
-  } catch {
-    // A file that we cannot read held no entry for the client either.
-    return undefined;
-  }
+  // On Windows an open file cannot be replaced, and its client must be able to.
+  const copies = stats.size <= MAX_COPIED_BYTES || process.platform === 'win32';
+  // A file that we cannot read held no entry for the client either.
+  return attempt(() => (copies ? readFileSync(file) : { descriptor: openSync(file, 'r') }));
 }
 
 function bytesOf(kept: Kept): Buffer {

@@ -1,5 +1,7 @@
 // A server that wants its user to sign in prints a link, which is of no use with a part masked.
 
+import type { Redactor } from './redactor.ts';
+
 const LINK = /https?:\/\/[^\s/@"'<>\p{C}]+\/[^\s"'<>\p{C}]*/gu;
 /** An authorization request is made for a browser. Its client id may be among the values that we hide elsewhere. */
 const AUTHORIZATION_REQUEST = /[?&](?:response_type|redirect_uri|code_challenge|oauth_token|user_code)=/;
@@ -10,13 +12,8 @@ const INVITATION = /\b(?:visit(?:ing)?|open|go to|navigate|click|browser|(?:sign
 const COMPLAINT = /\b(?:error|failed|cannot|could not|unable)\b/i;
 export const INVITATION_REACH = 200;
 
-interface Masks {
-  text(text: string): string;
-  maskKnown(text: string): string;
-}
-
 /** Redacts a server's stderr for its user's eyes. `earlier` is what came before it, as an invitation may be a line above. */
-export function keepingSignInLinks(text: string, earlier: string, redactor: Masks): string {
+export function keepingSignInLinks(text: string, earlier: string, redactor: Redactor): string {
   let result = '';
   let done = 0;
   for (const { 0: link, index } of text.matchAll(LINK)) {

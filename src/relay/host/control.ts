@@ -1,12 +1,10 @@
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { ControlHandlers } from '../../control/server.ts';
 import { within } from '../../core/clock.ts';
-import type { ServerIdentity } from '../../core/servers.ts';
-import type { EventWriter } from '../../store/writer.ts';
 import { checkOnDemand, listOf, restart } from '../routing/commands.ts';
 import type { Relay } from '../routing/relay.ts';
 import type { SideCalls } from '../routing/side-calls.ts';
-import type { LaunchSource } from './launch-source.ts';
+import type { HostContext } from './context.ts';
 import type { ConfiguredTools } from './tool-policy.ts';
 
 /** Whoever asks for the status may read the log next, and can wait this long for it to be whole. */
@@ -15,17 +13,14 @@ const FLUSH_WAIT_MS = 20;
 /** A look waits this long for a server whose entry has just been corrected. */
 const RETRY_WAIT_MS = 2000;
 
-export interface RelayParts {
+export interface RelayParts extends HostContext {
   id: string;
   relay: Relay;
-  target: LaunchSource;
-  writer: EventWriter;
   tools: ConfiguredTools;
   sideCalls: SideCalls;
-  identity(): ServerIdentity;
 }
 
-function statusOf({ id, relay, target, identity }: RelayParts): RelayStatus {
+function statusOf({ id, relay, target, redactor, identity }: RelayParts): RelayStatus {
   const { status, connection, requests, session, journal, options } = relay;
   const launch = target.launchIfPossible();
   const retryAt = 'retryAt' in status ? status.retryAt : null;
@@ -36,7 +31,7 @@ function statusOf({ id, relay, target, identity }: RelayParts): RelayStatus {
   return {
     ...identity(),
     ...journal.facts,
-    ...options.redactor.data(what),
+    ...redactor.data(what),
     relay: id,
     relayPid: process.pid,
     clientPid: process.ppid,
@@ -56,10 +51,10 @@ async function retryIfEdited({ relay, target }: RelayParts): Promise<void> {
 }
 
 export function controlHandlers(controlled: RelayParts): ControlHandlers {
-  const { relay, target, writer, tools, sideCalls } = controlled;
+  const { relay, target, redactor, writer, tools, sideCalls } = controlled;
   const status = async (): Promise<RelayStatus> => {
     await checkOnDemand(relay);
-    await writer.flush(FLUSH_WAIT_MS);
+    writer.flush(FLUSH_WAIT_MS);
     return statusOf(controlled);
   };
   return {
@@ -68,13 +63,13 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
       return status();
     },
     async restart({ force }) {
-      const reason = await target.readEntry();
+      const reason = await target.origin.reread();
       const restarted = await restart(relay, force);
-      const unapplied = restarted && reason !== undefined ? relay.options.redactor.text(reason) : undefined;
+      const unapplied = restarted && reason !== undefined ? redactor.text(reason) : undefined;
       return { restarted, status: await status(), unapplied };
     },
     async entry() {
-      const found = await target.clientEntry();
+      const found = await target.origin.entry();
       return { entry: found ? { file: found.file, name: found.name, project: found.project } : null };
     },
     async reload() {
@@ -87,7 +82,7 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
       const { stderr = '', stdout = '' } = relay.connection?.upstream.output() ?? {
         stderr: relay.state.lastFailure?.stderr,
       };
-      return relay.options.redactor.data({ stderr, stdout });
+      return redactor.data({ stderr, stdout });
     },
     list: async ({ list }) => ({ items: await listOf(relay, list) }),
     call: (params, { progress, signal }) => sideCalls.call(relay, params, progress, signal),

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { Origin } from '../../clients/origin/origin.ts';
 import { resolveLaunch } from '../../config/resolve.ts';
 import { configFile } from '../../config/settings.ts';
-import type { ConfiguredServer, StartupTerms } from '../../core/client-entries.ts';
 import { parseDefinition } from '../../core/definition.ts';
 import { UserError, unlessRefused } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
@@ -18,11 +17,10 @@ import { type RelaySettings, readRelaySettings } from './settings.ts';
 /** What a relay is to start, and under which settings. Both may change between one start and the next. */
 export class LaunchSource {
   settings: RelaySettings;
-  /** Resolves once `startup` has what the client's entry says. It never rejects. */
+  readonly origin: Origin;
+  /** Resolves once `origin.startup` has what the client's entry says. It never rejects. */
   readonly opened: Promise<void>;
   private readonly stateDir: string;
-  private readonly name: string;
-  private readonly origin: Origin;
   private readonly recordedPath: string | undefined;
   private learnt: Launch | undefined;
   private resolved: Launch | undefined;
@@ -42,7 +40,6 @@ export class LaunchSource {
     const own = MCP_MANAGER_OWN_VARIABLES?.split('=') ?? [];
     redactor.learnFrom({ own: true, env: Object.fromEntries(own.map((variable) => [variable, env[variable]])) });
     this.stateDir = stateDir;
-    this.name = run.name;
     // On Windows a desktop's programs have the user's whole PATH.
     this.recordedPath = process.platform === 'win32' ? undefined : MCP_MANAGER_FALLBACK_PATH;
     this.settings = readRelaySettings(stateDir, run.name);
@@ -52,19 +49,19 @@ export class LaunchSource {
 
   /** Refuses a name that cannot mean anything. A broken config is no such case, as it may be mended under us. */
   assertDefined(): void {
-    const { entry, definition, serverNames, problem } = this.settings;
+    const { entry, definition, servers, problem } = this.settings;
     const { name, url, command } = this.origin.start.run;
     if (command.length > 0 || url !== undefined || problem !== undefined) return;
     if (entry.enabled === false) throw new UserError(`"${name}" is disabled in the inventory.`);
     if (definition) return;
-    const known = serverNames.join(', ') || 'none';
+    const known = Object.keys(servers).join(', ') || 'none';
     throw new UserError(
       `${configFile(this.stateDir)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
     );
   }
 
   reload(): void {
-    this.settings = readRelaySettings(this.stateDir, this.name);
+    this.settings = readRelaySettings(this.stateDir, this.origin.start.run.name);
     this.resolved = undefined;
   }
 
@@ -104,27 +101,12 @@ export class LaunchSource {
     return this.launch();
   }
 
-  /** Reads the client's entry again, for a restart by hand. Resolves to the reason, where edits to it do not apply. */
-  async readEntry(): Promise<string | undefined> {
-    await this.origin.follow(true);
-    return this.origin.notFollowed;
-  }
-
   /** Whether another start would differ from the latest: in the entry, a stored secret or a `.env` file. */
   async hasChanged(asker: 'poll' | 'look' = 'poll'): Promise<boolean> {
     if (this.startedWith === undefined) return false;
     await (asker === 'poll' ? this.origin.watch() : this.origin.follow());
     this.reload();
     return this.fingerprint() !== this.startedWith;
-  }
-
-  /** The client's entry that started this relay, as it was then. */
-  clientEntry(): Promise<ConfiguredServer | undefined> {
-    return this.origin.entry();
-  }
-
-  startup(clientId: string | null): StartupTerms {
-    return this.origin.startup(clientId);
   }
 
   private fingerprint(): string {

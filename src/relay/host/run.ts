@@ -5,8 +5,7 @@ import { newRelayId } from '../../control/address.ts';
 import { listenForControl } from '../../control/server.ts';
 import { within } from '../../core/clock.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { Redactor } from '../../core/redaction/redactor.ts';
-import { parseRunArguments, type RunArguments } from '../../core/run-arguments.ts';
+import { parseRunArguments } from '../../core/run-arguments.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { EventWriter } from '../../store/writer.ts';
 import { bundleFile, openBundle } from '../../system/bundles.ts';
@@ -16,6 +15,7 @@ import { restart, stopWhenUnused } from '../routing/commands.ts';
 import { Relay } from '../routing/relay.ts';
 import { shutDown } from '../routing/shutdown.ts';
 import { SideCalls } from '../routing/side-calls.ts';
+import type { HostContext } from './context.ts';
 import { controlHandlers, type RelayParts } from './control.ts';
 import { serveNothing } from './empty-server.ts';
 import { LaunchSource } from './launch-source.ts';
@@ -33,16 +33,6 @@ const CACHED_ANSWERS_MS = 30;
 interface Assembly extends RelayParts {
   client: StdioClient;
   cache: FileCache;
-  workload(): Workload;
-}
-
-interface Start {
-  run: RunArguments;
-  stateDir: string;
-  project: string;
-  target: LaunchSource;
-  redactor: Redactor;
-  warn(problem: string): void;
 }
 
 /** The client's folder may have been deleted, which many servers would not mind. */
@@ -55,7 +45,8 @@ function workingDirectory(): string {
   }
 }
 
-function assemble({ run, stateDir, project, target, redactor, warn }: Start): Assembly {
+function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>): Assembly {
+  const { run, stateDir, project, target, redactor, warn } = start;
   const { name } = run;
   const id = newRelayId();
   const clientId = (): string | null => run.client ?? clientIdOf(relay.session.clientName) ?? null;
@@ -65,32 +56,18 @@ function assemble({ run, stateDir, project, target, redactor, warn }: Start): As
   const isTraced = (): boolean => target.settings.entry.trace === true;
   const policy = target.settings.history;
   const writer = new EventWriter({ stateDir, relay: id, policy, identity, redactor, isTraced, warn });
+  const context = { ...start, writer, identity, workload };
   const lazy = run.lazy ?? target.settings.entry.lazy;
   const cache = new FileCache({ stateDir, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
   const changed = (): void => relay.announce('tools');
   const mended = (): void => {
     if (relay.status.state === 'failed') void restart(relay, false);
   };
-  const tools = new ConfiguredTools({
-    limits: new LiveLimits({ run, stateDir, project, target, changed, mended, warn }),
-    entry: () => target.settings.entry,
-    client: clientId,
-    subject: () => ({ stateDir, who: identity(), launch: target.launch(), redactor }),
-    recorder: writer,
-    workload,
-    warn,
-  });
+  const tools = new ConfiguredTools(context, new LiveLimits({ ...start, changed, mended }));
   const client = new StdioClient(redactor);
   const sideCalls = new SideCalls(client);
-  const relay: Relay = new Relay({
-    name,
-    client: sideCalls,
-    cache,
-    tools,
-    redactor,
-    ...serverSide({ name, stateDir, target, redactor, writer, clientId, workload }),
-  });
-  return { id, relay, target, writer, tools, identity, sideCalls, client, cache, workload };
+  const relay: Relay = new Relay({ name, client: sideCalls, cache, tools, redactor, ...serverSide(context) });
+  return { ...context, id, relay, tools, sideCalls, client, cache };
 }
 
 /** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
@@ -111,7 +88,7 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
     return serveNothing(run.name, notOffered);
   }
   const assembly = assemble({ run, stateDir, project, target, redactor, warn });
-  const { id, relay, writer, client, cache, workload } = assembly;
+  const { id, relay, writer, client, cache } = assembly;
 
   await target.opened;
   const inputClosed = client.serve(relay);
@@ -121,10 +98,10 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
     relay.connection?.upstream.process?.signal(signal);
   };
   const leaving = Promise.race([inputClosed, signalled(passOn)]);
-  const startsLazily = cache.startsLazily && !target.startup(run.client ?? null).required;
+  const startsLazily = cache.startsLazily && !target.origin.startup(run.client ?? null).required;
   if (!startsLazily) relay.supervisor.dispatch({ type: 'demand' });
   stopWhenUnused(relay);
-  keepSampling(relay, writer, workload);
+  keepSampling(assembly);
   if (startsLazily) await within(CACHED_ANSWERS_MS, leaving);
   const closeControl = await listenForControl(stateDir, id, controlHandlers(assembly)).catch((error) => {
     warn(`Status and restart cannot reach this relay: ${messageOf(error)}`);
@@ -133,6 +110,8 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   await leaving;
   await shutDown(relay, { inputClosed, isSignalled: () => isSignalled });
   closeControl?.();
-  await Promise.all([writer.close(), client.finish()]);
+  const finished = client.finish();
+  writer.close();
+  await finished;
   process.exit();
 }

@@ -1,23 +1,16 @@
-import type { EventWriter } from '../../store/writer.ts';
-import type { Relay } from '../routing/relay.ts';
-import type { Workload } from './workload.ts';
+import type { RelayParts } from './control.ts';
 
 const FIRST_SAMPLE_MS = 5000;
 const SAMPLE_EVERY_MS = 60_000;
 
 /** Logs a running server's latency and memory, for the dashboard's charts. */
-export function keepSampling(
-  relay: Relay,
-  writer: EventWriter,
-  workload: () => Workload,
-  delayMs = FIRST_SAMPLE_MS,
-): void {
+export function keepSampling({ relay, writer, workload }: RelayParts): void {
   const sample = async (): Promise<void> => {
-    keepSampling(relay, writer, workload, SAMPLE_EVERY_MS);
+    setTimeout(sample, SAMPLE_EVERY_MS).unref();
     if (!relay.connection) return;
     const { pid } = relay.connection.upstream;
     const [usage] = (await workload().measureTrees(pid === undefined ? [] : [pid], process.platform)).values();
     writer.sample({ latencyMs: relay.journal.facts.latencyMs, memoryBytes: usage?.memoryBytes ?? null });
   };
-  setTimeout(sample, delayMs).unref();
+  setTimeout(sample, FIRST_SAMPLE_MS).unref();
 }

@@ -2,41 +2,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { ownCommand } from '../../config/own-command.ts';
 import { systemClock } from '../../core/clock.ts';
 import type { Failure } from '../../core/diagnosis.ts';
-import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { Launch } from '../../core/servers.ts';
 import type { Connect } from '../../protocol/upstream.ts';
 import { demandOf } from '../../services/demand.ts';
-import type { Recorder } from '../../store/events.ts';
+import { commandOrUrl } from '../lazy/cache-key.ts';
 import type { RelayOptions } from '../ports.ts';
+import type { HostContext } from './context.ts';
 import { storedFatalChecks } from './fatal-checks.ts';
-import type { LaunchSource } from './launch-source.ts';
 import { locationOf } from './location.ts';
 import { notifying } from './notify.ts';
 import { readRelaySettings } from './settings.ts';
-import type { Workload } from './workload.ts';
-
-export interface ServerSideParts {
-  name: string;
-  stateDir: string;
-  target: LaunchSource;
-  redactor: Redactor;
-  writer: Recorder;
-  clientId(): string | null;
-  workload(): Workload;
-}
 
 type ServerSide = Omit<RelayOptions, 'name' | 'client' | 'cache' | 'tools' | 'redactor'>;
 
 /** Joins a relay to the real world's processes, network, clock and services. */
-export function serverSide({
-  name,
-  stateDir,
-  target,
-  redactor,
-  writer,
-  clientId,
-  workload,
-}: ServerSideParts): ServerSide {
+export function serverSide({ run, stateDir, target, redactor, writer, identity, workload }: HostContext): ServerSide {
+  const { name } = run;
   const { env, platform } = process;
   const onSecret = (secret: string, shortLived?: boolean): void =>
     shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
@@ -57,10 +38,7 @@ export function serverSide({
       if (launch.transport === 'stdio') return workload().connectPackaged(launch, stateDir)(listener);
       if (!remote || !isDeepStrictEqual(remote.launch, launch)) {
         const { connectRemote } = await import('../../transports/remote.ts');
-        remote = {
-          launch,
-          connect: connectRemote(launch, { name, stateDir, env, onSecret }),
-        };
+        remote = { launch, connect: connectRemote(launch, { name, stateDir, env, onSecret }) };
       }
       return remote.connect(listener);
     },
@@ -70,12 +48,9 @@ export function serverSide({
       return { restart, health, stopDetached: entry.stopDetached === true };
     },
     location: () => locationOf(target.launchIfPossible()),
-    startup: () => target.startup(clientId()),
+    startup: () => target.origin.startup(identity().client),
     hasChanged: () => target.hasChanged(),
-    fatalChecks: storedFatalChecks(stateDir, () => {
-      const launch = target.launchIfPossible();
-      return launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
-    }),
+    fatalChecks: storedFatalChecks(stateDir, () => commandOrUrl(target.launchIfPossible())),
 
     diagnose(symptom, phase) {
       const { factsOf, classify } = workload();
@@ -91,8 +66,9 @@ export function serverSide({
 
     prepare(request, report) {
       const { needsService } = target.settings.entry;
-      const demand = needsService === undefined ? undefined : demandOf(request);
-      if (!demand || needsService === undefined) return undefined;
+      if (needsService === undefined) return undefined;
+      const demand = demandOf(request);
+      if (!demand) return undefined;
       // A start command that has just failed is often being corrected.
       const { services } = readRelaySettings(stateDir, name);
       return workload().ensureService(demand, needsService, services, { stateDir, env }, report);

@@ -10,11 +10,10 @@ import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { FileChanges } from '../../system/file-changes.ts';
 
 /** The config in force, as it bears on one server. */
-export interface RelaySettings extends Pick<Settings, 'restart' | 'health' | 'history' | 'notifications' | 'services'> {
+export interface RelaySettings extends Settings {
   entry: InventoryEntry;
   /** Undefined where the entry only sets options, or there is none. */
   definition: ServerDefinition | undefined;
-  serverNames: string[];
   problem: string | undefined;
   /** The config is broken where it may limit this server, and no good one is known. */
   limitsAreUnknown: boolean;
@@ -22,17 +21,14 @@ export interface RelaySettings extends Pick<Settings, 'restart' | 'health' | 'hi
 
 export function readRelaySettings(stateDir: string, name: string): RelaySettings {
   const { config, problem, limitsAreUnknown } = readAndKeepConfig(stateDir);
-  const { restart, health, history, notifications, services, servers } = withDefaults(config);
-  const entry = (valueAt(servers, name) ?? {}) as InventoryEntry;
+  const settings = withDefaults(config);
+  const entry = (valueAt(settings.servers, name) ?? {}) as InventoryEntry;
   return {
-    restart: { ...restart, ...entry.restart },
-    health: { ...health, ...entry.health },
-    history,
-    notifications,
-    services,
+    ...settings,
+    restart: { ...settings.restart, ...entry.restart },
+    health: { ...settings.health, ...entry.health },
     entry,
     definition: parseDefinition(entry),
-    serverNames: Object.keys(servers),
     problem,
     limitsAreUnknown: limitsAreUnknown(name),
   };
@@ -93,25 +89,22 @@ export class LiveLimits {
 
   /** Takes on the settings that the target has just read, for a caller who tells the client itself. */
   adopt(): void {
-    this.take(this.options.target.settings);
+    const { run, target, mended } = this.options;
+    const { definition, problem, limitsAreUnknown } = target.settings;
+    // A server that was taken out of the inventory runs on until its client leaves, and its limits with it.
+    const isRemoved = runsInventory(run) && !definition;
+    if (!isRemoved || limitsAreUnknown) this.limits = this.limitsIn(target.settings);
+    if (this.problem !== undefined && problem === undefined) queueMicrotask(mended);
+    this.noteProblem(problem);
   }
 
   private reread(): void {
     const { run, stateDir, target, changed } = this.options;
     const before = this.limits;
     target.settings = readRelaySettings(stateDir, run.name);
-    this.take(target.settings);
+    this.adopt();
     // The relay may be in the middle of sorting a message.
     if (!isDeepStrictEqual(before, this.limits)) queueMicrotask(changed);
-  }
-
-  private take(settings: RelaySettings): void {
-    const { definition, problem, limitsAreUnknown } = settings;
-    // A server that was taken out of the inventory runs on until its client leaves, and its limits with it.
-    const isRemoved = runsInventory(this.options.run) && !definition;
-    if (!isRemoved || limitsAreUnknown) this.limits = this.limitsIn(settings);
-    if (this.problem !== undefined && problem === undefined) queueMicrotask(this.options.mended);
-    this.noteProblem(problem);
   }
 
   private noteProblem(problem: string | undefined): void {

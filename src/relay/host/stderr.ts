@@ -56,10 +56,8 @@ export class StderrForwarder {
   }
 
   private write(bytes: Buffer): void {
-    if (bytes.length > 0 && process.stderr.writableLength < MAX_UNREAD_BYTES) this.forward(bytes.toString());
-  }
-
-  private forward(text: string): void {
+    if (bytes.length === 0 || process.stderr.writableLength >= MAX_UNREAD_BYTES) return;
+    const text = bytes.toString();
     this.output(keepingSignInLinks(text, this.earlier, this.redactor));
     this.earlier = (this.earlier + text).slice(-INVITATION_REACH);
   }

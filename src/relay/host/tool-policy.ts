@@ -5,78 +5,69 @@ import { ownCommand } from '../../config/own-command.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import type { ToolDefinition } from '../../core/servers.ts';
-import type { InventoryEntry } from '../../core/settings.ts';
-import type { Recorder } from '../../store/events.ts';
 import type { ToolPolicy } from '../ports.ts';
 import type { Profile } from '../session.ts';
+import type { HostContext } from './context.ts';
 import type { LiveLimits } from './settings.ts';
-import type { Workload } from './workload.ts';
-
-export interface ToolPolicyOptions {
-  entry(): InventoryEntry;
-  limits: LiveLimits;
-  client(): string | null;
-  subject(): RecordSubject;
-  recorder: Recorder;
-  workload(): Workload;
-  warn(problem: string): void;
-}
 
 /** The allow and deny lists, and the pins. */
 export class ConfiguredTools implements ToolPolicy {
   private record: ToolRecord | undefined;
 
-  constructor(private readonly options: ToolPolicyOptions) {}
+  constructor(
+    private readonly context: HostContext,
+    private readonly limits: LiveLimits,
+  ) {}
 
   get judgesDefinitions(): boolean {
-    return this.options.limits.current().enforcesPins;
+    return this.limits.current().enforcesPins;
   }
 
   objection(name: string, definition: ToolDefinition | undefined): string | undefined {
-    const { client, subject } = this.options;
-    const { tools, refusal } = this.options.limits.current();
+    const { run, identity } = this.context;
+    const { tools, refusal } = this.limits.current();
     if (refusal !== undefined) return `[mcp-manager] The tool "${name}" was not called. ${refusal}`;
-    if (tools && !isToolShown(name, toolListsFor({ tools }, client()))) {
+    if (tools && !isToolShown(name, toolListsFor({ tools }, identity().client))) {
       return `[mcp-manager] The user's config hides the tool "${name}", so it was not called.`;
     }
     if (!definition || !this.judgesDefinitions || this.isPinned(definition)) return undefined;
-    const accept = ownCommand('pin', subject().who.name);
+    const accept = ownCommand('pin', run.name);
     return `[mcp-manager] The tool "${name}" is new or has changed since it was pinned, so it was not called. The user can review and accept it with: ${accept}`;
   }
 
   listed(tools: readonly ToolDefinition[], { capabilities }: Profile): void {
-    const { entry, recorder, workload } = this.options;
+    const { target, writer, workload, warn } = this.context;
     const { rememberTools, changeEvent } = workload();
-    this.options.limits.watch();
+    this.limits.watch();
     try {
       const declared = isObject(capabilities) ? Object.keys(capabilities) : [];
       const { record, changes } = rememberTools(this.subject(), tools, declared);
       this.record = record;
-      if (changes && entry().pin !== 'off') recorder.event(changeEvent(changes));
+      if (changes && target.settings.entry.pin !== 'off') writer.event(changeEvent(changes));
     } catch (error) {
-      this.options.warn(`The server's tools cannot be remembered: ${messageOf(error)}`);
+      warn(`The server's tools cannot be remembered: ${messageOf(error)}`);
     }
   }
 
   /** The config has been read again, and the pins may have been accepted. */
   reload(): void {
     this.record = undefined;
-    this.options.limits.adopt();
+    this.limits.adopt();
   }
 
   private subject(): RecordSubject {
-    return { ...this.options.subject(), enforcesPins: this.judgesDefinitions };
+    const { stateDir, identity, target, redactor } = this.context;
+    return { stateDir, who: identity(), launch: target.launch(), redactor, enforcesPins: this.judgesDefinitions };
   }
 
   private isPinned(tool: ToolDefinition): boolean {
+    const { workload, warn } = this.context;
     try {
-      this.record ??= this.options.workload().findRecord(this.subject())?.record;
+      this.record ??= workload().findRecord(this.subject())?.record;
       const hash = definitionHash(tool);
       return this.record?.pinned.some((pinned) => pinned.hash === hash) ?? true;
     } catch (error) {
-      this.options.warn(
-        `The server's tools cannot be held against their pins, so they are hidden: ${messageOf(error)}`,
-      );
+      warn(`The server's tools cannot be held against their pins, so they are hidden: ${messageOf(error)}`);
       return false;
     }
   }

@@ -1,5 +1,6 @@
 // All that a relay needs only once it has a server to run. Most relays are idle, so it is a bundle of its own.
 
+export { changeEvent } from '../../catalog/describe.ts';
 export { findRecord, rememberTools } from '../../catalog/records.ts';
 export { classify } from '../../diagnosis/classify.ts';
 export { factsOf } from '../../diagnosis/launch-facts.ts';
@@ -9,4 +10,3 @@ export { measureTrees } from '../../system/processes/usage.ts';
 export { connectPackaged } from '../../transports/npx/packaged.ts';
 
 export type Workload = typeof import('./workload.ts');
-export { changeEvent } from '../../catalog/describe.ts';

@@ -10,7 +10,7 @@ import { type Message, parseLine, withSource } from '../../protocol/message.ts';
 import { replaceFile } from '../../system/replace.ts';
 import type { AnswerCache } from '../ports.ts';
 import type { Profile } from '../session.ts';
-import { type CacheKey, cacheKeyOf } from './cache-key.ts';
+import { type CacheKey, cacheKeyOf, commandOrUrl } from './cache-key.ts';
 import { agree, isCacheable } from './cacheable.ts';
 
 /** The prefix of each kind of file, and how long it holds. */
@@ -121,11 +121,9 @@ export class FileCache implements AnswerCache {
     return join(this.folder, `answer-${shortHash([this.key?.facts, method, profile])}`);
   }
 
-  /** For what is true of a server whatever its environment or version. */
   private serverFile(kind: Kind, ...more: unknown[]): string {
-    const launch = this.options.launch();
-    const target = launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
-    return join(this.folder, `${kind}-${shortHash([this.options.name, target, ...more])}`);
+    const { name, launch } = this.options;
+    return join(this.folder, `${kind}-${shortHash([name, commandOrUrl(launch()), ...more])}`);
   }
 
   /** Another client may offer the server nothing to ask for. */

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { attempt } from '../../core/attempt.ts';
 import type { Launch, StdioLaunch } from '../../core/servers.ts';
 import { installedPackage } from '../../packages/npx/installed.ts';
 import { ancestors, isFile, stampOf, statOf } from '../../system/disk.ts';
@@ -41,20 +42,10 @@ function namedByVariables({ env, cwd }: StdioLaunch): string[] {
     .filter(isFile);
 }
 
-function dotenvNamesIn(folder: string): string[] {
-  try {
-    // Sorted by code unit: `namesIn` would load ICU's collator into every idle relay.
-    return readdirSync(folder)
-      .filter((name) => DOTENV.test(name))
-      .sort();
-  } catch {
-    return [];
-  }
-}
-
 /** Libraries read `.env` and its variants in the working directory, and some look for `.env` above it or at home. */
 function unnamedDotenvFiles({ cwd, env }: StdioLaunch): string[] {
-  const variants = dotenvNamesIn(cwd);
+  // Sorted by code unit: `namesIn` would load ICU's collator into every idle relay.
+  const variants = (attempt(() => readdirSync(cwd)) ?? []).filter((name) => DOTENV.test(name)).sort();
   const elsewhere = [...ancestors(cwd).slice(1), env.HOME ?? []].flat();
   return [...variants.map((name) => join(cwd, name)), ...elsewhere.map((it) => join(it, '.env'))].filter(isFile);
 }
@@ -68,6 +59,10 @@ function settingsFiles(launch: StdioLaunch): string[] {
 export function dotenvFiles(launch: StdioLaunch): string[] {
   return settingsFiles(launch).filter((file) => DOTENV.test(basename(file)));
 }
+
+/** The key for what is true of a server whatever its environment or version. */
+export const commandOrUrl = (launch: Launch | undefined): unknown =>
+  launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
 
 export function cacheKeyOf(launch: Launch, stateDir: string): CacheKey {
   if (launch.transport !== 'stdio') return { facts: launch, isComplete: false };

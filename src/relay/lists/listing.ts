@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
+import { isObject, type JsonObject, listAt, valueAt } from '../../core/json.ts';
 import { memberSpans, sourceAt, spanAt } from '../../core/json-spans.ts';
 import { type Message, withSource } from '../../protocol/message.ts';
 import type { ListKind } from '../../protocol/methods.ts';
@@ -7,12 +7,7 @@ import { cursorAfter, type Page, type Pager } from '../../protocol/paging.ts';
 // Lists are cut and joined as text, so that what remains is byte for byte what the server wrote.
 
 export function itemsOf(response: Message, { key }: ListKind): JsonObject[] {
-  const items = valueAt(response.body, 'result', key);
-  return Array.isArray(items) ? items.filter(isObject) : [];
-}
-
-function isList(response: Message, { key }: ListKind): boolean {
-  return Array.isArray(valueAt(response.body, 'result', key));
+  return listAt(response.body, 'result', key).filter(isObject);
 }
 
 function itemSources(response: Message, { key }: ListKind): string[] {
@@ -33,8 +28,7 @@ export function haveSameItems(one: Message, other: Message, kind: ListKind): boo
 }
 
 export function withoutItems(response: Message, kind: ListKind, hides: (item: JsonObject) => boolean): Message {
-  const items = valueAt(response.body, 'result', kind.key);
-  const hidden = Array.isArray(items) ? items.map((item) => isObject(item) && hides(item)) : [];
+  const hidden = listAt(response.body, 'result', kind.key).map((item) => isObject(item) && hides(item));
   if (!hidden.includes(true)) return response;
   const kept = itemSources(response, kind).filter((_source, index) => !hidden[index]);
   return withSource(response, ['result', kind.key], `[${kept.join(',')}]`);
@@ -44,7 +38,7 @@ export type ListPage = Page & { response: Message };
 
 /** Undefined for an answer that holds no list. */
 export function pageOf(response: Message, kind: ListKind): ListPage | undefined {
-  if (!isList(response, kind)) return undefined;
+  if (!Array.isArray(valueAt(response.body, 'result', kind.key))) return undefined;
   return { response, result: response.body.result, items: itemSources(response, kind).join() };
 }
 

@@ -172,10 +172,10 @@ export class Lists {
     const before = this.known.get(kind);
     const differs = whole && before && !haveSameItems(before, whole, kind);
     if (whole) this.learn(kind, session.compose(kind.method), whole, pristine);
-    else if (kind === TOOLS_LIST) this.tools.clear();
-    if (kind === TOOLS_LIST) {
+    else if (kind === TOOLS_LIST) {
+      this.tools.clear();
       this.toolsAreCurrent = true;
-      this.changedTools.listedByServer(whole);
+      this.changedTools.listedByServer(undefined);
     }
     if (differs && announce) changed(kind.capability);
     if (differs && !announce && pristine) cache.actsUnprompted();

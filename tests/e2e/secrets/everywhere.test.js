@@ -172,7 +172,7 @@ test('awkward secrets are imported into secrets.json, and the entries stay reada
 
 test('what the first release stored in clear is hidden when it is read', async () => {
   const box = sandbox({ servers: JSON.parse(SAMPLE).mcpServers });
-  const database = await openDatabase(box.stateDir, 1000);
+  const database = openDatabase(box.stateDir, 1000);
   const insert = database.prepare("INSERT INTO events VALUES (NULL, ?, ?, '', '', 'r', 'drop', ?)");
   const stderr = 'no access to /tmp/a1B2c3D4e5/x for MADEUP river candle stone';
   insert.run(Date.now(), 'db', JSON.stringify({ message: 'The server exited.', stderr }));
