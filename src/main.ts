@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { argvAfterRun } from './core/command-index.ts';
 import { bundleFile, openBundle } from './system/bundles.ts';
 

@@ -1,9 +1,9 @@
-import type { WrapRequest } from '../operations/sync/request.ts';
 // What the commands that change clients' files have in common.
 
 import { resolve } from 'node:path';
 import { Option } from 'commander';
 import { ownCommand } from '../config/own-command.ts';
+import type { WrapRequest } from '../operations/sync/request.ts';
 import type { Plan } from '../sync/engine/plan.ts';
 import { type NextSteps, planText } from '../views/sync.ts';
 import type { CliCommand } from './command.ts';

@@ -1,15 +1,12 @@
 import { readFileSync, type Stats, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { attempt } from '../core/attempt.ts';
 import { tryParseJson } from '../core/json.ts';
 import { withoutBom } from '../core/text.ts';
 
 /** Undefined for whatever cannot be looked at, as npm too takes that for absence. */
 export function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return attempt(() => statSync(path, { throwIfNoEntry: false }));
 }
 
 /** Differs whenever the file or folder has been written, replaced, made or removed. */

@@ -1,14 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { attempt } from '../core/attempt.ts';
 import { matchesWildcard } from '../core/wildcard.ts';
 
 /** The names in a folder, in natural order. One that cannot be listed has none. */
 export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
-  } catch {
-    return [];
-  }
+  return attempt(() => readdirSync(folder))?.sort((a, b) => a.localeCompare(b, 'en', { numeric: true })) ?? [];
 }
 
 /** The paths that exist for a pattern in which `*` stands for part of one name. It finds nothing hidden. */

@@ -114,3 +114,7 @@ test.each([['doctor'], ['probe', '--all']])('%s names a broken config once', asy
   const box = sandbox({ servers: { a: { tools: { denny: [] } } } });
   expect((await box.cli(args)).stdout.match(/mcp-manager\.config\.json/g)).toHaveLength(1);
 });
+
+test('the built command runs by itself, as npm links it', async () => {
+  expect((await execa(bin, ['--version'], { env: sandbox().env, extendEnv: false })).stdout).toMatch(/^\d+\.\d+\.\d+/);
+});

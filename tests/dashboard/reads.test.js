@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { SharedReads } from '../../dashboard/server/api/shared-reads.ts';
-import { averaged, HOUR_MS, trends } from '../../src/operations/supervision/trends.ts';
+import { HOUR_MS } from '../../src/core/clock.ts';
+import { averaged, trends } from '../../src/operations/supervision/trends.ts';
 import { uptimeOf } from '../../src/operations/supervision/uptime.ts';
 import { Batch } from '../../src/store/batch.ts';
 import { openDatabase } from '../../src/store/database.ts';

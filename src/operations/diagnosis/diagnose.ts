@@ -40,14 +40,10 @@ export interface Checkup {
 const WORST_FIRST: readonly Condition[] = ['broken', 'recovered', 'unproven', 'working', 'unchecked'];
 
 /** So that the status stops showing a failed start that no longer happens. */
-async function clearFailedStart(
-  context: Context,
-  { server, copy, probe }: Evidence,
-  { condition }: ServerDiagnosis,
-): Promise<void> {
+function clearFailedStart(context: Context, { server, copy, probe }: Evidence, { condition }: ServerDiagnosis): void {
   if (!copy?.fault?.isFailedStart || copy.window || !probe?.ok || condition === 'broken') return;
   const who = { ...server, name: loggedName(server) };
-  await logEvent(context, who, 'probe', { type: 'checked', message: 'A fresh copy started and answered.' });
+  logEvent(context, who, 'probe', { type: 'checked', message: 'A fresh copy started and answered.' });
 }
 
 async function examineAll(
@@ -60,7 +56,7 @@ async function examineAll(
   const examine = async (server: KnownServer): Promise<ServerDiagnosis> => {
     const evidence = await gatherEvidence(context, server, running, limits);
     const report = toReport(evidence, judge(evidence));
-    await clearFailedStart(context, evidence, report);
+    clearFailedStart(context, evidence, report);
     if (servers.length > 1)
       context.progress(`[${++done}/${servers.length}] ${describeServer(server)}: ${verdictOf(report)}`);
     return running.known.redactor.data(report);

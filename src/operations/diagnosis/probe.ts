@@ -73,7 +73,7 @@ async function runProbe(
     // A relay remembers for itself what its server lists.
     if (probed.definitions) {
       const record = { stateDir: context.stateDir, who: server, launch, redactor };
-      probed.report.warnings.push(...redactor.data(await rememberProbed(context, record, probed.definitions)));
+      probed.report.warnings.push(...redactor.data(rememberProbed(context, record, probed.definitions)));
     }
     return probed;
   } catch (error) {

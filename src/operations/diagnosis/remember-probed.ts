@@ -9,15 +9,15 @@ import { logEvent } from '../supervision/log-event.ts';
 
 const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name') !== undefined;
 
-/** Remembers a probed tool list, and logs how it differs from the pinned one. Resolves to what the user should know. */
-export async function rememberProbed(context: Context, subject: RecordSubject, tools: unknown[]): Promise<string[]> {
+/** Remembers a probed tool list, and logs how it differs from the pinned one. Returns what the user should know. */
+export function rememberProbed(context: Context, subject: RecordSubject, tools: unknown[]): string[] {
   const { who } = subject;
   try {
     const pin = loadSettingsInForce(context).settings.servers[who.name]?.pin;
     const { changes } = rememberTools({ ...subject, enforcesPins: pin === 'enforce' }, tools.filter(isTool), []);
     if (!changes || pin === 'off') return [];
     const event = changeEvent(changes);
-    const notes = await logEvent(context, who, 'probe', event);
+    const notes = logEvent(context, who, 'probe', event);
     return [`Its tools differ from the pinned ones: ${event.message}.`, ...notes];
   } catch (error) {
     return [`The server's tools cannot be remembered: ${messageOf(error)}`];

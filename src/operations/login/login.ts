@@ -1,3 +1,4 @@
+import { attempt } from '../../core/attempt.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Context } from '../../servers/context.ts';
 import { isDirect, loadServers } from '../../servers/load.ts';
@@ -36,13 +37,7 @@ async function checkUsable(context: Context, { address, server }: Located): Prom
 }
 
 /** A login that cannot be read can still be replaced or removed. */
-function readable(store: LoginStore): Login | undefined {
-  try {
-    return store.read();
-  } catch {
-    return undefined;
-  }
-}
+const readable = (store: LoginStore): Login | undefined => attempt(() => store.read());
 
 export async function login(context: Context, target: LoginTarget, options: AuthorizeOptions): Promise<LoginResult> {
   const { name } = target;

@@ -5,13 +5,8 @@ import type { ServerIdentity } from '../../core/servers.ts';
 import type { ServerEvent } from '../../store/events.ts';
 import { EventWriter } from '../../store/writer.ts';
 
-/** Writes an event that the manager saw itself. `source` stands in the log where a relay's id would. Resolves to any trouble. */
-export async function logEvent(
-  machine: Machine,
-  who: ServerIdentity,
-  source: string,
-  event: ServerEvent,
-): Promise<string[]> {
+/** Writes an event that the manager saw itself. `source` stands in the log where a relay's id would. Returns any trouble. */
+export function logEvent(machine: Machine, who: ServerIdentity, source: string, event: ServerEvent): string[] {
   const problems: string[] = [];
   const redactor = redactorFor(machine);
   const writer = new EventWriter({
@@ -24,6 +19,6 @@ export async function logEvent(
     warn: (problem) => void problems.push(problem),
   });
   writer.event(redactor.data(event));
-  await writer.close();
+  writer.close();
   return problems;
 }

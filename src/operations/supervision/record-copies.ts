@@ -26,7 +26,7 @@ async function record(context: Context, known: LoadedServers): Promise<Copy[]> {
       const event = newsOf(copy);
       const who = { name: server.name, client: server.client, project: copy.window?.project ?? null };
       if (event && copy.window && !context.signal?.aborted)
-        await logEvent(context, who, windowId(copy.window), known.redactor.data(event));
+        logEvent(context, who, windowId(copy.window), known.redactor.data(event));
     }
   }
   return watched.flatMap(copiesOf).filter(isCallers);

@@ -1,22 +1,15 @@
 import { readFileSync, readlinkSync } from 'node:fs';
+import { attempt } from '../../core/attempt.ts';
 import type { Environment } from '../../core/servers.ts';
 
 // What Linux shows of one process. All is undefined elsewhere, for a process that has ended, and for another user's.
 
-function ifVisible(read: () => string): string | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 export function procFile(pid: number, name: string): string | undefined {
-  return ifVisible(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'));
+  return attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'));
 }
 
 export function procLink(pid: number, name: string): string | undefined {
-  return ifVisible(() => readlinkSync(`/proc/${pid}/${name}`));
+  return attempt(() => readlinkSync(`/proc/${pid}/${name}`));
 }
 
 export function commandLineOf(pid: number): string | undefined {
