@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type JsonPath, valueAt } from '../../src/core/json.ts';
 import { FormatError } from './errors.ts';
-import { applied, type Hunk } from './hunks.ts';
+import { applied, type Hunk, replayed } from './hunks.ts';
 import type { Layout } from './layout.ts';
 import { PatchedText } from './patched-text.ts';
 import type { Splice } from './text.ts';
-import { startsWith } from './values.ts';
+import { startsWith, withValue } from './values.ts';
 
 /** From `path` on, so many members gave way to so many others. */
 export interface MemberChange {
@@ -68,6 +68,24 @@ export function verified(draft: Draft, path: JsonPath, expected: unknown[]): Dra
 export function accept(draft: Draft, change: MemberChange, expected: unknown[]): Draft | undefined {
   if (!draft.pending) return verified(draft, change.path, expected);
   return { ...draft, value: expected[0], pending: [...draft.pending, change] };
+}
+
+/** Edits the value at `path` as a text of its own, so that steps which depend on one another parse only that value. */
+export function editedWithin(draft: Draft, path: JsonPath, edit: (part: Draft) => Draft): Draft | undefined {
+  const located = locate(draft, path);
+  const layout = draft.layout.within?.(located);
+  const span = layout && draft.layout.spanOf(located);
+  const start = span && draft.text.offsetOf(span);
+  if (!layout || start === undefined) return undefined;
+  try {
+    const part = edit(draftOf(layout, valueAt(draft.value, ...path)));
+    const { text, hunks } = replayed(draft.text, { start, end: start + layout.text.length }, part.hunks);
+    const expected = withValue(draft.value, path, part.value);
+    return accept({ ...draft, text, hunks: [...draft.hunks, ...hunks] }, replacing(path), [expected]);
+  } catch (error) {
+    // A refusal must name its line and path in the whole text.
+    throw error instanceof FormatError ? new StaleLayout() : error;
+  }
 }
 
 /** The draft after splices that its layout proposed, provided that it then holds one of the `expected` values. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type JsonObject, type JsonPath, valueAt } from '../../src/core/json.ts';
-import { attempt, type Draft, locate, replacing } from './draft.ts';
+import { attempt, type Draft, editedWithin, locate, replacing } from './draft.ts';
 import { FormatError } from './errors.ts';
 import type { Addition } from './layout.ts';
 import { isEmpty, isMap, membersOf, nested, pathName, plain, Verbatim, withValue } from './values.ts';
@@ -114,6 +114,14 @@ function mergeMap(draft: Draft, path: JsonPath, old: JsonObject, desired: JsonOb
   return valueAt(trimmed.value, ...path) === undefined ? create(trimmed, path, desired) : trimmed;
 }
 
+/** Losing the last member moves commas that the map's other edits touch too, which one parse cannot serve. */
+function setMap(draft: Draft, path: JsonPath, old: JsonObject, desired: JsonObject): Draft {
+  const last = Object.keys(old).at(-1);
+  const isTangled = draft.pending && last !== undefined && valueAt(desired, last) === undefined;
+  const apart = isTangled && editedWithin(draft, path, (part) => mergeMap(part, [], old, desired));
+  return apart || mergeMap(draft, path, old, desired);
+}
+
 function mergeList(draft: Draft, path: JsonPath, old: unknown[], desired: unknown[]): Draft {
   const shorter = Math.min(old.length, desired.length);
   let tail = 0;
@@ -131,7 +139,7 @@ export function set(draft: Draft, path: JsonPath, value: unknown): Draft {
   if (old === undefined) return create(draft, path, value);
   const differsInSource = value instanceof Verbatim && value.source !== draft.layout.sourceAt(locate(draft, path));
   if (!differsInSource && isDeepStrictEqual(old, plain(value))) return draft;
-  if (isMap(old) && isMap(value)) return mergeMap(draft, path, old, value);
+  if (isMap(old) && isMap(value)) return setMap(draft, path, old, value);
   if (Array.isArray(old) && Array.isArray(value)) return mergeList(draft, path, old, value);
   const located = locate(draft, path);
   if (draft.layout.replace(located, value).length === 0) return create(remove(draft, path), path, value);

@@ -1,5 +1,5 @@
 import type { Span } from '../../src/core/json-spans.ts';
-import type { PatchedText } from './patched-text.ts';
+import { PatchedText } from './patched-text.ts';
 import type { Splice } from './text.ts';
 
 /** One splice, with enough of its surroundings to be found again after other edits. */
@@ -31,6 +31,24 @@ export function applied(original: PatchedText, splices: readonly Splice[]): { te
   });
   // A slice would keep the whole of each version of a large text in memory.
   return { text, hunks: structuredClone(hunks) };
+}
+
+/** Takes over the hunks that were made in a copy of `span`, in one splice, and gives each its surroundings in the text. */
+export function replayed(text: PatchedText, span: Span, made: readonly Hunk[]): ReturnType<typeof applied> {
+  const from = Math.max(span.start - CONTEXT, 0);
+  const lead = span.start - from;
+  const around = PatchedText.of(text.slice(from, span.end + CONTEXT));
+  const splices = made.map(({ offset, removed, inserted }) => ({
+    start: lead + offset,
+    end: lead + offset + removed.length,
+    text: inserted,
+  }));
+  const { text: edited, hunks } = applied(around, splices.toReversed());
+  const source = edited.slice(lead, span.end - from + edited.length - around.length);
+  return {
+    text: text.with({ ...span, text: source }),
+    hunks: hunks.map((hunk) => ({ ...hunk, offset: from + hunk.offset })),
+  };
 }
 
 function nearest(text: PatchedText, wanted: string, offset: number, from = 0, to = text.length): number | undefined {

@@ -34,7 +34,11 @@ function serializeMember([step, value]: Addition, style: Style, indent: string |
 class JsonLayout implements Layout {
   readonly text: string;
 
-  constructor(private readonly values: JsonOutline) {
+  constructor(
+    private readonly values: JsonOutline,
+    /** The indentation of the file that this text is part of. */
+    private readonly unit?: string,
+  ) {
     this.text = values.text;
   }
 
@@ -74,6 +78,10 @@ class JsonLayout implements Layout {
     return dropMembers(this.text, container, index, count);
   }
 
+  within(path: JsonPath): Layout {
+    return new JsonLayout(new JsonOutline(this.sourceAt(path)), this.styleAt(0).unit);
+  }
+
   begin(value: unknown): Splice[] {
     return [linesAtEnd(this.text, [serialize(value, { eol: lineBreak(this.text, 0), unit: '  ' }, '')])];
   }
@@ -84,7 +92,11 @@ class JsonLayout implements Layout {
     const changed = trail[depth] ?? { start: 0, end: this.text.length + 1 };
     const outline = this.values.after(text, changed);
     const source = text.slice(changed.start, changed.end + text.length - this.text.length);
-    return { layout: new JsonLayout(outline), scope: path.slice(0, Math.max(depth, 0)), value: parseJson(source) };
+    return {
+      layout: new JsonLayout(outline, this.unit),
+      scope: path.slice(0, Math.max(depth, 0)),
+      value: parseJson(source),
+    };
   }
 
   private spanAt(path: JsonPath): Span {
@@ -113,7 +125,7 @@ class JsonLayout implements Layout {
   private styleAt(offset: number): Style {
     const [first] = this.containerAt([]).members;
     const unit = first && startsLine(this.text, first.start) ? indentAt(this.text, first.start) : '  ';
-    return { eol: lineBreak(this.text, offset), unit };
+    return { eol: lineBreak(this.text, offset), unit: this.unit ?? unit };
   }
 }
 

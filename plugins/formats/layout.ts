@@ -18,6 +18,8 @@ export interface Layout {
   add(parent: JsonPath, additions: readonly Addition[]): Splice[];
   /** Removes the member at `path`, or `count` array items from there on. */
   drop(path: JsonPath, count: number): Splice[];
+  /** The value at `path` as a text of its own, in the style of this one, where the format allows that. */
+  within?(path: JsonPath): Layout;
   /** Gives a text without any value its first one. */
   begin(value: unknown): Splice[];
   /** Parses a text that differs from this one within `changed`: all of it, or the value at `scope`, above `path`. */

@@ -1,6 +1,7 @@
 import { type ClientDescriptor, dialectOf } from '../../plugins/descriptor.ts';
 import { asReference } from '../../plugins/entries/portable.ts';
 import { openDocument } from '../../plugins/formats/index.ts';
+import { withValue } from '../../plugins/formats/values.ts';
 import { readSecrets } from '../config/secrets.ts';
 import { readMarks } from '../config/secrets-redactor.ts';
 import type { ServerDefinition } from '../core/definition.ts';
@@ -12,7 +13,7 @@ import { type EntryEditor, editEntries, type Task } from './engine/editor.ts';
 import type { Notice, Verb } from './engine/plan.ts';
 import { asServer, type InventoryServer, mapTexts, referencesIn, withSecrets } from './entries/definitions.ts';
 import { firstEncoded } from './entries/desired.ts';
-import { keepLimits } from './entries/stand-alone-limits.ts';
+import { limitFields } from './entries/stand-alone-limits.ts';
 
 interface Form {
   definition: ServerDefinition;
@@ -81,9 +82,10 @@ function exportServer(machine: Machine, editor: EntryEditor, server: InventorySe
   const { timeouts } = server;
   const choices = forms.map((form) => ({ ...form, definition: { ...form.definition, timeouts } }));
   const { desired, choice } = firstEncoded(editor, choices);
-  editor.put(desired.value);
   if (choice.note) editor.note(choice.note);
-  keepLimits(machine, editor, server);
+  const limits = limitFields(machine, editor, server, editor.name);
+  // A second edit of the new entry would cost a parse of the whole document.
+  editor.put(limits.reduce<unknown>((entry, [path, names]) => withValue(entry, path, names), desired.value));
   if (server.projects) editor.note(`It is meant only for ${server.projects.join(', ') || 'no project'}.`);
   return 'add';
 }

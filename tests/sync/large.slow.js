@@ -97,6 +97,27 @@ test('many entries are changed, removed, added and put back with a few parses', 
   expect(parses).toBeLessThan(6);
 });
 
+test.each([
+  ['indented', (value) => JSON.stringify(value, null, '\t').replaceAll('\n', '\r\n')],
+  ['minified', (value) => JSON.stringify(value)],
+  ['commented', (value) => JSON.stringify(value, null, 4).replaceAll(/(?<=["},])\n/g, ' // why\n')],
+])('%s JSON entries that lose their last fields share a parse, and end as if edited one by one', (_, print) => {
+  const remote = (name, n) => [name, { url: `https://${name}.test`, ...(n % 2 && { headers: { A: name } }) }];
+  const text = print({ servers: Object.fromEntries(many(remote)) });
+  const [alone, together] = [openDocument('json', text), openDocument('json', text)];
+  let runs = 0;
+  const change = (document) => (name) => {
+    runs++;
+    return document.set(['servers', name], { ...entry(name), env: { A: name } });
+  };
+  const reversals = together.editEach(many(String), change(together));
+  expect(runs).toBe(40);
+  expect(reversals).toEqual(many(change(alone)));
+  expect(together.text).toBe(alone.text);
+  together.editEach(reversals.toReversed(), (reversal) => together.revert(reversal));
+  expect(together.text).toBe(text);
+});
+
 test("a refusal names the line in the whole file, and costs no other entry's change", async () => {
   const box = sandbox();
   const members = [...many((name) => `"${name}": ${JSON.stringify(entry(name))}`), '"s20": {"command": "twin"}'];

@@ -3,7 +3,7 @@ import { readRecords } from '../../catalog/records.ts';
 import { plainLists, toolListsFor } from '../../catalog/tool-lists.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import type { ServerDefinition } from '../../core/definition.ts';
-import { valueAt } from '../../core/json.ts';
+import { type JsonPath, valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, ToolLists } from '../../core/settings.ts';
 import type { EntryEditor } from '../engine/editor.ts';
@@ -27,30 +27,39 @@ function withToolLists({ target: { client, dialect } }: EntryEditor, tools: Tool
   }
 }
 
-function hideTools(machine: Machine, editor: EntryEditor, server: InventoryEntry, name: string): void {
+/** Each list of tools with its path in the entry. */
+type ToolFields = [path: JsonPath, names: string[]][];
+
+function toolFields(machine: Machine, editor: EntryEditor, server: InventoryEntry, name: string): ToolFields {
   const { client, dialect } = editor.target;
-  const [entry, slot] = [editor.entry(), editor.slot()];
-  if (!slot || toolListsFor(server, client.id).length === 0) return;
+  if (toolListsFor(server, client.id).length === 0) return [];
+  const entry = editor.entry();
   const known = rememberedTools(machine, name);
   const forms = plainLists(toolListsFor(server, client.id, entry?.tools), known);
   const form = forms.find(({ tools }) => withToolLists(editor, tools) !== undefined);
-  if (form) {
-    const fields = withToolLists(editor, form.tools);
-    for (const path of toolPaths(dialect)) {
-      const names = valueAt(fields, ...path) as string[] | undefined;
-      // The client's own denials stay as written, whatever they mean to it.
-      const own = path.at(-1) === dialect.entry.denyTools ? (entry?.tools.deny ?? []) : [];
-      if (names) editor.track(editor.document.set([...slot.path, ...path], [...new Set([...own, ...names])]));
-    }
-  }
   const caveat = form ? form.caveat : `${client.name} cannot hold its tool lists, so every tool is listed.`;
   const namesWouldHelp = known.length === 0 && toolPaths(dialect).length > 0;
   const advice = ` Run ${ownCommand('probe', name)} first, so that its tools can be listed by name.`;
   if (caveat) editor.note(caveat + (namesWouldHelp ? advice : ''));
+  const fields = form && withToolLists(editor, form.tools);
+  return toolPaths(dialect).flatMap((path): ToolFields => {
+    const names = valueAt(fields, ...path) as string[] | undefined;
+    // The client's own denials stay as written, whatever they mean to it.
+    const own = path.at(-1) === dialect.entry.denyTools ? (entry?.tools.deny ?? []) : [];
+    return names ? [[path, [...new Set([...own, ...names])]]] : [];
+  });
 }
 
-/** Gives an entry that has no relay as much of a server's limits as its client can hold, and names the rest. */
-export function keepLimits(machine: Machine, editor: EntryEditor, server: InventoryEntry, name = editor.name): void {
-  hideTools(machine, editor, server, name);
+/** As much of a server's limits as an entry without a relay can hold. The rest is named in notes. */
+export function limitFields(machine: Machine, editor: EntryEditor, server: InventoryEntry, name: string): ToolFields {
+  const fields = toolFields(machine, editor, server, name);
   if (server.pin === 'enforce') editor.note('Without the relay, its pins are not enforced.');
+  return fields;
+}
+
+export function keepLimits(machine: Machine, editor: EntryEditor, server: InventoryEntry, name: string): void {
+  const slot = editor.slot();
+  for (const [path, names] of limitFields(machine, editor, server, name)) {
+    if (slot) editor.track(editor.document.set([...slot.path, ...path], names));
+  }
 }
