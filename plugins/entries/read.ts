@@ -23,13 +23,6 @@ export interface FileEntries {
   rejections: EntryFault[];
 }
 
-export const emptyReading = (faults: EntryFault[] = []): FileEntries => ({
-  entries: [],
-  toggles: [],
-  faults,
-  rejections: [],
-});
-
 // Any client's spelling is understood. Undefined is a remote server whose transport is left open.
 const TYPES = new Map<string, Transport | undefined>([
   ['stdio', 'stdio'],
@@ -215,7 +208,7 @@ export interface MergeContext {
 }
 
 /** Reads one slot into a reading. A bad entry is a fault, and costs no other. */
-export function readInto(reading: FileEntries, own: Slot, dialect: Dialect, around?: MergeContext): void {
+function readInto(reading: FileEntries, own: Slot, dialect: Dialect, around?: MergeContext): void {
   const { value = own.value, inherited, isCompletedLater } = around ?? {};
   const slot = { ...own, value: mergeFields(inherited, value) };
   const label = slot.name === '' ? `Entry ${slot.path.join('.')}` : `Server "${slot.name}"`;
@@ -240,14 +233,19 @@ export function readInto(reading: FileEntries, own: Slot, dialect: Dialect, arou
   }
 }
 
+export function readSlots(dialect: Dialect, slots: Slot[], around?: (slot: Slot) => MergeContext): FileEntries {
+  const reading: FileEntries = { entries: [], toggles: [], faults: [], rejections: [] };
+  for (const slot of slots) readInto(reading, slot, dialect, around?.(slot));
+  return reading;
+}
+
 /** The servers in a parsed file. */
 export function readEntries(dialect: Dialect, document: unknown, around?: (slot: Slot) => MergeContext): FileEntries {
   const isList = Array.isArray(document) && dialect.sections.some(({ key }) => key.length === 0);
   if (document !== undefined && document !== null && !isObject(document) && !isList) {
-    return emptyReading([{ path: [], message: 'The file must hold a map of settings.' }]);
+    return { ...readSlots(dialect, []), faults: [{ path: [], message: 'The file must hold a map of settings.' }] };
   }
   const { slots, faults } = slotsOf(dialect, document);
-  const reading = emptyReading(faults);
-  for (const slot of slots) readInto(reading, slot, dialect, around?.(slot));
-  return reading;
+  const reading = readSlots(dialect, slots, around);
+  return { ...reading, faults: [...faults, ...reading.faults] };
 }

@@ -40,10 +40,11 @@ export function matchKey(
   });
 }
 
+export type PathValue = Pick<Slot, 'path' | 'value'>;
 type Member = Pick<Slot, 'name' | 'path' | 'value' | 'rows'>;
 
 /** DeepSeek Harness patches a list of plugins: a row under `insert` adds one, and a later row with its id changes it. */
-export function cordisRows(patches: unknown[]): Pick<Slot, 'path' | 'value'>[] {
+export function cordisRows(patches: unknown[]): PathValue[] {
   return patches.flatMap((patch, index) => {
     const inserted = valueAt(patch, 'insert');
     if (!Array.isArray(inserted)) return [{ path: [index], value: patch }];

@@ -16,17 +16,12 @@ import { passesVariable } from '../environment.ts';
 import { Verbatim } from '../formats/index.ts';
 import { serializeVariable, splitVariables } from '../variables.ts';
 import { field, remoteFields, stdioFields } from './launch.ts';
-import { CORDIS_ID_PREFIX, CORDIS_PLUGIN, cordisRows, type Slot, slotsOf } from './slots.ts';
+import { CORDIS_ID_PREFIX, CORDIS_PLUGIN, cordisRows, type PathValue, type Slot, slotsOf } from './slots.ts';
 
 /** The client has no way to say what a definition says. */
 export class CannotExpress extends UserError {}
 
 export type EntryDefinition = ServerDefinition & Pick<InventoryEntry, 'enabled' | 'tools' | 'timeouts'>;
-
-export interface EntryEdit {
-  path: JsonPath;
-  value: unknown;
-}
 
 const WHOLE_VARIABLE = /^(Bearer )?\$\{env:([^}:]+)\}$/;
 
@@ -175,7 +170,7 @@ function existingSlot(dialect: Dialect, document: unknown, name: string): Slot |
 }
 
 /** The edit that puts an encoded entry in a parsed file, in place of the one of that name or after the others. */
-export function placeEntry(dialect: Dialect, document: unknown, name: string, entry: JsonObject): EntryEdit {
+export function placeEntry(dialect: Dialect, document: unknown, name: string, entry: JsonObject): PathValue {
   const existing = existingSlot(dialect, document, name);
   if (existing) return { path: existing.path, value: entry };
   const { key, layout } = sectionFor(dialect, document);

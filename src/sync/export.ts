@@ -47,26 +47,18 @@ function formsWithoutSecrets(machine: Machine, editor: EntryEditor, server: Inve
     readMarks(machine.stateDir),
   );
   const definition = withoutSecretDefaults(editor, entry);
-  const secrets = [
-    ...new Set(referencesIn(definition).flatMap((found) => (found.kind === 'secret' ? [asVariable(found.name)] : []))),
-  ];
+  const secrets = [...new Set(referencesIn(definition, 'secret').map(({ name }) => asVariable(name)))];
   if (secrets.length === 0) return [{ definition }];
   const asVariables = replaceSecrets(definition, (secret) => `\${env:${secret}}`);
   // Codex can only pass a variable on under its own name.
-  const own = Object.entries(definition.transport === 'stdio' ? (definition.env ?? {}) : {}).filter(([, value]) =>
-    /^\$\{secret:[^}]+\}$/.test(value),
-  );
-  const passedOn = Object.fromEntries(own.map(([key]) => [key, asReference(key)]));
+  const env = definition.transport === 'stdio' ? Object.entries(definition.env ?? {}) : [];
+  const own = env.filter(([, value]) => /^\$\{secret:[^}]+\}$/.test(value)).map(([name]) => name);
+  const passedOn = Object.fromEntries(own.map((name) => [name, asReference(name)]));
   const setNote = (names: string[]): string => `Set ${names.join(', ')} in the client's environment.`;
   return [
     { definition: asVariables, note: setNote(secrets) },
     ...(own.length > 0 && asVariables.transport === 'stdio'
-      ? [
-          {
-            definition: { ...asVariables, env: { ...asVariables.env, ...passedOn } },
-            note: setNote(Object.keys(passedOn)),
-          },
-        ]
+      ? [{ definition: { ...asVariables, env: { ...asVariables.env, ...passedOn } }, note: setNote(own) }]
       : []),
     {
       definition: replaceSecrets(definition, (secret) => `<${secret}>`),
@@ -98,17 +90,12 @@ export function exportDocument(
   includeSecrets: boolean,
 ): { text: string; names: string[]; notices: Notice[] } {
   const dialect = dialectOf(client);
-  const target = {
-    address: { kind: 'servers', client: client.id, file: '' } as const,
-    client,
-    dialect,
-    skeleton: client.skeleton,
-  };
+  const address = { kind: 'servers', client: client.id, file: '' } as const;
   const tasks = [...servers].flatMap(([name, entry]): Task[] => {
     const server = asServer(entry);
     return server ? [{ name, run: (editor) => exportServer(machine, editor, server, includeSecrets) }] : [];
   });
-  const { text, steps, notices } = editEntries(target, undefined, () => tasks);
+  const { text, steps, notices } = editEntries({ address, client, dialect }, undefined, () => tasks);
   const empty = openDocument(dialect.format, '');
   const [{ key = [], layout = 'map' } = {}] = dialect.sections;
   empty.set(key, layout === 'map' ? {} : []);

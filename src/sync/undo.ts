@@ -7,11 +7,11 @@ import type { Settings } from '../core/settings.ts';
 import { launcherPath } from '../launcher/launcher.ts';
 import { releaseEntry } from './adopt/release.ts';
 import { undoInstructions } from './apply/instructions.ts';
-import { targetAt } from './engine/address.ts';
 import { type EntryEditor, editEntries, type Outcome, type Task } from './engine/editor.ts';
 import type { SyncJob } from './engine/execute.ts';
 import type { Change, FileRecord, LedgerStep } from './engine/ledger.ts';
 import { reverseStep } from './engine/reverse.ts';
+import { targetAt } from './engine/selection.ts';
 import type { SyncTarget } from './engine/target.ts';
 import type { Safeguards } from './safeguards/safeguards.ts';
 
@@ -38,10 +38,10 @@ function undoTask(step: LedgerStep, inventory: Settings['servers']): Task {
 }
 
 /** Whether nothing is left of a file but what it takes to be one. */
-function isBare({ address, dialect, skeleton }: SyncTarget, text: string): boolean {
+function isBare({ address, client, dialect }: SyncTarget, text: string): boolean {
   if (text.trim() === '') return true;
   if (address.kind !== 'servers' || /#|\/[/*]/.test(text)) return false;
-  return isDeepStrictEqual({ ...(parseConfig(dialect.format, text) ?? {}) }, skeleton);
+  return isDeepStrictEqual({ ...(parseConfig(dialect.format, text) ?? {}) }, client.skeleton);
 }
 
 function undoFile(

@@ -1,4 +1,4 @@
-import { readEntries, type ScopedEntry } from '../../plugins/entries/read.ts';
+import type { ScopedEntry } from '../../plugins/entries/read.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import type { ClientsReading } from '../clients/discover.ts';
 import { enabledHttpClients } from '../clients/http-clients.ts';
@@ -113,7 +113,7 @@ function taskFor(
   if (isOurManager(machine, entry)) return [{ name, project, run: (editor) => removeOwned(editor, claim) }];
   if (!usesOurStateDir(machine, entry) && !(claim && gatewayServerOf(entry.url))) return [];
   if (wrapper && wrapper.kind !== 'inventory') {
-    return [keepingLimits(machine, releaseTask(target, entry, ledger), wrapper.name, scope.optionsFor(wrapper.name))];
+    return [keepingLimits(machine, releaseTask(entry, ledger), wrapper.name, scope.optionsFor(wrapper.name))];
   }
   return [{ name, project, run: (editor) => writeNatively(machine, editor, entry, claim, scope) }];
 }
@@ -128,9 +128,9 @@ export function uninstallJobs(machine: Machine, scope: UninstallScope, ledger: L
   const isReachable = ({ kind, file }: TargetAddress): boolean => kind !== 'api' || apis.includes(file);
   const remembered = [...ledger.claims, ...ledger.adoptions].map(({ address }) => address).filter(isReachable);
   const entryJobs = targetsOf(machine, reading, ours, remembered).map((target): SyncJob => {
-    const tasksIn = ({ value }: { value: unknown }): Task[] =>
-      readEntries(target.dialect, value)
-        .entries.toReversed()
+    const tasksIn = (entries: ScopedEntry[]): Task[] =>
+      entries
+        .toReversed()
         .flatMap((entry) => taskFor(machine, target, entry, scope, ledger))
         .map((task) => safeguards.guardReversal(task));
     return { target, edit: (text) => editEntries(target, text, tasksIn) };

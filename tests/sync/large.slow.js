@@ -135,7 +135,7 @@ test.each([
 ])('%s: entries are removed and put back to the byte', (file, id) => {
   const [, text] = FILES[file];
   const client = loadClients(sandbox().context).clients.find((candidate) => candidate.id === id);
-  const target = { address: {}, client, dialect: dialectOf(client), skeleton: {} };
+  const target = { address: {}, client, dialect: dialectOf(client) };
   const task = (about, work) => ({
     ...about,
     run: work,

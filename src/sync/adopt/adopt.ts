@@ -8,7 +8,7 @@ import { type JsonPath, valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { isSecretName, type Marks, secretsIn } from '../../core/redaction/redactor.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
-import { isSet, loginFields, stdioEntry, withLaunch, withoutLogin } from '../entries/launch-fields.ts';
+import { loginInUse, stdioEntry, withLaunch, withoutLogin } from '../entries/launch-fields.ts';
 import { relayArgv } from '../entries/relay-argv.ts';
 
 const USE_INVENTORY = 'Import it and apply instead.';
@@ -83,9 +83,8 @@ function wrapUrl(editor: EntryEditor, entry: ClientEntry, argv: string[], marks:
   const { dialect, client } = editor.target;
   const url = entry.url ?? '';
   checkUrl(url, entry, marks);
-  const login = Object.entries(loginFields(dialect, editor.value())).filter(([, value]) => isSet(value));
-  const [unportable] =
-    login.find(([field]) => ['headersHelper', 'requestOptions', 'authProviderType'].includes(field)) ?? [];
+  const login = loginInUse(dialect, editor.value());
+  const unportable = login.find((field) => ['headersHelper', 'requestOptions', 'authProviderType'].includes(field));
   if (unportable) throw new Declined('refused', `It needs \`${unportable}\`, which only ${client.name} understands.`);
   if (login.length > 0)
     editor.note(`The relay cannot use the client's login. Run \`${ownCommand('login', editor.name)}\`.`);

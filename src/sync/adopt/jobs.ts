@@ -1,5 +1,3 @@
-import { readEntries } from '../../../plugins/entries/read.ts';
-import type { ConfigDocument } from '../../../plugins/formats/index.ts';
 import type { ClientsReading } from '../../clients/discover.ts';
 import { writtenArgv } from '../../clients/launch-view.ts';
 import { ownCommand } from '../../config/own-command.ts';
@@ -23,8 +21,7 @@ import {
   sectionOf,
   targetsOf,
 } from '../engine/selection.ts';
-import type { SyncTarget } from '../engine/target.ts';
-import { hasDeadLauncher, hasOtherName, useOurLauncher, useOwnName } from '../entries/mend.ts';
+import { hasDeadLauncher, useOurLauncher, useOwnName } from '../entries/mend.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
 import { adoptEntry } from './adopt.ts';
 import { releaseEntry } from './release.ts';
@@ -86,7 +83,8 @@ function mendLauncher(machine: Machine, editor: EntryEditor, entry: ClientEntry,
 /** Undefined where the entry needs no mending. */
 function mend(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: AdoptScope): Verb | undefined {
   const { wrapper } = entry;
-  const isCopy = wrapper !== null && hasOtherName(entry);
+  // A relay finds its entry, its log and its options by the name after `run`.
+  const isCopy = wrapper !== null && wrapper.kind !== 'inventory' && wrapper.name !== entry.name;
   if (isCopy && ['tools', 'pin', 'projects'].some((limit) => valueAt(scope.inventory, wrapper.name, limit))) {
     const ways = `Give "${editor.name}" the same limits, and put its own name after \`run\``;
     throw new Declined('skipped', `It runs under the name "${wrapper.name}", whose limits it would lose. ${ways}.`);
@@ -135,12 +133,12 @@ export function adoptJobs(machine: Machine, scope: AdoptScope, servers: Configur
   });
 }
 
-export function releaseTask(target: SyncTarget, { name, project }: Omit<Task, 'run'>, ledger: Ledger): Task {
+export function releaseTask({ name, project }: Omit<Task, 'run'>, ledger: Ledger): Task {
   return {
     name,
     project,
     run(editor) {
-      releaseEntry(editor, adoptionOf(ledger, target.address.file, editor)?.step);
+      releaseEntry(editor, adoptionOf(ledger, editor.target.address.file, editor)?.step);
       return 'release';
     },
   };
@@ -165,15 +163,12 @@ export function releaseJobs(
     // A relay that someone wrote into a project by hand is the project's, until that is asked for.
     const isOurs = (program = ''): boolean =>
       here?.scope !== 'project' || program === launcherPath(machine) || isAskedProject(selection, here.project);
-    const tasks = ({ value }: ConfigDocument): Task[] =>
-      readEntries(target.dialect, value)
-        .entries.filter(({ name, wrapper }) =>
-          selection.names.length > 0
-            ? selection.names.includes(name) && (!wrapper || isOurs(wrapper.argv[0]))
-            : wrapper && wrapper.kind !== 'inventory' && isOurs(wrapper.argv[0]),
-        )
-        .toReversed()
-        .map((entry) => releaseTask(target, entry, ledger));
+    const isChosen = ({ name, wrapper }: ClientEntry): boolean =>
+      selection.names.length > 0
+        ? selection.names.includes(name) && (!wrapper || isOurs(wrapper.argv[0]))
+        : wrapper !== null && wrapper.kind !== 'inventory' && isOurs(wrapper.argv[0]);
+    const tasks = (entries: ClientEntry[]): Task[] =>
+      entries.toReversed().flatMap((entry) => (isChosen(entry) ? releaseTask(entry, ledger) : []));
     return { target, edit: (text) => editEntries(target, text, tasks) };
   });
 }

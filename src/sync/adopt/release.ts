@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { mergeFields } from '../../../plugins/entries/merge.ts';
 import { Verbatim } from '../../../plugins/formats/index.ts';
 import type { ClientEntry, Wrapper } from '../../core/client-entries.ts';
-import { type JsonPath, stringAt, valueAt } from '../../core/json.ts';
+import { type JsonPath, mapValues, stringAt, valueAt } from '../../core/json.ts';
 import { parseRunArguments } from '../../core/run-arguments.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import type { LedgerStep } from '../engine/ledger.ts';
@@ -50,18 +50,13 @@ function unwrapCommand(editor: EntryEditor, entry: ClientEntry, { argv }: Wrappe
 /** The remote server that an entry's relay connects to, in the client's own syntax. */
 export function remoteBehind({ env }: ClientEntry, { argv }: Wrapper): RemoteServer {
   const { url = '', transport = 'http', headerVariables } = parseRunArguments(argv.slice(argv.indexOf('run') + 1));
-  const carried = Object.entries(headerVariables).map(([header, variable]) => ({
-    header,
-    variable,
-    value: stringAt(env, variable),
-  }));
+  const carried = Object.entries(headerVariables);
+  const isOwn = ([, variable]: [string, string]): boolean => stringAt(env, variable) !== undefined;
   return {
     transport,
     url,
-    headers: Object.fromEntries(carried.flatMap(({ header, value }) => (value === undefined ? [] : [[header, value]]))),
-    headerVariables: Object.fromEntries(
-      carried.flatMap(({ header, variable, value }) => (value === undefined ? [[header, variable]] : [])),
-    ),
+    headers: mapValues(Object.fromEntries(carried.filter(isOwn)), (variable) => env[variable] ?? ''),
+    headerVariables: Object.fromEntries(carried.filter((header) => !isOwn(header))),
   };
 }
 

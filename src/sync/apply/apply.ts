@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import { readEntries } from '../../../plugins/entries/read.ts';
+import type { ScopedEntry } from '../../../plugins/entries/read.ts';
 import { exactLists, toolListsFor } from '../../catalog/tool-lists.ts';
 import { UnsetReference } from '../../config/resolve.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import type { Machine } from '../../core/machine.ts';
 import { isReference } from '../../core/redaction/redactor.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import { Declined, type EntryEditor, editEntries } from '../engine/editor.ts';
+import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
 import { isSameFile, type Ledger, type Ownership, ownershipOf } from '../engine/ledger.ts';
 import type { Verb } from '../engine/plan.ts';
+import { includes } from '../engine/selection.ts';
 import type { SyncTarget } from '../engine/target.ts';
 import { asServer, definitionIn, type InventoryServer, identityOf, withSecrets } from '../entries/definitions.ts';
 import { desiredEntry, isMeantFor, routeOf, type WriteOptions } from '../entries/desired.ts';
@@ -51,12 +52,8 @@ function startsSame(machine: Machine, entry: ClientEntry | undefined, server: In
 }
 
 /** An entry exactly as `apply` writes one is ours even if the ledger is lost, or on another machine. */
-function looksApplied(
-  machine: Machine,
-  editor: EntryEditor,
-  entry: ClientEntry | undefined,
-  isDesired: boolean,
-): boolean {
+function looksApplied(machine: Machine, editor: EntryEditor, isDesired: boolean): boolean {
+  const entry = editor.entry();
   if (entry?.wrapper?.kind !== 'inventory' || entry.cwd !== null) return false;
   const onlyHandsOver = Object.values(entry.env).every((value) => isReference(value) || value.startsWith('!!js '));
   if (hasDeadLauncher(machine, entry)) return onlyHandsOver && entry.wrapper.name === editor.name && isDesired;
@@ -71,7 +68,7 @@ function checkOurs(
   { force, names }: ApplyOptions,
 ): void {
   const entry = editor.entry();
-  if (claim ? holds(claim, entry) || force : looksApplied(machine, editor, entry, server !== undefined)) return;
+  if (claim ? holds(claim, entry) || force : looksApplied(machine, editor, server !== undefined)) return;
   if (claim) {
     const ways = 'Put the edit in the inventory or take it back, or overwrite it with --force';
     throw new Declined('conflict', `It was edited by hand after mcp-manager wrote or imported it. ${ways}.`);
@@ -89,18 +86,13 @@ function checkOurs(
 }
 
 /** However it is spelled, a native entry that says the same needs no change, and no secret needs copying again. */
-function isNativeAlready(machine: Machine, editor: EntryEditor, server: InventoryServer, claim?: Ownership): boolean {
+function isNativeAlready(machine: Machine, editor: EntryEditor, server: InventoryServer, claim: Ownership): boolean {
+  const { client } = editor.target;
   const entry = editor.entry();
-  if (
-    !entry ||
-    entry.supervised ||
-    routeOf(editor.target.client, server) !== 'native' ||
-    !startsSame(machine, entry, server)
-  )
-    return false;
-  const { id } = editor.target.client;
-  if (toolListsFor(server, id).length === 0) return !claim?.tools;
-  return exactLists(server, id).some((tools) => isDeepStrictEqual(tools, entry.tools));
+  if (!entry || entry.supervised || routeOf(client, server) !== 'native') return false;
+  if (!startsSame(machine, entry, server)) return false;
+  if (toolListsFor(server, client.id).length === 0) return !claim.tools;
+  return exactLists(server, client.id).some((tools) => isDeepStrictEqual(tools, entry.tools));
 }
 
 function reconcile(
@@ -139,24 +131,20 @@ export function applyJob(
     [...new Set(ledger.claims.map(({ address }) => address.file))].filter((path) => isSameFile(path, file)),
   );
   const claimed = ledger.claims.filter(({ address }) => ownPaths.has(address.file)).map(({ name }) => name);
-  const isChosen = (name: string): boolean => options.names.length === 0 || options.names.includes(name);
+  const isChosen = (name: string): boolean => includes(options.names, name);
+  const tasksIn = (entries: ScopedEntry[]): Task[] => {
+    const present = entries.filter(({ project }) => !project);
+    const concerned = present.filter(({ name, wrapper }) => servers.has(name) || wrapper?.kind === 'inventory');
+    const here = new Set([...[...servers.keys()].filter(takes), ...concerned.map(({ name }) => name)]);
+    return [...new Set([...here, ...claimed])].filter(isChosen).map((name) => {
+      const server = here.has(name) ? servers.get(name) : undefined;
+      const run: Task['run'] = (editor) => reconcile(machine, editor, server, ownershipOf(ledger, file, name), options);
+      return options.safeguards.guard({ name, run });
+    });
+  };
   return {
     target,
     needsLauncher: [...servers].some(([name, server]) => isChosen(name) && routeOf(target.client, server) === 'relay'),
-    edit: (text) =>
-      editEntries(target, text, (document) => {
-        const present = readEntries(target.dialect, document.value).entries.filter(({ project }) => !project);
-        const concerned = present.filter(({ name, wrapper }) => servers.has(name) || wrapper?.kind === 'inventory');
-        const here = new Set([...[...servers.keys()].filter(takes), ...concerned.map(({ name }) => name)]);
-        return [...new Set([...here, ...claimed])].filter(isChosen).map((name) =>
-          options.safeguards.guard({
-            name,
-            run: (editor) => {
-              const server = here.has(name) ? servers.get(name) : undefined;
-              return reconcile(machine, editor, server, ownershipOf(ledger, file, name), options);
-            },
-          }),
-        );
-      }),
+    edit: (text) => editEntries(target, text, tasksIn),
   };
 }

@@ -1,6 +1,5 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import { readEntries, type ScopedEntry } from '../../../plugins/entries/read.ts';
-import type { ConfigDocument } from '../../../plugins/formats/index.ts';
+import type { ScopedEntry } from '../../../plugins/entries/read.ts';
 import { userFileOf } from '../../clients/files.ts';
 import type { Machine } from '../../core/machine.ts';
 import { launcherPath } from '../../launcher/launcher.ts';
@@ -11,8 +10,6 @@ import { serversTarget } from '../engine/target.ts';
 import { encoded } from '../entries/desired.ts';
 import { managerArgv, starting } from '../entries/relay-argv.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
-
-const MANAGER_NAME = 'mcp-manager';
 
 function register(machine: Machine, editor: EntryEditor, entries: readonly ScopedEntry[]): Verb {
   const manager = entries.find(({ isManager, project }) => isManager && !project);
@@ -30,11 +27,8 @@ export function registerJob(machine: Machine, client: ClientDescriptor, safeguar
   const file = userFileOf(machine, client);
   if (!file) return undefined;
   const target = serversTarget(machine, file);
-  const tasksIn = ({ value }: ConfigDocument): Task[] => [
-    safeguards.guard({
-      name: MANAGER_NAME,
-      run: (editor) => register(machine, editor, readEntries(target.dialect, value).entries),
-    }),
+  const tasksIn = (entries: ScopedEntry[]): Task[] => [
+    safeguards.guard({ name: 'mcp-manager', run: (editor) => register(machine, editor, entries) }),
   ];
   return { target, needsLauncher: true, edit: (text) => editEntries(target, text, tasksIn) };
 }

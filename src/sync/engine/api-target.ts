@@ -63,7 +63,6 @@ export function apiTarget(machine: Machine, api: HttpClient): SyncTarget {
     address: { kind: 'api', client: client.id, file },
     client,
     dialect: DIALECT,
-    skeleton: {},
     async change(edit, write) {
       const listed = { mcpServers: Object.fromEntries((await api.list()).map((entry) => [entry.name, asJson(entry)])) };
       const before = `${JSON.stringify(listed, null, 2)}\n`;

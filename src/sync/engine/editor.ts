@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { emptyReading, readInto } from '../../../plugins/entries/read.ts';
+import { readEntries, readSlots, type ScopedEntry } from '../../../plugins/entries/read.ts';
 import { type Slot, slotsOf } from '../../../plugins/entries/slots.ts';
 import { placeEntry, removalPaths } from '../../../plugins/entries/write.ts';
 import { type ConfigDocument, openDocument, type Reversal } from '../../../plugins/formats/index.ts';
@@ -57,9 +57,7 @@ export class EntryEditor {
 
   /** Undefined also where the name is taken by something that is no server. */
   entry(): ClientEntry | undefined {
-    const reading = emptyReading();
-    for (const slot of this.slots) readInto(reading, slot, this.target.dialect);
-    return reading.entries.at(-1);
+    return readSlots(this.target.dialect, this.slots).entries.at(-1);
   }
 
   value(): unknown {
@@ -127,13 +125,14 @@ function runTask(target: TargetFormat, document: ConfigDocument, task: Task): Ef
 export function editEntries(
   target: TargetFormat,
   text: string | undefined,
-  tasksFor: (document: ConfigDocument) => Task[],
+  tasksFor: (entries: ScopedEntry[]) => Task[],
 ): Outcome {
   const document = openDocument(target.dialect.format, text ?? '');
   if (document.value === undefined) {
-    for (const [key, value] of Object.entries(target.skeleton)) document.set([key], value);
+    for (const [key, value] of Object.entries(target.client.skeleton)) document.set([key], value);
   }
-  const effects = document.editEach(tasksFor(document), (task) => runTask(target, document, task));
+  const tasks = tasksFor(readEntries(target.dialect, document.value).entries);
+  const effects = document.editEach(tasks, (task) => runTask(target, document, task));
   const steps = effects.flatMap((effect) => effect.steps);
   return {
     text: steps.length === 0 ? text : document.text,

@@ -2,7 +2,6 @@ import { type ClientDescriptor, type Dialect, dialectOf } from '../../../plugins
 import type { ClientFile } from '../../clients/files.ts';
 import { prepareStateDir } from '../../config/load.ts';
 import { configFile } from '../../config/settings.ts';
-import type { JsonObject } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { changeFile, type FileChange, type FileChangeRequest, previewChange } from '../../files/change.ts';
 import { GENERIC_CLIENT } from './generic-client.ts';
@@ -27,8 +26,6 @@ export interface TargetFormat {
   address: TargetAddress;
   client: ClientDescriptor;
   dialect: Dialect;
-  /** What a new file must hold besides its servers. */
-  skeleton: JsonObject;
 }
 
 function changer(stateDir: string, request: Omit<FileChangeRequest, 'edit'>): SyncTarget['change'] {
@@ -47,14 +44,13 @@ export function serversTarget(
     address: { kind: 'servers', client: client.id, file: path, rule: JSON.stringify(rule?.path) },
     client,
     dialect,
-    skeleton: client.skeleton,
     change: changer(stateDir, { file: path, format: dialect.format, lock }),
   };
 }
 
 export function instructionsTarget({ stateDir }: Machine, client: ClientDescriptor, file: string): SyncTarget {
   const address = { kind: 'instructions', client: client.id, file } as const;
-  return { address, client, dialect: dialectOf(client), skeleton: {}, change: changer(stateDir, { file }) };
+  return { address, client, dialect: dialectOf(client), change: changer(stateDir, { file }) };
 }
 
 export function inventoryTarget({ stateDir }: Machine): SyncTarget {
@@ -63,7 +59,6 @@ export function inventoryTarget({ stateDir }: Machine): SyncTarget {
     address: { kind: 'inventory', client: null, file },
     client: GENERIC_CLIENT,
     dialect: { ...dialectOf(GENERIC_CLIENT), sections: [{ key: ['servers'], layout: 'map', mixed: true }] },
-    skeleton: {},
     change(edit, write) {
       if (write) prepareStateDir(stateDir);
       return changer(stateDir, { file, format: 'json' })(edit, write);

@@ -12,7 +12,6 @@ import { REFERENCE } from '../../core/references.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 
 export interface Reference {
-  kind: string;
   name: string;
   optional: boolean;
 }
@@ -41,11 +40,11 @@ export function mapTexts(definition: ServerDefinition, change = (text: string): 
   };
 }
 
-export function referencesIn(definition: ServerDefinition): Reference[] {
+export function referencesIn(definition: ServerDefinition, wanted: 'env' | 'secret'): Reference[] {
   const found: Reference[] = [];
   const collect = (text: string): string => {
-    for (const [, kind = '', name = '', fallback] of text.matchAll(REFERENCE)) {
-      found.push({ kind, name, optional: fallback !== undefined });
+    for (const [, kind, name = '', fallback] of text.matchAll(REFERENCE)) {
+      if (kind === wanted) found.push({ name, optional: fallback !== undefined });
       collect(fallback ?? '');
     }
     return text;
@@ -58,18 +57,18 @@ export function referencesIn(definition: ServerDefinition): Reference[] {
 export function withValues(
   machine: Machine,
   definition: ServerDefinition,
-  chosen: (reference: Pick<Reference, 'kind' | 'name'>) => boolean,
+  chosen: (kind: string, name: string) => boolean,
 ): ServerDefinition {
   const fill = (text: string): string =>
     text.replace(REFERENCE, (whole, kind: string, name: string, fallback: string | undefined) => {
-      if (chosen({ kind, name })) return resolveReferences(whole, machine);
+      if (chosen(kind, name)) return resolveReferences(whole, machine);
       return fallback === undefined ? whole : `\${${kind}:${name}:-${fill(fallback)}}`;
     });
   return mapTexts(definition, fill);
 }
 
 export const withSecrets = (machine: Machine, definition: ServerDefinition): ServerDefinition =>
-  withValues(machine, definition, ({ kind }) => kind === 'secret');
+  withValues(machine, definition, (kind) => kind === 'secret');
 
 /** Anything shorter is a flag or a placeholder, whatever its variable is called. */
 const MIN_CREDENTIAL_LENGTH = 6;
@@ -82,9 +81,9 @@ export function secretsNeeded({ stateDir }: Machine, definition: ServerDefinitio
   const held = JSON.stringify(present ?? '');
   const isNew = (value = ''): boolean =>
     value.length < MIN_CREDENTIAL_LENGTH || !held.includes(JSON.stringify(value).slice(1, -1));
-  const named = referencesIn(definition).flatMap(({ kind, name }) =>
-    kind === 'secret' && isNew(stringAt(readSecrets(stateDir), name)) ? [name] : [],
-  );
+  const named = referencesIn(definition, 'secret')
+    .map(({ name }) => name)
+    .filter((name) => isNew(stringAt(readSecrets(stateDir), name)));
   const typed = secretsIn(definition, readMarks(stateDir)).some(
     (value) => value.length >= MIN_CREDENTIAL_LENGTH && isNew(value),
   );

@@ -8,6 +8,7 @@ import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { ensureToken, readToken } from '../../config/token.ts';
 import { parseDefinition, type ServerDefinition } from '../../core/definition.ts';
+import { unlessRefused } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
@@ -15,8 +16,6 @@ import type { InventoryEntry } from '../../core/settings.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import { type InventoryServer, type Reference, referencesIn, secretsNeeded, withSecrets } from './definitions.ts';
 import { relayArgv, starting } from './relay-argv.ts';
-
-type Route = 'relay' | 'gateway' | 'native';
 
 /** What an entry should say. */
 export interface DesiredEntry {
@@ -58,7 +57,7 @@ export function firstEncoded<Choice extends { definition: EntryDefinition }>(
 }
 
 /** A server that is not to be supervised still needs a bridge to a client that lacks its transport. */
-export function routeOf(client: ClientDescriptor, server: InventoryEntry): Route {
+export function routeOf(client: ClientDescriptor, server: InventoryEntry): 'relay' | 'gateway' | 'native' {
   const transport = parseDefinition(server)?.transport ?? 'stdio';
   if (server.supervise === false && client.transports.includes(transport)) return 'native';
   return client.transports.includes('stdio') ? 'relay' : 'gateway';
@@ -74,20 +73,14 @@ export function isMeantFor(client: ClientDescriptor, server: InventoryEntry): bo
 function handOver(editor: EntryEditor, { name, optional }: Reference): string | undefined {
   // Most clients leave an unset variable as text, which would then win over the reference's default.
   const value = optional && !editor.target.dialect.entry.forward ? `\${env:${name}:-}` : `\${env:${name}}`;
-  try {
-    encoded(editor, { transport: 'stdio', command: 'relay', env: { [name]: value } });
-    return value;
-  } catch (error) {
-    if (error instanceof CannotExpress) return undefined;
-    throw error;
-  }
+  const entry = unlessRefused(() => encoded(editor, { transport: 'stdio', command: 'relay', env: { [name]: value } }));
+  return entry && value;
 }
 
 /** The relay resolves `${env:X}` from its own environment, which many clients strip. */
 function variablesFor({ platform }: Machine, editor: EntryEditor, server: InventoryServer): Record<string, string> {
   const { client } = editor.target;
-  const variables = referencesIn(server).filter(({ kind }) => kind === 'env');
-  const handed = variables.flatMap((variable) => {
+  const handed = referencesIn(server, 'env').flatMap((variable) => {
     const passes = passesVariable(client, variable.name, platform);
     const certain = client.environment.inherits !== 'unknown' || ['HOME', 'PATH'].includes(variable.name);
     const value = passes && certain ? undefined : handOver(editor, variable);
@@ -122,8 +115,8 @@ function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): 
 }
 
 function noteMissingSecrets({ stateDir }: Machine, editor: EntryEditor, server: InventoryServer): void {
-  for (const { kind, name, optional } of referencesIn(server)) {
-    if (kind !== 'secret' || optional || Object.hasOwn(readSecrets(stateDir), name)) continue;
+  for (const { name, optional } of referencesIn(server, 'secret')) {
+    if (optional || Object.hasOwn(readSecrets(stateDir), name)) continue;
     editor.note(`It cannot start until its secret has a value: ${ownCommand('secret', 'set', name)}`);
   }
 }

@@ -60,15 +60,16 @@ export function loginFields(dialect: Dialect, entry: unknown): JsonObject {
   return Object.fromEntries(found.filter(([, value]) => value !== undefined));
 }
 
-export function withoutLogin(entry: unknown): unknown {
-  return without(
-    entry,
-    LOGIN_FIELDS.map((key) => [key]),
-  );
+/** The login fields that say anything. `oauth: false` and an emptied `requestOptions` do not. */
+export function loginInUse(dialect: Dialect, entry: unknown): string[] {
+  const isSet = (value: unknown): boolean => (isMap(value) ? !isEmpty(value) : Boolean(value));
+  return Object.entries(loginFields(dialect, entry)).flatMap(([key, value]) => (isSet(value) ? [key] : []));
 }
 
-/** Whether a login field says anything. `oauth: false` and an emptied `requestOptions` do not. */
-export const isSet = (value: unknown): boolean => (isMap(value) ? !isEmpty(value) : Boolean(value));
+export function withoutLogin(entry: unknown): unknown {
+  const paths = LOGIN_FIELDS.map((key) => [key]);
+  return without(entry, paths);
+}
 
 // The two below take text in the client's own syntax, so that its variables move from field to field as written.
 

@@ -19,10 +19,6 @@ export function hasDeadLauncher(machine: Machine, entry: ClientEntry): boolean {
   return isLauncher && isAbsolute && program !== launcherPath(machine) && !existsSync(program);
 }
 
-/** A relay finds its entry, its log and its options by the name after `run`. */
-export const hasOtherName = ({ name, wrapper }: ClientEntry): boolean =>
-  wrapper !== null && wrapper.kind !== 'inventory' && wrapper.name !== name;
-
 function replaceArgv(editor: EntryEditor, { location }: ClientEntry, old: string[], argv: string[]): void {
   const { document } = editor;
   const list = location.args ?? location.command;

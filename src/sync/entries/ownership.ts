@@ -6,7 +6,7 @@ import type { Verb } from '../engine/plan.ts';
 import type { TargetAddress } from '../engine/target.ts';
 import { fingerprintOf } from './definitions.ts';
 import type { DesiredEntry } from './desired.ts';
-import { isSet, loginFields, toolPaths, withLaunch, without, withoutLogin } from './launch-fields.ts';
+import { loginInUse, toolPaths, withLaunch, without, withoutLogin } from './launch-fields.ts';
 
 export function ownershipFor(address: TargetAddress, entry: ClientEntry, tools = false): Ownership {
   return { address, name: entry.name, fingerprints: [fingerprintOf(entry, tools)], tools };
@@ -26,7 +26,7 @@ export function takeOwnership(editor: EntryEditor, before: Ownership | undefined
 
 function withoutRemoteLogin(editor: EntryEditor, existing: unknown): unknown {
   const { dialect, client } = editor.target;
-  const [field] = Object.entries(loginFields(dialect, existing)).find(([, value]) => isSet(value)) ?? [];
+  const [field] = loginInUse(dialect, existing);
   if (!field) return withoutLogin(existing);
   throw new Declined(
     'refused',

@@ -28,7 +28,7 @@ function changingFolder({ cwd, command, args = [], ...rest }: StdioDefinition): 
 /** From the form that copies least. Values are looked up only when a form is reached. */
 function* formsOf(machine: Machine, server: InventoryServer): Generator<Form> {
   const secrets = secretsNeeded(machine, server);
-  const variables = referencesIn(server).flatMap(({ kind, name }) => (kind === 'env' ? [name] : []));
+  const variables = referencesIn(server, 'env').map(({ name }) => name);
   const withFolder = ({ definition, copies }: Form): Form[] => {
     const hasFolder = definition.transport === 'stdio' && definition.cwd !== undefined && machine.platform !== 'win32';
     return [{ definition, copies }, ...(hasFolder ? [{ definition: changingFolder(definition), copies }] : [])];
@@ -39,7 +39,7 @@ function* formsOf(machine: Machine, server: InventoryServer): Generator<Form> {
     server.env?.[name] === `\${env:${name}}` && variables.filter((other) => other === name).length === 1;
   for (const chosen of [variables.filter((name) => !onlyPassedOn(name)), variables]) {
     if (chosen.length === 0) continue;
-    const definition = withValues(machine, server, ({ kind, name }) => kind === 'secret' || chosen.includes(name));
+    const definition = withValues(machine, server, (kind, name) => kind === 'secret' || chosen.includes(name));
     yield* withFolder({ definition, copies: [...secrets, ...new Set(chosen)] });
   }
 }

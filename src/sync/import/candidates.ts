@@ -11,7 +11,7 @@ import { importedOptions, pastedOptions } from '../../inventory/imported-options
 import { remoteBehind } from '../adopt/release.ts';
 import type { Ownership } from '../engine/ledger.ts';
 import { type Notice, notice } from '../engine/plan.ts';
-import { isSelected, type Selection, targetOf } from '../engine/selection.ts';
+import { includes, isSelected, type Selection, targetOf } from '../engine/selection.ts';
 import { identityOf } from '../entries/definitions.ts';
 import { ownershipFor } from '../entries/ownership.ts';
 
@@ -38,17 +38,12 @@ const unresolvedNote = (unresolved: string[]): string => `Only its client can fi
 
 /** Some clients round a long number and others don't, and `apply` would write over the only copy of its digits. */
 function refuseRounded<Entry extends ClientEntry>(entries: readonly Entry[]): { exact: Entry[]; refused: Notice[] } {
-  const exact: Entry[] = [];
-  const refused: Notice[] = [];
-  for (const entry of entries) {
-    if (entry.roundedFields.length === 0) {
-      exact.push(entry);
-      continue;
-    }
+  const refused = entries.flatMap((entry) => {
+    if (entry.roundedFields.length === 0) return [];
     const fields = oneLine(entry.roundedFields.join(', '));
-    refused.push(notice('refused', `A number this long loses digits unless it is in quotes. Quote ${fields}.`, entry));
-  }
-  return { exact, refused };
+    return notice('refused', `A number this long loses digits unless it is in quotes. Quote ${fields}.`, entry);
+  });
+  return { exact: entries.filter(({ roundedFields }) => roundedFields.length === 0), refused };
 }
 
 /** An adopted remote entry keeps its headers in its environment. */
@@ -64,7 +59,7 @@ export function pastedCandidates(
   entries: readonly ClientEntry[],
   { names, clients }: Selection,
 ): ImportCandidates {
-  const chosen = entries.filter(({ name }) => names.length === 0 || names.includes(name));
+  const chosen = entries.filter(({ name }) => includes(names, name));
   const { exact, refused } = refuseRounded(chosen.filter((entry) => !isOurOwn(entry)));
   const candidates = exact.map((source): ImportCandidate => {
     const { definition, unresolved } = convert(machine, source, null);

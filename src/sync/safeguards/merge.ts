@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { emptyReading, readInto } from '../../../plugins/entries/read.ts';
-import type { Slot } from '../../../plugins/entries/slots.ts';
+import { readSlots } from '../../../plugins/entries/read.ts';
 import { rankOf } from '../../clients/files.ts';
 import { writtenArgv } from '../../clients/launch-view.ts';
 import { appliesIn, type Layer, mergedValue } from '../../clients/layers.ts';
@@ -15,9 +14,8 @@ interface Merged {
 }
 
 function merge({ file: { dialect, client } }: EntryChange, layers: readonly Layer[]): Merged {
-  const reading = emptyReading();
   const top = layers.at(-1);
-  if (top) readInto(reading, { ...top.slot, value: mergedValue(layers) }, dialect);
+  const reading = readSlots(dialect, top ? [{ ...top.slot, value: mergedValue(layers) }] : []);
   const fault = client.invalidEntry === 'fatal' ? (reading.faults[0] ?? reading.rejections[0])?.message : undefined;
   return { entry: reading.entries[0], fault };
 }
@@ -63,8 +61,8 @@ export function mergeObstacle(change: EntryChange, { onlyFatal = false } = {}): 
     const applies = ({ source }: Layer): boolean => appliesIn(source, project);
     const [weaker, stronger] = [others.slice(0, at).filter(applies), others.slice(at).filter(applies)];
     const mergedWith = (value: unknown): Merged => {
-      const slot: Slot = { ...model.slot, value };
-      return merge(change, [...weaker, ...(value === undefined ? [] : [{ source: file, slot }]), ...stronger]);
+      const own = value === undefined ? [] : [{ source: file, slot: { ...model.slot, value } }];
+      return merge(change, [...weaker, ...own, ...stronger]);
     };
     const other = stronger.at(-1) ?? weaker.at(-1);
     const [was, now] = [mergedWith(before.value), mergedWith(after.value)];
