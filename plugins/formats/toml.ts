@@ -157,7 +157,9 @@ class TomlLayout implements Layout {
   }
 
   private nodeAt(path: JsonPath): AST.TOMLContentNode | undefined {
-    return this.partsUnder(path).find((part) => part.path.length === path.length)?.value;
+    // A value comes before its members, so a table with thousands of them need not be searched.
+    const [first] = this.partsUnder(path);
+    return first?.path.length === path.length ? first.value : undefined;
   }
 
   private bracketsAt(path: JsonPath): Brackets {
