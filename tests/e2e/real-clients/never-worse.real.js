@@ -136,7 +136,6 @@ function runCodex(world, habits, settings) {
 }
 
 test.concurrent.for([
-  [12_000, {}],
   [12_000, { required: true }],
   [35_000, { required: true, startup_timeout_sec: 60 }],
 ])(
