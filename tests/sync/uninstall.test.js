@@ -92,3 +92,14 @@ test('only the variables that a client cannot refer to are copied', async () => 
   expect(dataOf(box, CODEX).mcp_servers.a).toEqual({ command: 'x', args: ['/srv'], env_vars: ['TOKEN'] });
   expect(dataOf(box, CURSOR).mcpServers.a).toMatchObject({ args: server.args, env: server.env });
 });
+
+test("undo puts a project's entry back into its project after the client rewrote the file", async () => {
+  const box = sandbox();
+  const manager = { command: 'mcp-manager', args: ['serve'] };
+  const config = (local) => ({ mcpServers: { tools: { command: 'mine' } }, projects: { [box.cwd]: local } });
+  box.write(CLAUDE, config({ mcpServers: { tools: manager } }));
+  await uninstall(box.context, WRITE);
+  box.write(CLAUDE, JSON.stringify(config({ lastCost: 1 })));
+  await undo(box.context, WRITE);
+  expect(dataOf(box, CLAUDE)).toEqual(config({ lastCost: 1, mcpServers: { tools: manager } }));
+});
