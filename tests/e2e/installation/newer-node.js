@@ -39,7 +39,7 @@ try {
     );
   }
   await check(`the tests pass in Node ${await user.run([node, '--version'])} with ${sqliteOf(copy)}`, () =>
-    user.run(['npm', 'test'], { cwd: copy, stdout: 'inherit', stderr: 'inherit', timeout: 1_800_000 }),
+    user.run(['npx', 'vitest', 'run'], { cwd: copy, stdout: 'inherit', stderr: 'inherit', timeout: 1_800_000 }),
   );
   reportChecks();
 } finally {
