@@ -28,7 +28,7 @@ async function suiteNode() {
 
 /** The suite is no dependency of ours, as it does not run on every Node that we support. */
 async function installSuite() {
-  const prefix = here(`../../node_modules/.cache/conformance-${SUITE_VERSION}`);
+  const prefix = here(`../../../node_modules/.cache/conformance-${SUITE_VERSION}`);
   const done = join(prefix, 'installed');
   if (!existsSync(done)) {
     await execa('npm', ['install', '--prefix', prefix, '--ignore-scripts', '--no-audit', `${SUITE}@${SUITE_VERSION}`]);
