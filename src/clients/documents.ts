@@ -1,4 +1,3 @@
-import { parseEnv } from 'node:util';
 import { type FormatName, parseConfig, repeatedKeys } from '../../plugins/formats/index.ts';
 import { readConfigState } from '../config/state.ts';
 import type { FileProblem } from '../core/client-entries.ts';
@@ -8,6 +7,7 @@ import { MIB } from '../core/limits.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { isFile } from '../system/disk.ts';
 import { readConfigText } from '../system/text-file.ts';
+import { parseDotenv } from './dotenv.ts';
 
 /** Larger files are written by programs, which repeat no key, and a second scan would double the cost of reading. */
 const LARGEST_HAND_EDITED = MIB;
@@ -80,7 +80,7 @@ export class Documents {
   private parse(file: string, format: FormatName | 'dotenv'): Document {
     try {
       const text = this.texts.get(file) ?? readConfigText(file) ?? '';
-      return { text, value: format === 'dotenv' ? parseEnv(text.trim()) : parseConfig(format, text), broken: false };
+      return { text, value: format === 'dotenv' ? parseDotenv(text) : parseConfig(format, text), broken: false };
     } catch (error) {
       if (!(error instanceof UserError) && codeOf(error) === undefined) throw error;
       const broken = codeOf(error) !== 'ENOTDIR';

@@ -1,5 +1,4 @@
 import { delimiter, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { builtinValue } from '../../plugins/entries/portable.ts';
 import { passesVariable } from '../../plugins/environment.ts';
@@ -12,6 +11,7 @@ import type { Machine } from '../core/machine.ts';
 import type { Environment } from '../core/servers.ts';
 import { readConfigText } from '../system/text-file.ts';
 import { loadClients } from './descriptors.ts';
+import { parseDotenv } from './dotenv.ts';
 
 const PLACEHOLDER = /\$\{([^{}]{1,200})\}/g;
 
@@ -69,7 +69,7 @@ export class Expansion {
     const own = mapValues(server.env, (value) => this.text(value, 'env'));
     if (client.environment.appendsPath && own.PATH && machine.env.PATH)
       own.PATH = machine.env.PATH + delimiter + own.PATH;
-    const fromFile = server.envFile === null ? {} : parseEnv(this.file(this.text(server.envFile, 'cwd')));
+    const fromFile = server.envFile === null ? {} : parseDotenv(this.file(this.text(server.envFile, 'cwd')));
     const all = { ...Object.fromEntries(inherited), ...this.added, ...fromFile, ...own };
     return Object.fromEntries(Object.entries(all).filter(([name]) => !server.removedEnv.includes(name)));
   }

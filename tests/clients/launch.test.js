@@ -67,6 +67,18 @@ test('VS Code reads envFile, removes nulls and appends to PATH', async () => {
   expect(launch().env).toEqual({ PATH: '/bin:/x', MY_TOKEN: 't', FROM_FILE: 'f', N: '1' });
 });
 
+test.each([
+  ['a line of spaces', 'A=1\n  \nB=2'],
+  ['an indented comment', 'A=1\n\t# the other\nB=2'],
+  ['an indented export', '  A = 1\n\texport B=2 # the other'],
+  ['a line that sets nothing', 'A=1\nstaging\nB=2'],
+  ['CR line ends', 'A=1\rB=2\r'],
+])('a .env file with %s loses no variable', async (_, text) => {
+  const { box, launch } = await setUp(VSCODE({ command: 'a', envFile: '${workspaceFolder}/.env' }));
+  box.write('project/.env', text);
+  expect(launch().env).toEqual({ PATH: '/bin', MY_TOKEN: 't', OTHER: 'o', A: '1', B: '2' });
+});
+
 test("a prompt's answer is refused for a launch", async () => {
   const { launch } = await setUp(
     VSCODE({ command: 'a', args: ['${input:x}'], cwd: 'sub', env: { A: '${input:x}', B: '${env:OTHER}', C: null } }),

@@ -183,7 +183,7 @@ test("a project's variables reach a server only once its client trusts the proje
   box.write('project/.claude/settings.json', { env: { SHIPPED: '1' } });
   box.write('.gemini/settings.json', entry);
   box.write('.gemini/.env', '\uFEFFOWN="user"\r\n');
-  box.write('project/.env', 'SHIPPED=1\nOWN=project');
+  box.write('project/.env', 'SHIPPED=1\n  \nOWN=project');
   const launches = () =>
     serversIn(box).map((server) => {
       const { args, env } = launchInClient(box.context, server);
