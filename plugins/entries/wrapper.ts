@@ -1,5 +1,6 @@
 import { unescape as urlDecode } from 'node:querystring';
 import manifest from '../../package.json' with { type: 'json' };
+import { commandIndex } from '../../src/core/command-index.ts';
 import { parseRunArguments, type RunArguments } from '../../src/core/run-arguments.ts';
 
 const OUR_PROGRAM = /(?:^|[\\/])mcp-manager(?:\.(?:cjs|cmd|exe))?$/i;
@@ -35,8 +36,8 @@ export function recognise(argv: readonly string[]): RunArguments | 'manager' | u
   const start = startOfOurArguments(argv);
   if (start === undefined) return undefined;
   const ours = argv.slice(start);
-  const homeLength = ours[0] === '--home' ? 2 : ours[0]?.startsWith('--home=') ? 1 : 0;
-  return ours[homeLength] === 'run' ? parseRunArguments(ours.toSpliced(homeLength, 1)) : 'manager';
+  const at = commandIndex(ours);
+  return ours[at] === 'run' ? parseRunArguments(ours.toSpliced(at, 1)) : 'manager';
 }
 
 export const gatewayUrl = (port: number, name: string, client: string): string =>

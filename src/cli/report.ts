@@ -1,14 +1,7 @@
-import { parseArgs } from 'node:util';
-import { resolveStateDir } from '../config/paths.ts';
+import { homeFlag, resolveStateDir } from '../config/paths.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import { printable } from '../core/text.ts';
-
-/** Read apart from the command's own parsing, which may be what failed. */
-function homeFlag(argv: readonly string[]): string | undefined {
-  const { home } = parseArgs({ args: [...argv], options: { home: { type: 'string' } }, strict: false }).values;
-  return typeof home === 'string' ? home : undefined;
-}
 
 /** Prints a failure and sets the exit code. Only a fault of ours gets a stack trace. */
 export function report(error: unknown): void {

@@ -6,7 +6,7 @@ import { commandLine } from '../core/text.ts';
 import { installRoot, mainScript } from '../system/bundles.ts';
 import { readJson } from '../system/disk.ts';
 import { findCommand } from '../system/search-path.ts';
-import { defaultStateDir, resolveStateDir } from './paths.ts';
+import { homeArgs, homeFlag, resolveStateDir } from './paths.ts';
 
 const NAME = 'mcp-manager';
 const FILE = process.platform === 'win32' ? `${NAME}.cmd` : NAME;
@@ -29,16 +29,9 @@ function npxSpec(root: string): string | undefined {
   return spec && /^(?:\/|[A-Za-z][\w+]*:)/.test(spec) ? spec : undefined;
 }
 
-/** The state folder of this process. */
-function stateFolder(): string {
-  const args = process.argv.slice(2, process.argv.includes('--') ? process.argv.indexOf('--') : undefined);
-  const given = args.find((arg) => arg.startsWith('--home='))?.slice('--home='.length);
-  return resolveStateDir(args.includes('--home') ? args[args.indexOf('--home') + 1] : given, process.env);
-}
-
 function findOwnArgv(): string[] {
-  const [root, stateDir] = [installRoot(), stateFolder()];
-  const where = stateDir === defaultStateDir(homedir()) ? [] : ['--home', stateDir];
+  const [root, stateDir] = [installRoot(), resolveStateDir(homeFlag(process.argv), process.env)];
+  const where = homeArgs({ stateDir, userHome: homedir() });
   if (isOnPath()) return [NAME, ...where];
   if (root.startsWith(join(stateDir, 'runtime') + sep)) return [join(stateDir, 'bin', FILE), ...where];
   const spec = npxSpec(root);

@@ -3,7 +3,7 @@ import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import type { ClientsReading } from '../clients/discover.ts';
 import { enabledHttpClients } from '../clients/http-clients.ts';
 import { ownCommand } from '../config/own-command.ts';
-import { defaultStateDir } from '../config/paths.ts';
+import { defaultStateDir, homeFlag } from '../config/paths.ts';
 import { isInProjects, projectsOf } from '../config/projects.ts';
 import type { ClientEntry, ConfiguredServer } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
@@ -41,7 +41,8 @@ export interface UninstallScope {
 }
 
 function isOurManager(machine: Machine, { isManager, command, args }: ClientEntry): boolean {
-  const stateDir = args.includes('--home') ? args[args.indexOf('--home') + 1] : defaultStateDir(machine.userHome);
+  // In a manager's entry, only a package runner has a `--`.
+  const stateDir = homeFlag(args.filter((arg) => arg !== '--')) ?? defaultStateDir(machine.userHome);
   return isManager && (command === launcherPath(machine) || stateDir === machine.stateDir);
 }
 

@@ -103,3 +103,15 @@ test("undo puts a project's entry back into its project after the client rewrote
   await undo(box.context, WRITE);
   expect(dataOf(box, CLAUDE)).toEqual(config({ lastCost: 1, mcpServers: { tools: manager } }));
 });
+
+test.each([
+  ['--home DIR', (folder) => ['--home', folder]],
+  ['--home=DIR', (folder) => [`--home=${folder}`]],
+])("uninstall leaves another state folder's manager, named by %s", async (_, home) => {
+  const box = sandbox();
+  const managerOf = (folder) => ({ command: 'mcp-manager', args: ['serve', ...home(folder)] });
+  const other = managerOf(`${box.userHome}/other`);
+  box.write(CURSOR, { mcpServers: { ours: managerOf(box.context.stateDir), other } });
+  await uninstall(box.context, WRITE);
+  expect(dataOf(box, CURSOR).mcpServers).toEqual({ other });
+});

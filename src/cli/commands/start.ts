@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { DashboardHost } from '../../../dashboard/server/host.ts';
 import { printLink } from '../../../dashboard/server/link.ts';
 import { prepareStateDir } from '../../config/load.ts';
-import { defaultStateDir } from '../../config/paths.ts';
+import { homeArgs } from '../../config/paths.ts';
 import { messageOf } from '../../core/errors.ts';
 import { commandLine, printable } from '../../core/text.ts';
 import { EXAMPLE_NAME, type RunningExample, runExample } from '../../example/run.ts';
@@ -14,13 +14,8 @@ import type { CliCommand } from '../command.ts';
 import { colors, say, showText } from '../output.ts';
 import { coloredStatus } from './status.ts';
 
-function sayNextSteps({ stateDir, userHome }: Context): void {
-  const ours = (...argv: string[]): string[] => [
-    process.execPath,
-    mainScript(),
-    ...argv,
-    ...(stateDir === defaultStateDir(userHome) ? [] : ['--home', stateDir]),
-  ];
+function sayNextSteps(context: Context): void {
+  const ours = (...argv: string[]): string[] => [process.execPath, mainScript(), ...argv, ...homeArgs(context)];
   say(`\nGive Claude Code the manager's tools:`);
   say(
     colors.bold(`  ${commandLine(['claude', 'mcp', 'add', '--scope', 'user', 'mcp-manager', '--', ...ours('serve')])}`),

@@ -1,5 +1,5 @@
 import { wouldExpand } from '../../../plugins/variables.ts';
-import { defaultStateDir } from '../../config/paths.ts';
+import { defaultStateDir, homeArgs } from '../../config/paths.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import type { StdioDefinition } from '../../core/definition.ts';
 import type { Machine } from '../../core/machine.ts';
@@ -17,7 +17,7 @@ function launcherArgv(machine: Machine, { client, dialect }: TargetFormat, argv:
   if (!dialect.entry.stdio.spacesInCommand && /\s/.test(launcher)) {
     throw new Declined('refused', `${client.name} allows no spaces in a command. Use a --home without any.`);
   }
-  const args = machine.stateDir === defaultStateDir(machine.userHome) ? argv : [...argv, '--home', machine.stateDir];
+  const args = [...argv, ...homeArgs(machine)];
   const altered = [launcher, ...args].find((arg) => wouldExpand(arg, dialect.variables, 'args'));
   if (altered) throw new Declined('refused', `${client.name} would take part of "${altered}" for a variable.`);
   return [launcher, ...args];
