@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import { configFile } from '../config/settings.ts';
@@ -9,6 +8,7 @@ import { canonical, currentProjects } from '../system/folders.ts';
 import { loadClients } from './descriptors.ts';
 import { Documents } from './documents.ts';
 import { type ClientFile, isInstalled } from './files.ts';
+import { stateDirOf } from './launch-view.ts';
 import type { Sourced } from './precedence.ts';
 import { type ClientReading, readClient } from './read-client.ts';
 
@@ -58,9 +58,9 @@ function recogniseGateway(server: ConfiguredServer, { stateDir }: Machine, docum
 /** Shows what a bare `run NAME` starts. */
 function fillFromInventory(server: ConfiguredServer, machine: Machine, documents: Documents): void {
   if (server.wrapper?.kind !== 'inventory') return;
-  const { name, stateDir } = server.wrapper;
+  const { name } = server.wrapper;
   // A project must not be able to pass off a config of its own as the user's.
-  const folder = stateDir !== null && server.approved ? resolve(machine.userHome, stateDir) : machine.stateDir;
+  const folder = server.approved ? stateDirOf(server.wrapper, machine) : machine.stateDir;
   const definition = parseDefinition(documents.inventoryEntry(folder, name));
   if (!definition) {
     const fault = `it runs "${name}", for which ${configFile(folder)} has no valid command or URL`;

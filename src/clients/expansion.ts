@@ -27,8 +27,8 @@ export class Expansion {
   constructor(
     private readonly machine: Machine,
     private readonly server: ConfiguredServer,
+    client = loadClients(machine).clients.find(({ id }) => id === server.client),
   ) {
-    const client = loadClients(machine).clients.find(({ id }) => id === server.client);
     if (!client) throw new UserError(`No descriptor is known for the client "${server.client}".`);
     this.client = client;
     this.project = server.project ?? machine.cwd;

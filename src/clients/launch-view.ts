@@ -1,5 +1,7 @@
+import { resolve } from 'node:path';
 import { splitVariables } from '../../plugins/variables.ts';
-import type { ClientEntry, VariableField } from '../core/client-entries.ts';
+import type { ClientEntry, VariableField, Wrapper } from '../core/client-entries.ts';
+import type { Machine } from '../core/machine.ts';
 
 /** What a client itself starts or connects to. For a supervised entry, that is the relay. */
 export interface LaunchView {
@@ -14,6 +16,10 @@ export const serverArgv = ({ wrapper, command, args }: ClientEntry): string[] =>
   command === null || wrapper?.kind === 'inventory' ? [] : [command, ...args];
 
 export const writtenArgv = (entry: ClientEntry): string[] => [...(entry.wrapper?.argv ?? []), ...serverArgv(entry)];
+
+/** The state folder that an entry's relay is given, or else ours. */
+export const stateDirOf = ({ stateDir }: Wrapper, machine: Machine): string =>
+  stateDir === null ? machine.stateDir : resolve(machine.userHome, stateDir);
 
 export function launchView(entry: ClientEntry, env: Readonly<Record<string, string | undefined>>): LaunchView {
   const fill = (text: string, field: VariableField): string =>

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { splitVariables } from '../../plugins/variables.ts';
 import { loadSettingsInForce } from '../config/load.ts';
 import { resolveLaunch, resolveReferences } from '../config/resolve.ts';
@@ -8,6 +7,7 @@ import { mapValues } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Launch } from '../core/servers.ts';
 import { Expansion } from './expansion.ts';
+import { stateDirOf } from './launch-view.ts';
 
 /**
  * The server as its client would start it: that client's variables, environment and working directory.
@@ -18,7 +18,7 @@ export function launchInClient(machine: Machine, server: ConfiguredServer): Laun
   const { transport, wrapper, definition } = server;
   if (wrapper?.kind === 'inventory') {
     if (!definition) throw new UserError(`${server.name} runs "${wrapper.name}", which is not in the inventory.`);
-    const stateDir = wrapper.stateDir === null ? machine.stateDir : resolve(machine.userHome, wrapper.stateDir);
+    const stateDir = stateDirOf(wrapper, machine);
     return resolveLaunch(definition, { stateDir, cwd: expansion.directory(), env: expansion.environment() });
   }
   if (transport !== 'stdio') {

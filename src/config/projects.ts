@@ -1,11 +1,11 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { parseDefinition } from '../core/definition.ts';
 import type { InventoryEntry } from '../core/settings.ts';
-import { canonical } from '../system/folders.ts';
+import { canonical, withoutTilde } from '../system/folders.ts';
 
 /** Whether a folder is one of `projects` or lies below one, whatever links lead to either. Absent is everywhere. */
 export function isInProjects(projects: readonly string[] | undefined, folder: string, userHome: string): boolean {
-  const resolved = (path: string): string => canonical(path.replace(/^~(?=$|[\\/])/, () => userHome));
+  const resolved = (path: string): string => canonical(withoutTilde(path, userHome));
   const holdsFolder = (project: string): boolean => {
     const way = relative(project, resolved(folder));
     return isAbsolute(project) && !isAbsolute(way) && way.split(sep)[0] !== '..';

@@ -6,6 +6,7 @@ import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 import type { Span } from '../core/json-spans.ts';
 import { faultText, type SchemaFault } from '../core/schema.ts';
 import type { Config } from '../core/settings.ts';
+import { firstOf } from '../core/text.ts';
 import { configSchema } from './schema.ts';
 import { serviceFaults } from './service-graph.ts';
 import { CONFIG_VERSION } from './settings.ts';
@@ -53,6 +54,5 @@ export function validateConfig(text: string): { value: JsonObject; faults: Confi
 }
 
 export function faultsText(faults: readonly SchemaFault[]): string {
-  const more = faults.length > MAX_FAULTS_SHOWN ? [`and ${faults.length - MAX_FAULTS_SHOWN} more`] : [];
-  return `${[...faults.slice(0, MAX_FAULTS_SHOWN).map(faultText), ...more].join('; ')}.`;
+  return `${firstOf(faults.map(faultText), MAX_FAULTS_SHOWN).join('; ')}.`;
 }

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { launchInClient } from '../clients/launch.ts';
+import { stateDirOf } from '../clients/launch-view.ts';
 import { resolveLaunch } from '../config/resolve.ts';
 import { problemText } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
@@ -156,9 +157,7 @@ export function launchOf(context: Context, { configured, definition }: KnownServ
   const launch = launchInClient(context, configured);
   const { wrapper } = configured;
   if (!wrapper || launch.transport !== 'stdio' || context.platform === 'win32') return launch;
-  const path = recordedPath({
-    stateDir: wrapper.stateDir === null ? context.stateDir : resolve(context.userHome, wrapper.stateDir),
-  });
+  const path = recordedPath({ stateDir: stateDirOf(wrapper, context) });
   return path ? withWorkingPath(launch, path) : launch;
 }
 

@@ -5,6 +5,7 @@ import { shortHash } from '../core/hash.ts';
 import type { Machine } from '../core/machine.ts';
 import type { StdioLaunch } from '../core/servers.ts';
 import type { ServiceCommand, ServiceEntry } from '../core/settings.ts';
+import { withoutTilde } from '../system/folders.ts';
 import type { ProcessFilter } from './match.ts';
 import type { ServiceProbe } from './probe.ts';
 
@@ -15,19 +16,14 @@ function fromUserHome({ stateDir, env }: ServiceHost): Pick<Machine, 'stateDir' 
   return { stateDir, env, cwd: env.HOME ?? homedir() };
 }
 
-/** As a shell would read it, since that is where such commands are copied from. */
-function withoutTilde(arg: string, host: ServiceHost): string {
-  return arg.replace(/^~(?=$|[\\/])/, () => fromUserHome(host).cwd);
-}
-
 export function launchOf({ command, args = [], env, cwd = '~' }: ServiceCommand, host: ServiceHost): StdioLaunch {
-  const expand = (arg: string): string => withoutTilde(arg, host);
+  const expand = (arg: string): string => withoutTilde(arg, fromUserHome(host).cwd);
   const definition = { command: expand(command), args: args.map(expand), env, cwd: expand(cwd) };
   return resolveLaunch({ transport: 'stdio', ...definition }, fromUserHome(host)) as StdioLaunch;
 }
 
 export function filterOf(text: string, { start }: ServiceEntry, host: ServiceHost): ProcessFilter {
-  const expandAll = (line: string): string => line.replace(/\S+/g, (arg) => withoutTilde(arg, host));
+  const expandAll = (line: string): string => line.replace(/\S+/g, (arg) => withoutTilde(arg, fromUserHome(host).cwd));
   const filled = resolveReferences(expandAll(text), fromUserHome(host));
   if (filled.trim() === '') throw new UserError(`The filter "${text}" is blank, and would match every process.`);
   return { text: filled, startLine: expandAll([start.command, ...(start.args ?? [])].join(' ')) };

@@ -22,3 +22,6 @@ export function currentProjects({ cwd, userHome }: Machine): string[] {
 export function isWithin(path: string, folder: string): boolean {
   return (path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
+
+/** A leading `~` as a shell would read it, since that is where such paths are copied from. */
+export const withoutTilde = (path: string, userHome: string): string => path.replace(/^~(?=$|[\\/])/, () => userHome);

@@ -1,4 +1,4 @@
-import { oneLine } from '../core/text.ts';
+import { firstOf, oneLine } from '../core/text.ts';
 
 /** Sets off text that came from a server. A model gets `quoteUntrusted`, a terminal gets `indented`. */
 export type Quote = (label: string, text: string) => string;
@@ -24,7 +24,3 @@ export function section(quote: Quote, label: string, lines: readonly string[]): 
 /** A block of our own sentences, one a line. */
 export const listing = (label: string, items: readonly string[]): string =>
   section(indented, label, items.map(oneLine));
-
-export function firstOf(lines: readonly string[], most: number): string[] {
-  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : [...lines];
-}

@@ -1,11 +1,11 @@
 import prettyMs from 'pretty-ms';
 import { problemText } from '../core/client-entries.ts';
-import { count, oneLine, truncate } from '../core/text.ts';
+import { count, firstOf, oneLine, truncate } from '../core/text.ts';
 import type { ProbeReport, ToolSummary } from '../mcp-client/probe/report.ts';
 import type { ProbeRound, ServerProbe } from '../operations/diagnosis/probe.ts';
 import { describeServer } from '../servers/select.ts';
 import { amountText, memoryText } from './figures.ts';
-import { firstOf, joinLines, listing, MAX_LISTED, type Quote, section } from './layout.ts';
+import { joinLines, listing, MAX_LISTED, type Quote, section } from './layout.ts';
 
 const MAX_NAMED = 20;
 const DESCRIPTION_WIDTH = 70;

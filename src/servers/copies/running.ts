@@ -28,10 +28,10 @@ export interface Running {
   problems: FileProblem[];
 }
 
-function launchedBy(context: Context, { configured: entry }: KnownServer): Launched[] {
+function launchedBy(context: Context, { configured: entry, descriptor }: KnownServer): Launched[] {
   if (!entry || entry.command === null) return [];
   const { command, args } = entry;
-  const expansion = new Expansion(context, entry);
+  const expansion = new Expansion(context, entry, descriptor);
   const env = mapValues(entry.env, (value) => (value.includes('{') ? undefined : value));
   // Some values only its client can fill in.
   const launch = unlessRefused(() => ({

@@ -3,6 +3,7 @@ import { type Dialect, dialectOf } from '../../../plugins/descriptor.ts';
 import { readEntries } from '../../../plugins/entries/read.ts';
 import { isEmpty } from '../../../plugins/formats/values.ts';
 import type { HttpClient } from '../../clients/http-clients.ts';
+import { writtenArgv } from '../../clients/launch-view.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import type { ServerDefinition } from '../../core/definition.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
@@ -20,8 +21,9 @@ const DIALECT: Dialect = {
 };
 
 /** What the client itself launches, relay included. */
-function launchOf({ transport, command, args, env, url, headers, wrapper }: ClientEntry): ServerDefinition {
-  const [program, ...rest] = [...(wrapper?.argv ?? []), ...(command === null ? [] : [command, ...args])];
+function launchOf(entry: ClientEntry): ServerDefinition {
+  const { transport, env, url, headers } = entry;
+  const [program, ...rest] = writtenArgv(entry);
   if (program === undefined)
     return { transport: transport === 'sse' ? 'sse' : 'http', url: url ?? '', ...(!isEmpty(headers) && { headers }) };
   return {
