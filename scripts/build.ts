@@ -19,6 +19,7 @@ const BUNDLES = {
   cli: 'src/cli/program.ts',
   'service-keeper': 'src/services/keeper/main.ts',
   reaper: 'supervisor/process/reaper.ts',
+  watchdog: 'supervisor/process/windows/watchdog.ts',
 };
 
 /** The bundles that `openBundle` loads. */
@@ -61,11 +62,17 @@ const checkDescriptorsNow: Plugin = {
       kind === 'import-statement' ? { path, namespace: 'deferred' } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
-      contents: `export const descriptorSchema = new Proxy({}, { get: (_, key) => require('${path}').descriptorSchema[key] });`,
+      contents: `export const descriptorSchema = new Proxy({}, { get: (_, key) => require(${JSON.stringify(path)}).descriptorSchema[key] });`,
       resolveDir: join(root, 'plugins'),
     }));
   },
 };
+
+const GETTERS = [
+  `get url(){return require('node:url').pathToFileURL(__filename).href}`,
+  // Clients strip ComSpec, and cross-spawn would then take a cmd.exe from the working folder.
+  String.raw`get comspec(){return process.env.ComSpec||(process.env.SystemRoot||'C:\\Windows')+'\\System32\\cmd.exe'}`,
+];
 
 const FOR_NODE: BuildOptions = {
   entryPoints: BUNDLES,
@@ -79,8 +86,12 @@ const FOR_NODE: BuildOptions = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 160,
-  define: { 'import.meta.filename': '__filename', 'import.meta.url': 'bundle.url' },
-  banner: { js: `'use strict';const bundle={get url(){return require('node:url').pathToFileURL(__filename).href}};` },
+  define: {
+    'import.meta.filename': '__filename',
+    'import.meta.url': 'bundle.url',
+    'process.env.comspec': 'bundle.comspec',
+  },
+  banner: { js: `'use strict';const bundle={${GETTERS.join()}};` },
   plugins: [keepRemoteApart, dropUnusedTables, checkDescriptorsNow],
 };
 

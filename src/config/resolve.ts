@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ServerDefinition } from '../core/definition.ts';
 import { IN_THE_ENTRY } from '../core/diagnosis.ts';
+import { withVariables } from '../core/environment.ts';
 import { UserError } from '../core/errors.ts';
 import { mapValues, stringAt } from '../core/json.ts';
 import { LaunchError } from '../core/launch-error.ts';
@@ -48,7 +49,7 @@ export function resolveLaunch(definition: ServerDefinition | undefined, surround
     transport: 'stdio',
     command: fill(definition.command),
     args: (definition.args ?? []).map(fill),
-    env: { ...surroundings.env, ...fillAll(definition.env) },
+    env: withVariables(surroundings.env, fillAll(definition.env)),
     cwd: resolve(surroundings.cwd, fill(definition.cwd ?? '.')),
   };
 }

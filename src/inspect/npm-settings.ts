@@ -1,9 +1,10 @@
-import { codeOf, UserError } from '../core/errors.ts';
+import { UserError } from '../core/errors.ts';
 import { isObject, type JsonObject, stringAt, tryParseJson } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import { isSecretName } from '../core/redaction/redactor.ts';
 import type { Environment } from '../core/servers.ts';
 import { oneLine, truncate } from '../core/text.ts';
+import { installedProgram } from '../system/search-path.ts';
 
 const ANSWER_MS = 30_000;
 
@@ -19,11 +20,12 @@ export interface RegistrySettings {
 }
 
 async function askNpm(args: string[], cwd: string, env: Environment): Promise<string> {
+  const npm = installedProgram('npm', env);
+  if (!npm) throw new UserError('npm is not on PATH, and only npm knows which registry to use.');
   const { execa } = await import('execa');
   const options = { cwd, env, extendEnv: false, reject: false, stdin: 'ignore', timeout: ANSWER_MS } as const;
-  const answer = await execa('npm', [...args, ...QUIET_NPM], options);
+  const answer = await execa(npm, [...args, ...QUIET_NPM], options);
   if (!answer.failed) return answer.stdout;
-  if (codeOf(answer) === 'ENOENT') throw new UserError('npm is not on PATH, and only npm knows which registry to use.');
   throw new UserError(`"npm ${args.join(' ')}" failed: ${truncate(oneLine(answer.stderr || 'no answer'), 500)}`);
 }
 

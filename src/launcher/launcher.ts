@@ -23,6 +23,11 @@ export function launcherPath({ stateDir, platform }: Pick<Machine, 'stateDir' | 
   return join(stateDir, 'bin', platform === 'win32' ? 'mcp-manager.cmd' : 'mcp-manager');
 }
 
+/** How an entry or a start-up item runs us: an executable, and the arguments that come before our own. */
+export function launcherCommand(machine: Pick<Machine, 'stateDir' | 'platform'>): [string, ...string[]] {
+  return [launcherPath(machine)];
+}
+
 /** Whether the launcher is there with its runtime, which a copy of the state folder from another machine may lack. */
 export function isLauncherInstalled(machine: Pick<Machine, 'stateDir' | 'platform'>): boolean {
   return existsSync(launcherPath(machine)) && existsSync(recordFile(machine.stateDir));

@@ -1,4 +1,4 @@
-import type { HostProcess } from '../system/processes/host-processes.ts';
+import type { HostProcess } from '../system/processes/row.ts';
 
 /** Text that a program's command line holds. */
 export interface ProcessFilter {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { shortHash } from '../core/hash.ts';
 import { listOf, number, type Schema, stored, text } from '../core/schema.ts';
-import type { ProcessIdentity } from '../system/processes/host-processes.ts';
+import type { ProcessIdentity } from '../system/processes/row.ts';
 import { replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
 import { readVersioned, writeVersioned } from '../system/versioned-file.ts';

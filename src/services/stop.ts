@@ -3,7 +3,8 @@ import { processPlatform } from '../../supervisor/process/platform.ts';
 import type { Machine } from '../core/machine.ts';
 import type { ServiceCommand, ServiceEntry } from '../core/settings.ts';
 import { oneLine, truncate } from '../core/text.ts';
-import { familyOf, type HostProcess, hostProcesses, survivors } from '../system/processes/host-processes.ts';
+import { familyOf, hostProcesses, survivors } from '../system/processes/host-processes.ts';
+import type { HostProcess } from '../system/processes/row.ts';
 import { filterOf, launchOf } from './definition.ts';
 import { matching } from './match.ts';
 import { ServiceRecords } from './records.ts';
@@ -89,8 +90,7 @@ export async function stopProcesses(name: string, entry: ServiceEntry, host: Hos
   for (const [signal, waitMs] of [['SIGTERM', AFTER_TERM_MS] as const, ['SIGKILL', AFTER_KILL_MS] as const]) {
     const living = await targets();
     // By pid, never by group: a matched process may share its group with the user's shell.
-    const pids = living.map(({ pid }) => pid);
-    await processPlatform(host.platform).signal(pids, signal);
+    await processPlatform(host.platform).signal(living, signal);
     left = await leftAfter(waitMs, living, host);
   }
   const leftPids = left.map(({ pid }) => pid);

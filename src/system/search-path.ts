@@ -1,6 +1,7 @@
 import { accessSync, closeSync, constants, openSync, readSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname, extname, isAbsolute, resolve } from 'node:path';
-import type { StdioLaunch } from '../core/servers.ts';
+import { variableIn } from '../core/environment.ts';
+import type { Environment, StdioLaunch } from '../core/servers.ts';
 import { isFile } from './disk.ts';
 
 function isExecutable(file: string): boolean {
@@ -17,6 +18,27 @@ function withWindowsExtensions(command: string): string[] {
   return extensions.includes(extname(command).toLowerCase()) ? [command] : extensions.map((end) => command + end);
 }
 
+function firstFile(
+  command: string,
+  folders: readonly string[],
+  cwd: string,
+  platform: NodeJS.Platform,
+): string | undefined {
+  const names = platform === 'win32' ? withWindowsExtensions(command) : [command];
+  // One folder at a time: resolving all of a long PATH wakes V8's optimiser, which costs an idle relay half a MiB.
+  for (const folder of folders) {
+    const found = names.map((name) => resolve(cwd, folder, name)).find((file) => isFile(file) && isExecutable(file));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** The folders of an environment's PATH. Windows lets each be quoted. */
+export function pathFolders(env: Environment): string[] {
+  const folders = variableIn(env, 'PATH')?.split(delimiter) ?? [];
+  return process.platform === 'win32' ? folders.map((folder) => folder.replaceAll('"', '')) : folders;
+}
+
 /**
  * The file that a command means where PATH holds these folders. Links stay, since a shim or a venv goes by its own path.
  * The `which` package would load `fs/promises` into every idle relay.
@@ -27,19 +49,18 @@ export function findCommand(
   cwd: string,
   platform: NodeJS.Platform = process.platform,
 ): string | undefined {
-  const names = platform === 'win32' ? withWindowsExtensions(command) : [command];
-  const path = platform === 'win32' ? [cwd, ...folders.map((folder) => folder.replaceAll('"', ''))] : folders;
-  // One folder at a time: resolving all of a long PATH wakes V8's optimiser, which costs an idle relay half a MiB.
-  for (const folder of basename(command) === command ? path : [cwd]) {
-    const found = names.map((name) => resolve(cwd, folder, name)).find((file) => isFile(file) && isExecutable(file));
-    if (found) return found;
-  }
-  return undefined;
+  const path = platform === 'win32' ? [cwd, ...folders] : folders;
+  return firstFile(command, basename(command) === command ? path : [cwd], cwd, platform);
+}
+
+/** A program for our own use. It is never one in the working folder, which may be a stranger's project. */
+export function installedProgram(name: string, env: Environment): string | undefined {
+  return firstFile(name, pathFolders(env).filter(isAbsolute), '/', process.platform);
 }
 
 /** The real file that a command would run in this launch. */
 export function findProgram(command: string, { env, cwd }: StdioLaunch): string | undefined {
-  const file = findCommand(command, env.PATH?.split(delimiter) ?? [], cwd);
+  const file = findCommand(command, pathFolders(env), cwd);
   return file && realpathSync.native(file);
 }
 

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { execaSync } from 'execa';
+import { variableIn } from '../core/environment.ts';
 import type { Machine } from '../core/machine.ts';
 import { ancestors } from './disk.ts';
 import { isWithin } from './folders.ts';
 import { linkTarget } from './replace.ts';
+import { installedProgram } from './search-path.ts';
 
 /** Repositories that have the home folder as their work tree, as yadm and the usual recipes for dotfiles make them. */
 const HOME_REPOSITORIES = ['.local/share/yadm/repo.git', '.dotfiles', '.dotfiles.git', '.cfg'];
@@ -23,14 +25,10 @@ function repositoriesAround(folder: string): Repository[] {
 function tracks({ env }: Machine, { gitDir, workTree }: Repository, file: string): boolean {
   // A repository's own config could name a program as its monitor.
   const options = ['-c', 'core.fsmonitor=false', '--literal-pathspecs', '--git-dir', gitDir, '--work-tree', workTree];
-  const { exitCode } = execaSync('git', [...options, 'ls-files', '--error-unmatch', '--', relative(workTree, file)], {
-    cwd: workTree,
-    env: { PATH: env.PATH ?? env.Path },
-    extendEnv: false,
-    stdio: 'ignore',
-    reject: false,
-    timeout: GIT_LIMIT_MS,
-  });
+  const args = [...options, 'ls-files', '--error-unmatch', '--', relative(workTree, file)];
+  const settings = { cwd: workTree, extendEnv: false, stdio: 'ignore', reject: false, timeout: GIT_LIMIT_MS } as const;
+  const git = installedProgram('git', env);
+  const exitCode = git && execaSync(git, args, { ...settings, env: { PATH: variableIn(env, 'PATH') } }).exitCode;
   // Where git is missing or cannot say, any file of a repository that tracks something may be tracked.
   return exitCode === 0 || (exitCode !== 1 && existsSync(join(gitDir, 'index')));
 }

@@ -1,4 +1,3 @@
-import type { ChildProcessWithoutNullStreams as Child } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { within } from '../../src/core/clock.ts';
@@ -7,6 +6,7 @@ import { symptomOf } from '../../src/core/launch-error.ts';
 import type { StdioLaunch } from '../../src/core/servers.ts';
 import { coalesce } from '../../src/protocol/lines.ts';
 import { type Message, toLines } from '../../src/protocol/message.ts';
+import { isRealRequest } from '../../src/protocol/methods.ts';
 import {
   type Connect,
   NEVER_CONNECTED,
@@ -16,12 +16,14 @@ import {
   type Upstream,
   type UpstreamListener,
 } from '../../src/protocol/upstream.ts';
+import type { Child } from './child.ts';
 import { containerOf } from './container.ts';
 import { Guard } from './guard.ts';
 import { OutputTail } from './output-tail.ts';
-import { processPlatform } from './platform.ts';
+import { spawnOnPosix } from './posix-spawn.ts';
 import { StdoutReader } from './stdout.ts';
 import type { Reach } from './tree.ts';
+import { spawnOnWindows } from './windows/spawn.ts';
 
 /** For a copy that has served no client, such as a probe's. A relay sets its own. */
 const BRIEF = { graceMs: 1000, killAfterMs: 1500 };
@@ -48,6 +50,9 @@ class ServerProcess implements Upstream, ProcessControl {
   private exit: Symptom | undefined;
   private stopping: Promise<void> | undefined;
   private over = false;
+  private hasSpoken = false;
+  /** False from a check or a list until the next call, so that nothing lists processes for an idle server. */
+  private isAtWork = true;
 
   constructor(
     private readonly child: Child,
@@ -64,8 +69,9 @@ class ServerProcess implements Upstream, ProcessControl {
       },
     });
     this.exited = new Promise((resolve) => {
-      child.once('exit', (exitCode, signal) => {
-        this.exit = { exitCode: exitCode ?? undefined, signal: signal ?? undefined };
+      child.onExit((symptom) => {
+        this.exit = symptom;
+        guard.rootEnded();
         this.resume();
         resolve(undefined);
       });
@@ -77,7 +83,7 @@ class ServerProcess implements Upstream, ProcessControl {
     void Promise.race([this.exited, stdoutClosed, stdinBroke]).then(() => this.reportEnd());
   }
 
-  get pid(): number | undefined {
+  get pid(): number {
     return this.child.pid;
   }
 
@@ -88,6 +94,9 @@ class ServerProcess implements Upstream, ProcessControl {
   send(messages: readonly Message[]): boolean {
     const { stdin } = this.child;
     if (this.exit || !stdin.writable) return false;
+    for (const message of messages) {
+      if (message.kind === 'request' && this.hasSpoken) this.isAtWork = isRealRequest(message.method);
+    }
     for (const [index, bytes] of coalesce(toLines(messages)).entries()) {
       stdin.write(bytes);
       // A write to a pipe without a reader fails at once, with nothing written.
@@ -113,8 +122,8 @@ class ServerProcess implements Upstream, ProcessControl {
   }
 
   signal(signal: NodeJS.Signals): void {
-    // On Windows any signal is a kill, and the console has told the server of Ctrl-C already.
-    if (process.platform === 'win32' || this.exit || this.pid === undefined) return;
+    // On Windows any signal would be a kill.
+    if (!this.child.platform.hasGroups || this.exit) return;
     void this.guard.takeStock();
     process.kill(this.pid, signal);
   }
@@ -143,8 +152,10 @@ class ServerProcess implements Upstream, ProcessControl {
     stdin.on('drain', () => this.over || this.listener.drained());
     stdout.on('data', (chunk: Buffer) => {
       if (this.over) return;
+      const { isAtWork } = this;
+      this.hasSpoken = true;
       this.reader.push(chunk);
-      this.guard.lookSoon();
+      if (isAtWork) this.guard.lookSoon();
     });
     stderr.on('data', (chunk: Buffer) => {
       this.stderrTail.push(chunk);
@@ -199,33 +210,24 @@ class ServerProcess implements Upstream, ProcessControl {
 }
 
 /**
- * Starts a server as a child process, in a session of its own so that its tree can be found and ended. `all` is for code
+ * Starts a server in a session or job of its own, so that its tree can be found and ended. `all` is for code
  * that the user is only trying: what it lets go ends with it too.
  */
 export function connectProcess(launch: StdioLaunch, extent: Reach | 'all' = 'tree'): Connect {
   const reach = extent === 'all' ? 'tree' : extent;
   const policy = { ...(reach === 'group' ? FOR_A_RELAY : BRIEF), stopDetached: extent === 'all' };
   return async (listener) => {
-    const { execa } = await import('execa');
-    const platform = processPlatform(process.platform);
     const container = containerOf(launch);
-    const guard = new Guard({ execa, platform, launch, container, policy });
-    try {
-      const child = execa(launch.command, container?.args ?? launch.args, {
-        env: launch.env,
-        extendEnv: false,
-        cwd: launch.cwd,
-        detached: platform.hasGroups,
-        buffer: false,
-        cleanup: false,
-        reject: false,
-      });
-      if (child.pid === undefined) throw (await child).cause;
-      await guard.watch(child.pid, reach);
-      return new ServerProcess(child as unknown as Child, guard, listener, reach);
-    } catch (error) {
-      setImmediate(() => listener.ended({ ...symptomOf(error), cwdExists: existsSync(launch.cwd) }, []));
-      return { ...NEVER_CONNECTED, stop: () => guard.release(0) };
+    const spawn = process.platform === 'win32' ? spawnOnWindows : spawnOnPosix;
+    const args = container?.args ?? launch.args;
+    // A container's engine may need the server's variables to end it.
+    const child = await spawn({ ...launch, args }, container ? launch.env : {}, reach).catch(symptomOf);
+    if (!('stdin' in child)) {
+      setImmediate(() => listener.ended({ ...child, cwdExists: existsSync(launch.cwd) }, []));
+      return NEVER_CONNECTED;
     }
+    const guard = new Guard({ child, env: launch.env, container, policy });
+    await guard.watch(reach);
+    return new ServerProcess(child, guard, listener, reach);
   };
 }

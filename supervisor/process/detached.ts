@@ -1,5 +1,4 @@
-import type { ProcessDetails } from '../../src/system/processes/details.ts';
-import type { ProcessRow } from '../../src/system/processes/table.ts';
+import type { ProcessDetails, ProcessRow } from '../../src/system/processes/row.ts';
 
 /** `released` lives on after the server. It and `automation` hold for all that the process starts. */
 export type Tie = 'member' | 'automation' | 'released';

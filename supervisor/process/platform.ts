@@ -1,32 +1,21 @@
-import { detailsReader, type ProcessDetails } from '../../src/system/processes/details.ts';
-import { type ReadTable, type RunCommand, runQuietly, tableReader } from '../../src/system/processes/table.ts';
+import { processReader } from '../../src/system/processes/reader.ts';
+import type { ProcessReader, ProcessRow } from '../../src/system/processes/row.ts';
+import { terminate } from '../../src/system/processes/windows/terminate.ts';
+import { type RunCommand, runQuietly, windowsFile } from '../../src/system/run.ts';
 
 export type Signal = 'SIGTERM' | 'SIGKILL';
 
 /** All that differs between systems in watching and ending a tree of processes. */
-export interface ProcessPlatform {
+export interface ProcessPlatform extends Pick<ProcessReader, 'readTable' | 'details'> {
   /** Whether a child can be made the leader of a new session and process group, and be sent a signal that it can handle. */
   hasGroups: boolean;
-  readTable: ReadTable;
-  details: ProcessDetails;
-  /** The least time between looks at a server that keeps writing. Only Linux can look without starting a program. */
-  lookEveryMs: number;
-  signal(pids: readonly number[], signal: Signal): Promise<void>;
+  /** Without groups, the pids that the system keeps together with the root. */
+  enclosed?(): readonly number[];
+  /** The least time between looks at a working server, where a descendant could otherwise get away unseen. */
+  lookEveryMs?: number;
+  signal(processes: readonly ProcessRow[], signal: Signal): Promise<void>;
   signalGroup(root: number, signal: Signal): Promise<void>;
-  /** The watchdog's command line, given the reaper's. */
-  watchdog(reaper: readonly string[]): string[];
 }
-
-// A shell waits in the reaper's place, for a fraction of its memory. Should an uninstall have taken the reaper away, the
-// shell still ends the server's own group.
-const POSIX_WATCHDOG = `trap '' INT TERM HUP
-while read -r line; do last=$line; done
-[ "\${last:-done}" = done ] && exit
-printf '%s\\n' "$last" | "$@" && exit
-PATH=/usr/bin:/bin:$PATH root=\${last%% *}
-[ "$root" -gt 1 ] || exit
-sleep 10; kill -s TERM -- "-$root" || exit
-sleep 5; kill -s KILL -- "-$root"`;
 
 async function signalPosix(pids: readonly number[], signal: Signal): Promise<void> {
   for (const pid of pids) {
@@ -41,27 +30,32 @@ async function signalPosix(pids: readonly number[], signal: Signal): Promise<voi
 }
 
 export function processPlatform(platform: NodeJS.Platform, run: RunCommand = runQuietly): ProcessPlatform {
-  const readers = { readTable: tableReader(platform, run), details: detailsReader(platform, run) };
+  const { readTable, details } = processReader(platform, run);
   if (platform === 'win32') {
-    const taskkill = async (pids: readonly number[], signal: Signal, ...options: string[]): Promise<void> => {
-      const targets = pids.flatMap((pid) => ['/PID', String(pid)]);
-      if (pids.length > 0) await run('taskkill', [...(signal === 'SIGKILL' ? ['/F'] : []), ...options, ...targets]);
-    };
+    const taskkill = async (...args: string[]): Promise<void> => void (await run(windowsFile('taskkill.exe'), args));
     return {
-      ...readers,
+      readTable,
+      details,
       hasGroups: false,
-      lookEveryMs: 60_000,
-      signal: taskkill,
-      signalGroup: (root, signal) => taskkill([root], signal, '/T'),
-      watchdog: (reaper) => [...reaper],
+      async signal(processes, signal) {
+        if (signal === 'SIGKILL') processes.forEach(terminate);
+        // This asks a program to close its windows. One that has none does not hear it.
+        else if (processes.length > 0) await taskkill(...processes.flatMap(({ pid }) => ['/PID', String(pid)]));
+      },
+      signalGroup: (root) => taskkill('/F', '/T', '/PID', String(root)),
     };
   }
   return {
-    ...readers,
+    readTable,
+    details,
     hasGroups: true,
+    // Only Linux can look without starting a program.
     lookEveryMs: platform === 'linux' ? 500 : 5000,
-    signal: signalPosix,
+    signal: (processes, signal) =>
+      signalPosix(
+        processes.map(({ pid }) => pid),
+        signal,
+      ),
     signalGroup: (root, signal) => signalPosix([-root], signal),
-    watchdog: (reaper) => ['/bin/sh', '-c', POSIX_WATCHDOG, 'mcp-manager-watchdog', ...reaper],
   };
 }

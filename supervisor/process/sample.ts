@@ -1,10 +1,9 @@
 import type { ProcessSample } from '../../src/protocol/upstream.ts';
-import type { ProcessDetails } from '../../src/system/processes/details.ts';
-import type { ProcessRow } from '../../src/system/processes/table.ts';
+import type { ProcessDetails, ProcessRow } from '../../src/system/processes/row.ts';
 
 /** Programs that only start the server and wait for it. npm renames itself after its arguments. */
 const LAUNCHER =
-  /^(?:(?:ba|da|z|k)?sh|np[mx]|pnpm|pnpx|yarn|bunx|uvx?|pipx|poetry|pdm|hatch|conda|mise|go|op|doppler|timeout)(?:$| )/;
+  /^(?:(?:ba|da|z|k)?sh|np[mx]|pnpm|pnpx|yarn|bunx|uvx?|pipx|poetry|pdm|hatch|conda|mise|go|op|doppler|timeout|cmd)(?:$| |\.exe$)/;
 
 /** The process that we started, and through any launchers the server itself. What the server starts is not among them. */
 function ownProcesses(root: number, tree: readonly ProcessRow[]): ProcessRow[] {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StopPolicy } from '../../src/protocol/upstream.ts';
-import { type ProcessRow, withDescendants } from '../../src/system/processes/table.ts';
+import { type ProcessRow, withDescendants } from '../../src/system/processes/row.ts';
 import { type Tie, tieOf } from './detached.ts';
 import type { ProcessPlatform, Signal } from './platform.ts';
 
@@ -16,6 +16,8 @@ export type Reach = 'tree' | 'group';
 export interface TreeState {
   /** The process that we started, as the leader of a new session. 0 once nothing of that session is left. */
   root: number;
+  /** The root's own process has ended, so that any process with its pid is a stranger. */
+  hasEnded?: boolean;
   reach: Reach;
   /** Start times by pid. */
   known: Record<number, number>;
@@ -24,7 +26,7 @@ export interface TreeState {
 }
 
 /**
- * The processes that descend from one that we started. Its session finds most of them whenever they are wanted. One
+ * The processes that descend from one that we started. Its session or job finds most of them whenever they are wanted. One
  * that left the session is remembered by pid and start time, so that it is still found after its parent has died.
  */
 export class ProcessTree {
@@ -37,6 +39,11 @@ export class ProcessTree {
     private readonly platform: ProcessPlatform,
     private readonly changed: () => void = () => {},
   ) {}
+
+  rootEnded(): void {
+    this.state = { ...this.state, hasEnded: true };
+    this.changed();
+  }
 
   /** The living descendants, parents first. Undefined where the system will not list its processes. */
   async look(): Promise<ProcessRow[] | undefined> {
@@ -83,22 +90,28 @@ export class ProcessTree {
   async terminate({ killAfterMs, stopDetached }: Omit<StopPolicy, 'graceMs'>): Promise<void> {
     // One that was seen between its fork and its exec may have let go of the server since.
     for (const [key, tie] of this.ties) if (tie === 'member') this.ties.delete(key);
-    if (await this.isGone(stopDetached, 0, 'SIGTERM')) return;
-    if (await this.isGone(stopDetached, Date.now() + killAfterMs)) return;
+    // Windows has nothing like TERM for a program without windows.
+    if (this.platform.hasGroups) {
+      if (await this.isGone(stopDetached, 0, 'SIGTERM')) return;
+      if (await this.isGone(stopDetached, Date.now() + killAfterMs)) return;
+    }
     await this.isGone(stopDetached, Date.now() + KILL_WAIT_MS, 'SIGKILL');
   }
 
   private async members(stopDetached: boolean): Promise<ProcessRow[] | undefined> {
     const found = await this.look();
-    if (!found || stopDetached) return found;
-    const { root } = this.state;
+    const { enclosed, details } = this.platform;
+    if (!found) return enclosed?.().length === 0 ? [] : undefined;
+    if (stopDetached) return found;
+    const { root, hasEnded } = this.state;
     const judged = new Map<number, { row: ProcessRow; tie: Tie }>();
     for (const row of found) {
       const parent = judged.get(row.parent);
       const key = `${row.pid} ${row.startedAt}`;
-      const hasOwnSession = row.session !== 0 && row.session !== (parent?.row.session ?? root);
-      const given = row.pid === root ? 'member' : parent && parent.tie !== 'member' ? parent.tie : this.ties.get(key);
-      const tie = given ?? (await tieOf(row, hasOwnSession, this.platform.details));
+      const hasOwnSession = details.isDetached?.(row.pid) ?? row.session !== (parent?.row.session ?? root);
+      const inherited = parent && parent.tie !== 'member' ? parent.tie : undefined;
+      const given = row.pid === root && !hasEnded ? 'member' : (inherited ?? this.ties.get(key));
+      const tie = given ?? (await tieOf(row, hasOwnSession, details));
       this.ties.set(key, tie);
       judged.set(row.pid, { row, tie });
     }
@@ -108,19 +121,20 @@ export class ProcessTree {
   /** Without a list of processes, the root's group is all that can be reached. */
   private async signal(members: readonly ProcessRow[] | undefined, signal: Signal): Promise<void> {
     const { root } = this.state;
-    const pids = members?.map(({ pid }) => pid);
-    if (pids) await this.platform.signal(pids, signal);
+    if (members) await this.platform.signal(members, signal);
     else if (root !== 0) await this.platform.signalGroup(root, signal);
   }
 
   private select(table: readonly ProcessRow[]): ProcessRow[] {
-    const { reach, known, root: lastRoot } = this.state;
+    const { reach, known, root: lastRoot, hasEnded } = this.state;
     const isKnown = ({ pid, startedAt }: ProcessRow): boolean => known[pid] === startedAt;
     const isNew = Object.keys(known).length === 0;
     // A session's number goes to a stranger only once the session is empty.
-    const isReused = !isNew && table.some((row) => row.pid === lastRoot && !isKnown(row));
-    const isInRoot = ({ group, session }: ProcessRow): boolean =>
-      lastRoot !== 0 && !isReused && (group === lastRoot || (reach === 'tree' && session === lastRoot));
+    const isReused = table.some((row) => row.pid === lastRoot && (hasEnded || !isNew) && !isKnown(row));
+    const enclosed = this.platform.enclosed?.();
+    const isInRoot = ({ pid, group, session }: ProcessRow): boolean =>
+      enclosed?.includes(pid) ??
+      (lastRoot !== 0 && !isReused && (group === lastRoot || (reach === 'tree' && session === lastRoot)));
 
     const seeds = table.filter((row) => isInRoot(row) || isKnown(row));
     const found = reach === 'tree' ? parentsFirst(withDescendants(seeds, table)) : seeds;

@@ -132,17 +132,12 @@ describe('a filter', () => {
   });
 });
 
-test.each([
-  [
-    'darwin',
-    ['  7  1  7 Ss\n  8  7  7 Z', '  7 Thu Dec  3 09:05:01 2026     /bin/a b\n  8 Thu Dec  3 09:05:02 2026 (gone)'],
+test("reads macOS's process listing", async () => {
+  const listings = [
+    '  7  1  7 Ss\n  8  7  7 Z',
+    '  7 Thu Dec  3 09:05:01 2026     /bin/a b\n  8 Thu Dec  3 09:05:02 2026 (gone)',
+  ];
+  expect(await hostProcesses('darwin', async () => listings.shift())).toMatchObject([
     { pid: 7, parent: 1, group: 7, started: 'Thu Dec  3 09:05:01 2026', commandLine: '/bin/a b' },
-  ],
-  [
-    'win32',
-    ['7 1\r\n9 1\r\n', '7 134000000000000000 "C:\\a b.exe" -x\r\n'],
-    { pid: 7, parent: 1, group: 7, started: '134000000000000000', commandLine: '"C:\\a b.exe" -x' },
-  ],
-])("reads %s's process listing", async (platform, listings, expected) => {
-  expect(await hostProcesses(platform, async () => listings.shift())).toMatchObject([expected]);
+  ]);
 });

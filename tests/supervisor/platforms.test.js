@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { relayAddress } from '../../src/control/address.ts';
 import { notificationCommand, notifying } from '../../src/relay/host/notify.ts';
 import { inGroups } from '../../src/system/processes/host-processes.ts';
+import { withTrueParents } from '../../src/system/processes/windows/table.ts';
 import { containerOf } from '../../supervisor/process/container.ts';
 import { processPlatform } from '../../supervisor/process/platform.ts';
 import { sampleOf } from '../../supervisor/process/sample.ts';
@@ -34,7 +35,7 @@ function mac(processes) {
       .map((row) => `${row.slice(0, 4).join(' ')} 0:01.50 Thu Dec  3 09:05:0${row[7] ?? 1} 2026 ${row[4]}`)
       .join('\n');
   });
-  platform.signal = async (pids) => void signalled.push(...pids);
+  platform.signal = async (rows) => void signalled.push(...rows.map(({ pid }) => pid));
   return { platform, signalled };
 }
 
@@ -70,19 +71,35 @@ test('a pid or a session that has passed to a stranger is not signalled', async 
   expect(signalled).toEqual([]);
 });
 
-test("Windows: a tree is asked to close, then forced, and the user's browser is left", async () => {
-  const strangers = '4 0 1 0 System\r\n12 10 7 0 msedge.exe\r\n20 4 2 0 other.exe\r\n';
-  let listing = `${strangers}10 4 5 0 node.exe\r\n11 10 6 0 helper.exe\r\n`;
-  const kills = [];
-  const platform = processPlatform('win32', async (command, args) => {
-    if (command === 'powershell')
-      return args.at(-1).includes('CommandLine') ? 'msedge.exe https://example.com' : listing;
-    kills.push(args.join(' '));
-    if (args.includes('/F')) listing = strangers;
-    return '';
-  });
-  await treeOf(10, platform).terminate(AT_ONCE);
-  expect(kills).toEqual(['/PID 10 /PID 11', '/F /PID 10 /PID 11']);
+test('a root that ended before any look, and whose pid a stranger has got, is not signalled', async () => {
+  const { platform, signalled } = mac([FAMILY[0], [10, 1, 10, 'Ss', 'stranger'], [12, 10, 10, 'S', 'its child']]);
+  const tree = treeOf(10, platform);
+  tree.rootEnded();
+  await tree.terminate(AT_ONCE);
+  expect(signalled).toEqual([]);
+});
+
+test('Windows: only the job counts, not a stranger with a dead pid of ours, nor the older child of a reused one', async () => {
+  const row = (pid, parent, startedAt) => ({ pid, parent, startedAt, group: pid, session: 0, name: 'node.exe' });
+  let table = withTrueParents([
+    row(10, 4, 900),
+    row(30, 10, 901),
+    row(11, 10, 500),
+    row(40, 11, 100),
+    row(12, 11, 600),
+  ]);
+  const signalled = [];
+  await treeOf(10, {
+    hasGroups: false,
+    details: { isDetached: () => false },
+    enclosed: () => [11],
+    readTable: async () => table,
+    async signal(rows, signal) {
+      signalled.push(...rows.map(({ pid }) => `${signal} ${pid}`));
+      table = table.filter((each) => !rows.includes(each));
+    },
+  }).terminate(AT_ONCE);
+  expect(signalled).toEqual(['SIGKILL 11', 'SIGKILL 12']);
 });
 
 test("macOS: the server's group is still ended when ps fails", async () => {
@@ -110,8 +127,7 @@ test.each([
   });
 });
 
-test('Windows: the reaper is its own watchdog, and relays listen on named pipes', () => {
-  expect(processPlatform('win32').watchdog(['node.exe', 'reaper.cjs'])).toEqual(['node.exe', 'reaper.cjs']);
+test('Windows: relays listen on named pipes', () => {
   expect(relayAddress('run', '7-abc', 'win32').endpoint).toBe('\\\\.\\pipe\\mcp-manager-7-abc');
 });
 

@@ -29,9 +29,9 @@ test('a link is kept as the command, and followed to the program', () => {
   expect(findProgram('tool', { cwd, env: { PATH: cwd } })).toBe(join(cwd, 'lib/cli.js'));
 });
 
-test('Windows adds extensions, unquotes folders, and looks in the working directory first', () => {
+test('Windows adds extensions, and looks in the working directory first', () => {
   const cwd = folderWith({ 'bin/npx': 0o755, 'bin/npx.cmd': 0o755, 'bin/node.exe': 0o755, 'node.bat': 0o755 });
-  const find = (command) => findCommand(command, ['"bin"'], cwd, 'win32');
+  const find = (command) => findCommand(command, ['bin'], cwd, 'win32');
   expect(['npx', 'node.exe', 'node'].map(find)).toEqual(
     ['bin/npx.cmd', 'bin/node.exe', 'node.bat'].map((name) => join(cwd, name)),
   );

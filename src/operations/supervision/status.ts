@@ -24,7 +24,8 @@ import { pinChangeOf, recordOf } from '../../servers/pins.ts';
 import { matchServers } from '../../servers/select.ts';
 import { databaseFile } from '../../store/database.ts';
 import { EventLog, readEventLog, type ServerUsage } from '../../store/reader.ts';
-import { measureTrees, type Usage } from '../../system/processes/usage.ts';
+import type { Usage } from '../../system/processes/row.ts';
+import { measureTrees } from '../../system/processes/usage.ts';
 import { dashboardAddress, fixWithoutRelay, reconnectStep } from '../advice.ts';
 import { listServices, type ServiceReport } from './services.ts';
 

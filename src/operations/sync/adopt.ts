@@ -1,6 +1,7 @@
 import { loadSettings } from '../../config/load.ts';
 import type { Context } from '../../servers/context.ts';
-import { adoptJobs, chooseAdoptions, releaseJobs } from '../../sync/adopt/jobs.ts';
+import { chooseAdoptions } from '../../sync/adopt/choose.ts';
+import { adoptJobs, releaseJobs } from '../../sync/adopt/jobs.ts';
 import { type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
 import {

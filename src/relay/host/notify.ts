@@ -1,6 +1,6 @@
 import { oneLine, truncate } from '../../core/text.ts';
 import type { Recorder, ServerEvent } from '../../store/events.ts';
-import type { RunCommand } from '../../system/processes/table.ts';
+import type { RunCommand } from '../../system/run.ts';
 
 const TITLE = 'mcp-manager';
 const MAX_TEXT_LENGTH = 240;

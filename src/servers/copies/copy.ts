@@ -2,7 +2,7 @@ import type { RelayStatus } from '../../control/protocol.ts';
 import type { CallHealth } from '../../diagnosis/copies/calls.ts';
 import type { CopyFacts, CopyFault, LoggedFailure } from '../../diagnosis/copies/unsupervised.ts';
 import type { LoggedConnection } from '../../diagnosis/log/client-calls.ts';
-import type { HostProcess } from '../../system/processes/host-processes.ts';
+import type { HostProcess } from '../../system/processes/row.ts';
 import type { ClientWindow } from '../processes/client-windows.ts';
 
 /** One connection of a client to a server: a live one, one that is missing from a live window, or the last that ended. */

@@ -1,10 +1,10 @@
 import { OWN_CLIENT } from '../../../plugins/client-names.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import { portIn } from '../../diagnosis/rules/resources.ts';
-import { portHolder } from '../../system/processes/port-holder.ts';
+import { processReader } from '../../system/processes/reader.ts';
 import type { Context } from '../context.ts';
 import type { KnownServer } from '../load.ts';
-import { matchesCommand } from '../processes/command-match.ts';
+import { matchesCommand, runningProgram } from '../processes/command-match.ts';
 import { type Copy, pidOf } from './copy.ts';
 import type { Running } from './running.ts';
 
@@ -55,7 +55,8 @@ export async function findHolder(
 ): Promise<Holder | undefined> {
   if (failure.cause !== 'resource-in-use') return undefined;
   const port = portIn(failure);
-  const listener = port ? await portHolder(Number(port), context.platform) : undefined;
+  const listenersPid = port ? await processReader(context.platform).listenerOn(Number(port)) : undefined;
+  const listener = listenersPid === undefined ? undefined : running.processes.get(listenersPid);
   const what = port ? `port ${port}` : 'its lock';
   const otherwise = port ? 'another port' : 'its own data folder or profile';
   const ownPid = own && pidOf(own);
@@ -74,7 +75,7 @@ export async function findHolder(
   const leftover = running.found.leftovers.find(({ root, entries }) => holds(root.pid, entries.some(isNamesake)));
   const culprit = leftover
     ? `the leftover copy whose client is gone (pid ${listener?.pid ?? leftover.root.pid})`
-    : listener && `${listener.program} (pid ${listener.pid})`;
+    : listener && `${runningProgram(listener.commandLine) || listener.name} (pid ${listener.pid})`;
   if (!culprit) return undefined;
   const fix = `Stop ${culprit}, which holds ${what}, or give the server ${otherwise}.`;
   return { isWorkingCopy: false, description: `${culprit} holds ${what}`, fix };

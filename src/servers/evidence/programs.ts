@@ -1,8 +1,9 @@
-import { basename, delimiter, dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { variableIn } from '../../core/environment.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment, StdioLaunch } from '../../core/servers.ts';
 import { existingPaths } from '../../system/glob.ts';
-import { findCommand } from '../../system/search-path.ts';
+import { findCommand, pathFolders } from '../../system/search-path.ts';
 
 /** Where installers put programs that a desktop client's PATH then lacks. */
 const USER_FOLDERS = [
@@ -22,18 +23,18 @@ const VERSION_WAIT_MS = 5000;
 export const hasFolder = (command: string): boolean => /[\\/]/.test(command);
 
 export function pathOf(env: Environment): string {
-  return Object.entries(env).find(([name]) => name.toUpperCase() === 'PATH')?.[1] ?? DEFAULT_PATH;
+  return variableIn(env, 'PATH') ?? DEFAULT_PATH;
 }
 
 /** The file that a command means in this launch, on Windows too. Links stay, since a shim or a venv goes by its own path. */
 export function commandFile(command: string, { cwd, env }: StdioLaunch): string | undefined {
-  return findCommand(command, pathOf(env).split(delimiter), cwd);
+  return findCommand(command, pathFolders({ PATH: pathOf(env) }), cwd);
 }
 
 /** A copy of the program that the launch's own PATH does not reach. */
 export function findElsewhere(command: string, { userHome, env, cwd }: Machine): string | undefined {
   const usual = USER_FOLDERS.flatMap((folder) => existingPaths(join(userHome, folder)).toReversed());
-  return findCommand(command, [...pathOf(env).split(delimiter), ...usual, ...SYSTEM_FOLDERS], cwd);
+  return findCommand(command, [...pathFolders({ PATH: pathOf(env) }), ...usual, ...SYSTEM_FOLDERS], cwd);
 }
 
 export interface Runtime {

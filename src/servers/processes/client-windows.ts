@@ -1,6 +1,6 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import type { HostProcess } from '../../system/processes/host-processes.ts';
 import { procLink } from '../../system/processes/proc.ts';
+import type { HostProcess } from '../../system/processes/row.ts';
 import type { Context } from '../context.ts';
 import { runningProgram } from './command-match.ts';
 import type { ProcessList } from './process-list.ts';

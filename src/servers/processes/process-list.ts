@@ -1,8 +1,8 @@
 import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment } from '../../core/servers.ts';
-import type { HostProcess } from '../../system/processes/host-processes.ts';
 import { environmentOf } from '../../system/processes/proc.ts';
+import type { HostProcess } from '../../system/processes/row.ts';
 import { isWrapper, runningProgram } from './command-match.ts';
 
 /** Programs that take in processes whose parent has ended. */

@@ -1,7 +1,7 @@
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
-import type { HostProcess } from '../../system/processes/host-processes.ts';
 import { procLink } from '../../system/processes/proc.ts';
+import type { HostProcess } from '../../system/processes/row.ts';
 import type { ClientWindow } from './client-windows.ts';
 import { matchesCommand, runningProgram } from './command-match.ts';
 import type { ProcessList } from './process-list.ts';

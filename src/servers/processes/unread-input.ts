@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { runQuietly } from '../../system/processes/table.ts';
+import { runQuietly } from '../../system/run.ts';
 
 const SS = ['/usr/bin/ss', '/bin/ss', '/usr/sbin/ss'];
 

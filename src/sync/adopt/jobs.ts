@@ -10,7 +10,7 @@ import { launcherPath } from '../../launcher/launcher.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
 import { adoptionOf, type Ledger, ownershipOf } from '../engine/ledger.ts';
-import { type Notice, notice, type Verb } from '../engine/plan.ts';
+import type { Verb } from '../engine/plan.ts';
 import {
   eachEntryOnce,
   includes,
@@ -25,35 +25,6 @@ import { hasDeadLauncher, useOurLauncher, useOwnName } from '../entries/mend.ts'
 import type { Safeguards } from '../safeguards/safeguards.ts';
 import { adoptEntry } from './adopt.ts';
 import { releaseEntry } from './release.ts';
-
-function reasonToSkip(server: ConfiguredServer, selection: Selection, { servers }: Settings): string | undefined {
-  const isNamed = selection.names.includes(server.name);
-  if (!isWritable(server)) return `A ${server.scope} file is not ours to change.`;
-  if (server.scope === 'project' && !isAskedProject(selection, server.project)) {
-    return "A project's file is often committed, and the relay's path exists only here. Add --project to change it.";
-  }
-  if (server.supervised || server.isManager) return undefined;
-  if (valueAt(servers, server.name, 'supervise') === false) return 'The inventory sets `supervise` to false for it.';
-  if (!server.enabled && !isNamed) return 'It is switched off. Name it to adopt it anyway.';
-  if (server.transport !== 'stdio' && !isNamed)
-    return 'It is remote, and its client may hold its login. Name it to adopt it.';
-  return undefined;
-}
-
-/** Parts the selected servers into those to adopt and the reasons for leaving the rest. */
-export function chooseAdoptions(
-  { servers }: ClientsReading,
-  selection: Selection,
-  settings: Settings,
-): { chosen: ConfiguredServer[]; skipped: Notice[] } {
-  const judged = servers
-    .filter((server) => isSelected(selection, server))
-    .map((server) => ({ server, reason: reasonToSkip(server, selection, settings) }));
-  return {
-    chosen: judged.flatMap(({ server, reason }) => (reason ? [] : [server])),
-    skipped: judged.flatMap(({ server, reason }) => (reason ? [notice('skipped', reason, server)] : [])),
-  };
-}
 
 export interface AdoptScope {
   reading: ClientsReading;

@@ -3,7 +3,7 @@ import { defaultStateDir, homeArgs } from '../../config/paths.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import type { StdioDefinition } from '../../core/definition.ts';
 import type { Machine } from '../../core/machine.ts';
-import { launcherPath } from '../../launcher/launcher.ts';
+import { launcherCommand, launcherPath } from '../../launcher/launcher.ts';
 import { Declined } from '../engine/editor.ts';
 import type { TargetFormat } from '../engine/target.ts';
 
@@ -13,11 +13,11 @@ export const starting = ([command, ...args]: Argv): StdioDefinition => ({ transp
 
 /** Clients strip MCP_MANAGER_HOME, so an entry says where the state is. */
 function launcherArgv(machine: Machine, { client, dialect }: TargetFormat, argv: readonly string[]): Argv {
-  const launcher = launcherPath(machine);
+  const [launcher, ...first] = launcherCommand(machine);
   if (!dialect.entry.stdio.spacesInCommand && /\s/.test(launcher)) {
     throw new Declined('refused', `${client.name} allows no spaces in a command. Use a --home without any.`);
   }
-  const args = [...argv, ...homeArgs(machine)];
+  const args = [...first, ...argv, ...homeArgs(machine)];
   const altered = [launcher, ...args].find((arg) => wouldExpand(arg, dialect.variables, 'args'));
   if (altered) throw new Declined('refused', `${client.name} would take part of "${altered}" for a variable.`);
   return [launcher, ...args];

@@ -4,26 +4,33 @@ import type { Environment } from '../../core/servers.ts';
 
 // What Linux shows of one process. All is undefined elsewhere, for a process that has ended, and for another user's.
 
+// On Windows any user may make a folder of that name.
+const hasProc = process.platform === 'linux';
+
 export function procFile(pid: number, name: string): string | undefined {
-  return attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'));
+  return hasProc ? attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) : undefined;
 }
 
 export function procLink(pid: number, name: string): string | undefined {
-  return attempt(() => readlinkSync(`/proc/${pid}/${name}`));
+  return hasProc ? attempt(() => readlinkSync(`/proc/${pid}/${name}`)) : undefined;
 }
 
 export function commandLineOf(pid: number): string | undefined {
   return procFile(pid, 'cmdline')?.replaceAll('\0', ' ').trim();
 }
 
-/** The environment that it was started with. */
-export function environmentOf(pid: number): Environment | undefined {
-  const pairs = procFile(pid, 'environ')?.split('\0');
-  if (!pairs) return undefined;
+/** Variables that each end in a NUL, as systems keep them. */
+export function parseEnvironment(block: string): Environment {
   const env: Record<string, string> = {};
-  for (const pair of pairs) {
+  for (const pair of block.split('\0')) {
     const at = pair.indexOf('=');
-    if (at >= 0) env[pair.slice(0, at)] = pair.slice(at + 1);
+    if (at > 0) env[pair.slice(0, at)] = pair.slice(at + 1);
   }
   return env;
+}
+
+/** The environment that it was started with. */
+export function environmentOf(pid: number): Environment | undefined {
+  const block = procFile(pid, 'environ');
+  return block === undefined ? undefined : parseEnvironment(block);
 }

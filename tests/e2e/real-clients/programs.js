@@ -1,8 +1,8 @@
 // The real clients and servers that these tests run, installed once into a cache.
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { cache, installOnce } from '../../support/cache.js';
 
 const NPM_PACKAGES = [
   '@anthropic-ai/claude-code@2.1.358',
@@ -15,7 +15,6 @@ const NPM_PACKAGES = [
 ];
 const CONDA_PACKAGES = ['mcp=1.28.1'];
 
-export const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'mcp-manager-ci');
 const npmPrefix = join(cache, 'programs');
 const pythonPrefix = join(cache, 'python');
 
@@ -24,14 +23,6 @@ export const program = (name) => join(npmPrefix, 'node_modules/.bin', name);
 
 /** A Python that has the official SDK. */
 export const python = join(pythonPrefix, 'bin/python');
-
-async function installOnce(prefix, specs, install) {
-  const stamp = join(prefix, 'installed.txt');
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === specs.join(' ')) return;
-  rmSync(prefix, { recursive: true, force: true });
-  await install();
-  writeFileSync(stamp, specs.join(' '));
-}
 
 export async function installPrograms() {
   await Promise.all([

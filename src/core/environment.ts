@@ -1,0 +1,17 @@
+import type { Environment } from './servers.ts';
+
+// Windows takes `Path` and `PATH` for one variable, and a copy of `process.env` no longer does.
+const ignoresCase = (): boolean => process.platform === 'win32';
+
+/** A variable's value, as a process with this environment would read it. */
+export function variableIn(env: Environment, name: string): string | undefined {
+  if (!ignoresCase()) return env[name];
+  return Object.entries(env).findLast(([key]) => key.toUpperCase() === name.toUpperCase())?.[1];
+}
+
+/** The environment with these variables set, each in the place of any that the system takes for the same. */
+export function withVariables(env: Environment, variables: Environment): Environment {
+  if (!ignoresCase()) return { ...env, ...variables };
+  const all = [...Object.entries(env), ...Object.entries(variables)];
+  return Object.fromEntries(new Map(all.map((variable) => [variable[0].toUpperCase(), variable])).values());
+}

@@ -1,0 +1,40 @@
+import type { ChildProcess } from 'node:child_process';
+import type { Environment, StdioLaunch } from '../../src/core/servers.ts';
+import { bundleFile } from '../../src/system/bundles.ts';
+import { type Child, FOR_OUR_NODE, ownChild } from './child.ts';
+import { NOTHING_TO_DO } from './orders.ts';
+import { processPlatform } from './platform.ts';
+
+// A shell waits in the reaper's place, for a fraction of its memory. Should an uninstall have taken the reaper away, the
+// shell still ends the server's own group.
+const WATCHDOG = `trap '' INT TERM HUP
+while read -r line; do last=$line; done
+[ "\${last:-done}" = done ] && exit
+printf '%s\\n' "$last" | "$@" && exit
+PATH=/usr/bin:/bin:$PATH root=\${last%% *}
+[ "$root" -gt 1 ] || exit
+sleep 10; kill -s TERM -- "-$root" || exit
+sleep 5; kill -s KILL -- "-$root"`;
+
+/** Starts a server in a session of its own, and before it the watchdog, to leave no gap. */
+export async function spawnOnPosix({ command, args, env, cwd }: StdioLaunch, forReaper: Environment): Promise<Child> {
+  const { execa } = await import('execa');
+  const common = { extendEnv: false, detached: true, reject: false };
+  const reaper = [process.execPath, bundleFile('reaper')];
+  const shell = execa('/bin/sh', ['-c', WATCHDOG, 'mcp-manager-watchdog', ...reaper], {
+    ...common,
+    stdio: ['pipe', 'ignore', 'ignore'],
+    env: { ...forReaper, ...FOR_OUR_NODE },
+    cwd: '/',
+  });
+  shell.unref();
+  const watchdog = shell.stdin.on('error', () => {});
+  try {
+    const child = execa(command, args, { ...common, env, cwd, buffer: false, cleanup: false });
+    if (child.pid === undefined) throw (await child).cause;
+    return { ...ownChild(child as unknown as ChildProcess), platform: processPlatform(process.platform), watchdog };
+  } catch (error) {
+    watchdog.end(NOTHING_TO_DO);
+    throw error;
+  }
+}
