@@ -19,7 +19,7 @@ const BUNDLES = {
   cli: 'src/cli/program.ts',
   'service-keeper': 'src/services/keeper/main.ts',
   reaper: 'supervisor/process/reaper.ts',
-  watchdog: 'supervisor/process/windows/watchdog.ts',
+  'mcp-manager-watchdog': 'supervisor/process/windows/watchdog.ts',
 };
 
 /** The bundles that `openBundle` loads. */

@@ -26,7 +26,7 @@ async function spawnDirectly(launch: StdioLaunch): Promise<Child | Symptom> {
  * the watchdog is detached, and starts the server on pipes that lead straight to us. Undefined where it does not run.
  */
 async function spawnThroughWatchdog(launch: StdioLaunch, forReaper: Environment): Promise<Child | Symptom | undefined> {
-  const watchdog = spawn(process.execPath, [bundleFile('watchdog')], {
+  const watchdog = spawn(process.execPath, [bundleFile('mcp-manager-watchdog')], {
     stdio: ['pipe', 'pipe', 'ignore', 'pipe', 'pipe', 'pipe'],
     env: withVariables({ ...process.env, ...forReaper }, FOR_OUR_NODE),
     cwd: parse(process.execPath).root,

@@ -29,6 +29,13 @@ export function nativeFunction(library: string, prototype: string): NativeFuncti
   };
 }
 
+/** Wine reads past a system call's arguments, where koffi's stack ends. Spare ones make room, and Windows ignores them. */
+export function systemCall(prototype: string): NativeFunction {
+  const spare = Array<number>(12).fill(0);
+  const call = nativeFunction('ntdll.dll', prototype.replace(/\)$/, `${', size_t'.repeat(spare.length)})`));
+  return (...args) => call(...args, ...spare);
+}
+
 export const addressOf = (buffer: Buffer): bigint => koffi().address(buffer);
 
 export const closeHandle = nativeFunction('kernel32.dll', 'int CloseHandle(intptr_t)');

@@ -1,5 +1,5 @@
 import type { ProcessRow } from '../row.ts';
-import { addressOf, millisecondsAt, nativeFunction } from './api.ts';
+import { addressOf, millisecondsAt, systemCall } from './api.ts';
 
 export interface WindowsRow extends ProcessRow {
   started: string;
@@ -8,7 +8,7 @@ export interface WindowsRow extends ProcessRow {
   login: number;
 }
 
-const querySystem = nativeFunction('ntdll.dll', 'int32_t NtQuerySystemInformation(int, void *, uint32_t, void *)');
+const querySystem = systemCall('int32_t NtQuerySystemInformation(int, void *, uint32_t, void *)');
 const SYSTEM_PROCESS_INFORMATION = 5;
 const STATUS_INFO_LENGTH_MISMATCH = 0xc0000004 | 0;
 
