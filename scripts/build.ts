@@ -18,6 +18,7 @@ const BUNDLES = {
   'entry-lookup': 'src/clients/origin/worker.ts',
   cli: 'src/cli/program.ts',
   'service-keeper': 'src/services/keeper/main.ts',
+  'windows-launcher': 'src/launcher/windows/entry.ts',
   reaper: 'supervisor/process/reaper.ts',
   'mcp-manager-watchdog': 'supervisor/process/windows/watchdog.ts',
 };

@@ -5,7 +5,7 @@ import { parseRunArguments, type RunArguments } from '../../src/core/run-argumen
 
 const OUR_PROGRAM = /(?:^|[\\/])mcp-manager(?:\.(?:cjs|cmd|exe))?$/i;
 const LOCAL_PATH = /^(?:[./\\~]|[A-Za-z]:)/;
-const INTERPRETERS = new Set(['node', 'nodejs', 'bun', 'sh', 'bash', 'cmd', 'env']);
+const INTERPRETERS = new Set(['node', 'nodejs', 'mcp-manager-node', 'bun', 'sh', 'bash', 'cmd', 'env']);
 const PACKAGE_RUNNERS = new Set(['npx', 'bunx', 'pnpx', 'npm', 'pnpm', 'yarn']);
 const RUNNER_ARG = /^(?:-.*|\/[cdks]|exec|dlx|x)$/i;
 

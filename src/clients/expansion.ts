@@ -4,6 +4,7 @@ import { builtinValue } from '../../plugins/entries/portable.ts';
 import { passesVariable } from '../../plugins/environment.ts';
 import { type Part, splitVariables } from '../../plugins/variables.ts';
 import type { ConfiguredServer, VariableField } from '../core/client-entries.ts';
+import { variableIn, withVariables } from '../core/environment.ts';
 import { UserError } from '../core/errors.ts';
 import { mapValues, stringAt } from '../core/json.ts';
 import { LaunchError } from '../core/launch-error.ts';
@@ -41,7 +42,7 @@ export class Expansion {
   }
 
   variable(name: string): string | undefined {
-    return this.placeholder(name)?.join(',') ?? stringAt(this.added, name) ?? stringAt(this.inClient, name);
+    return this.placeholder(name)?.join(',') ?? stringAt(this.added, name) ?? variableIn(this.inClient, name);
   }
 
   text(text: string, field: VariableField): string {
@@ -67,10 +68,10 @@ export class Expansion {
       ([name]) => passesVariable(client, name, machine.platform) || server.forwardedEnv.includes(name),
     );
     const own = mapValues(server.env, (value) => this.text(value, 'env'));
-    if (client.environment.appendsPath && own.PATH && machine.env.PATH)
-      own.PATH = machine.env.PATH + delimiter + own.PATH;
+    const path = variableIn(machine.env, 'PATH');
+    if (client.environment.appendsPath && own.PATH && path) own.PATH = path + delimiter + own.PATH;
     const fromFile = server.envFile === null ? {} : parseDotenv(this.file(this.text(server.envFile, 'cwd')));
-    const all = { ...Object.fromEntries(inherited), ...this.added, ...fromFile, ...own };
+    const all = withVariables(Object.fromEntries(inherited), { ...this.added, ...fromFile, ...own });
     return Object.fromEntries(Object.entries(all).filter(([name]) => !server.removedEnv.includes(name)));
   }
 

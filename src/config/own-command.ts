@@ -5,7 +5,8 @@ import { stringAt } from '../core/json.ts';
 import { commandLine } from '../core/text.ts';
 import { installRoot, mainScript } from '../system/bundles.ts';
 import { readJson } from '../system/disk.ts';
-import { findCommand } from '../system/search-path.ts';
+import { installedProgram } from '../system/search-path.ts';
+import { withoutSpaces } from '../system/windows/short-path.ts';
 import { homeArgs, homeFlag, resolveStateDir } from './paths.ts';
 
 const NAME = 'mcp-manager';
@@ -14,7 +15,7 @@ const FILE = process.platform === 'win32' ? `${NAME}.cmd` : NAME;
 /** npx puts us on the PATH of one command only, and the npm package of our bare name is someone else's. */
 function isOnPath(): boolean {
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => !folder.includes('node_modules'));
-  const found = findCommand(FILE, folders, '/');
+  const found = installedProgram(FILE, { PATH: folders.join(delimiter) });
   return (
     found !== undefined &&
     (process.platform === 'win32' || /mcp-manager\.cjs$|bin\/mcp-manager$/.test(realpathSync(found)))
@@ -33,9 +34,12 @@ function findOwnArgv(): string[] {
   const [root, stateDir] = [installRoot(), resolveStateDir(homeFlag(process.argv), process.env)];
   const where = homeArgs({ stateDir, userHome: homedir() });
   if (isOnPath()) return [NAME, ...where];
-  if (root.startsWith(join(stateDir, 'runtime') + sep)) return [join(stateDir, 'bin', FILE), ...where];
+  if (root.startsWith(join(stateDir, 'runtime') + sep)) return [withoutSpaces(join(stateDir, 'bin', FILE)), ...where];
   const spec = npxSpec(root);
-  return [...(spec ? ['npx', '--yes', '--package', spec, NAME] : [process.execPath, mainScript()]), ...where];
+  return [
+    ...(spec ? ['npx', '--yes', '--package', spec, NAME] : [withoutSpaces(process.execPath), mainScript()]),
+    ...where,
+  ];
 }
 
 let ownArgv: string[] | undefined;

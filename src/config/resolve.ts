@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { ServerDefinition } from '../core/definition.ts';
 import { IN_THE_ENTRY } from '../core/diagnosis.ts';
-import { withVariables } from '../core/environment.ts';
+import { variableIn, withVariables } from '../core/environment.ts';
 import { UserError } from '../core/errors.ts';
 import { mapValues, stringAt } from '../core/json.ts';
 import { LaunchError } from '../core/launch-error.ts';
@@ -29,7 +29,7 @@ function unset(kind: string, name: string, stateDir: string): UnsetReference {
 export function resolveReferences(text: string, surroundings: Surroundings): string {
   const { stateDir, env, onSecret } = surroundings;
   return text.replace(REFERENCE, (_whole, kind: string, name: string, fallback: string | undefined) => {
-    const value = stringAt(kind === 'env' ? env : readSecrets(stateDir), name);
+    const value = kind === 'env' ? variableIn(env, name) : stringAt(readSecrets(stateDir), name);
     if (kind === 'secret' && value !== undefined) onSecret?.(value);
     if (fallback !== undefined) return value || resolveReferences(fallback, surroundings);
     if (value !== undefined) return value;

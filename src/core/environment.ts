@@ -5,7 +5,7 @@ const ignoresCase = (): boolean => process.platform === 'win32';
 
 /** A variable's value, as a process with this environment would read it. */
 export function variableIn(env: Environment, name: string): string | undefined {
-  if (!ignoresCase()) return env[name];
+  if (!ignoresCase()) return Object.hasOwn(env, name) ? env[name] : undefined;
   return Object.entries(env).findLast(([key]) => key.toUpperCase() === name.toUpperCase())?.[1];
 }
 

@@ -34,9 +34,18 @@ export function firstOf(lines: readonly string[], most: number): string[] {
   return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : [...lines];
 }
 
-/** A command as a user would type it into a POSIX shell. */
-export function commandLine(words: readonly string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
+const forPosix = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Double quotes are the one kind that both cmd.exe and PowerShell know. Only PowerShell reads the escapes. */
+const forWindows = (word: string): string =>
+  /^[\w+:./\\-][\w@~+=:./\\-]*$/.test(word)
+    ? word
+    : `"${word.replace(/[`$]/g, '`$&').replace(/["\u201c-\u201e]/g, '$&$&')}"`;
+
+/** A command as a user would type it into this system's shell. */
+export function commandLine(words: readonly string[], platform: string = globalThis.process?.platform): string {
+  return words.map(platform === 'win32' ? forWindows : forPosix).join(' ');
 }
 
 export const withoutBom = (text: string): string => (text.startsWith('\uFEFF') ? text.slice(1) : text);

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
-import { dirname, join, posix, win32 } from 'node:path';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { variableIn } from '../core/environment.ts';
 import type { Machine } from '../core/machine.ts';
 import { stored, text } from '../core/schema.ts';
 import { installRoot } from '../system/bundles.ts';
@@ -7,8 +8,17 @@ import { withOwnLock } from '../system/locks.ts';
 import { replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
 import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
-import { installRuntime, pruneRuntimes } from './runtime.ts';
-import { posixScript, windowsScript } from './scripts.ts';
+import { withoutSpaces } from '../system/windows/short-path.ts';
+import { posixScript } from './posix-script.ts';
+import { installRuntime, MAIN_SCRIPT, pruneRuntimes } from './runtime.ts';
+import {
+  BATCH_FILE,
+  installWindowsFiles,
+  NODE_COPY,
+  removeWindowsFiles,
+  SCRIPT,
+  windowsScript,
+} from './windows/files.ts';
 
 const RECORD_VERSION = 1;
 const RECORD = stored<{ path: string }>({ path: text });
@@ -18,19 +28,34 @@ const PASSING_FOLDER = /[\\/]node_modules[\\/](?:\.bin|.*node-gyp-bin)[\\/]?$/;
 
 const recordFile = (stateDir: string): string => join(stateDir, 'runtime', 'launcher.json');
 
-/** The command that client entries name. It stays the same across upgrades. */
-export function launcherPath({ stateDir, platform }: Pick<Machine, 'stateDir' | 'platform'>): string {
-  return join(stateDir, 'bin', platform === 'win32' ? 'mcp-manager.cmd' : 'mcp-manager');
+type Place = Pick<Machine, 'stateDir' | 'platform'>;
+
+const binFolder = (stateDir: string): string => join(stateDir, 'bin');
+
+/** The script that client entries name. It stays the same across upgrades. */
+export function launcherPath({ stateDir, platform }: Place): string {
+  return join(binFolder(stateDir), platform === 'win32' ? SCRIPT : 'mcp-manager');
 }
 
 /** How an entry or a start-up item runs us: an executable, and the arguments that come before our own. */
-export function launcherCommand(machine: Pick<Machine, 'stateDir' | 'platform'>): [string, ...string[]] {
-  return [launcherPath(machine)];
+export function launcherCommand(machine: Place): [string, ...string[]] {
+  if (machine.platform !== 'win32') return [launcherPath(machine)];
+  return [withoutSpaces(join(binFolder(machine.stateDir), NODE_COPY)), launcherPath(machine)];
+}
+
+/** Entries of the first release name this on Windows. Not every client can start it. */
+export function startsBatchFile({ stateDir, platform }: Place, [program]: readonly string[]): boolean {
+  return platform === 'win32' && program === join(binFolder(stateDir), BATCH_FILE);
+}
+
+/** Whether a command line starts this state folder's launcher. */
+export function startsLauncher(machine: Place, argv: readonly string[]): boolean {
+  return argv[machine.platform === 'win32' ? 1 : 0] === launcherPath(machine) || startsBatchFile(machine, argv);
 }
 
 /** Whether the launcher is there with its runtime, which a copy of the state folder from another machine may lack. */
-export function isLauncherInstalled(machine: Pick<Machine, 'stateDir' | 'platform'>): boolean {
-  return existsSync(launcherPath(machine)) && existsSync(recordFile(machine.stateDir));
+export function isLauncherInstalled(machine: Place): boolean {
+  return [...launcherCommand(machine), recordFile(machine.stateDir)].every(existsSync);
 }
 
 /** The PATH on which to look for a server's command when the client's own lacks it. */
@@ -40,10 +65,9 @@ export function recordedPath({ stateDir }: Pick<Machine, 'stateDir'>): string | 
 
 /** Folders recorded earlier stay, because a manager that a GUI started has a bare PATH itself. */
 function pathToRecord(machine: Machine): string {
-  const { delimiter, isAbsolute } = machine.platform === 'win32' ? win32 : posix;
   const lasting = (path = ''): string[] =>
     path.split(delimiter).filter((folder) => isAbsolute(folder) && !PASSING_FOLDER.test(folder));
-  const [now, earlier] = [lasting(machine.env.PATH ?? machine.env.Path), lasting(recordedPath(machine))];
+  const [now, earlier] = [lasting(variableIn(machine.env, 'PATH')), lasting(recordedPath(machine))];
   const nothingNew = now.every((folder) => earlier.includes(folder));
   return [...new Set(nothingNew ? earlier : [...now, ...earlier.filter(existsSync)])].join(delimiter);
 }
@@ -52,33 +76,36 @@ function pathToRecord(machine: Machine): string {
 export async function installLauncher(machine: Machine, root = installRoot(), node = process.execPath): Promise<void> {
   const { stateDir, platform, userHome } = machine;
   await withOwnLock(stateDir, async () => {
-    const main = join(installRuntime(stateDir, root), 'dist', 'mcp-manager.cjs');
+    const main = join(installRuntime(stateDir, root), MAIN_SCRIPT);
     const path = pathToRecord(machine);
     if (path !== recordedPath(machine)) writeVersioned(recordFile(stateDir), RECORD_VERSION, { path });
 
     const launcher = launcherPath(machine);
-    const script = (platform === 'win32' ? windowsScript : posixScript)({
-      // Debian's sh drops variables with names such as `log.level`. Bash passes them on, and with -p reads no startup file.
-      shell: existsSync('/bin/bash') ? '/bin/bash -p' : '/bin/sh',
-      stateDir,
-      node,
-      nodeMajor: Number.parseInt(process.versions.node, 10),
-      main,
-      path,
-      userHome,
-    });
+    // Debian's sh drops variables with names such as `log.level`. Bash passes them on, and with -p reads no startup file.
+    const shell = existsSync('/bin/bash') ? '/bin/bash -p' : '/bin/sh';
+    const nodeMajor = Number.parseInt(process.versions.node, 10);
+    const isWindows = platform === 'win32';
+    const script = isWindows
+      ? windowsScript(root, { main, stateDir })
+      : posixScript({ shell, stateDir, node, nodeMajor, main, path, userHome });
     const previous = readConfigText(launcher);
-    if (script === previous && (platform === 'win32' || statSync(launcher).mode & 0o100)) return;
-    replaceFile(launcher, script, { mode: 0o700 });
+    const isCurrent = script === previous && (isWindows || statSync(launcher).mode & 0o100);
+    const writeScript = (): void => void (isCurrent || replaceFile(launcher, script, { mode: 0o700 }));
+    // The first release's batch file names its runtime too.
+    const inBatchFile = isWindows ? readConfigText(join(dirname(launcher), BATCH_FILE)) : '';
+    if (isWindows) installWindowsFiles(dirname(launcher), node, writeScript);
+    else writeScript();
+    if (isCurrent) return;
     // A client may have read the previous launcher and not yet have started its runtime.
-    await pruneRuntimes(stateDir, platform, script + previous);
+    await pruneRuntimes(stateDir, platform, script + previous + inBatchFile);
   });
 }
 
 /** Removes the launcher, and every runtime copy that no relay still runs from. */
-export async function removeLauncher(machine: Pick<Machine, 'stateDir' | 'platform'>): Promise<void> {
+export async function removeLauncher(machine: Place): Promise<void> {
   await withOwnLock(machine.stateDir, async () => {
     const files = [launcherPath(machine), recordFile(machine.stateDir)];
+    if (machine.platform === 'win32') removeWindowsFiles(binFolder(machine.stateDir));
     for (const file of files) rmSync(file, { force: true });
     await pruneRuntimes(machine.stateDir, machine.platform);
     for (const folder of files.map(dirname)) {

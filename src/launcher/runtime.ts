@@ -1,24 +1,24 @@
 import { createHash } from 'node:crypto';
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join, relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { CONFIG_FILE } from '../config/paths.ts';
+import { attempt } from '../core/attempt.ts';
 import { hostProcesses } from '../system/processes/host-processes.ts';
-import { stagingPath } from '../system/replace.ts';
+import { processReader } from '../system/processes/reader.ts';
+import type { HostProcess } from '../system/processes/row.ts';
+import { replaceFile } from '../system/replace.ts';
+import { SCRIPT } from './windows/files.ts';
 
-/** The one package that cannot be bundled, and those it loads its addon with. Its other dependencies only build it. */
-const NATIVE_PACKAGES = ['better-sqlite3', 'bindings', 'file-uri-to-path'];
+/** The packages that cannot be bundled, each followed by those it loads its addon with. Other dependencies only build. */
+const NATIVE_PACKAGES = [
+  ['better-sqlite3', 'bindings', 'file-uri-to-path'],
+  process.platform === 'win32' ? ['koffi', `@koromix/koffi-win32-${process.arch}`] : [],
+];
 const NEEDED_AT_RUN_TIME =
-  /^(?:package\.json|LICENSE[\w.]*|[\w-]+\.js|lib\/.*\.js|prebuilds\/.*\.node|build\/Release\/better_sqlite3\.node)$/;
+  /^(?:package\.json|LICENSE[\w.]*|[\w-]+\.c?js|lib\/.*\.js|src\/.*\.cjs|(?:prebuilds|win32_\w+)\/.*\.node|build\/Release\/better_sqlite3\.node)$/;
+
+export const MAIN_SCRIPT = 'dist/mcp-manager.cjs';
 
 const RUNTIME_NAME = /^[0-9a-f]{16}$/;
 
@@ -42,23 +42,21 @@ function runtimeFiles(root: string): Map<string, Buffer> {
   const built = filesUnder(join(root, 'dist')).filter((file) => !file.includes('.cache'));
   const own = ['package.json', CONFIG_FILE, ...built.map((file) => `dist/${file}`)];
   const files = new Map<string, Buffer>(own.map((file) => [file, readFileSync(join(root, file))]));
-  let dependent = root;
-  for (const name of NATIVE_PACKAGES) {
-    const folder = packageFolder(name, dependent);
-    if (!folder) break;
-    for (const file of filesUnder(folder).filter((path) => NEEDED_AT_RUN_TIME.test(path))) {
-      files.set(`node_modules/${name}/${file}`, readFileSync(join(folder, file)));
+  for (const chain of NATIVE_PACKAGES) {
+    let dependent = root;
+    for (const name of chain) {
+      const folder = packageFolder(name, dependent);
+      if (!folder) break;
+      for (const file of filesUnder(folder).filter((path) => NEEDED_AT_RUN_TIME.test(path))) {
+        files.set(`node_modules/${name}/${file}`, readFileSync(join(folder, file)));
+      }
+      dependent = realpathSync(folder);
     }
-    dependent = realpathSync(folder);
   }
   return files;
 }
 
-function isIntact(folder: string, files: Map<string, Buffer>): boolean {
-  return [...files].every(
-    ([path, bytes]) => existsSync(join(folder, path)) && readFileSync(join(folder, path)).equals(bytes),
-  );
-}
+const holds = (file: string, bytes: Buffer): boolean => existsSync(file) && readFileSync(file).equals(bytes);
 
 /** Copies the install at `root` into a folder named for its content, unless it is there already. Returns the folder. */
 export function installRuntime(stateDir: string, root: string): string {
@@ -66,19 +64,9 @@ export function installRuntime(stateDir: string, root: string): string {
   const hash = createHash('sha256');
   for (const [path, bytes] of files) hash.update(`${path}\0${bytes.length}\0`).update(bytes);
   const folder = join(runtimesFolder(stateDir), hash.digest('hex').slice(0, 16));
-  if (isIntact(folder, files)) return folder;
-
-  const staged = stagingPath(folder);
-  try {
-    for (const [path, bytes] of files) {
-      mkdirSync(dirname(join(staged, path)), { recursive: true, mode: 0o700 });
-      writeFileSync(join(staged, path), bytes, { mode: 0o600, flush: true });
-    }
-    rmSync(folder, { recursive: true, force: true });
-    renameSync(staged, folder);
-  } finally {
-    rmSync(staged, { recursive: true, force: true });
-  }
+  // File by file, as Windows deletes no folder with an addon in use. A launcher takes the main script to mean all is there.
+  const inOrder = [...files].sort(([a], [b]) => Number(a === MAIN_SCRIPT) - Number(b === MAIN_SCRIPT));
+  for (const [path, bytes] of inOrder) if (!holds(join(folder, path), bytes)) replaceFile(join(folder, path), bytes);
   return folder;
 }
 
@@ -89,9 +77,13 @@ export async function pruneRuntimes(stateDir: string, platform: NodeJS.Platform,
   const processes = old.length > 0 ? await hostProcesses(platform).catch(() => []) : [];
   // This process runs, so an empty list means that the system will not tell.
   if (processes.length === 0) return;
-  const running = processes.map(({ commandLine }) => commandLine).join('\n');
+  const { details } = processReader(platform);
+  const runtimeOf = ({ pid, commandLine }: HostProcess): string =>
+    commandLine + ((commandLine.includes(SCRIPT) && details.environment(pid)?.MCP_MANAGER_RUNTIME) || '');
+  const running = processes.map(runtimeOf).join('\n');
   // By the name alone, since a process list may garble the rest of a path.
   for (const name of old.filter((candidate) => !running.includes(candidate))) {
-    rmSync(join(runtimesFolder(stateDir), name), { recursive: true, force: true });
+    // Windows may still hold an addon of a process that has just ended. The next change tries again.
+    attempt(() => rmSync(join(runtimesFolder(stateDir), name), { recursive: true, force: true }));
   }
 }

@@ -1,3 +1,4 @@
+import { programOf } from '../packages/runners.ts';
 import type { HostProcess } from '../system/processes/row.ts';
 
 /** Text that a program's command line holds. */
@@ -18,9 +19,8 @@ const INLINE_SCRIPT = /^ (?:[-+]\S+ )*?(?:-[a-z]*c[a-z]*|-command|\/[ck]) /i;
 
 const firstWord = (line: string): string => /^"[^"]*"|^\S*/.exec(line)?.[0] ?? '';
 
-function programOf(line: string): string {
-  const file = firstWord(line).replaceAll('"', '').split(/[\\/]/).at(-1) ?? '';
-  return file.toLowerCase().replace(/\.exe$/, '');
+function programIn(line: string): string {
+  return programOf(firstWord(line).replaceAll('"', ''));
 }
 
 /** Where the text stands whole: `port=922` is not in `port=9222`, nor `/tmp/debug` in `/tmp/debug-2`. */
@@ -38,14 +38,14 @@ function indexOfWhole(line: string, text: string): number {
 function fits(line: string, { text, startLine }: ProcessFilter): boolean {
   const at = indexOfWhole(line, text);
   if (at === -1) return false;
-  const [program, { length }] = [programOf(line), firstWord(line)];
+  const [program, { length }] = [programIn(line), firstWord(line)];
   const args = line.slice(length);
-  if (at < length || (program === programOf(startLine) && startLine.endsWith(args))) return true;
+  if (at < length || (program === programIn(startLine) && startLine.endsWith(args))) return true;
   return !MENTIONERS.has(program) && !(SHELLS.has(program) && INLINE_SCRIPT.test(args));
 }
 
 const runsScript = ({ commandLine }: HostProcess, script: RegExp): boolean =>
-  programOf(commandLine).startsWith('node') && script.test(commandLine);
+  /^(?:mcp-manager-)?node/.test(programIn(commandLine)) && script.test(commandLine);
 
 const MANAGER = /mcp-manager\.cjs\b|^\S+ \S*\/mcp-manager(?: |$)/;
 const KEEPER = /service-keeper\.cjs\b/;

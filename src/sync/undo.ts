@@ -66,7 +66,8 @@ export function undoJobs(machine: Machine, change: Change | undefined, safeguard
   const taskFor = (step: LedgerStep): Task => safeguards.guardReversal(undoTask(step, inventory));
   return (change?.files ?? []).toReversed().map((record) => {
     const target = targetAt(machine, record.address);
-    const launcher = JSON.stringify(launcherPath(machine));
+    // On Windows, any of the launcher's files.
+    const launcher = JSON.stringify(launcherPath(machine).replace(/cjs$/, '')).slice(0, -1);
     const needsLauncher = record.steps.some(({ before = null }) => JSON.stringify(before).includes(launcher));
     return { target, needsLauncher, edit: (text) => undoFile(target, text, record, taskFor) };
   });

@@ -2,6 +2,7 @@ import type { ScopedEntry } from '../../plugins/entries/read.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import type { ClientsReading } from '../clients/discover.ts';
 import { enabledHttpClients } from '../clients/http-clients.ts';
+import { writtenArgv } from '../clients/launch-view.ts';
 import { ownCommand } from '../config/own-command.ts';
 import { defaultStateDir, homeFlag } from '../config/paths.ts';
 import { isInProjects, projectsOf } from '../config/projects.ts';
@@ -10,7 +11,7 @@ import { UserError } from '../core/errors.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Redactor } from '../core/redaction/redactor.ts';
 import type { InventoryEntry } from '../core/settings.ts';
-import { launcherPath } from '../launcher/launcher.ts';
+import { startsLauncher } from '../launcher/launcher.ts';
 import { releaseTask } from './adopt/jobs.ts';
 import { instructionsJobs } from './apply/instructions.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from './engine/editor.ts';
@@ -40,15 +41,15 @@ export interface UninstallScope {
   redactor: Redactor;
 }
 
-function isOurManager(machine: Machine, { isManager, command, args }: ClientEntry): boolean {
+function isOurManager(machine: Machine, entry: ClientEntry): boolean {
   // In a manager's entry, only a package runner has a `--`.
-  const stateDir = homeFlag(args.filter((arg) => arg !== '--')) ?? defaultStateDir(machine.userHome);
-  return isManager && (command === launcherPath(machine) || stateDir === machine.stateDir);
+  const stateDir = homeFlag(entry.args.filter((arg) => arg !== '--')) ?? defaultStateDir(machine.userHome);
+  return entry.isManager && (startsLauncher(machine, writtenArgv(entry)) || stateDir === machine.stateDir);
 }
 
 /** What someone wrote into a project by hand is the project's: only the launcher's path marks an entry there as ours. */
 function dependsOnUs(machine: Machine, server: ConfiguredServer): boolean {
-  if (server.scope === 'project') return (server.wrapper?.argv[0] ?? server.command) === launcherPath(machine);
+  if (server.scope === 'project') return startsLauncher(machine, writtenArgv(server));
   return isWritable(server) && (usesOurStateDir(machine, server) || isOurManager(machine, server));
 }
 

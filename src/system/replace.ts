@@ -19,7 +19,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { UserError } from '../core/errors.ts';
+import { codeOf, UserError } from '../core/errors.ts';
 import { isRunning } from './processes/is-running.ts';
 
 interface ReplaceOptions {
@@ -27,6 +27,25 @@ interface ReplaceOptions {
   mode?: number;
   /** Asked at the last moment. False leaves the file alone. */
   proceed?: () => boolean;
+}
+
+/** A virus scanner or an indexer holds a file for a moment after each write. */
+const HELD = ['EPERM', 'EBUSY', 'EACCES'];
+const HELD_FOR_MS = 3000;
+
+/** Renames, and on Windows waits out a program that holds either file. `proceed` is asked before each try. */
+export function rename(from: string, to: string, proceed?: () => boolean): boolean {
+  const deadline = Date.now() + HELD_FOR_MS;
+  for (let pauseMs = 5; proceed?.() !== false; pauseMs = Math.min(2 * pauseMs, 200)) {
+    try {
+      renameSync(from, to);
+      return true;
+    } catch (error) {
+      if (process.platform !== 'win32' || !HELD.includes(codeOf(error) ?? '') || Date.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauseMs);
+    }
+  }
+  return false;
 }
 
 /** The file that a path stands for, even behind a link whose target does not exist yet. */
@@ -88,9 +107,7 @@ export function replaceFile(file: string, content: string | Buffer, { mode, proc
   const staged = stagingPath(target);
   try {
     writeLike(staged, content, statSync(target, { throwIfNoEntry: false }), mode);
-    if (proceed?.() === false) return false;
-    renameSync(staged, target);
-    return true;
+    return rename(staged, target, proceed);
   } finally {
     rmSync(staged, { force: true });
   }

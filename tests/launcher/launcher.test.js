@@ -156,28 +156,3 @@ test('a damaged copy is repaired', async () => {
   await install('1');
   expect(JSON.parse((await start(['run'])).stdout).args.at(-1)).toBe('run');
 });
-
-test('Windows gets a .cmd with CRLF and with % escaped', async () => {
-  const { machine, install } = setUp();
-  Object.assign(machine, { platform: 'win32', env: { Path: 'C:\\100%;D:\\tools;.' } });
-  await install('1', 'C:\\Program Files\\nodejs\\node.exe');
-  const script = fs.readFileSync(join(machine.stateDir, 'bin/mcp-manager.cmd'), 'utf8');
-  expect(script).toContain('set "MCP_MANAGER_FALLBACK_PATH=C:\\100%%;D:\\tools"\r\n');
-  expect(script).toContain('set "mcp_manager_node=C:\\Program Files\\nodejs\\node.exe"\r\n');
-  expect(script).toMatch(/"%mcp_manager_node%" ".*mcp-manager.cjs" --home ".*" %\*\r$/m);
-});
-
-test("the .cmd sets a server's NODE_OPTIONS aside without reading them, or the server's words, as syntax", async () => {
-  const { machine, install } = setUp();
-  machine.platform = 'win32';
-  await install('1');
-  const lines = fs.readFileSync(join(machine.stateDir, 'bin/mcp-manager.cmd'), 'utf8').split('\r\n');
-  const copy = lines.indexOf('set "MCP_MANAGER_NODE_OPTIONS=!NODE_OPTIONS!"');
-  expect(lines.slice(copy - 2, copy + 3).toSpliced(2, 1)).toEqual([
-    'if not "%~1"=="--" goto word',
-    'setlocal EnableDelayedExpansion',
-    'setlocal DisableDelayedExpansion',
-    'set "NODE_OPTIONS="',
-  ]);
-  expect(lines.filter((line) => line.includes('%NODE_OPTIONS%'))).toEqual([]);
-});

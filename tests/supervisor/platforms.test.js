@@ -1,14 +1,13 @@
 import { expect, test } from 'vitest';
 import { relayAddress } from '../../src/control/address.ts';
-import { notificationCommand, notifying } from '../../src/relay/host/notify.ts';
+import { notifying } from '../../src/relay/host/notify.ts';
+import { notificationCommand } from '../../src/system/notification.ts';
 import { inGroups } from '../../src/system/processes/host-processes.ts';
 import { withTrueParents } from '../../src/system/processes/windows/table.ts';
 import { containerOf } from '../../supervisor/process/container.ts';
 import { processPlatform } from '../../supervisor/process/platform.ts';
 import { sampleOf } from '../../supervisor/process/sample.ts';
 import { ProcessTree } from '../../supervisor/process/tree.ts';
-
-const decoded = (words) => Buffer.from(words.at(-1), 'base64').toString('utf16le');
 
 test("macOS: ps gives a group's members and their descendants, without zombies", async () => {
   const listing = '  1 0 1 Ss\n 10 1 10 S\n 11 10 10 Z\n  5 12 5 T\n 12 1 10 S\n 20 1 20 S\n';
@@ -142,11 +141,10 @@ test.each([
   expect([container?.kill.join(' '), container?.args.indexOf('--cidfile')]).toEqual([kill, addedAt]);
 });
 
-test("a notification's text stays text on every platform", () => {
+test("a notification's text stays text in a command", () => {
   const text = `-"a" <b>'; $(x)`;
   expect(notificationCommand('darwin', text)[1].slice(-2)).toEqual(['--', text]);
   expect(notificationCommand('linux', text)[1]).toEqual(['--', 'mcp-manager', `-"a" &#60;b&#62;'; $(x)`]);
-  expect(decoded(notificationCommand('win32', text)[1])).toContain(`'${Buffer.from(text).toString('base64')}'`);
 });
 
 test.each([
@@ -158,7 +156,7 @@ test.each([
     { event() {} },
     'db',
     () => isOn,
-    async (_command, args) => shown.push(args.at(-1)),
+    (text) => shown.push(text),
   );
   for (const type of [
     'connect',

@@ -10,12 +10,18 @@ import { status } from '../../operations/supervision/status.ts';
 import type { Context } from '../../servers/context.ts';
 import { mainScript } from '../../system/bundles.ts';
 import { signalled } from '../../system/signals.ts';
+import { withoutSpaces } from '../../system/windows/short-path.ts';
 import type { CliCommand } from '../command.ts';
 import { colors, say, showText } from '../output.ts';
 import { coloredStatus } from './status.ts';
 
 function sayNextSteps(context: Context): void {
-  const ours = (...argv: string[]): string[] => [process.execPath, mainScript(), ...argv, ...homeArgs(context)];
+  const ours = (...argv: string[]): string[] => [
+    withoutSpaces(process.execPath),
+    mainScript(),
+    ...argv,
+    ...homeArgs(context),
+  ];
   say(`\nGive Claude Code the manager's tools:`);
   say(
     colors.bold(`  ${commandLine(['claude', 'mcp', 'add', '--scope', 'user', 'mcp-manager', '--', ...ours('serve')])}`),

@@ -9,7 +9,7 @@ import { type Copy, leadingCopy } from '../../servers/copies/copy.ts';
 import { findHolder, type Holder } from '../../servers/copies/holder.ts';
 import type { Running } from '../../servers/copies/running.ts';
 import { eventsOf, failuresIn, type LoggedDrop } from '../../servers/copies/supervised.ts';
-import { missingLauncher, type Preflight, preflight } from '../../servers/evidence/preflight.ts';
+import { launcherWarning, missingLauncher, type Preflight, preflight } from '../../servers/evidence/preflight.ts';
 import type { KnownServer } from '../../servers/load.ts';
 import { launchOf } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
@@ -32,6 +32,7 @@ export interface Evidence extends Pick<Context, 'caller'> {
   otherCopies: Copy[];
   events: EventHistory;
   preflight?: Preflight;
+  launcherWarning?: string;
   probe?: ServerProbe;
   /** Who has the port or lock that it could not get. */
   holder?: Holder;
@@ -62,7 +63,7 @@ async function askEventLog(context: Context, server: KnownServer, copy: Copy | u
 async function checkLaunch(context: Context, server: KnownServer, redactor: Redactor): Promise<Partial<Evidence>> {
   const untried = reasonNotToProbe(context, { ...server, relays: [] });
   if (untried) return { untried };
-  const noLauncher = server.configured && missingLauncher(server.configured);
+  const noLauncher = server.configured && missingLauncher(context, server.configured);
   if (noLauncher) return { preflight: { fault: noLauncher, facts: [] } };
   try {
     const launch = launchOf(context, server);
@@ -106,5 +107,19 @@ export async function gatherEvidence(
   const failure = probe?.diagnosis ?? copy?.fault?.diagnosis;
   const holder = failure && (await findHolder(context, server, failure, running, copy));
   const { caller } = context;
-  return { caller, server, client, copy, otherCopies, events, unset: [], ...checked, probe, holder, now: Date.now() };
+  const warning = server.configured && launcherWarning(context, server.configured);
+  return {
+    launcherWarning: warning,
+    caller,
+    server,
+    client,
+    copy,
+    otherCopies,
+    events,
+    unset: [],
+    ...checked,
+    probe,
+    holder,
+    now: Date.now(),
+  };
 }

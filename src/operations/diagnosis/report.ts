@@ -89,11 +89,12 @@ function* statementsOf({ copy, events, preflight, probe }: Evidence, conclusion:
 }
 
 function* notesOf(
-  { copy, otherCopies, events, preflight, probe, unset }: Evidence,
+  { copy, otherCopies, events, preflight, probe, unset, launcherWarning }: Evidence,
   conclusion: Conclusion,
 ): Generator<string> {
   const { cause } = conclusion.diagnosis;
   if (events.unreadable) yield events.unreadable;
+  if (launcherWarning) yield launcherWarning;
   if (copy?.isRunning && preflight?.fault) yield `From here, its entry would not start now. ${preflight.fault.summary}`;
   if (unset.length > 0 && cause !== 'missing-env' && !copy?.isRunning)
     yield `Its entry refers to ${unset.join(', ')}, which has no value here.`;

@@ -1,4 +1,3 @@
-import { renameSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Reversal } from '../../../plugins/formats/index.ts';
 import { entrySchema } from '../../config/schema.ts';
@@ -14,6 +13,7 @@ import { readTrash, writeTrash } from '../../inventory/trash.ts';
 import { type LedgerStep, readLedger, writeLedger } from '../../sync/engine/ledger.ts';
 import { eraseFromBackups } from '../../system/backups.ts';
 import { withOwnLock } from '../../system/locks.ts';
+import { rename } from '../../system/replace.ts';
 
 /** An entry may have been removed for a fault in it, so each field counts that is sound in itself. */
 function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
@@ -24,7 +24,7 @@ function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
 
 function eraseFromLedger(stateDir: string, eraser: Eraser): void {
   const { ledger, damaged } = readLedger(stateDir);
-  for (const file of damaged) renameSync(file, `${file}.damaged`);
+  for (const file of damaged) rename(file, `${file}.damaged`);
   const hasTrace = ({ source = '', hunks }: Reversal): boolean => {
     const texts = hunks.flatMap(({ before, removed, inserted, after }) => [before, removed, inserted, after]);
     return [source, ...texts].some((text) => eraser.hasTraceIn(text));

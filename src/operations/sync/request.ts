@@ -2,7 +2,7 @@ import { type ClientsReading, readClients } from '../../clients/discover.ts';
 import { writtenArgv } from '../../clients/launch-view.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { problemText } from '../../core/client-entries.ts';
-import { isLauncherInstalled, launcherPath } from '../../launcher/launcher.ts';
+import { isLauncherInstalled, startsLauncher } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
 import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
 import { executePlan, type SyncRun } from '../../sync/engine/execute.ts';
@@ -59,6 +59,5 @@ export interface WrapRequest extends SyncRequest {
 
 /** Whether entries name our launcher although it is missing, as after copying clients' files to a new machine. */
 export function lacksLauncher(context: Context, { servers }: ClientsReading): boolean {
-  const launcher = launcherPath(context);
-  return !isLauncherInstalled(context) && servers.some((server) => writtenArgv(server)[0] === launcher);
+  return !isLauncherInstalled(context) && servers.some((server) => startsLauncher(context, writtenArgv(server)));
 }

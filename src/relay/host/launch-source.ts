@@ -32,8 +32,13 @@ export class LaunchSource {
     { env: given, stateDir, cwd }: Pick<Machine, 'stateDir' | 'cwd' | 'env'>,
     private readonly redactor: Redactor,
   ) {
-    const { MCP_MANAGER_FALLBACK_PATH, MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES, ...rest } =
-      environmentBeforeNpx(given);
+    const {
+      MCP_MANAGER_FALLBACK_PATH,
+      MCP_MANAGER_NODE_OPTIONS,
+      MCP_MANAGER_OWN_VARIABLES,
+      MCP_MANAGER_RUNTIME,
+      ...rest
+    } = environmentBeforeNpx(given);
     // The launcher sets a server's NODE_OPTIONS aside, lest they apply to the relay's own Node.
     const env = MCP_MANAGER_NODE_OPTIONS === undefined ? rest : { ...rest, NODE_OPTIONS: MCP_MANAGER_NODE_OPTIONS };
     // A manager that starts a relay names the entry's variables, parted by the one sign that no name can hold.

@@ -30,7 +30,7 @@ export function serverSide({ run, stateDir, target, redactor, writer, identity, 
       writer,
       name,
       () => target.settings.notifications,
-      (...command) => workload().runQuietly(...command),
+      (text) => workload().showNotification(text),
     ),
 
     async connect(listener) {

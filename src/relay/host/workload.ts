@@ -5,8 +5,8 @@ export { findRecord, rememberTools } from '../../catalog/records.ts';
 export { classify } from '../../diagnosis/classify.ts';
 export { factsOf } from '../../diagnosis/launch-facts.ts';
 export { ensureService } from '../../services/ensure.ts';
+export { showNotification } from '../../system/notification.ts';
 export { measureTrees } from '../../system/processes/usage.ts';
-export { runQuietly } from '../../system/run.ts';
 export { connectPackaged } from '../../transports/npx/packaged.ts';
 
 export type Workload = typeof import('./workload.ts');

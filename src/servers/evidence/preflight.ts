@@ -8,6 +8,7 @@ import type { Machine } from '../../core/machine.ts';
 import type { Launch, StdioLaunch } from '../../core/servers.ts';
 import { missingFolder, placeholderVerdict, unexpandedIn } from '../../diagnosis/steps/launch.ts';
 import { permanentDiagnosis as fault } from '../../diagnosis/verdict.ts';
+import { startsBatchFile, startsLauncher } from '../../launcher/launcher.ts';
 import { statOf } from '../../system/disk.ts';
 import { interpreterOf } from '../../system/search-path.ts';
 import { commandFile, findElsewhere, hasFolder, pathOf, runtimeAt } from './programs.ts';
@@ -100,11 +101,20 @@ async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Pref
 }
 
 /** An adopted entry starts our launcher first, which a probe of the server itself goes around. */
-export function missingLauncher({ wrapper }: ConfiguredServer): Diagnosis | undefined {
-  const [launcher = ''] = wrapper?.argv ?? [];
-  if (!isAbsolute(launcher) || existsSync(launcher)) return undefined;
+export function missingLauncher(machine: Machine, { wrapper }: ConfiguredServer): Diagnosis | undefined {
+  const argv = wrapper?.argv ?? [];
+  const needed = argv.slice(0, machine.platform === 'win32' && startsLauncher(machine, argv) ? 2 : 1);
+  const missing = needed.find((file) => isAbsolute(file) && !existsSync(file));
   const fix = `To write the launcher again, run: ${ownCommand('adopt', '--write')}`;
-  return fault('command-not-found', `The entry starts the launcher ${launcher}, which no longer exists.`, fix);
+  return missing === undefined
+    ? undefined
+    : fault('command-not-found', `The entry starts the launcher ${missing}, which no longer exists.`, fix);
+}
+
+export function launcherWarning(machine: Machine, { wrapper }: ConfiguredServer): string | undefined {
+  if (!startsBatchFile(machine, wrapper?.argv ?? [])) return undefined;
+  const fix = `To give it an .exe, run: ${ownCommand('adopt', '--write')}`;
+  return `Its entry starts a .cmd file, which some clients cannot, and which changes some arguments. ${fix}`;
 }
 
 /** Checks a launch that the user has approved. It runs nothing but a runtime's `--version`. */

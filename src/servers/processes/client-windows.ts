@@ -1,5 +1,4 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
-import { procLink } from '../../system/processes/proc.ts';
 import type { HostProcess } from '../../system/processes/row.ts';
 import type { Context } from '../context.ts';
 import { runningProgram } from './command-match.ts';
@@ -46,7 +45,7 @@ export function findWindows(
     const project = isCallers
       ? caller.project
       : (valuesOf(client?.environment.projectVariable)[0] ??
-        (worksInProject ? procLink(process.pid, 'cwd') : undefined));
+        (worksInProject ? processes.details.workingDirectory(process.pid) : undefined));
     return { process, client, project, sessions: valuesOf(client?.environment.sessionVariable), isCallers };
   });
 }

@@ -3,9 +3,10 @@ import { programOf } from '../../packages/runners.ts';
 // The system gives a command line as one string, and launchers rewrite theirs, so these compare text and not words.
 
 const SHELL = /^(?:ba|da|z|k|a|fi)?sh$/;
-const LAUNCHER =
-  /^(?:npm|npx|pnpm|pnpx|yarn|bunx|uvx?|pipx|env|cmd|pwsh|powershell|disclaimer|mise|volta|nice|nohup|timeout|stdbuf)$/;
-const NODE = /^node(?:js)?$/;
+const LAUNCHER = /^(?:npm|npx|pnpm|pnpx|yarn|bunx|uvx?|pipx|env|disclaimer|mise|volta|nice|nohup|timeout|stdbuf)$/;
+const WINDOWS_SHELL = /^(?:cmd|pwsh|powershell)$/;
+const GIVEN_A_COMMAND = /(?:^| )(?:\/c|-c|-f|-(?:encoded)?command|-file)\b|\.ps1\b/i;
+const NODE = /^(?:node(?:js)?|mcp-manager-node)$/;
 /** A quoted path, the path of a macOS application up to its first option, or a word. */
 const FIRST_WORD = /^"([^"]*)"|^(\/.*?\.app\/Contents\/MacOS\/.*?)(?= -|$)|^(\S*)/;
 
@@ -25,6 +26,7 @@ export function runningProgram(commandLine: string): string {
 /** Whether it only stands between a program and the one that it started. A person's own shell does not. */
 export function isWrapper(commandLine: string): boolean {
   const program = runningProgram(commandLine).toLowerCase();
+  if (WINDOWS_SHELL.test(program)) return GIVEN_A_COMMAND.test(commandLine);
   return LAUNCHER.test(program) || (SHELL.test(program) && /^(?:-\S+ +)*[^-\s]/.test(splitFirst(commandLine)[1]));
 }
 
@@ -51,7 +53,8 @@ export function matchesCommand(commandLine: string, command: string, args: reado
   const stem = stemOf(command);
   if (/^np[mx]$/.test(stem) && commandLine.startsWith('npm exec '))
     return matchesNpmTitle(commandLine.slice('npm exec '.length), args);
-  const plain = (text: string): string => text.replaceAll('"', '').trim();
+  // Windows gives a command line with its quotes, and with the backslashes before them doubled.
+  const plain = (text: string): string => text.replace(/\\*"|\\+(?= |$)/g, '').trim();
   const [line, tail] = [plain(commandLine), plain(args.join(' '))];
   if (tail !== '' && !line.endsWith(` ${tail}`)) return false;
   // A script's interpreter comes before it, and `uv tool uvx` has words after its own name.

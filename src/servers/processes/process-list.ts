@@ -1,15 +1,17 @@
+import { variableIn } from '../../core/environment.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment } from '../../core/servers.ts';
-import { environmentOf } from '../../system/processes/proc.ts';
-import type { HostProcess } from '../../system/processes/row.ts';
+import { processReader } from '../../system/processes/reader.ts';
+import type { HostProcess, ProcessDetails } from '../../system/processes/row.ts';
 import { isWrapper, runningProgram } from './command-match.ts';
 
 /** Programs that take in processes whose parent has ended. */
 const REAPER = /^(?:systemd|init|launchd|tini|docker-init|dumb-init|catatonit)$/;
 
-/** The running processes at one moment. What only Linux tells of them is undefined elsewhere. */
+/** The running processes at one moment. What the system does not tell of them is undefined. */
 export class ProcessList {
+  readonly details: ProcessDetails;
   private readonly byPid: Map<number, HostProcess>;
   private readonly byParent: Map<number, HostProcess[]>;
   private readonly environments = new Map<number, Environment | undefined>();
@@ -18,6 +20,7 @@ export class ProcessList {
     readonly all: readonly HostProcess[],
     private readonly machine: Machine,
   ) {
+    this.details = processReader(machine.platform).details;
     this.byPid = new Map(all.map((process) => [process.pid, process]));
     this.byParent = groupBy(all, ({ parent }) => parent);
   }
@@ -66,14 +69,17 @@ export class ProcessList {
   }
 
   environmentOf({ pid }: HostProcess): Environment | undefined {
-    if (!this.environments.has(pid)) this.environments.set(pid, environmentOf(pid));
+    if (!this.environments.has(pid)) this.environments.set(pid, this.details.environment(pid));
     return this.environments.get(pid);
   }
 
   /** False for another user's process, and for one that runs from another home and so from other files. */
   isUsers(process: HostProcess): boolean {
-    if (this.machine.platform !== 'linux') return true;
+    const { platform, userHome } = this.machine;
+    if (platform !== 'linux' && platform !== 'win32') return true;
     const env = this.environmentOf(process);
-    return env !== undefined && (env.HOME ?? this.machine.userHome) === this.machine.userHome;
+    return (
+      env !== undefined && (variableIn(env, platform === 'win32' ? 'USERPROFILE' : 'HOME') ?? userHome) === userHome
+    );
   }
 }

@@ -42,7 +42,7 @@ const isOurs = ({ commandLine }: HostProcess): boolean =>
   OUR_PROGRAM.test(runningProgram(commandLine)) ||
   /[\\/]mcp-manager(?:\.c[jm][sd])?"? (?:run|serve)\b|mcp-manager-watchdog/.test(commandLine);
 
-/** Entries with one command differ in their variables, which Linux shows. */
+/** Entries with one command differ in their variables, which macOS does not show. */
 function entriesFor(
   processes: ProcessList,
   chain: readonly HostProcess[],

@@ -6,6 +6,8 @@ import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { familyOf, hostProcesses, inGroups } from '../../system/processes/host-processes.ts';
 import type { ProcessIdentity } from '../../system/processes/row.ts';
+import { Job } from '../../system/processes/windows/job.ts';
+import { findCommand, pathFolders } from '../../system/search-path.ts';
 import type { ServiceRecords } from '../records.ts';
 import { redactorOf } from '../redactor.ts';
 import type { KeeperJob } from './job.ts';
@@ -30,6 +32,8 @@ export class StartAttempt {
   private logTimer: NodeJS.Timeout | undefined;
   /** The command's process group, for as long as its number cannot have gone to a stranger. */
   private group: number | undefined;
+  /** Windows has no groups. There, all that is in a job with this keeper is the service's. */
+  private readonly ownJob = process.platform === 'win32' ? Job.open(null) : undefined;
 
   constructor(
     private readonly job: KeeperJob,
@@ -42,8 +46,17 @@ export class StartAttempt {
     const { command, args, env, cwd } = this.job.launch;
     this.record();
     this.saveLog();
-    const options = { env, cwd, extendEnv: false, detached: true, cleanup: false, buffer: false, reject: false };
-    const child = execa(command, args, { ...options, stdin: 'ignore' });
+    const options = { env, cwd, extendEnv: false, cleanup: false, buffer: false, reject: false };
+    // On Windows a batch file without a console would open one for each program in it, and a hidden program shows no window.
+    const file = findCommand(command, pathFolders(env), cwd) ?? '';
+    const isBatchFile = process.platform === 'win32' && /(?:\.(?:cmd|bat)|\\(?:cmd|powershell|pwsh)\.exe)$/i.test(file);
+    this.ownJob?.add(process.pid);
+    const child = execa(command, args, {
+      ...options,
+      stdin: 'ignore',
+      detached: !isBatchFile,
+      windowsHide: isBatchFile,
+    });
     if (child.pid === undefined) {
       this.failure = whyNotSpawned(this.job.launch, (await child).cause);
       return;
@@ -59,8 +72,9 @@ export class StartAttempt {
   }
 
   async recordProcesses(): Promise<void> {
-    const groups = this.group === undefined ? [] : [this.group];
+    const own = this.group === undefined ? [] : [this.group];
     const table = await hostProcesses(process.platform);
+    const groups = [...own, ...(this.ownJob?.pids() ?? [])].filter((pid) => pid !== process.pid);
     const family = new Set([...familyOf(table, this.processes), ...inGroups(table, groups)]);
     this.processes = [...family].map(({ pid, started }) => ({ pid, started }));
     if (!this.isSuperseded()) this.record();

@@ -7,6 +7,7 @@ import type { ClientEntry } from '../../core/client-entries.ts';
 import { type JsonPath, valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { isSecretName, type Marks, secretsIn } from '../../core/redaction/redactor.ts';
+import { harmfulNodeOption } from '../../launcher/windows/node-options.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import { loginInUse, stdioEntry, withLaunch, withoutLogin } from '../entries/launch-fields.ts';
 import { relayArgv } from '../entries/relay-argv.ts';
@@ -20,6 +21,14 @@ function checkAdoptable({ supervised, isManager, command, url }: ClientEntry): v
   if (/^[\w.-]+\s/.test(command ?? '')) {
     throw new Declined('skipped', 'Its command holds arguments too. Move them to `args`, then adopt it.');
   }
+}
+
+export function checkNodeOptions({ platform }: Machine, { command, env, wrapper }: ClientEntry): void {
+  const hasCommand = command !== null && wrapper?.kind !== 'inventory';
+  const option = platform === 'win32' && hasCommand ? harmfulNodeOption(env) : undefined;
+  if (!option) return;
+  const ways = "Move that to the server's arguments, or import the server and apply.";
+  throw new Declined('skipped', `On Windows, the ${option} in its NODE_OPTIONS would apply to the relay too. ${ways}`);
 }
 
 /** The command moves with its own spelling, so that releasing needs no memory of it. */
@@ -101,6 +110,7 @@ export function adoptEntry(machine: Machine, editor: EntryEditor): void {
   if (!entry && editor.slot()) throw new Declined('skipped', 'It only adjusts an entry of another file.');
   if (!entry) throw new Declined('skipped', 'It is no longer in the file.');
   checkAdoptable(entry);
+  checkNodeOptions(machine, entry);
   const argv = relayArgv(machine, editor.target, editor.name);
   const { command, args } = entry.location;
   if (command === null) wrapUrl(editor, entry, argv, readMarks(machine.stateDir));

@@ -6,10 +6,10 @@ import { groupBy } from '../../core/group-by.ts';
 import { valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Settings } from '../../core/settings.ts';
-import { launcherPath } from '../../launcher/launcher.ts';
+import { startsBatchFile, startsLauncher } from '../../launcher/launcher.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
-import { adoptionOf, type Ledger, ownershipOf } from '../engine/ledger.ts';
+import { adoptionOf, type Ledger, type Ownership, ownershipOf } from '../engine/ledger.ts';
 import type { Verb } from '../engine/plan.ts';
 import {
   eachEntryOnce,
@@ -22,8 +22,9 @@ import {
   targetsOf,
 } from '../engine/selection.ts';
 import { hasDeadLauncher, useOurLauncher, useOwnName } from '../entries/mend.ts';
+import { holds, takeOwnership } from '../entries/ownership.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
-import { adoptEntry } from './adopt.ts';
+import { adoptEntry, checkNodeOptions } from './adopt.ts';
 import { releaseEntry } from './release.ts';
 
 export interface AdoptScope {
@@ -51,8 +52,23 @@ function mendLauncher(machine: Machine, editor: EntryEditor, entry: ClientEntry,
   return 'update';
 }
 
+function leaveBatchFile(machine: Machine, editor: EntryEditor, entry: ClientEntry, claim?: Ownership): Verb {
+  checkNodeOptions(machine, entry);
+  useOurLauncher(machine, editor, entry);
+  // Or else the next `apply` would take our change for the user's.
+  if (claim && holds(claim, entry)) takeOwnership(editor, claim, claim.tools);
+  editor.note('It started a .cmd file, which not every client can, and now starts an .exe.');
+  return 'update';
+}
+
 /** Undefined where the entry needs no mending. */
-function mend(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: AdoptScope): Verb | undefined {
+function mend(
+  machine: Machine,
+  editor: EntryEditor,
+  entry: ClientEntry,
+  scope: AdoptScope,
+  claim?: Ownership,
+): Verb | undefined {
   const { wrapper } = entry;
   // A relay finds its entry, its log and its options by the name after `run`.
   const isCopy = wrapper !== null && wrapper.kind !== 'inventory' && wrapper.name !== entry.name;
@@ -61,13 +77,14 @@ function mend(machine: Machine, editor: EntryEditor, entry: ClientEntry, scope: 
     throw new Declined('skipped', `It runs under the name "${wrapper.name}", whose limits it would lose. ${ways}.`);
   }
   if (hasDeadLauncher(machine, entry)) return mendLauncher(machine, editor, entry, scope);
+  if (startsBatchFile(machine, writtenArgv(entry))) return leaveBatchFile(machine, editor, entry, claim);
   if (isCopy) {
     useOwnName(machine, editor, entry, wrapper);
     editor.note(`It ran under the name "${wrapper.name}", and gets its own.`);
     if (wrapper.kind === 'url') editor.note(`If it needs a login, run \`${ownCommand('login', editor.name)}\`.`);
     return 'update';
   }
-  if (scope.restoresLauncher && writtenArgv(entry)[0] === launcherPath(machine))
+  if (scope.restoresLauncher && startsLauncher(machine, writtenArgv(entry)))
     throw new Declined('note', 'Its launcher is missing, and is installed again.');
   return undefined;
 }
@@ -78,11 +95,12 @@ function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope
     name,
     project: sectionOf(server),
     run(editor) {
-      if (transport !== 'stdio' && !supervised && server.scope === 'user' && ownershipOf(ledger, file, name)) {
+      const claim = server.scope === 'user' ? ownershipOf(ledger, file, name) : undefined;
+      if (transport !== 'stdio' && !supervised && claim) {
         throw new Declined('skipped', 'It follows the inventory, so `apply` is what supervises it.');
       }
       const entry = editor.entry();
-      const mended = entry && mend(machine, editor, entry, scope);
+      const mended = entry && mend(machine, editor, entry, scope, claim);
       if (mended) return mended;
       adoptEntry(machine, editor);
       return 'adopt';
@@ -98,7 +116,11 @@ export function adoptJobs(machine: Machine, scope: AdoptScope, servers: Configur
     const tasks = own.map((server) => adoptTask(machine, server, scope, ledger));
     return {
       target,
-      needsLauncher: own.some((server) => (server.isManager ? hasDeadLauncher(machine, server) : !server.sandboxed)),
+      needsLauncher: own.some((server) =>
+        server.isManager
+          ? hasDeadLauncher(machine, server) || startsBatchFile(machine, writtenArgv(server))
+          : !server.sandboxed,
+      ),
       edit: (text) => editEntries(target, text, () => tasks),
     };
   });
@@ -132,12 +154,12 @@ export function releaseJobs(
   return targetsOf(machine, reading, concerned, remembered).map((target) => {
     const here = found.find(({ file }) => file === target.address.file);
     // A relay that someone wrote into a project by hand is the project's, until that is asked for.
-    const isOurs = (program = ''): boolean =>
-      here?.scope !== 'project' || program === launcherPath(machine) || isAskedProject(selection, here.project);
+    const isOurs = (argv: string[]): boolean =>
+      here?.scope !== 'project' || startsLauncher(machine, argv) || isAskedProject(selection, here.project);
     const isChosen = ({ name, wrapper }: ClientEntry): boolean =>
       selection.names.length > 0
-        ? selection.names.includes(name) && (!wrapper || isOurs(wrapper.argv[0]))
-        : wrapper !== null && wrapper.kind !== 'inventory' && isOurs(wrapper.argv[0]);
+        ? selection.names.includes(name) && (!wrapper || isOurs(wrapper.argv))
+        : wrapper !== null && wrapper.kind !== 'inventory' && isOurs(wrapper.argv);
     const tasks = (entries: ClientEntry[]): Task[] =>
       entries.toReversed().flatMap((entry) => (isChosen(entry) ? releaseTask(entry, ledger) : []));
     return { target, edit: (text) => editEntries(target, text, tasks) };

@@ -1,8 +1,9 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import type { ScopedEntry } from '../../../plugins/entries/read.ts';
 import { userFileOf } from '../../clients/files.ts';
+import { writtenArgv } from '../../clients/launch-view.ts';
 import type { Machine } from '../../core/machine.ts';
-import { launcherPath } from '../../launcher/launcher.ts';
+import { startsLauncher } from '../../launcher/launcher.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
 import type { Verb } from '../engine/plan.ts';
@@ -14,7 +15,7 @@ import type { Safeguards } from '../safeguards/safeguards.ts';
 function register(machine: Machine, editor: EntryEditor, entries: readonly ScopedEntry[]): Verb {
   const manager = entries.find(({ isManager, project }) => isManager && !project);
   if (manager) {
-    const isStable = manager.command === launcherPath(machine);
+    const isStable = startsLauncher(machine, writtenArgv(manager));
     throw new Declined('unchanged', `It is registered already${isStable ? '' : ` by hand, as "${manager.name}"`}.`);
   }
   if (editor.slot()) throw new Declined('conflict', 'The client has another server of this name. Rename that one.');

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { renameSync } from 'node:fs';
 import { readAndKeepConfig } from '../../config/state.ts';
 import { codeOf, messageOf, UserError } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
@@ -8,6 +7,7 @@ import { redactedDiff } from '../../files/diff.ts';
 import { installLauncher, launcherPath } from '../../launcher/launcher.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { checkOwner } from '../../system/owner.ts';
+import { rename } from '../../system/replace.ts';
 import type { Outcome } from './editor.ts';
 import { type Change, type FileRecord, type Ledger, readLedger, recorded, writeLedger } from './ledger.ts';
 import { type Action, isProblem, type Notice, notice, type Plan, type PlannedFile } from './plan.ts';
@@ -116,7 +116,7 @@ export async function executePlan(machine: Machine, run: SyncRun): Promise<Plan>
     const { ledger, damaged } = readLedger(machine.stateDir);
     const runner = new Runner(machine, run, ledger);
     for (const file of damaged) {
-      if (run.write) renameSync(file, `${file}.damaged`);
+      if (run.write) rename(file, `${file}.damaged`);
       runner.notices.push(
         notice('note', `${file} is damaged, so it is set aside and what it recorded is lost.`, { file }),
       );

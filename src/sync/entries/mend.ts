@@ -4,7 +4,7 @@ import { posix, win32 } from 'node:path';
 import { writtenArgv } from '../../clients/launch-view.ts';
 import type { ClientEntry, Wrapper } from '../../core/client-entries.ts';
 import type { Machine } from '../../core/machine.ts';
-import { launcherPath } from '../../launcher/launcher.ts';
+import { launcherCommand, startsBatchFile } from '../../launcher/launcher.ts';
 import type { EntryEditor } from '../engine/editor.ts';
 import { managerArgv, relayArgv } from './relay-argv.ts';
 
@@ -13,10 +13,13 @@ const MACHINE_OPTIONS = ['--client', '--home'];
 
 /** Whether the entry names a launcher that is not ours and does not exist. */
 export function hasDeadLauncher(machine: Machine, entry: ClientEntry): boolean {
-  const [program = ''] = entry.wrapper || entry.isManager ? writtenArgv(entry) : [];
-  const isLauncher = /[\\/]bin[\\/]mcp-manager(?:\.cmd)?$/.test(program);
+  const argv = entry.wrapper || entry.isManager ? writtenArgv(entry) : [];
+  const [program = ''] = argv;
+  const isLauncher = /[\\/]bin[\\/]mcp-manager(?:\.cmd|-node\.exe)?$/.test(program);
   const isAbsolute = posix.isAbsolute(program) || win32.isAbsolute(program);
-  return isLauncher && isAbsolute && program !== launcherPath(machine) && !existsSync(program);
+  // A folder's short name on Windows may have changed, as after a move to another disk.
+  const isOurs = program === launcherCommand(machine)[0] || startsBatchFile(machine, argv);
+  return isLauncher && isAbsolute && !isOurs && !existsSync(program);
 }
 
 function replaceArgv(editor: EntryEditor, { location }: ClientEntry, old: string[], argv: string[]): void {
@@ -31,7 +34,7 @@ function replaceArgv(editor: EntryEditor, { location }: ClientEntry, old: string
 
 /** The arguments after the launcher, its command and the server's name, without the options that belong to one machine. */
 function optionsOf(argv: readonly string[], leading: readonly string[]): string[] {
-  const rest = argv.slice(1).filter((arg, index, all) => {
+  const rest = argv.slice(argv[0]?.endsWith('.exe') ? 2 : 1).filter((arg, index, all) => {
     const isOption = MACHINE_OPTIONS.some((option) => arg === option || arg.startsWith(`${option}=`));
     return !isOption && !MACHINE_OPTIONS.includes(all[index - 1] ?? '');
   });

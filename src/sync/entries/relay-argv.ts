@@ -3,7 +3,7 @@ import { defaultStateDir, homeArgs } from '../../config/paths.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import type { StdioDefinition } from '../../core/definition.ts';
 import type { Machine } from '../../core/machine.ts';
-import { launcherCommand, launcherPath } from '../../launcher/launcher.ts';
+import { launcherCommand, startsLauncher } from '../../launcher/launcher.ts';
 import { Declined } from '../engine/editor.ts';
 import type { TargetFormat } from '../engine/target.ts';
 
@@ -39,7 +39,7 @@ export function managerArgv(machine: Machine, target: TargetFormat): Argv {
 export function usesOurStateDir(machine: Machine, { wrapper }: ClientEntry): boolean {
   if (!wrapper) return false;
   return (
-    wrapper.argv[0] === launcherPath(machine) ||
+    startsLauncher(machine, wrapper.argv) ||
     (wrapper.stateDir ?? defaultStateDir(machine.userHome)) === machine.stateDir
   );
 }

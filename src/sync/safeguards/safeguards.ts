@@ -10,7 +10,7 @@ import { sandboxSetting } from '../../clients/switches.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
-import { launcherPath } from '../../launcher/launcher.ts';
+import { startsLauncher } from '../../launcher/launcher.ts';
 import { canonical, isWithin } from '../../system/folders.ts';
 import { existingPaths } from '../../system/glob.ts';
 import { trackingRepository } from '../../system/tracked.ts';
@@ -124,7 +124,7 @@ export class Safeguards {
   }
 
   private namesLauncher(entry: ClientEntry | undefined): boolean {
-    return entry !== undefined && writtenArgv(entry)[0] === launcherPath(this.machine);
+    return entry !== undefined && startsLauncher(this.machine, writtenArgv(entry));
   }
 
   private travelOf(target: TargetFormat): string | undefined {

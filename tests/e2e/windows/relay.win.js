@@ -4,14 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually, isAlive, root, server, textOf, user } from './support.js';
-
-const FIXTURE = { command: 'node', args: [server] };
-
-async function greeted(client) {
-  await client.greet();
-  return client;
-}
+import { eventually, FIXTURE, greeted, isAlive, root, server, textOf, user } from './support.js';
 
 test('a server gets the same arguments, folder and variables as without the relay', async (t) => {
   const box = user(t);
@@ -22,7 +15,7 @@ test('a server gets the same arguments, folder and variables as without the rela
   };
   const [direct, relayed] = await Promise.all(
     [box.connect(entry), box.relay('fixture', entry)].map(async (client) => {
-      const { pid, ...state } = await (await greeted(client)).state();
+      const { pid, ppid, ...state } = await (await greeted(client)).state();
       return state;
     }),
   );

@@ -11,7 +11,15 @@ import { cache, installOnce } from '../../support/cache.js';
 import { installWine, runUnderWine } from './wine.js';
 
 const HERE = 'tests/e2e/windows';
-const COPIED = ['dist', 'package.json', 'mcp-manager.config.json', 'tests/fixtures', 'tests/support', HERE];
+const COPIED = [
+  'dist',
+  'package.json',
+  'mcp-manager.config.json',
+  'tests/fixtures',
+  'tests/samples',
+  'tests/support',
+  HERE,
+];
 const PACKAGES = [
   'better-sqlite3@13',
   `koffi@${manifest.optionalDependencies.koffi}`,
@@ -37,7 +45,7 @@ const [filter = '', ...options] = process.argv.slice(2);
 const files = readdirSync(join(root, HERE)).filter((name) => name.endsWith('.win.js') && name.includes(filter));
 if (files.length === 0) throw new Error(`No test file has "${filter}" in its name.`);
 const args = ['--test', '--test-reporter=spec', '--test-concurrency=1', '--test-force-exit', ...options];
-args.push('--test-timeout=300000');
+args.push('--test-timeout=600000');
 args.push(...files.map((name) => `${HERE}/${name}`));
 
 const isWindows = process.platform === 'win32';

@@ -4,7 +4,13 @@ import { writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const TOOLS = {
-  state: () => ({ pid: process.pid, argv: process.argv.slice(2), cwd: process.cwd(), env: process.env }),
+  state: () => ({
+    pid: process.pid,
+    ppid: process.ppid,
+    argv: process.argv.slice(2),
+    cwd: process.cwd(),
+    env: process.env,
+  }),
   /** With `orphan`, a go-between starts it and ends. */
   async start({ command = process.execPath, args = [], options = {}, orphan = false }) {
     const argv = ['-e', 'setTimeout(() => {}, 120_000)', '--', ...args];

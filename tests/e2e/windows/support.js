@@ -24,6 +24,13 @@ export function isAlive(pid) {
   }
 }
 
+export const FIXTURE = { command: 'node', args: [server] };
+
+export async function greeted(client) {
+  await client.greet();
+  return client;
+}
+
 /** Resolves to the first truthy result of `look`, and fails after `limitMs`. */
 export async function eventually(look, limitMs = 40_000) {
   for (const deadline = Date.now() + limitMs; ; await sleep(100)) {

@@ -1,4 +1,4 @@
-import { ACCESS, closeHandle, nativeFunction, withProcess } from './api.ts';
+import { ACCESS, closeHandle, nativeFunction, withProcess } from '../../windows/api.ts';
 
 const createJob = nativeFunction('kernel32.dll', 'intptr_t CreateJobObjectW(void *, str16)');
 const assign = nativeFunction('kernel32.dll', 'int AssignProcessToJobObject(intptr_t, intptr_t)');

@@ -1,7 +1,7 @@
 // What a process was started with. Windows keeps that in the process's own memory, where its user may read it.
 import type { Environment } from '../../../core/servers.ts';
+import { ACCESS, closeHandle, nativeFunction, systemCall, withProcess } from '../../windows/api.ts';
 import { parseEnvironment } from '../proc.ts';
-import { ACCESS, closeHandle, nativeFunction, systemCall, withProcess } from './api.ts';
 
 const queryProcess = systemCall('int32_t NtQueryInformationProcess(intptr_t, int, void *, uint32_t, void *)');
 const readMemory = nativeFunction('kernel32.dll', 'int ReadProcessMemory(intptr_t, uint64_t, void *, size_t, void *)');

@@ -1,5 +1,5 @@
+import { ACCESS, nativeFunction, withProcess } from '../../windows/api.ts';
 import type { ProcessReader, Usage } from '../row.ts';
-import { ACCESS, nativeFunction, withProcess } from './api.ts';
 import { commandLineOf, environmentOf, hasNoConsole, outputPipesOf, workingDirectoryOf } from './parameters.ts';
 import { listProcesses, type WindowsRow } from './table.ts';
 

@@ -1,5 +1,5 @@
+import { addressOf, millisecondsAt, systemCall } from '../../windows/api.ts';
 import type { ProcessRow } from '../row.ts';
-import { addressOf, millisecondsAt, systemCall } from './api.ts';
 
 export interface WindowsRow extends ProcessRow {
   started: string;

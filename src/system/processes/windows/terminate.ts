@@ -1,5 +1,5 @@
+import { ACCESS, millisecondsAt, nativeFunction, withProcess } from '../../windows/api.ts';
 import type { ProcessRow } from '../row.ts';
-import { ACCESS, millisecondsAt, nativeFunction, withProcess } from './api.ts';
 
 const processTimes = nativeFunction('kernel32.dll', 'int GetProcessTimes(intptr_t, void *, void *, void *, void *)');
 const terminateProcess = nativeFunction('kernel32.dll', 'int TerminateProcess(intptr_t, uint32_t)');

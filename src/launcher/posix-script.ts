@@ -1,7 +1,8 @@
 import { commandLine } from '../core/text.ts';
+import { CANNOT_RUN, NOTICE, RUNS_UNSUPERVISED } from './messages.ts';
 
 /** What a launcher has written into it. */
-export interface LauncherFacts {
+interface LauncherFacts {
   /** For the `#!` line. */
   shell: string;
   node: string;
@@ -15,11 +16,6 @@ export interface LauncherFacts {
   stateDir: string;
   userHome: string;
 }
-
-const NOTICE =
-  'Written by mcp-manager (launcher format 1). Client entries start it; `mcp-manager uninstall` removes it.';
-const NO_RUNTIME = 'mcp-manager: its runtime or Node.js 20.19+ is missing';
-const REMEDY = 'Install both, then run: mcp-manager adopt --write';
 
 /** Succeeds in a Node that is new enough and, given two arguments, whose major version lies between them. */
 const IS_NEW_ENOUGH =
@@ -82,76 +78,12 @@ fi
 [ "$1" = run ] || set --
 while [ $# -gt 0 ] && [ "$1" != -- ]; do shift; done
 if [ $# -lt 2 ]; then
-  echo '${NO_RUNTIME}. ${REMEDY}' >&2
+  echo '${CANNOT_RUN}' >&2
   exit 127
 fi
 shift
-echo '${NO_RUNTIME}, so this server runs unsupervised.' >&2
+echo '${RUNS_UNSUPERVISED}' >&2
 command -v -- "$1" >/dev/null 2>&1 || export PATH="\${PATH:+$PATH:}$mcp_manager_path"
 exec "$@"
 `;
-}
-
-/**
- * `shift` does not change `%*`, so the fallback gathers the words after `--` one by one.
- * NODE_OPTIONS is copied by delayed expansion, the one kind that does not read its quotes and `&` as syntax.
- */
-export function windowsScript({ node, main, path, stateDir }: LauncherFacts): string {
-  const literal = (text: string): string => text.replaceAll('"', '').replaceAll('%', '%%');
-  return `@echo off
-rem ${NOTICE}
-setlocal DisableDelayedExpansion
-"%SystemRoot%\\System32\\chcp.com" 65001 <nul >nul 2>&1
-set "MCP_MANAGER_FALLBACK_PATH=${literal(path)}"
-if not exist "${literal(main)}" goto direct
-set "mcp_manager_node=${literal(node)}"
-if exist "%mcp_manager_node%" goto options
-
-setlocal
-set "mcp_manager_node=" & set "NODE_OPTIONS="
-for %%n in (node.exe) do for %%p in ("%%~$PATH:n" "%%~$MCP_MANAGER_FALLBACK_PATH:n" "%ProgramFiles%\\nodejs\\node.exe") do (
-  if not defined mcp_manager_node if exist "%%~p" "%%~p" -e "${IS_NEW_ENOUGH}" <nul >nul 2>&1 && set "mcp_manager_node=%%~p"
-)
-endlocal & set "mcp_manager_node=%mcp_manager_node%"
-if not defined mcp_manager_node goto direct
-
-:options
-rem Beside a server's command, NODE_OPTIONS is meant for that server. The relay hands it back.
-if not defined NODE_OPTIONS goto start
-if not "%~1"=="run" goto start
-:word
-shift
-if "%~1"=="" goto start
-if not "%~1"=="--" goto word
-setlocal EnableDelayedExpansion
-set "MCP_MANAGER_NODE_OPTIONS=!NODE_OPTIONS!"
-setlocal DisableDelayedExpansion
-set "NODE_OPTIONS="
-
-:start
-set "mcp_manager_node=" & "%mcp_manager_node%" "${literal(main)}" --home "${literal(stateDir)}" %*
-exit /b %errorlevel%
-
-:direct
-if not "%~1"=="run" goto missing
-:skip
-shift
-if "%~0"=="--" goto found
-if not "%~1"=="" goto skip
-:missing
-echo ${NO_RUNTIME}. ${REMEDY} 1>&2
-exit /b 127
-
-:found
-set "mcp_manager_words="
-:gather
-set mcp_manager_words=%mcp_manager_words% %1
-shift
-if not [%1]==[] goto gather
-echo ${NO_RUNTIME}, so this server runs unsupervised. 1>&2
-set "PATH=%PATH%;%MCP_MANAGER_FALLBACK_PATH%"
-set "MCP_MANAGER_FALLBACK_PATH="
-set "mcp_manager_words=" & %mcp_manager_words%
-exit /b %errorlevel%
-`.replaceAll('\n', '\r\n');
 }

@@ -1,7 +1,7 @@
 // Windows' own functions, called through koffi. Handles and addresses are numbers, and structures are buffers.
 import type * as Koffi from 'koffi';
-import { UserError } from '../../../core/errors.ts';
-import { windowsFile } from '../../run.ts';
+import { UserError } from '../../core/errors.ts';
+import { windowsFile } from '../run.ts';
 
 type Argument = number | bigint | string | Buffer | null;
 type NativeFunction = (...args: Argument[]) => number;
