@@ -10,6 +10,7 @@ const GROUPS: Record<string, Record<string, () => Promise<{ define(command: CliC
     setup: () => import('./commands/setup.ts'),
     start: () => import('./commands/start.ts'),
     dashboard: () => import('./commands/dashboard.ts'),
+    autostart: () => import('./commands/autostart.ts'),
   },
   'Watch and repair:': {
     status: () => import('./commands/status.ts'),

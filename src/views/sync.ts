@@ -3,7 +3,8 @@ import { count, oneLine } from '../core/text.ts';
 import type { UndoPlan } from '../operations/sync/undo.ts';
 import type { UninstallPlan } from '../operations/sync/uninstall.ts';
 import { isProblem, type Notice, type Plan, type PlannedFile, unreadPoliciesText } from '../sync/engine/plan.ts';
-import { joinParagraphs } from './layout.ts';
+import { backupLine } from './autostart.ts';
+import { joinLines, joinParagraphs } from './layout.ts';
 
 /** How a front's user goes on from a plan. */
 export interface NextSteps {
@@ -76,9 +77,16 @@ export function undoText(plan: UndoPlan, next: NextSteps): string {
   return `${plan.written ? 'Undoing' : 'Would undo'} the ${plan.undoes.action} of ${plan.undoes.time}.\n\n${planText(plan, next)}`;
 }
 
+function autostartLines({ autostart, ok }: UninstallPlan): string {
+  if (!autostart || !ok) return '';
+  if (!autostart.written) return `Autostart would be turned off: ${autostart.location}`;
+  return joinLines('Autostart is turned off, and `undo` does not turn it on again.', backupLine(autostart));
+}
+
 export function uninstallText(plan: UninstallPlan, next: NextSteps, stateDir: string): string {
   const ending = plan.launcherRemoved
     ? `The launcher is removed. Your inventory, secrets, logins and backups are still in ${stateDir}; delete it when you no longer want them.`
     : `The launcher ${plan.ok ? 'would be removed' : 'stays, so that every client keeps working'}.`;
-  return `${planText(plan, plan.ok ? next : { ...next, write: 'Settle the above, then run it again.' })}\n${ending}`;
+  const steps = plan.ok ? next : { ...next, write: 'Settle the above, then run it again.' };
+  return joinLines(planText(plan, steps), autostartLines(plan), ending);
 }

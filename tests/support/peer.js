@@ -11,6 +11,8 @@ export const strictServer = join(root, 'tests/fixtures/strict-server.js');
 
 export function isAlive(pid) {
   try {
+    if (process.platform !== 'linux') return process.kill(pid, 0);
+    // A container may have nothing that collects the dead.
     return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
   } catch {
     return false;

@@ -8,13 +8,20 @@ import { onTestFinished } from 'vitest';
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const bin = join(root, 'dist/mcp-manager.cjs');
 
+/** Windows finds the home by other variables, and Node hands a child the real ones where they are left out. */
+function homeVariables(home) {
+  if (process.platform !== 'win32') return { HOME: home };
+  const [APPDATA, LOCALAPPDATA] = ['Roaming', 'Local'].map((name) => join(home, 'AppData', name));
+  return { HOME: home, USERPROFILE: home, APPDATA, LOCALAPPDATA };
+}
+
 /** A scratch user with a home and a project, removed after the test. The dashboard is off unless `config` says so. */
 export function sandbox(config = {}) {
-  const userHome = realpathSync(mkdtempSync(join(tmpdir(), 'mm-')));
+  const userHome = realpathSync.native(mkdtempSync(join(tmpdir(), 'mm-')));
   onTestFinished(() => rmSync(userHome, { recursive: true, force: true, maxRetries: 5 }));
   const stateDir = join(userHome, '.mcp-manager');
   const cwd = join(userHome, 'project');
-  const env = { HOME: userHome, PATH: process.env.PATH };
+  const env = { ...homeVariables(userHome), PATH: process.env.PATH };
   mkdirSync(cwd);
   mkdirSync(stateDir, { mode: 0o700 });
 

@@ -5,7 +5,7 @@ import { acting, dryRun, type SyncOptions, showPlan } from '../sync.ts';
 
 export function define(command: CliCommand): void {
   acting(command)
-    .description('make every client work without mcp-manager, and remove the launcher')
+    .description('make every client work without mcp-manager, and remove autostart and the launcher')
     .examples('uninstall --dry-run', 'uninstall')
     .option('-y, --yes', "agree to copy the secrets that servers need into their clients' files")
     .option('--force', 'remove the entries that a client cannot run without mcp-manager')
