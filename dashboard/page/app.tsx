@@ -65,7 +65,7 @@ export function App(): VNode {
           {!online && (
             <Note look={WARN}>
               No manager answers, so this is the last that was known. The page reconnects by itself once one runs, such
-              as <code>mcp-manager dashboard</code>.
+              as <code>mcp-manager dashboard</code>. <code>mcp-manager autostart on</code> keeps one up from login.
             </Note>
           )}
         </div>
