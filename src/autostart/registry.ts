@@ -1,6 +1,6 @@
 // Values under HKEY_CURRENT_USER. reg.exe would print them in the console's code page, which loses characters.
 import { UserError } from '../core/errors.ts';
-import { nativeFunction } from '../system/processes/windows/api.ts';
+import { nativeFunction } from '../system/windows/api.ts';
 
 const advapi = (prototype: string): ReturnType<typeof nativeFunction> => nativeFunction('advapi32.dll', prototype);
 const getValue = advapi('int RegGetValueW(intptr_t, str16, str16, uint32_t, void *, void *, void *)');

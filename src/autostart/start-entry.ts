@@ -44,5 +44,7 @@ export function entryName({ stateDir, platform }: Machine): string {
 
 /** It goes through the launcher, which outlasts upgrades and a change of Node. */
 export function residentCommand(machine: Machine): [string, ...string[]] {
-  return [...launcherCommand(machine), ...RESIDENT_ARGS, ...homeArgs(machine)];
+  // The launcher knows its state folder too, and Windows has no room for a third path.
+  const where = machine.platform === 'win32' ? [] : homeArgs(machine);
+  return [...launcherCommand(machine), ...RESIDENT_ARGS, ...where];
 }

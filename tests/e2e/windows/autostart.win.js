@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { eventually, isAlive, server, user } from './support.js';
 
@@ -56,7 +56,7 @@ test('the Run value starts the dashboard and ends, whatever the folder is called
   await eventually(() => box.state().pid === null);
   // As at login: no shell reads the line, and its console stays for as long as its process does.
   const [, program, rest] = /^"([^"]+)" (.*)$/.exec(box.line());
-  assert.equal(dirname(program), join(box.stateDir, 'bin'));
+  assert.equal(rest, `"${join(box.stateDir, 'bin/mcp-manager.cjs')}" autostart keep --detach`);
   const options = { argv0: `"${program}"`, windowsVerbatimArguments: true, env: box.env, timeout: 30_000 };
   assert.equal(spawnSync(program, [rest], options).status, 0);
   await eventually(() => box.state().serving);
@@ -85,6 +85,16 @@ test("uninstall removes the value, the process and the gateway's server", async 
   assert.deepEqual([box.line(), isAlive(pid)], [undefined, false]);
   await eventually(() => !isAlive(serverPid));
   assert.equal(existsSync(join(box.stateDir, 'autostart.json')), false);
+});
+
+test('a state folder of its own needs no variable at login', async (t) => {
+  const box = await autostartUser(t);
+  const [port, home] = [await freePort(), join(box.home, 'other')];
+  box.write('other/mcp-manager.config.json', { dashboardPort: port });
+  t.after(() => box.cli(['autostart', 'off', '--yes', '--home', home]));
+  assert.equal(box.state('on', '--yes', '--home', home).serving, true);
+  assert.equal((await fetch(`http://127.0.0.1:${port}/`)).status, 200);
+  assert.equal(box.state().entry, 'none');
 });
 
 test("Task Manager's switch is seen, and a stranger's value is left alone", async (t) => {
