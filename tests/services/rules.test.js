@@ -133,11 +133,11 @@ describe('a filter', () => {
 });
 
 test("reads macOS's process listing", async () => {
-  const listings = [
-    '  7  1  7 Ss\n  8  7  7 Z',
-    '  7 Thu Dec  3 09:05:01 2026     /bin/a b\n  8 Thu Dec  3 09:05:02 2026 (gone)',
-  ];
-  expect(await hostProcesses('darwin', async () => listings.shift())).toMatchObject([
+  const listing = [
+    'a                    7     1     7 Ss     0:00.01    512   0.0 Thu Dec  3 09:05:01 2026     /bin/a b',
+    'gone                 8     7     7 Z      0:00.00      0   0.0 Thu Dec  3 09:05:02 2026     <defunct>',
+  ].join('\n');
+  expect(await hostProcesses('darwin', async () => listing)).toMatchObject([
     { pid: 7, parent: 1, group: 7, started: 'Thu Dec  3 09:05:01 2026', commandLine: '/bin/a b' },
   ]);
 });

@@ -8,9 +8,13 @@ import { containerOf } from '../../supervisor/process/container.ts';
 import { processPlatform } from '../../supervisor/process/platform.ts';
 import { sampleOf } from '../../supervisor/process/sample.ts';
 import { ProcessTree } from '../../supervisor/process/tree.ts';
+import { psLine } from '../support/macos.js';
 
 test("macOS: ps gives a group's members and their descendants, without zombies", async () => {
-  const listing = '  1 0 1 Ss\n 10 1 10 S\n 11 10 10 Z\n  5 12 5 T\n 12 1 10 S\n 20 1 20 S\n';
+  const rows = ['1 0 1 Ss', '10 1 10 S', '11 10 10 Z', '5 12 5 T', '12 1 10 S', '20 1 20 S'].map((row) =>
+    row.split(' '),
+  );
+  const listing = rows.map(([pid, parent, group, state]) => psLine({ pid, parent, group, state })).join('\n');
   const table = await processPlatform('darwin', async () => listing).readTable();
   expect(inGroups(table, [10]).map(({ pid, suspended }) => [pid, suspended])).toEqual([
     [10, false],
@@ -27,11 +31,13 @@ function mac(processes) {
   const signalled = [];
   const find = (pid) => processes.find(([each]) => String(each) === pid);
   const platform = processPlatform('darwin', async (command, args) => {
-    if (command.endsWith('lsof')) return find(args[2])[6] ?? 'tCHR';
-    if (args[0] !== '-A') return find(args.at(-1))[5] ?? '';
+    if (command.endsWith('lsof')) return find(args.at(-1))[6] ?? 'tCHR';
+    if (!args.includes('-A')) return find(args.at(-1))[5] ?? '';
     const living = processes.filter(([pid]) => !signalled.includes(pid));
     return living
-      .map((row) => `${row.slice(0, 4).join(' ')} 0:01.50 Thu Dec  3 09:05:0${row[7] ?? 1} 2026 ${row[4]}`)
+      .map(([pid, parent, group, state, name, , , second = 1]) =>
+        psLine({ pid, parent, group, state, name, started: `Thu Dec  3 09:05:0${second} 2026` }),
+      )
       .join('\n');
   });
   platform.signal = async (rows) => void signalled.push(...rows.map(({ pid }) => pid));
