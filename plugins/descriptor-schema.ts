@@ -128,6 +128,8 @@ const plugins = z.strictObject({
   /** Which reader in plugins/installed/ understands the folder. */
   layout: z.enum(['claude-code', 'codex', 'gemini', 'claude-desktop']).default('claude-code'),
   cache: pathRule,
+  /** A folder whose files the client sees in place of those in `cache`, as a Windows package does. */
+  overlay: pathRule.optional(),
   enabled: setting.optional(),
   serverName: word.default('plugin:<plugin>:<server>'),
   /** A plugin's server is left out where the user has an entry for the same command or URL. */
@@ -197,6 +199,8 @@ export const descriptorSchema = z.strictObject({
   startupLimitVariable: word.optional(),
   /** The names of its processes, by which a running window is recognised. */
   programs: words.default([]),
+  /** On macOS, each program that it starts needs privacy grants of its own. Most clients lend theirs. */
+  disclaimsServers: z.boolean().default(false),
   lock: z.enum(['directory', 'owner-directory']).optional(),
   instructions: pathRule.optional(),
   logs: z.array(z.strictObject({ path: pathRule, marker: word.optional() })).default([]),

@@ -21,11 +21,16 @@ function userConfig(manifest: unknown, settings: unknown, folders: Record<string
 
 /** Each folder holds an unpacked bundle with one server. Its settings are in a folder beside them all. */
 export function claudeDesktopExtensions(search: PluginSearch): Plugin[] {
-  const { join, sep } = pathsOf(search);
+  const { dirname, join, sep } = pathsOf(search);
   const { userHome, platform } = search;
-  return search.namesIn(search.folder).flatMap((id) => {
-    const root = join(search.folder, id);
-    const [file, settingsFile] = [join(root, 'manifest.json'), join(`${search.folder} Settings`, `${id}.json`)];
+  const layers = [search.overlay ?? [], search.folder].flat();
+  // Windows lays a package's files over the usual ones one by one, so a bundle and its settings may lie apart.
+  const topmost = (pathIn: (layer: string) => string): string =>
+    layers.map(pathIn).find((path) => search.exists(path)) ?? pathIn(search.folder);
+  return [...new Set(layers.flatMap((layer) => search.namesIn(layer)))].flatMap((id) => {
+    const file = topmost((layer) => join(layer, id, 'manifest.json'));
+    const settingsFile = topmost((layer) => join(`${layer} Settings`, `${id}.json`));
+    const root = dirname(file);
     const manifest = search.read(file);
     const name = stringAt(manifest, 'display_name') ?? stringAt(manifest, 'name');
     if (name === undefined) return [];

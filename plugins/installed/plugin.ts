@@ -7,6 +7,8 @@ import { pathsOf } from '../places.ts';
 export interface PluginSearch extends Pick<Machine, 'userHome' | 'cwd' | 'platform'> {
   /** The descriptor's `plugins.cache`. */
   folder: string;
+  /** The descriptor's `plugins.overlay`. */
+  overlay: string | undefined;
   /** The values of the descriptor's `plugins.enabled`, weakest first. */
   settings: { value: unknown; file: string; project: string | null }[];
   /** A JSON file's content, or undefined. */

@@ -47,7 +47,10 @@ function clientSection(client: ClientDescriptor): string {
   const facts: [string, string | undefined][] = [
     ['API', api && code(api.url)],
     ...scopes.map((scope): [string, string] => [`Files, ${scope} scope`, filesOf(scope)]),
-    ['Plugins or extensions', client.plugins && pathText(client.plugins.cache)],
+    [
+      'Plugins or extensions',
+      [client.plugins?.overlay, client.plugins?.cache].flatMap((rule) => (rule ? pathText(rule) : [])).join('<br>'),
+    ],
     ['Variables', codes(client.variables.forms)],
     [
       'Switched off by',

@@ -49,10 +49,11 @@ export function pluginFiles(settings: ClientSettings): ClientFile[] {
   const { machine, client, documents } = settings;
   const folder = client.plugins && resolvePathRule(client.plugins.cache, machine);
   if (!client.plugins || folder === undefined) return [];
-  const { layout, enabled } = client.plugins;
+  const { layout, enabled, overlay } = client.plugins;
   const plugins = LAYOUTS[layout]({
     ...machine,
     folder,
+    overlay: overlay && resolvePathRule(overlay, machine),
     settings: enabled ? settings.values(enabled) : [],
     read: (file) => documents.read(file, 'json'),
     variablesIn: (file) => documents.variables(file),

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { firstExtras } from '../../plugins/formats/json-extras.ts';
 import { resolvePathRule } from '../../plugins/places.ts';
-import { ownCommand } from '../config/own-command.ts';
+import { releaseStep } from '../config/release-step.ts';
 import type { ConfiguredServer, FileProblem } from '../core/client-entries.ts';
 import { isObject, valueAt } from '../core/json.ts';
 import type { ClientSettings } from './client-settings.ts';
@@ -64,6 +64,8 @@ export function strayServers(settings: ClientSettings, loaded: ReadonlySet<strin
     const names = serverNames(value).filter((name) => !loaded.has(name));
     if (names.length === 0) return [];
     const right = project === null ? userFileOf(machine, client)?.path : join(project, inProject);
+    // A file that is a stray only while another hides it.
+    if (right === file) return [];
     const listed = names.map((name) => `"${name}"`).join(', ');
     return { file, message: `${client.name} loads no servers from this file. Move ${listed} to ${right}.` };
   });
@@ -72,9 +74,6 @@ export function strayServers(settings: ClientSettings, loaded: ReadonlySet<strin
 /** For an entry that would work without its relay, and does not with it. */
 export function reportUselessRelay({ documents }: ClientSettings, server: ConfiguredServer, cause: string): void {
   const { name, client, wrapper, file } = server;
-  const fix =
-    wrapper?.kind === 'inventory'
-      ? `Set \`supervise\` to false for it, and run ${ownCommand('apply', '--write')}`
-      : `Run ${ownCommand('release', name, '--client', client, '--write')}`;
+  const fix = releaseStep({ name, client, isOfInventory: wrapper?.kind === 'inventory' });
   documents.report(file, `Server "${name}" does not work as it is: ${cause}. ${fix}`);
 }

@@ -1,6 +1,7 @@
 import type { Cause, Diagnosis, Failure } from '../../core/diagnosis.ts';
 import type { LogLine } from '../../store/events.ts';
 import { classify } from '../classify.ts';
+import { isPrivacyDenial } from '../privacy/advice.ts';
 import { plainDiagnosis, quoted } from '../verdict.ts';
 
 /** Causes that lie in the server's set-up, and not in what one call asked for. */
@@ -15,6 +16,7 @@ const OF_THE_SERVER = new Set<Cause>([
   'tls-untrusted',
   'unreachable',
 ]);
+const isOfServer = (found: Diagnosis): boolean => OF_THE_SERVER.has(found.cause) || isPrivacyDenial(found);
 /** A call can meet these through an address in its own arguments, so it takes the same error twice. */
 const NEED_REPEAT = new Set<Cause>(['unreachable', 'tls-untrusted']);
 const MAX_JUDGED = 5;
@@ -53,7 +55,7 @@ export function judgeCalls(lines: readonly LogLine[], facts: Failure, startedAt 
   const lastGood = calls.findLastIndex(({ ok }) => ok);
   const failed = calls.slice(lastGood + 1);
   const judged = failed.slice(-MAX_JUDGED).map((call) => ({ call, ...causeOf(call, facts) }));
-  const known = judged.findLast(({ cause }) => OF_THE_SERVER.has(cause));
+  const known = judged.findLast(isOfServer);
   if (!known) {
     if (lastGood >= 0 && failed.length < SUSPICIOUS_RUN) return { kind: 'working', time };
     const summary = `${lead(failed.length, false)} The call says ${quoted(last.text)}.`;
@@ -61,9 +63,9 @@ export function judgeCalls(lines: readonly LogLine[], facts: Failure, startedAt 
     return { kind: 'doubtful', time, diagnosis: plainDiagnosis('unknown', summary, fix) };
   }
   const { call, ...diagnosis } = known;
-  const alike = judged.filter(
-    (other) => other.cause === known.cause && (!NEED_REPEAT.has(known.cause) || other.call.text === call.text),
-  );
+  const alike = judged
+    .filter(isOfServer)
+    .filter((other) => other.cause === known.cause && (!NEED_REPEAT.has(known.cause) || other.call.text === call.text));
   const isCertain = alike.length > 1 || (lastGood < 0 && failed.length === 1 && !NEED_REPEAT.has(known.cause));
   const isCurrent = time >= startedAt;
   const opening = isCurrent

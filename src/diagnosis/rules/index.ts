@@ -7,6 +7,7 @@ import { FILE_RULES, SCRIPT_RULES } from './files.ts';
 import { HTTP_RULES, SIGN_IN_RULES } from './http.ts';
 import { NETWORK_RULES, TLS_RULES } from './network.ts';
 import { DEPENDENCY_RULES, PACKAGE_RULES } from './packages.ts';
+import { PRIVACY_RULES } from './privacy.ts';
 import { PROMPT_RULES } from './prompts.ts';
 import { PROTOCOL_RULES, STRAY_OUTPUT_RULE, WRONG_TRANSPORT_RULE } from './protocol.ts';
 import { DOCKER_RULES, HOLDER_RULES, MEMORY_RULES } from './resources.ts';
@@ -15,6 +16,7 @@ import { RUNTIME_RULES } from './runtime.ts';
 /** Within one entry the first rule wins, so wording that is specific comes before wording that it contains. */
 export const RULES: readonly DiagnosisRule[] = [
   ...MEMORY_RULES,
+  ...PRIVACY_RULES,
   ...PROMPT_RULES,
   PLACEHOLDER_RULE,
   ...DOCKER_RULES,

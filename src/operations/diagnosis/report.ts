@@ -2,7 +2,9 @@ import type { Diagnosis } from '../../core/diagnosis.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { count } from '../../core/text.ts';
 import type { Crash } from '../../diagnosis/copies/crash-loop.ts';
+import { isPrivacyDenial } from '../../diagnosis/privacy/advice.ts';
 import { type Copy, describeCopy } from '../../servers/copies/copy.ts';
+import { withReleaseFix } from '../../servers/copies/lost-grants.ts';
 import { isDirect } from '../../servers/load.ts';
 import { fixWithoutRelay, howTo, reconnectStep } from '../advice.ts';
 import type { Evidence } from './evidence.ts';
@@ -108,7 +110,9 @@ function* notesOf(
     if (other.fault) yield `${describeCopy(other)} is ${other.fault.state}: ${other.fault.diagnosis.cause}.`;
 }
 
-function* stepsOf(evidence: Evidence, { condition, needsReconnect }: Conclusion): Generator<string> {
+function* stepsOf(evidence: Evidence, { condition, needsReconnect, diagnosis }: Conclusion): Generator<string> {
+  // Its fix says all. Neither a restart nor an adoption brings a grant.
+  if (isPrivacyDenial(diagnosis)) return;
   const { server, client, copy, probe } = evidence;
   const { name, configured } = server;
   if (copy?.relay) {
@@ -132,7 +136,7 @@ function* stepsOf(evidence: Evidence, { condition, needsReconnect }: Conclusion)
 }
 
 function fixOf({ server, client, copy, caller }: Evidence, conclusion: Conclusion): string {
-  const { fix } = conclusion.diagnosis;
+  const { fix } = withReleaseFix(conclusion.diagnosis, server);
   if (copy?.relay)
     return copy.fault?.source === 'relay' && copy.relay.state === 'degraded'
       ? `${fix} To do so, ${howTo({ caller }, 'restart', server.name)}`

@@ -19,12 +19,12 @@ export async function adopt(context: Context, request: WrapRequest): Promise<Pla
   const { reading, selection, execute } = prepared;
   checkClientServers(prepared);
   const settings = loadSettings(context);
-  const { chosen, skipped } = chooseAdoptions(reading, selection, settings);
+  const { chosen, notices } = chooseAdoptions(context, reading, selection, settings);
   const restoresLauncher = lacksLauncher(context, reading);
   const safeguards = new Safeguards(context, reading, request.synced);
   const scope = { reading, inventory: settings.servers, safeguards, restoresLauncher };
   const plan = await execute('adopt', (ledger) => adoptJobs(context, scope, chosen, ledger), { restoresLauncher });
-  return withNotices({ ...plan, unreadPolicies: safeguards.unreadPolicies }, [...skipped, ...brokenNotices(prepared)]);
+  return withNotices({ ...plan, unreadPolicies: safeguards.unreadPolicies }, [...notices, ...brokenNotices(prepared)]);
 }
 
 /** Takes the relay out of adopted entries, keeping whatever was edited since. */

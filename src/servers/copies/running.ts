@@ -13,6 +13,7 @@ import { type ClientWindow, findWindows } from '../processes/client-windows.ts';
 import { ProcessList } from '../processes/process-list.ts';
 import { findServerProcesses, type Launched, type ServerProcesses } from '../processes/server-processes.ts';
 import { type Copy, isCallers } from './copy.ts';
+import { withReleaseFix } from './lost-grants.ts';
 import { failedLastRun, relayedCopy } from './supervised.ts';
 import { type CopySources, unsupervisedCopies } from './unsupervised.ts';
 
@@ -74,8 +75,11 @@ function withOneCallers(copies: Copy[], { processes, context: { caller } }: Copy
 async function copiesOfServer(server: KnownServer, sources: CopySources): Promise<Copy[]> {
   const { configured, relays } = server;
   if (configured && !configured.supervised) return unsupervisedCopies(configured, sources);
-  const { log, now, found } = sources;
-  const relayed = relays.map((relay) => ({ ...relayedCopy(relay, log, now), window: windowOfRelay(relay, sources) }));
+  const { log, now, found, context } = sources;
+  const relayed = relays.map((relay) => ({
+    ...relayedCopy(relay, log, now, context.platform),
+    window: windowOfRelay(relay, sources),
+  }));
   // A window that was opened before the entry was adopted still runs the server itself.
   const direct = [...found.ofWindow].flatMap(([window, running]): Copy[] => {
     const own =
@@ -86,8 +90,11 @@ async function copiesOfServer(server: KnownServer, sources: CopySources): Promis
     return own ? [{ window, process: own.root, isRunning: true, calls: { kind: 'unseen' } }] : [];
   });
   const live = [...withOneCallers(relayed, sources), ...direct];
-  const lastRun = live.length === 0 && log ? failedLastRun(server, log, now) : undefined;
-  return lastRun ? [lastRun] : live;
+  const lastRun = live.length === 0 && log ? failedLastRun(server, log, now, context.platform) : undefined;
+  return (lastRun ? [lastRun] : live).map(({ fault, ...copy }) => ({
+    ...copy,
+    fault: fault && { ...fault, diagnosis: withReleaseFix(fault.diagnosis, server) },
+  }));
 }
 
 /** Looks at the process table, the clients' logs and the event log, for the servers in `chosen`. It starts nothing. */

@@ -39,9 +39,15 @@ function loopIn(events: readonly LoggedEvent[], now: number): Omit<CopyFault, 's
   return diagnosis && { diagnosis, time: crashes.at(-1)?.time ?? now, source: 'event log' };
 }
 
-function callsOf(log: EventLog, name: string, relay: string, events: readonly LoggedEvent[]): CallHealth {
+function callsOf(
+  log: EventLog,
+  name: string,
+  relay: string,
+  events: readonly LoggedEvent[],
+  platform: NodeJS.Platform,
+): CallHealth {
   const startedAt = Date.parse(events.findLast(({ type }) => type === 'start')?.time ?? '') || 0;
-  return judgeCalls(log.lines({ name, relay, kind: 'call', limit: MAX_CALLS }), {}, startedAt);
+  return judgeCalls(log.lines({ name, relay, kind: 'call', limit: MAX_CALLS }), { platform }, startedAt);
 }
 
 function faultOfRelay({ state, lastFailure, callsInFlight }: RelayStatus, now: number): CopyFault | undefined {
@@ -56,12 +62,18 @@ function faultOfRelay({ state, lastFailure, callsInFlight }: RelayStatus, now: n
 }
 
 /** A live relay's copy. `log` is undefined where the event log cannot be read. */
-export function relayedCopy(relay: RelayStatus, log: EventLog | undefined, now: number): Copy {
+export function relayedCopy(
+  relay: RelayStatus,
+  log: EventLog | undefined,
+  now: number,
+  platform: NodeJS.Platform,
+): Copy {
   const { name } = relay;
   // A server that has run once has no earlier life to read of.
   const hasPast = relay.restarts > 0 || relay.lastFailure !== null;
   const events = (hasPast && log?.events({ name, relay: relay.relay, types: LIFE, limit: MAX_EVENTS })) || [];
-  const calls: CallHealth = log && relay.logsCalls ? callsOf(log, name, relay.relay, events) : { kind: 'unseen' };
+  const calls: CallHealth =
+    log && relay.logsCalls ? callsOf(log, name, relay.relay, events, platform) : { kind: 'unseen' };
   const own = faultOfRelay(relay, now);
   const loop = own?.diagnosis.permanent ? undefined : loopIn(events, now);
   const fault = loop
@@ -80,7 +92,12 @@ export function eventsOf(log: EventLog, server: KnownServer, types = LIFE): Logg
 }
 
 /** The last run of a server that no client runs now, if it ended badly and nothing has started the server since. */
-export function failedLastRun(server: KnownServer, log: EventLog, now: number): Copy | undefined {
+export function failedLastRun(
+  server: KnownServer,
+  log: EventLog,
+  now: number,
+  platform: NodeJS.Platform,
+): Copy | undefined {
   const name = loggedName(server);
   const [anyEvent] = log.marks(name, LIFE);
   const all = anyEvent ? eventsOf(log, server, [...LIFE, 'stop', 'checked']) : [];
@@ -90,7 +107,7 @@ export function failedLastRun(server: KnownServer, log: EventLog, now: number): 
   const events = all.filter(({ relay }) => relay === run);
   const lastConnect = events.findLastIndex(({ type }) => type === 'connect');
   const loss = failuresIn(events.slice(Math.max(lastConnect, 0))).at(-1);
-  const calls = callsOf(log, name, run ?? '', events);
+  const calls = callsOf(log, name, run ?? '', events, platform);
   // A fresh copy that starts clears a failed start. It says nothing of crashes or of calls.
   const failedStart =
     loss && !loss.wasServing && last.type !== 'checked' ? { ...loss, source: 'event log' as const } : undefined;

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Cause } from '../../../core/diagnosis.ts';
 import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
+import { isPrivacyDenial } from '../../../diagnosis/privacy/advice.ts';
 import { plainDiagnosis as plain, withLead, withSummary } from '../../../diagnosis/verdict.ts';
 import { type Copy, describeCopy, isCallers } from '../../../servers/copies/copy.ts';
 import type { Evidence } from '../evidence.ts';
@@ -28,7 +29,8 @@ export function byCopyFault(evidence: Evidence): Conclusion | undefined {
   const { copy, probe, now } = evidence;
   if (!copy?.fault) return undefined;
   const { fault } = copy;
-  if (fault.isFailedStart && probe) return byFailedStart(copy, fault, evidence);
+  // A fresh copy runs with the grants of whoever asks, and not with those of the client's copy.
+  if (fault.isFailedStart && probe && !isPrivacyDenial(fault.diagnosis)) return byFailedStart(copy, fault, evidence);
   const what = { dropped: 'has dropped', degraded: 'is not working', failed: 'has failed' }[fault.state];
   const when =
     now - fault.time >= 1000 && fault.state === 'dropped' && !copy.relay ? `, ${ageOf(fault.time, now)}` : '';
