@@ -3,14 +3,13 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { server, user } from './support.js';
+import { FIXTURE, user } from './support.js';
 
 const PACKAGE = 'AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache';
 const [PACKAGED, USUAL] = [`${PACKAGE}/Roaming/Claude`, 'AppData/Roaming/Claude'];
 const CONFIG = 'claude_desktop_config.json';
 
-const ENTRY = { command: process.execPath, args: [server] };
-const configWith = (...names) => ({ mcpServers: Object.fromEntries(names.map((name) => [name, ENTRY])) });
+const configWith = (...names) => ({ mcpServers: Object.fromEntries(names.map((name) => [name, FIXTURE])) });
 const listed = (box) => box.json(['inventory']);
 
 for (const [layout, folder] of Object.entries({ 'the package': PACKAGED, 'the usual folder': USUAL })) {
@@ -50,7 +49,7 @@ for (const [state, usualConfig, written, untouched] of [
   ['an older config that a new file would hide', configWith('old'), USUAL, PACKAGED],
 ]) {
   test(`a new server goes where the package will read it, given ${state}`, (t) => {
-    const box = user(t, { config: { servers: { notes: { ...ENTRY, supervise: false } } } });
+    const box = user(t, { config: { servers: { notes: { ...FIXTURE, supervise: false } } } });
     mkdirSync(join(box.home, PACKAGED), { recursive: true });
     if (usualConfig) box.write(`${USUAL}/${CONFIG}`, usualConfig);
     box.cli(['apply', '--write']);
@@ -92,7 +91,10 @@ for (const folder of [
     box.write(`${PACKAGED}/${CONFIG}`, configWith('notes'));
     const closed = `${new Date().toISOString()} [notes] [error] Server disconnected.`;
     box.write(`${folder}/mcp-server-notes.log`, `Error: NOTES_API_KEY is required\r\n${closed}\r\n`);
-    const { stdout } = box.cli(['logs', 'notes']);
-    assert.match(stdout, /NOTES_API_KEY is required/);
+    const { sources } = box.json(['diagnose', 'notes']);
+    assert.match(
+      sources.find(({ source }) => source === 'client log')?.found ?? '',
+      /missing-env.*mcp-server-notes\.log/,
+    );
   });
 }
