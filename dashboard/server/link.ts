@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { html } from 'hono/html';
 import { ensureToken } from '../../src/config/token.ts';
 import { UserError } from '../../src/core/errors.ts';
+import { openInBrowser } from '../../src/system/browser.ts';
 import { knowsToken } from '../shared/proof.ts';
 import type { DashboardHost } from './host.ts';
 
@@ -31,11 +32,9 @@ export async function printLink(host: DashboardHost): Promise<string> {
 }
 
 /** Other users can read a browser's command line, so it gets a private file that leads on to the link. */
-export async function openInBrowser(link: string, stateDir: string): Promise<void> {
+export async function openPrivately(link: string, stateDir: string): Promise<void> {
   const file = join(stateDir, 'unlock.html');
   const page = await html`<!doctype html><meta http-equiv="refresh" content="0;url=${link}"><title>mcp-manager</title>`;
   writeFileSync(file, String(page), { mode: 0o600 });
-  const { default: open } = await import('open');
-  // The link is printed too, so a machine without a browser needs no message.
-  (await open(pathToFileURL(file).href)).on('error', () => {});
+  await openInBrowser(pathToFileURL(file));
 }

@@ -4,7 +4,7 @@ import { matchKey } from '../../plugins/entries/slots.ts';
 import type { FormatName } from '../../plugins/formats/index.ts';
 import { resolvePathRule } from '../../plugins/places.ts';
 import type { Machine } from '../core/machine.ts';
-import { canonical, isWithin } from '../system/folders.ts';
+import { canonical, isWithin, nativePath } from '../system/folders.ts';
 import { existingPaths } from '../system/glob.ts';
 import type { Documents } from './documents.ts';
 import type { ClientFile } from './files.ts';
@@ -53,7 +53,7 @@ export class ClientSettings {
       matchKey(this.documents.read(path, format), setting.key).map((match) => ({
         value: match.value,
         file: path,
-        project: project ?? match.project ?? null,
+        project: project ?? (match.project === undefined ? null : nativePath(match.project)),
         shipped: project !== null,
       })),
     );

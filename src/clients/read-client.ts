@@ -3,6 +3,7 @@ import { mergeFields } from '../../plugins/entries/merge.ts';
 import { type FileEntries, readEntries, type ScopedEntry } from '../../plugins/entries/read.ts';
 import type { ConfiguredServer, FileProblem } from '../core/client-entries.ts';
 import type { Machine } from '../core/machine.ts';
+import { nativePath } from '../system/folders.ts';
 import { applyClientEnv } from './client-env.ts';
 import { findClientFiles } from './client-files.ts';
 import type { ClientSettings } from './client-settings.ts';
@@ -35,7 +36,8 @@ export function configuredServer(
     name: pattern.replace(/<server>|<plugin>/g, (part) => (part === '<server>' ? entry.name : (plugin?.name ?? ''))),
     client: client.id,
     scope: entry.scope ?? scope,
-    project: entry.project ?? project,
+    section: entry.project ?? null,
+    project: entry.project === undefined ? project : nativePath(entry.project),
     file: path,
     alsoReadBy: [],
     disabledBy: null,

@@ -116,6 +116,8 @@ export interface PluginContext {
 export interface ConfiguredServer extends ServerIdentity, ClientEntry {
   client: string;
   scope: Scope;
+  /** The key of its project's section in a file of several, as that file spells it. */
+  section: string | null;
   file: string;
   /** Other installed clients that load this same entry. */
   alsoReadBy: string[];

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { resolveStateDir } from '../config/paths.ts';
 import type { Machine } from '../core/machine.ts';
 import { environmentBeforeNpx } from '../packages/npx/environment.ts';
+import { nativePath } from '../system/folders.ts';
 
 /** `unavailable` where this front has no way to ask the user. */
 export type Consent = 'yes' | 'no' | 'unavailable';
@@ -25,7 +26,7 @@ export function processContext(homeFlag?: string): Context {
     cwd: process.cwd(),
     env: environmentBeforeNpx(process.env),
     platform: process.platform,
-    caller: { project: process.env.CLAUDE_PROJECT_DIR ?? process.cwd() },
+    caller: { project: nativePath(process.env.CLAUDE_PROJECT_DIR ?? process.cwd()) },
     confirm: async () => 'unavailable',
     progress: () => {},
   };

@@ -7,6 +7,12 @@ export function canonical(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : normalize(path);
 }
 
+/** One spelling of a folder, without a look at the disk. Windows' clients write `C:/x`, `c:\x` and `C:\x` for the same. */
+export function nativePath(path: string): string {
+  if (process.platform !== 'win32') return path;
+  return path.replaceAll('/', sep).replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+}
+
 /** The folders whose project files apply in the working directory, outermost first: from its repository's root down. */
 export function currentProjects({ cwd, userHome }: Machine): string[] {
   const start = canonical(cwd);

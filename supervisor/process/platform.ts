@@ -32,17 +32,21 @@ async function signalPosix(pids: readonly number[], signal: Signal): Promise<voi
 export function processPlatform(platform: NodeJS.Platform, run: RunCommand = runQuietly): ProcessPlatform {
   const { readTable, details } = processReader(platform, run);
   if (platform === 'win32') {
-    const taskkill = async (...args: string[]): Promise<void> => void (await run(windowsFile('taskkill.exe'), args));
+    const taskkill = (...args: string[]): Promise<string> => run(windowsFile('taskkill.exe'), args);
+    /** Whether any has a window, and so can be asked. The answer is in the user's language, but names their pids. */
+    const askToClose = async (processes: readonly ProcessRow[]): Promise<boolean> => {
+      const answer = await taskkill(...processes.flatMap(({ pid }) => ['/PID', String(pid)]));
+      return processes.some(({ pid }) => answer.includes(String(pid)));
+    };
     return {
       readTable,
       details,
       hasGroups: false,
       async signal(processes, signal) {
-        if (signal === 'SIGKILL') processes.forEach(terminate);
-        // This asks a program to close its windows. One that has none does not hear it.
-        else if (processes.length > 0) await taskkill(...processes.flatMap(({ pid }) => ['/PID', String(pid)]));
+        if (processes.length > 0 && (signal === 'SIGKILL' || !(await askToClose(processes))))
+          processes.forEach(terminate);
       },
-      signalGroup: (root) => taskkill('/F', '/T', '/PID', String(root)),
+      signalGroup: async (root) => void (await taskkill('/F', '/T', '/PID', String(root))),
     };
   }
   return {

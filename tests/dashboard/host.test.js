@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openInBrowser } from '../../dashboard/server/link.ts';
+import { openPrivately } from '../../dashboard/server/link.ts';
 import { CHALLENGE_HEADER, PROOF_HEADER } from '../../dashboard/shared/proof.ts';
 import { freePort } from '../services/support.js';
 import { sandbox } from '../support/sandbox.js';
@@ -74,7 +74,7 @@ test('a dashboard that is off, or a port that is none, is refused with the reaso
 test('the browser is given a private file, so the token is on no command line', async () => {
   const { stateDir } = sandbox();
   const [file, link] = [join(stateDir, 'unlock.html'), 'http://127.0.0.1:1/#token=abc'];
-  await openInBrowser(link, stateDir);
-  expect(open.mock.calls).toEqual([[pathToFileURL(file).href]]);
+  await openPrivately(link, stateDir);
+  expect(open.mock.calls).toEqual([[pathToFileURL(file).href, {}]]);
   expect([statSync(file).mode & 0o777, readFileSync(file, 'utf8')]).toEqual([0o600, expect.stringContaining(link)]);
 });

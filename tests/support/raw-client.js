@@ -10,7 +10,9 @@ export const textOf = (response) => response.result.content[0].text;
 
 /** A client that speaks raw JSON-RPC to a child process, and keeps all that it hears. */
 export function rawClient(child) {
-  const exited = new Promise((resolve) => child.on('exit', (code, signal) => resolve(code ?? signal)));
+  const exited = new Promise((resolve) =>
+    child.on('exit', (code, signal) => resolve(code ?? signal)).on('error', resolve),
+  );
   const waiting = new Map();
   let nextId = 1;
   const self = {

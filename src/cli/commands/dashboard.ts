@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { DashboardHost } from '../../../dashboard/server/host.ts';
-import { openInBrowser, printLink } from '../../../dashboard/server/link.ts';
+import { openPrivately, printLink } from '../../../dashboard/server/link.ts';
 import { prepareStateDir } from '../../config/load.ts';
 import { signalled } from '../../system/signals.ts';
 import type { CliCommand } from '../command.ts';
@@ -22,7 +22,7 @@ async function runDashboard({ port, open }: { port?: number; open: boolean }, co
     const link = await printLink(host);
     const standby = obstacle ? 'Another manager serves it, and this one takes over when that leaves. ' : '';
     context.progress(`${standby}Keep the link to yourself: it holds the token. Ctrl+C stops.`);
-    if (open && process.stdout.isTTY) await openInBrowser(link, context.stateDir);
+    if (open && process.stdout.isTTY) await openPrivately(link, context.stateDir);
     await stopped;
   } finally {
     clearInterval(alive);

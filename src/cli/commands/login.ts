@@ -1,4 +1,5 @@
 import { login } from '../../operations/login/login.ts';
+import { openInBrowser } from '../../system/browser.ts';
 import { loginText } from '../../views/login.ts';
 import type { CliCommand } from '../command.ts';
 import { positiveInteger } from '../options.ts';
@@ -16,14 +17,6 @@ interface LoginOptions {
   browser: boolean;
 }
 
-async function openBrowser(link: URL): Promise<void> {
-  const { default: open } = await import('open');
-  const { BROWSER } = process.env;
-  // The link is on the screen, so a machine without a browser loses nothing.
-  const browser = await open(link.href, BROWSER ? { app: { name: BROWSER } } : {}).catch(() => undefined);
-  browser?.on('error', () => {});
-}
-
 async function runLogin(name: string, options: LoginOptions, command: CliCommand): Promise<void> {
   const { url, scope, clientId, clientMetadataUrl, consent, assumePkce, port } = options;
   const context = command.context();
@@ -32,7 +25,7 @@ async function runLogin(name: string, options: LoginOptions, command: CliCommand
     : undefined;
   const present = async (link: URL): Promise<void> => {
     (command.wantsJson ? process.stderr : process.stdout).write(`Log in on this page:\n\n${link.href}\n\n`);
-    if (options.browser) await openBrowser(link);
+    if (options.browser) await openInBrowser(link, context.env.BROWSER);
   };
   const flow = { scope, client, clientMetadataUrl, consent, assumePkce, port, present };
   const result = await login(context, { name, ...command.scope(), url }, flow);

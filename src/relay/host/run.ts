@@ -9,6 +9,7 @@ import { parseRunArguments } from '../../core/run-arguments.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { EventWriter } from '../../store/writer.ts';
 import { bundleFile, openBundle } from '../../system/bundles.ts';
+import { nativePath } from '../../system/folders.ts';
 import { signalled } from '../../system/signals.ts';
 import { FileCache } from '../lazy/answer-cache.ts';
 import { restart, stopWhenUnused } from '../routing/commands.ts';
@@ -79,7 +80,7 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   // A side job that fails is no reason to end the connection.
   process.on('unhandledRejection', (error) => warn(`A fault of ours: ${messageOf(error)}`));
   const cwd = workingDirectory();
-  const project = process.env.CLAUDE_PROJECT_DIR ?? cwd;
+  const project = nativePath(process.env.CLAUDE_PROJECT_DIR ?? cwd);
   const target = new LaunchSource(run, { stateDir, cwd, env: process.env }, redactor);
   target.assertDefined();
   const notOffered = reasonNotOffered(run, target.settings.entry, project);

@@ -1,4 +1,6 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
+import { isFile } from '../../system/disk.ts';
+import { nativePath } from '../../system/folders.ts';
 import type { HostProcess } from '../../system/processes/row.ts';
 import type { Context } from '../context.ts';
 import { runningProgram } from './command-match.ts';
@@ -17,16 +19,23 @@ export interface ClientWindow {
   isCallers: boolean;
 }
 
+/** On Windows a desktop application and a terminal's client may both be `claude.exe`. Only the first is Electron's. */
+function applicationName(commandLine: string, platform: NodeJS.Platform): string {
+  const [, folder, name] = (platform === 'win32' && /^"?([^"]*?\\)([^"\\]+)\.exe/i.exec(commandLine)) || [];
+  const isApplication = folder && name && !folder.startsWith('\\\\') && isFile(`${folder}resources\\app.asar`);
+  return isApplication ? name.charAt(0).toUpperCase() + name.slice(1) : '';
+}
+
 /** The windows of the clients that can be recognised, and the caller's own. */
 export function findWindows(
   processes: ProcessList,
   clients: readonly ClientDescriptor[],
-  { caller, env }: Context,
+  { caller, env, platform }: Context,
 ): ClientWindow[] {
   const byProgram = new Map(clients.flatMap((client) => client.programs.map((name) => [name, client] as const)));
   const callers = caller.pid === undefined ? undefined : processes.behindWrappers(caller.pid);
   const recognise = (process: HostProcess): ClientDescriptor | undefined =>
-    byProgram.get(runningProgram(process.commandLine));
+    byProgram.get(applicationName(process.commandLine, platform)) ?? byProgram.get(runningProgram(process.commandLine));
   return processes.all.flatMap((process) => {
     const isCallers = process === callers;
     const client = (isCallers && clients.find(({ id }) => id === caller.client)) || recognise(process);
@@ -46,7 +55,13 @@ export function findWindows(
       ? caller.project
       : (valuesOf(client?.environment.projectVariable)[0] ??
         (worksInProject ? processes.details.workingDirectory(process.pid) : undefined));
-    return { process, client, project, sessions: valuesOf(client?.environment.sessionVariable), isCallers };
+    return {
+      process,
+      client,
+      project: project && nativePath(project),
+      sessions: valuesOf(client?.environment.sessionVariable),
+      isCallers,
+    };
   });
 }
 

@@ -18,7 +18,6 @@ import {
   isSelected,
   isWritable,
   type Selection,
-  sectionOf,
   targetsOf,
 } from '../engine/selection.ts';
 import { hasDeadLauncher, useOurLauncher, useOwnName } from '../entries/mend.ts';
@@ -93,7 +92,7 @@ function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope
   const { name, file, transport, supervised } = server;
   return scope.safeguards.guard({
     name,
-    project: sectionOf(server),
+    project: server.section,
     run(editor) {
       const claim = server.scope === 'user' ? ownershipOf(ledger, file, name) : undefined;
       if (transport !== 'stdio' && !supervised && claim) {

@@ -33,9 +33,6 @@ export function isAskedProject({ project: asked }: Selection, project: string | 
 export const isWritable = ({ scope }: Pick<ConfiguredServer, 'scope'>): boolean =>
   !['system', 'plugin'].includes(scope);
 
-/** The project that names an entry's section within its file, as opposed to the one that holds the file. */
-export const sectionOf = ({ scope, project }: ConfiguredServer): string | null => (scope === 'local' ? project : null);
-
 export function targetOf(
   machine: Machine,
   { files }: ClientsReading,

@@ -24,6 +24,7 @@ const TOOLS = {
     await new Promise((resolve) => between.once('exit', resolve));
     return pid;
   },
+  memory: () => process.memoryUsage(),
   crash() {
     console.error('Error: the disk is on fire');
     process.exit(3);
