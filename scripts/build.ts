@@ -19,6 +19,7 @@ const BUNDLES = {
   cli: 'src/cli/program.ts',
   'service-keeper': 'src/services/keeper/main.ts',
   'windows-launcher': 'src/launcher/windows/entry.ts',
+  'npx-installer': 'src/transports/npx/installer/main.ts',
   reaper: 'supervisor/process/reaper.ts',
   'mcp-manager-watchdog': 'supervisor/process/windows/watchdog.ts',
 };

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startRegistry } from '../../tests/transports/npx/registry.js';
+import { startRegistry } from '../../tests/support/registry.js';
 import { connectStdio } from './client.js';
 import { installedWithDependencies } from './installed.js';
 import { until } from './measure.js';

@@ -1,4 +1,4 @@
-import { basename, normalize } from 'node:path';
+import { basename, posix } from 'node:path';
 import { isObject, stringAt, valueAt } from '../core/json.ts';
 
 /** The commands that a package.json declares, each with its file, as npm links them. */
@@ -7,7 +7,7 @@ export function binsOf(manifest: unknown): Map<string, string> {
   const declared = isObject(bin) ? Object.entries(bin) : [[stringAt(manifest, 'name'), bin]];
   return new Map(
     declared.flatMap(([name, file]): [string, string][] =>
-      typeof name === 'string' && typeof file === 'string' ? [[basename(name), normalize(file)]] : [],
+      typeof name === 'string' && typeof file === 'string' ? [[basename(name), posix.normalize(file)]] : [],
     ),
   );
 }

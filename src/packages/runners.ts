@@ -1,5 +1,8 @@
 import { UsageError } from '../core/errors.ts';
+import { cmdCallOf, programOf } from './program.ts';
 import { npmSpec, type PackageTarget, pythonSpec } from './spec.ts';
+
+export { programOf };
 
 interface Runner {
   read: typeof npmSpec;
@@ -40,14 +43,6 @@ interface RunnerCall {
 
 type Strictness = 'strict' | 'lenient';
 
-/** A command's name, without its folder or extension. */
-export function programOf(command: string): string {
-  return command
-    .replace(/^.*[\\/]/, '')
-    .replace(/\.(?:cmd|exe|bat)$/i, '')
-    .toLowerCase();
-}
-
 export function isRunner(program: string): boolean {
   return [...RUNNERS.keys()].some((name) => name.split(' ')[0] === program);
 }
@@ -71,9 +66,9 @@ function afterOptions(runner: Runner, argv: readonly string[], strictness: Stric
   return { runner, ...named, args: args[0] === '--' ? args.slice(1) : args };
 }
 
-function runnerCallOf([first = '', ...rest]: readonly string[], strictness: Strictness): RunnerCall | undefined {
+function runnerCallOf(command: readonly string[], strictness: Strictness): RunnerCall | undefined {
+  const [first = '', ...rest] = cmdCallOf(command)?.words ?? command;
   const program = programOf(first);
-  if (program === 'cmd' && rest[0]?.toLowerCase() === '/c') return runnerCallOf(rest.slice(1), strictness);
   for (const length of [0, 1, 2]) {
     const runner = RUNNERS.get([program, ...rest.slice(0, length)].join(' '));
     if (runner) return afterOptions(runner, rest.slice(length), strictness);

@@ -4,9 +4,9 @@ import type { Environment } from '../../core/servers.ts';
 const BASICS = /^(?:PATH|HOME|USER|LANG|TMPDIR)$/;
 const CERTIFICATES = /^(?:NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA|SSL_CERT_(?:FILE|DIR)|(?:REQUESTS|CURL)_CA_BUNDLE)$/;
 const PROXIES = /^(?:https?|all|no)_proxy$/i;
-/** Windows starts no program without these, and has other names for the basics. */
+/** Windows starts no program without these, has other names for the basics, and finds its compilers by the last. */
 const ON_WINDOWS =
-  /^(?:PATH|PATHEXT|COMSPEC|SYSTEM(?:ROOT|DRIVE)|WINDIR|USER(?:PROFILE|NAME)|(?:LOCAL)?APPDATA|TE?MP)$/i;
+  /^(?:PATH|PATHEXT|COMSPEC|SYSTEM(?:ROOT|DRIVE)|WINDIR|USER(?:PROFILE|NAME)|(?:LOCAL)?APPDATA|TE?MP|PROGRAM(?:DATA|FILES(?:\(X86\))?)|PROCESSOR_ARCHITECTURE)$/i;
 
 /** Works on a list of URLs too, and on a proxy written without a scheme. */
 const withoutCredentials = (value: string): string => value.replace(/(?<=^|\s)((?:\S{0,100}?:\/\/)?)\S*@/g, '$1');

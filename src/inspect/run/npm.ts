@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { withVariables } from '../../core/environment.ts';
 import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { binsOf } from '../../packages/manifest.ts';
@@ -39,7 +40,7 @@ async function download({ spec }: PackageTarget, runFolder: RunFolder, settings:
     ...['git', 'script-shell'].map((name) => `--${name}=${join(folder, 'none')}`),
   ];
   const args = ['install', spec, ...into(folder), ...runNothing];
-  await runStep('npm', args, { ...userEnv, npm_config_allow_git: 'none' }, runFolder).catch(explainGit);
+  await runStep('npm', args, withVariables(userEnv, { npm_config_allow_git: 'none' }), runFolder).catch(explainGit);
   rmSync(copy, { force: true });
 }
 

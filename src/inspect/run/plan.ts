@@ -1,6 +1,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Failure } from '../../core/diagnosis.ts';
+import { withVariables } from '../../core/environment.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
@@ -95,7 +96,7 @@ function tryPackage(
       const cwd = join(folder, 'work');
       mkdirSync(cwd, { recursive: true });
       progress(`Starting ${labelOf(target)}`);
-      const env = { ...allowed, ...options.env };
+      const env = withVariables(allowed, options.env ?? {});
       const launch: Launch = { transport: 'stdio', command, args: [...args, ...target.args], env, cwd };
       return { started: true, version, report: await probe(machine, target.name, launch, options) };
     } catch (error) {

@@ -1,12 +1,18 @@
 import { realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { variableIn, withVariables } from '../../core/environment.ts';
 import { valueAt } from '../../core/json.ts';
 import type { Environment, StdioLaunch } from '../../core/servers.ts';
 import { ancestors } from '../../system/disk.ts';
+import { runQuietly, windowsFile } from '../../system/run.ts';
+import { findCommand, pathFolders } from '../../system/search-path.ts';
 import { binsOf } from '../manifest.ts';
-import { type Invocation, NODE_GYP_BIN } from './invocation.ts';
+import { readShim } from '../shim.ts';
+import { NODE_GYP_BIN, nodeOfBatchFile } from './find-npm.ts';
+import type { Invocation } from './invocation.ts';
+import { defaultEditor, userHomeOf } from './layout.ts';
 import type { Bin } from './locate.ts';
-import { type NpmSettings, setting, userHomeOf, variableOf } from './settings.ts';
+import { type NpmSettings, setting, variableOf } from './settings.ts';
 
 type Variable = [name: string, value: string];
 
@@ -36,9 +42,8 @@ function projectVariables(manifest: unknown): Variable[] {
 }
 
 async function userAgent({ node, npmVersion, settings }: Invocation): Promise<string> {
-  const { execa } = await import('execa');
-  const isOurNode = node === realpathSync(process.execPath);
-  const version = isOurNode ? process.version : (await execa(node, ['--version'], { reject: false })).stdout;
+  const isOurNode = realpathSync(node) === realpathSync(process.execPath);
+  const version = isOurNode ? process.version : await runQuietly(node, ['--version']);
   const usual = `npm/${npmVersion} node/${version} ${process.platform} ${process.arch} workspaces/false`;
   return setting(settings, 'user-agent') || usual;
 }
@@ -47,16 +52,19 @@ async function environmentFor(invocation: Invocation, bin: Bin): Promise<Environ
   const { launch, cwd, project, manifest, settings, npmRoot, npmVersion, node } = invocation;
   const { env } = launch;
   const projectBins = ancestors(cwd).map((folder) => join(folder, 'node_modules/.bin'));
-  return {
-    ...env,
+  const inherited = (name: string): string | undefined => variableIn(env, name);
+  // Some programs on Windows know it only by the spelling that it had.
+  const pathName =
+    (process.platform === 'win32' && Object.keys(env).findLast((name) => /^path$/i.test(name))) || 'PATH';
+  return withVariables(env, {
     ...Object.fromEntries([...settingVariables(settings), ...projectVariables(manifest)]),
-    PATH: [...bin.pathPrefix, ...projectBins, join(npmRoot, NODE_GYP_BIN), env.PATH].join(delimiter),
+    [pathName]: [...bin.pathPrefix, ...projectBins, join(npmRoot, NODE_GYP_BIN), inherited('PATH')].join(delimiter),
     HOME: userHomeOf(env),
     INIT_CWD: cwd,
     COLOR: '0',
-    EDITOR: setting(settings, 'editor') || env.EDITOR || env.VISUAL || 'vi',
+    EDITOR: setting(settings, 'editor') || inherited('EDITOR') || inherited('VISUAL') || defaultEditor(env),
     NODE: node,
-    NODE_OPTIONS: setting(settings, 'node-options') || env.NODE_OPTIONS,
+    NODE_OPTIONS: setting(settings, 'node-options') || inherited('NODE_OPTIONS'),
     npm_command: 'exec',
     npm_execpath: join(npmRoot, 'bin/npm-cli.js'),
     npm_node_execpath: node,
@@ -67,15 +75,27 @@ async function environmentFor(invocation: Invocation, bin: Bin): Promise<Environ
     npm_config_local_prefix: project,
     npm_config_npm_version: npmVersion,
     npm_config_user_agent: await userAgent(invocation),
-  };
+  });
 }
 
-/** What npx would start. A shell finds and runs the bin, as under npx, but gives way to it instead of waiting. */
+/** A shell finds and runs the bin, as under npx, but gives way to it instead of waiting. */
+function asShWould(launch: StdioLaunch): StdioLaunch {
+  return { ...launch, command: '/bin/sh', args: ['-c', 'exec "$@"', 'sh', launch.command, ...launch.args] };
+}
+
+/** cmd.exe cannot give way, so it is left out where the shim would only start Node. It sets what a client has stripped. */
+function asCmdWould(given: StdioLaunch): StdioLaunch {
+  const usual = { COMSPEC: windowsFile('cmd.exe'), PATHEXT: '.COM;.EXE;.BAT;.CMD;.VBS;.JS;.WS;.MSC', PROMPT: '$P$G' };
+  const launch = { ...given, env: withVariables(usual, given.env) };
+  const file = findCommand(launch.command, pathFolders(launch.env), launch.cwd);
+  const shim = file === undefined ? undefined : readShim(file);
+  const node = file && shim?.onlyRunsNode && nodeOfBatchFile(file, launch);
+  return node ? { ...launch, command: node, args: [shim.script, ...launch.args] } : launch;
+}
+
+/** What npx would start. */
 export async function directLaunch(invocation: Invocation, bin: Bin): Promise<StdioLaunch> {
-  return {
-    ...invocation.launch,
-    command: '/bin/sh',
-    args: ['-c', 'exec "$@"', 'sh', bin.name, ...invocation.request.args],
-    env: await environmentFor(invocation, bin),
-  };
+  const env = await environmentFor(invocation, bin);
+  const launch = { ...invocation.launch, command: bin.name, args: [...invocation.request.args], env };
+  return process.platform === 'win32' ? asCmdWould(launch) : asShWould(launch);
 }

@@ -1,7 +1,9 @@
 import { delimiter, dirname, join } from 'node:path';
+import { variableIn } from '../../core/environment.ts';
 import type { Environment } from '../../core/servers.ts';
 import { environmentOf, procFile } from '../../system/processes/proc.ts';
-import { readNpmrc, userHomeOf, variableOf } from './settings.ts';
+import { defaultCache, defaultEditor, defaultPrefix, userHomeOf } from './layout.ts';
+import { readNpmrc, variableOf } from './settings.ts';
 
 /** npm runs a command through a shell, which may stay in between. */
 const MAX_GENERATIONS = 3;
@@ -9,6 +11,8 @@ const MAX_GENERATIONS = 3;
 /** What npm says of one run. No user sets these for every program. */
 const OF_THE_RUN =
   /^(?:npm_(?:package_.*|lifecycle_\w+|command|execpath|node_execpath)|npm_config_(?:package|call|yes|(?:local|global)_prefix|npm_version|user_agent|node_gyp)|NODE|INIT_CWD|COLOR)$/;
+/** What npm's batch files on Windows leave set. */
+const OF_BATCH_FILES = /^(?:NODE_EXE|NPM_PREFIX_JS|(?:NPM_PREFIX_)?NP[MX]_CLI_JS)$/;
 
 function environmentOfNpm({ npm_lifecycle_script: script }: Environment, parent: number): Environment | undefined {
   for (let pid = parent, generation = 0; generation < MAX_GENERATIONS; generation++) {
@@ -29,15 +33,19 @@ function withoutNpmFolders(path: string): string {
 /** The settings that npm has copied into variables from its defaults and its files. It finds those again by itself. */
 function copiedSettings(env: Environment): [name: string, value: string][] {
   const userHome = userHomeOf(env);
-  const prefix = dirname(dirname(env.npm_node_execpath ?? ''));
+  const prefix = defaultPrefix(env, env.npm_node_execpath ?? '');
   const defaults = {
-    cache: join(userHome, '.npm'),
+    cache: defaultCache(env),
     userconfig: join(userHome, '.npmrc'),
     'init-module': join(userHome, '.npm-init.js'),
     globalconfig: join(env.npm_config_prefix ?? prefix, 'etc/npmrc'),
     prefix,
   };
-  const files = [join(env.npm_config_local_prefix ?? '.', '.npmrc'), env.npm_config_userconfig ?? defaults.userconfig];
+  const files = [
+    join(env.npm_config_local_prefix ?? '.', '.npmrc'),
+    env.npm_config_userconfig ?? defaults.userconfig,
+    join(dirname(env.npm_execpath ?? ''), '../npmrc'),
+  ];
   const inFiles = files.flatMap((file) => {
     try {
       return readNpmrc(file, env);
@@ -50,10 +58,17 @@ function copiedSettings(env: Environment): [name: string, value: string][] {
 }
 
 function withoutNpmVariables(env: Environment): Environment {
-  const copied = new Set([...copiedSettings(env), ['EDITOR', 'vi']].map((variable) => variable.join('=')));
+  const isWindows = process.platform === 'win32';
+  const home = isWindows ? [['HOME', variableIn(env, 'USERPROFILE')]] : [];
+  const copied = new Set(
+    [...copiedSettings(env), ['EDITOR', defaultEditor(env)], ...home].map((variable) => variable.join('=')),
+  );
   // npm ignores an empty setting, and writes one for each of its defaults that is an empty list.
   const isNpms = ([name, value]: [string, string | undefined]): boolean =>
-    OF_THE_RUN.test(name) || copied.has(`${name}=${value}`) || (value === '' && name.startsWith('npm_config_'));
+    OF_THE_RUN.test(name) ||
+    (isWindows && OF_BATCH_FILES.test(name)) ||
+    copied.has(`${name}=${value}`) ||
+    (value === '' && name.startsWith('npm_config_'));
   const own = Object.entries(env).filter((variable) => !isNpms(variable));
   return Object.fromEntries(
     own.map(([name, value = '']) => [name, /^path$/i.test(name) ? withoutNpmFolders(value) : value]),

@@ -1,9 +1,12 @@
 import { realpathSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { stringAt, valueAt } from '../../core/json.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { isFile, readJson, statOf } from '../../system/disk.ts';
 import { findProgram } from '../../system/search-path.ts';
+import { programOf } from '../program.ts';
+import { readShim } from '../shim.ts';
+import { behindCmd } from '../through-cmd.ts';
 import { type LaunchPlan, planLaunch } from './plan.ts';
 
 export interface InstalledPackage {
@@ -39,6 +42,13 @@ function publishedOwner(file: string | undefined): InstalledPackage | undefined 
   return { name, version, installedAt: statOf(manifestFile)?.ctimeMs };
 }
 
+const ownerOfBin = (file: string | undefined): InstalledPackage | undefined =>
+  publishedOwner(file && (readShim(file)?.script ?? file));
+
+/** Given a folder, Node runs the `main` of its package.json. */
+const ownerOfScript = (path: string): InstalledPackage | undefined =>
+  publishedOwner(isFile(path) ? path : join(path, 'package.json'));
+
 function pinnedByUvx(args: readonly string[]): InstalledPackage | undefined {
   const [first = '', second = '', third = ''] = args;
   const requirement = first === '--from' && !third.startsWith('-') ? second : first;
@@ -47,18 +57,18 @@ function pinnedByUvx(args: readonly string[]): InstalledPackage | undefined {
 }
 
 function packageAndArguments(launch: StdioLaunch, plan: LaunchPlan): [InstalledPackage | undefined, readonly string[]] {
-  if (plan.kind === 'own-install') return [publishedOwner(plan.bin.file), plan.invocation.request.args];
+  if (plan.kind === 'own-install') return [ownerOfBin(plan.bin.file), plan.invocation.request.args];
   if (plan.kind !== 'unchanged') {
     const { copy, invocation } = plan;
     const { spec, args } = invocation.request;
     const isKnown = copy && plan.kind === 'ready';
     return [isKnown ? { name: spec.name, version: copy.version, installedAt: copy.installedAt } : undefined, args];
   }
-  const program = basename(launch.command, '.exe');
+  const program = programOf(launch.command);
   const [script = '', ...scriptArgs] = launch.args;
   if (program === 'uvx') return [pinnedByUvx(launch.args), launch.args];
-  if (program === 'node') return [publishedOwner(resolve(launch.cwd, script)), scriptArgs];
-  return [publishedOwner(findProgram(launch.command, launch)), launch.args];
+  if (program === 'node') return [ownerOfScript(resolve(launch.cwd, script)), scriptArgs];
+  return [ownerOfBin(findProgram(launch.command, launch)), launch.args];
 }
 
 /**
@@ -69,7 +79,7 @@ export function installedPackage(launch: StdioLaunch, stateDir: string): Install
   // A file among the arguments may change the tools unseen.
   const namesFile = (arg: string): boolean => isFile(resolve(launch.cwd, arg.replace(/^--[\w-]+=/, '')));
   try {
-    const [found, args] = packageAndArguments(launch, planLaunch(launch, stateDir));
+    const [found, args] = packageAndArguments(behindCmd(launch), planLaunch(launch, stateDir));
     return found && !RUNNERS.has(found.name) && !args.some(namesFile) ? found : null;
   } catch {
     // A file that cannot be read identifies nothing.

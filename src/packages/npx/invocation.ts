@@ -1,25 +1,19 @@
 import { realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { stringAt, valueAt } from '../../core/json.ts';
+import { join, resolve } from 'node:path';
+import { valueAt } from '../../core/json.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { ancestors, isFile, readJson, statOf } from '../../system/disk.ts';
-import { findProgram } from '../../system/search-path.ts';
+import { behindCmd } from '../through-cmd.ts';
+import { findNpm, type NpmInstall } from './find-npm.ts';
 import { type NpxRequest, parseRequest } from './request.ts';
 import { loadNpmSettings, NotUnderstood, type NpmSettings } from './settings.ts';
 
-/** The majors of npm whose `exec` has been compared with ours. */
-const KNOWN_NPM = /^1[0-2]\./;
-
-export const NODE_GYP_BIN = 'node_modules/@npmcli/run-script/lib/node-gyp-bin';
-
 /** All that npx knows before it looks for the package. */
-export interface Invocation {
+export interface Invocation extends NpmInstall {
+  /** As the entry has it, with any `cmd /c`. */
   launch: StdioLaunch;
   request: NpxRequest;
-  npmRoot: string;
-  npmVersion: string;
-  node: string;
-  /** Without links, as a process sees it. */
+  /** As a process sees it, which is without links except on Windows. */
   cwd: string;
   project: string;
   /** The project's package.json, if it has one. */
@@ -27,16 +21,11 @@ export interface Invocation {
   settings: NpmSettings;
 }
 
-/** A version manager's shim or a wrapper script may do anything, so only npm's and Node's own files count. */
-function findNpm(launch: StdioLaunch): Pick<Invocation, 'npmRoot' | 'npmVersion' | 'node'> {
-  const script = findProgram(launch.command, launch);
-  const node = findProgram('node', launch);
-  if (!script?.endsWith(`/bin/${basename(launch.command)}-cli.js`) || !node) throw new NotUnderstood();
-  const npmRoot = dirname(dirname(script));
-  const npmVersion = stringAt(readJson(join(npmRoot, 'package.json')), 'version') ?? '';
-  const isKnown = KNOWN_NPM.test(npmVersion) && statOf(join(npmRoot, NODE_GYP_BIN));
-  if (!isKnown || !/^node(?:js|-?\d+)?$/.test(basename(node))) throw new NotUnderstood();
-  return { npmRoot, npmVersion, node };
+function workingDirectory({ cwd, args }: StdioLaunch): string {
+  if (process.platform !== 'win32') return realpathSync.native(cwd);
+  // npx goes through cmd.exe, which refuses a network path as its folder, and cannot pass on a line break.
+  if (resolve(cwd).startsWith('\\\\') || args.some((arg) => /[\r\n]/.test(arg))) throw new NotUnderstood();
+  return resolve(cwd);
 }
 
 function findProject(cwd: string): string {
@@ -49,12 +38,13 @@ function findProject(cwd: string): string {
 }
 
 /** Undefined where the launch is not npx's. Throws where it is, but only npx can tell what it would do. */
-export function readInvocation(launch: StdioLaunch, platform: NodeJS.Platform): Invocation | undefined {
-  const request = platform === 'win32' ? undefined : parseRequest(launch);
+export function readInvocation(launch: StdioLaunch): Invocation | undefined {
+  const npx = behindCmd(launch);
+  const request = parseRequest(npx);
   if (!request) return undefined;
-  const npm = findNpm(launch);
-  const cwd = realpathSync.native(launch.cwd);
+  const cwd = workingDirectory(npx);
   const project = findProject(cwd);
+  const npm = findNpm(npx, project);
   const settings = loadNpmSettings({ ...npm, commandLine: request.settings, env: launch.env, cwd, project });
   return { ...npm, launch, request, cwd, project, settings, manifest: readJson(join(project, 'package.json')) };
 }

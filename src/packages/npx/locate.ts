@@ -3,11 +3,13 @@ import { stringAt } from '../../core/json.ts';
 import { ancestors, isFile, readJson, statOf } from '../../system/disk.ts';
 import { binsOf } from '../manifest.ts';
 import type { Invocation } from './invocation.ts';
+import { globalFolders } from './layout.ts';
 import { NotUnderstood, setting } from './settings.ts';
 
 /** A bin that npx would run. */
 export interface Bin {
   name: string;
+  /** A link to its script, or on Windows a shim. */
   file: string;
   /** What npx puts at the very front of PATH for it. */
   pathPrefix: readonly string[];
@@ -24,7 +26,10 @@ const manifestIn = (modules: string, name: string): unknown => readJson(join(mod
 
 function binIn(folder: string, name: string): Bin | undefined {
   const file = join(folder, name);
-  return isFile(file) ? { name, file, pathPrefix: [folder] } : undefined;
+  // On Windows npx looks for the shim that is meant for sh, and cmd.exe then runs the one beside it.
+  return isFile(file)
+    ? { name, file: process.platform === 'win32' ? `${file}.cmd` : file, pathPrefix: [folder] }
+    : undefined;
 }
 
 /** The bin that was named; else the package's only one, or the one that has its name. */
@@ -62,14 +67,13 @@ export function ownInstall(invocation: Invocation): Bin | undefined {
   if (request.settings.has('package')) return projectBin(invocation);
 
   const prefix = setting(settings, 'prefix');
-  const globalBins = join(prefix, 'bin');
+  const { bins: globalBins, modules: globalModules } = globalFolders(prefix);
   const hasGlobals = prefix !== project;
   const folders = ancestors(project).map((folder) => join(folder, 'node_modules/.bin'));
   for (const folder of hasGlobals ? [...folders, globalBins] : folders) {
     const bin = binIn(folder, request.command);
     if (bin) return bin;
   }
-  const globalModules = join(prefix, 'lib/node_modules');
   return projectBin(invocation) ?? (hasGlobals ? installedIn(invocation, globalModules, globalBins) : undefined);
 }
 

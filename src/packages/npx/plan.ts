@@ -27,13 +27,9 @@ function planFromCache(invocation: Invocation, stateDir: string): CachePlan {
 }
 
 /** How to start a launch, told from files alone. */
-export function planLaunch(
-  launch: StdioLaunch,
-  stateDir: string,
-  platform: NodeJS.Platform = process.platform,
-): LaunchPlan {
+export function planLaunch(launch: StdioLaunch, stateDir: string): LaunchPlan {
   try {
-    const invocation = readInvocation(launch, platform);
+    const invocation = readInvocation(launch);
     if (!invocation) return { kind: 'unchanged' };
     const bin = ownInstall(invocation);
     return bin ? { kind: 'own-install', invocation, bin } : planFromCache(invocation, stateDir);

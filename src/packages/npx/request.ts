@@ -1,6 +1,6 @@
-import { basename } from 'node:path';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { type NpmSpec, parseNpmSpec } from '../npm-spec.ts';
+import { programOf } from '../program.ts';
 
 /** An `npx` or `npm exec` command line. */
 export interface NpxRequest {
@@ -50,8 +50,8 @@ function commandArgv(argv: readonly string[], isNpx: boolean): readonly string[]
 
 /** Undefined for any other program, and for any option or kind of spec whose effect we cannot vouch for. */
 export function parseRequest({ command: program, args: all }: StdioLaunch): NpxRequest | undefined {
-  const isNpx = basename(program) === 'npx';
-  if (!isNpx && !(basename(program) === 'npm' && (all[0] === 'exec' || all[0] === 'x'))) return undefined;
+  const isNpx = programOf(program) === 'npx';
+  if (!isNpx && !(programOf(program) === 'npm' && (all[0] === 'exec' || all[0] === 'x'))) return undefined;
   const argv = all.slice(isNpx ? 0 : 1);
   const settings = takeOptions(argv, isNpx);
   const [command, ...args] = commandArgv(argv, isNpx);

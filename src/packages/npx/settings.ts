@@ -1,7 +1,8 @@
-import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
+import { variableIn } from '../../core/environment.ts';
 import type { Environment } from '../../core/servers.ts';
 import { readText } from '../../system/disk.ts';
+import { defaultCache, defaultPrefix, userHomeOf } from './layout.ts';
 
 /** npm's settings as it would see them. Of its defaults, only those that it hands on to a bin are here. */
 export type NpmSettings = ReadonlyMap<string, { value: string; fromEnvironment: boolean }>;
@@ -41,12 +42,18 @@ const FOREIGN_UNLESS = new Map([
   ['color', 'false'],
 ]);
 
-const PLAIN_LINE = /^([^\s="'[\]\\;#]+)\s*=(?:\s*"([^"\\]*)"|([^"'\\;#]*)(?:[;#].*)?)$/;
+const PLAIN_LINE = /^([^\s="'[\]\\;#]+)\s*=(?:\s*"((?:[^"\\]|\\\\)*)"|([^"';#]*)(?:[;#].*)?)$/;
+/** Any other backslash, such as one in a Windows path, stands for itself, whether single or doubled. */
+const ESCAPE = /\\(?:[;#]|\$\{)/;
+const IN_HOME = process.platform === 'win32' ? /^~[\\/]/ : /^~\//;
 
 export class NotUnderstood extends Error {}
 
 function expand(text: string, env: Environment): string {
-  return text.replace(/\$\{([^${}?]+)(\?)?\}/g, (whole, name, optional) => env[name] ?? (optional ? '' : whole));
+  return text.replace(
+    /\$\{([^${}?]+)(\?)?\}/g,
+    (whole, name, optional) => variableIn(env, name) ?? (optional ? '' : whole),
+  );
 }
 
 /** Reads `key=value` lines and comments. Sections, lists and escapes are rare enough to leave to npm. */
@@ -56,8 +63,8 @@ export function readNpmrc(file: string, env: Environment): Pair[] {
     .filter((line) => line !== '' && !/^[;#]/.test(line))
     .map((line): Pair => {
       const [, key, quoted, bare = ''] = PLAIN_LINE.exec(line) ?? [];
-      if (!key) throw new NotUnderstood();
-      return [expand(key, env), expand((quoted ?? bare).trim(), env)];
+      if (!key || ESCAPE.test(line)) throw new NotUnderstood();
+      return [expand(key, env), expand((quoted ?? bare).trim().replaceAll('\\\\', '\\'), env)];
     });
   return [...new Map(pairs)];
 }
@@ -76,16 +83,11 @@ export function variableOf(key: string, value: string): [name: string, value: st
   return [`npm_config_${key.replaceAll('-', '_').toLowerCase()}`, value === 'false' || value === 'null' ? '' : value];
 }
 
-export function userHomeOf(env: Environment): string {
-  return env.HOME || homedir();
-}
-
 /** Throws NotUnderstood where a setting makes npx do something that we don't. */
 export function loadNpmSettings({ commandLine, env, cwd, project, npmRoot, node }: SettingSources): NpmSettings {
   const settings = new Map<string, { value: string; fromEnvironment: boolean }>();
   const userHome = userHomeOf(env);
-  const pathFrom = (text: string): string =>
-    text.startsWith('~/') ? join(userHome, text.slice(2)) : resolve(cwd, text);
+  const pathFrom = (text: string): string => (IN_HOME.test(text) ? join(userHome, text.slice(2)) : resolve(cwd, text));
   // The sources come strongest first.
   const add = (pairs: Iterable<Pair>, fromEnvironment = false): void => {
     for (const [key, text] of pairs) {
@@ -95,20 +97,20 @@ export function loadNpmSettings({ commandLine, env, cwd, project, npmRoot, node 
   const builtin = readNpmrc(join(npmRoot, 'npmrc'), env);
   const pathSoFar = (key: string, fallback: string): string =>
     settings.get(key)?.value ?? pathFrom(new Map(builtin).get(key) ?? fallback);
-  const defaultPrefix = env.PREFIX || join(env.DESTDIR ?? '', dirname(dirname(node)));
+  const prefix = defaultPrefix(env, node);
 
   add(commandLine);
   add(readEnvironment(env), true);
   add(readNpmrc(join(project, '.npmrc'), env));
   add(readNpmrc(pathSoFar('userconfig', '~/.npmrc'), env));
-  add(readNpmrc(pathSoFar('globalconfig', join(pathSoFar('prefix', defaultPrefix), 'etc/npmrc')), env));
+  add(readNpmrc(pathSoFar('globalconfig', join(pathSoFar('prefix', prefix), 'etc/npmrc')), env));
   add(builtin);
   add(
     Object.entries({
-      prefix: defaultPrefix,
-      globalconfig: join(pathSoFar('prefix', defaultPrefix), 'etc/npmrc'),
+      prefix,
+      globalconfig: join(pathSoFar('prefix', prefix), 'etc/npmrc'),
       userconfig: '~/.npmrc',
-      cache: '~/.npm',
+      cache: defaultCache(env),
       'init-module': '~/.npm-init.js',
       'node-gyp': join(npmRoot, 'node_modules/node-gyp/bin/node-gyp.js'),
       noproxy: '',

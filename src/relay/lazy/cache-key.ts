@@ -1,8 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { attempt } from '../../core/attempt.ts';
+import { variableIn } from '../../core/environment.ts';
 import type { Launch, StdioLaunch } from '../../core/servers.ts';
 import { installedPackage } from '../../packages/npx/installed.ts';
+import { behindCmd } from '../../packages/through-cmd.ts';
 import { ancestors, isFile, stampOf, statOf } from '../../system/disk.ts';
 
 /**
@@ -16,12 +18,15 @@ const CHANGES_EACH_TIME = new RegExp(
     'INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|SECURITYSESSIONID|LaunchInstanceID|XPC_\\w+',
     'XDG_(?:SESSION_ID|ACTIVATION_TOKEN)|DESKTOP_STARTUP_ID|SSH_(?:TTY|CLIENT|CONNECTION|AUTH_SOCK|AGENT_PID)',
     'VSCODE_\\w+|CLAUDE_(?:PID|CODE_\\w+)|OPENCODE_(?:PID|RUN_ID)',
+    'SESSIONNAME|CLIENTNAME|WT_PROFILE_ID|EFC_\\d\\w*|CHROME_CRASHPAD_PIPE_NAME|ConEmu\\w+|POSH_(?:PID|SESSION_ID)',
   ].join('|')})$`,
 );
 
 const DOTENV = /^\.env\b|\.env$/;
 /** These variables name files that are written all the time, and never read for settings. */
 const NAMES_A_RECORD = /HIST|(?:^|_)LOG(?:_?(?:FILE|PATH))?$/;
+/** Looking at a pipe on Windows connects to it. */
+const PIPE = /^[\\/]{2}[.?][\\/]pipe[\\/]/i;
 
 export interface CacheKey {
   /** All that can change the server's answers, as far as we can tell. To be hashed: it holds secrets. */
@@ -33,12 +38,17 @@ export interface CacheKey {
 /** What the command and its arguments name: scripts, settings, and folders to serve. */
 function namedByArgv({ command, args, cwd }: StdioLaunch): string[] {
   const paths = [command, ...args].flatMap((word) => word.replace(/^--[\w-]+=/, '') || []);
-  return paths.map((path) => resolve(cwd, path)).filter(statOf);
+  return paths
+    .filter((path) => !PIPE.test(path))
+    .map((path) => resolve(cwd, path))
+    .filter(statOf);
 }
 
 function namedByVariables({ env, cwd }: StdioLaunch): string[] {
   return Object.entries(env)
-    .flatMap(([name, value = '']) => (/[./\\]/.test(value) && !NAMES_A_RECORD.test(name) ? resolve(cwd, value) : []))
+    .flatMap(([name, value = '']) =>
+      /[./\\]/.test(value) && !NAMES_A_RECORD.test(name) && !PIPE.test(value) ? resolve(cwd, value) : [],
+    )
     .filter(isFile);
 }
 
@@ -46,13 +56,14 @@ function namedByVariables({ env, cwd }: StdioLaunch): string[] {
 function unnamedDotenvFiles({ cwd, env }: StdioLaunch): string[] {
   // Sorted by code unit: `namesIn` would load ICU's collator into every idle relay.
   const variants = (attempt(() => readdirSync(cwd)) ?? []).filter((name) => DOTENV.test(name)).sort();
-  const elsewhere = [...ancestors(cwd).slice(1), env.HOME ?? []].flat();
+  const home = process.platform === 'win32' ? variableIn(env, 'USERPROFILE') : env.HOME;
+  const elsewhere = [...ancestors(cwd).slice(1), home ?? []].flat();
   return [...variants.map((name) => join(cwd, name)), ...elsewhere.map((it) => join(it, '.env'))].filter(isFile);
 }
 
 /** The files from which a server may take its settings, as far as they can be told from outside. */
 function settingsFiles(launch: StdioLaunch): string[] {
-  return [...namedByArgv(launch), ...namedByVariables(launch), ...unnamedDotenvFiles(launch)];
+  return [...namedByArgv(behindCmd(launch)), ...namedByVariables(launch), ...unnamedDotenvFiles(launch)];
 }
 
 /** Those of them that hold variables. Any other may be one that the server itself writes. */

@@ -5,6 +5,7 @@ import { directLaunch } from '../../packages/npx/direct.ts';
 import { planLaunch } from '../../packages/npx/plan.ts';
 import { type NpmSettings, setting } from '../../packages/npx/settings.ts';
 import type { Connect } from '../../protocol/upstream.ts';
+import { mayAutoRun } from './auto-run.ts';
 import { startCheck } from './check.ts';
 import { observed } from './packaged.ts';
 
@@ -37,12 +38,12 @@ function retryWaitMs(settings: NpmSettings): number {
 
 export function hasCachedCopy(launch: StdioLaunch, stateDir: string): boolean {
   const plan = planLaunch(launch, stateDir);
-  return 'copy' in plan && plan.copy !== undefined && plan.kind !== 'damaged';
+  return 'copy' in plan && plan.copy !== undefined && plan.kind !== 'damaged' && !mayAutoRun(launch);
 }
 
 async function findOutage(launch: StdioLaunch, stateDir: string, signal: AbortSignal): Promise<Outage | undefined> {
   const plan = planLaunch(launch, stateDir);
-  if (plan.kind === 'unchanged' || plan.kind === 'own-install') return undefined;
+  if (plan.kind === 'unchanged' || plan.kind === 'own-install' || mayAutoRun(launch)) return undefined;
   const { invocation, copy } = plan;
   const waitMs = retryWaitMs(invocation.settings);
   if (!(waitMs > SILENCE_MS)) return undefined;

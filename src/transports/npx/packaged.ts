@@ -5,12 +5,15 @@ import { directLaunch } from '../../packages/npx/direct.ts';
 import { writeFreshness } from '../../packages/npx/freshness.ts';
 import { type LaunchPlan, planLaunch } from '../../packages/npx/plan.ts';
 import type { Connect } from '../../protocol/upstream.ts';
+import { mayAutoRun } from './auto-run.ts';
 import { DeferredUpstream } from './deferred.ts';
 
 const DAMAGE = /MODULE_NOT_FOUND|Cannot find (?:module|package)|ERR_INVALID_PACKAGE_CONFIG|SyntaxError/;
 const SHELL_COULD_NOT_RUN = [126, 127];
 
-function showsDamage({ exitCode = 0, stderr = '' }: Symptom): boolean {
+function showsDamage({ exitCode = 0, stderr = '', spawnError, cwdExists }: Symptom): boolean {
+  // Windows has no shell in between to say that the bin is missing.
+  if (spawnError?.code === 'ENOENT' && cwdExists !== false) return true;
   return SHELL_COULD_NOT_RUN.includes(exitCode) || (exitCode !== 0 && DAMAGE.test(stderr));
 }
 
@@ -51,6 +54,7 @@ async function follow(plan: LaunchPlan, launch: StdioLaunch): Promise<Connect> {
 export function connectPackaged(launch: StdioLaunch, stateDir: string): Connect {
   return async (listener) => {
     const plan = planLaunch(launch, stateDir);
+    if (plan.kind !== 'unchanged' && mayAutoRun(launch)) return connectProcess(launch)(listener);
     if (plan.kind !== 'due') return (await follow(plan, launch))(listener);
     const { refresh } = await import('./refresh.ts');
     const stderr = (text: string): void => void (text && listener.stderr(Buffer.from(text)));

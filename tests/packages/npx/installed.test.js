@@ -31,7 +31,13 @@ test('a published package is known by its script, its bin or its name on PATH', 
   const { install, link, identify } = project();
   const script = install('node_modules/other/node_modules/@acme/demo', { name: '@acme/demo' });
   link(script, 'bin/demo');
-  for (const words of [['node', script, '.'], ['/opt/node', 'bin/demo'], ['./bin/demo'], ['demo', '--port', '1']]) {
+  for (const words of [
+    ['node', script, '.'],
+    ['node', dirname(dirname(script))],
+    ['/opt/node', 'bin/demo'],
+    ['./bin/demo'],
+    ['demo', '--port', '1'],
+  ]) {
     expect(identify(...words), words.join(' ')).toMatchObject({ name: '@acme/demo', version: '1.2.3' });
   }
 });

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync } 
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { shortHash } from '../../../src/core/hash.ts';
-import { startRegistry } from './registry.js';
+import { startRegistry } from '../../support/registry.js';
 import { npxUser, REPORTER } from './support.js';
 
 const UNPINNED = ['npx', '-y', 'demo'];
@@ -65,7 +65,7 @@ describe('the first install', () => {
     const connections = [await user.connect(PINNED), await user.connect(PINNED)];
     await expect.poll(() => user.registry.requests).toEqual(['demo']);
     for (const { upstream } of connections.toReversed()) await upstream.stop('graceful');
-    expect(readdirSync(join(user.stateDir, 'npx'))).toEqual(['install-only.sh']);
+    expect(readdirSync(join(user.stateDir, 'npx'))).toEqual(['install-only.cjs']);
   });
 
   test('takes over from a relay and an install that died', async () => {

@@ -61,6 +61,8 @@ describe('a direct start equals what npx starts', () => {
       '; a comment',
       'cache = ${HOME}/my cache ',
       'node-options="--no-warnings"',
+      String.raw`init-author-name=C:\one\\two\ `,
+      String.raw`message="C:\\quoted"`,
       '//host/:_authToken=abc',
     ];
     user.write('.npmrc', `\uFEFF${user.npmrc}${lines.join('\n')}`.replaceAll('\n', '\r\n'));
@@ -112,18 +114,23 @@ describe('what we do not understand is left to npx', () => {
     }
   });
 
-  test.each(['script-shell=/bin/bash', 'yes=false', 'omit=dev', '[section]', 'ca[]=x', 'cache=a\\;b'])(
-    'an npmrc with %s',
-    async (line) => {
-      const user = await npxUser();
-      user.write('project/.npmrc', line);
-      expect(kindOf(user, ['npx', 'demo'])).toBe('unchanged');
-    },
-  );
-
-  test('a workspace, and Windows', async () => {
+  test.each([
+    'script-shell=/bin/bash',
+    'yes=false',
+    'omit=dev',
+    '[section]',
+    'ca[]=x',
+    'cache=a\\;b',
+    'cache=a\\${HOME}',
+  ])('an npmrc with %s', async (line) => {
     const user = await npxUser();
-    expect(planLaunch(user.launch(['npx', 'demo']), user.stateDir, 'win32').kind).toBe('unchanged');
+    user.write('project/.npmrc', line);
+    expect(kindOf(user, ['npx', 'demo'])).toBe('unchanged');
+  });
+
+  test('a workspace, and a cmd.exe that WSL starts', async () => {
+    const user = await npxUser();
+    expect(kindOf(user, ['cmd.exe', '/c', 'npx', 'demo'])).toBe('unchanged');
     user.write('package.json', { workspaces: ['project'] });
     expect(kindOf(user, ['npx', 'demo'])).toBe('unchanged');
   });

@@ -4,8 +4,8 @@ import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { installedPackage } from '../../../src/packages/npx/installed.ts';
 import { connectPackaged } from '../../../src/transports/npx/packaged.ts';
+import { startRegistry } from '../../support/registry.js';
 import { sandbox } from '../../support/sandbox.js';
-import { startRegistry } from './registry.js';
 
 /** A bin that says how it was started, and stays until its input ends. */
 export const REPORTER = `#!/usr/bin/env node

@@ -1,25 +1,25 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { execaSync } from 'execa';
+import { gzipSync } from 'node:zlib';
+
+const BLOCK = 512;
+
+/** One executable file of a tar archive. Windows' Node under Wine has no tar to call. */
+function tarEntry(path, text) {
+  const size = Buffer.byteLength(text);
+  const entry = Buffer.alloc(BLOCK + Math.ceil(size / BLOCK) * BLOCK);
+  const fields = { 0: `package/${path}`, 100: '755', 124: size.toString(8), 148: ' '.repeat(8), 156: '0' };
+  for (const [offset, value] of Object.entries(fields)) entry.write(value, Number(offset));
+  const checksum = entry.reduce((sum, byte) => sum + byte, 0);
+  entry.write(`${checksum.toString(8).padStart(6, '0')}\0`, 148);
+  entry.write(text, BLOCK);
+  return entry;
+}
 
 function pack(files) {
-  const folder = mkdtempSync(join(tmpdir(), 'mm-pack-'));
-  for (const [path, text] of Object.entries(files)) {
-    const file = join(folder, 'package', path);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { mode: 0o755 });
-  }
-  const { stdout } = execaSync('tar', ['-czf', '-', 'package'], {
-    cwd: folder,
-    encoding: 'buffer',
-    stripFinalNewline: false,
-  });
-  rmSync(folder, { recursive: true });
-  return stdout;
+  const entries = Object.entries(files).map(([path, text]) => tarEntry(path, text));
+  return gzipSync(Buffer.concat([...entries, Buffer.alloc(2 * BLOCK)]));
 }
 
 /** An npm registry on loopback. `gate` sees each request first, and may delay it or destroy its socket. */
