@@ -5,6 +5,9 @@ import { isPrivacyDenial } from '../../src/diagnosis/privacy/advice.ts';
 import { checkEverything, diagnoseServer } from '../../src/operations/diagnosis/diagnose.ts';
 import { status as statusOf } from '../../src/operations/supervision/status.ts';
 import { adopt } from '../../src/operations/sync/adopt.ts';
+import { apply } from '../../src/operations/sync/apply.ts';
+import { importServers } from '../../src/operations/sync/import.ts';
+import { runningProgram } from '../../src/servers/processes/command-match.ts';
 import { strictEntry } from '../servers/copies/support.js';
 import { peer, strict } from '../support/peer.js';
 import { bin, sandbox } from '../support/sandbox.js';
@@ -93,6 +96,7 @@ describe.skipIf(process.platform === 'win32')('a supervised server that is denie
     server.set('broken', DENIED);
     const window = open();
     await window.greet();
+    expect(JSON.stringify(await window.call('echo'))).toContain('release notes --client claude-desktop');
     await window.close();
     server.unset('broken');
     expect(await fixesIn(context)).toEqual(Array(3).fill(expect.stringContaining('release notes')));
@@ -121,6 +125,13 @@ describe('adopt', () => {
     expect(noticesOf(plan, 'skipped')).toEqual(Array(5).fill(expect.stringMatching(/privacy grant.*Name it/)));
   });
 
+  test('is not got round by import and apply', async () => {
+    const context = withServers('darwin');
+    await importServers(context, { write: true, names: ['texts'] });
+    expect(noticesOf(await apply(context, {}), 'skipped')).toEqual([expect.stringMatching(/^texts .*privacy grants/)]);
+    expect(changesOf(await apply(context, { names: ['texts'] }))).toEqual(['update texts claude-desktop']);
+  });
+
   test('takes one that is named, with a warning', async () => {
     const plan = await adopt(withServers('darwin'), { names: ['texts'] });
     expect(changesOf(plan)).toEqual(['adopt texts claude-desktop']);
@@ -133,4 +144,12 @@ describe('adopt', () => {
   ])('takes them all on %s in %s', async (platform, file) => {
     expect(changesOf(await adopt(withServers(platform, file), {}))).toHaveLength(7);
   });
+});
+
+test.each([
+  ['/Applications/Claude.app/Contents/Helpers/disclaimer /Applications/iMCP.app/Contents/MacOS/server', 'disclaimer'],
+  ['/opt/homebrew/Frameworks/Python.app/Contents/MacOS/Python /srv/notes.py', 'Python'],
+  ['/Applications/LM Studio.app/Contents/MacOS/LM Studio --hidden', 'LM Studio'],
+])('the program of `%s` is %s', (commandLine, program) => {
+  expect(runningProgram(commandLine)).toBe(program);
 });

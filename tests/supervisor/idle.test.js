@@ -16,7 +16,7 @@ test('processes are listed after a start and a call, and not after a check or a 
   const listed = {};
   for (const method of ['initialize', 'ping', 'tools/list', 'tools/call']) {
     listings.mockClear();
-    server.send(parseLeniently(Buffer.from(JSON.stringify({ jsonrpc: '2.0', id: method, method }))));
+    server.send(parseLeniently(Buffer.from(`${JSON.stringify({ jsonrpc: '2.0', id: method, method })}\n`)));
     await new Promise((resolve) => {
       answered = resolve;
     });

@@ -16,6 +16,7 @@ export interface ClientSummary {
   startupLimitVariable?: string;
   /** The fields in which an entry sets its own start-up limit, or says that it is required. */
   startupFields: string[];
+  disclaimsServers?: true;
 }
 
 export const summariesFile = (): string => join(installRoot(), 'dist', 'clients.json');
@@ -34,6 +35,7 @@ export function summarise(descriptor: JsonObject): ClientSummary {
     startupLimitMs: typeof startupLimitMs === 'number' ? startupLimitMs : undefined,
     startupLimitVariable: stringAt(descriptor, 'startupLimitVariable'),
     startupFields: [...new Set(fields.filter((field) => field !== undefined))],
+    disclaimsServers: descriptor.disclaimsServers === true || undefined,
   };
 }
 

@@ -133,6 +133,10 @@ export class Origin {
     };
   }
 
+  disclaimsServers(clientId: string): boolean {
+    return this.clients.get(clientId)?.disclaimsServers === true;
+  }
+
   /** The variables that the entry may have set, as against those that the client passed on. */
   ownVariables(): Environment {
     const { env } = this.start;

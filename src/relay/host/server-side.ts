@@ -53,10 +53,14 @@ export function serverSide({ run, stateDir, target, redactor, writer, identity, 
     fatalChecks: storedFatalChecks(stateDir, () => commandOrUrl(target.launchIfPossible())),
 
     diagnose(symptom, phase) {
-      const { factsOf, classify } = workload();
+      const { factsOf, classify, blamingRelay } = workload();
       const launch = target.launchIfPossible();
       const facts: Failure = launch ? factsOf(launch, { stateDir, platform }) : { platform };
-      const diagnosis = classify({ ...facts, ...symptom, phase });
+      const found = classify({ ...facts, ...symptom, phase });
+      const { client } = identity();
+      const isOfInventory = run.command.length === 0 && run.url === undefined;
+      const entry = client && target.origin.disclaimsServers(client) && { name, client, isOfInventory };
+      const diagnosis = entry ? blamingRelay(found, entry) : found;
       const { needsService } = target.settings.entry;
       if (needsService === undefined || phase !== 'startup') return diagnosis;
       // A server that cannot start lists no tools, so no call will come to start its service.

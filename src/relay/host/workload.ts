@@ -4,6 +4,7 @@ export { changeEvent } from '../../catalog/describe.ts';
 export { findRecord, rememberTools } from '../../catalog/records.ts';
 export { classify } from '../../diagnosis/classify.ts';
 export { factsOf } from '../../diagnosis/launch-facts.ts';
+export { blamingRelay } from '../../diagnosis/privacy/advice.ts';
 export { ensureService } from '../../services/ensure.ts';
 export { showNotification } from '../../system/notification.ts';
 export { measureTrees } from '../../system/processes/usage.ts';

@@ -7,8 +7,8 @@ const LAUNCHER = /^(?:npm|npx|pnpm|pnpx|yarn|bunx|uvx?|pipx|env|disclaimer|mise|
 const WINDOWS_SHELL = /^(?:cmd|pwsh|powershell)$/;
 const GIVEN_A_COMMAND = /(?:^| )(?:\/c|-c|-f|-(?:encoded)?command|-file)\b|\.ps1\b/i;
 const NODE = /^(?:node(?:js)?|mcp-manager-node)$/;
-/** A quoted path, the path of a macOS application up to its first option, or a word. */
-const FIRST_WORD = /^"([^"]*)"|^(\/.*?\.app\/Contents\/MacOS\/.*?)(?= -|$)|^(\S*)/;
+/** A quoted path, the path of a macOS application up to its first option or path, or a word. */
+const FIRST_WORD = /^"([^"]*)"|^(\/(?:(?! \/).)*?\.app\/Contents\/MacOS\/.*?)(?= [-/]|$)|^(\S*)/;
 
 function splitFirst(line: string): [word: string, rest: string] {
   const [whole = '', ...forms] = FIRST_WORD.exec(line) ?? [];

@@ -18,6 +18,7 @@ import { desiredEntry, isMeantFor, routeOf, type WriteOptions } from '../entries
 import { hasDeadLauncher } from '../entries/mend.ts';
 import { holds, removeOwned, takeOwnership, writeOwned } from '../entries/ownership.ts';
 import { relayArgv, usesOurStateDir } from '../entries/relay-argv.ts';
+import { grantsAtRisk } from '../safeguards/grants.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
 
 export interface ApplyOptions extends WriteOptions {
@@ -95,6 +96,20 @@ function isNativeAlready(machine: Machine, editor: EntryEditor, server: Inventor
   return exactLists(server, client.id).some((tools) => isDeepStrictEqual(tools, entry.tools));
 }
 
+/** An entry that was imported still runs by itself, and may hold grants that a relay would not. */
+function checkKeepsGrants(
+  machine: Machine,
+  editor: EntryEditor,
+  server: InventoryServer,
+  { names }: ApplyOptions,
+): void {
+  const { client } = editor.target;
+  const entry = editor.entry();
+  const risk = entry && routeOf(client, server) === 'relay' && grantsAtRisk(machine, client, entry);
+  if (risk && !names.includes(editor.name))
+    throw new Declined('skipped', `${risk} Set \`supervise\` to false for it, or name it to apply it anyway.`);
+}
+
 function reconcile(
   machine: Machine,
   editor: EntryEditor,
@@ -107,6 +122,7 @@ function reconcile(
     return 'update';
   }
   if (editor.slot()) checkOurs(machine, editor, { server, claim }, options);
+  if (server) checkKeepsGrants(machine, editor, server, options);
   return server
     ? writeOwned(editor, desiredEntry(machine, editor, server, options), claim)
     : removeOwned(editor, claim);
