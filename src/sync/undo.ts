@@ -2,20 +2,24 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseConfig } from '../../plugins/formats/index.ts';
 import { loadSettingsInForce } from '../config/load.ts';
 import { ownCommand } from '../config/own-command.ts';
+import { groupBy } from '../core/group-by.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Settings } from '../core/settings.ts';
 import { launcherPath } from '../launcher/launcher.ts';
+import { canonical } from '../system/folders.ts';
 import { releaseEntry } from './adopt/release.ts';
 import { undoInstructions } from './apply/instructions.ts';
 import { type EntryEditor, editEntries, type Outcome, type Task } from './engine/editor.ts';
 import type { SyncJob } from './engine/execute.ts';
-import type { Change, FileRecord, LedgerStep } from './engine/ledger.ts';
+import type { ChangePart, FileRecord, LedgerStep } from './engine/ledger.ts';
+import type { Write } from './engine/open-change.ts';
 import { reverseStep } from './engine/reverse.ts';
-import { targetAt } from './engine/selection.ts';
-import type { SyncTarget } from './engine/target.ts';
+import { targetAt, textTargetAt } from './engine/selection.ts';
+import type { SyncTarget, TextTarget } from './engine/target.ts';
+import { undoTextEdit } from './engine/text-edit.ts';
 import type { Safeguards } from './safeguards/safeguards.ts';
 
-/** Undo leaves the inventory as it is, so an entry may come back for a server that has since been removed. */
+/** An entry may come back for a server that has left the inventory, which is a change of its own. */
 function noteIfOrphaned(editor: EntryEditor, inventory: Settings['servers']): void {
   const { kind, name = '' } = editor.entry()?.wrapper ?? {};
   if (kind !== 'inventory' || Object.hasOwn(inventory, name)) return;
@@ -44,31 +48,81 @@ function isBare({ address, client, dialect }: SyncTarget, text: string): boolean
   return isDeepStrictEqual({ ...(parseConfig(dialect.format, text) ?? {}) }, client.skeleton);
 }
 
-function undoFile(
-  target: SyncTarget,
+type TaskFor = (step: LedgerStep) => Task;
+type UndoRecord = (record: FileRecord, text: string | undefined) => Outcome;
+
+function undoRecord(
+  machine: Machine,
+  { address, created, steps }: FileRecord,
   text: string | undefined,
-  { created, steps, claims }: FileRecord,
-  taskFor: (step: LedgerStep) => Task,
+  taskFor: TaskFor,
 ): Outcome {
   const [first] = steps;
+  if (address.kind === 'text' && first) {
+    const outcome = undoTextEdit(address, text, first);
+    return created && outcome.text === '' ? { ...outcome, text: undefined } : outcome;
+  }
+  const target = targetAt(machine, address);
   const outcome =
-    target.address.kind === 'instructions' && first
+    address.kind === 'instructions' && first
       ? undoInstructions(target, text, first)
       : editEntries(target, text, () => steps.toReversed().map(taskFor));
   const isGone = created && outcome.steps.length > 0 && isBare(target, outcome.text ?? '');
-  const inverse = claims.toReversed().map(({ before, after }) => ({ before: after, after: before }));
-  return { ...outcome, text: isGone ? undefined : outcome.text, claims: inverse };
+  return isGone ? { ...outcome, text: undefined } : outcome;
+}
+
+/** A client that is gone fails its own files and no others. */
+function targetOf(machine: Machine, records: readonly [FileRecord, ...FileRecord[]]): TextTarget {
+  const text = records.find(({ address }) => address.kind === 'text');
+  if (text) return textTargetAt(machine, text.address);
+  const [{ address }] = records;
+  try {
+    return targetAt(machine, address);
+  } catch (error) {
+    return { address, change: () => Promise.reject(error) };
+  }
+}
+
+/** One job for each file, so that a preview sees a file's records taken back in turn. */
+function jobsFor(machine: Machine, { id, files }: ChangePart, undo: UndoRecord): SyncJob<TextTarget>[] {
+  const byFile = groupBy(files.toReversed(), ({ address }) =>
+    address.kind === 'api' ? address.file : canonical(address.file),
+  );
+  // On Windows, any of the launcher's files.
+  const launcher = JSON.stringify(launcherPath(machine).replace(/cjs$/, '')).slice(0, -1);
+  return [...byFile.values()].flatMap(([latest, ...earlier]) => {
+    if (!latest) return [];
+    const records = [latest, ...earlier] as const;
+    const steps = records.flatMap((record) => record.steps);
+    const claims = records
+      .flatMap((record) => record.claims.toReversed())
+      .map(({ before, after }) => ({ before: after, after: before }));
+    const andThen = (done: Outcome, record: FileRecord): Outcome => {
+      const { text, steps, notices } = undo(record, done.text);
+      return { text, claims, steps: [...done.steps, ...steps], notices: [...done.notices, ...notices] };
+    };
+    return {
+      target: targetOf(machine, records),
+      reverses: { id, files: [...records] },
+      needsLauncher: steps.some(({ before = null }) => JSON.stringify(before).includes(launcher)),
+      edit: (text) => records.reduce(andThen, { text, claims, steps: [], notices: [] }),
+    };
+  });
 }
 
 /** Takes back a change entry by entry, so that whatever else was written to its files stays. */
-export function undoJobs(machine: Machine, change: Change | undefined, safeguards: Safeguards): SyncJob[] {
+export function undoJobs(machine: Machine, change: ChangePart, safeguards: Safeguards): SyncJob<TextTarget>[] {
   const inventory = loadSettingsInForce(machine).settings.servers;
-  const taskFor = (step: LedgerStep): Task => safeguards.guardReversal(undoTask(step, inventory));
-  return (change?.files ?? []).toReversed().map((record) => {
-    const target = targetAt(machine, record.address);
-    // On Windows, any of the launcher's files.
-    const launcher = JSON.stringify(launcherPath(machine).replace(/cjs$/, '')).slice(0, -1);
-    const needsLauncher = record.steps.some(({ before = null }) => JSON.stringify(before).includes(launcher));
-    return { target, needsLauncher, edit: (text) => undoFile(target, text, record, taskFor) };
+  const taskFor: TaskFor = (step) => safeguards.guardReversal(undoTask(step, inventory));
+  return jobsFor(machine, change, (record, text) => undoRecord(machine, record, text, taskFor));
+}
+
+/** Puts back the very texts that these writes replaced. A file that someone has written since is undone instead. */
+export function takeBackJobs(machine: Machine, id: string, writes: readonly Write[]): SyncJob<TextTarget>[] {
+  const inventory = loadSettingsInForce(machine).settings.servers;
+  return jobsFor(machine, { id, files: writes.map(({ record }) => record) }, (record, text) => {
+    const write = writes.find((candidate) => candidate.record === record);
+    if (write && write.after === text) return { text: write.before, steps: [], claims: [], notices: [] };
+    return undoRecord(machine, record, text, (step) => undoTask(step, inventory));
   });
 }

@@ -6,14 +6,19 @@ import type { Schema } from '../core/schema.ts';
 import { readJsonObject } from './json-file.ts';
 import { replaceFile } from './replace.ts';
 
-/** One of our own state files, without its `version`, or undefined where there is none yet. */
-export function readVersioned<T extends object>(file: string, version: number, schema: Schema<T>): T | undefined {
+/** One of our own state files, without its `version`, or undefined where there is none yet. `schema` fits the versions from `oldest` on. */
+export function readVersioned<T extends object>(
+  file: string,
+  version: number,
+  schema: Schema<T>,
+  oldest = version,
+): T | undefined {
   const { version: stored, ...data } = readJsonObject(file);
   if (typeof stored === 'number' && stored > version) {
     throw new UserError(`${file} has format ${stored}, from a newer mcp-manager. Upgrade to read it.`);
   }
   if (stored === undefined && Object.keys(data).length === 0) return undefined;
-  const [fault] = stored === version ? schema.faultsOf(data, []) : [{ path: ['version'] }];
+  const [fault] = typeof stored === 'number' && stored >= oldest ? schema.faultsOf(data, []) : [{ path: ['version'] }];
   if (!fault) return data as T;
   const where = fault.path.join('.');
   throw new UserError(`${file} is not in a format that mcp-manager wrote (at ${where}). Move it away to start afresh.`);

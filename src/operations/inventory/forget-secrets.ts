@@ -10,10 +10,9 @@ import { SecretFinder } from '../../core/redaction/entries.ts';
 import { Eraser } from '../../core/redaction/eraser.ts';
 import { storeSecrets, withSecretsFilled } from '../../inventory/secrets.ts';
 import { readTrash, writeTrash } from '../../inventory/trash.ts';
-import { type LedgerStep, readLedger, writeLedger } from '../../sync/engine/ledger.ts';
+import { type LedgerStep, openLedger, writeLedger } from '../../sync/engine/ledger.ts';
 import { eraseFromBackups } from '../../system/backups.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { rename } from '../../system/replace.ts';
 
 /** An entry may have been removed for a fault in it, so each field counts that is sound in itself. */
 function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
@@ -23,8 +22,7 @@ function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
 }
 
 function eraseFromLedger(stateDir: string, eraser: Eraser): void {
-  const { ledger, damaged } = readLedger(stateDir);
-  for (const file of damaged) rename(file, `${file}.damaged`);
+  const { ledger } = openLedger(stateDir);
   const hasTrace = ({ source = '', hunks }: Reversal): boolean => {
     const texts = hunks.flatMap(({ before, removed, inserted, after }) => [before, removed, inserted, after]);
     return [source, ...texts].some((text) => eraser.hasTraceIn(text));

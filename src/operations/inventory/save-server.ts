@@ -6,7 +6,6 @@ import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import { checkEdit, editInventory } from '../../inventory/edit.ts';
 import {
   changedEntry,
   checkServerName,
@@ -20,6 +19,7 @@ import { extractSecrets, referencedSecrets, storeSecrets } from '../../inventory
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import { checkKnown, idsOf } from '../../servers/select.ts';
+import { checkEdit, editInventory } from '../../sync/edit-inventory.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
 

@@ -16,7 +16,7 @@ export async function undo(context: Context, { write }: Pick<SyncRequest, 'write
   const { reading, execute } = prepare(context, { write });
   const plan = await execute('undo', ({ history }) => {
     latest = history.at(-1);
-    return undoJobs(context, latest, new Safeguards(context, reading));
+    return latest ? undoJobs(context, latest, new Safeguards(context, reading)) : [];
   });
   return { ...plan, undoes: latest ? { action: latest.action, time: latest.time } : null };
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathSchema, type Reversal, reversalSchema } from '../../../plugins/formats/index.ts';
@@ -5,6 +6,7 @@ import { type JsonPath, tryParseJson, valueAt } from '../../core/json.ts';
 import { MIB } from '../../core/limits.ts';
 import { choice, flag, listOf, nullable, optional, type Schema, stored, text, unchecked } from '../../core/schema.ts';
 import { canonical } from '../../system/folders.ts';
+import { rename } from '../../system/replace.ts';
 import { readVersioned, writeVersioned } from '../../system/versioned-file.ts';
 import { ACTIONS, type Action, VERBS, type Verb } from './plan.ts';
 import type { TargetAddress } from './target.ts';
@@ -51,12 +53,20 @@ export interface FileRecord {
   claims: OwnershipChange[];
 }
 
-export interface Change {
+export interface ChangeHead {
   id: string;
   action: Action;
   time: string;
+  summary?: string;
+}
+
+export interface Change extends ChangeHead {
+  /** Oldest first. A file may appear more than once. */
   files: FileRecord[];
 }
+
+/** Some of a change's records. */
+export type ChangePart = Pick<Change, 'id' | 'files'>;
 
 export interface Adoption {
   address: TargetAddress;
@@ -70,12 +80,14 @@ export interface Ledger {
   history: Change[];
 }
 
-const VERSION = 1;
+const CLAIMS_VERSION = 1;
+/** Version 1 is the same, with fewer actions and kinds of target. */
+const CHANGES_VERSION = 2;
 const MAX_CHANGES = 100;
 const MAX_HISTORY_BYTES = 4 * MIB;
 
 const addressSchema = stored<TargetAddress>({
-  kind: choice('servers', 'api', 'inventory', 'instructions'),
+  kind: choice('servers', 'api', 'inventory', 'instructions', 'text'),
   client: nullable(text),
   file: text,
   rule: optional(text),
@@ -105,7 +117,15 @@ const recordSchema = stored<FileRecord>({
 const claimsSchema = stored<Pick<Ledger, 'claims'>>({ claims: listOf(ownershipSchema) });
 const changesSchema = stored<Omit<Ledger, 'claims'>>({
   adoptions: listOf(stored({ address: addressSchema, step: stepSchema })),
-  history: listOf(stored<Change>({ id: text, action: choice(...ACTIONS), time: text, files: listOf(recordSchema) })),
+  history: listOf(
+    stored<Change>({
+      id: text,
+      action: choice(...ACTIONS),
+      time: text,
+      summary: optional(text),
+      files: listOf(recordSchema),
+    }),
+  ),
 });
 
 const claimsFile = (stateDir: string): string => join(stateDir, 'ledger.json');
@@ -115,26 +135,33 @@ const changesFile = (stateDir: string): string => join(stateDir, 'backups', 'cha
 /** A damaged file counts as lost, since nothing may stand in the way of releasing. One from a newer version is refused. */
 export function readLedger(stateDir: string): { ledger: Ledger; damaged: string[] } {
   const damaged: string[] = [];
-  const read = <T extends object>(file: string, schema: Schema<T>): T | undefined => {
+  const read = <T extends object>(file: string, version: number, schema: Schema<T>): T | undefined => {
     try {
-      return readVersioned(file, VERSION, schema);
+      return readVersioned(file, version, schema, 1);
     } catch (error) {
-      if (Number(valueAt(tryParseJson(readFileSync(file, 'utf8')), 'version')) > VERSION) throw error;
+      if (Number(valueAt(tryParseJson(readFileSync(file, 'utf8')), 'version')) > version) throw error;
       damaged.push(file);
       return undefined;
     }
   };
-  const claims = read(claimsFile(stateDir), claimsSchema);
-  const changes = read(changesFile(stateDir), changesSchema);
+  const claims = read(claimsFile(stateDir), CLAIMS_VERSION, claimsSchema);
+  const changes = read(changesFile(stateDir), CHANGES_VERSION, changesSchema);
   return { ledger: { claims: [], adoptions: [], history: [], ...claims, ...changes }, damaged };
+}
+
+/** For a writer, which must not write over a damaged file. */
+export function openLedger(stateDir: string): ReturnType<typeof readLedger> {
+  const reading = readLedger(stateDir);
+  for (const file of reading.damaged) rename(file, `${file}.damaged`);
+  return reading;
 }
 
 /** Writes whichever of the two files differs from the `old` ledger. */
 export function writeLedger(stateDir: string, { claims, adoptions, history }: Ledger, old: Ledger): void {
   const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a) !== JSON.stringify(b);
-  if (differs(claims, old.claims)) writeVersioned(claimsFile(stateDir), VERSION, { claims });
+  if (differs(claims, old.claims)) writeVersioned(claimsFile(stateDir), CLAIMS_VERSION, { claims });
   if (differs(history, old.history) || differs(adoptions, old.adoptions)) {
-    writeVersioned(changesFile(stateDir), VERSION, { adoptions, history });
+    writeVersioned(changesFile(stateDir), CHANGES_VERSION, { adoptions, history });
   }
 }
 
@@ -195,26 +222,43 @@ function trimmed(history: Change[]): Change[] {
   return history.slice(tooOld + 1).slice(1 - MAX_CHANGES);
 }
 
-function withFile(history: Change[], change: Omit<Change, 'files'>, record: FileRecord): Change[] {
-  const last = history.at(-1);
-  if (last?.id === change.id) return history.with(-1, { ...last, files: [...last.files, record] });
-  return [...trimmed(history), { ...change, files: [record] }];
+export function newChange(label: Pick<ChangeHead, 'action' | 'summary'>): ChangeHead {
+  return { id: randomUUID(), time: new Date().toISOString(), ...label };
 }
 
-function withoutLastFile(history: Change[], { file }: TargetAddress): Change[] {
-  const last = history.at(-1);
-  const files = last?.files.filter(({ address }) => address.file !== file) ?? [];
-  return [...history.slice(0, -1), ...(last && files.length > 0 ? [{ ...last, files }] : [])];
+/** Another command may have written between two files of one change, which then becomes the latest again. */
+function withFile(history: Change[], head: ChangeHead, record: FileRecord): Change[] {
+  const begun = history.find(({ id }) => id === head.id);
+  const others = begun ? history.filter((change) => change !== begun) : trimmed(history);
+  return [...others, { ...head, files: [...(begun?.files ?? []), record] }];
+}
+
+function withoutPart(history: Change[], part: ChangePart): Change[] {
+  return history.flatMap((change) => {
+    if (change.id !== part.id) return change;
+    const kept = change.files.map((record) => JSON.stringify(record));
+    const gone = part.files.map((record) => {
+      const index = kept.lastIndexOf(JSON.stringify(record));
+      kept[index] = '';
+      return index;
+    });
+    const files = change.files.filter((_record, index) => !gone.includes(index));
+    return files.length > 0 ? { ...change, files } : [];
+  });
 }
 
 /**
  * The ledger with one file's change in it. It is written once before the file and once it has `landed`,
  * and the first form is true of the old file and of the new, so a crash between them needs no repair.
  */
-export function recorded(ledger: Ledger, change: Omit<Change, 'files'>, record: FileRecord, landed: boolean): Ledger {
-  const { address, steps, claims } = record;
-  const next = { ...ledger, claims: withClaims(ledger.claims, claims, landed) };
-  if (change.action === 'undo') return landed ? { ...next, history: withoutLastFile(next.history, address) } : next;
-  if (steps.length === 0) return next;
-  return { ...next, adoptions: withAdoptions(next.adoptions, record), history: withFile(next.history, change, record) };
+export function recorded(ledger: Ledger, head: ChangeHead, record: FileRecord, landed: boolean): Ledger {
+  const next = { ...ledger, claims: withClaims(ledger.claims, record.claims, landed) };
+  if (record.steps.length === 0) return next;
+  return { ...next, adoptions: withAdoptions(next.adoptions, record), history: withFile(next.history, head, record) };
+}
+
+/** The same for an edit that takes back part of a change. */
+export function undone(ledger: Ledger, part: ChangePart, claims: OwnershipChange[], landed: boolean): Ledger {
+  const history = landed ? withoutPart(ledger.history, part) : ledger.history;
+  return { ...ledger, claims: withClaims(ledger.claims, claims, landed), history };
 }

@@ -1,4 +1,7 @@
-export const ACTIONS = ['adopt', 'release', 'import', 'apply', 'register', 'uninstall', 'undo'] as const;
+export const ACTIONS = [
+  ...(['adopt', 'release', 'import', 'apply', 'register', 'uninstall', 'undo'] as const),
+  ...(['add', 'edit', 'enable', 'disable', 'remove', 'restore', 'repair'] as const),
+] as const;
 export type Action = (typeof ACTIONS)[number];
 
 export const VERBS = ['adopt', 'release', 'add', 'update', 'remove', 'restore'] as const;

@@ -7,7 +7,16 @@ import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
 import { canonical, isWithin } from '../../system/folders.ts';
 import { apiTarget } from './api-target.ts';
-import { instructionsTarget, inventoryTarget, type SyncTarget, serversTarget, type TargetAddress } from './target.ts';
+import {
+  changer,
+  instructionsTarget,
+  inventoryTarget,
+  lockOf,
+  type SyncTarget,
+  serversTarget,
+  type TargetAddress,
+  type TextTarget,
+} from './target.ts';
 
 /** Which entries an action is about. An empty list means all. */
 export interface Selection {
@@ -55,6 +64,16 @@ export function targetAt(machine: Machine, { kind, client: id, file, rule }: Tar
   if (kind === 'instructions') return instructionsTarget(machine, client, file);
   const fileRule = client.files.find(({ path }) => JSON.stringify(path) === rule);
   return serversTarget(machine, { client, path: file, rule: fileRule });
+}
+
+/** A file as plain text, whatever it holds. */
+export function textTargetAt(machine: Machine, address: TargetAddress): TextTarget {
+  const client = loadClients(machine).clients.find(({ id }) => id === address.client);
+  const rule = client?.files.find(({ path }) => JSON.stringify(path) === address.rule);
+  return {
+    address,
+    change: changer(machine.stateDir, { file: address.file, lock: client && rule && lockOf(client, rule) }),
+  };
 }
 
 /** An entry that several clients read through a link counts once, for the first of them. */

@@ -8,7 +8,7 @@ import { GENERIC_CLIENT } from './generic-client.ts';
 
 /** Enough to find a target again, from any folder and with any environment. */
 export interface TargetAddress {
-  kind: 'servers' | 'api' | 'inventory' | 'instructions';
+  kind: 'servers' | 'api' | 'inventory' | 'instructions' | 'text';
   client: string | null;
   file: string;
   /** The descriptor's path for the file, which tells its dialect. */
@@ -16,10 +16,14 @@ export interface TargetAddress {
 }
 
 /** Text that sync edits: a file, or what a client's API lists. */
-export interface SyncTarget extends TargetFormat {
+export interface TextTarget {
+  address: TargetAddress;
+  client?: ClientDescriptor;
   /** Previews the edit or, with `write`, makes it. */
   change(edit: FileChangeRequest['edit'], write: boolean): Promise<FileChange>;
 }
+
+export interface SyncTarget extends TargetFormat, Pick<TextTarget, 'change'> {}
 
 /** Whose text it is, and how it writes its servers. */
 export interface TargetFormat {
@@ -28,23 +32,25 @@ export interface TargetFormat {
   dialect: Dialect;
 }
 
-function changer(stateDir: string, request: Omit<FileChangeRequest, 'edit'>): SyncTarget['change'] {
+export function changer(stateDir: string, request: Omit<FileChangeRequest, 'edit'>): SyncTarget['change'] {
   return async (edit, write) =>
     write ? changeFile(stateDir, { ...request, edit }) : previewChange({ ...request, edit });
 }
+
+/** A client's lock guards its own state, not the files in projects. */
+export const lockOf = (client: ClientDescriptor, rule?: ClientFile['rule']): FileChangeRequest['lock'] =>
+  rule?.scope === 'project' ? undefined : client.lock;
 
 export function serversTarget(
   { stateDir }: Machine,
   { client, rule, path }: Pick<ClientFile, 'client' | 'path'> & Partial<Pick<ClientFile, 'rule'>>,
 ): SyncTarget {
   const dialect = dialectOf(client, rule);
-  // A client's lock guards its own state, not the files in projects.
-  const lock = rule?.scope === 'project' ? undefined : client.lock;
   return {
     address: { kind: 'servers', client: client.id, file: path, rule: JSON.stringify(rule?.path) },
     client,
     dialect,
-    change: changer(stateDir, { file: path, format: dialect.format, lock }),
+    change: changer(stateDir, { file: path, format: dialect.format, lock: lockOf(client, rule) }),
   };
 }
 
@@ -53,7 +59,7 @@ export function instructionsTarget({ stateDir }: Machine, client: ClientDescript
   return { address, client, dialect: dialectOf(client), change: changer(stateDir, { file }) };
 }
 
-export function inventoryTarget({ stateDir }: Machine): SyncTarget {
+export function inventoryTarget({ stateDir }: Pick<Machine, 'stateDir'>): SyncTarget {
   const file = configFile(stateDir);
   return {
     address: { kind: 'inventory', client: null, file },

@@ -1,0 +1,69 @@
+import { basename } from 'node:path';
+import { diffLines } from 'diff';
+import { applied, type Hunk, reversed } from '../../../plugins/formats/hunks.ts';
+import { PatchedText } from '../../../plugins/formats/patched-text.ts';
+import type { Splice } from '../../../plugins/formats/text.ts';
+import { shortHash } from '../../core/hash.ts';
+import type { Outcome } from './editor.ts';
+import type { LedgerStep } from './ledger.ts';
+import { notice } from './plan.ts';
+import type { TargetAddress } from './target.ts';
+
+/** Without what its two sides share at either end, since one line may be a whole minified file. */
+function narrowed(original: string, { start, end, text }: Splice): Splice {
+  const room = Math.min(end - start, text.length);
+  let [head, tail] = [0, 0];
+  while (head < room && original[start + head] === text[head]) head++;
+  while (head + tail < room && original[end - 1 - tail] === text[text.length - 1 - tail]) tail++;
+  return { start: start + head, end: end - tail, text: text.slice(head, text.length - tail) };
+}
+
+/** What it takes to find again, and take back, the differences between two texts. */
+export function hunksBetween(before: string, after: string): Hunk[] {
+  const splices: Splice[] = [];
+  let at = 0;
+  for (const { added, removed, value } of diffLines(before, after)) {
+    const start = at;
+    if (!added) at += value.length;
+    if (!added && !removed) continue;
+    const adjoining = splices.at(-1)?.end === start ? splices.pop() : undefined;
+    splices.push({ start: adjoining?.start ?? start, end: at, text: (adjoining?.text ?? '') + (added ? value : '') });
+  }
+  const narrow = splices.map((splice) => narrowed(before, splice));
+  return applied(PatchedText.of(before), narrow).hunks;
+}
+
+/** A change that is not to one entry. Its step holds the hashes of the two texts, and their differences. */
+export function textOutcome({ file }: TargetAddress, before: string | undefined, text: string): Outcome {
+  if (text === (before ?? '')) return { text: before, steps: [], claims: [], notices: [] };
+  const left = shortHash(text);
+  const edits = [{ reversal: { path: [], depth: 0, hunks: hunksBetween(before ?? '', text) }, left }];
+  const hashes = { before: shortHash(before ?? ''), after: left };
+  const step: LedgerStep = { name: basename(file), project: null, verb: 'update', ...hashes, edits };
+  return { text, steps: [step], claims: [], notices: [] };
+}
+
+/** Where the text has changed since, each hunk must still stand between the same words. */
+function textBefore(text: string, hunks: readonly Hunk[], isUntouched: boolean): string | undefined {
+  if (!isUntouched)
+    return reversed(PatchedText.of(text), hunks, (hunk) => hunk, { start: 0, end: text.length })?.slice();
+  return hunks.reduceRight(
+    (rest, { offset, inserted, removed }) => rest.slice(0, offset) + removed + rest.slice(offset + inserted.length),
+    text,
+  );
+}
+
+export function undoTextEdit(address: TargetAddress, text: string | undefined, step: LedgerStep): Outcome {
+  const unchanged = { text, steps: [], claims: [], notices: [] };
+  const conflict = (message: string): Outcome => ({
+    ...unchanged,
+    notices: [notice('conflict', message, { ...address, name: step.name })],
+  });
+  const hash = shortHash(text ?? '');
+  if (hash === step.before) return unchanged;
+  const [edit] = step.edits;
+  if (!edit) return conflict('It held a secret that has been deleted since, so it stays as it is.');
+  const before = text === undefined ? undefined : textBefore(text, edit.reversal.hunks, hash === step.after);
+  if (before === undefined) return conflict('It has been edited since, so it stays as it is.');
+  return { ...unchanged, text: before, steps: [{ ...step, verb: 'restore' }] };
+}
