@@ -23,7 +23,7 @@ export class CannotExpress extends UserError {}
 
 export type EntryDefinition = ServerDefinition & Pick<InventoryEntry, 'enabled' | 'tools' | 'timeouts'>;
 
-const WHOLE_VARIABLE = /^(Bearer )?\$\{env:([^}:]+)\}$/;
+export const WHOLE_VARIABLE = /^(Bearer )?\$\{env:([^}:]+)\}$/;
 
 /** Encodes one server's values for one client. Its refusals name fields and variables, never values. */
 class ValueEncoder {

@@ -51,7 +51,10 @@ interface CarriedHeaders {
 }
 
 /** Header values travel in the entry's environment, never on a command line. */
-function carryHeaders({ target }: EntryEditor, { headers, headersFromEnv, variables }: ClientEntry): CarriedHeaders {
+export function carryHeaders(
+  { target }: EntryEditor,
+  { headers, headersFromEnv, variables }: ClientEntry,
+): CarriedHeaders {
   const carried: CarriedHeaders = { flags: [], env: {}, forwarded: [] };
   const refuse = (header: string): never => {
     throw new Declined(
@@ -77,7 +80,7 @@ function carryHeaders({ target }: EntryEditor, { headers, headersFromEnv, variab
   return carried;
 }
 
-function checkUrl(url: string, { variables }: ClientEntry, marks: Marks): void {
+export function checkUrl(url: string, { variables }: ClientEntry, marks: Marks): void {
   const parts = splitVariables(url, variables, 'url');
   const hasSecret =
     parts.some((part) => part.kind === 'env' && isSecretName(part.name)) || secretsIn({ url }, marks).length > 0;

@@ -12,6 +12,7 @@ import {
   withValues,
 } from './definitions.ts';
 import { type DesiredEntry, firstEncoded } from './desired.ts';
+import { inFolder } from './folder-shim.ts';
 
 /** A way to write a server without us, and what it costs. */
 interface Form {
@@ -22,7 +23,8 @@ interface Form {
 
 /** For a client whose entries have no working directory. */
 function changingFolder({ cwd, command, args = [], ...rest }: StdioDefinition): StdioDefinition {
-  return { ...rest, command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', cwd ?? '.', command, ...args] };
+  const [shell = '', ...words] = inFolder('linux', cwd ?? '.', [command, ...args]);
+  return { ...rest, command: shell, args: words };
 }
 
 /** From the form that copies least. Values are looked up only when a form is reached. */

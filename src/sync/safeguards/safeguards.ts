@@ -84,6 +84,17 @@ export class Safeguards {
     });
   }
 
+  /** For an edit that is meant to change what starts. The client must still load it, and admit it. */
+  guardEdit(task: Task): Task {
+    return this.checking(task, (_editor, changes) => {
+      for (const change of changes) {
+        const obstacle =
+          mergeObstacle(change, { onlyFatal: true }) ?? policyObstacle(change, this.policiesOf(change.reading));
+        if (obstacle) throw new Declined('refused', obstacle);
+      }
+    });
+  }
+
   /** How a file gets to the user's other machines, unless the user has asked for it to be changed all the same. */
   keptPortable(target: TargetFormat): string | undefined {
     const inProject = this.filesOf(target).some(({ path, project }) => project !== null && isWithin(path, project));

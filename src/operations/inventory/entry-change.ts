@@ -1,0 +1,57 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type ConfigDocument, openDocument } from '../../../plugins/formats/index.ts';
+import { readSecrets } from '../../config/secrets.ts';
+import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
+import { configFile } from '../../config/settings.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
+import { redactedDiff } from '../../files/diff.ts';
+import { checkEdit, editInventory } from '../../inventory/edit.ts';
+import { validEntry } from '../../inventory/entries.ts';
+import { extractSecrets, storeSecrets } from '../../inventory/secrets.ts';
+import type { Context } from '../../servers/context.ts';
+import type { PlannedFile } from '../../sync/engine/plan.ts';
+import { readConfigText } from '../../system/text-file.ts';
+
+/** What becomes of one entry of the inventory. Undefined stands for no entry. */
+export interface InventoryChange {
+  name: string;
+  old: InventoryEntry | undefined;
+  entry: InventoryEntry | undefined;
+  /** The literal secrets that were taken out of it, by their new names. */
+  secrets: Record<string, string>;
+}
+
+/** Checks the new entry, and takes its literal secrets out. */
+export function inventoryChange(
+  { stateDir }: Context,
+  name: string,
+  old: JsonObject | undefined,
+  wanted: JsonObject | undefined,
+): InventoryChange {
+  if (!wanted) return { name, old, entry: undefined, secrets: {} };
+  return { name, old, ...extractSecrets(name, validEntry(name, wanted), readSecrets(stateDir), readMarks(stateDir)) };
+}
+
+/** Previews the change or, with `write`, makes it. The list is empty where nothing differs. */
+export async function changeInventory(
+  context: Context,
+  change: InventoryChange,
+  write: boolean,
+): Promise<PlannedFile[]> {
+  const { stateDir } = context;
+  const { name, old, entry, secrets } = change;
+  if (isDeepStrictEqual(old, entry)) return [];
+  const edit = (config: ConfigDocument): void => void config.set(['servers', name], entry);
+  checkEdit(stateDir, edit);
+  const file = configFile(stateDir);
+  const before = readConfigText(file);
+  const after = openDocument('json', before ?? '');
+  edit(after);
+  const diff = redactedDiff(file, before, after.text, redactorFor(context, [old ?? {}, entry ?? {}]));
+  // Secrets go first, so that no entry ever names one that is not there.
+  if (write) await storeSecrets(stateDir, secrets);
+  const backup = write ? (await editInventory(stateDir, edit)).backup : null;
+  const verb = old ? (entry ? 'update' : 'remove') : 'add';
+  return [{ file, client: null, entries: [{ name, project: null, verb }], diff, backup }];
+}
