@@ -39,6 +39,7 @@ function copiedSettings(env: Environment): [name: string, value: string][] {
     userconfig: join(userHome, '.npmrc'),
     'init-module': join(userHome, '.npm-init.js'),
     globalconfig: join(env.npm_config_prefix ?? prefix, 'etc/npmrc'),
+    'global-ignore-file': join(env.npm_config_prefix ?? prefix, 'etc/npmignore'),
     prefix,
   };
   const files = [

@@ -39,9 +39,10 @@ test('an install outlives its relay, opens no console and starts no server', asy
 test('an unpinned package is installed, kept for a day, updated, and started without its registry', async (t) => {
   const box = await npxUser(t);
   const version = async () => (await box.relayed(UNPINNED)).env.DEMO_VERSION;
+  const notes = () => readdirSync(join(box.stateDir, 'npx')).map((name) => join(box.stateDir, 'npx', name));
   const aDayPasses = () => {
-    const [folder, then] = [join(box.stateDir, 'npx'), new Date(Date.now() - 25 * 3_600_000)];
-    for (const name of readdirSync(folder)) utimesSync(join(folder, name), then, then);
+    const then = new Date(Date.now() - 25 * 3_600_000);
+    for (const file of notes()) utimesSync(file, then, then);
   };
   assert.equal(await version(), '1.0.0');
   box.publish('2.0.0');
@@ -51,8 +52,9 @@ test('an unpinned package is installed, kept for a day, updated, and started wit
   // On a busy machine the check ends after the start, and the update then comes with the next.
   const stays = box.open(UNPINNED, {}, ['--eager']);
   await stays.greet();
-  await eventually(async () => (await version()) === '2.0.0');
+  await eventually(() => !notes().some((file) => file.endsWith('.json') && box.read(file).includes('postponed')));
   await stays.close();
+  assert.equal(await version(), '2.0.0');
   assert.equal((await box.plain(UNPINNED)).env.DEMO_VERSION, '2.0.0');
 
   aDayPasses();
