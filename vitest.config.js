@@ -1,6 +1,13 @@
 import { defineConfig } from 'vitest/config';
 
+/** What a test, or with `@module-tag` a whole file, takes for granted. Elsewhere it is reported as skipped. */
+const tags = [
+  { name: 'posix', description: 'sh, signals, file modes or POSIX paths', skip: process.platform === 'win32' },
+  { name: 'linux', description: "/proc, Linux's tools or its paths of clients", skip: process.platform !== 'linux' },
+];
+
 export const shared = {
+  tags,
   // Most tests start real processes, which a busy machine slows a great deal.
   testTimeout: 60_000,
   hookTimeout: 60_000,

@@ -8,9 +8,8 @@ import { isAlive } from '../support/peer.js';
 import { bin } from '../support/sandbox.js';
 import { autostartBox } from './support.js';
 
-const onLinux = test.runIf(process.platform === 'linux');
 
-test('its process waits for the port, runs once, outlasts a port of 0, and prints no token', async () => {
+test('its process waits for the port, runs once, outlasts port 0 and prints no link', { tags: 'posix' }, async () => {
   const box = await autostartBox();
   const holder = await startDashboard(box);
   const resident = usersOwn(process.execPath, [bin, 'autostart', 'keep'], {
@@ -39,7 +38,7 @@ test('a stranger that has been given the recorded pid is left alone', async () =
   expect(isAlive(stranger.pid)).toBe(true);
 });
 
-onLinux('nothing is written without a session, a port or a yes', async () => {
+test('nothing is written without a session, a port or a yes', { tags: 'linux' }, async () => {
   const box = await autostartBox();
   const refusal = async (...args) => {
     const { exitCode, stderr } = await box.cli(['autostart', 'on', ...args]);
@@ -56,7 +55,7 @@ onLinux('nothing is written without a session, a port or a yes', async () => {
   expect(await refusal('--yes')).toContain('dashboardPort is 0');
 });
 
-onLinux('uninstall removes the unit where systemd does not answer, and leaves a masked one', async () => {
+test('uninstall removes the unit without systemd, and leaves a masked one', { tags: 'linux' }, async () => {
   const box = await autostartBox();
   const { location, wanted } = systemdUnit(box.context);
   box.write(location, wanted);

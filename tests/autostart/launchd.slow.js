@@ -1,3 +1,4 @@
+// @module-tag posix
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';

@@ -9,7 +9,7 @@ export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const bin = join(root, 'dist/mcp-manager.cjs');
 
 /** Windows finds the home by other variables, and Node hands a child the real ones where they are left out. */
-function homeVariables(home) {
+export function homeVariables(home) {
   if (process.platform !== 'win32') return { HOME: home };
   const [APPDATA, LOCALAPPDATA] = ['Roaming', 'Local'].map((name) => join(home, 'AppData', name));
   return { HOME: home, USERPROFILE: home, APPDATA, LOCALAPPDATA };

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { liveRelays } from '../../../src/control/client.ts';
 import { isAlive, rawClient } from '../../support/peer.js';
-import { bin } from '../../support/sandbox.js';
+import { bin, homeVariables } from '../../support/sandbox.js';
 
 export const HABITS_SERVER = [process.execPath, fileURLToPath(new URL('server.js', import.meta.url))];
 
@@ -20,7 +20,7 @@ function makeWorld(isRelayed, config) {
   const world = {
     folder,
     isRelayed,
-    env: { HOME: folder, PATH: process.env.PATH, WORLD: folder },
+    env: { ...homeVariables(folder), PATH: process.env.PATH, WORLD: folder },
     /** The command as the user's client would have it. */
     entry: (command, flags = []) =>
       isRelayed ? [process.execPath, bin, 'run', 'subject', ...flags, '--', ...command] : command,
