@@ -8,7 +8,6 @@ import { isAlive } from '../support/peer.js';
 import { bin } from '../support/sandbox.js';
 import { autostartBox } from './support.js';
 
-
 test('its process waits for the port, runs once, outlasts port 0 and prints no link', { tags: 'posix' }, async () => {
   const box = await autostartBox();
   const holder = await startDashboard(box);

@@ -29,7 +29,7 @@ async function inTerminal(box, args, env) {
   ).stdout;
 }
 
-test('on a machine without servers, start supervises an example that can be crashed', async () => {
+test('on a machine without servers, start supervises an example that can be crashed', { tags: 'posix' }, async () => {
   const box = sandbox();
   const { child, output, stop } = started(box);
   await expect.poll(() => output.text).toContain('Press Enter');
@@ -70,7 +70,9 @@ test('setup changes nothing unasked; with --yes it adopts and registers, and two
   expect(readFileSync(file, 'utf8')).toBe(original);
 });
 
-test('with no arguments, a terminal gets the status and the next step, in colour unless NO_COLOR is set', async () => {
+test('with no arguments, a terminal gets the status and the next step, in colour unless NO_COLOR is set', {
+  tags: 'linux',
+}, async () => {
   const box = sandbox();
   claudeWith(box);
   expect(await inTerminal(box, [], { NO_COLOR: '1' })).toMatch(/unsupervised.*Next: mcp-manager setup/s);

@@ -34,7 +34,7 @@ describe('approval of a project entry', () => {
     expect(await read(box)).toMatchObject([{ name: 'a', scope: 'project', approved }]);
   });
 
-  test('a project cannot declare itself trusted in Codex', async () => {
+  test('a project cannot declare itself trusted in Codex', { tags: 'linux' }, async () => {
     const box = sandbox();
     const trust = `[projects."${box.cwd}"]\ntrust_level = "trusted"\n`;
     box.write('project/.codex/config.toml', `${trust}[mcp_servers.a]\ncommand = "a"\n`);
@@ -96,7 +96,7 @@ describe('scopes', () => {
     ]);
   });
 
-  test('editions of one client do not override each other', async () => {
+  test('editions of one client do not override each other', { tags: 'linux' }, async () => {
     const box = sandbox();
     for (const edition of ['Code', 'Code - Insiders'])
       box.write(`.config/${edition}/User/mcp.json`, { servers: { a: { command: 'a' } } });
@@ -104,7 +104,7 @@ describe('scopes', () => {
     expect(userFileOf(box.context, client('vscode')).path).toBe(join(box.userHome, '.config/Code/User/mcp.json'));
   });
 
-  test('an old path counts only until the new one exists', async () => {
+  test('an old path counts only until the new one exists', { tags: 'linux' }, async () => {
     const box = sandbox();
     const old = box.write(
       '.config/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json',
@@ -189,7 +189,7 @@ describe('paths', () => {
     expect(resolvePathRule(client(id).files[0].path, machine)).toBe(path);
   });
 
-  test("a server's logs are found by its name alone", () => {
+  test("a server's logs are found by its name alone", { tags: 'linux' }, () => {
     const box = sandbox();
     const logs = '.cache/claude-cli-nodejs/-work';
     const file = box.write(`${logs}/mcp-logs-my-db/1.jsonl`, '');
@@ -199,7 +199,7 @@ describe('paths', () => {
 });
 
 describe('bad input', () => {
-  test('a broken file is reported with its line, and the others are read', async () => {
+  test('a broken file is reported with its line, and the others are read', { tags: 'linux' }, async () => {
     const box = sandbox();
     const json = box.write('.cursor/mcp.json', '{\n"mcpServers": {\n"a": nope\n}}');
     const toml = box.write('.codex/config.toml', 'a = 1\n[mcp_servers.x\n');

@@ -53,7 +53,7 @@ test('Gemini CLI withholds what looks secret', async () => {
   expect(launch().env).toEqual({ PATH: '/bin', OTHER: 'o', A: 'o' });
 });
 
-test('VS Code reads envFile, removes nulls and appends to PATH', async () => {
+test('VS Code reads envFile, removes nulls and appends to PATH', { tags: 'linux' }, async () => {
   const entry = {
     command: '~/a',
     cwd: 'sub',
@@ -73,13 +73,13 @@ test.each([
   ['an indented export', '  A = 1\n\texport B=2 # the other'],
   ['a line that sets nothing', 'A=1\nstaging\nB=2'],
   ['CR line ends', 'A=1\rB=2\r'],
-])('a .env file with %s loses no variable', async (_, text) => {
+])('a .env file with %s loses no variable', { tags: 'linux' }, async (_, text) => {
   const { box, launch } = await setUp(VSCODE({ command: 'a', envFile: '${workspaceFolder}/.env' }));
   box.write('project/.env', text);
   expect(launch().env).toEqual({ PATH: '/bin', MY_TOKEN: 't', OTHER: 'o', A: '1', B: '2' });
 });
 
-test("a prompt's answer is refused for a launch", async () => {
+test("a prompt's answer is refused for a launch", { tags: 'linux' }, async () => {
   const { launch } = await setUp(
     VSCODE({ command: 'a', args: ['${input:x}'], cwd: 'sub', env: { A: '${input:x}', B: '${env:OTHER}', C: null } }),
   );

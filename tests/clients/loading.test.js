@@ -29,7 +29,7 @@ describe('a config that its client will not load', () => {
     [VSCODE, sample('claude-settings.json'), [], /only under `servers`, so it ignores those under `mcpServers`/],
     ['.codex/config.toml', '[mcpServers.a]\ncommand = "a"', [], /only under `mcp_servers`/],
     [DESKTOP, sample('trailing-comma.json'), ['notes'], /trailing comma on line 3, so Claude Desktop loads nothing/],
-  ])('%s', (path, text, names, message) => {
+  ])('%s', { tags: 'linux' }, (path, text, names, message) => {
     const box = sandbox();
     const file = box.write(path, text);
     const { servers, problems } = readClients(box.context);
@@ -51,7 +51,7 @@ describe('a config that its client will not load', () => {
       'a server that is loaded too',
       { '.claude/settings.json': { mcpServers: map('a') }, '.claude.json': { mcpServers: map('a') } },
     ],
-  ])('is none for %s', (_for, files) => {
+  ])('is none for %s', { tags: 'linux' }, (_for, files) => {
     const box = sandbox();
     for (const [path, content] of Object.entries(files)) box.write(path, content);
     expect(readClients(box.context)).toMatchObject({ problems: [], servers: [{ enabled: true }] });
@@ -74,7 +74,7 @@ describe("an editor's own switches", () => {
   }
   const states = (box) => serversIn(box).map(({ name, disabledBy, disabledHere }) => [name, disabledBy, disabledHere]);
 
-  test('Cursor, where a checkup then starts only what is on', async () => {
+  test('Cursor, where a checkup then starts only what is on', { tags: 'linux' }, async () => {
     const box = sandbox();
     const touch = (name) => [name, { command: 'touch', args: [join(box.userHome, name)] }];
     box.write('.cursor/mcp.json', { mcpServers: Object.fromEntries(['on', 'off', 'here'].map(touch)) });
@@ -93,7 +93,7 @@ describe("an editor's own switches", () => {
     expect(['on', 'off', 'here'].filter((name) => existsSync(join(box.userHome, name)))).toEqual(['on']);
   });
 
-  test('VS Code, whose workspace overrides the user', () => {
+  test('VS Code, whose workspace overrides the user', { tags: 'linux' }, () => {
     const box = sandbox();
     box.write(VSCODE, { servers: map('off', 'woken') });
     const ids = ['off', 'woken'].map((name) => `mcp.config.usrlocal.${name}`);
@@ -112,7 +112,7 @@ describe("an editor's own switches", () => {
     expect(serversIn(box).map(({ enabled }) => enabled)).toEqual([false, false]);
   });
 
-  test('a damaged database is a problem', () => {
+  test('a damaged database is a problem', { tags: 'linux' }, () => {
     const box = sandbox();
     box.write('.cursor/mcp.json', { mcpServers: map('a') });
     const file = box.write('.config/Cursor/User/globalStorage/state.vscdb', 'not a database '.repeat(20));
@@ -121,7 +121,7 @@ describe("an editor's own switches", () => {
 });
 
 describe('extensions', () => {
-  test("Claude Desktop's, with their settings", () => {
+  test("Claude Desktop's, with their settings", { tags: 'linux' }, () => {
     const box = sandbox();
     const install = (id, settings) => {
       const config = {
@@ -201,7 +201,7 @@ test("a project's variables reach a server only once its client trusts the proje
   ]);
 });
 
-test('a merged entry that takes a field from an untrusted folder is not approved', () => {
+test('a merged entry that takes a field from an untrusted folder is not approved', { tags: 'linux' }, () => {
   const box = sandbox();
   const cwd = join(box.cwd, 'sub');
   box.write('project/.git/HEAD', '');

@@ -1,3 +1,4 @@
+// @module-tag linux
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readClients } from '../../src/clients/discover.ts';

@@ -14,7 +14,7 @@ test.each([
   ['clean', CLEAN],
   ['with a BOM, CRLF and tabs', `\uFEFF${CLEAN.replaceAll('\n', '\r\n').replaceAll('  ', '\t')}`],
   ['with comments and trailing commas', `// mine\n${CLEAN.replace('4 }', '4, /* few */ }')}`],
-])('a config that is %s reads alike in the manager and in a relay, through a link', (_how, text) => {
+])('a config that is %s reads alike in the manager and in a relay, through a link', { tags: 'posix' }, (_how, text) => {
   const box = sandbox();
   unlinkSync(join(box.userHome, FILE));
   symlinkSync(box.write('dotfiles/config', text), join(box.userHome, FILE));
@@ -62,7 +62,9 @@ test("a project's config sets the port and nothing else, and our own checkout's 
   expect(loadSettings({ ...box.context, cwd: join(root, '.').replace(/\/$/, '') }).dashboardPort).toBe(4000);
 });
 
-test('the first run makes a private config that holds no default, and later runs keep what is there', () => {
+test('the first run makes a private config that holds no default, and later runs keep what is there', {
+  tags: 'posix',
+}, () => {
   const box = sandbox();
   const stateDir = join(box.userHome, 'fresh');
   const file = join(stateDir, 'mcp-manager.config.json');

@@ -19,7 +19,9 @@ const statusAt = (port) =>
     () => 'closed',
   );
 
-test('a second dashboard prints the same link, and takes over when the first is killed', async () => {
+test('a second dashboard prints the same link, and takes over when the first is killed', {
+  tags: 'posix',
+}, async () => {
   const box = await served();
   const second = await startDashboard(box);
   expect([box.link, second.link]).toEqual(Array(2).fill(`${box.url}/#token=${box.token()}`));
@@ -71,7 +73,7 @@ test('a dashboard that is off, or a port that is none, is refused with the reaso
   expect((await box.cli(['dashboard', '--port', '65536'])).exitCode).toBe(2);
 });
 
-test('the browser is given a private file, so the token is on no command line', async () => {
+test('the browser is given a private file, so the token is on no command line', { tags: 'posix' }, async () => {
   const { stateDir } = sandbox();
   const [file, link] = [join(stateDir, 'unlock.html'), 'http://127.0.0.1:1/#token=abc'];
   await openPrivately(link, stateDir);

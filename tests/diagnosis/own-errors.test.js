@@ -12,7 +12,7 @@ test("our own sentence is not read by the rules, and the system's is", () => {
   expect(classify(symptomOf(new Error(message))).cause).toBe('permission-denied');
 });
 
-test("a refused handshake is told as the server's answer, and not as its log", async () => {
+test("a refused handshake is told as the server's answer, and not as its log", { tags: 'posix' }, async () => {
   const { command, args } = fixture({ refuses: { initialize: 'NOTES_KEY is not set' } });
   const refusesOnRestart = '[ -e started ] && exec "$@"; touch started; exec "$1" "$0"';
   const client = peer(sandbox(), ['run', 'notes', '--', 'sh', '-c', refusesOnRestart, strictServer, command, ...args]);

@@ -1,3 +1,4 @@
+// @module-tag posix
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';

@@ -13,7 +13,7 @@ async function statusOf(guard, headers) {
 }
 
 describe('the token', () => {
-  test('is made once, for the user alone', () => {
+  test('is made once, for the user alone', { tags: 'posix' }, () => {
     const { stateDir } = sandbox();
     expect(readToken(stateDir)).toBeUndefined();
     expect(ensureToken(stateDir)).toMatch(/^[0-9a-f]{64}$/);

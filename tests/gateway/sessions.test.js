@@ -102,7 +102,9 @@ test('at the limit an unused session gives way, and one in use does not', async 
   await expect.poll(async () => (await gateway.send(handshake())).status).toBe(200);
 });
 
-test('a killed server is restarted within the session; a killed relay fails the open call', async () => {
+test('a killed server is restarted within the session; a killed relay fails the open call', {
+  tags: 'posix',
+}, async () => {
   const session = await (await startGateway()).session();
   const before = await who(session);
   process.kill(before.pid, 'SIGKILL');

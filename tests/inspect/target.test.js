@@ -16,7 +16,7 @@ test.each([
   ['b-1.0.tgz', [], { kind: 'npm', spec: '/here/b-1.0.tgz', local: true }],
   ['uvx:./b.tar.gz', [], { kind: 'uvx', spec: '/here/b.tar.gz', local: true }],
   ['https://a.example/mcp', [], { kind: 'url' }],
-])('%s %j is understood, and so is the command shown for it', (text, args, expected) => {
+])('%s %j is understood, and so is the command shown for it', { tags: 'posix' }, (text, args, expected) => {
   const target = read(text, args);
   expect(target).toMatchObject(expected);
   const [first, ...rest] = parse(inspectCommand(target)).slice(2);

@@ -25,7 +25,7 @@ function commented() {
   return { box, text: () => readFileSync(file, 'utf8') };
 }
 
-test('add works in a fresh home, and moves literal secrets out of the inventory', async () => {
+test('add works in a fresh home, and moves literal secrets out of the inventory', { tags: 'posix' }, async () => {
   const box = sandbox();
   const stateDir = join(box.userHome, 'fresh');
   const flags = ['-e', 'API_KEY=FAKE-key=1', '-e', 'MODE=ro', '--clients', 'codex,zed', '--cwd', 'sub'];

@@ -52,7 +52,7 @@ describe('consent', () => {
     expect(entry('new')).toEqual(definition);
   });
 
-  test('the commands returned in its place make the same change', async () => {
+  test('the commands returned in its place make the same change', { tags: 'posix' }, async () => {
     const { box, save, entry, launch } = setUp();
     const definition = { command: 'db', args: ["it's $HOME", '--'], env: { API_KEY: 'FAKE-key-6' }, why: 'a "b"' };
     const { data } = await save({ name: 'my db', ...definition });

@@ -1,3 +1,4 @@
+// @module-tag posix
 // What a relay does about a server that is really stuck or gone. tests/e2e/differential has those that only seem so.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';

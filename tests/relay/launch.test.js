@@ -1,3 +1,4 @@
+// @module-tag posix
 import { chmodSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';

@@ -1,3 +1,4 @@
+// @module-tag posix
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -142,7 +143,7 @@ test('a client that closes our stdout ends the relay and its server', async () =
   expect(isAlive(pid)).toBe(false);
 });
 
-test('a relay that runs out of file descriptors serves on, and still ends its server', async () => {
+test('a relay that runs out of file descriptors serves on, and still ends its server', { tags: 'linux' }, async () => {
   const { client } = await connected({ health: { stopGraceMs: 400 } });
   const { pid } = await client.state();
   execFileSync('prlimit', [`--pid=${client.child.pid}`, '--nofile=3:']);

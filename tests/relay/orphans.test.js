@@ -1,3 +1,4 @@
+// @module-tag linux
 import { execFileSync, spawn } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -79,7 +79,9 @@ test('the client hears of a changed tool list, on any page, and of no unchanged 
   await expect.poll(() => client.heard('notifications/tools/list_changed')).toHaveLength(1);
 });
 
-test("a dead server's request is withdrawn, and the next server's ids do not repeat it", async () => {
+test("a dead server's request is withdrawn, and the next server's ids do not repeat it", {
+  tags: 'posix',
+}, async () => {
   const { client } = await connected();
   const { pid } = await client.state();
   const first = client.call('ask');

@@ -34,7 +34,7 @@ test.each([
   expect((await box.json(['status'])).servers).toMatchObject([{ state: 'connected', restarts: 0 }]);
 });
 
-test('a refused login is tried again on a call, and when its secret changes', async () => {
+test('a refused login is tried again on a call, and when its secret changes', { tags: 'posix' }, async () => {
   const script = `echo >> tries; [ "$PASSWORD" = right-one ] && exec "$0" "$1"; echo 'FATAL: password authentication failed' >&2; exit 1`;
   const db = { command: 'sh', args: ['-c', script, process.execPath, strictServer], env: { PASSWORD: '${secret:DB}' } };
   const box = sandbox({ servers: { db } });
@@ -50,7 +50,7 @@ test('a refused login is tried again on a call, and when its secret changes', as
   expect(tries()).toBe(3);
 });
 
-test('a server that prompts on the terminal is told why it cannot, and the way out', async () => {
+test('a server that prompts on the terminal is told why it cannot, and the way out', { tags: 'posix' }, async () => {
   const client = peer(sandbox(), ['run', 'asks', '--', 'sh', '-c', 'read password < /dev/tty']);
   expect((await client.greet()).instructions).toMatch(/session of its own.*release/s);
 });

@@ -15,7 +15,7 @@ async function connected(options, config) {
   return { box, client };
 }
 
-test('bytes pass unchanged both ways', async () => {
+test('bytes pass unchanged both ways', { tags: 'posix' }, async () => {
   const box = sandbox();
   const log = join(box.userHome, 'seen');
   // Turns each request into its answer with as little change to the text as can be.
@@ -84,7 +84,9 @@ test('secrets reach the client in messages, and nowhere else', async () => {
   }
 });
 
-test('a flood of stderr that nobody reads neither blocks the server nor grows the relay', async () => {
+test('a flood of stderr that nobody reads neither blocks the server nor grows the relay', {
+  tags: 'linux',
+}, async () => {
   const { client } = await connected();
   client.child.stderr.pause();
   const before = residentBytes(client.child.pid);
@@ -94,7 +96,7 @@ test('a flood of stderr that nobody reads neither blocks the server nor grows th
   client.child.stderr.resume();
 });
 
-test('a client that stops reading holds the server back, and the server is not blamed', async () => {
+test('a client that stops reading holds the server back, and the server is not blamed', { tags: 'linux' }, async () => {
   const { client } = await connected({}, { health: { checkAfterMs: 100, hangAfterMs: 1000, hangLimitMs: 1500 } });
   const before = residentBytes(client.child.pid);
   client.child.stdout.pause();

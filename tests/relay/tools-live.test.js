@@ -38,7 +38,9 @@ test('a tool list that is edited by hand holds from the very next call, and the 
   expect((await client.state()).pid).toBe(pid);
 });
 
-test('a client that makes no call is told too, through a link and across saves by renaming', async () => {
+test('a client that makes no call is told too, through a link and across saves by renaming', {
+  tags: 'posix',
+}, async () => {
   const box = sandbox();
   const target = box.write('dotfiles/config', {});
   rmSync(join(box.userHome, FILE));

@@ -78,7 +78,7 @@ describe('an entry as people type it', () => {
     [{ startTimeoutMs: '5s' }, 'startTimeoutMs'],
   ])('is told where the fault is in %j', (fields, field) => expect(faultsOf(fields)).toContain(`services.db.${field}`));
 
-  test('has ~ stand for the home folder', () => {
+  test('has ~ stand for the home folder', { tags: 'posix' }, () => {
     const surroundings = { stateDir: '/none', env: { HOME: '/home/u' } };
     const start = { command: '~/ui/python', args: ['~/ui/main.py', '~x', 'a~/'], cwd: '~/ui' };
     expect(launchOf(start, surroundings)).toMatchObject({

@@ -25,7 +25,7 @@ async function connected(box, name, options) {
   return client;
 }
 
-test('many relays make the log and write it at once, privately, and lose nothing', async () => {
+test('many relays make the log and write it at once, privately, and lose nothing', { tags: 'posix' }, async () => {
   const box = sandbox();
   const names = Array.from({ length: 8 }, (_, index) => `s${index}`);
   const use = async (name) => {
@@ -132,7 +132,7 @@ test.each([
   expect(await Promise.all([busy.close(), quiet.close()])).toEqual([0, 0]);
 });
 
-test('a log that cannot grow holds up no call, and gets its events once it can', async () => {
+test('a log that cannot grow holds up no call, and gets its events once it can', { tags: 'linux' }, async () => {
   const box = sandbox();
   const client = await connected(box);
   const limitFileSize = (bytes) => execFileSync('prlimit', [`--pid=${client.child.pid}`, `--fsize=${bytes}:`]);

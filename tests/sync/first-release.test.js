@@ -1,3 +1,4 @@
+// @module-tag linux
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { restoreServer } from '../../src/operations/inventory/remove-server.ts';

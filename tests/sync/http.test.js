@@ -39,7 +39,7 @@ async function withClient(id, servers) {
   };
 }
 
-test('AJEAN is previewed only with a yes, gets the relay, and keeps its own servers', async () => {
+test('AJEAN is previewed only with a yes, gets the relay, and keeps its own servers', { tags: 'posix' }, async () => {
   const { box, mock } = await withClient('ajean', { a: { command: 'x' } });
   mock.rows.set('theirs', { name: 'theirs', command: 'y', enabled: true, disabled: [] });
   expect([noticesOf(await apply(box.context, {}), 'skipped').length, mock.calls]).toEqual([1, 0]);

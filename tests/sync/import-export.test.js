@@ -26,7 +26,9 @@ import {
 
 const agreeing = (box) => ({ ...box.context, confirm: async () => 'yes' });
 
-test('importing the samples moves their secrets, changes no client, and can be applied and undone', async () => {
+test('importing the samples moves their secrets, changes no client, and can be applied and undone', {
+  tags: 'linux',
+}, async () => {
   const box = sandbox();
   placeSamples(box);
   const original = snapshot(box.userHome);
@@ -86,7 +88,9 @@ test("a project's unapproved command needs the user's yes", async () => {
   expect(inventoryOf(box).cloned.enabled).toBe(false);
 });
 
-test("a document pasted through the tool needs the user's yes, who sees all that it would run", async () => {
+test("a document pasted through the tool needs the user's yes, who sees all that it would run", {
+  tags: 'linux',
+}, async () => {
   const box = sandbox();
   const document = JSON.stringify({
     mcpServers: { a: { command: 'node', env: { NODE_OPTIONS: '-r x', TOKEN: 'hunter2hunter2' } } },

@@ -1,3 +1,4 @@
+// @module-tag posix
 import { expect, test } from 'vitest';
 import { readConfig } from '../../src/config/settings.ts';
 import { adopt, release } from '../../src/operations/sync/adopt.ts';

@@ -1,3 +1,4 @@
+// @module-tag linux
 // What worked before we wrote must work after. tests/e2e/real-clients checks merges and policies with real clients.
 import { execFileSync } from 'node:child_process';
 import { chownSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';

@@ -1,3 +1,4 @@
+// @module-tag linux
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { adopt } from '../../src/operations/sync/adopt.ts';

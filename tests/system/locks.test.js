@@ -9,7 +9,7 @@ const staleMs = 8000;
 const lockable = () => join(sandbox().stateDir, 'start');
 const lockAsFirstRelease = (file) => lock(file, { realpath: false, stale: staleMs });
 
-test('a long lock is private, and keeps out a relay of the first release', async () => {
+test('a long lock is private, and keeps out a relay of the first release', { tags: 'posix' }, async () => {
   const file = lockable();
   await withLongLock(file, { staleMs }, async () => {
     expect(statSync(`${file}.lock`).mode & 0o777).toBe(0o700);

@@ -13,7 +13,7 @@ function folderWith(files) {
   return box.userHome;
 }
 
-test('a command is the first executable file on PATH, unless it names a folder', () => {
+test('a command is the first executable file on PATH, unless it names a folder', { tags: 'posix' }, () => {
   const cwd = folderWith({ tool: 0o755, 'plain/tool': 0o644, 'first/tool': 0o755, 'second/tool': 0o755 });
   mkdirSync(join(cwd, 'folder/tool'), { recursive: true });
   const path = ['missing', 'plain', 'folder', 'first', 'second'];
@@ -22,7 +22,7 @@ test('a command is the first executable file on PATH, unless it names a folder',
   expect(findCommand('tool', ['plain'], cwd)).toBeUndefined();
 });
 
-test('a link is kept as the command, and followed to the program', () => {
+test('a link is kept as the command, and followed to the program', { tags: 'posix' }, () => {
   const cwd = folderWith({ 'lib/cli.js': 0o755 });
   symlinkSync('lib/cli.js', join(cwd, 'tool'));
   expect(findCommand('tool', [cwd], cwd)).toBe(join(cwd, 'tool'));

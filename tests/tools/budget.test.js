@@ -1,3 +1,4 @@
+// @module-tag linux
 import { expect, test } from 'vitest';
 import { dispatch } from '../../tools/server/dispatch.ts';
 import { openWindow, strictEntry } from '../servers/copies/support.js';

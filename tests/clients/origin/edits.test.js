@@ -1,3 +1,4 @@
+// @module-tag posix
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { peer, strictServer, textOf } from '../../support/peer.js';

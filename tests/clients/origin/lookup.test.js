@@ -74,7 +74,7 @@ test('a variable is changed, added, deleted or handed back to the client', () =>
   expect(env).toEqual({ KEPT: '1', CHANGED: '2', ADDED: 'o-d', PATH: '/bin', OTHER: 'o' });
 });
 
-test("a prompt's answer is kept through an edit, and a new prompt stops the whole edit", () => {
+test("a prompt's answer is kept through an edit, and a new prompt stops the whole edit", { tags: 'linux' }, () => {
   const db = { command: ['x', '${input:a}'], env: { KEY: '${input:b}', HOST: 'old' } };
   const relay = { words: ['x', 'typed'], env: { KEY: 'entered', HOST: 'old' } };
   const edit = (entry) => lookUpIn('vscode', { db }, { db: { ...db, ...entry } }, relay);
@@ -92,7 +92,7 @@ test("a variable that the client keeps back is taken from the client's process, 
   expect(edit({ HELD: 'h', OTHER: 'o' }).start.env).toEqual({ A: 'h' });
 });
 
-test("VS Code's envFile is read again, and its PATH is appended", () => {
+test("VS Code's envFile is read again, and its PATH is appended", { tags: 'linux' }, () => {
   const box = sandbox();
   box.write('project/.env', 'FROM_FILE=new\n');
   const db = { envFile: '${workspaceFolder}/.env', env: { PATH: '/a' } };

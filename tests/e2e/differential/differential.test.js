@@ -13,4 +13,4 @@ const cases = differentialCases({
   often: { health: { ...health, checkAfterMs: 300 }, restart: { failedRetryMs: 200 } },
 });
 
-for (const each of cases) test.concurrent(each.name, ({ expect }) => expectSame(expect, each));
+for (const each of cases) test.concurrent(each.name, { tags: 'posix' }, ({ expect }) => expectSame(expect, each));

@@ -1,3 +1,4 @@
+// @module-tag linux
 import { expect, test } from 'vitest';
 import { constant, runNotes, userWithServers } from './support.js';
 

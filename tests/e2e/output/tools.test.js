@@ -1,3 +1,4 @@
+// @module-tag linux
 import { expect, test } from 'vitest';
 import { peer } from '../../support/peer.js';
 import { CLAUDE, constant, runNotes, userWithServers } from './support.js';

@@ -1,3 +1,4 @@
+// @module-tag linux
 import { once } from 'node:events';
 import { chmodSync, existsSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:net';

@@ -31,7 +31,9 @@ async function importedAndApplied() {
   return box;
 }
 
-test('purge leaves no copy of the secrets that went with a server, and keeps the backups and all else in them', async () => {
+test('purge leaves no copy of the secrets that went with a server, and keeps the backups and all else in them', {
+  tags: 'linux',
+}, async () => {
   const box = await importedAndApplied();
   await removeServer(box.context, 'gone');
   await purgeTrash(box.context);
@@ -45,7 +47,7 @@ test('purge leaves no copy of the secrets that went with a server, and keeps the
   expect(textOf(box, backupOf('config.toml'))).toContain('since = 2026-01-01');
 });
 
-test('after secret remove, undo puts back the other entries and never writes a mask', async () => {
+test('after secret remove, undo puts back the other entries and never writes a mask', { tags: 'linux' }, async () => {
   const box = await importedAndApplied();
   await removeSecret(box.context, 'GONE_ODD');
   expect(holding(box, GONE)).toEqual([]);
@@ -55,7 +57,9 @@ test('after secret remove, undo puts back the other entries and never writes a m
   for (const file of [CURSOR, CODEX, GOOSE]) expect(textOf(box, file)).not.toContain('redacted');
 });
 
-test('a secret that was typed into the inventory goes too, unless another entry has it', async () => {
+test('a secret that was typed into the inventory goes too, unless another entry has it', {
+  tags: 'linux',
+}, async () => {
   const typed = { command: 'x', args: [GONE.replaceAll('"', ''), `-p${KEPT}`] };
   const box = sandbox({ servers: { typed, other: { command: 'y', env: { ODD: KEPT } } } });
   await removeServer(box.context, 'typed');

@@ -1,3 +1,4 @@
+// @module-tag posix
 import { spawn } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { environmentBeforeNpx } from '../../../src/packages/npx/environment.ts';

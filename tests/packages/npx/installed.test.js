@@ -27,7 +27,7 @@ function project() {
   };
 }
 
-test('a published package is known by its script, its bin or its name on PATH', () => {
+test('a published package is known by its script, its bin or its name on PATH', { tags: 'posix' }, () => {
   const { install, link, identify } = project();
   const script = install('node_modules/other/node_modules/@acme/demo', { name: '@acme/demo' });
   link(script, 'bin/demo');

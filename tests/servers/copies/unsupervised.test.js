@@ -1,3 +1,4 @@
+// @module-tag linux
 import { spawn } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';

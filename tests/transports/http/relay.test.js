@@ -1,3 +1,4 @@
+// @module-tag posix
 import { describe, expect, test } from 'vitest';
 import { peer, textOf } from '../../support/peer.js';
 import { sandbox } from '../../support/sandbox.js';

@@ -1,3 +1,4 @@
+// @module-tag posix
 import { chmodSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';

@@ -28,7 +28,9 @@ async function loggedIn(settings) {
 }
 
 describe('login', () => {
-  test('stores the tokens for the user alone, prints none, and lets a waiting connection in', async () => {
+  test('stores the tokens for the user alone, prints none, and lets a waiting connection in', {
+    tags: 'posix',
+  }, async () => {
     const { site, box } = await setUp({}, { headers: { 'X-Tenant': 'private' } });
     const link = await bridge(site.url, { stateDir: box.stateDir });
     link.send(call(1));
@@ -47,7 +49,7 @@ describe('login', () => {
     expect(await link.ask(call(2))).toHaveProperty('result');
   });
 
-  test('opens the browser', async () => {
+  test('opens the browser', { tags: 'linux' }, async () => {
     const { box } = await setUp();
     const browser = box.write('browser', `#!${process.execPath}\nfetch(process.argv[2]);\n`);
     chmodSync(browser, 0o700);
