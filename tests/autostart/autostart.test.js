@@ -1,3 +1,4 @@
+// @module-tag posix
 import { chmodSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -8,7 +9,7 @@ import { isAlive } from '../support/peer.js';
 import { bin } from '../support/sandbox.js';
 import { autostartBox } from './support.js';
 
-test('its process waits for the port, runs once, outlasts port 0 and prints no link', { tags: 'posix' }, async () => {
+test('its process waits for the port, runs once, outlasts port 0 and prints no link', async () => {
   const box = await autostartBox();
   const holder = await startDashboard(box);
   const resident = usersOwn(process.execPath, [bin, 'autostart', 'keep'], {

@@ -121,16 +121,20 @@ test.each([
   ['overwritten', ['', '-wal', '-shm'], (file) => writeFileSync(file, 'garbage')],
   ['left with an empty index', ['-shm'], (file) => writeFileSync(file, '')],
   ['deleted without its side files', [''], rmSync],
-])('a log that is %s under two relays ends neither, and is written again', async (_case, suffixes, damage) => {
-  const box = sandbox();
-  const [busy, quiet] = await Promise.all([connected(box, 'busy'), connected(box, 'quiet')]);
-  await box.json(['status']);
-  for (const suffix of suffixes) damage(join(box.stateDir, `events.db${suffix}`));
-  await busy.call('write', { stdout: 'after the damage\n' });
-  const logged = async () => (await box.cli(['history', 'busy'])).stdout;
-  await expect.poll(logged, { timeout: 45_000, interval: 500 }).toContain('after the damage');
-  expect(await Promise.all([busy.close(), quiet.close()])).toEqual([0, 0]);
-});
+])(
+  'a log that is %s under two relays ends neither, and is written again',
+  { tags: 'posix' },
+  async (_case, suffixes, damage) => {
+    const box = sandbox();
+    const [busy, quiet] = await Promise.all([connected(box, 'busy'), connected(box, 'quiet')]);
+    await box.json(['status']);
+    for (const suffix of suffixes) damage(join(box.stateDir, `events.db${suffix}`));
+    await busy.call('write', { stdout: 'after the damage\n' });
+    const logged = async () => (await box.cli(['history', 'busy'])).stdout;
+    await expect.poll(logged, { timeout: 45_000, interval: 500 }).toContain('after the damage');
+    expect(await Promise.all([busy.close(), quiet.close()])).toEqual([0, 0]);
+  },
+);
 
 test('a log that cannot grow holds up no call, and gets its events once it can', { tags: 'linux' }, async () => {
   const box = sandbox();

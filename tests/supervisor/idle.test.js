@@ -1,3 +1,4 @@
+// @module-tag linux
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parseLeniently } from '../../src/protocol/message.ts';
