@@ -93,7 +93,7 @@ test('a running server loses its tools when it is disabled, and keeps its limits
   expect([await runs(client), await runs(client, 'state')]).toEqual([false, true]);
 });
 
-test('outside its projects a relay offers nothing and starts nothing', async () => {
+test('outside its projects a relay offers nothing and starts nothing', { tags: 'posix' }, async () => {
   const box = sandbox();
   const server = inventoryServer(box, { projects: ['~/link'] });
   symlinkSync(box.cwd, join(box.userHome, 'link'));

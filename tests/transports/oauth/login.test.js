@@ -145,7 +145,7 @@ describe('login', () => {
     });
   });
 
-  test('steps up to the scope that a 403 names, and keeps the rest', async () => {
+  test('steps up to the scope that a 403 names, and keeps the rest', { tags: 'posix' }, async () => {
     const challenge = { 'www-authenticate': 'Bearer error="insufficient_scope", scope="write admin"' };
     const { box, link } = await loggedIn({ handlers: { 'tools/call': ({ reply }) => reply(403, '', challenge) } });
     link.send(call(1));
