@@ -6,10 +6,10 @@ import { configFile } from '../../config/settings.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { redactedDiff } from '../../files/diff.ts';
-import { checkEdit, editInventory } from '../../inventory/edit.ts';
 import { validEntry } from '../../inventory/entries.ts';
 import { extractSecrets, storeSecrets } from '../../inventory/secrets.ts';
 import type { Context } from '../../servers/context.ts';
+import { checkEdit, editInventory } from '../../sync/edit-inventory.ts';
 import type { PlannedFile } from '../../sync/engine/plan.ts';
 import { readConfigText } from '../../system/text-file.ts';
 
