@@ -76,6 +76,13 @@ export function userFileOf(machine: Machine, client: ClientDescriptor): ClientFi
   );
 }
 
+/** Where the client's servers for a project are written. The file need not exist yet. */
+export function projectFileOf(machine: Machine, client: ClientDescriptor, project: string): ClientFile | undefined {
+  const rule = client.files.find(({ scope, shared }) => scope === 'project' && !shared);
+  const path = rule && resolvePathRule(rule.path, machine);
+  return rule && path !== undefined ? { ...fileFor(client, rule, join(project, path)), project } : undefined;
+}
+
 /** The client's own log files that may tell of this server. */
 export function logFilesOf(machine: Machine, client: ClientDescriptor, serverName: string): string[] {
   // Clients differ in which characters they replace to make a file name.

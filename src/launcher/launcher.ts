@@ -4,13 +4,14 @@ import { variableIn } from '../core/environment.ts';
 import type { Machine } from '../core/machine.ts';
 import { stored, text } from '../core/schema.ts';
 import { installRoot } from '../system/bundles.ts';
+import { readText } from '../system/disk.ts';
 import { withOwnLock } from '../system/locks.ts';
 import { replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
 import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 import { withoutSpaces } from '../system/windows/short-path.ts';
 import { posixScript } from './posix-script.ts';
-import { installRuntime, MAIN_SCRIPT, pruneRuntimes } from './runtime.ts';
+import { installRuntime, MAIN_SCRIPT, pruneRuntimes, runtimeNamedIn } from './runtime.ts';
 import {
   BATCH_FILE,
   installWindowsFiles,
@@ -56,6 +57,20 @@ export function startsLauncher(machine: Place, argv: readonly string[]): boolean
 /** Whether the launcher is there with its runtime, which a copy of the state folder from another machine may lack. */
 export function isLauncherInstalled(machine: Place): boolean {
   return [...launcherCommand(machine), recordFile(machine.stateDir)].every(existsSync);
+}
+
+/** The folder of the runtime copy that the launcher starts. The first release's batch file names its own. */
+export function launchersRuntime(machine: Place): string | undefined {
+  const { stateDir } = machine;
+  const script = readText(launcherPath(machine)) ?? readText(join(binFolder(stateDir), BATCH_FILE));
+  return runtimeNamedIn(stateDir, script ?? '');
+}
+
+/** Whether an entry that names the launcher would get a relay. */
+export function isLauncherWorking(machine: Place): boolean {
+  const runtime = launchersRuntime(machine);
+  if (!runtime || !existsSync(join(runtime, MAIN_SCRIPT)) || !isLauncherInstalled(machine)) return false;
+  return machine.platform === 'win32' || Boolean(statSync(launcherPath(machine)).mode & 0o100);
 }
 
 /** The PATH on which to look for a server's command when the client's own lacks it. */

@@ -6,7 +6,7 @@ import { CONFIG_FILE } from '../config/paths.ts';
 import { attempt } from '../core/attempt.ts';
 import { hostProcesses } from '../system/processes/host-processes.ts';
 import { processReader } from '../system/processes/reader.ts';
-import type { HostProcess } from '../system/processes/row.ts';
+import type { HostProcess, ProcessDetails } from '../system/processes/row.ts';
 import { replaceFile } from '../system/replace.ts';
 import { SCRIPT } from './windows/files.ts';
 
@@ -23,6 +23,17 @@ export const MAIN_SCRIPT = 'dist/mcp-manager.cjs';
 const RUNTIME_NAME = /^[0-9a-f]{16}$/;
 
 const runtimesFolder = (stateDir: string): string => join(stateDir, 'runtime');
+
+/** The folder of the copy that a launcher's text or a command line names. It need not exist. */
+export function runtimeNamedIn(stateDir: string, text: string): string | undefined {
+  const name = /runtime[\\/]+([0-9a-f]{16})[\\/]+dist\b/.exec(text)?.[1];
+  return name && join(runtimesFolder(stateDir), name);
+}
+
+/** Text that names the copy which a process runs from, if it does. */
+export function runtimeTextOf({ pid, commandLine }: HostProcess, details: ProcessDetails): string {
+  return commandLine + ((commandLine.includes(SCRIPT) && details.environment(pid)?.MCP_MANAGER_RUNTIME) || '');
+}
 
 function filesUnder(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -78,9 +89,7 @@ export async function pruneRuntimes(stateDir: string, platform: NodeJS.Platform,
   // This process runs, so an empty list means that the system will not tell.
   if (processes.length === 0) return;
   const { details } = processReader(platform);
-  const runtimeOf = ({ pid, commandLine }: HostProcess): string =>
-    commandLine + ((commandLine.includes(SCRIPT) && details.environment(pid)?.MCP_MANAGER_RUNTIME) || '');
-  const running = processes.map(runtimeOf).join('\n');
+  const running = processes.map((process) => runtimeTextOf(process, details)).join('\n');
   // By the name alone, since a process list may garble the rest of a path.
   for (const name of old.filter((candidate) => !running.includes(candidate))) {
     // Windows may still hold an addon of a process that has just ended. The next change tries again.

@@ -14,11 +14,11 @@ const BACKUP_NAME = /^\d{8}T\d{9}Z-([0-9a-f]{8})-/;
 
 const backupsFolder = (stateDir: string): string => join(stateDir, 'backups');
 
-/** Saves a file's present text, and returns where. */
-export function writeBackup(stateDir: string, file: string, text: string): string {
+/** Saves a file's present text, and returns where. With a `prefix` it is never pruned. */
+export function writeBackup(stateDir: string, file: string, text: string, prefix = ''): string {
   const time = new Date().toISOString().replace(/[-:.]/g, '');
   const origin = createHash('sha256').update(file).digest('hex').slice(0, 8);
-  const backup = join(backupsFolder(stateDir), `${time}-${origin}-${basename(file)}`);
+  const backup = join(backupsFolder(stateDir), `${prefix}${time}-${origin}-${basename(file)}`);
   replaceFile(backup, text);
   return backup;
 }

@@ -18,6 +18,8 @@ export interface TreeState {
   root: number;
   /** The root's own process has ended, so that any process with its pid is a stranger. */
   hasEnded?: boolean;
+  /** In place of a root, a known process that another program started. Its session is not ours to end. */
+  top?: number;
   reach: Reach;
   /** Start times by pid. */
   known: Record<number, number>;
@@ -98,19 +100,21 @@ export class ProcessTree {
     await this.isGone(stopDetached, Date.now() + KILL_WAIT_MS, 'SIGKILL');
   }
 
-  private async members(stopDetached: boolean): Promise<ProcessRow[] | undefined> {
+  /** Those that must end with the server, parents first. */
+  async members(stopDetached: boolean): Promise<ProcessRow[] | undefined> {
     const found = await this.look();
     const { enclosed, details } = this.platform;
     if (!found) return enclosed?.().length === 0 ? [] : undefined;
     if (stopDetached) return found;
-    const { root, hasEnded } = this.state;
+    const { root, hasEnded, top } = this.state;
     const judged = new Map<number, { row: ProcessRow; tie: Tie }>();
     for (const row of found) {
       const parent = judged.get(row.parent);
       const key = `${row.pid} ${row.startedAt}`;
       const hasOwnSession = details.isDetached?.(row.pid) ?? row.session !== (parent?.row.session ?? root);
       const inherited = parent && parent.tie !== 'member' ? parent.tie : undefined;
-      const given = row.pid === root && !hasEnded ? 'member' : (inherited ?? this.ties.get(key));
+      const isServer = row.pid === top || (row.pid === root && !hasEnded);
+      const given = isServer ? 'member' : (inherited ?? this.ties.get(key));
       const tie = given ?? (await tieOf(row, hasOwnSession, details));
       this.ties.set(key, tie);
       judged.set(row.pid, { row, tie });

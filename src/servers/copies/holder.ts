@@ -5,6 +5,7 @@ import { processReader } from '../../system/processes/reader.ts';
 import type { Context } from '../context.ts';
 import type { KnownServer } from '../load.ts';
 import { matchesCommand, runningProgram } from '../processes/command-match.ts';
+import type { ServerProcess } from '../processes/server-processes.ts';
 import { type Copy, pidOf } from './copy.ts';
 import type { Running } from './running.ts';
 
@@ -15,6 +16,8 @@ export interface Holder {
   /** A clause, as in "X holds port 80". */
   description: string;
   fix: string;
+  /** Set where it is a server whose client is gone. */
+  leftover?: ServerProcess;
 }
 
 interface LiveCopy {
@@ -78,5 +81,5 @@ export async function findHolder(
     : listener && `${runningProgram(listener.commandLine) || listener.name} (pid ${listener.pid})`;
   if (!culprit) return undefined;
   const fix = `Stop ${culprit}, which holds ${what}, or give the server ${otherwise}.`;
-  return { isWorkingCopy: false, description: `${culprit} holds ${what}`, fix };
+  return { isWorkingCopy: false, description: `${culprit} holds ${what}`, fix, leftover };
 }

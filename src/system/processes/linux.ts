@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { attempt } from '../../core/attempt.ts';
 import { codeOf } from '../../core/errors.ts';
 import { pidUsage } from './pid-usage.ts';
-import { commandLineOf, environmentOf, procFile, procLink } from './proc.ts';
+import { commandLineOf, environmentOf, openFilesOf, procFile, procLink } from './proc.ts';
 import type { HostProcess, ProcessDetails, ProcessReader, ProcessRow } from './row.ts';
 
 function readProcEntry(pid: string): ProcessRow[] {
@@ -60,10 +59,7 @@ async function listenerOn(port: number): Promise<number | undefined> {
     const [, local = '', , state, , , , , , inode] = row.trim().split(/\s+/);
     return state === LISTENING && Number.parseInt(local.split(':')[1] ?? '', 16) === port ? `socket:[${inode}]` : [];
   });
-  // Processes come and go, and most belong to other users.
-  const holdsOne = (pid: number): boolean =>
-    attempt(() => readdirSync(`/proc/${pid}/fd`))?.some((fd) => sockets.includes(procLink(pid, `fd/${fd}`) ?? '')) ??
-    false;
+  const holdsOne = (pid: number): boolean => openFilesOf(pid).some((link) => sockets.includes(link));
   return sockets.length === 0 ? undefined : readdirSync('/proc').map(Number).filter(Boolean).find(holdsOne);
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { attempt } from '../../core/attempt.ts';
 import type { Environment } from '../../core/servers.ts';
 
@@ -13,6 +13,12 @@ export function procFile(pid: number, name: string): string | undefined {
 
 export function procLink(pid: number, name: string): string | undefined {
   return hasProc ? attempt(() => readlinkSync(`/proc/${pid}/${name}`)) : undefined;
+}
+
+/** Where each of its descriptors leads. */
+export function openFilesOf(pid: number): string[] {
+  const descriptors = (hasProc && attempt(() => readdirSync(`/proc/${pid}/fd`))) || [];
+  return descriptors.flatMap((fd) => procLink(pid, `fd/${fd}`) ?? []);
 }
 
 export function commandLineOf(pid: number): string | undefined {

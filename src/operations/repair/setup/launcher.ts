@@ -1,0 +1,78 @@
+import { writtenArgv } from '../../../clients/launch-view.ts';
+import type { ConfiguredServer } from '../../../core/client-entries.ts';
+import { UserError } from '../../../core/errors.ts';
+import { isOlder, versionAt } from '../../../launcher/age.ts';
+import {
+  installLauncher,
+  isLauncherWorking,
+  launcherPath,
+  launchersRuntime,
+  startsBatchFile,
+  startsLauncher,
+} from '../../../launcher/launcher.ts';
+import { outdatedLauncher, reconnectsForRuntime } from '../../../servers/copies/old-runtime.ts';
+import type { Plan } from '../../../sync/engine/plan.ts';
+import { hasDeadLauncher } from '../../../sync/entries/mend.ts';
+import { installRoot } from '../../../system/bundles.ts';
+import { checkOwner } from '../../../system/owner.ts';
+import type { SetupRepair } from '../setup-repair.ts';
+import { repairByAdopt } from './by-adopt.ts';
+import { sentences } from './outcome.ts';
+import { isInScope, type SetupSearch } from './search.ts';
+
+/** The entries in question. Our manager's own are not among the known servers, so those cost a reading. */
+function entriesOf(search: SetupSearch): ConfiguredServer[] {
+  const known = search.running.known.servers.flatMap(({ configured }) => configured ?? []);
+  const isKnown = known.some(({ name }) => name === search.scope.name);
+  return (isKnown ? known : search.reading().servers).filter((entry) => isInScope(search, entry));
+}
+
+function mendEntry(search: SetupSearch, entry: ConfiguredServer): Promise<SetupRepair[]> | [] {
+  const { context } = search;
+  const argv = writtenArgv(entry);
+  const isDead = hasDeadLauncher(context, entry);
+  if (!isDead && !startsBatchFile(context, argv)) return [];
+  const subject = `"${entry.name}" in ${entry.file}`;
+  const summary = ({ files }: Plan): string => {
+    if (!isDead) return `Start ${subject} through an .exe, as not every client can start a .cmd file.`;
+    const isReleased = files.some(({ entries }) => entries.some(({ verb }) => verb === 'release'));
+    return `Give ${subject} ${isReleased ? 'its own command back' : "this machine's launcher"}, as ${argv[0]} does not exist.`;
+  };
+  const project = entry.scope === 'project' ? (entry.project ?? undefined) : undefined;
+  return repairByAdopt(search, entry, { kind: isDead ? 'dead-launcher' : 'cmd-launcher', project, summary });
+}
+
+function rewrite({ context, running }: SetupSearch): SetupRepair['apply'] {
+  return async () => {
+    checkOwner(context.userHome);
+    const runtime = launchersRuntime(context);
+    if (runtime && isOlder(installRoot(), runtime))
+      throw new UserError(
+        `The launcher is that of a later mcp-manager (${versionAt(runtime)}). Repair it with that one.`,
+      );
+    await installLauncher(context);
+    if (!isLauncherWorking(context)) throw new UserError(`${launcherPath(context)} could not be written.`);
+    return sentences(...reconnectsForRuntime(context, running));
+  };
+}
+
+/** `broken` are for entries that cannot reach a relay, and `outdated` for those that reach an old one. */
+export async function launcherRepairs(
+  search: SetupSearch,
+): Promise<{ broken: SetupRepair[]; outdated: SetupRepair[] }> {
+  const { context } = search;
+  const entries = entriesOf(search);
+  const broken: SetupRepair[] = [];
+  for (const entry of entries) broken.push(...(await mendEntry(search, entry)));
+  const users = entries.filter((entry) => startsLauncher(context, writtenArgv(entry)));
+  const others = users.filter((entry) => !startsBatchFile(context, writtenArgv(entry)));
+  const common = { client: null, diff: '', apply: rewrite(search) };
+  if (others.length > 0 && !isLauncherWorking(context)) {
+    const names = [...new Set(others.flatMap(({ name, isManager }) => (isManager ? [] : name)))];
+    const summary = `Write the launcher ${launcherPath(context)} again, as it or its runtime is missing or cannot run.`;
+    return { broken: [{ ...common, kind: 'dead-launcher', names, summary }, ...broken], outdated: [] };
+  }
+  const old = users.length > 0 && outdatedLauncher(context);
+  const summary = `Point the launcher at this mcp-manager (${old && versionAt(installRoot())}), as clients still start ${old}.`;
+  return { broken, outdated: old ? [{ ...common, kind: 'old-runtime', names: [], summary }] : [] };
+}

@@ -1,0 +1,30 @@
+import { resolve } from 'node:path';
+import type { ClientsReading } from '../../../clients/discover.ts';
+import type { ServerIdentity, ServerSelector } from '../../../core/servers.ts';
+import type { Context } from '../../../servers/context.ts';
+import type { Running } from '../../../servers/copies/running.ts';
+import type { KnownServer } from '../../../servers/load.ts';
+import { canonical, isWithin } from '../../../system/folders.ts';
+import type { ServerDiagnosis } from '../../diagnosis/report.ts';
+
+/** What each kind of repair is found from. */
+export interface SetupSearch {
+  context: Context;
+  running: Running;
+  /** The diagnosed servers. */
+  diagnosed: { server: KnownServer; report: ServerDiagnosis }[];
+  scope: Partial<ServerSelector>;
+  /** The clients' files, which are read at the first call. */
+  reading(): ClientsReading;
+}
+
+/** Whether the request covers something. What is left out of `subject` is not looked at. */
+export function isInScope({ context, scope }: SetupSearch, subject: Partial<ServerIdentity>): boolean {
+  const agrees = (part: 'name' | 'client'): boolean =>
+    scope[part] === undefined || subject[part] === undefined || scope[part] === subject[part];
+  const { project } = subject;
+  const asked = scope.project === undefined ? undefined : canonical(resolve(context.cwd, scope.project));
+  return agrees('name') && agrees('client') && (!asked || !project || isWithin(asked, canonical(project)));
+}
+
+export const quotedNames = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(', ');
