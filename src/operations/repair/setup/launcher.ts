@@ -18,7 +18,7 @@ import { checkOwner } from '../../../system/owner.ts';
 import type { SetupRepair } from '../setup-repair.ts';
 import { repairByAdopt } from './by-adopt.ts';
 import { sentences } from './outcome.ts';
-import { isInScope, type SetupSearch } from './search.ts';
+import { isInScope, isWhole, type SetupSearch } from './search.ts';
 
 /** The entries in question. Our manager's own are not among the known servers, so those cost a reading. */
 function entriesOf(search: SetupSearch): ConfiguredServer[] {
@@ -72,7 +72,7 @@ export async function launcherRepairs(
     const summary = `Write the launcher ${launcherPath(context)} again, as it or its runtime is missing or cannot run.`;
     return { broken: [{ ...common, kind: 'dead-launcher', names, summary }, ...broken], outdated: [] };
   }
-  const old = users.length > 0 && outdatedLauncher(context);
+  const old = (users.length > 0 || isWhole(search)) && outdatedLauncher(context);
   const summary = `Point the launcher at this mcp-manager (${old && versionAt(installRoot())}), as clients still start ${old}.`;
   return { broken, outdated: old ? [{ ...common, kind: 'old-runtime', names: [], summary }] : [] };
 }

@@ -7,7 +7,7 @@ import { type Leftover, leftoversOf } from '../../../servers/copies/leftovers.ts
 import type { ServerProcess } from '../../../servers/processes/server-processes.ts';
 import type { SetupRepair } from '../setup-repair.ts';
 import { lockOf } from './lock-file.ts';
-import { isInScope, quotedNames, type SetupSearch } from './search.ts';
+import { isInScope, isWhole, quotedNames, type SetupSearch } from './search.ts';
 
 /** Long enough for a server to write what it holds. */
 const KILL_AFTER_MS = 5000;
@@ -37,11 +37,10 @@ async function repairOf(
   orphan: ServerProcess,
   { name, command }: Leftover,
 ): Promise<LeftoverRepair[]> {
-  const { context, scope } = search;
+  const { context } = search;
   const blocked = await blockedBy(search, orphan);
   const entries = orphan.entries.filter((entry) => isInScope(search, entry));
-  const isAll = scope.name === undefined && scope.client === undefined && scope.project === undefined;
-  if (!blocked && entries.length === 0 && !isAll) return [];
+  if (!blocked && entries.length === 0 && !isWhole(search)) return [];
 
   const { pid, startedAt } = orphan.root;
   const state = { root: 0, top: pid, reach: 'tree' as const, known: { [pid]: startedAt }, pipes: [] };

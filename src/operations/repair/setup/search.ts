@@ -27,4 +27,8 @@ export function isInScope({ context, scope }: SetupSearch, subject: Partial<Serv
   return agrees('name') && agrees('client') && (!asked || !project || isWithin(asked, canonical(project)));
 }
 
+/** Whether the request also covers what belongs to no server. */
+export const isWhole = ({ scope }: SetupSearch): boolean =>
+  [scope.name, scope.client, scope.project].every((part) => part === undefined);
+
 export const quotedNames = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(', ');
