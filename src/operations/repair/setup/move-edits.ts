@@ -1,7 +1,9 @@
 // The edits of text that move servers to where their client looks.
 import { isDeepStrictEqual } from 'node:util';
-import { type ConfigDocument, openDocument, parseConfig } from '../../../../plugins/formats/index.ts';
+import { type ConfigDocument, openDocument, parseConfig, Verbatim } from '../../../../plugins/formats/index.ts';
+import { extrasIn, withoutExtras } from '../../../../plugins/formats/json-extras.ts';
 import { isEmpty } from '../../../../plugins/formats/values.ts';
+import { rejectedExtras } from '../../../clients/unloaded.ts';
 import { attempt } from '../../../core/attempt.ts';
 import { UserError } from '../../../core/errors.ts';
 import { valueAt } from '../../../core/json.ts';
@@ -33,14 +35,22 @@ function openSource({ key, entries, target }: EntryMove, text: string): ConfigDo
   return source;
 }
 
-/** Adds the entries to the client's own section of `text`, each spelled as in `sourceText` where it can be. */
+/** Only where the data alone would lose a comment or a long number's digits, since a spelling keeps its old indentation. */
+function ownSpelling({ key, target }: EntryMove, source: ConfigDocument, name: string): Verbatim | undefined {
+  const own = source.verbatim([...key, name]);
+  if (!own || target.dialect.format !== 'json') return own;
+  const text = withoutExtras(own.source, rejectedExtras(target.dialect, own.source));
+  return extrasIn(text).length > 0 || /\d{16}/.test(text) ? new Verbatim(own.value, text) : undefined;
+}
+
+/** Adds the entries of `sourceText` to the client's own section of `text`. */
 export function withEntries(move: EntryMove, sourceText: string, text: string | undefined): Outcome {
   const source = openSource(move, sourceText);
   const tasks = move.entries.map(
     ({ name, value, placed }): Task => ({
       name,
       run(editor) {
-        if (!editor.slot()) editor.put((placed === value && source.verbatim([...move.key, name])) || placed);
+        if (!editor.slot()) editor.put((placed === value && ownSpelling(move, source, name)) || placed);
         else if (!isDeepStrictEqual(editor.value(), placed))
           throw new Declined('conflict', `${move.target.address.file} has a different "${name}" already.`);
         return 'add';

@@ -73,6 +73,15 @@ test("a project's server stays the project's and unapproved, and a private key s
   expect((await loadServers(box.context)).servers).toMatchObject([{ configured: { approved: false } }]);
 });
 
+test('a long number keeps its digits, and a comment does not follow into a strict file', async () => {
+  const box = sandbox();
+  const entry = '{"command": "a", "id": 12345678901234567891 /* why */}';
+  box.write('.claude/mcp.json', `{"mcpServers": {"a": ${entry}}}`);
+  expect(await applyAll(box, await repairsOf(box))).toContain('with its comments is kept');
+  expect(text(join(box.userHome, '.claude.json'))).toContain('12345678901234567891}');
+  expect(await problemsOf(box)).toEqual([]);
+});
+
 test('a wrong key is renamed in place', async () => {
   const box = sandbox();
   const json = `{\n  "mcpServers": {\n    // why\n    "notes": ${JSON.stringify(notes)}\n  },\n  "inputs": []\n}\n`;
