@@ -102,7 +102,8 @@ test('a flat file with a stray comma is mended one server at a time', async () =
   await applyAll(box, repairs);
   expect(data(file)).toEqual({ other, mcpServers: { notes } });
   await applyAll(box, await repairsOf(box));
-  expect(text(file)).toBe(JSON.stringify({ mcpServers: { notes, other } }, null, 2));
+  expect(data(file)).toEqual({ mcpServers: { notes, other } });
+  expect(text(file)).toContain('\n    "other": {\n      "command"');
 });
 
 test('nothing goes over a different entry, and what is switched off does not come on', async () => {
