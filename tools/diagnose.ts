@@ -2,26 +2,54 @@ import * as z from 'zod';
 import { loadSettingsInForce } from '../src/config/load.ts';
 import { quoteUntrusted } from '../src/core/text.ts';
 import { dashboardAddress } from '../src/operations/advice.ts';
-import { type Checkup, checkEverything, diagnoseServer } from '../src/operations/diagnosis/diagnose.ts';
-import type { ServerDiagnosis } from '../src/operations/diagnosis/report.ts';
+import {
+  type Checkup,
+  checkEverything,
+  diagnoseServer,
+  type RepairableDiagnosis,
+} from '../src/operations/diagnosis/diagnose.ts';
 import { describePinChange } from '../src/servers/pins.ts';
 import * as text from '../src/views/diagnosis.ts';
 import { joinLines } from '../src/views/layout.ts';
 import { ofNote, withinBudget } from './shared/budget.ts';
 import { defineTool, scopeInput, type ToolAnswer } from './shared/tool.ts';
 
-function ofServer(report: ServerDiagnosis): ToolAnswer {
-  const { name, client, project, condition, cause, permanent, summary, fix, notes, next } = report;
+const byTool = (): string => 'call mcp_repair.';
+
+function ofServer(report: RepairableDiagnosis): ToolAnswer {
+  const { name, client, project, condition, cause, permanent, summary, fix, notes, next, repair } = report;
   const { ours, servers } = text.splitEvidence(report);
   const found = ofNote({ evidence: ours, untrustedServerOutput: servers, notes });
   return {
-    text: text.diagnosisText(report, quoteUntrusted),
-    data: { name, client, project, condition, cause, permanent, summary, ...found, fix, ...ofNote({ next }) },
+    text: text.diagnosisText(report, quoteUntrusted, byTool),
+    data: {
+      name,
+      client,
+      project,
+      condition,
+      cause,
+      permanent,
+      summary,
+      ...found,
+      fix,
+      ...ofNote({ next, repair: repair && { ...ofNote(repair), tool: 'mcp_repair' } }),
+    },
   };
 }
 
-function brief({ name, client, project, condition, cause, summary, fix, notes, next }: ServerDiagnosis): object {
-  const found = ofNote({ summary: condition !== 'working' && summary, notes });
+function brief({
+  name,
+  client,
+  project,
+  condition,
+  cause,
+  summary,
+  fix,
+  notes,
+  next,
+  repair,
+}: RepairableDiagnosis): object {
+  const found = ofNote({ summary: condition !== 'working' && summary, notes, repair: repair?.summary });
   return { name, client, project, condition, cause, ...found, ...(condition === 'broken' && { fix, next: next[0] }) };
 }
 
@@ -33,12 +61,16 @@ function ofCheckup(checkup: Checkup, dashboard: string | null): ToolAnswer {
       others: text.namesByVerdict(servers.filter((report) => !detailed.includes(report))),
       pinChanges: shown.pinChanges.map(describePinChange),
       leftovers: shown.leftovers.map(text.leftoverText),
+      repairs: checkup.repairs.map(({ summary }) => summary),
       services,
       problems: shown.problems,
       dashboard,
     };
     return {
-      text: joinLines(text.checkupText({ ...checkup, ...shown }, detailed), dashboard && `Dashboard: ${dashboard}`),
+      text: joinLines(
+        text.checkupText({ ...checkup, ...shown }, detailed, byTool),
+        dashboard && `Dashboard: ${dashboard}`,
+      ),
       data: { ok, summary: text.checkupTotals(servers), servers: detailed.map(brief), ...ofNote(more) },
     };
   });

@@ -9,6 +9,7 @@ import { inspectTool } from './inspect.ts';
 import { inventoryTool } from './inventory.ts';
 import { probeTool } from './probe.ts';
 import { removeServerTool } from './remove-server.ts';
+import { repairTool } from './repair.ts';
 import { restartTool } from './restart.ts';
 import { restartAllTool } from './restart-all.ts';
 import { saveServerTool } from './save-server.ts';
@@ -23,6 +24,7 @@ export const tools: readonly Tool[] = [
   restartAllTool,
   historyTool,
   diagnoseTool,
+  repairTool,
   probeTool,
   inspectTool,
   inventoryTool,

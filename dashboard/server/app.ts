@@ -1,5 +1,4 @@
 import { Hono, type MiddlewareHandler } from 'hono';
-import { secureHeaders } from 'hono/secure-headers';
 import { readToken } from '../../src/config/token.ts';
 import { createGateway } from '../../src/gateway/gateway.ts';
 import { loopbackOnly, requireToken } from '../../src/gateway/guard.ts';
@@ -9,35 +8,13 @@ import { CHALLENGE_HEADER, PROOF_HEADER, proofOf } from '../shared/proof.ts';
 import type { OpenRow } from '../shared/states.ts';
 import { createApi } from './api/routes.ts';
 import { SharedReads } from './api/shared-reads.ts';
+import { guardedHeaders } from './headers.ts';
 import { assetRoutes, shell } from './shell.ts';
 
 export interface DashboardApp {
   app: Hono;
   close(): Promise<void>;
 }
-
-const [SELF, NONE] = [["'self'"], ["'none'"]];
-
-const strictHeaders = secureHeaders({
-  contentSecurityPolicy: {
-    defaultSrc: NONE,
-    scriptSrc: SELF,
-    styleSrc: SELF,
-    imgSrc: SELF,
-    connectSrc: SELF,
-    baseUri: NONE,
-    formAction: NONE,
-    frameAncestors: NONE,
-    requireTrustedTypesFor: ["'script'"],
-  },
-  xFrameOptions: 'DENY',
-  strictTransportSecurity: false,
-});
-
-const neverStored: MiddlewareHandler = (c, next) => {
-  c.header('Cache-Control', 'no-store');
-  return next();
-};
 
 function answerChallenge(stateDir: string, port: number): MiddlewareHandler {
   return async (c, next) => {
@@ -58,7 +35,7 @@ export function createApp(context: Context, port: number): DashboardApp {
   const app = new Hono()
     .use(loopbackOnly(port))
     .route('/mcp', gateway.routes)
-    .use(strictHeaders, neverStored)
+    .use(guardedHeaders())
     .get('/', answerChallenge(context.stateDir, port), async (c) => c.html(shell(await openRows())))
     .route('/', assetRoutes())
     .get('/api/states', async (c) => c.json({ servers: await openRows() }))

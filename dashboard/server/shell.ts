@@ -20,9 +20,9 @@ export function assetRoutes(): Hono {
   return routes;
 }
 
-/** The first HTML, which serves `curl` and a browser without scripts. The script replaces its content. */
-export function shell(servers: readonly OpenRow[]): ReturnType<typeof html> {
-  const rows = servers.map(({ name, state }) => html`<li>${name}: ${state}</li>\n`);
+type Html = ReturnType<typeof html>;
+
+export function plainPage(content: Html, head: Html | '' = ''): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -31,15 +31,22 @@ export function shell(servers: readonly OpenRow[]): ReturnType<typeof html> {
 <title>mcp-manager</title>
 <link rel="icon" href="/icon.svg">
 <link rel="stylesheet" href="/page.css">
-<script defer src="/page.js"></script>
+${head}
 </head>
 <body>
 <main class="plain">
 <h1>mcp-manager</h1>
-${rows.length > 0 ? html`<ul>\n${rows}</ul>` : html`<p>No MCP servers found.</p>`}
-<p>To see more, run <code>mcp-manager dashboard</code> and open the link that it prints.</p>
+${content}
 </main>
 </body>
 </html>
 `;
+}
+
+/** The first HTML, which serves `curl` and a browser without scripts. The script replaces its content. */
+export function shell(servers: readonly OpenRow[]): Html {
+  const rows = servers.map(({ name, state }) => html`<li>${name}: ${state}</li>\n`);
+  const content = html`${rows.length > 0 ? html`<ul>\n${rows}</ul>` : html`<p>No MCP servers found.</p>`}
+<p>To see more, run <code>mcp-manager dashboard</code> and open the link that it prints.</p>`;
+  return plainPage(content, html`<script defer src="/page.js"></script>`);
 }

@@ -20,6 +20,7 @@ const GROUPS: Record<string, Record<string, () => Promise<{ define(command: CliC
     logs: () => import('./commands/logs.ts'),
     pin: () => import('./commands/pin.ts'),
     diagnose: () => import('./commands/diagnose.ts'),
+    repair: () => import('./commands/repair.ts'),
     doctor: () => import('./commands/doctor.ts'),
   },
   'Look at servers and their tools:': {

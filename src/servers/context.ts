@@ -7,12 +7,27 @@ import { nativePath } from '../system/folders.ts';
 /** `unavailable` where this front has no way to ask the user. */
 export type Consent = 'yes' | 'no' | 'unavailable';
 
+export interface ValueRequest {
+  /** The server that needs them. */
+  about: string;
+  names: readonly string[];
+}
+
+/** A page on which the user types values. */
+export interface ValueForm {
+  url: string;
+  values: Promise<Record<string, string>>;
+  close(): void;
+}
+
 /** Where an operation runs and for whom. */
 export interface Context extends Machine {
   /** Where the request comes from, as far as that is known. */
   caller: Caller;
   /** Asks the user in person. Nothing that a model sets counts as an answer. */
   confirm(question: string): Promise<Consent>;
+  /** Asks the user for secrets, by a way that no model sees. Undefined where they cannot or will not give them. */
+  askValues?(request: ValueRequest): Promise<Record<string, string> | undefined>;
   progress(message: string): void;
   /** The caller has stopped waiting. */
   signal?: AbortSignal;

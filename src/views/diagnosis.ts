@@ -1,10 +1,11 @@
 import prettyMs from 'pretty-ms';
+import { ownCommand } from '../config/own-command.ts';
 import { problemText } from '../core/client-entries.ts';
 import type { Diagnosis } from '../core/diagnosis.ts';
 import { groupBy } from '../core/group-by.ts';
 import { count, oneLine } from '../core/text.ts';
 import { isOurRemark } from '../diagnosis/classify.ts';
-import type { Checkup } from '../operations/diagnosis/diagnose.ts';
+import type { Checkup, RepairableDiagnosis } from '../operations/diagnosis/diagnose.ts';
 import { describeCause, type ServerDiagnosis, verdictOf } from '../operations/diagnosis/report.ts';
 import { describeService } from '../operations/supervision/services.ts';
 import type { Leftover } from '../servers/copies/leftovers.ts';
@@ -30,8 +31,13 @@ export function logDiagnosisText(diagnosis: Diagnosis): string {
   return joinLines(`Cause: ${describeCause(diagnosis)}`, summary, section(indented, 'Evidence', evidence), advice);
 }
 
-export function diagnosisText(report: ServerDiagnosis, quote: Quote): string {
-  const { summary, fix, notes, next } = report;
+/** The end of a sentence that says how its reader has a server repaired, or all of them. */
+type HowToRepair = (name?: string) => string;
+
+const byCommand: HowToRepair = (name) => `run: ${ownCommand('repair', ...(name === undefined ? [] : [name]))}`;
+
+export function diagnosisText(report: RepairableDiagnosis, quote: Quote, how = byCommand): string {
+  const { name, summary, fix, notes, next, repair } = report;
   const { ours, servers } = splitEvidence(report);
   return joinLines(
     headline(report),
@@ -41,19 +47,23 @@ export function diagnosisText(report: ServerDiagnosis, quote: Quote): string {
     listing('Notes', notes),
     `Fix: ${oneLine(fix)}`,
     ...next.map(oneLine),
+    repair && oneLine(`Repair: ${repair.summary} To try that, ${how(name)}`),
   );
 }
 
 /** Whether a checkup has more to say of a server than its verdict. */
-export const isOfNote = ({ condition, cause, notes }: ServerDiagnosis): boolean =>
-  notes.length > 0 || !(condition === 'working' || (condition === 'unproven' && cause === 'unknown'));
+export const isOfNote = ({ condition, cause, notes, repair }: RepairableDiagnosis): boolean =>
+  notes.length > 0 ||
+  repair !== null ||
+  !(condition === 'working' || (condition === 'unproven' && cause === 'unknown'));
 
-function entryOf(report: ServerDiagnosis): string {
-  const { condition, summary, fix, notes, next } = report;
+function entryOf(report: RepairableDiagnosis): string {
+  const { condition, summary, fix, notes, next, repair } = report;
   return listing(headline(report), [
     ...(condition === 'working' ? [] : [summary]),
     ...notes,
     ...(condition === 'broken' ? [`Fix: ${fix}`, ...next.slice(0, 1)] : []),
+    ...(repair ? [`Repair: ${repair.summary}`] : []),
   ]);
 }
 
@@ -81,8 +91,8 @@ export function checkupTotals(servers: readonly ServerDiagnosis[]): string {
 }
 
 /** The servers that are not `detailed` are given by name and verdict. */
-export function checkupText(checkup: Checkup, detailed = checkup.servers.filter(isOfNote)): string {
-  const { servers, services, pinChanges, leftovers, problems } = checkup;
+export function checkupText(checkup: Checkup, detailed = checkup.servers.filter(isOfNote), how = byCommand): string {
+  const { servers, repairs, services, pinChanges, leftovers, problems } = checkup;
   const named = namesByVerdict(servers.filter((report) => !detailed.includes(report)));
   return joinLines(
     checkupTotals(servers),
@@ -92,5 +102,10 @@ export function checkupText(checkup: Checkup, detailed = checkup.servers.filter(
     listing('Server processes whose client is gone', leftovers.map(leftoverText)),
     listing('Services', services.map(describeService)),
     ...problems.map(problemText).map(oneLine),
+    listing(
+      'Other repairs',
+      repairs.map(({ summary }) => summary),
+    ),
+    (repairs.length > 0 || servers.some(({ repair }) => repair)) && `To try the repairs, ${how()}`,
   );
 }

@@ -19,8 +19,8 @@ const diagnose: Prompt = {
         : 'Call mcp_diagnose without a name, to check every server.',
       'For each problem, tell me the cause, the evidence and how old it is, and the fix.',
       'If the cause is unknown, read mcp_history and mcp_config, and say what you could not establish.',
-      'Ask me before you change a file or run a command.',
-      'After a fix, call mcp_restart if the server is supervised; otherwise tell me how to reconnect it.',
+      'Where it offers a repair, call mcp_repair, which asks me itself. Ask me before you change a file or run a command.',
+      'After a fix by hand, call mcp_restart if the server is supervised; otherwise tell me how to reconnect it.',
       UNTRUSTED,
     ].join(' '),
 };

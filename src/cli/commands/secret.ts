@@ -1,16 +1,14 @@
 import { text } from 'node:stream/consumers';
-import { oneLine } from '../../core/text.ts';
 import { listSecrets, removeSecret, setSecret } from '../../operations/inventory/secrets.ts';
 import { secretsText } from '../../views/inventory-edit.ts';
 import type { CliCommand } from '../command.ts';
+import { askHidden } from '../hidden-prompt.ts';
 import { table } from '../output.ts';
 
 /** Never an argument, which the shell's history and the process list would keep. */
 async function readValue(name: string): Promise<string> {
   if (!process.stdin.isTTY) return (await text(process.stdin)).replace(/\r?\n$/, '');
-  const { password } = await import('@clack/prompts');
-  const answer = await password({ message: `Value of ${oneLine(name)}`, output: process.stderr });
-  return typeof answer === 'string' ? answer : '';
+  return askHidden(name);
 }
 
 export function define(command: CliCommand): void {

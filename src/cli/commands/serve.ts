@@ -1,4 +1,5 @@
 import { DashboardHost } from '../../../dashboard/server/host.ts';
+import { openValueForm } from '../../../dashboard/server/value-form.ts';
 import { serveMcp } from '../../../tools/server/server.ts';
 import { prepareStateDir } from '../../config/load.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -23,7 +24,7 @@ async function serve(context: Context): Promise<void> {
   const leaving = new AbortController();
   // It ends only by being aborted.
   const watch = (asClient: Context): void => void watchCopies({ ...asClient, signal: leaving.signal }).catch(() => {});
-  const finishCalls = await serveMcp(context, watch);
+  const finishCalls = await serveMcp(context, watch, openValueForm);
 
   const host = new DashboardHost(context);
   const obstacle = await host.open();

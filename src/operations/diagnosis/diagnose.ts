@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ownCommand } from '../../config/own-command.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
@@ -6,28 +5,32 @@ import { mapConcurrently } from '../../core/concurrency.ts';
 import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import { classify } from '../../diagnosis/classify.ts';
-import { LOG_DELAY_MS } from '../../diagnosis/log/client-calls.ts';
 import type { Context } from '../../servers/context.ts';
-import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { type Leftover, leftoversOf } from '../../servers/copies/leftovers.ts';
-import { findRunning, type Running } from '../../servers/copies/running.ts';
+import type { Running } from '../../servers/copies/running.ts';
 import { distinctProblems, type KnownServer, type LoadedServers, loadServers, loggedName } from '../../servers/load.ts';
 import { isLocalScript } from '../../servers/local-script.ts';
 import { describePinChange, type PinChange, pinChangesIn } from '../../servers/pins.ts';
 import { callersServers, candidatesFor, describeServer, filterServers } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
-import { logEvent } from '../supervision/log-event.ts';
-import { recordCopies } from '../supervision/record-copies.ts';
+import { proposalOf, proposeRepair } from '../repair/propose.ts';
+import type { ProposedRepair } from '../repair/result.ts';
+import { findSetupRepairs } from '../repair/setup/find.ts';
+import type { SetupRepair } from '../repair/setup-repair.ts';
 import { describeService, listServices, type ServiceReport } from '../supervision/services.ts';
-import { type Evidence, gatherEvidence } from './evidence.ts';
-import { judge } from './judge.ts';
-import type { Condition } from './judgement/conclusion.ts';
+import { type Examined, examineAll, runningNow } from './examine.ts';
 import type { ProbeLimits } from './probe.ts';
-import { type ServerDiagnosis, toReport, verdictOf } from './report.ts';
+import { type ServerDiagnosis, verdictOf } from './report.ts';
+
+export interface RepairableDiagnosis extends ServerDiagnosis {
+  repair: ProposedRepair | null;
+}
 
 export interface Checkup {
   ok: boolean;
-  servers: ServerDiagnosis[];
+  servers: RepairableDiagnosis[];
+  /** What `repair` would do that is for none of those servers. */
+  repairs: ProposedRepair[];
   services: ServiceReport[];
   /** Tools or package versions that have changed, and wait to be accepted. */
   pinChanges: PinChange[];
@@ -37,43 +40,21 @@ export interface Checkup {
   problems: FileProblem[];
 }
 
-const WORST_FIRST: readonly Condition[] = ['broken', 'recovered', 'unproven', 'working', 'unchecked'];
-
-/** So that the status stops showing a failed start that no longer happens. */
-function clearFailedStart(context: Context, { server, copy, probe }: Evidence, { condition }: ServerDiagnosis): void {
-  if (!copy?.fault?.isFailedStart || copy.window || !probe?.ok || condition === 'broken') return;
-  const who = { ...server, name: loggedName(server) };
-  logEvent(context, who, 'probe', { type: 'checked', message: 'A fresh copy started and answered.' });
-}
-
-async function examineAll(
+/** Diagnoses these servers, the worst first, each with what `repair` would do for it. */
+async function diagnoseAll(
   context: Context,
   servers: readonly KnownServer[],
   running: Running,
+  scope: Partial<ServerSelector>,
   limits: ProbeLimits,
-): Promise<ServerDiagnosis[]> {
-  let done = 0;
-  const examine = async (server: KnownServer): Promise<ServerDiagnosis> => {
-    const evidence = await gatherEvidence(context, server, running, limits);
-    const report = toReport(evidence, judge(evidence));
-    clearFailedStart(context, evidence, report);
-    if (servers.length > 1)
-      context.progress(`[${++done}/${servers.length}] ${describeServer(server)}: ${verdictOf(report)}`);
-    return running.known.redactor.data(report);
-  };
-  // Two copies of one server would fight over its port or its lock.
-  const reports = await mapConcurrently(servers, examine, ({ name }) => name);
-  return reports.sort((a, b) => WORST_FIRST.indexOf(a.condition) - WORST_FIRST.indexOf(b.condition));
-}
-
-/** The call that the assistant has just seen fail may not be in its client's log yet. */
-async function runningNow(context: Context, known: LoadedServers, chosen: readonly KnownServer[]): Promise<Running> {
-  const running = await findRunning(context, known, chosen);
-  const isLogged = (copy: Copy): boolean => isCallers(copy) && copy.log?.connection !== undefined;
-  const waits = chosen.some((server) => running.copiesOf(server).some(isLogged));
-  if (waits) await sleep(LOG_DELAY_MS);
-  await recordCopies(context, known);
-  return waits ? findRunning(context, known, chosen) : running;
+): Promise<{ reports: RepairableDiagnosis[]; ofSetup: SetupRepair[] }> {
+  const examined = await examineAll(context, servers, running, limits);
+  const ofSetup = await findSetupRepairs(context, { running, reports: examined.map(({ report }) => report) }, scope);
+  const withRepair = async (it: Examined): Promise<RepairableDiagnosis> => ({
+    ...it.report,
+    repair: running.known.redactor.data(await proposeRepair(context, it, ofSetup)),
+  });
+  return { reports: await mapConcurrently(examined, withRepair), ofSetup };
 }
 
 /** A server that a relay once ran from the command line is in no file, and still has a history. */
@@ -94,7 +75,7 @@ export async function diagnoseServer(
   context: Context,
   selector: ServerSelector,
   limits: ProbeLimits = {},
-): Promise<ServerDiagnosis> {
+): Promise<RepairableDiagnosis> {
   const known = await loadServers(context);
   const { servers } = known;
   const gone = filterServers(context, servers, selector).length === 0 ? await remembered(context, known, selector) : [];
@@ -102,8 +83,8 @@ export async function diagnoseServer(
   const needsService = chosen.some(({ entry }) => entry?.needsService !== undefined);
   const services = needsService ? (await listServices(context)).services : [];
   const running = await runningNow(context, known, chosen);
-  const reports = await examineAll(context, chosen, running, limits);
-  const [worst, ...others] = reports as [ServerDiagnosis, ...ServerDiagnosis[]];
+  const { reports } = await diagnoseAll(context, chosen, running, selector, limits);
+  const [worst, ...others] = reports as [RepairableDiagnosis, ...ServerDiagnosis[]];
   const changes = gone.length > 0 ? [] : pinChangesIn(context, known, selector);
   const notes = [
     ...worst.notes,
@@ -140,7 +121,10 @@ export async function checkEverything(
   const chosen = filterServers(context, known.servers, scope);
   const running = await runningNow(context, known, chosen);
   const { services, problems: ofServices } = await listServices(context);
-  const servers = await examineAll(context, chosen, running, limits);
+  const { reports: servers, ofSetup } = await diagnoseAll(context, chosen, running, scope, limits);
+  const others = ofSetup.filter(
+    ({ summary }) => !servers.some(({ repair }) => repair?.summary === known.redactor.text(summary)),
+  );
   const problems = distinctProblems([...known.problems, ...ofServices, ...chosen.flatMap(misnamed)]);
   const changes = pinChangesIn(context, known, scope);
   const ok =
@@ -149,7 +133,15 @@ export async function checkEverything(
     servers.every(({ condition }) => condition !== 'broken') &&
     services.every(({ failure }) => failure === null);
   const leftovers = await leftoversOf(context, running);
-  return { ok, servers, services, pinChanges: changes, leftovers, problems };
+  return {
+    ok,
+    servers,
+    repairs: known.redactor.data(others.map(proposalOf)),
+    services,
+    pinChanges: changes,
+    leftovers,
+    problems,
+  };
 }
 
 /** Classifies a log from its text alone. It runs nothing, and takes nothing from this machine but secrets to hide. */
