@@ -70,6 +70,20 @@ const checkDescriptorsNow: Plugin = {
   },
 };
 
+/** Importing the module would read every property, and reading `title` aborts a Node whose console has none. */
+const useGlobalProcess: Plugin = {
+  name: 'use-global-process',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(?:node:)?process$/ }, ({ kind, path }) =>
+      kind === 'import-statement' ? { path, namespace: 'global' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'global' }, () => ({
+      contents: `export default process;
+        export const { execArgv, execPath, hrtime, platform } = process;`,
+    }));
+  },
+};
+
 const GETTERS = [
   `get url(){return require('node:url').pathToFileURL(__filename).href}`,
   // Clients strip ComSpec, and cross-spawn would then take a cmd.exe from the working folder.
@@ -94,7 +108,7 @@ const FOR_NODE: BuildOptions = {
     'process.env.comspec': 'bundle.comspec',
   },
   banner: { js: `'use strict';const bundle={${GETTERS.join()}};` },
-  plugins: [keepRemoteApart, dropUnusedTables, checkDescriptorsNow],
+  plugins: [keepRemoteApart, dropUnusedTables, checkDescriptorsNow, useGlobalProcess],
 };
 
 /** Left readable, since its crash quotes its source. */

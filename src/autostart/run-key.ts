@@ -1,6 +1,6 @@
 import type { Machine } from '../core/machine.ts';
 import { writeBackup } from '../system/backups.ts';
-import { readValue, removeValue, valuePath, writeText } from './registry.ts';
+import { readValue, removeValue, valuePath, writeText } from '../system/windows/registry.ts';
 import { startDetached } from './resident.ts';
 import { entryName, RESIDENT_ARGS, residentCommand, type StartEntry } from './start-entry.ts';
 

@@ -2,8 +2,6 @@ import { UsageError } from '../core/errors.ts';
 import { cmdCallOf, programOf } from './program.ts';
 import { npmSpec, type PackageTarget, pythonSpec } from './spec.ts';
 
-export { programOf };
-
 interface Runner {
   read: typeof npmSpec;
   /** The option that names the package, so that the first plain argument is only a command of it. */

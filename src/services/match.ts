@@ -1,4 +1,4 @@
-import { programOf } from '../packages/runners.ts';
+import { programOf } from '../packages/program.ts';
 import type { HostProcess } from '../system/processes/row.ts';
 
 /** Text that a program's command line holds. */

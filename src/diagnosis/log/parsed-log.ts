@@ -1,5 +1,5 @@
 import type { Failure } from '../../core/diagnosis.ts';
-import { programOf } from '../../packages/runners.ts';
+import { programOf } from '../../packages/program.ts';
 import { takeNotes } from './client-notes.ts';
 import { type LogEntry, toEntries } from './entries.ts';
 import { lastLines, plainLines } from './lines.ts';

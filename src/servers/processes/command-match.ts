@@ -1,4 +1,4 @@
-import { programOf } from '../../packages/runners.ts';
+import { programOf } from '../../packages/program.ts';
 
 // The system gives a command line as one string, and launchers rewrite theirs, so these compare text and not words.
 
