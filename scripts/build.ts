@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { type BuildOptions, build, type OutputFile, type Plugin } from 'esbuild';
 import { builtinClients } from '../plugins/builtin.ts';
 import { summariesFile, summarise } from '../src/clients/origin/clients.ts';
@@ -74,12 +74,15 @@ const checkDescriptorsNow: Plugin = {
 const useGlobalProcess: Plugin = {
   name: 'use-global-process',
   setup(bundler) {
-    bundler.onResolve({ filter: /^(?:node:)?process$/ }, ({ kind, path }) =>
-      kind === 'import-statement' ? { path, namespace: 'global' } : undefined,
+    // A module for each importer, so that only those that name stdin open it.
+    bundler.onResolve({ filter: /^(?:node:)?process$/ }, ({ kind, importer }) =>
+      kind === 'import-statement' ? { path: relative(root, importer), namespace: 'process-for' } : undefined,
     );
-    bundler.onLoad({ filter: /./, namespace: 'global' }, () => ({
-      contents: `export default process;
-        export const { execArgv, execPath, hrtime, platform } = process;`,
+    const named = ['execArgv', 'execPath', 'hrtime', 'platform', 'stdin', 'stdout'].map(
+      (name) => `export const ${name} = /* @__PURE__ */ (() => process.${name})();`,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'process-for' }, () => ({
+      contents: ['export default process;', ...named].join('\n'),
     }));
   },
 };
