@@ -1,4 +1,3 @@
-// @module-tag posix
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { expect, test } from 'vitest';
 import { probeServer } from '../../src/operations/diagnosis/probe.ts';

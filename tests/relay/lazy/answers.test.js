@@ -1,4 +1,3 @@
-// @module-tag posix
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';

@@ -1,4 +1,3 @@
-// @module-tag posix
 import { describe, expect, test } from 'vitest';
 import { peer, textOf } from '../../support/peer.js';
 import { sandbox } from '../../support/sandbox.js';
