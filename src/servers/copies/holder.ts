@@ -7,6 +7,7 @@ import type { KnownServer } from '../load.ts';
 import { matchesCommand, runningProgram } from '../processes/command-match.ts';
 import type { ServerProcess } from '../processes/server-processes.ts';
 import { type Copy, pidOf } from './copy.ts';
+import { mayBeInUse } from './leftovers.ts';
 import type { Running } from './running.ts';
 
 /** Who has the port or the lock that a server could not get. */
@@ -75,7 +76,8 @@ export async function findHolder(
     return { isWorkingCopy: live.isSame, description, fix };
   }
   const isNamesake = ({ name }: { name: string }): boolean => name === server.name;
-  const leftover = running.found.leftovers.find(({ root, entries }) => holds(root.pid, entries.some(isNamesake)));
+  const orphan = running.found.leftovers.find(({ root, entries }) => holds(root.pid, entries.some(isNamesake)));
+  const leftover = orphan && !(await mayBeInUse(orphan, running)) ? orphan : undefined;
   const culprit = leftover
     ? `the leftover copy whose client is gone (pid ${listener?.pid ?? leftover.root.pid})`
     : listener && `${runningProgram(listener.commandLine) || listener.name} (pid ${listener.pid})`;

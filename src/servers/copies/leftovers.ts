@@ -29,7 +29,7 @@ async function hasWriter({ input }: ServerProcess, { processes, found }: Running
 }
 
 /** A server that a script put in the background has lost its parent, and may not have lost its client. */
-async function mayBeInUse(orphan: ServerProcess, running: Running): Promise<boolean> {
+export async function mayBeInUse(orphan: ServerProcess, running: Running): Promise<boolean> {
   const { root, entries } = orphan;
   const { processes, found } = running;
   const inUse = [process.pid, ...[...found.ofWindow.keys()].map((window) => window.process.pid)];

@@ -1,3 +1,4 @@
+// @module-tag posix
 import { spawn } from 'node:child_process';
 import { appendFileSync, cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';

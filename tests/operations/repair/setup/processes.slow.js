@@ -48,7 +48,7 @@ const listens = (port, before = '') =>
   `${before}; require('net').createServer().listen(${port}, '127.0.0.1', () => { ${READY} }).unref()`;
 const locks = (file) => `fs.writeFileSync(${JSON.stringify(file)}, String(process.pid), { flag: 'wx' }); ${READY}`;
 
-describe.runIf(process.platform === 'linux')('leftovers', () => {
+describe('leftovers', { tags: 'linux' }, () => {
   test('one that holds the port gets TERM and then KILL, with its child and without what it let go', async () => {
     const box = sandbox();
     const [port, termed] = [await freePort(), join(box.userHome, 'termed')];
@@ -115,7 +115,7 @@ test('a lock file is set aside only where its owner is certainly dead', async ()
   expect((await box.cli(['doctor'])).exitCode).toBe(0);
 });
 
-test('only servers whose fault a relay cures are adopted', async () => {
+test('only servers whose fault a relay cures are adopted', { tags: 'posix' }, async () => {
   const box = sandbox();
   const node = (name, source) => ({ command: 'node', args: [box.write(`${name}.cjs`, source)] });
   const open = { fine: strictEntry(), drops: node('drops', SERVE) };
