@@ -35,7 +35,7 @@ export async function adoptionRepairs(search: SetupSearch): Promise<SetupRepair[
       isDirect(server) && configured?.transport === 'stdio' && configured.approved && cureFor(search, server, report);
     if (!cure) continue;
     const summary = (): string => `Adopt "${name}" in ${configured.file}, so that a relay ${cure}.`;
-    repairs.push(...(await repairByAdopt(search, configured, { kind: 'adopt', project, summary })));
+    repairs.push(...(await repairByAdopt(search, [configured], { kind: 'adopt', project, summary })));
   }
   return repairs;
 }

@@ -1,43 +1,54 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { ConfiguredServer } from '../../../core/client-entries.ts';
 import { UserError } from '../../../core/errors.ts';
 import { isOlder } from '../../../launcher/age.ts';
 import { launchersRuntime } from '../../../launcher/launcher.ts';
 import { type Plan, unreadPoliciesText } from '../../../sync/engine/plan.ts';
 import { installRoot } from '../../../system/bundles.ts';
-import { reconnectStep } from '../../advice.ts';
 import { adopt } from '../../sync/adopt.ts';
 import type { SetupRepair } from '../setup-repair.ts';
-import { checkWritten, sentences } from './outcome.ts';
+import { checkWritten, reconnectAll, sentences } from './outcome.ts';
 import type { SetupSearch } from './search.ts';
 
 interface AdoptOrder extends Pick<SetupRepair, 'kind'> {
   /** The folder whose project files may be changed. */
   project: string | undefined;
-  summary(plan: Plan): string;
+  /** `names` are those of the entries that would change. */
+  summary(names: readonly string[], plan: Plan): string;
 }
 
-/** What `adopt` would do to this one entry, as a repair. None where it would leave the entry alone. */
+/** What `adopt` would do to these entries of one client's file, as a repair. None where it would leave them alone. */
 export async function repairByAdopt(
   { context, running }: SetupSearch,
-  server: ConfiguredServer,
+  servers: readonly ConfiguredServer[],
   { kind, project, summary }: AdoptOrder,
 ): Promise<SetupRepair[]> {
   // `adopt` points the launcher at the install that runs it.
   const runtime = launchersRuntime(context);
   if (runtime && isOlder(installRoot(), runtime)) return [];
-  const placeOf = ({ client, file, section, name }: ConfiguredServer): unknown => [client, file, section, name];
-  const run = (write: boolean): Promise<Plan> =>
-    adopt(context, { project, write }, (other) => isDeepStrictEqual(placeOf(other), placeOf(server)));
-  const preview = await run(false).catch((error) => {
+  const placeOf = ({ client, file, section, name }: ConfiguredServer): string =>
+    JSON.stringify([client, file, section, name]);
+  const run = (chosen: readonly ConfiguredServer[], write: boolean): Promise<Plan> =>
+    adopt(context, { project, write }, (other) => chosen.map(placeOf).includes(placeOf(other)));
+  const preview = await run(servers, false).catch((error) => {
     if (error instanceof UserError) return undefined;
     throw error;
   });
-  const diff = preview?.files.flatMap((file) => file.diff || []).join('\n');
-  if (!preview?.ok || !diff) return [];
-  const { name, client, isManager } = server;
-  const descriptor = running.known.clients.find(({ id }) => id === client);
-  const apply = async (): Promise<string | undefined> =>
-    sentences(unreadPoliciesText(checkWritten(await run(true))), reconnectStep(descriptor, name));
-  return [{ kind, names: isManager ? [] : [name], client, summary: summary(preview), diff, apply }];
+  const steps = preview?.files.flatMap(({ entries }) => entries) ?? [];
+  const changed = servers.filter(({ name, section }) =>
+    steps.some((step) => step.name === name && step.project === section),
+  );
+  const client = running.known.clients.find(({ id }) => id === changed[0]?.client);
+  if (!preview || !client) return [];
+  const all = [...new Set(changed.map(({ name }) => name))];
+  return [
+    {
+      kind,
+      names: all.filter((name) => changed.some((server) => server.name === name && !server.isManager)),
+      client: client.id,
+      summary: summary(all, preview),
+      diff: preview.files.flatMap(({ diff }) => diff || []).join('\n'),
+      apply: async () =>
+        sentences(unreadPoliciesText(checkWritten(await run(changed, true))), reconnectAll(client, all)),
+    },
+  ];
 }

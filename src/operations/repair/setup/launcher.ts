@@ -1,6 +1,7 @@
 import { writtenArgv } from '../../../clients/launch-view.ts';
 import type { ConfiguredServer } from '../../../core/client-entries.ts';
 import { UserError } from '../../../core/errors.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { isOlder, versionAt } from '../../../launcher/age.ts';
 import {
   installLauncher,
@@ -18,7 +19,7 @@ import { checkOwner } from '../../../system/owner.ts';
 import type { SetupRepair } from '../setup-repair.ts';
 import { repairByAdopt } from './by-adopt.ts';
 import { sentences } from './outcome.ts';
-import { isInScope, isWhole, type SetupSearch } from './search.ts';
+import { isInScope, isWhole, quotedNames, type SetupSearch } from './search.ts';
 
 /** The entries in question. Our manager's own are not among the known servers, so those cost a reading. */
 function entriesOf(search: SetupSearch): ConfiguredServer[] {
@@ -27,19 +28,39 @@ function entriesOf(search: SetupSearch): ConfiguredServer[] {
   return (isKnown ? known : search.reading().servers).filter((entry) => isInScope(search, entry));
 }
 
-function mendEntry(search: SetupSearch, entry: ConfiguredServer): Promise<SetupRepair[]> | [] {
+function summaryOfDead(names: readonly string[], { files }: Plan): string {
+  const isReleased = files.some(({ entries }) => entries.some(({ verb }) => verb === 'release'));
+  const way = isReleased ? 'Take the relay out of' : "Put this machine's launcher into";
+  return `${way} ${quotedNames(names)} in ${files.at(-1)?.file}, as the launcher that is named there does not exist.`;
+}
+
+function summaryOfBatch(names: readonly string[], { files }: Plan): string {
+  return `Start ${quotedNames(names)} in ${files.at(-1)?.file} through an .exe, as not every client can start a .cmd file.`;
+}
+
+/** A repair for each file whose entries name the wrong launcher. */
+async function mendEntries(search: SetupSearch, entries: readonly ConfiguredServer[]): Promise<SetupRepair[]> {
   const { context } = search;
-  const argv = writtenArgv(entry);
-  const isDead = hasDeadLauncher(context, entry);
-  if (!isDead && !startsBatchFile(context, argv)) return [];
-  const subject = `"${entry.name}" in ${entry.file}`;
-  const summary = ({ files }: Plan): string => {
-    if (!isDead) return `Start ${subject} through an .exe, as not every client can start a .cmd file.`;
-    const isReleased = files.some(({ entries }) => entries.some(({ verb }) => verb === 'release'));
-    return `Give ${subject} ${isReleased ? 'its own command back' : "this machine's launcher"}, as ${argv[0]} does not exist.`;
-  };
-  const project = entry.scope === 'project' ? (entry.project ?? undefined) : undefined;
-  return repairByAdopt(search, entry, { kind: isDead ? 'dead-launcher' : 'cmd-launcher', project, summary });
+  const faults = [
+    {
+      kind: 'dead-launcher',
+      summary: summaryOfDead,
+      faulty: entries.filter((entry) => hasDeadLauncher(context, entry)),
+    },
+    {
+      kind: 'cmd-launcher',
+      summary: summaryOfBatch,
+      faulty: entries.filter((entry) => startsBatchFile(context, writtenArgv(entry))),
+    },
+  ];
+  const repairs: SetupRepair[] = [];
+  for (const { faulty, ...order } of faults) {
+    for (const inFile of groupBy(faulty, ({ file }) => file).values()) {
+      const project = inFile.find(({ scope }) => scope === 'project')?.project ?? undefined;
+      repairs.push(...(await repairByAdopt(search, inFile, { ...order, project })));
+    }
+  }
+  return repairs;
 }
 
 function rewrite({ context, running }: SetupSearch): SetupRepair['apply'] {
@@ -62,8 +83,7 @@ export async function launcherRepairs(
 ): Promise<{ broken: SetupRepair[]; outdated: SetupRepair[] }> {
   const { context } = search;
   const entries = entriesOf(search);
-  const broken: SetupRepair[] = [];
-  for (const entry of entries) broken.push(...(await mendEntry(search, entry)));
+  const broken = await mendEntries(search, entries);
   const users = entries.filter((entry) => startsLauncher(context, writtenArgv(entry)));
   const others = users.filter((entry) => !startsBatchFile(context, writtenArgv(entry)));
   const common = { client: null, diff: '', apply: rewrite(search) };

@@ -10,10 +10,13 @@ export function checkWritten(plan: Plan): Plan {
   throw new UserError(reasons.map(({ message }) => message).join(' ') || 'The file has changed since it was read.');
 }
 
+export const reconnectAll = (client: ClientDescriptor, names: readonly string[]): string =>
+  reconnectStep(client, names.length === 1 ? (names[0] ?? '') : 'NAME');
+
 /** How a running window takes up entries that it has not loaded. */
 export function reloadStep(client: ClientDescriptor, names: readonly string[]): string {
-  return client.reload ?? reconnectStep(client, names.length === 1 ? (names[0] ?? '') : 'NAME');
+  return client.reload ?? reconnectAll(client, names);
 }
 
 export const sentences = (...all: (string | false | undefined)[]): string | undefined =>
-  [...new Set(all)].filter(Boolean).join(' ') || undefined;
+  all.filter(Boolean).join(' ') || undefined;

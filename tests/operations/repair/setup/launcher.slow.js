@@ -41,7 +41,7 @@ test("another machine's launcher is replaced, in the manager's entry too, and no
   const notes = { command, args: ['run', 'notes', '--', 'node', 'a.js'] };
   const file = box.write('.claude.json', { mcpServers: { notes, manager: { command, args: ['serve'] } }, projects });
   const repairs = await repairsOf(box);
-  expect(kindsOf(repairs)).toEqual(['dead-launcher', 'dead-launcher']);
+  expect(repairs).toMatchObject([{ kind: 'dead-launcher', names: ['notes'] }]);
   await applyAll(box, repairs);
   expect(readFileSync(file, 'utf8')).not.toContain('elsewhere');
   expect(data(file).projects).toEqual(projects);
