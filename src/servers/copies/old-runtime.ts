@@ -1,5 +1,4 @@
 // An upgrade reaches neither the launcher nor the relays that already run.
-import { ownCommand } from '../../config/own-command.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { oneLine } from '../../core/text.ts';
 import { isOlder, versionAt } from '../../launcher/age.ts';
@@ -38,11 +37,4 @@ export function reconnectsForRuntime(context: Context, { known, processes, found
     const names = oneLine([...new Set(all.map(({ name }) => name))].sort().join(', '));
     return `${client} runs an older mcp-manager until it is restarted, or reconnects ${names}.`;
   });
-}
-
-/** What a checkup says of it. Empty where all is current. */
-export function oldRuntimeNotes(context: Context, running: Running): string[] {
-  const old = outdatedLauncher(context);
-  if (!old) return reconnectsForRuntime(context, running);
-  return [`Clients still start ${old} of mcp-manager. To give them this one, run: ${ownCommand('repair')}`];
 }

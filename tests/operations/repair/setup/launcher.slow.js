@@ -4,12 +4,12 @@ import { appendFileSync, cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { installLauncher, launcherPath, launchersRuntime } from '../../../../src/launcher/launcher.ts';
-import { oldRuntimeNotes } from '../../../../src/servers/copies/old-runtime.ts';
+import { reconnectsForRuntime } from '../../../../src/servers/copies/old-runtime.ts';
 import { findRunning } from '../../../../src/servers/copies/running.ts';
 import { loadServers } from '../../../../src/servers/load.ts';
 import { strictEntry } from '../../../servers/copies/support.js';
 import { root, sandbox } from '../../../support/sandbox.js';
-import { applyAll, kindsOf, repairsOf } from './support.js';
+import { applyAll, repairsOf } from './support.js';
 
 const data = (file) => JSON.parse(readFileSync(file, 'utf8'));
 
@@ -31,7 +31,7 @@ async function installOther(box, version) {
 
 async function notesOf({ context }) {
   const known = await loadServers(context);
-  return oldRuntimeNotes(context, await findRunning(context, known, []));
+  return reconnectsForRuntime(context, await findRunning(context, known, []));
 }
 
 test("another machine's launcher is replaced, in the manager's entry too, and no namesake is adopted", async () => {
@@ -66,9 +66,9 @@ test('an old runtime is replaced, and the client that still runs it is named', a
   const relay = spawn(entry.command, entry.args, { env: box.env, cwd: box.cwd });
   onTestFinished(() => void relay.stdin.end());
   await expect.poll(async () => (await loadServers(box.context)).servers[0].relays.length).toBe(1);
-  expect(await notesOf(box)).toEqual([expect.stringContaining('still start version 0.0.1')]);
+  expect(await notesOf(box)).toEqual([]);
   const repairs = await repairsOf(box);
-  expect(kindsOf(repairs)).toEqual(['old-runtime']);
+  expect(repairs).toMatchObject([{ kind: 'old-runtime', summary: expect.stringContaining('version 0.0.1') }]);
   const reconnect = 'Claude Code runs an older mcp-manager until it is restarted, or reconnects notes.';
   expect(await applyAll(box, repairs)).toBe(reconnect);
   expect(await notesOf(box)).toEqual([reconnect]);
