@@ -1,8 +1,10 @@
+import { readSecrets } from '../../config/secrets.ts';
 import { askRelay } from '../../control/client.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { UserError } from '../../core/errors.ts';
 import type { LaunchPatch } from '../../core/launch-patch.ts';
 import { count } from '../../core/text.ts';
+import { storeSecrets } from '../../inventory/secrets.ts';
 import type { FailingLaunch } from '../../repair/candidate.ts';
 import type { Context } from '../../servers/context.ts';
 import type { Running } from '../../servers/copies/running.ts';
@@ -61,6 +63,15 @@ export async function tryClientsCopy(subject: RepairSubject, relay: RelayStatus)
   return { proof: `Its client's copy was restarted and answers, with ${tools}. It needs no reconnect.`, next: [] };
 }
 
+/** The inventory keeps a key apart from its entry, and a wrong one must not stay there. */
+function dropNewSecrets(stateDir: string, before: object, patch: LaunchPatch | undefined): Promise<void> {
+  const given = Object.values(patch?.env ?? {});
+  const added = Object.entries(readSecrets(stateDir)).filter(
+    ([name, value]) => !Object.hasOwn(before, name) && given.includes(value),
+  );
+  return storeSecrets(stateDir, Object.fromEntries(added.map(([name]) => [name, undefined])));
+}
+
 /**
  * Tries the server with a patch, which stays written only if it then answers. A relay has the client's real environment,
  * of which ours is only a likeness, so the trial is in the relay where there is one.
@@ -78,6 +89,7 @@ export function tryPatch(
       return result;
     }
     let result: TrialResult | undefined;
+    const secrets = readSecrets(context.stateDir);
     try {
       await patchEntry(subject, patch, true);
       const own = await tryClientsCopy(subject, relay);
@@ -86,6 +98,7 @@ export function tryPatch(
     } finally {
       if (!result || 'failure' in result) {
         await takeBack();
+        await dropNewSecrets(context.stateDir, secrets, patch);
         // It goes back to its entry as that is again. Its client may have left meanwhile.
         await askRelay(context, relay.relay, 'restart', { force: false }).catch(() => {});
       }

@@ -146,3 +146,24 @@ test('a key is not written into a file that git tracks', async () => {
   const [{ outcome, steps }] = (await assistant.call('mcp_repair')).repairs;
   expect([outcome, steps[0].outcome, assistant.heard.length]).toEqual(['not-repaired', 'not-tried', 1]);
 });
+
+test("an inventory server's key goes to the secrets, where a wrong one does not stay", async () => {
+  const box = needingKey();
+  for (const args of [
+    ['import', '--write'],
+    ['apply', '--write'],
+  ])
+    await box.cli(args);
+  const client = box.open();
+  await client.greet();
+  const secretsAfter = async (key) => {
+    const assistant = await assistantOf(box, { url: {}, form: {} }, async ({ url }) => {
+      if (url) await fetch(url, { method: 'POST', body: `value-0=${key}` });
+      return 'accept';
+    });
+    await assistant.call('mcp_repair');
+    return (await box.json(['secret', 'list'])).secrets.length;
+  };
+  expect([await secretsAfter('a-wr0ng-key-56473829'), await secretsAfter(KEY)]).toEqual([0, 1]);
+  expect((await client.state()).env.NOTES_API_KEY).toBe(KEY);
+});
