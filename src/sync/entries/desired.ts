@@ -109,6 +109,7 @@ function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): 
   if (dashboardPort === 0) {
     throw new Declined('refused', `${client.name} speaks only HTTP, so it needs the gateway. Set \`dashboardPort\`.`);
   }
+  editor.note(`It needs a running manager. ${ownCommand('autostart', 'on')} keeps one up from login.`);
   const token = write ? ensureToken(stateDir) : (readToken(stateDir) ?? MASK);
   const url = gatewayUrl(dashboardPort, editor.name, client.id);
   return { url, transport: 'http', headers: { Authorization: `Bearer ${token}` } };
