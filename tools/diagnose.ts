@@ -63,6 +63,7 @@ function ofCheckup(checkup: Checkup, dashboard: string | null): ToolAnswer {
       leftovers: shown.leftovers.map(text.leftoverText),
       repairs: checkup.repairs.map(({ summary }) => summary),
       services,
+      reconnects: checkup.reconnects,
       problems: shown.problems,
       dashboard,
     };

@@ -102,6 +102,7 @@ export function checkupText(checkup: Checkup, detailed = checkup.servers.filter(
     listing('Server processes whose client is gone', leftovers.map(leftoverText)),
     listing('Services', services.map(describeService)),
     ...problems.map(problemText).map(oneLine),
+    ...checkup.reconnects,
     listing(
       'Other repairs',
       repairs.map(({ summary }) => summary),

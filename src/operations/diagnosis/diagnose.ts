@@ -7,6 +7,7 @@ import type { ServerSelector } from '../../core/servers.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Leftover, leftoversOf } from '../../servers/copies/leftovers.ts';
+import { reconnectsForRuntime } from '../../servers/copies/old-runtime.ts';
 import type { Running } from '../../servers/copies/running.ts';
 import { distinctProblems, type KnownServer, type LoadedServers, loadServers, loggedName } from '../../servers/load.ts';
 import { isLocalScript } from '../../servers/local-script.ts';
@@ -34,6 +35,8 @@ export interface Checkup {
   services: ServiceReport[];
   /** Tools or package versions that have changed, and wait to be accepted. */
   pinChanges: PinChange[];
+  /** The clients that still run an older mcp-manager, a sentence each. */
+  reconnects: string[];
   /** Server processes whose client is gone. */
   leftovers: Leftover[];
   /** Files that could not be read, or that their client would not load. */
@@ -139,6 +142,7 @@ export async function checkEverything(
     repairs: known.redactor.data(others.map(proposalOf)),
     services,
     pinChanges: changes,
+    reconnects: reconnectsForRuntime(context, running),
     leftovers,
     problems,
   };

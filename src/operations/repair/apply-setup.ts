@@ -1,0 +1,60 @@
+import { messageOf, UserError } from '../../core/errors.ts';
+import { oneLine } from '../../core/text.ts';
+import type { Context } from '../../servers/context.ts';
+import type { ProbeLimits } from '../diagnosis/probe.ts';
+import { asOneChange } from '../sync/one-change.ts';
+import { type Look, look, type RepairScope } from './look.ts';
+import { isFor } from './propose.ts';
+import type { RepairReport, RepairStep } from './result.ts';
+import { findSetupRepairs } from './setup/find.ts';
+import type { SetupRepair } from './setup-repair.ts';
+
+/** One repair of a set-up may bring another to light, as when a file parses again. */
+const MAX_SETUP_ROUNDS = 20;
+
+async function applySetupRepair(context: Context, repair: SetupRepair): Promise<RepairReport> {
+  const { kind, summary, diff, names, client } = repair;
+  const about = { name: names.length === 1 ? (names[0] ?? null) : null, client, project: null, diff, next: [] };
+  const step = (outcome: RepairStep['outcome']): RepairStep[] => [{ kind, summary, outcome, reason: null }];
+  const consent = await context.confirm(['Make this repair?', oneLine(summary), diff].join('\n').trimEnd());
+  if (consent !== 'yes') {
+    const [outcome, message] =
+      consent === 'no'
+        ? (['declined', 'The user declined, so nothing was changed.'] as const)
+        : (['needs-consent', "This needs the user's own yes."] as const);
+    return { ...about, outcome, message, steps: step('not-tried') };
+  }
+  return asOneChange(context, { action: 'repair', summary }, async ({ takeBack }) => {
+    try {
+      const next = await repair.apply();
+      return { ...about, outcome: 'repaired', message: '', steps: step('kept'), next: next ? [next] : [] };
+    } catch (error) {
+      await takeBack();
+      if (!(error instanceof UserError)) throw error;
+      return { ...about, outcome: 'not-repaired', message: messageOf(error), steps: step('taken-back'), diff: '' };
+    }
+  });
+}
+
+/** Makes the repairs of clients' files, processes and our launcher. It looks again after each that changes anything. */
+export async function repairSetup(
+  context: Context,
+  scope: RepairScope,
+  limits: ProbeLimits,
+): Promise<Look & { reports: RepairReport[]; made: SetupRepair[] }> {
+  const [reports, offered, made] = [[] as RepairReport[], new Set<string>(), [] as SetupRepair[]];
+  let seen = await look(context, scope, limits);
+  while (offered.size < MAX_SETUP_ROUNDS) {
+    const found = { running: seen.running, reports: seen.examined.map(({ report }) => report) };
+    const repair = (await findSetupRepairs(context, found, scope)).find(({ summary }) => !offered.has(summary));
+    if (!repair) break;
+    offered.add(repair.summary);
+    const report = await applySetupRepair(context, repair);
+    reports.push(report);
+    if (report.outcome !== 'repaired') continue;
+    made.push(repair);
+    const sound = seen.examined.filter((it) => it.report.condition !== 'broken' && !isFor(repair, it));
+    seen = await look(context, scope, limits, sound);
+  }
+  return { ...seen, reports, made };
+}

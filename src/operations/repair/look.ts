@@ -1,0 +1,39 @@
+import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
+import type { Context } from '../../servers/context.ts';
+import type { Running } from '../../servers/copies/running.ts';
+import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
+import { callersServers, candidatesFor, filterServers } from '../../servers/select.ts';
+import { type Examined, examineAll, runningNow } from '../diagnosis/examine.ts';
+import type { ProbeLimits } from '../diagnosis/probe.ts';
+
+export type RepairScope = Partial<ServerSelector>;
+
+export interface Look {
+  running: Running;
+  examined: Examined[];
+}
+
+function serversIn(context: Context, known: LoadedServers, scope: RepairScope): KnownServer[] {
+  const { name } = scope;
+  const matching = filterServers(context, known.servers, scope);
+  if (name === undefined || matching.length === 0) return matching;
+  return callersServers(context, candidatesFor(context, known, { ...scope, name }), { ...scope, name });
+}
+
+/** Servers that `settled` has a finding for are not started again. */
+export async function look(
+  context: Context,
+  scope: RepairScope,
+  limits: ProbeLimits,
+  settled: readonly Examined[] = [],
+): Promise<Look> {
+  const known = await loadServers(context);
+  const servers = serversIn(context, known, scope);
+  const running = await runningNow(context, known, servers);
+  const kept = settled.filter(({ report }) => servers.some((server) => isSame(server, report)));
+  const open = servers.filter((server) => !kept.some(({ report }) => isSame(server, report)));
+  return { running, examined: [...(await examineAll(context, open, running, limits)), ...kept] };
+}
+
+export const isSame = (a: ServerIdentity, b: ServerIdentity): boolean =>
+  a.name === b.name && a.client === b.client && a.project === b.project;
