@@ -1,4 +1,5 @@
 import { commandLine } from '../core/text.ts';
+import { MANAGED_NODES, SYSTEM_FOLDERS } from '../system/install-folders.ts';
 import { CANNOT_RUN, NOTICE, RUNS_UNSUPERVISED } from './messages.ts';
 
 /** What a launcher has written into it. */
@@ -21,22 +22,10 @@ interface LauncherFacts {
 const IS_NEW_ENOUGH =
   '[m,n]=process.versions.node.split(`.`).map(Number);[,a,b]=process.argv;process.exit(m*1000+n<20019||m<a||m>b?1:0)';
 
-/** Where version managers keep Node, under the user's home. */
-const MANAGED_NODES = [
-  '.nvm/versions/node/*/bin',
-  '.local/share/fnm/node-versions/*/installation/bin',
-  'Library/Application\\ Support/fnm/node-versions/*/installation/bin',
-  '.volta/tools/image/node/*/bin',
-  '.asdf/installs/nodejs/*/bin',
-  '.local/share/mise/installs/node/*/bin',
-  '.nodenv/versions/*/bin',
-];
-const SYSTEM_NODES = ['/opt/homebrew/bin', '/usr/local/bin', '/usr/bin'];
-
 // Values live in positional parameters and in names of our own, since assigning to a name that the client exported
 // would change the server's environment.
 export function posixScript({ shell, node, nodeMajor, main, path, stateDir, userHome }: LauncherFacts): string {
-  const managed = MANAGED_NODES.map((folder) => `${commandLine([userHome])}/${folder}`);
+  const managed = MANAGED_NODES.map((folder) => `${commandLine([userHome])}/${folder.replaceAll(' ', '\\ ')}`);
   return `#!${shell}
 # ${NOTICE}
 mcp_manager_node=${commandLine([node])}
@@ -50,7 +39,7 @@ mcp_manager_find_node() {
   set +f
   # SQLite's addon fits the major version that it was installed for, and may fit a later one.
   for majors in ${nodeMajor}:${nodeMajor} ${nodeMajor}:Infinity 0:Infinity; do
-    for folder in "$@" ${[...SYSTEM_NODES, ...managed].join(' \\\n      ')}; do
+    for folder in "$@" ${[...SYSTEM_FOLDERS, ...managed].join(' \\\n      ')}; do
       # A relative folder would let a project choose the program.
       case $folder in /*) ;; *) continue ;; esac
       if [ -x "$folder/node" ] && NODE_OPTIONS= "$folder/node" -e '${IS_NEW_ENOUGH}' $majors </dev/null >/dev/null 2>&1; then

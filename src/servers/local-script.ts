@@ -7,7 +7,7 @@ import type { KnownServer } from './load.ts';
 const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|rb|php|sh|go)$/;
 const INSTALLED = /[\\/](?:node_modules|(?:site|dist)-packages|_npx)[\\/]/;
 /** Runners that are only asked for the tool that runs the script. */
-const SCRIPT_RUNNER = /^(?:tsx|ts-node|vite-node|fastmcp|mcp)(?:@|$)/;
+export const SCRIPT_RUNNER = /^(?:tsx|ts-node|vite-node|fastmcp|mcp)(?:@|$)/;
 
 /** Whether the server is source code on this machine, whose tools change when its owner edits it. */
 export function isLocalScript({ cwd }: Context, { configured, entry, relays: [relay], project }: KnownServer): boolean {

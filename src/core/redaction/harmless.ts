@@ -16,7 +16,7 @@ const WHOLE_REFERENCE =
 export const isReference = (value: string): boolean => WHOLE_REFERENCE.test(value.replace(SCHEME, ''));
 
 /** What a README puts where the user's key goes: `<token>`, `YOUR_API_KEY_HERE`, `sk-xxxx`. */
-function isPlaceholder(value: string): boolean {
+export function isPlaceholder(value: string): boolean {
   if (value.length > 80) return false;
   if (/^(?:[a-z]{1,8}[-_.])*(?:x{4,}|\*{3,}|\.{3})$/i.test(value)) return true;
   const asksForOne =

@@ -1,21 +1,12 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { variableIn } from '../../core/environment.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment, StdioLaunch } from '../../core/servers.ts';
+import { canonical, isWithin, withoutTilde } from '../../system/folders.ts';
 import { existingPaths } from '../../system/glob.ts';
+import { INSTALL_FOLDERS } from '../../system/install-folders.ts';
 import { findCommand, pathFolders } from '../../system/search-path.ts';
 
-/** Where installers put programs that a desktop client's PATH then lacks. */
-const USER_FOLDERS = [
-  '.local/bin',
-  '.cargo/bin',
-  '.bun/bin',
-  '.deno/bin',
-  '.volta/bin',
-  'go/bin',
-  '.nvm/versions/node/*/bin',
-];
-const SYSTEM_FOLDERS = ['/opt/homebrew/bin', '/usr/local/bin'];
 /** What a child process is looked up in when its environment has no PATH. */
 const DEFAULT_PATH = '/usr/bin:/bin';
 const VERSION_WAIT_MS = 5000;
@@ -31,10 +22,32 @@ export function commandFile(command: string, { cwd, env }: StdioLaunch): string 
   return findCommand(command, pathFolders({ PATH: pathOf(env) }), cwd);
 }
 
+/** Whether a folder of a PATH holds installed programs. One in the working folder may be a stranger's project's. */
+export function isInstallFolder(folder: string, { cwd, userHome }: Machine): boolean {
+  const inProject = !isWithin(canonical(userHome), canonical(cwd)) && isWithin(canonical(folder), canonical(cwd));
+  return isAbsolute(folder) && !inProject && !/node_modules[\\/]\.bin/.test(folder);
+}
+
+/** Our own PATH, then `more`, then the usual folders that exist, each manager's newest version first. */
+export function installFolders(machine: Machine, more: readonly string[] = []): string[] {
+  const { userHome, env, platform, systemRoot = '' } = machine;
+  const usual = INSTALL_FOLDERS[platform === 'win32' ? 'win32' : 'posix'].flatMap((pattern) => {
+    const filled = pattern.replace(/^%(\w+)%/, (whole, name: string) => variableIn(env, name) ?? whole);
+    const path = pattern.startsWith('/') ? join(systemRoot, pattern) : join(withoutTilde(filled, userHome));
+    return isAbsolute(path) ? existingPaths(path).toReversed() : [];
+  });
+  const listed = [...pathFolders({ PATH: pathOf(env) }), ...more];
+  return [...new Set([...listed.filter((folder) => isInstallFolder(folder, machine)), ...usual])];
+}
+
+/** Each copy of a program in these folders, in their order. */
+export function copiesIn(folders: readonly string[], command: string): string[] {
+  return folders.flatMap((folder) => findCommand(command, [folder], folder) ?? []);
+}
+
 /** A copy of the program that the launch's own PATH does not reach. */
-export function findElsewhere(command: string, { userHome, env, cwd }: Machine): string | undefined {
-  const usual = USER_FOLDERS.flatMap((folder) => existingPaths(join(userHome, folder)).toReversed());
-  return findCommand(command, [...pathFolders({ PATH: pathOf(env) }), ...usual, ...SYSTEM_FOLDERS], cwd);
+export function findElsewhere(command: string, machine: Machine): string | undefined {
+  return copiesIn(installFolders(machine), command)[0];
 }
 
 export interface Runtime {

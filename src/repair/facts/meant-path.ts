@@ -1,0 +1,98 @@
+// The file that a path which leads nowhere was evidently meant for.
+import { existsSync } from 'node:fs';
+import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { stringAt } from '../../core/json.ts';
+import { binsOf } from '../../packages/manifest.ts';
+import { isFile, readJson } from '../../system/disk.ts';
+import { existingPaths, namesIn } from '../../system/glob.ts';
+import type { Fault } from './failure.ts';
+import { foldersAbove, tiedFolders } from './project.ts';
+import { isNearMiss, plainName } from './words.ts';
+
+const ANY_HOME = /^(?:(?:[A-Za-z]:|\/mnt\/[a-z])?[\\/](?:Users|home)[\\/][^\\/]+|\/root)(?=[\\/].)/i;
+const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'lib', 'src'];
+const JAVASCRIPT = ['.js', '.mjs', '.cjs'];
+const ENTRY_POINT = /^(?:index|main|server|cli|app|stdio|dist|build)$/;
+/** Not Documents or Desktop, a look at which makes macOS ask the user. */
+const CODE_FOLDER = /^(?:code|src|dev|develop(?:er|ment)|projects?|work(?:space)?|repos|git(?:hub)?|mcp.*|tools)$/i;
+
+const only = (paths: readonly string[]): string | undefined => (new Set(paths).size === 1 ? paths[0] : undefined);
+
+/** Corrects each name on the way that has exactly one like it. */
+function respelled(path: string, isAlike: (typed: string, name: string) => boolean): string | undefined {
+  if (existsSync(path)) return path;
+  const folder = dirname(path) === path ? undefined : respelled(dirname(path), isAlike);
+  if (!folder) return undefined;
+  const typed = basename(path);
+  const name = existsSync(join(folder, typed)) ? typed : only(namesIn(folder).filter((each) => isAlike(typed, each)));
+  return name && join(folder, name);
+}
+
+const differsInCase = (typed: string, name: string): boolean => plainName(typed) === plainName(name);
+
+const isTypoOf = (typed: string, name: string): boolean =>
+  extname(typed).toLowerCase() === extname(name).toLowerCase() &&
+  isNearMiss(basename(typed, extname(typed)), basename(name, extname(name)));
+
+/** The same path as another user or system wrote it. It holds for data too, where a near miss may be other data. */
+export function samePath({ machine, launch }: Fault, typed: string): string | undefined {
+  const slashed = typed.replaceAll('\\ ', ' ').replace(/[\\/]+/g, sep);
+  const spellings = [typed, slashed, slashed.replace(ANY_HOME, () => machine.userHome)];
+  const found = spellings.map((path) => respelled(resolve(launch.cwd, path), differsInCase));
+  return found.find((path) => path !== undefined);
+}
+
+function inProject(fault: Fault, path: string): string | undefined {
+  const extension = extname(path);
+  const stem = path.slice(0, path.length - extension.length);
+  const isJavaScript = JAVASCRIPT.includes(extension);
+  const endings = isJavaScript || extension === '.ts' ? [...JAVASCRIPT, extension] : [extension || '.py'];
+  const root = foldersAbove(fault, path).find((folder) => existsSync(folder) && !OUTPUT_FOLDERS.includes(basename(folder)));
+  const withEndings = (start: string): string[] => endings.map((ending) => start + ending).filter(isFile);
+  if (!root) return only(withEndings(stem));
+  const names = relative(root, stem).split(sep);
+  const [first = ''] = names;
+  const tail = join(...(OUTPUT_FOLDERS.includes(first) && names.length > 1 ? names.slice(1) : names));
+  const moved = [...OUTPUT_FOLDERS, '', 'dist/src', 'build/src'].map((folder) => withEndings(join(root, folder, tail)));
+  const manifest = readJson(join(root, 'package.json'));
+  const bins = [...binsOf(manifest).values()];
+  const declared = bins.length > 0 ? only(bins) : stringAt(manifest, 'main');
+  // Only a name that says "the program" stands for the package's own. Any other may be one script of many.
+  const main = declared && isJavaScript && ENTRY_POINT.test(tail) ? [resolve(root, declared)].filter(isFile) : [];
+  return [withEndings(stem), ...moved, main].map(only).find((file) => file !== undefined);
+}
+
+function isNamedFor(server: string, folder: string): boolean {
+  const core = (name: string): string => plainName(basename(name)).replace(/mcp|server/g, '');
+  return core(server) !== '' && core(folder) === core(server);
+}
+
+/** What a relative path was relative to: a folder that the entry is tied to, or one that bears the server's name. */
+function anchored(fault: Fault, typed: string): string | undefined {
+  const { machine, server } = fault;
+  const { userHome } = machine;
+  const beside = server.configured ? [dirname(server.configured.file)] : [];
+  const tied = [...tiedFolders(fault), ...beside, userHome].map((folder) => resolve(folder, typed));
+  const found = tied.find((path) => existsSync(path));
+  if (found) return found;
+  const kept = namesIn(userHome).flatMap((name) => (CODE_FOLDER.test(name) ? [join(userHome, name)] : []));
+  const parents = [machine.cwd, userHome, ...kept];
+  const folders = [...parents, ...parents.flatMap((parent) => existingPaths(join(parent, '*')))];
+  const [first = ''] = join(typed).split(sep);
+  const named = (folder: string): boolean =>
+    isNamedFor(server.name, folder) ||
+    (parents.includes(folder) && isNamedFor(server.name, first));
+  return only(folders.flatMap((folder) => (named(folder) ? existingPaths(resolve(folder, typed)) : [])));
+}
+
+/** For the server's own code or folder. */
+export function meantPath(fault: Fault, typed: string, base: string): string | undefined {
+  const path = resolve(base, typed);
+  const isRelative = !isAbsolute(typed) && !ANY_HOME.test(typed);
+  const atHome = resolve(base, typed.replace(ANY_HOME, () => fault.machine.userHome));
+  // Beside a client's chance working folder, a likeness means nothing.
+  const mayDiffer = !isRelative || tiedFolders(fault).includes(base);
+  const alike = (): string | undefined =>
+    samePath(fault, isRelative ? path : typed) ?? respelled(atHome, isTypoOf) ?? inProject(fault, atHome);
+  return (isRelative ? anchored(fault, typed) : undefined) ?? (mayDiffer ? alike() : undefined);
+}

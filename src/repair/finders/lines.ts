@@ -1,0 +1,67 @@
+// Words that are cut in the wrong places.
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { programOf } from '../../packages/program.ts';
+import { commandFile, hasFolder } from '../../servers/evidence/programs.ts';
+import { withoutTilde } from '../../system/folders.ts';
+import type { Candidate } from '../candidate.ts';
+import type { Fault } from '../facts/failure.ts';
+import { joinPaths, sameWords, splitWords } from '../facts/words.ts';
+
+const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
+const TAKES_CODE = /^(?:-l?c|-e|--eval|--call|\/c|-Command)$/i;
+
+const existsFor =
+  ({ launch, machine }: Fault) =>
+  (path: string): boolean =>
+    existsSync(resolve(launch.cwd, withoutTilde(path, machine.userHome)));
+
+export function wholeLine(fault: Fault): Candidate[] {
+  const { written, launch } = fault;
+  const exists = existsFor(fault);
+  if (commandFile(launch.command, launch) || exists(launch.command)) return [];
+  const [, folder, line = written.command] = /^\s*cd (.+?) *&& *(.+)$/.exec(written.command) ?? [];
+  const typed = splitWords(line.replace(/^\s*\$ /, '')) ?? [];
+  const words = joinPaths(typed[0] === 'env' && ASSIGNMENT.test(typed[1] ?? '') ? typed.slice(1) : typed, exists);
+  const repeats = sameWords(words.slice(-written.args.length), written.args);
+  const all = repeats ? words : [...words, ...written.args];
+  const start = all.findIndex((word) => !ASSIGNMENT.test(word));
+  const [command, ...args] = all.slice(start);
+  if (start === -1 || !command || (words.length < 2 && start === 0 && !folder)) return [];
+  // A path with a space in it that no longer exists is still one word.
+  if (hasFolder(command) && !exists(command) && !/[\\/]bin[\\/][^\\/]+$|\.(?:exe|cmd)$|^\$/.test(command)) return [];
+  const env = Object.fromEntries(all.slice(0, start).map((word) => word.split(/=(.*)/s, 2)));
+  const cwd = folder && splitWords(folder)?.join(' ');
+  const patch = { command, args, ...(start > 0 && { env }), ...(cwd && { cwd }) };
+  return [{ kind: 'whole-line', summary: 'Keep only the program in the command, and move the rest out of it.', patch }];
+}
+
+export function argumentBreaks(fault: Fault): Candidate[] {
+  const { written, launch, program } = fault;
+  const exists = existsFor(fault);
+  const isLine = (arg: string, index: number): boolean => {
+    const before = launch.args[index - 1] ?? '';
+    if (!/\S\s+\S/.test(arg) || /^\s*["'{[]/.test(arg) || TAKES_CODE.test(before)) return false;
+    if (exists(launch.args[index] ?? arg)) return false;
+    const [first = ''] = joinPaths(splitWords(arg) ?? [], exists);
+    const isOption = /^--?[a-z][\w-]*$/i.test(first) || /\s--?[a-z]/i.test(arg);
+    return isOption || exists(first) || (!/^[~/]|^\w:/.test(first) && (index === 0 || /^(?:-y|--yes|run)$/.test(before)));
+  };
+  const cut = (split: (arg: string) => string[] | undefined): string[] =>
+    written.args.flatMap((arg, index) => (isLine(arg, index) && split(arg)) || arg);
+  const apart = cut((arg) => {
+    const words = splitWords(arg);
+    return words && joinPaths(words, exists);
+  });
+  const optionsApart = cut((arg) => /^(--?[\w-]+)\s+([^"'-].*)$/.exec(arg)?.slice(1));
+  const repeatsProgram = programOf(launch.args[0] ?? '') === program && !exists(launch.args[0] ?? '');
+  const ways: [kind: string, summary: string, args: readonly string[]][] = [
+    ['joined-arguments', 'Give each word as an argument of its own.', apart],
+    ['joined-arguments', 'Give an option and its value as two arguments.', optionsApart],
+    ['split-path', 'Give the path with spaces as one argument.', joinPaths(written.args, exists)],
+    ['repeated-command', `Take ${program} out of its own arguments.`, written.args.slice(repeatsProgram ? 1 : 0)],
+  ];
+  return ways.flatMap(([kind, summary, args]) =>
+    sameWords(args, written.args) ? [] : [{ kind, summary, patch: { args } }],
+  );
+}
