@@ -47,7 +47,9 @@ function inProject(fault: Fault, path: string): string | undefined {
   const stem = path.slice(0, path.length - extension.length);
   const isJavaScript = JAVASCRIPT.includes(extension);
   const endings = isJavaScript || extension === '.ts' ? [...JAVASCRIPT, extension] : [extension || '.py'];
-  const root = foldersAbove(fault, path).find((folder) => existsSync(folder) && !OUTPUT_FOLDERS.includes(basename(folder)));
+  const root = foldersAbove(fault, path).find(
+    (folder) => existsSync(folder) && !OUTPUT_FOLDERS.includes(basename(folder)),
+  );
   const withEndings = (start: string): string[] => endings.map((ending) => start + ending).filter(isFile);
   if (!root) return only(withEndings(stem));
   const names = relative(root, stem).split(sep);
@@ -80,8 +82,7 @@ function anchored(fault: Fault, typed: string): string | undefined {
   const folders = [...parents, ...parents.flatMap((parent) => existingPaths(join(parent, '*')))];
   const [first = ''] = join(typed).split(sep);
   const named = (folder: string): boolean =>
-    isNamedFor(server.name, folder) ||
-    (parents.includes(folder) && isNamedFor(server.name, first));
+    isNamedFor(server.name, folder) || (parents.includes(folder) && isNamedFor(server.name, first));
   return only(folders.flatMap((folder) => (named(folder) ? existingPaths(resolve(folder, typed)) : [])));
 }
 
@@ -89,7 +90,10 @@ function anchored(fault: Fault, typed: string): string | undefined {
 export function meantPath(fault: Fault, typed: string, base: string): string | undefined {
   const path = resolve(base, typed);
   const isRelative = !isAbsolute(typed) && !ANY_HOME.test(typed);
-  const atHome = resolve(base, typed.replace(ANY_HOME, () => fault.machine.userHome));
+  const atHome = resolve(
+    base,
+    typed.replace(ANY_HOME, () => fault.machine.userHome),
+  );
   // Beside a client's chance working folder, a likeness means nothing.
   const mayDiffer = !isRelative || tiedFolders(fault).includes(base);
   const alike = (): string | undefined =>

@@ -37,5 +37,7 @@ export function isNearMiss(typed: string, name: string): boolean {
   const at = long.split('').findIndex((letter, index) => letter !== short[index]);
   if (long.length < 5 || /\d/.test(long.charAt(at))) return false;
   const [before, after] = [long.slice(0, at), long.slice(at + 2)];
-  return [long.charAt(at + 1), long.charAt(at + 1) + long.charAt(at)].some((middle) => before + middle + after === short);
+  return [long.charAt(at + 1), long.charAt(at + 1) + long.charAt(at)].some(
+    (middle) => before + middle + after === short,
+  );
 }

@@ -48,7 +48,9 @@ export async function otherEnvironment(fault: Fault): Promise<Candidate[]> {
   const has = (prefix: string): boolean => !module || sitePackages(prefix).some((site) => holdsModule(site, module));
   const beside = isGone ? foldersAbove(fault, prefixOf(python)).slice(0, 1) : [];
   const own = [...new Set([...beside, ...tiedFolders(fault)])].flatMap(environmentsIn).filter(has);
-  const managed = module ? MANAGED_ENVIRONMENTS.flatMap((each) => existingPaths(join(fault.machine.userHome, each))) : [];
+  const managed = module
+    ? MANAGED_ENVIRONMENTS.flatMap((each) => existingPaths(join(fault.machine.userHome, each)))
+    : [];
   const installed = module && own.length === 0 ? await installedCopies(fault, 'python') : [];
   const others = [
     ...own.flatMap((prefix) => pythonIn(prefix) ?? []),
@@ -82,7 +84,10 @@ function relink(link: string, settings: string, python: string): Effect {
     description: `Points the link ${link}, and "home" in ${settings}, at ${python}.`,
     async apply() {
       const [target, text] = [readlinkSync(link), readText(settings) ?? ''];
-      point(python, text.replace(/^home *=.*/m, () => `home = ${dirname(python)}`));
+      point(
+        python,
+        text.replace(/^home *=.*/m, () => `home = ${dirname(python)}`),
+      );
       return async () => point(target, text);
     },
   };

@@ -45,7 +45,9 @@ export function argumentBreaks(fault: Fault): Candidate[] {
     if (exists(launch.args[index] ?? arg)) return false;
     const [first = ''] = joinPaths(splitWords(arg) ?? [], exists);
     const isOption = /^--?[a-z][\w-]*$/i.test(first) || /\s--?[a-z]/i.test(arg);
-    return isOption || exists(first) || (!/^[~/]|^\w:/.test(first) && (index === 0 || /^(?:-y|--yes|run)$/.test(before)));
+    return (
+      isOption || exists(first) || (!/^[~/]|^\w:/.test(first) && (index === 0 || /^(?:-y|--yes|run)$/.test(before)))
+    );
   };
   const cut = (split: (arg: string) => string[] | undefined): string[] =>
     written.args.flatMap((arg, index) => (isLine(arg, index) && split(arg)) || arg);

@@ -15,19 +15,37 @@ const MISSING = new RegExp(`Cannot find (?:module|package) '(?!\\w+:)(${NAME})[/
 const IN_MODULES = new RegExp(`node_modules[\\\\/](?!.*node_modules)(${NAME})`);
 const MISMATCHES = [
   new RegExp(`requested module '(${NAME})[/'].*(?:does not provide an export|is a CommonJS module)`),
-  new RegExp(`(?:is not defined by "exports"|No "exports" main defined) in \\S*?node_modules[\\\\/](${NAME})[\\\\/]package`),
+  new RegExp(
+    `(?:is not defined by "exports"|No "exports" main defined) in \\S*?node_modules[\\\\/](${NAME})[\\\\/]package`,
+  ),
   new RegExp(`require\\(\\) of ES Module \\S*?node_modules[\\\\/](${NAME})`),
 ];
-const DAMAGE = /Cannot find (?:module|package)|MODULE_NOT_FOUND|SyntaxError|ENOTEMPTY|ENOENT|EJSONPARSE|INVALID_PACKAGE_CONFIG|too short/;
+const DAMAGE =
+  /Cannot find (?:module|package)|MODULE_NOT_FOUND|SyntaxError|ENOTEMPTY|ENOENT|EJSONPARSE|INVALID_PACKAGE_CONFIG|too short/;
 /** Under any other name that no manifest gives, the registry may hold a stranger's package. */
-const WELL_KNOWN = ['@modelcontextprotocol/sdk', 'zod', 'zod-to-json-schema', 'dotenv', 'ajv', 'tslib', 'express', 'axios'];
+const WELL_KNOWN = [
+  '@modelcontextprotocol/sdk',
+  'zod',
+  'zod-to-json-schema',
+  'dotenv',
+  'ajv',
+  'tslib',
+  'express',
+  'axios',
+];
 
 const manifestOf = ({ folder }: CachePlan, name: string): unknown =>
   readJson(join(folder, 'node_modules', name, 'package.json'));
 
 /** The manifest of the package whose import failed. */
 function importer({ said }: Fault, plan: CachePlan): unknown {
-  const path = firstMatch(said, /imported from (.+)/, /Require stack:\s+- (.+)/, /ES Module \S+ from (.+)/, /^(file:.+):\d+$/m);
+  const path = firstMatch(
+    said,
+    /imported from (.+)/,
+    /Require stack:\s+- (.+)/,
+    /ES Module \S+ from (.+)/,
+    /^(file:.+):\d+$/m,
+  );
   return manifestOf(plan, IN_MODULES.exec(path ?? '')?.[1] ?? plan.invocation.request.spec.name);
 }
 
@@ -84,9 +102,12 @@ export function npxPackage(fault: Fault): Candidate[] {
   if (mismatched && plan.copy) return heldBack(fault, plan, mismatched);
   const missing = MISSING.exec(said)?.[1];
   const isDeclared = (name: string): boolean =>
-    ['dependencies', 'optionalDependencies'].some((field) => stringAt(importer(fault, plan), field, name) !== undefined);
+    ['dependencies', 'optionalDependencies'].some(
+      (field) => stringAt(importer(fault, plan), field, name) !== undefined,
+    );
   // A fresh copy would lack it too.
-  if (missing && plan.copy && !isDeclared(missing) && !manifestOf(plan, missing)) return undeclared(fault, plan, missing);
+  if (missing && plan.copy && !isDeclared(missing) && !manifestOf(plan, missing))
+    return undeclared(fault, plan, missing);
   const isDamaged = said.includes('_npx') ? DAMAGE.test(said) : !plan.copy && /not found|not recognized/.test(said);
   return isDamaged ? [setAside(plan.folder)] : [];
 }

@@ -34,7 +34,8 @@ export function runnerWords(fault: Fault): Candidate[] {
     if (first.endsWith('.py')) return inFront('Start the script with uv run.', 'run');
     // A mistyped subcommand must not be fetched as a package.
     const isPackage = pythonSpec(first) && UV_COMMANDS.every((command) => distance(command, first) > 2);
-    if (isPackage || first === '--from') return inFront('Start the package with uv tool run, as uvx does.', 'tool', 'run');
+    if (isPackage || first === '--from')
+      return inFront('Start the package with uv tool run, as uvx does.', 'tool', 'run');
   }
   const [, spec, executable] = /Use `(?:uvx|uv tool run) --from (\S+) ([\w.-]+)` instead/.exec(said) ?? [];
   const at = launch.args.findIndex((arg) => spec !== undefined && pythonSpec(arg)?.name === pythonSpec(spec)?.name);
@@ -46,7 +47,10 @@ export function runnerWords(fault: Fault): Candidate[] {
 /** The words that a server's own usage text gives for stdio. */
 function stdioWords(said: string): string[] | undefined {
   if (/(?<![\w-])--stdio\b/.test(said)) return ['--stdio'];
-  const option = firstMatch(said, /(?<![\w-])(--(?:[a-z]+-)?(?:transport|mode|protocol)(?:-type)?)\b(?:(?! --).){0,120}\bstdio\b/i);
+  const option = firstMatch(
+    said,
+    /(?<![\w-])(--(?:[a-z]+-)?(?:transport|mode|protocol)(?:-type)?)\b(?:(?! --).){0,120}\bstdio\b/i,
+  );
   if (option) return [option, 'stdio'];
   return /^ +stdio {2,}\S|[{<[](?:\w+[,|])*stdio(?:[,|]\w+)*[}>\]]/m.test(said) ? ['stdio'] : undefined;
 }

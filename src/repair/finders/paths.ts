@@ -60,7 +60,9 @@ export function dataPaths(fault: Fault): Candidate[] {
     return path ? option + path : text;
   };
   const skipped = [scriptOf(fault)?.index, directoryIndex(fault)];
-  const args = written.args.map((arg, index) => (skipped.includes(index) || arg !== launch.args[index] ? arg : corrected(arg)));
+  const args = written.args.map((arg, index) =>
+    skipped.includes(index) || arg !== launch.args[index] ? arg : corrected(arg),
+  );
   const variables = Object.entries(written.env).map(([name, value]) => [name, corrected(value)] as const);
   const env = Object.fromEntries(variables.filter(([name, value]) => value !== written.env[name]));
   const summary = `Use the path ${found.join(' and ')}.`;

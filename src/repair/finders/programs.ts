@@ -11,7 +11,8 @@ import { installedCopies, isPython, startingWith, withFolder } from '../facts/in
 
 const MAX_COPIES = 2;
 /** Under these names, any copy runs the same server. */
-const RUNTIME = /^(?:node|np[mx]|pnp[mx]|yarn|bunx?|deno|python[\d.]*|uvx?|pipx|docker|podman|java|dotnet|ruby|php|go)$/;
+const RUNTIME =
+  /^(?:node|np[mx]|pnp[mx]|yarn|bunx?|deno|python[\d.]*|uvx?|pipx|docker|podman|java|dotnet|ruby|php|go)$/;
 /** Programs that only stand for a subcommand of another. */
 const SHORT_FOR = new Map([
   ['uvx', ['uv', 'tool', 'run']],

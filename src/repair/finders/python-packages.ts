@@ -38,7 +38,8 @@ function boundsBelow({ name, version }: Distribution, all: readonly Distribution
   const { major = 0, minor = 0 } = coerce(version) ?? {};
   const ranges = all.flatMap(({ requires }) => requires.filter((each) => each.name === name && !each.optional));
   const floors = ranges.flatMap(({ range }) => [...range.matchAll(/(?:>=?|[=~]=)([\d.]+)/g)]);
-  const isAllowed = (bound: string): boolean => floors.every(([, floor]) => coerce(floor)?.compare(coerce(bound) ?? '') === -1);
+  const isAllowed = (bound: string): boolean =>
+    floors.every(([, floor]) => coerce(floor)?.compare(coerce(bound) ?? '') === -1);
   return [...(major > 0 ? [`${major}`] : []), ...(minor > 0 ? [`${major}.${minor}`] : [])].filter(isAllowed);
 }
 
@@ -76,7 +77,11 @@ export function uvPackage(fault: Fault): Candidate[] {
     return requirement ? adding('undeclared-dependency', requirement, summary) : [];
   }
   const source = (folder && readText(join(folder, file))) || '';
-  const modules = suspectModules(said, frames.map(([, , , module = '']) => module), source);
+  const modules = suspectModules(
+    said,
+    frames.map(([, , , module = '']) => module),
+    source,
+  );
   // The server's own package is no dependency, and what the entry bounds itself was the user's choice.
   const isOpen = ({ name }: Distribution): boolean =>
     installed.some(({ requires }) => requires.some((each) => each.name === name)) &&

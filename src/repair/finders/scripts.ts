@@ -103,7 +103,8 @@ export function unstartableBin(fault: Fault): Candidate[] {
   const bin = plan.kind === 'own-install' ? plan.bin : plan.copy?.bin;
   const start = bin && attempt(() => startOf(bin.file));
   if (!bin || !start || !/^[\w.-]+$/.test(bin.name)) return [];
-  if (/^#![^\r\n]+\n/.test(start) || start.includes('\0')) return lacksRunBit(fault, bin.file) ? [runBit(canonical(bin.file))] : [];
+  if (/^#![^\r\n]+\n/.test(start) || start.includes('\0'))
+    return lacksRunBit(fault, bin.file) ? [runBit(canonical(bin.file))] : [];
   const [name, ...options] = interpreterWords(bin.file, start) ?? [];
   if (name !== 'node' || options.length > 0) return [];
   const { npmArgs, settings, args: own } = plan.invocation.request;

@@ -10,9 +10,11 @@ import { containerOptions, faultOf, saidOf } from '../facts/failure.ts';
 import { isNearMiss } from '../facts/words.ts';
 
 /** A server's output must not get the user to set what chooses the code that runs. */
-const STEERS_CODE = /^(?:PATH|HOME|SHELL|BASH_ENV|ENV|(?:NODE|LD|DYLD|NPM_CONFIG|UV|PIP)_.*|PYTHON.*|JAVA_TOOL_OPTIONS)$/i;
+const STEERS_CODE =
+  /^(?:PATH|HOME|SHELL|BASH_ENV|ENV|(?:NODE|LD|DYLD|NPM_CONFIG|UV|PIP)_.*|PYTHON.*|JAVA_TOOL_OPTIONS)$/i;
 const SAYS_ABSENT = /\b(?:missing|required|not (?:set|defined|provided|configured)|must be set|unset|please set)\b/i;
-const SAYS_REFUSED = /\b401\b|unauthori[sz]ed|bad credentials|(?:invalid|incorrect|expired|revoked)[\w ]{0,20}(?:key|token)/i;
+const SAYS_REFUSED =
+  /\b401\b|unauthori[sz]ed|bad credentials|(?:invalid|incorrect|expired|revoked)[\w ]{0,20}(?:key|token)/i;
 
 const variablesIn = (text: string): string[] => FACTS.variables?.(text, parseLog({}))?.split(', ') ?? [];
 
@@ -49,7 +51,10 @@ export function misplacedVariables(failing: FailingLaunch): Candidate[] {
     return typed === undefined || Object.hasOwn(env, name) ? [] : [{ typed, name }];
   });
   if (renames.length > 0) {
-    const changes = renames.flatMap(({ typed, name }) => [[typed, null], [name, env[typed]]]);
+    const changes = renames.flatMap(({ typed, name }) => [
+      [typed, null],
+      [name, env[typed]],
+    ]);
     const summary = `Rename ${renames.map(({ typed, name }) => `"${typed}" to ${name}`).join(' and ')}.`;
     return [{ kind: 'variable-name', summary, patch: { env: Object.fromEntries(changes) } }];
   }

@@ -11,7 +11,7 @@ import { permanentDiagnosis as fault } from '../../diagnosis/verdict.ts';
 import { startsBatchFile, startsLauncher } from '../../launcher/launcher.ts';
 import { statOf } from '../../system/disk.ts';
 import { interpreterOf } from '../../system/search-path.ts';
-import { commandFile, findElsewhere, hasFolder, pathOf, runtimeAt } from './programs.ts';
+import { commandFile, findElsewhere, hasFolder, OLDEST, pathOf, runtimeAt } from './programs.ts';
 
 /** What can be told of a launch without starting the server. */
 export interface Preflight {
@@ -24,8 +24,6 @@ export interface Preflight {
   facts: string[];
 }
 
-/** The least that the MCP SDKs run on. */
-const OLDEST = { Node: '18.0.0', Python: '3.10.0' };
 const RUNS_SCRIPTS = /^(?:node|python[\d.]*|ruby|php|(?:ba|z)?sh|java|dotnet)(?:\.exe)?$/i;
 const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|php|sh|jar|dll)$/;
 

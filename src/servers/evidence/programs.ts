@@ -50,6 +50,9 @@ export function findElsewhere(command: string, machine: Machine): string | undef
   return copiesIn(installFolders(machine), command)[0];
 }
 
+/** The least that the MCP SDKs run on. */
+export const OLDEST = { Node: '18.0.0', Python: '3.10.0' };
+
 export interface Runtime {
   name: 'Node' | 'Python';
   version: string;

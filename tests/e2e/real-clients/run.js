@@ -5,6 +5,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { installRuntimes } from '../repair/runtimes.js';
 import { fillNpxCache } from './npx-cache.js';
 import { installPrograms } from './programs.js';
 
@@ -15,6 +16,7 @@ const [filter = '', ...options] = process.argv.slice(2);
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'mm-npx-')));
 try {
   await installPrograms();
+  await installRuntimes();
   if ('cold-start'.includes(filter)) await fillNpxCache(scratch);
   const vitest = ['vitest', 'run', '--config', 'tests/e2e/real-clients/vitest.config.js', filter, ...options].filter(
     Boolean,

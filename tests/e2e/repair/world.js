@@ -1,0 +1,101 @@
+import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { execa } from 'execa';
+import { startRegistry } from '../../support/registry.js';
+import { RUNTIMES } from './runtimes.js';
+import { NODE_LINE, NODE_SERVER, PYTHON_SERVER } from './sources.js';
+
+const SYSTEM_TOOLS = ['sh', 'bash', 'env', 'dirname', 'realpath', 'sleep'];
+const ZIP = `import json, sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "w") as wheel:
+    for path, text in json.load(sys.stdin).items(): wheel.writestr(path, text)`;
+
+/** A user's machine, in `home`. Its PATH is one folder, with Node, npm, Python and uv. Paths are taken from the home. */
+export async function makeWorld(home) {
+  const registry = await startRegistry();
+  const path = (...names) => resolve(home, ...names);
+  const env = { HOME: home, PATH: path('system'), SHELL: '/bin/bash' };
+  const place = (name) => {
+    mkdirSync(dirname(path(name)), { recursive: true });
+    rmSync(path(name), { force: true });
+    return path(name);
+  };
+  const world = {
+    home,
+    env,
+    path,
+    close: registry.close,
+    /** Writes text, or a value as JSON. */
+    write(name, content, mode = 0o644) {
+      writeFileSync(place(name), typeof content === 'string' ? content : JSON.stringify(content, null, 2));
+      chmodSync(path(name), mode);
+      return path(name);
+    },
+    remove: (name) => rmSync(path(name), { recursive: true }),
+    link(name, target) {
+      symlinkSync(target, place(name));
+      return path(name);
+    },
+    /** Takes programs off the PATH, and puts them in a folder if one is given. */
+    move(names, folder) {
+      for (const name of names) {
+        world.remove(`system/${name}`);
+        if (folder) world.link(join(folder, name), RUNTIMES[name]);
+      }
+    },
+    run: (command, args, options) => execa(command, args, { env, extendEnv: false, cwd: home, input: '', ...options }),
+    node: (name = 'notes/server.js', prelude = '', mode = undefined) => world.write(name, prelude + NODE_SERVER, mode),
+    python: (name = 'notes/server.py', prelude = '', mode = undefined) =>
+      world.write(name, prelude + PYTHON_SERVER, mode),
+    /** Makes a virtual environment that has these empty modules, and gives its Python. */
+    async venv(name, modules = [], from = 'python3') {
+      await world.run(from, ['-m', 'venv', '--without-pip', path(name)]);
+      const python = path(name, 'bin/python');
+      const { stdout: site } = await world.run(python, ['-c', 'import site; print(site.getsitepackages()[0])']);
+      for (const module of modules) world.write(join(site, `${module}.py`), '');
+      return python;
+    },
+    publish: registry.publish,
+    /** Publishes `notes-mcp` to the npm registry. */
+    npmServer(prelude = NODE_LINE, manifest = {}) {
+      const own = { name: 'notes-mcp', version: '1.0.0', bin: { notes: 'index.js' }, ...manifest };
+      registry.publish(own, { 'index.js': prelude + NODE_SERVER });
+    },
+    /** Builds a wheel where uv finds it. `headers` are lines of its metadata. */
+    async wheel(name, version, files, { headers = [], script } = {}) {
+      const stem = `${name.replaceAll('-', '_')}-${version}`;
+      const info = {
+        METADATA: ['Metadata-Version: 2.1', `Name: ${name}`, `Version: ${version}`, ...headers, ''].join('\n'),
+        WHEEL: 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n',
+        ...(script && { 'entry_points.txt': `[console_scripts]\n${script}\n` }),
+        RECORD: '',
+      };
+      const all = { ...files };
+      for (const [file, text] of Object.entries(info)) all[`${stem}.dist-info/${file}`] = text;
+      all[`${stem}.dist-info/RECORD`] = Object.keys(all)
+        .map((file) => `${file},,\n`)
+        .join('');
+      const file = place(`wheels/${stem}-py3-none-any.whl`);
+      await world.run(RUNTIMES.python3, ['-c', ZIP, file], { input: JSON.stringify(all) });
+    },
+    /** Builds the wheel of `notes-mcp`. */
+    pythonServer: (prelude = '', { headers, command = 'notes-mcp' } = {}) =>
+      world.wheel(
+        'notes-mcp',
+        '1.0',
+        { 'notes_mcp/__init__.py': prelude + PYTHON_SERVER },
+        { headers, script: `${command} = notes_mcp:main` },
+      ),
+  };
+
+  for (const name of SYSTEM_TOOLS) world.link(`system/${name}`, [`/usr/bin/${name}`, `/bin/${name}`].find(existsSync));
+  for (const name of ['node', 'npm', 'npx', 'python3', 'uv', 'uvx']) world.link(`system/${name}`, RUNTIMES[name]);
+  mkdirSync(path('wheels'));
+  mkdirSync(path('project'));
+  world.write('.npmrc', `registry=${registry.url}\naudit=false\nfund=false\nupdate-notifier=false\n`);
+  world.write(
+    '.config/uv/uv.toml',
+    `no-index = true\nfind-links = ["${path('wheels')}"]\npython-downloads = "never"\n`,
+  );
+  return world;
+}
