@@ -118,6 +118,8 @@ const setting = z.strictObject({ files: z.array(pathRule).optional(), key: words
 const switchRule = setting.extend({
   kind: z.enum(['deny', 'allow', 'policy', 'states', 'requirements', 'all']),
   scope: scope.optional(),
+  /** The client's own way to disable a server writes here, so ours does too. */
+  writable: z.boolean().default(false),
   /** For `all`, the value that switches every server off. */
   equals: z.union([word, z.boolean()]).optional(),
   /** While this setting is true, only its files count. */

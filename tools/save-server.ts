@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { saveServer } from '../src/operations/inventory/save-server.ts';
+import { addOrEditServer } from '../src/operations/inventory/edit-server.ts';
+import { assistantEditText } from '../src/views/edit.ts';
 import { saveText } from '../src/views/inventory-edit.ts';
 import { defineTool } from './shared/tool.ts';
 
@@ -11,7 +12,7 @@ const map = z.looseObject({}).optional();
 export const saveServerTool = defineTool({
   name: 'mcp_save_server',
   description:
-    'Add or update an inventory server; then mcp_apply. Omitted fields stay. The user must approve a new launch or wider reach.',
+    'Change any server at once, or add one (then mcp_apply). Omitted fields stay. hide/show: tools. The user approves new code.',
   input: {
     name: z.string(),
     command: text,
@@ -25,12 +26,17 @@ export const saveServerTool = defineTool({
     notes: text,
     clients: list,
     enabled: z.boolean().optional(),
+    hide: list,
+    show: list,
+    client: text,
+    project: text,
   },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
-  async run({ name, ...entry }, context) {
-    const result = await saveServer(context, { name, entry, existing: 'update' });
-    const isError = result.outcome === 'declined' || result.outcome === 'needs-consent';
-    const message = saveText(result);
+  async run({ name, client, project, hide, show, ...entry }, context) {
+    const result = await addOrEditServer(context, { name, client, project, hide, show, entry });
+    const isEdit = 'files' in result;
+    const isError = result.outcome === 'declined' || result.outcome === 'needs-consent' || (isEdit && !result.ok);
+    const message = isEdit ? assistantEditText(result) : saveText(result);
     return { text: message, data: { ...result, message }, isError };
   },
 });

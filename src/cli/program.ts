@@ -43,6 +43,7 @@ const GROUPS: Record<string, Record<string, () => Promise<{ define(command: CliC
   },
   'Your own inventory:': {
     add: () => import('./commands/add.ts'),
+    edit: () => import('./commands/edit.ts'),
     enable: () => import('./commands/enable.ts'),
     disable: () => import('./commands/enable.ts'),
     remove: () => import('./commands/remove.ts'),

@@ -59,6 +59,15 @@ export class ClientSettings {
     );
   }
 
+  /** The file in which the user keeps a setting, whether or not it is there yet. */
+  userFileFor(setting: SettingRule): string | undefined {
+    return this.sources(setting).find(({ path, project }) => project === null && !this.isManaged(path))?.path;
+  }
+
+  isManaged(path: string): boolean {
+    return this.reach.files.some((file) => file.path === path && file.scope === 'system');
+  }
+
   /** The administrator's files for a setting that are there, and that we cannot read. */
   unreadable(setting: SettingRule): string[] {
     const managed = this.sources(setting).filter(

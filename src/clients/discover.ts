@@ -1,6 +1,7 @@
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import { configFile } from '../config/settings.ts';
+import { isSwitchedOff } from '../config/switched-off.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../core/client-entries.ts';
 import { parseDefinition } from '../core/definition.ts';
 import type { Machine } from '../core/machine.ts';
@@ -75,6 +76,16 @@ function fillFromInventory(server: ConfiguredServer, machine: Machine, documents
   Object.assign(server, { definition, transport: definition.transport, ...none, ...repeated });
 }
 
+/** A relay that our config switches off starts nothing, whatever its client's entry says. */
+function applyOurSwitch(server: ConfiguredServer, machine: Machine, documents: Documents): void {
+  const { wrapper, client, enabled } = server;
+  if (!wrapper || !enabled) return;
+  const folder = server.approved ? stateDirOf(wrapper, machine) : machine.stateDir;
+  if (!isSwitchedOff(documents.inventoryEntry(folder, wrapper.name), client, wrapper.kind === 'inventory')) return;
+  server.enabled = false;
+  server.disabledBy = configFile(folder);
+}
+
 /** Every client's descriptor, files and servers. Reads only, and starts nothing. `texts` stand in for files. */
 export function readClients(machine: Machine, texts?: ReadonlyMap<string, string>): ClientsReading {
   const { clients, problems } = loadClients(machine);
@@ -86,6 +97,7 @@ export function readClients(machine: Machine, texts?: ReadonlyMap<string, string
   for (const server of servers) {
     recogniseGateway(server, machine, documents);
     fillFromInventory(server, machine, documents);
+    applyOurSwitch(server, machine, documents);
   }
   return {
     clients,

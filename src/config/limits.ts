@@ -3,6 +3,7 @@ import type { InventoryEntry } from '../core/settings.ts';
 /** The options by which a user limits a server. */
 export const LIMIT_FIELDS = [
   'enabled',
+  'disabledIn',
   'clients',
   'projects',
   'tools',

@@ -45,7 +45,12 @@ interface ControlOperations {
   /** The client's entry that the relay was started from, or null in doubt. The first answer costs it a reading of the files. */
   entry: { input: object; output: { entry: { file: string; name: string; project: string | null } | null } };
   /** Reads the config and the pins again, and has the client list the tools again. */
-  reload: { input: object; output: object };
+  reload: {
+    /** Whether its entry has left its client's file. The server then stops, as a disabled one does. */
+    input: { removed?: boolean };
+    /** Whether the server is not to run. Absent in a relay that cannot stop one. */
+    output: { off?: boolean };
+  };
   output: { input: object; output: { stderr: string; stdout: string } };
   /** Every page of a list, unfiltered, from the client's own copy of the server. Wakes an idle one. */
   list: { input: { list: 'tools' | 'prompts' | 'resources' }; output: { items: JsonObject[] } };

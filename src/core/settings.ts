@@ -47,6 +47,7 @@ export interface InventoryEntry extends DefinitionFields {
   clients?: string[];
   projects?: string[];
   enabled?: boolean;
+  disabledIn?: string[];
   supervise?: boolean;
   lazy?: boolean;
   tools?: ToolLists & { clients?: Record<string, ToolLists> };

@@ -16,6 +16,9 @@ const DESCRIPTIVE_FIELDS = ['why', 'notes', 'clients'];
 /** The fields that decide what runs and where secrets go. */
 const LAUNCH_FIELDS = [...STDIO_FIELDS, ...REMOTE_FIELDS, 'transport', 'needsService'] as const;
 
+export const isLaunchField = (field: string): boolean =>
+  [...STDIO_FIELDS, ...REMOTE_FIELDS, 'transport'].includes(field);
+
 /** The inventory as it is written. Entries are not validated, so that an invalid one can be replaced or removed. */
 export function readEntries(stateDir: string): Map<string, JsonObject> {
   const { servers = {} } = readConfig(stateDir);
@@ -56,9 +59,10 @@ export function changedEntry(base: JsonObject, changes: JsonObject): JsonObject 
   return patched(patched(base, Object.fromEntries(obsolete.map((field) => [field, null]))), changes);
 }
 
-function faultOf(entry: InventoryEntry): string | undefined {
+function faultOf(entry: InventoryEntry, isInClients: boolean): string | undefined {
   const { command, url, transport } = entry;
-  if (Object.keys(entry).every((field) => DESCRIPTIVE_FIELDS.includes(field))) return 'give a command or a URL';
+  if (!isInClients && Object.keys(entry).every((field) => DESCRIPTIVE_FIELDS.includes(field)))
+    return 'give a command or a URL';
   const strayStdio = command === undefined && STDIO_FIELDS.find((field) => entry[field] !== undefined);
   if (strayStdio) return `\`${strayStdio}\` needs a \`command\``;
   if (url === undefined && entry.headers) return '`headers` needs a `url`';
@@ -68,9 +72,10 @@ function faultOf(entry: InventoryEntry): string | undefined {
   return undefined;
 }
 
-export function validEntry(name: string, entry: JsonObject): InventoryEntry {
+/** `isInClients` where a client has a server of this name, which a remark alone may be about. */
+export function validEntry(name: string, entry: JsonObject, isInClients = false): InventoryEntry {
   const [misshapen] = entrySchema.faultsOf(entry, []);
-  const fault = misshapen ? faultText(misshapen) : faultOf(entry);
+  const fault = misshapen ? faultText(misshapen) : faultOf(entry, isInClients);
   if (fault) throw new UsageError(`"${name}" was not saved: ${fault}.`);
   return entry;
 }

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
 import { errorResponse, METHOD_NOT_FOUND, type Message, resultResponse, SERVER_UNAVAILABLE } from './message.ts';
-import { type ListKind, statelessMeta } from './methods.ts';
+import { type ListKind, listKindOf, statelessMeta } from './methods.ts';
 import { HANDSHAKE_VERSIONS, LATEST_HANDSHAKE_VERSION } from './versions.ts';
 
 // The answers that we give in a server's place.
@@ -43,4 +43,11 @@ export function improvisedGreeting(request: Message, name: string, instructions:
     serverInfo: { name, version: 'unavailable' },
     instructions,
   });
+}
+
+/** The answer for a server that is not to run: it lists nothing and does nothing. */
+export function whileOff(request: Message, reason: string): Message {
+  const kind = listKindOf(request.method);
+  if (kind) return emptyList(request, kind);
+  return request.method === 'ping' ? emptyResult(request) : refusal(request, `[mcp-manager] ${reason}`);
 }

@@ -39,6 +39,8 @@ export interface AnswerCache {
 export interface ToolPolicy {
   /** Whether `objection` must be shown a tool's current definition before a call. */
   readonly judgesDefinitions: boolean;
+  /** Why the server is not to run at all, if it is not. */
+  readonly off?: string;
   /** Why the tool is hidden, if it is. */
   objection(name: string, definition: ToolDefinition | undefined): string | undefined;
   /** The server's whole list, each time it is seen. */

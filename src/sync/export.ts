@@ -82,7 +82,7 @@ function exportServer(machine: Machine, editor: EntryEditor, server: InventorySe
   return 'add';
 }
 
-/** Inventory servers as a file of their own in a client's format, which needs no mcp-manager. */
+/** Servers as a file of their own in a client's format, which needs no mcp-manager. */
 export function exportDocument(
   machine: Machine,
   client: ClientDescriptor,

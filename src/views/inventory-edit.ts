@@ -1,14 +1,20 @@
 import { ownCommand } from '../config/own-command.ts';
 import { parseDefinition } from '../core/definition.ts';
 import { commandLine } from '../core/text.ts';
-import type { PurgeResult, TrashListing } from '../operations/inventory/remove-server.ts';
 import type { SaveResult } from '../operations/inventory/save-server.ts';
 import type { SecretUse } from '../operations/inventory/secrets.ts';
+import type { PurgeResult, TrashListing } from '../operations/inventory/trash.ts';
 import { joinLines, type Tabulate } from './layout.ts';
 
 export const applyHint = (): string => `To bring clients in step, run: ${ownCommand('apply', '--write')}`;
 
-export function saveText({ name, outcome, entry, movedSecrets, missingSecrets, commands }: SaveResult): string {
+export const secretLines = ({ movedSecrets, missingSecrets }: SaveResult): string[] => [
+  ...(movedSecrets.length > 0 ? [`Moved to secrets.json: ${movedSecrets.join(', ')}.`] : []),
+  ...missingSecrets.map((secret) => `It needs a value. Run: ${ownCommand('secret', 'set', secret)}`),
+];
+
+export function saveText(result: SaveResult): string {
+  const { name, outcome, entry, commands } = result;
   if (outcome === 'declined') return `The user declined, so "${name}" was not saved.`;
   if (outcome === 'needs-consent') {
     const reason = `"${name}" was not saved: this changes what runs or lifts a limit, which only the user can approve.`;
@@ -18,24 +24,20 @@ export function saveText({ name, outcome, entry, movedSecrets, missingSecrets, c
   const optionsOnly = 'It has no command or URL, so it sets options for adopted servers of that name.';
   return joinLines(
     summary[outcome],
-    movedSecrets.length > 0 && `Moved to secrets.json: ${movedSecrets.join(', ')}.`,
-    ...missingSecrets.map((secret) => `It needs a value. Run: ${ownCommand('secret', 'set', secret)}`),
+    ...secretLines(result),
     outcome !== 'unchanged' && (parseDefinition(entry) ? applyHint() : optionsOnly),
   );
 }
 
-export function removalText({ name }: { name: string }): string {
-  return `Moved "${name}" to the trash. To get it back, run: ${ownCommand('restore', name)}\n${applyHint()}`;
-}
-
 export function trashText({ servers }: TrashListing, table: Tabulate): string {
   if (servers.length === 0) return 'The trash is empty.';
-  const rows = servers.map(({ name, removedAt, entry: { command, args = [], url = '' } }) => [
+  const rows = servers.map(({ name, removedAt, client, entry: { command, args = [], url = '' } }) => [
     name,
+    client ?? 'inventory',
     removedAt,
     command === undefined ? url : commandLine([command, ...args]),
   ]);
-  return table(['NAME', 'REMOVED', 'LAUNCH'], rows);
+  return table(['NAME', 'FROM', 'REMOVED', 'LAUNCH'], rows);
 }
 
 export function purgeText({ purged, deletedSecrets }: PurgeResult): string {

@@ -43,7 +43,7 @@ export function noticeLines(notices: readonly Notice[]): string[] {
 const entryName = ({ name, project }: PlannedFile['entries'][number]): string =>
   oneLine(project === null ? name : `${name} (${basename(project)})`);
 
-function fileLine({ file, entries }: PlannedFile): string {
+export function fileLine({ file, entries }: PlannedFile): string {
   const verbs = [...new Set(entries.map(({ verb }) => verb))];
   const namesFor = (verb: string): string =>
     entries.flatMap((entry) => (entry.verb === verb ? entryName(entry) : [])).join(', ');

@@ -29,7 +29,7 @@ function RowActions({ row: { name, own, copies } }: { row: GridRow }): VNode {
   const change = (action: 'adopt' | 'release' | 'import') => () => review({ action, names: [name], project });
   const remove = async (): Promise<void> => {
     await act('remove', { name });
-    announce(`${name} is in the trash. Clients keep it until you apply.`);
+    announce(`${name} is in the trash.`);
   };
   const actions: Record<string, (() => unknown) | false | undefined> = {
     Adopt: copies.some(({ supervised }) => !supervised) && change('adopt'),

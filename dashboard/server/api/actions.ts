@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { checkEverything, diagnoseServer } from '../../../src/operations/diagnosis/diagnose.ts';
 import { probeServer } from '../../../src/operations/diagnosis/probe.ts';
-import { purgeTrash, removeServer, restoreServer } from '../../../src/operations/inventory/remove-server.ts';
+import { removeServer } from '../../../src/operations/inventory/remove-server.ts';
+import { restoreServer } from '../../../src/operations/inventory/restore-server.ts';
 import { saveServer } from '../../../src/operations/inventory/save-server.ts';
 import { removeSecret, setSecret } from '../../../src/operations/inventory/secrets.ts';
+import { purgeTrash } from '../../../src/operations/inventory/trash.ts';
 import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
 import { restartServer } from '../../../src/operations/supervision/restart.ts';
 import { startService, stopService } from '../../../src/operations/supervision/services.ts';
@@ -41,7 +43,7 @@ export const ACTIONS = {
     writeChange(context, request, seal),
   ),
   save: endpoint(saved, (context, request) => saveServer(context, request, 'user')),
-  remove: endpoint(named, (context, { name }) => removeServer(context, name, 'user')),
+  remove: endpoint(named, (context, { name }) => removeServer(context, { name }, 'user')),
   restore: endpoint(named, (context, { name }) => restoreServer(context, name)),
   purge: endpoint(named, (context, { name }) => purgeTrash(context, name)),
   'set-secret': endpoint({ ...named, value: z.string() }, (context, { name, value }) =>

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { listClients } from '../../../src/operations/inventory/clients.ts';
 import { inventory } from '../../../src/operations/inventory/inventory.ts';
-import { listTrash } from '../../../src/operations/inventory/remove-server.ts';
 import { listSecrets } from '../../../src/operations/inventory/secrets.ts';
+import { listTrash } from '../../../src/operations/inventory/trash.ts';
 import { compareInspections } from '../../../src/operations/packages/inspect.ts';
 import { serverConfigs } from '../../../src/operations/supervision/config.ts';
 import { serverDetail } from '../../../src/operations/supervision/server-detail.ts';

@@ -1,18 +1,14 @@
-import { resolve } from 'node:path';
 import { Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { saveServer } from '../../operations/inventory/save-server.ts';
 import { saveText } from '../../views/inventory-edit.ts';
 import type { CliCommand } from '../command.ts';
+import { type LaunchOptions, launchFields } from '../entry-options.ts';
 import { collect } from '../options.ts';
 
-interface AddOptions {
-  url?: string;
+interface AddOptions extends LaunchOptions {
   transport?: string;
-  env?: string[];
-  header?: string[];
-  cwd?: string;
   why?: string;
   notes?: string;
   clients?: string;
@@ -22,31 +18,17 @@ interface AddOptions {
   replace?: boolean;
 }
 
-// The message leaves the word out, as it may be a secret.
-function toMap(argv: string[] | undefined, pattern: RegExp, usage: string): JsonObject | undefined {
-  const pairs = argv?.map((word) => {
-    const [, key, value] = pattern.exec(word) ?? [];
-    if (key === undefined) throw new UsageError(`Write each as ${usage}.`);
-    return [key, value];
-  });
-  return pairs && Object.fromEntries(pairs);
-}
-
-function entryOf([command, ...args]: string[], options: AddOptions): JsonObject {
-  const { url, transport, cwd, why, notes, clients, supervise } = options;
+function entryOf(argv: string[], options: AddOptions): JsonObject {
+  const { transport, why, notes, clients, supervise } = options;
   const others = tryParseJson(options.entry ?? '{}');
   if (!isObject(others)) throw new UsageError('--entry takes a JSON object.');
-  const isAddress = url === undefined && args.length === 0 && /^https?:\/\//i.test(command ?? '');
-  // A new command without arguments drops the old command's.
-  const noArgs = command === undefined ? undefined : null;
-  const launch = isAddress ? { url: command } : { command, args: args.length > 0 ? args : noArgs, url };
+  const { env, headers, cwd, ...launch } = launchFields(argv, options);
   const fields = {
     ...launch,
     transport,
-    env: toMap(options.env, /^([^=]+)=(.*)$/s, '--env NAME=value'),
-    headers: toMap(options.header, /^([^\s:=]+)[:=]\s*(.*)$/, '--header "Name: value"'),
-    // Clients start servers from other folders than this one.
-    cwd: cwd === undefined || cwd.startsWith('${') ? cwd : resolve(cwd),
+    env,
+    headers,
+    cwd,
     why,
     notes,
     clients: clients?.split(/[\s,]+/).filter(Boolean),

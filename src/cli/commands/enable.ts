@@ -1,19 +1,21 @@
-import { setServerEnabled } from '../../operations/inventory/save-server.ts';
-import { applyHint } from '../../views/inventory-edit.ts';
+import { Option } from 'commander';
+import { setServerEnabled } from '../../operations/inventory/edit-server.ts';
+import { switchText } from '../../views/edit.ts';
 import type { CliCommand } from '../command.ts';
 
-/** Also `disable`. */
+/** Also `disable`. Neither asks, and both take --yes from those used to `edit`. */
 export function define(command: CliCommand): void {
   const verb = command.name();
   const enables = verb === 'enable';
   command
-    .description(enables ? 'switch an inventory server on' : 'switch an inventory server off, keeping its entry')
-    .examples(`${verb} files`)
-    .argument('<name>', 'a server in the inventory')
+    .description(enables ? 'switch any server on' : 'switch any server off, keeping its definition')
+    .examples(`${verb} files`, `${verb} files --client cursor`)
+    .argument('<name>', 'a server in any client, or in the inventory')
+    .scopeOptions()
+    .addOption(new Option('--yes').hideHelp())
     .jsonOption()
-    .action(async (name: string) =>
-      command.show(await setServerEnabled(command.context(), name, enables), (result) =>
-        result.changed ? `"${result.name}" is ${verb}d.\n${applyHint()}` : `"${result.name}" is ${verb}d already.`,
-      ),
-    );
+    .action(async (name: string) => {
+      const result = await setServerEnabled(command.context(), { name, ...command.scope() }, enables);
+      command.show(result, switchText, result.ok);
+    });
 }

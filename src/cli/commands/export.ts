@@ -5,10 +5,11 @@ import type { CliCommand } from '../command.ts';
 
 export function define(command: CliCommand): void {
   command
-    .description("print the inventory as a config in any client's format")
+    .description("print every server as a config in any client's format")
     .examples('export', 'export github --format codex', 'export --format vscode > .vscode/mcp.json')
     .argument('[names...]', 'only these servers')
     .option('--format <id>', "json (mcpServers), or a client's id such as vscode or codex", 'json')
+    .option('--client <id>', 'only the servers that this client has')
     .option('--with-secrets', 'print the values of secrets instead of references')
     .jsonOption()
     .action((names: string[], options: ExportRequest) => {

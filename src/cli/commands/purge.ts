@@ -1,5 +1,5 @@
 import { UsageError } from '../../core/errors.ts';
-import { purgeTrash } from '../../operations/inventory/remove-server.ts';
+import { purgeTrash } from '../../operations/inventory/trash.ts';
 import { purgeText } from '../../views/inventory-edit.ts';
 import type { CliCommand } from '../command.ts';
 

@@ -1,5 +1,5 @@
-import { restoreServer } from '../../operations/inventory/remove-server.ts';
-import { applyHint } from '../../views/inventory-edit.ts';
+import { restoreServer } from '../../operations/inventory/restore-server.ts';
+import { restoreText } from '../../views/edit.ts';
 import type { CliCommand } from '../command.ts';
 
 export function define(command: CliCommand): void {
@@ -11,6 +11,6 @@ export function define(command: CliCommand): void {
     .jsonOption()
     .action(async (name: string, options: { as?: string }) => {
       const result = await restoreServer(command.context(), name, options.as);
-      command.show(result, (restored) => `Restored "${restored.name}".\n${applyHint()}`);
+      command.show(result, restoreText, result.ok);
     });
 }

@@ -9,7 +9,7 @@ import { isObject, stringAt } from '../../core/json.ts';
 import { SecretFinder } from '../../core/redaction/entries.ts';
 import { Eraser } from '../../core/redaction/eraser.ts';
 import { storeSecrets, withSecretsFilled } from '../../inventory/secrets.ts';
-import { readTrash, writeTrash } from '../../inventory/trash.ts';
+import { readTrash, trashedEntry, writeTrash } from '../../inventory/trash.ts';
 import { type LedgerStep, openLedger, writeLedger } from '../../sync/engine/ledger.ts';
 import { eraseFromBackups } from '../../system/backups.ts';
 import { withOwnLock } from '../../system/locks.ts';
@@ -69,7 +69,7 @@ export function forgetSecrets(
     const gone = definitionsIn(purged);
     const kept = [
       ...Object.values(readConfigState(stateDir).config.servers ?? {}),
-      ...definitionsIn(readTrash(stateDir).map(({ removal }) => removal.value)),
+      ...definitionsIn(readTrash(stateDir).map(trashedEntry)),
     ];
     const values = new Set([...names.flatMap((name) => stringAt(stored, name) ?? []), ...literalsIn(gone)]);
     for (const [name, value] of Object.entries(stored)) if (!names.includes(name)) values.delete(value);

@@ -4,6 +4,7 @@ import type { LimitField } from '../../config/limits.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { projectsOf } from '../../config/projects.ts';
 import { readConfigState } from '../../config/state.ts';
+import { isSwitchedOff } from '../../config/switched-off.ts';
 import { askRelay, liveRelays } from '../../control/client.ts';
 import { UserError } from '../../core/errors.ts';
 import { valueAt } from '../../core/json.ts';
@@ -49,7 +50,7 @@ function limitsLost(entry: InventoryEntry, client: string | null, verb: Verb): s
     pin: entry.pin === 'enforce',
     projects: projectsOf(entry, comesBack) !== undefined,
     clients: comesBack && entry.clients?.includes(client ?? '') === false,
-    enabled: comesBack && entry.enabled === false,
+    enabled: isSwitchedOff(entry, client, comesBack),
   };
   return Object.entries(lost).flatMap(([field, isLost]) => (isLost ? field : []));
 }
@@ -87,7 +88,13 @@ export async function reloadLimits(
   before: InventoryEntry,
   after: InventoryEntry,
 ): Promise<void> {
-  const heldByRelay = ({ tools, pin, projects, enabled }: InventoryEntry): unknown => [tools, pin, projects, enabled];
+  const heldByRelay = ({ tools, pin, projects, enabled, disabledIn }: InventoryEntry): unknown => [
+    tools,
+    pin,
+    projects,
+    enabled,
+    disabledIn,
+  ];
   if (isDeepStrictEqual(heldByRelay(before), heldByRelay(after))) return;
   const relays = (await liveRelays(context)).relays.filter((relay) => relay.name === name);
   await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));

@@ -11,7 +11,7 @@ import { patchEntry } from '../../sync/edit/launch.ts';
 import { notice, type Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { prepare } from '../sync/request.ts';
-import { changeInventory, inventoryChange } from './entry-change.ts';
+import { changeInventory, inventoryChange } from './edit/entry-change.ts';
 
 async function patchInventory(context: Context, name: string, patch: LaunchPatch, write: boolean): Promise<Plan> {
   const work = async (): Promise<Plan> => {

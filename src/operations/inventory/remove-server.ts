@@ -1,113 +1,135 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Verbatim } from '../../../plugins/formats/index.ts';
-import { loadSettings } from '../../config/load.ts';
-import { entrySchema } from '../../config/schema.ts';
-import { readSecrets } from '../../config/secrets.ts';
-import { redactorFor } from '../../config/secrets-redactor.ts';
-import { parseDefinition } from '../../core/definition.ts';
+import { openDocument } from '../../../plugins/formats/index.ts';
+import { isInstalled } from '../../clients/files.ts';
+import { configFile } from '../../config/settings.ts';
 import { UserError } from '../../core/errors.ts';
-import type { InventoryEntry } from '../../core/settings.ts';
-import { unknownName } from '../../core/unknown-name.ts';
-import { checkServerName, readEntries, readEntry } from '../../inventory/entries.ts';
-import { referencedSecrets } from '../../inventory/secrets.ts';
+import type { ServerSelector } from '../../core/servers.ts';
+import { readEntries } from '../../inventory/entries.ts';
 import { readTrash, type Trashed, writeTrash } from '../../inventory/trash.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
-import { namesOf } from '../../servers/select.ts';
-import { editInventory } from '../../sync/edit-inventory.ts';
+import type { KnownServer } from '../../servers/load.ts';
+import { describeServer, idsOf } from '../../servers/select.ts';
+import { removeEntry } from '../../sync/edit/removed.ts';
+import type { Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { forgetSecrets } from './forget-secrets.ts';
+import { readConfigText } from '../../system/text-file.ts';
+import { asOneChange } from '../sync/one-change.ts';
+import { Draft } from './edit/draft.ts';
+import { clientsOf, findPlaces, type Place, type Places } from './edit/places.ts';
+import { type CopyEffect, takeEffect } from './edit/take-effect.ts';
 import { confirmLifts, describeLifts } from './limits.ts';
+import { stillTrashed } from './trash.ts';
 
-export interface TrashListing {
-  /** Newest first. */
-  servers: { name: string; removedAt: string; entry: InventoryEntry }[];
+/** Of `remove` and `restore`. */
+export interface MoveResult extends Plan {
+  name: string;
+  copies: CopyEffect[];
 }
 
-export interface PurgeResult {
-  purged: string[];
-  /** The secrets that only the purged entries used. */
-  deletedSecrets: string[];
+type Removed = Pick<Trashed, 'removal' | 'from'>;
+
+/** A client's own server that only shares its name with the inventory's goes only if the user says so. */
+async function entriesToRemove(draft: Draft, principal: Principal): Promise<Place[]> {
+  const { chosen, isDefined, isNarrowed } = draft.places;
+  const apart = isDefined && !isNarrowed ? chosen.filter(({ isSame, claim }) => !isSame && !claim) : [];
+  const listed = apart.map(({ server }) => describeServer(server)).join('; ');
+  const asks = apart.length > 0 && principal === 'user';
+  if (asks && (await draft.context.confirm(`These differ from the inventory's: ${listed}. Remove them too?`)) === 'yes')
+    return chosen;
+  for (const place of apart)
+    draft.say('skipped', "It starts something else than the inventory's. Name its client to remove it.", place);
+  return chosen.filter((place) => !apart.includes(place));
 }
 
-const entriesIn = (trash: readonly Trashed[]): unknown[] => trash.map(({ removal }) => removal.value);
+function draftInventory(draft: Draft, going: readonly Place[]): void {
+  const { chosen, others, isDefined, isNarrowed, apis, reading } = draft.places;
+  if (isNarrowed) {
+    // Or else the next `apply` would put it back.
+    const leaving = clientsOf(going.filter(({ isApplied, claim }) => isApplied || claim));
+    const present = reading.clients.filter((client) => apis.includes(client.id) || isInstalled(draft.context, client));
+    const { clients = idsOf(present) } = draft.entry;
+    if (isDefined && leaving.length > 0) draft.set({ clients: clients.filter((id) => !leaving.includes(id)) });
+    return;
+  }
+  const stillBinds = [...chosen, ...others].some((place) => place.hasRelay && !going.includes(place));
+  if (isDefined || !stillBinds) draft.entry = {};
+  for (const id of apis) draft.applyTo.add(id);
+}
 
 /** Where a definition is offered goes with it. Its other options hold for adopted servers of its name too. */
-function liftsOfRemoving(context: Context, name: string): string[] {
-  const entry = readEntry(context.stateDir, name);
-  return describeLifts(context, entry, parseDefinition(entry) ? { clients: [], projects: [] } : {});
+function liftsOfRemoving({ context, inventory, places }: Draft): string[] {
+  const { old, entry } = inventory;
+  return old ? describeLifts(context, old, entry ?? (places.isDefined ? { clients: [], projects: [] } : {})) : [];
 }
 
-/** Moves an inventory entry to the trash. Its secrets stay until it is purged. */
+async function askUser(draft: Draft, { name, client, project }: ServerSelector): Promise<void> {
+  const shared = draft.isShared ? ['  changes a file that others get through git'] : [];
+  const flags = Object.entries({ client, project }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
+  const deed = `Remove ${JSON.stringify(name)}`;
+  await confirmLifts(draft.context, deed, [...liftsOfRemoving(draft), ...shared], ['remove', name, ...flags]);
+}
+
+function removalFromInventory({ context, inventory: { name, old, entry } }: Draft): Removed[] {
+  if (!old || entry) return [];
+  const config = openDocument('json', readConfigText(configFile(context.stateDir)) ?? '');
+  return [{ removal: config.remove(['servers', name]) }];
+}
+
+/** The trash is written first, so a kill in between leaves an entry in both rather than in neither. */
+async function moveToTrash(draft: Draft, fromClients: ReadonlyMap<Place, Removed>): Promise<Plan> {
+  const { context, places } = draft;
+  const { name, old } = places;
+  if (!isDeepStrictEqual(readEntries(context.stateDir).get(name), old))
+    throw new UserError(`"${name}" was changed by something else meanwhile, so it was not removed. Try again.`);
+  await draft.carryOut('remove', false);
+  const [whole, before, own] = [readTrash(context.stateDir), stillTrashed(context), removalFromInventory(draft)];
+  const removedAt = new Date().toISOString();
+  const store = (items: Removed[]): void =>
+    writeTrash(context.stateDir, [...before, ...items.map((item) => ({ name, removedAt, ...item }))]);
+  store([...own, ...fromClients.values()]);
+  try {
+    const plan = await draft.carryOut('remove', true);
+    store([...own, ...[...fromClients].flatMap(([{ server }, item]) => (hasLeft(plan, server) ? item : []))]);
+    return plan;
+  } catch (error) {
+    if (isDeepStrictEqual(readEntries(context.stateDir).get(name), old)) writeTrash(context.stateDir, whole);
+    throw error;
+  }
+}
+
+function hasLeft({ files }: Plan, { file, section }: Place['server']): boolean {
+  const entries = files.flatMap((planned) => (planned.file === file ? planned.entries : []));
+  return entries.some(({ project, verb }) => verb === 'remove' && project === section);
+}
+
+function isRemovedBy(plan: Plan, { isDefined, isNarrowed }: Places): (server: KnownServer) => true | undefined {
+  return ({ configured }) => (configured ? hasLeft(plan, configured) : isDefined && !isNarrowed) || undefined;
+}
+
+/** Moves a server from the inventory and from clients' files to the trash. Its secrets stay until it is purged. */
 export async function removeServer(
   context: Context,
-  name: string,
+  selector: ServerSelector,
   principal: Principal = 'assistant',
-): Promise<{ name: string }> {
-  const { stateDir } = context;
-  const agreed = liftsOfRemoving(context, name);
-  if (principal !== 'user') await confirmLifts(context, `Remove ${JSON.stringify(name)}`, agreed, ['remove', name]);
-  return withOwnLock(stateDir, async () => {
-    if (!isDeepStrictEqual(liftsOfRemoving(context, name), agreed)) {
-      throw new UserError(`"${name}" was changed by something else meanwhile, so it was not removed. Try again.`);
-    }
-    const trash = readTrash(stateDir);
-    try {
-      // The trash is written before the config, so a kill in between leaves the entry in both rather than in neither.
-      await editInventory(stateDir, (config) => {
-        const removal = config.remove(['servers', name]);
-        writeTrash(stateDir, [...trash, { name, removedAt: new Date().toISOString(), removal }]);
-      });
-    } catch (error) {
-      writeTrash(stateDir, trash);
-      throw error;
-    }
-    return { name };
-  });
-}
-
-/** Brings back the entry that was removed last under `name`, with its comments. */
-export async function restoreServer({ stateDir }: Context, name: string, newName = name): Promise<{ name: string }> {
-  if (newName !== name) checkServerName(newName);
-  return withOwnLock(stateDir, async () => {
-    const trash = readTrash(stateDir);
-    const trashed = trash.findLast((item) => item.name === name);
-    if (!trashed) throw unknownName('removed server', name, namesOf(trash));
-    if (readEntries(stateDir).has(newName)) {
-      throw new UserError(`"${newName}" is in the inventory already. Restore it under another name with --as.`);
-    }
-    const { value, source = JSON.stringify(value) } = trashed.removal;
-    await editInventory(stateDir, (config) =>
-      newName === name ? config.revert(trashed.removal) : config.set(['servers', newName], new Verbatim(value, source)),
-    );
-    writeTrash(stateDir, trash.toSpliced(trash.indexOf(trashed), 1));
-    return { name: newName };
-  });
-}
-
-export function listTrash(context: Context): TrashListing {
-  const redactor = redactorFor(context);
-  const servers = readTrash(context.stateDir).map(({ name, removedAt, removal }) => {
-    const entry = entrySchema.faultsOf(removal.value, []).length === 0 ? (removal.value as InventoryEntry) : {};
-    redactor.learnFrom(entry);
-    return { name, removedAt, entry };
-  });
-  return redactor.data({ servers: servers.reverse() });
-}
-
-/** Deletes the trashed entries of one name, or all of them, for good. */
-export async function purgeTrash(context: Context, name?: string): Promise<PurgeResult> {
-  const { stateDir } = context;
-  return withOwnLock(stateDir, async () => {
-    const trash = readTrash(stateDir);
-    const purged = trash.filter((item) => name === undefined || item.name === name);
-    if (name !== undefined && purged.length === 0) throw unknownName('removed server', name, namesOf(trash));
-    const kept = trash.filter((item) => !purged.includes(item));
-    const used = new Set(referencedSecrets([loadSettings(context), entriesIn(kept)]));
-    const orphans = new Set(referencedSecrets(entriesIn(purged)).filter((secret) => !used.has(secret)));
-    const deletedSecrets = Object.keys(readSecrets(stateDir)).filter((secret) => orphans.has(secret));
-    writeTrash(stateDir, kept);
-    await forgetSecrets(stateDir, deletedSecrets, entriesIn(purged));
-    return { purged: namesOf(purged), deletedSecrets };
-  });
+): Promise<MoveResult> {
+  const { name } = selector;
+  const places = await findPlaces(context, selector);
+  const draft = new Draft(context, places);
+  const fromClients = new Map<Place, Removed>();
+  for (const place of await entriesToRemove(draft, principal))
+    draft.edit(place, (editor) => fromClients.set(place, removeEntry(context, editor, place.server, place.claim)));
+  // An entry that cannot be removed keeps its limits.
+  const preview = await draft.carryOut('remove', false);
+  draftInventory(
+    draft,
+    places.chosen.filter(({ server }) => hasLeft(preview, server)),
+  );
+  if (principal !== 'user') await askUser(draft, selector);
+  const plan = await asOneChange(context, { action: 'remove', summary: name }, () =>
+    withOwnLock(context.stateDir, () => moveToTrash(draft, fromClients)),
+  );
+  const isRemoved = isRemovedBy(plan, places);
+  const running = places.running.filter(isRemoved);
+  return { name, ...plan, copies: await takeEffect(context, { ...places, running }, plan, { isRemoved }) };
 }

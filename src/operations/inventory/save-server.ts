@@ -6,14 +6,7 @@ import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import {
-  changedEntry,
-  checkServerName,
-  launchesDiffer,
-  readEntries,
-  readEntry,
-  validEntry,
-} from '../../inventory/entries.ts';
+import { changedEntry, checkServerName, launchesDiffer, readEntries, validEntry } from '../../inventory/entries.ts';
 import { unmasked } from '../../inventory/masks.ts';
 import { extractSecrets, referencedSecrets, storeSecrets } from '../../inventory/secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
@@ -143,19 +136,4 @@ export async function saveServer(
   });
   await reloadLimits(context, name, shown.old ?? {}, shown.entry);
   return result;
-}
-
-export interface EnableResult {
-  name: string;
-  enabled: boolean;
-  changed: boolean;
-}
-
-export async function setServerEnabled({ stateDir }: Context, name: string, enabled: boolean): Promise<EnableResult> {
-  return withOwnLock(stateDir, async () => {
-    const changed = (readEntry(stateDir, name).enabled ?? true) !== enabled;
-    if (changed)
-      await editInventory(stateDir, (config) => config.set(['servers', name, 'enabled'], enabled ? undefined : false));
-    return { name, enabled, changed };
-  });
 }

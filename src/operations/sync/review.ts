@@ -28,7 +28,7 @@ export interface Review {
 }
 
 /** Without line numbers and unchanged lines, since clients rewrite other parts of their files all the time. */
-function sealOf({ action, files, undoes }: Review['plan']): string {
+export function sealOf({ action, files, undoes }: Review['plan']): string {
   const changedLines = (diff: string): string[] => diff.split('\n').filter((line) => /^[+-]/.test(line));
   return shortHash([action, undoes, files.map(({ file, entries, diff }) => [file, entries, changedLines(diff)])]);
 }

@@ -1,7 +1,7 @@
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { ControlHandlers } from '../../control/server.ts';
 import { within } from '../../core/clock.ts';
-import { checkOnDemand, listOf, restart } from '../routing/commands.ts';
+import { checkOnDemand, limitsChanged, listOf, restart } from '../routing/commands.ts';
 import type { Relay } from '../routing/relay.ts';
 import type { SideCalls } from '../routing/side-calls.ts';
 import type { HostContext } from './context.ts';
@@ -45,7 +45,8 @@ function statusOf({ id, relay, target, redactor, identity }: RelayParts): RelayS
   };
 }
 
-async function retryIfEdited({ relay, target }: RelayParts): Promise<void> {
+async function retryIfEdited({ relay, target, tools }: RelayParts): Promise<void> {
+  if (tools.off) return;
   const isDown = (): boolean => relay.status.state === 'failed' || relay.status.state === 'dropped';
   if (isDown() && (await target.hasChanged('look')) && isDown()) await restart(relay, false);
 }
@@ -64,6 +65,11 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
     },
     async restart({ force }) {
       const reason = await target.origin.reread();
+      // Its entry is back, as after an undo.
+      if (tools.isRemoved && reason === undefined) {
+        tools.isRemoved = false;
+        limitsChanged(relay);
+      }
       const restarted = await restart(relay, force);
       const unapplied = restarted && reason !== undefined ? redactor.text(reason) : undefined;
       return { restarted, status: await status(), unapplied };
@@ -72,11 +78,12 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
       const found = await target.origin.entry();
       return { entry: found ? { file: found.file, name: found.name, project: found.project } : null };
     },
-    async reload() {
+    async reload({ removed = tools.isRemoved }) {
+      tools.isRemoved = removed;
       target.reload();
       tools.reload();
-      relay.announce('tools');
-      return {};
+      limitsChanged(relay);
+      return { off: tools.off !== undefined };
     },
     async output() {
       const { stderr = '', stdout = '' } = relay.connection?.upstream.output() ?? {

@@ -1,21 +1,17 @@
 import { MAX_MESSAGE_BYTES } from '../../core/limits.ts';
 import { refuseFromClient } from '../../protocol/envelope.ts';
-import { emptyList, emptyResult, improvisedGreeting, noDiscovery, refusal } from '../../protocol/fallback-results.ts';
+import { improvisedGreeting, noDiscovery, whileOff } from '../../protocol/fallback-results.ts';
 import { LineSplitter } from '../../protocol/lines.ts';
 import { type Message, parseLine, toLines, withSource } from '../../protocol/message.ts';
-import { listKindOf } from '../../protocol/methods.ts';
 
 function answerTo(request: Message, name: string, reason: string): Message {
-  const kind = listKindOf(request.method);
-  if (kind) return emptyList(request, kind);
-  if (request.method === 'ping') return emptyResult(request);
   if (request.method === 'server/discover') return noDiscovery(request);
-  if (request.method !== 'initialize') return refusal(request, `[mcp-manager] ${reason}`);
+  if (request.method !== 'initialize') return whileOff(request, reason);
   // Clients take a server without any capability for a broken one.
   return withSource(improvisedGreeting(request, name, ''), ['result', 'capabilities'], '{"tools":{}}');
 }
 
-/** Stands in for a server outside its `projects`: it connects, lists nothing and starts nothing, until the client leaves. */
+/** Stands in for a server that is disabled or outside its `projects`: it connects, lists nothing and starts nothing, until the client leaves. */
 export function serveNothing(name: string, reason: string): void {
   const send = (message: Message): void => void process.stdout.write(Buffer.concat(toLines([message])));
   const lines = new LineSplitter(MAX_MESSAGE_BYTES, {

@@ -12,7 +12,7 @@ import { bundleFile, openBundle } from '../../system/bundles.ts';
 import { nativePath } from '../../system/folders.ts';
 import { signalled } from '../../system/signals.ts';
 import { FileCache } from '../lazy/answer-cache.ts';
-import { restart, stopWhenUnused } from '../routing/commands.ts';
+import { limitsChanged, restart, stopWhenUnused } from '../routing/commands.ts';
 import { Relay } from '../routing/relay.ts';
 import { shutDown } from '../routing/shutdown.ts';
 import { SideCalls } from '../routing/side-calls.ts';
@@ -60,9 +60,9 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>):
   const context = { ...start, writer, identity, workload };
   const lazy = run.lazy ?? target.settings.entry.lazy;
   const cache = new FileCache({ stateDir, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
-  const changed = (): void => relay.announce('tools');
+  const changed = (): void => limitsChanged(relay);
   const mended = (): void => {
-    if (relay.status.state === 'failed') void restart(relay, false);
+    if (relay.status.state === 'failed' && !tools.off) void restart(relay, false);
   };
   const tools = new ConfiguredTools(context, new LiveLimits({ ...start, changed, mended }));
   const client = new StdioClient(redactor);

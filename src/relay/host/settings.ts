@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { projectRefusal, projectsOf } from '../../config/projects.ts';
 import { configFile, withDefaults } from '../../config/settings.ts';
 import { readAndKeepConfig } from '../../config/state.ts';
+import { isSwitchedOff } from '../../config/switched-off.ts';
 import { parseDefinition, type ServerDefinition } from '../../core/definition.ts';
 import { valueAt } from '../../core/json.ts';
 import type { RunArguments } from '../../core/run-arguments.ts';
@@ -38,6 +39,8 @@ export interface Limits extends Pick<InventoryEntry, 'tools'> {
   enforcesPins: boolean;
   /** Why no tool at all may be called. */
   refusal: string | undefined;
+  /** Why the server is not to run at all. */
+  off: string | undefined;
 }
 
 export interface LiveLimitsOptions {
@@ -55,11 +58,15 @@ export interface LiveLimitsOptions {
 
 const runsInventory = ({ command, url }: RunArguments): boolean => command.length === 0 && url === undefined;
 
-/** Why the server is not offered in this project, or undefined where it is. */
+function reasonOff(run: RunArguments, entry: InventoryEntry): string | undefined {
+  return isSwitchedOff(entry, run.client ?? null, runsInventory(run)) ? `"${run.name}" is disabled.` : undefined;
+}
+
+/** Why the server is not offered in this client or project, or undefined where it is. */
 export function reasonNotOffered(run: RunArguments, entry: InventoryEntry, project: string): string | undefined {
   const projects = projectsOf(entry, runsInventory(run));
   const reason = projects && projectRefusal(projects, project, homedir());
-  return reason && `"${run.name}" offers nothing here: ${reason}.`;
+  return reasonOff(run, entry) ?? (reason && `"${run.name}" offers nothing here: ${reason}.`);
 }
 
 /** What the config allows one relay, as the file is now. */
@@ -114,8 +121,7 @@ export class LiveLimits {
 
   private limitsIn({ entry, problem, limitsAreUnknown }: RelaySettings): Limits {
     const { run, project } = this.options;
-    const disabled = runsInventory(run) && entry.enabled === false ? `"${run.name}" is disabled.` : undefined;
-    const refusal = limitsAreUnknown ? problem : (disabled ?? reasonNotOffered(run, entry, project));
-    return { tools: entry.tools, enforcesPins: entry.pin === 'enforce', refusal };
+    const refusal = limitsAreUnknown ? problem : reasonNotOffered(run, entry, project);
+    return { tools: entry.tools, enforcesPins: entry.pin === 'enforce', refusal, off: reasonOff(run, entry) };
   }
 }

@@ -12,6 +12,8 @@ import type { LiveLimits } from './settings.ts';
 
 /** The allow and deny lists, and the pins. */
 export class ConfiguredTools implements ToolPolicy {
+  /** Its entry was taken out of its client's file, which the client has yet to notice. */
+  isRemoved = false;
   private record: ToolRecord | undefined;
 
   constructor(
@@ -23,9 +25,13 @@ export class ConfiguredTools implements ToolPolicy {
     return this.limits.current().enforcesPins;
   }
 
+  get off(): string | undefined {
+    return this.isRemoved ? `"${this.context.run.name}" was removed.` : this.limits.current().off;
+  }
+
   objection(name: string, definition: ToolDefinition | undefined): string | undefined {
     const { run, identity } = this.context;
-    const { tools, refusal } = this.limits.current();
+    const { tools, refusal = this.off } = this.limits.current();
     if (refusal !== undefined) return `[mcp-manager] The tool "${name}" was not called. ${refusal}`;
     if (tools && !isToolShown(name, toolListsFor({ tools }, identity().client))) {
       return `[mcp-manager] The user's config hides the tool "${name}", so it was not called.`;

@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { MAX_QUEUED_REQUESTS } from '../../core/limits.ts';
 import { envelopeOf } from '../../protocol/envelope.ts';
-import { refusal } from '../../protocol/fallback-results.ts';
+import { refusal, whileOff } from '../../protocol/fallback-results.ts';
 import { errorResponse, INVALID_REQUEST, idAt, LIMIT_EXCEEDED, type Message, NO_ID } from '../../protocol/message.ts';
 import { isRealRequest, toolNameOf } from '../../protocol/methods.ts';
 import type { FallbackResponder } from './fallback-responder.ts';
@@ -16,7 +16,7 @@ const PROGRESS_STEP = 1e-6;
 interface ClientRouterParts
   extends Uses<
     'state' | 'supervisor' | 'requests' | 'serverRequests' | 'session' | 'lists' | 'writer',
-    'name' | 'clock' | 'redactor' | 'prepare'
+    'name' | 'clock' | 'redactor' | 'prepare' | 'tools'
   > {
   serverWriter: ServerWriter;
   fallback: FallbackResponder;
@@ -50,6 +50,7 @@ export class ClientRouter {
     const tool = toolNameOf(message);
     const objection = tool === undefined ? undefined : lists.objectionTo(tool);
     if (objection !== undefined) writer.answer(request, refusal(message, objection));
+    else if (session.established && options.tools.off) writer.answer(request, whileOff(message, options.tools.off));
     else if (isRealRequest(message.method)) this.prepare(request);
     else if (supervisor.status.state !== 'idle' || !fallback.answerWhileIdle(request)) serverWriter.enqueue(request);
   }

@@ -10,6 +10,7 @@ import type { PendingRequest } from './request-table.ts';
 // What is done to a relay from outside the conversation: by its owner, or through the control socket.
 
 const POLL_MS = 10;
+const OFF_POLL_MS = 250;
 /** How long whoever looks waits for the check, and how often their looks lead to one: a dashboard looks all day. */
 const LOOK_WAIT_MS = 800;
 const LOOK_EVERY_MS = { local: 2000, contained: 2000, remote: 30_000 };
@@ -27,6 +28,7 @@ export async function restart(relay: Relay, force: boolean): Promise<boolean> {
   const { state } = relay.status;
   const isSound = state === 'connected' || state === 'idle' || state === 'starting';
   if (state === 'stopped' || (isSound && !force)) return false;
+  if (relay.options.tools.off) throw new UserError(relay.options.tools.off);
   relay.supervisor.dispatch({ type: 'restart' });
   relay.recovery.abandon({ happened: 'was restarted on request' });
   // A server that no client has greeted has nothing to answer.
@@ -54,6 +56,7 @@ export async function checkOnDemand(relay: Relay): Promise<void> {
 }
 
 export async function listOf(relay: Relay, capability: ListCapability): Promise<JsonObject[]> {
+  if (relay.options.tools.off) throw new UserError(relay.options.tools.off);
   relay.supervisor.dispatch({ type: 'demand' });
   await started(relay);
   const { connection, status, lists, options } = relay;
@@ -84,4 +87,27 @@ export function stopWhenUnused(relay: Relay): void {
     recovery.abandon({ happened: 'was stopped for being unused' });
   }
   options.clock.after(leftMs > 0 ? leftMs : idleStopMs, () => stopWhenUnused(relay));
+}
+
+/** Stops a server that the user has switched off, as soon as it has answered the calls that it holds. */
+export function stopWhenOff(relay: Relay): void {
+  const { options, requests, recovery, supervisor, status } = relay;
+  const reason = options.tools.off;
+  if (reason === undefined || status.state === 'idle' || status.state === 'stopped') return;
+  if (!isUp(status) || requests.working > 0) {
+    options.clock.after(OFF_POLL_MS, () => stopWhenOff(relay));
+    return;
+  }
+  relay.journal.note('idle', `Stopped: ${reason}`);
+  supervisor.dispatch({ type: 'rest' });
+  recovery.abandon({ happened: 'was switched off' });
+}
+
+/** The config or the user has changed what the client may get. */
+export function limitsChanged(relay: Relay): void {
+  const [wasOff, isOff] = [relay.state.isOff, relay.options.tools.off !== undefined];
+  relay.state.isOff = isOff;
+  const capabilities: ListCapability[] = isOff === wasOff ? ['tools'] : ['tools', 'prompts', 'resources'];
+  for (const capability of capabilities) relay.announce(capability);
+  if (!wasOff) stopWhenOff(relay);
 }

@@ -21,6 +21,8 @@ export class RelayState {
   usedAt = 0;
   /** The client is not reading what we send. */
   clientIsBehind = false;
+  /** Whether the server was switched off when the client was last told of its lists. */
+  isOff = false;
   /** The client has closed its end or sent a signal. */
   isLeaving = false;
 }

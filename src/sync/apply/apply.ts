@@ -42,7 +42,7 @@ export function serversFor(
   return servers;
 }
 
-function startsSame(machine: Machine, entry: ClientEntry | undefined, server: InventoryServer): boolean {
+export function startsSame(machine: Machine, entry: ClientEntry | undefined, server: InventoryServer): boolean {
   if (!entry || entry.wrapper?.kind === 'inventory') return false;
   try {
     return identityOf(definitionIn(machine, entry)) === identityOf(withSecrets(machine, server));

@@ -1,0 +1,258 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ownCommand } from '../../config/own-command.ts';
+import { entrySchema } from '../../config/schema.ts';
+import { readSecrets } from '../../config/secrets.ts';
+import { readMarks } from '../../config/secrets-redactor.ts';
+import { UsageError, UserError } from '../../core/errors.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { faultText } from '../../core/schema.ts';
+import type { ServerSelector } from '../../core/servers.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
+import { changedEntry, isLaunchField, launchesDiffer, readEntries } from '../../inventory/entries.ts';
+import { unmasked } from '../../inventory/masks.ts';
+import { extractSecrets, referencedSecrets } from '../../inventory/secrets.ts';
+import type { Principal } from '../../servers/call-target.ts';
+import type { Context } from '../../servers/context.ts';
+import type { KnownServer } from '../../servers/load.ts';
+import { checkKnown, idsOf } from '../../servers/select.ts';
+import type { Action, Plan } from '../../sync/engine/plan.ts';
+import { withOwnLock } from '../../system/locks.ts';
+import { asOneChange } from '../sync/one-change.ts';
+import { sealOf } from '../sync/review.ts';
+import { Draft } from './edit/draft.ts';
+import { draftLaunch } from './edit/launch.ts';
+import { findPlaces, isKnownName } from './edit/places.ts';
+import { draftSwitch } from './edit/switch.ts';
+import { type CopyEffect, takeEffect } from './edit/take-effect.ts';
+import { draftTools } from './edit/tools.ts';
+import { describeLifts } from './limits.ts';
+import { type SaveResult, saveServer } from './save-server.ts';
+
+export interface EditRequest extends ServerSelector {
+  /** Fields as the inventory spells them. Absent ones stay, maps merge by key, and null removes. */
+  entry?: JsonObject;
+  /** Variables of a local server, and headers of a remote one. */
+  unset?: readonly string[];
+  hide?: readonly string[];
+  show?: readonly string[];
+  /** Gives the same command or URL also to copies that have different ones now. */
+  all?: boolean;
+  /** Restarts a copy even while it holds a call. */
+  force?: boolean;
+}
+
+/** `entry` is the inventory's, which is empty for a server that only clients have. */
+export interface EditResult extends SaveResult, Plan {
+  copies: CopyEffect[];
+}
+
+/** The user in person is asked with the diff, or has said yes by naming the deed. */
+type Asker = Principal | 'user-has-agreed';
+
+const fieldsOf = (entry: JsonObject, test: (field: string) => boolean): JsonObject =>
+  Object.fromEntries(Object.entries(entry).filter(([field, value]) => value !== undefined && test(field)));
+
+const launchOf = ({ entry = {} }: EditRequest): JsonObject => fieldsOf(entry, isLaunchField);
+
+function check(request: EditRequest): void {
+  const { name, entry = {}, hide = [], show = [] } = request;
+  const given = changedEntry({}, entry);
+  const [fault] = entrySchema.faultsOf(given, []);
+  if (fault) throw new UsageError(`"${name}" was not changed: ${faultText(fault)}.`);
+  if ((entry.command === null && !entry.url) || (entry.url === null && !entry.command))
+    throw new UsageError('A server needs a command or a URL. `remove` takes it away.');
+  if (typeof entry.url === 'string' && !/^(?:https?:\/\/[^\s/]|\$\{)/i.test(entry.url))
+    throw new UsageError('A URL starts with http:// or https://.');
+  const both = hide.find((tool) => show.includes(tool));
+  if (both !== undefined) throw new UsageError(`"${both}" cannot be both hidden and shown.`);
+  if ([...hide, ...show].includes('')) throw new UsageError("A tool's name is empty.");
+}
+
+function draftOptions(draft: Draft, options: JsonObject): void {
+  const { chosen, isDefined, isNarrowed, reading, old } = draft.places;
+  const names = Object.keys(options).filter((name) => name !== 'why' && name !== 'notes');
+  if (Object.keys(options).length === 0) return;
+  draft.set(unmasked(options, old) as JsonObject);
+  const { clients = [], disabledIn = [], tools } = changedEntry({}, options) as InventoryEntry;
+  checkKnown('client', [...clients, ...disabledIn, ...Object.keys(tools?.clients ?? {})], idsOf(reading.clients));
+  if (!isDefined && (options.clients || options.supervise === false)) {
+    const way = options.clients ? '`disable` and `remove` take --client.' : '`release` takes a relay out.';
+    if (chosen.length > 0) throw new UserError(`That option is for a server that the inventory defines. ${way}`);
+  }
+  if (names.length === 0) return;
+  if (isNarrowed) draft.say('note', `Options hold in every client: ${names.join(', ')}.`);
+  if (isDefined) draft.followInventory();
+  const own = chosen.filter(({ isApplied }) => !isApplied).map(({ server }) => server.client);
+  if ('clients' in options) for (const { id } of reading.clients) if (!own.includes(id)) draft.applyTo.add(id);
+  for (const place of chosen.filter(({ hasRelay, isApplied }) => !hasRelay && !isApplied)) {
+    const adopt = ownCommand('adopt', place.server.name, '--client', place.server.client, '--write');
+    draft.say('note', `Options hold only behind a relay, and it has none. To give it one, run: ${adopt}`, place);
+  }
+}
+
+async function draftOf(context: Context, request: EditRequest): Promise<Draft> {
+  const { entry = {}, unset = [], hide = [], show = [], all = false } = request;
+  const draft = new Draft(context, await findPlaces(context, request));
+  const changes = launchOf(request);
+  draft.places.redactor.learnFrom({ ...changedEntry({}, changes), own: true });
+  draftLaunch(draft, { changes, unset, all });
+  draftOptions(
+    draft,
+    fieldsOf(entry, (field) => !isLaunchField(field) && field !== 'enabled'),
+  );
+  draftTools(draft, { hide, show });
+  if (entry.enabled !== undefined) draftSwitch(draft, entry.enabled !== false);
+  return draft;
+}
+
+/** The request without its literal secrets, as it may be shown. */
+function shownFields({ stateDir }: Context, { name, entry = {} }: EditRequest): JsonObject {
+  const launch = changedEntry({}, fieldsOf(entry, isLaunchField));
+  const hidden = extractSecrets(name, launch, readSecrets(stateDir), readMarks(stateDir)).entry;
+  return fieldsOf({ ...entry, ...hidden }, () => true);
+}
+
+/** Undefined where the assistant may make the change unasked. Values are JSON, so that none can pass for the question. */
+function assistantsQuestion(draft: Draft, request: EditRequest, { files }: Plan): string[] | undefined {
+  const { old, entry } = draft.inventory;
+  const { show = [], unset = [] } = request;
+  const inClients = files.some(({ client }) => client !== null);
+  const launches = Object.keys(launchOf(request)).length + unset.length > 0;
+  const enables = request.entry?.enabled !== undefined && request.entry.enabled !== false;
+  const adds = files.some(({ client, entries }) => client !== null && entries.some(({ verb }) => verb === 'add'));
+  const lifts = describeLifts(draft.context, old ?? {}, entry ?? {});
+  const runsNew = launchesDiffer(old, entry ?? {}) || adds || (inClients && (launches || enables || show.length > 0));
+  if (!runsNew && lifts.length === 0 && !draft.isShared) return undefined;
+  const facts = {
+    ...shownFields(draft.context, request),
+    ...(show.length > 0 && { show }),
+    ...(unset.length > 0 && { unset }),
+  };
+  return [...Object.entries(facts).map(([field, value]) => `  ${field}: ${JSON.stringify(value)}`), ...lifts];
+}
+
+function question(name: string, { files, notices }: Plan, facts: readonly string[]): string {
+  const remarks = notices.map(({ client, message }) => (client ? `${client}: ${message}` : message));
+  return [
+    ...files.map(({ diff }) => `${diff}\n`),
+    ...remarks,
+    `Change the MCP server ${JSON.stringify(name)}?`,
+    ...facts,
+  ].join('\n');
+}
+
+function editArgv({ name, client, project, entry = {}, unset = [], hide = [], show = [] }: EditRequest): string[] {
+  const { command, args, env, headers, ...options } = fieldsOf(entry, () => true);
+  const each = (flag: string, values: readonly (string | undefined)[]): string[] =>
+    values.flatMap((value) => (value === undefined ? [] : [flag, value]));
+  const members = (flag: string, sign: string, map: unknown): string[] =>
+    Object.entries(isObject(map) ? map : {}).flatMap(([key, value]) =>
+      value === null ? ['--unset', key] : [flag, key + sign + value],
+    );
+  const isWhole = command !== undefined && args !== undefined;
+  const sets = Object.entries({ ...options, ...(!isWhole && { command, args }) }).map(([field, value]) =>
+    value === undefined ? undefined : `${field}=${typeof value === 'string' ? value : JSON.stringify(value)}`,
+  );
+  return [
+    ...['edit', name, ...each('--client', [client]), ...each('--project', [project])],
+    ...[...members('--env', '=', env), ...members('--header', ': ', headers), ...each('--unset', unset)],
+    ...[...each('--hide', hide), ...each('--show', show), ...each('--set', sets)],
+    ...(isWhole ? ['--', String(command), ...(Array.isArray(args) ? args.map(String) : [])] : []),
+  ];
+}
+
+function resultOf(draft: Draft, request: EditRequest, plan: Plan, outcome: SaveResult['outcome']): EditResult {
+  const { name, redactor } = draft.places;
+  const { entry = {}, secrets } = draft.inventory;
+  const available = { ...readSecrets(draft.context.stateDir), ...secrets };
+  const missingSecrets = [...new Set(referencedSecrets(entry))].filter((secret) => !Object.hasOwn(available, secret));
+  const commands = outcome === 'needs-consent' ? [ownCommand(...redactor.data(editArgv(request)))] : [];
+  const movedSecrets = outcome === 'updated' ? Object.keys(secrets) : [];
+  return { name, outcome, entry: redactor.data(entry), movedSecrets, missingSecrets, commands, ...plan, copies: [] };
+}
+
+function summaryOf({ name, entry = {}, unset = [], hide = [], show = [] }: EditRequest, action: Action): string {
+  const deeds = Object.entries({ set: Object.keys(fieldsOf(entry, () => true)), unset, hide, show });
+  const said = deeds.flatMap(([verb, names]) => (names.length > 0 ? `${verb} ${names.join(', ')}` : []));
+  return action === 'edit' ? `${name}: ${said.join('; ')}` : name;
+}
+
+/** Whether the plan changed what this server's relay would start. */
+function relaunchTest(draft: Draft, request: EditRequest, { files }: Plan): (server: KnownServer) => boolean {
+  const { old, entry = {} } = draft.inventory;
+  const launches = Object.keys(launchOf(request)).length + (request.unset?.length ?? 0) > 0;
+  return ({ configured, relays }) => {
+    if (old?.needsService !== entry.needsService) return true;
+    if (configured?.wrapper?.kind === 'inventory' || !configured)
+      return relays.length > 0 && launchesDiffer(old, entry);
+    const isIt = ({ project }: { project: string | null }): boolean => project === configured.section;
+    return launches && files.some(({ file, entries }) => file === configured.file && entries.some(isIt));
+  };
+}
+
+async function change(context: Context, request: EditRequest, asker: Asker, action: Action): Promise<EditResult> {
+  check(request);
+  const shown = await draftOf(context, request);
+  const preview = await shown.carryOut(action, false);
+  if (preview.files.length === 0) return resultOf(shown, request, preview, 'unchanged');
+  const facts = asker === 'assistant' ? assistantsQuestion(shown, request, preview) : asker === 'user' ? [] : undefined;
+  const consent = facts ? await context.confirm(question(request.name, preview, facts)) : 'yes';
+  if (consent !== 'yes') return resultOf(shown, request, preview, consent === 'no' ? 'declined' : 'needs-consent');
+
+  const draft = facts ? await draftOf(context, request) : shown;
+  const result = await asOneChange(context, { action, summary: summaryOf(request, action) }, () =>
+    withOwnLock(context.stateDir, async () => {
+      const isAsShown =
+        isDeepStrictEqual(readEntries(context.stateDir).get(request.name), shown.places.old) &&
+        sealOf(await draft.carryOut(action, false)) === sealOf(preview);
+      if (!isAsShown)
+        throw new UserError(
+          `"${request.name}" was changed by something else meanwhile, so nothing was saved. Try again.`,
+        );
+      // Once they are stored, the secrets would no longer count as moved.
+      const saved = resultOf(draft, request, preview, 'updated');
+      const plan = await draft.carryOut(action, true);
+      return { ...saved, ...plan, outcome: plan.files.length > 0 ? saved.outcome : 'unchanged' } satisfies EditResult;
+    }),
+  );
+  const enabled = request.entry?.enabled === undefined ? undefined : request.entry.enabled !== false;
+  const effects = { relaunches: relaunchTest(draft, request, result), enabled, force: request.force };
+  const copies = await takeEffect(context, draft.places, result, effects);
+  return { ...result, copies, ok: result.ok && copies.every(({ outcome }) => outcome !== 'failed') };
+}
+
+/**
+ * Changes a server wherever it lives, and has its supervised copies follow. The user is asked with the diff. On the
+ * assistant's behalf they are asked only about what runs, a lifted limit, or a file that a team shares.
+ */
+export const editServer = (context: Context, request: EditRequest, principal: Principal): Promise<EditResult> =>
+  change(context, request, principal, 'edit');
+
+/** On the assistant's behalf: changes the server of this name, or adds one to the inventory where there is none. */
+export async function addOrEditServer(context: Context, request: EditRequest): Promise<SaveResult | EditResult> {
+  const { name, entry = {}, client, project, hide, show } = request;
+  const isAboutOne = [client, project, show].some((given) => given !== undefined);
+  if (isAboutOne || !(entry.command || entry.url) || isKnownName(context, name))
+    return editServer(context, request, 'assistant');
+  return saveServer(context, { name, entry: { ...entry, ...(hide && { tools: { deny: hide } }) }, existing: 'update' });
+}
+
+export interface EnableResult extends EditResult {
+  enabled: boolean;
+  changed: boolean;
+}
+
+/** For the user in person. */
+export async function setServerEnabled(
+  context: Context,
+  selector: ServerSelector,
+  enabled: boolean,
+): Promise<EnableResult> {
+  const result = await change(
+    context,
+    { ...selector, entry: { enabled } },
+    'user-has-agreed',
+    enabled ? 'enable' : 'disable',
+  );
+  return { ...result, enabled, changed: result.files.length > 0 };
+}

@@ -1,0 +1,121 @@
+import { enabledHttpClients } from '../../../clients/http-clients.ts';
+import { loadSettingsInForce } from '../../../config/load.ts';
+import { ownCommand } from '../../../config/own-command.ts';
+import type { JsonObject } from '../../../core/json.ts';
+import type { InventoryEntry } from '../../../core/settings.ts';
+import { changedEntry } from '../../../inventory/entries.ts';
+import type { Context } from '../../../servers/context.ts';
+import { applyJobs } from '../../../sync/apply/jobs.ts';
+import { type EntryEdit, editJobs, sharingRepository } from '../../../sync/edit/jobs.ts';
+import type { SettingEdit } from '../../../sync/edit/own-switch.ts';
+import type { EntryEditor } from '../../../sync/engine/editor.ts';
+import { executePlan, type SyncRun } from '../../../sync/engine/execute.ts';
+import { type Action, isProblem, type Notice, type NoticeKind, notice, type Plan } from '../../../sync/engine/plan.ts';
+import { holds, takeOwnership } from '../../../sync/entries/ownership.ts';
+import { Safeguards } from '../../../sync/safeguards/safeguards.ts';
+import { changeWholeFile } from '../../sync/one-change.ts';
+import { changeInventory, type InventoryChange, inventoryChange } from './entry-change.ts';
+import type { Place, Places } from './places.ts';
+
+type Step = (editor: EntryEditor) => void;
+
+/** All that one operation is to change about a server, in our config and in clients' files. */
+export class Draft {
+  /** The inventory's entry as it is to be. */
+  entry: InventoryEntry;
+  readonly settings: SettingEdit[] = [];
+  /** The clients in which `apply` is to follow the inventory. */
+  readonly applyTo = new Set<string>();
+  /** A file that others get through git is among those changed. */
+  isShared = false;
+  private readonly notices: Notice[] = [];
+  private readonly steps = new Map<Place, Step[]>();
+
+  constructor(
+    readonly context: Context,
+    readonly places: Places,
+  ) {
+    this.entry = places.old ?? {};
+  }
+
+  /** A JSON merge patch to the inventory's entry. */
+  set(changes: JsonObject): void {
+    this.entry = changedEntry({ ...this.entry }, changes);
+  }
+
+  say(kind: NoticeKind, message: string, place?: Place): void {
+    this.notices.push(notice(kind, message, { ...place?.server, name: this.places.name }));
+  }
+
+  /** A team's file is changed only where its project was named. */
+  edit(place: Place, step: Step): void {
+    const { file, project } = place.server;
+    const repository = sharingRepository(this.context, place.server);
+    if (repository && this.places.project === undefined) {
+      const way = `To change it for everyone there, name its project: --project ${project}`;
+      this.say(this.places.chosen.length > 1 ? 'skipped' : 'refused', `${file} is tracked by git. ${way}`, place);
+      return;
+    }
+    this.isShared ||= repository !== undefined;
+    this.steps.set(place, [...(this.steps.get(place) ?? []), step]);
+  }
+
+  /** Has `apply` carry the inventory's change to the entries that it wrote. */
+  followInventory(): void {
+    const { chosen, others, apis } = this.places;
+    const applied = [...chosen, ...others].filter(({ isApplied, server }) => isApplied && server.scope === 'user');
+    for (const client of [...applied.map(({ server }) => server.client), ...apis]) this.applyTo.add(client);
+  }
+
+  get inventory(): InventoryChange {
+    const { name, old } = this.places;
+    const isEmpty = Object.keys(this.entry).length === 0;
+    if (this.entry === old) return { name, old, entry: old, secrets: {} };
+    return inventoryChange(this.context, name, old, isEmpty ? undefined : { ...this.entry });
+  }
+
+  /** Previews the change or, with `write`, makes it. */
+  async carryOut(action: Action, write: boolean): Promise<Plan> {
+    const { context, places, inventory } = this;
+    const { redactor } = places;
+    redactor.learn(Object.values(inventory.secrets));
+    const own = await changeInventory(context, inventory, write);
+    const mayStart = async (): Promise<boolean> => write;
+    const plans = [
+      await executePlan(context, { action, write, redactor, mayStart, jobs: this.jobs(inventory, write) }),
+    ];
+    for (const setting of this.settings) plans.push(await changeWholeFile(context, setting, { write }));
+    const ours = this.notices.map((item) => ({ ...item, message: redactor.text(item.message) }));
+    const notices = [...ours, ...plans.flatMap((plan) => plan.notices)].filter(({ kind }) => kind !== 'unchanged');
+    const files = [...own, ...plans.flatMap((plan) => plan.files)];
+    return { action, written: write, ok: !notices.some(isProblem), files, notices };
+  }
+
+  private jobs({ name, entry }: InventoryChange, write: boolean): SyncRun['jobs'] {
+    const { context } = this;
+    const { reading } = this.places;
+    const edits = [...this.steps].map(([place, steps]) => this.entryEdit(place, steps));
+    return (ledger) => {
+      const jobs = editJobs(context, reading, edits);
+      if (this.applyTo.size === 0) return jobs;
+      const { [name]: _old, ...rest } = loadSettingsInForce(context).settings.servers;
+      const inventory = entry ? { ...rest, [name]: entry } : rest;
+      const scope = { names: [name], clients: [...this.applyTo], write, reading, inventory };
+      const safeguards = new Safeguards(context, reading);
+      return [...jobs, ...applyJobs(context, { ...scope, apis: enabledHttpClients(context), safeguards }, ledger)];
+    };
+  }
+
+  private entryEdit({ server, claim }: Place, steps: readonly Step[]): EntryEdit {
+    const run: EntryEdit['run'] = (editor) => {
+      for (const step of steps) step(editor);
+      const now = editor.entry();
+      // An entry that changes with the inventory stays ours. One that changes alone must not be overwritten by `apply`.
+      if (claim && (!now || !this.places.isNarrowed)) takeOwnership(editor, claim, claim.tools);
+      else if (claim && now && !holds(claim, now))
+        editor.note(`It now differs from the inventory's, so \`${ownCommand('apply')}\` leaves it alone.`);
+      return now ? 'update' : 'remove';
+    };
+    return { server, run };
+  }
+}

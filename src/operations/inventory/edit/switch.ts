@@ -1,0 +1,82 @@
+import { ownCommand } from '../../../config/own-command.ts';
+import { configFile } from '../../../config/settings.ts';
+import { foreignOwner, sharingRepository } from '../../../sync/edit/jobs.ts';
+import { listAsOff, setOwnFlag, unlistAsOff } from '../../../sync/edit/own-switch.ts';
+import type { Draft } from './draft.ts';
+import { clientsOf, type Place } from './places.ts';
+
+function setDisabledIn(draft: Draft, clients: readonly string[]): void {
+  const next = [...new Set(clients)];
+  if (String(next) !== String(draft.entry.disabledIn ?? [])) draft.set({ disabledIn: next.length > 0 ? next : null });
+}
+
+function disableInClient(draft: Draft, place: Place): void {
+  const { server } = place;
+  const settings = draft.places.reading.readings.get(server.client)?.settings;
+  if (!settings || !server.enabled || server.disabledHere) return;
+  const { client } = settings;
+  const owner = foreignOwner(server);
+  const hasFlag = client.entry.off !== undefined && !owner && !sharingRepository(draft.context, server);
+  const setting = hasFlag ? undefined : listAsOff(settings, server);
+  const adopt = ownCommand('adopt', server.name, '--client', client.id, '--write');
+  const way = server.supervised ? 'Switch it off there.' : `Switch it off there, remove it, or first run: ${adopt}`;
+  if (setting) {
+    draft.settings.push(setting);
+    if (setting.onlyIn) {
+      const reach = `${client.name} switches a server off by project, so this holds only in ${setting.onlyIn}`;
+      draft.say('note', `${reach}.${owner || server.supervised ? '' : ' An adopted one goes off in all.'}`, place);
+    }
+  } else if (owner) draft.say('refused', `${owner} Switch it off in ${client.name}.`, place);
+  else draft.edit(place, (editor) => setOwnFlag(editor, false, `${client.name} has no switch in its files. ${way}`));
+}
+
+function disable(draft: Draft): void {
+  const { chosen, others, isDefined, isNarrowed, project } = draft.places;
+  // Our config knows a relay by its name and client, so it cannot tell one project's from another's.
+  const twinsOf = ({ server }: Place): Place[] =>
+    others.filter((other) => other.hasRelay && other.server.client === server.client);
+  const relayed = chosen.filter((place) => place.hasRelay && (project === undefined || twinsOf(place).length === 0));
+  const wholly = !isNarrowed && (isDefined || relayed.length > 0 || chosen.length === 0);
+  if (wholly) draft.set({ enabled: false });
+  if (wholly && isDefined) draft.followInventory();
+  const uncovered = relayed.filter(({ isApplied }) => !wholly || (isDefined && !isApplied));
+  if (isDefined || draft.entry.enabled !== false)
+    setDisabledIn(draft, [...(draft.entry.disabledIn ?? []), ...clientsOf(uncovered)]);
+  const caught = wholly && !isDefined ? others.filter(({ hasRelay }) => hasRelay) : uncovered.flatMap(twinsOf);
+  for (const place of caught) draft.say('note', `Its namesake in ${place.server.project} goes off too.`, place);
+  for (const place of chosen) {
+    if (!relayed.includes(place) && !(wholly && place.isApplied)) disableInClient(draft, place);
+  }
+}
+
+function enableInClient(draft: Draft, place: Place): void {
+  const { server } = place;
+  const settings = draft.places.reading.readings.get(server.client)?.settings;
+  if (!settings || (server.enabled && !server.disabledHere)) return;
+  const { edits, others } = unlistAsOff(settings, server);
+  draft.settings.push(...edits);
+  const reason = server.disabledHere ?? server.disabledBy;
+  const isExplained = edits.length > 0 || (place.hasRelay && reason === configFile(draft.context.stateDir));
+  const rest = others[0] ?? (isExplained ? null : reason);
+  if (rest) draft.say('refused', `It stays off because of ${rest}. Change that in ${settings.client.name}.`, place);
+  else if (reason === null) draft.edit(place, (editor) => setOwnFlag(editor, true, 'It has no switch.'));
+}
+
+function enable(draft: Draft): void {
+  const { chosen, others, isDefined, isNarrowed, reading } = draft.places;
+  const { enabled, disabledIn = [] } = draft.entry;
+  const stayOff = [...disabledIn];
+  if (enabled === false && !(isNarrowed && isDefined)) {
+    draft.set({ enabled: null });
+    stayOff.push(...clientsOf(others.filter(({ hasRelay }) => hasRelay)));
+    const own = clientsOf([...chosen, ...others].filter(({ isApplied, server }) => !isApplied && !server.project));
+    for (const { id } of isDefined ? reading.clients : []) if (!own.includes(id)) draft.applyTo.add(id);
+  } else if (enabled === false && chosen.some(({ isApplied }) => isApplied)) {
+    draft.say('refused', 'It is disabled for all clients. Name no client or project to enable it.');
+  }
+  setDisabledIn(draft, isNarrowed ? stayOff.filter((id) => !clientsOf(chosen).includes(id)) : []);
+  for (const place of chosen) enableInClient(draft, place);
+}
+
+/** Through our config for a relay, which obeys at once, and otherwise by the client's own switch. */
+export const draftSwitch = (draft: Draft, enabled: boolean): void => (enabled ? enable(draft) : disable(draft));

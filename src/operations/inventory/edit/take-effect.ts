@@ -1,0 +1,100 @@
+import { ownCommand } from '../../../config/own-command.ts';
+import { askRelay } from '../../../control/client.ts';
+import type { RelayStatus } from '../../../control/protocol.ts';
+import { messageOf } from '../../../core/errors.ts';
+import type { ServerIdentity } from '../../../core/servers.ts';
+import { count } from '../../../core/text.ts';
+import type { Context } from '../../../servers/context.ts';
+import type { KnownServer } from '../../../servers/load.ts';
+import type { Plan } from '../../../sync/engine/plan.ts';
+import { hasTools, reconnectStep } from '../../advice.ts';
+import { restartServer } from '../../supervision/restart.ts';
+import type { Places } from './places.ts';
+
+/** What one copy of a server made of a change. */
+export interface CopyEffect extends ServerIdentity {
+  /** `busy`: it holds a call, and was left alone. `pending`: its client has yet to read the change. */
+  outcome: 'restarted' | 'updated' | 'stopped' | 'busy' | 'failed' | 'pending';
+  message: string;
+}
+
+export interface Effects {
+  /** What the server starts has changed, wherever this says so. */
+  relaunches?(server: KnownServer): boolean;
+  /** Whether its entry has left its client's file, or is back. Undefined is neither. */
+  isRemoved?(server: KnownServer): boolean | undefined;
+  /** It has been switched on or off. */
+  enabled?: boolean;
+  /** Restarts a copy even while it holds a call. */
+  force?: boolean;
+}
+
+type Verdict = Pick<CopyEffect, 'outcome' | 'message'>;
+
+async function tellRelay(
+  context: Context,
+  server: KnownServer,
+  relay: RelayStatus,
+  effects: Effects,
+): Promise<Verdict> {
+  const { name } = server;
+  const removed = effects.isRemoved?.(server);
+  const { off } = await askRelay(context, relay.relay, 'reload', { removed });
+  const { callsInFlight } = await askRelay(context, relay.relay, 'status', {});
+  const calls = count(callsInFlight, 'call');
+  if (off) {
+    const message = callsInFlight > 0 ? `It takes no more calls, and stops after the ${calls} in hand.` : 'Stopped.';
+    return { outcome: 'stopped', message };
+  }
+  if (off === undefined && (removed || effects.enabled === false))
+    return { outcome: 'pending', message: `An older relay runs it. ${reconnectStep(server.descriptor, name)}` };
+  if (!effects.relaunches?.(server)) return { outcome: 'updated', message: 'It has the change.' };
+  if (callsInFlight > 0 && !effects.force) {
+    const restart = hasTools(context)
+      ? 'call mcp_restart with force.'
+      : `run: ${ownCommand('restart', name, '--force')}`;
+    return {
+      outcome: 'busy',
+      message: `Left alone, as it has ${calls} in hand. For it to take the change, ${restart}`,
+    };
+  }
+  const [result] = (await restartServer(context, { name, relay: relay.relay }, { force: true })).servers;
+  const { outcome, message = '' } = result ?? {};
+  return { outcome: outcome === 'restarted' ? 'restarted' : 'failed', message };
+}
+
+/** Has the relays of a server that has just been changed follow, and says how the other clients get the change. */
+export async function takeEffect(
+  context: Context,
+  { name, running, reading, redactor }: Pick<Places, 'name' | 'running' | 'reading' | 'redactor'>,
+  { files }: Plan,
+  effects: Effects,
+): Promise<CopyEffect[]> {
+  const ofRelays = running.flatMap((server) =>
+    server.relays.map(async (relay): Promise<CopyEffect> => {
+      const verdict = await tellRelay(context, server, relay, effects).catch(
+        (error: unknown): Verdict => ({ outcome: 'failed', message: messageOf(error) }),
+      );
+      return { name, client: relay.client ?? server.client, project: relay.project, ...verdict };
+    }),
+  );
+  const live = running.filter(({ relays }) => relays.length > 0);
+  const pending = reading.clients.flatMap((client): CopyEffect[] => {
+    const own = files.filter((file) => file.client === client.id);
+    const isFollowed = (file: string): boolean => live.some(({ configured }) => configured?.file === file);
+    // A relay that started while its server was off is a mere stand-in, and cannot be reached.
+    const comesOn = running.some(
+      (server) =>
+        effects.enabled &&
+        server.client === client.id &&
+        !live.includes(server) &&
+        server.configured?.enabled === false,
+    );
+    if (own.every(({ file }) => isFollowed(file)) && !comesOn) return [];
+    const isNews = own.some(({ entries }) => entries.some(({ verb }) => verb !== 'update'));
+    const step = (isNews && client.reload) || reconnectStep(client, name);
+    const message = `It takes the change when its client next starts it. ${step}`;
+    return [{ name, client: client.id, project: null, outcome: 'pending', message }];
+  });
+  return redactor.data([...(await Promise.all(ofRelays)), ...pending]);
+}

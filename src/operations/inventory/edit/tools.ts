@@ -1,0 +1,72 @@
+import { isToolShown, toolListsFor } from '../../../catalog/tool-lists.ts';
+import { UserError } from '../../../core/errors.ts';
+import type { InventoryEntry, ToolLists } from '../../../core/settings.ts';
+import { hideInEntry, showInEntry } from '../../../sync/edit/own-tools.ts';
+import type { Draft } from './draft.ts';
+import { clientsOf } from './places.ts';
+
+export interface ToolsEdit {
+  hide: readonly string[];
+  show: readonly string[];
+}
+
+function changed({ allow, deny = [] }: ToolLists, { hide, show }: ToolsEdit): ToolLists {
+  const denied = [...new Set([...deny.filter((name) => !show.includes(name)), ...hide])];
+  const allowed = allow && [...allow, ...show.filter((name) => !isToolShown(name, [{ allow }]))];
+  return { ...(allowed && { allow: allowed }), ...(denied.length > 0 && { deny: denied }) };
+}
+
+/** `only` are the clients whose lists change; without it, the lists for all do. */
+function changedTools(
+  { tools = {} }: InventoryEntry,
+  edit: ToolsEdit,
+  only?: readonly string[],
+): InventoryEntry['tools'] {
+  const { clients = {}, ...forAll } = tools;
+  const perClient = [...new Set([...Object.keys(clients), ...(only ?? [])])].flatMap((id) => {
+    const own = only ? (only.includes(id) ? edit : { hide: [], show: [] }) : { ...edit, hide: [] };
+    const lists = changed(clients[id] ?? {}, own);
+    return Object.keys(lists).length > 0 ? [[id, lists] as const] : [];
+  });
+  const next = {
+    ...(only ? forAll : changed(forAll, edit)),
+    ...(perClient.length > 0 && { clients: Object.fromEntries(perClient) }),
+  };
+  return Object.keys(next).length > 0 ? next : undefined;
+}
+
+function changeOurLists(draft: Draft, edit: ToolsEdit, only: string[] | undefined): void {
+  const tools = changedTools(draft.entry, edit, only);
+  const { tools: _old, ...rest } = draft.entry;
+  draft.entry = tools ? { ...draft.entry, tools } : rest;
+  for (const client of only ?? [null, ...Object.keys(tools?.clients ?? {})]) {
+    const stuck = edit.show.find((name) => !isToolShown(name, toolListsFor(draft.entry, client)));
+    if (stuck === undefined) continue;
+    const hiding = toolListsFor(draft.entry, client).filter((lists) => !isToolShown(stuck, [lists]));
+    const lists = JSON.stringify(hiding.map(({ allow, deny }) => ({ allow, deny }))[0]);
+    const way =
+      only && tools && hiding.includes(tools) ? 'That is for all clients, so name none.' : 'Show that pattern itself.';
+    throw new UserError(`Nothing was changed: "${stuck}" would stay hidden by ${lists}. ${way}`);
+  }
+}
+
+/** Through our config for a relay or the inventory's server, and otherwise by the client's own lists. */
+export function draftTools(draft: Draft, edit: ToolsEdit): void {
+  const { hide, show } = edit;
+  const { chosen, others, isDefined, isNarrowed } = draft.places;
+  if (hide.length + show.length === 0) return;
+  const ours = chosen.filter(({ hasRelay, isApplied }) => hasRelay || isApplied);
+  if (ours.length > 0 || (!isNarrowed && (isDefined || chosen.length === 0))) {
+    changeOurLists(draft, edit, isNarrowed ? clientsOf(ours) : undefined);
+    if (ours.some(({ hasRelay }) => !hasRelay)) draft.followInventory();
+    for (const place of others.filter(
+      ({ hasRelay, server }) => hasRelay && (!isNarrowed || clientsOf(ours).includes(server.client)),
+    ))
+      draft.say('note', `The lists hold for its namesake in ${place.server.project ?? 'other projects'} too.`, place);
+  }
+  for (const place of chosen.filter(({ hasRelay, isApplied }) => hasRelay || !isApplied)) {
+    if (show.some((name) => !isToolShown(name, [place.server.tools])))
+      draft.edit(place, (editor) => showInEntry(editor, show));
+    if (hide.length > 0 && !place.hasRelay) draft.edit(place, (editor) => hideInEntry(editor, hide));
+  }
+}

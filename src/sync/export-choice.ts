@@ -1,0 +1,115 @@
+// Which servers an export holds, under which names, and which it leaves out.
+import { isDeepStrictEqual } from 'node:util';
+import { inventoryFields, toDefinition } from '../../plugins/entries/portable.ts';
+import { isToolShown, toolListsFor } from '../catalog/tool-lists.ts';
+import type { ConfiguredServer } from '../core/client-entries.ts';
+import { type DefinitionFields, parseDefinition } from '../core/definition.ts';
+import { groupBy } from '../core/group-by.ts';
+import type { Machine } from '../core/machine.ts';
+import type { InventoryEntry, Settings, ToolLists } from '../core/settings.ts';
+import { pastedOptions } from '../inventory/imported-options.ts';
+import { startsSame } from './apply/apply.ts';
+import { type Notice, notice } from './engine/plan.ts';
+import { includes } from './engine/selection.ts';
+import { asServer, identityOf } from './entries/definitions.ts';
+
+export interface ExportScope {
+  inventory: Settings['servers'];
+  servers: readonly ConfiguredServer[];
+  /** Empty for every enabled server. */
+  names: readonly string[];
+  /** Only the servers that this client has. */
+  client?: string;
+}
+
+function reasonToLeaveOut(machine: Machine, server: ConfiguredServer, isNamed: boolean): string | undefined {
+  const { unresolved } = toDefinition(server, { userHome: machine.userHome, project: server.project });
+  if (server.isManager) return 'This is mcp-manager itself.';
+  if (server.wrapper?.kind === 'inventory') return `It runs "${server.wrapper.name}", which this inventory lacks.`;
+  if (server.plugin) return `It belongs to the plugin ${server.plugin.name}. Install that instead.`;
+  if (!server.enabled && !isNamed) return 'It is disabled. Name it to export it.';
+  if (!server.approved && !isNamed) return `Its client has not approved ${server.file}. Name it to export it.`;
+  if (server.roundedFields.length > 0) return `${server.roundedFields.join(', ')} needs quotes to be read exactly.`;
+  return unresolved.length > 0 ? `Only its client can fill in ${unresolved.join(', ')}.` : undefined;
+}
+
+/** One pair of lists that hides all that these do. */
+function joinedLists(lists: readonly ToolLists[]): ToolLists {
+  const allows = lists.flatMap(({ allow }) => (allow ? [{ allow }] : []));
+  const allow = [...new Set(allows.flatMap((list) => list.allow))].filter((name) => isToolShown(name, allows));
+  const deny = [...new Set(lists.flatMap((list) => list.deny ?? []))];
+  return { ...(allows.length > 0 && { allow }), ...(deny.length > 0 && { deny }) };
+}
+
+/** A client's entry as the inventory would hold it, with the limits that bind it now. */
+function asEntry(machine: Machine, server: ConfiguredServer, options: InventoryEntry | undefined): InventoryEntry {
+  const { definition } = toDefinition(server, { userHome: machine.userHome, project: server.project });
+  const ours = server.wrapper ? options : undefined;
+  const lists = toolListsFor(ours, server.client, server.tools);
+  return {
+    ...inventoryFields(definition),
+    timeouts: pastedOptions(server).timeouts,
+    tools: lists.length > 0 ? joinedLists(lists) : undefined,
+    pin: ours?.pin,
+    projects: server.project === null ? undefined : [server.project],
+  };
+}
+
+function keyOf(fields: DefinitionFields): string | undefined {
+  const definition = parseDefinition(fields);
+  return definition && identityOf(definition);
+}
+
+/** Namesakes that start the same are one server. Of those that differ, the later ones get their client's id too. */
+export function chooseExports(
+  machine: Machine,
+  scope: ExportScope,
+): { chosen: Map<string, InventoryEntry>; notices: Notice[] } {
+  const { names, client } = scope;
+  const inventory = new Map(Object.entries(scope.inventory));
+  const servers = scope.servers.filter(
+    (server) => includes(names, server.name) && (!client || [server.client, ...server.alsoReadBy].includes(client)),
+  );
+  const runs = ({ wrapper }: ConfiguredServer): string | undefined =>
+    wrapper?.kind === 'inventory' && asServer(inventory.get(wrapper.name)) ? wrapper.name : undefined;
+  const chosen = new Map<string, InventoryEntry>();
+  const notices: Notice[] = [];
+  for (const [name, entry] of inventory) {
+    const isMeant = servers.some((server) => runs(server) === name) || (!client && includes(names, name));
+    if (!asServer(entry) || !isMeant) continue;
+    if (entry.enabled !== false || names.length > 0) chosen.set(name, entry);
+    else notices.push(notice('skipped', 'It is disabled. Name it to export it.', { name }));
+  }
+
+  const own = servers.filter((server) => runs(server) === undefined);
+  const taken = new Set([...chosen.keys(), ...own.map(({ name }) => name)]);
+  const userWideFirst = own.toSorted((a, b) => Number(a.project !== null) - Number(b.project !== null));
+  for (const [name, namesakes] of groupBy(userWideFirst, (server) => server.name)) {
+    const ours = asServer(chosen.get(name));
+    const written = new Map<string | undefined, string>();
+    for (const server of namesakes) {
+      if (ours && startsSame(machine, server, ours)) continue;
+      const say = (kind: Notice['kind'], message: string): number => notices.push(notice(kind, message, server));
+      const reason = reasonToLeaveOut(machine, server, names.length > 0);
+      if (reason) {
+        say(names.length > 0 ? 'refused' : 'skipped', reason);
+        continue;
+      }
+      const entry = asEntry(machine, server, inventory.get(name));
+      const twin = written.get(keyOf(entry));
+      if (twin !== undefined) {
+        if (!isDeepStrictEqual(chosen.get(twin)?.tools, entry.tools))
+          say('note', `It hides other tools than the copy that is exported as "${twin}".`);
+        continue;
+      }
+      let free = name;
+      for (let number = 1; chosen.has(name) && taken.has(free); number++)
+        free = `${name}-${server.client}${number > 1 ? `-${number}` : ''}`;
+      if (free !== name) say('note', `It differs from its namesake, so it is exported as "${free}".`);
+      taken.add(free);
+      written.set(keyOf(entry), free);
+      chosen.set(free, entry);
+    }
+  }
+  return { chosen, notices };
+}
