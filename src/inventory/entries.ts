@@ -80,6 +80,15 @@ export function validEntry(name: string, entry: JsonObject, isInClients = false)
   return entry;
 }
 
-export function launchesDiffer(old: InventoryEntry | undefined, entry: InventoryEntry): boolean {
+function launchesDiffer(old: InventoryEntry | undefined, entry: InventoryEntry): boolean {
   return LAUNCH_FIELDS.some((field) => !isDeepStrictEqual(old?.[field], entry[field]));
+}
+
+/** Moving a stored literal into secrets.json changes nothing that runs, and neither does repeating a stored secret. */
+export function startsOtherCode(
+  old: InventoryEntry | undefined,
+  given: InventoryEntry,
+  saved: { entry: InventoryEntry; secrets: Record<string, string> },
+): boolean {
+  return launchesDiffer(old, given) && (launchesDiffer(old, saved.entry) || Object.keys(saved.secrets).length > 0);
 }

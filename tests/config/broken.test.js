@@ -2,8 +2,9 @@ import { readFileSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadSettingsInForce, prepareStateDir } from '../../src/config/load.ts';
 import { lastGoodFile, readAndKeepConfig, readConfigState } from '../../src/config/state.ts';
-import { purgeTrash, removeServer } from '../../src/operations/inventory/remove-server.ts';
+import { removeServer } from '../../src/operations/inventory/remove-server.ts';
 import { saveServer } from '../../src/operations/inventory/save-server.ts';
+import { purgeTrash } from '../../src/operations/inventory/trash.ts';
 import { adopt } from '../../src/operations/sync/adopt.ts';
 import { apply } from '../../src/operations/sync/apply.ts';
 import { importServers } from '../../src/operations/sync/import.ts';
@@ -88,7 +89,7 @@ test('nothing is written from a broken config', async () => {
   for (const write of [
     ...[adopt, apply, importServers].map((operation) => () => operation(context, WRITE)),
     () => saveServer(context, { name: 'b', entry: { command: 'b' }, existing: 'refuse' }),
-    () => removeServer(context, 'db'),
+    () => removeServer(context, { name: 'db' }),
     () => purgeTrash(context),
   ]) {
     await expect(write()).rejects.toThrow('servers.a.lazzy');
@@ -98,7 +99,7 @@ test('nothing is written from a broken config', async () => {
 
 test('the entry that is at fault can be removed, but not by the assistant alone', async () => {
   const { box } = brokenAfterGood(GOOD.replace('deny', 'denny'));
-  await expect(removeServer(box.context, 'db')).rejects.toThrow('only they can approve');
-  await removeServer(box.context, 'db', 'user');
+  await expect(removeServer(box.context, { name: 'db' })).rejects.toThrow('only they can approve');
+  await removeServer(box.context, { name: 'db' }, 'user');
   expect(readConfigState(box.stateDir)).toMatchObject({ config: { servers: {} }, goodText: expect.any(String) });
 });

@@ -1,7 +1,7 @@
 // @module-tag linux
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { restoreServer } from '../../src/operations/inventory/remove-server.ts';
+import { restoreServer } from '../../src/operations/inventory/restore-server.ts';
 import { undo } from '../../src/operations/sync/undo.ts';
 import { sandbox } from '../support/sandbox.js';
 import { inventoryOf, textOf, WRITE } from './support.js';

@@ -8,7 +8,7 @@ import { isObject, type JsonObject } from '../../core/json.ts';
 import { faultText } from '../../core/schema.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import { changedEntry, isLaunchField, launchesDiffer, readEntries } from '../../inventory/entries.ts';
+import { changedEntry, isLaunchField, readEntries } from '../../inventory/entries.ts';
 import { unmasked } from '../../inventory/masks.ts';
 import { extractSecrets, referencedSecrets } from '../../inventory/secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
@@ -82,8 +82,7 @@ function draftOptions(draft: Draft, options: JsonObject): void {
   if (names.length === 0) return;
   if (isNarrowed) draft.say('note', `Options hold in every client: ${names.join(', ')}.`);
   if (isDefined) draft.followInventory();
-  const own = chosen.filter(({ isApplied }) => !isApplied).map(({ server }) => server.client);
-  if ('clients' in options) for (const { id } of reading.clients) if (!own.includes(id)) draft.applyTo.add(id);
+  if (isDefined && 'clients' in options) draft.offerToClients();
   for (const place of chosen.filter(({ hasRelay, isApplied }) => !hasRelay && !isApplied)) {
     const adopt = ownCommand('adopt', place.server.name, '--client', place.server.client, '--write');
     draft.say('note', `Options hold only behind a relay, and it has none. To give it one, run: ${adopt}`, place);
@@ -121,7 +120,7 @@ function assistantsQuestion(draft: Draft, request: EditRequest, { files }: Plan)
   const enables = request.entry?.enabled !== undefined && request.entry.enabled !== false;
   const adds = files.some(({ client, entries }) => client !== null && entries.some(({ verb }) => verb === 'add'));
   const lifts = describeLifts(draft.context, old ?? {}, entry ?? {});
-  const runsNew = launchesDiffer(old, entry ?? {}) || adds || (inClients && (launches || enables || show.length > 0));
+  const runsNew = draft.relaunchesInventory || adds || (inClients && (launches || enables || show.length > 0));
   if (!runsNew && lifts.length === 0 && !draft.isShared) return undefined;
   const facts = {
     ...shownFields(draft.context, request),
@@ -181,10 +180,9 @@ function summaryOf({ name, entry = {}, unset = [], hide = [], show = [] }: EditR
 function relaunchTest(draft: Draft, request: EditRequest, { files }: Plan): (server: KnownServer) => boolean {
   const { old, entry = {} } = draft.inventory;
   const launches = Object.keys(launchOf(request)).length + (request.unset?.length ?? 0) > 0;
-  return ({ configured, relays }) => {
+  return ({ configured }) => {
     if (old?.needsService !== entry.needsService) return true;
-    if (configured?.wrapper?.kind === 'inventory' || !configured)
-      return relays.length > 0 && launchesDiffer(old, entry);
+    if (configured?.wrapper?.kind === 'inventory' || !configured) return draft.relaunchesInventory;
     const isIt = ({ project }: { project: string | null }): boolean => project === configured.section;
     return launches && files.some(({ file, entries }) => file === configured.file && entries.some(isIt));
   };

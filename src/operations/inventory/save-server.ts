@@ -6,7 +6,7 @@ import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import { changedEntry, checkServerName, launchesDiffer, readEntries, validEntry } from '../../inventory/entries.ts';
+import { changedEntry, checkServerName, readEntries, startsOtherCode, validEntry } from '../../inventory/entries.ts';
 import { unmasked } from '../../inventory/masks.ts';
 import { extractSecrets, referencedSecrets, storeSecrets } from '../../inventory/secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
@@ -62,8 +62,7 @@ function plan(context: Context, { name, entry: changes, existing }: SaveRequest,
   if (changes.tools) checkClients(Object.keys(given.tools?.clients ?? {}));
   const stored = readSecrets(context.stateDir);
   const { entry, secrets } = extractSecrets(name, given, stored, readMarks(context.stateDir));
-  // Moving a stored literal into secrets.json changes nothing that runs, and neither does repeating a stored secret.
-  const isNewCode = launchesDiffer(old, given) && (launchesDiffer(old, entry) || Object.keys(secrets).length > 0);
+  const isNewCode = startsOtherCode(old, given, { entry, secrets });
   // `import` leaves a project's server switched off, since the user may never have agreed to run it.
   const startsCode = isNewCode || switchesOn(old, entry);
   const lifts = describeLifts(context, old ?? {}, entry);

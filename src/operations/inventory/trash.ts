@@ -42,15 +42,23 @@ export function stillTrashed(context: Context): Trashed[] {
   );
 }
 
+/** A bare `run NAME` says nothing that the inventory's entry, removed with it, does not. */
+function isListed({ name, removedAt, from }: Trashed, _index: number, trash: readonly Trashed[]): boolean {
+  if (!from || !isDeepStrictEqual(from.definition, {})) return true;
+  return !trash.some((other) => !other.from && other.name === name && other.removedAt === removedAt);
+}
+
 export function listTrash(context: Context): TrashListing {
   const redactor = redactorFor(context);
-  const servers = stillTrashed(context).map((item) => {
-    const { name, removedAt, from } = item;
-    const value = trashedEntry(item);
-    const entry = entrySchema.faultsOf(value, []).length === 0 ? (value as InventoryEntry) : {};
-    redactor.learnFrom(entry);
-    return { name, removedAt, entry, client: from?.client ?? null };
-  });
+  const servers = stillTrashed(context)
+    .filter(isListed)
+    .map((item) => {
+      const { name, removedAt, from } = item;
+      const value = trashedEntry(item);
+      const entry = entrySchema.faultsOf(value, []).length === 0 ? (value as InventoryEntry) : {};
+      redactor.learnFrom(entry);
+      return { name, removedAt, entry, client: from?.client ?? null };
+    });
   return redactor.data({ servers: servers.reverse() });
 }
 

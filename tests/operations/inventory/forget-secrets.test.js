@@ -1,8 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { purgeTrash, removeServer } from '../../../src/operations/inventory/remove-server.ts';
+import { removeServer } from '../../../src/operations/inventory/remove-server.ts';
 import { removeSecret } from '../../../src/operations/inventory/secrets.ts';
+import { purgeTrash } from '../../../src/operations/inventory/trash.ts';
 import { apply } from '../../../src/operations/sync/apply.ts';
 import { importServers } from '../../../src/operations/sync/import.ts';
 import { leaks } from '../../e2e/secrets/positions.js';
@@ -35,7 +36,7 @@ test('purge leaves no copy of the secrets that went with a server, and keeps the
   tags: 'linux',
 }, async () => {
   const box = await importedAndApplied();
-  await removeServer(box.context, 'gone');
+  await removeServer(box.context, { name: 'gone' });
   await purgeTrash(box.context);
   expect([holding(box, GONE), holding(box, 'z9!')]).toEqual([[], []]);
   const backups = readdirSync(join(box.stateDir, 'backups'));
@@ -62,7 +63,7 @@ test('a secret that was typed into the inventory goes too, unless another entry 
 }, async () => {
   const typed = { command: 'x', args: [GONE.replaceAll('"', ''), `-p${KEPT}`] };
   const box = sandbox({ servers: { typed, other: { command: 'y', env: { ODD: KEPT } } } });
-  await removeServer(box.context, 'typed');
+  await removeServer(box.context, { name: 'typed' });
   await purgeTrash(box.context, 'typed');
   expect(holding(box, typed.args[0])).toEqual([]);
   expect(holding(box, KEPT)).toContain('backups/last-good-config.json');
@@ -70,7 +71,7 @@ test('a secret that was typed into the inventory goes too, unless another entry 
 
 test('the last good config stays sound where a deleted secret is also a number in it', async () => {
   const box = sandbox({ health: { hangLimitMs: 482913 }, servers: { a: { command: 'x', env: { PIN: '482913' } } } });
-  await removeServer(box.context, 'a');
+  await removeServer(box.context, { name: 'a' });
   await purgeTrash(box.context);
   expect(dataOf(box, '.mcp-manager/backups/last-good-config.json').health).toEqual({ hangLimitMs: 482913 });
 });

@@ -1,9 +1,10 @@
+import { isInstalled } from '../../../clients/files.ts';
 import { enabledHttpClients } from '../../../clients/http-clients.ts';
 import { loadSettingsInForce } from '../../../config/load.ts';
 import { ownCommand } from '../../../config/own-command.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { InventoryEntry } from '../../../core/settings.ts';
-import { changedEntry } from '../../../inventory/entries.ts';
+import { changedEntry, startsOtherCode } from '../../../inventory/entries.ts';
 import type { Context } from '../../../servers/context.ts';
 import { applyJobs } from '../../../sync/apply/jobs.ts';
 import { type EntryEdit, editJobs, sharingRepository } from '../../../sync/edit/jobs.ts';
@@ -15,7 +16,7 @@ import { holds, takeOwnership } from '../../../sync/entries/ownership.ts';
 import { Safeguards } from '../../../sync/safeguards/safeguards.ts';
 import { changeWholeFile } from '../../sync/one-change.ts';
 import { changeInventory, type InventoryChange, inventoryChange } from './entry-change.ts';
-import type { Place, Places } from './places.ts';
+import { clientsOf, type Place, type Places } from './places.ts';
 
 type Step = (editor: EntryEditor) => void;
 
@@ -65,6 +66,24 @@ export class Draft {
     const { chosen, others, apis } = this.places;
     const applied = [...chosen, ...others].filter(({ isApplied, server }) => isApplied && server.scope === 'user');
     for (const client of [...applied.map(({ server }) => server.client), ...apis]) this.applyTo.add(client);
+  }
+
+  /** Has `apply` give the inventory's server to each client that it is meant for, unless that has its own. */
+  offerToClients(): void {
+    const { chosen, others, reading } = this.places;
+    const own = clientsOf([...chosen, ...others].filter(({ isApplied, server }) => !isApplied && !server.project));
+    const apis = enabledHttpClients(this.context).map(({ client }) => client.id);
+    for (const client of reading.clients) {
+      const { id } = client;
+      const isHere = apis.includes(id) || isInstalled(this.context, client);
+      if (isHere && !own.includes(id)) this.applyTo.add(id);
+    }
+  }
+
+  /** Whether the inventory's server is to start something else. Moving a literal into secrets.json changes nothing. */
+  get relaunchesInventory(): boolean {
+    const { old, entry = {}, secrets } = this.inventory;
+    return startsOtherCode(old, this.entry, { entry, secrets });
   }
 
   get inventory(): InventoryChange {

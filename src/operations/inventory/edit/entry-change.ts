@@ -7,10 +7,10 @@ import { parseDefinition } from '../../../core/definition.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { InventoryEntry } from '../../../core/settings.ts';
 import { redactedDiff } from '../../../files/diff.ts';
-import { checkEdit, editInventory } from '../../../sync/edit-inventory.ts';
 import { validEntry } from '../../../inventory/entries.ts';
 import { extractSecrets, storeSecrets } from '../../../inventory/secrets.ts';
 import type { Context } from '../../../servers/context.ts';
+import { checkEdit, editInventory } from '../../../sync/edit-inventory.ts';
 import type { PlannedFile } from '../../../sync/engine/plan.ts';
 import { readConfigText } from '../../../system/text-file.ts';
 
@@ -31,7 +31,16 @@ export function inventoryChange(
   wanted: JsonObject | undefined,
 ): InventoryChange {
   if (!wanted) return { name, old, entry: undefined, secrets: {} };
-  return { name, old, ...extractSecrets(name, validEntry(name, wanted, !parseDefinition(old)), readSecrets(stateDir), readMarks(stateDir)) };
+  return {
+    name,
+    old,
+    ...extractSecrets(
+      name,
+      validEntry(name, wanted, !parseDefinition(old)),
+      readSecrets(stateDir),
+      readMarks(stateDir),
+    ),
+  };
 }
 
 /** Previews the change or, with `write`, makes it. The list is empty where nothing differs. */

@@ -63,14 +63,13 @@ function enableInClient(draft: Draft, place: Place): void {
 }
 
 function enable(draft: Draft): void {
-  const { chosen, others, isDefined, isNarrowed, reading } = draft.places;
+  const { chosen, others, isDefined, isNarrowed } = draft.places;
   const { enabled, disabledIn = [] } = draft.entry;
   const stayOff = [...disabledIn];
   if (enabled === false && !(isNarrowed && isDefined)) {
     draft.set({ enabled: null });
     stayOff.push(...clientsOf(others.filter(({ hasRelay }) => hasRelay)));
-    const own = clientsOf([...chosen, ...others].filter(({ isApplied, server }) => !isApplied && !server.project));
-    for (const { id } of isDefined ? reading.clients : []) if (!own.includes(id)) draft.applyTo.add(id);
+    if (isDefined) draft.offerToClients();
   } else if (enabled === false && chosen.some(({ isApplied }) => isApplied)) {
     draft.say('refused', 'It is disabled for all clients. Name no client or project to enable it.');
   }
