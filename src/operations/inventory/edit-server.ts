@@ -19,7 +19,7 @@ import type { Action, Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { sealOf } from '../sync/review.ts';
-import { Draft } from './edit/draft.ts';
+import { ServerDraft } from './edit/draft.ts';
 import { draftLaunch } from './edit/launch.ts';
 import { findPlaces, isKnownName } from './edit/places.ts';
 import { draftSwitch } from './edit/switch.ts';
@@ -68,7 +68,7 @@ function check(request: EditRequest): void {
   if ([...hide, ...show].includes('')) throw new UsageError("A tool's name is empty.");
 }
 
-function draftOptions(draft: Draft, options: JsonObject): void {
+function draftOptions(draft: ServerDraft, options: JsonObject): void {
   const { chosen, isDefined, isNarrowed, reading, old } = draft.places;
   const names = Object.keys(options).filter((name) => name !== 'why' && name !== 'notes');
   if (Object.keys(options).length === 0) return;
@@ -89,9 +89,9 @@ function draftOptions(draft: Draft, options: JsonObject): void {
   }
 }
 
-async function draftOf(context: Context, request: EditRequest): Promise<Draft> {
+async function draftOf(context: Context, request: EditRequest): Promise<ServerDraft> {
   const { entry = {}, unset = [], hide = [], show = [], all = false } = request;
-  const draft = new Draft(context, await findPlaces(context, request));
+  const draft = new ServerDraft(context, await findPlaces(context, request));
   const changes = launchOf(request);
   draft.places.redactor.learnFrom({ ...changedEntry({}, changes), own: true });
   draftLaunch(draft, { changes, unset, all });
@@ -112,7 +112,7 @@ function shownFields({ stateDir }: Context, { name, entry = {} }: EditRequest): 
 }
 
 /** Undefined where the assistant may make the change unasked. Values are JSON, so that none can pass for the question. */
-function assistantsQuestion(draft: Draft, request: EditRequest, { files }: Plan): string[] | undefined {
+function assistantsQuestion(draft: ServerDraft, request: EditRequest, { files }: Plan): string[] | undefined {
   const { old, entry } = draft.inventory;
   const { show = [], unset = [] } = request;
   const inClients = files.some(({ client }) => client !== null);
@@ -160,7 +160,7 @@ function editArgv({ name, client, project, entry = {}, unset = [], hide = [], sh
   ];
 }
 
-function resultOf(draft: Draft, request: EditRequest, plan: Plan, outcome: SaveResult['outcome']): EditResult {
+function resultOf(draft: ServerDraft, request: EditRequest, plan: Plan, outcome: SaveResult['outcome']): EditResult {
   const { name, redactor } = draft.places;
   const { entry = {}, secrets } = draft.inventory;
   const available = { ...readSecrets(draft.context.stateDir), ...secrets };
@@ -177,7 +177,7 @@ function summaryOf({ name, entry = {}, unset = [], hide = [], show = [] }: EditR
 }
 
 /** Whether the plan changed what this server's relay would start. */
-function relaunchTest(draft: Draft, request: EditRequest, { files }: Plan): (server: KnownServer) => boolean {
+function relaunchTest(draft: ServerDraft, request: EditRequest, { files }: Plan): (server: KnownServer) => boolean {
   const { old, entry = {} } = draft.inventory;
   const launches = Object.keys(launchOf(request)).length + (request.unset?.length ?? 0) > 0;
   return ({ configured }) => {
@@ -214,7 +214,8 @@ async function change(context: Context, request: EditRequest, asker: Asker, acti
     }),
   );
   const enabled = request.entry?.enabled === undefined ? undefined : request.entry.enabled !== false;
-  const effects = { relaunches: relaunchTest(draft, request, result), enabled, force: request.force };
+  const options = Object.keys(fieldsOf(request.entry ?? {}, () => true));
+  const effects = { relaunches: relaunchTest(draft, request, result), enabled, options, force: request.force };
   const copies = await takeEffect(context, draft.places, result, effects);
   return { ...result, copies, ok: result.ok && copies.every(({ outcome }) => outcome !== 'failed') };
 }

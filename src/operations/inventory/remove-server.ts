@@ -15,7 +15,7 @@ import type { Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import { asOneChange } from '../sync/one-change.ts';
-import { Draft } from './edit/draft.ts';
+import { ServerDraft } from './edit/draft.ts';
 import { clientsOf, findPlaces, type Place, type Places } from './edit/places.ts';
 import { type CopyEffect, takeEffect } from './edit/take-effect.ts';
 import { confirmLifts, describeLifts } from './limits.ts';
@@ -30,7 +30,7 @@ export interface MoveResult extends Plan {
 type Removed = Pick<Trashed, 'removal' | 'from'>;
 
 /** A client's own server that only shares its name with the inventory's goes only if the user says so. */
-async function entriesToRemove(draft: Draft, principal: Principal): Promise<Place[]> {
+async function entriesToRemove(draft: ServerDraft, principal: Principal): Promise<Place[]> {
   const { chosen, isDefined, isNarrowed } = draft.places;
   const apart = isDefined && !isNarrowed ? chosen.filter(({ isSame, claim }) => !isSame && !claim) : [];
   const listed = apart.map(({ server }) => describeServer(server)).join('; ');
@@ -42,7 +42,7 @@ async function entriesToRemove(draft: Draft, principal: Principal): Promise<Plac
   return chosen.filter((place) => !apart.includes(place));
 }
 
-function draftInventory(draft: Draft, going: readonly Place[]): void {
+function draftInventory(draft: ServerDraft, going: readonly Place[]): void {
   const { chosen, others, isDefined, isNarrowed, apis, reading } = draft.places;
   if (isNarrowed) {
     // Or else the next `apply` would put it back.
@@ -58,26 +58,26 @@ function draftInventory(draft: Draft, going: readonly Place[]): void {
 }
 
 /** Where a definition is offered goes with it. Its other options hold for adopted servers of its name too. */
-function liftsOfRemoving({ context, inventory, places }: Draft): string[] {
+function liftsOfRemoving({ context, inventory, places }: ServerDraft): string[] {
   const { old, entry } = inventory;
   return old ? describeLifts(context, old, entry ?? (places.isDefined ? { clients: [], projects: [] } : {})) : [];
 }
 
-async function askUser(draft: Draft, { name, client, project }: ServerSelector): Promise<void> {
+async function askUser(draft: ServerDraft, { name, client, project }: ServerSelector): Promise<void> {
   const shared = draft.isShared ? ['  changes a file that others get through git'] : [];
   const flags = Object.entries({ client, project }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
   const deed = `Remove ${JSON.stringify(name)}`;
   await confirmLifts(draft.context, deed, [...liftsOfRemoving(draft), ...shared], ['remove', name, ...flags]);
 }
 
-function removalFromInventory({ context, inventory: { name, old, entry } }: Draft): Removed[] {
+function removalFromInventory({ context, inventory: { name, old, entry } }: ServerDraft): Removed[] {
   if (!old || entry) return [];
   const config = openDocument('json', readConfigText(configFile(context.stateDir)) ?? '');
   return [{ removal: config.remove(['servers', name]) }];
 }
 
 /** The trash is written first, so a kill in between leaves an entry in both rather than in neither. */
-async function moveToTrash(draft: Draft, fromClients: ReadonlyMap<Place, Removed>): Promise<Plan> {
+async function moveToTrash(draft: ServerDraft, fromClients: ReadonlyMap<Place, Removed>): Promise<Plan> {
   const { context, places } = draft;
   const { name, old } = places;
   if (!isDeepStrictEqual(readEntries(context.stateDir).get(name), old))
@@ -115,7 +115,7 @@ export async function removeServer(
 ): Promise<MoveResult> {
   const { name } = selector;
   const places = await findPlaces(context, selector);
-  const draft = new Draft(context, places);
+  const draft = new ServerDraft(context, places);
   const fromClients = new Map<Place, Removed>();
   for (const place of await entriesToRemove(draft, principal))
     draft.edit(place, (editor) => fromClients.set(place, removeEntry(context, editor, place.server, place.claim)));

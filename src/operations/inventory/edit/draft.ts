@@ -21,7 +21,7 @@ import { clientsOf, type Place, type Places } from './places.ts';
 type Step = (editor: EntryEditor) => void;
 
 /** All that one operation is to change about a server, in our config and in clients' files. */
-export class Draft {
+export class ServerDraft {
   /** The inventory's entry as it is to be. */
   entry: InventoryEntry;
   readonly settings: SettingEdit[] = [];

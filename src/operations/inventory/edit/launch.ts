@@ -11,7 +11,7 @@ import { entryIn } from '../../../sync/edit/fields.ts';
 import { type EntryPatch, patchEntry } from '../../../sync/edit/launch.ts';
 import { inClientSyntax } from '../../../sync/edit/references.ts';
 import { definitionIn } from '../../../sync/entries/definitions.ts';
-import type { Draft } from './draft.ts';
+import type { ServerDraft } from './draft.ts';
 import { clientsOf, type Place } from './places.ts';
 
 export interface LaunchEdit {
@@ -63,7 +63,7 @@ function replacedIn({ command, args = [], url }: DefinitionFields, changes: Json
 }
 
 /** Those of the copies that may get the edit. Throws where it would make different ones the same, unasked. */
-function withoutFlattening(draft: Draft, copies: Place[], { changes, all }: LaunchEdit, ours: boolean): Place[] {
+function withoutFlattening(draft: ServerDraft, copies: Place[], { changes, all }: LaunchEdit, ours: boolean): Place[] {
   const { context, places } = draft;
   const keyOf = (fields: DefinitionFields): string => JSON.stringify(replacedIn(fields, changes));
   const keyAt = ({ server }: Place): string => keyOf(definitionIn(context, server));
@@ -82,7 +82,7 @@ function withoutFlattening(draft: Draft, copies: Place[], { changes, all }: Laun
 }
 
 /** The diff masks values, so it cannot show these. */
-function warnOfValues(draft: Draft, copies: readonly Place[], { changes }: LaunchEdit): void {
+function warnOfValues(draft: ServerDraft, copies: readonly Place[], { changes }: LaunchEdit): void {
   const written = copies.map(({ server }) => definitionIn(draft.context, server));
   for (const field of ['env', 'headers']) {
     for (const name of Object.keys(isObject(changes[field]) ? changes[field] : {})) {
@@ -98,7 +98,7 @@ function warnOfValues(draft: Draft, copies: readonly Place[], { changes }: Launc
 }
 
 /** Changes what the server starts, in the inventory and in each client's own entry. */
-export function draftLaunch(draft: Draft, edit: LaunchEdit): void {
+export function draftLaunch(draft: ServerDraft, edit: LaunchEdit): void {
   const { context, places } = draft;
   const { name, chosen, others, isDefined, isNarrowed } = places;
   if (isDeepStrictEqual(edit.changes, {}) && edit.unset.length === 0) return;

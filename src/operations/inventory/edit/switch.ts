@@ -2,15 +2,15 @@ import { ownCommand } from '../../../config/own-command.ts';
 import { configFile } from '../../../config/settings.ts';
 import { foreignOwner, sharingRepository } from '../../../sync/edit/jobs.ts';
 import { listAsOff, setOwnFlag, unlistAsOff } from '../../../sync/edit/own-switch.ts';
-import type { Draft } from './draft.ts';
+import type { ServerDraft } from './draft.ts';
 import { clientsOf, type Place } from './places.ts';
 
-function setDisabledIn(draft: Draft, clients: readonly string[]): void {
+function setDisabledIn(draft: ServerDraft, clients: readonly string[]): void {
   const next = [...new Set(clients)];
   if (String(next) !== String(draft.entry.disabledIn ?? [])) draft.set({ disabledIn: next.length > 0 ? next : null });
 }
 
-function disableInClient(draft: Draft, place: Place): void {
+function disableInClient(draft: ServerDraft, place: Place): void {
   const { server } = place;
   const settings = draft.places.reading.readings.get(server.client)?.settings;
   if (!settings || !server.enabled || server.disabledHere) return;
@@ -30,7 +30,7 @@ function disableInClient(draft: Draft, place: Place): void {
   else draft.edit(place, (editor) => setOwnFlag(editor, false, `${client.name} has no switch in its files. ${way}`));
 }
 
-function disable(draft: Draft): void {
+function disable(draft: ServerDraft): void {
   const { chosen, others, isDefined, isNarrowed, project } = draft.places;
   // Our config knows a relay by its name and client, so it cannot tell one project's from another's.
   const twinsOf = ({ server }: Place): Place[] =>
@@ -49,7 +49,7 @@ function disable(draft: Draft): void {
   }
 }
 
-function enableInClient(draft: Draft, place: Place): void {
+function enableInClient(draft: ServerDraft, place: Place): void {
   const { server } = place;
   const settings = draft.places.reading.readings.get(server.client)?.settings;
   if (!settings || (server.enabled && !server.disabledHere)) return;
@@ -62,7 +62,7 @@ function enableInClient(draft: Draft, place: Place): void {
   else if (reason === null) draft.edit(place, (editor) => setOwnFlag(editor, true, 'It has no switch.'));
 }
 
-function enable(draft: Draft): void {
+function enable(draft: ServerDraft): void {
   const { chosen, others, isDefined, isNarrowed } = draft.places;
   const { enabled, disabledIn = [] } = draft.entry;
   const stayOff = [...disabledIn];
@@ -78,4 +78,4 @@ function enable(draft: Draft): void {
 }
 
 /** Through our config for a relay, which obeys at once, and otherwise by the client's own switch. */
-export const draftSwitch = (draft: Draft, enabled: boolean): void => (enabled ? enable(draft) : disable(draft));
+export const draftSwitch = (draft: ServerDraft, enabled: boolean): void => (enabled ? enable(draft) : disable(draft));

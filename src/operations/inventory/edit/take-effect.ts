@@ -25,11 +25,26 @@ export interface Effects {
   isRemoved?(server: KnownServer): boolean | undefined;
   /** It has been switched on or off. */
   enabled?: boolean;
+  /** The options that were set. */
+  options?: readonly string[];
   /** Restarts a copy even while it holds a call. */
   force?: boolean;
 }
 
 type Verdict = Pick<CopyEffect, 'outcome' | 'message'>;
+
+/** What a relay reads only as it starts, or as it starts its server. */
+const AT_CONNECT = ['lazy', 'projects', 'supervise', 'timeouts'];
+const AT_START = ['restart', 'health', 'stopDetached'];
+
+function updatedMessage({ options = [] }: Effects): string {
+  const later = (fields: string[], when: string): string[] => {
+    const set = options.filter((option) => fields.includes(option));
+    return set.length > 0 ? [`For ${set.join(', ')}, that is complete only when ${when}.`] : [];
+  };
+  const delays = [...later(AT_CONNECT, 'its client next connects'), ...later(AT_START, 'the server next starts')];
+  return ['It has the change.', ...delays].join(' ');
+}
 
 async function tellRelay(
   context: Context,
@@ -48,7 +63,7 @@ async function tellRelay(
   }
   if (off === undefined && (removed || effects.enabled === false))
     return { outcome: 'pending', message: `An older relay runs it. ${reconnectStep(server.descriptor, name)}` };
-  if (!effects.relaunches?.(server)) return { outcome: 'updated', message: 'It has the change.' };
+  if (!effects.relaunches?.(server)) return { outcome: 'updated', message: updatedMessage(effects) };
   if (callsInFlight > 0 && !effects.force) {
     const restart = hasTools(context)
       ? 'call mcp_restart with force.'

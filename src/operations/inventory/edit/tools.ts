@@ -2,7 +2,7 @@ import { isToolShown, toolListsFor } from '../../../catalog/tool-lists.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { InventoryEntry, ToolLists } from '../../../core/settings.ts';
 import { hideInEntry, showInEntry } from '../../../sync/edit/own-tools.ts';
-import type { Draft } from './draft.ts';
+import type { ServerDraft } from './draft.ts';
 import { clientsOf } from './places.ts';
 
 export interface ToolsEdit {
@@ -35,7 +35,7 @@ function changedTools(
   return Object.keys(next).length > 0 ? next : undefined;
 }
 
-function changeOurLists(draft: Draft, edit: ToolsEdit, only: string[] | undefined): void {
+function changeOurLists(draft: ServerDraft, edit: ToolsEdit, only: string[] | undefined): void {
   const tools = changedTools(draft.entry, edit, only);
   const { tools: _old, ...rest } = draft.entry;
   draft.entry = tools ? { ...draft.entry, tools } : rest;
@@ -51,7 +51,7 @@ function changeOurLists(draft: Draft, edit: ToolsEdit, only: string[] | undefine
 }
 
 /** Through our config for a relay or the inventory's server, and otherwise by the client's own lists. */
-export function draftTools(draft: Draft, edit: ToolsEdit): void {
+export function draftTools(draft: ServerDraft, edit: ToolsEdit): void {
   const { hide, show } = edit;
   const { chosen, others, isDefined, isNarrowed } = draft.places;
   if (hide.length + show.length === 0) return;
