@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { removeServer } from '../src/operations/inventory/remove-server.ts';
-import { removalText } from '../src/views/edit.ts';
+import { removalText, withoutDiffs } from '../src/views/edit.ts';
 import { defineTool } from './shared/tool.ts';
 
 export const removeServerTool = defineTool({
@@ -11,6 +11,6 @@ export const removeServerTool = defineTool({
   async run(selector, context) {
     const result = await removeServer(context, selector);
     const message = removalText(result);
-    return { text: message, data: { ...result, message }, isError: !result.ok };
+    return { text: message, data: { ...withoutDiffs(result), message }, isError: !result.ok };
   },
 });

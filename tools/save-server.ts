@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { addOrEditServer } from '../src/operations/inventory/edit-server.ts';
-import { assistantEditText } from '../src/views/edit.ts';
+import { assistantEditText, withoutDiffs } from '../src/views/edit.ts';
 import { saveText } from '../src/views/inventory-edit.ts';
 import { defineTool } from './shared/tool.ts';
 
@@ -37,6 +37,6 @@ export const saveServerTool = defineTool({
     const isEdit = 'files' in result;
     const isError = result.outcome === 'declined' || result.outcome === 'needs-consent' || (isEdit && !result.ok);
     const message = isEdit ? assistantEditText(result) : saveText(result);
-    return { text: message, data: { ...result, message }, isError };
+    return { text: message, data: { ...(isEdit ? withoutDiffs(result) : result), message }, isError };
   },
 });

@@ -17,7 +17,7 @@ function report(headline: string, { files, notices, copies }: Plan & { copies: C
   return joinLines(headline, ...files.map(fileLine), ...noticeLines(notices), ...effects);
 }
 
-const undoHint = (): string => `To take it back, run: ${ownCommand('undo', '--write')}`;
+const undoHint = (): string => `To take it back, run: ${ownCommand('undo')}`;
 
 /** For the user in person. `diffsWereShown` where the question had them. */
 export function editText(result: EditResult, diffsWereShown = false): string {
@@ -31,6 +31,12 @@ export function editText(result: EditResult, diffsWereShown = false): string {
   return joinParagraphs(...(diffsWereShown ? [] : diffsOf(result)), ending);
 }
 
+/** A diff shows the lines around a change too, which would only fill an assistant's context. */
+export const withoutDiffs = <P extends Plan>(plan: P): object => ({
+  ...plan,
+  files: plan.files.map(({ file, client, entries }) => ({ file, client, entries })),
+});
+
 /** For the assistant, which has no need of the diffs of a change that is made. */
 export function assistantEditText(result: EditResult): string {
   if (result.outcome === 'declined' || result.outcome === 'needs-consent') return saveText(result);
@@ -39,8 +45,8 @@ export function assistantEditText(result: EditResult): string {
 }
 
 export function switchText(result: EnableResult): string {
-  const { name, enabled, changed, notices } = result;
-  const state = enabled ? 'enabled' : 'disabled';
+  const { name, client, project, enabled, changed, notices } = result;
+  const state = [enabled ? 'enabled' : 'disabled', client, project].filter(Boolean).join(' in ');
   const isWhole = notices.every(({ kind }) => kind === 'note');
   if (changed) return report(`"${name}" is ${state}${isWhole ? '' : ', but not everywhere'}.`, result);
   return report(isWhole ? `"${name}" is ${state} already.` : `"${name}" was not ${state}.`, result);

@@ -109,6 +109,22 @@ test("disable and enable use each client's own switch", async () => {
   expect(Object.values(dataOf(box, CLAUDE).projects)).toEqual([{ disabledMcpServers: [] }]);
 });
 
+test('an adopted server that is off everywhere comes on in one client alone', async () => {
+  const box = twoClients();
+  await adopt(box.context, WRITE);
+  await setServerEnabled(box.context, { name: 'db' }, false);
+  const { copies } = await setServerEnabled(box.context, { name: 'db', client: 'cursor' }, true);
+  expect(inventoryOf(box).db).toEqual({ disabledIn: ['codex'] });
+  expect(copies).toMatchObject([{ client: 'cursor', outcome: 'pending' }]);
+});
+
+test("remove leaves a client's other server of the inventory's name", async () => {
+  const box = twoClients();
+  box.configure({ servers: { db: { command: 'node', args: ['a.js'] } } });
+  const { files } = await removeServer(box.context, { name: 'db' }, 'user');
+  expect(files.map(({ client }) => client)).toEqual([null, 'codex']);
+});
+
 test.each(['restore', 'undo'])('%s brings a removed server back to every place, byte for byte', async (way) => {
   const box = twoClients();
   box.write(CLAUDE, { projects: { [box.cwd]: { mcpServers: { db: { command: 'node' }, other: { command: 'x' } } } } });

@@ -43,7 +43,10 @@ export const ACTIONS = {
     writeChange(context, request, seal),
   ),
   save: endpoint(saved, (context, request) => saveServer(context, request, 'user')),
-  remove: endpoint(named, (context, { name }) => removeServer(context, { name }, 'user')),
+  remove: endpoint(named, (context, { name }) =>
+    // The click is about the inventory's server, and is no yes to a client's other server of that name.
+    removeServer({ ...context, confirm: async () => 'no' }, { name }, 'user'),
+  ),
   restore: endpoint(named, (context, { name }) => restoreServer(context, name)),
   purge: endpoint(named, (context, { name }) => purgeTrash(context, name)),
   'set-secret': endpoint({ ...named, value: z.string() }, (context, { name, value }) =>

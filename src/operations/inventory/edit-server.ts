@@ -3,12 +3,14 @@ import { ownCommand } from '../../config/own-command.ts';
 import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
+import { isSwitchedOff } from '../../config/switched-off.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { faultText } from '../../core/schema.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { changedEntry, isLaunchField, readEntries } from '../../inventory/entries.ts';
+import { liftedLimits } from '../../inventory/lifted-limits.ts';
 import { unmasked } from '../../inventory/masks.ts';
 import { extractSecrets, referencedSecrets } from '../../inventory/secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
@@ -21,7 +23,7 @@ import { asOneChange } from '../sync/one-change.ts';
 import { sealOf } from '../sync/review.ts';
 import { ServerDraft } from './edit/draft.ts';
 import { draftLaunch } from './edit/launch.ts';
-import { findPlaces, isKnownName } from './edit/places.ts';
+import { clientsOf, findPlaces, isKnownName, type Place } from './edit/places.ts';
 import { draftSwitch } from './edit/switch.ts';
 import { type CopyEffect, takeEffect } from './edit/take-effect.ts';
 import { draftTools } from './edit/tools.ts';
@@ -82,7 +84,8 @@ function draftOptions(draft: ServerDraft, options: JsonObject): void {
   if (names.length === 0) return;
   if (isNarrowed) draft.say('note', `Options hold in every client: ${names.join(', ')}.`);
   if (isDefined) draft.followInventory();
-  if (isDefined && 'clients' in options) draft.offerToClients();
+  if (isDefined && liftedLimits(old ?? {}, draft.entry, draft.context.userHome).includes('clients'))
+    draft.offerToClients();
   for (const place of chosen.filter(({ hasRelay, isApplied }) => !hasRelay && !isApplied)) {
     const adopt = ownCommand('adopt', place.server.name, '--client', place.server.client, '--write');
     draft.say('note', `Options hold only behind a relay, and it has none. To give it one, run: ${adopt}`, place);
@@ -188,6 +191,12 @@ function relaunchTest(draft: ServerDraft, request: EditRequest, { files }: Plan)
   };
 }
 
+function comingOn({ places, entry }: ServerDraft): string[] {
+  const comesOn = ({ hasRelay, isApplied, server: { client } }: Place): boolean =>
+    hasRelay && isSwitchedOff(places.old, client, isApplied) && !isSwitchedOff(entry, client, isApplied);
+  return clientsOf(places.chosen.filter(comesOn));
+}
+
 async function change(context: Context, request: EditRequest, asker: Asker, action: Action): Promise<EditResult> {
   check(request);
   const shown = await draftOf(context, request);
@@ -215,7 +224,13 @@ async function change(context: Context, request: EditRequest, asker: Asker, acti
   );
   const enabled = request.entry?.enabled === undefined ? undefined : request.entry.enabled !== false;
   const options = Object.keys(fieldsOf(request.entry ?? {}, () => true));
-  const effects = { relaunches: relaunchTest(draft, request, result), enabled, options, force: request.force };
+  const effects = {
+    relaunches: relaunchTest(draft, request, result),
+    enabled,
+    comesOnIn: comingOn(draft),
+    options,
+    force: request.force,
+  };
   const copies = await takeEffect(context, draft.places, result, effects);
   return { ...result, copies, ok: result.ok && copies.every(({ outcome }) => outcome !== 'failed') };
 }
@@ -236,7 +251,7 @@ export async function addOrEditServer(context: Context, request: EditRequest): P
   return saveServer(context, { name, entry: { ...entry, ...(hide && { tools: { deny: hide } }) }, existing: 'update' });
 }
 
-export interface EnableResult extends EditResult {
+export interface EnableResult extends EditResult, ServerSelector {
   enabled: boolean;
   changed: boolean;
 }
@@ -253,5 +268,5 @@ export async function setServerEnabled(
     'user-has-agreed',
     enabled ? 'enable' : 'disable',
   );
-  return { ...result, enabled, changed: result.files.length > 0 };
+  return { ...selector, ...result, enabled, changed: result.files.length > 0 };
 }

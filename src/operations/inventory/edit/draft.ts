@@ -11,7 +11,15 @@ import { type EntryEdit, editJobs, sharingRepository } from '../../../sync/edit/
 import type { SettingEdit } from '../../../sync/edit/own-switch.ts';
 import type { EntryEditor } from '../../../sync/engine/editor.ts';
 import { executePlan, type SyncRun } from '../../../sync/engine/execute.ts';
-import { type Action, isProblem, type Notice, type NoticeKind, notice, type Plan } from '../../../sync/engine/plan.ts';
+import {
+  type Action,
+  isProblem,
+  type Notice,
+  type NoticeKind,
+  notice,
+  type Plan,
+  type PlannedFile,
+} from '../../../sync/engine/plan.ts';
 import { holds, takeOwnership } from '../../../sync/entries/ownership.ts';
 import { Safeguards } from '../../../sync/safeguards/safeguards.ts';
 import { changeWholeFile } from '../../sync/one-change.ts';
@@ -103,7 +111,11 @@ export class ServerDraft {
     const plans = [
       await executePlan(context, { action, write, redactor, mayStart, jobs: this.jobs(inventory, write) }),
     ];
-    for (const setting of this.settings) plans.push(await changeWholeFile(context, setting, { write }));
+    const entries: PlannedFile['entries'] = [{ name: places.name, project: null, verb: 'update' }];
+    for (const setting of this.settings) {
+      const plan = await changeWholeFile(context, setting, { write });
+      plans.push({ ...plan, files: plan.files.map((file) => ({ ...file, entries })) });
+    }
     const ours = this.notices.map((item) => ({ ...item, message: redactor.text(item.message) }));
     const notices = [...ours, ...plans.flatMap((plan) => plan.notices)].filter(({ kind }) => kind !== 'unchanged');
     const files = [...own, ...plans.flatMap((plan) => plan.files)];

@@ -25,6 +25,8 @@ export interface Effects {
   isRemoved?(server: KnownServer): boolean | undefined;
   /** It has been switched on or off. */
   enabled?: boolean;
+  /** The clients whose relays our config no longer switches off. */
+  comesOnIn?: readonly string[];
   /** The options that were set. */
   options?: readonly string[];
   /** Restarts a copy even while it holds a call. */
@@ -98,13 +100,7 @@ export async function takeEffect(
     const own = files.filter((file) => file.client === client.id);
     const isFollowed = (file: string): boolean => live.some(({ configured }) => configured?.file === file);
     // A relay that started while its server was off is a mere stand-in, and cannot be reached.
-    const comesOn = running.some(
-      (server) =>
-        effects.enabled &&
-        server.client === client.id &&
-        !live.includes(server) &&
-        server.configured?.enabled === false,
-    );
+    const comesOn = effects.comesOnIn?.includes(client.id) && !live.some((server) => server.client === client.id);
     if (own.every(({ file }) => isFollowed(file)) && !comesOn) return [];
     const isNews = own.some(({ entries }) => entries.some(({ verb }) => verb !== 'update'));
     const step = (isNews && client.reload) || reconnectStep(client, name);
