@@ -39,6 +39,8 @@ export interface Symptom {
   errorReply?: string;
   stderr?: string;
   stdout?: string;
+  /** Stdout ends in a message that lacks only its line break, or more. The message itself is not ours to keep. */
+  unfinished?: 'unterminated' | 'cut-off';
   /** Alive, but not answering. */
   hang?: boolean;
   /** Methods that got no reply. */
@@ -73,6 +75,23 @@ export interface Failure extends Symptom {
   requestHeaders?: Readonly<Record<string, string>>;
   /** The package or image may still have to be downloaded. */
   firstRun?: boolean;
+  /** Whether the installed package that holds this file depends on that package. Undefined where we cannot look. */
+  declares?(file: string, dependency: string): boolean | undefined;
+}
+
+/** What a client calls the things that a fix may ask for. Without one of the first three, it has the usual name. */
+export interface ClientTerms {
+  name: string;
+  command?: string;
+  /** Null where the command is a list that holds its arguments. */
+  args?: string | null;
+  env?: string;
+  cwd?: string;
+  startupField?: string;
+  startupVariable?: string;
+  /** How an entry refers to the variable VAR, and in which fields if not in all. */
+  placeholder?: string;
+  placeholderFields?: string[];
 }
 
 export interface Diagnosis {

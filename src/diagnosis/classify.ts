@@ -2,6 +2,7 @@ import type { Diagnosis, Failure } from '../core/diagnosis.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { type ParsedLog, parseLog } from './log/parsed-log.ts';
 import { byEnding, endingOf } from './steps/ending.ts';
+import { byFraming } from './steps/framing.ts';
 import { byClosedInput, byLaunch, byPlaceholder } from './steps/launch.ts';
 import { byInstall, byLog } from './steps/log.ts';
 import { byStrayOutput, byToolList } from './steps/output.ts';
@@ -35,7 +36,9 @@ export function classify(failure: Failure): Diagnosis {
     byLaunch(log) ??
     byReply(log) ??
     byToolList(log) ??
+    (log.hang ? byFraming(log) : undefined) ??
     byLog(log) ??
+    byFraming(log) ??
     byClosedInput(log) ??
     byStrayOutput(log) ??
     byInstall(log) ??

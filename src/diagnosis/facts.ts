@@ -108,10 +108,16 @@ export const FACTS: Readonly<Record<string, Finder>> = {
   package: (_text, log) => packageOf(log),
   npxFolder: (_text, { log }) =>
     first(log, /(?:[A-Za-z]:\\|\/(?!\/))[^\s'"(]{0,300}?_npx[\\/][\da-f]{4,32}/, /_npx[\\/][\da-f]{4,32}/),
+  unknownSettings: (text) =>
+    [...text.matchAll(/(\w{1,100})\s+Extra (?:inputs are|fields) not permitted/gi)]
+      .map(([, name]) => name)
+      .slice(0, MAX_VARIABLES)
+      .join(', ') || undefined,
   socket: (text) => first(text, /(?:unix|npipe):\/\/[^\s:;]{0,200}\w/, /\/\/\.\/pipe\/\w+/, /\/[\w./-]{1,200}\.sock\b/),
   code: (text) =>
     first(text, /\bcode:? '?([A-Z][A-Z\d_]{3,60})\b/, /\b(?:UND_ERR_\w+|E[A-Z]{2}[A-Z_]{3,12})\b(?<!ERROR)/),
   option: (text) => first(text, /(?<![\w-])--?[a-zA-Z][\w-]{0,60}/),
+  refusedWord: (_text, { log }) => first(log, /(?:unexpected argument|unrecognized subcommand) '([^'\n]{1,200})'/),
   nodeVersion: (_text, { log, command = '' }) =>
     first(`${log}\n${command}`, /(?:Node\.js |current: \{ node: '|node[\\/])(v\d+\.\d+\.\d+)/),
   nodeWanted: (_text, { log }) => first(log, /required: \{ node: '([^']{1,60})'/),

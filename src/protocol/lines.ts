@@ -38,9 +38,14 @@ export class LineSplitter {
     if (start < chunk.length) this.hold(chunk.subarray(start), this.limit);
   }
 
+  /** The unfinished last line, which stays. */
+  peek(): Buffer {
+    return Buffer.concat(this.pieces);
+  }
+
   /** Takes the unfinished last line. */
   rest(): Buffer {
-    const rest = Buffer.concat(this.pieces);
+    const rest = this.peek();
     this.pieces = [];
     this.size = 0;
     this.overflowHead = undefined;

@@ -40,7 +40,7 @@ export interface Upstream {
   pause(): void;
   resume(): void;
   /** The latest stderr and stray stdout, unredacted. */
-  output(): Pick<Symptom, 'stderr' | 'stdout'>;
+  output(): Pick<Symptom, 'stderr' | 'stdout' | 'unfinished'>;
   /** Resolves when nothing of it is left. It may be called more than once, and after `ended`. */
   stop(manner: 'graceful' | 'urgent'): Promise<void>;
 }

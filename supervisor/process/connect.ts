@@ -38,6 +38,9 @@ const LAST_OUTPUT_MS = 100;
 /** A server that has closed a pipe is usually about to exit, and its exit code is worth waiting for. */
 const EXIT_AFTER_CLOSE_MS = 1000;
 
+/** A first message is too small to wait for room in the pipe, so one that stays unfinished this long will stay so. */
+const FIRST_MESSAGE_STALL_MS = 3000;
+
 const closed = (stream: Readable): Promise<unknown> => new Promise((resolve) => stream.once('close', resolve));
 
 class ServerProcess implements Upstream, ProcessControl {
@@ -51,6 +54,8 @@ class ServerProcess implements Upstream, ProcessControl {
   private stopping: Promise<void> | undefined;
   private over = false;
   private hasSpoken = false;
+  private hasFinishedMessage = false;
+  private stall: NodeJS.Timeout | undefined;
   /** False from a check or a list until the next call, so that nothing lists processes for an idle server. */
   private isAtWork = true;
 
@@ -61,7 +66,10 @@ class ServerProcess implements Upstream, ProcessControl {
     private readonly reach: Reach,
   ) {
     this.reader = new StdoutReader({
-      messages: (messages) => listener.messages(messages),
+      messages: (messages) => {
+        this.hasFinishedMessage = true;
+        listener.messages(messages);
+      },
       answer: (message) => this.send([message]),
       stray: (line) => {
         this.strayTail.push(Buffer.from(`${line}\n`));
@@ -138,8 +146,8 @@ class ServerProcess implements Upstream, ProcessControl {
     return this.stopping;
   }
 
-  output(): Pick<Symptom, 'stderr' | 'stdout'> {
-    return { stderr: this.stderrTail.text(), stdout: this.strayTail.text() };
+  output(): Pick<Symptom, 'stderr' | 'stdout' | 'unfinished'> {
+    return { stderr: this.stderrTail.text(), stdout: this.strayTail.text(), unfinished: this.reader.unfinished };
   }
 
   stop(manner: 'graceful' | 'urgent'): Promise<void> {
@@ -155,12 +163,20 @@ class ServerProcess implements Upstream, ProcessControl {
       const { isAtWork } = this;
       this.hasSpoken = true;
       this.reader.push(chunk);
+      if (!this.hasFinishedMessage) this.awaitFirstMessage();
       if (isAtWork) this.guard.lookSoon();
     });
     stderr.on('data', (chunk: Buffer) => {
       this.stderrTail.push(chunk);
       if (!this.over) this.listener.stderr(chunk);
     });
+  }
+
+  private awaitFirstMessage(): void {
+    clearTimeout(this.stall);
+    this.stall = setTimeout(() => {
+      if (!this.hasFinishedMessage && !this.child.stdout.isPaused() && this.reader.unfinished) void this.reportEnd();
+    }, FIRST_MESSAGE_STALL_MS).unref();
   }
 
   private async shutDown(manner: 'graceful' | 'urgent'): Promise<void> {
@@ -203,9 +219,11 @@ class ServerProcess implements Upstream, ProcessControl {
   private async reportEnd(): Promise<void> {
     await within(EXIT_AFTER_CLOSE_MS, this.exited);
     await within(LAST_OUTPUT_MS, this.outputClosed);
+    if (this.over) return;
+    const { unfinished } = this.reader;
     this.reader.end();
     this.over = true;
-    this.listener.ended({ ...(this.exit ?? { hang: true }), ...this.output() }, []);
+    this.listener.ended({ ...(this.exit ?? { hang: true }), ...this.output(), unfinished }, []);
   }
 }
 

@@ -1,3 +1,5 @@
+import type { Symptom } from '../../src/core/diagnosis.ts';
+import { tryParseJson } from '../../src/core/json.ts';
 import { endOfContainer } from '../../src/core/json-spans.ts';
 import { MAX_MESSAGE_BYTES } from '../../src/core/limits.ts';
 import { envelopeOf, garbledAnswer, tooLarge } from '../../src/protocol/envelope.ts';
@@ -63,6 +65,13 @@ export class StdoutReader {
     if (found.length === 0) return;
     this.found = [];
     this.handler.messages(found);
+  }
+
+  /** How the output so far ends, where that is in the middle of a message. */
+  get unfinished(): Symptom['unfinished'] {
+    const rest = this.lines.peek().toString().trimStart();
+    if (!looksLikeMessage(rest)) return undefined;
+    return tryParseJson(rest) === undefined ? 'cut-off' : 'unterminated';
   }
 
   /** An unfinished last line is never a message, but may say why the server left. */

@@ -1,8 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 
-/** Model-labelled failures. The package names in them are invented: never run their commands. */
-export const samples = JSON.parse(readFileSync(new URL('../samples/failures.json', import.meta.url), 'utf8'));
+/**
+ * Model-labelled failures. One that follows a public report credits it as `source_url`. The package names in them are
+ * invented: never run their commands.
+ */
+export const samples = ['failures.json', 'cases/failures.json'].flatMap((file) =>
+  JSON.parse(readFileSync(new URL(`../samples/${file}`, import.meta.url), 'utf8')),
+);
 
 const camelCase = (name) => name.replace(/_(\w)/g, (_all, letter) => letter.toUpperCase());
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { CAUSES } from '../../src/core/diagnosis.ts';
 import { classify } from '../../src/diagnosis/classify.ts';
-import { diagnoseLog } from '../../src/operations/diagnosis/diagnose.ts';
+import { diagnoseLog } from '../../src/operations/diagnosis/diagnose-log.ts';
 import { expectVerdict, failureOf, samples } from './cases.js';
 import { reported } from './reported.js';
 import { wordings } from './wordings.js';

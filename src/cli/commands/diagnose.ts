@@ -3,7 +3,8 @@ import { constants } from 'node:os';
 import { InvalidArgumentError, Option } from 'commander';
 import type { Phase } from '../../core/diagnosis.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
-import { diagnoseLog, diagnoseServer } from '../../operations/diagnosis/diagnose.ts';
+import { diagnoseServer } from '../../operations/diagnosis/diagnose.ts';
+import { diagnoseLog } from '../../operations/diagnosis/diagnose-log.ts';
 import { readStreamTail, readTail } from '../../system/tail.ts';
 import { diagnosisText, logDiagnosisText } from '../../views/diagnosis.ts';
 import { indented } from '../../views/layout.ts';
@@ -44,7 +45,7 @@ async function diagnose(argv: string[], options: DiagnoseOptions, command: CliCo
   const [first, ...args] = argv;
   if (log !== undefined) {
     const failure = { stderr: await readLog(log), exitCode, signal, phase, command: first, args };
-    const diagnosis = diagnoseLog(command.context(), failure);
+    const diagnosis = diagnoseLog(command.context(), failure, command.scope().client);
     return command.show(diagnosis, logDiagnosisText, diagnosis.cause === 'healthy');
   }
   if (first === undefined || args.length > 0) throw new UsageError("Give one server's name, or --log FILE.");

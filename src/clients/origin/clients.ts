@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { termsOf } from '../../../plugins/client-terms.ts';
 import type { PathRule } from '../../../plugins/descriptor.ts';
 import { attempt } from '../../core/attempt.ts';
+import type { ClientTerms } from '../../core/diagnosis.ts';
 import { type JsonObject, listAt, stringAt, valueAt } from '../../core/json.ts';
 import { installRoot } from '../../system/bundles.ts';
 import { existingPaths } from '../../system/glob.ts';
@@ -17,6 +19,7 @@ export interface ClientSummary {
   /** The fields in which an entry sets its own start-up limit, or says that it is required. */
   startupFields: string[];
   disclaimsServers?: true;
+  terms: ClientTerms;
 }
 
 export const summariesFile = (): string => join(installRoot(), 'dist', 'clients.json');
@@ -36,6 +39,7 @@ export function summarise(descriptor: JsonObject): ClientSummary {
     startupLimitVariable: stringAt(descriptor, 'startupLimitVariable'),
     startupFields: [...new Set(fields.filter((field) => field !== undefined))],
     disclaimsServers: descriptor.disclaimsServers === true || undefined,
+    terms: termsOf(descriptor),
   };
 }
 

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, sep } from 'node:path';
 import { resolvePathRule } from '../../../plugins/places.ts';
 import type { ConfiguredServer, StartupTerms } from '../../core/client-entries.ts';
+import type { ClientTerms } from '../../core/diagnosis.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment } from '../../core/servers.ts';
@@ -131,6 +132,10 @@ export class Origin {
       limitMs: this.found?.startupLimitMs ?? (fromVariable > 0 ? fromVariable : client?.startupLimitMs),
       required: this.found?.required ?? false,
     };
+  }
+
+  termsOf(clientId: string | null): ClientTerms | undefined {
+    return this.clients.get(clientId ?? '')?.terms;
   }
 
   disclaimsServers(clientId: string): boolean {

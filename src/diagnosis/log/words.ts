@@ -2,6 +2,8 @@ const ADDRESS = /\b[a-z]{2,10}:\/\/[^\s'"`)]*/g;
 const PATH = /(?<![\w/\\.])(?:[A-Za-z]:[\\/]|[~.]{0,2}\/)[^\s'"`):,]+/g;
 const VARIABLE = /\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/g;
 const OPTION = /(?<![\w-])--(?!help|verbose|debug|trace)[a-z][\w-]+/g;
+/** Pydantic's words for a field too many say nothing of access. */
+const EXTRA_FIELD = /Extra (?:inputs are|fields) not permitted.*|\bextra_forbidden\b/gi;
 const NEGATION = /\b(?:cannot|can ?not|can['’]t|could ?n['’o]t|(?:unable|failed|not able) to)\b/gi;
 
 /**
@@ -11,6 +13,7 @@ const NEGATION = /\b(?:cannot|can ?not|can['’]t|could ?n['’o]t|(?:unable|fai
  */
 export function wordsOf(text: string): string {
   return text
+    .replace(EXTRA_FIELD, 'extra field')
     .replace(ADDRESS, '<url>')
     .replace(PATH, '<path>')
     .replace(OPTION, '<option>')

@@ -19,6 +19,8 @@ const SMALL_WORD =
   '(?:a|an|the|and|or|to|of|in|on|at|for|from|with|by|as|is|was|be|been|has|have|not|no|that|which|because)';
 const MID_SENTENCE = new RegExp(`(?:[,:]| ${SMALL_WORD})\\n|\\n${SMALL_WORD} `);
 const SOURCE_FOLLOWS = /^\s*File "[^"]*", line \d+(?:, in \S+)?$|^\S+:\d+$/;
+/** Pydantic gives each bad field a line of its own, and the next to what is wrong with it. */
+const FIELD_FOLLOWS = /validation errors? for \w+$|errors\.pydantic\.dev\/\S+$/;
 const ENDS_A_STATEMENT = /(?:[!?;{}[\])│║]|(?<!"\.\.)\.)$|^\s*at .*\d$/;
 
 const indentOf = (line: string): number => line.search(/\S|$/);
@@ -61,6 +63,7 @@ export function unwrapped(shown: readonly string[]): string[] {
       start.length > MAX_LINE_LENGTH ||
       OWN_START.test(line) ||
       SOURCE_FOLLOWS.test(start) ||
+      FIELD_FOLLOWS.test(start) ||
       (/^\S/.test(line) && line.slice(0, 4) === start.slice(0, 4));
     if (!isOwn && before.length === width && !/^\s\s|^\w*Error: /.test(line)) joined.push(`${joined.pop()}${line}`);
     else if (!isOwn && wrapsAtWord(start, before.trimEnd(), line))

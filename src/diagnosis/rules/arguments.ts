@@ -26,7 +26,7 @@ export const ARGUMENT_RULES: readonly DiagnosisRule[] = [
     example: 'npm error could not determine executable to run',
     match: /could not determine executable to run|does not provide any executables|No executables are provided/,
     summary: 'The package<< {package}>> has no command that can be run by its name.',
-    fix: 'Check the name, and whether it is an npm or a Python package. If it has several commands, name one: "npx -p PACKAGE BIN".',
+    fix: 'Check the name, and whether it is an npm or a Python package. If it has several commands, name one: "npx -p PACKAGE BIN". If this version has none, use a version that has one.',
     startupOnly: true,
   },
   {

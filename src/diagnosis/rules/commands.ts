@@ -1,3 +1,4 @@
+import { SPLIT_COMMAND } from '../client-advice.ts';
 import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 
@@ -14,8 +15,24 @@ const LOCAL_NOT_FOUND = phrases()`
   未找到命令  |  コマンドが見つかりません  |  (?:Befehl|Kommando) nicht gefunden  |  commande introuvable
   orden no encontrada  |  comando não encontrado  |  команда не найдена`;
 
+const SHELL_ERROR = /^(?:\S{0,20}sh: )?(?<name>\S[^:\n]{0,400}): (?:line )?\d+: /m;
+/** What a shell makes of JavaScript or Python: it runs their first words, and stumbles over their brackets. */
+const READ_AS_SHELL = phrases('m')`
+  : (?:line )?\d+: (?:import|from|const|var|def|use strict|//|/\*\*?): (?:(?:command )?not found|[Ii]s a directory|Permission denied)
+  (?:\.[cm]?[jt]s|\.py|node_modules/\.bin/[^:\n]{1,100}): (?:line )?\d+: [Ss]yntax error`;
+
 /** The program, or its interpreter, could not be started. */
 export const COMMAND_RULES: readonly DiagnosisRule[] = [
+  {
+    cause: 'runtime-version',
+    example: '/srv/notes: 1: import: not found',
+    match: SHELL_ERROR,
+    when: ({ log }) => READ_AS_SHELL.test(log),
+    summary:
+      'The script {name} has no #! line, so a shell runs it and takes words such as import or const for commands.',
+    fix: 'Run it through its interpreter, with node or python as "command" and the script in "args". Or give it a #! line, or upgrade its package.',
+    startupOnly: true,
+  },
   {
     cause: 'windows-spawn',
     example: 'Microsoft Windows [Version 10.0.22631.4317]',
@@ -73,7 +90,7 @@ export const COMMAND_RULES: readonly DiagnosisRule[] = [
     match:
       /(?<!to )\bspawn (?<name>(?:[\w.-]{1,60}|\S{0,300}[\\/](?:npx|node|uvx?|python[\d.]*|docker)) (?!ENOENT)\S.{0,400}?) ENOENT/,
     summary: 'The whole line "{name}" was taken as the name of a program.',
-    fix: 'Keep only the program in "command", and put each other word in "args".',
+    fix: SPLIT_COMMAND,
   },
   {
     cause: 'bad-arguments',

@@ -1,4 +1,5 @@
 import { IN_THE_ENTRY } from '../../core/diagnosis.ts';
+import { CHOOSE_FOLDER, PLACEHOLDER_FORM } from '../client-advice.ts';
 import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 
@@ -25,7 +26,20 @@ export const PLACEHOLDER_RULE: DiagnosisRule = {
     /['"/]\$(?<name>[A-Z]{2}[A-Z\d_]{2,60})['"/]/,
   ],
   summary: 'The placeholder for {name|}{bare|} reached the server unexpanded.',
-  fix: 'Define {name|}{bare|} where the client starts, in the placeholder syntax that this client expands, or write the value itself.',
+  fix: `If the entry does not hold the placeholder, set {name|}{bare|} in the server's "env". If it does, write the value itself. ${PLACEHOLDER_FORM}`,
+  startupOnly: true,
+};
+
+/** Comes before the rules that would read the names and values which it lists. */
+export const EXTRA_SETTINGS_RULE: DiagnosisRule = {
+  cause: 'bad-arguments',
+  example:
+    'ValidationError: 1 validation error for Settings\napi_token\n  Extra inputs are not permitted [type=extra_forbidden]',
+  match: /validation errors? for \w{0,60}(?:Settings|Config|Env)\w{0,60}/,
+  when: (_log, whole) => /extra_forbidden|value_error\.extra/.test(whole) && !/[Ff]ield required/.test(whole),
+  summary:
+    'The server refuses settings that it does not know<< ({unknownSettings})>>. They usually come from a .env file in its working folder.',
+  fix: `Start it in a folder without that .env file, or take those names out of its settings, or upgrade it. ${CHOOSE_FOLDER}`,
   startupOnly: true,
 };
 

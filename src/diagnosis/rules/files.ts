@@ -1,3 +1,4 @@
+import { CHOOSE_FOLDER } from '../client-advice.ts';
 import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 
@@ -100,7 +101,7 @@ export const FILE_RULES: readonly DiagnosisRule[] = [
     example: "Error: ENOENT: no such file or directory, mkdir '/data'",
     match: [/\bEROFS\b|Read-only file system/i, /ENOENT: no such file or directory, mkdir '\/[^/'\n]{1,100}'/],
     summary: 'The server tried to write to {path|a folder} where nothing can be written.',
-    fix: 'Set "cwd" to a writable folder, or give an absolute path: desktop clients start servers in /.',
+    fix: `Start it in a writable folder, give it an absolute path, or upgrade it: desktop clients start servers in /. ${CHOOSE_FOLDER}`,
     startupOnly: true,
   },
   {
@@ -109,7 +110,7 @@ export const FILE_RULES: readonly DiagnosisRule[] = [
     match:
       /\buv_cwd\b|getcwd\b.{0,60}(?:fail|cannot|No such)|Current directory does not exist|The directory name is invalid/,
     summary: 'The working directory no longer exists.',
-    fix: 'Point "cwd" at a folder that exists, or start the client from one.',
+    fix: `Start the client, or the server, in a folder that exists. ${CHOOSE_FOLDER}`,
   },
   {
     cause: 'bad-path',

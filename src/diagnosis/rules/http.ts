@@ -163,6 +163,15 @@ export const SIGN_IN_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'auth-required',
+    example: "Error: Login failed for user 'reader'.",
+    match: phrases()`
+      (?:Access denied|Login failed|[Pp]assword authentication failed) for user  |  WRONGPASS  |  NOAUTH  |  ORA-01017
+      Mongo\w{0,20}Error: (?:bad auth|Authentication failed)`,
+    summary: 'The database refused the login.',
+    fix: "Correct the database's user name and password in the server's settings or its connection string.",
+  },
+  {
+    cause: 'auth-required',
     example: 'Error: OAuth authorization required',
     match: [
       phrases('i')`
@@ -175,7 +184,7 @@ export const SIGN_IN_RULES: readonly DiagnosisRule[] = [
         (?<!unexpected )\b(?:token|api[ _-]?key|credentials|SSO session)\b.{0,60}\b(?:expired|revoked|is invalid|not valid)
         ExpiredToken`,
       phrases()`
-        Access denied for user  |  Login failed for user  |  WRONGPASS  |  NOAUTH  |  Permission denied \(publickey
+        Permission denied \(publickey
         could not read Username  |  Unable to locate credentials  |  DefaultCredentialsError
         Could not load the default credentials  |  [Rr]un:? [\`'"]?[\w -]{1,60} (?:login|auth)\b`,
       phrases('i')`

@@ -1,3 +1,4 @@
+import { RAISE_LIMIT } from '../client-advice.ts';
 import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 
@@ -121,7 +122,7 @@ export const INSTALL_RULE: DiagnosisRule = {
       ^npm (?:warn deprecated|http fetch)`,
   ],
   summary: 'The server is still being downloaded or built<< ({package})>><<: {name}>>.',
-  fix: "Let it finish: run the command once in a terminal, or raise the client's start-up timeout. Killing it starts the download over.",
+  fix: `Let it finish: run the command once in a terminal. Killing it starts the download over. ${RAISE_LIMIT}`,
   transient: true,
   evenIfAlive: true,
 };

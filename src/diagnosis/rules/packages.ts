@@ -10,6 +10,12 @@ const NODE_IMPORT = [
   /(?:Relative import path|Import) "(?<name>[^"\n]{1,300})" not (?:prefixed|a dependency)/,
 ];
 
+const PIN_THE_SDK =
+  'Upgrade the server, or pin the older SDK (mcp or fastmcp) that it was written for, as in: uvx --with "mcp<2".';
+/** Fields of the Python SDK's own `Settings`, which once had defaults. */
+const SDK_SETTINGS =
+  /^\s*(?:log_level|(?:mount|sse|message|streamable_http)_path|json_response|stateless_http|warn_on_duplicate_\w+)\s+Field required/gm;
+
 /** Fetching the server from a registry. These come before the network's rules, which would take their 404s. */
 export const PACKAGE_RULES: readonly DiagnosisRule[] = [
   {
@@ -25,8 +31,8 @@ export const PACKAGE_RULES: readonly DiagnosisRule[] = [
     when: (_log, whole) =>
       /_npx[\\/][\da-f]{8}/.test(whole) &&
       !/Cannot find (?:module|package) '(?:node:|[^'\n]{0,400}node_modules[\\/][^\\/'\n]{1,100}\.json')/.test(whole),
-    summary: "npx's cached copy in {npxFolder} is damaged<<: it lacks {name}>>.",
-    fix: 'Delete that one folder, {npxFolder}, and start the server again. If a fresh copy fails too, the release is broken: pin an earlier one.',
+    summary: "npx's cached copy in {npxFolder} is incomplete<<: it lacks {name}>>.",
+    fix: 'Delete that one folder, {npxFolder}, and start the server again. If a fresh copy fails too, the release itself is at fault: pin an earlier one.',
     startupOnly: true,
   },
   {
@@ -129,7 +135,7 @@ export const PACKAGE_RULES: readonly DiagnosisRule[] = [
       /\bcode E404\b|YN0035.{0,200}not found|Repository not found|go: .{0,400}404 Not Found/i,
     ],
     summary: 'The registry has no package {name|of that name}<< (asked for as {package})>>.',
-    fix: 'Correct the name, and check whether it is an npm or a Python package. A private one needs its registry and a login.',
+    fix: 'Correct the name, and check whether it is an npm or a Python package. A private one needs its registry and a login, and one that was never published must be installed from its source.',
   },
 ];
 
@@ -138,9 +144,32 @@ export const DEPENDENCY_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'missing-dependency',
     example: "ModuleNotFoundError: No module named 'mcp.server.fastmcp'",
-    match: [/No module named '(?<name>mcp\.[\w.]{1,200})'/, /cannot import name '(?<name>\w{1,100})' from 'mcp\b/],
+    match: [
+      /No module named '(?<name>mcp\.[\w.]{1,200})'/,
+      /cannot import name '(?<name>\w{1,100})' from 'mcp\b/,
+      /AttributeError: '(?:Server|FastMCP|MCPServer)' object has no attribute '(?<name>[a-z]\w{0,100})'/,
+      /(?:FastMCP|MCPServer|Server)(?:\.\w{1,40})?\(\) (?:got an unexpected keyword argument|no longer accepts) ['`](?<name>\w{1,100})/,
+    ],
     summary: 'The installed MCP SDK has no {name}, so the server was written for another version of it.',
-    fix: 'Upgrade the server, or pin the SDK that it expects, as in: uvx --with "mcp<2".',
+    fix: PIN_THE_SDK,
+  },
+  {
+    cause: 'missing-dependency',
+    example:
+      'ValidationError: 2 validation errors for Settings\nlog_level\n  Field required\nsse_path\n  Field required',
+    match: /validation errors for Settings\b/,
+    when: (_log, whole) => (whole.match(SDK_SETTINGS)?.length ?? 0) > 1,
+    summary:
+      "The server builds the MCP SDK's Settings as another version of the SDK took them. No variable is missing.",
+    fix: PIN_THE_SDK,
+  },
+  {
+    cause: 'missing-dependency',
+    example: { stderr: "ModuleNotFoundError: No module named 'yaml'", command: 'uvx', args: ['notes'], exitCode: 1 },
+    match: /No module named '(?<name>\w{1,100})'/,
+    when: ({ program }, whole) => program === 'uvx' || /uv[\\/](?:cache[\\/])?archive-v/.test(whole),
+    summary: 'The server imports the Python module {name}, which was not installed with its package.',
+    fix: 'Upgrade the server, or add the package that provides {name} before its name, as in: uvx --with PACKAGE.',
   },
   {
     cause: 'missing-dependency',
@@ -151,16 +180,13 @@ export const DEPENDENCY_RULES: readonly DiagnosisRule[] = [
   },
   {
     cause: 'missing-dependency',
-    example: "AttributeError: 'Server' object has no attribute 'call_tool'",
+    example: "ImportError: cannot import name 'Legacy' from 'httpx'",
     match: [
       /cannot import name '(?<name>\w{1,100})' from/,
       /does not provide an export named '(?<name>[^'\n]{1,100})'/,
       /Package subpath '(?<name>[^'\n]{1,200})' is not defined/,
       /Named export '(?<name>[^'\n]{1,100})' not found/,
       /AttributeError: module '(?:mcp|fastmcp|pydantic|anyio|httpx)[\w.]{0,60}' has no attribute '(?<name>\w{1,100})'/,
-      /AttributeError: '(?:Server|FastMCP|MCPServer)' object has no attribute '(?<name>[a-z]\w{0,100})'/,
-      /(?:FastMCP|MCPServer|Server)(?:\.\w{1,40})?\(\) (?:got an unexpected keyword argument|no longer accepts) ['`](?<name>\w{1,100})/,
-      /validation errors for (?<name>Settings)\s+debug\s+Field required.{0,200}\s+log_level/,
       /TypeError: cannot specify both default and (?<name>default_factory)/,
       /\b(?:Async)?Client\.__init__\(\) got an unexpected keyword argument '(?<name>\w{1,100})'/,
       /NoSuchMethodError: (?<name>.{1,200})/,

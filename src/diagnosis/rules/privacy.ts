@@ -96,5 +96,6 @@ export const PRIVACY_RULES: readonly DiagnosisRule[] = [
     when: (log) => isMac(log) && isKindWithGrants([log.command ?? '', ...(log.args ?? [])]),
     summary: 'The server cannot open its database. If the file exists, macOS most likely protects it.',
     fix: allow('Full Disk Access'),
+    transient: true,
   },
 ];

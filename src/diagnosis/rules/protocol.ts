@@ -2,6 +2,20 @@ import { phrases } from '../phrases.ts';
 import type { DiagnosisRule } from '../rule.ts';
 import { RESTART } from '../verdict.ts';
 
+/** The framing of language servers, as a client or the server itself complains of it. */
+export const HEADER_FRAMING_RULE: DiagnosisRule = {
+  cause: 'protocol-error',
+  example: 'Error: Missing Content-Length header',
+  match: [
+    /"Content-Le[^"\n]{0,30}"(?:\.\.\.)? is not valid JSON|(?:parse message|input_value|non-JSON line on stdout)\W{1,5}Content-Length: \d/,
+    /(?:missing|no|must provide a|expected|without) (?:an? |the )?['"`]?Content-Length['"`]? (?:header|property)/i,
+  ],
+  when: ({ url }, whole) => url === undefined && !/\bHTTP\b|\b411\b|https?:\/\/(?!errors\.pydantic)/.test(whole),
+  summary: 'The server frames its messages with Content-Length headers, and MCP takes one message a line.',
+  fix: 'Upgrade the server, or have it read and write newline-delimited JSON.',
+  evenIfAlive: true,
+};
+
 /** Client and server run, and don't understand each other. */
 export const PROTOCOL_RULES: readonly DiagnosisRule[] = [
   {
@@ -13,6 +27,14 @@ export const PROTOCOL_RULES: readonly DiagnosisRule[] = [
     summary: 'The server is of the older protocol generation and gave up when server/discover came before initialize.',
     fix: 'Start it again and send initialize first, as a supervised server does. Upgrading the server also ends this.',
     transient: true,
+  },
+  {
+    cause: 'protocol-error',
+    example: 'Error: expect initialized request, but received: CustomRequest { method: "initialize" }',
+    match: /(?:ExpectedInitiali[sz]e|expect(?:ed)? initiali[sz]ed? request)[^\n]{0,400}method\W{1,5}initialize\\?"/i,
+    summary: "The server was sent initialize first, as it should be, and could not read this client's form of it.",
+    fix: 'Use another release of the server, as its MCP SDK does not fit this client. Reconnecting will not help.',
+    startupOnly: true,
   },
   {
     cause: 'protocol-error',

@@ -94,6 +94,7 @@ export const HOLDER_RULES: readonly DiagnosisRule[] = [
     match: /(?:failed|unable) to bind\b(?!.{0,200}(?:denied|EACCES|assign|EADDRNOTAVAIL|propert))/i,
     summary: 'The server could not take its port<< {port}>>, most likely because another process has it.',
     fix: 'Stop that process, which is often a second copy of this server, or give the server another port.',
+    transient: true,
     weak: true,
   },
   {

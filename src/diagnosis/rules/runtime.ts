@@ -26,7 +26,7 @@ export const RUNTIME_RULES: readonly DiagnosisRule[] = [
     example: 'Error: built using NODE_MODULE_VERSION 115. This version of Node.js requires NODE_MODULE_VERSION 127.',
     match: /(?<built>NODE_MODULE_VERSION \d+)\.\s[\s\S]{0,100}?(?<running>NODE_MODULE_VERSION \d+)/,
     summary: 'A native module was built for another Node ({built}) than the one that runs it ({running}).',
-    fix: 'Run the server with the Node that installed it, or run "npm rebuild" in its folder.',
+    fix: 'Run the server with the Node that installed it, or run "npm rebuild" in its folder.<< Or delete {npxFolder}, which npx then installs afresh.>>',
   },
   {
     cause: 'runtime-version',

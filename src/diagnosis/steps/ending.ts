@@ -43,7 +43,7 @@ function bySilence(log: ParsedLog): Diagnosis {
   const summary = `The server is alive but does not answer ${methods}: the request timed out.`;
   const fix = log.served
     ? `${RESTART} If it recurs, look at what it was doing last.`
-    : 'Run the command in a terminal to see what it waits for, and check that it serves MCP on stdio.';
+    : 'Run the command in a terminal to see what it waits for, and check that it serves MCP on stdio, one message a line.';
   return plainDiagnosis('hang', summary, fix);
 }
 

@@ -1,5 +1,6 @@
 import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
 import { oneLine } from '../../core/text.ts';
+import { CHOOSE_FOLDER, PLACEHOLDER_FORM } from '../client-advice.ts';
 import { packageOf, runsContainer } from '../facts.ts';
 import type { ParsedLog } from '../log/parsed-log.ts';
 import { PLACEHOLDER } from '../rules/environment.ts';
@@ -24,7 +25,7 @@ export function unexpandedIn({ command = '', args = [], env = {}, url = '', requ
 export function placeholderVerdict(variables: readonly string[]): Diagnosis {
   const names = variables.join(', ');
   const summary = `The placeholder for ${names} is passed on unexpanded, in place of a value.`;
-  const fix = `Define ${names} where the client starts, in the placeholder syntax that this client expands, or write the value itself.`;
+  const fix = `Write the value of ${names} itself in the entry. ${PLACEHOLDER_FORM}`;
   return permanentDiagnosis('missing-env', summary, fix);
 }
 
@@ -40,7 +41,7 @@ export function byPlaceholder(log: ParsedLog, { cause, evidence }: Diagnosis): D
 
 export function missingFolder(cwd: string | undefined): Diagnosis {
   const summary = `The working directory ${cwd ? `${cwd} ` : ''}does not exist.`;
-  return permanentDiagnosis('bad-path', summary, 'Create it, or point "cwd" at a folder that exists.');
+  return permanentDiagnosis('bad-path', summary, `Create it, or start the server in one that exists. ${CHOOSE_FOLDER}`);
 }
 
 /** Mistakes that the launch shows by itself, and that the text would point away from. */

@@ -7,7 +7,7 @@ import { applyRules, type DiagnosisRule, type RuleMatch } from '../rule.ts';
 import { SUBJECT_RULES } from '../rules/by-words/subjects.ts';
 import { RULES } from '../rules/index.ts';
 import { INSTALL_RULE } from '../rules/network.ts';
-import { BAD_TOOL_RULE, DEAF_RULE, STRAY_OUTPUT_RULE } from '../rules/protocol.ts';
+import { BAD_TOOL_RULE, DEAF_RULE, HEADER_FRAMING_RULE, STRAY_OUTPUT_RULE } from '../rules/protocol.ts';
 import { plainDiagnosis, quoted } from '../verdict.ts';
 
 const MAX_ENTRIES = 60;
@@ -108,7 +108,12 @@ function byLastError(log: ParsedLog, errors: readonly RankedEntry[]): Diagnosis 
 /** Clients log stray output and bad tools as a warning, and servers a pending sign-in as routine, at any point. */
 function byRemark(log: ParsedLog): Diagnosis | undefined {
   if (log.phase === 'running' && log.ended) return undefined;
-  const rules = [...(log.served || log.ended ? [] : PENDING_RULES), BAD_TOOL_RULE, STRAY_OUTPUT_RULE];
+  const rules = [
+    ...(log.served || log.ended ? [] : PENDING_RULES),
+    BAD_TOOL_RULE,
+    HEADER_FRAMING_RULE,
+    STRAY_OUTPUT_RULE,
+  ];
   const entries = latest(log);
   const match = firstMatch(rules, entries, log) ?? firstMatch([DEAF_RULE], entries.slice(0, 1), log);
   return match && toDiagnosis(log, match, true);

@@ -33,11 +33,6 @@ export function byStrayOutput({ output, ended, hang, exitCode, phase }: ParsedLo
   const answered = output.some(isProtocolLine);
   const died = ended && !(answered && exitCode === 0 && phase !== 'running');
   if (first === undefined || died) return undefined;
-  if (/^Content-Length: \d+$/i.test(first)) {
-    const summary = 'The server frames its messages with Content-Length headers, and MCP takes one message a line.';
-    const fix = 'Upgrade the server, or have it write newline-delimited JSON.';
-    return permanentDiagnosis('protocol-error', summary, fix, lines);
-  }
   // A banner does not explain a server that then falls silent, unless an answer came with it.
   return hang && !answered ? undefined : strayVerdict(lines);
 }

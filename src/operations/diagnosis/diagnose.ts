@@ -1,10 +1,7 @@
 import { ownCommand } from '../../config/own-command.ts';
-import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
-import type { Diagnosis, Failure } from '../../core/diagnosis.ts';
 import type { ServerSelector } from '../../core/servers.ts';
-import { classify } from '../../diagnosis/classify.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Leftover, leftoversOf } from '../../servers/copies/leftovers.ts';
 import { reconnectsForRuntime } from '../../servers/copies/old-runtime.ts';
@@ -146,11 +143,4 @@ export async function checkEverything(
     leftovers,
     problems,
   };
-}
-
-/** Classifies a log from its text alone. It runs nothing, and takes nothing from this machine but secrets to hide. */
-export function diagnoseLog(context: Context, failure: Failure & { stderr: string }): Diagnosis {
-  const redactor = redactorFor(context, [{ args: failure.args }]);
-  // Redacted first, since a secret that has been cut short can no longer be recognised.
-  return redactor.data(classify({ ...failure, stderr: redactor.text(failure.stderr) }));
 }

@@ -13,6 +13,7 @@ import { type Probed, type ProbeReport, toProbed } from '../../mcp-client/probe/
 import { reasonNotInProject } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import { findHolder } from '../../servers/copies/holder.ts';
+import { inOwnTerms } from '../../servers/copies/own-fix.ts';
 import { findRunning } from '../../servers/copies/running.ts';
 import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import {
@@ -94,7 +95,8 @@ export async function probeKnown(
   if (reason) throw new UserError(`${describeServer(server)} was not started: ${reason}.`);
   const { report } = await runProbe(context, server, redactor, limits);
   const { name, client, project, relays } = server;
-  return { name, client, project, via: relays.length > 0 ? 'relay' : 'launch', ...report };
+  const diagnosis = report.diagnosis && inOwnTerms(report.diagnosis, server);
+  return { name, client, project, via: relays.length > 0 ? 'relay' : 'launch', ...report, diagnosis };
 }
 
 /** Where several clients have the very same entry, any of them will do. */

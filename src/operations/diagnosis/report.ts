@@ -4,7 +4,7 @@ import { count } from '../../core/text.ts';
 import type { Crash } from '../../diagnosis/copies/crash-loop.ts';
 import { isPrivacyDenial } from '../../diagnosis/privacy/advice.ts';
 import { type Copy, describeCopy } from '../../servers/copies/copy.ts';
-import { withReleaseFix } from '../../servers/copies/lost-grants.ts';
+import { withOwnFix } from '../../servers/copies/own-fix.ts';
 import { isDirect } from '../../servers/load.ts';
 import { fixWithoutRelay, howTo, reconnectStep } from '../advice.ts';
 import type { Evidence } from './evidence.ts';
@@ -136,7 +136,7 @@ function* stepsOf(evidence: Evidence, { condition, needsReconnect, diagnosis }: 
 }
 
 function fixOf({ server, client, copy, caller }: Evidence, conclusion: Conclusion): string {
-  const { fix } = withReleaseFix(conclusion.diagnosis, server);
+  const { fix } = conclusion.diagnosis;
   if (copy?.relay)
     return copy.fault?.source === 'relay' && copy.relay.state === 'degraded'
       ? `${fix} To do so, ${howTo({ caller }, 'restart', server.name)}`
@@ -164,7 +164,7 @@ export function toReport(evidence: Evidence, conclusion: Conclusion): ServerDiag
     cause,
     permanent,
     summary,
-    fix: fixOf(evidence, conclusion),
+    fix: fixOf(evidence, { ...conclusion, diagnosis: withOwnFix(conclusion.diagnosis, server) }),
     evidence: sources.flatMap(({ source, age, found, lines }) =>
       [found, ...lines].map((line) => `${source}, ${age}: ${line}`),
     ),

@@ -53,12 +53,13 @@ export function serverSide({ run, stateDir, target, redactor, writer, identity, 
     fatalChecks: storedFatalChecks(stateDir, () => commandOrUrl(target.launchIfPossible())),
 
     diagnose(symptom, phase) {
-      const { factsOf, classify, blamingRelay } = workload();
+      const { factsOf, classify, blamingRelay, forClient, inInventory } = workload();
       const launch = target.launchIfPossible();
       const facts: Failure = launch ? factsOf(launch, { stateDir, platform }) : { platform };
-      const found = classify({ ...facts, ...symptom, phase });
       const { client } = identity();
       const isOfInventory = run.command.length === 0 && run.url === undefined;
+      const terms = target.origin.termsOf(client);
+      const found = forClient(classify({ ...facts, ...symptom, phase }), isOfInventory ? inInventory(terms) : terms);
       const entry = client && target.origin.disclaimsServers(client) && { name, client, isOfInventory };
       const diagnosis = entry ? blamingRelay(found, entry) : found;
       const { needsService } = target.settings.entry;

@@ -3,6 +3,7 @@
 export { changeEvent } from '../../catalog/describe.ts';
 export { findRecord, rememberTools } from '../../catalog/records.ts';
 export { classify } from '../../diagnosis/classify.ts';
+export { forClient, inInventory } from '../../diagnosis/client-advice.ts';
 export { factsOf } from '../../diagnosis/launch-facts.ts';
 export { blamingRelay } from '../../diagnosis/privacy/advice.ts';
 export { ensureService } from '../../services/ensure.ts';

@@ -24,6 +24,7 @@ export function whatHappened(symptom: Symptom): string {
   if (errorReply !== undefined) return `could not be started (it answered ${quoted(errorReply)})`;
   if (httpStatus !== undefined) return `answered HTTP ${httpStatus}`;
   if (connectError) return `could not be reached (${connectError.message})`;
+  if (symptom.unfinished) return 'left its answer unfinished';
   return hang ? 'stopped answering' : 'could not be started';
 }
 

@@ -13,7 +13,7 @@ import { type ClientWindow, findWindows } from '../processes/client-windows.ts';
 import { ProcessList } from '../processes/process-list.ts';
 import { findServerProcesses, type Launched, type ServerProcesses } from '../processes/server-processes.ts';
 import { type Copy, isCallers } from './copy.ts';
-import { withReleaseFix } from './lost-grants.ts';
+import { withOwnFix } from './own-fix.ts';
 import { failedLastRun, relayedCopy } from './supervised.ts';
 import { type CopySources, unsupervisedCopies } from './unsupervised.ts';
 
@@ -93,7 +93,7 @@ async function copiesOfServer(server: KnownServer, sources: CopySources): Promis
   const lastRun = live.length === 0 && log ? failedLastRun(server, log, now, context.platform) : undefined;
   return (lastRun ? [lastRun] : live).map(({ fault, ...copy }) => ({
     ...copy,
-    fault: fault && { ...fault, diagnosis: withReleaseFix(fault.diagnosis, server) },
+    fault: fault && { ...fault, diagnosis: withOwnFix(fault.diagnosis, server) },
   }));
 }
 

@@ -6,8 +6,9 @@ import type { ConfiguredServer } from '../../core/client-entries.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Launch, StdioLaunch } from '../../core/servers.ts';
+import { SPLIT_COMMAND } from '../../diagnosis/client-advice.ts';
 import { missingFolder, placeholderVerdict, unexpandedIn } from '../../diagnosis/steps/launch.ts';
-import { permanentDiagnosis as fault } from '../../diagnosis/verdict.ts';
+import { permanentDiagnosis as fault, plainDiagnosis } from '../../diagnosis/verdict.ts';
 import { startsBatchFile, startsLauncher } from '../../launcher/launcher.ts';
 import { statOf } from '../../system/disk.ts';
 import { interpreterOf } from '../../system/search-path.ts';
@@ -55,7 +56,7 @@ function missingCommand(machine: Machine, launch: StdioLaunch): Diagnosis {
   }
   if (secondWord !== undefined && (!hasFolder(firstWord) || commandFile(firstWord, launch))) {
     const summary = `The whole line "${command}" is taken as the name of a program.`;
-    return fault('bad-arguments', summary, `Keep only ${firstWord} in "command", and put each other word in "args".`);
+    return fault('bad-arguments', summary, SPLIT_COMMAND);
   }
   if (!hasFolder(command)) return notOnPath(machine, command, launch, 'command');
   const cause = command.startsWith('~') ? 'bad-path' : 'command-not-found';
@@ -95,7 +96,7 @@ async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Pref
   if (!lessThan(version, OLDEST[name])) return { facts };
   const summary = `The server runs under ${name} ${version} from ${folder}, and MCP needs ${OLDEST[name]} or later.`;
   const fix = `Give the absolute path of a newer ${name}, or put its folder first in PATH in the server's "env".`;
-  return { facts, suspicion: fault('runtime-version', summary, fix) };
+  return { facts, suspicion: plainDiagnosis('runtime-version', summary, fix) };
 }
 
 /** An adopted entry starts our launcher first, which a probe of the server itself goes around. */

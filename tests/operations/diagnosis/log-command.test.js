@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { diagnoseLog } from '../../../src/operations/diagnosis/diagnose.ts';
+import { diagnoseLog } from '../../../src/operations/diagnosis/diagnose-log.ts';
 import { expectVerdict, samples } from '../../diagnosis/cases.js';
 import { sandbox } from '../../support/sandbox.js';
 

@@ -1,7 +1,8 @@
 import prettyMs from 'pretty-ms';
 import type { Cause, Diagnosis } from '../../../core/diagnosis.ts';
+import { RAISE_LIMIT } from '../../../diagnosis/client-advice.ts';
 import { strayVerdict } from '../../../diagnosis/steps/output.ts';
-import { permanentDiagnosis, plainDiagnosis as plain, withLead } from '../../../diagnosis/verdict.ts';
+import { plainDiagnosis as plain, withLead } from '../../../diagnosis/verdict.ts';
 import { describeCopy } from '../../../servers/copies/copy.ts';
 import { howTo } from '../../advice.ts';
 import type { Evidence } from '../evidence.ts';
@@ -16,7 +17,9 @@ function byFailedProbe(failure: Diagnosis, { preflight, copy, unset, now }: Evid
   if (unset.length > 0 && mayBeUnset) {
     const summary = `The server fails, and its entry refers to ${unset.join(', ')}, which has no value.`;
     const fix = `Set ${unset.join(', ')} where the client starts, or write the value in the entry.`;
-    return broken(permanentDiagnosis('missing-env', summary, fix), 'preflight');
+    // Only a refused key shows that the variable is to blame.
+    const permanent = failure.cause === 'auth-required' && failure.permanent;
+    return broken({ ...plain('missing-env', summary, fix), permanent }, 'preflight');
   }
   if (!VAGUE.has(failure.cause)) return broken(failure, 'probe');
   if (preflight?.suspicion) return broken(preflight.suspicion, 'preflight');
@@ -47,6 +50,6 @@ export function byTolerantProbe({ probe, server, client, caller }: Evidence): Co
   const limit = configured.startupLimitMs ?? client?.startupLimitMs;
   if (limit === undefined || startMs === null || startMs <= limit) return undefined;
   const summary = `The server took ${prettyMs(startMs)} to start, and ${client?.name} waits only ${prettyMs(limit)}.`;
-  const fix = `Raise the client's start-up timeout. Or adopt it, so that the handshake is answered in time. For that, ${howTo({ caller }, 'adopt', server.name)}`;
+  const fix = `${RAISE_LIMIT} Once it is adopted, the handshake is answered in time. For that, ${howTo({ caller }, 'adopt', server.name)}`;
   return broken(plain('slow-start', summary, fix), 'probe');
 }
