@@ -15,7 +15,9 @@ export type SupervisorStatus =
 export type RetryClass = 'expected' | 'transient' | 'permanent' | 'needs-user';
 
 export type SupervisorEvent =
-  | { type: 'demand' | 'restart' | 'due' | 'ready' | 'slow' | 'responsive' | 'rest' | 'stop' }
+  | { type: 'demand' | 'due' | 'ready' | 'slow' | 'responsive' | 'rest' | 'stop' }
+  /** `reason` follows "Restarting". */
+  | { type: 'restart'; reason?: string }
   | { type: 'down'; retryClass: RetryClass; notBeforeMs: number };
 
 export interface Transition {

@@ -86,6 +86,14 @@ const timeouts = object<Timeouts>({
 // A relative folder would mean another place to each process that reads it.
 const folder = matching(/^(?:~$|~?[\\/]|[A-Za-z]:[\\/])/, 'a full path, or one that starts with ~/');
 
+const watch = leaf<boolean | string[]>(
+  { anyOf: [{ type: 'boolean' }, { type: 'array', items: { type: 'string', minLength: 1 } }] },
+  'true, false, or a list of paths',
+  (value) =>
+    typeof value === 'boolean' ||
+    (Array.isArray(value) && value.every((path) => typeof path === 'string' && path !== '')),
+);
+
 export const entrySchema = object<InventoryEntry>(
   {
     command: [filled, 'The program to start.'],
@@ -106,6 +114,7 @@ export const entrySchema = object<InventoryEntry>(
     tools: [tools, 'Which tools are shown.'],
     pin: [choice('warn', 'enforce', 'off'), '`enforce` hides changed tools until they are accepted.'],
     trace: [flag, 'Whether the call log also stores arguments and results.'],
+    watch: [watch, 'Restart it when its source changes, or when the listed files and folders do.'],
     stopDetached: [flag, 'Also stop the programs that it let go on purpose, such as a daemon in a session of its own.'],
     timeouts: [timeouts, "Written into a client's entry that has a field for them and sets none itself."],
     needsService: [text, 'The host service that must be up before a call.'],

@@ -53,6 +53,7 @@ export interface InventoryEntry extends DefinitionFields {
   tools?: ToolLists & { clients?: Record<string, ToolLists> };
   pin?: 'warn' | 'enforce' | 'off';
   trace?: boolean;
+  watch?: boolean | string[];
   stopDetached?: boolean;
   timeouts?: Timeouts;
   needsService?: string;

@@ -1,13 +1,9 @@
 import { resolve } from 'node:path';
+import { INSTALLED, SCRIPT_RUNNER, SOURCE_FILE } from '../packages/local-source.ts';
 import { specOfCommand } from '../packages/runners.ts';
 import { isFile } from '../system/disk.ts';
 import type { Context } from './context.ts';
 import type { KnownServer } from './load.ts';
-
-const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|rb|php|sh|go)$/;
-const INSTALLED = /[\\/](?:node_modules|(?:site|dist)-packages|_npx)[\\/]/;
-/** Runners that are only asked for the tool that runs the script. */
-export const SCRIPT_RUNNER = /^(?:tsx|ts-node|vite-node|fastmcp|mcp)(?:@|$)/;
 
 /** Whether the server is source code on this machine, whose tools change when its owner edits it. */
 export function isLocalScript({ cwd }: Context, { configured, entry, relays: [relay], project }: KnownServer): boolean {

@@ -26,6 +26,7 @@ import { LiveLimits, reasonNotOffered } from './settings.ts';
 import { warnOnce } from './stderr.ts';
 import { StdioClient } from './stdio.ts';
 import { ConfiguredTools } from './tool-policy.ts';
+import { Watching } from './watching.ts';
 import type { Workload } from './workload.ts';
 
 /** Opening the control socket takes as long as giving the cached answers, so those go first. */
@@ -59,15 +60,28 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>):
   const writer = new EventWriter({ stateDir, relay: id, policy, identity, redactor, isTraced, warn });
   const context = { ...start, writer, identity, workload };
   const lazy = run.lazy ?? target.settings.entry.lazy;
-  const cache = new FileCache({ stateDir, name, lazy, launch: () => target.launchIfPossible(), redactor, warn });
+  const watching = new Watching(context, () => relay);
+  const sources = (): string | undefined => watching.current()?.fingerprint;
+  const cache = new FileCache({
+    stateDir,
+    name,
+    lazy,
+    sources,
+    launch: () => target.launchIfPossible(),
+    redactor,
+    warn,
+  });
   const changed = (): void => limitsChanged(relay);
   const mended = (): void => {
     if (relay.status.state === 'failed' && !tools.off) void restart(relay, false);
   };
-  const tools = new ConfiguredTools(context, new LiveLimits({ ...start, changed, mended }));
+  const tools = new ConfiguredTools(
+    context,
+    new LiveLimits({ ...start, changed, mended, adopted: () => watching.current() }),
+  );
   const client = new StdioClient(redactor);
   const sideCalls = new SideCalls(client);
-  const relay: Relay = new Relay({ name, client: sideCalls, cache, tools, redactor, ...serverSide(context) });
+  const relay: Relay = new Relay({ name, client: sideCalls, cache, tools, redactor, ...serverSide(context, watching) });
   return { ...context, id, relay, tools, sideCalls, client, cache };
 }
 

@@ -12,17 +12,28 @@ import { storedFatalChecks } from './fatal-checks.ts';
 import { locationOf } from './location.ts';
 import { notifying } from './notify.ts';
 import { readRelaySettings } from './settings.ts';
+import type { Watching } from './watching.ts';
 
 type ServerSide = Omit<RelayOptions, 'name' | 'client' | 'cache' | 'tools' | 'redactor'>;
 
 /** Joins a relay to the real world's processes, network, clock and services. */
-export function serverSide({ run, stateDir, target, redactor, writer, identity, workload }: HostContext): ServerSide {
+export function serverSide(context: HostContext, watching: Watching): ServerSide {
+  const { run, stateDir, target, redactor, writer, identity, workload } = context;
   const { name } = run;
   const { env, platform } = process;
   const onSecret = (secret: string, shortLived?: boolean): void =>
     shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
   // Kept from one session to the next, as it learns which headers the server's tools need.
   let remote: { launch: Launch; connect: Connect } | undefined;
+  const awaitService: RelayOptions['prepare'] = (request, report) => {
+    const { needsService } = target.settings.entry;
+    if (needsService === undefined) return undefined;
+    const demand = demandOf(request);
+    if (!demand) return undefined;
+    // A start command that has just failed is often being corrected.
+    const { services } = readRelaySettings(stateDir, name);
+    return workload().ensureService(demand, needsService, services, { stateDir, env }, report);
+  };
   return {
     clock: systemClock,
     random: Math.random,
@@ -35,6 +46,7 @@ export function serverSide({ run, stateDir, target, redactor, writer, identity, 
 
     async connect(listener) {
       const launch = await target.nextLaunch();
+      watching.current()?.starting();
       if (launch.transport === 'stdio') return workload().connectPackaged(launch, stateDir)(listener);
       if (!remote || !isDeepStrictEqual(remote.launch, launch)) {
         const { connectRemote } = await import('../../transports/remote.ts');
@@ -70,13 +82,8 @@ export function serverSide({ run, stateDir, target, redactor, writer, identity, 
     },
 
     prepare(request, report) {
-      const { needsService } = target.settings.entry;
-      if (needsService === undefined) return undefined;
-      const demand = demandOf(request);
-      if (!demand) return undefined;
-      // A start command that has just failed is often being corrected.
-      const { services } = readRelaySettings(stateDir, name);
-      return workload().ensureService(demand, needsService, services, { stateDir, env }, report);
+      const restarting = watching.current()?.beforeCall();
+      return restarting ? restarting.then(() => awaitService(request, report)) : awaitService(request, report);
     },
   };
 }

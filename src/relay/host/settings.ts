@@ -53,6 +53,8 @@ export interface LiveLimitsOptions {
   changed(): void;
   /** The config was broken, and is good again. */
   mended(): void;
+  /** The target has settings that were just read. */
+  adopted(): void;
   warn(problem: string): void;
 }
 
@@ -81,7 +83,8 @@ export class LiveLimits {
     this.limits = this.limitsIn(settings);
     this.noteProblem(settings.problem);
     // A client that lacks tools would never call and so learn that it may have them.
-    if (this.limits.tools || this.limits.enforcesPins || settings.problem !== undefined) this.watch();
+    if (this.limits.tools || this.limits.enforcesPins || settings.entry.watch || settings.problem !== undefined)
+      this.watch();
   }
 
   current(): Limits {
@@ -96,13 +99,14 @@ export class LiveLimits {
 
   /** Takes on the settings that the target has just read, for a caller who tells the client itself. */
   adopt(): void {
-    const { run, target, mended } = this.options;
+    const { run, target, mended, adopted } = this.options;
     const { definition, problem, limitsAreUnknown } = target.settings;
     // A server that was taken out of the inventory runs on until its client leaves, and its limits with it.
     const isRemoved = runsInventory(run) && !definition;
     if (!isRemoved || limitsAreUnknown) this.limits = this.limitsIn(target.settings);
     if (this.problem !== undefined && problem === undefined) queueMicrotask(mended);
     this.noteProblem(problem);
+    adopted();
   }
 
   private reread(): void {

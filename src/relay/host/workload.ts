@@ -10,5 +10,6 @@ export { ensureService } from '../../services/ensure.ts';
 export { showNotification } from '../../system/notification.ts';
 export { measureTrees } from '../../system/processes/usage.ts';
 export { connectPackaged } from '../../transports/npx/packaged.ts';
+export { SourceWatch } from '../watch/watch.ts';
 
 export type Workload = typeof import('./workload.ts');

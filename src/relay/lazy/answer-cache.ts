@@ -24,6 +24,8 @@ export interface CacheOptions {
   name: string;
   /** Undefined where the entry cannot be launched. */
   launch(): Launch | undefined;
+  /** Differs whenever the files that the entry watches do. */
+  sources?(): string | undefined;
   /** The user's choice, if there is one. */
   lazy: boolean | undefined;
   redactor: Redactor;
@@ -99,9 +101,9 @@ export class FileCache implements AnswerCache {
   }
 
   serverStarted(): void {
-    const { launch, stateDir, lazy } = this.options;
+    const { launch, stateDir, lazy, sources } = this.options;
     const current = lazy === false ? undefined : launch();
-    this.key = current && cacheKeyOf(current, stateDir);
+    this.key = current && cacheKeyOf(current, stateDir, sources?.());
     this.keyedAt = Date.now();
   }
 

@@ -75,7 +75,7 @@ export function dotenvFiles(launch: StdioLaunch): string[] {
 export const commandOrUrl = (launch: Launch | undefined): unknown =>
   launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
 
-export function cacheKeyOf(launch: Launch, stateDir: string): CacheKey {
+export function cacheKeyOf(launch: Launch, stateDir: string, sources?: string): CacheKey {
   if (launch.transport !== 'stdio') return { facts: launch, isComplete: false };
   const { command, args, cwd, env } = launch;
   const installed = installedPackage(launch, stateDir);
@@ -84,5 +84,8 @@ export function cacheKeyOf(launch: Launch, stateDir: string): CacheKey {
     .sort()
     .map((name) => [name, env[name]]);
   const files = settingsFiles({ ...launch, env: Object.fromEntries(variables) }).map((file) => [file, stampOf(file)]);
-  return { facts: [command, args, cwd, variables, installed, files], isComplete: installed !== null };
+  return {
+    facts: [command, args, cwd, variables, installed, files, ...(sources ? [sources] : [])],
+    isComplete: installed !== null,
+  };
 }

@@ -91,7 +91,11 @@ export class Journal {
     if (state === 'starting' && previous.state !== 'idle' && !expected) {
       this.tally.restarts++;
       const reason =
-        input.type === 'restart' ? 'on request' : input.type === 'demand' ? 'for a new request' : 'automatically';
+        input.type === 'restart'
+          ? (input.reason ?? 'on request')
+          : input.type === 'demand'
+            ? 'for a new request'
+            : 'automatically';
       this.note('restart', `Restarting ${reason}.`);
     }
     if (state === 'degraded') this.note('degraded', 'It is not answering health checks, and is being given time.');

@@ -1,0 +1,32 @@
+import { messageOf } from '../../core/errors.ts';
+import { printable } from '../../core/text.ts';
+import type { Relay } from '../routing/relay.ts';
+import type { SourceWatch } from '../watch/watch.ts';
+import type { HostContext } from './context.ts';
+
+/** The entry's `watch` option. Nothing of it is loaded until an entry has it. */
+export class Watching {
+  private watch: SourceWatch | undefined;
+
+  constructor(
+    private readonly context: HostContext,
+    private readonly relay: () => Relay,
+  ) {}
+
+  /** Undefined while the option has never been on. */
+  current(): SourceWatch | undefined {
+    const { target, workload, writer, redactor, warn } = this.context;
+    const option = target.settings.entry.watch;
+    if (!option && !this.watch) return undefined;
+    // Later, as a relay that is still being put together cannot say whose event it is.
+    const note = (message: string): void =>
+      queueMicrotask(() => writer.event({ type: 'notice', message: printable(redactor.text(message)) }));
+    try {
+      this.watch ??= new (workload().SourceWatch)(this.relay, note);
+      this.watch.follow(option, target.launchIfPossible());
+    } catch (error) {
+      warn(`Its files cannot be watched: ${messageOf(error)}`);
+    }
+    return this.watch;
+  }
+}
