@@ -3,7 +3,8 @@ import type { StdioLaunch } from '../core/servers.ts';
 import { ancestors, isFile, statOf } from '../system/disk.ts';
 import { canonical, isWithin } from '../system/folders.ts';
 import { findProgram } from '../system/search-path.ts';
-import { programOf, specOfCommand } from './runners.ts';
+import { programOf } from './program.ts';
+import { specOfCommand } from './runners.ts';
 import { behindCmd } from './through-cmd.ts';
 
 export const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|rb|php|sh|go|rs|java|kt|cs|swift|exs?|lua|pl|jar|dll)$/;

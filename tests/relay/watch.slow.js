@@ -11,9 +11,9 @@ const SOON = { timeout: 15_000 };
 
 const server = ({ atStart = '', onCall = '' } = {}) => `
 const fs = require('fs');
-const version = require('./lib/version.js');
 const write = (name) => fs.writeFileSync(__dirname + '/' + name, '// ' + Math.random());
 fs.appendFileSync(process.env.HOME + '/starts', 'x');
+const version = require('./lib/version.js');
 ${atStart}
 require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);

@@ -59,7 +59,7 @@ function continues(entry: LogEntry, line: string): boolean {
   if (entry.lines.every((said) => TRACEBACK.test(said))) return true;
   if (TRACEBACK.test(first) && entry.lines.at(-1) !== last) return true;
   if (BUILD_FAILED.test(first)) return true;
-  if (PACKAGE_MANAGER.test(line)) return last.slice(0, 7) === line.slice(0, 7);
+  if (PACKAGE_MANAGER.test(line)) return [first, last].some((said) => said.slice(0, 7) === line.slice(0, 7));
   if (HTTP_RESPONSE.test(first)) return !HTTP_RESPONSE.test(line) && /^(?:< )?[\w-]+: |^[\s{}<]/.test(line);
   if (/^[\w.]+$/.test(line) && entry.lines.slice(-MAX_FIELD_LINES).some((said) => /validation errors? for/.test(said)))
     return true;

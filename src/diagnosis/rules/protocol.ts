@@ -31,7 +31,7 @@ export const PROTOCOL_RULES: readonly DiagnosisRule[] = [
   {
     cause: 'protocol-error',
     example: 'Error: expect initialized request, but received: CustomRequest { method: "initialize" }',
-    match: /(?:ExpectedInitiali[sz]e|expect(?:ed)? initiali[sz]ed? request)[^\n]{0,400}method\W{1,5}initialize\\?"/i,
+    match: /(?:ExpectedInitiali[sz]e|expect(?:ed)? initiali[sz]ed? request)[\s\S]{0,400}method\W{1,9}initialize\\?"/i,
     summary: "The server was sent initialize first, as it should be, and could not read this client's form of it.",
     fix: 'Use another release of the server, as its MCP SDK does not fit this client. Reconnecting will not help.',
     startupOnly: true,

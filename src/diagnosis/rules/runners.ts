@@ -5,7 +5,7 @@ import type { DiagnosisRule } from '../rule.ts';
 
 const BARE_IMPORT =
   /Cannot find (?<kind>module|package) '(?<name>(?:@[\w.-]{1,100}\/)?\w[\w.-]{0,100})(?:\/[^'\n]{0,200})?'/;
-const IMPORTER = /(?:imported from|Require stack:\s+-) (.{1,400}_npx[\\/].{1,400})/;
+const IMPORTER = /(?:imported from|Require stack:\s+-) ([\s\S]{1,400}?_npx[\\/].{1,400})/;
 
 /**
  * The package's own manifest knows. Without it, only an `import` tells: it says "package" of a folder that is not

@@ -3,8 +3,8 @@ export type Activity = 'start' | 'call' | 'rest' | 'down';
 
 /** Code that changes at the same moment of several starts in a row is written by them. */
 const EACH_START = { inARow: 3, sameToMs: 300 };
-/** Nobody saves one file this often with no pause. */
-const CEASELESS = { writes: 6, forMs: 3000, gapMs: 1000 };
+/** Nobody saves one file for this long with no pause. Once that is seen, it takes a longer pause to end it. */
+const CEASELESS = { forMs: 3000, gapMs: 300, endsAfterMs: 5000 };
 /** After this many restarts with no call, another that follows the same pattern may be the server's doing. */
 const UNCALLED_RESTARTS = 3;
 const PATTERN = { withinMs: 10_000, sameToMs: 1000 };
@@ -25,13 +25,13 @@ export class OwnWrites {
   private uncalled = 0;
   private lastAgeMs = Number.NEGATIVE_INFINITY;
   private readonly streaks = new Map<string, { process: number; ageMs: number; length: number }>();
-  private readonly runs = new Map<string, { since: number; last: number; writes: number }>();
+  private readonly runs = new Map<string, { since: number; last: number }>();
 
   started(now: number): void {
     this.process++;
     this.startedAt = now;
     for (const [key, { process }] of this.streaks) if (process < this.process - 1) this.streaks.delete(key);
-    for (const [file, { last }] of this.runs) if (now - last > CEASELESS.gapMs) this.runs.delete(file);
+    for (const [file, { last }] of this.runs) if (now - last > CEASELESS.endsAfterMs) this.runs.delete(file);
   }
 
   restartingFor(files: readonly string[], now: number): void {
@@ -75,9 +75,10 @@ export class OwnWrites {
   }
 
   private isCeaseless({ file, now }: FileWrite): boolean {
-    const earlier = this.runs.get(file);
-    const { since, writes } = earlier && now - earlier.last <= CEASELESS.gapMs ? earlier : { since: now, writes: 0 };
-    this.runs.set(file, { since, last: now, writes: writes + 1 });
-    return writes + 1 >= CEASELESS.writes && now - since >= CEASELESS.forMs;
+    const { since: began = now, last = now } = this.runs.get(file) ?? {};
+    const pauseMs = last - began >= CEASELESS.forMs ? CEASELESS.endsAfterMs : CEASELESS.gapMs;
+    const since = now - last <= pauseMs ? began : now;
+    this.runs.set(file, { since, last: now });
+    return now - since >= CEASELESS.forMs;
   }
 }

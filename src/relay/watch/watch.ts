@@ -115,9 +115,9 @@ export class SourceWatch {
     // Between a build's clean-up and its output, the old server is the only one that can run.
     if (first === undefined || (entry !== undefined && !isFile(entry))) return;
     if (this.activity() === 'call') {
- this.settleIn(QUIET_MS);
- return;
- }
+      this.settleIn(QUIET_MS);
+      return;
+    }
     const { supervisor, recovery, state } = this.relay();
     const now = performance.now();
     if (
