@@ -12,7 +12,7 @@ import { PROMPT_RULES } from './prompts.ts';
 import { HEADER_FRAMING_RULE, PROTOCOL_RULES, STRAY_OUTPUT_RULE, WRONG_TRANSPORT_RULE } from './protocol.ts';
 import { DOCKER_RULES, HOLDER_RULES, MEMORY_RULES } from './resources.ts';
 import { RUNNER_RULES } from './runners.ts';
-import { RUNTIME_RULES } from './runtime.ts';
+import { RUNTIME_RULES, SYNTAX_RULE } from './runtime.ts';
 
 /** Within one entry the first rule wins, so wording that is specific comes before wording that it contains. */
 export const RULES: readonly DiagnosisRule[] = [
@@ -30,6 +30,7 @@ export const RULES: readonly DiagnosisRule[] = [
   ...HOLDER_RULES,
   ...SCRIPT_RULES,
   ...DEPENDENCY_RULES,
+  SYNTAX_RULE,
   HEADER_FRAMING_RULE,
   ...PROTOCOL_RULES,
   ...HTTP_RULES,

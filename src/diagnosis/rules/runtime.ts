@@ -168,3 +168,16 @@ export const RUNTIME_RULES: readonly DiagnosisRule[] = [
     fix: 'Install that version, and give its absolute path as "command" or put it first in the server\'s PATH.',
   },
 ];
+
+/** Comes after the rules for an old runtime and a damaged download, which show as the same error. */
+export const SYNTAX_RULE: DiagnosisRule = {
+  cause: 'crash',
+  example: '  File "/srv/a.py", line 1\n    x(\n     ^\nSyntaxError: \'(\' was never closed',
+  match: /^(?:Syntax|Indentation|Tab)Error: (?!.*JSON)/m,
+  // Only a compiler gives a place without a function, or fails in the module loader itself.
+  when: (_log, whole) =>
+    /^\s*File "[^"<]{1,400}", line \d+$|^SyntaxError: .*\n\s+at (?:wrapSafe|compileSourceTextModule|internalCompileFunction)\b/m.test(whole),
+  summary: "The server's own code does not compile.",
+  fix: 'Correct the line that the error names, or upgrade the server. If the syntax is valid, run it with a newer runtime.',
+  startupOnly: true,
+};
