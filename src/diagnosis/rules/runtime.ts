@@ -176,7 +176,9 @@ export const SYNTAX_RULE: DiagnosisRule = {
   match: /^(?:Syntax|Indentation|Tab)Error: (?!.*JSON)/m,
   // Only a compiler gives a place without a function, or fails in the module loader itself.
   when: (_log, whole) =>
-    /^\s*File "[^"<]{1,400}", line \d+$|^SyntaxError: .*\n\s+at (?:wrapSafe|compileSourceTextModule|internalCompileFunction)\b/m.test(whole),
+    /^\s*File "[^"<]{1,400}", line \d+$|^SyntaxError: .*\n\s+at (?:wrapSafe|compileSourceTextModule|internalCompileFunction)\b/m.test(
+      whole,
+    ),
   summary: "The server's own code does not compile.",
   fix: 'Correct the line that the error names, or upgrade the server. If the syntax is valid, run it with a newer runtime.',
   startupOnly: true,

@@ -1,9 +1,9 @@
 // The script that an entry starts, and the folders that it is tied to.
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { SCRIPT_RUNNER } from '../../packages/local-source.ts';
 import { specOfCommand } from '../../packages/runners.ts';
 import { hasFolder } from '../../servers/evidence/programs.ts';
-import { SCRIPT_RUNNER } from '../../servers/local-script.ts';
 import { ancestors, isFile } from '../../system/disk.ts';
 import { isWithin } from '../../system/folders.ts';
 import { type Fault, runsElsewhere } from './failure.ts';
