@@ -143,6 +143,16 @@ test('it is turned on and off on a live relay', async () => {
   expect([await client.version(), starts()]).toEqual(['v2', 2]);
 });
 
+test('a save does not start a disabled server', async () => {
+  const { box, open, save, starts } = project({ watch: true });
+  await open();
+  box.configure({ servers: { notes: { watch: true, enabled: false } } });
+  await sleep(400);
+  save('v2');
+  await sleep(SETTLED_MS);
+  expect(starts()).toBe(1);
+});
+
 test('a lazy list is stale neither after an edit between sessions nor after one within', async () => {
   const { open, save, starts } = project({ watch: true, lazy: true });
   await (await open()).close();

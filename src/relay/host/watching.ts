@@ -3,6 +3,7 @@ import { printable } from '../../core/text.ts';
 import type { Relay } from '../routing/relay.ts';
 import type { SourceWatch } from '../watch/watch.ts';
 import type { HostContext } from './context.ts';
+import { reasonNotOffered } from './settings.ts';
 
 /** The entry's `watch` option. Nothing of it is loaded until an entry has it. */
 export class Watching {
@@ -15,8 +16,10 @@ export class Watching {
 
   /** Undefined while the option has never been on. */
   current(): SourceWatch | undefined {
-    const { target, workload, writer, redactor, warn } = this.context;
-    const option = target.settings.entry.watch;
+    const { run, project, target, workload, writer, redactor, warn } = this.context;
+    const { entry } = target.settings;
+    // A save must not start a server that has been disabled.
+    const option = entry.watch && reasonNotOffered(run, entry, project) === undefined ? entry.watch : undefined;
     if (!option && !this.watch) return undefined;
     // Later, as a relay that is still being put together cannot say whose event it is.
     const note = (message: string): void =>
