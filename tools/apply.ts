@@ -48,11 +48,13 @@ export const applyTool = defineTool({
     names: z.array(z.string()).optional(),
     clients: z.array(z.string()).optional(),
     document: z.string().optional(),
+    prefer: z.string().optional().describe('import: client whose copy wins'),
     write: z.boolean().optional(),
   },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false },
   async run({ action, ...request }, context) {
-    if (request.document !== undefined && action !== 'import') throw new UsageError('Only import takes a document.');
+    if ((request.document ?? request.prefer) !== undefined && action !== 'import')
+      throw new UsageError('Only import takes a document or `prefer`.');
     if (action === 'release') return answer(await withConsentToLifts(context, release, request), planText);
     if (action !== 'undo') return answer(await OPERATIONS[action](context, request), planText);
     if (request.names?.length || request.clients?.length)

@@ -4,7 +4,7 @@ import { oneLine, printable } from '../core/text.ts';
 import { type Consent, type Context, processContext } from '../servers/context.ts';
 import { say, showText } from './output.ts';
 
-async function askInTerminal(question: string): Promise<Consent> {
+export async function askInTerminal(question: string): Promise<Consent> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return 'unavailable';
   const { confirm } = await import('@clack/prompts');
   const answer = await confirm({ message: printable(question), initialValue: false, output: process.stderr });
@@ -27,6 +27,11 @@ export class CliCommand extends Command {
 
   get wantsJson(): boolean {
     return this.opts().json === true;
+  }
+
+  /** Whether a person reads the output as it comes, and can answer. */
+  get isInteractive(): boolean {
+    return !this.wantsJson && [process.stdin, process.stdout, process.stderr].every(({ isTTY }) => isTTY);
   }
 
   /** Adds the options that choose among servers of one name. `scope` reads them. */

@@ -4,8 +4,14 @@ export const syncedOption = (): Option =>
   new Option('--include-synced', "also put this machine's paths into files that git tracks or an editor syncs");
 
 export const clientsOption = (): Option =>
-  new Option('--client <id>', 'only this client; repeat it or use commas for several').argParser(
+  new Option('--clients, --client <id>', 'only this client; repeat it or use commas for several').argParser(
     (ids, earlier: string[] = []) => [...earlier, ...ids.split(',')],
+  );
+
+/** An entry's `clients`, parted by commas. */
+export const recipientsOption = (): Option =>
+  new Option('--client, --clients <ids>', 'the clients that get it, with commas (default: all; "" is none)').argParser(
+    (ids, earlier: string | undefined) => (earlier ? `${earlier},${ids}` : ids),
   );
 
 export function positiveInteger(text: string): number {

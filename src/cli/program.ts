@@ -1,7 +1,8 @@
-import { CommanderError } from 'commander';
+import { CommanderError, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { commandIndex } from '../core/command-index.ts';
 import { CliCommand } from './command.ts';
+import { foldedHelp } from './help.ts';
 import { report } from './report.ts';
 
 /** Every command, under its heading in the help. */
@@ -62,14 +63,18 @@ const GROUPS: Record<string, Record<string, () => Promise<{ define(command: CliC
   },
 };
 
-/** The command line. Where `only` names a command, no other is loaded. */
-export async function createProgram(only = ''): Promise<CliCommand> {
+/** The command line. Where `only` names a command, no other is loaded. `unfolded` help describes every command. */
+export async function createProgram(only = '', unfolded = false): Promise<CliCommand> {
   const program = new CliCommand('mcp-manager')
     .description(manifest.description)
     .examples('setup', 'doctor', 'history files --follow')
     .version(manifest.version)
     .option('--home <dir>', 'the state folder (default: MCP_MANAGER_HOME, else ~/.mcp-manager)')
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({
+      showGlobalOptions: true,
+      formatHelp: (command, help) =>
+        command.parent || unfolded ? Help.prototype.formatHelp.call(help, command, help) : foldedHelp(command, help),
+    })
     .showHelpAfterError('Add --help for usage.')
     .exitOverride();
   const needsAll = !['--version', '-V', ...Object.values(GROUPS).flatMap(Object.keys)].includes(only);
@@ -88,7 +93,7 @@ export async function runCli(given: readonly string[]): Promise<void> {
   // With no command, a person gets an overview and a client gets the MCP server.
   const args = given.length === commandIndex(given) ? [...given, process.stdin.isTTY ? 'overview' : 'serve'] : given;
   try {
-    await (await createProgram(args[commandIndex(args)])).parseAsync(args, { from: 'user' });
+    await (await createProgram(args[commandIndex(args)], args.includes('--all'))).parseAsync(args, { from: 'user' });
   } catch (error) {
     // Commander has printed its own message.
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;

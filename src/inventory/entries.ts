@@ -80,7 +80,13 @@ export function validEntry(name: string, entry: JsonObject, isInClients = false)
   return entry;
 }
 
-function launchesDiffer(old: InventoryEntry | undefined, entry: InventoryEntry): boolean {
+/** An entry's options, without its command or URL. */
+export function withoutLaunch(entry: InventoryEntry): InventoryEntry {
+  const launch: readonly string[] = [...STDIO_FIELDS, ...REMOTE_FIELDS, 'transport'];
+  return Object.fromEntries(Object.entries(entry).filter(([field]) => !launch.includes(field)));
+}
+
+export function launchesDiffer(old: InventoryEntry | undefined, entry: InventoryEntry): boolean {
   return LAUNCH_FIELDS.some((field) => !isDeepStrictEqual(old?.[field], entry[field]));
 }
 

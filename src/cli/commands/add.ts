@@ -5,7 +5,7 @@ import { saveServer } from '../../operations/inventory/save-server.ts';
 import { saveText } from '../../views/inventory-edit.ts';
 import type { CliCommand } from '../command.ts';
 import { type LaunchOptions, launchFields } from '../entry-options.ts';
-import { collect } from '../options.ts';
+import { collect, recipientsOption } from '../options.ts';
 
 interface AddOptions extends LaunchOptions {
   transport?: string;
@@ -55,7 +55,7 @@ export function define(command: CliCommand): void {
     .option('--cwd <dir>', 'its working directory')
     .option('--why <text>', 'what it is for')
     .option('--notes <text>', 'anything else worth remembering')
-    .option('--clients <ids>', 'the clients that get it, with commas (default: all; "" is none)')
+    .addOption(recipientsOption())
     .option('--no-supervise', 'write it into clients without the relay')
     .option('--entry <json>', 'any other fields; with --update, null removes one')
     .addOption(new Option('--update', 'change the given fields of an existing entry').conflicts('replace'))

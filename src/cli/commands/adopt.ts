@@ -1,7 +1,7 @@
 import { adopt } from '../../operations/sync/adopt.ts';
 import type { CliCommand } from '../command.ts';
 import { syncedOption } from '../options.ts';
-import { previewing, requestOf, type SyncOptions, showPlan, withProject } from '../sync.ts';
+import { previewing, previewOrWrite, requestOf, type SyncOptions, withProject } from '../sync.ts';
 
 export function define(command: CliCommand): void {
   withProject(previewing(command))
@@ -9,6 +9,6 @@ export function define(command: CliCommand): void {
     .examples('adopt', 'adopt --write', 'adopt files --client cursor --write', 'adopt --project . --write')
     .addOption(syncedOption())
     .action(async (names: string[], options: SyncOptions) =>
-      showPlan(command, await adopt(command.context(), requestOf(names, options))),
+      previewOrWrite(command, (context, write) => adopt(context, { ...requestOf(names, options), write })),
     );
 }

@@ -1,7 +1,7 @@
 import { apply } from '../../operations/sync/apply.ts';
 import type { CliCommand } from '../command.ts';
 import { syncedOption } from '../options.ts';
-import { previewing, requestOf, type SyncOptions, showPlan } from '../sync.ts';
+import { previewing, previewOrWrite, requestOf, type SyncOptions } from '../sync.ts';
 
 export function define(command: CliCommand): void {
   previewing(command)
@@ -13,6 +13,8 @@ export function define(command: CliCommand): void {
     .option('-y, --yes', 'also preview a client that starts its servers when asked for them')
     .action(async (names: string[], options: SyncOptions) => {
       const { force, withSecrets } = options;
-      showPlan(command, await apply(command.context(), { ...requestOf(names, options), force, withSecrets }));
+      await previewOrWrite(command, (context, write) =>
+        apply(context, { ...requestOf(names, options), force, withSecrets, write }),
+      );
     });
 }

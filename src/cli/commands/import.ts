@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { text as readStream } from 'node:stream/consumers';
 import { UserError } from '../../core/errors.ts';
-import { importServers } from '../../operations/sync/import.ts';
+import { oneLine } from '../../core/text.ts';
+import { type Disagreement, importServers } from '../../operations/sync/import.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import type { CliCommand } from '../command.ts';
-import { previewing, requestOf, type SyncOptions, showPlan, withProject } from '../sync.ts';
+import { previewing, previewOrWrite, requestOf, type SyncOptions, withProject } from '../sync.ts';
 
 async function readDocument(from: string): Promise<string> {
   const text = from === '-' ? await readStream(process.stdin) : readConfigText(from);
@@ -12,13 +13,39 @@ async function readDocument(from: string): Promise<string> {
   return text;
 }
 
+async function chooseCopies(disagreements: readonly Disagreement[]): Promise<Map<string, string>> {
+  const choices = new Map<string, string>();
+  for (const { name, imported, copies } of disagreements) {
+    const { select, isCancel } = await import('@clack/prompts');
+    const options = [
+      ...(imported === null ? [] : [{ value: '', label: oneLine(`Keep the inventory's: ${imported}`) }]),
+      ...copies.map(({ choice, clients, runs }) => ({
+        value: choice,
+        label: oneLine(`${clients.join(', ')}: ${runs}`),
+      })),
+      ...(imported === null
+        ? [{ value: '', label: "The first, and leave the other clients' copies as they are" }]
+        : []),
+    ];
+    const message = oneLine(`The copies of ${name} differ. Which should your clients share?`);
+    const choice = await select({ message, options, initialValue: '', output: process.stderr });
+    if (isCancel(choice)) throw new UserError('Nothing was changed.');
+    if (choice) choices.set(name, choice);
+  }
+  return choices;
+}
+
 export function define(command: CliCommand): void {
   withProject(previewing(command))
     .description('add to the inventory what clients have, or what a document holds')
-    .examples('import', 'import github --client cursor --write', 'import --from snippet.json --write')
+    .examples('import', 'import github --prefer cursor --write', 'import --from snippet.json --write')
     .option('--from <file>', "a config in any client's format; - is stdin. --client then says who gets its servers")
+    .option(
+      '--prefer <client>',
+      "where copies differ, take this client's, even over the inventory's; CLIENT:SCOPE is exact",
+    )
     .option('-y, --yes', 'also import project servers that no client has approved')
-    .action(async (names: string[], options: SyncOptions & { from?: string }) => {
+    .action(async (names: string[], options: SyncOptions & { from?: string; prefer?: string; yes?: boolean }) => {
       const path = names.find((name) => name === '-' || (/\.(?:jsonc?|toml|ya?ml)$/.test(name) && existsSync(name)));
       const from = options.from ?? path;
       const request = requestOf(
@@ -28,6 +55,14 @@ export function define(command: CliCommand): void {
       const document = from === undefined ? undefined : await readDocument(from);
       // Naming a document on the command line is the user's own yes to it.
       const context = { ...command.context(), ...(from && { confirm: async () => 'yes' as const }) };
-      showPlan(command, await importServers(context, { ...request, document }));
+      const asks = command.isInteractive && !from && !options.prefer && !options.yes && !options.dryRun;
+      const prefer = asks
+        ? await chooseCopies((await importServers(context, { ...request, write: false })).disagreements)
+        : options.prefer;
+      await previewOrWrite(
+        command,
+        (asking, write) => importServers(asking, { ...request, document, prefer, write }, 'user'),
+        context,
+      );
     });
 }

@@ -1,16 +1,22 @@
 import { loadSettings } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
+import { UsageError, UserError } from '../../core/errors.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
 import { commandLine, oneLine } from '../../core/text.ts';
 import { storeSecrets } from '../../inventory/secrets.ts';
+import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
-import { checkKnown, namesOf } from '../../servers/select.ts';
+import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
+import { readLedger } from '../../sync/engine/ledger.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import {
   clientCandidates,
+  type DifferingCopies,
   type ImportCandidate,
   type ImportCandidates,
   pastedCandidates,
 } from '../../sync/import/candidates.ts';
+import { clientOfChoice } from '../../sync/import/choice.ts';
 import { importJob, withSecretsMoved } from '../../sync/import/import.ts';
 import { readPasted } from '../../sync/import/pasted.ts';
 import { withOwnLock } from '../../system/locks.ts';
@@ -19,27 +25,94 @@ import { brokenNotices, checkClientServers, type Prepared, prepare, type SyncReq
 export interface ImportRequest extends SyncRequest {
   /** A config in any client's format, to import instead of what the clients have. `clients` then says who gets it. */
   document?: string;
+  /** Whose copy to take where copies differ, even from the inventory's: for every name, or name by name. */
+  prefer?: string | ReadonlyMap<string, string>;
 }
 
-function findCandidates(context: Context, prepared: Prepared, document: string | undefined): ImportCandidates {
+/** A name whose copies differ, for the user to choose among. */
+export interface Disagreement {
+  name: string;
+  /** What the inventory's entry runs, where it has the name. */
+  imported: string | null;
+  /** `choice` is the value of `prefer` that takes a copy. */
+  copies: { choice: string; clients: string[]; runs: string }[];
+}
+
+export interface ImportPlan extends Plan {
+  disagreements: Disagreement[];
+}
+
+function findCandidates(context: Context, prepared: Prepared, { document, prefer }: ImportRequest): ImportCandidates {
   const { reading, selection, redactor } = prepared;
+  const inventory = loadSettings(context).servers;
   if (document === undefined) {
     checkClientServers(prepared);
-    const { candidates, skipped } = clientCandidates(context, reading, selection);
-    return { candidates, skipped: [...skipped, ...brokenNotices(prepared)] };
+    if (typeof prefer === 'string') checkKnown('client', [clientOfChoice(prefer)], idsOf(reading.clients));
+    const choiceFor = (name: string): string | undefined => (typeof prefer === 'string' ? prefer : prefer?.get(name));
+    const { ledger } = readLedger(context.stateDir);
+    const found = clientCandidates(context, reading, selection, { inventory, ledger, choiceFor });
+    return { ...found, skipped: [...found.skipped, ...brokenNotices(prepared)] };
   }
+  if (prefer !== undefined) throw new UsageError("`prefer` chooses among clients' copies, so it takes no document.");
   const { entries, faults } = readPasted(document, reading.clients);
   checkKnown('server in the document', selection.names, namesOf(entries));
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
   const { candidates, skipped } = pastedCandidates(context, entries, selection);
-  return { candidates, skipped: [...skipped, ...faults.map(({ message }) => notice('refused', message))] };
+  const known = candidates.filter(({ name }) => Object.hasOwn(inventory, name));
+  return {
+    candidates: candidates.filter((candidate) => !known.includes(candidate)),
+    skipped: [
+      ...known.map(({ name }) => notice('skipped', 'The inventory has this name already.', { name })),
+      ...skipped,
+      ...faults.map(({ message }) => notice('refused', message)),
+    ],
+    differing: [],
+  };
 }
 
 /** All that decides what runs, since a variable or a folder can change that as much as the command. */
-function describe({ name, entry: { command = '', args = [], env, cwd, url, headers } }: ImportCandidate): string {
+function launchText({ command = '', args = [], env, cwd, url, headers }: InventoryEntry): string {
   const settings = Object.entries({ ...env, ...headers }).map(([key, value]) => `${key}=${value}`);
   const extras = [...(cwd ? [`in ${cwd}`] : []), ...(settings.length > 0 ? [`with ${commandLine(settings)}`] : [])];
-  return oneLine([`${name}:`, url ?? commandLine([command, ...args]), ...extras].join(' '));
+  return oneLine([url ?? commandLine([command, ...args]), ...extras].join(' '));
+}
+
+const describe = ({ name, entry }: ImportCandidate): string => `${oneLine(name)}: ${launchText(entry)}`;
+
+function disagreementOf({ redactor }: Prepared, { name, imported, copies }: DifferingCopies): Disagreement {
+  const runs = (entry: InventoryEntry): string => launchText(redactor.data(entry));
+  return {
+    name,
+    imported: imported ? runs(imported) : null,
+    copies: copies.map(({ entry, ...copy }) => ({ ...copy, runs: runs(entry) })),
+  };
+}
+
+/** A chosen copy is new code for the clients that had another. */
+async function confirmChoices(
+  context: Context,
+  candidates: ImportCandidate[],
+  prefer: ImportRequest['prefer'],
+): Promise<void> {
+  const chosen = withSecretsMoved(
+    candidates.filter((candidate) => candidate.chosen),
+    context.stateDir,
+    false,
+  ).candidates;
+  if (chosen.length === 0) return;
+  const lines = chosen.map(
+    (candidate) => `${describe(candidate)}, for ${candidate.entry.clients?.join(', ') ?? 'every client'}`,
+  );
+  const answer = await context.confirm(`Take these copies in place of the others?\n${lines.join('\n')}`);
+  if (answer === 'no') throw new UserError('The user declined, so nothing was changed.');
+  if (answer === 'yes') return;
+  const command = ownCommand(
+    'import',
+    ...namesOf(chosen),
+    ...(typeof prefer === 'string' ? ['--prefer', prefer] : []),
+    '--write',
+  );
+  throw new UserError(`Nothing was changed: only the user can choose a copy. Ask them to run: ${command}`);
 }
 
 /** Why each candidate that is new code is left out, unless the user agrees to them. */
@@ -67,18 +140,21 @@ async function withoutConsent(
   });
 }
 
-/** Adds to the inventory what clients have, or what a document holds. No name is overwritten, and no client changes. */
-export async function importServers(context: Context, request: ImportRequest): Promise<Plan> {
+/** Adds to the inventory what clients have, or what a document holds. Only a chosen copy overwrites, and no client changes. */
+export async function importServers(
+  context: Context,
+  request: ImportRequest,
+  principal: Principal = 'assistant',
+): Promise<ImportPlan> {
   const prepared = prepare(context, request);
   const pasted = request.document !== undefined;
-  const inventory = loadSettings(context).servers;
-  const found = findCandidates(context, prepared, request.document);
-  const known = found.candidates.filter(({ name }) => Object.hasOwn(inventory, name));
-  const fresh = found.candidates.filter((candidate) => !known.includes(candidate));
-  const refusals = await withoutConsent(context, prepared, fresh, pasted);
+  const found = findCandidates(context, prepared, request);
+  if (prepared.write && principal !== 'user') await confirmChoices(context, found.candidates, request.prefer);
+  const refusals = await withoutConsent(context, prepared, found.candidates, pasted);
+  for (const { replaces } of found.candidates) if (replaces) prepared.redactor.learnFrom(replaces);
 
   const work = async (): Promise<Plan> => {
-    const agreed = fresh.filter(({ name }) => !refusals.some((refusal) => refusal.name === name));
+    const agreed = found.candidates.filter(({ name }) => !refusals.some((refusal) => refusal.name === name));
     const { candidates, secrets } = withSecretsMoved(agreed, context.stateDir, !pasted);
     // First, so that no reference is ever without its value.
     if (prepared.write) await storeSecrets(context.stateDir, secrets);
@@ -87,10 +163,7 @@ export async function importServers(context: Context, request: ImportRequest): P
     );
   };
   const plan = await (prepared.write ? withOwnLock(context.stateDir, work) : work());
-  const kept = known.map(({ name }) =>
-    notice(pasted ? 'skipped' : 'unchanged', 'The inventory has this name already.', { name }),
-  );
-  const skipped = found.skipped.filter(({ name }) => !known.some((candidate) => candidate.name === name));
   const redacted = (item: Notice): Notice => ({ ...item, message: prepared.redactor.text(item.message) });
-  return withNotices(plan, [...kept, ...skipped, ...refusals].map(redacted));
+  const disagreements = found.differing.map((copies) => disagreementOf(prepared, copies));
+  return withNotices({ ...plan, disagreements }, [...found.skipped, ...refusals].map(redacted));
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
@@ -41,23 +42,25 @@ export function withSecretsMoved(
     const names = Object.keys(extracted.secrets);
     const notes =
       names.length > 0 ? [...candidate.notes, `secrets.json gets the value of ${names.join(', ')}.`] : candidate.notes;
-    const staysDirect = fromClients && mayLogInThroughClient(candidate.entry, marks);
+    const staysDirect =
+      fromClients && candidate.replaces?.url === undefined && mayLogInThroughClient(candidate.entry, marks);
     return { ...candidate, entry: { ...extracted.entry, ...(staysDirect && { supervise: false }) }, notes };
   });
   return { candidates: moved, secrets };
 }
 
-function importTask({ name, entry, claims, notes }: ImportCandidate, ledger: Ledger): Task {
+function importTask({ name, entry, claims, notes, replaces }: ImportCandidate, ledger: Ledger): Task {
   return {
     name,
     run(editor) {
-      if (editor.slot()) throw new Declined('unchanged', 'The inventory has this name already.');
+      if (!isDeepStrictEqual(editor.value(), replaces))
+        throw new Declined('unchanged', 'The inventory has this name already.');
       const [fault] = entrySchema.faultsOf(entry, []);
       if (fault) throw new Declined('skipped', `It is incomplete: ${faultText(fault)}.`);
       editor.put(entry);
       editor.claims.push(...claims.map((after) => ({ before: ownershipOf(ledger, after.address.file, name), after })));
       for (const note of notes) editor.note(note);
-      return 'add';
+      return replaces ? 'update' : 'add';
     },
   };
 }
