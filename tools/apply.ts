@@ -5,7 +5,7 @@ import { withConsentToLifts } from '../src/operations/inventory/limits.ts';
 import { adopt, release } from '../src/operations/sync/adopt.ts';
 import { apply } from '../src/operations/sync/apply.ts';
 import { importServers } from '../src/operations/sync/import.ts';
-import { undo } from '../src/operations/sync/undo.ts';
+import { undoWithConsent } from '../src/operations/sync/undo-consent.ts';
 import { isProblem, type Plan } from '../src/sync/engine/plan.ts';
 import { type NextSteps, planText, undoText } from '../src/views/sync.ts';
 import { defineTool, type ToolAnswer } from './shared/tool.ts';
@@ -59,6 +59,6 @@ export const applyTool = defineTool({
     if (action !== 'undo') return answer(await OPERATIONS[action](context, request), planText);
     if (request.names?.length || request.clients?.length)
       throw new UsageError('undo reverses a whole change: it takes no names or clients.');
-    return answer(await withConsentToLifts(context, undo, request), undoText);
+    return answer(await undoWithConsent(context, request), undoText);
   },
 });

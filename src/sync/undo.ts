@@ -2,22 +2,52 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseConfig } from '../../plugins/formats/index.ts';
 import { loadSettingsInForce } from '../config/load.ts';
 import { ownCommand } from '../config/own-command.ts';
+import { unlessRefused } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
+import type { JsonObject } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
-import type { Settings } from '../core/settings.ts';
+import type { InventoryEntry, Settings } from '../core/settings.ts';
+import { launchesDiffer, validEntry } from '../inventory/entries.ts';
 import { launcherPath } from '../launcher/launcher.ts';
 import { canonical } from '../system/folders.ts';
 import { releaseEntry } from './adopt/release.ts';
 import { undoInstructions } from './apply/instructions.ts';
-import { type EntryEditor, editEntries, type Outcome, type Task } from './engine/editor.ts';
+import { Declined, type EntryEditor, editEntries, type Outcome, type Task } from './engine/editor.ts';
 import type { SyncJob } from './engine/execute.ts';
 import type { ChangePart, FileRecord, LedgerStep } from './engine/ledger.ts';
 import type { Write } from './engine/open-change.ts';
 import { reverseStep } from './engine/reverse.ts';
 import { targetAt, textTargetAt } from './engine/selection.ts';
-import type { SyncTarget, TextTarget } from './engine/target.ts';
+import type { SyncTarget, TargetAddress, TextTarget } from './engine/target.ts';
 import { undoTextEdit } from './engine/text-edit.ts';
-import type { Safeguards } from './safeguards/safeguards.ts';
+import { fingerprintOf } from './entries/definitions.ts';
+import type { EntryState } from './safeguards/change.ts';
+import { type Safeguards, stateOf } from './safeguards/safeguards.ts';
+
+/** One entry on either side of its undo. The values hold secrets. */
+export interface Reverted {
+  address: TargetAddress;
+  name: string;
+  project: string | null;
+  before: EntryState;
+  after: EntryState;
+}
+
+/** Whether the entry now starts something that it did not start before. A relay in front of it makes no difference. */
+export function changesLaunch({ address, before, after }: Reverted): boolean {
+  if (after.value === undefined) return false;
+  if (address.kind === 'inventory')
+    return launchesDiffer(before.value as InventoryEntry, (after.value ?? {}) as InventoryEntry);
+  return !before.entry || !after.entry || fingerprintOf(before.entry, false) !== fingerprintOf(after.entry, false);
+}
+
+/** Two edits that are each valid may not be so when only the later one is left. */
+function checkStillValid(editor: EntryEditor, { before }: LedgerStep): void {
+  const value = editor.value();
+  if (editor.target.address.kind !== 'inventory' || value === undefined || isDeepStrictEqual(value, before)) return;
+  if (editor.edits.length === 0 || unlessRefused(() => validEntry(editor.name, value as JsonObject))) return;
+  throw new Declined('conflict', 'It has been edited since in a way that needs this change, so it stays as it is.');
+}
 
 /** An entry may come back for a server that has left the inventory, which is a change of its own. */
 function noteIfOrphaned(editor: EntryEditor, inventory: Settings['servers']): void {
@@ -35,6 +65,7 @@ function undoTask(step: LedgerStep, inventory: Settings['servers']): Task {
       // Releasing copes with arguments that were edited since.
       if (verb === 'adopt') releaseEntry(editor, step);
       else reverseStep(editor, step);
+      checkStillValid(editor, step);
       noteIfOrphaned(editor, inventory);
       return verb === 'adopt' ? 'release' : before === undefined ? 'remove' : 'restore';
     },
@@ -111,9 +142,23 @@ function jobsFor(machine: Machine, { id, files }: ChangePart, undo: UndoRecord):
 }
 
 /** Takes back a change entry by entry, so that whatever else was written to its files stays. */
-export function undoJobs(machine: Machine, change: ChangePart, safeguards: Safeguards): SyncJob<TextTarget>[] {
+export function undoJobs(
+  machine: Machine,
+  change: ChangePart,
+  safeguards: Safeguards,
+  see: (entry: Reverted) => void,
+): SyncJob<TextTarget>[] {
   const inventory = loadSettingsInForce(machine).settings.servers;
-  const taskFor: TaskFor = (step) => safeguards.guardReversal(undoTask(step, inventory));
+  const taskFor: TaskFor = (step) => {
+    const task = safeguards.guardReversal(undoTask(step, inventory));
+    const run: Task['run'] = (editor) => {
+      const before = stateOf(editor);
+      const verb = task.run(editor);
+      see({ address: editor.target.address, name: step.name, project: step.project, before, after: stateOf(editor) });
+      return verb;
+    };
+    return { ...task, run };
+  };
   return jobsFor(machine, change, (record, text) => undoRecord(machine, record, text, taskFor));
 }
 

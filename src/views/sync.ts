@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { count, oneLine } from '../core/text.ts';
 import type { UndoPlan } from '../operations/sync/undo.ts';
 import type { UninstallPlan } from '../operations/sync/uninstall.ts';
+import { changeText } from '../sync/engine/labels.ts';
 import { isProblem, type Notice, type Plan, type PlannedFile, unreadPoliciesText } from '../sync/engine/plan.ts';
 import { backupLine } from './autostart.ts';
 import { joinLines, joinParagraphs } from './layout.ts';
@@ -56,7 +57,7 @@ function summary({ action, written, ok, files }: Plan, next: NextSteps): string[
   if (!written) return [`Would change ${count(files.length, 'file')}:`, ...list, `Nothing was written. ${next.write}`];
   const advice = {
     import: 'No client has changed: `apply` writes the inventory to them.',
-    undo: 'Undo again to go further back.',
+    undo: '',
   }[action as string];
   const restart = 'Running clients see the change when they reconnect or restart.';
   return [`Changed ${count(files.length, 'file')}:`, ...list, advice ?? `${restart} ${next.undo}`];
@@ -72,9 +73,26 @@ export function planText(plan: Plan, next: NextSteps): string {
   );
 }
 
+function afterUndoText({ written, outcome, earlier, notices }: UndoPlan): string {
+  if (!written) return '';
+  if (outcome === 'stalled')
+    return 'What failed stays in the history: mend it, and undo again. While it cannot be undone, undo goes further back.';
+  const left = notices.some(isProblem)
+    ? 'What is named above stays as it is, and this change has left the history. '
+    : '';
+  return left + (earlier ? `The next undo takes back ${changeText(earlier)}.` : 'There is no earlier change.');
+}
+
 export function undoText(plan: UndoPlan, next: NextSteps): string {
-  if (!plan.undoes) return 'There is nothing to undo.';
-  return `${plan.written ? 'Undoing' : 'Would undo'} the ${plan.undoes.action} of ${plan.undoes.time}.\n\n${planText(plan, next)}`;
+  const { undoes, written, outcome } = plan;
+  if (!undoes) return joinLines(...noticeLines(plan.notices), 'There is nothing to undo.');
+  if (outcome === 'skipped')
+    return joinLines(
+      `${written ? 'Struck' : 'Would strike'} ${changeText(undoes)} from the history, and no file changes.`,
+      afterUndoText(plan),
+    );
+  const heading = `${written ? 'Undoing' : 'Would undo'} ${changeText(undoes)}.`;
+  return joinLines(joinParagraphs(heading, planText(plan, next).trimEnd()), afterUndoText(plan));
 }
 
 function autostartLines({ autostart, ok }: UninstallPlan): string {

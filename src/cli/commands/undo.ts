@@ -5,9 +5,12 @@ import { acting, dryRun, type SyncOptions, showPlan } from '../sync.ts';
 
 export function define(command: CliCommand): void {
   acting(command)
-    .description('reverse the last adopt, release, import, apply, setup or uninstall')
+    .description('take back the last change of any kind, and say which')
     .examples('undo --dry-run', 'undo')
-    .action(async (options: SyncOptions) =>
-      showPlan(command, await undo(command.context(), { write: !options.dryRun }), (plan) => undoText(plan, dryRun())),
+    .option('--skip', 'keep the last change, and strike it from the history')
+    .action(async (options: SyncOptions & { skip?: boolean }) =>
+      showPlan(command, await undo(command.context(), { write: !options.dryRun, skip: options.skip }), (plan) =>
+        undoText(plan, dryRun()),
+      ),
     );
 }

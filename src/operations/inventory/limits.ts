@@ -55,7 +55,7 @@ function limitsLost(entry: InventoryEntry, client: string | null, verb: Verb): s
   return Object.entries(lost).flatMap(([field, isLost]) => (isLost ? field : []));
 }
 
-function liftsOf({ stateDir }: Context, { files }: Plan): string[] {
+export function liftsOf({ stateDir }: Context, { files }: Plan): string[] {
   const { config, limitsAreUnknown } = readConfigState(stateDir);
   return files.flatMap(({ client, entries }) =>
     entries.flatMap(({ name, verb }) => {
@@ -67,7 +67,7 @@ function liftsOf({ stateDir }: Context, { files }: Plan): string[] {
   );
 }
 
-/** `release` or `undo` on the assistant's behalf. Either can take away the relay that holds a limit. */
+/** `release` on the assistant's behalf. It can take away the relay that holds a limit. */
 export async function withConsentToLifts<P extends Plan>(
   context: Context,
   operation: (context: Context, request: SyncRequest) => Promise<P>,

@@ -10,13 +10,13 @@ import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
 import { readLedger } from '../../sync/engine/ledger.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import {
-  clientCandidates,
   type DifferingCopies,
   type ImportCandidate,
   type ImportCandidates,
   pastedCandidates,
 } from '../../sync/import/candidates.ts';
 import { clientOfChoice } from '../../sync/import/choice.ts';
+import { clientCandidates } from '../../sync/import/from-clients.ts';
 import { importJob, withSecretsMoved } from '../../sync/import/import.ts';
 import { readPasted } from '../../sync/import/pasted.ts';
 import { withOwnLock } from '../../system/locks.ts';

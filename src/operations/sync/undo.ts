@@ -1,22 +1,124 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { ownCommand } from '../../config/own-command.ts';
+import { attempt } from '../../core/attempt.ts';
 import type { Context } from '../../servers/context.ts';
-import type { Change } from '../../sync/engine/ledger.ts';
-import type { Plan } from '../../sync/engine/plan.ts';
+import { type ChangeName, changeText, nameOfChange } from '../../sync/engine/labels.ts';
+import { type Change, isSameFile, openLedger, readLedger, writeLedger } from '../../sync/engine/ledger.ts';
+import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
+import type { TargetAddress } from '../../sync/engine/target.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
-import { undoJobs } from '../../sync/undo.ts';
-import { prepare, type SyncRequest } from './request.ts';
+import { type Reverted, undoJobs } from '../../sync/undo.ts';
+import { withOwnLock } from '../../system/locks.ts';
+import { checkWritable, linkTarget } from '../../system/replace.ts';
+import { type Prepared, prepare } from './request.ts';
+
+export interface UndoRequest {
+  write?: boolean;
+  /** Keeps the change as it is, and only strikes it from the history. */
+  skip?: boolean;
+}
 
 export interface UndoPlan extends Plan {
   /** Null where there was nothing to undo. */
-  undoes: Pick<Change, 'action' | 'time'> | null;
+  undoes: ChangeName | null;
+  /** The change before that one. */
+  earlier: ChangeName | null;
+  /** `stalled`: some of it failed, and stays in the history. */
+  outcome: 'undone' | 'stalled' | 'skipped';
 }
 
-/** Reverses the latest change that is not yet undone. Each call goes one further back. */
-export async function undo(context: Context, { write }: Pick<SyncRequest, 'write'>): Promise<UndoPlan> {
-  let latest: Change | undefined;
-  const { reading, execute } = prepare(context, { write });
-  const plan = await execute('undo', ({ history }) => {
-    latest = history.at(-1);
-    return latest ? undoJobs(context, latest, new Safeguards(context, reading)) : [];
-  });
-  return { ...plan, undoes: latest ? { action: latest.action, time: latest.time } : null };
+/** A plan, with what its callers need and its user must not see. */
+export interface Undoing {
+  plan: UndoPlan;
+  change: Change | undefined;
+  reverted: Reverted[];
+}
+
+async function reverse(
+  context: Context,
+  { reading, execute }: Prepared,
+  change: Change | undefined,
+  write: boolean,
+): Promise<{ plan: Plan; reverted: Reverted[] }> {
+  const seen = new Map<string, Reverted>();
+  // An edit may run more than once.
+  const see = (one: Reverted): void =>
+    void seen.set(JSON.stringify([one.address.file, one.name, one.project, one.before.value]), one);
+  const jobs = change ? undoJobs(context, change, new Safeguards(context, reading), see) : [];
+  const plan = await execute('undo', () => jobs, { write });
+  const hasChanged = ({ address, name }: Reverted): boolean =>
+    plan.files.some(({ file, entries }) => isSameFile(file, address.file) && entries.some((entry) => entry.name === name));
+  return { plan, reverted: [...seen.values()].filter(hasChanged) };
+}
+
+function isWritable({ kind, file }: TargetAddress): boolean {
+  const check = (): boolean => {
+    checkWritable(file);
+    if (existsSync(file)) accessSync(dirname(linkTarget(file)), constants.W_OK);
+    return true;
+  };
+  return kind === 'api' || attempt(check) === true;
+}
+
+/** Whether none of what is left of a change could be taken back now. */
+async function isBlocked(context: Context, prepared: Prepared, change: Change): Promise<boolean> {
+  const { notices } = (await reverse(context, prepared, change, false)).plan;
+  const fails = ({ file }: TargetAddress): boolean =>
+    notices.some((item) => item.kind === 'failed' && isSameFile(item.file ?? '', file));
+  return change.files.every(({ address }) => fails(address) || !isWritable(address));
+}
+
+/** The latest change, unless an undo has failed on it and would fail again. It then waits, and blocks no other. */
+async function nextInLine(
+  context: Context,
+  prepared: Prepared,
+  history: readonly Change[],
+): Promise<{ change: Change | undefined; notices: Notice[] }> {
+  const notices: Notice[] = [];
+  for (const change of history.toReversed()) {
+    if (!change.stalled || !(await isBlocked(context, prepared, change))) return { change, notices };
+    const files = [...new Set(change.files.map(({ address }) => address.file))].join(', ');
+    const ways = `It is undone once that is mended, or \`${ownCommand('undo', '--skip')}\` gives it up.`;
+    notices.push(notice('note', `The undo of ${changeText(nameOfChange(change))} still waits for ${files}. ${ways}`));
+  }
+  return { change: history.at(-1), notices: [] };
+}
+
+function revise(stateDir: string, { id }: Change, revised: (change: Change) => Change[]): void {
+  const { ledger } = openLedger(stateDir);
+  const history = ledger.history.flatMap((change) => (change.id === id ? revised(change) : change));
+  writeLedger(stateDir, { ...ledger, history }, ledger);
+}
+
+/** To write, the caller holds our lock, and calls `afterUndo` once it has let go. */
+export async function undoLatest(context: Context, { write = false, skip }: UndoRequest): Promise<Undoing> {
+  const prepared = prepare(context, { write });
+  const { history } = readLedger(context.stateDir).ledger;
+  const { change, notices } = skip
+    ? { change: history.at(-1), notices: [] }
+    : await nextInLine(context, prepared, history);
+  const { plan, reverted } = await reverse(context, prepared, skip ? undefined : change, write);
+  const isStalled = plan.notices.some(({ kind }) => kind === 'failed');
+  if (write && change && skip) revise(context.stateDir, change, () => []);
+  if (write && change && isStalled) revise(context.stateDir, change, (rest) => [{ ...rest, stalled: true }]);
+  const { redactor } = prepared;
+  const named = (one: Change | undefined): ChangeName | null => (one ? redactor.data(nameOfChange(one)) : null);
+  const earlier = change && history[history.indexOf(change) - 1];
+  const outcome = skip ? 'skipped' : isStalled ? 'stalled' : 'undone';
+  return {
+    plan: withNotices({ ...plan, undoes: named(change), earlier: named(earlier), outcome }, redactor.data(notices)),
+    change,
+    reverted,
+  };
+}
+
+export async function afterUndo(context: Context, { plan, reverted }: Undoing): Promise<UndoPlan> {
+  return plan;
+}
+
+/** Reverses the latest change of any kind, at the user's own word. Each call goes one further back. */
+export async function undo(context: Context, request: UndoRequest): Promise<UndoPlan> {
+  if (!request.write) return (await undoLatest(context, request)).plan;
+  return afterUndo(context, await withOwnLock(context.stateDir, () => undoLatest(context, request)));
 }

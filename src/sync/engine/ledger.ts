@@ -63,6 +63,8 @@ export interface ChangeHead {
 export interface Change extends ChangeHead {
   /** Oldest first. A file may appear more than once. */
   files: FileRecord[];
+  /** An undo has failed on these files. */
+  stalled?: boolean;
 }
 
 /** Some of a change's records. */
@@ -123,6 +125,7 @@ const changesSchema = stored<Omit<Ledger, 'claims'>>({
       action: choice(...ACTIONS),
       time: text,
       summary: optional(text),
+      stalled: optional(flag),
       files: listOf(recordSchema),
     }),
   ),

@@ -23,7 +23,7 @@ import { policyObstacle, twinObstacle } from './policy.ts';
 /** Which files may get this machine's paths although they are copied to others: a project's own, or all. */
 export type SyncedFiles = 'project' | 'all';
 
-const stateOf = (editor: EntryEditor): EntryState => ({ value: editor.value(), entry: editor.entry() });
+export const stateOf = (editor: EntryEditor): EntryState => ({ value: editor.value(), entry: editor.entry() });
 
 function confinementObstacle({ reading, project, before, after: { entry } }: EntryChange): string | undefined {
   if (!entry || !startsUs(entry) || startsUs(before.entry)) return undefined;
