@@ -120,3 +120,17 @@ test.each([['doctor'], ['probe', '--all']])('%s names a broken config once', asy
 test('the built command runs by itself, as npm links it', async () => {
   expect((await execa(bin, ['--version'], { env: sandbox().env, extendEnv: false })).stdout).toMatch(/^\d+\.\d+\.\d+/);
 });
+
+test('the help describes the everyday commands and names the others, which help --all describes', async () => {
+  const box = sandbox();
+  const [folded, all] = await Promise.all([box.cli(['--help']), box.cli(['help', '--all'])]);
+  expect(folded.stdout).toMatch(/Everyday commands:\n {2}setup .*More commands.*\bpurge\b/s);
+  expect([folded, all].map(({ stdout }) => stdout.includes('for good'))).toEqual([false, true]);
+});
+
+test('--client and --clients are one option', async () => {
+  const box = sandbox();
+  await box.cli(['add', 'db', '--client', 'cursor', '--clients', 'codex,zed', '--', 'db']);
+  const { files } = await box.json(['apply', '--clients', 'cursor', '--client', 'codex']);
+  expect(files.map(({ client }) => client).sort()).toEqual(['codex', 'cursor']);
+});

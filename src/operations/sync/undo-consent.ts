@@ -44,7 +44,9 @@ function concernsOf(context: Context, { plan, change, reverted }: Undoing): stri
   });
   // Plain text may mean anything.
   const rewritten = plan.files
-    .filter(({ file }) => change?.files.some(({ address }) => address.kind === 'text' && isSameFile(address.file, file)))
+    .filter(({ file }) =>
+      change?.files.some(({ address }) => address.kind === 'text' && isSameFile(address.file, file)),
+    )
     .map(({ file }) => `${JSON.stringify(file)} gets its earlier text back.`);
   const ofClients = plan.files.filter(({ client }) => client !== null);
   return [...ofEntries, ...rewritten, ...liftsOf(context, { ...plan, files: ofClients })];

@@ -48,7 +48,9 @@ async function reverse(
   const jobs = change ? undoJobs(context, change, new Safeguards(context, reading), see) : [];
   const plan = await execute('undo', () => jobs, { write });
   const hasChanged = ({ address, name }: Reverted): boolean =>
-    plan.files.some(({ file, entries }) => isSameFile(file, address.file) && entries.some((entry) => entry.name === name));
+    plan.files.some(
+      ({ file, entries }) => isSameFile(file, address.file) && entries.some((entry) => entry.name === name),
+    );
   return { plan, reverted: [...seen.values()].filter(hasChanged) };
 }
 
