@@ -103,7 +103,8 @@ export async function undoLatest(context: Context, { write = false, skip }: Undo
   const { plan, reverted } = await reverse(context, prepared, skip ? undefined : change, write);
   const isStalled = plan.notices.some(({ kind }) => kind === 'failed');
   if (write && change && skip) revise(context.stateDir, change, () => []);
-  if (write && change && isStalled) revise(context.stateDir, change, (rest) => [{ ...rest, stalled: true }]);
+  // On a full disk the mark fails too, and the plan must still be told.
+  if (write && change && isStalled) attempt(() => revise(context.stateDir, change, (rest) => [{ ...rest, stalled: true }]));
   const { redactor } = prepared;
   const named = (one: Change | undefined): ChangeName | null => (one ? redactor.data(nameOfChange(one)) : null);
   const earlier = change && history[history.indexOf(change) - 1];
