@@ -2,19 +2,19 @@ import * as z from 'zod';
 import { UsageError } from '../src/core/errors.ts';
 import { truncate } from '../src/core/text.ts';
 import { withConsentToLifts } from '../src/operations/inventory/limits.ts';
+import { undoWithConsent } from '../src/operations/inventory/undo-consent.ts';
 import { adopt, release } from '../src/operations/sync/adopt.ts';
 import { apply } from '../src/operations/sync/apply.ts';
 import { importServers } from '../src/operations/sync/import.ts';
-import { undoWithConsent } from '../src/operations/sync/undo-consent.ts';
 import { isProblem, type Plan } from '../src/sync/engine/plan.ts';
-import { type NextSteps, planText, undoText } from '../src/views/sync.ts';
+import { importText, type NextSteps, planText, undoText } from '../src/views/sync.ts';
 import { defineTool, type ToolAnswer } from './shared/tool.ts';
 
 const NEXT: NextSteps = {
   write: 'Call again with write: true to make these changes.',
   undo: 'Action "undo" reverses it.',
 };
-const OPERATIONS = { adopt, import: importServers, apply };
+const OPERATIONS = { adopt, apply };
 
 const MAX_DIFF_CHARACTERS = 12_000;
 const MAX_ENTRIES = 200;
@@ -56,6 +56,7 @@ export const applyTool = defineTool({
     if ((request.document ?? request.prefer) !== undefined && action !== 'import')
       throw new UsageError('Only import takes a document or `prefer`.');
     if (action === 'release') return answer(await withConsentToLifts(context, release, request), planText);
+    if (action === 'import') return answer(await importServers(context, request), importText);
     if (action !== 'undo') return answer(await OPERATIONS[action](context, request), planText);
     if (request.names?.length || request.clients?.length)
       throw new UsageError('undo reverses a whole change: it takes no names or clients.');

@@ -37,11 +37,7 @@ export const requestOf = (names: string[], { client, project, write, includeSync
   synced: includeSynced ? 'all' : project === undefined ? undefined : 'project',
 });
 
-export function showPlan<P extends Plan>(
-  command: CliCommand,
-  plan: P,
-  render = (shown: P): string => planText(shown, nextSteps('Add --write to make these changes.')),
-): void {
+export function showPlan<P extends Plan>(command: CliCommand, plan: P, render: (shown: P) => string): void {
   command.show(plan, (shown) => coloredDiff(render(shown)), plan.ok);
 }
 
@@ -57,16 +53,17 @@ function remembering(context: Context): Context {
 }
 
 /** Shows or makes a change as the options say. In a terminal, a preview goes on to offer the write. */
-export async function previewOrWrite(
+export async function previewOrWrite<P extends Plan>(
   command: CliCommand,
-  run: (context: Context, write: boolean) => Promise<Plan>,
-  given = command.context(),
+  run: (context: Context, write: boolean) => Promise<P>,
+  { given = command.context(), text = planText }: { given?: Context; text?(plan: P, next: NextSteps): string } = {},
 ): Promise<void> {
   const context = remembering(given);
   const { write = false, dryRun: onlyShows } = command.opts<SyncOptions>();
+  const render = (shown: P): string => text(shown, nextSteps('Add --write to make these changes.'));
   const plan = await run(context, write);
-  if (write || onlyShows || !command.isInteractive || plan.files.length === 0) return showPlan(command, plan);
-  showPlan(command, plan, (shown) => planText(shown, nextSteps('')).trimEnd());
+  if (write || onlyShows || !command.isInteractive || plan.files.length === 0) return showPlan(command, plan, render);
+  showPlan(command, plan, (shown) => text(shown, nextSteps('')).trimEnd());
   // These commands' --yes has other meanings, and has never written.
   if ((await askInTerminal('Make these changes?')) !== 'yes') return say('Nothing was changed.');
   if (sealOf(await run(context, false)) !== sealOf(plan))
@@ -74,7 +71,7 @@ export async function previewOrWrite(
   const done = await run(context, true);
   const isNews = (item: Notice): boolean => !plan.notices.some((shown) => isDeepStrictEqual(shown, item));
   const files = done.files.map((file) => ({ ...file, diff: '' }));
-  showPlan(command, { ...done, files, notices: done.notices.filter(isNews), unreadPolicies: [] });
+  showPlan(command, { ...done, files, notices: done.notices.filter(isNews), unreadPolicies: [] }, render);
 }
 
 /** A command that previews until --write. */

@@ -14,7 +14,7 @@ import { releaseEntry } from './adopt/release.ts';
 import { undoInstructions } from './apply/instructions.ts';
 import { Declined, type EntryEditor, editEntries, type Outcome, type Task } from './engine/editor.ts';
 import type { SyncJob } from './engine/execute.ts';
-import type { ChangePart, FileRecord, LedgerStep } from './engine/ledger.ts';
+import type { Change, ChangePart, FileRecord, LedgerStep } from './engine/ledger.ts';
 import type { Write } from './engine/open-change.ts';
 import { reverseStep } from './engine/reverse.ts';
 import { targetAt, textTargetAt } from './engine/selection.ts';
@@ -23,9 +23,10 @@ import { undoTextEdit } from './engine/text-edit.ts';
 import { fingerprintOf } from './entries/definitions.ts';
 import type { EntryState } from './safeguards/change.ts';
 import { type Safeguards, stateOf } from './safeguards/safeguards.ts';
+import { checkNotPurged, type TrashItem, trashItemOf } from './undo-trash.ts';
 
-/** One entry on either side of its undo. The values hold secrets. */
-export interface Reverted {
+/** One entry on either side of a change. The values hold secrets. */
+export interface ChangedEntry {
   address: TargetAddress;
   name: string;
   project: string | null;
@@ -33,8 +34,12 @@ export interface Reverted {
   after: EntryState;
 }
 
+export interface Reverted extends ChangedEntry {
+  trashItem?: TrashItem;
+}
+
 /** Whether the entry now starts something that it did not start before. A relay in front of it makes no difference. */
-export function changesLaunch({ address, before, after }: Reverted): boolean {
+export function changesLaunch({ address, before, after }: ChangedEntry): boolean {
   if (after.value === undefined) return false;
   if (address.kind === 'inventory')
     return launchesDiffer(before.value as InventoryEntry, (after.value ?? {}) as InventoryEntry);
@@ -144,7 +149,7 @@ function jobsFor(machine: Machine, { id, files }: ChangePart, undo: UndoRecord):
 /** Takes back a change entry by entry, so that whatever else was written to its files stays. */
 export function undoJobs(
   machine: Machine,
-  change: ChangePart,
+  change: Change,
   safeguards: Safeguards,
   see: (entry: Reverted) => void,
 ): SyncJob<TextTarget>[] {
@@ -152,9 +157,17 @@ export function undoJobs(
   const taskFor: TaskFor = (step) => {
     const task = safeguards.guardReversal(undoTask(step, inventory));
     const run: Task['run'] = (editor) => {
-      const before = stateOf(editor);
+      checkNotPurged(machine, change, editor, step);
+      const [before, trashItem] = [stateOf(editor), trashItemOf(machine, change, editor)];
       const verb = task.run(editor);
-      see({ address: editor.target.address, name: step.name, project: step.project, before, after: stateOf(editor) });
+      see({
+        address: editor.target.address,
+        name: step.name,
+        project: step.project,
+        before,
+        after: stateOf(editor),
+        trashItem,
+      });
       return verb;
     };
     return { ...task, run };

@@ -1,20 +1,17 @@
 import { ownCommand } from '../config/own-command.ts';
-import { oneLine } from '../core/text.ts';
-import type { CopyEffect } from '../operations/inventory/edit/take-effect.ts';
 import type { EditResult, EnableResult } from '../operations/inventory/edit-server.ts';
 import type { MoveResult } from '../operations/inventory/remove-server.ts';
-import { describeServer } from '../servers/select.ts';
+import type { CopyEffect } from '../operations/supervision/take-effect.ts';
 import type { Plan } from '../sync/engine/plan.ts';
 import { applyHint, saveText, secretLines } from './inventory-edit.ts';
 import { joinLines, joinParagraphs } from './layout.ts';
-import { fileLine, noticeLines } from './sync.ts';
+import { effectLines, fileLine, noticeLines } from './sync.ts';
 
 const diffsOf = ({ files }: Plan): string[] => files.map(({ diff }) => diff);
 
 /** Where the change was made, what could not be done, and what each copy made of it. */
 function report(headline: string, { files, notices, copies }: Plan & { copies: CopyEffect[] }): string {
-  const effects = copies.map((copy) => oneLine(`${describeServer(copy)}: ${copy.message}`));
-  return joinLines(headline, ...files.map(fileLine), ...noticeLines(notices), ...effects);
+  return joinLines(headline, ...files.map(fileLine), ...noticeLines(notices), ...effectLines(copies));
 }
 
 const undoHint = (): string => `To take it back, run: ${ownCommand('undo')}`;

@@ -1,7 +1,10 @@
 import { basename } from 'node:path';
 import { count, oneLine } from '../core/text.ts';
+import type { CopyEffect } from '../operations/supervision/take-effect.ts';
+import type { ImportPlan } from '../operations/sync/import.ts';
 import type { UndoPlan } from '../operations/sync/undo.ts';
 import type { UninstallPlan } from '../operations/sync/uninstall.ts';
+import { describeServer } from '../servers/select.ts';
 import { changeText } from '../sync/engine/labels.ts';
 import { isProblem, type Notice, type Plan, type PlannedFile, unreadPoliciesText } from '../sync/engine/plan.ts';
 import { backupLine } from './autostart.ts';
@@ -57,10 +60,19 @@ function summary({ action, written, ok, files }: Plan, next: NextSteps): string[
   if (!written) return [`Would change ${count(files.length, 'file')}:`, ...list, `Nothing was written. ${next.write}`];
   const advice = {
     import: 'No client has changed: `apply` writes the inventory to them.',
-    undo: '',
+    undo: files.some(({ client }) => client !== null)
+      ? 'Clients read their files again when they reconnect or restart.'
+      : '',
   }[action as string];
   const restart = 'Running clients see the change when they reconnect or restart.';
   return [`Changed ${count(files.length, 'file')}:`, ...list, advice ?? `${restart} ${next.undo}`];
+}
+
+export const effectLines = (copies: readonly CopyEffect[]): string[] =>
+  copies.map((copy) => oneLine(`${describeServer(copy)}: ${copy.message}`));
+
+export function importText(plan: ImportPlan, next: NextSteps): string {
+  return joinLines(planText(plan, next).trimEnd(), ...effectLines(plan.copies));
 }
 
 /** The diffs, what was left alone and why, and what comes next. */
@@ -92,7 +104,11 @@ export function undoText(plan: UndoPlan, next: NextSteps): string {
       afterUndoText(plan),
     );
   const heading = `${written ? 'Undoing' : 'Would undo'} ${changeText(undoes)}.`;
-  return joinLines(joinParagraphs(heading, planText(plan, next).trimEnd()), afterUndoText(plan));
+  return joinLines(
+    joinParagraphs(heading, planText(plan, next).trimEnd()),
+    ...effectLines(plan.copies),
+    afterUndoText(plan),
+  );
 }
 
 function autostartLines({ autostart, ok }: UninstallPlan): string {

@@ -4,6 +4,7 @@ import { UserError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { type Disagreement, importServers } from '../../operations/sync/import.ts';
 import { readConfigText } from '../../system/text-file.ts';
+import { importText } from '../../views/sync.ts';
 import type { CliCommand } from '../command.ts';
 import { previewing, previewOrWrite, requestOf, type SyncOptions, withProject } from '../sync.ts';
 
@@ -62,7 +63,7 @@ export function define(command: CliCommand): void {
       await previewOrWrite(
         command,
         (asking, write) => importServers(asking, { ...request, document, prefer, write }, 'user'),
-        context,
+        { given: context, text: importText },
       );
     });
 }

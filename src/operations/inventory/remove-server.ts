@@ -14,10 +14,10 @@ import { removeEntry } from '../../sync/edit/removed.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { readConfigText } from '../../system/text-file.ts';
+import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { ServerDraft } from './edit/draft.ts';
 import { clientsOf, findPlaces, type Place, type Places } from './edit/places.ts';
-import { type CopyEffect, takeEffect } from './edit/take-effect.ts';
 import { confirmLifts, describeLifts } from './limits.ts';
 import { stillTrashed } from './trash.ts';
 

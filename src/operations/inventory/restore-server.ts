@@ -11,9 +11,9 @@ import { editInventory } from '../../sync/edit-inventory.ts';
 import type { Plan, PlannedFile } from '../../sync/engine/plan.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
 import { withOwnLock } from '../../system/locks.ts';
+import { takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { type Prepared, prepare } from '../sync/request.ts';
-import { takeEffect } from './edit/take-effect.ts';
 import type { MoveResult } from './remove-server.ts';
 import { stillTrashed } from './trash.ts';
 

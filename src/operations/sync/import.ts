@@ -1,4 +1,4 @@
-import { loadSettings } from '../../config/load.ts';
+import { loadSettings, loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
@@ -9,6 +9,7 @@ import type { Context } from '../../servers/context.ts';
 import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
 import { readLedger } from '../../sync/engine/ledger.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
+import { inventoryTarget } from '../../sync/engine/target.ts';
 import {
   type DifferingCopies,
   type ImportCandidate,
@@ -19,7 +20,10 @@ import { clientOfChoice } from '../../sync/import/choice.ts';
 import { clientCandidates } from '../../sync/import/from-clients.ts';
 import { importJob, withSecretsMoved } from '../../sync/import/import.ts';
 import { readPasted } from '../../sync/import/pasted.ts';
+import type { ChangedEntry } from '../../sync/undo.ts';
 import { withOwnLock } from '../../system/locks.ts';
+import type { CopyEffect } from '../supervision/take-effect.ts';
+import { followChanges } from './follow.ts';
 import { brokenNotices, checkClientServers, type Prepared, prepare, type SyncRequest } from './request.ts';
 
 export interface ImportRequest extends SyncRequest {
@@ -40,6 +44,8 @@ export interface Disagreement {
 
 export interface ImportPlan extends Plan {
   disagreements: Disagreement[];
+  /** What running servers made of an entry that was replaced. */
+  copies: CopyEffect[];
 }
 
 function findCandidates(context: Context, prepared: Prepared, { document, prefer }: ImportRequest): ImportCandidates {
@@ -140,6 +146,15 @@ async function withoutConsent(
   });
 }
 
+function replacements(context: Context, candidates: readonly ImportCandidate[]): ChangedEntry[] {
+  const { address } = inventoryTarget(context);
+  const { servers } = loadSettingsInForce(context).settings;
+  const state = (value: unknown): ChangedEntry['before'] => ({ value, entry: undefined });
+  return candidates.flatMap(({ name, replaces }) =>
+    replaces ? { address, name, project: null, before: state(replaces), after: state(servers[name]) } : [],
+  );
+}
+
 /** Adds to the inventory what clients have, or what a document holds. Only a chosen copy overwrites, and no client changes. */
 export async function importServers(
   context: Context,
@@ -164,6 +179,7 @@ export async function importServers(
   };
   const plan = await (prepared.write ? withOwnLock(context.stateDir, work) : work());
   const redacted = (item: Notice): Notice => ({ ...item, message: prepared.redactor.text(item.message) });
-  const disagreements = found.differing.map((copies) => disagreementOf(prepared, copies));
-  return withNotices({ ...plan, disagreements }, [...found.skipped, ...refusals].map(redacted));
+  const copies = prepared.write ? await followChanges(context, plan, replacements(context, found.candidates)) : [];
+  const disagreements = found.differing.map((differing) => disagreementOf(prepared, differing));
+  return withNotices({ ...plan, disagreements, copies }, [...found.skipped, ...refusals].map(redacted));
 }

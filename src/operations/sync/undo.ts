@@ -9,8 +9,11 @@ import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/p
 import type { TargetAddress } from '../../sync/engine/target.ts';
 import { Safeguards } from '../../sync/safeguards/safeguards.ts';
 import { type Reverted, undoJobs } from '../../sync/undo.ts';
+import { updateTrash } from '../../sync/undo-trash.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { checkWritable, linkTarget } from '../../system/replace.ts';
+import type { CopyEffect } from '../supervision/take-effect.ts';
+import { followChanges } from './follow.ts';
 import { type Prepared, prepare } from './request.ts';
 
 export interface UndoRequest {
@@ -26,6 +29,7 @@ export interface UndoPlan extends Plan {
   earlier: ChangeName | null;
   /** `stalled`: some of it failed, and stays in the history. */
   outcome: 'undone' | 'stalled' | 'skipped';
+  copies: CopyEffect[];
 }
 
 /** A plan, with what its callers need and its user must not see. */
@@ -93,6 +97,14 @@ function revise(stateDir: string, { id }: Change, revised: (change: Change) => C
   writeLedger(stateDir, { ...ledger, history }, ledger);
 }
 
+function settleTrash(context: Context, { action }: Change, reverted: readonly Reverted[]): void {
+  const back = reverted.flatMap(({ address, name, before, after }) =>
+    action === 'remove' && before.value === undefined ? { address, name, value: after.value } : [],
+  );
+  const gone = reverted.flatMap(({ after, trashItem }) => (after.value === undefined && trashItem) || []);
+  updateTrash(context, { back, gone });
+}
+
 /** To write, the caller holds our lock, and calls `afterUndo` once it has let go. */
 export async function undoLatest(context: Context, { write = false, skip }: UndoRequest): Promise<Undoing> {
   const prepared = prepare(context, { write });
@@ -101,23 +113,30 @@ export async function undoLatest(context: Context, { write = false, skip }: Undo
     ? { change: history.at(-1), notices: [] }
     : await nextInLine(context, prepared, history);
   const { plan, reverted } = await reverse(context, prepared, skip ? undefined : change, write);
+  if (write && change) settleTrash(context, change, reverted);
   const isStalled = plan.notices.some(({ kind }) => kind === 'failed');
   if (write && change && skip) revise(context.stateDir, change, () => []);
   // On a full disk the mark fails too, and the plan must still be told.
-  if (write && change && isStalled) attempt(() => revise(context.stateDir, change, (rest) => [{ ...rest, stalled: true }]));
+  if (write && change && isStalled)
+    attempt(() => revise(context.stateDir, change, (rest) => [{ ...rest, stalled: true }]));
   const { redactor } = prepared;
   const named = (one: Change | undefined): ChangeName | null => (one ? redactor.data(nameOfChange(one)) : null);
   const earlier = change && history[history.indexOf(change) - 1];
   const outcome = skip ? 'skipped' : isStalled ? 'stalled' : 'undone';
   return {
-    plan: withNotices({ ...plan, undoes: named(change), earlier: named(earlier), outcome }, redactor.data(notices)),
+    plan: withNotices(
+      { ...plan, undoes: named(change), earlier: named(earlier), outcome, copies: [] },
+      redactor.data(notices),
+    ),
     change,
     reverted,
   };
 }
 
-export async function afterUndo(context: Context, { plan, reverted }: Undoing): Promise<UndoPlan> {
-  return plan;
+/** Has supervised servers take what was undone. */
+export async function afterUndo(context: Context, { plan, change, reverted }: Undoing): Promise<UndoPlan> {
+  // A relay that is told of a removal stays off until it is told otherwise, which `apply` would not do.
+  return { ...plan, copies: await followChanges(context, plan, reverted, { removes: change?.action === 'restore' }) };
 }
 
 /** Reverses the latest change of any kind, at the user's own word. Each call goes one further back. */

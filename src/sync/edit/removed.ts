@@ -5,7 +5,7 @@ import { inventoryFields } from '../../../plugins/entries/portable.ts';
 import { slotsOf } from '../../../plugins/entries/slots.ts';
 import { parseConfig } from '../../../plugins/formats/index.ts';
 import { attempt } from '../../core/attempt.ts';
-import type { ConfiguredServer } from '../../core/client-entries.ts';
+import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Trashed, TrashedFrom } from '../../inventory/trash.ts';
 import { readConfigText } from '../../system/text-file.ts';
@@ -25,7 +25,7 @@ const targetOf = (machine: Machine, { client, file, rule }: TrashedFrom): SyncTa
 export function removeEntry(
   machine: Machine,
   editor: EntryEditor,
-  server: ConfiguredServer,
+  server: ClientEntry & Pick<ConfiguredServer, 'client' | 'file' | 'section'>,
   claim: Ownership | undefined,
 ): Pick<Trashed, 'removal' | 'from'> {
   const value = editor.value();

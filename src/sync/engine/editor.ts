@@ -36,7 +36,7 @@ export class EntryEditor {
   constructor(
     readonly target: TargetFormat,
     readonly document: ConfigDocument,
-    { name, project = null }: Task,
+    { name, project = null }: Omit<Task, 'run'>,
   ) {
     this.name = name;
     this.project = project;

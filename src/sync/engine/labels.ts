@@ -24,7 +24,9 @@ export function nameOfChange({ action, time, summary, files }: Change): ChangeNa
   const told = [...groupBy(deeds, ({ verb }) => verb)].map(
     ([verb, same]) => `${verb} ${listed(same.map(({ name }) => name))} in ${listed(same.map(({ place }) => place))}`,
   );
-  return { action, time, summary: oneLine(summary ?? told.join('; ')) };
+  // A lone write to the inventory is entered as an edit before it is known what it does.
+  const adds = action === 'edit' && summary === undefined && deeds.every(({ verb }) => verb === 'add');
+  return { action: adds ? 'add' : action, time, summary: oneLine(summary ?? told.join('; ')) };
 }
 
 export const changeText = ({ action, time, summary }: ChangeName): string => `the ${action} of ${time} (${summary})`;

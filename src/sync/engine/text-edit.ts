@@ -1,10 +1,12 @@
 import { basename } from 'node:path';
 import { diffLines } from 'diff';
-import { applied, type Hunk, reversed } from '../../../plugins/formats/hunks.ts';
+import { applied, type Hunk } from '../../../plugins/formats/hunks.ts';
 import { PatchedText } from '../../../plugins/formats/patched-text.ts';
 import type { Splice } from '../../../plugins/formats/text.ts';
 import { shortHash } from '../../core/hash.ts';
+import { valueAt } from '../../core/json.ts';
 import type { Outcome } from './editor.ts';
+import { jsonDelta, withoutDelta } from './json-delta.ts';
 import type { LedgerStep } from './ledger.ts';
 import { notice } from './plan.ts';
 import type { TargetAddress } from './target.ts';
@@ -38,19 +40,32 @@ export function textOutcome({ file }: TargetAddress, before: string | undefined,
   if (text === (before ?? '')) return { text: before, steps: [], claims: [], notices: [] };
   const left = shortHash(text);
   const edits = [{ reversal: { path: [], depth: 0, hunks: hunksBetween(before ?? '', text) }, left }];
-  const hashes = { before: shortHash(before ?? ''), after: left };
-  const step: LedgerStep = { name: basename(file), project: null, verb: 'update', ...hashes, edits };
+  const delta = jsonDelta(before ?? '', text);
+  const sides = {
+    before: { hash: shortHash(before ?? ''), data: delta?.before },
+    after: { hash: left, data: delta?.after },
+  };
+  const step: LedgerStep = { name: basename(file), project: null, verb: 'update', ...sides, edits };
   return { text, steps: [step], claims: [], notices: [] };
 }
 
-/** Where the text has changed since, each hunk must still stand between the same words. */
-function textBefore(text: string, hunks: readonly Hunk[], isUntouched: boolean): string | undefined {
-  if (!isUntouched)
-    return reversed(PatchedText.of(text), hunks, (hunk) => hunk, { start: 0, end: text.length })?.slice();
-  return hunks.reduceRight(
-    (rest, { offset, inserted, removed }) => rest.slice(0, offset) + removed + rest.slice(offset + inserted.length),
-    text,
-  );
+const without = (text: string, at: number, { inserted, removed }: Hunk): string =>
+  text.slice(0, at) + removed + text.slice(at + inserted.length);
+
+/** In a text that has changed since, a hunk must stand between the same words, and in only one place. */
+function withoutHunk(text: string | undefined, hunk: Hunk): string | undefined {
+  const wanted = hunk.before + hunk.inserted + hunk.after;
+  const at = text?.indexOf(wanted) ?? -1;
+  return text && at !== -1 && at === text.lastIndexOf(wanted)
+    ? without(text, at + hunk.before.length, hunk)
+    : undefined;
+}
+
+function textBefore(text: string, step: LedgerStep, hunks: readonly Hunk[]): string | undefined {
+  if (shortHash(text) === valueAt(step.after, 'hash'))
+    return hunks.reduceRight((rest, hunk) => without(rest, hunk.offset, hunk), text);
+  const [before, after] = [step.before, step.after].map((side) => valueAt(side, 'data'));
+  return before === undefined ? hunks.reduceRight(withoutHunk, text) : withoutDelta(text, { before, after });
 }
 
 export function undoTextEdit(address: TargetAddress, text: string | undefined, step: LedgerStep): Outcome {
@@ -59,11 +74,10 @@ export function undoTextEdit(address: TargetAddress, text: string | undefined, s
     ...unchanged,
     notices: [notice('conflict', message, { ...address, name: step.name })],
   });
-  const hash = shortHash(text ?? '');
-  if (hash === step.before) return unchanged;
+  if (shortHash(text ?? '') === valueAt(step.before, 'hash')) return unchanged;
   const [edit] = step.edits;
   if (!edit) return conflict('It held a secret that has been deleted since, so it stays as it is.');
-  const before = text === undefined ? undefined : textBefore(text, edit.reversal.hunks, hash === step.after);
+  const before = text === undefined ? undefined : textBefore(text, step, edit.reversal.hunks);
   if (before === undefined) return conflict('It has been edited since, so it stays as it is.');
   return { ...unchanged, text: before, steps: [{ ...step, verb: 'restore' }] };
 }

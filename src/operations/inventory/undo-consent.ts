@@ -11,8 +11,8 @@ import { changeText } from '../../sync/engine/labels.ts';
 import { isSameFile } from '../../sync/engine/ledger.ts';
 import { changesLaunch, type Reverted } from '../../sync/undo.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { describeLifts, liftsOf } from '../inventory/limits.ts';
-import { afterUndo, type Undoing, type UndoPlan, type UndoRequest, undoLatest } from './undo.ts';
+import { afterUndo, type Undoing, type UndoPlan, type UndoRequest, undoLatest } from '../sync/undo.ts';
+import { describeLifts, liftsOf } from './limits.ts';
 
 // What was once there was taken away for a reason, so its coming back needs the same yes as its arrival.
 

@@ -1,15 +1,16 @@
-import { ownCommand } from '../../../config/own-command.ts';
-import { askRelay } from '../../../control/client.ts';
-import type { RelayStatus } from '../../../control/protocol.ts';
-import { messageOf } from '../../../core/errors.ts';
-import type { ServerIdentity } from '../../../core/servers.ts';
-import { count } from '../../../core/text.ts';
-import type { Context } from '../../../servers/context.ts';
-import type { KnownServer } from '../../../servers/load.ts';
-import type { Plan } from '../../../sync/engine/plan.ts';
-import { hasTools, reconnectStep } from '../../advice.ts';
-import { restartServer } from '../../supervision/restart.ts';
-import type { Places } from './places.ts';
+import type { ClientsReading } from '../../clients/discover.ts';
+import { ownCommand } from '../../config/own-command.ts';
+import { askRelay } from '../../control/client.ts';
+import type { RelayStatus } from '../../control/protocol.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Redactor } from '../../core/redaction/redactor.ts';
+import type { ServerIdentity } from '../../core/servers.ts';
+import { count } from '../../core/text.ts';
+import type { Context } from '../../servers/context.ts';
+import type { KnownServer } from '../../servers/load.ts';
+import type { Plan } from '../../sync/engine/plan.ts';
+import { hasTools, reconnectStep } from '../advice.ts';
+import { restartServer } from './restart.ts';
 
 /** What one copy of a server made of a change. */
 export interface CopyEffect extends ServerIdentity {
@@ -31,6 +32,13 @@ export interface Effects {
   options?: readonly string[];
   /** Restarts a copy even while it holds a call. */
   force?: boolean;
+}
+
+interface ChangedServer {
+  name: string;
+  running: readonly KnownServer[];
+  reading: ClientsReading;
+  redactor: Redactor;
 }
 
 type Verdict = Pick<CopyEffect, 'outcome' | 'message'>;
@@ -83,7 +91,7 @@ async function tellRelay(
 /** Has the relays of a server that has just been changed follow, and says how the other clients get the change. */
 export async function takeEffect(
   context: Context,
-  { name, running, reading, redactor }: Pick<Places, 'name' | 'running' | 'reading' | 'redactor'>,
+  { name, running, reading, redactor }: ChangedServer,
   { files }: Plan,
   effects: Effects,
 ): Promise<CopyEffect[]> {
