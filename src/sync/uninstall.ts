@@ -115,7 +115,8 @@ function taskFor(
   if (isOurManager(machine, entry)) return [{ name, project, run: (editor) => removeOwned(editor, claim) }];
   if (!usesOurStateDir(machine, entry) && !(claim && gatewayServerOf(entry.url))) return [];
   if (wrapper && wrapper.kind !== 'inventory') {
-    return [keepingLimits(machine, releaseTask(entry, ledger), wrapper.name, scope.optionsFor(wrapper.name))];
+    const options = scope.optionsFor(wrapper.name);
+    return [keepingLimits(machine, releaseTask(entry, ledger, options), wrapper.name, options)];
   }
   return [{ name, project, run: (editor) => writeNatively(machine, editor, entry, claim, scope) }];
 }

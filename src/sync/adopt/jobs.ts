@@ -1,12 +1,15 @@
 import type { ClientsReading } from '../../clients/discover.ts';
 import { writtenArgv } from '../../clients/launch-view.ts';
+import { loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
+import { isSwitchedOff } from '../../config/switched-off.ts';
 import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
-import type { Settings } from '../../core/settings.ts';
+import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { startsBatchFile, startsLauncher } from '../../launcher/launcher.ts';
+import { setOwnFlag } from '../edit/own-switch.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
 import { adoptionOf, type Ledger, type Ownership, ownershipOf } from '../engine/ledger.ts';
@@ -125,12 +128,24 @@ export function adoptJobs(machine: Machine, scope: AdoptScope, servers: Configur
   });
 }
 
-export function releaseTask({ name, project }: Omit<Task, 'run'>, ledger: Ledger): Task {
+/** Our switch goes with the relay, so the client's own takes its place. */
+function keepSwitchedOff(editor: EntryEditor): void {
+  const { dialect, client } = editor.target;
+  if (editor.slot()?.section.off ?? dialect.entry.off) setOwnFlag(editor, false, '');
+  else editor.note(`It was disabled, and runs again without the relay. Switch it off in ${client.name}.`);
+}
+
+export function releaseTask(
+  { name, project }: Omit<Task, 'run'>,
+  ledger: Ledger,
+  options: InventoryEntry | undefined,
+): Task {
   return {
     name,
     project,
     run(editor) {
       releaseEntry(editor, adoptionOf(ledger, editor.target.address.file, editor)?.step);
+      if (isSwitchedOff(options, editor.target.client.id, false)) keepSwitchedOff(editor);
       return 'release';
     },
   };
@@ -144,6 +159,7 @@ export function releaseJobs(
   ledger: Ledger,
 ): SyncJob[] {
   const found = reading.servers.filter((server) => isSelected(selection, server) && isWritable(server));
+  const inventory = new Map(Object.entries(loadSettingsInForce(machine).settings.servers));
   const seen = new Set(reading.files.map(({ path }) => path));
   const remembered = ledger.adoptions
     .filter(({ address, step }) => includes(selection.clients, address.client) && includes(selection.names, step.name))
@@ -160,7 +176,11 @@ export function releaseJobs(
         ? selection.names.includes(name) && (!wrapper || isOurs(wrapper.argv))
         : wrapper !== null && wrapper.kind !== 'inventory' && isOurs(wrapper.argv);
     const tasks = (entries: ClientEntry[]): Task[] =>
-      entries.toReversed().flatMap((entry) => (isChosen(entry) ? releaseTask(entry, ledger) : []));
+      entries
+        .toReversed()
+        .flatMap((entry) =>
+          isChosen(entry) ? releaseTask(entry, ledger, inventory.get(entry.wrapper?.name ?? '')) : [],
+        );
     return { target, edit: (text) => editEntries(target, text, tasks) };
   });
 }

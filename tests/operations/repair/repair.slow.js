@@ -22,7 +22,9 @@ test('diagnose gives the repair as data, which is made, proved and can be undone
   expect(result).toMatchObject({ ok: true, repairs: [{ outcome: 'repaired', diff: repair.diff }] });
   expect(result.repairs[0].next).toHaveLength(1);
   expect(box.text()).toBe(before.replace('~/notes/server.mjs', box.script));
-  expect(await box.open().greet()).toHaveProperty('serverInfo');
+  const direct = box.open();
+  expect(await direct.greet()).toHaveProperty('serverInfo');
+  await direct.close();
   expect(await box.json(['diagnose', 'notes'])).toMatchObject({ cause: 'healthy', repair: null });
   expect((await box.json(['repair', 'notes'])).repairs).toMatchObject([{ outcome: 'nothing-wrong' }]);
 
@@ -162,7 +164,7 @@ test("an inventory server's key goes to the secrets, where a wrong one does not 
       return 'accept';
     });
     await assistant.call('mcp_repair');
-    return (await box.json(['secret', 'list'])).secrets.length;
+    return (await box.json(['secret'])).secrets.length;
   };
   expect([await secretsAfter('a-wr0ng-key-56473829'), await secretsAfter(KEY)]).toEqual([0, 1]);
   expect((await client.state()).env.NOTES_API_KEY).toBe(KEY);
