@@ -7,7 +7,7 @@ import {
   checkEverything,
   diagnoseServer,
   type RepairableDiagnosis,
-} from '../src/operations/diagnosis/diagnose.ts';
+} from '../src/operations/checkup/diagnose.ts';
 import { describePinChange } from '../src/servers/pins.ts';
 import * as text from '../src/views/diagnosis.ts';
 import { joinLines } from '../src/views/layout.ts';

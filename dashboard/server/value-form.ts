@@ -19,8 +19,8 @@ function formOf({ about, names }: ValueRequest): ReturnType<typeof html> {
     (name, index) => html`<div class="field"><label for="value-${index}">${name}</label>
 <input id="value-${index}" name="value-${index}" type="password" autocomplete="off" required></div>\n`,
   );
-  return html`<p>To repair ${about}, give it the following. It is saved for that server if it then answers, and your assistant does not see it.</p>
-<form method="post" class="stack">${fields}<div><button class="button primary">Save and try</button></div></form>`;
+  return html`<form method="post" class="stack"><p>To repair ${about}, give it the following. It is saved for that server if it then answers, and your assistant does not see it.</p>
+${fields}<div><button class="button primary">Save and try</button></div></form>`;
 }
 
 /** It has a port of its own, as another manager may hold the dashboard's. Its address works once. */

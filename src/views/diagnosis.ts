@@ -5,7 +5,7 @@ import type { Diagnosis } from '../core/diagnosis.ts';
 import { groupBy } from '../core/group-by.ts';
 import { count, oneLine } from '../core/text.ts';
 import { isOurRemark } from '../diagnosis/classify.ts';
-import type { Checkup, RepairableDiagnosis } from '../operations/diagnosis/diagnose.ts';
+import type { Checkup, RepairableDiagnosis } from '../operations/checkup/diagnose.ts';
 import { describeCause, type ServerDiagnosis, verdictOf } from '../operations/diagnosis/report.ts';
 import { describeService } from '../operations/supervision/services.ts';
 import type { Leftover } from '../servers/copies/leftovers.ts';

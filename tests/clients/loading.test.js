@@ -6,7 +6,7 @@ import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { readClients } from '../../src/clients/discover.ts';
 import { launchInClient, unsetVariables } from '../../src/clients/launch.ts';
-import { checkEverything } from '../../src/operations/diagnosis/diagnose.ts';
+import { checkEverything } from '../../src/operations/checkup/diagnose.ts';
 import { root, sandbox } from '../support/sandbox.js';
 
 const DESKTOP = '.config/Claude/claude_desktop_config.json';

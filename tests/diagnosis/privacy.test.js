@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { classify } from '../../src/diagnosis/classify.ts';
 import { isPrivacyDenial } from '../../src/diagnosis/privacy/advice.ts';
-import { checkEverything, diagnoseServer } from '../../src/operations/diagnosis/diagnose.ts';
+import { checkEverything, diagnoseServer } from '../../src/operations/checkup/diagnose.ts';
 import { status as statusOf } from '../../src/operations/supervision/status.ts';
 import { adopt } from '../../src/operations/sync/adopt.ts';
 import { apply } from '../../src/operations/sync/apply.ts';

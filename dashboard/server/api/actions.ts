@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { checkEverything, diagnoseServer } from '../../../src/operations/diagnosis/diagnose.ts';
+import { checkEverything, diagnoseServer } from '../../../src/operations/checkup/diagnose.ts';
 import { probeServer } from '../../../src/operations/diagnosis/probe.ts';
 import { removeServer } from '../../../src/operations/inventory/remove-server.ts';
 import { restoreServer } from '../../../src/operations/inventory/restore-server.ts';

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { InvalidArgumentError, Option } from 'commander';
 import type { Phase } from '../../core/diagnosis.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
-import { diagnoseServer } from '../../operations/diagnosis/diagnose.ts';
+import { diagnoseServer } from '../../operations/checkup/diagnose.ts';
 import { diagnoseLog } from '../../operations/diagnosis/diagnose-log.ts';
 import { readStreamTail, readTail } from '../../system/tail.ts';
 import { diagnosisText, logDiagnosisText } from '../../views/diagnosis.ts';

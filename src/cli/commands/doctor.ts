@@ -1,4 +1,4 @@
-import { checkEverything } from '../../operations/diagnosis/diagnose.ts';
+import { checkEverything } from '../../operations/checkup/diagnose.ts';
 import { checkupText } from '../../views/diagnosis.ts';
 import type { CliCommand } from '../command.ts';
 import { timeoutOption } from '../timeout-option.ts';

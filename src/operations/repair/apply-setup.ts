@@ -3,7 +3,7 @@ import { oneLine } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { asOneChange } from '../sync/one-change.ts';
-import { type Findings, look, type RepairScope } from './look.ts';
+import { type Examination, look, type RepairScope } from './look.ts';
 import { isFor } from './propose.ts';
 import type { RepairReport, RepairStep } from './result.ts';
 import { findSetupRepairs } from './setup/find.ts';
@@ -41,7 +41,7 @@ export async function repairSetup(
   context: Context,
   scope: RepairScope,
   limits: ProbeLimits,
-): Promise<Findings & { reports: RepairReport[]; made: SetupRepair[] }> {
+): Promise<Examination & { reports: RepairReport[]; made: SetupRepair[] }> {
   const [reports, offered, made] = [[] as RepairReport[], new Set<string>(), [] as SetupRepair[]];
   let seen = await look(context, scope, limits);
   while (offered.size < MAX_SETUP_ROUNDS) {

@@ -8,7 +8,7 @@ import type { ProbeLimits } from '../diagnosis/probe.ts';
 
 export type RepairScope = Partial<ServerSelector>;
 
-export interface Findings {
+export interface Examination {
   running: Running;
   examined: Examined[];
 }
@@ -26,7 +26,7 @@ export async function look(
   scope: RepairScope,
   limits: ProbeLimits,
   settled: readonly Examined[] = [],
-): Promise<Findings> {
+): Promise<Examination> {
   const known = await loadServers(context);
   const servers = serversIn(context, known, scope);
   const running = await runningNow(context, known, servers);

@@ -9,7 +9,6 @@ import { valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { startsBatchFile, startsLauncher } from '../../launcher/launcher.ts';
-import { setOwnFlag } from '../edit/own-switch.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
 import { adoptionOf, type Ledger, type Ownership, ownershipOf } from '../engine/ledger.ts';
@@ -23,6 +22,7 @@ import {
   type Selection,
   targetsOf,
 } from '../engine/selection.ts';
+import { setOwnFlag } from '../entries/fields.ts';
 import { hasDeadLauncher, useOurLauncher, useOwnName } from '../entries/mend.ts';
 import { holds, takeOwnership } from '../entries/ownership.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';

@@ -10,9 +10,9 @@ import type { RemoteTransport } from '../../core/servers.ts';
 import { carryHeaders, checkNodeOptions, checkUrl } from '../adopt/adopt.ts';
 import { remoteBehind } from '../adopt/release.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
+import { bodyPath, changeList, entryIn, setField, setMembers, setWords } from '../entries/fields.ts';
 import { inFolder, outOfFolder } from '../entries/folder-shim.ts';
 import { remoteEntry, stdioEntry, withLaunch, withoutLogin } from '../entries/launch-fields.ts';
-import { bodyPath, changeList, entryIn, setField, setMembers, setWords } from './fields.ts';
 
 type Members = Readonly<Record<string, string | null>>;
 

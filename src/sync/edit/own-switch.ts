@@ -6,8 +6,6 @@ import { Policies, switchesOff } from '../../clients/policy.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { type JsonPath, listAt, valueAt } from '../../core/json.ts';
 import { canonical, nativePath } from '../../system/folders.ts';
-import { Declined, type EntryEditor } from '../engine/editor.ts';
-import { entryIn, setField } from './fields.ts';
 
 type Rule = ClientSettings['client']['switches'][number];
 
@@ -17,17 +15,6 @@ export interface SettingEdit {
   edit(text: string): string;
   /** The one project in which it holds, where the server is in all. */
   onlyIn: string | null;
-}
-
-/** Sets the entry's own field. `orElse` is what to say where its client has none. */
-export function setOwnFlag(editor: EntryEditor, enabled: boolean, orElse: string): void {
-  const { entry: shape } = editor.target.dialect;
-  const entry = entryIn(editor);
-  if (entry.enabled === enabled) return;
-  const off = editor.slot()?.section.off ?? shape.off;
-  if (!off) throw new Declined('refused', orElse);
-  const on = Object.hasOwn(shape.set, off.field) ? !off.value : undefined;
-  setField(editor, [...entry.location.entry, off.field], enabled ? on : off.value);
 }
 
 /** The setting's path, with the project as the file spells it. */

@@ -2,7 +2,7 @@
 import { isToolShown } from '../../catalog/tool-lists.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
-import { changeList, entryIn } from './fields.ts';
+import { changeList, entryIn } from '../entries/fields.ts';
 
 export function hideInEntry(editor: EntryEditor, names: readonly string[]): void {
   const { client, dialect } = editor.target;

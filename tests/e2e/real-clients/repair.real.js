@@ -21,6 +21,7 @@ test('a supervised server with a wrong path works after mcp_diagnose and mcp_rep
   const claude = (args, more) =>
     execa(program('claude'), args, { cwd: box.cwd, extendEnv: false, stdin: 'ignore', env: { ...env, ...more } });
   const add = (name, ...command) => claude(['mcp', 'add', '--scope', 'user', name, '--', ...command]);
+  box.write('.claude.json', { projects: { [box.cwd]: { hasTrustDialogAccepted: true } } });
   await add('mcp-manager', 'node', bin, 'serve');
   await add('memory', 'node', join(MEMORY, 'build/index.js'));
   expect((await claude(['mcp', 'list'])).stdout).toMatch(/^memory: .*Failed to connect/m);

@@ -4,7 +4,7 @@ import { chmodSync, existsSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { checkEverything, diagnoseServer } from '../../../src/operations/diagnosis/diagnose.ts';
+import { checkEverything, diagnoseServer } from '../../../src/operations/checkup/diagnose.ts';
 import { diagnoseTool } from '../../../tools/diagnose.ts';
 import { expectVerdict } from '../../diagnosis/cases.js';
 import { fixture, fixtureFile, startsIn } from '../../mcp-client/support.js';

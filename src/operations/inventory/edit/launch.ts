@@ -7,10 +7,10 @@ import { isObject, type JsonObject, mapValues, stringAt } from '../../../core/js
 import { unmasked } from '../../../inventory/masks.ts';
 import { describeServer } from '../../../servers/select.ts';
 import { remoteBehind } from '../../../sync/adopt/release.ts';
-import { entryIn } from '../../../sync/edit/fields.ts';
 import { type EntryPatch, patchEntry } from '../../../sync/edit/launch.ts';
 import { inClientSyntax } from '../../../sync/edit/references.ts';
 import { definitionIn } from '../../../sync/entries/definitions.ts';
+import { entryIn } from '../../../sync/entries/fields.ts';
 import type { ServerDraft } from './draft.ts';
 import { clientsOf, type Place } from './places.ts';
 

@@ -1,7 +1,8 @@
 import { ownCommand } from '../../../config/own-command.ts';
 import { configFile } from '../../../config/settings.ts';
 import { foreignOwner, sharingRepository } from '../../../sync/edit/jobs.ts';
-import { listAsOff, setOwnFlag, unlistAsOff } from '../../../sync/edit/own-switch.ts';
+import { listAsOff, unlistAsOff } from '../../../sync/edit/own-switch.ts';
+import { setOwnFlag } from '../../../sync/entries/fields.ts';
 import type { ServerDraft } from './draft.ts';
 import { clientsOf, type Place } from './places.ts';
 

@@ -1,4 +1,4 @@
-import { checkEverything } from '../../../../src/operations/diagnosis/diagnose.ts';
+import { checkEverything } from '../../../../src/operations/checkup/diagnose.ts';
 import { findSetupRepairs } from '../../../../src/operations/repair/setup/find.ts';
 import { asOneChange } from '../../../../src/operations/sync/one-change.ts';
 import { findRunning } from '../../../../src/servers/copies/running.ts';

@@ -11,14 +11,14 @@ import { isLocalScript } from '../../servers/local-script.ts';
 import { describePinChange, type PinChange, pinChangesIn } from '../../servers/pins.ts';
 import { callersServers, candidatesFor, describeServer, filterServers } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
+import { type Examined, examineAll, runningNow } from '../diagnosis/examine.ts';
+import type { ProbeLimits } from '../diagnosis/probe.ts';
+import { type ServerDiagnosis, verdictOf } from '../diagnosis/report.ts';
 import { proposalOf, proposeRepair } from '../repair/propose.ts';
 import type { ProposedRepair } from '../repair/result.ts';
 import { findSetupRepairs } from '../repair/setup/find.ts';
 import type { SetupRepair } from '../repair/setup-repair.ts';
 import { describeService, listServices, type ServiceReport } from '../supervision/services.ts';
-import { type Examined, examineAll, runningNow } from './examine.ts';
-import type { ProbeLimits } from './probe.ts';
-import { type ServerDiagnosis, verdictOf } from './report.ts';
 
 export interface RepairableDiagnosis extends ServerDiagnosis {
   repair: ProposedRepair | null;

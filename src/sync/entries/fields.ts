@@ -59,3 +59,14 @@ export function changeList(editor: EntryEditor, list: JsonPath, add: readonly st
     if (at >= 0) editor.track(items().length === 1 ? document.remove(list) : document.removeItems(list, at, 1));
   }
 }
+
+/** Sets the entry's own field. `orElse` is what to say where its client has none. */
+export function setOwnFlag(editor: EntryEditor, enabled: boolean, orElse: string): void {
+  const { entry: shape } = editor.target.dialect;
+  const entry = entryIn(editor);
+  if (entry.enabled === enabled) return;
+  const off = editor.slot()?.section.off ?? shape.off;
+  if (!off) throw new Declined('refused', orElse);
+  const on = Object.hasOwn(shape.set, off.field) ? !off.value : undefined;
+  setField(editor, [...entry.location.entry, off.field], enabled ? on : off.value);
+}
