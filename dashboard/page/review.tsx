@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Review } from '../../src/operations/sync/review.ts';
+import type { ChangeName } from '../../src/sync/engine/labels.ts';
 import { type Notice, type NoticeKind, type PlannedFile, unreadPoliciesText } from '../../src/sync/engine/plan.ts';
 import { openDialog } from './base/dialogs.tsx';
 import { type Actions, act, type InputOf } from './data/requests.ts';
@@ -57,6 +58,8 @@ function FileChange({ file, client, diff }: PlannedFile): VNode {
   );
 }
 
+const changeName = ({ action, time, summary }: ChangeName): string => `the ${action} of ${moment(time)} (${summary})`;
+
 function Outcome({ plan, outdated }: Review): VNode {
   const { files, written, undoes, action } = plan;
   if (outdated)
@@ -64,6 +67,8 @@ function Outcome({ plan, outdated }: Review): VNode {
       <Note look={WARN}>Something changed since the preview, so nothing was written. This is the new preview.</Note>
     );
   if (undoes === null && files.length === 0) return <Note look={INFO}>There is nothing to undo.</Note>;
+  if (undoes && files.length === 0 && !written)
+    return <p class="lead">{`Nothing of ${changeName(undoes)} can be restored. Undo goes past it.`}</p>;
   if (files.length === 0)
     return <Note look={INFO}>{written ? 'Nothing was changed.' : 'There is nothing to change.'}</Note>;
   if (written) {
@@ -71,7 +76,7 @@ function Outcome({ plan, outdated }: Review): VNode {
       action === 'import' ? 'No client has changed yet.' : 'Running clients see it when they reconnect or restart.';
     return <Note look={GOOD}>{`Changed ${counted(files.length, 'file')}. ${next}`}</Note>;
   }
-  const undone = undoes ? `Undoing the ${undoes.action} of ${moment(undoes.time)}` : 'This';
+  const undone = undoes ? `Undoing ${changeName(undoes)}` : 'This';
   return <p class="lead">{`${undone} changes ${counted(files.length, 'file')}. Nothing is written yet.`}</p>;
 }
 
@@ -92,6 +97,8 @@ function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; clo
     go({ request: next, review: await act('preview', next, agreed) });
   const write = async (): Promise<void> => go({ request, review: await act('write', { ...request, seal }, agreed) });
   const hasChanges = plan.files.length > 0;
+  // An undo that restores nothing must still be taken, to get past it.
+  const mayWrite = !plan.written && (hasChanges || Boolean(plan.undoes));
   const mayForce = request.action === 'apply' && !request.force && plan.notices.some(({ kind }) => kind === 'conflict');
   return (
     <>
@@ -115,8 +122,8 @@ function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; clo
             Undo…
           </Button>
         )}
-        <Button onClick={close}>{hasChanges && !plan.written ? 'Cancel' : 'Done'}</Button>
-        {hasChanges && !plan.written && (
+        <Button onClick={close}>{mayWrite ? 'Cancel' : 'Done'}</Button>
+        {mayWrite && (
           <Button kind="primary" onClick={write} onFailure={setFailure}>
             {VERBS[request.action]}
           </Button>

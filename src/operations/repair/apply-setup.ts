@@ -24,9 +24,10 @@ async function applySetupRepair(context: Context, repair: SetupRepair): Promise<
         : (['needs-consent', "This needs the user's own yes."] as const);
     return { ...about, outcome, message, steps: step('not-tried') };
   }
-  return asOneChange(context, { action: 'repair', summary }, async ({ takeBack }) => {
+  return asOneChange(context, { action: 'repair', summary }, async ({ takeBack, keep }) => {
     try {
       const next = await repair.apply();
+      await keep();
       return { ...about, outcome: 'repaired', message: '', steps: step('kept'), next: next ? [next] : [] };
     } catch (error) {
       await takeBack();

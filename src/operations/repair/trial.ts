@@ -82,26 +82,30 @@ export function tryPatch(
   summary: string,
 ): Promise<TrialResult> {
   const { context, server, relay } = subject;
-  return asOneChange(context, { action: 'repair', summary: `${server.name}: ${summary}` }, async ({ takeBack }) => {
-    if (!relay) {
-      const result = await tryFreshCopy(subject, patch);
-      if ('proof' in result) await patchEntry(subject, patch, true);
-      return result;
-    }
-    let result: TrialResult | undefined;
-    const secrets = readSecrets(context.stateDir);
-    try {
-      await patchEntry(subject, patch, true);
-      const own = await tryClientsCopy(subject, relay);
-      result = typeof own === 'string' ? await tryFreshCopy(subject, patch) : own;
-      return typeof own === 'string' && 'proof' in result ? { ...result, next: [own, ...result.next] } : result;
-    } finally {
-      if (!result || 'failure' in result) {
-        await takeBack();
-        await dropNewSecrets(context.stateDir, secrets, patch);
-        // It goes back to its entry as that is again. Its client may have left meanwhile.
-        await askRelay(context, relay.relay, 'restart', { force: false }).catch(() => {});
+  return asOneChange(
+    context,
+    { action: 'repair', summary: `${server.name}: ${summary}` },
+    async ({ takeBack, keep }) => {
+      if (!relay) {
+        const result = await tryFreshCopy(subject, patch);
+        if ('proof' in result) await patchEntry(subject, patch, true).then(keep);
+        return result;
       }
-    }
-  });
+      let result: TrialResult | undefined;
+      const secrets = readSecrets(context.stateDir);
+      try {
+        await patchEntry(subject, patch, true);
+        const own = await tryClientsCopy(subject, relay);
+        result = typeof own === 'string' ? await tryFreshCopy(subject, patch) : own;
+        return typeof own === 'string' && 'proof' in result ? { ...result, next: [own, ...result.next] } : result;
+      } finally {
+        if (!result || 'failure' in result) {
+          await takeBack();
+          await dropNewSecrets(context.stateDir, secrets, patch);
+          // It goes back to its entry as that is again. Its client may have left meanwhile.
+          await askRelay(context, relay.relay, 'restart', { force: false }).catch(() => {});
+        } else await keep();
+      }
+    },
+  );
 }

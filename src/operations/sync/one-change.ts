@@ -1,11 +1,12 @@
 import { UserError } from '../../core/errors.ts';
 import type { Context } from '../../servers/context.ts';
-import { newChange } from '../../sync/engine/ledger.ts';
+import { newChange, openLedger, withFinalChange, writeLedger } from '../../sync/engine/ledger.ts';
 import { type OpenChange, openChange } from '../../sync/engine/open-change.ts';
 import { type Action, isProblem, type Plan } from '../../sync/engine/plan.ts';
 import { textTargetAt } from '../../sync/engine/selection.ts';
 import { textOutcome } from '../../sync/engine/text-edit.ts';
 import { takeBackJobs } from '../../sync/undo.ts';
+import { withOwnLock } from '../../system/locks.ts';
 import { prepare } from './request.ts';
 
 /** What `undo` calls a change. The summary is a few words, such as `files: set its command`. */
@@ -17,6 +18,8 @@ export interface ChangeLabel {
 export interface ChangeInProgress {
   /** Restores what this work has written so far, and strikes it from the history. Throws where something stays. */
   takeBack(): Promise<void>;
+  /** Enters it in the history even if it wrote no text, or else `undo` would reach past it to an older change. */
+  keep(): Promise<void>;
 }
 
 async function takeBack(context: Context, { head, writes }: OpenChange, from: number): Promise<void> {
@@ -25,6 +28,14 @@ async function takeBack(context: Context, { head, writes }: OpenChange, from: nu
   const plan = await prepare(context, { write: true }).execute('undo', () => takeBackJobs(context, head.id, taken));
   const problems = plan.notices.filter(isProblem).map(({ file, message }) => `${file}: ${message}`);
   if (problems.length > 0) throw new UserError(['The change could not all be taken back.', ...problems].join('\n'));
+}
+
+async function keep({ stateDir }: Context, { head, writes }: OpenChange): Promise<void> {
+  if (writes.length > 0) return;
+  await withOwnLock(stateDir, () => {
+    const { ledger } = openLedger(stateDir);
+    writeLedger(stateDir, withFinalChange(ledger, head), ledger);
+  });
 }
 
 /**
@@ -38,7 +49,9 @@ export function asOneChange<T>(
 ): Promise<T> {
   const open = openChange.getStore() ?? { head: newChange(label), writes: [] };
   const from = open.writes.length;
-  return openChange.run(open, () => work({ takeBack: () => takeBack(context, open, from) }));
+  return openChange.run(open, () =>
+    work({ takeBack: () => takeBack(context, open, from), keep: () => keep(context, open) }),
+  );
 }
 
 export interface WholeFileChange {

@@ -110,12 +110,14 @@ export async function undoLatest(context: Context, { write = false, skip }: Undo
   const prepared = prepare(context, { write });
   const { history } = readLedger(context.stateDir).ledger;
   const { change, notices } = skip
-    ? { change: history.at(-1), notices: [] }
+    ? { change: history.at(-1), notices: [] as Notice[] }
     : await nextInLine(context, prepared, history);
   const { plan, reverted } = await reverse(context, prepared, skip ? undefined : change, write);
   if (write && change) settleTrash(context, change, reverted);
   const isStalled = plan.notices.some(({ kind }) => kind === 'failed');
-  if (write && change && skip) revise(context.stateDir, change, () => []);
+  const isFinal = change?.files.length === 0;
+  if (isFinal) notices.push(notice('note', 'It changed nothing that can be restored, so it only leaves the history.'));
+  if (write && change && (skip || isFinal)) revise(context.stateDir, change, () => []);
   // On a full disk the mark fails too, and the plan must still be told.
   if (write && change && isStalled)
     attempt(() => revise(context.stateDir, change, (rest) => [{ ...rest, stalled: true }]));

@@ -236,6 +236,11 @@ function withFile(history: Change[], head: ChangeHead, record: FileRecord): Chan
   return [...others, { ...head, files: [...(begun?.files ?? []), record] }];
 }
 
+/** The ledger with a change that wrote nothing which can be restored. */
+export function withFinalChange(ledger: Ledger, head: ChangeHead): Ledger {
+  return { ...ledger, history: [...trimmed(ledger.history), { ...head, files: [] }] };
+}
+
 function withoutPart(history: Change[], part: ChangePart): Change[] {
   return history.flatMap((change) => {
     if (change.id !== part.id) return change;

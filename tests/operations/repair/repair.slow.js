@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
@@ -168,4 +168,18 @@ test("an inventory server's key goes to the secrets, where a wrong one does not 
   };
   expect([await secretsAfter('a-wr0ng-key-56473829'), await secretsAfter(KEY)]).toEqual([0, 1]);
   expect((await client.state()).env.NOTES_API_KEY).toBe(KEY);
+});
+
+test('undo does not reach past a repair that wrote no text', async () => {
+  const box = userWith((script) => ({ command: 'node', args: [script] }));
+  await box.cli(['adopt', '--write']);
+  const adopted = box.text();
+  rmSync(join(box.stateDir, 'bin'), { recursive: true });
+  expect((await box.json(['repair', '--yes'])).ok).toBe(true);
+  expect(await box.json(['undo', '--write'])).toMatchObject({
+    undoes: { action: 'repair' },
+    earlier: { action: 'adopt' },
+  });
+  expect(box.text()).toBe(adopted);
+  expect((await box.json(['undo'])).undoes.action).toBe('adopt');
 });
