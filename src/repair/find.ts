@@ -3,14 +3,14 @@ import type { Candidate, FailingLaunch, Finder } from './candidate.ts';
 import { type Fault, faultOf } from './facts/failure.ts';
 import { orphanedEnvironment, otherEnvironment } from './finders/environments.ts';
 import { wrongKeys } from './finders/keys.ts';
-import { argumentBreaks, wholeLine } from './finders/lines.ts';
+import { argumentBreaks, wholeLine, windowsWrapper } from './finders/lines.ts';
 import { npxPackage } from './finders/npm-packages.ts';
 import { containerInput, runnerWords, stdioOption } from './finders/options.ts';
-import { dataPaths, ownDirectory, wrongPath } from './finders/paths.ts';
+import { dataPaths, folderForProgram, outsideProject, ownDirectory, wrongPath } from './finders/paths.ts';
 import { programElsewhere } from './finders/programs.ts';
 import { uvPackage } from './finders/python-packages.ts';
 import { otherRuntime, pythonForUv } from './finders/runtimes.ts';
-import { unstartableBin, unstartableScript } from './finders/scripts.ts';
+import { unstartableBin, unstartableScript, wrongInterpreter } from './finders/scripts.ts';
 import { strayCharacters, unexpandedFolders } from './finders/spelling.ts';
 import { misplacedVariables, neededValues } from './finders/variables.ts';
 
@@ -25,10 +25,11 @@ const ofLaunch =
 const FINDERS: readonly Finder[] = [
   wrongKeys,
   ...[wholeLine, strayCharacters, unexpandedFolders, argumentBreaks, containerInput].map(ofLaunch),
-  ...[wrongPath, orphanedEnvironment, otherEnvironment, unstartableScript, unstartableBin].map(ofLaunch),
+  ...[windowsWrapper, wrongPath, folderForProgram, wrongInterpreter].map(ofLaunch),
+  ...[orphanedEnvironment, otherEnvironment, unstartableScript, unstartableBin].map(ofLaunch),
   ...[programElsewhere, runnerWords, pythonForUv, npxPackage, otherRuntime, uvPackage, dataPaths].map(ofLaunch),
   misplacedVariables,
-  ...[stdioOption, ownDirectory].map(ofLaunch),
+  ...[stdioOption, outsideProject, ownDirectory].map(ofLaunch),
   neededValues,
 ];
 

@@ -56,11 +56,8 @@ function inProject(fault: Fault, path: string): string | undefined {
   const [first = ''] = names;
   const tail = join(...(OUTPUT_FOLDERS.includes(first) && names.length > 1 ? names.slice(1) : names));
   const moved = [...OUTPUT_FOLDERS, '', 'dist/src', 'build/src'].map((folder) => withEndings(join(root, folder, tail)));
-  const manifest = readJson(join(root, 'package.json'));
-  const bins = [...binsOf(manifest).values()];
-  const declared = bins.length > 0 ? only(bins) : stringAt(manifest, 'main');
   // Only a name that says "the program" stands for the package's own. Any other may be one script of many.
-  const main = declared && isJavaScript && ENTRY_POINT.test(tail) ? [resolve(root, declared)].filter(isFile) : [];
+  const main = isJavaScript && ENTRY_POINT.test(tail) ? [programIn(root) ?? []].flat() : [];
   return [withEndings(stem), ...moved, main].map(only).find((file) => file !== undefined);
 }
 
@@ -69,21 +66,31 @@ function isNamedFor(server: string, folder: string): boolean {
   return core(server) !== '' && core(folder) === core(server);
 }
 
-/** What a relative path was relative to: a folder that the entry is tied to, or one that bears the server's name. */
-function anchored(fault: Fault, typed: string): string | undefined {
+/** The folder that holds a relative path: one that the entry is tied to, or the only one that bears the server's name. */
+export function holderOf(fault: Fault, typed: string): string | undefined {
   const { machine, server } = fault;
+  const holds = (folder: string): boolean => existsSync(resolve(folder, typed));
+  const tied = tiedFolders(fault).find(holds);
+  if (tied) return tied;
   const { userHome } = machine;
-  const beside = server.configured ? [dirname(server.configured.file)] : [];
-  const tied = [...tiedFolders(fault), ...beside, userHome].map((folder) => resolve(folder, typed));
-  const found = tied.find((path) => existsSync(path));
-  if (found) return found;
   const kept = namesIn(userHome).flatMap((name) => (CODE_FOLDER.test(name) ? [join(userHome, name)] : []));
   const parents = [machine.cwd, userHome, ...kept];
   const folders = [...parents, ...parents.flatMap((parent) => existingPaths(join(parent, '*')))];
-  const [first = ''] = join(typed).split(sep);
-  const named = (folder: string): boolean =>
+  const [first = '', second] = join(typed).split(sep);
+  const isNamed = (folder: string): boolean =>
     isNamedFor(server.name, folder) || (parents.includes(folder) && isNamedFor(server.name, first));
-  return only(folders.flatMap((folder) => (named(folder) ? existingPaths(resolve(folder, typed)) : [])));
+  // Anyone's project has a dist/index.js, so only a path with a name of its own is looked for from these.
+  const hasOwnName = second !== undefined && !OUTPUT_FOLDERS.includes(first);
+  const starts = hasOwnName ? [userHome, ...(server.configured ? [dirname(server.configured.file)] : [])] : [];
+  return starts.find(holds) ?? only(folders.filter((folder) => isNamed(folder) && holds(folder)));
+}
+
+/** The one program that a package declares. */
+export function programIn(folder: string): string | undefined {
+  const manifest = readJson(join(folder, 'package.json'));
+  const bins = [...binsOf(manifest).values()];
+  const declared = bins.length > 0 ? only(bins) : stringAt(manifest, 'main');
+  return declared && isFile(resolve(folder, declared)) ? resolve(folder, declared) : undefined;
 }
 
 /** For the server's own code or folder. */
@@ -98,5 +105,7 @@ export function meantPath(fault: Fault, typed: string, base: string): string | u
   const mayDiffer = !isRelative || tiedFolders(fault).includes(base);
   const alike = (): string | undefined =>
     samePath(fault, isRelative ? path : typed) ?? respelled(atHome, isTypoOf) ?? inProject(fault, atHome);
-  return (isRelative ? anchored(fault, typed) : undefined) ?? (mayDiffer ? alike() : undefined);
+  const holder = isRelative ? holderOf(fault, typed) : undefined;
+  if (holder) return resolve(holder, typed);
+  return mayDiffer ? alike() : undefined;
 }

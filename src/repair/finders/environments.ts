@@ -52,10 +52,13 @@ export async function otherEnvironment(fault: Fault): Promise<Candidate[]> {
     ? MANAGED_ENVIRONMENTS.flatMap((each) => existingPaths(join(fault.machine.userHome, each)))
     : [];
   const installed = module && own.length === 0 ? await installedCopies(fault, 'python') : [];
+  // In someone else's environment, a module of a name such as `server` may be anything.
+  const isInstalledIn = (prefix: string): boolean =>
+    has(prefix) && !/^(?:src|app|main|server|utils?|config|tests?|lib)(?:\.|$)/.test(module ?? '');
   const others = [
     ...own.flatMap((prefix) => pythonIn(prefix) ?? []),
-    ...installed.filter((file) => has(prefixOf(file)) && canonical(file) !== canonical(python)),
-    ...managed.filter(has).flatMap((prefix) => pythonIn(prefix) ?? []),
+    ...installed.filter((file) => isInstalledIn(prefixOf(file)) && canonical(file) !== canonical(python)),
+    ...managed.filter(isInstalledIn).flatMap((prefix) => pythonIn(prefix) ?? []),
   ];
   return [...new Set(others)]
     .filter((file) => dirname(file) !== dirname(python) || installed.includes(file))

@@ -1,7 +1,7 @@
 // Words that are cut in the wrong places.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { programOf } from '../../packages/program.ts';
+import { cmdCallOf, programOf } from '../../packages/program.ts';
 import { commandFile, hasFolder } from '../../servers/evidence/programs.ts';
 import { withoutTilde } from '../../system/folders.ts';
 import type { Candidate } from '../candidate.ts';
@@ -66,4 +66,15 @@ export function argumentBreaks(fault: Fault): Candidate[] {
   return ways.flatMap(([kind, summary, args]) =>
     sameWords(args, written.args) ? [] : [{ kind, summary, patch: { args } }],
   );
+}
+
+/** An entry that was copied from Windows. */
+export function windowsWrapper({ machine, written, launch }: Fault): Candidate[] {
+  if (machine.platform === 'win32' || commandFile(launch.command, launch)) return [];
+  const [first = written.command, ...rest] = cmdCallOf([written.command, ...written.args])?.words ?? [];
+  const isWrapped = first !== written.command;
+  const command = hasFolder(first) ? first : first.replace(/\.(?:cmd|exe)$/i, '');
+  if (command === written.command) return [];
+  const patch = { command, ...(isWrapped && { args: rest }) };
+  return [{ kind: 'windows-command', summary: 'Start it without what only Windows needs.', patch }];
 }

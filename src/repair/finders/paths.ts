@@ -1,15 +1,16 @@
 // A path that leads nowhere, or that needs the right working directory.
 import { existsSync } from 'node:fs';
-import { isAbsolute, resolve } from 'node:path';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import type { LaunchPatch } from '../../core/launch-patch.ts';
 import { commandFile, hasFolder } from '../../servers/evidence/programs.ts';
 import { isFile, statOf } from '../../system/disk.ts';
 import { canonical } from '../../system/folders.ts';
 import type { Candidate } from '../candidate.ts';
 import { type Fault, runsElsewhere, withArgument } from '../facts/failure.ts';
-import { startingWith } from '../facts/installed.ts';
-import { meantPath, samePath } from '../facts/meant-path.ts';
+import { isPython, startingWith } from '../facts/installed.ts';
+import { holderOf, meantPath, programIn, samePath } from '../facts/meant-path.ts';
 import { directoryIndex, ownFolders, scriptOf, tiedFolders, workingFolder } from '../facts/project.ts';
+import { missingModule } from '../facts/python.ts';
 
 const MISSES_A_FILE =
   /ENOENT|EACCES|EROFS|No such file|not found|does not exist|(?:cannot|could not|couldn't|unable to|failed to) (?:find|open|load|read|spawn)|No module named|Read-only|Permission denied/i;
@@ -78,4 +79,37 @@ export function ownDirectory(fault: Fault): Candidate[] {
   return ownFolders(fault)
     .filter((folder) => canonical(folder) !== canonical(fault.launch.cwd) && (missesFile || readsDotenv(folder)))
     .map((cwd) => ({ kind: 'working-directory', summary: `Start it in its own folder, ${cwd}.`, patch: { cwd } }));
+}
+
+/** A package's folder, given where its program belongs. */
+export function folderForProgram(fault: Fault): Candidate[] {
+  const { launch, written, program, said } = fault;
+  const script = program === 'node' && /Cannot find module/.test(said) ? scriptOf(fault) : undefined;
+  const file = programIn(script?.path ?? resolve(launch.cwd, launch.command));
+  if (!file || !(script || hasFolder(launch.command))) return [];
+  const patch = script ? withArgument(fault, script.index, file) : { command: 'node', args: [file, ...written.args] };
+  return [{ kind: 'wrong-path', summary: `Start ${file}, the program of the package in that folder.`, patch }];
+}
+
+/** `npm start`, `uv run NAME` and `python -m NAME` name no path, and mean something only in their project. */
+export function outsideProject(fault: Fault): Candidate[] {
+  const { launch, written, program, said } = fault;
+  const { args } = launch;
+  const module = isPython(program) && args.includes('-m') ? args[args.indexOf('-m') + 1]?.split('.')[0] : undefined;
+  if (module && missingModule(said)?.split('.')[0] === module) {
+    const paths = ['', 'src'].flatMap((inner) => [module, `${module}.py`].map((name) => ({ inner, name })));
+    const [folder] = paths.flatMap(({ inner, name }) => {
+      const holder = holderOf(fault, join(inner, name));
+      return holder ? [join(holder, inner)] : [];
+    });
+    if (!folder) return [];
+    const env = { PYTHONPATH: [folder, written.env.PYTHONPATH ?? []].flat().join(delimiter) };
+    return [{ kind: 'module-path', summary: `Have Python look for ${module} in ${folder}.`, patch: { env } }];
+  }
+  const runsScript = /^(?:p?npm|yarn|bun)$/.test(program) && args.some((arg) => /^(?:start|run)$/.test(arg));
+  const manifest = runsScript ? 'package.json' : program === 'uv' && args[0] === 'run' && 'pyproject.toml';
+  if (!manifest || written.cwd !== null || scriptOf(fault) || isFile(join(launch.cwd, manifest))) return [];
+  if (args.some((arg) => /^(?:-C|--(?:prefix|dir|directory|project|cwd))(?:=|$)/.test(arg))) return [];
+  const cwd = holderOf(fault, manifest);
+  return cwd ? [{ kind: 'working-directory', summary: `Start it in its own folder, ${cwd}.`, patch: { cwd } }] : [];
 }

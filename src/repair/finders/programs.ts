@@ -41,7 +41,8 @@ async function missingCommand(fault: Fault): Promise<Candidate[]> {
   const { command } = launch;
   if (/\s/.test(program) || (hasFolder(command) && existsSync(resolve(launch.cwd, command)))) return [];
   // Elsewhere, a file of the same name as someone's own script is another program.
-  const wasInstalled = isAbsolute(command) && /^\/(?:usr|opt)\/.*bin$|[\\/]\.[\w-]+[\\/].*bin$/.test(dirname(command));
+  const place = dirname(command).replace(fault.machine.userHome, '~');
+  const wasInstalled = /^(?:\/usr|\/opt\/homebrew|~[\\/]\.).*[\\/]bin$/.test(place);
   const isAnyCopy = !hasFolder(command) || RUNTIME.test(program) || wasInstalled;
   const name = program === 'nodejs' ? 'node' : program;
   const copies = [

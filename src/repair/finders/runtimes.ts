@@ -2,6 +2,7 @@
 import { dirname } from 'node:path';
 import compare from 'semver/functions/compare.js';
 import type { LaunchPatch } from '../../core/launch-patch.ts';
+import { phrases } from '../../diagnosis/phrases.ts';
 import { programOf } from '../../packages/program.ts';
 import { commandFile, copiesIn, OLDEST, type Runtime, runtimeAt } from '../../servers/evidence/programs.ts';
 import { interpreterOf } from '../../system/search-path.ts';
@@ -12,8 +13,10 @@ import { installedCopies, isPython, startingWith, withFolder } from '../facts/in
 const MAX_ASKED = 12;
 const MAX_OFFERED = 2;
 /** How code that is too new for its runtime fails. */
-const TOO_NEW =
-  /SyntaxError|EBADENGINE|ERR_(?:REQUIRE_ESM|UNKNOWN_(?:BUILTIN_MODULE|FILE_EXTENSION))|bad option|ReferenceError: (?:fetch|crypto|File|Blob|WebSocket|structuredClone|\w+Stream) is|unsupported operand type\(s\) for \||from '(?:typing|enum|datetime)'|named 'tomllib'|(?:requires?|needs?) (?:node|python)/i;
+const TOO_NEW = phrases('i')`
+  SyntaxError  |  EBADENGINE  |  ERR_(?:REQUIRE_ESM|UNKNOWN_(?:BUILTIN_MODULE|FILE_EXTENSION))  |  bad option
+  ReferenceError: (?:fetch|crypto|File|Blob|WebSocket|structuredClone|\w+Stream) is  |  (?:requires?|needs?) (?:node|python)
+  unsupported operand type\(s\) for [|]  |  from '(?:typing|enum|datetime)'  |  named 'tomllib'`;
 /** A compiled addon fits one major version, which may be an older one. */
 const OTHER_ABI = /NODE_MODULE_VERSION/;
 
@@ -70,12 +73,12 @@ export async function otherRuntime(fault: Fault): Promise<Candidate[]> {
 
 /** uv takes the first Python that it meets, or the one that it is told, whatever the package needs. */
 export function pythonForUv({ program, said, written, launch }: Fault): Candidate[] {
-  const wanted = firstMatch(said, /does\s+not\s+satisfy\s+Python\s*>=\s*(3\.\d+)/, /Python requirement: `>=(3\.\d+)/);
+  const wanted = firstMatch(said, /(?:satisfy|requires)\s+Python\s*>=\s*(3\.\d+)/, /Python requirement: `>=(3\.\d+)/);
   if (!/^uvx?$/.test(program) || !wanted) return [];
   const named = launch.args.findIndex((arg) => /^(?:-p|--python)$/.test(arg));
   const start = program === 'uvx' ? 0 : launch.args.indexOf('run') + 1;
   const range = `>=${wanted}`;
-  if (launch.args[named + 1] === range) return [];
+  if (launch.args.includes(range) || (program === 'uv' && start === 0)) return [];
   const args = written.args.toSpliced(named === -1 ? start : named, named === -1 ? 0 : 2, '--python', range);
   return [{ kind: 'runtime-version', summary: `Have uv run it under Python ${wanted} or later.`, patch: { args } }];
 }

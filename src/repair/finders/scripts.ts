@@ -11,7 +11,7 @@ import { replaceFile } from '../../system/replace.ts';
 import { pathFolders } from '../../system/search-path.ts';
 import type { Candidate } from '../candidate.ts';
 import type { Fault } from '../facts/failure.ts';
-import { reachable } from '../facts/installed.ts';
+import { isPython, reachable } from '../facts/installed.ts';
 import { scriptOf } from '../facts/project.ts';
 
 const BY_EXTENSION = new Map([
@@ -118,4 +118,15 @@ export function unstartableBin(fault: Fault): Candidate[] {
       ? { command: 'node', args: [canonical(bin.file), ...rest] }
       : { args: [...args.slice(0, npmArgs.length), ...named, 'sh', '-c', line, 'sh', ...rest] };
   return [{ kind: 'interpreter', summary: `Start the package's ${bin.name} through node.`, patch }];
+}
+
+/** A Python script given to Node, or the reverse. */
+export async function wrongInterpreter(fault: Fault): Promise<Candidate[]> {
+  const script = scriptOf(fault);
+  const given = isPython(fault.program) ? 'python3' : fault.program;
+  const [needed] = (script?.index === 0 && isFile(script.path) && BY_EXTENSION.get(extname(script.path))) || [];
+  const known = ['node', 'python3'];
+  if (!needed || needed === given || !known.includes(needed) || !known.includes(given)) return [];
+  const command = await reachable(fault, needed);
+  return command ? [{ kind: 'interpreter', summary: `Start the script through ${command}.`, patch: { command } }] : [];
 }
