@@ -21,13 +21,13 @@ const ofLaunch =
     return fault ? find(fault) : [];
   };
 
-/** What the entry shows by itself, then what the disk shows, then what the output suggests. Asking the user comes last. */
+/** What keeps a server from starting at all, then what it lacks once it runs. Asking the user comes last. */
 const FINDERS: readonly Finder[] = [
-  wrongKeys,
   ...[wholeLine, strayCharacters, unexpandedFolders, argumentBreaks, containerInput].map(ofLaunch),
   ...[windowsWrapper, wrongPath, folderForProgram, wrongInterpreter].map(ofLaunch),
   ...[orphanedEnvironment, otherEnvironment, unstartableScript, unstartableBin].map(ofLaunch),
   ...[programElsewhere, runnerWords, pythonForUv, npxPackage, otherRuntime, uvPackage, dataPaths].map(ofLaunch),
+  wrongKeys,
   misplacedVariables,
   ...[stdioOption, outsideProject, ownDirectory].map(ofLaunch),
   neededValues,

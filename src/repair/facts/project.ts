@@ -50,7 +50,7 @@ export function foldersAbove({ machine }: Fault, path: string): string[] {
   return ancestors(dirname(path)).filter((folder) => !isWithin(machine.userHome, folder) && dirname(folder) !== folder);
 }
 
-export function projectOf(fault: Fault, path: string): string | undefined {
+function projectOf(fault: Fault, path: string): string | undefined {
   return foldersAbove(fault, path).find((folder) => MARKS.some((mark) => existsSync(join(folder, mark))));
 }
 

@@ -4,7 +4,7 @@ import { copiesIn } from '../../servers/evidence/programs.ts';
 import { readText } from '../../system/disk.ts';
 import { existingPaths, namesIn } from '../../system/glob.ts';
 
-export interface Requirement {
+interface Requirement {
   name: string;
   /** Such as `>=1.2,<2`. */
   range: string;
