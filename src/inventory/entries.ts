@@ -27,7 +27,7 @@ export function readEntries(stateDir: string): Map<string, JsonObject> {
   return new Map(Object.entries(servers).map(([name, entry]) => [name, isObject(entry) ? entry : {}]));
 }
 
-export function readEntry(stateDir: string, name: string): InventoryEntry {
+function _readEntry(stateDir: string, name: string): InventoryEntry {
   const entries = readEntries(stateDir);
   const entry = entries.get(name);
   if (!entry) throw unknownName('inventory server', name, entries.keys());

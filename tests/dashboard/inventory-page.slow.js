@@ -102,6 +102,7 @@ browserTest('add, paste to import, export, trash and restore', async () => {
   await page.keyboard.press('Escape');
 
   await click(page, 'Remove pasted');
+  await click(topDialog(page), 'Remove');
   await shows(panel(page, 'Trash'), 'pasted');
   expect(Object.keys(box.inventory())).toEqual(['remote']);
   await click(page, 'Restore pasted');

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
 import type { ClientServerRow, Inventory } from '../../../src/operations/inventory/inventory.ts';
 import type { Pending } from '../../../src/operations/sync/unapplied.ts';
-import { act } from '../data/requests.ts';
+import { act, insist } from '../data/requests.ts';
 import { serverLink } from '../data/route.ts';
 import { matches } from '../format.ts';
 import { review } from '../review.tsx';
@@ -28,6 +28,8 @@ function RowActions({ row: { name, own, copies } }: { row: GridRow }): VNode {
   const project = copies.find(({ scope }) => scope === 'project')?.project ?? undefined;
   const change = (action: 'adopt' | 'release' | 'import') => () => review({ action, names: [name], project });
   const remove = async (): Promise<void> => {
+    const text = 'It leaves the inventory and the clients that have it, and running copies stop. The trash keeps it.';
+    await insist({ title: `Remove ${name}?`, text, yes: 'Remove' });
     await act('remove', { name });
     announce(`${name} is in the trash.`);
   };

@@ -90,7 +90,7 @@ export function stopWhenUnused(relay: Relay): void {
 }
 
 /** Stops a server that the user has switched off, as soon as it has answered the calls that it holds. */
-export function stopWhenOff(relay: Relay): void {
+function stopWhenOff(relay: Relay): void {
   const { options, requests, recovery, supervisor, status } = relay;
   const reason = options.tools.off;
   if (reason === undefined || status.state === 'idle' || status.state === 'stopped') return;
