@@ -3,11 +3,13 @@
 //   kinds    the repairs that must be kept, in order
 //   stays    a pattern of the true explanation, for one that no repair can mend
 //   client   a key of CLIENTS, for another than Claude Desktop
+//   after    a function of the client's file, for what happens once the entry is written
 import { spawn } from 'node:child_process';
 import { lstatSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { parse, stringify } from 'smol-toml';
 import { expect, test, vi } from 'vitest';
 import { HELLO } from '../../support/raw-client.js';
 import { bin } from '../../support/sandbox.js';
@@ -16,6 +18,16 @@ import { makeWorld } from './world.js';
 const CLIENTS = {
   'claude-desktop': { file: '.config/Claude/claude_desktop_config.json', folder: '/', readsCwd: false },
   gemini: { file: '.gemini/settings.json', folder: 'project', readsCwd: true },
+  'claude-code': { file: '.claude.json', folder: 'project', readsCwd: false },
+  cursor: { file: '.cursor/mcp.json', folder: '.', readsCwd: false },
+  vscode: { file: '.config/Code/User/mcp.json', folder: '.', readsCwd: true, key: 'servers' },
+  codex: {
+    file: '.codex/config.toml',
+    folder: 'project',
+    readsCwd: true,
+    key: 'mcp_servers',
+    format: { parse, stringify },
+  },
 };
 const LEAST_RATE = 0.85;
 const ANSWER_WAIT_MS = 60_000;
@@ -26,9 +38,19 @@ const files = import.meta.glob('./set-ups/*.js', { eager: true });
 const setUps = Object.values(files).flatMap((file) => Object.entries(file.setUps));
 const repaired = [];
 
+function loadedEntry(world, { file, key = 'mcpServers', format = JSON }) {
+  try {
+    return format.parse(readFileSync(world.path(file), 'utf8'))[key]?.notes;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Whether the entry in the file answers a greeting, started as its client would and with none of our code. */
-async function answers(world, { file, folder, readsCwd }) {
-  const { command, args = [], env, cwd } = JSON.parse(readFileSync(world.path(file), 'utf8')).mcpServers.notes;
+async function answers(world, client) {
+  const { folder, readsCwd } = client;
+  const { command, args = [], env, cwd } = loadedEntry(world, client) ?? {};
+  if (!command) return false;
   const options = { cwd: world.path(folder, (readsCwd && cwd) || '.'), env: { ...world.env, ...env } };
   const child = spawn(command, args, { ...options, stdio: ['pipe', 'pipe', 'ignore'], timeout: ANSWER_WAIT_MS });
   const closed = new Promise((resolve) => child.on('close', resolve).on('error', resolve));
@@ -59,9 +81,11 @@ test.concurrent.for(setUps)('%s', async ([title, build], { onTestFinished }) => 
     world.close();
     rmSync(world.home, { recursive: true, force: true, maxRetries: 5 });
   });
-  const { kinds, stays, client: id = 'claude-desktop', ...entry } = await build(world);
+  const { kinds, stays, after, client: id = 'claude-desktop', ...entry } = await build(world);
   const client = CLIENTS[id];
-  world.write(client.file, { mcpServers: { notes: entry } });
+  const content = { [client.key ?? 'mcpServers']: { notes: entry } };
+  const file = world.write(client.file, client.format?.stringify(content) ?? content);
+  await after?.(file);
   expect(await answers(world, client), 'it is broken').toBe(false);
   const before = snapshot(world);
 

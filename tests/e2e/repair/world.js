@@ -2,6 +2,7 @@ import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } 
 import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { startRegistry } from '../../support/registry.js';
+import { bin } from '../../support/sandbox.js';
 import { RUNTIMES } from './runtimes.js';
 import { NODE_LINE, NODE_SERVER, PYTHON_SERVER } from './sources.js';
 
@@ -9,6 +10,9 @@ const SYSTEM_TOOLS = ['sh', 'bash', 'env', 'dirname', 'realpath', 'sleep'];
 const ZIP = `import json, sys, zipfile
 with zipfile.ZipFile(sys.argv[1], "w") as wheel:
     for path, text in json.load(sys.stdin).items(): wheel.writestr(path, text)`;
+const ABANDON = `const child = require('child_process').spawn(process.argv[1], process.argv.slice(2), { detached: true });
+child.stdout.once('data', () => { console.log(child.pid); process.exit(); });
+child.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\\n');`;
 
 /** A user's machine, in `home`. Its PATH is one folder, with Node, npm, Python and uv. Paths are taken from the home. */
 export async function makeWorld(home) {
@@ -20,11 +24,15 @@ export async function makeWorld(home) {
     rmSync(path(name), { force: true });
     return path(name);
   };
+  const abandoned = [];
   const world = {
     home,
     env,
     path,
-    close: registry.close,
+    close() {
+      registry.close();
+      for (const pid of abandoned) if (existsSync(`/proc/${pid}`)) process.kill(pid, 'SIGKILL');
+    },
     /** Writes text, or a value as JSON. */
     write(name, content, mode = 0o644) {
       writeFileSync(place(name), typeof content === 'string' ? content : JSON.stringify(content, null, 2));
@@ -44,6 +52,12 @@ export async function makeWorld(home) {
       }
     },
     run: (command, args, options) => execa(command, args, { env, extendEnv: false, cwd: home, input: '', ...options }),
+    manager: (...args) => world.run(process.execPath, [bin, ...args]),
+    /** Starts a server as a client does that then crashes. */
+    async abandon({ command, args }) {
+      const { stdout } = await world.run(process.execPath, ['-e', ABANDON, command, ...args]);
+      abandoned.push(Number(stdout));
+    },
     node: (name = 'notes/server.js', prelude = '', mode = undefined) => world.write(name, prelude + NODE_SERVER, mode),
     python: (name = 'notes/server.py', prelude = '', mode = undefined) =>
       world.write(name, prelude + PYTHON_SERVER, mode),
