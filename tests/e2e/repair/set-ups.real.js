@@ -58,8 +58,11 @@ async function answers(world, client) {
   child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params: HELLO })}\n`);
   let greeted = false;
   createInterface({ input: child.stdout }).on('line', (line) => {
-    greeted ||= line.startsWith('{') && JSON.parse(line).result?.serverInfo?.name === 'notes';
-    if (greeted) child.stdin.end();
+    const { id, result } = line.startsWith('{') ? JSON.parse(line) : {};
+    if (id !== 1) return;
+    // A relay greets under the name of a server that does not start, but not with its version.
+    greeted = result?.serverInfo?.name === 'notes' && result.serverInfo.version === '1';
+    child.stdin.end();
   });
   await closed;
   return greeted;

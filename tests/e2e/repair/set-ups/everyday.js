@@ -111,10 +111,10 @@ export const setUps = {
     world.npmServer(NODE_LINE + NEEDS_KEY);
     return { client: 'gemini', command: `NOTES_API_KEY=${KEY.NOTES_API_KEY}`, args: ['npx', '-y', 'notes-mcp'] };
   },
-  async 'uv runs a script by its full path, away from its project'(world) {
+  async 'uv runs Python on a script by its full path, away from its project'(world) {
     await store(world);
     world.write('notes/pyproject.toml', PROJECT);
-    return { command: 'uv', args: ['run', world.python(undefined, 'import notes_store\n')] };
+    return { command: 'uv', args: ['run', 'python', world.python(undefined, 'import notes_store\n')] };
   },
   'a start script from a zip has lost its run bit and has Windows line ends'(world) {
     return { command: world.write('notes/start.sh', `#!/bin/bash\r\nexec node ${world.node()}\r\n`) };
@@ -124,13 +124,12 @@ export const setUps = {
     world.python('notes/notes_mcp/server.py');
     return { command: 'python3', args: ['-m', 'notes_mcp.server'], cwd: world.path('notes') };
   },
-  async "npx's install of an adopted server was cut off"(world) {
+  async "npx's install was cut off before the package's program was written"(world) {
     world.npmServer();
     await world.run(NPX.command, NPX.args);
     const [hash] = readdirSync(world.path('.npm/_npx'));
-    world.remove(`.npm/_npx/${hash}/package.json`);
     world.remove(`.npm/_npx/${hash}/node_modules/notes-mcp/index.js`);
-    return { ...NPX, client: 'cursor', after: () => adopt(world) };
+    return { ...NPX, client: 'cursor' };
   },
   async 'a new major version of a library broke a server that uvx takes --from a package'(world) {
     await world.wheel('notes-store', '1.4', { 'notes_store/__init__.py': 'def connect(): pass\n' });
@@ -142,10 +141,9 @@ export const setUps = {
     });
     return { client: 'codex', command: 'uvx', args: ['--from', 'notes-mcp', 'notes'] };
   },
-  "VS Code's file has Claude's key, and the path has a tilde"(world) {
-    world.node();
+  "VS Code's file has Claude's key, and the path has quotes around it"(world) {
     const after = rewrite(world, (text) => text.replace('"servers"', '"mcpServers"'));
-    return { client: 'vscode', command: 'node', args: ['~/notes/server.js'], after };
+    return { client: 'vscode', command: 'node', args: [`"${world.node()}"`], after };
   },
   "Claude Code's server is in settings.json"(world) {
     const after = (file) => {
