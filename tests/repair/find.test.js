@@ -1,5 +1,5 @@
 // What the set-ups in tests/e2e/repair cannot show: containers, values that a user gives, and what must not be offered.
-import { chmodSync } from 'node:fs';
+import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { classify } from '../../src/diagnosis/classify.ts';
@@ -72,6 +72,102 @@ test("the client's references stay in what is left unchanged", async () => {
   expect(expanded.patch.args).toEqual([script, '${HOME}/data', '${env:KEY}']);
   const [split] = await find(box, { command: 'node a.js --name ${NAME:-my notes} C:\\notes' });
   expect(split.patch.args).toEqual(['a.js', '--name', '${NAME:-my notes}', 'C:\\notes']);
+});
+
+const ofKind = (found, kind) => found.filter((candidate) => candidate.kind === kind);
+const modeOf = (file) => statSync(file).mode & 0o777;
+
+test('a binary gets its run bit, which can be taken back', { tags: 'posix' }, async () => {
+  const box = sandbox();
+  const command = box.write('notes/notes-mcp', '\x7fELF\0');
+  chmodSync(command, 0o640);
+  const [{ effect }] = ofKind(await find(box, { command }), 'run-bit');
+  expect(modeOf(command)).toBe(0o640);
+  const revert = await effect.apply();
+  expect(modeOf(command)).toBe(0o740);
+  expect(ofKind(await find(box, { command }), 'run-bit')).toEqual([]);
+  await revert();
+  expect(modeOf(command)).toBe(0o640);
+});
+
+test('a script from Windows gets its run bit only where it is the command', { tags: 'posix' }, async () => {
+  const box = sandbox();
+  const text = '#!/bin/sh\r\nexit\r\n';
+  const file = box.write('notes/start.sh', text);
+  chmodSync(file, 0o640);
+  for (const [entry, mode] of [
+    [{ command: file }, 0o740],
+    [{ command: 'sh', args: [file] }, 0o640],
+  ]) {
+    const [{ effect }] = ofKind(await find(box, entry), 'line-ends');
+    const revert = await effect.apply();
+    expect([readFileSync(file, 'utf8'), modeOf(file)]).toEqual(['#!/bin/sh\nexit\n', mode]);
+    await revert();
+    expect([readFileSync(file, 'utf8'), modeOf(file)]).toEqual([text, 0o640]);
+  }
+});
+
+test('words are joined only where they spell a path that exists', async () => {
+  const box = sandbox();
+  const script = box.write('My Own Notes/server.js', '');
+  const joined = async (path) =>
+    ofKind(await find(box, { command: 'node', args: [...path.split(' '), '--quiet'] }), 'split-path');
+  expect(await joined(script)).toMatchObject([{ patch: { args: [script, '--quiet'] } }]);
+  expect(await joined(script.replace('Own', 'Other'))).toEqual([]);
+});
+
+test('a command is taken out of its own arguments, unless a file has that name', async () => {
+  const box = sandbox();
+  const script = box.write('notes/server.js', '');
+  const entry = { command: process.execPath, args: ['node', script] };
+  expect(ofKind(await find(box, entry), 'repeated-command')).toMatchObject([{ patch: { args: [script] } }]);
+  const cwd = join(box.write('other/node', ''), '..');
+  expect(ofKind(await find(box, entry, '', { cwd }), 'repeated-command')).toEqual([]);
+});
+
+test("a path to data is taken from the server's project or the user's home, but never a near miss", async () => {
+  const box = sandbox();
+  const script = box.write('notes/server.js', '');
+  const [db, vault] = [box.write('notes/data/notes.db', ''), box.write('vault/index.md', '')];
+  const corrected = async (path, env, said = 'Error: ENOENT') =>
+    ofKind(await find(box, { command: 'node', args: [script, `--db=${path}`], env }, said), 'data-path');
+  const [{ patch }] = await corrected('./data/notes.db', { INDEX: '/Users/dana/vault/index.md' });
+  expect(patch).toEqual({ args: [script, `--db=${db}`], env: { INDEX: vault } });
+  expect(await corrected(db.replace('notes.db', 'note.db'), {})).toEqual([]);
+  expect(await corrected('./data/notes.db', {}, 'RangeError: the index is full')).toEqual([]);
+});
+
+test.each([
+  ["new McpServer({ name: 'notes-mcp', version: '1' })", true],
+  ['FastMCP("Notes")', true],
+  ["new McpServer({ name: 'billing' }).tool({ name: 'notes' })", false],
+])("a relative path is taken from the user's folder only if the script has the server's name: %s", async (code, is) => {
+  const box = sandbox();
+  const script = box.write('project/tools/server.js', code);
+  const found = await find(box, { command: 'node', args: ['tools/server.js'] }, '', { cwd: join(box.userHome, 'a') });
+  expect(found.map(({ patch }) => patch.args)).toEqual(is ? [[script]] : []);
+});
+
+test("an environment at a repository's top is used if it has the module", { tags: 'posix' }, async () => {
+  const box = sandbox();
+  box.write('repo/servers/notes/requirements.txt', '');
+  box.write('repo/.venv/pyvenv.cfg', '');
+  box.write('repo/.venv/lib/python3.12/site-packages/notes_store.py', '');
+  const command = program(box, 'repo/.venv/bin/python');
+  const entry = { command: program(box, 'bin/python3'), args: [box.write('repo/servers/notes/main.py', '')] };
+  const lacking = async (module) => ofKind(await find(box, entry, `No module named '${module}'`), 'python-environment');
+  expect(await lacking('notes_store')).toMatchObject([{ patch: { command } }]);
+  expect(await lacking('notes_index')).toEqual([]);
+});
+
+test('a PATH that is written into an entry has no folder that is gone', { tags: 'posix' }, async () => {
+  const box = sandbox();
+  const folder = (version) => join(box.userHome, `.nvm/versions/node/${version}/bin`);
+  program(box, '.nvm/versions/node/v22.1.0/bin/node');
+  chmodSync(box.write('.nvm/versions/node/v22.1.0/bin/npx', '#!/usr/bin/env node\n'), 0o755);
+  const env = { PATH: `${folder('v18.1.0')}:/usr/bin` };
+  const [{ patch }] = await find(box, { command: join(folder('v18.1.0'), 'npx') }, '', { env });
+  expect(patch.env).toEqual({ PATH: `${folder('v22.1.0')}:/usr/bin` });
 });
 
 test('nothing is offered that would run other code than was meant', async () => {

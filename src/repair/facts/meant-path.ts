@@ -3,18 +3,20 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { stringAt } from '../../core/json.ts';
 import { binsOf } from '../../packages/manifest.ts';
-import { isFile, readJson } from '../../system/disk.ts';
+import { isFile, readJson, readText, statOf } from '../../system/disk.ts';
 import { existingPaths, namesIn } from '../../system/glob.ts';
 import type { Fault } from './failure.ts';
-import { foldersAbove, tiedFolders } from './project.ts';
+import { foldersAbove, OUTPUT_FOLDERS, tiedFolders } from './project.ts';
 import { isNearMiss, plainName } from './words.ts';
 
 const ANY_HOME = /^(?:(?:[A-Za-z]:|\/mnt\/[a-z])?[\\/](?:Users|home)[\\/][^\\/]+|\/root)(?=[\\/].)/i;
-const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'lib', 'src'];
 const JAVASCRIPT = ['.js', '.mjs', '.cjs'];
 const ENTRY_POINT = /^(?:index|main|server|cli|app|stdio|dist|build)$/;
 /** Not Documents or Desktop, a look at which makes macOS ask the user. */
 const CODE_FOLDER = /^(?:code|src|dev|develop(?:er|ment)|projects?|work(?:space)?|repos|git(?:hub)?|mcp.*|tools)$/i;
+/** How a server's code gives its name to either SDK. */
+const OWN_NAME = /(?:(?:Server|FastMCP)\(|serverInfo["']?:)[\s{]*(?:["']?name["']?\s*[:=]\s*)?["']([^"'\n]{1,80})["']/g;
+const MAX_SCRIPT_BYTES = 1_000_000;
 
 const only = (paths: readonly string[]): string | undefined => (new Set(paths).size === 1 ? paths[0] : undefined);
 
@@ -66,7 +68,16 @@ function isNamedFor(server: string, folder: string): boolean {
   return core(server) !== '' && core(folder) === core(server);
 }
 
-/** The folder that holds a relative path: one that the entry is tied to, or the only one that bears the server's name. */
+function callsItself(server: string, file: string): boolean {
+  const stats = statOf(file);
+  const code = stats?.isFile() && stats.size <= MAX_SCRIPT_BYTES ? readText(file) : undefined;
+  return [...(code ?? '').matchAll(OWN_NAME)].some(([, name = '']) => isNamedFor(server, name));
+}
+
+/**
+ * The folder that holds a relative path: one that the entry is tied to, the only one that bears the server's name, or
+ * the user's present one if the script there does.
+ */
 export function holderOf(fault: Fault, typed: string): string | undefined {
   const { machine, server } = fault;
   const holds = (folder: string): boolean => existsSync(resolve(folder, typed));
@@ -82,7 +93,8 @@ export function holderOf(fault: Fault, typed: string): string | undefined {
   // Anyone's project has a dist/index.js, so only a path with a name of its own is looked for from these.
   const hasOwnName = second !== undefined && !OUTPUT_FOLDERS.includes(first);
   const starts = hasOwnName ? [userHome, ...(server.configured ? [dirname(server.configured.file)] : [])] : [];
-  return starts.find(holds) ?? only(folders.filter((folder) => isNamed(folder) && holds(folder)));
+  const named = starts.find(holds) ?? only(folders.filter((folder) => isNamed(folder) && holds(folder)));
+  return named ?? (callsItself(server.name, resolve(machine.cwd, typed)) ? machine.cwd : undefined);
 }
 
 /** The one program that a package declares. */

@@ -1,6 +1,6 @@
 // The script that an entry starts, and the folders that it is tied to.
 import { existsSync } from 'node:fs';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { SCRIPT_RUNNER } from '../../packages/local-source.ts';
 import { specOfCommand } from '../../packages/runners.ts';
 import { hasFolder } from '../../servers/evidence/programs.ts';
@@ -12,6 +12,7 @@ const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|php|sh|jar|dll)$/i;
 const INTERPRETER = /^(?:node|python[\d.]*|py|bun|deno|tsx|ts-node|uv|fastmcp|mcp|ruby|php|(?:ba|z)?sh|java|dotnet)$/;
 const PRELOADS = /^(?:-r|--require|--import|--loader)$/;
 const MARKS = ['package.json', 'pyproject.toml', 'requirements.txt', 'setup.py', 'deno.json', 'go.mod', '.env', '.git'];
+export const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'lib', 'src'];
 
 export interface Script {
   /** Its place among the arguments. */
@@ -51,7 +52,9 @@ export function foldersAbove({ machine }: Fault, path: string): string[] {
 }
 
 function projectOf(fault: Fault, path: string): string | undefined {
-  return foldersAbove(fault, path).find((folder) => MARKS.some((mark) => existsSync(join(folder, mark))));
+  const above = foldersAbove(fault, path);
+  const marked = above.find((folder) => MARKS.some((mark) => existsSync(join(folder, mark))));
+  return marked ?? above.find((folder) => !OUTPUT_FOLDERS.includes(basename(folder)));
 }
 
 /** The folders of the code that the entry names by its path: its project's, then its own. */

@@ -5,7 +5,7 @@ import { attempt } from '../../core/attempt.ts';
 import { programOf } from '../../packages/program.ts';
 import { commandFile, hasFolder } from '../../servers/evidence/programs.ts';
 import { isFile, readText } from '../../system/disk.ts';
-import { canonical } from '../../system/folders.ts';
+import { canonical, isWithin } from '../../system/folders.ts';
 import { existingPaths, namesIn } from '../../system/glob.ts';
 import { MANAGED_ENVIRONMENTS } from '../../system/install-folders.ts';
 import { replaceFile } from '../../system/replace.ts';
@@ -13,7 +13,7 @@ import { interpreterOf } from '../../system/search-path.ts';
 import type { Candidate, Effect } from '../candidate.ts';
 import type { Fault } from '../facts/failure.ts';
 import { installedCopies, isPython } from '../facts/installed.ts';
-import { foldersAbove, tiedFolders } from '../facts/project.ts';
+import { foldersAbove, scriptOf, tiedFolders } from '../facts/project.ts';
 import { holdsModule, missingModule, prefixOf, pythonIn, sitePackages } from '../facts/python.ts';
 import { installedRuntimes } from './runtimes.ts';
 
@@ -47,7 +47,10 @@ export async function otherEnvironment(fault: Fault): Promise<Candidate[]> {
   if (!module && !isGone && isFile(python)) return [];
   const has = (prefix: string): boolean => !module || sitePackages(prefix).some((site) => holdsModule(site, module));
   const beside = isGone ? foldersAbove(fault, prefixOf(python)).slice(0, 1) : [];
-  const own = [...new Set([...beside, ...tiedFolders(fault)])].flatMap(environmentsIn).filter(has);
+  // Several servers in one repository often share an environment at its top.
+  const code = module && (script ?? scriptOf(fault)?.path);
+  const above = code ? foldersAbove(fault, code).filter((folder) => isWithin(folder, fault.machine.userHome)) : [];
+  const own = [...new Set([...beside, ...tiedFolders(fault), ...above])].flatMap(environmentsIn).filter(has);
   const managed = module
     ? MANAGED_ENVIRONMENTS.flatMap((each) => existingPaths(join(fault.machine.userHome, each)))
     : [];

@@ -58,7 +58,9 @@ export function argumentBreaks(fault: Fault): Candidate[] {
   const optionsApart = cut((arg) => /^(--?[\w-]+)\s+([^"'-].*)$/.exec(arg)?.slice(1));
   const repeatsProgram = programOf(launch.args[0] ?? '') === program && !exists(launch.args[0] ?? '');
   const ways: [kind: string, summary: string, args: readonly string[]][] = [
-    ['joined-arguments', 'Give each word as an argument of its own.', apart],
+    apart.length === written.args.length
+      ? ['stray-characters', 'Take out the quotes or backslashes that only a shell reads.', apart]
+      : ['joined-arguments', 'Give each word as an argument of its own.', apart],
     ['joined-arguments', 'Give an option and its value as two arguments.', optionsApart],
     ['split-path', 'Give the path with spaces as one argument.', joinPaths(written.args, exists)],
     ['repeated-command', `Take ${program} out of its own arguments.`, written.args.slice(repeatsProgram ? 1 : 0)],

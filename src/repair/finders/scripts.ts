@@ -53,15 +53,22 @@ function runBit(file: string): Candidate {
   return { kind: 'run-bit', summary: `Make ${file} executable.`, effect };
 }
 
-/** A shell stumbles over every line of such a script, so no way of starting it helps. */
-function lineEnds(file: string): Candidate {
+/**
+ * A shell stumbles over every line of such a script, so no way of starting it helps. One that came from Windows often
+ * lacks its run bit too, and mending only one of the two would not change how it fails.
+ */
+function lineEnds(file: string, isLocked: boolean): Candidate {
   const apply = async () => {
-    const before = readFileSync(file);
+    const [before, { mode }] = [readFileSync(file), statSync(file)];
     replaceFile(file, Buffer.from(before.toString('latin1').replaceAll('\r\n', '\n'), 'latin1'));
-    return async () => void replaceFile(file, before);
+    if (isLocked) chmodSync(file, mode | 0o100);
+    return async () => {
+      replaceFile(file, before);
+      if (isLocked) chmodSync(file, mode);
+    };
   };
-  const effect = { description: `Changes each CRLF in ${file} to LF.`, apply };
-  return { kind: 'line-ends', summary: `Give ${file} the line ends that a shell reads.`, effect };
+  const effect = { description: `Changes each CRLF in ${file} to LF${isLocked ? ", and sets its owner's run bit" : ''}.`, apply };
+  return { kind: 'line-ends', summary: `Give ${file} ${isLocked ? 'its run bit and ' : ''}the line ends that a shell reads.`, effect };
 }
 
 const isShell = (name: string): boolean => /^(?:ba|da|z)?sh$/.test(basename(name));
@@ -82,9 +89,9 @@ export async function unstartableScript(fault: Fault): Promise<Candidate[]> {
   if (!file || !start) return [];
   const [named, ...options] = interpreterWords(file, start) ?? [];
   const forShell = isShell(fault.program) || isShell(named ?? '');
-  if (forShell && start.includes('\r\n') && machine.platform !== 'win32') return [lineEnds(file)];
+  const isLocked = !isShell(fault.program) && lacksRunBit(fault, file);
+  if (forShell && start.includes('\r\n') && machine.platform !== 'win32') return [lineEnds(file, isLocked)];
   if (isShell(fault.program)) return [];
-  const isLocked = lacksRunBit(fault, file);
   if (!named) return isLocked && start.includes('\0') ? [runBit(file)] : [];
   const isThere = commandFile(named, launch) !== undefined;
   const hasLine = /^#![^\r\n]+\n/.test(start) && machine.platform !== 'win32';

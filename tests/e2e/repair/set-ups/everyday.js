@@ -1,7 +1,7 @@
 // Written from public reports, without a look at the code that repairs.
 import { readdirSync, readFileSync } from 'node:fs';
 import { RUNTIMES } from '../runtimes.js';
-import { NEEDS_KEY, NODE_LINE, PYTHON_SERVER, unless } from '../sources.js';
+import { NEEDS_KEY, NODE_LINE, NODE_SERVER, PYTHON_SERVER, unless } from '../sources.js';
 
 const NPX = { command: 'npx', args: ['-y', 'notes-mcp'] };
 const KEY = { NOTES_API_KEY: 'k3y-91827364' };
@@ -51,7 +51,7 @@ export const setUps = {
   },
   async 'the README says python, and the modules are in the venv beside src'(world) {
     await world.venv('notes/venv', ['notes_store']);
-    return { command: 'python', args: [world.python('notes/src/server.py', 'import notes_store\n')] };
+    return { command: 'python', args: [world.python('notes/src/server.py', 'import notes_store\n')], kinds: ['python-environment'] };
   },
   "the system's Python cannot read a union of types, and pyenv has one that can"(world) {
     world.link('.pyenv/versions/3.11.9/bin/python3', RUNTIMES.python3);
@@ -68,13 +68,13 @@ export const setUps = {
     world.npmServer(NODE_LINE + unless("require('fs').existsSync(process.argv[2])", 'No such folder'));
     return { client: 'codex', command: `npx -y notes-mcp "${world.path('My Notes')}"` };
   },
-  'an option and its value are one argument'(world) {
+  'a strict parser gets an option and its value as one argument'(world) {
     const options = "require('util').parseArgs({ options: { transport: { type: 'string' } } });\n";
     return { client: 'claude-code', command: 'node', args: [world.node(undefined, options), '--transport stdio'] };
   },
   'a path dragged from a terminal keeps its backslashes'(world) {
     const script = world.node('Mobile Documents/notes server/index.js');
-    return { command: 'node', args: [script.replaceAll(' ', '\\ ')] };
+    return { command: 'node', args: [script.replaceAll(' ', '\\ ')], kinds: ['stray-characters'] };
   },
   async '$HOME is in the folder for uv, which is not on the PATH either'(world) {
     await store(world);
@@ -124,11 +124,12 @@ export const setUps = {
     world.python('notes/notes_mcp/server.py');
     return { command: 'python3', args: ['-m', 'notes_mcp.server'], cwd: world.path('notes') };
   },
-  async "npx's install was cut off before the package's program was written"(world) {
-    world.npmServer();
+  async "npx's install was cut off before all of the package's files were written"(world) {
+    const manifest = { name: 'notes-mcp', version: '1.0.0', bin: { notes: 'index.js' } };
+    world.publish(manifest, { 'index.js': `${NODE_LINE}require('./server.js');`, 'server.js': NODE_SERVER });
     await world.run(NPX.command, NPX.args);
     const [hash] = readdirSync(world.path('.npm/_npx'));
-    world.remove(`.npm/_npx/${hash}/node_modules/notes-mcp/index.js`);
+    world.remove(`.npm/_npx/${hash}/node_modules/notes-mcp/server.js`);
     return { ...NPX, client: 'cursor' };
   },
   async 'a new major version of a library broke a server that uvx takes --from a package'(world) {
