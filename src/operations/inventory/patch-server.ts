@@ -17,7 +17,8 @@ async function patchInventory(context: Context, name: string, patch: LaunchPatch
   const work = async (): Promise<Plan> => {
     const old = readEntries(context.stateDir).get(name);
     if (!old || !parseDefinition(old)) throw new UserError('No file that we know defines it.');
-    const { command, args, env, cwd } = patch;
+    const { command, args, cwd } = patch;
+    const env = Object.keys(patch.env ?? {}).length > 0 ? patch.env : undefined;
     const change = inventoryChange(context, name, old, changedEntry(old, { command, args, env, cwd }));
     return {
       action: 'edit',

@@ -35,7 +35,9 @@ export async function installedCopies({ machine }: Fault, name: string): Promise
 /** The entry's PATH with a folder in front. Without one of its own it gets the lasting part of the one that it has now. */
 export function withFolder({ written, launch, machine }: Fault, folder: string): LaunchPatch {
   const key = Object.keys(written.env).find((name) => variableIn({ [name]: '' }, 'PATH') !== undefined) ?? 'PATH';
-  const inherited = pathFolders({ PATH: pathOf(launch.env) }).filter((each) => existsSync(each) && isInstallFolder(each, machine));
+  const inherited = pathFolders({ PATH: pathOf(launch.env) }).filter(
+    (each) => existsSync(each) && isInstallFolder(each, machine),
+  );
   const rest = written.env[key]?.split(delimiter) ?? [...new Set(inherited)];
   return { env: { [key]: [folder, ...rest.filter((each) => each !== folder)].join(delimiter) } };
 }

@@ -67,8 +67,15 @@ function lineEnds(file: string, isLocked: boolean): Candidate {
       if (isLocked) chmodSync(file, mode);
     };
   };
-  const effect = { description: `Changes each CRLF in ${file} to LF${isLocked ? ", and sets its owner's run bit" : ''}.`, apply };
-  return { kind: 'line-ends', summary: `Give ${file} ${isLocked ? 'its run bit and ' : ''}the line ends that a shell reads.`, effect };
+  const effect = {
+    description: `Changes each CRLF in ${file} to LF${isLocked ? ", and sets its owner's run bit" : ''}.`,
+    apply,
+  };
+  return {
+    kind: 'line-ends',
+    summary: `Give ${file} ${isLocked ? 'its run bit and ' : ''}the line ends that a shell reads.`,
+    effect,
+  };
 }
 
 const isShell = (name: string): boolean => /^(?:ba|da|z)?sh$/.test(basename(name));

@@ -60,8 +60,8 @@ async function answers(world, client) {
   createInterface({ input: child.stdout }).on('line', (line) => {
     const { id, result } = line.startsWith('{') ? JSON.parse(line) : {};
     if (id !== 1) return;
-    // A relay greets under the name of a server that does not start, but not with its version.
-    greeted = result?.serverInfo?.name === 'notes' && result.serverInfo.version === '1';
+    // A relay also greets under the name of a server that does not start.
+    greeted = result?.serverInfo?.name === 'notes' && result.serverInfo.version !== 'unavailable';
     child.stdin.end();
   });
   await closed;

@@ -51,7 +51,11 @@ export const setUps = {
   },
   async 'the README says python, and the modules are in the venv beside src'(world) {
     await world.venv('notes/venv', ['notes_store']);
-    return { command: 'python', args: [world.python('notes/src/server.py', 'import notes_store\n')], kinds: ['python-environment'] };
+    return {
+      command: 'python',
+      args: [world.python('notes/src/server.py', 'import notes_store\n')],
+      kinds: ['python-environment'],
+    };
   },
   "the system's Python cannot read a union of types, and pyenv has one that can"(world) {
     world.link('.pyenv/versions/3.11.9/bin/python3', RUNTIMES.python3);
