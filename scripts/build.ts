@@ -108,6 +108,8 @@ const FOR_NODE: BuildOptions = {
   define: {
     'import.meta.filename': '__filename',
     'import.meta.url': 'bundle.url',
+    // Where a client's PATH lacks getconf, pidusage would print a stack trace before it takes the usual values.
+    'process.env.PIDUSAGE_SILENT': '"1"',
     'process.env.comspec': 'bundle.comspec',
   },
   banner: { js: `'use strict';const bundle={${GETTERS.join()}};` },

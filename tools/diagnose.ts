@@ -8,6 +8,7 @@ import {
   diagnoseServer,
   type RepairableDiagnosis,
 } from '../src/operations/checkup/diagnose.ts';
+import type { ProposedRepair } from '../src/operations/repair/result.ts';
 import { describePinChange } from '../src/servers/pins.ts';
 import * as text from '../src/views/diagnosis.ts';
 import { joinLines } from '../src/views/layout.ts';
@@ -15,6 +16,10 @@ import { ofNote, withinBudget } from './shared/budget.ts';
 import { defineTool, scopeInput, type ToolAnswer } from './shared/tool.ts';
 
 const byTool = (): string => 'call mcp_repair.';
+
+/** The user sees the diff when asked, so a model is spared it. */
+const proposed = ({ kind, summary, needs }: ProposedRepair): object =>
+  ofNote({ kind, summary, needs, tool: 'mcp_repair' });
 
 function ofServer(report: RepairableDiagnosis): ToolAnswer {
   const { name, client, project, condition, cause, permanent, summary, fix, notes, next, repair } = report;
@@ -32,7 +37,7 @@ function ofServer(report: RepairableDiagnosis): ToolAnswer {
       summary,
       ...found,
       fix,
-      ...ofNote({ next, repair: repair && { ...ofNote(repair), tool: 'mcp_repair' } }),
+      ...ofNote({ next, repair: repair && proposed(repair) }),
     },
   };
 }

@@ -67,11 +67,11 @@ export async function repair(context: Context, scope: RepairScope = {}, limits: 
     const about = { name, client, project, steps: [], diff: '', next: [] };
     // Namesakes may share one entry, or one fault outside their entries.
     const only = { name, client: client ?? undefined, project: project ?? undefined };
-    const seen =
-      earlier.report.condition === 'broken' && repaired.has(name) ? await look(context, only, limits) : first;
+    const mayShareRepair = earlier.report.condition === 'broken' && repaired.has(name);
+    const seen = mayShareRepair ? await look(context, only, limits) : first;
     const examined = seen.examined.find(({ report }) => isSame(report, earlier.report)) ?? earlier;
     const { condition, summary } = examined.report;
-    const hasChanged = repaired.has(name) || made.some((repair) => isFor(repair, examined));
+    const hasChanged = mayShareRepair || made.some((repair) => isFor(repair, examined));
     const own = ofSetup.findLast((report) => report.name === name && (report.client ?? client) === client);
     if (own?.outcome === 'declined') continue;
     if (condition === 'broken') {

@@ -62,7 +62,9 @@ test('one mcp_diagnose explains each of five broken servers', async () => {
   ]) {
     const response = await manager.call('mcp_diagnose', { name });
     expectVerdict(response.result.structuredContent, cause, fact);
-    expect(textOf(response)).toMatch(new RegExp(`preflight, just now.*\nFix: .*/mcp reconnect ${name}$`, 's'));
+    expect(textOf(response)).toMatch(
+      new RegExp(`preflight, just now.*\nFix: .*/mcp reconnect ${name}(\\nRepair: [^\\n]*mcp_repair\\.)?$`, 's'),
+    );
   }
 });
 

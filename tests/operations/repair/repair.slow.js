@@ -183,3 +183,13 @@ test('undo does not reach past a repair that wrote no text', async () => {
   expect(box.text()).toBe(adopted);
   expect((await box.json(['undo'])).undoes.action).toBe('adopt');
 });
+
+test('a sound namesake in another client is neither changed nor called repaired', async () => {
+  const box = userWith(WITH_TILDE);
+  box.write('.claude.json', { mcpServers: { notes: { command: 'node', args: [box.script] } } });
+  const { repairs } = await box.json(['repair', 'notes', '--yes']);
+  expect(repairs.map(({ client, outcome }) => `${client} ${outcome}`)).toEqual([
+    'cursor repaired',
+    'claude-code nothing-wrong',
+  ]);
+});
