@@ -83,6 +83,7 @@ export function transition(status: SupervisorStatus, event: SupervisorEvent, con
     case 'responsive':
       return status.state === 'degraded' ? { status: { ...status, state: 'connected' } } : stay;
     case 'rest':
+      if (state === 'dropped' || state === 'failed') return { status: INITIAL_STATUS };
       return isUp(status) ? { status: INITIAL_STATUS, effect: 'halt' } : stay;
     case 'down':
       return state === 'starting' || isUp(status) ? afterFailure(status, event, context) : stay;

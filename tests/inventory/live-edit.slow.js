@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { rawClient, textOf as replyOf } from '../support/raw-client.js';
 import { sandbox } from '../support/sandbox.js';
@@ -118,3 +119,101 @@ test("--set goes through the config's validator, and applied entries follow", as
   expect(dataOf(box, CURSOR).mcpServers.db.args).toContain('run');
   expect(Object.keys(snapshot(box.userHome))).toEqual(files);
 }, 60_000);
+
+test.each(['adopted', 'applied'])(
+  'undo reaches a connected %s server after each verb',
+  async (how) => {
+    const { box, client } = await supervised(how);
+    const seen = async () => {
+      const tools = await client.toolNames();
+      return { tools, mode: tools.length > 0 ? (await who(client)).mode : 'off' };
+    };
+    for (const [setUp, verb] of [
+      [null, 'edit db --yes --env MODE=new'],
+      [null, 'edit db --yes --hide drop'],
+      [null, 'disable db'],
+      [null, 'remove db'],
+      [null, 'remove db --client cursor'],
+      ['disable db', 'enable db'],
+      ['remove db', 'restore db'],
+    ]) {
+      if (setUp) await box.cli(setUp.split(' '));
+      const before = await seen();
+      await box.cli(verb.split(' '));
+      expect(await seen(), verb).not.toEqual(before);
+      await box.cli(['undo']);
+      expect(await seen(), verb).toEqual(before);
+      if (setUp) await box.cli(['undo']);
+    }
+  },
+  180_000,
+);
+
+test('a client that connected while its server was disabled gets it, as edited, on enable', async () => {
+  const { box, script, client: first } = await supervised('adopted');
+  await first.close();
+  const starts = box.write('starts', '');
+  box.write(script, `require('node:fs').appendFileSync(${JSON.stringify(starts)}, 'x');${SERVER}`);
+  await box.cli(['disable', 'db']);
+  const client = await connect(box);
+  client.send({ method: 'notifications/custom' });
+  expect(await client.toolNames()).toEqual([]);
+  await box.cli(['edit', 'db', '--yes', '--env', 'MODE=new']);
+  expect(textOf(box, 'starts')).toBe('');
+  expect(outcomesOf(await box.json(['enable', 'db']))).toEqual(['updated']);
+  expect(client.heard('notifications/tools/list_changed')).not.toEqual([]);
+  expect(await client.toolNames()).toEqual(['who', 'drop']);
+  expect((await who(client)).mode).toBe('new');
+}, 90_000);
+
+test('a failing server is not tried again while it is disabled', async () => {
+  const { box, script, client } = await supervised('adopted');
+  await box.cli(['edit', 'db', '--yes', '--set', 'restart.maxFailures=1', '--set', 'restart.failedRetryMs=300']);
+  const starts = box.write('starts', '');
+  box.write(script, `require('node:fs').appendFileSync(${JSON.stringify(starts)}, 'x'); process.exit(1);`);
+  await box.cli(['restart', 'db', '--force']);
+  await vi.waitFor(() => expect(textOf(box, 'starts')).toContain('xx'), 15_000);
+  await box.cli(['disable', 'db']);
+  await sleep(1500);
+  const tries = textOf(box, 'starts');
+  await sleep(1500);
+  expect(textOf(box, 'starts')).toBe(tries);
+  box.write(script, SERVER);
+  await box.cli(['enable', 'db']);
+  expect(await client.toolNames()).toEqual(['who', 'drop']);
+}, 90_000);
+
+test('watch starts on a live relay, and starts no server that is disabled or removed', async () => {
+  const { box, script, client } = await supervised('adopted');
+  const starts = box.write('.starts', '');
+  const save = (mode) =>
+    box.write(
+      script,
+      `require('node:fs').appendFileSync(${JSON.stringify(starts)}, process.env.MODE = '${mode}');${SERVER}`,
+    );
+  await who(client);
+  await box.cli(['edit', 'db', '--yes', '--set', 'watch=true']);
+  save('a');
+  await vi.waitFor(async () => expect((await who(client)).mode).toBe('a'), 15_000);
+  for (const [mode, ...off] of [
+    ['b', 'disable', 'db'],
+    ['c', 'remove', 'db', '--client', 'cursor'],
+  ]) {
+    const { pid } = await who(client);
+    await box.cli(off);
+    await hasEnded(pid);
+    save(mode);
+    await sleep(1500);
+    expect(textOf(box, '.starts')).not.toContain(mode);
+    await box.cli(['undo']);
+    expect((await who(client)).mode).toBe(mode);
+  }
+}, 90_000);
+
+test("a plugin's server is not said to be removed, or to be one to adopt", async () => {
+  const box = sandbox();
+  box.write('.gemini/extensions/x/gemini-extension.json', { name: 'x', mcpServers: { db: { command: 'node' } } });
+  expect((await box.cli(['edit', 'db', '--yes', '--set', 'lazy=false'])).stdout).not.toContain('adopt');
+  expect((await box.cli(['remove', 'db'])).stdout).toContain('"db" was not removed.');
+  expect(inventoryOf(box).db).toEqual({ lazy: false });
+});

@@ -29,8 +29,8 @@ test.each(
     starting: '- starting+ - connected - - - stopped! dropped!',
     connected: '- starting+ - - degraded - idle! stopped! dropped!',
     degraded: '- starting+ - - - connected idle! stopped! dropped!',
-    dropped: '- starting+ starting+ - - - - stopped! -',
-    failed: 'starting+ starting+ starting+ - - - - stopped! -',
+    dropped: '- starting+ starting+ - - - idle stopped! -',
+    failed: 'starting+ starting+ starting+ - - - idle stopped! -',
     stopped: '- - - - - - - - -',
   }),
 )('from %s: %s', (state, row) => {

@@ -73,7 +73,7 @@ export function define(command: CliCommand): void {
       const result = await editServer(
         { ...context, confirm },
         { ...requestOf(name, argv, options), ...command.scope() },
-        'user',
+        options.yes ? 'user-has-agreed' : 'user',
       );
       const isDone = result.ok && (result.outcome === 'updated' || result.outcome === 'unchanged');
       command.show(result, (shown) => coloredDiff(editText(shown, canAsk)), isDone);

@@ -3,7 +3,6 @@ import { ownCommand } from '../../config/own-command.ts';
 import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
-import { isSwitchedOff } from '../../config/switched-off.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { faultText } from '../../core/schema.ts';
@@ -17,6 +16,7 @@ import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import type { KnownServer } from '../../servers/load.ts';
 import { checkKnown, idsOf } from '../../servers/select.ts';
+import { foreignOwner } from '../../sync/edit/jobs.ts';
 import type { Action, Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
@@ -24,7 +24,7 @@ import { asOneChange } from '../sync/one-change.ts';
 import { sealOf } from '../sync/review.ts';
 import { ServerDraft } from './edit/draft.ts';
 import { draftLaunch } from './edit/launch.ts';
-import { clientsOf, findPlaces, isKnownName, type Place } from './edit/places.ts';
+import { findPlaces, isKnownName } from './edit/places.ts';
 import { draftSwitch } from './edit/switch.ts';
 import { draftTools } from './edit/tools.ts';
 import { describeLifts } from './limits.ts';
@@ -88,7 +88,8 @@ function draftOptions(draft: ServerDraft, options: JsonObject): void {
     draft.offerToClients();
   for (const place of chosen.filter(({ hasRelay, isApplied }) => !hasRelay && !isApplied)) {
     const adopt = ownCommand('adopt', place.server.name, '--client', place.server.client, '--write');
-    draft.say('note', `Options hold only behind a relay, and it has none. To give it one, run: ${adopt}`, place);
+    const way = foreignOwner(place.server) ?? `To give it one, run: ${adopt}`;
+    draft.say('note', `Options hold only behind a relay, and it has none. ${way}`, place);
   }
 }
 
@@ -191,12 +192,6 @@ function relaunchTest(draft: ServerDraft, request: EditRequest, { files }: Plan)
   };
 }
 
-function comingOn({ places, entry }: ServerDraft): string[] {
-  const comesOn = ({ hasRelay, isApplied, server: { client } }: Place): boolean =>
-    hasRelay && isSwitchedOff(places.old, client, isApplied) && !isSwitchedOff(entry, client, isApplied);
-  return clientsOf(places.chosen.filter(comesOn));
-}
-
 async function change(context: Context, request: EditRequest, asker: Asker, action: Action): Promise<EditResult> {
   check(request);
   const shown = await draftOf(context, request);
@@ -227,7 +222,6 @@ async function change(context: Context, request: EditRequest, asker: Asker, acti
   const effects = {
     relaunches: relaunchTest(draft, request, result),
     enabled,
-    comesOnIn: comingOn(draft),
     options,
     force: request.force,
   };
@@ -239,8 +233,8 @@ async function change(context: Context, request: EditRequest, asker: Asker, acti
  * Changes a server wherever it lives, and has its supervised copies follow. The user is asked with the diff. On the
  * assistant's behalf they are asked only about what runs, a lifted limit, or a file that a team shares.
  */
-export const editServer = (context: Context, request: EditRequest, principal: Principal): Promise<EditResult> =>
-  change(context, request, principal, 'edit');
+export const editServer = (context: Context, request: EditRequest, asker: Asker): Promise<EditResult> =>
+  change(context, request, asker, 'edit');
 
 /** On the assistant's behalf: changes the server of this name, or adds one to the inventory where there is none. */
 export async function addOrEditServer(context: Context, request: EditRequest): Promise<SaveResult | EditResult> {

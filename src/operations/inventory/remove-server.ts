@@ -53,7 +53,8 @@ function draftInventory(draft: ServerDraft, going: readonly Place[]): void {
     return;
   }
   const stillBinds = [...chosen, ...others].some((place) => place.hasRelay && !going.includes(place));
-  if (isDefined || !stillBinds) draft.entry = {};
+  const isRefused = chosen.length > 0 && going.length === 0;
+  if (isDefined || !(stillBinds || isRefused)) draft.entry = {};
   for (const id of apis) draft.applyTo.add(id);
 }
 

@@ -26,8 +26,6 @@ export interface Effects {
   isRemoved?(server: KnownServer): boolean | undefined;
   /** It has been switched on or off. */
   enabled?: boolean;
-  /** The clients whose relays our config no longer switches off. */
-  comesOnIn?: readonly string[];
   /** The options that were set. */
   options?: readonly string[];
   /** Restarts a copy even while it holds a call. */
@@ -107,12 +105,15 @@ export async function takeEffect(
   const pending = reading.clients.flatMap((client): CopyEffect[] => {
     const own = files.filter((file) => file.client === client.id);
     const isFollowed = (file: string): boolean => live.some(({ configured }) => configured?.file === file);
-    // A relay that started while its server was off is a mere stand-in, and cannot be reached.
-    const comesOn = effects.comesOnIn?.includes(client.id) && !live.some((server) => server.client === client.id);
-    if (own.every(({ file }) => isFollowed(file)) && !comesOn) return [];
+    if (own.every(({ file }) => isFollowed(file))) return [];
     const isNews = own.some(({ entries }) => entries.some(({ verb }) => verb !== 'update'));
     const step = (isNews && client.reload) || reconnectStep(client, name);
-    const message = `It takes the change when its client next starts it. ${step}`;
+    const goes =
+      own.every(({ entries }) => entries.every(({ verb }) => verb === 'remove')) || effects.enabled === false;
+    const when = goes
+      ? 'A client that is open may still run it.'
+      : 'It takes the change when its client next starts it.';
+    const message = `${when} ${step}`;
     return [{ name, client: client.id, project: null, outcome: 'pending', message }];
   });
   return redactor.data([...(await Promise.all(ofRelays)), ...pending]);

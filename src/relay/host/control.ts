@@ -79,6 +79,8 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
       return { entry: found ? { file: found.file, name: found.name, project: found.project } : null };
     },
     async reload({ removed = tools.isRemoved }) {
+      // A first start would not look at the edits that were made while it was off.
+      if (relay.state.isOff) await target.origin.follow();
       tools.isRemoved = removed;
       target.reload();
       tools.reload();

@@ -11,7 +11,7 @@ function answerTo(request: Message, name: string, reason: string): Message {
   return withSource(improvisedGreeting(request, name, ''), ['result', 'capabilities'], '{"tools":{}}');
 }
 
-/** Stands in for a server that is disabled or outside its `projects`: it connects, lists nothing and starts nothing, until the client leaves. */
+/** Stands in for a server that is outside its `projects`: it connects, lists nothing and starts nothing, until the client leaves. */
 export function serveNothing(name: string, reason: string): void {
   const send = (message: Message): void => void process.stdout.write(Buffer.concat(toLines([message])));
   const lines = new LineSplitter(MAX_MESSAGE_BYTES, {

@@ -22,7 +22,7 @@ import { serveNothing } from './empty-server.ts';
 import { LaunchSource } from './launch-source.ts';
 import { keepSampling } from './sampler.ts';
 import { serverSide } from './server-side.ts';
-import { LiveLimits, reasonNotOffered } from './settings.ts';
+import { LiveLimits, reasonNotHere } from './settings.ts';
 import { warnOnce } from './stderr.ts';
 import { StdioClient } from './stdio.ts';
 import { ConfiguredTools } from './tool-policy.ts';
@@ -97,13 +97,16 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   const project = nativePath(process.env.CLAUDE_PROJECT_DIR ?? cwd);
   const target = new LaunchSource(run, { stateDir, cwd, env: process.env }, redactor);
   target.assertDefined();
-  const notOffered = reasonNotOffered(run, target.settings.entry, project);
-  if (notOffered !== undefined) {
-    warn(notOffered);
-    return serveNothing(run.name, notOffered);
+  const notHere = reasonNotHere(run, target.settings.entry, project);
+  if (notHere !== undefined) {
+    warn(notHere);
+    return serveNothing(run.name, notHere);
   }
   const assembly = assemble({ run, stateDir, project, target, redactor, warn });
-  const { id, relay, writer, client, cache } = assembly;
+  const { id, relay, writer, client, cache, tools } = assembly;
+  const { off } = tools;
+  relay.state.isOff = off !== undefined;
+  if (off) warn(off);
 
   await target.opened;
   const inputClosed = client.serve(relay);
@@ -114,7 +117,7 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   };
   const leaving = Promise.race([inputClosed, signalled(passOn)]);
   const startsLazily = cache.startsLazily && !target.origin.startup(run.client ?? null).required;
-  if (!startsLazily) relay.supervisor.dispatch({ type: 'demand' });
+  if (!startsLazily && !off) relay.supervisor.dispatch({ type: 'demand' });
   stopWhenUnused(relay);
   keepSampling(assembly);
   if (startsLazily) await within(CACHED_ANSWERS_MS, leaving);

@@ -64,12 +64,15 @@ function reasonOff(run: RunArguments, entry: InventoryEntry): string | undefined
   return isSwitchedOff(entry, run.client ?? null, runsInventory(run)) ? `"${run.name}" is disabled.` : undefined;
 }
 
-/** Why the server is not offered in this client or project, or undefined where it is. */
-export function reasonNotOffered(run: RunArguments, entry: InventoryEntry, project: string): string | undefined {
+/** Why the server is not offered in this project, or undefined where it is. */
+export function reasonNotHere(run: RunArguments, entry: InventoryEntry, project: string): string | undefined {
   const projects = projectsOf(entry, runsInventory(run));
   const reason = projects && projectRefusal(projects, project, homedir());
-  return reasonOff(run, entry) ?? (reason && `"${run.name}" offers nothing here: ${reason}.`);
+  return reason && `"${run.name}" offers nothing here: ${reason}.`;
 }
+
+export const reasonNotOffered = (run: RunArguments, entry: InventoryEntry, project: string): string | undefined =>
+  reasonOff(run, entry) ?? reasonNotHere(run, entry, project);
 
 /** What the config allows one relay, as the file is now. */
 export class LiveLimits {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { MAX_QUEUED_REQUESTS } from '../../core/limits.ts';
 import { envelopeOf } from '../../protocol/envelope.ts';
-import { refusal, whileOff } from '../../protocol/fallback-results.ts';
+import { refusal } from '../../protocol/fallback-results.ts';
 import { errorResponse, INVALID_REQUEST, idAt, LIMIT_EXCEEDED, type Message, NO_ID } from '../../protocol/message.ts';
 import { isRealRequest, toolNameOf } from '../../protocol/methods.ts';
 import type { FallbackResponder } from './fallback-responder.ts';
@@ -50,7 +50,7 @@ export class ClientRouter {
     const tool = toolNameOf(message);
     const objection = tool === undefined ? undefined : lists.objectionTo(tool);
     if (objection !== undefined) writer.answer(request, refusal(message, objection));
-    else if (session.established && options.tools.off) writer.answer(request, whileOff(message, options.tools.off));
+    else if (options.tools.off) fallback.answerWhileOff(request, options.tools.off);
     else if (isRealRequest(message.method)) this.prepare(request);
     else if (supervisor.status.state !== 'idle' || !fallback.answerWhileIdle(request)) serverWriter.enqueue(request);
   }
@@ -90,7 +90,8 @@ export class ClientRouter {
     // A server that starts later gets the first in the replay, and asks for the roots afresh.
     const isNoNews = message === session.initialized || message.method === 'notifications/roots/list_changed';
     const isComing = status.state === 'starting' || state.connection !== undefined;
-    if (!isComing && (isNoNews || message.kind === 'invalid' || status.state === 'failed')) return;
+    const staysDown = status.state === 'failed' || state.isOff;
+    if (!isComing && (isNoNews || message.kind === 'invalid' || staysDown)) return;
     serverWriter.enqueue(requests.admit(message, options.clock.now()));
   }
 

@@ -94,7 +94,7 @@ function stopWhenOff(relay: Relay): void {
   const { options, requests, recovery, supervisor, status } = relay;
   const reason = options.tools.off;
   if (reason === undefined || status.state === 'idle' || status.state === 'stopped') return;
-  if (!isUp(status) || requests.working > 0) {
+  if (status.state === 'starting' || requests.working > 0) {
     options.clock.after(OFF_POLL_MS, () => stopWhenOff(relay));
     return;
   }

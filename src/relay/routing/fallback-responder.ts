@@ -1,6 +1,13 @@
 import type { SupervisorStatus } from '../../../supervisor/transition.ts';
 import { type JsonObject, stringAt, valueAt } from '../../core/json.ts';
-import { emptyList, emptyResult, improvisedGreeting, noDiscovery, refusal } from '../../protocol/fallback-results.ts';
+import {
+  emptyList,
+  emptyResult,
+  improvisedGreeting,
+  noDiscovery,
+  refusal,
+  whileOff,
+} from '../../protocol/fallback-results.ts';
 import { type Message, withSource } from '../../protocol/message.ts';
 import { isOpening, type ListKind, listKindOf, TOOLS_LIST } from '../../protocol/methods.ts';
 import { acknowledgement, watchedUris } from './notifications.ts';
@@ -60,6 +67,18 @@ export class FallbackResponder {
     if (kind) lists.told(kind, cached);
     writer.answerAgain(request, cached);
     return true;
+  }
+
+  /** Answers for a server that is switched off, in a way that lets it take over once it is on. */
+  answerWhileOff(request: PendingRequest, reason: string): void {
+    const { options, session, writer } = this.parts;
+    const { message } = request;
+    if (message.method === 'initialize') {
+      writer.answer(request, improvisedGreeting(message, options.name, ''));
+      session.improvised = true;
+    } else if (message.method === 'server/discover' && !session.established)
+      writer.answer(request, noDiscovery(message));
+    else writer.answer(request, whileOff(message, reason));
   }
 
   /** Whether to answer in the server's place: it has failed, or the client is about to give up on it. */

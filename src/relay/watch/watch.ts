@@ -119,6 +119,7 @@ export class SourceWatch {
       return;
     }
     const { supervisor, recovery, state } = this.relay();
+    if (state.isOff) return;
     const now = performance.now();
     if (
       ownWrites.mayLoop(
