@@ -1,5 +1,6 @@
 import { ownCommand } from '../config/own-command.ts';
 import { parseDefinition } from '../core/definition.ts';
+import { MASK } from '../core/redaction/redactor.ts';
 import { commandLine } from '../core/text.ts';
 import type { SaveResult } from '../operations/inventory/save-server.ts';
 import type { SecretUse } from '../operations/inventory/secrets.ts';
@@ -18,7 +19,12 @@ export function saveText(result: SaveResult): string {
   if (outcome === 'declined') return `The user declined, so "${name}" was not saved.`;
   if (outcome === 'needs-consent') {
     const reason = `"${name}" was not saved: this changes what runs or lifts a limit, which only the user can approve.`;
-    return [`${reason} Ask them to run this in a terminal:`, ...commands.map((command) => `  ${command}`)].join('\n');
+    return joinLines(
+      `${reason} Ask them to run this in a terminal:`,
+      ...commands.map((command) => `  ${command}`),
+      commands.some((command) => command.includes(MASK)) &&
+        `For a new secret, they type its value in place of ${MASK}.`,
+    );
   }
   const summary = { added: `Added "${name}".`, updated: `Updated "${name}".`, unchanged: `"${name}" is unchanged.` };
   const optionsOnly = 'It has no command or URL, so it sets options for adopted servers of that name.';

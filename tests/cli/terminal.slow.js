@@ -71,3 +71,15 @@ test('import asks which copy, also of a name that it has', async () => {
     expect(inventoryOf(box).db.args).toEqual([word]);
   }
 });
+
+test('edit shows its diff once and without the secret, and only a yes writes', async () => {
+  const { box, original } = withServer();
+  const secret = 'FAKE-key-0123456789';
+  for (const keys of [ENTER, `y${ENTER}`]) {
+    const run = inTerminal(box, ['edit', 'db', '--env', `API_KEY=${secret}`]);
+    await run.answer('Change the MCP server "db"?', keys);
+    const { stdout, exitCode } = await run.ended;
+    expect([stdout.match(/API_KEY/g).length, stdout.includes(secret)]).toEqual([1, false]);
+    expect([exitCode, textOf(box, CURSOR) === original]).toEqual(keys === ENTER ? [1, true] : [0, false]);
+  }
+});

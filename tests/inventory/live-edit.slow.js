@@ -217,3 +217,19 @@ test("a plugin's server is not said to be removed, or to be one to adopt", async
   expect((await box.cli(['remove', 'db'])).stdout).toContain('"db" was not removed.');
   expect(inventoryOf(box).db).toEqual({ lazy: false });
 });
+
+test('an imported server goes off everywhere, and comes on again after an apply', async () => {
+  const box = sandbox();
+  const files = [CURSOR, '.claude.json', '.gemini/settings.json'];
+  for (const file of files) box.write(file, { mcpServers: { db: { command: 'node' } } });
+  const texts = () => files.map((file) => textOf(box, file));
+  const original = texts();
+  const running = async () => (await box.json(['inventory'])).servers.filter((row) => row.enabled && !row.disabledHere);
+  await box.cli(['import', '--write']);
+  expect((await box.cli(['disable', 'db'])).exitCode).toBe(0);
+  expect(await running()).toEqual([]);
+  await box.cli(['undo']);
+  expect(texts()).toEqual(original);
+  for (const step of ['disable db', 'apply --write', 'enable db']) await box.cli(step.split(' '));
+  expect(await running()).toHaveLength(3);
+}, 60_000);

@@ -107,12 +107,12 @@ export async function takeEffect(
     const isFollowed = (file: string): boolean => live.some(({ configured }) => configured?.file === file);
     if (own.every(({ file }) => isFollowed(file))) return [];
     const isNews = own.some(({ entries }) => entries.some(({ verb }) => verb !== 'update'));
-    const step = (isNews && client.reload) || reconnectStep(client, name);
     const goes =
       own.every(({ entries }) => entries.every(({ verb }) => verb === 'remove')) || effects.enabled === false;
     const when = goes
       ? 'A client that is open may still run it.'
       : 'It takes the change when its client next starts it.';
+    const step = (isNews && client.reload) || (goes ? `Restart ${client.name}.` : reconnectStep(client, name));
     const message = `${when} ${step}`;
     return [{ name, client: client.id, project: null, outcome: 'pending', message }];
   });

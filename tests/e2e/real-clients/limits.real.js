@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { root, sandbox } from '../../support/sandbox.js';
@@ -36,6 +37,22 @@ test('a tool that is denied in the middle of a Claude Code session does not run'
     return call('mcp__memory__read_graph');
   });
   expect([graph.includes('first'), graph.includes('second')]).toEqual([false, true]);
+});
+
+test('a Claude Code session that began with a server disabled gets it on enable', async () => {
+  const box = sandbox();
+  await addMemory(box, 'user');
+  await box.cli(['adopt', '--write']);
+  await box.cli(['disable', 'memory']);
+  const answers = await turn(box, box.cwd, async (call) => {
+    const before = await call('mcp__memory__read_graph');
+    await box.cli(['enable', 'memory']);
+    await sleep(4000);
+    // A step's tools are chosen before it begins.
+    await call('mcp__memory__read_graph');
+    return [before, await call('mcp__memory__read_graph')];
+  });
+  expect(answers).toEqual([expect.stringContaining('No such tool'), expect.stringContaining('entities')]);
 });
 
 test("after import and apply, Claude Code has a project's local server in that project alone", async () => {

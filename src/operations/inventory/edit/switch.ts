@@ -46,7 +46,10 @@ function disable(draft: ServerDraft): void {
   const caught = wholly && !isDefined ? others.filter(({ hasRelay }) => hasRelay) : uncovered.flatMap(twinsOf);
   for (const place of caught) draft.say('note', `Its namesake in ${place.server.project} goes off too.`, place);
   for (const place of chosen) {
-    if (!relayed.includes(place) && !(wholly && place.isApplied)) disableInClient(draft, place);
+    if (relayed.includes(place)) continue;
+    // The next `apply` would take an imported entry out, and its client's switch would then outlast `enable`.
+    if (wholly && isDefined && place.claim) draft.applyTo.add(place.server.client);
+    else if (!(wholly && place.isApplied)) disableInClient(draft, place);
   }
 }
 

@@ -13,7 +13,13 @@ const RESULTS = {
     capabilities: { tools: {} },
     serverInfo: { name: 'recorder', version: '1' },
   }),
-  'tools/list': () => ({ tools: [{ name: 'noop', description: 'Does nothing.', inputSchema: { type: 'object' } }] }),
+  'tools/list': () => ({
+    tools: ['idle_one', 'idle_two'].map((name) => ({
+      name,
+      description: 'Does nothing.',
+      inputSchema: { type: 'object' },
+    })),
+  }),
   ping: () => ({}),
 };
 

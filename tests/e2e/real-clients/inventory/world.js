@@ -52,6 +52,7 @@ export async function world(id) {
   return {
     ...box,
     cwd,
+    run,
     client,
     ours,
     /** A stdio entry for the recording server. */
