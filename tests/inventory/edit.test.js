@@ -115,7 +115,7 @@ test('an adopted server that is off everywhere comes on in one client alone', as
   await setServerEnabled(box.context, { name: 'db' }, false);
   const { copies } = await setServerEnabled(box.context, { name: 'db', client: 'cursor' }, true);
   expect(inventoryOf(box).db).toEqual({ disabledIn: ['codex'] });
-  expect(copies).toMatchObject([{ client: 'cursor', outcome: 'pending' }]);
+  expect(copies).toEqual([]);
 });
 
 test("remove leaves a client's other server of the inventory's name", async () => {

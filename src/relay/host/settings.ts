@@ -86,8 +86,8 @@ export class LiveLimits {
     this.limits = this.limitsIn(settings);
     this.noteProblem(settings.problem);
     // A client that lacks tools would never call and so learn that it may have them.
-    if (this.limits.tools || this.limits.enforcesPins || settings.entry.watch || settings.problem !== undefined)
-      this.watch();
+    const { tools, enforcesPins, off } = this.limits;
+    if (tools || enforcesPins || off || settings.entry.watch || settings.problem !== undefined) this.watch();
   }
 
   current(): Limits {
