@@ -31,6 +31,8 @@ export interface RelayStatus extends ServerIdentity {
   lastFailure: (Diagnosis & { time: string }) | null;
   /** Absent in a relay of version 0.1, which keeps no call log and takes no `call`. */
   logsCalls?: true;
+  /** Its server is disabled or removed. */
+  isOff?: true;
 }
 
 interface ControlOperations {

@@ -67,6 +67,7 @@ test.each(['adopted', 'applied'])(
       await hasEnded(running.pid);
       expect(await client.toolNames()).toEqual([]);
       expect((await client.call('who')).result.isError).toBe(true);
+      expect((await box.json(['doctor'])).ok).toBe(true);
       expect((await box.json([on, 'db', ...scope])).ok).toBe(true);
       expect(await client.toolNames()).toEqual(['who', 'drop']);
       expect((await who(client)).mode).toBe('new');

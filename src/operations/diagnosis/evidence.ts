@@ -91,7 +91,8 @@ export async function gatherEvidence(
   limits: ProbeLimits,
 ): Promise<Evidence> {
   const { redactor } = running.known;
-  const copies = running.copiesOf(server);
+  // A relay whose server is switched off only keeps the connection open.
+  const copies = running.copiesOf(server).filter(({ relay }) => !relay?.isOff);
   const copy = leadingCopy(copies);
   const relay = copy?.relay;
   const client = copy?.window?.client ?? server.descriptor;

@@ -20,7 +20,7 @@ export interface RelayParts extends HostContext {
   sideCalls: SideCalls;
 }
 
-function statusOf({ id, relay, target, redactor, identity }: RelayParts): RelayStatus {
+function statusOf({ id, relay, target, redactor, identity, tools }: RelayParts): RelayStatus {
   const { status, connection, requests, session, journal, options } = relay;
   const launch = target.launchIfPossible();
   const retryAt = 'retryAt' in status ? status.retryAt : null;
@@ -42,6 +42,7 @@ function statusOf({ id, relay, target, redactor, identity }: RelayParts): RelayS
     callsInFlight: requests.working,
     protocolVersion: session.protocolVersion ?? null,
     logsCalls: true,
+    ...(tools.off !== undefined && { isOff: true }),
   };
 }
 
