@@ -1,3 +1,4 @@
+import { ownCommand } from '../../../config/own-command.ts';
 import { plainDiagnosis as plain, withSummary } from '../../../diagnosis/verdict.ts';
 import type { Evidence } from '../evidence.ts';
 import { broken, type Conclusion, RECENT_MS, retold } from './conclusion.ts';
@@ -29,10 +30,13 @@ export function byLogsAlone({ events, copy, untried, server, now }: Evidence): C
   if (clientLog && !['healthy', 'unknown'].includes(clientLog.diagnosis.cause)) {
     return broken(retold(clientLog, now, notTried), 'client log');
   }
+  const isDisabled = (server.configured ?? server.entry)?.enabled === false || server.configured?.disabledHere;
   const fix =
     server.configured?.approved === false
       ? 'Read its command, and approve it in the client if you trust it.'
-      : 'Enable or start it in its client, then ask again.';
+      : isDisabled
+        ? `To switch it on, run: ${ownCommand('enable', server.name)}`
+        : 'Start it in its client, then ask again.';
   const diagnosis = plain('unknown', `No failure is on record, and ${notTried}.`, fix);
   return { condition: 'unchecked', diagnosis, source: null };
 }
