@@ -46,7 +46,6 @@ const files = readdirSync(join(root, HERE)).filter((name) => name.endsWith('.win
 if (files.length === 0) throw new Error(`No test file has "${filter}" in its name.`);
 const args = ['--test', '--test-reporter=spec', '--test-concurrency=1', '--test-force-exit', ...options];
 args.push('--test-timeout=600000');
-args.push(...files.map((name) => `${HERE}/${name}`));
 
 const isWindows = process.platform === 'win32';
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'mm-windows-')));
@@ -55,10 +54,16 @@ try {
   const app = join(scratch, 'app');
   for (const path of COPIED) cpSync(join(root, path), join(app, path), { recursive: true });
   cpSync(join(packages, 'node_modules'), join(app, 'node_modules'), { recursive: true });
-  const { exitCode } = isWindows
-    ? await execa(process.execPath, args, { cwd: app, stdio: 'inherit', reject: false })
-    : await runUnderWine(args, { app, scratch });
-  process.exitCode = exitCode ?? 1;
+  const failed = [];
+  for (const name of files) {
+    const withFile = [...args, `${HERE}/${name}`];
+    const { exitCode } = isWindows
+      ? await execa(process.execPath, withFile, { cwd: app, stdio: 'inherit', reject: false })
+      : await runUnderWine(withFile, { app, scratch });
+    if (exitCode !== 0) failed.push(name);
+  }
+  console.log(`${files.length - failed.length} of ${files.length} files passed. ${failed.join(' ')}`);
+  process.exitCode = failed.length > 0 ? 1 : 0;
 } finally {
   rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
 }

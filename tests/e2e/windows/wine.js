@@ -1,5 +1,5 @@
 // Runs Windows' own Node under Wine, in a Debian root of its own, with no network but loopback.
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { cache, installOnce } from '../../support/cache.js';
@@ -25,6 +25,10 @@ const ENVIRONMENT = {
   WINEPATH: 'C:\\Program Files\\nodejs',
 };
 
+const WINE_CRASHED = 75;
+const TRIES = 3;
+const LIMIT_MS = 15 * 60_000;
+
 const ENTER = `set -e
 ip link set lo up
 mount -t proc proc "$root/proc"
@@ -43,8 +47,12 @@ mount --bind "$app" "$drive/app"
 : >"$layer/output"
 chroot "$root" sh -c 'cd /prefix/drive_c/app && exec wine "C:/Program Files/nodejs/node.exe" "$@"' sh "$@" \\
   </dev/null >>"$layer/output" 2>&1 &
-tail -n +1 -f -s 0.2 --pid=$! "$layer/output"
-wait $!`;
+program=$!
+crashed() { grep -q '^wineserver.*\\(crashed\\|Assertion\\)' "$layer/output"; }
+( until crashed; do sleep 1; done; kill -9 $program ) &
+tail -n +1 -f -s 0.2 --pid=$program "$layer/output"
+if crashed; then exit ${WINE_CRASHED}; fi
+wait $program`;
 
 const BOOT = `root=$1
 ${ENTER}
@@ -65,8 +73,19 @@ export async function installWine() {
   if (!existsSync(join(debian, 'prefix/system.reg'))) await isolated(BOOT, [debian]);
 }
 
-/** Runs `node.exe` with these arguments in `C:\app`, which is the folder `app`. */
-export function runUnderWine(args, { app, scratch }) {
-  for (const name of ['upper', 'work']) mkdirSync(join(scratch, name));
-  return isolated(RUN, [debian, scratch, node, app, ...args], { stdio: 'inherit', reject: false });
+/**
+ * Runs `node.exe` with these arguments in `C:\app`, which is the folder `app`. Now and then Wine's own server crashes,
+ * and every program under it hangs. Only such a run is repeated, and never one in which a test has failed by itself.
+ */
+export async function runUnderWine(args, { app, scratch }) {
+  for (let tries = 1; ; tries++) {
+    const layer = mkdtempSync(join(scratch, 'layer-'));
+    for (const name of ['upper', 'work']) mkdirSync(join(layer, name));
+    const options = { stdio: 'inherit', reject: false, timeout: LIMIT_MS, killSignal: 'SIGKILL' };
+    const result = await isolated(RUN, [debian, layer, node, app, ...args], options);
+    const hasFailure = readFileSync(join(layer, 'output'), 'utf8').includes('✖');
+    rmSync(layer, { recursive: true, force: true });
+    if (result.exitCode !== WINE_CRASHED || hasFailure || tries === TRIES) return result;
+    console.error("Wine's server crashed, so this file starts again.");
+  }
 }
