@@ -48,7 +48,7 @@ mount --bind "$app" "$drive/app"
 chroot "$root" sh -c 'cd /prefix/drive_c/app && exec wine "C:/Program Files/nodejs/node.exe" "$@"' sh "$@" \\
   </dev/null >>"$layer/output" 2>&1 &
 program=$!
-crashed() { grep -q '^wineserver.*\\(crashed\\|Assertion\\)' "$layer/output"; }
+crashed() { grep -q 'wineserver.*\\(crashed\\|Assertion\\)' "$layer/output"; }
 ( until crashed; do sleep 1; done; kill -9 $program ) &
 tail -n +1 -f -s 0.2 --pid=$program "$layer/output"
 if crashed; then exit ${WINE_CRASHED}; fi
