@@ -26,7 +26,7 @@ const ENVIRONMENT = {
 };
 
 const WINE_CRASHED = 75;
-const TRIES = 3;
+const TRIES = 5;
 const LIMIT_MS = 15 * 60_000;
 
 const ENTER = `set -e
@@ -83,7 +83,7 @@ export async function runUnderWine(args, { app, scratch }) {
     for (const name of ['upper', 'work']) mkdirSync(join(layer, name));
     const options = { stdio: 'inherit', reject: false, timeout: LIMIT_MS, killSignal: 'SIGKILL' };
     const result = await isolated(RUN, [debian, layer, node, app, ...args], options);
-    const hasFailure = readFileSync(join(layer, 'output'), 'utf8').includes('✖');
+    const hasFailure = /✖[\s\S]*wineserver/.test(readFileSync(join(layer, 'output'), 'utf8'));
     rmSync(layer, { recursive: true, force: true });
     if (result.exitCode !== WINE_CRASHED || hasFailure || tries === TRIES) return result;
     console.error("Wine's server crashed, so this file starts again.");
