@@ -52,3 +52,6 @@ export function isAbout(who: ServerIdentity, { client, project }: Omit<ServerIde
     (who.project === null || project === who.project)
   );
 }
+
+export const isSameServer = (a: ServerIdentity, b: ServerIdentity): boolean =>
+  a.name === b.name && a.client === b.client && a.project === b.project;

@@ -5,7 +5,6 @@ import { UsageError, UserError } from '../core/errors.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
 import { faultText } from '../core/schema.ts';
 import type { InventoryEntry } from '../core/settings.ts';
-import { unknownName } from '../core/unknown-name.ts';
 
 const STDIO_FIELDS = ['command', 'args', 'env', 'cwd'] as const;
 const REMOTE_FIELDS = ['url', 'headers'] as const;
@@ -25,13 +24,6 @@ export function readEntries(stateDir: string): Map<string, JsonObject> {
   if (!isObject(servers))
     throw new UserError(`${configFile(stateDir)}: \`servers\` must hold names and their entries.`);
   return new Map(Object.entries(servers).map(([name, entry]) => [name, isObject(entry) ? entry : {}]));
-}
-
-function _readEntry(stateDir: string, name: string): InventoryEntry {
-  const entries = readEntries(stateDir);
-  const entry = entries.get(name);
-  if (!entry) throw unknownName('inventory server', name, entries.keys());
-  return entry;
 }
 
 export function checkServerName(name: string): void {
@@ -82,8 +74,7 @@ export function validEntry(name: string, entry: JsonObject, isInClients = false)
 
 /** An entry's options, without its command or URL. */
 export function withoutLaunch(entry: InventoryEntry): InventoryEntry {
-  const launch: readonly string[] = [...STDIO_FIELDS, ...REMOTE_FIELDS, 'transport'];
-  return Object.fromEntries(Object.entries(entry).filter(([field]) => !launch.includes(field)));
+  return Object.fromEntries(Object.entries(entry).filter(([field]) => !isLaunchField(field)));
 }
 
 export function launchesDiffer(old: InventoryEntry | undefined, entry: InventoryEntry): boolean {

@@ -6,16 +6,12 @@ import { unknownName } from '../../core/unknown-name.ts';
 import { classify } from '../../diagnosis/classify.ts';
 import { forClient } from '../../diagnosis/client-advice.ts';
 import type { Context } from '../../servers/context.ts';
+import { idsOf } from '../../servers/select.ts';
 
 function termsById(context: Context, clientId: string): ClientTerms {
   const { clients } = loadClients(context);
   const client = clients.find(({ id }) => id === clientId);
-  if (!client)
-    throw unknownName(
-      'client',
-      clientId,
-      clients.map(({ id }) => id),
-    );
+  if (!client) throw unknownName('client', clientId, idsOf(clients));
   return termsOf(client);
 }
 

@@ -109,8 +109,9 @@ async function draftOf(context: Context, request: EditRequest): Promise<ServerDr
 }
 
 /** The request without its literal secrets, as it may be shown. */
-function shownFields({ stateDir }: Context, { name, entry = {} }: EditRequest): JsonObject {
-  const launch = changedEntry({}, fieldsOf(entry, isLaunchField));
+function shownFields({ stateDir }: Context, request: EditRequest): JsonObject {
+  const { name, entry = {} } = request;
+  const launch = changedEntry({}, launchOf(request));
   const hidden = extractSecrets(name, launch, readSecrets(stateDir), readMarks(stateDir)).entry;
   return fieldsOf({ ...entry, ...hidden }, () => true);
 }

@@ -1,4 +1,4 @@
-import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
+import { isSameServer, type ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import type { Running } from '../../servers/copies/running.ts';
 import { type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
@@ -30,10 +30,7 @@ export async function look(
   const known = await loadServers(context);
   const servers = serversIn(context, known, scope);
   const running = await runningNow(context, known, servers);
-  const kept = settled.filter(({ report }) => servers.some((server) => isSame(server, report)));
-  const open = servers.filter((server) => !kept.some(({ report }) => isSame(server, report)));
+  const kept = settled.filter(({ report }) => servers.some((server) => isSameServer(server, report)));
+  const open = servers.filter((server) => !kept.some(({ report }) => isSameServer(server, report)));
   return { running, examined: [...(await examineAll(context, open, running, limits)), ...kept] };
 }
-
-export const isSame = (a: ServerIdentity, b: ServerIdentity): boolean =>
-  a.name === b.name && a.client === b.client && a.project === b.project;

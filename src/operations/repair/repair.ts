@@ -1,12 +1,13 @@
 import { ownCommand } from '../../config/own-command.ts';
 import { problemText } from '../../core/client-entries.ts';
+import { isSameServer } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { callersServers, candidatesFor } from '../../servers/select.ts';
 import type { Examined } from '../diagnosis/examine.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { repairSetup } from './apply-setup.ts';
 import { failingLaunch, failureOf } from './failing.ts';
-import { isSame, look, type RepairScope } from './look.ts';
+import { look, type RepairScope } from './look.ts';
 import { isFor, mayRestart, RESTART } from './propose.ts';
 import type { RepairReport, RepairStep, Repairs } from './result.ts';
 import { RepairSearch, type SearchEnd } from './search.ts';
@@ -69,7 +70,7 @@ export async function repair(context: Context, scope: RepairScope = {}, limits: 
     const only = { name, client: client ?? undefined, project: project ?? undefined };
     const mayShareRepair = earlier.report.condition === 'broken' && repaired.has(name);
     const seen = mayShareRepair ? await look(context, only, limits) : first;
-    const examined = seen.examined.find(({ report }) => isSame(report, earlier.report)) ?? earlier;
+    const examined = seen.examined.find(({ report }) => isSameServer(report, earlier.report)) ?? earlier;
     const { condition, summary } = examined.report;
     const hasChanged = mayShareRepair || made.some((repair) => isFor(repair, examined));
     const own = ofSetup.findLast((report) => report.name === name && (report.client ?? client) === client);

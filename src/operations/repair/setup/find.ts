@@ -1,7 +1,7 @@
 import { type ClientsReading, readClients } from '../../../clients/discover.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { Redactor } from '../../../core/redaction/redactor.ts';
-import type { ServerSelector } from '../../../core/servers.ts';
+import { isSameServer, type ServerSelector } from '../../../core/servers.ts';
 import { oneLine } from '../../../core/text.ts';
 import type { Context } from '../../../servers/context.ts';
 import type { Running } from '../../../servers/copies/running.ts';
@@ -47,8 +47,8 @@ export async function findSetupRepairs(
 ): Promise<SetupRepair[]> {
   const { servers, redactor } = running.known;
   const diagnosed = reports.flatMap((report) => {
-    const { name, client, project } = report;
-    const server = servers.find((it) => it.name === name && it.client === client && it.project === project);
+    const { name } = report;
+    const server = servers.find((it) => isSameServer(it, report));
     return server && (scope.name ?? name) === name ? { server, report } : [];
   });
   let read: ClientsReading | undefined;
