@@ -8,6 +8,7 @@ import { recovery } from './rows/recovery.js';
 import { roundTrip } from './rows/round-trip.js';
 import { status } from './rows/status.js';
 import { throughput } from './rows/throughput.js';
+import { continueUnder } from './support/product.js';
 import { markdownTable } from './support/report.js';
 import { cleanUp } from './support/scratch.js';
 
@@ -23,16 +24,17 @@ const ROWS = new Map(
     inventory,
   }),
 );
-const USAGE = `Usage: npm run bench -- [ROW…] [--rounds N] [--small]\nRows: ${[...ROWS.keys()].join(', ')}`;
+const USAGE = `Usage: npm run bench -- [ROW…] [--rounds N] [--small] [--node PATH]\nRows: ${[...ROWS.keys()].join(', ')}`;
 
 function readArguments() {
   try {
-    const options = { rounds: { type: 'string' }, small: { type: 'boolean' } };
+    const options = { rounds: { type: 'string' }, small: { type: 'boolean' }, node: { type: 'string' } };
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const unknown = positionals.find((name) => !ROWS.has(name));
     if (unknown) throw new Error(`There is no row named ${unknown}.`);
     if (!/^[1-9]\d*$/.test(values.rounds ?? '1')) throw new Error('--rounds takes a whole number above 0.');
     if (process.platform !== 'linux') throw new Error('The benchmark reads /proc, so it needs Linux.');
+    if (values.node) continueUnder(values.node);
     const names = positionals.length > 0 ? positionals : [...ROWS.keys()];
     return { names, settings: { rounds: values.rounds && Number(values.rounds), small: values.small } };
   } catch (error) {
