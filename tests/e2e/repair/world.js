@@ -1,15 +1,13 @@
 import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
+import { buildWheel } from '../../support/python-index.js';
 import { startRegistry } from '../../support/registry.js';
 import { bin } from '../../support/sandbox.js';
 import { RUNTIMES } from './runtimes.js';
 import { NODE_LINE, NODE_SERVER, PYTHON_SERVER } from './sources.js';
 
 const SYSTEM_TOOLS = ['sh', 'bash', 'env', 'dirname', 'realpath', 'sleep'];
-const ZIP = `import json, sys, zipfile
-with zipfile.ZipFile(sys.argv[1], "w") as wheel:
-    for path, text in json.load(sys.stdin).items(): wheel.writestr(path, text)`;
 const ABANDON = `const child = require('child_process').spawn(process.argv[1], process.argv.slice(2), { detached: true });
 child.stdout.once('data', () => { console.log(child.pid); process.exit(); });
 child.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\\n');`;
@@ -75,22 +73,10 @@ export async function makeWorld(home) {
       const own = { name: 'notes-mcp', version: '1.0.0', bin: { notes: 'index.js' }, ...manifest };
       registry.publish(own, { 'index.js': prelude + NODE_SERVER });
     },
-    /** Builds a wheel where uv finds it. `headers` are lines of its metadata. */
-    async wheel(name, version, files, { headers = [], script } = {}) {
-      const stem = `${name.replaceAll('-', '_')}-${version}`;
-      const info = {
-        METADATA: ['Metadata-Version: 2.1', `Name: ${name}`, `Version: ${version}`, ...headers, ''].join('\n'),
-        WHEEL: 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n',
-        ...(script && { 'entry_points.txt': `[console_scripts]\n${script}\n` }),
-        RECORD: '',
-      };
-      const all = { ...files };
-      for (const [file, text] of Object.entries(info)) all[`${stem}.dist-info/${file}`] = text;
-      all[`${stem}.dist-info/RECORD`] = Object.keys(all)
-        .map((file) => `${file},,\n`)
-        .join('');
-      const file = place(`wheels/${stem}-py3-none-any.whl`);
-      await world.run(RUNTIMES.python3, ['-c', ZIP, file], { input: JSON.stringify(all) });
+    /** Builds a wheel where uv finds it. */
+    async wheel(name, version, files, options) {
+      const { filename, bytes } = buildWheel(name, version, files, options);
+      writeFileSync(place(`wheels/${filename}`), bytes);
     },
     /** Builds the wheel of `notes-mcp`. */
     pythonServer: (prelude = '', { headers, command = 'notes-mcp' } = {}) =>
