@@ -31,6 +31,8 @@ export interface RelayStatus extends ServerIdentity {
   lastFailure: (Diagnosis & { time: string }) | null;
   /** Absent in a relay of version 0.1, which keeps no call log and takes no `call`. */
   logsCalls?: true;
+  /** Absent in a relay that takes no `restartWhenFree`. */
+  defersRestarts?: true;
   /** Its server is disabled or removed. */
   isOff?: true;
 }
@@ -43,6 +45,12 @@ interface ControlOperations {
     input: { force: boolean };
     /** `unapplied` says why edits to the client's entry did not take effect. */
     output: { restarted: boolean; status: RelayStatus; unapplied?: string };
+  };
+  /** Restarts the server as soon as it holds no call. Where it holds one, the answer is `waiting`, and the relay goes on to do it. */
+  restartWhenFree: {
+    /** `reason` follows "Restarting". `ifChanged` spares a server that would start just as it last did. */
+    input: { reason: string; ifChanged?: boolean };
+    output: { outcome: 'restarted' | 'waiting' | 'idle' | 'unaffected'; status: RelayStatus };
   };
   /** The client's entry that the relay was started from, or null in doubt. The first answer costs it a reading of the files. */
   entry: { input: object; output: { entry: { file: string; name: string; project: string | null } | null } };

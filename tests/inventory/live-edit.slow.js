@@ -87,6 +87,16 @@ test('a call in hand is answered, and a disabled server does not start again', a
   expect(await (await connect(box)).toolNames()).toEqual([]);
 }, 90_000);
 
+test('a copy that holds a call takes the change after it, even where the next call follows at once', async () => {
+  const { box, client } = await supervised('adopted');
+  const { pid } = await who(client);
+  const slow = who(client, { ms: 12_000 });
+  expect(outcomesOf(await box.json(['edit', 'db', '--yes', '--env', 'MODE=new']))).toEqual(['busy']);
+  expect((await slow).pid).toBe(pid);
+  expect((await who(client)).mode).toBe('new');
+  await hasEnded(pid);
+}, 90_000);
+
 test("a team's file is changed only when its project is named, and never gets a secret", async () => {
   const box = sandbox();
   const file = 'project/.cursor/mcp.json';

@@ -42,7 +42,7 @@ const connectionsOf = (servers: readonly KnownServer[], { copiesOf }: Running): 
     copiesOf(server).flatMap((copy) => (copy.relay ? { server, copy, relay: copy.relay } : [])),
   );
 
-function verdict(
+export function verdict(
   restarted: boolean,
   { state, pid, lastFailure }: RelayStatus,
 ): Pick<RestartResult, 'outcome' | 'message'> {

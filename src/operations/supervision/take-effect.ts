@@ -1,23 +1,17 @@
 import type { ClientsReading } from '../../clients/discover.ts';
-import { ownCommand } from '../../config/own-command.ts';
 import { askRelay } from '../../control/client.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
-import type { ServerIdentity } from '../../core/servers.ts';
 import { count } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import type { KnownServer } from '../../servers/load.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
-import { hasTools, reconnectStep } from '../advice.ts';
+import { reconnectStep } from '../advice.ts';
 import { restartServer } from './restart.ts';
+import { type CopyEffect, type CopyVerdict, restartWhenFree } from './restart-when-free.ts';
 
-/** What one copy of a server made of a change. */
-export interface CopyEffect extends ServerIdentity {
-  /** `busy`: it holds a call, and was left alone. `pending`: its client has yet to read the change. */
-  outcome: 'restarted' | 'updated' | 'stopped' | 'busy' | 'failed' | 'pending';
-  message: string;
-}
+export type { CopyEffect };
 
 export interface Effects {
   /** What the server starts has changed, wherever this says so. */
@@ -39,8 +33,6 @@ interface ChangedServer {
   redactor: Redactor;
 }
 
-type Verdict = Pick<CopyEffect, 'outcome' | 'message'>;
-
 /** What a relay reads only as it starts, or as it starts its server. */
 const AT_CONNECT = ['lazy', 'projects', 'supervise', 'timeouts'];
 const AT_START = ['restart', 'health', 'stopDetached'];
@@ -59,11 +51,12 @@ async function tellRelay(
   server: KnownServer,
   relay: RelayStatus,
   effects: Effects,
-): Promise<Verdict> {
+): Promise<CopyVerdict> {
   const { name } = server;
   const removed = effects.isRemoved?.(server);
   const { off } = await askRelay(context, relay.relay, 'reload', { removed });
-  const { callsInFlight } = await askRelay(context, relay.relay, 'status', {});
+  const status = await askRelay(context, relay.relay, 'status', {});
+  const { callsInFlight } = status;
   const calls = count(callsInFlight, 'call');
   if (off) {
     const message = callsInFlight > 0 ? `It takes no more calls, and stops after the ${calls} in hand.` : 'Stopped.';
@@ -73,13 +66,8 @@ async function tellRelay(
     return { outcome: 'pending', message: `An older relay runs it. ${reconnectStep(server.descriptor, name)}` };
   if (!effects.relaunches?.(server)) return { outcome: 'updated', message: updatedMessage(effects) };
   if (callsInFlight > 0 && !effects.force) {
-    const restart = hasTools(context)
-      ? 'call mcp_restart with force.'
-      : `run: ${ownCommand('restart', name, '--force')}`;
-    return {
-      outcome: 'busy',
-      message: `Left alone, as it has ${calls} in hand. For it to take the change, ${restart}`,
-    };
+    const deferred = await restartWhenFree(context, status, { reason: 'because its entry changed' });
+    if (deferred) return deferred;
   }
   const [result] = (await restartServer(context, { name, relay: relay.relay }, { force: true })).servers;
   const { outcome, message = '' } = result ?? {};
@@ -96,7 +84,7 @@ export async function takeEffect(
   const ofRelays = running.flatMap((server) =>
     server.relays.map(async (relay): Promise<CopyEffect> => {
       const verdict = await tellRelay(context, server, relay, effects).catch(
-        (error: unknown): Verdict => ({ outcome: 'failed', message: messageOf(error) }),
+        (error: unknown): CopyVerdict => ({ outcome: 'failed', message: messageOf(error) }),
       );
       return { name, client: relay.client ?? server.client, project: relay.project, ...verdict };
     }),

@@ -5,6 +5,7 @@ import { checkOnDemand, limitsChanged, listOf, restart } from '../routing/comman
 import type { Relay } from '../routing/relay.ts';
 import type { SideCalls } from '../routing/side-calls.ts';
 import type { HostContext } from './context.ts';
+import { dueRestart } from './due-restart.ts';
 import type { ConfiguredTools } from './tool-policy.ts';
 
 /** Whoever asks for the status may read the log next, and can wait this long for it to be whole. */
@@ -42,6 +43,7 @@ function statusOf({ id, relay, target, redactor, identity, tools }: RelayParts):
     callsInFlight: requests.working,
     protocolVersion: session.protocolVersion ?? null,
     logsCalls: true,
+    defersRestarts: true,
     ...(tools.off !== undefined && { isOff: true }),
   };
 }
@@ -53,7 +55,7 @@ async function retryIfEdited({ relay, target, tools }: RelayParts): Promise<void
 }
 
 export function controlHandlers(controlled: RelayParts): ControlHandlers {
-  const { relay, target, redactor, writer, tools, sideCalls } = controlled;
+  const { relay, target, redactor, writer, tools, sideCalls, workload } = controlled;
   const status = async (): Promise<RelayStatus> => {
     await checkOnDemand(relay);
     writer.flush(FLUSH_WAIT_MS);
@@ -75,6 +77,10 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
       const unapplied = restarted && reason !== undefined ? redactor.text(reason) : undefined;
       return { restarted, status: await status(), unapplied };
     },
+    restartWhenFree: async (why) => ({
+      outcome: await workload().restartWhenFree(controlled, dueRestart, why),
+      status: await status(),
+    }),
     async entry() {
       const found = await target.origin.entry();
       return { entry: found ? { file: found.file, name: found.name, project: found.project } : null };

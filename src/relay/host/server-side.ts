@@ -8,6 +8,7 @@ import { demandOf } from '../../services/demand.ts';
 import { commandOrUrl } from '../lazy/cache-key.ts';
 import type { RelayOptions } from '../ports.ts';
 import type { HostContext } from './context.ts';
+import { dueRestart } from './due-restart.ts';
 import { storedFatalChecks } from './fatal-checks.ts';
 import { locationOf } from './location.ts';
 import { notifying } from './notify.ts';
@@ -45,6 +46,7 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
     ),
 
     async connect(listener) {
+      dueRestart.attempt = undefined;
       const launch = await target.nextLaunch();
       watching.current()?.starting();
       if (launch.transport === 'stdio') return workload().connectPackaged(launch, stateDir)(listener);
@@ -82,7 +84,10 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
     },
 
     prepare(request, report) {
-      const restarting = watching.current()?.beforeCall();
+      // Calls that follow each other without a pause must not put a restart off for ever.
+      const restarting = dueRestart.attempt
+        ? Promise.resolve().then(dueRestart.attempt)
+        : watching.current()?.beforeCall();
       return restarting ? restarting.then(() => awaitService(request, report)) : awaitService(request, report);
     },
   };

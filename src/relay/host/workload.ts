@@ -11,5 +11,6 @@ export { showNotification } from '../../system/notification.ts';
 export { measureTrees } from '../../system/processes/usage.ts';
 export { connectPackaged } from '../../transports/npx/packaged.ts';
 export { SourceWatch } from '../watch/watch.ts';
+export { restartWhenFree } from './deferred-restart.ts';
 
 export type Workload = typeof import('./workload.ts');

@@ -21,7 +21,8 @@ export async function until({ options: { clock } }: Relay, limitMs: number, isDo
   while (!isDone() && clock.now() < deadline) await new Promise<void>((resolve) => clock.after(POLL_MS, resolve));
 }
 
-const started = (relay: Relay): Promise<void> => until(relay, START_WAIT_MS, () => relay.status.state !== 'starting');
+export const started = (relay: Relay): Promise<void> =>
+  until(relay, START_WAIT_MS, () => relay.status.state !== 'starting');
 
 /** Resolves to whether it was restarted, once that has worked or failed. */
 export async function restart(relay: Relay, force: boolean): Promise<boolean> {
