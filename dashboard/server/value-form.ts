@@ -1,4 +1,4 @@
-// The page on which the user types a key for a repair, so that it never passes through the client or its model.
+// The page on which the user types a server's key, so that it never passes through the client or its model.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -8,18 +8,20 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { html } from 'hono/html';
 import { loopbackOnly } from '../../src/gateway/guard.ts';
-import type { ValueForm, ValueRequest } from '../../src/servers/context.ts';
+import { hintOf } from '../../src/inventory/template.ts';
+import { inputsOf, type ValueForm, type ValueRequest } from '../../src/servers/context.ts';
 import { guardedHeaders } from './headers.ts';
 import { assetRoutes, plainPage } from './shell.ts';
 
 const MAX_BODY_BYTES = 64 * 1024;
 
-function formOf({ about, names }: ValueRequest): ReturnType<typeof html> {
-  const fields = names.map(
-    (name, index) => html`<div class="field"><label for="value-${index}">${name}</label>
-<input id="value-${index}" name="value-${index}" type="password" autocomplete="off" required></div>\n`,
+function formOf(request: ValueRequest): ReturnType<typeof html> {
+  const fields = inputsOf(request).map(
+    (input, index) => html`<div class="field"><label for="value-${index}">${input.name}</label>
+<input id="value-${index}" name="value-${index}" type="${input.secret ? 'password' : 'text'}" autocomplete="off"${input.required ? ' required' : ''}>
+${hintOf(input) && html`<small>${hintOf(input)}</small>`}</div>\n`,
   );
-  return html`<form method="post" class="stack"><p>To repair ${about}, give it the following. It is saved for that server if it then answers, and your assistant does not see it.</p>
+  return html`<form method="post" class="stack"><p>Give ${request.about} the following. It is saved for that server if it then answers, and your assistant does not see it.</p>
 ${fields}<div><button class="button primary">Save and try</button></div></form>`;
 }
 
@@ -39,10 +41,11 @@ export async function openValueForm(request: ValueRequest): Promise<ValueForm> {
       .post(path, bodyLimit({ maxSize: MAX_BODY_BYTES }), async (c) => {
         const form = new URLSearchParams(await c.req.text());
         const given = request.names.map((name, index) => [name, form.get(`value-${index}`)?.trim() ?? '']);
-        if (given.some(([, value]) => value === '')) return c.html(plainPage(formOf(request)), 400);
+        const isLacking = inputsOf(request).some(({ required }, index) => required && !given[index]?.[1]);
+        if (isLacking) return c.html(plainPage(formOf(request)), 400);
         isOpen = false;
-        resolve(Object.fromEntries(given));
-        return c.html(plainPage(html`<p>You can close this page. Your assistant says how the repair went.</p>`));
+        resolve(Object.fromEntries(given.filter(([, value]) => value !== '')));
+        return c.html(plainPage(html`<p>You can close this page. Your assistant says how it went.</p>`));
       });
     server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   });

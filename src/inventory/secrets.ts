@@ -13,7 +13,7 @@ type Secrets = Record<string, string>;
 
 const MIN_REPEATED_LENGTH = 12;
 
-const secretReference = (name: string): string => `\${secret:${name}}`;
+export const secretReference = (name: string): string => `\${secret:${name}}`;
 
 /** The names behind every `${secret:X}` in some data. */
 export function referencedSecrets(data: unknown): string[] {
@@ -31,6 +31,12 @@ const asName = (text: string): string =>
     .toUpperCase()
     .replace(/[^A-Z0-9]+/g, '_')
     .replace(/^_|_$/g, '');
+
+/** What a server's secret is called, after the variable, header or option that holds it. */
+export function secretNameOf(server: string, label: string): string {
+  const [own, prefix] = [asName(label), asName(server)];
+  return own.startsWith(prefix) ? own : `${prefix}_${own}`;
+}
 
 /** The longest goes first, and nothing is replaced inside a replacement. */
 function replaceFindings(
@@ -63,8 +69,7 @@ export function extractSecrets<T extends DefinitionFields>(
 ): { entry: T; secrets: Secrets } {
   const secrets: Secrets = {};
   const nameFor = (label: string, literal: string): string => {
-    const [own, prefix] = [asName(label), asName(server)];
-    const base = own.startsWith(prefix) ? own : `${prefix}_${own}`;
+    const base = secretNameOf(server, label);
     let name = base;
     for (let number = 2; (stored[name] ?? secrets[name] ?? literal) !== literal; number++) name = `${base}_${number}`;
     if (stored[name] === undefined) secrets[name] = literal;

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { resolveStateDir } from '../config/paths.ts';
 import type { Machine } from '../core/machine.ts';
+import type { TemplateInput } from '../inventory/template.ts';
 import { environmentBeforeNpx } from '../packages/npx/environment.ts';
 import { nativePath } from '../system/folders.ts';
 
@@ -11,7 +12,12 @@ export interface ValueRequest {
   /** The server that needs them. */
   about: string;
   names: readonly string[];
+  /** What is known of each name. Without it, each is a secret that is required. */
+  inputs?: readonly TemplateInput[];
 }
+
+export const inputsOf = ({ names, inputs }: ValueRequest): TemplateInput[] =>
+  names.map((name) => inputs?.find((input) => input.name === name) ?? { name, secret: true, required: true });
 
 /** A page on which the user types values. */
 export interface ValueForm {

@@ -11,17 +11,20 @@ import { Output } from '../ui/text.tsx';
 
 function PasteForm({ close }: { close(): void }): VNode {
   const [text, setText] = useState('');
+  const [name, setName] = useState('');
+  const names = name.trim() ? [name.trim()] : undefined;
   return (
-    <Form submit="Preview" onSubmit={() => review({ action: 'import', document: text }).then(close)}>
+    <Form submit="Preview" onSubmit={() => review({ action: 'import', document: text, names }).then(close)}>
       <Field
         label="Config"
         rows={12}
         required
         placeholder={'{ "mcpServers": { … } }'}
-        hint="JSON, TOML or YAML, in any client's format. Secrets in it are moved out of the inventory."
+        hint="Any client's config, or a snippet or command from a README. Secrets in it are moved out of the inventory."
         value={text}
         onChange={setText}
       />
+      <Field label="Name" hint="Only for a server that comes without one." value={name} onChange={setName} />
     </Form>
   );
 }

@@ -3,6 +3,7 @@ import { text as readStream } from 'node:stream/consumers';
 import { UserError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { type Disagreement, importServers } from '../../operations/sync/import.ts';
+import { NameNeeded } from '../../sync/import/pasted.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import { importText } from '../../views/sync.ts';
 import type { CliCommand } from '../command.ts';
@@ -12,6 +13,16 @@ async function readDocument(from: string): Promise<string> {
   const text = from === '-' ? await readStream(process.stdin) : readConfigText(from);
   if (text === undefined) throw new UserError(`There is no file ${from}.`);
   return text;
+}
+
+/** The name that the user gives to a pasted server without one, if `preview` finds such a server. */
+async function askForName(preview: () => Promise<unknown>): Promise<string[]> {
+  const error = await preview().catch((thrown: unknown) => thrown);
+  if (!(error instanceof NameNeeded)) return [];
+  const { text, isCancel } = await import('@clack/prompts');
+  const name = await text({ message: 'Name of the server', initialValue: error.suggestion, output: process.stderr });
+  if (isCancel(name) || !name.trim()) throw new UserError('Nothing was changed.');
+  return [name.trim()];
 }
 
 async function chooseCopies(disagreements: readonly Disagreement[]): Promise<Map<string, string>> {
@@ -40,7 +51,10 @@ export function define(command: CliCommand): void {
   withProject(previewing(command))
     .description('add to the inventory what clients have, or what a document holds')
     .examples('import', 'import github --prefer cursor --write', 'import --from snippet.json --write')
-    .option('--from <file>', "a config in any client's format; - is stdin. --client then says who gets its servers")
+    .option(
+      '--from <file>',
+      "a client's config or a README's snippet; - is stdin. --client then says who gets its servers",
+    )
     .option(
       '--prefer <client>',
       "where copies differ, take this client's, even over the inventory's; CLIENT:SCOPE is exact",
@@ -56,6 +70,8 @@ export function define(command: CliCommand): void {
       const document = from === undefined ? undefined : await readDocument(from);
       // Naming a document on the command line is the user's own yes to it.
       const context = { ...command.context(), ...(from && { confirm: async () => 'yes' as const }) };
+      if (document !== undefined && command.isInteractive && request.names?.length === 0)
+        request.names = await askForName(() => importServers(context, { ...request, document, write: false }));
       const asks = command.isInteractive && !from && !options.prefer && !options.yes && !options.dryRun;
       const prefer = asks
         ? await chooseCopies((await importServers(context, { ...request, write: false })).disagreements)

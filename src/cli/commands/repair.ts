@@ -1,19 +1,8 @@
 import { repair } from '../../operations/repair/repair.ts';
-import type { Context } from '../../servers/context.ts';
 import { repairsText } from '../../views/repair.ts';
 import type { CliCommand } from '../command.ts';
-import { askHidden } from '../hidden-prompt.ts';
+import { askValuesInTerminal } from '../hidden-prompt.ts';
 import { timeoutOption } from '../timeout-option.ts';
-
-const askInTerminal: Context['askValues'] = async ({ names }) => {
-  if (!process.stdin.isTTY) return undefined;
-  const values: Record<string, string> = {};
-  for (const name of names) {
-    values[name] = (await askHidden(name)).trim();
-    if (!values[name]) return undefined;
-  }
-  return values;
-};
 
 export function define(command: CliCommand): void {
   command
@@ -25,7 +14,7 @@ export function define(command: CliCommand): void {
     .addOption(timeoutOption())
     .jsonOption()
     .action(async (name: string | undefined, { timeout: timeoutMs }: { timeout?: number }) => {
-      const context = { ...command.context(), askValues: askInTerminal };
+      const context = { ...command.context(), askValues: askValuesInTerminal };
       const result = await repair(context, { name, ...command.scope() }, { timeoutMs });
       command.show(result, repairsText, result.ok);
     });

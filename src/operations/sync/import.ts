@@ -19,7 +19,7 @@ import {
 import { clientOfChoice } from '../../sync/import/choice.ts';
 import { clientCandidates } from '../../sync/import/from-clients.ts';
 import { importJob, withSecretsMoved } from '../../sync/import/import.ts';
-import { readPasted } from '../../sync/import/pasted.ts';
+import { readPasted, withName } from '../../sync/import/pasted.ts';
 import type { ChangedEntry } from '../../sync/undo.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import type { CopyEffect } from '../supervision/take-effect.ts';
@@ -60,10 +60,10 @@ function findCandidates(context: Context, prepared: Prepared, { document, prefer
     return { ...found, skipped: [...found.skipped, ...brokenNotices(prepared)] };
   }
   if (prefer !== undefined) throw new UsageError("`prefer` chooses among clients' copies, so it takes no document.");
-  const { entries, faults } = readPasted(document, reading.clients);
+  const { entries, faults, inputs } = withName(readPasted(document, reading.clients), selection.names);
   checkKnown('server in the document', selection.names, namesOf(entries));
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
-  const { candidates, skipped } = pastedCandidates(context, entries, selection);
+  const { candidates, skipped } = pastedCandidates(context, entries, selection, inputs);
   const known = candidates.filter(({ name }) => Object.hasOwn(inventory, name));
   return {
     candidates: candidates.filter((candidate) => !known.includes(candidate)),

@@ -6,6 +6,8 @@ import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { oneLine } from '../../core/text.ts';
 import { pastedOptions } from '../../inventory/imported-options.ts';
+import { missingValueNotes, withValuesMissing } from '../../inventory/missing-values.ts';
+import { templateOfPasted } from '../../inventory/placeholders.ts';
 import { remoteBehind } from '../adopt/release.ts';
 import type { Ledger, Ownership } from '../engine/ledger.ts';
 import { type Notice, notice } from '../engine/plan.ts';
@@ -81,18 +83,25 @@ export function pastedCandidates(
   machine: Machine,
   entries: readonly ClientEntry[],
   { names, clients }: Selection,
+  declared: readonly unknown[] = [],
 ): ImportCandidates {
   const chosen = entries.filter(({ name }) => includes(names, name));
   const { exact, refused } = refuseRounded(chosen.filter((entry) => !isOurOwn(entry)));
   const candidates = exact.map((source): ImportCandidate => {
     const { definition, unresolved } = convert(machine, source, null);
+    const template = templateOfPasted(inventoryFields(definition), { declared });
+    const open = withValuesMissing(source.name, template);
     const entry = {
-      ...inventoryFields(definition),
+      ...open.entry,
       ...(clients.length > 0 && { clients: [...clients] }),
       ...pastedOptions(source),
       ...(!source.enabled && { enabled: false }),
     };
-    const notes = unresolved.length > 0 ? [`${unresolvedNote(unresolved)}. Edit that in the inventory.`] : [];
+    const foreign = unresolved.filter((text) => !template.inputs.some(({ example }) => example === text));
+    const notes = [
+      ...(foreign.length > 0 ? [`${unresolvedNote(foreign)}. Edit that in the inventory.`] : []),
+      ...missingValueNotes(machine, source.name, open),
+    ];
     return { name: source.name, entry, approved: false, claims: [], notes };
   });
   const skipped = chosen.filter(isOurOwn).map(({ name }) => notice('skipped', 'It runs mcp-manager.', { name }));

@@ -1,9 +1,21 @@
+import type { AddedServer } from '../../../plugins/add-commands.ts';
 import { type ClientDescriptor, type Dialect, dialectOf } from '../../../plugins/descriptor.ts';
 import { type FileEntries, readEntries } from '../../../plugins/entries/read.ts';
-import { FormatError, type FormatName, parseConfig } from '../../../plugins/formats/index.ts';
+import { ownCommand } from '../../config/own-command.ts';
 import { UserError } from '../../core/errors.ts';
+import { isObject, type JsonObject, listAt, stringAt, valueAt } from '../../core/json.ts';
 import { MAX_CONFIG_BYTES, MIB } from '../../core/limits.ts';
+import { withoutBom } from '../../core/text.ts';
+import { suggestedName } from '../../inventory/suggested-name.ts';
 import { GENERIC_CLIENT } from '../engine/generic-client.ts';
+import { blocksOf } from './snippets/blocks.ts';
+import { addedByLinks, serversInShell } from './snippets/commands.ts';
+import { type PastedDocument, readingsOf } from './snippets/documents.ts';
+
+/** Anything longer is a file, and is read only as it stands. */
+const MAX_SNIPPET_LENGTH = 200_000;
+const MAX_DEPTH = 4;
+const NO_NAME = 'unnamed';
 
 const generic = dialectOf(GENERIC_CLIENT);
 
@@ -17,43 +29,115 @@ const ANY_CLIENT: Dialect = {
 };
 const under = (key: string[], mixed = false): Dialect => ({ ...ANY_CLIENT, sections: [{ key, layout: 'map', mixed }] });
 
-/** The format that the first line of content suggests. */
-function likelyFormat(text: string): FormatName {
-  const [line = ''] = /^[ \t\uFEFF]*[^\s#].*/m.exec(text) ?? [];
-  if (/^\s*(?:[{/]|"[^"]*"\s*:)/.test(line)) return 'json';
-  return /^\s*(?:\[|[\w."'-]+\s*=)/.test(line) ? 'toml' : 'yaml';
+export interface Pasted extends FileEntries {
+  /** What VS Code's `inputs` say of each `${input:ID}`. */
+  inputs: unknown[];
+  /** Where the one server came without a name, and has a suggested one: what it came as. */
+  unnamed?: 'entry' | 'command';
 }
 
-function parse(text: string): { format: FormatName; document: unknown } {
-  const unfenced = text.trimEnd().replace(/^\s*```\w*(?=\r?\n)([\s\S]*)```$/, '$1');
-  const format = likelyFormat(unfenced);
-  // READMEs often show members without the braces around them.
-  const whole = format === 'json' && /^\s*"/.test(unfenced) ? `{${unfenced}\n}` : unfenced;
-  try {
-    return { format, document: parseConfig(format, whole) };
-  } catch (error) {
-    if (!(error instanceof FormatError)) throw error;
-    throw new UserError(`The document, read as ${format.toUpperCase()}: ${error.message}`);
+export class NameNeeded extends UserError {
+  constructor(readonly suggestion: string) {
+    const command = ownCommand('import', suggestion, '--from', 'FILE');
+    super(`The server in the document has no name. Give it one, as in: ${command}`);
   }
 }
 
-/** The servers in a document in any client's format, read in the dialect that understands most of them. */
-export function readPasted(text: string, clients: readonly ClientDescriptor[]): FileEntries {
-  if (Buffer.byteLength(text) > MAX_CONFIG_BYTES) {
+const fullest = (readings: FileEntries[]): FileEntries =>
+  readings.reduce((most, reading) => (reading.entries.length > most.entries.length ? reading : most));
+
+const isEntry = (value: unknown): value is JsonObject =>
+  ['command', 'url', 'serverUrl', 'httpUrl'].some((field) => stringAt(value, field) !== undefined) ||
+  Array.isArray(valueAt(value, 'command'));
+
+/** Reads entries that have lost their section. Only opencode's own dialect knows a command that is a list. */
+function readMembers(members: JsonObject, theirs: readonly Dialect[]): FileEntries {
+  const atRoot = theirs.map((dialect): Dialect => ({ ...dialect, sections: under([], true).sections }));
+  return fullest([under([], true), ...atRoot].map((dialect) => readEntries(dialect, members)));
+}
+
+function readAdded(servers: readonly AddedServer[], theirs: readonly Dialect[], kind: Pasted['unnamed']): Pasted {
+  const named = servers.filter(({ name }) => name);
+  const chosen = named.length > 0 ? named : servers.slice(0, 1);
+  // Of one name the first counts, as a README's later examples are variations.
+  const members = chosen.filter((one) => chosen.find(({ name }) => name === one.name) === one);
+  const reading = readMembers(Object.fromEntries(members.map(({ name, entry }) => [name || NO_NAME, entry])), theirs);
+  const inputs = servers.flatMap(({ entry }) => listAt(entry, 'inputs'));
+  if (named.length > 0) return { ...reading, inputs };
+  const entries = reading.entries.map((entry) => ({ ...entry, name: suggestedName(entry) }));
+  return { ...reading, entries, inputs, unnamed: kind };
+}
+
+/** In the dialect that understands most of it. Settings may hold the servers some levels down. */
+function readDocument({ format, value }: PastedDocument, clients: readonly Dialect[], depth = 0): Pasted {
+  const theirs = clients.filter((dialect) => dialect.format === format);
+  const dialects = [ANY_CLIENT, under(['mcp', 'servers']), ...theirs];
+  const inputs = [...listAt(value, 'inputs'), ...listAt(value, 'mcp', 'inputs')];
+  const whole = { ...fullest(dialects.map((dialect) => readEntries(dialect, value))), inputs };
+  if (whole.entries.length > 0 || typeof value !== 'object' || value === null) return whole;
+  const alone = [value].flat().filter(isEntry);
+  const added = alone.map((entry) => ({ name: stringAt(entry, 'name'), entry }));
+  // Further down, an address without a name may be anything's, such as a repository's.
+  if (added.some(({ name }) => name || depth === 0)) return readAdded(added, theirs, 'entry');
+  const members = isObject(value) && { ...readMembers(value, theirs), inputs };
+  if (members && members.entries.length > 0) return members;
+  const holders = depth < MAX_DEPTH ? Object.entries(value) : [];
+  const inner = holders
+    .filter(([key]) => /mcp|servers|customizations|vscode|settings|experimental/i.test(key))
+    .map(([, child]) => readDocument({ format, value: child }, clients, depth + 1));
+  return inner.find(({ entries }) => entries.length > 0) ?? whole;
+}
+
+/** What one block holds, or why it holds nothing. */
+function readBlock(text: string, clients: readonly Dialect[]): Pasted | UserError {
+  const isSnippet = text.length <= MAX_SNIPPET_LENGTH;
+  const { added = [], started = [], refusal } = isSnippet ? serversInShell(text) : {};
+  if (added.length > 0) return readAdded(added, clients, 'command');
+  let failure = refusal;
+  for (const document of readingsOf(text, isSnippet)) {
+    const reading = document instanceof UserError ? document : readDocument(document, clients);
+    if (reading instanceof UserError) failure ??= reading;
+    else if (reading.entries.length > 0) return reading;
+    else failure ??= noServer(isObject(valueAt(document, 'value')) ? reading.faults[0]?.message : undefined);
+  }
+  return started.length > 0 ? readAdded(started, clients, 'command') : (failure ?? noServer());
+}
+
+function noServer(
+  fault = 'It should look like {"mcpServers": {"NAME": {"command": "…"}}}, or be a command such as `claude mcp add` or `npx`.',
+): UserError {
+  return new UserError(`The document holds no server. ${fault}`);
+}
+
+/** The servers in a client's config, or in any part of a README: configs, commands and install links. */
+export function readPasted(given: string, clients: readonly ClientDescriptor[]): Pasted {
+  if (Buffer.byteLength(given) > MAX_CONFIG_BYTES) {
     throw new UserError(`The document is larger than the limit of ${MAX_CONFIG_BYTES / MIB} MiB.`);
   }
-  const { format, document } = parse(text);
-  const theirs = clients.filter(({ api }) => !api).map((client) => dialectOf(client));
-  const dialects = [
-    ANY_CLIENT,
-    under(['mcp', 'servers']),
-    ...theirs.filter((dialect) => dialect.format === format),
-    under([], true),
-  ];
-  const best = dialects
-    .map((dialect) => readEntries(dialect, document))
-    .reduce((most, reading) => (reading.entries.length > most.entries.length ? reading : most));
-  if (best.entries.length > 0) return best;
-  const fault = best.faults[0]?.message ?? 'It should look like {"mcpServers": {"NAME": {"command": "…"}}}.';
-  throw new UserError(`The document holds no server. ${fault}`);
+  const text = withoutBom(given).replace(/\r\n?/g, '\n');
+  const dialects = clients.filter(({ api }) => !api).map((client) => dialectOf(client));
+  const results = blocksOf(text).map((block) => readBlock(block, dialects));
+  const links = addedByLinks(text);
+  const linked = links.length > 0 ? [readAdded(links, dialects, 'command')] : [];
+  const found = [...results, ...linked].filter((result): result is Pasted => !(result instanceof UserError));
+  const named = found.filter(({ unnamed }) => !unnamed);
+  const [first = found.find(({ unnamed }) => unnamed === 'entry') ?? found[0]] = named;
+  if (!first) throw results[0];
+  if (first.entries.length === 0) throw noServer(first.faults[0]?.message);
+  // A README shows one server for many clients, and often under several names.
+  const entries = [...first.entries];
+  for (const entry of named.slice(1).flatMap((reading) => reading.entries)) {
+    const isKnown = entries.some((known) => known.name === entry.name || suggestedName(known) === suggestedName(entry));
+    if (!isKnown) entries.push(entry);
+  }
+  return { ...first, entries, inputs: found.flatMap(({ inputs }) => inputs) };
+}
+
+/** One name that was asked for becomes that of a server without one. A command suggests its own. */
+export function withName(pasted: Pasted, [name, ...more]: readonly string[]): Pasted {
+  const [entry] = pasted.entries;
+  if (!entry || !pasted.unnamed) return pasted;
+  if (name !== undefined && more.length === 0) return { ...pasted, entries: [{ ...entry, name }] };
+  if (pasted.unnamed === 'entry') throw new NameNeeded(entry.name);
+  return pasted;
 }

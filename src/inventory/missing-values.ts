@@ -1,0 +1,57 @@
+import { ownCommand } from '../config/own-command.ts';
+import { readSecrets } from '../config/secrets.ts';
+import type { Machine } from '../core/machine.ts';
+import { SecretFinder } from '../core/redaction/entries.ts';
+import type { InventoryEntry } from '../core/settings.ts';
+import { secretNameOf, secretReference } from './secrets.ts';
+import { fillTemplate, type ServerTemplate, type TemplateInput } from './template.ts';
+
+export interface UnfinishedEntry {
+  entry: InventoryEntry;
+  /** The secrets that it names in place of keys. */
+  keys: string[];
+  /** The placeholders that it still holds. */
+  toEdit: string[];
+}
+
+/** A sample that would be taken for a secret gives way to one that cannot be. */
+function standIn({ name, example }: TemplateInput): string {
+  return example !== undefined && new SecretFinder().inVariable(name, example).length === 0 ? example : `<${name}>`;
+}
+
+/**
+ * A template as an entry, where nobody is asked for its values. A key names a secret, which is missing until it is set.
+ * Any other value keeps a placeholder.
+ */
+export function withValuesMissing(server: string, template: ServerTemplate): UnfinishedEntry {
+  const values = new Map<string, string>();
+  const keys: string[] = [];
+  const toEdit: string[] = [];
+  for (const input of template.inputs) {
+    if (input.default !== undefined) values.set(input.name, input.default);
+    else if (!input.required) continue;
+    else if (input.secret) {
+      const secret = secretNameOf(server, input.name);
+      values.set(input.name, secretReference(secret));
+      keys.push(secret);
+    } else {
+      values.set(input.name, standIn(input));
+      toEdit.push(standIn(input));
+    }
+  }
+  return { entry: fillTemplate(template, values), keys, toEdit };
+}
+
+export function missingValueNotes({ stateDir }: Machine, server: string, { keys, toEdit }: UnfinishedEntry): string[] {
+  const stored = readSecrets(stateDir);
+  const notes = keys.map((key) =>
+    Object.hasOwn(stored, key)
+      ? `The stored secret ${key} takes the place of a placeholder.`
+      : `It needs a value for ${key}. Run: ${ownCommand('secret', 'set', key)}`,
+  );
+  if (toEdit.length === 0) return notes;
+  return [
+    ...notes,
+    `It still has a placeholder: ${toEdit.join(', ')}. Replace that with: ${ownCommand('edit', server)}`,
+  ];
+}

@@ -1,0 +1,64 @@
+import { type AddedServer, addedByCommand, addedByLink } from '../../../../plugins/add-commands.ts';
+import { UserError } from '../../../core/errors.ts';
+import { mapStrings } from '../../../core/json.ts';
+import { programOf } from '../../../packages/program.ts';
+import { specOfCommand } from '../../../packages/runners.ts';
+import { commandsIn } from './shell.ts';
+
+const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
+const LINK = /\b(?:https?|vscode(?:-insiders)?|cursor|lmstudio):[^\s"'<>)]+/g;
+/** Besides npx and its like. A README has other commands too, such as `git clone` and `npm install`. */
+const STARTS_A_SERVER =
+  /^(?:(?:docker|podman|deno|bun|go|dotnet) run |uv (?:\S+ ){0,4}run |dnx |java .*-jar |node .*\.[cm]?[jt]s\b|python[\d.]* (?:-m (?!pip|venv)|.*\.py\b))/;
+/** These packages set up or test a server, and are none. */
+const OTHER_TOOLS =
+  /^(?:@smithery\/cli|smithery|@modelcontextprotocol\/inspector|@michaellatman\/mcp-get|add-mcp|install-mcp|mcpm)(?:@|$)/;
+
+const wordsOf = (line: string): string[] => commandsIn(line)[0] ?? [];
+
+/** Cursor's links hold the whole command line in `command`. */
+function withCommandSplit({ name, entry }: AddedServer): AddedServer {
+  if (typeof entry.command !== 'string' || entry.args !== undefined) return { name, entry };
+  const [command, ...args] = wordsOf(entry.command);
+  return { name, entry: { ...entry, command, args } };
+}
+
+export function addedByLinks(text: string): AddedServer[] {
+  const links = text.replaceAll('&amp;', '&').match(LINK) ?? [];
+  return links.flatMap((link) => addedByLink(link) ?? []).map(withCommandSplit);
+}
+
+export interface ShellServers {
+  /** By a client's own command. */
+  added: AddedServer[];
+  /** By a command that runs the server itself, or by its address alone. */
+  started: AddedServer[];
+  /** Why what looks like a server is none. */
+  refusal?: UserError;
+}
+
+export function serversInShell(text: string): ShellServers {
+  const found: ShellServers = { added: [], started: [] };
+  const exported = new Map<string, string>();
+  for (const words of commandsIn(text)) {
+    const isExport = /^(?:export|set)$/.test(words[0] ?? '');
+    const argv = isExport || words[0] === 'env' ? words.slice(1) : words;
+    const own = new Map<string, string>();
+    while (ASSIGNMENT.test(argv[0] ?? '')) {
+      const [, name = '', value = ''] = ASSIGNMENT.exec(argv.shift() ?? '') ?? [];
+      (isExport || argv.every((word) => ASSIGNMENT.test(word)) ? exported : own).set(name, value);
+    }
+    const env = Object.fromEntries([...exported, ...own]);
+    const filled = (word: string): string => word.replace(/\$\{(\w+)\}/g, (whole, name) => exported.get(name) ?? whole);
+    const [command = '', ...args] = argv.map(filled);
+    const added = addedByCommand(argv, wordsOf);
+    const spec = specOfCommand([command, ...args]);
+    if (added) found.added.push(mapStrings(added, filled));
+    else if (spec !== undefined && OTHER_TOOLS.test(spec)) {
+      found.refusal = new UserError(`That command runs ${spec}, which is no server. Paste the server's own config.`);
+    } else if (spec !== undefined || STARTS_A_SERVER.test([programOf(command), ...args].join(' '))) {
+      found.started.push({ name: undefined, entry: { command, args, env } });
+    } else if (/^https?:\/\/\S+$/.test(text.trim())) found.started.push({ name: undefined, entry: { url: command } });
+  }
+  return found;
+}
