@@ -1,3 +1,5 @@
+import type { RequestListener } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { readToken } from '../../src/config/token.ts';
 import { createGateway } from '../../src/gateway/gateway.ts';
@@ -12,7 +14,7 @@ import { guardedHeaders } from './headers.ts';
 import { assetRoutes, shell } from './shell.ts';
 
 export interface DashboardApp {
-  app: Hono;
+  listener: RequestListener;
   close(): Promise<void>;
 }
 
@@ -26,7 +28,7 @@ function answerChallenge(stateDir: string, port: number): MiddlewareHandler {
 }
 
 export function createApp(context: Context, port: number): DashboardApp {
-  const gateway = createGateway(context);
+  const gateway = createGateway(context, port);
   const shared = new SharedReads();
   const openRows = async (): Promise<OpenRow[]> =>
     (await shared.get('status', () => status(context))).servers.map(({ name, state }) => ({ name, state }));
@@ -34,7 +36,6 @@ export function createApp(context: Context, port: number): DashboardApp {
   // Order matters: whatever is added below the check of the token is behind it.
   const app = new Hono()
     .use(loopbackOnly(port))
-    .route('/mcp', gateway.routes)
     .use(guardedHeaders())
     .get('/', answerChallenge(context.stateDir, port), async (c) => c.html(shell(await openRows())))
     .route('/', assetRoutes())
@@ -44,5 +45,9 @@ export function createApp(context: Context, port: number): DashboardApp {
     .notFound((c) => c.json({ error: 'There is no such route.' }, 404))
     // An error may name a path, and anyone can reach the open routes.
     .onError((_error, c) => c.json({ error: 'The state cannot be read. "mcp-manager status" says why.' }, 500));
-  return { app, close: gateway.close };
+  const pages = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const listener: RequestListener = (request, response) => {
+    if (!gateway.take(request, response)) void pages(request, response);
+  };
+  return { listener, close: gateway.close };
 }

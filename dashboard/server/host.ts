@@ -1,6 +1,5 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { createServer, type Server } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
 import { loadSettingsInForce } from '../../src/config/load.ts';
 import { configFile } from '../../src/config/settings.ts';
 import { ensureToken } from '../../src/config/token.ts';
@@ -80,7 +79,7 @@ export class DashboardHost {
       return `Another process holds port ${this.port}.`;
     }
     const dashboard = createApp({ ...this.context, caller: {} }, this.port);
-    server.on('request', getRequestListener(dashboard.app.fetch, { overrideGlobalObjects: false }));
+    server.on('request', dashboard.listener);
     this.held = { server, dashboard };
     return undefined;
   }

@@ -14,7 +14,7 @@ import { stampOf } from '../system/disk.ts';
 import { GatewayError, ServerDown } from './errors.ts';
 import type { GatewayTarget } from './relay-process.ts';
 
-/** Which servers the gateway may serve to whom, by the config as it is now. */
+/** Which servers the gateway may serve to whom, by the config as `refresh` last found it. */
 export class GatewayAccess {
   private stamp: string | undefined;
   private servers: Settings['servers'] = {};
@@ -24,7 +24,6 @@ export class GatewayAccess {
   constructor(private readonly machine: Machine) {}
 
   refusalFor({ name, client }: GatewayTarget): GatewayError | undefined {
-    this.refresh();
     const refuse = (status: number, why: string): GatewayError => new GatewayError(status, SERVER_UNAVAILABLE, why);
     const entry = Object.hasOwn(this.servers, name) ? this.servers[name] : undefined;
     if (!entry && this.problem) return refuse(503, redactorFor(this.machine).text(this.problem));
@@ -48,7 +47,7 @@ export class GatewayAccess {
     return true;
   }
 
-  private refresh(): void {
+  refresh(): void {
     const stamp = stampOf(configFile(this.machine.stateDir));
     if (stamp === this.stamp) return;
     this.stamp = stamp;

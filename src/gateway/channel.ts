@@ -31,7 +31,7 @@ export abstract class Channel {
   protected readonly calls = new Map<RequestId, OpenCall>();
   /** Why it closed, once it has. */
   protected closedFor: string | undefined;
-  private cancelExpiry: CancelTimer = () => {};
+  private cancelExpiry: CancelTimer;
 
   constructor(private readonly setup: ChannelSetup) {
     this.target = setup.target;
@@ -40,6 +40,7 @@ export abstract class Channel {
       ended: (reason) => this.close(reason),
     });
     this.touch();
+    this.cancelExpiry = setup.clock.after(setup.idleMs, () => this.expireIfIdle());
   }
 
   /** Whether some client is connected and waiting. */
@@ -65,15 +66,20 @@ export abstract class Channel {
   protected abstract receive(message: Message): void;
 
   protected touch(): void {
-    if (this.closedFor !== undefined) return;
-    const { clock, idleMs } = this.setup;
-    this.lastUsed = clock.now();
-    this.cancelExpiry();
-    this.cancelExpiry = clock.after(idleMs, () => (this.isInUse ? this.touch() : this.close('The session expired.')));
+    this.lastUsed = this.setup.clock.now();
   }
 
   protected checkRoomFor(requests: number): void {
     if (this.calls.size + requests <= MAX_QUEUED_REQUESTS) return;
     throw new GatewayError(429, LIMIT_EXCEEDED, `The limit of ${MAX_QUEUED_REQUESTS} open requests is reached.`);
+  }
+
+  /** One timer that looks at `lastUsed`, so that a call need not set one. */
+  private expireIfIdle(): void {
+    const { clock, idleMs } = this.setup;
+    if (clock.now() >= this.lastUsed + idleMs && this.isInUse) this.touch();
+    const leftMs = this.lastUsed + idleMs - clock.now();
+    if (leftMs > 0) this.cancelExpiry = clock.after(leftMs, () => this.expireIfIdle());
+    else this.close('The session expired.');
   }
 }

@@ -1,5 +1,6 @@
 import { refusal } from '../protocol/fallback-results.ts';
 import { errorResponse, INVALID_REQUEST, type Message, NO_ID } from '../protocol/message.ts';
+import { type HttpAnswer, jsonAnswer } from './http.ts';
 
 /** An HTTP request that the gateway answers itself, with a JSON-RPC error. */
 export class GatewayError extends Error {
@@ -12,9 +13,9 @@ export class GatewayError extends Error {
     super(message);
   }
 
-  toResponse(request?: Message): Response {
+  toAnswer(request?: Message): HttpAnswer {
     const id = request?.kind === 'request' ? request.id : NO_ID;
-    return jsonResponse(errorResponse(id, this.code, this.message, this.data).bytes, this.status);
+    return jsonAnswer(errorResponse(id, this.code, this.message, this.data).bytes, this.status);
   }
 }
 
@@ -31,12 +32,8 @@ export class NotDiscovered extends GatewayError {
 
 /** Discovery failed for a known cause, which is not the server's era. */
 export class ServerDown extends NotDiscovered {
-  override toResponse(request?: Message): Response {
-    if (request?.method !== 'tools/call') return super.toResponse(request);
-    return jsonResponse(refusal(request, this.message).bytes, 200);
+  override toAnswer(request?: Message): HttpAnswer {
+    if (request?.method !== 'tools/call') return super.toAnswer(request);
+    return jsonAnswer(refusal(request, this.message).bytes, 200);
   }
-}
-
-export function jsonResponse(bytes: Buffer, status: number): Response {
-  return new Response(bytes as Uint8Array<ArrayBuffer>, { status, headers: { 'Content-Type': 'application/json' } });
 }

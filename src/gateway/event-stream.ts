@@ -1,6 +1,8 @@
+import type { ServerResponse } from 'node:http';
 import type { CancelTimer, Clock } from '../core/clock.ts';
 import { MIB } from '../core/limits.ts';
 import type { Message } from '../protocol/message.ts';
+import { type HttpAnswer, onHangUp, type StreamedBody } from './http.ts';
 import { withoutLineBreaks } from './incoming.ts';
 
 const UNREAD_LIMIT_BYTES = 8 * MIB;
@@ -8,6 +10,7 @@ const UNREAD_LIMIT_BYTES = 8 * MIB;
 const STALL_LIMIT_MS = 10_000;
 /** HTTP clients give up on a silent response after some minutes. */
 const KEEP_ALIVE_MS = 15_000;
+const HEADERS = { 'Content-Type': 'text/event-stream', 'Cache-Control': 'no-store' };
 
 /** Where events come from. `hold` stops the flow until the function that it returns is called. */
 export interface EventFeed {
@@ -16,34 +19,30 @@ export interface EventFeed {
 }
 
 /** One HTTP response of server-sent events. */
-export class EventStream {
-  readonly response: Response;
-  private controller: ReadableStreamDefaultController<Uint8Array> | undefined;
+export class EventStream implements StreamedBody {
+  readonly answer: HttpAnswer = { status: 200, headers: HEADERS, body: this };
+  /** What the socket has not been given yet. */
+  private readonly unread = new Set<Buffer>();
+  private unreadBytes = 0;
+  private hasBegun = false;
+  private isOpen = true;
   private cancelKeepAlive: CancelTimer = () => {};
   private endHold: (() => void) | undefined;
 
   /** `lost` is called when the reader leaves or is cut off, and never after `close`. */
   constructor(
     private readonly source: EventFeed,
-    gone: AbortSignal,
+    private readonly response: ServerResponse,
     private readonly lost: () => void,
   ) {
-    const body = new ReadableStream<Uint8Array>(
-      {
-        start: (controller) => {
-          this.controller = controller;
-        },
-        pull: () => this.release(),
-        cancel: () => this.lose(),
-      },
-      new ByteLengthQueuingStrategy({ highWaterMark: UNREAD_LIMIT_BYTES }),
-    );
-    this.response = new Response(body, {
-      headers: { 'Content-Type': 'text/event-stream', 'Cache-Control': 'no-store' },
-    });
     this.keepAlive();
-    gone.addEventListener('abort', () => this.lose());
-    if (gone.aborted) queueMicrotask(() => this.lose());
+    onHangUp(response, () => this.lose());
+  }
+
+  begin(): void {
+    this.hasBegun = true;
+    this.response.on('drain', () => this.pump());
+    this.pump();
   }
 
   send({ bytes }: Message, id?: string): void {
@@ -56,23 +55,39 @@ export class EventStream {
     this.write(Buffer.from(`id: ${id}\nretry: 1000\ndata: \n\n`));
   }
 
+  /** The response ends once the reader has had all that was sent. */
   close(): void {
-    this.detach()?.close();
+    this.isOpen = false;
+    this.cancelKeepAlive();
+    this.release();
+    this.pump();
   }
 
   private write(bytes: Buffer): void {
-    if (!this.controller) return;
-    this.controller.enqueue(bytes);
-    if (this.endHold || (this.controller.desiredSize ?? 0) > 0) return;
+    if (!this.isOpen) return;
+    this.unread.add(bytes);
+    this.unreadBytes += bytes.length;
+    this.pump();
+    if (this.endHold || this.unreadBytes < UNREAD_LIMIT_BYTES) return;
     const letGo = this.source.hold();
-    const cancelCut = this.source.clock.after(STALL_LIMIT_MS, () => {
-      this.close();
-      this.lost();
-    });
+    const cancelCut = this.source.clock.after(STALL_LIMIT_MS, () => this.lose());
     this.endHold = () => {
       cancelCut();
       letGo();
     };
+  }
+
+  private pump(): void {
+    const { response, unread } = this;
+    if (!this.hasBegun || response.destroyed || response.writableEnded) return;
+    for (const bytes of unread) {
+      if (response.writableNeedDrain) break;
+      unread.delete(bytes);
+      this.unreadBytes -= bytes.length;
+      response.write(bytes);
+    }
+    if (this.unreadBytes < UNREAD_LIMIT_BYTES) this.release();
+    if (!this.isOpen && unread.size === 0) response.end();
   }
 
   private keepAlive(): void {
@@ -85,15 +100,9 @@ export class EventStream {
     this.endHold = undefined;
   }
 
-  private detach(): ReadableStreamDefaultController<Uint8Array> | undefined {
-    const { controller } = this;
-    this.controller = undefined;
-    this.cancelKeepAlive();
-    this.release();
-    return controller;
-  }
-
   private lose(): void {
-    if (this.detach()) this.lost();
+    if (!this.isOpen) return;
+    this.close();
+    this.lost();
   }
 }

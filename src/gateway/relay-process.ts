@@ -34,6 +34,7 @@ function explain(name: string, { exitCode, signal, spawnError, stderr = '' }: Sy
 export class RelayProcess implements EventFeed {
   private readonly relay: Promise<Upstream>;
   private waitingForDrain: (() => void)[] = [];
+  private readonly outgoing: Message[] = [];
   private holds = 0;
 
   constructor(
@@ -57,9 +58,10 @@ export class RelayProcess implements EventFeed {
     });
   }
 
-  /** Messages go out in the order of the calls. */
+  /** Messages go out in the order of the calls, and those of requests that came together in one write. */
   send(messages: readonly Message[]): void {
-    void this.relay.then((relay) => relay.send(messages));
+    if (this.outgoing.length === 0) void this.relay.then((relay) => relay.send(this.outgoing.splice(0)));
+    for (const message of messages) this.outgoing.push(message);
   }
 
   async drained(): Promise<void> {

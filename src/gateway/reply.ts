@@ -1,8 +1,8 @@
 import type { CancelTimer } from '../core/clock.ts';
 import { MIB } from '../core/limits.ts';
 import type { Message } from '../protocol/message.ts';
-import { jsonResponse } from './errors.ts';
 import { type EventFeed, EventStream } from './event-stream.ts';
+import { type HttpAnswer, jsonAnswer, onHangUp } from './http.ts';
 import type { HttpCaller, Post } from './incoming.ts';
 
 const REPLAY_LIMIT_BYTES = MIB;
@@ -19,8 +19,8 @@ interface ReplyOptions {
 
 /** The HTTP response to a POST of requests: plain JSON where the answers come alone and soon, else a stream. */
 export class PostResponse {
-  readonly response: Promise<Response>;
-  private respond: ((response: Response) => void) | undefined;
+  readonly response: Promise<HttpAnswer>;
+  private respond: ((response: HttpAnswer) => void) | undefined;
   private stream: EventStream | undefined;
   private readonly cancelTimer: CancelTimer;
   private unanswered: number;
@@ -40,8 +40,7 @@ export class PostResponse {
       this.respond = resolve;
     });
     this.cancelTimer = source.clock.after(options.streamAfterMs, () => this.startStream());
-    post.caller.gone.addEventListener('abort', () => this.abandon());
-    if (post.caller.gone.aborted) queueMicrotask(() => this.abandon());
+    onHangUp(post.caller.response, () => this.abandon());
   }
 
   /** Whether a client is waiting at the other end. */
@@ -66,20 +65,20 @@ export class PostResponse {
     if (--this.unanswered > 0) return;
     if (this.post.caller.takesJson && this.kept.size > 0) this.commit(() => this.asJson());
     this.startStream();
-    this.commit(() => new Response(null, { status: 202 }));
+    this.commit(() => ({ status: 202 }));
     // A break may be noticed only after the answer was written, so a small one is kept even then.
     if (this.stream && this.keptBytes > REPLAY_LIMIT_BYTES) this.kept.clear();
     this.closeStream();
   }
 
   /** A new stream that begins after the event numbered `seen`, unless nothing is left to send. */
-  resume(caller: HttpCaller, seen: number): Response | undefined {
+  resume(caller: HttpCaller, seen: number): HttpAnswer | undefined {
     if (this.unanswered === 0 && !this.kept.has(Math.max(seen + 1, this.count))) return undefined;
     this.closeStream();
-    const { response } = this.openStream(caller);
+    const { answer } = this.openStream(caller);
     this.replay(seen);
     if (this.unanswered === 0) this.closeStream();
-    return response;
+    return answer;
   }
 
   private add(message: Message): void {
@@ -98,15 +97,15 @@ export class PostResponse {
     return this.options.resumable && `${this.options.resumable.name}-${number}`;
   }
 
-  private asJson(): Response {
+  private asJson(): HttpAnswer {
     const answers = [...this.kept.values()];
     const [first] = answers as [Message];
-    if (!this.post.isBatch) return jsonResponse(first.bytes, this.options.statusOf?.(first) ?? 200);
-    return jsonResponse(Buffer.from(`[${answers.map(({ bytes }) => bytes.toString().trim()).join(',')}]`), 200);
+    if (!this.post.isBatch) return jsonAnswer(first.bytes, this.options.statusOf?.(first) ?? 200);
+    return jsonAnswer(Buffer.from(`[${answers.map(({ bytes }) => bytes.toString().trim()).join(',')}]`), 200);
   }
 
   /** Chooses the response, unless that has been done. */
-  private commit(make: () => Response): void {
+  private commit(make: () => HttpAnswer): void {
     const { respond } = this;
     this.respond = undefined;
     this.cancelTimer();
@@ -121,12 +120,12 @@ export class PostResponse {
       resumable?.opened();
       if (resumable?.primed) stream.prime(`${resumable.name}-0`);
       this.replay(0);
-      return stream.response;
+      return stream.answer;
     });
   }
 
-  private openStream({ gone }: HttpCaller): EventStream {
-    this.stream = new EventStream(this.source, gone, () => {
+  private openStream({ response }: HttpCaller): EventStream {
+    this.stream = new EventStream(this.source, response, () => {
       this.stream = undefined;
       this.options.lost();
     });
@@ -144,7 +143,7 @@ export class PostResponse {
 
   private abandon(): void {
     if (!this.respond) return;
-    this.commit(() => new Response(null, { status: 204 }));
+    this.commit(() => ({ status: 204 }));
     this.options.lost();
   }
 }

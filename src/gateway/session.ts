@@ -6,6 +6,7 @@ import { HANDSHAKE_VERSIONS } from '../protocol/versions.ts';
 import { Channel } from './channel.ts';
 import { invalidRequest } from './errors.ts';
 import { EventStream } from './event-stream.ts';
+import type { HttpAnswer } from './http.ts';
 import type { HttpCaller, Post } from './incoming.ts';
 import { PostResponse } from './reply.ts';
 
@@ -43,7 +44,7 @@ export class GatewaySession extends Channel {
     throw invalidRequest(`This session speaks MCP-Protocol-Version ${this.version}.`);
   }
 
-  async post(post: Post): Promise<Response> {
+  async post(post: Post): Promise<HttpAnswer> {
     const requests = post.messages.filter(({ kind }) => kind === 'request');
     const reply = requests.length > 0 ? this.open(post, requests) : undefined;
     for (const message of post.messages) {
@@ -51,26 +52,26 @@ export class GatewaySession extends Channel {
     }
     this.touch();
     this.relay.send(post.messages);
-    return reply?.response ?? new Response(null, { status: 202 });
+    return reply?.response ?? { status: 202 };
   }
 
   /** The stream for what belongs to no request. A new one replaces the old, whose client may be gone unnoticed. */
-  listen({ gone }: HttpCaller): Response {
+  listen({ response }: HttpCaller): HttpAnswer {
     this.standing?.close();
-    const stream = new EventStream(this.relay, gone, () => {
+    const stream = new EventStream(this.relay, response, () => {
       this.standing = undefined;
       this.touch();
     });
     this.standing = stream;
     this.flushBacklog(stream);
-    return stream.response;
+    return stream.answer;
   }
 
-  resume(caller: HttpCaller, lastEventId: string): Response {
+  resume(caller: HttpCaller, lastEventId: string): HttpAnswer {
     const [name = '', seen] = lastEventId.split('-');
     const reply = this.resumable.get(name);
     // By the rules of server-sent events, 204 stops the client's attempts.
-    return reply?.resume(caller, Number(seen)) ?? new Response(null, { status: 204 });
+    return reply?.resume(caller, Number(seen)) ?? { status: 204 };
   }
 
   override close(reason: string): void {

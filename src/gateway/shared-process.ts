@@ -15,6 +15,7 @@ import { META, statelessMeta } from '../protocol/methods.ts';
 import { isStatelessError } from '../protocol/stateless-http.ts';
 import { Channel } from './channel.ts';
 import { GatewayError, NotDiscovered, ServerDown } from './errors.ts';
+import type { HttpAnswer } from './http.ts';
 import type { Post } from './incoming.ts';
 import { PostResponse } from './reply.ts';
 import { ParamHeaders, statusOf } from './stateless-rules.ts';
@@ -49,7 +50,7 @@ export class SharedProcess extends Channel {
     return this.awaitingEra.size > 0 || super.isInUse;
   }
 
-  async post(post: Post): Promise<Response> {
+  async post(post: Post): Promise<HttpAnswer> {
     const [request] = post.messages;
     if (!this.speaksStateless) await this.confirmEra(request);
     if (this.closedFor !== undefined) throw new GatewayError(503, SERVER_UNAVAILABLE, this.closedFor);
@@ -58,7 +59,7 @@ export class SharedProcess extends Channel {
     const id = String(++this.lastId);
     const options = { streamAfterMs: STREAM_AFTER_MS, statusOf, lost: () => this.cancel(id) };
     const reply = new PostResponse(this.relay, post, 1, options);
-    if (post.caller.gone.aborted) return reply.response;
+    if (post.caller.response.destroyed) return reply.response;
     this.calls.set(id, { request, reply });
     this.touch();
     this.relay.send([replacing(withSource(request, ['id'], id), PROGRESS_TOKEN, id)]);

@@ -11,6 +11,7 @@ import {
 } from '../protocol/stateless-http.ts';
 import { HANDSHAKE_VERSIONS, STATELESS_VERSION } from '../protocol/versions.ts';
 import { GatewayError, invalidRequest } from './errors.ts';
+import type { RequestHeaders } from './http.ts';
 import type { Post } from './incoming.ts';
 
 // What revision 2026-07-28 asks of an HTTP server and not of a stdio one, so that it falls to the gateway.
@@ -85,7 +86,7 @@ export class ParamHeaders {
     }
   }
 
-  check(request: Message, headers: Headers): void {
+  check(request: Message, headers: RequestHeaders): void {
     for (const { header, path } of this.parameters.get(toolNameOf(request)) ?? []) {
       const value = valueAt(request.body, 'params', 'arguments', ...path);
       if (value === undefined || typeof value === 'object') continue;

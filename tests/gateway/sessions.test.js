@@ -8,15 +8,17 @@ const who = (session) => saidBy(session(call('who', 'who')));
 /** A clock whose timers of a minute or more fire only when told to. */
 function manualClock() {
   const timers = new Set();
+  let skippedMs = 0;
   const after = (delayMs, action) => {
     if (delayMs >= 60_000) timers.add(action);
     const timer = delayMs < 60_000 ? setTimeout(action, delayMs) : undefined;
     return () => timers.delete(action) || clearTimeout(timer);
   };
   const passIdleTime = () => {
+    skippedMs += 30 * 60_000;
     for (const action of [...timers]) if (timers.delete(action)) action();
   };
-  return { now: () => performance.now(), after, passIdleTime };
+  return { now: () => performance.now() + skippedMs, after, passIdleTime };
 }
 
 test('each session has a process of its own, which DELETE ends', async () => {

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { fileURLToPath } from 'node:url';
-import { serve } from '@hono/node-server';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { Hono } from 'hono';
 import { onTestFinished } from 'vitest';
 import { ensureToken } from '../../src/config/token.ts';
 import { createGateway } from '../../src/gateway/gateway.ts';
@@ -35,9 +34,10 @@ export async function saidBy(pending) {
 /** A gateway on a free port, with real relays behind it. */
 export async function startGateway(config = { servers: { test: testServer } }, limits = {}, box = sandbox()) {
   box.configure(config);
-  const gateway = createGateway(box.context, limits);
-  const server = serve({ fetch: new Hono().route('/mcp', gateway.routes).fetch, hostname: '127.0.0.1', port: 0 });
+  const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
+  const gateway = createGateway(box.context, server.address().port, limits);
+  server.on('request', (request, response) => gateway.take(request, response) || response.writeHead(404).end());
   onTestFinished(async () => {
     await gateway.close();
     server.closeAllConnections();
