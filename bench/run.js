@@ -1,9 +1,11 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from 'node:os';
 import { parseArgs } from 'node:util';
 import { fleet } from './rows/fleet.js';
+import { gateway } from './rows/gateway.js';
 import { inventory } from './rows/inventory.js';
 import { largeResult } from './rows/large-result.js';
 import { launch } from './rows/launch.js';
+import { pausedCall } from './rows/paused-call.js';
 import { recovery } from './rows/recovery.js';
 import { roundTrip } from './rows/round-trip.js';
 import { status } from './rows/status.js';
@@ -15,7 +17,9 @@ import { cleanUp } from './support/scratch.js';
 const ROWS = new Map(
   Object.entries({
     'round-trip': roundTrip,
+    'paused-call': pausedCall,
     throughput,
+    gateway,
     'large-result': largeResult,
     launch,
     recovery,

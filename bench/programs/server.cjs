@@ -12,6 +12,7 @@ const methods = {
     capabilities: { tools: {} },
     serverInfo: { name: 'bare', version: '1.0.0' },
   }),
+  'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities: { tools: {} } }),
   ping: () => ({}),
   'tools/list': () => ({ tools: Object.keys(tools).map((name) => ({ name, inputSchema: { type: 'object' } })) }),
   'tools/call': (call) => ({ content: [{ type: 'text', text: tools[call.name](call.arguments) }] }),

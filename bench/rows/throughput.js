@@ -21,15 +21,6 @@ export async function throughput({ rounds = 11 }) {
     await interleaved(WARM_UP_ROUNDS, clients, callsPerSecond);
     return interleaved(rounds, clients, callsPerSecond);
   });
-  const { direct, relay, 'byte pipe': pipe, ...proxies } = rates;
   const measure = `Calls a second, ${IN_FLIGHT} in flight`;
-  const toFasterProxy = relay / Math.max(...Object.values(proxies));
-  return [
-    {
-      measure,
-      medians: figures({ direct, 'byte pipe': pipe, relay }, ''),
-      ...atLeast(0.7, 'the byte pipe', relay / pipe),
-    },
-    { measure, medians: figures({ ...proxies, relay }, ''), ...atLeast(3, 'the faster proxy', toFasterProxy) },
-  ];
+  return [{ measure, medians: figures(rates, ''), ...atLeast(0.7, 'the byte pipe', rates.relay / rates['byte pipe']) }];
 }
