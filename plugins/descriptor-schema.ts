@@ -30,6 +30,8 @@ const section = z.strictObject({
   off: offFlag.optional(),
   /** Other things than servers live here too, so an entry without a command or URL is no fault. */
   mixed: z.boolean().default(false),
+  /** It is the user's own, holds for one `<project>`, and replaces a namesake in that project's file whole. */
+  overridesProject: z.boolean().optional(),
 });
 
 /** `url` names the field that holds the address; `set` is written beside it. */
@@ -193,7 +195,10 @@ export const descriptorSchema = z.strictObject({
   /** Where users put servers that the client never reads. */
   strays: z.array(setting).default([]),
   trust: setting.extend({ equals: z.union([word, z.boolean()]) }).optional(),
-  approvals: z.array(setting).default([]),
+  /** With `ownFolder`, a project's file approves only where the client is opened in its folder, and not below. */
+  approvals: z.array(setting.extend({ ownFolder: z.boolean().optional() })).default([]),
+  /** In a linked git worktree, the settings of the main one hold too. */
+  sharesWorktrees: z.boolean().default(false),
   plugins: plugins.optional(),
   environment: environment.prefault({}),
   startupLimitMs: z.number().positive().optional(),

@@ -44,7 +44,7 @@ export const applyTool = defineTool({
   description:
     "Change clients' configs; previews unless write. adopt/release: add/remove supervision. import: clients' servers or a document into the inventory. apply: inventory to clients.",
   input: {
-    action: z.enum(['adopt', 'release', 'import', 'apply', 'undo']),
+    action: z.enum(['adopt', 'adopt-new', 'release', 'import', 'apply', 'undo']),
     names: z.array(z.string()).optional(),
     clients: z.array(z.string()).optional(),
     document: z.string().optional(),
@@ -56,6 +56,7 @@ export const applyTool = defineTool({
     if ((request.document ?? request.prefer) !== undefined && action !== 'import')
       throw new UsageError('Only import takes a document or `prefer`.');
     if (action === 'release') return answer(await withConsentToLifts(context, release, request), planText);
+    if (action === 'adopt-new') return answer(await adopt(context, { ...request, onlyNew: true }), planText);
     if (action === 'import') return answer(await importServers(context, request), importText);
     if (action !== 'undo') return answer(await OPERATIONS[action](context, request), planText);
     if (request.names?.length || request.clients?.length)

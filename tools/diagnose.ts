@@ -12,6 +12,7 @@ import type { ProposedRepair } from '../src/operations/repair/result.ts';
 import { describePinChange } from '../src/servers/pins.ts';
 import * as text from '../src/views/diagnosis.ts';
 import { joinLines } from '../src/views/layout.ts';
+import { ADOPT_NEW_BY_TOOL, newServersText } from '../src/views/new-servers.ts';
 import { ofNote, withinBudget } from './shared/budget.ts';
 import { defineTool, scopeInput, type ToolAnswer } from './shared/tool.ts';
 
@@ -69,6 +70,7 @@ function ofCheckup(checkup: Checkup, dashboard: string | null): ToolAnswer {
       repairs: checkup.repairs.map(({ summary }) => summary),
       services,
       reconnects: checkup.reconnects,
+      newServers: newServersText(checkup.newServers, ADOPT_NEW_BY_TOOL),
       problems: shown.problems,
       dashboard,
     };

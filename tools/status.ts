@@ -5,6 +5,7 @@ import { type Status, type StatusRow, status } from '../src/operations/supervisi
 import type { Context } from '../src/servers/context.ts';
 import { uptimeText } from '../src/views/figures.ts';
 import { joinParagraphs } from '../src/views/layout.ts';
+import { ADOPT_NEW_BY_TOOL, newServersText } from '../src/views/new-servers.ts';
 import { worstFirst } from '../src/views/states.ts';
 import { noServersText, remarksOf, statusText, statusTotals } from '../src/views/status.ts';
 import { ofNote, omission, unaligned, withinBudget } from './shared/budget.ts';
@@ -61,13 +62,21 @@ function answer(result: Status, context: Context, { name, client, project }: Par
   const heading =
     listed.length === 0 ? noServersText(result.problems) : `${isOwnOnly ? 'Your window, ' : ''}${statusTotals(listed)}`;
   const { services, dashboard } = result;
+  const newServers = newServersText(result.newServers, ADOPT_NEW_BY_TOOL);
   return withinBudget({ servers: listed, problems: result.problems }, ({ servers, problems }) => {
     const omitted = omission(listed.slice(servers.length));
-    const text = statusText({ ...result, servers, problems }, { tabulate: unaligned, heading });
+    const text = statusText(
+      { ...result, servers, problems },
+      { tabulate: unaligned, heading, adoptNew: ADOPT_NEW_BY_TOOL },
+    );
     const rows = servers.map((row) => brief(row, isOwnOnly, name !== undefined));
     return {
       text: joinParagraphs(text, omitted, others, dashboard && `Dashboard: ${dashboard}`),
-      data: { summary: heading, servers: rows, ...ofNote({ omitted, others, services, problems, dashboard }) },
+      data: {
+        summary: heading,
+        servers: rows,
+        ...ofNote({ omitted, others, newServers, services, problems, dashboard }),
+      },
     };
   });
 }

@@ -116,7 +116,8 @@ function unwrap(argv: string[]): Partial<ClientEntry> {
   const use = recognise(argv);
   if (typeof use !== 'object') return { command: argv[0], args: argv.slice(1), isManager: use === 'manager' };
   const [command = null, ...args] = use.command;
-  const kind = command !== null ? 'command' : use.url === undefined ? 'inventory' : 'url';
+  const elsewhere = use.fromProject ? 'override' : 'inventory';
+  const kind = command !== null ? 'command' : use.url === undefined ? elsewhere : 'url';
   return {
     command,
     args,

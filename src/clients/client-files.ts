@@ -4,6 +4,7 @@ import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import type { Machine } from '../core/machine.ts';
 import { ancestors } from '../system/disk.ts';
 import { canonical } from '../system/folders.ts';
+import { mainWorktreeOf } from '../system/worktree.ts';
 import { ClientSettings } from './client-settings.ts';
 import type { Documents } from './documents.ts';
 import { type ClientFile, filesInScope, isInstalled, rankOf } from './files.ts';
@@ -61,7 +62,8 @@ export function findClientFiles(
     .filter(({ rule }) => !rule.shared || isInstalled(machine, client));
 
   const files = withoutRepeats([...general, ...inProjects]);
-  const inUse = [...new Set([...files.flatMap(({ project }) => project ?? []), ...current])];
-  const settings = new ClientSettings(machine, client, documents, { files, projects: inUse, current });
+  const main = client.sharesWorktrees ? mainWorktreeOf(current[0] ?? '') : undefined;
+  const inUse = [...new Set([...files.flatMap(({ project }) => project ?? []), ...(main ? [main] : []), ...current])];
+  const settings = new ClientSettings(machine, client, documents, { files, projects: inUse, current, main });
   return { files: [...files, ...pluginFiles(settings)], settings };
 }

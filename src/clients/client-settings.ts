@@ -32,6 +32,8 @@ interface Reach {
   projects?: readonly string[];
   /** The working directory's folders, from its repository's root down. */
   current?: readonly string[];
+  /** The main worktree, where the working directory is in a linked one that shares its settings. */
+  main?: string;
 }
 
 /** Reads what a client keeps outside its entries: switches, trust, approvals and variables. */
@@ -64,6 +66,12 @@ export class ClientSettings {
     return this.sources(setting).find(({ path, project }) => project === null && !this.isManaged(path))?.path;
   }
 
+  /** The files of the working directory's project that may hold a setting, whether or not they are there. */
+  projectFiles(setting: SettingRule): string[] {
+    const folders = this.governing(this.machine.cwd);
+    return this.sources(setting).flatMap(({ path, project }) => (folders.includes(project ?? '') ? path : []));
+  }
+
   isManaged(path: string): boolean {
     return this.reach.files.some((file) => file.path === path && file.scope === 'system');
   }
@@ -79,7 +87,9 @@ export class ClientSettings {
   /** The projects whose settings hold in this one: itself and, in the working directory's repository, those above. */
   governing(project: string): string[] {
     const folder = canonical(project);
-    return this.current.includes(folder) ? this.current.slice(0, this.current.indexOf(folder) + 1) : [folder];
+    if (!this.current.includes(folder)) return [folder];
+    const { main } = this.reach;
+    return [...(main === undefined ? [] : [main]), ...this.current.slice(0, this.current.indexOf(folder) + 1)];
   }
 
   /** Whether the user has told the client to trust a project. No project's own file can say so. */

@@ -36,7 +36,8 @@ function withoutRepeats(found: readonly Sourced[]): ConfiguredServer[] {
   const borrowed = found.filter(({ source }) => source.rule.shared).map(({ server }) => server);
   const servers = found.filter(({ source }) => !source.rule.shared).map(({ server }) => server);
   if (borrowed.length === 0) return servers;
-  const owners = new Map(servers.map((server) => [keyOf(server), server]));
+  // An override is one client's, so the others still run the entry on their own.
+  const owners = new Map(servers.filter(({ override }) => !override).map((server) => [keyOf(server), server]));
   for (const server of borrowed) {
     const owner = owners.get(keyOf(server));
     if (owner) owner.alsoReadBy.push(server.client);

@@ -11,6 +11,7 @@ import type { Documents } from './documents.ts';
 import { applyEditorState } from './editor-state.ts';
 import type { ClientFile } from './files.ts';
 import { appliesIn, Layers } from './layers.ts';
+import { joinOverrides } from './overrides.ts';
 import { applyPrecedence, hidePluginTwins, type Sourced } from './precedence.ts';
 import { applyApprovals, applySwitches, sandboxSetting, switchOff } from './switches.ts';
 import { fileFaults, reportUselessRelay, strayServers } from './unloaded.ts';
@@ -62,7 +63,8 @@ function readFile(source: ClientFile, layers: Layers, documents: Documents): Fil
   }));
 }
 
-function readFiles(files: ClientFile[], settings: ClientSettings): ClientReading {
+/** The entries of these files, before any setting is applied. */
+export function readFiles(files: ClientFile[], settings: ClientSettings): ClientReading {
   const { client, documents } = settings;
   const layers = new Layers(files, documents);
   const found: Sourced[] = [];
@@ -130,6 +132,8 @@ function applySettings(reading: ClientReading): void {
   withholdMerged(reading);
   applyPrecedence(found, settings);
   hidePluginTwins(servers, settings);
+  const joined = joinOverrides(servers, settings);
+  if (joined.size > 0) reading.found = found.filter(({ server }) => !joined.has(server));
 }
 
 export function readClient(

@@ -48,13 +48,16 @@ export function applyApprovals(servers: readonly ConfiguredServer[], settings: C
   const { trust, approvals } = settings.client;
   if (pending.length === 0 || !trust) return;
   const grants = groupBy(
-    approvals.flatMap((setting) => settings.values(setting)),
+    approvals.flatMap((setting) =>
+      settings.values(setting).map((grant) => ({ ...grant, ownFolder: setting.ownFolder })),
+    ),
     ({ project }) => project && canonical(project),
   );
   for (const server of pending) {
     const project = server.project ?? '';
     const granted = [null, ...settings.governing(project)]
       .flatMap((folder) => grants.get(folder) ?? [])
+      .filter((grant) => !grant.ownFolder || grant.project === project)
       .filter(({ value }) => value === true || (Array.isArray(value) && value.includes(server.name)));
     const grantedInPerson = granted.some((grant) => !grant.shipped && grant.project !== null);
     server.approved = grantedInPerson || (settings.trusts(project) && (approvals.length === 0 || granted.length > 0));

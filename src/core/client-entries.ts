@@ -47,8 +47,8 @@ interface EntryLocation {
 
 /** How an entry launches our relay. */
 export interface Wrapper {
-  /** `-- COMMAND`, `--url URL`, or a bare `run NAME`. */
-  kind: 'command' | 'url' | 'inventory';
+  /** `-- COMMAND`, `--url URL`, `--from-project`, or a bare `run NAME`. */
+  kind: 'command' | 'url' | 'override' | 'inventory';
   /** The name after `run`, by which the relay goes. */
   name: string;
   /** The state folder given with `--home`. */
@@ -133,6 +133,8 @@ export interface ConfiguredServer extends ServerIdentity, ClientEntry {
   overriddenBy: { scope: Scope; file: string } | null;
   /** What a bare `run NAME` starts, from our inventory. `command`, `args`, `url` and `headers` repeat it. */
   definition: ServerDefinition | null;
+  /** The private entry whose relay runs this entry of a project's file. `wrapper` is then that one's. */
+  override?: ConfiguredServer;
   plugin: PluginContext | null;
   /** What the client adds to its own environment from its settings. Unredacted, like the next. */
   clientEnv: Record<string, string>;

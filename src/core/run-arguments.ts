@@ -13,10 +13,18 @@ export interface RunArguments {
   headerVariables: Record<string, string>;
   /** The words after `--`. Empty for a remote server or an inventory entry. */
   command: string[];
+  /** It runs the entry of this name in its client's project file. */
+  fromProject?: boolean;
 }
 
+export const FROM_PROJECT = '--from-project';
+
+/** Whether the relay takes what it starts from our inventory. */
+export const runsInventory = ({ command, url, fromProject }: RunArguments): boolean =>
+  command.length === 0 && url === undefined && !fromProject;
+
 export const RUN_USAGE =
-  'NAME [--client ID] [--lazy|--eager] [--url URL [--transport http|sse] [--header-env HEADER=VARIABLE]… | -- COMMAND…]';
+  'NAME [--client ID] [--lazy|--eager] [--url URL [--transport http|sse] [--header-env HEADER=VARIABLE]… | --from-project | -- COMMAND…]';
 
 const OPTIONS = {
   client: { type: 'string' },
@@ -26,6 +34,7 @@ const OPTIONS = {
   'header-env': { type: 'string', multiple: true },
   lazy: { type: 'boolean' },
   eager: { type: 'boolean' },
+  'from-project': { type: 'boolean' },
 } as const;
 
 function parse(words: readonly string[]): RunArguments {
@@ -36,13 +45,15 @@ function parse(words: readonly string[]): RunArguments {
     options: OPTIONS,
     allowPositionals: true,
   });
-  const { client, home: stateDir, url, transport, lazy, eager } = values;
+  const { client, home: stateDir, url, transport, lazy, eager, 'from-project': fromProject } = values;
   const [name, extra] = positionals;
   if (!name) throw new Error("The server's name is missing");
   if (extra !== undefined) throw new Error('Put -- before the command');
   if (divider < words.length && !command[0]) throw new Error('The command is missing after --');
   if (lazy && eager) throw new Error('Give --lazy or --eager, not both');
   if (url !== undefined && command.length > 0) throw new Error('Give --url or a command, not both');
+  if (fromProject && (url !== undefined || command.length > 0))
+    throw new Error(`${FROM_PROJECT} takes no URL or command`);
   if (transport !== undefined && transport !== 'http' && transport !== 'sse')
     throw new Error('--transport is http or sse');
   const headers = (values['header-env'] ?? []).map((pair) => {
@@ -58,6 +69,7 @@ function parse(words: readonly string[]): RunArguments {
     url,
     transport,
     command,
+    fromProject,
     lazy: eager ? false : lazy,
   };
 }

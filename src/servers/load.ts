@@ -30,6 +30,8 @@ export interface KnownServer extends ServerIdentity {
 export interface LoadedServers {
   settings: Settings;
   clients: ClientDescriptor[];
+  /** The clients' files, from which `servers` were made. */
+  reading: ClientsReading;
   servers: KnownServer[];
   problems: FileProblem[];
   /** Knows every secret in the clients' files, in ours and in the environment. */
@@ -108,6 +110,7 @@ export async function loadServers(context: Context): Promise<LoadedServers> {
   return {
     settings,
     clients: found.clients,
+    reading: found,
     servers: join(found, settings, live.relays, await entriesOfRelays(context, live.relays, found.servers)),
     problems: redactor.data([...problems, ...secretsProblems(context.stateDir), ...found.problems, ...live.problems]),
     redactor,

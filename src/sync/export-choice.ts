@@ -26,6 +26,7 @@ function reasonToLeaveOut(machine: Machine, server: ConfiguredServer, isNamed: b
   const { unresolved } = toDefinition(server, { userHome: machine.userHome, project: server.project });
   if (server.isManager) return 'This is mcp-manager itself.';
   if (server.wrapper?.kind === 'inventory') return `It runs "${server.wrapper.name}", which this inventory lacks.`;
+  if ((server.command ?? server.url) === null) return "It runs a project's entry, which is gone.";
   if (server.plugin) return `It belongs to the plugin ${server.plugin.name}. Install that instead.`;
   if (!server.enabled && !isNamed) return 'It is disabled. Name it to export it.';
   if (!server.approved && !isNamed) return `Its client has not approved ${server.file}. Name it to export it.`;

@@ -3,6 +3,7 @@ import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import type { ClientsReading } from '../clients/discover.ts';
 import { enabledHttpClients } from '../clients/http-clients.ts';
 import { writtenArgv } from '../clients/launch-view.ts';
+import { asWritten } from '../clients/overrides.ts';
 import { ownCommand } from '../config/own-command.ts';
 import { defaultStateDir, homeFlag } from '../config/paths.ts';
 import { isInProjects, projectsOf } from '../config/projects.ts';
@@ -125,7 +126,7 @@ function taskFor(
 export function uninstallJobs(machine: Machine, scope: UninstallScope, ledger: Ledger): SyncJob[] {
   const { reading } = scope;
   const safeguards = new Safeguards(machine, reading);
-  const ours = reading.servers.filter((server) => dependsOnUs(machine, server));
+  const ours = asWritten(reading.servers).filter((server) => dependsOnUs(machine, server));
   // A client that the user has taken out of `httpClients` is never called.
   const apis = enabledHttpClients(machine).map(({ url }) => url);
   const isReachable = ({ kind, file }: TargetAddress): boolean => kind !== 'api' || apis.includes(file);

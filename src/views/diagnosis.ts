@@ -13,6 +13,7 @@ import { describePinChange } from '../servers/pins.ts';
 import { describeServer } from '../servers/select.ts';
 import { memoryText } from './figures.ts';
 import { indented, joinLines, listing, type Quote, section } from './layout.ts';
+import { newServersText } from './new-servers.ts';
 
 const headline = (report: ServerDiagnosis): string => `${describeServer(report)}: ${verdictOf(report)}`;
 
@@ -103,6 +104,7 @@ export function checkupText(checkup: Checkup, detailed = checkup.servers.filter(
     listing('Services', services.map(describeService)),
     ...problems.map(problemText).map(oneLine),
     ...checkup.reconnects,
+    newServersText(checkup.newServers),
     listing(
       'Other repairs',
       repairs.map(({ summary }) => summary),

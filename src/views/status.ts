@@ -6,6 +6,7 @@ import type { Status, StatusRow } from '../operations/supervision/status.ts';
 import { memoryText, orDash, uptimeText } from './figures.ts';
 import { problemsText } from './inventory.ts';
 import { joinParagraphs, type Tabulate } from './layout.ts';
+import { newServersText } from './new-servers.ts';
 import { worstFirst } from './states.ts';
 
 export function noServersText(problems: Status['problems']): string {
@@ -54,9 +55,11 @@ export interface StatusStyle {
   paint?(state: StatusRow['state'], text: string): string;
   /** Takes the place of the totals. */
   heading?: string;
+  /** How the reader supervises the new servers, where that is not by a command. */
+  adoptNew?: string;
 }
 
-export function statusText({ servers, services, problems }: Status, style: StatusStyle): string {
+export function statusText({ servers, newServers, services, problems }: Status, style: StatusStyle): string {
   const { tabulate, paint = (_state, text) => text, heading } = style;
   const sorted = worstFirst(servers);
   const identityOf = ({ name, client }: StatusRow): string => JSON.stringify([name, client]);
@@ -80,6 +83,7 @@ export function statusText({ servers, services, problems }: Status, style: Statu
     rows.length > 0 && tabulate(Object.keys(columns), rows),
     [...new Set(sorted.flatMap(remarks))].join('\n'),
     unusedText(servers),
+    newServersText(newServers, style.adoptNew),
     services.map((service) => `Service ${oneLine(describeService(service))}`).join('\n'),
     problemsText(problems),
   );

@@ -78,8 +78,23 @@ function AdoptionHint({ servers }: { servers: readonly StatusRow[] }): VNode | n
   );
 }
 
+function NewServers({ servers }: { servers: Status['newServers'] }): VNode {
+  const names = servers.map(({ name, client }) => `${name} (${client})`);
+  return (
+    <Note look={INFO}>
+      <div class="spread">
+        <p class="grow">Added since setup, and not supervised: {[...new Set(names)].join(', ')}.</p>
+        <Button onClick={() => act('leave-new', {})}>Leave as is</Button>
+        <Button kind="primary" icon="shield" onClick={() => review({ action: 'adopt', onlyNew: true })}>
+          Supervise
+        </Button>
+      </div>
+    </Note>
+  );
+}
+
 export function OverviewPage({ status }: { status: Status }): VNode {
-  const { servers, problems } = status;
+  const { servers, newServers, problems } = status;
   const isEmpty = servers.length === 0;
   return (
     <>
@@ -93,7 +108,8 @@ export function OverviewPage({ status }: { status: Status }): VNode {
       <Problems servers={servers} />
       <FileProblems problems={problems} />
       <Remarks status={status} />
-      {isEmpty ? <FirstSteps /> : <AdoptionHint servers={servers} />}
+      {isEmpty && <FirstSteps />}
+      {newServers.length > 0 ? <NewServers servers={newServers} /> : <AdoptionHint servers={servers} />}
       {!isEmpty && <ServerTable servers={servers} />}
     </>
   );

@@ -9,6 +9,7 @@ import { purgeTrash } from '../../../src/operations/inventory/trash.ts';
 import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
 import { restartServer } from '../../../src/operations/supervision/restart.ts';
 import { startService, stopService } from '../../../src/operations/supervision/services.ts';
+import { leaveUnsupervised } from '../../../src/operations/sync/adopt.ts';
 import { acceptShownPins, previewChange, writeChange } from '../../../src/operations/sync/review.ts';
 import { explicitDemand } from '../../../src/services/demand.ts';
 import { endpoint, selector } from './endpoint.ts';
@@ -21,6 +22,7 @@ const change = {
   clients: words,
   project: z.string().optional(),
   document: z.string().optional(),
+  onlyNew: z.boolean().optional(),
   force: z.boolean().optional(),
 };
 const saved = { ...named, entry: z.record(z.string(), z.unknown()), existing: z.enum(['refuse', 'update']) };
@@ -38,6 +40,7 @@ export const ACTIONS = {
     acceptShownPins(context, which, shown),
   ),
   inspect: endpoint({ package: z.string(), args: words }, inspectPackage),
+  'leave-new': endpoint({}, (context) => leaveUnsupervised(context).then(() => ({}))),
   preview: endpoint(change, previewChange),
   write: endpoint({ ...change, seal: z.string() }, (context, { seal, ...request }) =>
     writeChange(context, request, seal),

@@ -2,7 +2,7 @@ import { ownCommand } from '../../config/own-command.ts';
 import { UserError } from '../../core/errors.ts';
 import { count, oneLine } from '../../core/text.ts';
 import { type ClientRow, listClients } from '../../operations/inventory/clients.ts';
-import { adopt } from '../../operations/sync/adopt.ts';
+import { adopt, leaveUnsupervised } from '../../operations/sync/adopt.ts';
 import { registerManager } from '../../operations/sync/apply.ts';
 import type { WrapRequest } from '../../operations/sync/request.ts';
 import type { Context } from '../../servers/context.ts';
@@ -51,14 +51,15 @@ async function propose(
   context: Context,
   { title, question, run }: Step,
   request: WrapRequest,
-): Promise<'written' | 'unasked' | 'left'> {
+): Promise<'written' | 'unasked' | 'declined' | 'left'> {
   say(`\n${colors.bold(title)}`);
   const preview = await run(context, { ...request, write: false });
   showText(preview, stepText);
   const consent = preview.files.length === 0 ? 'no' : await context.confirm(question);
   if (consent !== 'yes') {
     if (!preview.ok) process.exitCode = 1;
-    return consent === 'no' ? 'left' : 'unasked';
+    if (preview.files.length === 0) return 'left';
+    return consent === 'no' ? 'declined' : 'unasked';
   }
   const done = await run(context, { ...request, write: true });
   const files = done.files.map((file) => ({ ...file, diff: '' }));
@@ -88,6 +89,11 @@ async function setup(context: Context, options: SetupOptions): Promise<void> {
   const outcomes: string[] = [];
   for (const step of STEPS)
     outcomes.push(await propose(context, step, { clients, synced: options.includeSynced ? 'all' : undefined }));
+  if (!outcomes.includes('unasked'))
+    await leaveUnsupervised(
+      context,
+      found.flatMap(({ id }) => (clients.includes(id) && outcomes[0] !== 'declined' ? [] : id)),
+    );
   const written = outcomes.filter((outcome) => outcome === 'written').length;
   if (outcomes.includes('unasked')) say('\nNothing was changed. Run this in a terminal to be asked, or add --yes.');
   else if (written === 0) say('\nNothing was changed.');

@@ -3,6 +3,7 @@ import { UserError } from '../../core/errors.ts';
 import { readClients } from '../discover.ts';
 import { startAfterEdit } from './edit.ts';
 import { findOrigin, namesakesOf } from './match.ts';
+import { lookUpProjectEntry } from './project-entry.ts';
 import type { LookupRequest, LookupResult } from './types.ts';
 
 const RECONNECT = 'apply once the client reconnects';
@@ -28,6 +29,7 @@ function follow(request: LookupRequest, origin: ConfiguredServer): LookupResult 
 /** Finds the entry that a relay was started from, and what has become of it. */
 export function lookUp(request: LookupRequest): LookupResult {
   const { machine, known, start } = request;
+  if (start.run.fromProject) return lookUpProjectEntry(request);
   if ('origin' in known) return follow(request, known.origin);
   const texts = new Map([...known.files].map(([file, bytes]) => [file, Buffer.from(bytes).toString()]));
   const namesakes = namesakesOf(readClients(machine, texts).servers, start.run);

@@ -30,4 +30,8 @@ export interface LookupResult {
   start?: RelayStart;
   /** Why there is no `start`, where the user may expect one. */
   notFollowed?: string;
+  /** For an override: why its client would not run the project's entry. */
+  withheld?: string;
+  /** For an override: the project's files on which that depends. */
+  deciding?: string[];
 }

@@ -1,7 +1,7 @@
 import { ownCommand } from '../../config/own-command.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
 import { mapConcurrently } from '../../core/concurrency.ts';
-import type { ServerSelector } from '../../core/servers.ts';
+import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Leftover, leftoversOf } from '../../servers/copies/leftovers.ts';
 import { reconnectsForRuntime } from '../../servers/copies/old-runtime.ts';
@@ -19,6 +19,7 @@ import type { ProposedRepair } from '../repair/result.ts';
 import { findSetupRepairs } from '../repair/setup/find.ts';
 import type { SetupRepair } from '../repair/setup-repair.ts';
 import { describeService, listServices, type ServiceReport } from '../supervision/services.ts';
+import { newAmong } from '../sync/adopt.ts';
 
 export interface RepairableDiagnosis extends ServerDiagnosis {
   repair: ProposedRepair | null;
@@ -34,6 +35,8 @@ export interface Checkup {
   pinChanges: PinChange[];
   /** The clients that still run an older mcp-manager, a sentence each. */
   reconnects: string[];
+  /** The servers that were added since `setup`, and that `adopt --new` would supervise. */
+  newServers: ServerIdentity[];
   /** Server processes whose client is gone. */
   leftovers: Leftover[];
   /** Files that could not be read, or that their client would not load. */
@@ -140,6 +143,7 @@ export async function checkEverything(
     services,
     pinChanges: changes,
     reconnects: reconnectsForRuntime(context, running),
+    newServers: newAmong(context, known, chosen),
     leftovers,
     problems,
   };

@@ -27,6 +27,7 @@ import { EventLog, readEventLog, type ServerUsage } from '../../store/reader.ts'
 import type { Usage } from '../../system/processes/row.ts';
 import { measureTrees } from '../../system/processes/usage.ts';
 import { dashboardAddress, fixWithoutRelay, reconnectStep } from '../advice.ts';
+import { newAmong } from '../sync/adopt.ts';
 import { listServices, type ServiceReport } from './services.ts';
 
 const COSTLY = { tokens: 1000, memoryBytes: 100 * MIB };
@@ -65,6 +66,8 @@ export interface StatusRow
 
 export interface Status {
   servers: StatusRow[];
+  /** Those that were added since `setup`, and that `adopt --new` would supervise. */
+  newServers: ServerIdentity[];
   services: ServiceReport[];
   problems: FileProblem[];
   /** The dashboard's address, unless it is off. */
@@ -195,6 +198,7 @@ export async function status(context: Context, selector: Partial<ServerSelector>
   });
   return known.redactor.data({
     servers,
+    newServers: newAmong(context, known, chosen),
     services: host.services,
     problems: distinctProblems([...known.problems, ...host.problems, ...problems, ...running.problems]),
     dashboard: dashboardAddress(known.settings),

@@ -17,6 +17,7 @@ const ACTIONS = { adopt, release, apply, import: importServers, undo };
 export interface ChangeRequest extends Pick<ApplyRequest, 'names' | 'clients' | 'project' | 'force'> {
   action: keyof typeof ACTIONS;
   document?: ImportRequest['document'];
+  onlyNew?: boolean;
 }
 
 export interface Review {

@@ -2,7 +2,9 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ownCommand } from '../../config/own-command.ts';
 import { attempt } from '../../core/attempt.ts';
+import type { ConfiguredServer } from '../../core/client-entries.ts';
 import type { Context } from '../../servers/context.ts';
+import { rememberLeftAlone } from '../../sync/adopt/new-servers.ts';
 import { type ChangeName, changeText, nameOfChange } from '../../sync/engine/labels.ts';
 import { type Change, isSameFile, openLedger, readLedger, writeLedger } from '../../sync/engine/ledger.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
@@ -137,6 +139,10 @@ export async function undoLatest(context: Context, { write = false, skip }: Undo
 
 /** Has supervised servers take what was undone. */
 export async function afterUndo(context: Context, { plan, change, reverted }: Undoing): Promise<UndoPlan> {
+  const released = reverted.filter(({ before, after }) => before.entry?.supervised && !after.entry?.supervised);
+  const wasReleased = (server: ConfiguredServer): boolean =>
+    released.some(({ name, address }) => name === server.name && address.client === server.client);
+  if (released.length > 0) await rememberLeftAlone(context, { servers: wasReleased });
   // A relay that is told of a removal stays off until it is told otherwise, which `apply` would not do.
   return { ...plan, copies: await followChanges(context, plan, reverted, { removes: change?.action === 'restore' }) };
 }

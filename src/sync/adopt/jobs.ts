@@ -1,5 +1,6 @@
 import type { ClientsReading } from '../../clients/discover.ts';
 import { writtenArgv } from '../../clients/launch-view.ts';
+import { asWritten } from '../../clients/overrides.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { isSwitchedOff } from '../../config/switched-off.ts';
@@ -111,7 +112,7 @@ function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope
 }
 
 export function adoptJobs(machine: Machine, scope: AdoptScope, servers: ConfiguredServer[], ledger: Ledger): SyncJob[] {
-  const once = eachEntryOnce(servers);
+  const once = eachEntryOnce(asWritten(servers));
   const byFile = groupBy(once, ({ file }) => file);
   return targetsOf(machine, scope.reading, once).map((target) => {
     const own = byFile.get(target.address.file) ?? [];
@@ -158,7 +159,7 @@ export function releaseJobs(
   selection: Selection,
   ledger: Ledger,
 ): SyncJob[] {
-  const found = reading.servers.filter((server) => isSelected(selection, server) && isWritable(server));
+  const found = asWritten(reading.servers).filter((server) => isSelected(selection, server) && isWritable(server));
   const inventory = new Map(Object.entries(loadSettingsInForce(machine).settings.servers));
   const seen = new Set(reading.files.map(({ path }) => path));
   const remembered = ledger.adoptions

@@ -83,6 +83,11 @@ function unwrapUrl(editor: EntryEditor, entry: ClientEntry, wrapper: Wrapper, ad
   editor.put(mergeFields(loginFields(dialect, adoption?.before), withLaunch(dialect, editor.value(), fields)));
 }
 
+/** The project's own entry then applies again. */
+function removeOverride(editor: EntryEditor, adoption?: LedgerStep): void {
+  if (!adoption || adoption.before !== undefined || !reversedExactly(editor, adoption)) editor.put(undefined);
+}
+
 /** Takes the relay out of an entry. The entry alone is enough; a record of its adoption only settles the spelling. */
 export function releaseEntry(editor: EntryEditor, adoption?: LedgerStep): void {
   const entry = editor.entry();
@@ -91,6 +96,7 @@ export function releaseEntry(editor: EntryEditor, adoption?: LedgerStep): void {
   if (wrapper.kind === 'inventory') {
     throw new Declined('skipped', 'It comes from the inventory. Set `supervise` to false there, and apply.');
   }
-  if (wrapper.kind === 'url') unwrapUrl(editor, entry, wrapper, adoption);
+  if (wrapper.kind === 'override') removeOverride(editor, adoption);
+  else if (wrapper.kind === 'url') unwrapUrl(editor, entry, wrapper, adoption);
   else unwrapCommand(editor, entry, wrapper, adoption);
 }

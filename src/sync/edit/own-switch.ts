@@ -17,18 +17,21 @@ export interface SettingEdit {
   onlyIn: string | null;
 }
 
+/** A project's key in a client's map of projects: as that spells it already, or else as the client would. */
+export function projectKeyIn(projects: unknown, project: string): string {
+  const known = Object.keys(projects ?? {}).find((spelling) => canonical(nativePath(spelling)) === canonical(project));
+  return known ?? (process.platform === 'win32' ? project.replaceAll('\\', '/') : project);
+}
+
 /** The setting's path, with the project as the file spells it. */
 function pathOf({ value }: ConfigDocument, { key }: Rule, project: string): JsonPath {
   const at = key.indexOf('<project>');
-  if (at < 0) return key;
-  const spellings = Object.keys(valueAt(value, ...key.slice(0, at)) ?? {});
-  const known = spellings.find((spelling) => canonical(nativePath(spelling)) === canonical(project));
-  return key.with(at, known ?? (process.platform === 'win32' ? project.replaceAll('\\', '/') : project));
+  return at < 0 ? key : key.with(at, projectKeyIn(valueAt(value, ...key.slice(0, at)), project));
 }
 
 function settingEdit(settings: ClientSettings, server: ConfiguredServer, rule: Rule, file: string, enabled: boolean) {
   const { name, client } = server;
-  const project = server.project ?? settings.current[0] ?? settings.machine.cwd;
+  const project = server.project ?? settings.governing(settings.machine.cwd)[0] ?? settings.machine.cwd;
   const edit = (text: string): string => {
     const document = openDocument(file.endsWith('.json') ? 'json' : settings.client.format, text);
     const path = pathOf(document, rule, project);

@@ -125,13 +125,13 @@ function runTask(target: TargetFormat, document: ConfigDocument, task: Task): Ef
 export function editEntries(
   target: TargetFormat,
   text: string | undefined,
-  tasksFor: (entries: ScopedEntry[]) => Task[],
+  tasksFor: (entries: ScopedEntry[], root: unknown) => Task[],
 ): Outcome {
   const document = openDocument(target.dialect.format, text ?? '');
   if (document.value === undefined) {
     for (const [key, value] of Object.entries(target.client.skeleton)) document.set([key], value);
   }
-  const tasks = tasksFor(readEntries(target.dialect, document.value).entries);
+  const tasks = tasksFor(readEntries(target.dialect, document.value).entries, document.value);
   const effects = document.editEach(tasks, (task) => runTask(target, document, task));
   const steps = effects.flatMap((effect) => effect.steps);
   return {

@@ -51,7 +51,10 @@ export interface ImportCandidates {
 }
 
 export const isOurOwn = (entry: ClientEntry): boolean =>
-  entry.isManager || entry.wrapper?.kind === 'inventory' || gatewayServerOf(entry.url) !== undefined;
+  entry.isManager ||
+  entry.wrapper?.kind === 'inventory' ||
+  (entry.command ?? entry.url) === null ||
+  gatewayServerOf(entry.url) !== undefined;
 
 export const unresolvedNote = (unresolved: string[]): string => `Only its client can fill in ${unresolved.join(', ')}`;
 
