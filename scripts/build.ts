@@ -14,6 +14,7 @@ const BUNDLES = {
   'mcp-manager': 'src/main.ts',
   relay: 'src/cli/relay.ts',
   workload: 'src/relay/host/workload.ts',
+  park: 'src/relay/park/waiter.ts',
   remote: 'src/transports/remote.ts',
   'entry-lookup': 'src/clients/origin/worker.ts',
   cli: 'src/cli/program.ts',
@@ -25,7 +26,7 @@ const BUNDLES = {
 };
 
 /** The bundles that `openBundle` loads. */
-const CACHED = new Set(['relay.cjs', 'workload.cjs', 'cli.cjs']);
+const CACHED = new Set(['relay.cjs', 'workload.cjs', 'park.cjs', 'cli.cjs']);
 
 const keepRemoteApart: Plugin = {
   name: 'keep-remote-apart',
@@ -123,6 +124,11 @@ const EXAMPLE: BuildOptions = {
   platform: 'node',
 };
 
+const WAITER: BuildOptions = {
+  entryPoints: { 'mcp-manager-waiter': 'src/relay/park/waiter.pl' },
+  loader: { '.pl': 'copy' },
+};
+
 const FOR_BROWSERS: BuildOptions = {
   entryPoints: [
     { in: 'dashboard/page/main.tsx', out: 'page' },
@@ -144,7 +150,7 @@ function asAscii(code: string): string {
   return code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-const outputs = (await Promise.all([FOR_NODE, EXAMPLE, FOR_BROWSERS].map(bundle))).flat();
+const outputs = (await Promise.all([FOR_NODE, EXAMPLE, WAITER, FOR_BROWSERS].map(bundle))).flat();
 mkdirSync(dist, { recursive: true });
 const names = new Set([...outputs.map(({ path }) => path), summariesFile()].map((path) => basename(path)));
 for (const name of readdirSync(dist)) if (!names.has(name)) rmSync(join(dist, name), { recursive: true, force: true });

@@ -62,6 +62,10 @@ const health = object<Partial<HealthPolicy>>({
     "After this long, the relay answers the handshake for a slow server. 0 waits until the client's own limit is about to pass.",
   ],
   idleStopMs: [duration, 'A server unused this long is stopped until its next call, and loses its state. 0 is never.'],
+  parkAfterMs: [
+    duration,
+    'A relay with no server gives up its memory after this much quiet, until needed. 0 is never.',
+  ],
   stopGraceMs: [
     duration,
     'How long a server has to finish after its client leaves; three times as long with a call in hand. It then gets TERM, and KILL half this time later.',

@@ -1,9 +1,10 @@
 import { chmodSync, writeFileSync } from 'node:fs';
-import { createServer, type Socket } from 'node:net';
+import { createServer, Socket } from 'node:net';
 import { messageOf } from '../core/errors.ts';
 import { stringAt, tryParseJson, valueAt } from '../core/json.ts';
 import { MAX_MESSAGE_BYTES } from '../core/limits.ts';
 import { LineSplitter } from '../protocol/lines.ts';
+import { descriptorOf } from '../system/descriptor.ts';
 import { prepareRegistry, relayAddress, unregister } from './address.ts';
 import type { ControlInput, ControlOperation, ControlOutput, ControlProgress } from './protocol.ts';
 
@@ -41,20 +42,60 @@ function serve(handlers: ControlHandlers, socket: Socket): void {
   socket.on('data', (chunk) => lines.push(chunk)).on('error', () => socket.destroy());
 }
 
-/** Opens a relay's control socket, and resolves to the function that closes it. */
+export interface ControlSocket {
+  file: string;
+  /** Undefined while someone is asking, and on Windows. */
+  idleDescriptor(): number | undefined;
+  /** What it would reply to each of these now, in this order. */
+  replies(operations: readonly ControlOperation[]): Promise<Record<string, string>>;
+  close(): void;
+}
+
+/** A control socket that this process had open before it parked, and the connections to it that are unanswered. */
+export interface InheritedControl {
+  file: string;
+  listener: number;
+  askers: number[];
+}
+
+/** Opens a relay's control socket, or takes up the one that it had. */
 export async function listenForControl(
   stateDir: string,
   relay: string,
   handlers: ControlHandlers,
-): Promise<() => void> {
+  inherited?: InheritedControl,
+): Promise<ControlSocket> {
   const { platform } = process;
-  const { file, endpoint } = relayAddress(prepareRegistry(stateDir, platform), relay, platform);
-  const server = createServer((socket) => serve(handlers, socket)).unref();
+  const { file, endpoint } = inherited
+    ? { file: inherited.file, endpoint: { fd: inherited.listener } }
+    : relayAddress(prepareRegistry(stateDir, platform), relay, platform);
+  let askers = 0;
+  const accept = (socket: Socket): void => {
+    askers++;
+    serve(
+      handlers,
+      socket.on('close', () => askers--),
+    );
+  };
+  const server = createServer(accept).unref();
   await new Promise<void>((resolve, reject) => server.on('error', reject).listen(endpoint, resolve));
-  if (endpoint !== file) writeFileSync(file, '');
-  chmodSync(file, 0o600);
-  return () => {
-    server.close();
-    unregister(file);
+  if (inherited) for (const fd of inherited.askers) accept(new Socket({ fd }));
+  else {
+    if (endpoint !== file) writeFileSync(file, '');
+    chmodSync(file, 0o600);
+  }
+  return {
+    file,
+    idleDescriptor: () => (askers === 0 ? descriptorOf(server) : undefined),
+    async replies(operations) {
+      const nobody = { progress: () => {}, signal: new AbortController().signal };
+      const replies: Record<string, string> = {};
+      for (const operation of operations) replies[operation] = await answer(handlers, { operation, input: {} }, nobody);
+      return replies;
+    },
+    close() {
+      server.close();
+      unregister(file);
+    },
   };
 }

@@ -20,6 +20,7 @@ export interface HealthPolicy {
   hangLimitMs: number;
   handshakeWaitMs: number;
   idleStopMs: number;
+  parkAfterMs: number;
   stopGraceMs: number;
 }
 

@@ -13,10 +13,10 @@ import { SCRIPT } from './windows/files.ts';
 /** The packages that cannot be bundled, each followed by those it loads its addon with. Other dependencies only build. */
 const NATIVE_PACKAGES = [
   ['better-sqlite3', 'bindings', 'file-uri-to-path'],
-  process.platform === 'win32' ? ['koffi', `@koromix/koffi-win32-${process.arch}`] : [],
+  ['koffi', `@koromix/koffi-${process.platform}-${process.arch}`],
 ];
 const NEEDED_AT_RUN_TIME =
-  /^(?:package\.json|LICENSE[\w.]*|[\w-]+\.c?js|lib\/.*\.js|src\/.*\.cjs|(?:prebuilds|win32_\w+)\/.*\.node|build\/Release\/better_sqlite3\.node)$/;
+  /^(?:package\.json|LICENSE[\w.]*|[\w-]+\.c?js|lib\/.*\.js|src\/.*\.cjs|(?:prebuilds|(?:win32|linux|musl|darwin)_\w+)\/.*\.node|build\/Release\/better_sqlite3\.node)$/;
 
 export const MAIN_SCRIPT = 'dist/mcp-manager.cjs';
 

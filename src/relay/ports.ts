@@ -74,4 +74,6 @@ export interface RelayOptions {
   cache: AnswerCache;
   tools: ToolPolicy;
   prepare: BeforeRequest;
+  /** The server is being stopped, until it is needed again. */
+  idled?(): void;
 }

@@ -81,6 +81,13 @@ export class EventWriter implements Recorder {
     }
   }
 
+  /** Writes what is pending and lets go of the log. False where something is left to write. */
+  release(): boolean {
+    this.flush();
+    this.disconnect();
+    return this.batch.isEmpty && this.lines.isEmpty;
+  }
+
   close(): void {
     this.closing = true;
     this.flush(CLOSING_WAIT_MS);

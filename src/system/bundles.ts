@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { compileCached } from './code-cache.ts';
 
@@ -11,8 +11,7 @@ export function asBundle(code: string): string {
  * Opens one of our bundles now and runs it at first use, so that an upgrade or an uninstall in between takes nothing
  * from a running process. Unlike `require` on Node 20, this can skip compiling, which is most of our start-up time.
  */
-export function openBundle<Exports>(filename: string): () => Exports {
-  const source = openSync(filename, 'r');
+export function openBundle<Exports>(filename: string, source = openSync(filename, 'r')): () => Exports {
   let module: { exports: unknown } | undefined;
   return () => {
     if (!module) {
@@ -24,6 +23,11 @@ export function openBundle<Exports>(filename: string): () => Exports {
     }
     return module.exports as Exports;
   };
+}
+
+/** Whether the path still leads to the file that is open. */
+export function isSameFile(path: string, descriptor: number): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.ino === fstatSync(descriptor).ino;
 }
 
 /** The folder with our package.json, whether this code runs from `dist/` or from its source. */

@@ -7,9 +7,9 @@ const SETTLE_MS = 50;
 
 /** Tells of changes to one file: for certain when asked, and by itself once it is watched. It never polls. */
 export class FileChanges {
+  isWatched = false;
   private stamp: string | undefined;
   private isChecked = false;
-  private isWatched = false;
   private watcher: FSWatcher | undefined;
   private settling: NodeJS.Timeout | undefined;
 

@@ -48,6 +48,15 @@ function inWorker(workerData: LookupRequest): Promise<LookupResult> {
   });
 }
 
+/** What has been found out since the launch. */
+export interface SavedOrigin {
+  start: RelayStart;
+  found: ConfiguredServer | undefined;
+  notFollowed: string | undefined;
+  files: string[];
+  stamps: string;
+}
+
 /**
  * The client entry that this relay was started from. The client's files are kept as they are at launch, since an edit
  * would make the entry unrecognisable, and are parsed only when somebody needs to know.
@@ -67,7 +76,7 @@ export class Origin {
   private found: ConfiguredServer | undefined;
   private lookups: Promise<void> = Promise.resolve();
 
-  constructor(stateDir: string, start: RelayStart) {
+  constructor(stateDir: string, start: RelayStart, saved?: SavedOrigin) {
     const parentEnv = parentEnvironment(start.env);
     const cwd = canonical(start.env.CLAUDE_PROJECT_DIR ?? start.cwd);
     const machine = {
@@ -79,8 +88,10 @@ export class Origin {
     };
     this.start = start;
     this.relay = { machine, start, parentEnv };
+    Object.assign(this, saved);
     try {
       this.clients = loadSummaries(stateDir);
+      if (saved) return;
       const possible = [...this.clients.values()].filter(({ id }) => (start.run.client ?? id) === id);
       const projects = ancestors(cwd).map((folder) => join(folder, sep));
       const files = possible.map((client) => filesOf(client, machine, projects));
@@ -97,6 +108,12 @@ export class Origin {
   async entry(): Promise<ConfiguredServer | undefined> {
     await this.inTurn(() => this.snapshot !== undefined);
     return this.found;
+  }
+
+  /** Complete once `entry` has resolved, as the files' contents are left out. */
+  save(): SavedOrigin {
+    const { start, found, notFollowed, files, stamps } = this;
+    return { start, found, notFollowed, files, stamps };
   }
 
   /** Brings `start` up to date. Files that have not been written to are not read. */

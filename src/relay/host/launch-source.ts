@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Origin } from '../../clients/origin/origin.ts';
+import { Origin, type SavedOrigin } from '../../clients/origin/origin.ts';
 import { resolveLaunch } from '../../config/resolve.ts';
 import { configFile } from '../../config/settings.ts';
 import { parseDefinition } from '../../core/definition.ts';
@@ -13,6 +13,11 @@ import { stampOf } from '../../system/disk.ts';
 import { withWorkingPath } from '../../system/search-path.ts';
 import { dotenvFiles } from '../lazy/cache-key.ts';
 import { type RelaySettings, readRelaySettings } from './settings.ts';
+
+export interface SavedLaunchSource {
+  origin: SavedOrigin;
+  startedWith: string | undefined;
+}
 
 /** What a relay is to start, and under which settings. Both may change between one start and the next. */
 export class LaunchSource {
@@ -31,6 +36,7 @@ export class LaunchSource {
     run: RunArguments,
     { env: given, stateDir, cwd }: Pick<Machine, 'stateDir' | 'cwd' | 'env'>,
     private readonly redactor: Redactor,
+    saved?: SavedLaunchSource,
   ) {
     const {
       MCP_MANAGER_FALLBACK_PATH,
@@ -48,7 +54,8 @@ export class LaunchSource {
     // On Windows a desktop's programs have the user's whole PATH.
     this.recordedPath = process.platform === 'win32' ? undefined : MCP_MANAGER_FALLBACK_PATH;
     this.settings = readRelaySettings(stateDir, run.name);
-    this.origin = new Origin(stateDir, { run, env, cwd });
+    this.origin = new Origin(stateDir, { run, env, cwd }, saved?.origin);
+    this.startedWith = saved?.startedWith;
     this.opened = this.origin.readStartup();
   }
 
@@ -63,6 +70,10 @@ export class LaunchSource {
     throw new UserError(
       `${configFile(this.stateDir)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
     );
+  }
+
+  save(): SavedLaunchSource {
+    return { origin: this.origin.save(), startedWith: this.startedWith };
   }
 
   reload(): void {

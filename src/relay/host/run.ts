@@ -12,6 +12,7 @@ import { bundleFile, openBundle } from '../../system/bundles.ts';
 import { nativePath } from '../../system/folders.ts';
 import { signalled } from '../../system/signals.ts';
 import { FileCache } from '../lazy/answer-cache.ts';
+import { restoreRelay } from '../park/relay-state.ts';
 import { limitsChanged, restart, stopWhenUnused } from '../routing/commands.ts';
 import { Relay } from '../routing/relay.ts';
 import { shutDown } from '../routing/shutdown.ts';
@@ -20,6 +21,7 @@ import type { HostContext } from './context.ts';
 import { controlHandlers, type RelayParts } from './control.ts';
 import { serveNothing } from './empty-server.ts';
 import { LaunchSource } from './launch-source.ts';
+import { Parking, type Resumed, takeResumed } from './parking.ts';
 import { keepSampling } from './sampler.ts';
 import { serverSide } from './server-side.ts';
 import { LiveLimits, reasonNotHere } from './settings.ts';
@@ -35,6 +37,8 @@ const CACHED_ANSWERS_MS = 30;
 interface Assembly extends RelayParts {
   client: StdioClient;
   cache: FileCache;
+  limits: LiveLimits;
+  parking: Parking;
 }
 
 /** The client's folder may have been deleted, which many servers would not mind. */
@@ -47,14 +51,15 @@ function workingDirectory(): string {
   }
 }
 
-function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>): Assembly {
+function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, resumed?: Resumed): Assembly {
   const { run, stateDir, project, target, redactor, warn } = start;
   const { name } = run;
-  const id = newRelayId();
+  const id = resumed?.id ?? newRelayId();
   const clientId = (): string | null => run.client ?? clientIdOf(relay.session.clientName) ?? null;
   const identity = (): ServerIdentity => ({ name, client: clientId(), project });
 
-  const workload = openBundle<Workload>(bundleFile('workload'));
+  const parking = new Parking(resumed);
+  const workload = openBundle<Workload>(bundleFile('workload'), resumed && parking.replaced('workload'));
   const isTraced = (): boolean => target.settings.entry.trace === true;
   const policy = target.settings.history;
   const writer = new EventWriter({ stateDir, relay: id, policy, identity, redactor, isTraced, warn });
@@ -75,18 +80,30 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>):
   const mended = (): void => {
     if (relay.status.state === 'failed' && !tools.off) void restart(relay, false);
   };
-  const tools = new ConfiguredTools(
-    context,
-    new LiveLimits({ ...start, changed, mended, adopted: () => watching.current() }),
-  );
-  const client = new StdioClient(redactor);
+  const limits = new LiveLimits({ ...start, changed, mended, adopted: () => watching.current() }, resumed?.limits);
+  const tools = new ConfiguredTools(context, limits);
+  const client = new StdioClient(redactor, (messages) => parking.heard(messages));
   const sideCalls = new SideCalls(client);
-  const relay: Relay = new Relay({ name, client: sideCalls, cache, tools, redactor, ...serverSide(context, watching) });
-  return { ...context, id, relay, tools, sideCalls, client, cache };
+  const idled = (): void => parking.schedule();
+  const relay: Relay = new Relay({
+    name,
+    client: sideCalls,
+    cache,
+    tools,
+    redactor,
+    idled,
+    ...serverSide(context, watching),
+  });
+  if (resumed) {
+    restoreRelay(relay, resumed.relay);
+    tools.isRemoved = resumed.isRemoved;
+  }
+  return { ...context, id, relay, tools, sideCalls, client, cache, limits, parking };
 }
 
 /** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
 export async function runRelay(argv: readonly string[]): Promise<void> {
+  const resumed = takeResumed();
   const run = parseRunArguments(argv);
   const stateDir = resolveStateDir(run.stateDir, process.env);
   const redactor = redactorFor({ stateDir, env: process.env });
@@ -94,19 +111,19 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   // A side job that fails is no reason to end the connection.
   process.on('unhandledRejection', (error) => warn(`A fault of ours: ${messageOf(error)}`));
   const cwd = workingDirectory();
-  const project = nativePath(process.env.CLAUDE_PROJECT_DIR ?? cwd);
-  const target = new LaunchSource(run, { stateDir, cwd, env: process.env }, redactor);
-  target.assertDefined();
-  const notHere = reasonNotHere(run, target.settings.entry, project);
+  const project = resumed?.project ?? nativePath(process.env.CLAUDE_PROJECT_DIR ?? cwd);
+  const target = new LaunchSource(run, { stateDir, cwd, env: process.env }, redactor, resumed?.source);
+  if (!resumed) target.assertDefined();
+  const notHere = resumed ? undefined : reasonNotHere(run, target.settings.entry, project);
   if (notHere !== undefined) {
     warn(notHere);
     return serveNothing(run.name, notHere);
   }
-  const assembly = assemble({ run, stateDir, project, target, redactor, warn });
-  const { id, relay, writer, client, cache, tools } = assembly;
+  const assembly = assemble({ run, stateDir, project, target, redactor, warn }, resumed);
+  const { id, relay, writer, client, cache, tools, parking } = assembly;
   const { off } = tools;
-  relay.state.isOff = off !== undefined;
-  if (off) warn(off);
+  if (!resumed) relay.state.isOff = off !== undefined;
+  if (!resumed && off) warn(off);
 
   await target.opened;
   const inputClosed = client.serve(relay);
@@ -116,18 +133,19 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
     relay.connection?.upstream.process?.signal(signal);
   };
   const leaving = Promise.race([inputClosed, signalled(passOn)]);
-  const startsLazily = cache.startsLazily && !target.origin.startup(run.client ?? null).required;
-  if (!startsLazily && !off) relay.supervisor.dispatch({ type: 'demand' });
+  const startsLazily = !resumed && cache.startsLazily && !target.origin.startup(run.client ?? null).required;
+  if (!resumed && !startsLazily && !off) relay.supervisor.dispatch({ type: 'demand' });
   stopWhenUnused(relay);
   keepSampling(assembly);
   if (startsLazily) await within(CACHED_ANSWERS_MS, leaving);
-  const closeControl = await listenForControl(stateDir, id, controlHandlers(assembly)).catch((error) => {
+  const control = await listenForControl(stateDir, id, controlHandlers(assembly), resumed?.control).catch((error) => {
     warn(`Status and restart cannot reach this relay: ${messageOf(error)}`);
   });
+  if (control) parking.allow({ ...assembly, argv, control });
 
   await leaving;
   await shutDown(relay, { inputClosed, isSignalled: () => isSignalled });
-  closeControl?.();
+  control?.close();
   const finished = client.finish();
   writer.close();
   await finished;

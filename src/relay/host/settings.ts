@@ -35,12 +35,18 @@ export function readRelaySettings(stateDir: string, name: string): RelaySettings
   };
 }
 
-export interface Limits extends Pick<InventoryEntry, 'tools'> {
+interface Limits extends Pick<InventoryEntry, 'tools'> {
   enforcesPins: boolean;
   /** Why no tool at all may be called. */
   refusal: string | undefined;
   /** Why the server is not to run at all. */
   off: string | undefined;
+}
+
+export interface SavedLimits {
+  limits: Limits;
+  problem: string | undefined;
+  isWatched: boolean;
 }
 
 export interface LiveLimitsOptions {
@@ -80,14 +86,22 @@ export class LiveLimits {
   private limits: Limits;
   private problem: string | undefined;
 
-  constructor(private readonly options: LiveLimitsOptions) {
+  /** What was `saved` holds until the first `current`, which tells of any difference. */
+  constructor(
+    private readonly options: LiveLimitsOptions,
+    saved?: SavedLimits,
+  ) {
     const { settings } = options.target;
     this.file = new FileChanges(configFile(options.stateDir), () => this.reread());
-    this.limits = this.limitsIn(settings);
+    this.limits = saved?.limits ?? this.limitsIn(settings);
+    this.problem = saved?.problem;
     this.noteProblem(settings.problem);
-    // A client that lacks tools would never call and so learn that it may have them.
-    const { tools, enforcesPins, off } = this.limits;
-    if (tools || enforcesPins || off || settings.entry.watch || settings.problem !== undefined) this.watch();
+    if (saved?.isWatched) this.watch();
+    this.watchIfLimited();
+  }
+
+  save(): SavedLimits {
+    return { limits: this.limits, problem: this.problem, isWatched: this.file.isWatched };
   }
 
   current(): Limits {
@@ -109,7 +123,14 @@ export class LiveLimits {
     if (!isRemoved || limitsAreUnknown) this.limits = this.limitsIn(target.settings);
     if (this.problem !== undefined && problem === undefined) queueMicrotask(mended);
     this.noteProblem(problem);
+    this.watchIfLimited();
     adopted();
+  }
+
+  /** A client that lacks tools would never call and so learn that it may have them. */
+  private watchIfLimited(): void {
+    const { tools, enforcesPins, off } = this.limits;
+    if (tools || enforcesPins || off || this.options.target.settings.entry.watch || this.problem) this.watch();
   }
 
   private reread(): void {
@@ -122,8 +143,8 @@ export class LiveLimits {
   }
 
   private noteProblem(problem: string | undefined): void {
+    if (problem !== undefined && problem !== this.problem) this.options.warn(problem);
     this.problem = problem;
-    if (problem !== undefined) this.options.warn(problem);
   }
 
   private limitsIn({ entry, problem, limitsAreUnknown }: RelaySettings): Limits {

@@ -16,8 +16,13 @@ export class StdioClient implements ClientPort {
   private readonly stderr: StderrForwarder;
   private relay: Relay | undefined;
   private wanted = true;
+  private lines: LineSplitter | undefined;
 
-  constructor(redactor: Redactor) {
+  constructor(
+    redactor: Redactor,
+    /** Told of each piece of input, once that has been passed on. */
+    private readonly heard: (messages: readonly Message[]) => void,
+  ) {
     this.stderr = new StderrForwarder(redactor);
   }
 
@@ -35,11 +40,13 @@ export class StdioClient implements ClientPort {
         else found.push(refusal);
       },
     });
+    this.lines = lines;
     const read = (chunk: Buffer): void => {
       lines.push(chunk);
       const messages = found;
       found = [];
       if (messages.length > 0) relay.fromClient(messages);
+      this.heard(messages);
     };
     process.stdin.on('data', read);
     return new Promise((resolve) => {
@@ -60,6 +67,13 @@ export class StdioClient implements ClientPort {
         this.setReading(this.wanted);
       });
     });
+  }
+
+  /** Whether no byte is on its way through us, in either direction. */
+  get isDrained(): boolean {
+    const { stdin, stdout, stderr } = process;
+    const buffered = stdin.readableLength + stdout.writableLength + stderr.writableLength;
+    return buffered === 0 && this.lines?.peek().length === 0;
   }
 
   send(messages: readonly Message[]): void {

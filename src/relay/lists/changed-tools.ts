@@ -6,6 +6,12 @@ import { itemsByName } from './listing.ts';
 
 const MAX_DEFINITION_LENGTH = 4000;
 
+export interface SavedChanges {
+  unconfirmed: Message | undefined;
+  /** The definitions that the client has yet to be given, by tool. */
+  untold: [unknown, string][];
+}
+
 /**
  * Keeps a call from running on the strength of a cached definition that turns out to be wrong. A server may take its
  * settings from a file that we cannot know of, and a tool that said "staging" may now reach production.
@@ -19,6 +25,16 @@ export class ChangedTools {
 
   get awaitsServer(): boolean {
     return this.unconfirmed !== undefined;
+  }
+
+  save(): SavedChanges {
+    const untold = [...this.changed].filter(([, { toldAt }]) => toldAt === undefined);
+    return { unconfirmed: this.unconfirmed, untold: untold.map(([name, { definition }]) => [name, definition]) };
+  }
+
+  restore({ unconfirmed, untold }: SavedChanges): void {
+    this.unconfirmed = unconfirmed;
+    for (const [name, definition] of untold) this.changed.set(name, { definition });
   }
 
   givenFromCache(list: Message): void {

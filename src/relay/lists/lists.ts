@@ -7,7 +7,7 @@ import { LIST_KINDS, type ListCapability, type ListKind, TOOLS_LIST } from '../.
 import { Pager } from '../../protocol/paging.ts';
 import type { AnswerCache, ToolPolicy } from '../ports.ts';
 import type { Session } from '../session.ts';
-import { ChangedTools } from './changed-tools.ts';
+import { ChangedTools, type SavedChanges } from './changed-tools.ts';
 import { haveSameItems, itemsOf, type ListPage, pageOf, wholeList, withoutItems } from './listing.ts';
 
 const RELIST_AFTER_MS = { pristine: 100, used: 1000 };
@@ -30,6 +30,12 @@ export interface ListsOptions {
   refreshed(): void;
 }
 
+export interface SavedLists {
+  /** By method. */
+  known: Map<string, Message>;
+  changes: SavedChanges;
+}
+
 const isTool = (item: JsonObject): item is ToolDefinition => typeof item.name === 'string';
 
 /** The lists as the client knows them: to tell it of a difference, to answer for a dead server, and to know its tools. */
@@ -44,6 +50,19 @@ export class Lists {
 
   constructor(private readonly options: ListsOptions) {
     this.changedTools = new ChangedTools(options.clock);
+  }
+
+  save(): SavedLists {
+    const known = new Map([...this.known].map(([{ method }, whole]) => [method, whole]));
+    return { known, changes: this.changedTools.save() };
+  }
+
+  restore({ known, changes }: SavedLists): void {
+    for (const kind of LIST_KINDS) {
+      const whole = known.get(kind.method);
+      if (whole) this.remember(kind, whole);
+    }
+    this.changedTools.restore(changes);
   }
 
   /** Takes note of the server's answer to the client's own request. */

@@ -34,6 +34,11 @@ export class Journal {
     return { ...this.tally, lastSeen: this.seenAt === undefined ? null : new Date(this.seenAt).toISOString() };
   }
 
+  restore({ lastSeen, ...tally }: JournalFacts): void {
+    Object.assign(this.tally, tally);
+    this.seenAt = lastSeen === null ? undefined : Date.parse(lastSeen);
+  }
+
   heard(): void {
     this.seenAt = Date.now();
   }

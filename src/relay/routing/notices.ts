@@ -21,19 +21,21 @@ function allowsAnotherMember(tool: JsonObject | undefined): boolean {
   return isObject(schema) && Object.entries(schema).every(([key, value]) => OPEN_KEYWORDS.has(key) || value === true);
 }
 
+export type NoticeSubject = 'state' | 'instructions';
+
 /** What the model must be told though no call has failed. It goes with the next result of a tool. */
 export class Notices {
-  private readonly pending = new Map<'state' | 'instructions', string>();
+  readonly pending = new Map<NoticeSubject, string>();
 
   get isEmpty(): boolean {
     return this.pending.size === 0;
   }
 
-  set(subject: 'state' | 'instructions', text: string): void {
+  set(subject: NoticeSubject, text: string): void {
     this.pending.set(subject, text);
   }
 
-  delete(subject: 'state' | 'instructions'): void {
+  delete(subject: NoticeSubject): void {
     this.pending.delete(subject);
   }
 

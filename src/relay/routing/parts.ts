@@ -17,6 +17,8 @@ export class RelayState {
   lastFailure: ServerFailure | undefined;
   /** A server has served this client, so a later one lacks its state. */
   hasServed = false;
+  /** The server's instructions, where the client was greeted with others. */
+  toldInstructions: string | undefined;
   /** When the server last became ready or had work. */
   usedAt = 0;
   /** The client is not reading what we send. */

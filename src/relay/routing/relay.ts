@@ -48,6 +48,7 @@ export class Relay {
       changed: (status, previous, event) => {
         journal.changed(status, previous, event);
         recovery.watchDefinition(status);
+        if (status.state === 'idle') options.idled?.();
       },
       listener: {
         messages: (messages) => this.fromServer(messages),

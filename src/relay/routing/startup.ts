@@ -23,9 +23,6 @@ interface StartupParts
 
 /** Brings each new server to where the client is, and has its health watched. */
 export class Startup {
-  /** The server's instructions, where the client was greeted with others. */
-  private toldInstructions: string | undefined;
-
   constructor(private readonly parts: StartupParts) {}
 
   launched(upstream: Upstream): void {
@@ -83,8 +80,8 @@ export class Startup {
     this.ready(connection);
     if (opening) options.cache.store(opening.request.method, session.profile(opening.request), opening.response);
     const instructions = stringAt(opening?.response.body, 'result', 'instructions');
-    if (instructions && instructions !== (this.toldInstructions ?? stringAt(session.greeting, 'instructions'))) {
-      this.toldInstructions = instructions;
+    if (instructions && instructions !== (state.toldInstructions ?? stringAt(session.greeting, 'instructions'))) {
+      state.toldInstructions = instructions;
       writer.notices.set('instructions', instructionsNotice(options.name, instructions));
     }
     lists.compare(connection);

@@ -40,7 +40,7 @@ export interface ServerProcesses {
 
 const isOurs = ({ commandLine }: HostProcess): boolean =>
   OUR_PROGRAM.test(runningProgram(commandLine)) ||
-  /[\\/]mcp-manager(?:\.c[jm][sd])?"? (?:run|serve)\b|mcp-manager-watchdog/.test(commandLine);
+  /[\\/]mcp-manager(?:\.c[jm][sd])?"? (?:run|serve)\b|mcp-manager-(?:watchdog|waiter)/.test(commandLine);
 
 /** Entries with one command differ in their variables, which macOS does not show. */
 function entriesFor(

@@ -1,19 +1,18 @@
 // Windows' own functions, called through koffi. Handles and addresses are numbers, and structures are buffers.
+
 import type * as Koffi from 'koffi';
 import { UserError } from '../../core/errors.ts';
+import { loadKoffi } from '../koffi.ts';
 import { windowsFile } from '../run.ts';
 
 type Argument = number | bigint | string | Buffer | null;
 type NativeFunction = (...args: Argument[]) => number;
 
-let loaded: typeof Koffi | undefined;
-
 function koffi(): typeof Koffi {
   try {
     // The offsets of fields are those of 64-bit Windows.
     if (process.arch === 'ia32') throw new Error('32-bit Node');
-    loaded ??= process.getBuiltinModule('node:module').createRequire(import.meta.url)('koffi') as typeof Koffi;
-    return loaded;
+    return loadKoffi();
   } catch (cause) {
     const remedy = 'Install mcp-manager again under a 64-bit Node.js, with its optional dependencies';
     throw new UserError(`Processes cannot be seen, as the package koffi does not load. ${remedy}.`, { cause });
