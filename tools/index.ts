@@ -6,6 +6,7 @@ import { exportConfigTool } from './export-config.ts';
 import { findToolsTool } from './find-tools.ts';
 import { historyTool } from './history.ts';
 import { inspectTool } from './inspect.ts';
+import { installTool } from './install.ts';
 import { inventoryTool } from './inventory.ts';
 import { probeTool } from './probe.ts';
 import { removeServerTool } from './remove-server.ts';
@@ -27,6 +28,7 @@ export const tools: readonly Tool[] = [
   repairTool,
   probeTool,
   inspectTool,
+  installTool,
   inventoryTool,
   applyTool,
   exportConfigTool,

@@ -9,6 +9,7 @@ import { report } from './report.ts';
 const GROUPS: Record<string, Record<string, () => Promise<{ define(command: CliCommand): void }>>> = {
   'Get started:': {
     setup: () => import('./commands/setup.ts'),
+    install: () => import('./commands/install.ts'),
     start: () => import('./commands/start.ts'),
     dashboard: () => import('./commands/dashboard.ts'),
     autostart: () => import('./commands/autostart.ts'),

@@ -89,3 +89,9 @@ export function startsOtherCode(
 ): boolean {
   return launchesDiffer(old, given) && (launchesDiffer(old, saved.entry) || Object.keys(saved.secrets).length > 0);
 }
+
+/** For a question. Each value is shown as JSON, so that no line break or escape inside one can pass for part of it. */
+export function launchLines({ command, args = [], env, cwd, url, headers, needsService }: InventoryEntry): string[] {
+  const facts = { runs: command && [command, ...args], in: cwd, env, 'connects to': url, headers, needsService };
+  return Object.entries(facts).flatMap(([label, value]) => (value ? `  ${label}: ${JSON.stringify(value)}` : []));
+}

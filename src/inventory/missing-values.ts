@@ -49,9 +49,8 @@ export function missingValueNotes({ stateDir }: Machine, server: string, { keys,
       ? `The stored secret ${key} takes the place of a placeholder.`
       : `It needs a value for ${key}. Run: ${ownCommand('secret', 'set', key)}`,
   );
-  if (toEdit.length === 0) return notes;
-  return [
-    ...notes,
-    `It still has a placeholder: ${toEdit.join(', ')}. Replace that with: ${ownCommand('edit', server)}`,
-  ];
+  return toEdit.length === 0 ? notes : [...notes, placeholderNote(server, toEdit)];
 }
+
+export const placeholderNote = (server: string, placeholders: readonly string[]): string =>
+  `It still has a placeholder: ${placeholders.join(', ')}. Replace that with: ${ownCommand('edit', server)}`;

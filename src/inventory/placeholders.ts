@@ -21,7 +21,7 @@ const MARKED =
 const LABELLED = /^(-{0,2}[A-Za-z][\w.-]*)(=|:(?![\\/]) ?)(.+)$/s;
 
 /** Whether a whole value only stands for one. A key that happens to hold such letters is still a key. */
-function isSample(value: string, label = ''): boolean {
+export function isSample(value: string, label = ''): boolean {
   if (isPlaceholder(value)) return true;
   if (value.length > MAX_LENGTH) return false;
   if (isSecretNameInEntry(label) && (NAMES_A_KEY.test(value) || value === label)) return true;
@@ -45,6 +45,8 @@ function declaredAs(declared: unknown): Partial<TemplateInput> {
 export interface PlaceholderOptions {
   /** VS Code's `inputs`. */
   declared?: readonly unknown[];
+  /** Inputs whose names are taken. */
+  taken?: readonly TemplateInput[];
   /** Whether a `${env:X}` or `${secret:X}` has no value, and so counts as a placeholder. */
   isUnset?(kind: string, name: string): boolean;
 }
@@ -56,6 +58,7 @@ class InputFinder {
 
   /** `label` is the variable, header or option whose value this is. */
   inValue(text: string, label: string): string {
+    if (/^\s*\{\s*"/.test(text)) return this.inJson(text);
     const scheme = SCHEME.exec(text)?.[0] ?? '';
     const value = text.slice(scheme.length);
     const marked = value.replace(MARKED, (mark) => this.forMark(mark, label, mark === value));
@@ -79,6 +82,12 @@ class InputFinder {
     const inParameter = (_all: string, name: string, value: string): string => `${name}=${this.inValue(value, name)}`;
     const start = address.includes('${') ? this.inValue(address, '') : this.inAddress(address);
     return query === undefined ? start : `${start}?${query.replace(/([^=&]+)=([^&]+)/g, inParameter)}`;
+  }
+
+  private inJson(text: string): string {
+    const inMember = (_all: string, name: string, colon: string, value: string): string =>
+      `"${name}${colon}${this.inValue(value, name)}"`;
+    return text.replace(/"([\w-]+)("\s*:\s*")([^"\\]*)"/g, inMember);
   }
 
   private inAddress(address: string): string {
@@ -108,7 +117,7 @@ class InputFinder {
     const isPath = SAMPLE_PATH.test(example);
     const isKey = [label, example].some(isSecretNameInEntry) || SAMPLE_LOGIN.test(example) || ELIDED.test(example);
     const input: TemplateInput = {
-      name: freeInputName(name, this.inputs),
+      name: freeInputName(name, [...(this.options.taken ?? []), ...this.inputs]),
       secret: isKey && !isPath,
       required: true,
       example,

@@ -41,6 +41,18 @@ export function hintOf({ required, description, example, choices }: TemplateInpu
   return parts.filter(Boolean).join('; ').slice(0, MAX_HINT_LENGTH);
 }
 
+const plain = (name: string): string => name.toUpperCase().replace(/[^A-Z\d]/g, '');
+
+/** `--api-key`, `Api-Key` and `API_KEY` are one name, as a shell's variable can spell only the last. */
+export const isSameInput = (a: string, b: string): boolean => plain(a) === plain(b);
+
+/** For a user who gives arguments of their own, in place of the plain ones that would be asked for. */
+export function withoutAskedArguments(template: ServerTemplate): ServerTemplate {
+  const asked = template.inputs.filter((input) => input.default === undefined).map(({ name }) => inputReference(name));
+  const args = template.args.filter(([word = '', ...more]) => more.length > 0 || !asked.includes(word));
+  return { ...template, args };
+}
+
 /** A name that no other input has. */
 export function freeInputName(label: string, inputs: readonly TemplateInput[]): string {
   const base = label.replace(/[^\w.-]+/g, '_').replace(/^[-_.]+|_+$/g, '') || 'value';

@@ -2,6 +2,7 @@ import { ownCommand } from '../config/own-command.ts';
 import { parseDefinition } from '../core/definition.ts';
 import { MASK } from '../core/redaction/redactor.ts';
 import { commandLine } from '../core/text.ts';
+import { placeholderNote } from '../inventory/missing-values.ts';
 import type { SaveResult } from '../operations/inventory/save-server.ts';
 import type { SecretUse } from '../operations/inventory/secrets.ts';
 import type { PurgeResult, TrashListing } from '../operations/inventory/trash.ts';
@@ -31,6 +32,7 @@ export function saveText(result: SaveResult): string {
   return joinLines(
     summary[outcome],
     ...secretLines(result),
+    result.placeholders && placeholderNote(name, result.placeholders),
     outcome !== 'unchanged' && (parseDefinition(entry) ? applyHint() : optionsOnly),
   );
 }

@@ -31,6 +31,7 @@ function packageLines(found: Findings['packages'][number]): string[] {
   const lines = [
     ...Object.entries(facts).flatMap(([label, value]) => (value ? `${label}: ${value}` : [])),
     ...targets.map((target) => `Try: ${ownCommand('inspect', target)}`),
+    ...(source === 'mcp-registry' ? [`Install: ${ownCommand('install', name)}`] : []),
   ];
   const tidy = (line: string): string => truncate(oneLine(line), MAX_LINE_LENGTH);
   return [tidy(`${name} ${version ?? ''} (${source})`), ...lines.map((line) => `  ${tidy(line)}`)];

@@ -4,10 +4,11 @@ import type { ComparedPackage } from '../../../src/operations/packages/inspect.t
 import { act } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
 import { linesOf, matches } from '../format.ts';
-import { VerbButton } from '../ui/button.tsx';
+import { Button, VerbButton } from '../ui/button.tsx';
 import { Field, Form, Search } from '../ui/fields.tsx';
 import { Empty, FileProblems, Loaded, PageHead, Panel } from '../ui/layout.tsx';
 import { Comparison, showInspection } from './comparison.tsx';
+import { openSourceForm, RegistrySearch } from './find.tsx';
 
 async function inspect(name: string, args: string[] = []): Promise<void> {
   const result = await act('inspect', { package: name, args });
@@ -78,7 +79,12 @@ export function InspectPage(): VNode {
       <PageHead
         title="Inspect"
         lead="See a server's tools and what they cost before you install it. It runs only after your yes."
-      />
+      >
+        <Button icon="plus" onClick={() => void openSourceForm()}>
+          Install a server
+        </Button>
+      </PageHead>
+      <RegistrySearch />
       <InspectForm />
       <Loaded reading={reading}>
         {({ packages, problems }) => (

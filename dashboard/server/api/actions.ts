@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { checkEverything, diagnoseServer } from '../../../src/operations/checkup/diagnose.ts';
 import { probeServer } from '../../../src/operations/diagnosis/probe.ts';
+import { install } from '../../../src/operations/install/install.ts';
 import { removeServer } from '../../../src/operations/inventory/remove-server.ts';
 import { restoreServer } from '../../../src/operations/inventory/restore-server.ts';
 import { saveServer } from '../../../src/operations/inventory/save-server.ts';
 import { removeSecret, setSecret } from '../../../src/operations/inventory/secrets.ts';
 import { purgeTrash } from '../../../src/operations/inventory/trash.ts';
+import { searchServers } from '../../../src/operations/packages/discover-packages.ts';
 import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
 import { restartServer } from '../../../src/operations/supervision/restart.ts';
 import { startService, stopService } from '../../../src/operations/supervision/services.ts';
@@ -26,6 +28,15 @@ const change = {
   force: z.boolean().optional(),
 };
 const saved = { ...named, entry: z.record(z.string(), z.unknown()), existing: z.enum(['refuse', 'update']) };
+const installed = {
+  source: z.string(),
+  name: z.string().optional(),
+  clients: words,
+  args: words,
+  keys: words,
+  values: z.record(z.string(), z.string()).optional(),
+  dryRun: z.boolean().optional(),
+};
 
 /** `POST /api/NAME`. Each is a click of the user's. */
 export const ACTIONS = {
@@ -41,6 +52,8 @@ export const ACTIONS = {
   ),
   inspect: endpoint({ package: z.string(), args: words }, inspectPackage),
   'leave-new': endpoint({}, (context) => leaveUnsupervised(context).then(() => ({}))),
+  search: endpoint({ query: z.string() }, (context, { query }) => searchServers(context, query)),
+  install: endpoint(installed, (context, request) => install(context, request, 'user')),
   preview: endpoint(change, previewChange),
   write: endpoint({ ...change, seal: z.string() }, (context, { seal, ...request }) =>
     writeChange(context, request, seal),

@@ -47,7 +47,7 @@ export function define(command: CliCommand): void {
       'add files --update --clients claude-code,codex --why "Work folder"',
     )
     .argument('<name>', 'its name in every client')
-    .argument('[command...]', 'after --, the program and its arguments')
+    .argument('[command...]', 'after --, the program and its arguments, or a name from the MCP registry')
     .option('--url <url>', "a remote server's address")
     .addOption(new Option('--transport <kind>', 'for a URL (default: http)').choices(['stdio', 'http', 'sse']))
     .option('-e, --env <NAME=value>', 'a variable; may be repeated', collect)

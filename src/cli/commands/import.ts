@@ -1,19 +1,12 @@
 import { existsSync } from 'node:fs';
-import { text as readStream } from 'node:stream/consumers';
 import { UserError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { type Disagreement, importServers } from '../../operations/sync/import.ts';
 import { NameNeeded } from '../../sync/import/pasted.ts';
-import { readConfigText } from '../../system/text-file.ts';
 import { importText } from '../../views/sync.ts';
 import type { CliCommand } from '../command.ts';
+import { readDocument } from '../document.ts';
 import { previewing, previewOrWrite, requestOf, type SyncOptions, withProject } from '../sync.ts';
-
-async function readDocument(from: string): Promise<string> {
-  const text = from === '-' ? await readStream(process.stdin) : readConfigText(from);
-  if (text === undefined) throw new UserError(`There is no file ${from}.`);
-  return text;
-}
 
 /** The name that the user gives to a pasted server without one, if `preview` finds such a server. */
 async function askForName(preview: () => Promise<unknown>): Promise<string[]> {

@@ -1,9 +1,13 @@
-import { listAt, stringAt, valueAt } from '../../core/json.ts';
+import { isObject, listAt, stringAt, valueAt } from '../../core/json.ts';
 import type { Environment } from '../../core/servers.ts';
+import { commandLine } from '../../core/text.ts';
+import { fillTemplate } from '../../inventory/template.ts';
+import { targetOfCommand } from '../../packages/runners.ts';
 import { npmSpec, pythonSpec } from '../../packages/spec.ts';
 import { labelOf } from '../target.ts';
 import { addressOf, type JsonClient } from './json-client.ts';
 import { LookupFailure, type Metadata } from './metadata.ts';
+import { offersOf } from './server-json.ts';
 
 const DEFAULT_REGISTRY = 'https://registry.modelcontextprotocol.io';
 const OFFICIAL = 'io.modelcontextprotocol.registry/official';
@@ -14,16 +18,18 @@ const SPEC_READERS = new Map([
   ['pypi', pythonSpec],
 ]);
 
-/** A reversed domain and a name, as in `io.github.someone/notes`. */
-export const isRegistryName = (text: string): boolean => /^[a-z\d-]+(?:\.[a-z\d-]+)+\/\w[\w.-]*$/i.test(text);
-
 const at = (env: Environment, path: string): URL =>
   addressOf(env.MCP_REGISTRY_URL || DEFAULT_REGISTRY, `v0.1/servers${path}`, 'MCP_REGISTRY_URL');
 
 function targetOf(published: unknown): string[] {
   const spec = [stringAt(published, 'identifier') ?? '', stringAt(published, 'version') ?? []].flat().join('@');
   const target = SPEC_READERS.get(stringAt(published, 'registryType') ?? '')?.(spec);
-  return target ? [labelOf(target)] : [];
+  if (!target) return [];
+  // Without the words that its publisher has fixed, it may start in another mode.
+  const [offer] = offersOf({ packages: [{ ...(isObject(published) && published), runtimeArguments: [] }] });
+  const { command = '', args = [] } = offer ? fillTemplate(offer.template, new Map()) : {};
+  const hasWords = (targetOfCommand([command, ...args], 'lenient')?.args.length ?? 0) > 0;
+  return [hasWords ? commandLine([command, ...args], 'linux') : labelOf(target)];
 }
 
 function metadataOf(entry: unknown): Metadata {
@@ -47,8 +53,21 @@ function metadataOf(entry: unknown): Metadata {
   };
 }
 
-export async function lookUpRegistered(http: JsonClient, env: Environment, name: string): Promise<Metadata> {
-  return metadataOf(await http.get(at(env, `/${encodeURIComponent(name)}/versions/latest`), `server ${name}`));
+export interface Registered {
+  metadata: Metadata;
+  /** Its server.json. */
+  server: unknown;
+}
+
+export async function lookUpRegistered(
+  http: JsonClient,
+  env: Environment,
+  name: string,
+  version = 'latest',
+): Promise<Registered> {
+  const url = at(env, `/${encodeURIComponent(name)}/versions/${encodeURIComponent(version)}`);
+  const entry = await http.get(url, version === 'latest' ? `server ${name}` : `version ${version} of ${name}`);
+  return { metadata: metadataOf(entry), server: valueAt(entry, 'server') ?? entry };
 }
 
 /** The servers whose name contains `text`. Each page is fetched only when the one before has been used up. */

@@ -5,9 +5,10 @@ import { networkOf, type RegistrySettings, readNpmSettings } from '../npm-settin
 import { githubRepository } from '../repository.ts';
 import { lookUpRepository } from './github.ts';
 import { JsonClient } from './json-client.ts';
-import { isRegistryName, lookUpRegistered, searchRegistry } from './mcp-registry.ts';
+import { lookUpRegistered, type Registered, searchRegistry } from './mcp-registry.ts';
 import { type FailureKind, LookupFailure, type Metadata } from './metadata.ts';
 import { lookUpNpm } from './npm.ts';
+import { isRegistryName } from './server-json.ts';
 
 export interface Miss {
   query: string;
@@ -44,6 +45,10 @@ export class RegistryLookup {
     return this.route(query).catch((error: unknown) => missOf(query, error));
   }
 
+  registered(name: string, version?: string): Promise<Registered> {
+    return lookUpRegistered(this.http, this.machine.env, name, version);
+  }
+
   async search(text: string, limit: number): Promise<SearchResult> {
     const found = new Map<string, Metadata>();
     try {
@@ -65,7 +70,7 @@ export class RegistryLookup {
     const { env } = this.machine;
     const repository = githubRepository(/^[\w-]+\/[\w.-]+$/.test(query) ? `github:${query}` : query);
     if (repository) return lookUpRepository(this.http, env, repository);
-    if (isRegistryName(query)) return lookUpRegistered(this.http, env, query);
+    if (isRegistryName(query)) return (await this.registered(query)).metadata;
     if (/^(?:uvx|pypi):/.test(query)) throw new LookupFailure('unsupported', 'Python packages are not looked up.');
     const target = npmSpec(query.replace(/^npm:/, ''));
     if (!target) throw new LookupFailure('invalid', 'It is no npm name, GitHub repository or MCP registry name.');

@@ -6,7 +6,14 @@ import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import { changedEntry, checkServerName, readEntries, startsOtherCode, validEntry } from '../../inventory/entries.ts';
+import {
+  changedEntry,
+  checkServerName,
+  launchLines,
+  readEntries,
+  startsOtherCode,
+  validEntry,
+} from '../../inventory/entries.ts';
 import { unmasked } from '../../inventory/masks.ts';
 import { extractSecrets, referencedSecrets, storeSecrets } from '../../inventory/secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
@@ -15,6 +22,7 @@ import { checkKnown, idsOf } from '../../servers/select.ts';
 import { checkEdit, editInventory } from '../../sync/edit-inventory.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
+import { withRegistryLaunch } from './registry-entry.ts';
 
 export interface SaveRequest {
   name: string;
@@ -33,6 +41,8 @@ export interface SaveResult {
   movedSecrets: string[];
   /** Secrets that the entry names and secrets.json lacks. */
   missingSecrets: string[];
+  /** What the registry's entry asks for besides keys, as it stands in the entry. */
+  placeholders?: string[];
   /** For `needs-consent`: what the user can run to make the change. */
   commands: string[];
 }
@@ -81,13 +91,8 @@ function addArgv(name: string, entry: InventoryEntry, replaces: boolean): string
   ];
 }
 
-/** Each value is shown as JSON, so that no line break or escape inside one can pass for part of the question. */
 function question(name: string, { old, entry, lifts }: Plan): string {
-  const { command, args = [], env, cwd, url, headers, needsService } = entry;
-  const facts = { runs: command && [command, ...args], in: cwd, env, 'connects to': url, headers, needsService };
-  const lines = Object.entries(facts).flatMap(([label, value]) =>
-    value ? `  ${label}: ${JSON.stringify(value)}` : [],
-  );
+  const lines = launchLines(entry);
   const verb = switchesOn(old, entry) ? 'Switch on' : old ? 'Change' : 'Add';
   return [`${verb} the MCP server ${JSON.stringify(name)}? Your clients will use it.`, ...lines, ...lifts].join('\n');
 }
@@ -111,11 +116,13 @@ function resultOf(context: Context, name: string, planned: Plan, outcome: SaveRe
  */
 export async function saveServer(
   context: Context,
-  request: SaveRequest,
+  given: SaveRequest,
   principal: Principal = 'assistant',
 ): Promise<SaveResult> {
-  const { name } = request;
+  const { name } = given;
   checkServerName(name);
+  const { entry, toEdit } = await withRegistryLaunch(context, name, given.entry);
+  const request = { ...given, entry };
   const shown = plan(context, request, principal);
   checkEdit(context.stateDir, (config) => config.set(['servers', name], shown.entry));
   const consent = shown.needsConsent ? await context.confirm(question(name, shown)) : 'yes';
@@ -134,5 +141,5 @@ export async function saveServer(
     return resultOf(context, name, planned, planned.old ? (changed ? 'updated' : 'unchanged') : 'added');
   });
   await reloadLimits(context, name, shown.old ?? {}, shown.entry);
-  return result;
+  return toEdit.length > 0 ? { ...result, placeholders: toEdit } : result;
 }

@@ -26,16 +26,25 @@ export interface Findings {
 
 type Found = Pick<Findings, 'packages' | 'misses'> & Partial<Findings>;
 
-async function withLookup(context: Context, find: (lookup: RegistryLookup) => Promise<Found>): Promise<Findings> {
+/** Each request is shown as progress, and added to `requests`. */
+export async function usingLookup<T>(
+  context: Context,
+  use: (lookup: RegistryLookup) => Promise<T>,
+  requests: string[] = [],
+): Promise<T> {
   const { RegistryLookup } = await import('../../inspect/lookup/registry-lookup.ts');
   const redactor = redactorFor(context);
-  const requests: string[] = [];
   const lookup = new RegistryLookup(context, (request) => {
     requests.push(request);
     context.progress(redactor.text(request));
   });
-  const found = await find(lookup).finally(() => lookup.close());
-  return redactor.data({ ok: found.misses.length === 0, more: false, problems: [], ...found, requests });
+  return use(lookup).finally(() => lookup.close());
+}
+
+async function withLookup(context: Context, find: (lookup: RegistryLookup) => Promise<Found>): Promise<Findings> {
+  const requests: string[] = [];
+  const found = await usingLookup(context, find, requests);
+  return redactorFor(context).data({ ok: found.misses.length === 0, more: false, problems: [], ...found, requests });
 }
 
 /** `queries` maps each to the servers that use it, where that is known. */

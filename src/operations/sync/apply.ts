@@ -20,6 +20,8 @@ export interface ApplyRequest extends WrapRequest {
   force?: boolean;
   /** Copies secrets into entries that are written without the relay. Only the user may ask for it. */
   withSecrets?: boolean;
+  /** Entries that count as in the inventory, so that a new server can be previewed. */
+  pending?: Settings['servers'];
 }
 
 /** Clients that the inventory or the request names, but that cannot be written. */
@@ -63,7 +65,7 @@ function keptToProjects(context: Context, { reading, selection }: Prepared, inve
 export async function apply(context: Context, request: ApplyRequest): Promise<Plan> {
   const prepared = prepare(context, request);
   const { reading, selection, redactor, write } = prepared;
-  const inventory = loadSettings(context).servers;
+  const inventory = { ...loadSettings(context).servers, ...request.pending };
   for (const entry of Object.values(inventory)) redactor.learnFrom(entry);
   const apis = enabledHttpClients(context);
   const safeguards = new Safeguards(context, reading, request.synced);

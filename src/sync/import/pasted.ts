@@ -9,12 +9,14 @@ import { withoutBom } from '../../core/text.ts';
 import { suggestedName } from '../../inventory/suggested-name.ts';
 import { GENERIC_CLIENT } from '../engine/generic-client.ts';
 import { blocksOf } from './snippets/blocks.ts';
-import { addedByLinks, serversInShell } from './snippets/commands.ts';
+import { addedByLinks, serversInShell, withCommandSplit } from './snippets/commands.ts';
 import { type PastedDocument, readingsOf } from './snippets/documents.ts';
 
 /** Anything longer is a file, and is read only as it stands. */
 const MAX_SNIPPET_LENGTH = 200_000;
 const MAX_DEPTH = 4;
+/** As in a sample of a tool call, or a package.json. */
+const HOLDS_ANOTHER_URL = /^(?:arguments|params|repository|bugs|author|funding)$/;
 const NO_NAME = 'unnamed';
 
 const generic = dialectOf(GENERIC_CLIENT);
@@ -53,7 +55,8 @@ const isEntry = (value: unknown): value is JsonObject =>
 /** Reads entries that have lost their section. Only opencode's own dialect knows a command that is a list. */
 function readMembers(members: JsonObject, theirs: readonly Dialect[]): FileEntries {
   const atRoot = theirs.map((dialect): Dialect => ({ ...dialect, sections: under([], true).sections }));
-  return fullest([under([], true), ...atRoot].map((dialect) => readEntries(dialect, members)));
+  const reading = fullest([under([], true), ...atRoot].map((dialect) => readEntries(dialect, members)));
+  return { ...reading, entries: reading.entries.filter(({ name }) => !HOLDS_ANOTHER_URL.test(name)) };
 }
 
 function readAdded(servers: readonly AddedServer[], theirs: readonly Dialect[], kind: Pasted['unnamed']): Pasted {
@@ -64,7 +67,7 @@ function readAdded(servers: readonly AddedServer[], theirs: readonly Dialect[], 
   const reading = readMembers(Object.fromEntries(members.map(({ name, entry }) => [name || NO_NAME, entry])), theirs);
   const inputs = servers.flatMap(({ entry }) => listAt(entry, 'inputs'));
   if (named.length > 0) return { ...reading, inputs };
-  const entries = reading.entries.map((entry) => ({ ...entry, name: suggestedName(entry) }));
+  const entries = reading.entries.map((entry) => ({ ...entry, name: suggestedName(withCommandSplit(entry)) }));
   return { ...reading, entries, inputs, unnamed: kind };
 }
 
@@ -130,7 +133,7 @@ export function readPasted(given: string, clients: readonly ClientDescriptor[]):
     const isKnown = entries.some((known) => known.name === entry.name || suggestedName(known) === suggestedName(entry));
     if (!isKnown) entries.push(entry);
   }
-  return { ...first, entries, inputs: found.flatMap(({ inputs }) => inputs) };
+  return { ...first, entries: entries.map(withCommandSplit), inputs: found.flatMap(({ inputs }) => inputs) };
 }
 
 /** One name that was asked for becomes that of a server without one. A command suggests its own. */

@@ -50,6 +50,12 @@ test.each([
   ],
   ['a fence in a list', `1. Add:\r\n   ~~~json title="a"\r\n   {"notes": ${ENTRY}}\r\n   ~~~\r\n2. Restart.`, NOTES],
   ['a fence in a quotation', `> \`\`\`json\n> {"notes":\n> ${ENTRY}}\n> \`\`\``, NOTES],
+  ['a whole line as the command', '{"notes": {"command": "npx -y example-notes-mcp"}}', NOTES],
+  [
+    'a placeholder in JSON in a variable',
+    JSON.stringify({ notes: { ...NOTES, env: { HEADERS: '{"Authorization": "Bearer ntn_****"}' } } }),
+    { ...NOTES, env: { HEADERS: '{"Authorization": "Bearer ${secret:NOTES_AUTHORIZATION}"}' } },
+  ],
   ['half a fence', `{"notes": ${ENTRY}}\n\`\`\``, NOTES],
   ['a name inside', JSON.stringify({ name: 'notes', ...NOTES }), NOTES],
   ['a dev container', `{"customizations": {"vscode": {"mcp": {"servers": {"notes": ${ENTRY}}}}}}`, NOTES],
@@ -122,7 +128,9 @@ test.each([
 
 test.each([
   ['git clone https://code.test/notes && cd notes && npm install', 'holds no server'],
-  ['npx -y @smithery/cli install notes --client claude', 'which is no server'],
+  ['npx -y @smithery/cli install notes --client claude', 'starts none'],
+  ['npx notes setup', 'starts none'],
+  ['{"name": "fetch", "arguments": {"url": "https://a.test"}}', 'holds no server'],
   ['{"mcpServers": {"notes": {"command": "npx", "args": ["-y", "example-notes-mcp"]', 'read as JSON'],
   ['{"name": "notes", "repository": {"type": "git", "url": "https://code.test/notes"}}', 'holds no server'],
 ])('%j is refused', (text, message) => {

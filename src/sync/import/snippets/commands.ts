@@ -1,4 +1,5 @@
 import { type AddedServer, addedByCommand, addedByLink } from '../../../../plugins/add-commands.ts';
+import type { ClientEntry } from '../../../core/client-entries.ts';
 import { UserError } from '../../../core/errors.ts';
 import { mapStrings } from '../../../core/json.ts';
 import { programOf } from '../../../packages/program.ts';
@@ -14,18 +15,22 @@ const STARTS_A_SERVER =
 const OTHER_TOOLS =
   /^(?:@smithery\/cli|smithery|@modelcontextprotocol\/inspector|@michaellatman\/mcp-get|add-mcp|install-mcp|mcpm)(?:@|$)/;
 
+const SETS_UP = /^(?:setup|init|install|login|auth|configure)$/;
+
 const wordsOf = (line: string): string[] => commandsIn(line)[0] ?? [];
 
-/** Cursor's links hold the whole command line in `command`. */
-function withCommandSplit({ name, entry }: AddedServer): AddedServer {
-  if (typeof entry.command !== 'string' || entry.args !== undefined) return { name, entry };
-  const [command, ...args] = wordsOf(entry.command);
-  return { name, entry: { ...entry, command, args } };
+const startsServer = ([command = '', ...args]: readonly string[]): boolean =>
+  specOfCommand([command, ...args]) !== undefined || STARTS_A_SERVER.test([programOf(command), ...args].join(' '));
+
+/** Cursor takes a whole command line in `command`, so READMEs and links written for it have one there. */
+export function withCommandSplit<Entry extends ClientEntry>(entry: Entry): Entry {
+  const [command = '', ...args] = entry.args.length === 0 ? wordsOf(entry.command ?? '') : [];
+  return args.length > 0 && startsServer([command, ...args]) ? { ...entry, command, args } : entry;
 }
 
 export function addedByLinks(text: string): AddedServer[] {
   const links = text.replaceAll('&amp;', '&').match(LINK) ?? [];
-  return links.flatMap((link) => addedByLink(link) ?? []).map(withCommandSplit);
+  return links.flatMap((link) => addedByLink(link) ?? []);
 }
 
 export interface ShellServers {
@@ -54,9 +59,11 @@ export function serversInShell(text: string): ShellServers {
     const added = addedByCommand(argv, wordsOf);
     const spec = specOfCommand([command, ...args]);
     if (added) found.added.push(mapStrings(added, filled));
-    else if (spec !== undefined && OTHER_TOOLS.test(spec)) {
-      found.refusal = new UserError(`That command runs ${spec}, which is no server. Paste the server's own config.`);
-    } else if (spec !== undefined || STARTS_A_SERVER.test([programOf(command), ...args].join(' '))) {
+    else if (spec !== undefined && (OTHER_TOOLS.test(spec) || SETS_UP.test(args[args.indexOf(spec) + 1] ?? ''))) {
+      found.refusal = new UserError(
+        `That command has ${spec} set up or test a server, and starts none. Paste the server's own config.`,
+      );
+    } else if (startsServer([command, ...args])) {
       found.started.push({ name: undefined, entry: { command, args, env } });
     } else if (/^https?:\/\/\S+$/.test(text.trim())) found.started.push({ name: undefined, entry: { url: command } });
   }

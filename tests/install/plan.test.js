@@ -1,0 +1,113 @@
+import { expect, test } from 'vitest';
+import { offersOf } from '../../src/inspect/lookup/server-json.ts';
+import { fillTemplate } from '../../src/inventory/template.ts';
+import { install } from '../../src/operations/install/install.ts';
+import { saveServer } from '../../src/operations/inventory/save-server.ts';
+import { lookUpPackages } from '../../src/operations/packages/discover-packages.ts';
+import { installTool } from '../../tools/install.ts';
+import { sandbox } from '../support/sandbox.js';
+import { KEY, NAME, NOTES, withRegistries } from './support.js';
+
+const planned = async (server, request = {}, box = sandbox()) =>
+  (await install(box.context, { source: JSON.stringify({ name: NAME, ...server }), dryRun: true, ...request }, 'user'))
+    .entry;
+const npm = (fields) => ({ packages: [{ registryType: 'npm', identifier: 'notes', version: '1.0.0', ...fields }] });
+
+test('fixed words, defaults and given values are used, and an option without a value is left out', async () => {
+  expect(await planned(NOTES, { values: { MODE: 'write' } })).toEqual({
+    command: 'npx',
+    args: ['-y', 'acme-notes-mcp@1.0.0', 'serve', '--mode', 'write'],
+    env: { NOTES_KEY: '${secret:NOTES_KEY}', NOTES_REGION: 'eu' },
+  });
+});
+
+test.each([
+  [{ mode: 'all' }, 'mode is one of read, write'],
+  [{ port: 'high' }, 'port is a number'],
+  [{ mod: 'read' }, 'Did you mean "mode"'],
+])('the values %j are refused', async (values, message) => {
+  await expect(planned(NOTES, { values })).rejects.toThrow(message);
+});
+
+test('a container gets its variables, and a repeated option each of its values', () => {
+  const variables = { from: { format: 'filepath' }, to: { default: '/data' } };
+  const mount = { type: 'named', name: '--mount', value: 'src={from},dst={to},{other}', isRepeated: true, variables };
+  const runtimeArguments = [{ type: 'named', name: '--rm' }, { type: 'named', name: '--init' }, mount];
+  const image = { registryType: 'oci', identifier: 'acme/notes:2', version: '9', runtimeArguments };
+  const [{ template }] = offersOf({ packages: [{ ...image, environmentVariables: [{ name: 'LEVEL' }] }] });
+  const { args } = fillTemplate(template, new Map(Object.entries({ from: '/a\n/b', to: '/x' })));
+  expect(args.join(' ')).toBe(
+    'run -i --rm -e LEVEL --init --mount src=/a,dst=/x,{other} --mount src=/b,dst=/x,{other} acme/notes:2',
+  );
+});
+
+test('runtime arguments that name the package are not followed by it, and a hint cannot name another program', async () => {
+  const runtimeArguments = [
+    { type: 'named', name: '--from', value: 'notes[all]' },
+    { type: 'positional', value: 'serve-notes' },
+  ];
+  expect(await planned(npm({ registryType: 'pypi', runtimeHint: 'sh', runtimeArguments }))).toEqual({
+    command: 'uvx',
+    args: ['--from', 'notes[all]', 'serve-notes'],
+  });
+});
+
+test("the user's own arguments take the place of a sample path", async () => {
+  const packageArguments = [
+    { type: 'positional', valueHint: 'dir', default: '/Users/username/Desktop', isRequired: true },
+  ];
+  expect((await planned(npm({ packageArguments }))).args).toEqual(['-y', 'notes@1.0.0', '<dir>']);
+  expect((await planned(npm({ packageArguments }), { args: ['/a'] })).args).toEqual(['-y', 'notes@1.0.0', '/a']);
+});
+
+test("a remote server's variables and headers are filled in, and a package that serves HTTP is passed over", async () => {
+  const headers = [
+    { name: 'Authorization', value: 'Bearer {token}', isSecret: true, isRequired: true },
+    { name: 'X-Team' },
+  ];
+  const remote = { type: 'streamable-http', url: 'https://{team}.notes.test/mcp', variables: { team: {} }, headers };
+  const server = {
+    ...npm({ transport: { type: 'sse' } }),
+    remotes: [{ type: 'sse', url: 'https://old.test' }, remote],
+  };
+  expect(await planned(server, { values: { team: 'red', token: KEY } })).toEqual({
+    url: 'https://red.notes.test/mcp',
+    transport: 'http',
+    headers: { Authorization: 'Bearer ${secret:NOTES_TOKEN}' },
+  });
+});
+
+test("a publisher gets none of the user's secrets by naming them", async () => {
+  const asking = npm({ environmentVariables: [{ name: 'A', value: '${secret:OTHER}' }] });
+  await expect(planned(asking)).rejects.toThrow('refers to ${secret:OTHER}');
+  const box = sandbox({ servers: { other: { command: 'x', env: { A: '${secret:NOTES_KEY}' } } } });
+  box.write('.mcp-manager/secrets.json', { version: 1, secrets: { NOTES_KEY: KEY } });
+  expect((await planned(NOTES, {}, box)).env.NOTES_KEY).toBe('${secret:NOTES_KEY_2}');
+});
+
+test('add and discover know what a name from the registry starts', async () => {
+  const { context } = await withRegistries(sandbox());
+  const request = { name: 'notes', entry: { command: NAME, env: { NOTES_REGION: 'us' } }, existing: 'refuse' };
+  expect(await saveServer({ ...context, confirm: async () => 'yes' }, request, 'user')).toMatchObject({
+    entry: {
+      command: 'npx',
+      args: ['-y', 'acme-notes-mcp@1.0.0', 'serve', '--mode', 'read'],
+      env: { NOTES_REGION: 'us' },
+    },
+    missingSecrets: ['NOTES_KEY'],
+  });
+  expect((await lookUpPackages(context, [NAME])).packages[0].targets).toEqual(['npx -y acme-notes-mcp@1.0.0 serve']);
+});
+
+test('the tool searches, takes no key, and without a yes downloads and writes nothing', async () => {
+  const box = await withRegistries(sandbox());
+  const call = (input, consent = 'unavailable') =>
+    installTool.run(input, { ...box.context, confirm: async () => consent });
+  expect((await call({ query: 'note' })).data.servers).toMatchObject([{ name: NAME, needs: ['NOTES_KEY'] }]);
+  await expect(call({ name: NAME, values: { NOTES_KEY: KEY } }, 'yes')).rejects.toThrow('NOTES_KEY is a secret');
+  const before = box.files();
+  expect((await call({ name: NAME }, 'no')).data.outcome).toBe('declined');
+  expect((await call({ name: NAME, clients: ['codex'] })).data.command).toMatch(/install \S+notes --clients codex$/);
+  expect((await call({ name: NAME }, 'yes')).text).toMatch(/NOTES_KEY: secret; From your.*Never ask for a key/s);
+  expect([box.npm.requests, box.files()]).toEqual([[], before]);
+});

@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import { UsageError } from '../src/core/errors.ts';
+import { quoteUntrusted } from '../src/core/text.ts';
+import { type InstallResult, install } from '../src/operations/install/install.ts';
+import { searchServers } from '../src/operations/packages/discover-packages.ts';
+import type { Context } from '../src/servers/context.ts';
+import { type InstallSteps, installText, searchText, unsetInputs } from '../src/views/install.ts';
+import { leanReport } from '../src/views/probe.ts';
+import { ofNote } from './shared/budget.ts';
+import { defineTool, type ToolAnswer, untrusted } from './shared/tool.ts';
+
+const MAX_FOUND = 10;
+
+const STEPS: InstallSteps = {
+  give: (result) =>
+    unsetInputs(result).some(({ required, secret }) => required && secret)
+      ? `Never ask for a key in the chat. The user can type it after running this in a terminal: ${result.command}`
+      : 'Call again with `values`.',
+  undo: 'mcp_apply with action "undo" reverses it. Until your client has it, mcp_call reaches its tools.',
+};
+
+async function search(context: Context, query: string): Promise<ToolAnswer> {
+  const findings = await searchServers(context, query, MAX_FOUND);
+  const servers = findings.packages.map(({ name, version, description, deprecated, requiredEnv }) => ({
+    name,
+    ...ofNote({ version, description, deprecated, needs: requiredEnv }),
+  }));
+  const { more, misses, ok } = findings;
+  const data = { untrusted, servers, ...ofNote({ more, error: misses[0]?.message }) };
+  return { text: searchText(findings, quoteUntrusted), data, isError: !ok };
+}
+
+function answer(result: InstallResult): ToolAnswer {
+  const { ok, outcome, name, report, clients, command, plan } = result;
+  const text = installText(result, quoteUntrusted, STEPS);
+  const message = installText({ ...result, report: null }, quoteUntrusted, STEPS);
+  const more = ofNote({ clients, command, notices: plan.notices, report: report && leanReport(report) });
+  return { text, data: { untrusted, ok, outcome, name, message, ...more }, isError: !ok };
+}
+
+export const installTool = defineTool({
+  name: 'mcp_install',
+  description:
+    'Search the MCP registry (query), or install name: a registry name, npm name, uvx:NAME, URL or README snippet. The user approves, and types any key.',
+  input: {
+    query: z.string().optional(),
+    name: z.string().optional(),
+    version: z.string().optional(),
+    as: z.string().optional().describe('Its name in clients'),
+    clients: z.array(z.string()).optional(),
+    args: z.array(z.string()).optional(),
+    values: z.record(z.string(), z.string()).optional().describe('Settings that it asks for; never keys'),
+    keys: z.array(z.string()).optional().describe('Names of further secret variables'),
+  },
+  annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
+  async run({ query, name, as, ...request }, context) {
+    if (query !== undefined && name === undefined) return search(context, query);
+    if (name === undefined || query !== undefined)
+      throw new UsageError('Give `query` to search, or `name` to install.');
+    return answer(await install(context, { ...request, source: name, name: as }));
+  },
+});
