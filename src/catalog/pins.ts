@@ -17,6 +17,13 @@ export interface ToolListing {
   view: string;
 }
 
+/** A version that the user switched to or from, having seen its tools. */
+export interface ChosenVersion {
+  /** `name@version`. */
+  package: string;
+  hashes: string[];
+}
+
 /** What is remembered of one server's tools: the latest listing, and what the user has accepted. */
 export interface ToolRecord {
   name: string;
@@ -30,6 +37,8 @@ export interface ToolRecord {
   pinnedPackage: string | null;
   /** The accepted names, by view. */
   pinnedNames: Record<string, string[]>;
+  /** The pins move to one of these when it is seen to run. */
+  chosen?: ChosenVersion[];
 }
 
 export interface ToolChanges {
@@ -72,6 +81,26 @@ export function seenByOthers({ seenBy }: ToolRecord, who: ServerIdentity): ToolR
   return seenBy.filter(({ client, project }) => client !== who.client || project !== who.project);
 }
 
+/** The chosen version that a listing is of. Where the package's version is unknown, its tools must tell. */
+function choiceOf({ chosen = [], pinnedPackage }: ToolRecord, listing: ToolListing): ChosenVersion | undefined {
+  const listed = new Set(listing.tools.map(({ hash }) => hash));
+  const fitting = chosen.filter(
+    ({ package: chosenPackage, hashes }) =>
+      (listing.package === null ? hashes.length > 0 : listing.package === chosenPackage) &&
+      hashes.every((hash) => listed.has(hash)),
+  );
+  const [best] = fitting.sort((a, b) => b.hashes.length - a.hashes.length);
+  return best?.package === pinnedPackage ? undefined : best;
+}
+
+/** This kind of client may be offered more than the trial was. Enforced pins take only what the user was shown. */
+function withChoice(record: ToolRecord, choice: ChosenVersion, isEnforced: boolean): ToolRecord {
+  const { tools, view } = record.latest;
+  const shown = tools.filter(({ hash }) => choice.hashes.includes(hash));
+  const pinned = isEnforced ? [...byName([...record.pinned, ...shown]).values()] : tools;
+  return { ...record, pinned, pinnedPackage: choice.package, pinnedNames: { [view]: [...byName(tools).keys()] } };
+}
+
 /** The record after a listing. What is seen for the first time is pinned; nothing that was pinned changes. */
 export function withListing(
   earlier: ToolRecord | undefined,
@@ -86,6 +115,8 @@ export function withListing(
   if (!earlier) return accepted({ ...seen, pinned: [], pinnedPackage: null, pinnedNames: {} });
 
   const record = { ...earlier, ...seen, pinnedPackage: earlier.pinnedPackage ?? listing.package };
+  const choice = choiceOf(earlier, listing);
+  if (choice) return withChoice(record, choice, isEnforced);
   if (Object.hasOwn(earlier.pinnedNames, listing.view)) return record;
   // A client with a capability that none had before may be offered tools of its own, which is no cause for a warning.
   // A server could wait for such a client, though, so enforced pins make no exception.

@@ -4,11 +4,12 @@ import type { FileProblem } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
 import { type Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
-import { listOf, mapOf, nullable, stored, text } from '../core/schema.ts';
+import { listOf, mapOf, nullable, optional, stored, text } from '../core/schema.ts';
 import { isAbout, type Launch, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
 import { installedPackage } from '../packages/npx/installed.ts';
 import { readVersioned, readVersionedFolder, writeVersioned } from '../system/versioned-file.ts';
 import {
+  type ChosenVersion,
   changesOf,
   definitionHash,
   type PinnedTool,
@@ -20,6 +21,7 @@ import {
 } from './pins.ts';
 
 const RECORD_VERSION = 1;
+const MAX_CHOSEN = 6;
 const TOOLS = listOf(stored<PinnedTool>({ hash: text, definition: stored<{ name: string }>({ name: text }) }));
 const RECORD = stored<ToolRecord>({
   name: text,
@@ -29,6 +31,7 @@ const RECORD = stored<ToolRecord>({
   pinned: TOOLS,
   pinnedPackage: nullable(text),
   pinnedNames: mapOf(listOf(text)),
+  chosen: optional(listOf(stored<ChosenVersion>({ package: text, hashes: listOf(text) }))),
 });
 
 export interface StoredRecord {
@@ -88,6 +91,18 @@ function isNews(earlier: ToolRecord | undefined, record: ToolRecord): boolean {
   return !earlier || essence(earlier) !== essence(record);
 }
 
+export function pinnedToolsOf(tools: readonly ToolDefinition[], redactor: Redactor): PinnedTool[] {
+  return tools.map((tool) => ({ hash: definitionHash(tool), definition: { ...redactor.data(tool), name: tool.name } }));
+}
+
+/** Has the servers of this name take these versions' tools without a warning, whichever of them comes to run. */
+export function chooseVersions(stateDir: string, name: string, versions: readonly ChosenVersion[]): void {
+  for (const { file, record } of readRecords(stateDir, name).records) {
+    const others = (record.chosen ?? []).filter((earlier) => versions.every((one) => one.package !== earlier.package));
+    saveRecord({ file, record: { ...record, chosen: [...versions, ...others].slice(0, MAX_CHOSEN) } });
+  }
+}
+
 /** Remembers a server's whole tool list. `changes` are given once, by the listing that first shows them. */
 export function rememberTools(
   subject: RecordSubject,
@@ -99,10 +114,7 @@ export function rememberTools(
   const listing = {
     view: capabilities.toSorted().join(' '),
     package: installed && `${installed.name}@${installed.version}`,
-    tools: tools.map((tool) => ({
-      hash: definitionHash(tool),
-      definition: { ...redactor.data(tool), name: tool.name },
-    })),
+    tools: pinnedToolsOf(tools, redactor),
   };
   const file = fileOf(subject);
   const earlier = findRecord(subject);

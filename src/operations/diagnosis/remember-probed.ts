@@ -7,7 +7,7 @@ import type { ToolDefinition } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { logEvent } from '../supervision/log-event.ts';
 
-const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name') !== undefined;
+export const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name') !== undefined;
 
 /** Remembers a probed tool list, and logs how it differs from the pinned one. Returns what the user should know. */
 export function rememberProbed(context: Context, subject: RecordSubject, tools: unknown[]): string[] {

@@ -13,7 +13,7 @@ const definitionOf = ({ configured, definition }: KnownServer): ServerDefinition
   configured ? (configured.definition ?? undefined) : definition;
 
 /** Undefined for a remote server, and for one that no file defines. */
-function writtenLaunchOf(server: KnownServer): WrittenLaunch | undefined {
+export function writtenLaunchOf(server: KnownServer): WrittenLaunch | undefined {
   const [definition, { configured }] = [definitionOf(server), server];
   if (definition) {
     if (definition.transport !== 'stdio') return undefined;

@@ -1,0 +1,94 @@
+import { join } from 'node:path';
+import { attempt } from '../core/attempt.ts';
+import { shortHash } from '../core/hash.ts';
+import { listOf, nullable, stored, text } from '../core/schema.ts';
+import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
+import type { PackageCommand } from './command.ts';
+
+const FORMAT = 1;
+const MAX_REMEMBERED = 10;
+
+/** A release that could not start where the one before it could. Redacted. */
+export interface FailedRelease {
+  /** As the entry asks for the package. */
+  spec: string;
+  /** Null where it could not even be installed. */
+  version: string | null;
+  /** Tells it from a later install of that version, with other dependencies. */
+  install: string | null;
+  /** The version that runs in its place. */
+  runs: string;
+  reason: string;
+  /** ISO 8601. */
+  time: string;
+  /** Hashes of the arguments and variable names that it failed with. With others, it is tried again. */
+  launches: string[];
+}
+
+/** What is known of the versions of one server's package. */
+export interface VersionRecord {
+  /** Those that have served, the latest first. */
+  ran: string[];
+  failed: FailedRelease | null;
+}
+
+const RECORD = stored<VersionRecord>({
+  ran: listOf(text),
+  failed: nullable(
+    stored<FailedRelease>({
+      spec: text,
+      version: nullable(text),
+      install: nullable(text),
+      runs: text,
+      reason: text,
+      time: text,
+      launches: listOf(text),
+    }),
+  ),
+});
+const NOTHING: VersionRecord = { ran: [], failed: null };
+
+export const versionsFolder = (stateDir: string): string => join(stateDir, 'versions');
+
+/** The file of one server's package. Neither reading nor writing it may cost a start, so neither throws. */
+export class VersionLog {
+  private readonly file: string;
+
+  constructor(
+    stateDir: string,
+    server: string,
+    private readonly called: PackageCommand,
+  ) {
+    this.file = join(versionsFolder(stateDir), `${shortHash([server, called.kind, called.name])}.json`);
+  }
+
+  read(): VersionRecord {
+    return attempt(() => readVersioned(this.file, FORMAT, RECORD)) ?? NOTHING;
+  }
+
+  /** The release that this very command is kept from. */
+  get failed(): FailedRelease | null {
+    const { failed } = this.read();
+    return failed?.spec === this.called.spec ? failed : null;
+  }
+
+  /** `versions` have served, the latest first. A `failed` that is left out stays as it is. */
+  note(versions: readonly string[], failed?: FailedRelease | null): void {
+    attempt(() => {
+      const before = readVersioned(this.file, FORMAT, RECORD) ?? NOTHING;
+      const ran = [...new Set([...versions, ...before.ran])].slice(0, MAX_REMEMBERED);
+      const after = { ...before, ran, ...(failed !== undefined && { failed }) };
+      if (JSON.stringify(after) !== JSON.stringify(before)) writeVersioned(this.file, FORMAT, after);
+    });
+  }
+}
+
+export function describeFailed(name: string, { version, runs, reason }: FailedRelease): string {
+  const release = version === null ? 'The latest release' : `Version ${version}`;
+  const what =
+    version === runs
+      ? `${release} of ${name} cannot start with its latest dependencies`
+      : `${release} of ${name} cannot start`;
+  const instead = version === runs ? 'its earlier install' : runs;
+  return `${what}, so ${instead} runs until the next release. ${reason}`;
+}
