@@ -22,7 +22,8 @@ export class FileChanges {
   check(): void {
     if (this.isChecked) return;
     this.isChecked = true;
-    queueMicrotask(() => {
+    // Each call pays for this, and queueMicrotask costs several times as much.
+    void Promise.resolve().then(() => {
       this.isChecked = false;
     });
     const stamp = stampOf(this.file);

@@ -16,6 +16,7 @@ import {
   type Upstream,
   type UpstreamListener,
 } from '../../src/protocol/upstream.ts';
+import { readDirectly, writeDirectly } from '../../src/system/direct-io.ts';
 import type { Child } from './child.ts';
 import { containerOf } from './container.ts';
 import { Guard } from './guard.ts';
@@ -157,6 +158,8 @@ class ServerProcess implements Upstream, ProcessControl {
 
   private listen(): void {
     const { stdin, stdout, stderr } = this.child;
+    writeDirectly(stdin);
+    readDirectly(stdout);
     stdin.on('drain', () => this.over || this.listener.drained());
     stdout.on('data', (chunk: Buffer) => {
       if (this.over) return;

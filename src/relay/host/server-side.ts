@@ -49,6 +49,7 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
       dueRestart.attempt = undefined;
       const launch = await target.nextLaunch();
       watching.current()?.starting();
+      workload().useDirectStdio();
       if (launch.transport === 'stdio') return workload().connectPackaged(launch, stateDir)(listener);
       if (!remote || !isDeepStrictEqual(remote.launch, launch)) {
         const { connectRemote } = await import('../../transports/remote.ts');

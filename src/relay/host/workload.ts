@@ -14,3 +14,4 @@ export { SourceWatch } from '../watch/watch.ts';
 export { restartWhenFree } from './deferred-restart.ts';
 
 export type Workload = typeof import('./workload.ts');
+export { useDirectStdio } from '../../system/direct-io.ts';
