@@ -21,7 +21,7 @@ browserTest('a server is found, given its key, tried, installed into the ticked 
   await shows(topDialog(page), 'acme-notes-mcp@1.0.0","serve"');
   expect(box.hasRun()).toBe(false);
   await click(page, 'Yes, go ahead');
-  await shows(topDialog(page), 'It has 1 tool');
+  await shows(topDialog(page), 'with their tokens: about');
   expect(box.inventory()).toBeUndefined();
   await click(page, 'Yes, go ahead');
   await shows(topDialog(page), "In Cursor's MCP settings");

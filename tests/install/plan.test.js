@@ -99,6 +99,17 @@ test('add and discover know what a name from the registry starts', async () => {
   expect((await lookUpPackages(context, [NAME])).packages[0].targets).toEqual(['npx -y acme-notes-mcp@1.0.0 serve']);
 });
 
+test('add takes a placeholder for a missing key, and stores no secret', async () => {
+  const { context } = sandbox();
+  const entry = { command: 'x', args: ['/path/to/notes'], env: { TOKEN: 'ghp_your_personal_token' } };
+  const request = { name: 'notes', entry, existing: 'refuse' };
+  expect(await saveServer({ ...context, confirm: async () => 'yes' }, request, 'user')).toMatchObject({
+    movedSecrets: [],
+    missingSecrets: ['NOTES_TOKEN'],
+    placeholders: ['/path/to/notes'],
+  });
+});
+
 test('the tool searches, takes no key, and without a yes downloads and writes nothing', async () => {
   const box = await withRegistries(sandbox());
   const call = (input, consent = 'unavailable') =>

@@ -38,12 +38,13 @@ export function writeQuestion(name: string, { report, needsLogin }: InstallTrial
     MAX_TOOLS,
   ).join(', ');
   const clients = [...new Set(files.flatMap(({ client }) => client ?? []))];
+  const cost = needsLogin ? '' : ` (${count(tools.length, 'tool')}, about ${tokens} tokens)`;
   return [
-    ...files.map(({ diff }) => diff.trimEnd()),
-    ...notices.filter(isProblem).map(({ client, message }) => oneLine(`Left out: ${client ?? ''}. ${message}`)),
     needsLogin
-      ? 'It lists its tools only after you have logged in.'
-      : `It has ${count(tools.length, 'tool')}, of about ${tokens} tokens in all${listed && `: ${listed}`}.`,
-    `Install ${JSON.stringify(name)} into ${clients.join(', ') || 'the inventory alone'}?`,
+      ? 'It answers, and lists its tools after a login.'
+      : `It starts. Its tools, with their tokens: ${listed || 'none'}.`,
+    ...notices.filter(isProblem).map(({ client, message }) => oneLine(`Left out: ${client ?? ''}. ${message}`)),
+    ...files.map(({ diff }) => `\n${diff.trimEnd()}`),
+    `\nInstall ${JSON.stringify(name)}${cost} into ${clients.join(', ') || 'the inventory alone'}?`,
   ].join('\n');
 }

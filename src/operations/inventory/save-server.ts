@@ -21,8 +21,8 @@ import type { Context } from '../../servers/context.ts';
 import { checkKnown, idsOf } from '../../servers/select.ts';
 import { checkEdit, editInventory } from '../../sync/edit-inventory.ts';
 import { withOwnLock } from '../../system/locks.ts';
+import { completedEntry } from './completed-entry.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
-import { withRegistryLaunch } from './registry-entry.ts';
 
 export interface SaveRequest {
   name: string;
@@ -41,7 +41,7 @@ export interface SaveResult {
   movedSecrets: string[];
   /** Secrets that the entry names and secrets.json lacks. */
   missingSecrets: string[];
-  /** What the registry's entry asks for besides keys, as it stands in the entry. */
+  /** Those that stand in a new entry for values other than keys. */
   placeholders?: string[];
   /** For `needs-consent`: what the user can run to make the change. */
   commands: string[];
@@ -121,7 +121,7 @@ export async function saveServer(
 ): Promise<SaveResult> {
   const { name } = given;
   checkServerName(name);
-  const { entry, toEdit } = await withRegistryLaunch(context, name, given.entry);
+  const { entry, toEdit } = await completedEntry(context, name, given.entry);
   const request = { ...given, entry };
   const shown = plan(context, request, principal);
   checkEdit(context.stateDir, (config) => config.set(['servers', name], shown.entry));

@@ -5,6 +5,7 @@ import { stringAt } from '../../core/json.ts';
 import { REFERENCE } from '../../core/references.ts';
 import type { Registered } from '../../inspect/lookup/mcp-registry.ts';
 import { isRegistryName, offersOf, type PackageKind, type ServerOffer } from '../../inspect/lookup/server-json.ts';
+import { fillTemplate } from '../../inventory/template.ts';
 import type { Context } from '../../servers/context.ts';
 import { installedProgram } from '../../system/search-path.ts';
 import { usingLookup } from './discover-packages.ts';
@@ -21,7 +22,9 @@ export function fetchRegistered(context: Context, text: string, version?: string
 
 /** A publisher's text would be filled in at every start, and so could ask for any of the user's secrets. */
 export function checkedOffer(offer: ServerOffer): ServerOffer {
-  const [reference] = JSON.stringify(offer.template).match(REFERENCE) ?? [];
+  const { template } = offer;
+  const defaults = new Map(template.inputs.map((input) => [input.name, input.default ?? '']));
+  const [reference] = JSON.stringify([template, fillTemplate(template, defaults)]).match(REFERENCE) ?? [];
   if (reference) throw new UserError(`The registry's entry refers to ${reference} on your machine, so it is not used.`);
   return offer;
 }
