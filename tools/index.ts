@@ -9,6 +9,7 @@ import { inspectTool } from './inspect.ts';
 import { installTool } from './install.ts';
 import { inventoryTool } from './inventory.ts';
 import { probeTool } from './probe.ts';
+import { projectsTool } from './projects.ts';
 import { removeServerTool } from './remove-server.ts';
 import { repairTool } from './repair.ts';
 import { restartTool } from './restart.ts';
@@ -34,6 +35,7 @@ export const tools: readonly Tool[] = [
   exportConfigTool,
   saveServerTool,
   removeServerTool,
+  projectsTool,
   findToolsTool,
   callTool,
 ];

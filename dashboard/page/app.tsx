@@ -13,6 +13,7 @@ import { InventoryPage } from './inventory/page.tsx';
 import { LockedPage } from './locked.tsx';
 import { distinct } from './overview/headline.tsx';
 import { OverviewPage } from './overview/page.tsx';
+import { ProjectsPage } from './projects.tsx';
 import { ServerPage } from './server/page.tsx';
 import { ServicesPage } from './services.tsx';
 import { TopBar } from './top-bar.tsx';
@@ -23,6 +24,7 @@ import { Toasts } from './ui/toasts.tsx';
 function pageFor({ page, query }: Route, status: Status): VNode {
   if (page === 'server') return <ServerPage servers={status.servers} query={query} />;
   if (page === 'inventory') return <InventoryPage />;
+  if (page === 'projects') return <ProjectsPage query={query} />;
   if (page === 'inspect') return <InspectPage />;
   if (page === 'services') return <ServicesPage status={status} />;
   if (page === 'clients') return <ClientsPage />;

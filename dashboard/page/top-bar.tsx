@@ -2,7 +2,14 @@ import type { VNode } from 'preact';
 import { forgetToken } from './data/token.ts';
 import { Button } from './ui/button.tsx';
 
-const PAGES = { '': 'Overview', inventory: 'Inventory', inspect: 'Inspect', services: 'Services', clients: 'Clients' };
+const PAGES = {
+  '': 'Overview',
+  inventory: 'Inventory',
+  projects: 'Projects',
+  inspect: 'Inspect',
+  services: 'Services',
+  clients: 'Clients',
+};
 
 const { dataset } = document.documentElement;
 dataset.theme = localStorage.getItem('theme') ?? '';

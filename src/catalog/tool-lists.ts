@@ -1,4 +1,6 @@
+import { limitsIn } from '../config/projects.ts';
 import { valueAt } from '../core/json.ts';
+import type { ServerIdentity } from '../core/servers.ts';
 import type { InventoryEntry, ToolLists } from '../core/settings.ts';
 import { matchesWildcard } from '../core/wildcard.ts';
 
@@ -21,6 +23,17 @@ export function toolListsFor(entry: InventoryEntry | undefined, client: string |
   const hidesAny = (lists?: ToolLists): lists is ToolLists =>
     lists?.allow !== undefined || Boolean(lists?.deny?.length);
   return [entry?.tools, forClient, own].filter(hidesAny);
+}
+
+/** The same in one project, whose folders' lists bind it too. */
+export function toolListsIn(
+  entry: InventoryEntry | undefined,
+  { client, project }: Omit<ServerIdentity, 'name'>,
+  userHome: string,
+  own?: ToolLists,
+): ToolLists[] {
+  const ofFolders = limitsIn(entry, project, userHome).flatMap(([, limits]) => toolListsFor(limits, client));
+  return [...toolListsFor(entry, client, own), ...ofFolders];
 }
 
 /** Whether `after` is certain to hide, in every client, each tool that `before` hides. */

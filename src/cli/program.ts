@@ -48,6 +48,7 @@ const GROUPS: Record<string, Record<string, () => Promise<{ define(command: CliC
     edit: () => import('./commands/edit.ts'),
     enable: () => import('./commands/enable.ts'),
     disable: () => import('./commands/enable.ts'),
+    projects: () => import('./commands/projects.ts'),
     remove: () => import('./commands/remove.ts'),
     restore: () => import('./commands/restore.ts'),
     trash: () => import('./commands/trash.ts'),

@@ -66,10 +66,12 @@ export class ClientSettings {
     return this.sources(setting).find(({ path, project }) => project === null && !this.isManaged(path))?.path;
   }
 
-  /** The files of the working directory's project that may hold a setting, whether or not they are there. */
-  projectFiles(setting: SettingRule): string[] {
+  /** The files that may hold a setting for the working directory, whether or not they are there. */
+  filesOf(setting: SettingRule): string[] {
     const folders = this.governing(this.machine.cwd);
-    return this.sources(setting).flatMap(({ path, project }) => (folders.includes(project ?? '') ? path : []));
+    return this.sources(setting).flatMap(({ path, project }) =>
+      project === null || folders.includes(project) ? path : [],
+    );
   }
 
   isManaged(path: string): boolean {

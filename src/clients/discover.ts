@@ -1,5 +1,6 @@
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
+import { isInProjects, resolvedFolder } from '../config/projects.ts';
 import { configFile } from '../config/settings.ts';
 import { isSwitchedOff } from '../config/switched-off.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../core/client-entries.ts';
@@ -78,13 +79,23 @@ function fillFromInventory(server: ConfiguredServer, machine: Machine, documents
 }
 
 /** A relay that our config switches off starts nothing, whatever its client's entry says. */
-function applyOurSwitch(server: ConfiguredServer, machine: Machine, documents: Documents): void {
-  const { wrapper, client, enabled } = server;
+function applyOurSwitch(server: ConfiguredServer, machine: Machine, documents: Documents, current: string[]): void {
+  const { wrapper, client, enabled, project } = server;
   if (!wrapper || !enabled) return;
   const folder = server.approved ? stateDirOf(wrapper, machine) : machine.stateDir;
-  if (!isSwitchedOff(documents.inventoryEntry(folder, wrapper.name), client, wrapper.kind === 'inventory')) return;
-  server.enabled = false;
-  server.disabledBy = configFile(folder);
+  const entry = documents.inventoryEntry(folder, wrapper.name);
+  const offIn = Object.entries(entry?.byProject ?? {}).flatMap(([one, limits]) =>
+    isSwitchedOff(limits, client, true) ? resolvedFolder(one, machine.userHome) : [],
+  );
+  const isOffIn = (one: string | null): boolean => one !== null && isInProjects(offIn, one, machine.userHome);
+  if (isSwitchedOff(entry, client, wrapper.kind === 'inventory') || isOffIn(project)) {
+    server.enabled = false;
+    server.disabledBy = configFile(folder);
+    return;
+  }
+  if (project === null) server.disabledInProjects = [...new Set([...server.disabledInProjects, ...offIn])];
+  if (isOffIn(machine.cwd) && (project === null || current.includes(canonical(project))))
+    server.disabledHere ??= configFile(folder);
 }
 
 /** Every client's descriptor, files and servers. Reads only, and starts nothing. `texts` stand in for files. */
@@ -98,7 +109,7 @@ export function readClients(machine: Machine, texts?: ReadonlyMap<string, string
   for (const server of servers) {
     recogniseGateway(server, machine, documents);
     fillFromInventory(server, machine, documents);
-    applyOurSwitch(server, machine, documents);
+    applyOurSwitch(server, machine, documents, current);
   }
   return {
     clients,

@@ -1,3 +1,4 @@
+import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import type { ConfiguredServer } from '../core/client-entries.ts';
 import { groupBy } from '../core/group-by.ts';
 import { canonical } from '../system/folders.ts';
@@ -63,6 +64,10 @@ export function applyApprovals(servers: readonly ConfiguredServer[], settings: C
     server.approved = grantedInPerson || (settings.trusts(project) && (approvals.length === 0 || granted.length > 0));
   }
 }
+
+/** Whether its client is known not to load an entry. Most clients keep their approvals where we cannot read them. */
+export const awaitsApproval = ({ approved }: ConfiguredServer, client: ClientDescriptor | undefined): boolean =>
+  !approved && client?.trust !== undefined;
 
 /** The setting by which the client runs all its servers in a sandbox, in some project or in every one. */
 export function sandboxSetting(settings: ClientSettings, project: string | null): string | undefined {

@@ -6,6 +6,7 @@ export const LIMIT_FIELDS = [
   'disabledIn',
   'clients',
   'projects',
+  'byProject',
   'tools',
   'pin',
   'trace',

@@ -4,6 +4,7 @@ import type {
   HealthPolicy,
   HistoryPolicy,
   InventoryEntry,
+  ProjectLimits,
   RestartPolicy,
   ServiceCommand,
   ServiceEntry,
@@ -90,6 +91,15 @@ const timeouts = object<Timeouts>({
 // A relative folder would mean another place to each process that reads it.
 const folder = matching(/^(?:~$|~?[\\/]|[A-Za-z]:[\\/])/, 'a full path, or one that starts with ~/');
 
+const byProject = mapOf(
+  object<ProjectLimits>({
+    enabled: [flag, 'False switches it off there.'],
+    disabledIn: [strings, 'The client ids in which it is off there.'],
+    tools: [tools, 'Further lists that its tools must pass there.'],
+  }),
+  folder,
+);
+
 const watch = leaf<boolean | string[]>(
   { anyOf: [{ type: 'boolean' }, { type: 'array', items: { type: 'string', minLength: 1 } }] },
   'true, false, or a list of paths',
@@ -111,6 +121,7 @@ export const entrySchema = object<InventoryEntry>(
     notes: [text, 'Anything else worth remembering.'],
     clients: [strings, 'The client ids that get it. Absent is all; [] is none.'],
     projects: [listOf(folder), 'The folders, with all below them, in which it is offered. Absent is everywhere.'],
+    byProject: [byProject, 'Further limits by folder, each for all below it too.'],
     enabled: [flag, 'False takes it out of every client. With no `command` or `url`, it switches adopted servers off.'],
     disabledIn: [strings, 'The client ids in which its relay offers nothing and starts nothing.'],
     supervise: [flag, 'False writes it into clients without the relay.'],

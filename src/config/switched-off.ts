@@ -1,5 +1,6 @@
 import { parseDefinition } from '../core/definition.ts';
 import type { InventoryEntry } from '../core/settings.ts';
+import { isInProjects, limitsIn, projectsOf } from './projects.ts';
 
 /**
  * Whether our config switches a client's relay off. The `enabled` of an entry with a command or URL is about that
@@ -12,4 +13,18 @@ export function isSwitchedOff(
 ): boolean {
   if (entry?.enabled === false && (runsInventory || !parseDefinition(entry))) return true;
   return client !== null && entry?.disabledIn?.includes(client) === true;
+}
+
+/** Why a folder does not get a server, by its `projects` or `byProject`. Undefined where it does. */
+export function reasonOffIn(
+  entry: InventoryEntry | undefined,
+  { client, project }: { client: string | null; project: string },
+  runsInventory: boolean,
+  userHome: string,
+): string | undefined {
+  const projects = projectsOf(entry, runsInventory);
+  if (!isInProjects(projects, project, userHome))
+    return `it is meant for ${projects?.join(', ') || 'no project'}, not for ${project}`;
+  const [folder] = limitsIn(entry, project, userHome).find(([, limits]) => isSwitchedOff(limits, client, true)) ?? [];
+  return folder && `it is switched off in ${folder}`;
 }

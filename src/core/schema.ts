@@ -53,14 +53,17 @@ export function listOf<T>(item: Schema<T>): Schema<T[]> {
   };
 }
 
-export function mapOf<T>(item: Schema<T>): Schema<Record<string, T>> {
+export function mapOf<T>(item: Schema<T>, keys?: Schema<string>): Schema<Record<string, T>> {
   return {
     get jsonSchema() {
       return { type: 'object', additionalProperties: item.jsonSchema };
     },
     faultsOf: (value, path) =>
       isObject(value)
-        ? Object.entries(value).flatMap(([key, member]) => item.faultsOf(member, [...path, key]))
+        ? Object.entries(value).flatMap(([key, member]) => [
+            ...(keys?.faultsOf(key, [...path, key]) ?? []),
+            ...item.faultsOf(member, [...path, key]),
+          ])
         : [{ path, message: 'Give names and their values in { }' }],
   };
 }

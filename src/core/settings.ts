@@ -41,12 +41,16 @@ export interface Timeouts {
   callMs?: number;
 }
 
+/** What holds for a server in one folder and below it, besides its other limits. */
+export type ProjectLimits = Pick<InventoryEntry, 'enabled' | 'disabledIn' | 'tools'>;
+
 /** An entry with neither `command` nor `url` only sets options for the adopted servers of that name. */
 export interface InventoryEntry extends DefinitionFields {
   why?: string;
   notes?: string;
   clients?: string[];
   projects?: string[];
+  byProject?: Record<string, ProjectLimits>;
   enabled?: boolean;
   disabledIn?: string[];
   supervise?: boolean;

@@ -16,6 +16,10 @@ const LIFTS: Record<LimitField, (before: InventoryEntry, after: InventoryEntry, 
   clients: ({ clients }, after) => widens(clients, after.clients, (id) => clients?.includes(id) === true),
   projects: ({ projects }, after, userHome) =>
     widens(projects, after.projects, (folder) => isInProjects(projects, folder, userHome)),
+  byProject: ({ byProject = {} }, after, userHome) =>
+    Object.entries(byProject).some(
+      ([folder, limits]) => liftedLimits(limits, after.byProject?.[folder] ?? {}, userHome).length > 0,
+    ),
   tools: (before, after) => !hidesAsMuch(before, after),
   pin: (before, after) => PIN_STRENGTH[after.pin ?? 'warn'] < PIN_STRENGTH[before.pin ?? 'warn'],
   trace: (before, after) => !before.trace && after.trace === true,

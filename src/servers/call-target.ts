@@ -1,6 +1,6 @@
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
-import { toolListsFor } from '../catalog/tool-lists.ts';
-import { projectRefusal, projectsOf } from '../config/projects.ts';
+import { toolListsIn } from '../catalog/tool-lists.ts';
+import { reasonOffIn } from '../config/switched-off.ts';
 import { parseDefinition } from '../core/definition.ts';
 import { UserError } from '../core/errors.ts';
 import type { ToolLists } from '../core/settings.ts';
@@ -42,9 +42,10 @@ function forClient(context: Context, known: LoadedServers, name: string, inProje
 }
 
 /** Why the caller's project does not get this server, if it does not. */
-export function reasonNotInProject(context: Context, { configured, entry }: KnownServer): string | undefined {
-  const projects = projectsOf(entry, !configured || configured.wrapper?.kind === 'inventory');
-  return projectRefusal(projects, context.caller.project ?? context.cwd, context.userHome);
+export function reasonNotInProject(context: Context, { configured, entry, client }: KnownServer): string | undefined {
+  const { caller, cwd, userHome } = context;
+  const where = { client: client ?? caller.client ?? null, project: caller.project ?? cwd };
+  return reasonOffIn(entry, where, !configured || configured.wrapper?.kind === 'inventory', userHome);
 }
 
 /** The server that a name means for a call. Throws where it may not be called. */
@@ -67,5 +68,6 @@ export function resolveCallTarget(
   const reason = isOff ? 'it is disabled' : (reasonNotToStart(server) ?? reasonNotInProject(context, server));
   if (reason !== undefined) throw refused(name, reason);
   if (server.configured?.sandboxed) throw refused(name, 'its client runs it in a sandbox, and we would not');
-  return { server, lists: toolListsFor(server.entry, client ?? server.client, server.configured?.tools) };
+  const where = { client: client ?? server.client, project };
+  return { server, lists: toolListsIn(server.entry, where, context.userHome, server.configured?.tools) };
 }

@@ -1,7 +1,7 @@
 // Which servers an export holds, under which names, and which it leaves out.
 import { isDeepStrictEqual } from 'node:util';
 import { inventoryFields, toDefinition } from '../../plugins/entries/portable.ts';
-import { isToolShown, toolListsFor } from '../catalog/tool-lists.ts';
+import { isToolShown, toolListsIn } from '../catalog/tool-lists.ts';
 import type { ConfiguredServer } from '../core/client-entries.ts';
 import { type DefinitionFields, parseDefinition } from '../core/definition.ts';
 import { groupBy } from '../core/group-by.ts';
@@ -46,7 +46,7 @@ function joinedLists(lists: readonly ToolLists[]): ToolLists {
 function asEntry(machine: Machine, server: ConfiguredServer, options: InventoryEntry | undefined): InventoryEntry {
   const { definition } = toDefinition(server, { userHome: machine.userHome, project: server.project });
   const ours = server.wrapper ? options : undefined;
-  const lists = toolListsFor(ours, server.client, server.tools);
+  const lists = toolListsIn(ours, server, machine.userHome, server.tools);
   return {
     ...inventoryFields(definition),
     timeouts: pastedOptions(server).timeouts,

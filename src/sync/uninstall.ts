@@ -117,7 +117,7 @@ function taskFor(
   if (!usesOurStateDir(machine, entry) && !(claim && gatewayServerOf(entry.url))) return [];
   if (wrapper && wrapper.kind !== 'inventory') {
     const options = scope.optionsFor(wrapper.name);
-    return [keepingLimits(machine, releaseTask(entry, ledger, options), wrapper.name, options)];
+    return [keepingLimits(machine, releaseTask(machine, entry, ledger, options), wrapper.name, options)];
   }
   return [{ name, project, run: (editor) => writeNatively(machine, editor, entry, claim, scope) }];
 }

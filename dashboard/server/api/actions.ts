@@ -9,6 +9,7 @@ import { removeSecret, setSecret } from '../../../src/operations/inventory/secre
 import { purgeTrash } from '../../../src/operations/inventory/trash.ts';
 import { searchServers } from '../../../src/operations/packages/discover-packages.ts';
 import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
+import { changeProjectSet } from '../../../src/operations/projects/change-set.ts';
 import { restartServer } from '../../../src/operations/supervision/restart.ts';
 import { startService, stopService } from '../../../src/operations/supervision/services.ts';
 import { leaveUnsupervised } from '../../../src/operations/sync/adopt.ts';
@@ -27,6 +28,7 @@ const change = {
   onlyNew: z.boolean().optional(),
   force: z.boolean().optional(),
 };
+const toolsByServer = z.record(z.string(), z.array(z.string())).optional();
 const saved = { ...named, entry: z.record(z.string(), z.unknown()), existing: z.enum(['refuse', 'update']) };
 const installed = {
   source: z.string(),
@@ -51,6 +53,17 @@ export const ACTIONS = {
     acceptShownPins(context, which, shown),
   ),
   inspect: endpoint({ package: z.string(), args: words }, inspectPackage),
+  'set-project': endpoint(
+    {
+      project: z.string(),
+      add: words,
+      remove: words,
+      hide: toolsByServer,
+      show: toolsByServer,
+      reset: z.boolean().optional(),
+    },
+    (context, request) => changeProjectSet(context, request, 'user-has-agreed'),
+  ),
   'leave-new': endpoint({}, (context) => leaveUnsupervised(context).then(() => ({}))),
   search: endpoint({ query: z.string() }, (context, { query }) => searchServers(context, query)),
   install: endpoint(installed, (context, request) => install(context, request, 'user')),

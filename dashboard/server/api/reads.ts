@@ -4,6 +4,7 @@ import { inventory } from '../../../src/operations/inventory/inventory.ts';
 import { listSecrets } from '../../../src/operations/inventory/secrets.ts';
 import { listTrash } from '../../../src/operations/inventory/trash.ts';
 import { compareInspections } from '../../../src/operations/packages/inspect.ts';
+import { projectSet } from '../../../src/operations/projects/project-set.ts';
 import { serverConfigs } from '../../../src/operations/supervision/config.ts';
 import { serverDetail } from '../../../src/operations/supervision/server-detail.ts';
 import { status } from '../../../src/operations/supervision/status.ts';
@@ -29,6 +30,7 @@ export const READS = {
   server: endpoint(detailQuery, serverDetail),
   config: endpoint(selector, serverConfigs),
   inventory: endpoint({}, (context) => inventory(context)),
+  project: endpoint({ project: z.string().optional() }, projectSet),
   unapplied: endpoint({}, unapplied),
   export: endpoint({ format: z.string().optional() }, exportConfig),
   trash: endpoint({}, listTrash),

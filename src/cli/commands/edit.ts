@@ -3,11 +3,10 @@ import { nested } from '../../../plugins/formats/values.ts';
 import { entrySchema } from '../../config/schema.ts';
 import { UsageError } from '../../core/errors.ts';
 import { type JsonObject, tryParseJson } from '../../core/json.ts';
-import { printable } from '../../core/text.ts';
 import { type EditRequest, editServer } from '../../operations/inventory/edit-server.ts';
-import type { Context } from '../../servers/context.ts';
 import { editText } from '../../views/edit.ts';
 import type { CliCommand } from '../command.ts';
+import { askingWithDiff } from '../diff-question.ts';
 import { type LaunchOptions, launchFields } from '../entry-options.ts';
 import { collect } from '../options.ts';
 import { coloredDiff } from '../output.ts';
@@ -61,17 +60,9 @@ export function define(command: CliCommand): void {
     .jsonOption()
     .showHelpAfterError("Put -- before the server's own command. Add --help for usage.")
     .action(async (name: string, argv: string[], options: EditOptions) => {
-      const context = command.context();
-      const canAsk = !options.yes && process.stdin.isTTY === true && process.stderr.isTTY === true;
-      // The diff comes before the prompt, whose own text is drawn again as the user types.
-      const confirm: Context['confirm'] = (question) => {
-        const lines = question.split('\n');
-        const last = lines.pop() ?? '';
-        if (canAsk) process.stderr.write(`${coloredDiff(printable(lines.join('\n')))}\n`);
-        return context.confirm(last);
-      };
+      const { context, canAsk } = askingWithDiff(command);
       const result = await editServer(
-        { ...context, confirm },
+        context,
         { ...requestOf(name, argv, options), ...command.scope() },
         options.yes ? 'user-has-agreed' : 'user',
       );

@@ -53,6 +53,8 @@ export interface SavedOrigin {
   start: RelayStart;
   found: ConfiguredServer | undefined;
   notFollowed: string | undefined;
+  withheld: string | undefined;
+  deciding: string[];
   files: string[];
   stamps: string;
 }
@@ -64,6 +66,9 @@ export interface SavedOrigin {
 export class Origin {
   /** How the client would start the relay, as of the last `follow` that could tell. */
   start: RelayStart;
+  /** For an override: why the project's entry may not run, and the files that decide it. */
+  withheld: string | undefined;
+  deciding: string[] = [];
   /** Why that may be behind the client's file. */
   private notFollowed: string | undefined;
   private readonly relay: StartedRelay;
@@ -112,8 +117,8 @@ export class Origin {
 
   /** Complete once `entry` has resolved, as the files' contents are left out. */
   save(): SavedOrigin {
-    const { start, found, notFollowed, files, stamps } = this;
-    return { start, found, notFollowed, files, stamps };
+    const { start, found, notFollowed, withheld, deciding, files, stamps } = this;
+    return { start, found, notFollowed, withheld, deciding, files, stamps };
   }
 
   /** Brings `start` up to date. Files that have not been written to are not read. */
@@ -139,7 +144,8 @@ export class Origin {
 
   /** Resolves when `startup` has the entry's own say. Most files have no field for that, and are not parsed. */
   async readStartup(): Promise<void> {
-    if (this.snapshot?.keysAmong(this.startupFields).length) await this.entry();
+    if (this.start.run.fromProject) await this.inTurn(() => !this.found && !this.withheld);
+    else if (this.snapshot?.keysAmong(this.startupFields).length) await this.entry();
   }
 
   startup(clientId: string | null): StartupTerms {
@@ -183,18 +189,22 @@ export class Origin {
     const began = performance.now();
     this.stamps = this.currentStamps();
     try {
-      const known = found ? { origin: found } : snapshot && { files: snapshot.contents() };
+      const unseen = relay.start.run.fromProject ? { files: new Map() } : snapshot && { files: snapshot.contents() };
+      const known = found ? { origin: found } : unseen;
       if (!known) return;
-      const { origin, start, notFollowed } = await inWorker({ ...relay, known });
+      const { origin, start, notFollowed, withheld, deciding = [] } = await inWorker({ ...relay, known });
       this.restUntil = began + (performance.now() - began) * REST_FACTOR;
       snapshot?.release();
       this.snapshot = undefined;
       this.found = origin;
       this.start = start ?? this.start;
       this.notFollowed = notFollowed;
-      if (origin && !this.files.includes(origin.file)) this.files.push(origin.file);
+      this.withheld = withheld;
+      this.deciding = deciding;
+      this.files = [...new Set([...this.files, ...(origin ? [origin.file] : []), ...deciding])];
     } catch (error) {
       this.notFollowed = `The client's files could not be read: ${messageOf(error)}`;
+      if (relay.start.run.fromProject) this.withheld = this.notFollowed;
     }
   }
 }

@@ -1,4 +1,5 @@
 // What an override's relay is to run. The client does not judge an override, so its approval is applied here.
+
 import { ownCommand } from '../../config/own-command.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { UserError } from '../../core/errors.ts';
@@ -8,6 +9,7 @@ import type { ClientSettings } from '../client-settings.ts';
 import { loadClients } from '../descriptors.ts';
 import { Documents } from '../documents.ts';
 import { Expansion } from '../expansion.ts';
+import type { ClientFile } from '../files.ts';
 import { serverArgv } from '../launch-view.ts';
 import { readFiles } from '../read-client.ts';
 import { applyApprovals, applySwitches } from '../switches.ts';
@@ -30,10 +32,11 @@ function startOf({ machine, start }: StartedRelay, entry: ConfiguredServer, { cl
   return { ...start, env, run: { ...start.run, url, transport: entry.transport, headerVariables } };
 }
 
-/** The project's own files that can give, change or withdraw an entry, whether or not they exist. */
-function decidingFiles(settings: ClientSettings): string[] {
+/** The settings that can withdraw an entry, whether or not they exist. The client's own state changes too often to watch. */
+function decidingFiles(settings: ClientSettings, files: readonly ClientFile[]): string[] {
   const { switches, approvals } = settings.client;
-  return [...switches, ...approvals].flatMap((setting) => settings.projectFiles(setting));
+  const all = [...switches, ...approvals].flatMap((setting) => settings.filesOf(setting));
+  return all.filter((path) => !files.some((file) => file.scope === 'user' && file.path === path));
 }
 
 /** Finds the entry that the client would load in this folder if there were no override. */
@@ -45,7 +48,7 @@ export function lookUpProjectEntry(relay: StartedRelay): LookupResult {
   const [documents, current] = [new Documents(), currentProjects(machine)];
   const { files, settings } = findClientFiles(machine, client, documents, current);
   const here = files.filter(({ scope, project }) => scope === 'project' && current.includes(project ?? ''));
-  const deciding = [...new Set([...here.map(({ path }) => path), ...decidingFiles(settings)])];
+  const deciding = [...new Set([...here.map(({ path }) => path), ...decidingFiles(settings, files)])];
   const withheld = (reason: string): LookupResult => ({ deciding, withheld: `"${name}" does not run: ${reason}` });
   const release = `To take the relay out, run: ${ownCommand('release', name, '--client', client.id, '--write')}`;
 

@@ -32,6 +32,6 @@ export interface LookupResult {
   notFollowed?: string;
   /** For an override: why its client would not run the project's entry. */
   withheld?: string;
-  /** For an override: the project's files on which that depends. */
+  /** For an override: the files on which that depends. */
   deciding?: string[];
 }

@@ -1,6 +1,6 @@
 import { readRecords } from '../../catalog/records.ts';
 import { rankTools, type Searchable } from '../../catalog/search.ts';
-import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
+import { isToolShown, toolListsIn } from '../../catalog/tool-lists.ts';
 import { unlessRefused } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { oneLine, truncate } from '../../core/text.ts';
@@ -53,7 +53,8 @@ export async function findTools(
       {};
     if (!record && reachable) unlisted.push(server);
     const entry = known.settings.servers[server];
-    const lists = reachable?.lists ?? toolListsFor(entry, context.caller.client ?? null);
+    const { client = null, project = context.cwd } = context.caller;
+    const lists = reachable?.lists ?? toolListsIn(entry, { client, project }, context.userHome);
     const accepted = new Set(record?.pinned.map(({ hash }) => hash));
     return (record?.latest.tools ?? [])
       .filter(

@@ -23,6 +23,7 @@ import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { sealOf } from '../sync/review.ts';
 import { ServerDraft } from './edit/draft.ts';
+import { draftInProject, folderOf } from './edit/in-project.ts';
 import { draftLaunch } from './edit/launch.ts';
 import { findPlaces, isKnownName } from './edit/places.ts';
 import { draftSwitch } from './edit/switch.ts';
@@ -95,7 +96,9 @@ function draftOptions(draft: ServerDraft, options: JsonObject): void {
 
 async function draftOf(context: Context, request: EditRequest): Promise<ServerDraft> {
   const { entry = {}, unset = [], hide = [], show = [], all = false } = request;
-  const draft = new ServerDraft(context, await findPlaces(context, request));
+  // A server of every project can be limited in one, but has no command or options of its own there.
+  const onlyLimits = unset.length === 0 && Object.keys(fieldsOf(entry, (field) => field !== 'enabled')).length === 0;
+  const draft = new ServerDraft(context, await findPlaces(context, request, onlyLimits ? 'nearest' : 'own'));
   const changes = launchOf(request);
   draft.places.redactor.learnFrom({ ...changedEntry({}, changes), own: true });
   draftLaunch(draft, { changes, unset, all });
@@ -103,8 +106,13 @@ async function draftOf(context: Context, request: EditRequest): Promise<ServerDr
     draft,
     fieldsOf(entry, (field) => !isLaunchField(field) && field !== 'enabled'),
   );
-  draftTools(draft, { hide, show });
-  if (entry.enabled !== undefined) draftSwitch(draft, entry.enabled !== false);
+  const enabled = entry.enabled === undefined ? undefined : entry.enabled !== false;
+  const folder = folderOf(draft.places);
+  if (folder !== undefined) draftInProject(draft, folder, { enabled, hide, show });
+  else {
+    draftTools(draft, { hide, show });
+    if (enabled !== undefined) draftSwitch(draft, enabled);
+  }
   return draft;
 }
 

@@ -49,6 +49,7 @@ function limitsLost(entry: InventoryEntry, client: string | null, verb: Verb): s
     tools: toolListsFor(entry, client).length > 0,
     pin: entry.pin === 'enforce',
     projects: projectsOf(entry, comesBack) !== undefined,
+    byProject: entry.byProject !== undefined,
     clients: comesBack && entry.clients?.includes(client ?? '') === false,
     enabled: isSwitchedOff(entry, client, comesBack),
   };
@@ -88,10 +89,11 @@ export async function reloadLimits(
   before: InventoryEntry,
   after: InventoryEntry,
 ): Promise<void> {
-  const heldByRelay = ({ tools, pin, projects, enabled, disabledIn }: InventoryEntry): unknown => [
+  const heldByRelay = ({ tools, pin, projects, byProject, enabled, disabledIn }: InventoryEntry): unknown => [
     tools,
     pin,
     projects,
+    byProject,
     enabled,
     disabledIn,
   ];

@@ -1,10 +1,11 @@
 import { readRecords, type StoredRecord } from '../../catalog/records.ts';
-import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
+import { isToolShown, toolListsIn } from '../../catalog/tool-lists.ts';
 import { askRelay } from '../../control/client.ts';
 import { HOUR_MS } from '../../core/clock.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { isAbout, type ServerIdentity } from '../../core/servers.ts';
+import type { ToolLists } from '../../core/settings.ts';
 import { printable, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
 import type { Context } from '../../servers/context.ts';
@@ -68,8 +69,7 @@ function readLogged(log: EventLog, query: DetailQuery): Logged {
   };
 }
 
-function toolsOf({ record }: StoredRecord, server: KnownServer | undefined, usage: ToolUsage[]): ToolDetail[] {
-  const lists = toolListsFor(server?.entry, server?.client ?? null, server?.configured?.tools);
+function toolsOf({ record }: StoredRecord, lists: ToolLists[], usage: ToolUsage[]): ToolDetail[] {
   return record.latest.tools.map(({ definition }) => {
     const uses = usage.filter(({ tool }) => tool === definition.name);
     const sum = (amount: (use: ToolUsage) => number): number => uses.reduce((total, use) => total + amount(use), 0);
@@ -102,7 +102,9 @@ export async function serverDetail(context: Context, query: DetailQuery): Promis
   const stored = recordOf(readRecords(context.stateDir, query.name).records, query);
   return known.redactor.data({
     ...logged,
-    tools: stored ? toolsOf(stored, server, usage) : null,
+    tools: stored
+      ? toolsOf(stored, toolListsIn(server?.entry, query, context.userHome, server?.configured?.tools), usage)
+      : null,
     pinChange: (stored && pinChangeOf(stored, known)) ?? null,
     stderr: output ? printable(output.stderr) : null,
   });

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { readRecords, type StoredRecord } from '../../catalog/records.ts';
-import { isToolShown, toolListsFor } from '../../catalog/tool-lists.ts';
+import { isToolShown, toolListsIn } from '../../catalog/tool-lists.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { FileProblem, Scope } from '../../core/client-entries.ts';
 import { DAY_MS } from '../../core/clock.ts';
@@ -75,6 +75,7 @@ export interface Status {
 }
 
 interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor'> {
+  userHome: string;
   usage: Map<number, Usage>;
   records: Map<string, StoredRecord[]>;
   calls: Map<string, ServerUsage[]>;
@@ -120,7 +121,7 @@ function costs(
   sources: RowSources,
 ): Pick<StatusRow, 'tools' | 'tokens' | 'calls' | 'toolsChanged'> {
   const stored = recordOf(sources.records.get(who.name) ?? [], who);
-  const lists = toolListsFor(server.entry, who.client, server.configured?.tools);
+  const lists = toolListsIn(server.entry, who, sources.userHome, server.configured?.tools);
   const shown = stored?.record.latest.tools.filter(({ definition }) => isToolShown(definition.name, lists));
   // A user-wide server's calls count in every project.
   const counted = (sources.calls.get(who.name) ?? []).filter((row) =>
@@ -158,7 +159,7 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     uptimeMs: null,
     scope: configured?.scope ?? null,
     transport: configured?.transport ?? server.definition?.transport ?? 'stdio',
-    enabled: (configured ?? entry)?.enabled !== false,
+    enabled: (configured ?? entry)?.enabled !== false && !copy?.relay?.isOff,
     ...costs(server, copy?.relay ?? server, sources),
     ...(copy && copyFacts(copy, server, sources)),
   } satisfies Omit<StatusRow, 'costlyAndUnused'>;
@@ -191,7 +192,13 @@ export async function status(context: Context, selector: Partial<ServerSelector>
       return callCounts(EventLog.EMPTY, []);
     }),
   ]);
-  const sources = { ...known, ...logged, usage, records: groupBy(records, ({ record }) => record.name) };
+  const sources = {
+    ...known,
+    ...logged,
+    userHome: context.userHome,
+    usage,
+    records: groupBy(records, ({ record }) => record.name),
+  };
   const servers = chosen.flatMap((server) => {
     const copies = copiesOf(server);
     return (copies.length > 0 ? copies : [undefined]).map((copy) => rowOf(server, copy, sources));

@@ -34,7 +34,7 @@ interface ChangedServer {
 }
 
 /** What a relay reads only as it starts, or as it starts its server. */
-const AT_CONNECT = ['lazy', 'projects', 'supervise', 'timeouts'];
+const AT_CONNECT = ['lazy', 'supervise', 'timeouts'];
 const AT_START = ['restart', 'health', 'stopDetached'];
 
 function updatedMessage({ options = [] }: Effects): string {

@@ -6,7 +6,7 @@ import { parseDefinition } from '../../core/definition.ts';
 import { UserError, unlessRefused } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
-import type { RunArguments } from '../../core/run-arguments.ts';
+import { type RunArguments, runsInventory } from '../../core/run-arguments.ts';
 import type { Launch } from '../../core/servers.ts';
 import { environmentBeforeNpx } from '../../packages/npx/environment.ts';
 import { stampOf } from '../../system/disk.ts';
@@ -17,11 +17,14 @@ import { type RelaySettings, readRelaySettings } from './settings.ts';
 export interface SavedLaunchSource {
   origin: SavedOrigin;
   startedWith: string | undefined;
+  folder: string | undefined;
 }
 
 /** What a relay is to start, and under which settings. Both may change between one start and the next. */
 export class LaunchSource {
   settings: RelaySettings;
+  /** The folder that the client has open, where that had to be found out. */
+  folder: string | undefined;
   readonly origin: Origin;
   /** Resolves once `origin.startup` has what the client's entry says. It never rejects. */
   readonly opened: Promise<void>;
@@ -56,14 +59,15 @@ export class LaunchSource {
     this.settings = readRelaySettings(stateDir, run.name);
     this.origin = new Origin(stateDir, { run, env, cwd }, saved?.origin);
     this.startedWith = saved?.startedWith;
+    this.folder = saved?.folder;
     this.opened = this.origin.readStartup();
   }
 
   /** Refuses a name that cannot mean anything. A broken config is no such case, as it may be mended under us. */
   assertDefined(): void {
     const { entry, definition, servers, problem } = this.settings;
-    const { name, url, command } = this.origin.start.run;
-    if (command.length > 0 || url !== undefined || problem !== undefined) return;
+    const { name } = this.origin.start.run;
+    if (!runsInventory(this.origin.start.run) || problem !== undefined) return;
     if (entry.enabled === false) throw new UserError(`"${name}" is disabled in the inventory.`);
     if (definition) return;
     const known = Object.keys(servers).join(', ') || 'none';
@@ -73,7 +77,7 @@ export class LaunchSource {
   }
 
   save(): SavedLaunchSource {
-    return { origin: this.origin.save(), startedWith: this.startedWith };
+    return { origin: this.origin.save(), startedWith: this.startedWith, folder: this.folder };
   }
 
   reload(): void {
@@ -83,6 +87,7 @@ export class LaunchSource {
 
   /** Throws a UserError where the entry cannot be launched. */
   launch(): Launch {
+    if (this.origin.withheld) throw new UserError(this.origin.withheld);
     if (this.resolved) return this.resolved;
     const { run, env, cwd } = this.origin.start;
     const [command, ...args] = run.command;
@@ -102,7 +107,7 @@ export class LaunchSource {
 
   /** What to start now. The first start is the client's own; each later one takes the user's edits of the entry. */
   async nextLaunch(): Promise<Launch> {
-    if (this.startedWith === undefined) this.origin.serverStarting();
+    if (this.startedWith === undefined && !this.origin.start.run.fromProject) this.origin.serverStarting();
     else await this.origin.follow();
     this.reload();
     const { origin } = this;

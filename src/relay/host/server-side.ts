@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ownCommand } from '../../config/own-command.ts';
 import { systemClock } from '../../core/clock.ts';
 import type { Failure } from '../../core/diagnosis.ts';
+import { runsInventory } from '../../core/run-arguments.ts';
 import type { Launch } from '../../core/servers.ts';
 import type { Connect } from '../../protocol/upstream.ts';
 import { demandOf } from '../../services/demand.ts';
@@ -72,7 +73,7 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
       const launch = target.launchIfPossible();
       const facts: Failure = launch ? factsOf(launch, { stateDir, platform }) : { platform };
       const { client } = identity();
-      const isOfInventory = run.command.length === 0 && run.url === undefined;
+      const isOfInventory = runsInventory(run);
       const terms = target.origin.termsOf(client);
       const found = forClient(classify({ ...facts, ...symptom, phase }), isOfInventory ? inInventory(terms) : terms);
       const entry = client && target.origin.disclaimsServers(client) && { name, client, isOfInventory };

@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
-import { projectRefusal, projectsOf } from '../../config/projects.ts';
+import { limitsIn } from '../../config/projects.ts';
 import { configFile, withDefaults } from '../../config/settings.ts';
 import { readAndKeepConfig } from '../../config/state.ts';
-import { isSwitchedOff } from '../../config/switched-off.ts';
+import { isSwitchedOff, reasonOffIn } from '../../config/switched-off.ts';
 import { parseDefinition, type ServerDefinition } from '../../core/definition.ts';
 import { valueAt } from '../../core/json.ts';
-import type { RunArguments } from '../../core/run-arguments.ts';
+import { type RunArguments, runsInventory } from '../../core/run-arguments.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { FileChanges } from '../../system/file-changes.ts';
 
@@ -35,7 +35,9 @@ export function readRelaySettings(stateDir: string, name: string): RelaySettings
   };
 }
 
-interface Limits extends Pick<InventoryEntry, 'tools'> {
+interface Limits {
+  /** The server's lists, and those of the folders that hold its project. */
+  lists: Pick<InventoryEntry, 'tools'>[];
   enforcesPins: boolean;
   /** Why no tool at all may be called. */
   refusal: string | undefined;
@@ -54,7 +56,7 @@ export interface LiveLimitsOptions {
   stateDir: string;
   project: string;
   /** Gets each new reading of the config. */
-  target: { settings: RelaySettings };
+  target: { settings: RelaySettings; folder?: string };
   /** The client may now get other tools. */
   changed(): void;
   /** The config was broken, and is good again. */
@@ -64,21 +66,13 @@ export interface LiveLimitsOptions {
   warn(problem: string): void;
 }
 
-const runsInventory = ({ command, url }: RunArguments): boolean => command.length === 0 && url === undefined;
-
-function reasonOff(run: RunArguments, entry: InventoryEntry): string | undefined {
-  return isSwitchedOff(entry, run.client ?? null, runsInventory(run)) ? `"${run.name}" is disabled.` : undefined;
-}
-
-/** Why the server is not offered in this project, or undefined where it is. */
-export function reasonNotHere(run: RunArguments, entry: InventoryEntry, project: string): string | undefined {
-  const projects = projectsOf(entry, runsInventory(run));
-  const reason = projects && projectRefusal(projects, project, homedir());
+/** Why the server is not to run for this client in this project, or undefined where it may. */
+export function reasonNotOffered(run: RunArguments, entry: InventoryEntry, project: string): string | undefined {
+  const client = run.client ?? null;
+  if (isSwitchedOff(entry, client, runsInventory(run))) return `"${run.name}" is disabled.`;
+  const reason = reasonOffIn(entry, { client, project }, runsInventory(run), homedir());
   return reason && `"${run.name}" offers nothing here: ${reason}.`;
 }
-
-export const reasonNotOffered = (run: RunArguments, entry: InventoryEntry, project: string): string | undefined =>
-  reasonOff(run, entry) ?? reasonNotHere(run, entry, project);
 
 /** What the config allows one relay, as the file is now. */
 export class LiveLimits {
@@ -129,11 +123,12 @@ export class LiveLimits {
 
   /** A client that lacks tools would never call and so learn that it may have them. */
   private watchIfLimited(): void {
-    const { tools, enforcesPins, off } = this.limits;
-    if (tools || enforcesPins || off || this.options.target.settings.entry.watch || this.problem) this.watch();
+    const { lists, enforcesPins, off } = this.limits;
+    if (lists.length > 0 || enforcesPins || off || this.options.target.settings.entry.watch || this.problem)
+      this.watch();
   }
 
-  private reread(): void {
+  reread(): void {
     const { run, stateDir, target, changed } = this.options;
     const before = this.limits;
     target.settings = readRelaySettings(stateDir, run.name);
@@ -148,8 +143,14 @@ export class LiveLimits {
   }
 
   private limitsIn({ entry, problem, limitsAreUnknown }: RelaySettings): Limits {
-    const { run, project } = this.options;
-    const refusal = limitsAreUnknown ? problem : reasonNotOffered(run, entry, project);
-    return { tools: entry.tools, enforcesPins: entry.pin === 'enforce', refusal, off: reasonOff(run, entry) };
+    const { run, target } = this.options;
+    const project = target.folder ?? this.options.project;
+    const off = reasonNotOffered(run, entry, project);
+    const all = [entry, ...limitsIn(entry, project, homedir()).map(([, limits]) => limits)];
+    const lists = all.flatMap(({ tools }) => (tools ? { tools } : []));
+    return { lists, enforcesPins: entry.pin === 'enforce', refusal: limitsAreUnknown ? problem : off, off };
   }
 }
+
+export const reasonNotHere = (run: RunArguments, { projects, command, url }: InventoryEntry, project: string) =>
+  reasonNotOffered(run, { projects, command, url }, project);

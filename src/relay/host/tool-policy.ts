@@ -26,14 +26,15 @@ export class ConfiguredTools implements ToolPolicy {
   }
 
   get off(): string | undefined {
-    return this.isRemoved ? `"${this.context.run.name}" was removed.` : this.limits.current().off;
+    const { run, target } = this.context;
+    return this.isRemoved ? `"${run.name}" was removed.` : (this.limits.current().off ?? target.origin.withheld);
   }
 
   objection(name: string, definition: ToolDefinition | undefined): string | undefined {
     const { run, identity } = this.context;
-    const { tools, refusal = this.off } = this.limits.current();
+    const { lists, refusal = this.off } = this.limits.current();
     if (refusal !== undefined) return `[mcp-manager] The tool "${name}" was not called. ${refusal}`;
-    if (tools && !isToolShown(name, toolListsFor({ tools }, identity().client))) {
+    if (lists.some((own) => !isToolShown(name, toolListsFor(own, identity().client)))) {
       return `[mcp-manager] The user's config hides the tool "${name}", so it was not called.`;
     }
     if (!definition || !this.judgesDefinitions || this.isPinned(definition)) return undefined;

@@ -31,6 +31,8 @@ export class Relay {
   readonly fallback: FallbackResponder;
   readonly recovery: Recovery;
   readonly supervisor: Supervisor;
+  /** Sees what the client sends first, and returns what is to go on now. */
+  sift: ((messages: readonly Message[]) => readonly Message[]) | undefined;
   private readonly clientRouter: ClientRouter;
   private readonly serverRouter: ServerRouter;
 
@@ -106,7 +108,7 @@ export class Relay {
   }
 
   fromClient(messages: readonly Message[]): void {
-    for (const message of messages) this.clientRouter.accept(message);
+    for (const message of this.sift?.(messages) ?? messages) this.clientRouter.accept(message);
     this.serverWriter.flush();
   }
 

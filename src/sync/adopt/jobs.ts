@@ -3,6 +3,7 @@ import { writtenArgv } from '../../clients/launch-view.ts';
 import { asWritten } from '../../clients/overrides.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
+import { limitsIn } from '../../config/projects.ts';
 import { isSwitchedOff } from '../../config/switched-off.ts';
 import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
@@ -23,7 +24,7 @@ import {
   type Selection,
   targetsOf,
 } from '../engine/selection.ts';
-import { setOwnFlag } from '../entries/fields.ts';
+import { folderOfEntry, setOwnFlag } from '../entries/fields.ts';
 import { hasDeadLauncher, useOurLauncher, useOwnName } from '../entries/mend.ts';
 import { holds, takeOwnership } from '../entries/ownership.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
@@ -75,7 +76,10 @@ function mend(
   const { wrapper } = entry;
   // A relay finds its entry, its log and its options by the name after `run`.
   const isCopy = wrapper !== null && wrapper.kind !== 'inventory' && wrapper.name !== entry.name;
-  if (isCopy && ['tools', 'pin', 'projects'].some((limit) => valueAt(scope.inventory, wrapper.name, limit))) {
+  if (
+    isCopy &&
+    ['tools', 'pin', 'projects', 'byProject'].some((limit) => valueAt(scope.inventory, wrapper.name, limit))
+  ) {
     const ways = `Give "${editor.name}" the same limits, and put its own name after \`run\``;
     throw new Declined('skipped', `It runs under the name "${wrapper.name}", whose limits it would lose. ${ways}.`);
   }
@@ -137,6 +141,7 @@ function keepSwitchedOff(editor: EntryEditor): void {
 }
 
 export function releaseTask(
+  { userHome }: Machine,
   { name, project }: Omit<Task, 'run'>,
   ledger: Ledger,
   options: InventoryEntry | undefined,
@@ -146,7 +151,8 @@ export function releaseTask(
     project,
     run(editor) {
       releaseEntry(editor, adoptionOf(ledger, editor.target.address.file, editor)?.step);
-      if (isSwitchedOff(options, editor.target.client.id, false)) keepSwitchedOff(editor);
+      const limits = [options, ...limitsIn(options, folderOfEntry(editor), userHome).map(([, own]) => own)];
+      if (limits.some((one) => isSwitchedOff(one, editor.target.client.id, false))) keepSwitchedOff(editor);
       return 'release';
     },
   };
@@ -180,7 +186,7 @@ export function releaseJobs(
       entries
         .toReversed()
         .flatMap((entry) =>
-          isChosen(entry) ? releaseTask(entry, ledger, inventory.get(entry.wrapper?.name ?? '')) : [],
+          isChosen(entry) ? releaseTask(machine, entry, ledger, inventory.get(entry.wrapper?.name ?? '')) : [],
         );
     return { target, edit: (text) => editEntries(target, text, tasks) };
   });

@@ -15,6 +15,8 @@ export interface SettingEdit {
   edit(text: string): string;
   /** The one project in which it holds, where the server is in all. */
   onlyIn: string | null;
+  /** The client keeps this setting for each project. */
+  byProject: boolean;
 }
 
 /** A project's key in a client's map of projects: as that spells it already, or else as the client would. */
@@ -41,8 +43,9 @@ function settingEdit(settings: ClientSettings, server: ConfiguredServer, rule: R
     else if (enabled && names.includes(name)) document.removeItems(path, names.indexOf(name), 1);
     return document.text;
   };
-  const onlyIn = server.project === null && rule.key.includes('<project>') ? project : null;
-  return { file, client, edit, onlyIn } satisfies SettingEdit;
+  const byProject = rule.key.includes('<project>');
+  const onlyIn = server.project === null && byProject ? project : null;
+  return { file, client, edit, onlyIn, byProject } satisfies SettingEdit;
 }
 
 /** Undefined where the client keeps no such setting that we can write. */

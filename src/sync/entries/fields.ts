@@ -1,4 +1,5 @@
 // Edits of single fields of a client's entry. What they do not change keeps its spelling and its comments.
+import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { withTags } from '../../../plugins/entries/launch.ts';
 import { isEmpty } from '../../../plugins/formats/values.ts';
@@ -69,4 +70,10 @@ export function setOwnFlag(editor: EntryEditor, enabled: boolean, orElse: string
   if (!off) throw new Declined('refused', orElse);
   const on = Object.hasOwn(shape.set, off.field) ? !off.value : undefined;
   setField(editor, [...entry.location.entry, off.field], enabled ? on : off.value);
+}
+
+/** A folder in the project that the entry belongs to. Null for an entry of every project. */
+export function folderOfEntry({ project, target: { client, address } }: EntryEditor): string | null {
+  const rule = client.files.find(({ path }) => JSON.stringify(path) === address.rule);
+  return project ?? (rule?.scope === 'project' ? dirname(address.file) : null);
 }

@@ -1,12 +1,13 @@
 import { CannotExpress, encodeServer } from '../../../plugins/entries/write.ts';
 import { readRecords } from '../../catalog/records.ts';
-import { plainLists, toolListsFor } from '../../catalog/tool-lists.ts';
+import { plainLists, toolListsIn } from '../../catalog/tool-lists.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import type { ServerDefinition } from '../../core/definition.ts';
 import { type JsonPath, valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, ToolLists } from '../../core/settings.ts';
 import type { EntryEditor } from '../engine/editor.ts';
+import { folderOfEntry } from './fields.ts';
 import { toolPaths } from './launch-fields.ts';
 
 function rememberedTools({ stateDir }: Machine, name: string): string[] {
@@ -32,10 +33,11 @@ type ToolFields = [path: JsonPath, names: string[]][];
 
 function toolFields(machine: Machine, editor: EntryEditor, server: InventoryEntry, name: string): ToolFields {
   const { client, dialect } = editor.target;
-  if (toolListsFor(server, client.id).length === 0) return [];
+  const where = { client: client.id, project: folderOfEntry(editor) };
+  if (toolListsIn(server, where, machine.userHome).length === 0) return [];
   const entry = editor.entry();
   const known = rememberedTools(machine, name);
-  const forms = plainLists(toolListsFor(server, client.id, entry?.tools), known);
+  const forms = plainLists(toolListsIn(server, where, machine.userHome, entry?.tools), known);
   const form = forms.find(({ tools }) => withToolLists(editor, tools) !== undefined);
   const caveat = form ? form.caveat : `${client.name} cannot hold its tool lists, so every tool is listed.`;
   const namesWouldHelp = known.length === 0 && toolPaths(dialect).length > 0;
@@ -54,6 +56,8 @@ function toolFields(machine: Machine, editor: EntryEditor, server: InventoryEntr
 export function limitFields(machine: Machine, editor: EntryEditor, server: InventoryEntry, name: string): ToolFields {
   const fields = toolFields(machine, editor, server, name);
   if (server.pin === 'enforce') editor.note('Without the relay, its pins are not enforced.');
+  if (server.byProject && folderOfEntry(editor) === null)
+    editor.note('Without the relay, its limits by project no longer hold.');
   return fields;
 }
 

@@ -22,6 +22,7 @@ import {
 } from '../../../sync/engine/plan.ts';
 import { holds, takeOwnership } from '../../../sync/entries/ownership.ts';
 import { Safeguards } from '../../../sync/safeguards/safeguards.ts';
+import { adopt } from '../../sync/adopt.ts';
 import { changeWholeFile } from '../../sync/one-change.ts';
 import { changeInventory, type InventoryChange, inventoryChange } from './entry-change.ts';
 import { clientsOf, type Place, type Places } from './places.ts';
@@ -38,6 +39,7 @@ export class ServerDraft {
   /** A file that others get through git is among those changed. */
   isShared = false;
   private readonly notices: Notice[] = [];
+  private readonly adoptions = new Set<Place>();
   private readonly steps = new Map<Place, Step[]>();
 
   constructor(
@@ -60,13 +62,19 @@ export class ServerDraft {
   edit(place: Place, step: Step): void {
     const { file, project } = place.server;
     const repository = sharingRepository(this.context, place.server);
-    if (repository && this.places.project === undefined) {
+    if (repository && (this.places.project === undefined || this.places.isWholeSet)) {
       const way = `To change it for everyone there, name its project: --project ${project}`;
       this.say(this.places.chosen.length > 1 ? 'skipped' : 'refused', `${file} is tracked by git. ${way}`, place);
       return;
     }
     this.isShared ||= repository !== undefined;
     this.steps.set(place, [...(this.steps.get(place) ?? []), step]);
+  }
+
+  /** Puts a relay in front of an entry. A team's file stays as it is. */
+  adopt(place: Place): void {
+    this.adoptions.add(place);
+    this.isShared ||= place.server.scope === 'project';
   }
 
   /** Has `apply` carry the inventory's change to the entries that it wrote. */
@@ -116,10 +124,26 @@ export class ServerDraft {
       const plan = await changeWholeFile(context, setting, { write });
       plans.push({ ...plan, files: plan.files.map((file) => ({ ...file, entries })) });
     }
+    if (this.adoptions.size > 0) plans.push(await this.adopting(write));
     const ours = this.notices.map((item) => ({ ...item, message: redactor.text(item.message) }));
     const notices = [...ours, ...plans.flatMap((plan) => plan.notices)].filter(({ kind }) => kind !== 'unchanged');
     const files = [...own, ...plans.flatMap((plan) => plan.files)];
     return { action, written: write, ok: !notices.some(isProblem), files, notices };
+  }
+
+  private async adopting(write: boolean): Promise<Plan> {
+    const { name, project } = this.places;
+    const wanted = [...this.adoptions].map(({ server }) => server);
+    const plan = await adopt(this.context, { names: [name], project, write }, (server) =>
+      wanted.some(
+        ({ client, file, section }) => client === server.client && file === server.file && section === server.section,
+      ),
+    );
+    const asRefusal = (item: Notice): Notice =>
+      item.kind === 'skipped'
+        ? { ...item, kind: 'refused', message: `It needs a relay for that, and cannot get one. ${item.message}` }
+        : item;
+    return { ...plan, notices: plan.notices.map(asRefusal) };
   }
 
   private jobs({ name, entry }: InventoryChange, write: boolean): SyncRun['jobs'] {

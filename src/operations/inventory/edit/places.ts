@@ -42,6 +42,10 @@ export interface Places extends Pick<Prepared, 'reading' | 'redactor'> {
   isNarrowed: boolean;
   /** The project that was named. */
   project: string | undefined;
+  /** The client that was named. */
+  client: string | undefined;
+  /** The change is to a folder's set: for every client, and never in a file that a team shares. */
+  isWholeSet: boolean;
   chosen: Place[];
   others: Place[];
   /** The clients with an API that `apply` gave it to. */
@@ -54,18 +58,23 @@ export const clientsOf = (places: readonly Place[]): string[] => [
   ...new Set(places.map(({ server }) => server.client)),
 ];
 
+/** What a named project means: its own entries, those or else the user's, or all that it gets. */
+export type ProjectReach = 'own' | 'nearest' | 'whole-set';
+
 /** Another project's namesake is another server, and is meant only where there is no nearer one. */
 function choose(
   context: Context,
   all: Place[],
   { name, client, project }: ServerSelector,
   isDefined: boolean,
+  reach: ProjectReach,
 ): Place[] {
   const current = currentProjects(context);
   const ofClient = all.filter(({ server }) => !client || [server.client, ...server.alsoReadBy].includes(client));
   const here = ofClient.filter(({ server }) => server.project !== null && current.includes(canonical(server.project)));
   const everywhere = ofClient.filter(({ server }) => server.project === null);
-  if (project !== undefined) return here;
+  if (project !== undefined)
+    return reach === 'whole-set' || (reach === 'nearest' && here.length === 0) ? [...everywhere, ...here] : here;
   if (here.length + everywhere.length > 0 || (isDefined && !client)) return [...everywhere, ...here];
   const elsewhere = ofClient.map(({ server }) => server);
   if (new Set(elsewhere.map((server) => server.project)).size > 1) throw ambiguity(name, elsewhere);
@@ -78,7 +87,11 @@ export function isKnownName(context: Context, name: string): boolean {
   return readEntries(context.stateDir).has(name) || servers.some((server) => server.name === name && !server.isManager);
 }
 
-export async function findPlaces(context: Context, selector: ServerSelector): Promise<Places> {
+export async function findPlaces(
+  context: Context,
+  selector: ServerSelector,
+  reach: ProjectReach = 'own',
+): Promise<Places> {
   const { name, client } = selector;
   const project = selector.project === undefined ? undefined : resolve(context.cwd, selector.project);
   const there = { ...context, cwd: project ?? context.caller.project ?? context.cwd };
@@ -113,8 +126,10 @@ export async function findPlaces(context: Context, selector: ServerSelector): Pr
   const all = servers.filter((server) => server.name === name).map(placeOf);
   const isDefined = parseDefinition(old) !== undefined;
   const isNarrowed = client !== undefined || project !== undefined;
-  const chosen = choose(there, all, selector, isDefined);
-  if (isNarrowed && chosen.length === 0) {
+  const chosen = choose(there, all, selector, isDefined, reach);
+  const isWholeSet = reach === 'whole-set';
+  const needsNone = isWholeSet || (reach === 'nearest' && isDefined && client === undefined);
+  if (isNarrowed && chosen.length === 0 && !needsNone) {
     const choices = [
       ...all.map(({ server }) => describeServer(server)),
       ...(isDefined ? ['one in the inventory'] : []),
@@ -128,5 +143,19 @@ export async function findPlaces(context: Context, selector: ServerSelector): Pr
   );
   const running = (await loadServers(there)).servers.filter((one) => one.name === name && one.client !== OWN_CLIENT);
   const others = all.filter((place) => !chosen.includes(place));
-  return { name, reading, redactor, old, isDefined, isNarrowed, project, chosen, others, apis, running };
+  return {
+    name,
+    reading,
+    redactor,
+    old,
+    isDefined,
+    isNarrowed,
+    project,
+    client,
+    isWholeSet,
+    chosen,
+    others,
+    apis,
+    running,
+  };
 }

@@ -11,7 +11,7 @@ function setDisabledIn(draft: ServerDraft, clients: readonly string[]): void {
   if (String(next) !== String(draft.entry.disabledIn ?? [])) draft.set({ disabledIn: next.length > 0 ? next : null });
 }
 
-function disableInClient(draft: ServerDraft, place: Place): void {
+export function disableInClient(draft: ServerDraft, place: Place): void {
   const { server } = place;
   const settings = draft.places.reading.readings.get(server.client)?.settings;
   if (!settings || !server.enabled || server.disabledHere) return;
@@ -32,11 +32,10 @@ function disableInClient(draft: ServerDraft, place: Place): void {
 }
 
 function disable(draft: ServerDraft): void {
-  const { chosen, others, isDefined, isNarrowed, project } = draft.places;
-  // Our config knows a relay by its name and client, so it cannot tell one project's from another's.
+  const { chosen, others, isDefined, isNarrowed } = draft.places;
   const twinsOf = ({ server }: Place): Place[] =>
     others.filter((other) => other.hasRelay && other.server.client === server.client);
-  const relayed = chosen.filter((place) => place.hasRelay && (project === undefined || twinsOf(place).length === 0));
+  const relayed = chosen.filter(({ hasRelay }) => hasRelay);
   const wholly = !isNarrowed && (isDefined || relayed.length > 0 || chosen.length === 0);
   if (wholly) draft.set({ enabled: false });
   if (wholly && isDefined) draft.followInventory();
@@ -53,7 +52,7 @@ function disable(draft: ServerDraft): void {
   }
 }
 
-function enableInClient(draft: ServerDraft, place: Place): void {
+export function enableInClient(draft: ServerDraft, place: Place): void {
   const { server } = place;
   const settings = draft.places.reading.readings.get(server.client)?.settings;
   if (!settings || (server.enabled && !server.disabledHere)) return;
@@ -79,6 +78,14 @@ function enable(draft: ServerDraft): void {
   }
   setDisabledIn(draft, isNarrowed ? stayOff.filter((id) => !clientsOf(chosen).includes(id)) : []);
   for (const place of chosen) enableInClient(draft, place);
+  const offIn = Object.entries(draft.entry.byProject ?? {}).filter(
+    ([, limits]) => limits.enabled === false || limits.disabledIn,
+  );
+  for (const [folder] of offIn)
+    draft.say(
+      'note',
+      `It stays off in ${folder}. To change that, run: ${ownCommand('enable', draft.places.name, '--project', folder)}`,
+    );
 }
 
 /** Through our config for a relay, which obeys at once, and otherwise by the client's own switch. */

@@ -3,7 +3,7 @@ import { UserError } from '../../../core/errors.ts';
 import type { InventoryEntry, ToolLists } from '../../../core/settings.ts';
 import { hideInEntry, showInEntry } from '../../../sync/edit/own-tools.ts';
 import type { ServerDraft } from './draft.ts';
-import { clientsOf } from './places.ts';
+import { clientsOf, type Place } from './places.ts';
 
 export interface ToolsEdit {
   hide: readonly string[];
@@ -17,7 +17,7 @@ function changed({ allow, deny = [] }: ToolLists, { hide, show }: ToolsEdit): To
 }
 
 /** `only` are the clients whose lists change; without it, the lists for all do. */
-function changedTools(
+export function changedTools(
   { tools = {} }: InventoryEntry,
   edit: ToolsEdit,
   only?: readonly string[],
@@ -64,7 +64,12 @@ export function draftTools(draft: ServerDraft, edit: ToolsEdit): void {
     ))
       draft.say('note', `The lists hold for its namesake in ${place.server.project ?? 'other projects'} too.`, place);
   }
-  for (const place of chosen.filter(({ hasRelay, isApplied }) => hasRelay || !isApplied)) {
+  draftOwnLists(draft, chosen, edit);
+}
+
+/** The lists that clients keep in their own entries. A relay hides tools by itself. */
+export function draftOwnLists(draft: ServerDraft, places: readonly Place[], { hide, show }: ToolsEdit): void {
+  for (const place of places.filter(({ hasRelay, isApplied }) => hasRelay || !isApplied)) {
     if (show.some((name) => !isToolShown(name, [place.server.tools])))
       draft.edit(place, (editor) => showInEntry(editor, show));
     if (hide.length > 0 && !place.hasRelay) draft.edit(place, (editor) => hideInEntry(editor, hide));

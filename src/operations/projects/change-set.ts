@@ -1,0 +1,167 @@
+import { loadSettings } from '../../config/load.ts';
+import { ownCommand } from '../../config/own-command.ts';
+import { isSameFolder } from '../../config/projects.ts';
+import { UsageError, UserError } from '../../core/errors.ts';
+import type { Principal } from '../../servers/call-target.ts';
+import type { Context } from '../../servers/context.ts';
+import { checkKnown, namesOf } from '../../servers/select.ts';
+import type { Plan } from '../../sync/engine/plan.ts';
+import { withOwnLock } from '../../system/locks.ts';
+import { ServerDraft } from '../inventory/edit/draft.ts';
+import { draftInProject, type ProjectChange } from '../inventory/edit/in-project.ts';
+import { findPlaces } from '../inventory/edit/places.ts';
+import { describeLifts } from '../inventory/limits.ts';
+import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
+import { asOneChange } from '../sync/one-change.ts';
+import { sealOf } from '../sync/review.ts';
+import { type ProjectSet, projectSet } from './project-set.ts';
+
+type ToolsByServer = Readonly<Record<string, readonly string[]>>;
+
+export interface SetRequest {
+  project?: string;
+  /** Switches these on, and every other server off. */
+  only?: readonly string[];
+  add?: readonly string[];
+  remove?: readonly string[];
+  /** The only tools to show of each server. */
+  tools?: ToolsByServer;
+  hide?: ToolsByServer;
+  show?: ToolsByServer;
+  /** Drops the limits that the folder has. */
+  reset?: boolean;
+}
+
+export interface SetResult extends Plan {
+  outcome: 'updated' | 'unchanged' | 'declined' | 'needs-consent';
+  /** With `needs-consent`, the command by which the user can make the change. */
+  command: string | null;
+  copies: CopyEffect[];
+  /** As it is now. */
+  set: ProjectSet;
+}
+
+/** What the request means for each server that it concerns. */
+function changesOf(context: Context, set: ProjectSet, request: SetRequest): Map<string, ProjectChange> {
+  const { only, add = [], remove = [], tools = {}, hide = {}, show = {}, reset } = request;
+  const on = [...(only ?? []), ...add];
+  checkKnown('server', [...on, ...remove, ...[tools, hide, show].flatMap(Object.keys)], namesOf(set.servers));
+  const both = on.find((name) => remove.includes(name));
+  if (both !== undefined) throw new UsageError(`"${both}" cannot be both added and removed.`);
+  const changes = new Map<string, ProjectChange>();
+  const note = (name: string, change: ProjectChange): unknown => changes.set(name, { ...changes.get(name), ...change });
+  for (const [name, { byProject = {} }] of reset ? Object.entries(loadSettings(context).servers) : [])
+    if (Object.keys(byProject).some((folder) => isSameFolder(folder, set.project, context.userHome)))
+      note(name, { reset });
+  for (const name of only ? namesOf(set.servers) : []) note(name, { enabled: false });
+  for (const name of [...on, ...remove]) note(name, { enabled: on.includes(name) });
+  for (const [field, byServer] of [
+    ['only', tools],
+    ['hide', hide],
+    ['show', show],
+  ] as const)
+    for (const [name, names] of Object.entries(byServer)) note(name, { [field]: names });
+  return changes;
+}
+
+async function draftsOf(
+  context: Context,
+  project: string,
+  changes: ReadonlyMap<string, ProjectChange>,
+): Promise<ServerDraft[]> {
+  const drafts: ServerDraft[] = [];
+  for (const [name, change] of changes) {
+    const draft = new ServerDraft(context, await findPlaces(context, { name, project }, 'whole-set'));
+    draftInProject(draft, project, change);
+    drafts.push(draft);
+  }
+  return drafts;
+}
+
+async function carryOut(drafts: readonly ServerDraft[], write: boolean): Promise<Plan[]> {
+  const plans: Plan[] = [];
+  for (const draft of drafts) plans.push(await draft.carryOut('edit', write));
+  return plans;
+}
+
+const joined = (plans: readonly Plan[], written: boolean): Plan => ({
+  action: 'edit',
+  written,
+  ok: plans.every(({ ok }) => ok),
+  files: plans.flatMap(({ files }) => files),
+  notices: plans.flatMap(({ notices }) => notices),
+});
+
+/** A line for each thing that only the user may allow. Values are JSON, so that none can pass for the question. */
+function concernsOf(draft: ServerDraft, { files }: Plan, { enabled, reset }: ProjectChange = {}): string[] {
+  const { old, entry } = draft.inventory;
+  const inClients = files.some(({ client }) => client !== null);
+  const lines = [
+    ...describeLifts(draft.context, old ?? {}, entry ?? {}),
+    ...(inClients && (enabled || reset) ? ['  switches it on in a client'] : []),
+    ...(inClients && draft.isShared ? ["  changes a project's own file"] : []),
+  ];
+  return lines.length === 0 ? [] : [`${JSON.stringify(draft.places.name)}:`, ...lines];
+}
+
+function setArgv(project: string, { only, add, remove, tools, hide, show, reset }: SetRequest): string[] {
+  const names = Object.entries({ only, add, remove }).flatMap(([flag, list]) =>
+    list ? [`--${flag}`, list.join()] : [],
+  );
+  const lists = Object.entries({ tools, hide, show }).flatMap(([flag, byServer = {}]) =>
+    Object.entries(byServer).flatMap(([name, list]) => [`--${flag}`, `${name}:${list.join()}`]),
+  );
+  return ['projects', project, ...(reset ? ['--reset'] : []), ...names, ...lists];
+}
+
+/**
+ * Changes which servers and tools a folder gets, in every client, as one step of the history. The user is asked with
+ * the diff. On the assistant's behalf they are asked only about what widens the set.
+ */
+export async function changeProjectSet(
+  context: Context,
+  request: SetRequest,
+  asker: Principal | 'user-has-agreed',
+): Promise<SetResult> {
+  const before = await projectSet(context, request);
+  const { project } = before;
+  const changes = changesOf(context, before, request);
+  const shown = await draftsOf(context, project, changes);
+  const previews = await carryOut(shown, false);
+  const preview = joined(previews, false);
+  const unwritten = { ...preview, command: null, copies: [], set: before };
+  if (preview.files.length === 0) return { ...unwritten, outcome: 'unchanged' };
+
+  const concerns = shown.flatMap((draft, index) =>
+    concernsOf(draft, previews[index] ?? preview, changes.get(draft.places.name)),
+  );
+  const asks = asker === 'user' || (asker === 'assistant' && concerns.length > 0);
+  const question = [
+    ...preview.files.map(({ diff }) => `${diff}\n`),
+    ...preview.notices.map(({ name, client, message }) => `${name} in ${client}: ${message}`),
+    `Change the MCP servers of ${JSON.stringify(project)}?`,
+    ...(asker === 'assistant' ? concerns : []),
+  ];
+  const consent = asks ? await context.confirm(question.join('\n')) : 'yes';
+  if (consent === 'no') return { ...unwritten, outcome: 'declined' };
+  if (consent !== 'yes')
+    return { ...unwritten, outcome: 'needs-consent', command: ownCommand(...setArgv(project, request)) };
+
+  const summary = `the servers of ${project}`;
+  const { drafts, plans } = await asOneChange(context, { action: 'edit', summary }, () =>
+    withOwnLock(context.stateDir, async () => {
+      const now = await draftsOf(context, project, changes);
+      if (sealOf(joined(await carryOut(now, false), false)) !== sealOf(preview))
+        throw new UserError('Something else was changed meanwhile, so nothing was saved. Try again.');
+      return { drafts: now, plans: await carryOut(now, true) };
+    }),
+  );
+  const effects = drafts.map(({ places }, index) => {
+    const plan = plans[index];
+    return plan?.files.length ? takeEffect(context, places, plan, { enabled: changes.get(places.name)?.enabled }) : [];
+  });
+  const copies = (await Promise.all(effects)).flat();
+  const plan = joined(plans, true);
+  const ok = plan.ok && copies.every(({ outcome }) => outcome !== 'failed');
+  return { ...plan, ok, outcome: 'updated', command: null, copies, set: await projectSet(context, { project }) };
+}
