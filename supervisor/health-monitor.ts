@@ -4,7 +4,9 @@ import type { ProcessSample } from '../src/protocol/upstream.ts';
 import { type HealthSample, type InHand, isHung, isLastChance } from './health.ts';
 
 const TICK_MS = { shortest: 10, longest: 500 };
-/** A longer gap between two ticks means that the machine slept. */
+/** While nothing waits, ticks only bring the next check, and notice that the machine has slept. */
+const IDLE_TICK_MS = 20_000;
+/** A tick that is later than this means that the machine slept. */
 const SLEEP_MS = 10_000;
 
 /** `contained` runs on this machine, but its work cannot be seen in our tree. `remote` includes a bridge to one. */
@@ -26,6 +28,8 @@ export interface HealthTarget {
 /** Watches one life of a server. It counts only time in which we ran too, so sleep is no missed check. */
 export class HealthMonitor {
   private readonly tickMs: number;
+  /** How long after the last tick the next is due. */
+  private delayMs: number;
   private watchedMs = 0;
   private tickedAt: number;
   private tickedAtDate = Date.now();
@@ -49,6 +53,7 @@ export class HealthMonitor {
   ) {
     const shortest = Math.min(policy.hangAfterMs, policy.checkAfterMs || policy.hangAfterMs);
     this.tickMs = Math.max(TICK_MS.shortest, Math.min(TICK_MS.longest, shortest / 4));
+    this.delayMs = this.tickMs;
     this.tickedAt = clock.now();
     this.cancelTick = clock.after(this.tickMs, () => this.tick());
   }
@@ -72,10 +77,18 @@ export class HealthMonitor {
     this.heldMs = 0;
   }
 
+  /** A request may be waiting from now on. */
+  watchClosely(): void {
+    if (this.delayMs === this.tickMs || this.isStopped) return;
+    this.countTime();
+    this.tickAfter(this.tickMs);
+  }
+
   check(): void {
     const inHand = this.target.inHand();
     // A simple server that waits for the client would take our check for the answer.
     if (this.hasOpenCheck || this.policy.checkAfterMs === 0 || inHand === 'excused' || !this.target.check()) return;
+    this.watchClosely();
     this.checkedAt = this.now();
     // A thread that only reads its input would pass for work.
     if (inHand !== 'call') this.lastSample = undefined;
@@ -100,17 +113,29 @@ export class HealthMonitor {
   }
 
   private now(): number {
-    return this.watchedMs + Math.min(this.clock.now() - this.tickedAt, 2 * this.tickMs);
+    return this.watchedMs + Math.min(this.clock.now() - this.tickedAt, this.delayMs + this.tickMs);
   }
 
-  private tick(): void {
-    // On most systems only the date goes on during sleep.
-    const gapMs = Math.max(this.clock.now() - this.tickedAt, Date.now() - this.tickedAtDate);
+  /** Returns how much of the time since the last tick counts. */
+  private countTime(): number {
     const elapsedMs = this.now() - this.watchedMs;
     this.watchedMs += elapsedMs;
     this.tickedAt = this.clock.now();
     this.tickedAtDate = Date.now();
-    this.cancelTick = this.clock.after(this.tickMs, () => this.tick());
+    return elapsedMs;
+  }
+
+  private tickAfter(delayMs: number): void {
+    this.cancelTick();
+    this.delayMs = delayMs;
+    this.cancelTick = this.clock.after(delayMs, () => this.tick());
+  }
+
+  private tick(): void {
+    // On most systems only the date goes on during sleep.
+    const lateMs = Math.max(this.clock.now() - this.tickedAt, Date.now() - this.tickedAtDate) - this.delayMs;
+    const elapsedMs = this.countTime();
+    this.tickAfter(this.tickMs);
 
     const now = this.watchedMs;
     const inHand = this.target.inHand();
@@ -122,15 +147,32 @@ export class HealthMonitor {
     }
     if (this.awaitedAt !== undefined && inHand !== 'call' && this.hasOpenCheck) this.heldMs += elapsedMs;
     this.awaitedAt = this.target.isAwaited() ? (this.awaitedAt ?? now) : undefined;
-    if (gapMs > SLEEP_MS) this.checkIfNear();
+    if (lateMs > SLEEP_MS) this.checkIfNear();
     this.review(this.read(inHand));
+    this.slowDownIfIdle(inHand);
+  }
+
+  private get checkIntervalMs(): number {
+    const { policy, target } = this;
+    const intervalMs = target.location === 'remote' ? policy.remoteCheckAfterMs : policy.checkAfterMs;
+    return intervalMs || Number.POSITIVE_INFINITY;
+  }
+
+  private slowDownIfIdle(inHand: InHand): void {
+    if (this.isStopped || this.awaitedAt !== undefined || inHand === 'call' || inHand === 'start') return;
+    // Once a check is overdue, or cannot be made, only a request or an answer changes anything.
+    const dueAt =
+      this.checkedAt === undefined ? this.repliedAt + this.checkIntervalMs : this.checkedAt + this.policy.hangAfterMs;
+    const leftMs = dueAt - this.watchedMs;
+    if (this.hasOpenCheck && leftMs > 0) return;
+    const longestMs = Math.min(IDLE_TICK_MS, this.checkIntervalMs);
+    this.tickAfter(Math.max(this.tickMs, leftMs > 0 ? Math.min(leftMs, longestMs) : longestMs));
   }
 
   private review(health: HealthSample): void {
     const { policy, target } = this;
     const { inHand, checkWaitMs = 0 } = health;
-    const intervalMs = target.location === 'remote' ? policy.remoteCheckAfterMs : policy.checkAfterMs;
-    const isDue = intervalMs > 0 && this.watchedMs - this.repliedAt >= intervalMs;
+    const isDue = this.watchedMs - this.repliedAt >= this.checkIntervalMs;
     if (inHand === 'call' ? isLastChance(health, policy) : inHand !== 'start' && isDue) this.check();
     if (checkWaitMs >= policy.hangAfterMs) target.slow();
     // No verdict rests on an old sample.

@@ -1,4 +1,5 @@
 import { commandLine } from '../core/text.ts';
+import { ONE_ARENA } from '../system/allocator.ts';
 import { MANAGED_NODES, SYSTEM_FOLDERS } from '../system/install-folders.ts';
 import { CANNOT_RUN, NOTICE, RUNS_UNSUPERVISED } from './messages.ts';
 
@@ -54,6 +55,7 @@ if [ -f "$mcp_manager_main" ]; then
   [ -x "$mcp_manager_node" ] || mcp_manager_node=$(mcp_manager_find_node)
   if [ -n "$mcp_manager_node" ]; then
     [ "$1" != run ] || export MCP_MANAGER_FALLBACK_PATH="$mcp_manager_path"
+    [ "$1" != run ] || export ${ONE_ARENA.name}="\${${ONE_ARENA.name}-${ONE_ARENA.value}}"
     # Beside a server's command, NODE_OPTIONS is meant for that server. The relay hands it back.
     case "\${NODE_OPTIONS+set} $* " in 'set run '*' -- '*)
       export MCP_MANAGER_NODE_OPTIONS="$NODE_OPTIONS"

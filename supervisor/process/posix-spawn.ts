@@ -1,4 +1,5 @@
-import type { ChildProcess } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import type { Environment, StdioLaunch } from '../../src/core/servers.ts';
 import { bundleFile } from '../../src/system/bundles.ts';
 import { type Child, FOR_OUR_NODE, ownChild } from './child.ts';
@@ -18,21 +19,20 @@ sleep 5; kill -s KILL -- "-$root"`;
 
 /** Starts a server in a session of its own, and before it the watchdog, to leave no gap. */
 export async function spawnOnPosix({ command, args, env, cwd }: StdioLaunch, forReaper: Environment): Promise<Child> {
-  const { execa } = await import('execa');
-  const common = { extendEnv: false, detached: true, reject: false };
+  // Not through execa, which every relay with a server would hold in memory for these two calls.
   const reaper = [process.execPath, bundleFile('reaper')];
-  const shell = execa('/bin/sh', ['-c', WATCHDOG, 'mcp-manager-watchdog', ...reaper], {
-    ...common,
+  const shell = spawn('/bin/sh', ['-c', WATCHDOG, 'mcp-manager-watchdog', ...reaper], {
+    detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
     env: { ...forReaper, ...FOR_OUR_NODE },
     cwd: '/',
   });
-  shell.unref();
+  shell.on('error', () => {}).unref();
   const watchdog = shell.stdin.on('error', () => {});
   try {
-    const child = execa(command, args, { ...common, env, cwd, buffer: false, cleanup: false });
-    if (child.pid === undefined) throw (await child).cause;
-    return { ...ownChild(child as unknown as ChildProcess), platform: processPlatform(process.platform), watchdog };
+    const child = spawn(command, args, { detached: true, env, cwd });
+    if (child.pid === undefined) await once(child, 'spawn');
+    return { ...ownChild(child), platform: processPlatform(process.platform), watchdog };
   } catch (error) {
     watchdog.end(NOTHING_TO_DO);
     throw error;

@@ -60,7 +60,7 @@ test("a server's HOME and NODE_OPTIONS reach the server and not the relay", asyn
   expect([fs.readFileSync(loads, 'utf8'), fs.readdirSync(box.cwd)]).toEqual([`${server}\n`, []]);
 });
 
-test('after the install is gone, it execs with the same words and environment, plus the recorded PATH', async () => {
+test('after the install is gone, it execs with the same words and environment, plus our two settings', async () => {
   const { box, machine, install, start } = setUp();
   machine.env = { PATH: '/opt/tools:relative:/cache/_npx/1/node_modules/.bin:/usr/bin' };
   await install('1');
@@ -70,7 +70,7 @@ test('after the install is gone, it execs with the same words and environment, p
   const report = JSON.parse((await launched).stdout);
   expect(report).toMatchObject({ args: ['--home', machine.stateDir, 'run', ...WORDS], pid: launched.pid });
   const { PWD, SHLVL, _, ...passed } = report.env;
-  expect(passed).toEqual({ ...env, MCP_MANAGER_FALLBACK_PATH: '/opt/tools:/usr/bin' });
+  expect(passed).toEqual({ ...env, MALLOC_ARENA_MAX: '01', MCP_MANAGER_FALLBACK_PATH: '/opt/tools:/usr/bin' });
 });
 
 test('a refresh from a bare PATH keeps the recorded one, and writes nothing', async () => {

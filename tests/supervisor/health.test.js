@@ -72,9 +72,10 @@ test.each([
   [{ isHidden: true }, 300],
   [{ inHand: 'unseen' }, 300],
 ])('with a check unanswered, %j is replaced after a request has waited %s s', async (traits, expected) => {
-  const { clock, first, server } = watched(traits);
+  const { clock, first, server, monitor } = watched(traits);
   await clock.advance(2 * MINUTE);
   server.isAwaited = true;
+  monitor.watchClosely();
   await clock.advance(6 * MINUTE);
   expect(first.hung - 120).toBe(expected);
 });
@@ -89,6 +90,7 @@ test('the waits of a client that gives up each minute add up', async () => {
       [false, 5000],
     ]) {
       server.isAwaited = isAwaited;
+      if (isAwaited) monitor.watchClosely();
       await clock.advance(ms);
     }
   }
@@ -124,12 +126,35 @@ test('a server that answers is checked once a minute, and the process table is l
   expect(counts).toEqual({ check: 10, sample: 0 });
 });
 
+test('an idle server is looked at four times a minute, and closely again once a request waits', async () => {
+  const { clock, first, server, monitor } = watched({});
+  let ticks = 0;
+  const { after } = clock;
+  clock.after = (delayMs, action) =>
+    after(delayMs, () => {
+      ticks++;
+      action();
+    });
+  for (let step = 0; step < 1200; step++) {
+    await clock.advance(500);
+    if (monitor.hasOpenCheck) monitor.replied();
+  }
+  expect(ticks).toBeLessThanOrEqual(41);
+
+  await clock.advance(5000);
+  Object.assign(server, { isAwaited: true, inHand: 'call', suspended: true });
+  monitor.watchClosely();
+  await clock.advance(10_000);
+  expect(first.hung).toBe(613);
+});
+
 test('a wake brings a check, and hours of sleep with one open are no hang', async () => {
-  const { clock, first, counts, server } = watched({});
+  const { clock, first, counts, server, monitor } = watched({});
   clock.jump(60 * MINUTE);
   await clock.advance(500);
   expect(counts.check).toBe(1);
   server.isAwaited = true;
+  monitor.watchClosely();
   await clock.advance(2000);
   clock.jump(480 * MINUTE);
   await clock.advance(3000);

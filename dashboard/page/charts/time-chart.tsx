@@ -6,7 +6,7 @@ import { moment } from '../format.ts';
 const SIZE = 100;
 const HEADROOM = 1.15;
 /** A line is broken where nothing was sampled for this long, or for this part of the chart if that is longer. */
-const GAP = { ms: 150_000, part: 1 / 40 };
+const GAP = { ms: 660_000, part: 1 / 40 };
 
 export type ChartPoint = [time: number, value: number];
 

@@ -6,6 +6,7 @@ import type { Relay } from '../routing/relay.ts';
 import type { SideCalls } from '../routing/side-calls.ts';
 import type { HostContext } from './context.ts';
 import { dueRestart } from './due-restart.ts';
+import type { Sampler } from './sampler.ts';
 import type { ConfiguredTools } from './tool-policy.ts';
 
 /** Whoever asks for the status may read the log next, and can wait this long for it to be whole. */
@@ -19,6 +20,7 @@ export interface RelayParts extends HostContext {
   relay: Relay;
   tools: ConfiguredTools;
   sideCalls: SideCalls;
+  sampler: Sampler;
 }
 
 function statusOf({ id, relay, target, redactor, identity, tools }: RelayParts): RelayStatus {
@@ -57,6 +59,7 @@ async function retryIfEdited({ relay, target, tools }: RelayParts): Promise<void
 export function controlHandlers(controlled: RelayParts): ControlHandlers {
   const { relay, target, redactor, writer, tools, sideCalls, workload } = controlled;
   const status = async (): Promise<RelayStatus> => {
+    controlled.sampler.occasion();
     await checkOnDemand(relay);
     writer.flush(FLUSH_WAIT_MS);
     return statusOf(controlled);

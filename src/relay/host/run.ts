@@ -8,6 +8,7 @@ import { messageOf } from '../../core/errors.ts';
 import { parseRunArguments } from '../../core/run-arguments.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { EventWriter } from '../../store/writer.ts';
+import { forgetOneArena } from '../../system/allocator.ts';
 import { bundleFile, openBundle } from '../../system/bundles.ts';
 import { nativePath } from '../../system/folders.ts';
 import { signalled } from '../../system/signals.ts';
@@ -22,7 +23,7 @@ import { controlHandlers, type RelayParts } from './control.ts';
 import { serveNothing } from './empty-server.ts';
 import { LaunchSource } from './launch-source.ts';
 import { Parking, type Resumed, takeResumed } from './parking.ts';
-import { keepSampling } from './sampler.ts';
+import { Sampler } from './sampler.ts';
 import { serverSide } from './server-side.ts';
 import { LiveLimits, reasonNotHere } from './settings.ts';
 import { warnOnce } from './stderr.ts';
@@ -82,7 +83,11 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, 
   };
   const limits = new LiveLimits({ ...start, changed, mended, adopted: () => watching.current() }, resumed?.limits);
   const tools = new ConfiguredTools(context, limits);
-  const client = new StdioClient(redactor, (messages) => parking.heard(messages));
+  const sampler = new Sampler(context, () => relay);
+  const client = new StdioClient(redactor, (messages) => {
+    parking.heard(messages);
+    if (relay.requests.hasWork) sampler.occasion();
+  });
   const sideCalls = new SideCalls(client);
   const idled = (): void => parking.schedule();
   const relay: Relay = new Relay({
@@ -98,12 +103,13 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, 
     restoreRelay(relay, resumed.relay);
     tools.isRemoved = resumed.isRemoved;
   }
-  return { ...context, id, relay, tools, sideCalls, client, cache, limits, parking };
+  return { ...context, id, relay, tools, sideCalls, client, cache, limits, parking, sampler };
 }
 
 /** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
 export async function runRelay(argv: readonly string[]): Promise<void> {
   const resumed = takeResumed();
+  forgetOneArena(process.env);
   const run = parseRunArguments(argv);
   const stateDir = resolveStateDir(run.stateDir, process.env);
   const redactor = redactorFor({ stateDir, env: process.env });
@@ -136,7 +142,7 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   const startsLazily = !resumed && cache.startsLazily && !target.origin.startup(run.client ?? null).required;
   if (!resumed && !startsLazily && !off) relay.supervisor.dispatch({ type: 'demand' });
   stopWhenUnused(relay);
-  keepSampling(assembly);
+  assembly.sampler.occasion();
   if (startsLazily) await within(CACHED_ANSWERS_MS, leaving);
   const control = await listenForControl(stateDir, id, controlHandlers(assembly), resumed?.control).catch((error) => {
     warn(`Status and restart cannot reach this relay: ${messageOf(error)}`);

@@ -1,21 +1,45 @@
-import type { RelayParts } from './control.ts';
+import { releaseFreedMemory } from '../../system/allocator.ts';
+import type { Relay } from '../routing/relay.ts';
+import type { HostContext } from './context.ts';
 
-const FIRST_SAMPLE_MS = 5000;
-const SAMPLE_EVERY_MS = 60_000;
+/** A sample follows its occasion by this long, so that it shows what a start or a call has led to. */
+const DELAY_MS = 5000;
+/** By then the sample is written, the event log closed, and V8 has collected what a start or a call left. */
+const RELEASE_AFTER_MS = 13_000;
+const EVERY_MS = { used: 60_000, unused: 600_000 };
 
-/** Logs a running server's latency and memory, for the dashboard's charts. */
-export function keepSampling({ relay, writer, workload }: RelayParts): void {
-  let measured: { pid?: number; usedAt?: number } = {};
-  const sample = async (): Promise<void> => {
-    setTimeout(sample, SAMPLE_EVERY_MS).unref();
-    if (!relay.connection) return;
-    const { pid } = relay.connection.upstream;
-    const { usedAt } = relay.state;
-    // Only Linux lists processes so cheaply that a server which has had no call since is worth it.
-    const isDue = process.platform === 'linux' || pid !== measured.pid || usedAt !== measured.usedAt;
-    measured = { pid, usedAt };
-    const [usage] = (await workload().measureTrees(pid !== undefined && isDue ? [pid] : [], process.platform)).values();
-    writer.sample({ latencyMs: relay.journal.facts.latencyMs, memoryBytes: usage?.memoryBytes ?? null });
-  };
-  setTimeout(sample, FIRST_SAMPLE_MS).unref();
+/** Logs a running server's latency and memory, for the dashboard's charts. Each sample reads the process table. */
+export class Sampler {
+  private timer: NodeJS.Timeout | undefined;
+  private nextOccasionAt = 0;
+
+  constructor(
+    private readonly context: Pick<HostContext, 'writer' | 'workload'>,
+    private readonly relay: () => Relay,
+  ) {}
+
+  /** The server is being started, used or looked at. */
+  occasion(): void {
+    const { status, options } = this.relay();
+    const now = options.clock.now();
+    if (now < this.nextOccasionAt || status.state === 'idle') return;
+    this.nextOccasionAt = now + EVERY_MS.used;
+    this.sampleAfter(DELAY_MS);
+  }
+
+  private sampleAfter(delayMs: number): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => void this.sample(), delayMs).unref();
+  }
+
+  private async sample(): Promise<void> {
+    const { connection, journal, status } = this.relay();
+    if (status.state !== 'idle') this.sampleAfter(EVERY_MS.unused);
+    if (!connection) return;
+    const { pid } = connection.upstream;
+    const { writer, workload } = this.context;
+    const [usage] = (await workload().measureTrees(pid === undefined ? [] : [pid], process.platform)).values();
+    writer.sample({ latencyMs: journal.facts.latencyMs, memoryBytes: usage?.memoryBytes ?? null });
+    setTimeout(releaseFreedMemory, RELEASE_AFTER_MS).unref();
+  }
 }

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../core/attempt.ts';
+import { ONE_ARENA } from '../../system/allocator.ts';
 import { bundleFile, installRoot, mainScript } from '../../system/bundles.ts';
 import { loadExec } from '../../system/exec.ts';
 import { encode, type HeldBundles, SAVED_VARIABLE } from './handover.ts';
@@ -48,7 +49,11 @@ export function prepareWaiter(): ((orders: WaiterOrders) => never) | undefined {
   return ({ saved, argv, bundles, control, replies, config }) => {
     const descriptors = [control.listener, bundles.relay, bundles.workload];
     // Behind an underscore, a variable meant for the server means nothing to Perl, and macOS does not drop it.
-    const passedOn = Object.entries({ ...process.env, [SAVED_VARIABLE]: encode(saved) });
+    const passedOn = Object.entries({
+      [ONE_ARENA.name]: ONE_ARENA.value,
+      ...process.env,
+      [SAVED_VARIABLE]: encode(saved),
+    });
     const env = {
       ...Object.fromEntries(passedOn.map(([name, value]) => [`_${name}`, value])),
       ...Object.fromEntries(Object.entries(replies).map(([operation, reply]) => [`REPLY_${operation}`, reply])),

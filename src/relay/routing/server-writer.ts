@@ -45,6 +45,7 @@ export class ServerWriter {
     this.pump();
     this.parts.writer.flush();
     if (this.throttle.update() === 'holding') this.scheduleReview();
+    if (this.parts.requests.hasWork) this.parts.state.connection?.health.watchClosely();
   }
 
   /** The server has read what it was given. */

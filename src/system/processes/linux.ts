@@ -1,12 +1,24 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { codeOf } from '../../core/errors.ts';
 import { pidUsage } from './pid-usage.ts';
 import { commandLineOf, environmentOf, openFilesOf, procFile, procLink } from './proc.ts';
 import type { HostProcess, ProcessDetails, ProcessReader, ProcessRow } from './row.ts';
 
+/** `readFileSync` would allocate anew for each of the hundreds of processes, as their files have no size. */
+const statBuffer = Buffer.alloc(2048);
+
+function readStat(pid: string): string {
+  const descriptor = openSync(`/proc/${pid}/stat`, 'r');
+  try {
+    return statBuffer.toString('latin1', 0, readSync(descriptor, statBuffer));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 function readProcEntry(pid: string): ProcessRow[] {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const stat = readStat(pid);
     // The name is in brackets and may hold anything.
     const nameEnd = stat.lastIndexOf(')');
     const [state = '', ...fields] = stat.slice(nameEnd + 2).split(' ', 20);

@@ -57,7 +57,15 @@ function adoptedAndParked() {
 const changes = (client) => client.heard('notifications/tools/list_changed').length;
 
 test('the server that a parked relay starts gets what it would have got at once', async () => {
-  const env = { 'log.level': 'a=b\nc', EMPTY: '', PERL5OPT: '-Mnothing', LC_ALL: 'xx_XX', _: 'x', UNICODE: 'é✓' };
+  const env = {
+    'log.level': 'a=b\nc',
+    EMPTY: '',
+    MALLOC_ARENA_MAX: '4',
+    PERL5OPT: '-Mnothing',
+    LC_ALL: 'xx_XX',
+    _: 'x',
+    UNICODE: 'é✓',
+  };
   const { client, tools, pid, control, inherited } = await parked({ env });
   await client.request('logging/setLevel', { level: 'error' });
   await untilParked(pid);
@@ -239,6 +247,7 @@ test('the connection outlives the removal of mcp-manager, of its state folder an
 test('a relay that the launcher started outlives `uninstall`', async () => {
   const { box, client, control } = await adoptedAndParked();
   expect((await box.json(['status'])).servers).toMatchObject([{ client: 'cursor', state: 'idle', supervised: true }]);
+  expect(control.env).not.toHaveProperty('MALLOC_ARENA_MAX');
   expect((await box.cli(['uninstall', '--write'])).exitCode).toBe(0);
   const state = await client.state();
   expect(state).toEqual({ ...control, pid: state.pid });
