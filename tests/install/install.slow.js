@@ -3,8 +3,10 @@ import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
 import which from 'which';
 import { readSecrets } from '../../src/config/secrets.ts';
+import { readEntries } from '../../src/inventory/entries.ts';
 import { install } from '../../src/operations/install/install.ts';
-import { mockApi } from '../inspect/mocks.js';
+import { installTool } from '../../tools/install.ts';
+import { mockApi, pack } from '../inspect/mocks.js';
 import { peer } from '../support/peer.js';
 import { startPythonIndex } from '../support/python-index.js';
 import { sandbox } from '../support/sandbox.js';
@@ -113,6 +115,32 @@ test("an npm package brings its registry entry's arguments, and a README's comma
     ok: true,
   });
   expect(readSecrets(box.stateDir)).toEqual({ NOTES_KEY: KEY });
+});
+
+test('a built folder runs as it is, and a tarball through npx', SLOW, async () => {
+  const box = await withRegistries(sandbox());
+  const { source, tarball } = pack(box, { scripts: { prepare: 'exit 1' } });
+  expect(await box.json(['install', source, '--yes', '--name', 'a'])).toMatchObject({
+    ok: true,
+    entry: { command: 'node' },
+  });
+  expect(await box.json(['install', tarball, '--yes', '--name', 'b'])).toMatchObject({
+    ok: true,
+    entry: { command: 'npx' },
+  });
+});
+
+test('the tool lists updates, takes one, and goes back', SLOW, async () => {
+  const box = await withRegistries(sandbox());
+  const context = { ...box.context, confirm: async () => 'yes' };
+  await install(context, { source: NAME, values: { NOTES_KEY: KEY } }, 'user');
+  box.release('1.1.0');
+  const call = (input) => installTool.run(input, context);
+  const spec = () => readEntries(box.stateDir).get('notes').args[1];
+  expect((await call({})).text).toMatch(/notes.*1\.0\.0.*1\.1\.0/);
+  expect([(await call({ name: 'notes' })).data.outcome, spec()]).toEqual(['updated', 'acme-notes-mcp@1.1.0']);
+  await call({ name: 'notes', version: 'previous' });
+  expect(spec()).toBe('acme-notes-mcp@1.0.0');
 });
 
 /** A remote server that takes one token. With `hasLogin`, it also names its OAuth endpoints. */

@@ -35,7 +35,9 @@ export const NOTES = {
 export async function withRegistries(box, servers = [NOTES], manifest = {}) {
   const npm = await startRegistry();
   onTestFinished(() => npm.close());
-  npm.publish({ name: 'acme-notes-mcp', version: '1.0.0', bin: 'main.js', ...manifest }, { 'main.js': SERVER });
+  const release = (version, code = SERVER) =>
+    npm.publish({ name: 'acme-notes-mcp', version, bin: 'main.js', ...manifest }, { 'main.js': code });
+  release('1.0.0');
   const mcp = await mockApi(({ pathname, searchParams }) => {
     const [, name, version] = /servers\/(.+)\/versions\/(.+)/.exec(decodeURIComponent(pathname)) ?? [];
     const found = servers.filter((server) => server.name.includes(searchParams.get('search')));
@@ -51,6 +53,7 @@ export async function withRegistries(box, servers = [NOTES], manifest = {}) {
   return {
     ...box,
     npm,
+    release,
     read,
     hasRun: () => existsSync(join(box.userHome, 'ran')),
     /** The text of every file that is ours or a client's, by its path. */

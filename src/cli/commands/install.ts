@@ -12,6 +12,7 @@ import { type Context, inputsOf } from '../../servers/context.ts';
 import { installText, unsetInputs } from '../../views/install.ts';
 import { indented } from '../../views/layout.ts';
 import type { CliCommand } from '../command.ts';
+import { askingWithDiff } from '../diff-question.ts';
 import { readDocument } from '../document.ts';
 import { type LaunchOptions, variablesAndHeaders } from '../entry-options.ts';
 import { askValuesInTerminal } from '../hidden-prompt.ts';
@@ -118,7 +119,7 @@ export function define(command: CliCommand): void {
       const { from, name, at: version, via, key: keys = [], keysFrom, dryRun, timeout: timeoutMs } = options;
       if (keysFrom === '-' && [from, server].includes('-'))
         throw new UsageError('Only one of them can come from stdin.');
-      const base = command.context();
+      const { context: base } = askingWithDiff(command);
       const inFile = keysFrom === undefined ? {} : parseDotenv(await readDocument(keysFrom));
       const exported = Object.entries(base.env).filter(([variable]) => keys.some((key) => isSameInput(key, variable)));
       const request = {

@@ -12,6 +12,7 @@ import type { ProbeReport } from '../../mcp-client/probe/report.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Consent, Context } from '../../servers/context.ts';
 import { notice, type Plan } from '../../sync/engine/plan.ts';
+import { hasTools } from '../advice.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { rememberProbed } from '../diagnosis/remember-probed.ts';
 import { isKnownName } from '../inventory/edit/places.ts';
@@ -104,7 +105,10 @@ class Installation {
     const { context, draft, redactor, request } = this;
     const { name } = draft;
     if (isKnownName(context, name)) {
-      const message = `You have a server of this name already. Give this one another name, or run: ${ownCommand('update', name)}`;
+      const update = hasTools(context)
+        ? `update that one by the name "${name}".`
+        : `run: ${ownCommand('update', name)}`;
+      const message = `You have a server of this name already. Give this one another name, or ${update}`;
       const notices = [notice('conflict', message, { name })];
       return this.result('failed', { action: 'add', written: false, ok: false, files: [], notices });
     }

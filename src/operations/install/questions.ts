@@ -24,10 +24,11 @@ export function runQuestion(
     ? 'Its code is downloaded and runs as you, with your files and the network.'
     : 'It is asked for its tools, and is sent its keys.';
   return [
-    `Try the MCP server ${JSON.stringify(name)}?`,
+    `A new MCP server, ${JSON.stringify(name)}:`,
     ...Object.entries(facts).flatMap(([label, value]) => (value ? `  ${label}: ${truncate(oneLine(value), 300)}` : [])),
     ...launchLines(entry),
     `${effect} No client changes yet.`,
+    'Try it?',
   ].join('\n');
 }
 

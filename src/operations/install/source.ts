@@ -1,4 +1,5 @@
 // What `install` was given, as a template. This reads metadata, and downloads and runs nothing.
+import { statSync } from 'node:fs';
 import { addedByLink } from '../../../plugins/add-commands.ts';
 import { inventoryFields } from '../../../plugins/entries/portable.ts';
 import { loadClients } from '../../clients/descriptors.ts';
@@ -11,6 +12,7 @@ import { withoutBom } from '../../core/text.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Metadata } from '../../inspect/lookup/metadata.ts';
 import { offersOf, type PackageKind } from '../../inspect/lookup/server-json.ts';
+import { packageIn } from '../../inspect/run/npm.ts';
 import { parseTarget } from '../../inspect/target.ts';
 import { pastedOptions } from '../../inventory/imported-options.ts';
 import { type PlaceholderOptions, templateOfPasted } from '../../inventory/placeholders.ts';
@@ -59,8 +61,16 @@ function fromSnippet(context: Context, { source, name }: SourceRequest): FoundSe
   return { name: entry.name, template: templateOfPasted(fields, { declared: inputs, isUnset: unsetIn(context) }) };
 }
 
-function entryOf({ kind, spec, local }: PackageTarget): InventoryEntry {
+function entryOf(target: PackageTarget): InventoryEntry {
+  const { kind, spec, local } = target;
+  const found = local ? statSync(spec, { throwIfNoEntry: false }) : undefined;
+  if (local && !found) throw new UserError(`There is no file or folder ${spec}.`);
   if (kind === 'uvx') return { command: 'uvx', args: [spec] };
+  if (found?.isDirectory()) {
+    // npx would run the folder's build scripts at each start.
+    const { command, args } = packageIn(spec, target);
+    return { command, args };
+  }
   return { command: 'npx', args: ['-y', local ? `file:${spec}` : spec] };
 }
 
@@ -102,6 +112,7 @@ async function fromPackage(context: Context, text: string, version: string | und
 export async function findServer(context: Context, request: SourceRequest): Promise<FoundServer> {
   const { version, via } = request;
   const text = withoutBom(request.source).trim();
+  if (text === '') throw new UsageError('Give a name from the registry, a package, a URL or a snippet.');
   if (namesRegistered(context, text)) {
     const { server, metadata } = await fetchRegistered(context, text, version);
     const name = shortName(metadata.name.replace(/^[^/]*\./, ''));
