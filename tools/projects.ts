@@ -5,19 +5,28 @@ import { projectSetText, setChangeText } from '../src/views/projects.ts';
 import { unaligned } from './shared/budget.ts';
 import { defineTool } from './shared/tool.ts';
 
-// mcp_save_server changes one server or its tools in a project, which keeps this schema short.
+const names = z.array(z.string()).optional();
+const toolsByServer = z.record(z.string(), z.array(z.string())).optional();
+
 export const projectsTool = defineTool({
   name: 'mcp_projects',
-  description: "This folder's servers and tools. only: keep just these on here.",
-  input: { only: z.array(z.string()).optional() },
+  description:
+    'Show or choose the servers and tools that a folder (default: yours) gets in every client. hide/show: tools by server. The user approves widening.',
+  input: {
+    project: z.string().optional(),
+    only: names,
+    add: names,
+    remove: names,
+    hide: toolsByServer,
+    show: toolsByServer,
+  },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
-  async run({ only }, context) {
-    const more = 'For one server or its tools, call mcp_save_server with this project and enabled, hide or show.';
-    if (!only) {
-      const message = `${projectSetText(await projectSet(context), unaligned)}\n\n${more}`;
+  async run({ project, ...change }, context) {
+    if (Object.values(change).every((value) => value === undefined)) {
+      const message = projectSetText(await projectSet(context, { project }), unaligned);
       return { text: message, data: { message } };
     }
-    const result = await changeProjectSet(context, { only }, 'assistant');
+    const result = await changeProjectSet(context, { project, ...change }, 'assistant');
     const { outcome, ok, command } = result;
     const message = setChangeText(result, unaligned, `Only the user can allow that. Ask them to run: ${command}`);
     return {

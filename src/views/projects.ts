@@ -1,4 +1,5 @@
 import { ownCommand } from '../config/own-command.ts';
+import { groupBy } from '../core/group-by.ts';
 import { count, oneLine } from '../core/text.ts';
 import type { SetResult } from '../operations/projects/change-set.ts';
 import type { ProjectSet, SetServer } from '../operations/projects/project-set.ts';
@@ -48,8 +49,11 @@ export function setChangeText(result: SetResult, tabulate: Tabulate, unasked: st
   if (outcome === 'declined') return 'Nothing was changed.';
   if (outcome === 'needs-consent') return joinLines(...noticeLines(notices), `Nothing was written. ${unasked}`);
   const undo = outcome === 'updated' ? `To take it back, run: ${ownCommand('undo')}` : 'Nothing was changed.';
+  const whole = [...groupBy(files, ({ file }) => file).values()].flatMap((parts) =>
+    parts.slice(0, 1).map((first) => ({ ...first, entries: parts.flatMap(({ entries }) => entries) })),
+  );
   return joinParagraphs(
-    joinLines(...files.map(fileLine), ...noticeLines(notices), ...effectLines(copies), undo),
+    joinLines(...whole.map(fileLine), ...noticeLines(notices), ...effectLines(copies), undo),
     projectSetText(set, tabulate),
   );
 }

@@ -21,7 +21,7 @@ async function relayed(server, hello, options) {
 
 const dataOf = (response) => response.result.structuredContent;
 
-test('our tools are these seventeen, each with all four annotations, in 10,000 characters', async () => {
+test('our tools are these eighteen, each with all four annotations, in 10,000 characters', async () => {
   const { result } = await (await manager(sandbox())).request('tools/list');
   expect(
     result.tools
@@ -29,7 +29,7 @@ test('our tools are these seventeen, each with all four annotations, in 10,000 c
       .sort()
       .join(' '),
   ).toBe(
-    'apply call config diagnose export_config find_tools history inspect install inventory probe remove_server repair restart restart_all save_server status',
+    'apply call config diagnose export_config find_tools history inspect install inventory probe projects remove_server repair restart restart_all save_server status',
   );
   for (const { annotations } of result.tools)
     expect(Object.values(annotations).map((hint) => typeof hint)).toEqual(Array(4).fill('boolean'));

@@ -42,7 +42,7 @@ export interface SetServer {
 export interface ProjectSet {
   project: string;
   servers: SetServer[];
-  /** The folders that have limits of their own. */
+  /** The folders that have limits of their own, under `byProject`. */
   limited: string[];
   /** The folders that have servers of their own, or a window open. */
   known: string[];
@@ -137,10 +137,8 @@ export async function projectSet(context: Context, request: { project?: string }
   );
   const distinct = (folders: string[]): string[] =>
     [...new Set(folders.map((folder) => resolvedFolder(folder, context.userHome)))].sort();
-  const limited = Object.values(known.settings.servers).flatMap(({ projects = [], byProject = {} }) => [
-    ...projects,
-    ...Object.keys(byProject),
-  ]);
+  const limited = Object.values(known.settings.servers).flatMap(({ byProject = {} }) => Object.keys(byProject));
+  const named = Object.values(known.settings.servers).flatMap(({ projects = [] }) => projects);
   const seen = known.servers.flatMap((server) =>
     [server, ...server.relays].flatMap(({ client, project: folder }) => (client !== OWN_CLIENT && folder) || []),
   );
@@ -148,7 +146,7 @@ export async function projectSet(context: Context, request: { project?: string }
     project,
     servers,
     limited: distinct(limited),
-    known: distinct(seen),
+    known: distinct([...named, ...seen]),
     problems: known.problems,
   });
 }

@@ -9,7 +9,7 @@ import type { ToolLists } from '../../core/settings.ts';
 import { printable, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
 import type { Context } from '../../servers/context.ts';
-import { type KnownServer, loadServers } from '../../servers/load.ts';
+import { loadServers } from '../../servers/load.ts';
 import { type PinChange, pinChangeOf, recordOf } from '../../servers/pins.ts';
 import type { LoggedEvent } from '../../store/events.ts';
 import { type EventLog, readEventLog, type ToolUsage } from '../../store/reader.ts';

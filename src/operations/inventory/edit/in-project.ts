@@ -124,6 +124,12 @@ class ProjectDraft {
     if (hide.length + show.length === 0 && !allow) return;
     const byOwnLists = chosen.filter((place) => !isWholeSet && isOwn(place));
     draftOwnLists(draft, byOwnLists, { hide, show });
+    for (const place of chosen.filter((one) => !byOwnLists.includes(one))) {
+      const stuck = show.find((name) => !isToolShown(name, [place.server.tools]));
+      const edit = ownCommand('edit', place.server.name, '--client', place.server.client, '--show', stuck ?? '');
+      if (stuck !== undefined)
+        draft.say('refused', `Its entry's own list hides "${stuck}". To change that, run: ${edit}`, place);
+    }
     const byRelay = chosen.filter((place) => place.hasRelay || !byOwnLists.includes(place));
     if (byRelay.length === 0 && chosen.length > 0) return;
     const from = allow ? { tools: { allow: [...allow] } } : this.limits;
@@ -229,7 +235,7 @@ class ProjectDraft {
       if (!knowsProject(draft.places, place))
         draft.say(
           'note',
-          'Its client may start it outside the project. It then holds only if the client tells its roots.',
+          'Where its client starts servers outside the project and has no roots, a limit by folder cannot hold.',
           place,
         );
     }
