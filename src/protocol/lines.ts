@@ -30,12 +30,14 @@ export class LineSplitter {
   ) {}
 
   push(chunk: Buffer): void {
-    let start = 0;
-    for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, start)) {
-      this.finish(chunk.subarray(start, end + 1));
-      start = end + 1;
+    for (let start = 0; start < chunk.length; ) {
+      const end = chunk.indexOf(LINE_FEED, start) + 1;
+      const piece = start === 0 && end === chunk.length ? chunk : chunk.subarray(start, end || chunk.length);
+      if (end === 0) this.hold(piece, this.limit);
+      else if (this.size === 0 && piece.length <= this.limit + 1) this.handler.line(piece);
+      else this.finish(piece);
+      start += piece.length;
     }
-    if (start < chunk.length) this.hold(chunk.subarray(start), this.limit);
   }
 
   /** The unfinished last line, which stays. */
@@ -66,12 +68,7 @@ export class LineSplitter {
   }
 
   private finish(piece: Buffer): void {
-    const limitWithLineFeed = this.limit + 1;
-    if (this.size === 0 && piece.length <= limitWithLineFeed) {
-      this.handler.line(piece);
-      return;
-    }
-    this.hold(piece, limitWithLineFeed);
+    this.hold(piece, this.limit + 1);
     const head = this.overflowHead;
     const line = this.rest();
     if (head === undefined) this.handler.line(line);

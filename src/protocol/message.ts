@@ -21,6 +21,16 @@ export interface Message {
   readonly batch?: { readonly bytes: Buffer; readonly size: number };
 }
 
+/**
+ * What is read of every call and its answer. Reading it by name spares each call the cost of `valueAt`. Any member may
+ * be of another type, which has none of these names either.
+ */
+export interface CallBody {
+  params?: { name?: unknown; _meta?: { progressToken?: unknown } };
+  result?: { isError?: unknown };
+  error?: { code?: unknown };
+}
+
 export const NO_ID: RequestId = 'null';
 
 export const PARSE_ERROR = -32700;
@@ -51,7 +61,7 @@ export function idAt(message: Message, ...path: JsonPath): RequestId {
 
 function toMessage(body: unknown, bytes: Buffer, batch?: Message['batch']): Message {
   if (isObject(body) && body.jsonrpc === '2.0') {
-    const id = toId(body.id, bytes, ['id']);
+    const id = Number.isSafeInteger(body.id) ? `${body.id}` : toId(body.id, bytes, ['id']);
     if (typeof body.method === 'string') {
       return { kind: id === NO_ID ? 'notification' : 'request', method: body.method, id, body, bytes, batch };
     }
@@ -109,6 +119,8 @@ export function parseLeniently(line: Buffer): Message[] {
 
 /** What to write for these messages. A batch that is still whole goes out as the line it came in. */
 export function toLines(messages: readonly Message[]): Buffer[] {
+  const only = messages.length === 1 ? messages[0] : undefined;
+  if (only && !only.batch) return [only.bytes];
   const lines: Buffer[] = [];
   let skipTo = 0;
   messages.forEach(({ batch, bytes }, index) => {

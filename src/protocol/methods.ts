@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, stringAt, valueAt } from '../core/json.ts';
-import type { Message } from './message.ts';
+import { isObject, type JsonObject, valueAt } from '../core/json.ts';
+import type { CallBody, Message } from './message.ts';
 
 export const META = {
   protocolVersion: 'io.modelcontextprotocol/protocolVersion',
@@ -65,7 +65,8 @@ export function isRepeatable(method: string): boolean {
 }
 
 export function toolNameOf(request: Message): string | undefined {
-  return request.method === 'tools/call' ? stringAt(request.body, 'params', 'name') : undefined;
+  const name = (request.body as CallBody).params?.name;
+  return request.method === 'tools/call' && typeof name === 'string' ? name : undefined;
 }
 
 /** What a request of the stateless era says about its client; undefined in the era with a handshake. */

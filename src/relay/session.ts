@@ -63,7 +63,7 @@ export class Session {
     const { method, body } = message;
     const { result } = response.body;
     if (!isOpening(method)) this.established = true;
-    if (!isObject(result)) return;
+    if (method === 'tools/call' || !isObject(result)) return;
     if (method === 'initialize') this.handshake = message;
     if (method === 'initialize' || (method === 'server/discover' && !this.handshake)) {
       this.greeting = result;

@@ -15,6 +15,11 @@ export function stampOf(path: string): string {
   return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : '';
 }
 
+/** Whether two looks would give the same `stampOf`, for a caller who cannot afford to make its text. */
+export function hasSameStamp(a: Stats | undefined, b: Stats | undefined): boolean {
+  return a?.ino === b?.ino && a?.size === b?.size && a?.mtimeMs === b?.mtimeMs && a?.ctimeMs === b?.ctimeMs;
+}
+
 export function isFile(path: string): boolean {
   return statOf(path)?.isFile() === true;
 }

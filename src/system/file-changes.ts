@@ -1,6 +1,6 @@
-import { type FSWatcher, watch } from 'node:fs';
+import { type FSWatcher, type Stats, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { stampOf } from './disk.ts';
+import { hasSameStamp, statOf } from './disk.ts';
 
 /** Editors save in several steps, and only the last is worth reading. */
 const SETTLE_MS = 50;
@@ -8,7 +8,7 @@ const SETTLE_MS = 50;
 /** Tells of changes to one file: for certain when asked, and by itself once it is watched. It never polls. */
 export class FileChanges {
   isWatched = false;
-  private stamp: string | undefined;
+  private seen: { stats: Stats | undefined } | undefined;
   private isChecked = false;
   private watcher: FSWatcher | undefined;
   private settling: NodeJS.Timeout | undefined;
@@ -26,9 +26,9 @@ export class FileChanges {
     void Promise.resolve().then(() => {
       this.isChecked = false;
     });
-    const stamp = stampOf(this.file);
-    if (stamp === this.stamp) return;
-    this.stamp = stamp;
+    const stats = statOf(this.file);
+    if (this.seen && hasSameStamp(stats, this.seen.stats)) return;
+    this.seen = { stats };
     this.changed();
   }
 
@@ -60,7 +60,7 @@ export class FileChanges {
       this.settling = undefined;
       // A file that was saved by renaming another over it is no longer the one that is watched.
       this.openWatcher();
-      this.stamp = undefined;
+      this.seen = undefined;
       this.check();
     }, SETTLE_MS).unref();
   }

@@ -106,10 +106,10 @@ class ServerProcess implements Upstream, ProcessControl {
     for (const message of messages) {
       if (message.kind === 'request' && this.hasSpoken) this.isAtWork = isRealRequest(message.method);
     }
-    for (const [index, bytes] of coalesce(toLines(messages)).entries()) {
-      stdin.write(bytes);
+    const lines = coalesce(toLines(messages));
+    for (let index = 0; index < lines.length; index++) {
       // A write to a pipe without a reader fails at once, with nothing written.
-      if (index === 0 && stdin.errored) return false;
+      if (!stdin.write(lines[index]) && index === 0 && stdin.errored) return false;
     }
     return true;
   }

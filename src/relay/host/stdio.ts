@@ -78,8 +78,9 @@ export class StdioClient implements ClientPort {
 
   send(messages: readonly Message[]): void {
     const { stdout } = process;
-    for (const bytes of coalesce(toLines(messages))) stdout.write(bytes);
-    if (!stdout.writableNeedDrain) return;
+    let hasRoom = true;
+    for (const bytes of coalesce(toLines(messages))) hasRoom = stdout.write(bytes);
+    if (hasRoom || !stdout.writableNeedDrain) return;
     this.relay?.setClientBehind(true);
     this.setReading(this.wanted);
   }

@@ -1,6 +1,6 @@
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import { emptyList } from '../../protocol/fallback-results.ts';
-import { METHOD_NOT_FOUND, type Message, withSource } from '../../protocol/message.ts';
+import { type CallBody, METHOD_NOT_FOUND, type Message, withSource } from '../../protocol/message.ts';
 import { listKindOf, TOOLS_LIST, toolNameOf } from '../../protocol/methods.ts';
 import { itemsOf } from '../lists/listing.ts';
 import type { Lists } from '../lists/lists.ts';
@@ -45,7 +45,7 @@ export class ClientWriter {
     this.outgoing.push(
       refused || this.notices.isEmpty ? response : this.notices.addTo(response, this.definitionOf(tool)),
     );
-    const ok = !('error' in response.body) && valueAt(response.body, 'result', 'isError') !== true;
+    const ok = !('error' in response.body) && (response.body as CallBody).result?.isError !== true;
     const ms = this.options.clock.now() - request.arrivedAt;
     this.options.recorder.call({ tool, ms, ok, request: message, response, refused, diagnosis: failure?.diagnosis });
   }

@@ -1,4 +1,4 @@
-import { idAt, type Message, NO_ID, otherSpelling, type RequestId } from '../../protocol/message.ts';
+import { type CallBody, idAt, type Message, NO_ID, otherSpelling, type RequestId } from '../../protocol/message.ts';
 
 /** `held` waits for something other than the server. `standing` is a listen that the next server will be given. */
 export type RequestState = 'held' | 'waiting' | 'sent' | 'standing' | 'closed';
@@ -48,17 +48,18 @@ export class RequestTable {
 
   /** Whether the client waits for more than a sign of life, from a request that is written or about to be. */
   get hasWork(): boolean {
-    if (this.working > 0) return true;
+    if (this.working > 0 || this.waiting.size === 0) return this.working > 0;
     for (const request of this.waiting) if (request.message.kind === 'request' && isWork(request)) return true;
     return false;
   }
 
   admit(message: Message, now: number): PendingRequest {
     const isRequest = message.kind === 'request';
+    const hasToken = (message.body as CallBody).params?._meta?.progressToken !== undefined;
     const request: PendingRequest = {
       message,
       arrivedAt: now,
-      progressToken: isRequest ? idAt(message, 'params', '_meta', 'progressToken') : NO_ID,
+      progressToken: isRequest && hasToken ? idAt(message, 'params', '_meta', 'progressToken') : NO_ID,
       state: 'held',
       waitingSince: now,
       resent: false,
@@ -104,7 +105,8 @@ export class RequestTable {
     this.tally(request, 1);
     if (state !== 'closed' || request.message.kind !== 'request') return;
     this.open.delete(request.message.id);
-    if (this.byProgressToken.get(request.progressToken) === request) this.byProgressToken.delete(request.progressToken);
+    const token = request.progressToken;
+    if (token !== NO_ID && this.byProgressToken.get(token) === request) this.byProgressToken.delete(token);
   }
 
   /** Puts requests ahead of all that wait, as they came first. */

@@ -1,5 +1,5 @@
 import { HealthMonitor, type HealthTarget } from '../../../supervisor/health-monitor.ts';
-import type { Clock } from '../../core/clock.ts';
+import type { CancelTimer, Clock } from '../../core/clock.ts';
 import type { HealthPolicy } from '../../core/settings.ts';
 import { type Message, NO_ID, otherSpelling, type RequestId, withSource } from '../../protocol/message.ts';
 import type { StopPolicy, Upstream } from '../../protocol/upstream.ts';
@@ -22,6 +22,8 @@ export interface ServerConnectionOptions extends Omit<HealthTarget, 'check' | 's
 /** Our own ids are integers that fit 32 bits, as some servers take no other kind, and far above any client's. */
 const FIRST_OWN_ID = 1_900_000_000;
 const SECOND_CHECK_MS = { local: 250, contained: 250, remote: 2000 };
+/** A call that is answered sooner is not worth waking the watchdog, which would take the processor from the server. */
+const TELL_WATCHDOG_AFTER_MS = 5;
 /** A call in hand makes the time to finish this many times as long. */
 export const BUSY_GRACE_FACTOR = 3;
 
@@ -48,6 +50,7 @@ export class ServerConnection {
   private readonly asks = new Map<RequestId, (response: Message) => void>();
   private nextId = FIRST_OWN_ID;
   private toldGraceMs: number | undefined;
+  private cancelTelling: CancelTimer | undefined;
 
   constructor(private readonly options: ServerConnectionOptions) {
     const { upstream, session, clock, policy, location } = options;
@@ -138,7 +141,17 @@ export class ServerConnection {
     this.toldGraceMs = graceMs;
   }
 
+  /** For a call that has just been written. */
+  updateStopPolicySoon(): void {
+    if (!this.upstream.process) return;
+    this.cancelTelling ??= this.options.clock.after(TELL_WATCHDOG_AFTER_MS, () => {
+      this.cancelTelling = undefined;
+      this.updateStopPolicy();
+    });
+  }
+
   close(): void {
+    this.cancelTelling?.();
     this.isOpen = false;
     this.health.stop();
     this.checks.close();

@@ -67,7 +67,7 @@ export class ServerWriter {
       if (request.message === session.initialized && !this.write(going.splice(0), connection)) return;
     }
     this.write(going, connection);
-    if (requests.working > 0) connection.updateStopPolicy();
+    if (requests.working > 0) connection.updateStopPolicySoon();
   }
 
   /** Answers whatever has waited too long for a server. */

@@ -27,6 +27,7 @@ export class Throttle {
 
   /** Stops or resumes reading as the queue now requires. While it holds the client back, time alone may change that. */
   update(): 'holding' | 'reading' {
+    if (!this.holding && this.parts.requests.waiting.size === 0) return 'reading';
     const holding = this.exceeds(WHILE_MOVING) && (this.isMoving() || this.exceeds(WHILE_STUCK));
     if (holding !== this.holding) this.parts.client.setReading(!holding);
     this.holding = holding;
