@@ -10,6 +10,7 @@ export const LIMIT_FIELDS = [
   'tools',
   'pin',
   'trace',
+  'share',
   'stopDetached',
   'supervise',
 ] as const satisfies (keyof InventoryEntry)[];

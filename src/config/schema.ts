@@ -108,6 +108,12 @@ const watch = leaf<boolean | string[]>(
     (Array.isArray(value) && value.every((path) => typeof path === 'string' && path !== '')),
 );
 
+const share = leaf<boolean | 'project'>(
+  { enum: [true, false, 'project'] },
+  'true, false or "project"',
+  (value) => typeof value === 'boolean' || value === 'project',
+);
+
 export const entrySchema = object<InventoryEntry>(
   {
     command: [filled, 'The program to start.'],
@@ -130,6 +136,7 @@ export const entrySchema = object<InventoryEntry>(
     pin: [choice('warn', 'enforce', 'off'), '`enforce` hides changed tools until they are accepted.'],
     trace: [flag, 'Whether the call log also stores arguments and results.'],
     watch: [watch, 'Restart it when its source changes, or when the listed files and folders do.'],
+    share: [share, 'One process for all connections, or with `project` one for each project. They share its state.'],
     stopDetached: [flag, 'Also stop the programs that it let go on purpose, such as a daemon in a session of its own.'],
     timeouts: [timeouts, "Written into a client's entry that has a field for them and sets none itself."],
     needsService: [text, 'The host service that must be up before a call.'],

@@ -59,6 +59,7 @@ export interface InventoryEntry extends DefinitionFields {
   pin?: 'warn' | 'enforce' | 'off';
   trace?: boolean;
   watch?: boolean | string[];
+  share?: boolean | 'project';
   stopDetached?: boolean;
   timeouts?: Timeouts;
   needsService?: string;

@@ -3,6 +3,7 @@ import { LIMIT_FIELDS, type LimitField } from '../config/limits.ts';
 import { isInProjects } from '../config/projects.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 
+const SHARE_REACH: InventoryEntry['share'][] = [false, 'project', true];
 const PIN_STRENGTH = { off: 0, warn: 1, enforce: 2 };
 
 /** An absent list stands for everything. */
@@ -23,6 +24,8 @@ const LIFTS: Record<LimitField, (before: InventoryEntry, after: InventoryEntry, 
   tools: (before, after) => !hidesAsMuch(before, after),
   pin: (before, after) => PIN_STRENGTH[after.pin ?? 'warn'] < PIN_STRENGTH[before.pin ?? 'warn'],
   trace: (before, after) => !before.trace && after.trace === true,
+  // One project's assistant could then read what another's has left in the server.
+  share: (before, after) => SHARE_REACH.indexOf(after.share ?? false) > SHARE_REACH.indexOf(before.share ?? false),
   stopDetached: (before, after) => !before.stopDetached && after.stopDetached === true,
   // Pins, `projects` and lists with `*` hold only behind a relay.
   supervise: (before, after) => before.supervise !== false && after.supervise === false,
