@@ -6,6 +6,7 @@ import { saveServer } from '../../src/operations/inventory/save-server.ts';
 import { lookUpPackages } from '../../src/operations/packages/discover-packages.ts';
 import { installTool } from '../../tools/install.ts';
 import { sandbox } from '../support/sandbox.js';
+import { SNIPPETS } from '../sync/pasted/snippets.js';
 import { KEY, NAME, NOTES, withRegistries } from './support.js';
 
 const planned = async (server, request = {}, box = sandbox()) =>
@@ -83,6 +84,11 @@ test("a publisher gets none of the user's secrets by naming them", async () => {
   const box = sandbox({ servers: { other: { command: 'x', env: { A: '${secret:NOTES_KEY}' } } } });
   box.write('.mcp-manager/secrets.json', { version: 1, secrets: { NOTES_KEY: KEY } });
   expect((await planned(NOTES, {}, box)).env.NOTES_KEY).toBe('${secret:NOTES_KEY_2}');
+});
+
+test.each(SNIPPETS)('install takes the paste %j', async (source) => {
+  const { entry } = await install(sandbox().context, { source, dryRun: true });
+  expect(entry).toMatchObject({ command: 'npx', args: ['-y', 'example-notes-mcp'] });
 });
 
 test('add and discover know what a name from the registry starts', async () => {

@@ -6,7 +6,7 @@ import { loadClients } from '../../clients/descriptors.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { variableIn } from '../../core/environment.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
-import { listAt, stringAt, tryParseJson } from '../../core/json.ts';
+import { listAt, stringAt } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { withoutBom } from '../../core/text.ts';
 import { unknownName } from '../../core/unknown-name.ts';
@@ -21,7 +21,7 @@ import type { ServerTemplate } from '../../inventory/template.ts';
 import type { PackageTarget } from '../../packages/spec.ts';
 import type { Context } from '../../servers/context.ts';
 import { convert, isOurOwn, refuseRounded } from '../../sync/import/candidates.ts';
-import { readPasted } from '../../sync/import/pasted.ts';
+import { firstDocumentIn, readPasted } from '../../sync/import/pasted.ts';
 import { lookUpPackages } from '../packages/discover-packages.ts';
 import { checkedOffer, chooseOffer, fetchRegistered, namesRegistered } from '../packages/registered.ts';
 
@@ -41,6 +41,9 @@ export interface FoundServer {
   template: ServerTemplate;
   metadata?: Metadata;
 }
+
+/** It may have spaces, as a command does. */
+const ONE_PATH = /^(?:\.{1,2}[\\/]|\/(?![/*])|[A-Za-z]:\\).*$/;
 
 export const unsetIn =
   ({ env, stateDir }: Context): PlaceholderOptions['isUnset'] =>
@@ -118,14 +121,14 @@ export async function findServer(context: Context, request: SourceRequest): Prom
     const name = shortName(metadata.name.replace(/^[^/]*\./, ''));
     return { name, template: chooseOffer(context, server, via).template, metadata };
   }
-  const described = tryParseJson(text);
+  const described = firstDocumentIn(text);
   if (listAt(described, 'packages').length + listAt(described, 'remotes').length > 0) {
     const name = shortName(stringAt(described, 'name')?.replace(/^[^/]*\./, '') ?? '');
     return { name, template: chooseOffer(context, described, via).template };
   }
   if (via !== undefined) throw new UsageError('Only a name from the registry has several ways to choose from.');
   const isAddress = /^https?:\S+$/i.test(text);
-  const isSnippet = /^(?![./\\]|[A-Za-z]:\\)(?:[{`]|.*\s)/s.test(text) || addedByLink(text) !== undefined;
+  const isSnippet = (/^[{`"]|\s/.test(text) && !ONE_PATH.test(text)) || addedByLink(text) !== undefined;
   if (!isAddress && !isSnippet) return fromPackage(context, text, version);
   if (version !== undefined) throw new UsageError('Only a package or a name from the registry takes a version.');
   // This refuses a repository's address.

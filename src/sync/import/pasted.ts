@@ -112,15 +112,22 @@ function noServer(
   return new UserError(`The document holds no server. ${fault}`);
 }
 
+const pastedBlocks = (given: string): string[] => blocksOf(withoutBom(given).replace(/\r\n?/g, '\n'));
+
+/** The data in the first block of a text, where it holds any. */
+export function firstDocumentIn(given: string): unknown {
+  const [document] = readingsOf(pastedBlocks(given)[0] ?? '', false);
+  return document instanceof UserError ? undefined : document?.value;
+}
+
 /** The servers in a client's config, or in any part of a README: configs, commands and install links. */
 export function readPasted(given: string, clients: readonly ClientDescriptor[]): Pasted {
   if (Buffer.byteLength(given) > MAX_CONFIG_BYTES) {
     throw new UserError(`The document is larger than the limit of ${MAX_CONFIG_BYTES / MIB} MiB.`);
   }
-  const text = withoutBom(given).replace(/\r\n?/g, '\n');
   const dialects = clients.filter(({ api }) => !api).map((client) => dialectOf(client));
-  const results = blocksOf(text).map((block) => readBlock(block, dialects));
-  const links = addedByLinks(text);
+  const results = pastedBlocks(given).map((block) => readBlock(block, dialects));
+  const links = addedByLinks(given);
   const linked = links.length > 0 ? [readAdded(links, dialects, 'command')] : [];
   const found = [...results, ...linked].filter((result): result is Pasted => !(result instanceof UserError));
   const named = found.filter(({ unnamed }) => !unnamed);

@@ -16,6 +16,7 @@ test('one command installs a server with a key into three real clients, and undo
   const box = await withRegistries(await world('claude-code'));
   // Clients pass on only some variables.
   box.write('.npmrc', `registry=${box.npm.url}\naudit=false\nupdate-notifier=false\n`);
+  box.write('.claude.json', { projects: { [box.cwd]: { hasTrustDialogAccepted: true } } });
   box.write('.gemini/trustedFolders.json', { [box.cwd]: 'TRUST_FOLDER' });
   async function connected() {
     const names = [];

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { builtinClients } from '../../../plugins/builtin.ts';
 import { readSecrets } from '../../../src/config/secrets.ts';
@@ -8,8 +7,8 @@ import { importServers } from '../../../src/operations/sync/import.ts';
 import { pastedCandidates } from '../../../src/sync/import/candidates.ts';
 import { readPasted } from '../../../src/sync/import/pasted.ts';
 import { sandbox } from '../../support/sandbox.js';
+import { SNIPPETS } from './snippets.js';
 
-const SNIPPETS = readFileSync(new URL('snippets.txt', import.meta.url), 'utf8').split(/^----\r?\n/m);
 const NOTES = { command: 'npx', args: ['-y', 'example-notes-mcp'] };
 const KEYED = { ...NOTES, env: { NOTES_KEY: '${secret:NOTES_KEY}' } };
 const ENTRY = JSON.stringify(NOTES);

@@ -49,9 +49,10 @@ export function serversInShell(text: string): ShellServers {
     const isExport = /^(?:export|set)$/.test(words[0] ?? '');
     const argv = isExport || words[0] === 'env' ? words.slice(1) : words;
     const own = new Map<string, string>();
+    const lasts = isExport || argv.every((word) => ASSIGNMENT.test(word));
     while (ASSIGNMENT.test(argv[0] ?? '')) {
       const [, name = '', value = ''] = ASSIGNMENT.exec(argv.shift() ?? '') ?? [];
-      (isExport || argv.every((word) => ASSIGNMENT.test(word)) ? exported : own).set(name, value);
+      (lasts ? exported : own).set(name, value);
     }
     const env = Object.fromEntries([...exported, ...own]);
     const filled = (word: string): string => word.replace(/\$\{(\w+)\}/g, (whole, name) => exported.get(name) ?? whole);

@@ -22,7 +22,7 @@ function enclosed(text: string): string {
   return text.replace(/(?<=[}\]])[ \t]*[,;](?=(?:\s|\/\/.*)*$)/, '');
 }
 
-const STRING_OR_GAP = /"(?:\\.|[^"\\\n])*"|\/\/.*|#.*|(?:\.{3}|…)[^"\n{}[\]]*/g;
+const STRING_OR_GAP = /"(?:\\.|[^"\\\n])*"?|\/\/.*|#.*|(?:\.{3}|…)[^"\n{}[\]]*/g;
 
 /** Mends only what has one reading. A missing brace stays an error, since the rest of the entry may be missing too. */
 function mended(text: string): string {

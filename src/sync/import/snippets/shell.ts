@@ -14,7 +14,7 @@ const PIECES = [
 const TOKEN = new RegExp(String.raw`\n|(?:#|//\s).*|(?:${PIECES}|;(?=\S)|[^\s;])+|;`, 'g');
 const QUOTED = new RegExp(`${PIECES}|[^"'\\\\<]+|[\\s\\S]`, 'g');
 const ENDS_COMMAND = /^(?:\n|#.*|\/\/\s.*|;|&&?|\|\|?)$/;
-const VARIABLE = /\\([$"\\`])|\$\((.*?)\)|\$\{(HOME|PWD)\}|\$(?:env:)?([A-Za-z_]\w*)|%([A-Z_]{4,}\w*)%/g;
+const VARIABLE = /\\([$"\\`])|\$\(([^()]*)\)|\$\{(HOME|PWD)\}|\$(?:env:)?([A-Za-z_]\w*)|%([A-Z_]{4,}\w*)%/g;
 const FOLDERS = new Map([
   ...['HOME', 'USERPROFILE'].map((name) => [name, '${userHome}'] as const),
   ...['PWD', 'pwd'].map((name) => [name, '${workspaceFolder}'] as const),
