@@ -51,7 +51,8 @@ function answer(result: InstallResult): ToolAnswer {
 export const installTool = defineTool({
   name: 'mcp_install',
   description:
-    "Search the MCP registry (query), or install name: a registry name, npm name, uvx:NAME, URL or README snippet. An installed server's name updates it (version: previous goes back); no arguments lists updates. The user approves, and types any key.",
+    'Search the MCP registry (query), or install name: a registry name, npm name, uvx:NAME, URL or README snippet. ' +
+    "An installed server's name updates it (version: previous goes back); no arguments lists updates. The user approves, and types any key.",
   input: {
     query: z.string().optional(),
     name: z.string().optional(),
