@@ -21,6 +21,7 @@ const BUNDLES = {
   'service-keeper': 'src/services/keeper/main.ts',
   'windows-launcher': 'src/launcher/windows/entry.ts',
   'npx-installer': 'src/transports/npx/installer/main.ts',
+  keychain: 'src/system/keychain/helper.ts',
   reaper: 'supervisor/process/reaper.ts',
   'mcp-manager-watchdog': 'supervisor/process/windows/watchdog.ts',
 };

@@ -12,7 +12,7 @@ const MAX_CHARACTERS = 50_000;
 export const exportConfigTool = defineTool({
   name: 'mcp_export_config',
   description:
-    'All servers as config text, without secrets. format: json (mcpServers, default) or a client id (vscode, codex).',
+    'All servers as config text, without secrets. format: json (default), a client id (codex), or mcp-manager (lossless, to import elsewhere).',
   input: { format: z.string().optional(), names: z.array(z.string()).optional() },
   annotations: LOCAL_READ,
   async run(request, context) {

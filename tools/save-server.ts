@@ -1,7 +1,10 @@
 import * as z from 'zod';
+import { UsageError } from '../src/core/errors.ts';
 import { addOrEditServer } from '../src/operations/inventory/edit-server.ts';
+import { askForSecret } from '../src/operations/inventory/secrets.ts';
 import { assistantEditText, withoutDiffs } from '../src/views/edit.ts';
 import { saveText } from '../src/views/inventory-edit.ts';
+import { secretText } from '../src/views/secrets.ts';
 import { defineTool } from './shared/tool.ts';
 
 const text = z.string().optional();
@@ -12,7 +15,7 @@ const map = z.looseObject({}).optional();
 export const saveServerTool = defineTool({
   name: 'mcp_save_server',
   description:
-    'Change any server at once, or add one (then mcp_apply). Omitted fields stay. hide/show: tools. The user approves new code.',
+    'Change any server at once, or add one (then mcp_apply). Omitted fields stay. hide/show: tools. secret: name of a key to rotate; the user types it. The user approves new code.',
   input: {
     name: z.string(),
     command: text,
@@ -30,9 +33,18 @@ export const saveServerTool = defineTool({
     show: list,
     client: text,
     project: text,
+    secret: text,
   },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
-  async run({ name, client, project, hide, show, ...entry }, context) {
+  async run({ name, secret, ...rest }, context) {
+    if (secret !== undefined) {
+      if (Object.values(rest).some((value) => value !== undefined))
+        throw new UsageError('`secret` goes with `name` alone. Make other changes in a call of their own.');
+      const rotated = await askForSecret(context, name, secret);
+      const message = secretText(rotated);
+      return { text: message, data: { ...withoutDiffs(rotated), message }, isError: !rotated.ok };
+    }
+    const { client, project, hide, show, ...entry } = rest;
     const result = await addOrEditServer(context, { name, client, project, hide, show, entry });
     const isEdit = 'files' in result;
     const isError = result.outcome === 'declined' || result.outcome === 'needs-consent' || (isEdit && !result.ok);

@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { ImportPlan } from '../../src/operations/sync/import.ts';
 import type { Review } from '../../src/operations/sync/review.ts';
 import type { ChangeName } from '../../src/sync/engine/labels.ts';
 import { type Notice, type NoticeKind, type PlannedFile, unreadPoliciesText } from '../../src/sync/engine/plan.ts';
 import { openDialog } from './base/dialogs.tsx';
 import { type Actions, act, type InputOf } from './data/requests.ts';
 import { counted, moment } from './format.ts';
+import { MissingSecrets } from './inventory/missing-secrets.tsx';
 import { BAD, GOOD, INFO, type Look, WARN } from './ui/badge.tsx';
 import { Button } from './ui/button.tsx';
 import { Note } from './ui/layout.tsx';
@@ -97,6 +99,7 @@ function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; clo
     go({ request: next, review: await act('preview', next, agreed) });
   const write = async (): Promise<void> => go({ request, review: await act('write', { ...request, seal }, agreed) });
   const hasChanges = plan.files.length > 0;
+  const missing = ((plan.written || !hasChanges) && (plan as Partial<ImportPlan>).missingSecrets) || [];
   // An undo that restores nothing must still be taken, to get past it.
   const mayWrite = !plan.written && (hasChanges || Boolean(plan.undoes));
   const mayForce = request.action === 'apply' && !request.force && plan.notices.some(({ kind }) => kind === 'conflict');
@@ -105,6 +108,7 @@ function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; clo
       <div role="status">
         <Outcome {...review} />
       </div>
+      {missing.length > 0 && <MissingSecrets names={missing} />}
       <Notices notices={plan.notices.filter(({ kind }) => !hasChanges || kind !== 'unchanged')} />
       {unreadPoliciesText(plan) && <Note look={INFO}>{unreadPoliciesText(plan)}</Note>}
       {plan.files.map((file) => (

@@ -21,8 +21,11 @@ function formOf(request: ValueRequest): ReturnType<typeof html> {
 <input id="value-${index}" name="value-${index}" type="${input.secret ? 'password' : 'text'}" autocomplete="off"${input.required ? ' required' : ''}>
 ${hintOf(input) && html`<small>${hintOf(input)}</small>`}</div>\n`,
   );
-  return html`<form method="post" class="stack"><p>Give ${request.about} the following. It is saved for that server if it then answers, and your assistant does not see it.</p>
-${fields}<div><button class="button primary">Save and try</button></div></form>`;
+  const [saved, submit] = request.isUntried
+    ? ['on this machine', 'Save']
+    : ['for that server if it then answers', 'Save and try'];
+  return html`<form method="post" class="stack"><p>Give ${request.about} the following. It is saved ${saved}, and your assistant does not see it.</p>
+${fields}<div><button class="button primary">${submit}</button></div></form>`;
 }
 
 /** It has a port of its own, as another manager may hold the dashboard's. Its address works once. */

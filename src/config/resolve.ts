@@ -8,10 +8,14 @@ import { LaunchError } from '../core/launch-error.ts';
 import type { Machine } from '../core/machine.ts';
 import { REFERENCE } from '../core/references.ts';
 import type { Launch } from '../core/servers.ts';
-import { readSecrets, secretsFile } from './secrets.ts';
+import { keychainValue, placeholderOf, readKeychainIndex } from './keychain.ts';
+import { readPlainSecrets, secretsFile } from './secrets.ts';
 
 interface Surroundings extends Pick<Machine, 'stateDir' | 'cwd' | 'env'> {
-  /** Told of each stored secret that is filled in, whatever the name that it goes under. */
+  /**
+   * Told of each value of secrets.json that is filled in, whatever the name that it goes under. Whoever gives it takes
+   * charge of the secrets, and gets placeholders for those in the keychain, to fetch when it needs them.
+   */
   onSecret?(secret: string): void;
 }
 
@@ -25,12 +29,20 @@ function unset(kind: string, name: string, stateDir: string): UnsetReference {
   return new UnsetReference(message, { cause: 'missing-env', fix });
 }
 
+function secretValue(name: string, surroundings: Surroundings): string | undefined {
+  const { stateDir, onSecret } = surroundings;
+  const plain = stringAt(readPlainSecrets(stateDir), name);
+  if (plain !== undefined) onSecret?.(plain);
+  const account = plain === undefined ? stringAt(readKeychainIndex(stateDir).accounts, name) : undefined;
+  if (account === undefined) return plain;
+  return onSecret ? placeholderOf(account) : keychainValue(surroundings, name, account);
+}
+
 /** Fills in `${env:X}`, `${env:X:-default}` and `${secret:X}`. */
 export function resolveReferences(text: string, surroundings: Surroundings): string {
-  const { stateDir, env, onSecret } = surroundings;
+  const { stateDir, env } = surroundings;
   return text.replace(REFERENCE, (_whole, kind: string, name: string, fallback: string | undefined) => {
-    const value = kind === 'env' ? variableIn(env, name) : stringAt(readSecrets(stateDir), name);
-    if (kind === 'secret' && value !== undefined) onSecret?.(value);
+    const value = kind === 'env' ? variableIn(env, name) : secretValue(name, surroundings);
     if (fallback !== undefined) return value || resolveReferences(fallback, surroundings);
     if (value !== undefined) return value;
     throw unset(kind, name, stateDir);

@@ -5,14 +5,15 @@ import { Marks } from '../core/redaction/names.ts';
 import { Redactor, type SecretHolder, type StoredSecrets } from '../core/redaction/redactor.ts';
 import { stampOf } from '../system/disk.ts';
 import { readConfigText } from '../system/text-file.ts';
-import { readSecrets, secretsFile } from './secrets.ts';
+import { fetchedValues } from './keychain.ts';
+import { readPlainSecrets, secretsFile } from './secrets.ts';
 import { configFile } from './settings.ts';
 import { readConfigState } from './state.ts';
 import { readToken, TOKEN_FILES } from './token.ts';
 
 /** A slip in secrets.json must not uncover what it holds, so then every string that is no key counts. */
 function storedValues(stateDir: string): string[] {
-  const secrets = attempt(() => readSecrets(stateDir));
+  const secrets = attempt(() => readPlainSecrets(stateDir));
   if (secrets) return Object.values(secrets);
   const strings =
     attempt(() => readConfigText(secretsFile(stateDir)))?.matchAll(/"((?:[^"\\\n]|\\.)*)"?(\s*:)?/g) ?? [];
@@ -24,7 +25,7 @@ function storedValues(stateDir: string): string[] {
 /** Reporting a broken file is left to those who need its content. A redactor must work while they do. */
 function readStored(stateDir: string): StoredSecrets {
   const { servers = {}, services = {}, httpClients = {}, redact } = readConfigState(stateDir).config;
-  const values = storedValues(stateDir);
+  const values = [...storedValues(stateDir), ...fetchedValues.values()];
   const tokens = (['gateway', 'dashboard'] as const).flatMap((kind) => attempt(() => readToken(stateDir, kind)) ?? []);
   const definitions: SecretHolder[] = [
     ...Object.entries(servers).map(([name, entry]) => ({ ...entry, name })),
@@ -44,7 +45,11 @@ let latest: { stamp: string; stored: StoredSecrets } | undefined;
 /** The same object for as long as our files stay the same. */
 function currentStored(stateDir: string): StoredSecrets {
   const tokens = Object.values(TOKEN_FILES).map((name) => join(stateDir, name));
-  const stamp = [stateDir, ...[secretsFile(stateDir), configFile(stateDir), ...tokens].map(stampOf)].join();
+  const stamp = [
+    stateDir,
+    fetchedValues.size,
+    ...[secretsFile(stateDir), configFile(stateDir), ...tokens].map(stampOf),
+  ].join();
   if (latest?.stamp !== stamp) latest = { stamp, stored: readStored(stateDir) };
   return latest.stored;
 }
@@ -55,13 +60,18 @@ export const readMarks = (stateDir: string): Marks => currentStored(stateDir).ma
 /**
  * The one way to build a redactor. It knows secrets.json, our tokens, the config, the environment and these entries.
  * It reads nothing until it first masks something, and reads our files again whenever they have changed.
+ * It knows the keychain's values that this process has fetched: a manager's all, and a relay's those of its server.
  * A launch holds inherited variables too, so it goes to `learnFrom` and not here.
  */
 export function redactorFor(
-  { stateDir, env }: Pick<Machine, 'stateDir' | 'env'>,
+  { stateDir, env, fetchSecrets }: Pick<Machine, 'stateDir' | 'env'> & { fetchSecrets?(): void },
   entries: readonly SecretHolder[] = [],
 ): Redactor {
-  const redactor = new Redactor([], { env, stored: () => currentStored(stateDir) });
+  const stored = (): StoredSecrets => {
+    fetchSecrets?.();
+    return currentStored(stateDir);
+  };
+  const redactor = new Redactor([], { env, stored });
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
   return redactor;
 }

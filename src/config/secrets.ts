@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { FileProblem } from '../core/client-entries.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { isObject, type JsonObject } from '../core/json.ts';
+import { isObject, type JsonObject, mapValues } from '../core/json.ts';
 import { readJsonObject } from '../system/json-file.ts';
+import { keychainFile, placeholderOf, readKeychainIndex } from './keychain.ts';
 
 export const SECRETS_VERSION = 1;
 
@@ -15,8 +16,8 @@ function migrated({ version, secrets, ...pairs }: JsonObject): { version: unknow
   return { version, secrets: { ...pairs, ...(isObject(secrets) && secrets) } };
 }
 
-/** The values behind `${secret:NAME}`. The file is `{version, secrets: {NAME: value}}`. */
-export function readSecrets(stateDir: string): Record<string, string> {
+/** What secrets.json holds. The file is `{version, secrets: {NAME: value}}`. */
+export function readPlainSecrets(stateDir: string): Record<string, string> {
   const file = secretsFile(stateDir);
   const { version, secrets } = migrated(readJsonObject(file));
   if (typeof version === 'number' && version > SECRETS_VERSION) {
@@ -27,12 +28,24 @@ export function readSecrets(stateDir: string): Record<string, string> {
   return secrets as Record<string, string>;
 }
 
-/** What is wrong with secrets.json, if anything. */
+/** The values behind `${secret:NAME}`, with a placeholder for each that is in the keychain. */
+export function readSecrets(stateDir: string): Record<string, string> {
+  // An older release knows only secrets.json, so a value there is the later one.
+  return { ...mapValues(readKeychainIndex(stateDir).accounts, placeholderOf), ...readPlainSecrets(stateDir) };
+}
+
+/** What is wrong with the files of secrets, if anything. */
 export function secretsProblems(stateDir: string): FileProblem[] {
-  try {
-    readSecrets(stateDir);
-    return [];
-  } catch (error) {
-    return [{ file: secretsFile(stateDir), message: messageOf(error) }];
-  }
+  const readers = [
+    [secretsFile(stateDir), readPlainSecrets],
+    [keychainFile(stateDir), readKeychainIndex],
+  ] as const;
+  return readers.flatMap(([file, read]) => {
+    try {
+      read(stateDir);
+      return [];
+    } catch (error) {
+      return [{ file, message: messageOf(error) }];
+    }
+  });
 }

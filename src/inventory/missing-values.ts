@@ -1,6 +1,4 @@
 import { ownCommand } from '../config/own-command.ts';
-import { readSecrets } from '../config/secrets.ts';
-import type { Machine } from '../core/machine.ts';
 import { SecretFinder } from '../core/redaction/entries.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 import { secretNameOf, secretReference } from './secrets.ts';
@@ -8,8 +6,6 @@ import { fillTemplate, type ServerTemplate, type TemplateInput } from './templat
 
 export interface UnfinishedEntry {
   entry: InventoryEntry;
-  /** The secrets that it names in place of keys. */
-  keys: string[];
   /** The placeholders that it still holds. */
   toEdit: string[];
 }
@@ -25,31 +21,17 @@ function standIn({ name, example }: TemplateInput): string {
  */
 export function withValuesMissing(server: string, template: ServerTemplate): UnfinishedEntry {
   const values = new Map<string, string>();
-  const keys: string[] = [];
   const toEdit: string[] = [];
   for (const input of template.inputs) {
     if (input.default !== undefined) values.set(input.name, input.default);
     else if (!input.required) continue;
-    else if (input.secret) {
-      const secret = secretNameOf(server, input.name);
-      values.set(input.name, secretReference(secret));
-      keys.push(secret);
-    } else {
+    else if (input.secret) values.set(input.name, secretReference(secretNameOf(server, input.name)));
+    else {
       values.set(input.name, standIn(input));
       toEdit.push(standIn(input));
     }
   }
-  return { entry: fillTemplate(template, values), keys, toEdit };
-}
-
-export function missingValueNotes({ stateDir }: Machine, server: string, { keys, toEdit }: UnfinishedEntry): string[] {
-  const stored = readSecrets(stateDir);
-  const notes = keys.map((key) =>
-    Object.hasOwn(stored, key)
-      ? `The stored secret ${key} takes the place of a placeholder.`
-      : `It needs a value for ${key}. Run: ${ownCommand('secret', 'set', key)}`,
-  );
-  return toEdit.length === 0 ? notes : [...notes, placeholderNote(server, toEdit)];
+  return { entry: fillTemplate(template, values), toEdit };
 }
 
 export const placeholderNote = (server: string, placeholders: readonly string[]): string =>

@@ -1,4 +1,4 @@
-import { readSecrets, SECRETS_VERSION, secretsFile } from '../config/secrets.ts';
+import { readPlainSecrets, SECRETS_VERSION, secretsFile } from '../config/secrets.ts';
 import type { DefinitionFields } from '../core/definition.ts';
 import { mapStrings, mapValues, stringAt } from '../core/json.ts';
 import { type FoundSecret, SecretFinder } from '../core/redaction/entries.ts';
@@ -113,7 +113,7 @@ export function extractSecrets<T extends DefinitionFields>(
   return { entry, secrets };
 }
 
-/** Sets secrets, or deletes those given as undefined. There is no backup, so a deleted secret is gone. */
+/** Sets secrets in secrets.json, or deletes those given as undefined. There is no backup, so a deleted secret is gone. */
 export async function storeSecrets(
   stateDir: string,
   changes: Readonly<Record<string, string | undefined>>,
@@ -121,6 +121,6 @@ export async function storeSecrets(
   if (Object.keys(changes).length === 0) return;
   await withOwnLock(stateDir, () => {
     checkWritable(secretsFile(stateDir));
-    writeVersioned(secretsFile(stateDir), SECRETS_VERSION, { secrets: { ...readSecrets(stateDir), ...changes } });
+    writeVersioned(secretsFile(stateDir), SECRETS_VERSION, { secrets: { ...readPlainSecrets(stateDir), ...changes } });
   });
 }

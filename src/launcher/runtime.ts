@@ -14,9 +14,14 @@ import { SCRIPT } from './windows/files.ts';
 const NATIVE_PACKAGES = [
   ['better-sqlite3', 'bindings', 'file-uri-to-path'],
   ['koffi', `@koromix/koffi-${process.platform}-${process.arch}`],
+  // Of these addons, npm has installed the one that fits.
+  ...['', '-gnu', '-musl', '-msvc', '-gnueabihf'].map((abi) => [
+    '@napi-rs/keyring',
+    `@napi-rs/keyring-${process.platform}-${process.arch}${abi}`,
+  ]),
 ];
 const NEEDED_AT_RUN_TIME =
-  /^(?:package\.json|LICENSE[\w.]*|[\w-]+\.c?js|lib\/.*\.js|src\/.*\.cjs|(?:prebuilds|(?:win32|linux|musl|darwin)_\w+)\/.*\.node|build\/Release\/better_sqlite3\.node)$/;
+  /^(?:package\.json|LICENSE[\w.]*|[\w-]+\.c?js|keyring\.[\w-]+\.node|lib\/.*\.js|src\/.*\.cjs|(?:prebuilds|(?:win32|linux|musl|darwin)_\w+)\/.*\.node|build\/Release\/better_sqlite3\.node)$/;
 
 export const MAIN_SCRIPT = 'dist/mcp-manager.cjs';
 

@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import { glanceAtKeychain } from '../config/keychain.ts';
 import { resolveStateDir } from '../config/paths.ts';
 import type { Machine } from '../core/machine.ts';
 import type { TemplateInput } from '../inventory/template.ts';
@@ -14,6 +15,8 @@ export interface ValueRequest {
   names: readonly string[];
   /** What is known of each name. Without it, each is a secret that is required. */
   inputs?: readonly TemplateInput[];
+  /** They are saved as they are given, and not only if the server then answers. */
+  isUntried?: boolean;
 }
 
 export const inputsOf = ({ names, inputs }: ValueRequest): TemplateInput[] =>
@@ -34,6 +37,8 @@ export interface Context extends Machine {
   confirm(question: string): Promise<Consent>;
   /** Asks the user for secrets, by a way that no model sees. Undefined where they cannot or will not give them. */
   askValues?(request: ValueRequest): Promise<Record<string, string> | undefined>;
+  /** Fetches the keychain's values, for the redactor to know them. */
+  fetchSecrets?(): void;
   progress(message: string): void;
   /** The caller has stopped waiting. */
   signal?: AbortSignal;
@@ -41,14 +46,16 @@ export interface Context extends Machine {
 
 /** This process's context, with nobody to ask or tell. Fronts override what they know. */
 export function processContext(homeFlag?: string): Context {
+  const stateDir = resolveStateDir(homeFlag, process.env);
   return {
-    stateDir: resolveStateDir(homeFlag, process.env),
+    stateDir,
     userHome: homedir(),
     cwd: process.cwd(),
     env: environmentBeforeNpx(process.env),
     platform: process.platform,
     caller: { project: nativePath(process.env.CLAUDE_PROJECT_DIR ?? process.cwd()) },
     confirm: async () => 'unavailable',
+    fetchSecrets: () => glanceAtKeychain({ stateDir, env: process.env }),
     progress: () => {},
   };
 }

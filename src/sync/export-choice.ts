@@ -20,22 +20,29 @@ export interface ExportScope {
   names: readonly string[];
   /** Only the servers that this client has. */
   client?: string;
+  /** The format can say that a server is disabled, and which client hides which tools. */
+  isLossless?: boolean;
 }
 
-function reasonToLeaveOut(machine: Machine, server: ConfiguredServer, isNamed: boolean): string | undefined {
+function reasonToLeaveOut(
+  machine: Machine,
+  server: ConfiguredServer,
+  { names, isLossless }: ExportScope,
+): string | undefined {
+  const isNamed = names.length > 0;
   const { unresolved } = toDefinition(server, { userHome: machine.userHome, project: server.project });
   if (server.isManager) return 'This is mcp-manager itself.';
   if (server.wrapper?.kind === 'inventory') return `It runs "${server.wrapper.name}", which this inventory lacks.`;
   if ((server.command ?? server.url) === null) return "It runs a project's entry, which is gone.";
   if (server.plugin) return `It belongs to the plugin ${server.plugin.name}. Install that instead.`;
-  if (!server.enabled && !isNamed) return 'It is disabled. Name it to export it.';
+  if (!server.enabled && !isNamed && !isLossless) return 'It is disabled. Name it to export it.';
   if (!server.approved && !isNamed) return `Its client has not approved ${server.file}. Name it to export it.`;
   if (server.roundedFields.length > 0) return `${server.roundedFields.join(', ')} needs quotes to be read exactly.`;
   return unresolved.length > 0 ? `Only its client can fill in ${unresolved.join(', ')}.` : undefined;
 }
 
 /** One pair of lists that hides all that these do. */
-function joinedLists(lists: readonly ToolLists[]): ToolLists {
+export function joinedLists(lists: readonly ToolLists[]): ToolLists {
   const allows = lists.flatMap(({ allow }) => (allow ? [{ allow }] : []));
   const allow = [...new Set(allows.flatMap((list) => list.allow))].filter((name) => isToolShown(name, allows));
   const deny = [...new Set(lists.flatMap((list) => list.deny ?? []))];
@@ -65,7 +72,7 @@ function keyOf(fields: DefinitionFields): string | undefined {
 export function chooseExports(
   machine: Machine,
   scope: ExportScope,
-): { chosen: Map<string, InventoryEntry>; notices: Notice[] } {
+): { chosen: Map<string, InventoryEntry>; holders: Map<string, ConfiguredServer[]>; notices: Notice[] } {
   const { names, client } = scope;
   const inventory = new Map(Object.entries(scope.inventory));
   const servers = scope.servers.filter(
@@ -74,11 +81,13 @@ export function chooseExports(
   const runs = ({ wrapper }: ConfiguredServer): string | undefined =>
     wrapper?.kind === 'inventory' && asServer(inventory.get(wrapper.name)) ? wrapper.name : undefined;
   const chosen = new Map<string, InventoryEntry>();
+  // The clients' own entries behind each name.
+  const holders = new Map<string, ConfiguredServer[]>();
   const notices: Notice[] = [];
   for (const [name, entry] of inventory) {
     const isMeant = servers.some((server) => runs(server) === name) || (!client && includes(names, name));
     if (!asServer(entry) || !isMeant) continue;
-    if (entry.enabled !== false || names.length > 0) chosen.set(name, entry);
+    if (entry.enabled !== false || names.length > 0 || scope.isLossless) chosen.set(name, entry);
     else notices.push(notice('skipped', 'It is disabled. Name it to export it.', { name }));
   }
 
@@ -91,7 +100,7 @@ export function chooseExports(
     for (const server of namesakes) {
       if (ours && startsSame(machine, server, ours)) continue;
       const say = (kind: Notice['kind'], message: string): number => notices.push(notice(kind, message, server));
-      const reason = reasonToLeaveOut(machine, server, names.length > 0);
+      const reason = reasonToLeaveOut(machine, server, scope);
       if (reason) {
         say(names.length > 0 ? 'refused' : 'skipped', reason);
         continue;
@@ -99,7 +108,8 @@ export function chooseExports(
       const entry = asEntry(machine, server, inventory.get(name));
       const twin = written.get(keyOf(entry));
       if (twin !== undefined) {
-        if (!isDeepStrictEqual(chosen.get(twin)?.tools, entry.tools))
+        holders.get(twin)?.push(server);
+        if (!scope.isLossless && !isDeepStrictEqual(chosen.get(twin)?.tools, entry.tools))
           say('note', `It hides other tools than the copy that is exported as "${twin}".`);
         continue;
       }
@@ -110,7 +120,8 @@ export function chooseExports(
       taken.add(free);
       written.set(keyOf(entry), free);
       chosen.set(free, entry);
+      holders.set(free, [server]);
     }
   }
-  return { chosen, notices };
+  return { chosen, holders, notices };
 }

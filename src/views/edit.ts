@@ -16,6 +16,10 @@ function report(headline: string, { files, notices, copies }: Plan & { copies: C
 
 const undoHint = (): string => `To take it back, run: ${ownCommand('undo')}`;
 
+/** A key that is replaced is gone, so the history has no record of that. */
+const canBeUndone = ({ files }: Plan): boolean =>
+  files.every(({ secret }) => !secret) || files.some(({ client, secret }) => client === null && !secret);
+
 /** For the user in person. `diffsWereShown` where the question had them. */
 export function editText(result: EditResult, diffsWereShown = false): string {
   const { name, outcome, ok, notices } = result;
@@ -24,12 +28,12 @@ export function editText(result: EditResult, diffsWereShown = false): string {
   const ending =
     outcome === 'needs-consent'
       ? joinLines(...noticeLines(notices), 'Nothing was written. Add --yes to make this change.')
-      : joinLines(report(`Updated "${name}".`, result), ...secretLines(result), undoHint());
+      : joinLines(report(`Updated "${name}".`, result), ...secretLines(result), canBeUndone(result) && undoHint());
   return joinParagraphs(...(diffsWereShown ? [] : diffsOf(result)), ending);
 }
 
 /** A diff shows the lines around a change too, which would only fill an assistant's context. */
-export const withoutDiffs = <P extends Plan>(plan: P): object => ({
+export const withoutDiffs = <P extends Pick<Plan, 'files'>>(plan: P): object => ({
   ...plan,
   files: plan.files.map(({ file, client, entries }) => ({ file, client, entries })),
 });

@@ -7,10 +7,12 @@ import type { SaveResult } from '../operations/inventory/save-server.ts';
 import type { SecretUse } from '../operations/inventory/secrets.ts';
 import type { PurgeResult, TrashListing } from '../operations/inventory/trash.ts';
 import { joinLines, type Tabulate } from './layout.ts';
+import { effectLines, noticeLines } from './sync.ts';
 
 export const applyHint = (): string => `To bring clients in step, run: ${ownCommand('apply', '--write')}`;
 
-export const secretLines = ({ movedSecrets, missingSecrets }: SaveResult): string[] => [
+export const secretLines = ({ movedSecrets, replacedSecrets, missingSecrets }: SaveResult): string[] => [
+  ...(replacedSecrets ? [`Replaced the value of ${replacedSecrets.join(', ')}. The old one is gone for good.`] : []),
   ...(movedSecrets.length > 0 ? [`Moved to secrets.json: ${movedSecrets.join(', ')}.`] : []),
   ...missingSecrets.map((secret) => `It needs a value. Run: ${ownCommand('secret', 'set', secret)}`),
 ];
@@ -32,6 +34,8 @@ export function saveText(result: SaveResult): string {
   return joinLines(
     summary[outcome],
     ...secretLines(result),
+    ...noticeLines(result.notices ?? []),
+    ...effectLines(result.copies ?? []),
     result.placeholders && placeholderNote(name, result.placeholders),
     outcome !== 'unchanged' && (parseDefinition(entry) ? applyHint() : optionsOnly),
   );
@@ -57,6 +61,10 @@ export function purgeText({ purged, deletedSecrets }: PurgeResult): string {
 
 export function secretsText({ secrets }: { secrets: SecretUse[] }, table: Tabulate): string {
   if (secrets.length === 0) return 'No secret is stored or used.';
-  const rows = secrets.map(({ name, stored, usedBy }) => [name, stored ? 'set' : 'missing', usedBy.join(', ')]);
+  const rows = secrets.map(({ name, stored, keychain, usedBy, services = [] }) => [
+    name,
+    keychain ? 'in the keychain' : stored ? 'set' : 'missing',
+    [...usedBy, ...services.map((service) => `service ${service}`)].join(', '),
+  ]);
   return table(['SECRET', 'VALUE', 'USED BY'], rows);
 }

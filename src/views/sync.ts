@@ -59,7 +59,7 @@ function summary({ action, written, ok, files }: Plan, next: NextSteps): string[
   const list = files.map(fileLine);
   if (!written) return [`Would change ${count(files.length, 'file')}:`, ...list, `Nothing was written. ${next.write}`];
   const advice = {
-    import: 'No client has changed: `apply` writes the inventory to them.',
+    import: `No ${files.some(({ client }) => client !== null) ? 'other ' : ''}client has changed: \`apply\` writes the inventory to them.`,
     undo: files.some(({ client }) => client !== null)
       ? 'Clients read their files again when they reconnect or restart.'
       : '',

@@ -1,38 +1,76 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SecretUse } from '../../../src/operations/inventory/secrets.ts';
+import type { SecretResult, SecretUse } from '../../../src/operations/inventory/secrets.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
-import { Badge, WARN } from '../ui/badge.tsx';
-import { VerbButton } from '../ui/button.tsx';
-import { Field, Form } from '../ui/fields.tsx';
-import { Empty, Loaded, Panel } from '../ui/layout.tsx';
+import { Notices } from '../review.tsx';
+import { BAD, Badge, GOOD, INFO, WARN } from '../ui/badge.tsx';
+import { Button, VerbButton } from '../ui/button.tsx';
+import { Field, Form, Tick } from '../ui/fields.tsx';
+import { Empty, Loaded, Note, Panel } from '../ui/layout.tsx';
 
-function SecretForm({ name, close }: { name: string; close(): void }): VNode {
-  const [value, setValue] = useState('');
+function Outcome({ result, close }: { result: SecretResult; close(): void }): VNode {
+  const { name, replaced, keychain, files, notices, copies } = result;
   return (
-    <Form submit="Save" onSubmit={() => act('set-secret', { name, value }).then(close)}>
-      <Field label="Value" secret required hint="It is never shown again." value={value} onChange={setValue} />
+    <>
+      <div role="status" class="stack tight">
+        <Note look={GOOD}>{`${replaced ? 'Replaced' : 'Stored'} ${name}${keychain ? ' in the keychain' : ''}.`}</Note>
+        {files.map(({ file }) => (
+          <Note key={file} look={INFO}>{`${file} has the new value too.`}</Note>
+        ))}
+        <Notices notices={notices} />
+        {copies.map(({ name: server, client, outcome, message }, index) => (
+          <Note key={index} look={outcome === 'failed' ? BAD : INFO}>
+            {`${server}${client ? ` in ${client}` : ''}: ${message}`}
+          </Note>
+        ))}
+      </div>
+      <div class="dialog-foot">
+        <Button onClick={close}>Done</Button>
+      </div>
+    </>
+  );
+}
+
+function SecretForm({ secret, close }: { secret: SecretUse; close(): void }): VNode {
+  const [value, setValue] = useState('');
+  const [keychain, setKeychain] = useState(secret.keychain === true);
+  const [result, setResult] = useState<SecretResult>();
+  const save = async (): Promise<void> => {
+    const done = await act('set-secret', { name: secret.name, value, keychain });
+    if (done.files.length + done.notices.length + done.copies.length === 0) close();
+    else setResult(done);
+  };
+  if (result) return <Outcome result={result} close={close} />;
+  const hint = `It is never shown again.${secret.stored ? ' Servers that use it restart once they hold no call.' : ''}`;
+  return (
+    <Form submit="Save" onSubmit={save}>
+      <Field label="Value" secret required hint={hint} value={value} onChange={setValue} />
+      <Tick label="Keep it in the system's keychain" value={keychain} onChange={setKeychain} />
     </Form>
   );
 }
 
-function Secret({ name, stored, usedBy }: SecretUse): VNode {
-  const set = (): void => void openDialog(`Set ${name}`, (close) => <SecretForm name={name} close={close} />, 'narrow');
+function Secret(secret: SecretUse): VNode {
+  const { name, stored, keychain, usedBy, services = [] } = secret;
+  const users = [...usedBy, ...services];
+  const set = (): void =>
+    void openDialog(`Set ${name}`, (close) => <SecretForm secret={secret} close={close} />, 'narrow');
   const remove = async (): Promise<void> => {
-    const text = 'No server in the inventory names it, though one in the trash or a service may. There is no undo.';
+    const text = 'No server in the inventory names it, though one in the trash may. There is no undo.';
     await insist({ title: `Delete ${name}?`, text, yes: 'Delete' });
     await act('remove-secret', { name });
   };
   return (
     <li>
       <p class="grow">
-        <code>{name}</code> <small>{usedBy.join(', ')}</small>
+        <code>{name}</code> <small>{users.join(', ')}</small>
       </p>
       {!stored && <Badge look={WARN}>no value</Badge>}
+      {keychain && <Badge look={INFO}>keychain</Badge>}
       <VerbButton kind="ghost" verb="Set" of={name} onClick={set} />
-      {usedBy.length === 0 && <VerbButton kind="ghost" verb="Delete" of={name} onClick={remove} />}
+      {users.length === 0 && <VerbButton kind="ghost" verb="Delete" of={name} onClick={remove} />}
     </li>
   );
 }

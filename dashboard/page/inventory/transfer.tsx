@@ -32,6 +32,8 @@ function PasteForm({ close }: { close(): void }): VNode {
 export const openPaste = (): Promise<void> =>
   openDialog('Paste to import', (close) => <PasteForm close={close} />, 'narrow');
 
+const OWN_FORMAT = { id: 'mcp-manager', name: 'mcp-manager, for another machine' };
+
 function Export({ clients }: { clients: readonly ClientRow[] }): VNode {
   const [format, setFormat] = useState('json');
   const [copied, setCopied] = useState<string>();
@@ -42,7 +44,7 @@ function Export({ clients }: { clients: readonly ClientRow[] }): VNode {
       <label class="spread">
         Format
         <select value={format} onChange={(event) => setFormat(event.currentTarget.value)}>
-          {[{ id: 'json', name: 'mcpServers JSON' }, ...clients].map(({ id, name }) => (
+          {[{ id: 'json', name: 'mcpServers JSON' }, OWN_FORMAT, ...clients].map(({ id, name }) => (
             <option key={id} value={id}>
               {name}
             </option>
@@ -55,7 +57,9 @@ function Export({ clients }: { clients: readonly ClientRow[] }): VNode {
             <Notices notices={notices} />
             <Output label="Exported config" text={text} />
             <div class="dialog-foot">
-              <small class="grow">It needs no relay, and holds no secret's value.</small>
+              <small class="grow">
+                {format === OWN_FORMAT.id ? 'It keeps every option' : 'It needs no relay'}, and holds no secret's value.
+              </small>
               <Button kind="primary" onClick={() => copy(text)}>
                 {copied === text ? 'Copied' : 'Copy'}
               </Button>

@@ -78,8 +78,9 @@ export const ACTIONS = {
   ),
   restore: endpoint(named, (context, { name }) => restoreServer(context, name)),
   purge: endpoint(named, (context, { name }) => purgeTrash(context, name)),
-  'set-secret': endpoint({ ...named, value: z.string() }, (context, { name, value }) =>
-    setSecret(context, name, value),
+  'set-secret': endpoint(
+    { ...named, value: z.string(), keychain: z.boolean().optional() },
+    (context, { name, value, keychain }) => setSecret(context, name, value, { keychain }),
   ),
   'remove-secret': endpoint(named, (context, { name }) => removeSecret(context, name)),
   'start-service': endpoint(named, (context, { name }) => startService(context, name, explicitDemand('dashboard'))),

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
-import { UserError } from '../../core/errors.ts';
-import { oneLine } from '../../core/text.ts';
+import { parseDotenv } from '../../clients/dotenv.ts';
+import { UsageError, UserError } from '../../core/errors.ts';
+import { oneLine, withoutBom } from '../../core/text.ts';
 import { type Disagreement, importServers } from '../../operations/sync/import.ts';
 import { NameNeeded } from '../../sync/import/pasted.ts';
 import { importText } from '../../views/sync.ts';
 import type { CliCommand } from '../command.ts';
 import { readDocument } from '../document.ts';
+import { askValuesInTerminal } from '../hidden-prompt.ts';
 import { previewing, previewOrWrite, requestOf, type SyncOptions, withProject } from '../sync.ts';
 
 /** The name that the user gives to a pasted server without one, if `preview` finds such a server. */
@@ -40,29 +42,52 @@ async function chooseCopies(disagreements: readonly Disagreement[]): Promise<Map
   return choices;
 }
 
+interface ImportOptions extends SyncOptions {
+  from?: string;
+  prefer?: string;
+  keysFrom?: string;
+  keychain?: boolean;
+  yes?: boolean;
+}
+
 export function define(command: CliCommand): void {
   withProject(previewing(command))
     .description('add to the inventory what clients have, or what a document holds')
-    .examples('import', 'import github --prefer cursor --write', 'import --from snippet.json --write')
+    .examples(
+      'import',
+      'import github --prefer cursor --write',
+      'import --from snippet.json --write',
+      'import --from servers.json --keys-from keys.env --write',
+    )
     .option(
       '--from <file>',
-      "a client's config or a README's snippet; - is stdin. --client then says who gets its servers",
+      "an export, a client's config or a README's snippet; - is stdin. --client then says who gets its servers",
     )
     .option(
       '--prefer <client>',
       "where copies differ, take this client's, even over the inventory's; CLIENT:SCOPE is exact",
     )
+    .option('--keys-from <file>', "NAME=value lines with the secrets that the document's servers lack; - is stdin")
+    .option('--keychain', "keep new secrets in the system's keychain")
     .option('-y, --yes', 'also import project servers that no client has approved')
-    .action(async (names: string[], options: SyncOptions & { from?: string; prefer?: string; yes?: boolean }) => {
+    .action(async (names: string[], options: ImportOptions) => {
       const path = names.find((name) => name === '-' || (/\.(?:jsonc?|toml|ya?ml)$/.test(name) && existsSync(name)));
       const from = options.from ?? path;
       const request = requestOf(
         names.filter((name) => name !== from),
         options,
       );
+      const { keysFrom, keychain } = options;
+      if (keysFrom !== undefined && from === undefined) throw new UsageError('--keys-from goes with --from.');
+      if (keysFrom === '-' && from === '-') throw new UsageError('Only one of them can come from stdin.');
+      const keys = keysFrom === undefined ? undefined : parseDotenv(withoutBom(await readDocument(keysFrom)));
       const document = from === undefined ? undefined : await readDocument(from);
       // Naming a document on the command line is the user's own yes to it.
-      const context = { ...command.context(), ...(from && { confirm: async () => 'yes' as const }) };
+      const context = {
+        ...command.context(),
+        ...(command.isInteractive && { askValues: askValuesInTerminal }),
+        ...(from && { confirm: async () => 'yes' as const }),
+      };
       if (document !== undefined && command.isInteractive && request.names?.length === 0)
         request.names = await askForName(() => importServers(context, { ...request, document, write: false }));
       const asks = command.isInteractive && !from && !options.prefer && !options.yes && !options.dryRun;
@@ -71,7 +96,7 @@ export function define(command: CliCommand): void {
         : options.prefer;
       await previewOrWrite(
         command,
-        (asking, write) => importServers(asking, { ...request, document, prefer, write }, 'user'),
+        (asking, write) => importServers(asking, { ...request, document, prefer, keys, keychain, write }, 'user'),
         { given: context, text: importText },
       );
     });

@@ -1,13 +1,14 @@
 import { text } from 'node:stream/consumers';
-import { listSecrets, removeSecret, setSecret } from '../../operations/inventory/secrets.ts';
+import { listSecrets, removeSecret, type SecretOptions, setSecret } from '../../operations/inventory/secrets.ts';
 import { secretsText } from '../../views/inventory-edit.ts';
+import { secretText } from '../../views/secrets.ts';
 import type { CliCommand } from '../command.ts';
 import { askHidden } from '../hidden-prompt.ts';
 import { table } from '../output.ts';
 
 /** Never an argument, which the shell's history and the process list would keep. */
 async function readValue(name: string): Promise<string> {
-  if (!process.stdin.isTTY) return (await text(process.stdin)).replace(/\r?\n$/, '');
+  if (!process.stdin.isTTY) return (await text(process.stdin)).replace(/(?:\r?\n)+$/, '');
   return askHidden(name);
 }
 
@@ -25,12 +26,15 @@ export function define(command: CliCommand): void {
 
   const set = command.command('set');
   set
-    .description('store a secret, typed at a prompt or read from standard input')
-    .examples('secret set TRACKER', 'secret set TRACKER < token.txt')
+    .description('store or rotate a secret, typed at a prompt or read from standard input')
+    .examples('secret set TRACKER', 'secret set TRACKER < token.txt', 'secret set TRACKER --keychain')
     .argument('<name>', 'the NAME in ${secret:NAME}')
-    .action(async (name: string) => {
-      const result = await setSecret(set.context(), name, await readValue(name));
-      set.show(result, (stored) => `Stored ${stored.name}. Servers get it when they next start.`);
+    .option('--keychain', "keep it in the system's keychain from now on")
+    .option('--no-keychain', 'keep it in secrets.json again')
+    .jsonOption()
+    .action(async (name: string, options: SecretOptions) => {
+      const result = await setSecret(set.context(), name, await readValue(name), options);
+      set.show(result, secretText, result.ok);
     });
 
   const remove = command.command('remove');

@@ -29,6 +29,7 @@ import { findPlaces, isKnownName } from './edit/places.ts';
 import { draftSwitch } from './edit/switch.ts';
 import { draftTools } from './edit/tools.ts';
 import { describeLifts } from './limits.ts';
+import { storedNames } from './replace-secret.ts';
 import { type SaveResult, saveServer } from './save-server.ts';
 
 export interface EditRequest extends ServerSelector {
@@ -45,7 +46,7 @@ export interface EditRequest extends ServerSelector {
 }
 
 /** `entry` is the inventory's, which is empty for a server that only clients have. */
-export interface EditResult extends SaveResult, Plan {
+export interface EditResult extends Omit<SaveResult, 'notices'>, Plan {
   copies: CopyEffect[];
 }
 
@@ -179,8 +180,8 @@ function resultOf(draft: ServerDraft, request: EditRequest, plan: Plan, outcome:
   const available = { ...readSecrets(draft.context.stateDir), ...secrets };
   const missingSecrets = [...new Set(referencedSecrets(entry))].filter((secret) => !Object.hasOwn(available, secret));
   const commands = outcome === 'needs-consent' ? [ownCommand(...redactor.data(editArgv(request)))] : [];
-  const movedSecrets = outcome === 'updated' ? Object.keys(secrets) : [];
-  return { name, outcome, entry: redactor.data(entry), movedSecrets, missingSecrets, commands, ...plan, copies: [] };
+  const stored = storedNames(draft.context.stateDir, outcome === 'updated' ? secrets : {});
+  return { name, outcome, entry: redactor.data(entry), ...stored, missingSecrets, commands, ...plan, copies: [] };
 }
 
 function summaryOf({ name, entry = {}, unset = [], hide = [], show = [] }: EditRequest, action: Action): string {
@@ -195,7 +196,8 @@ function relaunchTest(draft: ServerDraft, request: EditRequest, { files }: Plan)
   const launches = Object.keys(launchOf(request)).length + (request.unset?.length ?? 0) > 0;
   return ({ configured }) => {
     if (old?.needsService !== entry.needsService) return true;
-    if (configured?.wrapper?.kind === 'inventory' || !configured) return draft.relaunchesInventory;
+    if (configured?.wrapper?.kind === 'inventory' || !configured)
+      return draft.relaunchesInventory || files.some(({ secret }) => secret);
     const isIt = ({ project }: { project: string | null }): boolean => project === configured.section;
     return launches && files.some(({ file, entries }) => file === configured.file && entries.some(isIt));
   };

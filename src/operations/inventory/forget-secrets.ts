@@ -1,15 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Reversal } from '../../../plugins/formats/index.ts';
+import type { KeychainHost } from '../../config/keychain.ts';
 import { entrySchema } from '../../config/schema.ts';
-import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import { readConfigState } from '../../config/state.ts';
 import type { DefinitionFields } from '../../core/definition.ts';
+import { UserError } from '../../core/errors.ts';
 import { isObject, stringAt } from '../../core/json.ts';
 import { SecretFinder } from '../../core/redaction/entries.ts';
 import { Eraser } from '../../core/redaction/eraser.ts';
-import { storeSecrets, withSecretsFilled } from '../../inventory/secrets.ts';
-import { readTrash, trashedEntry, writeTrash } from '../../inventory/trash.ts';
+import { type SecretSwap, secretSwap } from '../../inventory/secret-slots.ts';
+import { presentValue, putSecret, readSecretValues } from '../../inventory/secret-store.ts';
+import { secretReference, withSecretsFilled } from '../../inventory/secrets.ts';
+import { readTrash, type Trashed, trashedEntry, writeTrash } from '../../inventory/trash.ts';
 import { type LedgerStep, openLedger, writeLedger } from '../../sync/engine/ledger.ts';
 import { eraseFromBackups } from '../../system/backups.ts';
 import { withOwnLock } from '../../system/locks.ts';
@@ -21,7 +24,7 @@ function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
   return entries.filter(isObject).map((entry) => Object.fromEntries(Object.entries(entry).filter(isSound)));
 }
 
-function eraseFromLedger(stateDir: string, eraser: Eraser): void {
+function eraseFromLedger(stateDir: string, eraser: Eraser, swap: SecretSwap = (data) => data): void {
   const { ledger } = openLedger(stateDir);
   const hasTrace = ({ source = '', hunks }: Reversal): boolean => {
     const texts = hunks.flatMap(({ before, removed, inserted, after }) => [before, removed, inserted, after]);
@@ -29,7 +32,7 @@ function eraseFromLedger(stateDir: string, eraser: Eraser): void {
   };
   const erased = (step: LedgerStep): LedgerStep => {
     const values = { before: step.before, after: step.after };
-    const masked = eraser.data(values);
+    const masked = eraser.data(swap(values));
     const keepsEdits = isDeepStrictEqual(masked, values) && !step.edits.some(({ reversal }) => hasTrace(reversal));
     // Without its edits, a step is still undone, though not to the very bytes.
     return { ...step, ...masked, edits: keepsEdits ? step.edits : [] };
@@ -57,12 +60,14 @@ function eraseFromTrash(stateDir: string, eraser: Eraser): void {
  * must have left the trash. A value that another secret or entry still holds is in use, and its copies stay.
  */
 export function forgetSecrets(
-  stateDir: string,
+  host: KeychainHost,
   names: readonly string[],
   purged: readonly unknown[] = [],
 ): Promise<void> {
+  const { stateDir } = host;
   return withOwnLock(stateDir, async () => {
-    const stored = readSecrets(stateDir);
+    for (const name of names) await presentValue(host, name);
+    const stored = readSecretValues(host);
     const finder = new SecretFinder(readMarks(stateDir));
     const literalsIn = (definitions: DefinitionFields[]): string[] =>
       definitions.flatMap((definition) => finder.inDefinition(definition)).map(({ value }) => value);
@@ -85,6 +90,60 @@ export function forgetSecrets(
       eraseFromBackups(stateDir, eraser);
     }
     // Last, so that a run that is cut short can be repeated.
-    await storeSecrets(stateDir, Object.fromEntries(names.map((name) => [name, undefined])));
+    for (const name of names) {
+      const left = await putSecret(host, name, undefined);
+      if (left) throw new UserError(left);
+    }
   });
+}
+
+/** Without its text, an entry still comes back, though not with its comments. */
+function swappedInTrash(item: Trashed, swap: SecretSwap): Trashed {
+  const { removal, from } = item;
+  const [value, own] = [
+    swap(removal.value),
+    from && { ...from, ...swap({ value: from.value, definition: from.definition }) },
+  ];
+  if (isDeepStrictEqual([value, own], [removal.value, from])) return item;
+  // A hunk that fits nowhere has the entry put back by its value.
+  const hunks = removal.hunks
+    .slice(0, 1)
+    .map((hunk) => ({ ...hunk, before: '', removed: '', inserted: '\0', after: '' }));
+  return { ...item, removal: { ...removal, value, source: undefined, hunks }, from: own };
+}
+
+/**
+ * Takes the value that a secret had among `before` out of all our records. What `undo` and `restore` would bring back
+ * gets the `successor`, where that may be written to a file. Returns what else holds the value, which then stays.
+ */
+export function eraseOldValue(
+  stateDir: string,
+  name: string,
+  before: Readonly<Record<string, string>>,
+  successor: string | undefined,
+): string | undefined {
+  const old = before[name] ?? '';
+  const twin = Object.keys(before).find((other) => other !== name && before[other] === old);
+  if (twin !== undefined) return `The secret ${twin}`;
+  const finder = new SecretFinder(readMarks(stateDir));
+  const servers = Object.entries(readConfigState(stateDir).config.servers ?? {});
+  const [typed] = servers.find(([, entry]) => finder.inDefinition(entry).some(({ value }) => value === old)) ?? [];
+  if (typed !== undefined) return `The inventory's entry "${typed}"`;
+
+  const trash = readTrash(stateDir);
+  const entries = [...servers.map(([, entry]) => entry), ...definitionsIn(trash.map(trashedEntry))];
+  const findings = withSecretsFilled(entries, before).flatMap((entry) => finder.inDefinition(entry));
+  const eraser = new Eraser(new Set([old]), findings);
+  const swap = secretSwap(name, successor ?? secretReference(name), before, entries);
+  if (trash.length > 0)
+    writeTrash(
+      stateDir,
+      trash.map((item) => swappedInTrash(item, swap)),
+    );
+  eraseFromTrash(stateDir, eraser);
+  // A new value that contains the old one must not be masked in part.
+  const swapsCleanly = successor !== undefined && eraser.text(successor) === successor;
+  eraseFromLedger(stateDir, eraser, swapsCleanly ? swap : undefined);
+  eraseFromBackups(stateDir, eraser);
+  return undefined;
 }

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { loadClients } from '../../clients/descriptors.ts';
 import { ownCommand } from '../../config/own-command.ts';
-import { readSecrets } from '../../config/secrets.ts';
-import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
+import { redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
@@ -15,14 +14,21 @@ import {
   validEntry,
 } from '../../inventory/entries.ts';
 import { unmasked } from '../../inventory/masks.ts';
-import { extractSecrets, referencedSecrets, storeSecrets } from '../../inventory/secrets.ts';
+import { readSecretValues } from '../../inventory/secret-store.ts';
+import { referencedSecrets } from '../../inventory/secrets.ts';
+import { separateSecrets } from '../../inventory/separate-secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
+import { loadServers } from '../../servers/load.ts';
 import { checkKnown, idsOf } from '../../servers/select.ts';
 import { checkEdit, editInventory } from '../../sync/edit-inventory.ts';
+import type { Notice } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
+import type { CopyEffect } from '../supervision/restart-when-free.ts';
 import { completedEntry } from './completed-entry.ts';
+import { followSecrets } from './follow-secrets.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
+import { saveSecrets, storedNames } from './replace-secret.ts';
 
 export interface SaveRequest {
   name: string;
@@ -39,6 +45,11 @@ export interface SaveResult {
   entry: InventoryEntry;
   /** The names under which literal secrets went into secrets.json. */
   movedSecrets: string[];
+  /** The stored secrets that got a new value. */
+  replacedSecrets?: string[];
+  /** What came of that. */
+  notices?: Notice[];
+  copies?: CopyEffect[];
   /** Secrets that the entry names and secrets.json lacks. */
   missingSecrets: string[];
   /** Those that stand in a new entry for values other than keys. */
@@ -70,8 +81,8 @@ function plan(context: Context, { name, entry: changes, existing }: SaveRequest,
   const checkClients = (ids: string[]): void => checkKnown('client', ids, idsOf(loadClients(context).clients));
   if (changes.clients) checkClients(given.clients ?? []);
   if (changes.tools) checkClients(Object.keys(given.tools?.clients ?? {}));
-  const stored = readSecrets(context.stateDir);
-  const { entry, secrets } = extractSecrets(name, given, stored, readMarks(context.stateDir));
+  const stored = readSecretValues(context);
+  const { entry, secrets } = separateSecrets(context.stateDir, name, { old, given }, stored);
   const isNewCode = startsOtherCode(old, given, { entry, secrets });
   // `import` leaves a project's server switched off, since the user may never have agreed to run it.
   const startsCode = isNewCode || switchesOn(old, entry);
@@ -106,8 +117,14 @@ function resultOf(context: Context, name: string, planned: Plan, outcome: SaveRe
   redactor.learn(Object.values(secrets));
   const steps = [...missingSecrets.map((secret) => ['secret', 'set', secret]), addArgv(name, entry, old !== undefined)];
   const commands = outcome === 'needs-consent' ? steps.map((argv) => redactor.text(ownCommand(...argv))) : [];
-  const movedSecrets = saved ? Object.keys(secrets) : [];
-  return { name, outcome, entry: redactor.data(entry), movedSecrets, missingSecrets, commands };
+  return {
+    name,
+    outcome,
+    entry: redactor.data(entry),
+    ...storedNames(context.stateDir, saved ? secrets : {}),
+    missingSecrets,
+    commands,
+  };
 }
 
 /**
@@ -128,7 +145,7 @@ export async function saveServer(
   const consent = shown.needsConsent ? await context.confirm(question(name, shown)) : 'yes';
   if (consent !== 'yes') return resultOf(context, name, shown, consent === 'no' ? 'declined' : 'needs-consent');
 
-  const result = await withOwnLock(context.stateDir, async () => {
+  const { result, change } = await withOwnLock(context.stateDir, async () => {
     const planned = plan(context, request, principal);
     const isAgreed =
       shown.needsConsent && isDeepStrictEqual([planned.entry, planned.lifts], [shown.entry, shown.lifts]);
@@ -136,10 +153,16 @@ export async function saveServer(
       throw new UserError(`"${name}" was changed by something else meanwhile, so nothing was saved. Try again.`);
     }
     // Secrets go first, so that no entry ever names one that is not there.
-    await storeSecrets(context.stateDir, planned.secrets);
+    const saved = resultOf(context, name, planned, planned.old ? 'updated' : 'added');
+    const change = await saveSecrets(context, planned.secrets);
     const { changed } = await editInventory(context.stateDir, (config) => config.set(['servers', name], planned.entry));
-    return resultOf(context, name, planned, planned.old ? (changed ? 'updated' : 'unchanged') : 'added');
+    const isSame = !changed && Object.keys(planned.secrets).length === 0;
+    return { result: isSame ? { ...saved, outcome: 'unchanged' as const } : saved, change };
   });
   await reloadLimits(context, name, shown.old ?? {}, shown.entry);
+  if (result.replacedSecrets) {
+    result.notices = change.notices;
+    result.copies = await followSecrets(context, await loadServers(context), result.replacedSecrets, change);
+  }
   return toEdit.length > 0 ? { ...result, placeholders: toEdit } : result;
 }

@@ -1,45 +1,168 @@
+import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readConfigState } from '../../config/state.ts';
-import { UsageError } from '../../core/errors.ts';
+import { UsageError, UserError } from '../../core/errors.ts';
+import { stringAt } from '../../core/json.ts';
 import { MASK } from '../../core/redaction/redactor.ts';
 import { unknownName } from '../../core/unknown-name.ts';
-import { referencedSecrets, storeSecrets } from '../../inventory/secrets.ts';
+import { slotsWithSecrets } from '../../inventory/secret-slots.ts';
+import { usersOfSecret } from '../../inventory/secret-users.ts';
+import { referencedSecrets } from '../../inventory/secrets.ts';
+import { installLauncher, isLauncherInstalled } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
+import { type LoadedServers, loadServers } from '../../servers/load.ts';
+import { isProblem, type Notice, notice } from '../../sync/engine/plan.ts';
+import { asServer, referencesIn } from '../../sync/entries/definitions.ts';
+import type { CopyEffect } from '../supervision/restart-when-free.ts';
+import { followSecrets } from './follow-secrets.ts';
 import { forgetSecrets } from './forget-secrets.ts';
+import { isInKeychain, replaceSecret, type SecretChange } from './replace-secret.ts';
 
 export interface SecretUse {
   name: string;
   stored: boolean;
+  /** Its value is in the system's keychain. */
+  keychain?: true;
   /** The inventory's servers that name it. */
   usedBy: string[];
+  /** The host services that name it. */
+  services?: string[];
 }
 
 /** The names of the secrets that are stored or asked for. Never their values. */
 export function listSecrets({ stateDir }: Context): { secrets: SecretUse[] } {
   const stored = readSecrets(stateDir);
-  const uses = Object.entries(readConfigState(stateDir).config.servers ?? {}).map(([server, entry]) => ({
-    server,
-    names: referencedSecrets(entry),
-  }));
-  const allNames = new Set([...Object.keys(stored), ...uses.flatMap(({ names }) => names)]);
-  const secrets = [...allNames].sort().map((name) => ({
-    name,
-    stored: Object.hasOwn(stored, name),
-    usedBy: uses.filter(({ names }) => names.includes(name)).map(({ server }) => server),
-  }));
+  const { config } = readConfigState(stateDir);
+  const usesIn = (section: object = {}) =>
+    Object.entries(section).map(([user, entry]) => ({ user, names: referencedSecrets(entry) }));
+  const [ofServers, ofServices] = [usesIn(config.servers), usesIn(config.services)];
+  const allNames = new Set([...Object.keys(stored), ...[...ofServers, ...ofServices].flatMap(({ names }) => names)]);
+  const secrets = [...allNames].sort().map((name): SecretUse => {
+    const [usedBy = [], services = []] = [ofServers, ofServices].map((uses) =>
+      uses.filter(({ names }) => names.includes(name)).map(({ user }) => user),
+    );
+    return {
+      name,
+      stored: Object.hasOwn(stored, name),
+      ...(isInKeychain(stateDir, name) && { keychain: true }),
+      usedBy,
+      ...(services.length > 0 && { services }),
+    };
+  });
   return { secrets };
 }
 
-export async function setSecret({ stateDir }: Context, name: string, value: string): Promise<{ name: string }> {
-  if (!/^[\w.-]{1,200}$/.test(name)) throw new UsageError("A secret's name is made of letters, digits, _, . and -.");
-  if (value === '' || value.includes(MASK)) throw new UsageError(`No value was given for ${name}, so it is unchanged.`);
-  await storeSecrets(stateDir, { [name]: value });
-  return { name };
+export interface SecretOptions {
+  /** Where to keep it. By default it stays where it is, and a new one goes to secrets.json. */
+  keychain?: boolean;
 }
 
-export async function removeSecret({ stateDir }: Context, name: string): Promise<{ name: string }> {
-  const stored = readSecrets(stateDir);
+export interface SecretResult extends SecretChange {
+  name: string;
+  ok: boolean;
+  /** It had a value before. */
+  replaced: boolean;
+  keychain: boolean;
+  usedBy: string[];
+  copies: CopyEffect[];
+}
+
+export function checkSecret(name: string, value: string): void {
+  if (!/^[\w.-]{1,200}$/.test(name) || name === '__proto__')
+    throw new UsageError("A secret's name is made of letters, digits, _, . and -.");
+  if (value.trim() === '' || value.includes(MASK))
+    throw new UsageError(`No value was given for ${name}, so it is unchanged.`);
+  if (value.includes('\0')) throw new UsageError(`The value of ${name} holds a NUL, which no server can be given.`);
+}
+
+/** A value that reaches no server must not pass for a rotation. These say what the user may have meant. */
+function unusedNotices(name: string, { settings, servers }: LoadedServers): Notice[] {
+  const reference = `\${secret:${name}}`;
+  const ofInventory = Object.entries(settings.servers).flatMap(([server, entry]) => {
+    const definition = asServer(entry);
+    const about = { name: server };
+    if (definition && referencesIn(definition, 'env').some((variable) => variable.name === name))
+      return notice(
+        'note',
+        `It reads \${env:${name}}, from its client's environment. Write ${reference} there.`,
+        about,
+      );
+    const [own] = referencedSecrets(name === server ? entry : stringAt(entry.env, name));
+    return own ? notice('note', `Its secret is named ${own}: ${ownCommand('secret', 'set', own)}`, about) : [];
+  });
+  const ofClients = servers.flatMap(({ configured }) => {
+    if (!configured || configured.wrapper?.kind === 'inventory' || !Object.hasOwn(configured.env, name)) return [];
+    const edit = ownCommand('edit', configured.name, '--env', `${name}=VALUE`);
+    return notice('note', `It has ${name} in its client's own entry. To change that, run: ${edit}`, configured);
+  });
+  return [
+    notice('note', `Nothing refers to ${reference}, so no server gets this value yet.`),
+    ...ofInventory,
+    ...ofClients,
+  ];
+}
+
+/** Stores or rotates a secret. The copies that use it restart, in every window, as soon as they hold no call. */
+export async function setSecret(
+  context: Context,
+  name: string,
+  value: string,
+  { keychain }: SecretOptions = {},
+): Promise<SecretResult> {
+  const { stateDir } = context;
+  checkSecret(name, value);
+  const replaced = Object.hasOwn(readSecrets(stateDir), name);
+  // Asking the relays also has each read our files, so that all go on redacting the old value.
+  const known = await loadServers(context);
+  const { servers, services, httpClients } = usersOfSecret(stateDir, name);
+  const change = await replaceSecret(context, name, value, keychain);
+  const inKeychain = isInKeychain(stateDir, name);
+  // The copy of us that clients start may be from before the keychain.
+  if (inKeychain && isLauncherInstalled(context)) await installLauncher(context);
+  const copies = await followSecrets(context, known, [name], change);
+  const isUsed = servers.size + services.length + httpClients.length > 0;
+  const notices = known.redactor.data([
+    ...change.notices,
+    ...services.map((service) => notice('note', `The service ${service} gets it when it next starts.`)),
+    ...(isUsed ? [] : unusedNotices(name, known)),
+  ]);
+  const ok = !notices.some(isProblem) && copies.every(({ outcome }) => outcome !== 'failed');
+  return {
+    name,
+    ok,
+    replaced,
+    keychain: inKeychain,
+    usedBy: [...servers.keys()],
+    files: change.files,
+    notices,
+    copies,
+  };
+}
+
+/** On the assistant's behalf: the user types the value on a page of ours. `key` names a secret of the server's, or its variable or header. */
+export async function askForSecret(context: Context, server: string, key: string): Promise<SecretResult> {
+  const servers = readConfigState(context.stateDir).config.servers ?? {};
+  const entry = Object.hasOwn(servers, server) ? servers[server] : undefined;
+  const names = [...new Set(referencedSecrets(entry))];
+  if (!entry || names.length === 0) {
+    const way = `The user can change a key in a client's own entry with: ${ownCommand('edit', server, '--env', 'NAME=VALUE')}`;
+    throw new UserError(`No server "${server}" of the inventory uses a stored secret. ${way}`);
+  }
+  const slot = slotsWithSecrets(entry).find(({ label }) => label === key);
+  const name = names.includes(key) ? key : referencedSecrets(slot?.text)[0];
+  if (name === undefined) throw unknownName(`secret of "${server}"`, key, names);
+  const about = [...usersOfSecret(context.stateDir, name).servers.keys()].join(', ');
+  const value = (await context.askValues?.({ about, names: [name], isUntried: true }))?.[name];
+  if (value !== undefined) return setSecret(context, name, value);
+  const command = ownCommand('secret', 'set', name);
+  throw new UserError(
+    `${name} is unchanged, as the user gave no value. Never ask for it in the chat. They can run: ${command}`,
+  );
+}
+
+export async function removeSecret(context: Context, name: string): Promise<{ name: string }> {
+  const stored = readSecrets(context.stateDir);
   if (!Object.hasOwn(stored, name)) throw unknownName('secret', name, Object.keys(stored));
-  await forgetSecrets(stateDir, [name]);
+  await forgetSecrets(context, [name]);
   return { name };
 }

@@ -74,7 +74,7 @@ export async function purgeTrash(context: Context, name?: string): Promise<Purge
     const orphans = new Set(referencedSecrets(entriesIn(purged)).filter((secret) => !used.has(secret)));
     const deletedSecrets = Object.keys(readSecrets(stateDir)).filter((secret) => orphans.has(secret));
     writeTrash(stateDir, kept);
-    await forgetSecrets(stateDir, deletedSecrets, entriesIn(purged));
+    await forgetSecrets(context, deletedSecrets, entriesIn(purged));
     return { purged: [...new Set(namesOf(purged))], deletedSecrets };
   });
 }

@@ -1,9 +1,10 @@
-import { readSecrets } from '../../config/secrets.ts';
 import { askRelay } from '../../control/client.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { UserError } from '../../core/errors.ts';
+import { stringAt } from '../../core/json.ts';
 import type { LaunchPatch } from '../../core/launch-patch.ts';
 import { count } from '../../core/text.ts';
+import { readSecretValues } from '../../inventory/secret-store.ts';
 import { storeSecrets } from '../../inventory/secrets.ts';
 import type { FailingLaunch } from '../../repair/candidate.ts';
 import type { Context } from '../../servers/context.ts';
@@ -14,6 +15,7 @@ import { reconnectStep } from '../advice.ts';
 import { examine } from '../diagnosis/examine.ts';
 import { type ProbeLimits, probeKnown } from '../diagnosis/probe.ts';
 import { patchServer } from '../inventory/patch-server.ts';
+import { replaceSecret } from '../inventory/replace-secret.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { failureOf, withPatch } from './failing.ts';
 
@@ -64,12 +66,18 @@ export async function tryClientsCopy(subject: RepairSubject, relay: RelayStatus)
 }
 
 /** The inventory keeps a key apart from its entry, and a wrong one must not stay there. */
-function dropNewSecrets(stateDir: string, before: object, patch: LaunchPatch | undefined): Promise<void> {
+async function takeBackSecrets(
+  context: Context,
+  before: Record<string, string>,
+  patch: LaunchPatch | undefined,
+): Promise<void> {
   const given = Object.values(patch?.env ?? {});
-  const added = Object.entries(readSecrets(stateDir)).filter(
-    ([name, value]) => !Object.hasOwn(before, name) && given.includes(value),
-  );
-  return storeSecrets(stateDir, Object.fromEntries(added.map(([name]) => [name, undefined])));
+  for (const [name, value] of Object.entries(readSecretValues(context))) {
+    const old = stringAt(before, name);
+    if (old === value || !given.some((text) => text?.includes(value))) continue;
+    if (old === undefined) await storeSecrets(context.stateDir, { [name]: undefined });
+    else await replaceSecret(context, name, old);
+  }
 }
 
 /**
@@ -92,7 +100,7 @@ export function tryPatch(
         return result;
       }
       let result: TrialResult | undefined;
-      const secrets = readSecrets(context.stateDir);
+      const secrets = readSecretValues(context);
       try {
         await patchEntry(subject, patch, true);
         const own = await tryClientsCopy(subject, relay);
@@ -101,7 +109,7 @@ export function tryPatch(
       } finally {
         if (!result || 'failure' in result) {
           await takeBack();
-          await dropNewSecrets(context.stateDir, secrets, patch);
+          await takeBackSecrets(context, secrets, patch);
           // It goes back to its entry as that is again. Its client may have left meanwhile.
           await askRelay(context, relay.relay, 'restart', { force: false }).catch(() => {});
         } else await keep();

@@ -1,11 +1,14 @@
 import { loadSettings, loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
-import type { InventoryEntry } from '../../core/settings.ts';
+import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { commandLine, oneLine } from '../../core/text.ts';
-import { storeSecrets } from '../../inventory/secrets.ts';
+import { readSecretValues } from '../../inventory/secret-store.ts';
+import { referencedSecrets } from '../../inventory/secrets.ts';
+import { separateSecrets } from '../../inventory/separate-secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
+import { loadServers } from '../../servers/load.ts';
 import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
 import { readLedger } from '../../sync/engine/ledger.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
@@ -18,17 +21,33 @@ import {
 } from '../../sync/import/candidates.ts';
 import { clientOfChoice } from '../../sync/import/choice.ts';
 import { clientCandidates } from '../../sync/import/from-clients.ts';
-import { importJob, withSecretsMoved } from '../../sync/import/import.ts';
+import { withSecretsMoved } from '../../sync/import/import.ts';
 import { readPasted, withName } from '../../sync/import/pasted.ts';
+import { portableCandidates } from '../../sync/portable/candidates.ts';
+import { type PortableDocument, readPortable, servicesFor } from '../../sync/portable/document.ts';
 import type { ChangedEntry } from '../../sync/undo.ts';
-import { withOwnLock } from '../../system/locks.ts';
+import { followSecrets } from '../inventory/follow-secrets.ts';
+import { describeLifts } from '../inventory/limits.ts';
 import type { CopyEffect } from '../supervision/take-effect.ts';
 import { followChanges } from './follow.ts';
+import {
+  gatherSecrets,
+  missingSecretNotices,
+  missingSecrets,
+  storedSecretNotices,
+  storedSecretsFor,
+} from './import-secrets.ts';
+import { newServices } from './import-services.ts';
+import { writeImport } from './import-write.ts';
 import { brokenNotices, checkClientServers, type Prepared, prepare, type SyncRequest } from './request.ts';
 
 export interface ImportRequest extends SyncRequest {
-  /** A config in any client's format, to import instead of what the clients have. `clients` then says who gets it. */
+  /** A config in any client's format or our own, to import instead of what the clients have. `clients` then says who gets it. */
   document?: string;
+  /** Values for the secrets that a document's servers refer to and that are not stored. The user is asked for the rest. */
+  keys?: Readonly<Record<string, string>>;
+  /** Keeps those values in the system's keychain. */
+  keychain?: boolean;
   /** Whose copy to take where copies differ, even from the inventory's: for every name, or name by name. */
   prefer?: string | ReadonlyMap<string, string>;
 }
@@ -46,10 +65,44 @@ export interface ImportPlan extends Plan {
   disagreements: Disagreement[];
   /** What running servers made of an entry that was replaced. */
   copies: CopyEffect[];
+  /** The secrets that a document's servers refer to, and that have no value. */
+  missingSecrets: string[];
 }
 
-function findCandidates(context: Context, prepared: Prepared, { document, prefer }: ImportRequest): ImportCandidates {
-  const { reading, selection, redactor } = prepared;
+interface Found extends ImportCandidates {
+  /** What a document in our own format has besides its servers. */
+  portable?: PortableDocument;
+  /** The inventory's entries that have the names of a document's servers. */
+  present?: [name: string, entry: InventoryEntry][];
+}
+
+function fromDocument(context: Context, { reading, selection, redactor }: Prepared, document: string): Found {
+  const portable = readPortable(context, document);
+  if (portable) {
+    checkKnown('server in the document', selection.names, Object.keys(portable.servers));
+    for (const entry of Object.values(portable.servers)) redactor.learnFrom({ ...entry, own: true });
+    redactor.learn(Object.values(portable.secrets));
+    const here = { services: loadSettings(context).services, clients: reading.clients, selection };
+    return { candidates: portableCandidates(context, portable, here), skipped: [], differing: [], portable };
+  }
+  const { entries, faults, inputs } = withName(readPasted(document, reading.clients), selection.names);
+  checkKnown('server in the document', selection.names, namesOf(entries));
+  for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
+  const found = pastedCandidates(context, entries, selection, inputs);
+  return { ...found, skipped: [...found.skipped, ...faults.map(({ message }) => notice('refused', message))] };
+}
+
+/** An old document must not bring an old key back, so a new one is only pointed out. */
+function takenNotice(context: Context, { name, entry }: ImportCandidate, old: InventoryEntry): Notice {
+  const { stateDir } = context;
+  const { secrets } = separateSecrets(stateDir, name, { old, given: entry }, readSecretValues(context));
+  const ways = Object.keys(secrets).filter((secret) => referencedSecrets(old).includes(secret));
+  const hint = ways.map((secret) => ` To give it the document's key, run: ${ownCommand('secret', 'set', secret)}`);
+  return notice('skipped', `The inventory has this name already.${hint.join('')}`, { name });
+}
+
+function findCandidates(context: Context, prepared: Prepared, { document, prefer }: ImportRequest): Found {
+  const { reading, selection } = prepared;
   const inventory = loadSettings(context).servers;
   if (document === undefined) {
     checkClientServers(prepared);
@@ -60,19 +113,14 @@ function findCandidates(context: Context, prepared: Prepared, { document, prefer
     return { ...found, skipped: [...found.skipped, ...brokenNotices(prepared)] };
   }
   if (prefer !== undefined) throw new UsageError("`prefer` chooses among clients' copies, so it takes no document.");
-  const { entries, faults, inputs } = withName(readPasted(document, reading.clients), selection.names);
-  checkKnown('server in the document', selection.names, namesOf(entries));
-  for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
-  const { candidates, skipped } = pastedCandidates(context, entries, selection, inputs);
-  const known = candidates.filter(({ name }) => Object.hasOwn(inventory, name));
+  const found = fromDocument(context, prepared, document);
+  const known = found.candidates.filter(({ name }) => Object.hasOwn(inventory, name));
+  const oldOf = ({ name }: ImportCandidate): InventoryEntry => inventory[name] ?? {};
   return {
-    candidates: candidates.filter((candidate) => !known.includes(candidate)),
-    skipped: [
-      ...known.map(({ name }) => notice('skipped', 'The inventory has this name already.', { name })),
-      ...skipped,
-      ...faults.map(({ message }) => notice('refused', message)),
-    ],
-    differing: [],
+    ...found,
+    candidates: found.candidates.filter((candidate) => !known.includes(candidate)),
+    skipped: [...known.map((candidate) => takenNotice(context, candidate, oldOf(candidate))), ...found.skipped],
+    present: known.map((candidate) => [candidate.name, oldOf(candidate)]),
   };
 }
 
@@ -84,6 +132,17 @@ function launchText({ command = '', args = [], env, cwd, url, headers }: Invento
 }
 
 const describe = ({ name, entry }: ImportCandidate): string => `${oneLine(name)}: ${launchText(entry)}`;
+
+/** What else a yes to a document's entry covers: its services, the limits that it lifts, and the stored secrets that it gets. */
+function furtherLines(context: Context, { entry }: ImportCandidate, offered: Settings['services']): string[] {
+  const services = newServices(context, [entry], offered);
+  const commands = Object.entries(services).flatMap(([name, { start, stop }]) =>
+    [start, stop].flatMap((run) => (run?.command ? `service ${oneLine(name)}: ${launchText(run)}` : [])),
+  );
+  const secrets = storedSecretsFor(context.stateDir, [entry, services]);
+  const lines = [...commands, ...(secrets.length > 0 ? [`gets your stored secret ${secrets.join(', ')}`] : [])];
+  return [...lines.map((line) => `  ${line}`), ...describeLifts(context, {}, entry)];
+}
 
 function disagreementOf({ redactor }: Prepared, { name, imported, copies }: DifferingCopies): Disagreement {
   const runs = (entry: InventoryEntry): string => launchText(redactor.data(entry));
@@ -124,16 +183,20 @@ async function confirmChoices(
 /** Why each candidate that is new code is left out, unless the user agrees to them. */
 async function withoutConsent(
   context: Context,
-  { write }: Prepared,
+  { write, redactor }: Prepared,
   candidates: ImportCandidate[],
-  pasted: boolean,
+  /** The services of the document that they come from, if they come from one. */
+  pasted: Settings['services'] | false,
 ): Promise<Notice[]> {
   const unapproved = candidates.filter(({ approved }) => !approved);
   if (!write || unapproved.length === 0) return [];
   const origin = pasted ? 'a pasted document' : 'a project file that no client has approved';
-  const shown = withSecretsMoved(unapproved, context.stateDir, false).candidates.map(describe);
+  const shown = withSecretsMoved(unapproved, context.stateDir, false).candidates.flatMap((candidate) => [
+    describe(candidate),
+    ...(pasted ? furtherLines(context, candidate, pasted) : []),
+  ]);
   const answer = await context.confirm(
-    `These come from ${origin}, and will run as you:\n${shown.join('\n')}\nImport them?`,
+    `These come from ${origin}, and will run as you:\n${redactor.maskKnown(shown.join('\n'))}\nImport them?`,
   );
   if (answer === 'yes') return [];
   return unapproved.map(({ name }) => {
@@ -165,21 +228,46 @@ export async function importServers(
   const pasted = request.document !== undefined;
   const found = findCandidates(context, prepared, request);
   if (prepared.write && principal !== 'user') await confirmChoices(context, found.candidates, request.prefer);
-  const refusals = await withoutConsent(context, prepared, found.candidates, pasted);
-  for (const { replaces } of found.candidates) if (replaces) prepared.redactor.learnFrom(replaces);
+  const { write, redactor } = prepared;
+  const offered = found.portable?.services ?? {};
+  const refusals = await withoutConsent(context, prepared, found.candidates, pasted && offered);
+  for (const { replaces } of found.candidates) if (replaces) redactor.learnFrom(replaces);
+  const agreed = found.candidates.filter(({ name }) => !refusals.some((refusal) => refusal.name === name));
+  const entries = agreed.map(({ name, entry }): [string, InventoryEntry] => [name, entry]);
+  const services = found.portable
+    ? newServices(
+        context,
+        agreed.map(({ entry }) => entry),
+        offered,
+      )
+    : {};
 
-  const work = async (): Promise<Plan> => {
-    const agreed = found.candidates.filter(({ name }) => !refusals.some((refusal) => refusal.name === name));
-    const { candidates, secrets } = withSecretsMoved(agreed, context.stateDir, !pasted);
-    // First, so that no reference is ever without its value.
-    if (prepared.write) await storeSecrets(context.stateDir, secrets);
-    return prepared.execute('import', (ledger) =>
-      candidates.length > 0 ? [importJob(context, candidates, ledger)] : [],
-    );
-  };
-  const plan = await (prepared.write ? withOwnLock(context.stateDir, work) : work());
-  const redacted = (item: Notice): Notice => ({ ...item, message: prepared.redactor.text(item.message) });
-  const copies = prepared.write ? await followChanges(context, plan, replacements(context, found.candidates)) : [];
+  const all = { ...loadSettings(context).services, ...services };
+  const ofDocument = pasted ? [...entries, ...(found.present ?? [])] : [];
+  const needs = new Map(ofDocument.map(([name, entry]) => [name, [entry, servicesFor([entry], all)]]));
+  // A document's own values count only for what the user has agreed to.
+  const carried = Object.entries(found.portable?.secrets ?? {}).filter(([secret]) =>
+    referencedSecrets(entries.map(([name]) => needs.get(name))).includes(secret),
+  );
+  const given = { ...Object.fromEntries(carried), ...request.keys };
+  const remarks = pasted ? storedSecretNotices(context, entries, needs, given) : [];
+  const values = write ? await gatherSecrets(context, needs, given) : {};
+
+  const keychain = request.keychain === true;
+  const plan = await writeImport(context, prepared, {
+    candidates: agreed,
+    fromClients: !pasted,
+    services,
+    values,
+    keychain,
+  });
+  const copies = write ? await followChanges(context, plan, replacements(context, found.candidates)) : [];
+  const replaced = write ? plan.files.flatMap(({ secret }) => secret ?? []) : [];
+  if (replaced.length > 0) copies.push(...(await followSecrets(context, await loadServers(context), replaced, plan)));
   const disagreements = found.differing.map((differing) => disagreementOf(prepared, differing));
-  return withNotices({ ...plan, disagreements, copies }, [...found.skipped, ...refusals].map(redacted));
+  const missing = missingSecrets(context.stateDir, needs, given);
+  const stored = Object.keys(values).map((secret) => notice('note', `Stored the secret ${secret}.`));
+  const notices = [...found.skipped, ...refusals, ...remarks, ...stored, ...missingSecretNotices(needs, missing)];
+  const redacted = (item: Notice): Notice => ({ ...item, message: redactor.text(item.message) });
+  return withNotices({ ...plan, disagreements, copies, missingSecrets: missing }, notices.map(redacted));
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ownCommand } from '../../config/own-command.ts';
 import { systemClock } from '../../core/clock.ts';
 import type { Failure } from '../../core/diagnosis.ts';
+import { LaunchError } from '../../core/launch-error.ts';
 import { runsInventory } from '../../core/run-arguments.ts';
 import type { Launch } from '../../core/servers.ts';
 import type { Connect } from '../../protocol/upstream.ts';
@@ -48,7 +49,12 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
 
     async connect(listener) {
       dueRestart.attempt = undefined;
-      const launch = await target.nextLaunch();
+      const launch = await workload().withKeychainValues(
+        await target.nextLaunch(),
+        { stateDir, env },
+        redactor,
+        LaunchError,
+      );
       watching.current()?.starting();
       workload().useDirectStdio();
       if (launch.transport === 'stdio') return workload().connectPackaged(launch, stateDir)(listener);

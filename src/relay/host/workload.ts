@@ -13,6 +13,7 @@ export { connectPackaged } from '../../transports/npx/packaged.ts';
 export { followProject } from '../project/follow.ts';
 export { SourceWatch } from '../watch/watch.ts';
 export { restartWhenFree } from './deferred-restart.ts';
+export { withKeychainValues } from './keychain-values.ts';
 
 export type Workload = typeof import('./workload.ts');
 export { useDirectStdio } from '../../system/direct-io.ts';

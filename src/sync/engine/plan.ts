@@ -30,6 +30,8 @@ export interface PlannedFile {
   entries: { name: string; project: string | null; verb: Verb }[];
   diff: string;
   backup: string | null;
+  /** Set where the change is to the value of this stored secret, which is not undone. */
+  secret?: string;
 }
 
 /** What an action would change or, once `written`, has changed. Secrets are masked. */

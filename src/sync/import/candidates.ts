@@ -6,7 +6,7 @@ import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { oneLine } from '../../core/text.ts';
 import { pastedOptions } from '../../inventory/imported-options.ts';
-import { missingValueNotes, withValuesMissing } from '../../inventory/missing-values.ts';
+import { placeholderNote, withValuesMissing } from '../../inventory/missing-values.ts';
 import { templateOfPasted } from '../../inventory/placeholders.ts';
 import { remoteBehind } from '../adopt/release.ts';
 import type { Ledger, Ownership } from '../engine/ledger.ts';
@@ -103,7 +103,7 @@ export function pastedCandidates(
     const foreign = unresolved.filter((text) => !template.inputs.some(({ example }) => example === text));
     const notes = [
       ...(foreign.length > 0 ? [`${unresolvedNote(foreign)}. Edit that in the inventory.`] : []),
-      ...missingValueNotes(machine, source.name, open),
+      ...(open.toEdit.length > 0 ? [placeholderNote(source.name, open.toEdit)] : []),
     ];
     return { name: source.name, entry, approved: false, claims: [], notes };
   });

@@ -8,7 +8,8 @@ import { isSecretName, isSettingName, type Marks } from '../../core/redaction/na
 import { UUID } from '../../core/redaction/randomness.ts';
 import { faultText } from '../../core/schema.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import { extractSecrets, referencedSecrets } from '../../inventory/secrets.ts';
+import { referencedSecrets } from '../../inventory/secrets.ts';
+import { separateSecrets } from '../../inventory/separate-secrets.ts';
 import { Declined, editEntries, type Task } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
 import { type Ledger, ownershipOf } from '../engine/ledger.ts';
@@ -22,12 +23,12 @@ const isCredential = ({ label, value }: FoundSecret): boolean =>
   isSecretName(label) || !(isSettingName(label) || (label === '' && UUID.test(value)));
 
 /** A remote server that brings no credentials may be logged in to through its client, which a relay would bypass. */
-function mayLogInThroughClient(entry: InventoryEntry, marks: Marks): boolean {
+export function mayLogInThroughClient(entry: InventoryEntry, marks: Marks): boolean {
   if (entry.url === undefined || referencedSecrets(entry).length > 0) return false;
   return !new SecretFinder(marks).inDefinition(entry).some(isCredential);
 }
 
-/** The candidates with references in place of their literal secrets, and the values that are not stored yet. */
+/** The candidates with references in place of their literal secrets, and the values to store. */
 export function withSecretsMoved(
   candidates: readonly ImportCandidate[],
   stateDir: string,
@@ -37,7 +38,12 @@ export function withSecretsMoved(
   const taken = readSecrets(stateDir);
   const marks = readMarks(stateDir);
   const moved = candidates.map((candidate) => {
-    const extracted = extractSecrets(candidate.name, candidate.entry, taken, marks);
+    const extracted = separateSecrets(
+      stateDir,
+      candidate.name,
+      { old: candidate.replaces, given: candidate.entry },
+      taken,
+    );
     for (const record of [secrets, taken]) Object.assign(record, extracted.secrets);
     const names = Object.keys(extracted.secrets);
     const notes =

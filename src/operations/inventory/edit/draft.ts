@@ -114,7 +114,7 @@ export class ServerDraft {
     const { context, places, inventory } = this;
     const { redactor } = places;
     redactor.learn(Object.values(inventory.secrets));
-    const own = await changeInventory(context, inventory, write);
+    const own = await changeInventory(context, inventory, write, (item) => this.notices.push(item));
     const mayStart = async (): Promise<boolean> => write;
     const plans = [
       await executePlan(context, { action, write, redactor, mayStart, jobs: this.jobs(inventory, write) }),

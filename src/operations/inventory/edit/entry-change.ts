@@ -1,46 +1,39 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ConfigDocument, openDocument } from '../../../../plugins/formats/index.ts';
-import { readSecrets } from '../../../config/secrets.ts';
-import { readMarks, redactorFor } from '../../../config/secrets-redactor.ts';
+import { redactorFor } from '../../../config/secrets-redactor.ts';
 import { configFile } from '../../../config/settings.ts';
 import { parseDefinition } from '../../../core/definition.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { InventoryEntry } from '../../../core/settings.ts';
 import { redactedDiff } from '../../../files/diff.ts';
 import { validEntry } from '../../../inventory/entries.ts';
-import { extractSecrets, storeSecrets } from '../../../inventory/secrets.ts';
+import { readSecretValues } from '../../../inventory/secret-store.ts';
+import { separateSecrets } from '../../../inventory/separate-secrets.ts';
 import type { Context } from '../../../servers/context.ts';
 import { checkEdit, editInventory } from '../../../sync/edit-inventory.ts';
-import type { PlannedFile } from '../../../sync/engine/plan.ts';
+import type { Notice, PlannedFile } from '../../../sync/engine/plan.ts';
 import { readConfigText } from '../../../system/text-file.ts';
+import { replacementFiles, saveSecrets } from '../replace-secret.ts';
 
 /** What becomes of one entry of the inventory. Undefined stands for no entry. */
 export interface InventoryChange {
   name: string;
   old: InventoryEntry | undefined;
   entry: InventoryEntry | undefined;
-  /** The literal secrets that were taken out of it, by their new names. */
+  /** The literal secrets that were taken out of it, by name. One may replace a stored value. */
   secrets: Record<string, string>;
 }
 
 /** Checks the new entry, and takes its literal secrets out. */
 export function inventoryChange(
-  { stateDir }: Context,
+  context: Context,
   name: string,
   old: JsonObject | undefined,
   wanted: JsonObject | undefined,
 ): InventoryChange {
   if (!wanted) return { name, old, entry: undefined, secrets: {} };
-  return {
-    name,
-    old,
-    ...extractSecrets(
-      name,
-      validEntry(name, wanted, !parseDefinition(old)),
-      readSecrets(stateDir),
-      readMarks(stateDir),
-    ),
-  };
+  const given = validEntry(name, wanted, !parseDefinition(old));
+  return { name, old, ...separateSecrets(context.stateDir, name, { old, given }, readSecretValues(context)) };
 }
 
 /** Previews the change or, with `write`, makes it. The list is empty where nothing differs. */
@@ -48,10 +41,18 @@ export async function changeInventory(
   context: Context,
   change: InventoryChange,
   write: boolean,
+  say: (notice: Notice) => void = () => {},
 ): Promise<PlannedFile[]> {
   const { stateDir } = context;
   const { name, old, entry, secrets } = change;
-  if (isDeepStrictEqual(old, entry)) return [];
+  const replaced = replacementFiles(stateDir, name, secrets);
+  // Secrets go first, so that no entry ever names one that is not there.
+  const saved = async (): Promise<PlannedFile[]> => {
+    const { files, notices } = await saveSecrets(context, write ? secrets : {});
+    notices.forEach(say);
+    return [...replaced, ...files];
+  };
+  if (isDeepStrictEqual(old, entry)) return saved();
   const edit = (config: ConfigDocument): void => void config.set(['servers', name], entry);
   checkEdit(stateDir, edit);
   const file = configFile(stateDir);
@@ -59,9 +60,8 @@ export async function changeInventory(
   const after = openDocument('json', before ?? '');
   edit(after);
   const diff = redactedDiff(file, before, after.text, redactorFor(context, [old ?? {}, entry ?? {}]));
-  // Secrets go first, so that no entry ever names one that is not there.
-  if (write) await storeSecrets(stateDir, secrets);
+  const ofSecrets = await saved();
   const backup = write ? (await editInventory(stateDir, edit)).backup : null;
   const verb = old ? (entry ? 'update' : 'remove') : 'add';
-  return [{ file, client: null, entries: [{ name, project: null, verb }], diff, backup }];
+  return [{ file, client: null, entries: [{ name, project: null, verb }], diff, backup }, ...ofSecrets];
 }
