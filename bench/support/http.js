@@ -9,7 +9,7 @@ import { stop } from './scratch.js';
 export const HOST = '127.0.0.1';
 export const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, HOST);
   await once(server, 'listening');
   const { port } = server.address();

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, relative, sep } from 'node:path';
-import { inRepository } from './scratch.js';
 
 const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
 
@@ -18,9 +17,9 @@ function filesOf(folder) {
   return Object.fromEntries(paths.map((path) => [path, readFileSync(join(folder, path))]));
 }
 
-/** These packages of the checkout and all that they need, ready to publish. */
-export function installedWithDependencies(names) {
-  const folders = new Set(names.map((name) => folderOf(name, inRepository(''))));
+/** These packages of the project in `root` and all that they need, ready to publish. */
+export function installedWithDependencies(names, root) {
+  const folders = new Set(names.map((name) => folderOf(name, root)));
   for (const folder of folders) {
     for (const name of Object.keys(manifestOf(folder).dependencies ?? {})) folders.add(folderOf(name, folder));
   }

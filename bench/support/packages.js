@@ -2,7 +2,6 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startRegistry } from '../../tests/support/registry.js';
 import { connectStdio } from './client.js';
-import { installedWithDependencies } from './installed.js';
 import { until } from './measure.js';
 import { treeOf } from './processes.js';
 import { relayed, scratchUser } from './scratch.js';
@@ -25,24 +24,28 @@ function warmUp(user, name) {
   });
 }
 
-/**
- * Runs `work` for a user who has used these packages before, from a registry on loopback. Each has `code` as its bin,
- * and depends on the packages of this checkout that `needs` names.
- */
-export async function withPackages({ names, code, needs = [] }, work) {
+/** Runs `work` for a new user whose npm knows only a registry on loopback, with these packages on it. */
+export async function withRegistry(packages, work) {
   const registry = await startRegistry();
   try {
-    for (const { manifest, files } of installedWithDependencies(needs)) registry.publish(manifest, files);
-    const dependencies = Object.fromEntries(needs.map((name) => [name, '*']));
+    for (const { manifest, files } of packages) registry.publish(manifest, files);
     const user = scratchUser();
     const settings = [`registry=${registry.url}`, `prefix=${user.home}/global`, 'update-notifier=false', 'audit=false'];
     writeFileSync(join(user.home, '.npmrc'), settings.join('\n'));
-    for (const name of names) {
-      registry.publish({ name, version: '1.0.0', bin: { [name]: 'bin.cjs' }, dependencies }, { 'bin.cjs': code });
-      await warmUp(user, name);
-    }
     return await work(user);
   } finally {
     registry.close();
   }
+}
+
+/** Runs `work` for a user who has used these packages before. Each has `code` as its bin. */
+export function withPackages({ names, code }, work) {
+  const packages = names.map((name) => ({
+    manifest: { name, version: '1.0.0', bin: { [name]: 'bin.cjs' } },
+    files: { 'bin.cjs': code },
+  }));
+  return withRegistry(packages, async (user) => {
+    for (const name of names) await warmUp(user, name);
+    return work(user);
+  });
 }

@@ -54,8 +54,8 @@ export function scratchUser() {
     state,
     cwd,
     env,
-    start([command, ...args]) {
-      const child = spawn(command, args, { cwd, env, detached: true });
+    start([command, ...args], folder = cwd) {
+      const child = spawn(command, args, { cwd: folder, env, detached: true });
       running.add(child);
       child.stdin.on('error', () => {});
       return child;

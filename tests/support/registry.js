@@ -13,7 +13,7 @@ function tarEntry(path, text) {
   for (const [offset, value] of Object.entries(fields)) entry.write(value, Number(offset));
   const checksum = entry.reduce((sum, byte) => sum + byte, 0);
   entry.write(`${checksum.toString(8).padStart(6, '0')}\0`, 148);
-  entry.write(text, BLOCK);
+  Buffer.from(text).copy(entry, BLOCK);
   return entry;
 }
 
