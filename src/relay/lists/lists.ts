@@ -130,8 +130,8 @@ export class Lists {
   }
 
   /** A new server is up: compares its lists with those that the client has. */
-  compare(connection: ListedServer): void {
-    for (const kind of this.known.keys()) void this.refresh(kind, connection, true);
+  compare(connection: ListedServer): Promise<unknown> {
+    return Promise.all([...this.known.keys()].map((kind) => this.refresh(kind, connection, true)));
   }
 
   /** The server has told the client of a change itself. */

@@ -10,6 +10,8 @@ const CANCELLED_ID = ['params', 'requestId'];
 export class ServerRequests {
   /** By the id that the client knows, oldest first. */
   private readonly open = new Map<RequestId, { serverId: RequestId; askedAt: number }>();
+  /** The present process has asked for the client's roots. */
+  askedForRoots = false;
   private count = 0;
   private renaming = false;
 
@@ -20,6 +22,7 @@ export class ServerRequests {
 
   toClient(request: Message, now: number): Message {
     this.count++;
+    this.askedForRoots ||= request.method === 'roots/list';
     const id = this.renaming ? `"mcp-manager-${this.count}"` : request.id;
     this.open.set(id, { serverId: request.id, askedAt: now });
     // A client may ignore them for ever.
@@ -51,6 +54,7 @@ export class ServerRequests {
     });
     const cancellations = [...this.open.keys()].map((id) => withSource(template, CANCELLED_ID, id));
     this.open.clear();
+    this.askedForRoots = false;
     this.renaming = this.count > 0;
     return cancellations;
   }

@@ -1,13 +1,14 @@
 import type { InHand } from '../../../supervisor/health.ts';
 import { isUp } from '../../../supervisor/transition.ts';
 import type { Symptom } from '../../core/diagnosis.ts';
-import { stringAt } from '../../core/json.ts';
+import { stringAt, valueAt } from '../../core/json.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Upstream } from '../../protocol/upstream.ts';
 import { missedUpdates } from './notifications.ts';
 import type { Uses } from './parts.ts';
 import { replay } from './replay.ts';
 import { isWork } from './request-table.ts';
+import { rootsTaken } from './roots.ts';
 import { ServerConnection } from './server-connection.ts';
 import { instructionsNotice } from './server-failure.ts';
 
@@ -84,7 +85,11 @@ export class Startup {
       state.toldInstructions = instructions;
       writer.notices.set('instructions', instructionsNotice(options.name, instructions));
     }
-    lists.compare(connection);
+    const listed = lists.compare(connection);
+    if (valueAt(session.handshake?.body, 'params', 'capabilities', 'roots')) {
+      await rootsTaken({ ...this.parts, connection, clock: options.clock }, listed);
+      if (state.connection !== connection) return;
+    }
     this.open(connection);
   }
 
