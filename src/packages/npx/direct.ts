@@ -41,10 +41,10 @@ function projectVariables(manifest: unknown): Variable[] {
   ];
 }
 
-async function userAgent({ node, npmVersion, settings }: Invocation): Promise<string> {
+async function userAgent({ node, npmVersion, settings, isInWorkspace }: Invocation): Promise<string> {
   const isOurNode = realpathSync(node) === realpathSync(process.execPath);
   const version = isOurNode ? process.version : await runQuietly(node, ['--version']);
-  const usual = `npm/${npmVersion} node/${version} ${process.platform} ${process.arch} workspaces/false`;
+  const usual = `npm/${npmVersion} node/${version} ${process.platform} ${process.arch} workspaces/${isInWorkspace}`;
   return setting(settings, 'user-agent') || usual;
 }
 

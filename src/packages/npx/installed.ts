@@ -5,14 +5,15 @@ import type { StdioLaunch } from '../../core/servers.ts';
 import { isFile, readJson, statOf } from '../../system/disk.ts';
 import { findProgram } from '../../system/search-path.ts';
 import { programOf } from '../program.ts';
+import { readRunnerInstall, runnerInstallFile } from '../runner-install.ts';
 import { readShim } from '../shim.ts';
 import { behindCmd } from '../through-cmd.ts';
-import { type LaunchPlan, planLaunch } from './plan.ts';
+import { planLaunch } from './plan.ts';
 
 export interface InstalledPackage {
   name: string;
   version: string;
-  /** Tells two installs of one version apart, whose dependencies may differ. Unknown for uvx. */
+  /** Tells two installs of one version apart, whose dependencies may differ. Unknown for a pinned uvx command. */
   installedAt?: number;
 }
 
@@ -30,7 +31,7 @@ const PNPM_UNPUBLISHED = /\/\.pnpm\/[^/]*\b(?:file|git|https?)\+/;
 const PINNED_REQUIREMENT = /^([a-z\d][\w.-]*)(?:\[[\w,.-]+\])?(?:==|@)(\d[\w.!+]*)$/i;
 
 /** The package that holds a file. A linked package's real path lies outside `node_modules`. */
-function publishedOwner(file: string | undefined): InstalledPackage | undefined {
+export function publishedOwner(file: string | undefined): InstalledPackage | undefined {
   const real = file && isFile(file) ? realpathSync.native(file).replaceAll('\\', '/') : '';
   const [, root, location] = IN_PACKAGE.exec(real) ?? [];
   if (root === undefined || !location || PNPM_UNPUBLISHED.test(real)) return undefined;
@@ -56,7 +57,8 @@ function pinnedByUvx(args: readonly string[]): InstalledPackage | undefined {
   return name && version ? { name, version } : undefined;
 }
 
-function packageAndArguments(launch: StdioLaunch, plan: LaunchPlan): [InstalledPackage | undefined, readonly string[]] {
+function packageAndArguments(given: StdioLaunch, stateDir: string): [InstalledPackage | undefined, readonly string[]] {
+  const plan = planLaunch(given, stateDir);
   if (plan.kind === 'own-install') return [ownerOfBin(plan.bin.file), plan.invocation.request.args];
   if (plan.kind !== 'unchanged') {
     const { copy, invocation } = plan;
@@ -64,9 +66,18 @@ function packageAndArguments(launch: StdioLaunch, plan: LaunchPlan): [InstalledP
     const isKnown = copy && plan.kind === 'ready';
     return [isKnown ? { name: spec.name, version: copy.version, installedAt: copy.installedAt } : undefined, args];
   }
+  const launch = behindCmd(given);
   const program = programOf(launch.command);
   const [script = '', ...scriptArgs] = launch.args;
-  if (program === 'uvx') return [pinnedByUvx(launch.args), launch.args];
+  const pinned = program === 'uvx' && pinnedByUvx(launch.args);
+  if (pinned) return [pinned, launch.args];
+  const seen = readRunnerInstall(given, stateDir);
+  if (seen) {
+    const { name, packageVersion: version, installedAt, argumentsAt } = seen;
+    return [{ name, version, installedAt }, given.args.slice(argumentsAt)];
+  }
+  // The runner's own package says nothing of what it fetches.
+  if (runnerInstallFile(given, stateDir)) return [undefined, []];
   if (program === 'node') return [ownerOfScript(resolve(launch.cwd, script)), scriptArgs];
   return [ownerOfBin(findProgram(launch.command, launch)), launch.args];
 }
@@ -79,7 +90,7 @@ export function installedPackage(launch: StdioLaunch, stateDir: string): Install
   // A file among the arguments may change the tools unseen.
   const namesFile = (arg: string): boolean => isFile(resolve(launch.cwd, arg.replace(/^--[\w-]+=/, '')));
   try {
-    const [found, args] = packageAndArguments(behindCmd(launch), planLaunch(launch, stateDir));
+    const [found, args] = packageAndArguments(launch, stateDir);
     return found && !RUNNERS.has(found.name) && !args.some(namesFile) ? found : null;
   } catch {
     // A file that cannot be read identifies nothing.

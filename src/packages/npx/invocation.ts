@@ -1,12 +1,13 @@
 import { realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { valueAt } from '../../core/json.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { ancestors, isFile, readJson, statOf } from '../../system/disk.ts';
+import { binsOf } from '../manifest.ts';
 import { behindCmd } from '../through-cmd.ts';
 import { findNpm, type NpmInstall } from './find-npm.ts';
 import { type NpxRequest, parseRequest } from './request.ts';
 import { loadNpmSettings, NotUnderstood, type NpmSettings } from './settings.ts';
+import { workspaceRootOf } from './workspace.ts';
 
 /** All that npx knows before it looks for the package. */
 export interface Invocation extends NpmInstall {
@@ -15,7 +16,9 @@ export interface Invocation extends NpmInstall {
   request: NpxRequest;
   /** As a process sees it, which is without links except on Windows. */
   cwd: string;
+  /** In a workspace, the root of them all. */
   project: string;
+  isInWorkspace: boolean;
   /** The project's package.json, if it has one. */
   manifest: unknown;
   settings: NpmSettings;
@@ -28,13 +31,19 @@ function workingDirectory({ cwd, args }: StdioLaunch): string {
   return resolve(cwd);
 }
 
-function findProject(cwd: string): string {
+function findProject(cwd: string, request: NpxRequest): Pick<Invocation, 'project' | 'isInWorkspace'> {
   const isProject = (folder: string): boolean =>
     isFile(join(folder, 'package.json')) || statOf(join(folder, 'node_modules'))?.isDirectory() === true;
-  const [project = cwd, ...outer] = ancestors(cwd).filter(isProject);
-  // In a workspace, npm may move to the root of the repository.
-  if (outer.some((folder) => valueAt(readJson(join(folder, 'package.json')), 'workspaces'))) throw new NotUnderstood();
-  return project;
+  const [nearest = cwd, ...outer] = ancestors(cwd).filter(isProject);
+  const root = workspaceRootOf(nearest, outer);
+  if (!root) return { project: nearest, isInWorkspace: false };
+  // npm runs the bin in the workspace's own folder, and its releases differ in what they look for below the root.
+  const hasOwnCopy = (folder: string): boolean =>
+    [`.bin/${request.command}`, request.spec.name].some((path) => statOf(join(folder, 'node_modules', path)));
+  const belowRoot = ancestors(nearest).filter((folder) => folder.length > root.length);
+  const isItsOwnBin = binsOf(readJson(join(nearest, 'package.json'))).has(request.command);
+  if (cwd !== nearest || isItsOwnBin || belowRoot.some(hasOwnCopy)) throw new NotUnderstood();
+  return { project: root, isInWorkspace: true };
 }
 
 /** Undefined where the launch is not npx's. Throws where it is, but only npx can tell what it would do. */
@@ -43,8 +52,9 @@ export function readInvocation(launch: StdioLaunch): Invocation | undefined {
   const request = parseRequest(npx);
   if (!request) return undefined;
   const cwd = workingDirectory(npx);
-  const project = findProject(cwd);
+  const { project, isInWorkspace } = findProject(cwd, request);
   const npm = findNpm(npx, project);
   const settings = loadNpmSettings({ ...npm, commandLine: request.settings, env: launch.env, cwd, project });
-  return { ...npm, launch, request, cwd, project, settings, manifest: readJson(join(project, 'package.json')) };
+  const manifest = readJson(join(project, 'package.json'));
+  return { ...npm, launch, request, cwd, project, isInWorkspace, settings, manifest };
 }

@@ -7,25 +7,26 @@ import { valueAt } from '../../core/json.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { Launch } from '../../core/servers.ts';
 import { type Message, parseLine, withSource } from '../../protocol/message.ts';
+import { readText } from '../../system/disk.ts';
 import { replaceFile } from '../../system/replace.ts';
 import type { AnswerCache } from '../ports.ts';
 import type { Profile } from '../session.ts';
-import { type CacheKey, cacheKeyOf, commandOrUrl } from './cache-key.ts';
+import { type CacheKey, cacheKeyOf, commandOrUrl, type KeySources } from './cache-key.ts';
 import { agree, isCacheable } from './cacheable.ts';
 
 /** The prefix of each kind of file, and how long it holds. */
-const LIFETIME_MS = { answer: DAY_MS, eager: 30 * DAY_MS, unreliable: 30 * DAY_MS, discovery: 30 * DAY_MS };
+const MONTH_MS = 30 * DAY_MS;
+const LIFETIME_MS = { answer: DAY_MS, eager: MONTH_MS, unreliable: MONTH_MS, discovery: MONTH_MS, seen: MONTH_MS };
+/** What a `seen` file holds once two projects have agreed. Until then it names the first. */
+const CONFIRMED = 'confirmed';
 /** A client that lists again after this long may do so because something has changed. */
 const KEY_HOLDS_MS = 250;
 type Kind = keyof typeof LIFETIME_MS;
 
-export interface CacheOptions {
-  stateDir: string;
+export interface CacheOptions extends KeySources {
   name: string;
   /** Undefined where the entry cannot be launched. */
   launch(): Launch | undefined;
-  /** Differs whenever the files that the entry watches do. */
-  sources?(): string | undefined;
   /** The user's choice, if there is one. */
   lazy: boolean | undefined;
   redactor: Redactor;
@@ -60,19 +61,18 @@ export class FileCache implements AnswerCache {
   /** Whether to leave the server unstarted until an answer is missing. */
   get startsLazily(): boolean {
     const { lazy } = this.options;
-    return lazy ?? (this.isInUse && !this.attempt(() => isFresh(this.serverFile('eager'), 'eager')));
+    if (lazy !== undefined || !this.isInUse) return lazy ?? false;
+    return this.key?.anywhere?.isChecked || !this.attempt(() => isFresh(this.serverFile('eager'), 'eager'));
   }
 
   lookup(method: string, profile: Profile): Message | undefined {
     if (Date.now() - this.keyedAt > KEY_HOLDS_MS) this.serverStarted();
-    if (!this.isInUse) return undefined;
-    const file = this.answerFile(method, profile);
-    const answer = this.read(file, 'answer');
-    // Zero is the SDKs' default and says nothing. A server that names a time knows that its answer changes.
-    const lifetimeMs = Number(valueAt(answer?.body, 'result', 'ttlMs')) || Number.POSITIVE_INFINITY;
-    const marks = [this.askingMark(profile), this.varyingMark()];
-    const holds = this.attempt(() => ageOf(file) < lifetimeMs && !marks.some((mark) => isFresh(mark, 'unreliable')));
-    return answer && holds ? withoutLifetime(answer) : undefined;
+    if (!this.key || !this.isInUse) return undefined;
+    const { facts, anywhere } = this.key;
+    const seenIn = (): unknown => this.attempt(() => readText(this.fileOf('seen', anywhere?.facts, method, profile)));
+    const holdsAnywhere = anywhere && (anywhere.isChecked || seenIn() === CONFIRMED);
+    const fromAnywhere = holdsAnywhere ? this.answerUnder(anywhere.facts, method, profile) : undefined;
+    return fromAnywhere ?? this.answerUnder(facts, method, profile, this.askingMark(profile));
   }
 
   lastDiscovery(): Message | undefined {
@@ -85,25 +85,36 @@ export class FileCache implements AnswerCache {
       const succeeded = valueAt(response.body, 'result', 'supportedVersions') !== undefined;
       this.later(() => this.keep(file, succeeded ? withoutLifetime(response) : undefined));
     }
-    if (!this.isInUse) return;
-    const [file, mark] = [this.answerFile(method, profile), this.varyingMark()];
-    this.later(() => {
+    if (!this.key || !this.isInUse) return;
+    const { facts, anywhere } = this.key;
+    const keepUnder = (key: unknown): void => {
+      const file = this.fileOf('answer', key, method, profile);
       const earlier = this.read(file, 'answer');
       // The key is the same and the answer is not, so the server depends on something that we cannot see.
-      if (earlier && !agree(method, earlier, response)) this.mark(mark);
-      this.keep(file, isCacheable(method, response) ? response : undefined);
+      if (earlier && !agree(method, earlier, response)) this.mark(this.fileOf('unreliable', key));
+      this.keep(file, isCacheable(method, response, anywhere?.isChecked === true) ? response : undefined);
+    };
+    this.later(() => {
+      keepUnder(facts);
+      if (!anywhere) return;
+      const seen = this.fileOf('seen', anywhere.facts, method, profile);
+      const wasCompared = this.read(this.fileOf('answer', anywhere.facts, method, profile), 'answer');
+      keepUnder(anywhere.facts);
+      if (anywhere.isChecked) return;
+      const [before, here] = [readText(seen), shortHash(anywhere.project)];
+      this.write(seen, before === CONFIRMED || (wasCompared && before && before !== here) ? CONFIRMED : here);
     });
   }
 
   forget(method: string, profile: Profile): void {
-    const file = this.isInUse && this.answerFile(method, profile);
-    if (file) this.later(() => rmSync(file, { force: true }));
+    const keys = this.isInUse ? [this.key?.facts, this.key?.anywhere?.facts] : [];
+    for (const key of keys) this.later(() => rmSync(this.fileOf('answer', key, method, profile), { force: true }));
   }
 
   serverStarted(): void {
-    const { launch, stateDir, lazy, sources } = this.options;
+    const { launch, lazy } = this.options;
     const current = lazy === false ? undefined : launch();
-    this.key = current && cacheKeyOf(current, stateDir, sources?.());
+    this.key = current && cacheKeyOf(current, this.options);
     this.keyedAt = Date.now();
   }
 
@@ -119,22 +130,28 @@ export class FileCache implements AnswerCache {
     return this.key !== undefined && (this.key.isComplete || this.options.lazy === true);
   }
 
-  private answerFile(method: string, profile: Profile): string {
-    return join(this.folder, `answer-${shortHash([this.key?.facts, method, profile])}`);
+  private answerUnder(facts: unknown, method: string, profile: Profile, ...marks: string[]): Message | undefined {
+    const file = this.fileOf('answer', facts, method, profile);
+    const answer = this.read(file, 'answer');
+    // Zero is the SDKs' default and says nothing. A server that names a time knows that its answer changes.
+    const lifetimeMs = Number(valueAt(answer?.body, 'result', 'ttlMs')) || Number.POSITIVE_INFINITY;
+    const isMarked = (): boolean =>
+      [...marks, this.fileOf('unreliable', facts)].some((it) => isFresh(it, 'unreliable'));
+    return answer && this.attempt(() => ageOf(file) < lifetimeMs && !isMarked()) ? withoutLifetime(answer) : undefined;
+  }
+
+  private fileOf(kind: Kind, ...key: unknown[]): string {
+    return join(this.folder, `${kind}-${shortHash(key)}`);
   }
 
   private serverFile(kind: Kind, ...more: unknown[]): string {
     const { name, launch } = this.options;
-    return join(this.folder, `${kind}-${shortHash([name, commandOrUrl(launch()), ...more])}`);
+    return this.fileOf(kind, name, commandOrUrl(launch()), ...more);
   }
 
   /** Another client may offer the server nothing to ask for. */
   private askingMark({ name }: Profile): string {
     return this.serverFile('unreliable', name);
-  }
-
-  private varyingMark(): string {
-    return join(this.folder, `unreliable-${shortHash([this.key?.facts])}`);
   }
 
   private mark(file: string): void {

@@ -1,26 +1,14 @@
 import { readdirSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, isAbsolute, join, resolve } from 'node:path';
 import { attempt } from '../../core/attempt.ts';
 import { variableIn } from '../../core/environment.ts';
-import type { Launch, StdioLaunch } from '../../core/servers.ts';
-import { installedPackage } from '../../packages/npx/installed.ts';
+import type { Environment, Launch, StdioLaunch } from '../../core/servers.ts';
+import { FIXED_LISTS } from '../../packages/fixed-lists.ts';
+import { sealedContainer } from '../../packages/image.ts';
+import { type InstalledPackage, installedPackage } from '../../packages/npx/installed.ts';
 import { behindCmd } from '../../packages/through-cmd.ts';
 import { ancestors, isFile, stampOf, statOf } from '../../system/disk.ts';
-
-/**
- * Variables that name a terminal, a login or one run of a client. Every other one is part of the key: a relay cannot
- * tell a declared variable from an inherited one, and either can change what a server lists.
- */
-const CHANGES_EACH_TIME = new RegExp(
-  `^(?:${[
-    '_|OLDPWD|SHLVL|COLUMNS|LINES|WINDOWID|TTY|GPG_TTY|STY|WINDOW|TMUX\\w*',
-    '(?:I?TERM|WT|SHELL|ATUIN|STARSHIP)_SESSION\\w*|(?:KITTY|WEZTERM|ALACRITTY|KONSOLE|GNOME_TERMINAL|ZELLIJ)_\\w+',
-    'INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|SECURITYSESSIONID|LaunchInstanceID|XPC_\\w+',
-    'XDG_(?:SESSION_ID|ACTIVATION_TOKEN)|DESKTOP_STARTUP_ID|SSH_(?:TTY|CLIENT|CONNECTION|AUTH_SOCK|AGENT_PID)',
-    'VSCODE_\\w+|CLAUDE_(?:PID|CODE_\\w+)|OPENCODE_(?:PID|RUN_ID)',
-    'SESSIONNAME|CLIENTNAME|WT_PROFILE_ID|EFC_\\d\\w*|CHROME_CRASHPAD_PIPE_NAME|ConEmu\\w+|POSH_(?:PID|SESSION_ID)',
-  ].join('|')})$`,
-);
+import { tellingVariables, type Variable } from './variables.ts';
 
 const DOTENV = /^\.env\b|\.env$/;
 /** These variables name files that are written all the time, and never read for settings. */
@@ -28,11 +16,16 @@ const NAMES_A_RECORD = /HIST|(?:^|_)LOG(?:_?(?:FILE|PATH))?$/;
 /** Looking at a pipe on Windows connects to it. */
 const PIPE = /^[\\/]{2}[.?][\\/]pipe[\\/]/i;
 
+/** These say where the project is, or differ with it and only help to find the package. */
+const OF_THE_PROJECT = /^(?:PWD|INIT_CWD|CLAUDE_PROJECT_DIR|PATH|DIRENV_\w+)$/i;
+
 export interface CacheKey {
   /** All that can change the server's answers, as far as we can tell. To be hashed: it holds secrets. */
   facts: unknown;
   /** Whether that is really all, as for a published package. A local script may import anything. */
   isComplete: boolean;
+  /** For a package with fixed lists: the facts without the project, and whether this very version was checked. */
+  anywhere?: { facts: unknown; isChecked: boolean; project: string };
 }
 
 /** What the command and its arguments name: scripts, settings, and folders to serve. */
@@ -75,17 +68,41 @@ export function dotenvFiles(launch: StdioLaunch): string[] {
 export const commandOrUrl = (launch: Launch | undefined): unknown =>
   launch?.transport === 'stdio' ? [launch.command, launch.args] : launch?.url;
 
-export function cacheKeyOf(launch: Launch, stateDir: string, sources?: string): CacheKey {
+function keyAnywhere(launch: StdioLaunch, installed: InstalledPackage, all: Variable[]): CacheKey['anywhere'] {
+  const checkedVersion = FIXED_LISTS.get(installed.name);
+  if (checkedVersion === undefined) return undefined;
+  const { command, cwd } = launch;
+  // Which folders it is given changes nothing, but it may refuse to start without them.
+  const args = launch.args.map((arg) => {
+    const isFolder = !PIPE.test(arg) && statOf(resolve(cwd, arg))?.isDirectory();
+    return isFolder ? [isAbsolute(arg) ? '.' : arg] : arg;
+  });
+  const variables = all.filter(([name]) => !OF_THE_PROJECT.test(name));
+  const files = namedByVariables({ ...launch, env: Object.fromEntries(variables) }).map(stampOf);
+  const facts = [command, args, variables, installed, files];
+  return { facts, isChecked: checkedVersion === installed.version, project: cwd };
+}
+
+export interface KeySources {
+  stateDir: string;
+  /** Differs whenever the files that the entry watches do. */
+  sources?(): string | undefined;
+  /** The variables that the client's entry may have set. */
+  declared(): Environment;
+}
+
+export function cacheKeyOf(launch: Launch, { stateDir, sources, declared }: KeySources): CacheKey {
   if (launch.transport !== 'stdio') return { facts: launch, isComplete: false };
   const { command, args, cwd, env } = launch;
+  const container = sealedContainer(behindCmd(launch));
+  if (container) return { facts: [command, args, container, sources?.()], isComplete: true };
   const installed = installedPackage(launch, stateDir);
-  const variables = Object.keys(env)
-    .filter((name) => !CHANGES_EACH_TIME.test(name))
-    .sort()
-    .map((name) => [name, env[name]]);
+  const variables = tellingVariables(env, declared);
   const files = settingsFiles({ ...launch, env: Object.fromEntries(variables) }).map((file) => [file, stampOf(file)]);
+  const watched = sources?.();
   return {
-    facts: [command, args, cwd, variables, installed, files, ...(sources ? [sources] : [])],
+    facts: [command, args, cwd, variables, installed, files, watched],
     isComplete: installed !== null,
+    anywhere: installed && !watched ? keyAnywhere(launch, installed, variables) : undefined,
   };
 }

@@ -21,12 +21,12 @@ function waitsToBeAsked(capabilities: unknown): boolean {
 }
 
 /** Whether the same server, started in the same way, can be expected to give this answer again. */
-export function isCacheable(method: string, response: Message): boolean {
+export function isCacheable(method: string, response: Message, hasFixedResources: boolean): boolean {
   if ('error' in response.body) return true;
   const kind = listKindOf(method);
   if (!kind) return waitsToBeAsked(valueAt(response.body, 'result', 'capabilities'));
   // Resources are the world's files and tables, and no capability tells the fixed ones from those that change.
-  if (method === 'resources/list') return false;
+  if (method === 'resources/list') return hasFixedResources;
   // Tools that come later would never come, as there is no call to start the server.
   return method !== 'tools/list' || itemsOf(response, kind).length > 0;
 }

@@ -114,7 +114,9 @@ export class ServerRouter {
     const isListChange = LIST_CHANGED.test(method);
     const isUsualAtStart = isListChange || method === 'roots/list' || method === 'notifications/message';
     const isAftermath = requests.working > 0 || options.clock.now() - state.usedAt < AFTERMATH_MS;
-    if (connection.pristine ? !(isUsualAtStart && isAftermath) : isListChange && !isAftermath)
+    // On a busy machine a start takes any time, but it is not over before the first list.
+    const isStarting = isAftermath || !connection.hasWarmedUp;
+    if (connection.pristine ? !(isUsualAtStart && isStarting) : isListChange && !isAftermath)
       options.cache.actsUnprompted();
   }
 }

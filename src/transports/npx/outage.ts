@@ -5,9 +5,9 @@ import { directLaunch } from '../../packages/npx/direct.ts';
 import { planLaunch } from '../../packages/npx/plan.ts';
 import { type NpmSettings, setting } from '../../packages/npx/settings.ts';
 import type { Connect } from '../../protocol/upstream.ts';
+import { observed } from '../runners/observed.ts';
 import { mayAutoRun } from './auto-run.ts';
 import { startCheck } from './check.ts';
-import { observed } from './packaged.ts';
 
 /** Most servers have answered by then, and are spared the second npx. */
 const SILENCE_MS = 2500;

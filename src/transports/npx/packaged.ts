@@ -5,6 +5,8 @@ import { directLaunch } from '../../packages/npx/direct.ts';
 import { writeFreshness } from '../../packages/npx/freshness.ts';
 import { type LaunchPlan, planLaunch } from '../../packages/npx/plan.ts';
 import type { Connect } from '../../protocol/upstream.ts';
+import { connectRunner } from '../runners/connect.ts';
+import { observed } from '../runners/observed.ts';
 import { mayAutoRun } from './auto-run.ts';
 import { DeferredUpstream } from './deferred.ts';
 
@@ -15,25 +17,6 @@ function showsDamage({ exitCode = 0, stderr = '', spawnError, cwdExists }: Sympt
   // Windows has no shell in between to say that the bin is missing.
   if (spawnError?.code === 'ENOENT' && cwdExists !== false) return true;
   return SHELL_COULD_NOT_RUN.includes(exitCode) || (exitCode !== 0 && DAMAGE.test(stderr));
-}
-
-/** Tells how a start went, before the listener hears: undefined at the first message, or else how the server ended. */
-export function observed(connect: Connect, report: (failure: Symptom | undefined) => void): Connect {
-  return (listener) => {
-    let spoke = false;
-    return connect({
-      ...listener,
-      messages(messages) {
-        if (!spoke) report(undefined);
-        spoke = true;
-        listener.messages(messages);
-      },
-      ended(symptom, unprocessed) {
-        if (!spoke) report(symptom);
-        listener.ended(symptom, unprocessed);
-      },
-    });
-  };
 }
 
 async function follow(plan: LaunchPlan, launch: StdioLaunch): Promise<Connect> {
@@ -50,11 +33,12 @@ async function follow(plan: LaunchPlan, launch: StdioLaunch): Promise<Connect> {
   });
 }
 
-/** Starts a stdio server, leaving npx out where the result is the same. */
+/** Starts a stdio server, leaving npx or another runner out where the result is the same. */
 export function connectPackaged(launch: StdioLaunch, stateDir: string): Connect {
   return async (listener) => {
     const plan = planLaunch(launch, stateDir);
-    if (plan.kind !== 'unchanged' && mayAutoRun(launch)) return connectProcess(launch)(listener);
+    if (plan.kind === 'unchanged') return connectRunner(launch, stateDir)(listener);
+    if (mayAutoRun(launch)) return connectProcess(launch)(listener);
     if (plan.kind !== 'due') return (await follow(plan, launch))(listener);
     const { refresh } = await import('./refresh.ts');
     const stderr = (text: string): void => void (text && listener.stderr(Buffer.from(text)));

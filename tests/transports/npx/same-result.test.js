@@ -129,10 +129,15 @@ describe('what we do not understand is left to npx', () => {
     expect(kindOf(user, ['npx', 'demo'])).toBe('unchanged');
   });
 
-  test('a workspace, and a cmd.exe that WSL starts', async () => {
+  test('a workspace that npm must judge, and a cmd.exe that WSL starts', async () => {
     const user = await npxUser();
     expect(kindOf(user, ['cmd.exe', '/c', 'npx', 'demo'])).toBe('unchanged');
+    for (const workspaces of [['*', '!project'], ['{project,b}'], ['PROJECT'], ['project/**'], 'project']) {
+      user.write('package.json', { workspaces });
+      expect(kindOf(user, ['npx', 'demo']), JSON.stringify(workspaces)).toBe('unchanged');
+    }
     user.write('package.json', { workspaces: ['project'] });
+    user.write('project/node_modules/.bin/demo', '');
     expect(kindOf(user, ['npx', 'demo'])).toBe('unchanged');
   });
 
