@@ -3,8 +3,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { median } from './support/measure.js';
-import { MANAGER } from './support/scratch.js';
 
+/** The script of the installed package. */
+const MANAGER = process.argv[2];
 const FILE_BYTES = 20 * 1024 * 1024;
 const ROUNDS = 11;
 
@@ -40,7 +41,7 @@ function measure(projectCount) {
     const [bare, ours] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
       bare.push(timed(['-e', "JSON.parse(require('fs').readFileSync('.claude.json', 'utf8'))"], home).ms);
-      const { ms, stdout } = timed([MANAGER[1], 'inventory', '--json'], home);
+      const { ms, stdout } = timed([MANAGER, 'inventory', '--json'], home);
       if (JSON.parse(stdout).servers.length !== projectCount + 1) throw new Error('inventory missed servers');
       ours.push(ms);
     }

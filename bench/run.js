@@ -10,6 +10,7 @@ import { recovery } from './rows/recovery.js';
 import { roundTrip } from './rows/round-trip.js';
 import { status } from './rows/status.js';
 import { throughput } from './rows/throughput.js';
+import { wake } from './rows/wake.js';
 import { continueUnder } from './support/product.js';
 import { markdownTable } from './support/report.js';
 import { cleanUp } from './support/scratch.js';
@@ -22,6 +23,7 @@ const ROWS = new Map(
     gateway,
     'large-result': largeResult,
     launch,
+    wake,
     recovery,
     fleet,
     status,
@@ -76,4 +78,4 @@ const machine = [
 const lines = [];
 for (const name of names) lines.push(...(await runRow(name, settings)));
 console.log(`\n${machine.join(', ')}.\n\n${markdownTable(lines)}`);
-process.exitCode = lines.every(({ isMet }) => isMet) ? 0 : 1;
+process.exitCode = lines.every(({ isMet }) => isMet !== false) ? 0 : 1;

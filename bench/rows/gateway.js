@@ -4,8 +4,9 @@ import { connectHttp, POST_HEADERS, startHttpServer } from '../support/http.js';
 import { httpCallsPerSecond } from '../support/http-load.js';
 import { connectMcpProxy } from '../support/mcp-proxy.js';
 import { interleaved } from '../support/measure.js';
+import { installedManager } from '../support/product.js';
 import { atLeast, figures } from '../support/report.js';
-import { BARE_SERVER, inRepository, MANAGER, scratchUser } from '../support/scratch.js';
+import { BARE_SERVER, inRepository, scratchUser } from '../support/scratch.js';
 
 const CONNECTIONS = 32;
 const ROUND_MS = 1000;
@@ -25,7 +26,8 @@ async function startGateway(user) {
   const [command, ...args] = BARE_SERVER;
   const config = { dashboardPort: 0, servers: { bare: { command, args } } };
   writeFileSync(join(user.state, 'mcp-manager.config.json'), JSON.stringify(config));
-  const server = await startHttpServer(user, (port) => [...MANAGER, 'dashboard', '--no-open', '--port', port]);
+  const manager = await installedManager();
+  const server = await startHttpServer(user, (port) => [...manager, 'dashboard', '--no-open', '--port', port]);
   const authorization = `Bearer ${readFileSync(join(user.state, 'token'), 'utf8').trim()}`;
   const url = new URL('/mcp/bare', server.origin);
   const session = await connectHttp(url, { authorization });

@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { installedManager } from '../support/product.js';
 import { atMost, figures } from '../support/report.js';
 import { inRepository, scratchUser } from '../support/scratch.js';
 
@@ -6,7 +7,8 @@ import { inRepository, scratchUser } from '../support/scratch.js';
 export async function inventory() {
   // Its files go under a scratch home, so that they are removed after an interruption too.
   const options = { env: { TMPDIR: scratchUser().home } };
-  const { stdout } = await execa(process.execPath, [inRepository('bench/inventory.js')], options);
+  const [node, manager] = await installedManager();
+  const { stdout } = await execa(node, [inRepository('bench/inventory.js'), manager], options);
   return JSON.parse(stdout).map(({ projectCount, bare, ours }) => ({
     measure: `\`inventory\`, 20 MB, ${projectCount} projects`,
     medians: figures({ 'bare parse': bare, inventory: ours }, 'ms'),

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { interleaved, mapValues } from '../support/measure.js';
 import { launchAndList, npx, withPackages } from '../support/packages.js';
 import { privateMib } from '../support/processes.js';
+import { relayed } from '../support/product.js';
 import { atMost, figures } from '../support/report.js';
-import { BARE_SERVER, relayed } from '../support/scratch.js';
+import { BARE_SERVER } from '../support/scratch.js';
 
 const PACKAGE = 'bare-server';
 /** Long enough for a relay to have done what it puts off at launch, such as opening the event log. */
@@ -21,7 +22,7 @@ async function launchOnce(user, command) {
 }
 
 export async function launch({ rounds = 15 }) {
-  const commands = { 'bare server': BARE_SERVER, relay: relayed(PACKAGE, npx(PACKAGE)) };
+  const commands = { 'bare server': BARE_SERVER, relay: await relayed(PACKAGE, npx(PACKAGE)) };
   const taken = await withPackages({ names: [PACKAGE], code: readFileSync(BARE_SERVER[1], 'utf8') }, (user) =>
     interleaved(rounds, commands, (command) => launchOnce(user, command)),
   );

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectStdio } from '../support/client.js';
 import { interleaved } from '../support/measure.js';
+import { relayed } from '../support/product.js';
 import { figures } from '../support/report.js';
-import { BARE_SERVER, relayed, scratchUser } from '../support/scratch.js';
+import { BARE_SERVER, scratchUser } from '../support/scratch.js';
 
 const ALLOWANCE_MS = 50;
 const SETTLE_MS = 500;
@@ -28,7 +29,7 @@ async function firstGoodCall(client, deadPid) {
 
 /** With a new relay each time, since repeated crashes are meant to wait. */
 async function afterKill(user) {
-  const client = await connectStdio(user, relayed('bare', BARE_SERVER));
+  const client = await connectStdio(user, await relayed('bare', BARE_SERVER));
   await client.listTools();
   await sleep(SETTLE_MS);
   const { text: pid } = await client.call('pid');

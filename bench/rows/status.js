@@ -4,8 +4,9 @@ import { execa } from 'execa';
 import { connectStdio } from '../support/client.js';
 import { interleaved, until } from '../support/measure.js';
 import { echo } from '../support/paths.js';
+import { installedManager, relayed } from '../support/product.js';
 import { atMost, figures } from '../support/report.js';
-import { BARE_SERVER, MANAGER, relayed, scratchUser } from '../support/scratch.js';
+import { BARE_SERVER, scratchUser } from '../support/scratch.js';
 
 const MIB = 1024 * 1024;
 const MINUTE_MS = 60_000;
@@ -52,7 +53,7 @@ async function busyUser(relayCount) {
   const names = Array.from({ length: relayCount }, (_, index) => `server-${index}`);
   const clients = [];
   for (const name of names) {
-    clients.push(await connectStdio(user, relayed(name, BARE_SERVER)));
+    clients.push(await connectStdio(user, await relayed(name, BARE_SERVER)));
     await echo(clients.at(-1));
   }
   let log;
@@ -66,7 +67,7 @@ async function busyUser(relayCount) {
 }
 
 async function timeStatus({ user: { cwd, env }, clients }) {
-  const [command, ...args] = MANAGER;
+  const [command, ...args] = await installedManager();
   const { stdout, durationMs } = await execa(command, [...args, 'status', '--json'], { cwd, env, extendEnv: false });
   const connected = JSON.parse(stdout).servers.filter(({ state }) => state === 'connected').length;
   if (connected !== clients.length) throw new Error(`status shows ${connected} of ${clients.length} as connected.`);

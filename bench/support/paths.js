@@ -1,6 +1,7 @@
 import { connectStdio } from './client.js';
 import { connectMcpProxy } from './mcp-proxy.js';
-import { BARE_SERVER, inRepository, relayed, scratchUser } from './scratch.js';
+import { relayed } from './product.js';
+import { BARE_SERVER, inRepository, scratchUser } from './scratch.js';
 
 const through = (program) => [process.execPath, inRepository(`bench/programs/${program}`), ...BARE_SERVER];
 
@@ -8,7 +9,7 @@ const through = (program) => [process.execPath, inRepository(`bench/programs/${p
 const PATHS = {
   direct: (user) => connectStdio(user, BARE_SERVER),
   'byte pipe': (user) => connectStdio(user, through('pipe.cjs')),
-  relay: (user) => connectStdio(user, relayed('bare', BARE_SERVER)),
+  relay: async (user) => connectStdio(user, await relayed('bare', BARE_SERVER)),
   'SDK proxy': (user) => connectStdio(user, through('sdk-proxy.js')),
   'mcp-proxy': (user) => connectMcpProxy(user, BARE_SERVER),
 };

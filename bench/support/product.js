@@ -38,6 +38,11 @@ export function installedManager() {
   return installing;
 }
 
+/** The installed relay in front of a command. */
+export async function relayed(name, command) {
+  return [...(await installedManager()), 'run', name, '--client', 'claude-code', '--', ...command];
+}
+
 /** Gives Claude Code these commands, by name, and adopts them. Resolves to the commands that its entries then have. */
 export async function adopted(user, commands) {
   const file = join(user.home, '.claude.json');

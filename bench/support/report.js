@@ -11,6 +11,7 @@ const ratioResult = (ratio, target, isMet) => ({ result: `${figure(ratio)} ×`, 
 
 export const atMost = (limit, what, ratio) => ratioResult(ratio, `at most ${limit} × ${what}`, ratio <= limit);
 export const atLeast = (limit, what, ratio) => ratioResult(ratio, `at least ${limit} × ${what}`, ratio >= limit);
+export const withoutTarget = (ratio) => ratioResult(ratio, '', undefined);
 
 export function markdownTable(lines) {
   const cells = lines.map(({ measure, medians, result, target, isMet }) => [
@@ -18,7 +19,7 @@ export function markdownTable(lines) {
     medians,
     result,
     target,
-    isMet ? 'met' : '**missed**',
+    isMet === undefined ? '' : isMet ? 'met' : '**missed**',
   ]);
   const head = ['Measure', 'Medians', 'Result', 'Target', 'Verdict'];
   return [head, head.map(() => '---'), ...cells].map((row) => `| ${row.join(' | ')} |`).join('\n');
