@@ -20,12 +20,14 @@ import { TopBar } from './top-bar.tsx';
 import { isTroubled, WARN } from './ui/badge.tsx';
 import { Loaded, Note } from './ui/layout.tsx';
 import { Toasts } from './ui/toasts.tsx';
+import { UpdatesPage } from './updates/page.tsx';
 
 function pageFor({ page, query }: Route, status: Status): VNode {
   if (page === 'server') return <ServerPage servers={status.servers} query={query} />;
   if (page === 'inventory') return <InventoryPage />;
   if (page === 'projects') return <ProjectsPage query={query} />;
   if (page === 'inspect') return <InspectPage />;
+  if (page === 'updates') return <UpdatesPage />;
   if (page === 'services') return <ServicesPage status={status} />;
   if (page === 'clients') return <ClientsPage />;
   return <OverviewPage status={status} />;

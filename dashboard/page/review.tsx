@@ -47,7 +47,7 @@ export function Notices({ notices }: { notices: readonly Notice[] }): VNode[] {
   ));
 }
 
-function FileChange({ file, client, diff }: PlannedFile): VNode {
+export function FileChange({ file, client, diff }: PlannedFile): VNode {
   if (client === null && diff === '')
     return <Note look={INFO}>{`The missing launcher ${file} is installed again.`}</Note>;
   return (

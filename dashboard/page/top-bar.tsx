@@ -7,6 +7,7 @@ const PAGES = {
   inventory: 'Inventory',
   projects: 'Projects',
   inspect: 'Inspect',
+  updates: 'Updates',
   services: 'Services',
   clients: 'Clients',
 };

@@ -10,6 +10,7 @@ const GROUPS: Record<string, Record<string, () => Promise<{ define(command: CliC
   'Get started:': {
     setup: () => import('./commands/setup.ts'),
     install: () => import('./commands/install.ts'),
+    update: () => import('./commands/update.ts'),
     start: () => import('./commands/start.ts'),
     dashboard: () => import('./commands/dashboard.ts'),
     autostart: () => import('./commands/autostart.ts'),

@@ -28,6 +28,9 @@ export type Cause = (typeof CAUSES)[number] | 'healthy' | 'unknown';
 /** `running` once the server has answered MCP. */
 export type Phase = 'startup' | 'running';
 
+/** A server that ends by one of these was ended by someone else. */
+export const SENT_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'];
+
 /** What was seen of one failure. Every field is optional, since a pasted log has only text. */
 export interface Symptom {
   exitCode?: number;
@@ -61,6 +64,8 @@ export interface Symptom {
   loginProblem?: string;
   /** Why the entry cannot be used as written, such as a header with a line break. */
   invalidEntry?: string;
+  /** A new release has failed. The next start is to follow at once, as it may be of an earlier one. */
+  startsAnother?: boolean;
 }
 
 /** A symptom with what is known of the server that showed it. */

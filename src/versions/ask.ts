@@ -12,7 +12,7 @@ export async function askInstaller(
   launch: StdioLaunch,
   program: 'npm' | 'uv',
   args: readonly string[],
-  input = '',
+  { input = '', signal, timeoutMs = ANSWER_MS }: { input?: string; signal?: AbortSignal; timeoutMs?: number } = {},
 ): Promise<string> {
   const { command, env, cwd } = behindCmd(launch);
   const folders = pathFolders(env);
@@ -21,11 +21,21 @@ export async function askInstaller(
   const file = beside ?? findCommand(program, folders, cwd);
   if (!file) throw new UserError(`${program} is not on its PATH.`);
   const { execa } = await import('execa');
-  const answer = await execa(file, args, { cwd, env, extendEnv: false, reject: false, input, timeout: ANSWER_MS });
+  const answer = await execa(file, args, {
+    cwd,
+    env,
+    extendEnv: false,
+    reject: false,
+    input,
+    timeout: timeoutMs,
+    cancelSignal: signal,
+  });
+  // Without a registry, npm answers from the last listing that it kept.
+  if (answer.stderr.includes('(cache stale)')) throw new UserError('npm cannot reach its registry.');
   if (!answer.failed) return answer.stdout;
-  const said = answer.timedOut ? `no answer in ${ANSWER_MS / 1000} s` : answer.stderr || answer.shortMessage;
-  const lines = String(said)
-    .replaceAll(/^npm (?:error|ERR!)/gm, '')
+  const said = answer.timedOut ? `no answer in ${timeoutMs / 1000} s` : answer.stderr || String(answer.shortMessage);
+  const lines = said
+    .replaceAll(/^npm (?:error|ERR!|(?:http|warn|WARN|notice) .*)/gm, '')
     .split('\n')
     .filter((line) => line.trim() !== '');
   throw new UserError(`${program} says: ${truncate(oneLine(lines.slice(0, 2).join(' ')), 2000)}`);

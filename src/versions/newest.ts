@@ -18,7 +18,7 @@ const UV_SWITCHES = /^--(?:no-index|no-config|native-tls|system-certs|offline)$/
 /** `wanted` is a tag, a range or a version. */
 export async function newestOnNpm({ launch, called }: PackageLaunch, wanted: string): Promise<string> {
   const own = optionsAmong(launch.args.slice(0, called.commandAt), NPM_OPTIONS);
-  const quiet = ['--no-update-notifier', '--logs-max=0', '--fetch-retries=0', '--loglevel=error'];
+  const quiet = ['--no-update-notifier', '--logs-max=0', '--fetch-retries=0', '--loglevel=http'];
   const args = ['view', ...own, ...quiet, '--json', '--', `${called.name}@${wanted}`, 'version'];
   const versions = [tryParseJson(await askInstaller(launch, 'npm', args))]
     .flat()
@@ -38,12 +38,9 @@ export async function newestOnIndex(source: PackageLaunch, limit: string, refres
   const cache = own.includes('--offline') ? [] : refreshes ? ['--refresh-package', called.name] : ['--no-cache'];
   // uvx reads no project's settings, so the project is a folder that has none.
   const plain = ['--project', stateDir, '--no-deps', '--no-header', '--no-annotate', '--quiet', '--color=never'];
-  const listed = await askInstaller(
-    launch,
-    'uv',
-    ['pip', 'compile', '-', ...plain, ...cache, ...own],
-    called.name + limit,
-  );
+  const listed = await askInstaller(launch, 'uv', ['pip', 'compile', '-', ...plain, ...cache, ...own], {
+    input: called.name + limit,
+  });
   const [, version] = /^[\w.-]+==(\S+)/m.exec(listed) ?? [];
   if (!version) throw new UserError(`uv found no version of ${called.name}.`);
   return version;

@@ -13,11 +13,12 @@ export interface FailedRelease {
   /** As the entry asks for the package. */
   spec: string;
   /** Null where it could not even be installed. */
-  version: string | null;
+  release: string | null;
   /** Tells it from a later install of that version, with other dependencies. */
   install: string | null;
-  /** The version that runs in its place. */
+  /** The version that runs in its place, and the id of that kept install. */
   runs: string;
+  kept: string;
   reason: string;
   /** ISO 8601. */
   time: string;
@@ -37,9 +38,10 @@ const RECORD = stored<VersionRecord>({
   failed: nullable(
     stored<FailedRelease>({
       spec: text,
-      version: nullable(text),
+      release: nullable(text),
       install: nullable(text),
       runs: text,
+      kept: text,
       reason: text,
       time: text,
       launches: listOf(text),
@@ -69,7 +71,7 @@ export class VersionLog {
   /** The release that this very command is kept from. */
   get failed(): FailedRelease | null {
     const { failed } = this.read();
-    return failed?.spec === this.called.spec ? failed : null;
+    return failed?.spec === this.called.spec && failed.launches.length > 0 ? failed : null;
   }
 
   /** `versions` have served, the latest first. A `failed` that is left out stays as it is. */
@@ -83,12 +85,8 @@ export class VersionLog {
   }
 }
 
-export function describeFailed(name: string, { version, runs, reason }: FailedRelease): string {
-  const release = version === null ? 'The latest release' : `Version ${version}`;
-  const what =
-    version === runs
-      ? `${release} of ${name} cannot start with its latest dependencies`
-      : `${release} of ${name} cannot start`;
-  const instead = version === runs ? 'its earlier install' : runs;
-  return `${what}, so ${instead} runs until the next release. ${reason}`;
+export function describeFailed(name: string, { release, runs, reason }: FailedRelease): string {
+  const which = release === null ? 'The latest release' : `Version ${release}`;
+  const outcome = release === runs ? ' with its latest dependencies, so its earlier install' : `, so ${runs}`;
+  return `${which} of ${name} cannot start${outcome} runs until the next release. ${reason}`;
 }

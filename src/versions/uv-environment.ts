@@ -1,11 +1,11 @@
-import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt } from '../core/attempt.ts';
+import { namesIn } from '../system/glob.ts';
 import { askInstaller } from './ask.ts';
 import { type PackageLaunch, withVersion } from './command.ts';
 
 /** Without `site`, no code of any package runs. */
 const WHERE = ['python', '-I', '-S', '-c', 'import os, sys; sys.stdout.buffer.write(os.fsencode(sys.executable))'];
+const INSTALL_MS = 15 * 60_000;
 const NO_OPTION = /^(?:--|--refresh|--reinstall|--upgrade|-U)$/;
 
 /** The packages that uvx runs a command with. */
@@ -16,7 +16,6 @@ export interface UvEnvironment {
 }
 
 const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');
-const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
 
 function requirementsIn(root: string): string[] {
   const folders = [join(root, 'Lib'), ...namesIn(join(root, 'lib')).map((name) => join(root, 'lib', name))];
@@ -32,6 +31,7 @@ function requirementsIn(root: string): string[] {
 export async function uvEnvironment(
   { launch, called }: PackageLaunch,
   network: 'offline' | 'online',
+  signal?: AbortSignal,
 ): Promise<UvEnvironment | undefined> {
   const { at, commandAt, wanted, name } = called;
   const words = wanted === 'latest' ? withVersion(called, launch.args, 'latest') : launch.args;
@@ -43,7 +43,10 @@ export async function uvEnvironment(
   const isOffline = network === 'offline' || own.includes('--offline');
   const reach = isOffline ? ['--offline'] : asksAnew ? ['--refresh-package', name] : [];
   const args = ['tool', 'run', ...options, ...reach, ...from, ...WHERE];
-  const python = await askInstaller(launch, 'uv', args).catch(() => undefined);
+  const python = await askInstaller(launch, 'uv', args, {
+    signal,
+    timeoutMs: isOffline ? undefined : INSTALL_MS,
+  }).catch(() => undefined);
   const requirements = python ? requirementsIn(dirname(dirname(python))) : [];
   const prefix = `${normal(name)}==`;
   const version = requirements.find((requirement) => requirement.startsWith(prefix))?.slice(prefix.length);

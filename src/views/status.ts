@@ -21,13 +21,17 @@ export function statusTotals(servers: readonly StatusRow[]): string {
 }
 
 /** What there is to say of a row besides its figures. */
-export function remarksOf(row: StatusRow): { error?: string; fix?: string; lastDrop?: string; toolsChanged?: string } {
-  const { name, error, fix, lastFailure, retryInMs, toolsChanged, state } = row;
+export function remarksOf(
+  row: StatusRow,
+): Partial<Record<'error' | 'fix' | 'lastDrop' | 'toolsChanged' | 'fallback', string>> {
+  const { name, error, fix, lastFailure, retryInMs, toolsChanged, fallback, state } = row;
   const retry = state === 'dropped' && retryInMs !== null ? ` Restarting in ${Math.ceil(retryInMs / 1000)} s.` : '';
   return {
     ...(error !== null && { error: error + retry, fix: fix ?? undefined }),
+    ...(fallback !== null && { fallback }),
     ...(error === null &&
-      lastFailure && { lastDrop: `${lastFailure.time} (${lastFailure.cause}): ${lastFailure.summary}` }),
+      lastFailure &&
+      fallback === null && { lastDrop: `${lastFailure.time} (${lastFailure.cause}): ${lastFailure.summary}` }),
     ...(toolsChanged !== null && {
       toolsChanged: `${toolsChanged}. The user accepts them with: ${ownCommand('pin', name)}`,
     }),
@@ -35,9 +39,10 @@ export function remarksOf(row: StatusRow): { error?: string; fix?: string; lastD
 }
 
 function remarks(row: StatusRow): string[] {
-  const { error, fix, lastDrop, toolsChanged } = remarksOf(row);
+  const { error, fix, lastDrop, toolsChanged, fallback } = remarksOf(row);
   return [
     error && `${error} Fix: ${fix}`,
+    fallback,
     lastDrop && `last dropped at ${lastDrop}`,
     toolsChanged && `its tools differ from the pinned ones: ${toolsChanged}`,
   ].flatMap((remark) => (remark ? oneLine(`${row.name}${row.client ? ` (${row.client})` : ''}: ${remark}`) : []));

@@ -6,7 +6,7 @@ import type { Status, StatusRow } from '../../../src/operations/supervision/stat
 import { worstFirst } from '../../../src/views/states.ts';
 import { serverLink } from '../data/route.ts';
 import { ago } from '../format.ts';
-import { BAD, Badge, INFO, isTroubled, Places, STATE_LOOKS, StateBadge } from '../ui/badge.tsx';
+import { BAD, Badge, INFO, isTroubled, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Verdict } from '../ui/verdict.tsx';
 import { AdoptButton, RestartButton } from './buttons.tsx';
@@ -96,6 +96,7 @@ function recoveryOf(row: StatusRow): VNode[] {
 export function Remarks({ status: { servers, services } }: { status: Status }): VNode {
   const failedServices = services.filter(({ failure }) => failure !== null);
   const changed = new Map(servers.filter(({ toolsChanged }) => toolsChanged).map((row) => [row.name, row]));
+  const heldBack = new Map(servers.filter(({ fallback }) => fallback).map((row) => [row.name, row.fallback ?? '']));
   const items = [
     ...failedServices.map(({ name, label, failure }) => (
       <li key={`service ${name}`}>
@@ -105,7 +106,15 @@ export function Remarks({ status: { servers, services } }: { status: Status }): 
         </p>
       </li>
     )),
-    ...servers.flatMap(recoveryOf),
+    ...[...heldBack].map(([name, fallback]) => (
+      <li key={`held ${name}`}>
+        <Badge look={WARN}>held back</Badge>
+        <p class="grow">
+          <a href="#/updates">{name}</a> {forPeople(fallback)}
+        </p>
+      </li>
+    )),
+    ...servers.filter(({ fallback }) => !fallback).flatMap(recoveryOf),
     ...[...changed.values()].map((row) => (
       <li key={`tools ${row.name}`}>
         <Badge look={INFO}>new tools</Badge>

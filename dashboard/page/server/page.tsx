@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import type { PinChange } from '../../../src/servers/pins.ts';
 import { worstFirst } from '../../../src/views/states.ts';
@@ -84,6 +85,7 @@ function Connection({ row }: { row: StatusRow }): VNode {
   const reading = useRead('server', { name, client, project, relay, hours }, LIVE_MS);
   return (
     <>
+      {row.fallback && <Note look={WARN}>{forPeople(row.fallback)}</Note>}
       <Condition row={row} />
       {(relay !== null || row.pid !== null || row.tokens !== null) && <Facts kind="figures" of={figuresOf(row)} />}
       <Loaded reading={reading}>

@@ -14,6 +14,8 @@ import { restartServer } from '../../../src/operations/supervision/restart.ts';
 import { startService, stopService } from '../../../src/operations/supervision/services.ts';
 import { leaveUnsupervised } from '../../../src/operations/sync/adopt.ts';
 import { acceptShownPins, previewChange, writeChange } from '../../../src/operations/sync/review.ts';
+import { listUpdates } from '../../../src/operations/versions/list.ts';
+import { updateServer } from '../../../src/operations/versions/update.ts';
 import { explicitDemand } from '../../../src/services/demand.ts';
 import { endpoint, selector } from './endpoint.ts';
 
@@ -67,6 +69,11 @@ export const ACTIONS = {
   'leave-new': endpoint({}, (context) => leaveUnsupervised(context).then(() => ({}))),
   search: endpoint({ query: z.string() }, (context, { query }) => searchServers(context, query)),
   install: endpoint(installed, (context, request) => install(context, request, 'user')),
+  updates: endpoint({}, (context) => listUpdates(context)),
+  update: endpoint({ ...selector, to: z.string().optional(), agreedTo: z.string().optional() }, (context, request) =>
+    // The page shows the comparison itself, and gives the user's yes as `agreedTo`.
+    updateServer({ ...context, confirm: async () => 'unavailable' }, request, 'user'),
+  ),
   preview: endpoint(change, previewChange),
   write: endpoint({ ...change, seal: z.string() }, (context, { seal, ...request }) =>
     writeChange(context, request, seal),

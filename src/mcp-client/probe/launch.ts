@@ -10,7 +10,8 @@ import type { Connect } from '../../protocol/upstream.ts';
 import { endingOnOutage, hasCachedCopy, type Outage } from '../../transports/npx/outage.ts';
 import { diagnoseOutage, outageSummary } from '../../transports/npx/outage-diagnosis.ts';
 import { connectPackaged } from '../../transports/npx/packaged.ts';
-import { Observer, type ProbeFailure } from './observe.ts';
+import { ReleaseKeeper } from '../../transports/versions/keeper.ts';
+import { type Observation, Observer, type ProbeFailure } from './observe.ts';
 import { type Probed, type ProbeSubject, toProbed } from './report.ts';
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
@@ -39,10 +40,19 @@ function diagnose({ phase, symptom, badAnswer }: ProbeFailure, facts: Failure, r
   return permanentDiagnosis('protocol-error', summary, fix, [said]);
 }
 
-async function connectFor({ stateDir, env }: Machine, launch: Launch, options: ProbeOptions): Promise<Connect> {
+async function connectFor(
+  { stateDir, env }: Machine,
+  launch: Launch,
+  options: ProbeOptions,
+  report: (remark: string) => void,
+): Promise<Connect> {
   const { name, redactor, supervised, isTrial } = options;
   if (launch.transport === 'stdio') {
-    return supervised ? connectPackaged(launch, stateDir) : connectProcess(launch, isTrial ? 'all' : 'tree');
+    if (!supervised) return connectProcess(launch, isTrial ? 'all' : 'tree');
+    // A version that is only being tried has not served.
+    if (isTrial) return connectPackaged(launch, stateDir);
+    const keeper = new ReleaseKeeper({ name, stateDir, redactor, report });
+    return (listener) => keeper.connect(launch)(listener);
   }
   const { connectRemote } = await import('../../transports/remote.ts');
   const onSecret = (secret: string, shortLived?: boolean): void =>
@@ -57,7 +67,8 @@ export async function probeLaunch(machine: Machine, launch: Launch, options: Pro
   redactor.learnFrom(launch);
   const facts = factsOf(launch, machine);
   const { stateDir, platform } = machine;
-  let connect = await connectFor(machine, launch, options);
+  const remarks: string[] = [];
+  let connect = await connectFor(machine, launch, options, (remark) => remarks.push(remark));
   const outages: Outage[] = [];
   // A relay does not wait for the registry where it has a copy to start.
   if (launch.transport === 'stdio' && !(supervised && hasCachedCopy(launch, stateDir)))
@@ -68,7 +79,11 @@ export async function probeLaunch(machine: Machine, launch: Launch, options: Pro
     progress?.(`${name} seems to be downloading; waiting for that to finish`);
     return INSTALL_WAIT_MS;
   };
-  const seen = await new Observer(timeoutMs ?? DEFAULT_TIMEOUT_MS, extraMs, signal).run(connect, platform);
+  const observe = (): Promise<Observation> =>
+    new Observer(timeoutMs ?? DEFAULT_TIMEOUT_MS, extraMs, signal).run(connect, platform);
+  let seen = await observe();
+  while (seen.failure?.symptom.startsAnother && !signal?.aborted) seen = await observe();
+  seen.warnings.push(...remarks);
   signal?.throwIfAborted();
   const [outage] = outages;
   if (!outage?.cached) {

@@ -12,6 +12,7 @@ import { estimateTokens } from '../../core/tokens.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers, pidOf } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
+import { fallbackOf } from '../../servers/fallback.ts';
 import {
   distinctProblems,
   isDirect,
@@ -62,6 +63,8 @@ export interface StatusRow
   costlyAndUnused: boolean;
   /** How its tools differ from the pinned ones. */
   toolsChanged: string | null;
+  /** Why an earlier version of its package runs in place of the latest release. */
+  fallback: string | null;
 }
 
 export interface Status {
@@ -76,6 +79,7 @@ export interface Status {
 
 interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor'> {
   userHome: string;
+  stateDir: string;
   usage: Map<number, Usage>;
   records: Map<string, StoredRecord[]>;
   calls: Map<string, ServerUsage[]>;
@@ -160,6 +164,7 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     scope: configured?.scope ?? null,
     transport: configured?.transport ?? server.definition?.transport ?? 'stdio',
     enabled: (configured ?? entry)?.enabled !== false && !copy?.relay?.isOff,
+    fallback: fallbackOf(server, sources.stateDir),
     ...costs(server, copy?.relay ?? server, sources),
     ...(copy && copyFacts(copy, server, sources)),
   } satisfies Omit<StatusRow, 'costlyAndUnused'>;
@@ -196,6 +201,7 @@ export async function status(context: Context, selector: Partial<ServerSelector>
     ...known,
     ...logged,
     userHome: context.userHome,
+    stateDir: context.stateDir,
     usage,
     records: groupBy(records, ({ record }) => record.name),
   };

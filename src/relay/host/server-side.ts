@@ -57,7 +57,7 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
       );
       watching.current()?.starting();
       workload().useDirectStdio();
-      if (launch.transport === 'stdio') return workload().connectPackaged(launch, stateDir)(listener);
+      if (launch.transport === 'stdio') return workload().connectStdio(launch, context)(listener);
       if (!remote || !isDeepStrictEqual(remote.launch, launch)) {
         const { connectRemote } = await import('../../transports/remote.ts');
         remote = { launch, connect: connectRemote(launch, { name, stateDir, env, onSecret }) };

@@ -9,9 +9,9 @@ export { blamingRelay } from '../../diagnosis/privacy/advice.ts';
 export { ensureService } from '../../services/ensure.ts';
 export { showNotification } from '../../system/notification.ts';
 export { measureTrees } from '../../system/processes/usage.ts';
-export { connectPackaged } from '../../transports/npx/packaged.ts';
 export { followProject } from '../project/follow.ts';
 export { SourceWatch } from '../watch/watch.ts';
+export { connectStdio } from './connect-stdio.ts';
 export { restartWhenFree } from './deferred-restart.ts';
 export { withKeychainValues } from './keychain-values.ts';
 

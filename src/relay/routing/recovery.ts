@@ -1,6 +1,6 @@
 import { restartDelay } from '../../../supervisor/backoff.ts';
 import { isUp, type SupervisorStatus } from '../../../supervisor/transition.ts';
-import type { Symptom } from '../../core/diagnosis.ts';
+import { SENT_SIGNALS, type Symptom } from '../../core/diagnosis.ts';
 import { noDiscovery } from '../../protocol/fallback-results.ts';
 import { errorResponse, type Message, type RequestId, SERVER_UNAVAILABLE } from '../../protocol/message.ts';
 import { isOpening, isRepeatable, toolNameOf } from '../../protocol/methods.ts';
@@ -11,8 +11,6 @@ import { retryClassOf, type ServerFailure, stateLostNotice, whatHappened } from 
 import type { ServerWriter } from './server-writer.ts';
 
 const WATCH_EVERY_MS = 1000;
-/** A server that ends by one of these was ended by someone else. */
-const SENT_SIGNALS = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP'];
 
 interface RecoveryParts
   extends Uses<
@@ -37,10 +35,15 @@ export class Recovery {
     if (supervisor.status.state === 'stopped') return;
     if (this.diedOfCheck(symptom, unprocessed) || this.leftWhileIdle(symptom)) return;
     const failure = journal.examine(symptom, isUp(supervisor.status) ? 'running' : 'startup');
-    const expected = retryClassOf(failure) !== 'needs-user' && this.answerFatalDiscovery(symptom);
+    const retryClass = symptom.startsAnother ? 'expected' : retryClassOf(failure);
+    const mayBeEra = retryClass === 'transient' || retryClass === 'permanent';
+    const expected = mayBeEra && this.answerFatalDiscovery(symptom);
     if (!expected) journal.lost(failure, symptom.hang === true, connection?.upstream.pid);
-    const retryClass = expected ? 'expected' : retryClassOf(failure);
-    supervisor.dispatch({ type: 'down', retryClass, notBeforeMs: symptom.retryAfterMs ?? 0 });
+    supervisor.dispatch({
+      type: 'down',
+      retryClass: expected ? 'expected' : retryClass,
+      notBeforeMs: symptom.retryAfterMs ?? 0,
+    });
     this.abandon(expected ? { happened: 'exited on server/discover' } : failure, unprocessed);
   }
 

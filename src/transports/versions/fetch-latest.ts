@@ -10,7 +10,7 @@ export async function fetchLatest(
   signal = new AbortController().signal,
 ): Promise<string | undefined> {
   const { launch, called, stateDir } = subject;
-  if (isUv(called)) return (await uvEnvironment(subject, 'online'))?.version;
+  if (isUv(called)) return (await uvEnvironment(subject, 'online', signal))?.version;
   const plan = planLaunch(launch, stateDir);
   if (!('copy' in plan)) return undefined;
   if (plan.copy) writeFreshness(plan.freshnessFile, plan.copy, 'outdated');

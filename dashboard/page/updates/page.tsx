@@ -1,0 +1,91 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { forPeople } from '../../../src/core/diagnosis.ts';
+import { messageOf } from '../../../src/core/errors.ts';
+import type { PackageVersions, Updates } from '../../../src/operations/versions/list.ts';
+import { act } from '../data/requests.ts';
+import type { ReadState } from '../data/use-read.ts';
+import { Badge, GOOD, INFO, Places, STATE_LOOKS, WARN } from '../ui/badge.tsx';
+import { Button } from '../ui/button.tsx';
+import { Empty, Facts, Loaded, Note, Notes, PageHead } from '../ui/layout.tsx';
+import { offerSwitch } from './switch-dialog.tsx';
+
+function Standing({ outdated, error, fallback }: PackageVersions): VNode {
+  if (fallback !== null) return <Badge look={WARN}>held back</Badge>;
+  if (error !== null) return <Badge look={STATE_LOOKS.unsupervised}>not checked</Badge>;
+  return outdated ? <Badge look={INFO}>out of date</Badge> : <Badge look={GOOD}>up to date</Badge>;
+}
+
+function PackageCard({ row, changed }: { row: PackageVersions; changed(): void }): VNode {
+  const { name, clients, project, current, latest, previous, pinned, outdated, fallback, error } = row;
+  const offer = (to?: string): Promise<void> => offerSwitch({ name, project: project ?? undefined, to }, changed);
+  const facts = {
+    Package: <code>{row.package}</code>,
+    Current: current === null ? 'whichever is the latest at its next start' : `${current}${pinned ? ', pinned' : ''}`,
+    Latest: latest,
+  };
+  return (
+    <li class="card">
+      <div class="spread">
+        <h2>{name}</h2>
+        <Places clients={clients} project={project} />
+        <span class="grow" />
+        <Standing {...row} />
+      </div>
+      {fallback && <Note look={WARN}>{forPeople(fallback)}</Note>}
+      {error && <Note look={WARN}>{error}</Note>}
+      <Facts of={facts} />
+      <div class="spread last">
+        {outdated && (
+          <Button kind="primary" label={`Try ${latest} of ${name}`} onClick={() => offer()}>{`Try ${latest}…`}</Button>
+        )}
+        {previous !== null && !(outdated && previous === latest) && (
+          <Button icon="undo" label={`Go back to ${previous} of ${name}`} onClick={() => offer('previous')}>
+            {`Go back to ${previous}…`}
+          </Button>
+        )}
+      </div>
+    </li>
+  );
+}
+
+export function UpdatesPage(): VNode {
+  const [reading, setReading] = useState<ReadState<Updates>>({});
+  // Not polled, as each check asks the registries.
+  const check = (): Promise<void> =>
+    act('updates', {}).then(
+      (data) => setReading({ data }),
+      (error) => setReading({ error: messageOf(error) }),
+    );
+  useEffect(() => void check(), []);
+  return (
+    <>
+      <PageHead
+        title="Updates"
+        lead="A version is tried on the side first. You see how its tools differ, and then choose."
+      >
+        <Button icon="restart" onClick={check}>
+          Check again
+        </Button>
+      </PageHead>
+      <Loaded reading={reading}>
+        {({ servers, skipped }) => (
+          <>
+            {servers.length === 0 && <Empty>No server runs a package through npx, uvx or their like.</Empty>}
+            <ul class="cards">
+              {servers
+                .toSorted((a, b) => Number(b.outdated) - Number(a.outdated))
+                .map((row) => (
+                  <PackageCard key={JSON.stringify([row.name, row.clients, row.project])} row={row} changed={check} />
+                ))}
+            </ul>
+            <Notes
+              look={INFO}
+              texts={[...new Set(skipped.map(({ name, reason }) => `${name} was not checked. ${reason}`))]}
+            />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

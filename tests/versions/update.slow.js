@@ -1,0 +1,101 @@
+// @module-tag posix
+import { expect, test } from 'vitest';
+import { textOf } from '../support/raw-client.js';
+import { BROKEN, NEEDS_KEY, npmUser, npx } from './support.js';
+
+const OLD = { tools: ['version', 'hold', 'old'] };
+const NEW = { tools: ['version', 'hold', 'search', 'fetch'] };
+
+test('a pinned server is listed, compared, switched in every client after its call, and taken back', async () => {
+  const user = await npmUser();
+  user.publish('1.0.0', OLD);
+  await user.adopt(npx('demo@1.0.0', '--flag'));
+  user.setEntry(npx('demo@1.0.0'), 'gemini');
+  user.configure({ servers: { demo: { pin: 'enforce' } } });
+  const peer = await user.connect();
+  user.publish('1.1.0', NEW);
+  const before = [user.fileOf('cursor'), user.fileOf('gemini')];
+  expect((await user.json(['update'])).servers).toMatchObject([
+    { name: 'demo', current: '1.0.0', latest: '1.1.0', outdated: true, pinned: true, clients: ['cursor', 'gemini'] },
+  ]);
+
+  const unasked = await user.cli(['update', 'demo']);
+  expect(unasked.exitCode).toBe(1);
+  expect(unasked.stdout).toMatch(/added search, fetch; removed old.\nBefore: 3 tools.*After: 4 tools.*\(\+\d+\)/);
+  expect([user.fileOf('cursor'), user.fileOf('gemini')]).toEqual(before);
+
+  const held = peer.call('hold');
+  expect(await user.json(['update', 'demo', '--yes'])).toMatchObject({
+    ok: true,
+    outcome: 'updated',
+    from: '1.0.0',
+    to: '1.1.0',
+  });
+  expect([user.entry().args.slice(-2), user.entry('gemini')]).toEqual([['demo@1.1.0', '--flag'], npx('demo@1.1.0')]);
+  user.write('release', '');
+  expect(textOf(await held)).toBe('1.0.0');
+  await expect.poll(peer.version).toBe('1.1.0');
+  expect(await peer.toolNames()).toEqual(NEW.tools);
+  expect((await user.status()).toolsChanged).toBeNull();
+
+  await user.cli(['undo', '--write'], { reject: true });
+  expect([user.fileOf('cursor'), user.fileOf('gemini')]).toEqual(before);
+  expect([await peer.version(), await peer.toolNames()]).toEqual(['1.0.0', OLD.tools]);
+  expect((await user.cli(['history', 'demo'])).stdout).not.toContain('tools-changed');
+}, 240_000);
+
+test('an unpinned server stays unpinned, and both ways back hold', async () => {
+  const user = await npmUser();
+  user.publish('1.0.0', OLD);
+  await user.adopt(npx());
+  const peer = await user.connect();
+  const unpinned = user.fileOf('cursor');
+  user.publish('1.1.0', NEW);
+  expect(await user.json(['update', 'demo', '--yes'])).toMatchObject({ ok: true, follows: true, files: [] });
+  expect([user.fileOf('cursor'), await peer.version()]).toEqual([unpinned, '1.1.0']);
+  expect(await user.json(['update', 'demo'])).toMatchObject({ ok: true, outcome: 'unchanged' });
+
+  await user.cli(['undo', '--write'], { reject: true });
+  user.nextDay();
+  expect([await peer.version(), await user.versionIn()]).toEqual(['1.0.0', '1.0.0']);
+
+  expect(await user.json(['update', 'demo', '--to', 'latest', '--yes'])).toMatchObject({ ok: true, follows: true });
+  expect([user.entry().args.at(-1), await peer.version()]).toEqual(['demo@latest', '1.1.0']);
+  expect(await user.json(['update', 'demo', '--to', 'previous', '--yes'])).toMatchObject({ ok: true, to: '1.0.0' });
+  user.nextDay();
+  expect([await peer.version(), await user.versionIn()]).toEqual(['1.0.0', '1.0.0']);
+  expect((await user.cli(['history', 'demo'])).stdout).not.toContain('tools-changed');
+}, 240_000);
+
+test("the inventory's server changes once, for all its clients", async () => {
+  const user = await npmUser();
+  user.publish('1.0.0');
+  user.publish('1.1.0');
+  for (const file of ['.cursor/mcp.json', '.gemini/settings.json']) user.write(file, {});
+  await user.cli(['add', 'demo', '--', 'npx', '-y', 'demo@1.0.0'], { reject: true });
+  await user.cli(['apply', '--write'], { reject: true });
+  const peer = await user.connect('gemini');
+  const { files, clients } = await user.json(['update', 'demo', '--yes']);
+  expect([files.map(({ client }) => client), clients]).toEqual([[null], ['cursor', 'gemini']]);
+  expect([await peer.version(), await user.versionIn('cursor')]).toEqual(['1.1.0', '1.1.0']);
+}, 240_000);
+
+test('a version that does not start, or is not there, changes nothing, and only its own fault is blamed on it', async () => {
+  const user = await npmUser();
+  user.publish('0.9.0', { prelude: NEEDS_KEY });
+  user.publish('0.9.1', { prelude: NEEDS_KEY });
+  user.publish('1.0.0');
+  user.publish('1.1.0', { prelude: BROKEN });
+  user.setEntry(npx('demo@1.0.0'));
+  const update = (...args) => user.json(['update', 'demo', '--yes', ...args]);
+  expect(await update()).toMatchObject({ ok: false, outcome: 'cannot-start', failsBefore: false });
+  expect(await update('--to', '7.0.0')).toMatchObject({ ok: false, outcome: 'refused' });
+  expect((await update('--to', 'previous')).notices[0].message).toContain('No earlier version');
+  expect((await user.cli(['update', 'demo', '--to', 'github:some/one'])).exitCode).toBe(2);
+  expect(user.entry()).toEqual(npx('demo@1.0.0'));
+
+  user.setEntry(npx('demo@0.9.0'));
+  expect(await update('--to', '0.9.1')).toMatchObject({ failsBefore: true, diagnosis: { cause: 'missing-env' } });
+  user.registry.close();
+  expect(await user.json(['update'])).toMatchObject({ ok: false, servers: [{ latest: null, outdated: false }] });
+}, 240_000);
