@@ -20,12 +20,11 @@ import { shutDown } from '../routing/shutdown.ts';
 import { SideCalls } from '../routing/side-calls.ts';
 import type { HostContext } from './context.ts';
 import { controlHandlers, type RelayParts } from './control.ts';
-import { serveNothing } from './empty-server.ts';
 import { LaunchSource } from './launch-source.ts';
 import { Parking, type Resumed, takeResumed } from './parking.ts';
 import { Sampler } from './sampler.ts';
 import { serverSide } from './server-side.ts';
-import { LiveLimits, reasonNotHere } from './settings.ts';
+import { LiveLimits } from './settings.ts';
 import { warnOnce } from './stderr.ts';
 import { StdioClient } from './stdio.ts';
 import { ConfiguredTools } from './tool-policy.ts';
@@ -40,6 +39,8 @@ interface Assembly extends RelayParts {
   cache: FileCache;
   limits: LiveLimits;
   parking: Parking;
+  /** Resolves once the relay knows its project as well as it can for now. */
+  findProject(): Promise<void> | undefined;
 }
 
 /** The client's folder may have been deleted, which many servers would not mind. */
@@ -82,7 +83,18 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, 
   const mended = (): void => {
     if (relay.status.state === 'failed' && !tools.off) void restart(relay, false);
   };
-  const limits = new LiveLimits({ ...start, changed, mended, adopted: () => watching.current() }, resumed?.limits);
+  let following: (() => Promise<void>) | undefined;
+  const findProject = (): Promise<void> | undefined => {
+    const { projects, byProject } = target.settings.entry;
+    if (run.fromProject || ((projects ?? byProject) && process.env.CLAUDE_PROJECT_DIR === undefined))
+      following ??= workload().followProject({ relay, target, project, moved: () => limits.reread() });
+    return following?.();
+  };
+  const adopted = (): void => {
+    watching.current();
+    void findProject();
+  };
+  const limits = new LiveLimits({ ...start, changed, mended, adopted }, resumed?.limits);
   const tools = new ConfiguredTools(context, limits);
   const sampler = new Sampler(context, () => relay);
   const client = new StdioClient(redactor, (messages) => {
@@ -104,7 +116,7 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, 
     restoreRelay(relay, resumed.relay);
     tools.isRemoved = resumed.isRemoved;
   }
-  return { ...context, id, relay, tools, sideCalls, client, cache, limits, parking, sampler };
+  return { ...context, id, relay, tools, sideCalls, client, cache, limits, parking, sampler, findProject };
 }
 
 /** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
@@ -121,18 +133,15 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   const project = resumed?.project ?? nativePath(process.env.CLAUDE_PROJECT_DIR ?? cwd);
   const target = new LaunchSource(run, { stateDir, cwd, env: process.env }, redactor, resumed?.source);
   if (!resumed) target.assertDefined();
-  const notHere = resumed ? undefined : reasonNotHere(run, target.settings.entry, project);
-  if (notHere !== undefined) {
-    warn(notHere);
-    return serveNothing(run.name, notHere);
-  }
+  await target.opened;
   const assembly = assemble({ run, stateDir, project, target, redactor, warn }, resumed);
   const { id, relay, writer, client, cache, tools, parking } = assembly;
+  if (!resumed) await assembly.findProject();
+  else void assembly.findProject();
   const { off } = tools;
   if (!resumed) relay.state.isOff = off !== undefined;
   if (!resumed && off) warn(off);
 
-  await target.opened;
   const inputClosed = client.serve(relay);
   let isSignalled = false;
   const passOn = (signal: NodeJS.Signals): void => {

@@ -151,6 +151,3 @@ export class LiveLimits {
     return { lists, enforcesPins: entry.pin === 'enforce', refusal: limitsAreUnknown ? problem : off, off };
   }
 }
-
-export const reasonNotHere = (run: RunArguments, { projects, command, url }: InventoryEntry, project: string) =>
-  reasonNotOffered(run, { projects, command, url }, project);

@@ -26,12 +26,12 @@ export class FolderSearch {
   private ofEntry: Promise<void> | undefined;
   private ofRoots: Promise<void> | undefined;
   private answered: (() => void) | undefined;
-  private isBusy = 0;
+  private searches = 0;
   private asked = 0;
 
   constructor(private readonly parts: FolderSearchParts) {
     // It was found before the relay parked.
-    if (parts.target.folder !== undefined) this.ofEntry = Promise.resolve();
+    if (parts.target.folder !== undefined) [this.ofEntry, this.ofRoots] = [Promise.resolve(), Promise.resolve()];
   }
 
   /** Begins what is left to do. Undefined where the folder is known as well as it can be for now. */
@@ -42,7 +42,7 @@ export class FolderSearch {
     this.ofEntry ??= this.counted(this.readEntry());
     const hasRoots = valueAt(relay.session.handshake?.body, 'params', 'capabilities', 'roots') !== undefined;
     if (hasRoots) this.ofRoots ??= this.counted(this.ofEntry.then(() => this.askForRoots()));
-    return this.isBusy > 0 ? (this.ofRoots ?? this.ofEntry) : undefined;
+    return this.searches > 0 ? (this.ofRoots ?? this.ofEntry) : undefined;
   }
 
   /** Whether a message from the client is the answer to our own question, which the server must not see. */
@@ -59,8 +59,8 @@ export class FolderSearch {
   }
 
   private counted(work: Promise<void>): Promise<void> {
-    this.isBusy++;
-    return work.finally(() => this.isBusy--);
+    this.searches++;
+    return work.finally(() => this.searches--);
   }
 
   /** An entry's `cwd` moves its relay out of the project. */
