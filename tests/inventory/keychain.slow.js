@@ -77,7 +77,6 @@ describe.skipIf(!hasTools && !process.env.CI)('the keychain', () => {
       expect(storedSecrets(box)).toEqual({});
       expect(filesWith(box, OLD_KEY)).toEqual([]);
       const client = await connect(box, 'db');
-      await client.toolNames();
       expect((await who(client)).key).toBe(OLD_KEY);
 
       expect((await set(NEW_KEY)).stdout).toContain('Restarted');
@@ -91,8 +90,11 @@ describe.skipIf(!hasTools && !process.env.CI)('the keychain', () => {
       // A manager knows the value too, where nothing marks it as a secret.
       await box.cli(['edit', 'db', '--yes', '--set', `why=heard ${NEW_KEY} once`]);
       expect((await box.cli(['export', '--format', 'mcp-manager'])).stdout).toContain('heard [redacted] once');
-      await box.cli(['edit', 'db', '--yes', '--set', 'why=none']);
+      await box.cli(['edit', 'db', '--yes', '--set', 'why=none', '--set', 'lazy=true']);
 
+      const lister = await connect(box, 'db');
+      await lister.toolNames();
+      await lister.close();
       await store.stop();
       // With its answers cached, an idle relay needs no store.
       const idle = await connect(box, 'db');
