@@ -21,7 +21,7 @@ import {
 } from './pins.ts';
 
 const RECORD_VERSION = 1;
-const MAX_CHOSEN = 6;
+const MAX_CHOSEN = 8;
 const TOOLS = listOf(stored<PinnedTool>({ hash: text, definition: stored<{ name: string }>({ name: text }) }));
 const RECORD = stored<ToolRecord>({
   name: text,

@@ -53,12 +53,14 @@ const RECORD = stored<RunnerInstall>({
   ),
 });
 
+export const runnersFolder = (stateDir: string): string => join(stateDir, 'runners');
+
 /** Undefined for the launch of any other program. */
 export function runnerInstallFile(given: StdioLaunch, stateDir: string): string | undefined {
   const { command, args, cwd, env } = behindCmd(given);
   if (!RUNNER.test(programOf(command))) return undefined;
   const variables = Object.entries(env).filter(([name]) => CHOOSING.test(name));
-  return join(stateDir, 'runners', `${shortHash([command, args, cwd, variables.sort()])}.json`);
+  return join(runnersFolder(stateDir), `${shortHash([command, args, cwd, variables.sort()])}.json`);
 }
 
 /** Undefined after a day, when the runner is to look for a release again, and once anything that it goes by has changed. */

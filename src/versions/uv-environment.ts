@@ -1,5 +1,7 @@
 import { dirname, join } from 'node:path';
-import { namesIn } from '../system/glob.ts';
+import { packagesIn, projectName } from '../packages/python.ts';
+import { readRunnerInstall } from '../packages/runner-install.ts';
+import { ancestors, isFile } from '../system/disk.ts';
 import { askInstaller } from './ask.ts';
 import { type PackageLaunch, withVersion } from './command.ts';
 
@@ -15,16 +17,20 @@ export interface UvEnvironment {
   requirements: string[];
 }
 
-const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');
+function environmentAt(root: string, name: string): UvEnvironment | undefined {
+  const installed = packagesIn(root);
+  const version = installed.find((one) => one.name === projectName(name))?.version;
+  const requirements = [...new Set(installed.map((one) => `${one.name}==${one.version}`))].sort();
+  return version === undefined ? undefined : { version, requirements };
+}
 
-function requirementsIn(root: string): string[] {
-  const folders = [join(root, 'Lib'), ...namesIn(join(root, 'lib')).map((name) => join(root, 'lib', name))];
-  const found = folders.flatMap((folder) => namesIn(join(folder, 'site-packages')));
-  const requirements = found.flatMap((entry) => {
-    const [, name, version] = /^(.+)-([^-]+)\.dist-info$/.exec(entry) ?? [];
-    return name ? `${normal(name)}==${version}` : [];
-  });
-  return [...new Set(requirements)].sort();
+/** The one that a relay starts without asking uv, while it does. */
+export function rememberedEnvironment({ launch, called, stateDir }: PackageLaunch): UvEnvironment | undefined {
+  const own = Object.keys(readRunnerInstall(launch, stateDir)?.stamps ?? {}).find((path) =>
+    path.endsWith('.dist-info'),
+  );
+  const root = own && ancestors(own).find((folder) => isFile(join(folder, 'pyvenv.cfg')));
+  return root ? environmentAt(root, called.name) : undefined;
 }
 
 /** Asks uv, which starts no server. `offline` gives what it last resolved. Undefined where it cannot install that. */
@@ -47,8 +53,5 @@ export async function uvEnvironment(
     signal,
     timeoutMs: isOffline ? undefined : INSTALL_MS,
   }).catch(() => undefined);
-  const requirements = python ? requirementsIn(dirname(dirname(python))) : [];
-  const prefix = `${normal(name)}==`;
-  const version = requirements.find((requirement) => requirement.startsWith(prefix))?.slice(prefix.length);
-  return version === undefined ? undefined : { version, requirements };
+  return python ? environmentAt(dirname(dirname(python)), name) : undefined;
 }

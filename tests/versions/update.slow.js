@@ -1,6 +1,7 @@
 // @module-tag posix
+import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
-import { textOf } from '../support/raw-client.js';
+import { peer as manager, textOf } from '../support/peer.js';
 import { BROKEN, NEEDS_KEY, npmUser, npx } from './support.js';
 
 const OLD = { tools: ['version', 'hold', 'old'] };
@@ -98,4 +99,33 @@ test('a version that does not start, or is not there, changes nothing, and only 
   expect(await update('--to', '0.9.1')).toMatchObject({ failsBefore: true, diagnosis: { cause: 'missing-env' } });
   user.registry.close();
   expect(await user.json(['update'])).toMatchObject({ ok: false, servers: [{ latest: null, outdated: false }] });
+}, 240_000);
+
+test('the assistant lists, updates and goes back, and nothing runs or changes without the user', async () => {
+  const user = await npmUser();
+  user.publish('1.0.0', OLD);
+  user.publish('1.1.0', NEW);
+  user.setEntry(npx('demo@1.0.0'));
+  const client = manager(user, []);
+  const [asked, answers] = [[], []];
+  createInterface({ input: client.child.stdout }).on('line', (line) => {
+    const { id, method, params } = JSON.parse(line);
+    if (method !== 'elicitation/create') return;
+    asked.push(params.message);
+    client.send({ id, result: { action: answers.shift() } });
+  });
+  await client.greet({ capabilities: { elicitation: {} } });
+  const install = async (input, ...replies) => {
+    answers.push(...replies);
+    return (await client.call('mcp_install', input)).result.structuredContent;
+  };
+  expect((await install({})).message).toMatch(/demo.*1\.0\.0.*1\.1\.0/);
+  expect([(await install({ name: 'demo' }, 'decline')).outcome, user.starts()]).toEqual(['declined', []]);
+  expect((await install({ name: 'demo' }, 'accept', 'decline')).outcome).toBe('declined');
+  expect(asked.at(-1)).toMatch(/demo@1\.1\.0.*added search, fetch; removed old.*from 1\.0\.0 to 1\.1\.0 in cursor\?/s);
+  expect(user.entry()).toEqual(npx('demo@1.0.0'));
+  await install({ name: 'demo', version: '1.1.0' }, 'accept', 'accept');
+  expect(user.entry()).toEqual(npx('demo@1.1.0'));
+  await install({ name: 'demo', version: 'previous' }, 'accept', 'accept');
+  expect([user.entry(), answers]).toEqual([npx('demo@1.0.0'), []]);
 }, 240_000);

@@ -20,8 +20,8 @@ function ToolDifferences({ before, after, added, changed, removed, diff }: Versi
   const names = { Added: added.join(', '), Changed: changed.join(', '), Removed: removed.join(', ') };
   return (
     <>
-      <Facts kind="figures" of={{ Tools: both('tools'), Tokens: both('tokens') }} />
-      {before ? <Facts of={names} /> : <Note look={INFO}>The present version could not be asked for its tools.</Note>}
+      <Facts of={{ Tools: both('tools'), Tokens: both('tokens'), ...(before && names) }} />
+      {!before && <Note look={INFO}>The present version could not be asked for its tools.</Note>}
       {before && (diff ? <Diff label="Changes to the tools" diff={diff} /> : <p>Its tools are the same.</p>)}
     </>
   );
@@ -34,7 +34,7 @@ function Headline({ outcome, ok, package: what, from, to, clients, follows, fail
   if (outcome === 'needs-consent') {
     const where = clients.length > 0 ? clients.join(', ') : 'your inventory';
     return (
-      <p class="lead">{`This switches ${where} to ${what} ${to}, and it then ${later}. Nothing is changed yet.`}</p>
+      <p class="lead">{`This switches ${where} to ${what} ${to}. Afterwards it ${later}. Nothing is changed yet.`}</p>
     );
   }
   const why = failsBefore

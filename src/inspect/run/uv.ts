@@ -1,17 +1,16 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../core/servers.ts';
+import { projectName } from '../../packages/python.ts';
 import type { PackageTarget } from '../../packages/spec.ts';
 import { publicUvSettings } from './environment.ts';
 import { chooseCommand, type Installed, type RunFolder, runStep, StepFailure } from './step.ts';
 
 const NEEDS_BUILDING = /no-build|building (?:from source|source distributions)|no usable wheels/i;
 
-const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');
-
 function versionIn(log: string, tool: string | undefined): string | null {
   const added = [...log.matchAll(/^ \+ ([\w.-]+)==(\S+)/gm)];
-  return added.find(([, name = '']) => normal(name) === tool)?.[2] ?? null;
+  return added.find(([, name = '']) => projectName(name) === tool)?.[2] ?? null;
 }
 
 const entriesOf = (folder: string): string[] =>

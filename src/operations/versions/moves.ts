@@ -1,7 +1,7 @@
 import { ownCommand } from '../../config/own-command.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { type Notice, notice } from '../../sync/engine/plan.ts';
-import { withVersion } from '../../versions/command.ts';
+import { isUv, withVersion } from '../../versions/command.ts';
 import { newestOnIndex, newestOnNpm } from '../../versions/newest.ts';
 import type { PackageEntry } from './entries.ts';
 import { newestRelease, releaseFetched, type Standing, standingOf } from './standing.ts';
@@ -48,7 +48,9 @@ async function moveOf(entry: PackageEntry, to: string | undefined): Promise<Move
   const isPinned = called.pinned !== undefined;
   // Going back must work without a registry, where the caches still have that version.
   const fetched = isPinned ? undefined : await releaseFetched(entry).catch(() => undefined);
-  const staysUnpinned = fetched === target && (to === undefined || to === 'latest');
+  // Other runners keep an unpinned package for as long as they like, so only a pin switches them.
+  const fetchesNow = isUv(called) || called.runner === 'npx' || called.runner === 'npm';
+  const staysUnpinned = fetched === target && (to === 'latest' || (to === undefined && fetchesNow));
   const follows = staysUnpinned || to === 'latest';
   const isThere = (from ?? fetched) === target;
   if (isThere && (staysUnpinned || to === undefined || (isPinned && !follows))) return undefined;

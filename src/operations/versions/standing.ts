@@ -3,6 +3,7 @@ import satisfies from 'semver/functions/satisfies.js';
 import validRange from 'semver/ranges/valid.js';
 import { UserError } from '../../core/errors.ts';
 import { planLaunch } from '../../packages/npx/plan.ts';
+import { readRunnerInstall } from '../../packages/runner-install.ts';
 import { isDirect, loggedName } from '../../servers/load.ts';
 import { isUv } from '../../versions/command.ts';
 import { newestOnIndex, newestOnNpm } from '../../versions/newest.ts';
@@ -30,7 +31,7 @@ async function fetchedVersion(entry: PackageEntry, lastRan: string | undefined):
   // The command may then be a bin's name, and a stranger's package on the registry.
   if (plan.kind === 'own-install')
     throw new UserError(`npx runs ${plan.bin.file}, so it is updated where that is installed.`);
-  return 'copy' in plan ? plan.copy?.version : undefined;
+  return 'copy' in plan ? plan.copy?.version : readRunnerInstall(launch, stateDir)?.packageVersion;
 }
 
 export async function standingOf(entry: PackageEntry): Promise<Standing> {

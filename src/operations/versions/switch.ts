@@ -2,6 +2,7 @@ import { definitionHash } from '../../catalog/pins.ts';
 import { chooseVersions } from '../../catalog/records.ts';
 import { readClients } from '../../clients/discover.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
+import { projectName } from '../../packages/python.ts';
 import type { Context } from '../../servers/context.ts';
 import { loggedName } from '../../servers/load.ts';
 import { isProblem, type Notice, type Plan } from '../../sync/engine/plan.ts';
@@ -66,10 +67,12 @@ async function fetchFor(context: Context, { entry, args, to }: Move): Promise<No
 
 /** Both versions, so that going back raises no warning either. */
 function acceptTools({ stateDir }: Context, { move: { entry }, before, after }: TriedMove): void {
-  const chosen = [after, ...(before ? [before] : [])].map(({ version, tools }) => ({
-    package: `${entry.called.name}@${version}`,
-    hashes: (tools ?? []).map(definitionHash),
-  }));
+  const { kind, name } = entry.called;
+  // A pinned Python package goes by the entry's spelling, and an unpinned one by its own.
+  const names = [...new Set([name, kind === 'npm' ? name : projectName(name)])];
+  const chosen = [after, ...(before ? [before] : [])].flatMap(({ version, tools }) =>
+    names.map((spelling) => ({ package: `${spelling}@${version}`, hashes: (tools ?? []).map(definitionHash) })),
+  );
   chooseVersions(stateDir, loggedName(entry.server), chosen);
 }
 
@@ -90,20 +93,24 @@ export async function switchVersions(
   tried: readonly TriedMove[],
   lead: Move,
   redactor: Redactor,
-): Promise<Plan & { copies: CopyEffect[] }> {
+): Promise<Plan & { copies: CopyEffect[]; outcome: 'updated' | 'refused' }> {
   for (const one of tried) acceptTools(context, one);
   const { plan, made } = await write(
     context,
     tried.map(({ move }) => move),
     lead,
   );
+  const switched: Move[] = [];
   for (const move of made) {
-    if (move.follows) plan.notices.push(...(await fetchFor(context, move)));
-    record(context, move);
+    const problems = move.follows ? await fetchFor(context, move) : [];
+    plan.notices.push(...problems);
+    if (problems.length === 0) switched.push(move);
   }
-  const running = made.flatMap(({ entry }) => entry.servers);
+  if (switched.length === 0) return { ...plan, ok: false, copies: [], outcome: 'refused' };
+  for (const move of switched) record(context, move);
+  const running = switched.flatMap(({ entry }) => entry.servers);
   const changed = { name: lead.entry.server.name, running, reading: readClients(context), redactor };
   const copies = await takeEffect(context, changed, plan, { relaunches: () => true });
   const ok = plan.ok && !plan.notices.some(isProblem) && copies.every(({ outcome }) => outcome !== 'failed');
-  return { ...plan, ok, copies };
+  return { ...plan, ok, copies, outcome: 'updated' };
 }

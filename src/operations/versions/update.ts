@@ -181,7 +181,7 @@ async function carryOut(
   const { files: _, ...done } = await switchVersions(context, ready, lead.move, redactor);
   const ok = done.ok && preview.ok && !notices.some(isProblem);
   const said = [...notices, ...preview.notices.filter(isProblem), ...done.notices];
-  return { ...shown, ...done, outcome: 'updated', ok, notices: said };
+  return { ...shown, ...done, ok, notices: said };
 }
 
 /**

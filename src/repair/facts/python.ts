@@ -1,5 +1,6 @@
 // What a Python environment holds, told from its files.
 import { basename, dirname, join } from 'node:path';
+import { projectName } from '../../packages/python.ts';
 import { copiesIn } from '../../servers/evidence/programs.ts';
 import { readText } from '../../system/disk.ts';
 import { existingPaths, namesIn } from '../../system/glob.ts';
@@ -18,8 +19,6 @@ export interface Distribution {
   modules: string[];
   requires: Requirement[];
 }
-
-export const projectName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');
 
 export const missingModule = (said: string): string | undefined =>
   [...said.matchAll(/No module named '?([A-Za-z_][\w.]*\w)/g)].at(-1)?.[1];

@@ -2,11 +2,12 @@
 import { join } from 'node:path';
 import coerce from 'semver/functions/coerce.js';
 import { MASK } from '../../core/redaction/redactor.ts';
+import { projectName } from '../../packages/python.ts';
 import { readText, statOf } from '../../system/disk.ts';
 import { existingPaths } from '../../system/glob.ts';
 import type { Candidate } from '../candidate.ts';
 import { type Fault, firstMatch } from '../facts/failure.ts';
-import { type Distribution, distributionsIn, missingModule, projectName } from '../facts/python.ts';
+import { type Distribution, distributionsIn, missingModule } from '../facts/python.ts';
 
 const MAX_OFFERED = 3;
 const FRAME = /File "([^"\n]+[\\/]site-packages)[\\/]((\w+)[^"\n]*)"/g;

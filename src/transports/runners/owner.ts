@@ -5,6 +5,7 @@ import type { StdioLaunch } from '../../core/servers.ts';
 import { binsOf } from '../../packages/manifest.ts';
 import { type InstalledPackage, publishedOwner } from '../../packages/npx/installed.ts';
 import { userHomeOf } from '../../packages/npx/layout.ts';
+import { packagesIn, projectName } from '../../packages/python.ts';
 import { ancestors, isFile, readJson, statOf } from '../../system/disk.ts';
 import { canonical } from '../../system/folders.ts';
 import { existingPaths } from '../../system/glob.ts';
@@ -52,30 +53,19 @@ function npmOwner(script: string, launch: StdioLaunch, called: PackageCommand): 
   };
 }
 
-/** As the name of a `.dist-info` folder spells it. */
-const normalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '_');
-
-function distributionIn(root: string, name: string): { folder: string; version: string } | undefined {
-  const installed = ['lib/*', 'Lib'].flatMap((lib) => existingPaths(join(root, lib, 'site-packages/*.dist-info')));
-  for (const folder of installed) {
-    const [found = '', version = ''] = basename(folder, '.dist-info').split('-');
-    if (normalName(found) === normalName(name)) return { folder, version };
-  }
-  return undefined;
-}
-
 function pythonOwner(script: string, launch: StdioLaunch, called: PackageCommand): Owner | undefined {
   const root = dirname(dirname(script));
+  const name = projectName(called.name);
   const command = called.at === called.commandAt ? called.name : (launch.args[called.commandAt] ?? '');
-  const isItsCommand = normalName(basename(script, '.exe')) === normalName(command);
-  const found = isItsCommand && isFile(join(root, 'pyvenv.cfg')) ? distributionIn(root, called.name) : undefined;
+  const isItsCommand = projectName(basename(script, '.exe')) === projectName(command);
+  const found =
+    isItsCommand && isFile(join(root, 'pyvenv.cfg')) ? packagesIn(root).find((one) => one.name === name) : undefined;
   // That file marks an install from a folder or from git.
   if (!found || isFile(join(found.folder, 'direct_url.json'))) return undefined;
   const cache = basename(dirname(root)).startsWith('archive-v') ? dirname(dirname(root)) : undefined;
   const data = usersFolders(launch, 'XDG_DATA_HOME', '.local/share');
   const tools = [...inEach(data, ['uv/tools', 'uv/data/tools']), launch.env.UV_TOOL_DIR ?? []].flat();
   const settings = inEach(usersFolders(launch, 'XDG_CONFIG_HOME', '.config'), ['uv/uv.toml', 'uv/.python-version']);
-  const name = normalName(called.name).replaceAll('_', '-');
   return {
     name,
     version: found.version,

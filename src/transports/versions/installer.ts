@@ -11,8 +11,10 @@ import { type CachePlan, planLaunch } from '../../packages/npx/plan.ts';
 import { isUv, type PackageLaunch, withVersion } from '../../versions/command.ts';
 import type { Install, KeptInstall } from '../../versions/kept.ts';
 import { linkTree } from '../../versions/link-tree.ts';
-import { uvEnvironment } from '../../versions/uv-environment.ts';
+import { rememberedEnvironment, type UvEnvironment, uvEnvironment } from '../../versions/uv-environment.ts';
 import { mayAutoRun } from '../npx/auto-run.ts';
+import { refresh } from '../npx/refresh.ts';
+import { forgetRunnerInstalls } from './fetch-latest.ts';
 
 const CONSTRAINTS = 'constraints.txt';
 
@@ -56,7 +58,7 @@ function npxInstaller(plan: CachePlan, stateDir: string): Installer {
     async latest(signal, stderr) {
       distrust();
       const due = planNow();
-      if (due) await (await import('../npx/refresh.ts')).refresh(due, { stateDir, signal, stderr });
+      if (due) await refresh(due, { stateDir, signal, stderr });
       return present();
     },
     async launchOf(kept) {
@@ -69,26 +71,30 @@ function npxInstaller(plan: CachePlan, stateDir: string): Installer {
 
 /** uv keeps an environment for each set of versions, and builds it again from that list, so the list is all that we keep. */
 function uvInstaller(subject: PackageLaunch): Installer {
-  const { launch, called } = subject;
-  const find = async (network: 'offline' | 'online', signal?: AbortSignal): Promise<Install | undefined> => {
-    const { version, requirements } = (await uvEnvironment(subject, network, signal)) ?? {};
-    if (version === undefined || !requirements) return undefined;
+  const { launch, called, stateDir } = subject;
+  const installOf = (environment: UvEnvironment | undefined): Install | undefined => {
+    if (!environment) return undefined;
+    const { version, requirements } = environment;
     const save = async (folder: string): Promise<void> =>
       writeFileSync(join(folder, CONSTRAINTS), `${requirements.join('\n')}\n`, { mode: 0o600 });
     return { id: shortHash(requirements), release: version, save };
   };
+  const distrust = (): void => forgetRunnerInstalls(stateDir, called);
   return {
     source: withoutSecrets(launch.args.slice(0, called.commandAt + 1)),
     mayOverwrite: false,
-    present: () => find('offline'),
-    latest: (signal) => find('online', signal),
+    present: async () => installOf(rememberedEnvironment(subject) ?? (await uvEnvironment(subject, 'offline'))),
+    async latest(signal) {
+      distrust();
+      return installOf(await uvEnvironment(subject, 'online', signal));
+    },
     async launchOf({ release, folder }) {
       const args = withVersion(called, launch.args, release);
       const at = args[called.commandAt - 1] === '--' ? called.commandAt - 1 : called.commandAt;
       // uv parts this option's value at spaces, which a file's URL has none of.
       return { ...launch, args: args.toSpliced(at, 0, '--constraints', pathToFileURL(join(folder, CONSTRAINTS)).href) };
     },
-    distrust: () => {},
+    distrust,
   };
 }
 
