@@ -5,6 +5,7 @@ import { builtinClients } from '../plugins/builtin.ts';
 import { summariesFile, summarise } from '../src/clients/origin/clients.ts';
 import { asBundle, installRoot } from '../src/system/bundles.ts';
 import { replaceFile } from '../src/system/replace.ts';
+import { declareToolsNow, trimSdk } from './manager-bundle.ts';
 
 const root = installRoot();
 const dist = join(root, 'dist');
@@ -17,7 +18,9 @@ const BUNDLES = {
   park: 'src/relay/park/waiter.ts',
   remote: 'src/transports/remote.ts',
   'entry-lookup': 'src/clients/origin/worker.ts',
-  cli: 'src/cli/program.ts',
+  cli: 'src/cli/bundle.ts',
+  serve: 'src/cli/serve/main.ts',
+  'copy-lookup': 'src/cli/serve/worker.ts',
   'service-keeper': 'src/services/keeper/main.ts',
   'windows-launcher': 'src/launcher/windows/entry.ts',
   'npx-installer': 'src/transports/npx/installer/main.ts',
@@ -27,7 +30,7 @@ const BUNDLES = {
 };
 
 /** The bundles that `openBundle` loads. */
-const CACHED = new Set(['relay.cjs', 'workload.cjs', 'park.cjs', 'cli.cjs']);
+const CACHED = new Set(['relay.cjs', 'workload.cjs', 'park.cjs', 'cli.cjs', 'serve.cjs']);
 
 const keepRemoteApart: Plugin = {
   name: 'keep-remote-apart',
@@ -115,7 +118,7 @@ const FOR_NODE: BuildOptions = {
     'process.env.comspec': 'bundle.comspec',
   },
   banner: { js: `'use strict';const bundle={${GETTERS.join()}};` },
-  plugins: [keepRemoteApart, dropUnusedTables, checkDescriptorsNow, useGlobalProcess],
+  plugins: [keepRemoteApart, dropUnusedTables, checkDescriptorsNow, useGlobalProcess, declareToolsNow, trimSdk],
 };
 
 /** Left readable, since its crash quotes its source. */

@@ -1,9 +1,13 @@
 #!/usr/bin/env node
-import { argvAfterRun } from './core/command-index.ts';
+import { argvAfterRun, commandIndex, plainServeOptions } from './core/command-index.ts';
 import { bundleFile, openBundle } from './system/bundles.ts';
 
-// A relay runs for each connection, so it starts without loading the rest of the command line.
-const args = process.argv.slice(2);
-const relayArgv = argvAfterRun(args);
+const given = process.argv.slice(2);
+// With no command, a person gets an overview and a client gets the MCP server.
+const args = given.length === commandIndex(given) ? [...given, process.stdin.isTTY ? 'overview' : 'serve'] : given;
+
+// A relay runs for each connection and a manager for each window, so they start without the rest of the command line.
+const [relayArgv, serving] = [argvAfterRun(args), plainServeOptions(args)];
 if (relayArgv) void openBundle<typeof import('./cli/relay.ts')>(bundleFile('relay'))().runRelayCommand(relayArgv);
-else void openBundle<typeof import('./cli/program.ts')>(bundleFile('cli'))().runCli(args);
+else if (serving) void openBundle<typeof import('./cli/serve/main.ts')>(bundleFile('serve'))().runServe(serving);
+else void openBundle<typeof import('./cli/bundle.ts')>(bundleFile('cli'))().runCli(args);

@@ -1,46 +1,71 @@
-import { unwatchFile, watchFile } from 'node:fs';
-import { createServer, type Server } from 'node:http';
+import { once } from 'node:events';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import type { Socket } from 'node:net';
 import { loadSettingsInForce } from '../../src/config/load.ts';
 import { configFile } from '../../src/config/settings.ts';
 import { ensureToken } from '../../src/config/token.ts';
 import { codeOf, messageOf } from '../../src/core/errors.ts';
 import type { Context } from '../../src/servers/context.ts';
-import { createApp, type DashboardApp } from './app.ts';
+import { FileChanges } from '../../src/system/file-changes.ts';
+import type { DashboardApp } from './app.ts';
+import { acceptStandbys, type Standbys, standBy } from './standby.ts';
 
-const CHECK_EVERY_MS = 1000;
+/** For a port whose holder will not say when it leaves: another program, or an older manager. */
+const RETRY_MS = { least: 50, most: 15_000 };
+/** For a system that has no file watcher to spare. */
+const CHECK_CONFIG_EVERY_MS = 60_000;
 
-/** Holds the dashboard's port whenever it is free. Any number of managers may run; when one leaves, another takes over. */
+interface HostOptions {
+  /** Called at the first request. */
+  loadApp(): Promise<typeof import('./app.ts')>;
+  /** Without one, the host follows `dashboardPort` as the config is edited. */
+  fixedPort?: number;
+}
+
+interface HeldPort {
+  server: Server;
+  standbys?: Standbys;
+  app?: Promise<DashboardApp>;
+}
+
+/**
+ * Holds the dashboard's port whenever it is free. Any number of managers may run; when one leaves, another takes over.
+ * An open host keeps its process alive, even while the config turns the dashboard off.
+ */
 export class DashboardHost {
   /** 0 is off. */
   port: number;
-  private held: { server: Server; dashboard: DashboardApp } | undefined;
+  private held: HeldPort | undefined;
+  private standby: Socket | undefined;
   private retry: NodeJS.Timeout | undefined;
+  private configCheck: NodeJS.Timeout | undefined;
   private lastStep: Promise<unknown> = Promise.resolve();
   private isClosed = false;
 
-  /** Without `fixedPort`, it follows `dashboardPort` as the config is edited. */
   constructor(
     readonly context: Context,
-    private readonly fixedPort?: number,
+    private readonly options: HostOptions,
   ) {
-    this.port = fixedPort ?? loadSettingsInForce(context).settings.dashboardPort;
+    this.port = options.fixedPort ?? loadSettingsInForce(context).settings.dashboardPort;
   }
 
   get isServing(): boolean {
     return this.held !== undefined;
   }
 
-  /** Resolves to why the port could not be had just now, if it could not. A taken one is tried again until `close`. */
+  /** Resolves to why the port could not be had just now, if it could not. A taken one is awaited until `close`. */
   open(): Promise<string | undefined> {
-    if (this.fixedPort === undefined) {
-      watchFile(configFile(this.context.stateDir), { interval: CHECK_EVERY_MS, persistent: false }, this.followConfig);
+    if (this.options.fixedPort === undefined) {
+      const config = new FileChanges(configFile(this.context.stateDir), () => this.followConfig());
+      config.watch();
+      this.configCheck = setInterval(() => config.check(), CHECK_CONFIG_EVERY_MS);
     }
     return this.inTurn(() => this.take());
   }
 
   close(): Promise<void> {
     this.isClosed = true;
-    unwatchFile(configFile(this.context.stateDir), this.followConfig);
+    clearInterval(this.configCheck);
     return this.inTurn(() => this.leave());
   }
 
@@ -50,7 +75,7 @@ export class DashboardHost {
     return done;
   }
 
-  private readonly followConfig = (): void => {
+  private followConfig(): void {
     void this.inTurn(async () => {
       const { settings, problems } = loadSettingsInForce(this.context);
       // A half-saved config must not move the page that would show its fault.
@@ -59,37 +84,69 @@ export class DashboardHost {
       this.port = settings.dashboardPort;
       await this.take();
     });
-  };
+  }
 
-  private async take(): Promise<string | undefined> {
+  private async take(retryMs = RETRY_MS.least): Promise<string | undefined> {
     if (this.isClosed || this.isServing || this.port === 0) return undefined;
+    clearTimeout(this.retry);
+    try {
+      await this.listen();
+      return undefined;
+    } catch (error) {
+      if (codeOf(error) !== 'EADDRINUSE') return messageOf(error);
+    }
+    const tryIn = (delayMs: number, nextMs: number): void => {
+      this.retry = setTimeout(() => void this.inTurn(() => this.take(nextMs)), delayMs);
+    };
+    const standby = await standBy(this.context.stateDir, this.port);
+    this.standby = standby?.on('close', () => {
+      // The system may close a killed holder's port a moment after its other sockets.
+      if (this.standby === standby) tryIn(RETRY_MS.least, RETRY_MS.least);
+    });
+    if (!standby) tryIn(retryMs, Math.min(retryMs * 2, RETRY_MS.most));
+    return `Another process holds port ${this.port}.`;
+  }
+
+  private async listen(): Promise<void> {
+    const { context, port } = this;
     const server = createServer();
     for (const kind of ['gateway', 'dashboard'] as const) {
       try {
-        ensureToken(this.context.stateDir, kind);
+        ensureToken(context.stateDir, kind);
       } catch {
         // Names and states are still served. What needs the token is refused, with the file's name.
       }
     }
-    try {
-      await new Promise<void>((resolve, reject) => server.on('error', reject).listen(this.port, '127.0.0.1', resolve));
-    } catch (error) {
-      if (codeOf(error) !== 'EADDRINUSE') return messageOf(error);
-      this.retry = setTimeout(() => void this.inTurn(() => this.take()), CHECK_EVERY_MS);
-      return `Another process holds port ${this.port}.`;
-    }
-    const dashboard = createApp({ ...this.context, caller: {} }, this.port);
-    server.on('request', dashboard.listener);
-    this.held = { server, dashboard };
-    return undefined;
+    const held: HeldPort = { server };
+    let answer: RequestListener = (request, response) => {
+      held.app ??= this.options.loadApp().then(({ createApp }) => createApp({ ...context, caller: {} }, port));
+      held.app.then(
+        ({ listener }) => {
+          answer = listener;
+          // The gateway would wait for ever for the end of a request that has been given up.
+          if (!request.destroyed) listener(request, response);
+        },
+        () => response.writeHead(500).end(),
+      );
+    };
+    server.on('request', (request, response) => answer(request, response)).on('error', () => {});
+    await once(server.listen(port, '127.0.0.1'), 'listening');
+    this.held = held;
+    held.standbys = await acceptStandbys(context.stateDir, port);
   }
 
   private async leave(): Promise<void> {
     const { held } = this;
     clearTimeout(this.retry);
-    this.held = undefined;
+    this.standby?.destroy();
+    [this.held, this.standby] = [undefined, undefined];
+    held?.standbys?.refuse();
     held?.server.close();
-    await held?.dashboard.close();
+    held?.standbys?.release();
+    await held?.app?.then(
+      (app) => app.close(),
+      () => {},
+    );
     held?.server.closeAllConnections();
   }
 }

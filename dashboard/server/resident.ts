@@ -14,7 +14,7 @@ export async function keepDashboardUp(given: Context): Promise<void> {
   const context = { ...given, cwd: given.stateDir, env: residentEnvironment(given), caller: {} };
   const log = (message: string): void => context.progress(redactorFor(context).text(message));
   prepareStateDir(context.stateDir);
-  const host = new DashboardHost(context);
+  const host = new DashboardHost(context, { loadApp: () => import('./app.ts') });
   const open = async (): Promise<void> => {
     const obstacle = await host.open();
     if (obstacle) log(obstacle);
@@ -24,9 +24,6 @@ export async function keepDashboardUp(given: Context): Promise<void> {
   // Nobody is there to start it again, and only systemd would.
   process.on('uncaughtException', (error) => log(messageOf(error)));
   process.stderr.on('error', () => {});
-  // A dashboard that the config turns off has no socket to keep this process alive.
-  const alive = setInterval(() => {}, 2 ** 30);
   await stopped;
-  clearInterval(alive);
   await host.close();
 }

@@ -90,11 +90,9 @@ export async function createProgram(only = '', unfolded = false): Promise<CliCom
   return program;
 }
 
-export async function runCli(given: readonly string[]): Promise<void> {
+export async function runCli(args: readonly string[]): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on('error', () => process.exit());
-  // With no command, a person gets an overview and a client gets the MCP server.
-  const args = given.length === commandIndex(given) ? [...given, process.stdin.isTTY ? 'overview' : 'serve'] : given;
   try {
     await (await createProgram(args[commandIndex(args)], args.includes('--all'))).parseAsync(args, { from: 'user' });
   } catch (error) {

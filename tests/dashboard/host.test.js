@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openPrivately } from '../../dashboard/server/link.ts';
 import { CHALLENGE_HEADER, PROOF_HEADER } from '../../dashboard/shared/proof.ts';
 import { freePort } from '../services/support.js';
+import { peer } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
 import { dashboardBox, served, startDashboard } from './support.js';
 
@@ -47,6 +48,16 @@ test('a stranger on the port gets no link and no token, even by passing the chal
   expect(stderr).toContain('is not served by an mcp-manager');
   expect(heard).toContain(CHALLENGE_HEADER);
   expect(heard.join()).not.toContain(box.token());
+});
+
+test('a manager takes the port once a stranger has left it', async () => {
+  const box = await dashboardBox();
+  const stranger = createServer((_request, response) => response.writeHead(418).end());
+  await once(stranger.listen(box.port, '127.0.0.1'), 'listening');
+  const manager = peer(box, ['serve']);
+  await expect.poll(() => manager.stderr).toContain(`Another process holds port ${box.port}`);
+  stranger.close();
+  await expect.poll(() => statusAt(box.port)).toBe(200);
 });
 
 test('the dashboard moves when dashboardPort is edited, and stays while the config is broken', async () => {

@@ -14,7 +14,7 @@ function install() {
   cpSync(bin, join(dist, 'mcp-manager.cjs'));
   const say = (word) =>
     writeFileSync(join(dist, 'cli.cjs'), asBundle(`module.exports.runCli = () => console.log('${word}')`));
-  const run = async () => (await execa(process.execPath, [join(dist, 'mcp-manager.cjs')], { all: true })).all;
+  const run = async () => (await execa(process.execPath, [join(dist, 'mcp-manager.cjs'), 'status'], { all: true })).all;
   say('one');
   return { dist, cache: join(dist, CACHE), say, run };
 }

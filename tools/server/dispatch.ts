@@ -43,3 +43,6 @@ export async function dispatch(name: string, given: unknown, context: Context): 
     return { content: [{ type: 'text', text: printable(redactorFor(context).text(messageOf(error))) }], isError: true };
   }
 }
+
+/** Ends what the tools keep running between calls. */
+export const closeTools = (): Promise<unknown> => Promise.all(tools.map((tool) => tool.close?.()));

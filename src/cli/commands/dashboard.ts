@@ -4,6 +4,7 @@ import { openPrivately, printLink } from '../../../dashboard/server/link.ts';
 import { prepareStateDir } from '../../config/load.ts';
 import { signalled } from '../../system/signals.ts';
 import type { CliCommand } from '../command.ts';
+import { managerParts } from '../manager-parts.ts';
 
 function portNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Give a port from 1 to 65535.');
@@ -14,9 +15,7 @@ async function runDashboard({ port, open }: { port?: number; open: boolean }, co
   const context = command.context();
   const stopped = signalled();
   prepareStateDir(context.stateDir);
-  const host = new DashboardHost(context, port);
-  // A dashboard that the config turns off for a while has no socket to keep this process alive.
-  const alive = setInterval(() => {}, 2 ** 30);
+  const host = new DashboardHost(context, { loadApp: managerParts.dashboard, fixedPort: port });
   try {
     const obstacle = await host.open();
     const link = await printLink(host);
@@ -25,7 +24,6 @@ async function runDashboard({ port, open }: { port?: number; open: boolean }, co
     if (open && process.stdout.isTTY) await openPrivately(link, context.stateDir);
     await stopped;
   } finally {
-    clearInterval(alive);
     await host.close();
   }
   // Whatever we started has a watchdog that ends it after us.

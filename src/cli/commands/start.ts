@@ -12,6 +12,7 @@ import { mainScript } from '../../system/bundles.ts';
 import { signalled } from '../../system/signals.ts';
 import { withoutSpaces } from '../../system/windows/short-path.ts';
 import type { CliCommand } from '../command.ts';
+import { managerParts } from '../manager-parts.ts';
 import { colors, say, showText } from '../output.ts';
 import { coloredStatus } from './status.ts';
 
@@ -51,7 +52,7 @@ async function start(context: Context): Promise<void> {
   showText(await status(context), coloredStatus);
   sayNextSteps(context);
 
-  const host = new DashboardHost(context);
+  const host = new DashboardHost(context, { loadApp: managerParts.dashboard });
   await host.open();
   await printLink(host).catch((error) => say(messageOf(error)));
   if (example) {

@@ -14,7 +14,7 @@ import { presentValue, putSecret, readSecretValues } from '../../inventory/secre
 import { secretReference, withSecretsFilled } from '../../inventory/secrets.ts';
 import { readTrash, type Trashed, trashedEntry, writeTrash } from '../../inventory/trash.ts';
 import { type LedgerStep, openLedger, writeLedger } from '../../sync/engine/ledger.ts';
-import { eraseFromBackups } from '../../system/backups.ts';
+import { eraseFromBackups } from '../../system/erase-backups.ts';
 import { withOwnLock } from '../../system/locks.ts';
 
 /** An entry may have been removed for a fault in it, so each field counts that is sound in itself. */

@@ -21,6 +21,29 @@ export function openFilesOf(pid: number): string[] {
   return descriptors.flatMap((fd) => procLink(pid, `fd/${fd}`) ?? []);
 }
 
+/** Without a look at the process table. Each thread lists those that it started, unless the kernel was built without that. */
+export function childPidsOf(pid: number): number[] | undefined {
+  const threads = (hasProc && attempt(() => readdirSync(`/proc/${pid}/task`))) || [];
+  const lists = threads.flatMap((thread) => procFile(pid, `task/${thread}/children`) ?? []);
+  return lists.length > 0 ? (lists.join(' ').match(/\d+/g) ?? []).map(Number) : undefined;
+}
+
+/** A pid is taken not to have passed to another process within this time. */
+export const PID_HOLD_MS = 5000;
+
+/**
+ * To be called before a process is started. The test that it returns accepts the pids that were taken by then. None of
+ * those can be of its tree, so that a look at that need not read their rows.
+ */
+export function olderProcesses(): (pid: number) => boolean {
+  const pids = new Set(((hasProc && attempt(() => readdirSync('/proc'))) || []).map(Number));
+  const until = Date.now() + PID_HOLD_MS;
+  return (pid) => {
+    if (pids.size > 0 && Date.now() > until) pids.clear();
+    return pids.has(pid);
+  };
+}
+
 export function commandLineOf(pid: number): string | undefined {
   return procFile(pid, 'cmdline')?.replaceAll('\0', ' ').trim();
 }

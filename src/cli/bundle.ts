@@ -1,0 +1,2 @@
+export { managerParts } from './manager-parts.ts';
+export { runCli } from './program.ts';
