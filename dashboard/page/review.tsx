@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { listFirst } from '../../src/core/listing.ts';
 import type { ImportPlan } from '../../src/operations/sync/import.ts';
 import type { Review } from '../../src/operations/sync/review.ts';
 import type { ChangeName } from '../../src/sync/engine/labels.ts';
@@ -27,11 +28,6 @@ const NOTICE_LOOKS: Record<NoticeKind, Look> = {
 
 const MAX_NAMED = 8;
 
-function named(subjects: readonly string[]): string {
-  const more = subjects.length > MAX_NAMED ? ` and ${subjects.length - MAX_NAMED} more` : '';
-  return subjects.slice(0, MAX_NAMED).join(', ') + more;
-}
-
 /** What is said of many entries is said once. */
 export function Notices({ notices }: { notices: readonly Notice[] }): VNode[] {
   const groups = new Map<string, Notice & { subjects: Set<string> }>();
@@ -42,7 +38,7 @@ export function Notices({ notices }: { notices: readonly Notice[] }): VNode[] {
   }
   return [...groups.values()].map(({ kind, message, subjects }) => (
     <Note key={message} look={NOTICE_LOOKS[kind]}>
-      <strong class="capital">{kind}</strong> {named([...subjects])}: {message}
+      <strong class="capital">{kind}</strong> {listFirst([...subjects], MAX_NAMED)}: {message}
     </Note>
   ));
 }

@@ -1,4 +1,5 @@
 import { structuredPatch } from 'diff';
+import { listFirst } from '../core/listing.ts';
 import type { ToolDefinition } from '../core/servers.ts';
 import { oneLine, printable, truncate } from '../core/text.ts';
 import type { ServerEvent } from '../store/events.ts';
@@ -11,9 +12,8 @@ const MAX_EDITS = 2000;
 
 export function summariseChanges(changes: ToolChanges): string {
   const part = (verb: string, names: readonly string[]): string => {
-    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '';
-    const listed = names.slice(0, MAX_NAMED).map((name) => truncate(oneLine(name), 64));
-    return names.length === 0 ? '' : `${verb} ${listed.join(', ')}${more}`;
+    const short = names.map((name) => truncate(oneLine(name), 64));
+    return names.length === 0 ? '' : `${verb} ${listFirst(short, MAX_NAMED)}`;
   };
   const version = changes.package && `${changes.package.before} is now ${changes.package.after}`;
   const changed = changes.changed.map(({ after }) => after.name);

@@ -107,6 +107,8 @@ export interface Diagnosis {
   fix: string;
   /** The lines and facts that the verdict rests on. */
   evidence: string[];
+  /** macOS withheld a privacy grant. */
+  lacksGrant?: boolean;
 }
 
 /** Where a missing variable belongs, as the end of a sentence. */

@@ -1,5 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { UserError } from './errors.ts';
+import { listFirst } from './listing.ts';
 
 const MAX_LISTED = 50;
 
@@ -9,9 +10,6 @@ export function unknownName(kind: string, name: string, knownNames: Iterable<str
   if (known.length === 0) return new UserError(`No ${kind} is named "${name}", and none is known yet.`);
   const nearest = closest(name, known);
   const isNear = distance(name.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, name.length / 3);
-  const more = known.length > MAX_LISTED ? ` and ${known.length - MAX_LISTED} more` : '';
   const suggestion = isNear ? ` Did you mean "${nearest}"?` : '';
-  return new UserError(
-    `No ${kind} is named "${name}".${suggestion} Known: ${known.slice(0, MAX_LISTED).join(', ')}${more}.`,
-  );
+  return new UserError(`No ${kind} is named "${name}".${suggestion} Known: ${listFirst(known, MAX_LISTED)}.`);
 }

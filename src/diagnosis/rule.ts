@@ -1,4 +1,4 @@
-import type { Cause, Failure } from '../core/diagnosis.ts';
+import type { Cause, Diagnosis, Failure } from '../core/diagnosis.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { FACTS } from './facts.ts';
 import type { LogEntry } from './log/entries.ts';
@@ -23,6 +23,7 @@ export interface DiagnosisRule {
   when?(log: ParsedLog, whole: string): boolean;
   summary: string;
   fix: string;
+  lacksGrant?: Diagnosis['lacksGrant'];
   /** Trying again may help. */
   transient?: boolean;
   /** A server that has been serving was launched correctly, so this wording must then mean something else. */

@@ -3,7 +3,10 @@ import { join } from 'node:path';
 import compare from 'semver/functions/compare.js';
 import { attempt } from '../core/attempt.ts';
 import { stringAt } from '../core/json.ts';
+import type { Machine } from '../core/machine.ts';
+import { installRoot } from '../system/bundles.ts';
 import { readJson, statOf } from '../system/disk.ts';
+import { launchersRuntime } from './launcher.ts';
 import { MAIN_SCRIPT } from './runtime.ts';
 
 export const versionAt = (root: string): string | undefined =>
@@ -27,4 +30,10 @@ export function isOlder(one: string, other: string): boolean {
   // A package's files may keep the time at which it was packed.
   const [first, second] = [one, other].map((root) => statOf(join(root, MAIN_SCRIPT))?.ctimeMs);
   return first !== undefined && second !== undefined && first < second && !isSameBuild(one, other);
+}
+
+/** The runtime that the launcher starts, where it is of a later mcp-manager than this one. */
+export function laterRuntime(machine: Machine): string | undefined {
+  const runtime = launchersRuntime(machine);
+  return runtime && isOlder(installRoot(), runtime) ? runtime : undefined;
 }

@@ -101,10 +101,9 @@ function join(
 }
 
 /** Everything known of every server: clients' files, our inventory and live relays. An operation loads it once. It starts nothing. */
-export async function loadServers(context: Context): Promise<LoadedServers> {
+export async function loadServers(context: Context, found = readClients(context)): Promise<LoadedServers> {
   readAndKeepConfig(context.stateDir);
   const { settings, problems } = loadSettingsInForce(context);
-  const found = readClients(context);
   const live = await liveRelays(context);
   const redactor = redactorFor(context, [...Object.values(settings.servers), ...found.servers]);
   return {

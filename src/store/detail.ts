@@ -13,6 +13,7 @@ const diagnosis = optional(
     summary: text,
     fix: text,
     evidence: listOf(text),
+    lacksGrant: optional(flag),
   }),
 );
 

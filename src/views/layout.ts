@@ -1,4 +1,5 @@
-import { firstOf, oneLine } from '../core/text.ts';
+import { firstOf } from '../core/listing.ts';
+import { oneLine } from '../core/text.ts';
 
 /** Sets off text that came from a server. A model gets `quoteUntrusted`, a terminal gets `indented`. */
 export type Quote = (label: string, text: string) => string;

@@ -1,6 +1,7 @@
 import { ownCommand } from '../config/own-command.ts';
+import { firstOf } from '../core/listing.ts';
 import type { ServerIdentity } from '../core/servers.ts';
-import { firstOf, oneLine } from '../core/text.ts';
+import { oneLine } from '../core/text.ts';
 import { describeServer } from '../servers/select.ts';
 
 const MAX_NAMED = 10;

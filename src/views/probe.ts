@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms';
 import { problemText } from '../core/client-entries.ts';
-import { count, firstOf, oneLine, truncate } from '../core/text.ts';
+import { firstOf } from '../core/listing.ts';
+import { count, oneLine, truncate } from '../core/text.ts';
 import type { ProbeReport, ToolSummary } from '../mcp-client/probe/report.ts';
 import type { ProbeRound, ServerProbe } from '../operations/diagnosis/probe.ts';
 import { describeServer } from '../servers/select.ts';

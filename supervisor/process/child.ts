@@ -13,6 +13,8 @@ export interface Child {
   onExit(exited: (symptom: Symptom) => void): void;
   unref(): void;
   platform: ProcessPlatform;
+  /** Whether a process is known to have run before this one. */
+  isOlder?(pid: number): boolean;
   /** Takes orders for the case that we leave first or are killed. */
   watchdog?: Writable;
   /** Frees what `platform` holds. */

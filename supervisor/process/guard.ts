@@ -32,9 +32,9 @@ export class Guard {
   }
 
   async watch(reach: Reach): Promise<void> {
-    const { platform, pid: root } = this.options.child;
+    const { platform, pid: root, isOlder } = this.options.child;
     const pipes = platform.details.identifiesPipes ? await platform.details.pipes(root) : [];
-    this.tree = new ProcessTree({ root, reach, known: {}, pipes }, platform, () => this.instruct());
+    this.tree = new ProcessTree({ root, reach, known: {}, pipes }, platform, () => this.instruct(), isOlder);
     this.instruct();
   }
 

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Environment, StdioLaunch } from '../../src/core/servers.ts';
 import { bundleFile } from '../../src/system/bundles.ts';
+import { olderProcesses } from '../../src/system/processes/proc.ts';
 import { type Child, FOR_OUR_NODE, ownChild } from './child.ts';
 import { NOTHING_TO_DO } from './orders.ts';
 import { processPlatform } from './platform.ts';
@@ -29,10 +30,11 @@ export async function spawnOnPosix({ command, args, env, cwd }: StdioLaunch, for
   });
   shell.on('error', () => {}).unref();
   const watchdog = shell.stdin.on('error', () => {});
+  const isOlder = olderProcesses();
   try {
     const child = spawn(command, args, { detached: true, env, cwd });
     if (child.pid === undefined) await once(child, 'spawn');
-    return { ...ownChild(child), platform: processPlatform(process.platform), watchdog };
+    return { ...ownChild(child), platform: processPlatform(process.platform), watchdog, isOlder };
   } catch (error) {
     watchdog.end(NOTHING_TO_DO);
     throw error;

@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StopPolicy } from '../../src/protocol/upstream.ts';
+import { PID_HOLD_MS } from '../../src/system/processes/proc.ts';
 import { type ProcessRow, withDescendants } from '../../src/system/processes/row.ts';
 import { type Tie, tieOf } from './detached.ts';
 import type { ProcessPlatform, Signal } from './platform.ts';
 
 const POLL_MS = { first: 15, longest: 200 };
 const KILL_WAIT_MS = 2000;
-/** A stranger's pid is taken not to have passed to one of ours within this time, which saves reading its row. */
-const STRANGERS_HOLD_MS = 5000;
 
 /** `group` is for a child that is a relay of ours: it guards its own server, and its host services must outlive it. */
 export type Reach = 'tree' | 'group';
@@ -32,6 +31,7 @@ export interface TreeState {
  * that left the session is remembered by pid and start time, so that it is still found after its parent has died.
  */
 export class ProcessTree {
+  /** The rows of these are not read again for a while. */
   private strangers = new Set<number>();
   private lookedAt = 0;
   private readonly ties = new Map<string, Tie>();
@@ -40,6 +40,7 @@ export class ProcessTree {
     public state: TreeState,
     private readonly platform: ProcessPlatform,
     private readonly changed: () => void = () => {},
+    private readonly isOlder: (pid: number) => boolean = () => false,
   ) {}
 
   rootEnded(): void {
@@ -50,10 +51,10 @@ export class ProcessTree {
   /** The living descendants, parents first. Undefined where the system will not list its processes. */
   async look(): Promise<ProcessRow[] | undefined> {
     if (this.state.root === 0 && Object.keys(this.state.known).length === 0) return [];
-    const earlier = Date.now() - this.lookedAt < STRANGERS_HOLD_MS ? this.strangers : new Set();
+    const earlier = Date.now() - this.lookedAt < PID_HOLD_MS ? this.strangers : new Set();
     const strangers = new Set<number>();
     const table = await this.platform
-      .readTable((pid) => earlier.has(pid) && strangers.add(pid).has(pid))
+      .readTable((pid) => this.isOlder(pid) || (earlier.has(pid) && strangers.add(pid).has(pid)))
       .catch(() => undefined);
     if (!table) return undefined;
     const found = this.select(table);
@@ -69,7 +70,7 @@ export class ProcessTree {
     const { pipes, known, reach } = this.state;
     if (pipes.length === 0 || reach === 'group') return;
     const { readTable, details } = this.platform;
-    const table = await readTable().catch(() => []);
+    const table = await readTable(this.isOlder).catch(() => []);
     const held = await Promise.all(table.map(({ pid }) => details.pipes(pid)));
     table.forEach(({ pid, startedAt }, index) => {
       if (held[index]?.some((pipe) => pipes.includes(pipe))) known[pid] = startedAt;

@@ -1,7 +1,6 @@
 // macOS is injected. The denials are worded as in users' public reports, with names and paths replaced.
 import { describe, expect, test } from 'vitest';
 import { classify } from '../../src/diagnosis/classify.ts';
-import { isPrivacyDenial } from '../../src/diagnosis/privacy/advice.ts';
 import { checkEverything, diagnoseServer } from '../../src/operations/checkup/diagnose.ts';
 import { status as statusOf } from '../../src/operations/supervision/status.ts';
 import { adopt } from '../../src/operations/sync/adopt.ts';
@@ -43,6 +42,7 @@ test.each([
 ])('%s needs the grant for %s', (stderr, grant, more) => {
   expect(failedStart(stderr, more)).toMatchObject({
     cause: 'permission-denied',
+    lacksGrant: true,
     fix: expect.stringContaining(`Privacy & Security > ${grant}`),
   });
 });
@@ -56,7 +56,7 @@ test.each([
   ['Error: Calendar access denied', { platform: 'linux' }],
   ['sqlite3.OperationalError: unable to open database file', { command: '/Users/mac/bin/uvx', args: ['db-server'] }],
 ])('%s is no privacy denial', (stderr, more) => {
-  expect(isPrivacyDenial(failedStart(stderr, more))).toBe(false);
+  expect(failedStart(stderr, more)).not.toHaveProperty('lacksGrant');
 });
 
 describe.skipIf(process.platform === 'win32')('a supervised server that is denied', () => {

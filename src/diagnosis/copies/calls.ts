@@ -1,7 +1,6 @@
 import type { Cause, Diagnosis, Failure } from '../../core/diagnosis.ts';
 import type { LogLine } from '../../store/events.ts';
 import { classify } from '../classify.ts';
-import { isPrivacyDenial } from '../privacy/advice.ts';
 import { plainDiagnosis, quoted } from '../verdict.ts';
 
 /** Causes that lie in the server's set-up, and not in what one call asked for. */
@@ -16,7 +15,7 @@ const OF_THE_SERVER = new Set<Cause>([
   'tls-untrusted',
   'unreachable',
 ]);
-const isOfServer = (found: Diagnosis): boolean => OF_THE_SERVER.has(found.cause) || isPrivacyDenial(found);
+const isOfServer = (found: Diagnosis): boolean => OF_THE_SERVER.has(found.cause) || found.lacksGrant === true;
 /** A call can meet these through an address in its own arguments, so it takes the same error twice. */
 const NEED_REPEAT = new Set<Cause>(['unreachable', 'tls-untrusted']);
 const MAX_JUDGED = 5;

@@ -3,13 +3,9 @@ import type { Diagnosis } from '../../core/diagnosis.ts';
 
 export const PRIVACY_SETTINGS = 'System Settings > Privacy & Security';
 
-/** It goes by the text, since that is all that the event log and relays keep beside the cause. */
-export const isPrivacyDenial = ({ cause, fix }: Diagnosis): boolean =>
-  cause === 'permission-denied' && fix.includes(PRIVACY_SETTINGS);
-
 /** For a relay under a client that disclaims its servers, where macOS asks for the relay's grants and not the server's. */
 export function blamingRelay(diagnosis: Diagnosis, entry: RelayedEntry): Diagnosis {
-  if (!isPrivacyDenial(diagnosis)) return diagnosis;
+  if (!diagnosis.lacksGrant) return diagnosis;
   const fix = [
     "Under this client a server's own grants do not apply behind the relay.",
     `${releaseStep(entry)} and then quit and reopen the client.`,

@@ -91,7 +91,8 @@ export function citation({ errorReply, stderr, entries }: ParsedLog, entry: LogE
 
 function toDiagnosis(log: ParsedLog, { rule, summary, fix, line, entry }: RuleMatch, certain: boolean): Diagnosis {
   const permanent = certain && !rule.transient;
-  return { ...plainDiagnosis(rule.cause, `${summary} ${citation(log, entry, line)}`, fix, entry.lines), permanent };
+  const diagnosis = plainDiagnosis(rule.cause, `${summary} ${citation(log, entry, line)}`, fix, entry.lines);
+  return { ...diagnosis, permanent, ...(rule.lacksGrant && { lacksGrant: true }) };
 }
 
 function byLastError(log: ParsedLog, errors: readonly RankedEntry[]): Diagnosis | undefined {

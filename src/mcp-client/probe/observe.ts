@@ -3,6 +3,8 @@ import { quoted } from '../../diagnosis/verdict.ts';
 import type { Message } from '../../protocol/message.ts';
 import { LIST_KINDS, type ListCapability, type ListKind, TOOLS_LIST } from '../../protocol/methods.ts';
 import type { Connect, Upstream } from '../../protocol/upstream.ts';
+import { olderProcesses } from '../../system/processes/proc.ts';
+import { processReader } from '../../system/processes/reader.ts';
 import { measureTrees } from '../../system/processes/usage.ts';
 import { McpClient } from '../client.ts';
 import { BadAnswer, NoAnswer, RpcError } from '../failure.ts';
@@ -83,13 +85,14 @@ export class Observer {
     this.timer = setTimeout(timeIsUp, timeoutMs);
     signal?.addEventListener('abort', timeIsUp);
     let client: McpClient | undefined;
+    const isOlder = olderProcesses();
     try {
       client = await McpClient.open(this.watched(connect), this.deadline.signal, this, () => this.overtime());
       if (this.inOvertime) this.seen.warnings.push(IGNORES_HANDSHAKE);
       else this.seen.startMs = Math.round(performance.now() - this.began);
       this.seen.greeting = client.greeting;
       await this.readLists(client);
-      this.seen.memoryBytes = await memoryOf(client.connection.pid, platform);
+      this.seen.memoryBytes = await memoryOf(client.connection.pid, platform, isOlder);
     } catch (error) {
       this.seen.failure = this.failureOf(error);
     } finally {
@@ -155,6 +158,15 @@ export class Observer {
   }
 }
 
-export async function memoryOf(pid: number | undefined, platform: NodeJS.Platform): Promise<number | null> {
-  return pid === undefined ? null : ((await measureTrees([pid], platform)).get(pid)?.memoryBytes ?? null);
+/** `skip` accepts processes that cannot be of the server's tree. */
+export async function memoryOf(
+  pid: number | undefined,
+  platform: NodeJS.Platform,
+  skip?: (pid: number) => boolean,
+): Promise<number | null> {
+  if (pid === undefined) return null;
+  const table = await processReader(platform)
+    .readTable(skip)
+    .catch(() => []);
+  return (await measureTrees([pid], platform, table)).get(pid)?.memoryBytes ?? null;
 }

@@ -10,15 +10,20 @@ import { type Probed, type ProbeSubject, toProbed } from './report.ts';
 
 function diagnose({ state, lastFailure }: RelayStatus, refusal: string): Diagnosis {
   if (lastFailure && state !== 'connected') {
-    const { cause, permanent, summary, fix, evidence } = lastFailure;
-    return { cause, permanent, summary, fix, evidence };
+    const { time: _time, ...diagnosis } = lastFailure;
+    return diagnosis;
   }
   const summary = `The server is ${state}, and its relay could not list its tools: ${quoted(refusal)}.`;
   return plainDiagnosis('unknown', summary, 'Read its history, and restart it.', [refusal]);
 }
 
 /** Reports on the copy of a server that a client is using, by asking its relay. Nothing is started twice. */
-export async function probeRelay(machine: Machine, before: RelayStatus, subject: ProbeSubject): Promise<Probed> {
+export async function probeRelay(
+  machine: Machine,
+  before: RelayStatus,
+  subject: ProbeSubject,
+  skipsMemory = false,
+): Promise<Probed> {
   const seen = nothingSeen();
   let refusal: string | undefined;
   for (const kind of PROBED_LISTS) {
@@ -42,7 +47,7 @@ export async function probeRelay(machine: Machine, before: RelayStatus, subject:
     ...seen,
     greeting: protocolVersion === null ? null : { protocolVersion, serverInfo: null },
     startMs,
-    memoryBytes: await memoryOf(pid ?? undefined, machine.platform),
+    memoryBytes: skipsMemory ? null : await memoryOf(pid ?? undefined, machine.platform),
     strayLines,
     straySample: output.stdout.split('\n').filter(Boolean).slice(0, STRAY_LINES_KEPT),
     stderr: output.stderr,

@@ -14,7 +14,7 @@ import { readEventLog } from '../../store/reader.ts';
 import { type Examined, examineAll, runningNow } from '../diagnosis/examine.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { type ServerDiagnosis, verdictOf } from '../diagnosis/report.ts';
-import { proposalOf, proposeRepair } from '../repair/propose.ts';
+import { isFor, proposalOf, proposeRepair } from '../repair/propose.ts';
 import type { ProposedRepair } from '../repair/result.ts';
 import { findSetupRepairs } from '../repair/setup/find.ts';
 import type { SetupRepair } from '../repair/setup-repair.ts';
@@ -43,21 +43,24 @@ export interface Checkup {
   problems: FileProblem[];
 }
 
-/** Diagnoses these servers, the worst first, each with what `repair` would do for it. */
+/** Diagnoses these servers, the worst first, each with what `repair` would do for it. `others` are for none of them. */
 async function diagnoseAll(
   context: Context,
   servers: readonly KnownServer[],
   running: Running,
   scope: Partial<ServerSelector>,
   limits: ProbeLimits,
-): Promise<{ reports: RepairableDiagnosis[]; ofSetup: SetupRepair[] }> {
+): Promise<{ reports: RepairableDiagnosis[]; others: SetupRepair[] }> {
   const examined = await examineAll(context, servers, running, limits);
-  const ofSetup = await findSetupRepairs(context, { running, reports: examined.map(({ report }) => report) }, scope);
-  const withRepair = async (it: Examined): Promise<RepairableDiagnosis> => ({
-    ...it.report,
-    repair: running.known.redactor.data(await proposeRepair(context, it, ofSetup)),
-  });
-  return { reports: await mapConcurrently(examined, withRepair), ofSetup };
+  const ofSetup = await findSetupRepairs(context, { running, examined }, scope);
+  const others = new Set(ofSetup);
+  const withRepair = async (it: Examined): Promise<RepairableDiagnosis> => {
+    const setup = ofSetup.find((repair) => isFor(repair, it));
+    if (setup) others.delete(setup);
+    const repair = setup ? proposalOf(setup) : running.known.redactor.data(await proposeRepair(context, it));
+    return { ...it.report, repair };
+  };
+  return { reports: await mapConcurrently(examined, withRepair), others: [...others] };
 }
 
 /** A server that a relay once ran from the command line is in no file, and still has a history. */
@@ -124,10 +127,10 @@ export async function checkEverything(
   const chosen = filterServers(context, known.servers, scope);
   const running = await runningNow(context, known, chosen);
   const { services, problems: ofServices } = await listServices(context);
-  const { reports: servers, ofSetup } = await diagnoseAll(context, chosen, running, scope, limits);
-  const others = ofSetup.filter(
-    ({ summary }) => !servers.some(({ repair }) => repair?.summary === known.redactor.text(summary)),
-  );
+  const { reports: servers, others } = await diagnoseAll(context, chosen, running, scope, {
+    ...limits,
+    sparesIdle: true,
+  });
   const problems = distinctProblems([...known.problems, ...ofServices, ...chosen.flatMap(misnamed)]);
   const changes = pinChangesIn(context, known, scope);
   const ok =
@@ -139,7 +142,7 @@ export async function checkEverything(
   return {
     ok,
     servers,
-    repairs: known.redactor.data(others.map(proposalOf)),
+    repairs: others.map(proposalOf),
     services,
     pinChanges: changes,
     reconnects: reconnectsForRuntime(context, running),

@@ -9,6 +9,10 @@ import { byLogsAlone, byRecentDrop } from './judgement/history.ts';
 
 function healthy({ probe, copy, otherCopies, now }: Evidence): Conclusion {
   const tools = probe ? `, with ${count(probe.tools.length, 'tool')}` : '';
+  if (copy?.relay && probe?.via === 'launch') {
+    const summary = `${describeCopy(copy)} is idle until its next call. A fresh copy starts and answers${tools}, so its entry is sound.`;
+    return { condition: 'working', diagnosis: plain('healthy', summary, 'Nothing to fix.'), source: 'probe' };
+  }
   const isSeen = copy && (copy.relay || (copy.window && copy.calls.kind === 'working'));
   const lastCall =
     isSeen && copy.calls.kind === 'working' && `Its last call was answered ${ageOf(copy.calls.time, now)}.`;

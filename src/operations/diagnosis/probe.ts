@@ -40,6 +40,10 @@ export interface ProbeRound {
 
 export interface ProbeLimits {
   timeoutMs?: number;
+  /** For a look at all servers, which must not leave each idle one running. A fresh copy is tried in its place. */
+  sparesIdle?: boolean;
+  /** Measuring a live copy costs a reading of the process table. */
+  skipsMemory?: boolean;
 }
 
 const FITTEST_FIRST = ['connected', 'degraded', 'starting', 'idle', 'dropped', 'failed', 'stopped'];
@@ -62,7 +66,7 @@ async function runProbe(
   const { name, descriptor: client, configured } = server;
   const subject = { name, client, redactor };
   const relay = fittestRelay(server);
-  if (relay) return probeRelay(context, relay, subject);
+  if (relay) return probeRelay(context, relay, subject, limits.skipsMemory);
   try {
     const { progress, signal } = context;
     const launch = launchOf(context, server);
@@ -93,6 +97,12 @@ export async function probeKnown(
 ): Promise<ServerProbe> {
   const reason = reasonNotToProbe(context, server);
   if (reason) throw new UserError(`${describeServer(server)} was not started: ${reason}.`);
+  const fresh = { ...server, relays: [] };
+  if (limits.sparesIdle && fittestRelay(server)?.state === 'idle' && !reasonNotToProbe(context, fresh)) {
+    const probe = await probeKnown(context, fresh, redactor, limits);
+    // Only the relay has the client's real environment, so a failure here proves nothing.
+    if (probe.ok) return probe;
+  }
   const { report } = await runProbe(context, server, redactor, limits);
   const { name, client, project, relays } = server;
   const diagnosis = report.diagnosis && inOwnTerms(report.diagnosis, server);
@@ -149,7 +159,7 @@ export async function probeAll(
   );
   let done = 0;
   const probeOne = async (server: KnownServer): Promise<ServerProbe[]> => {
-    const probe = await probeKnown(context, server, redactor, limits);
+    const probe = await probeKnown(context, server, redactor, { ...limits, sparesIdle: true });
     const isExcused = isSkipped(server, await excuseFor(context, known, server, probe));
     const outcome = isExcused ? 'skipped' : (probe.diagnosis?.cause ?? 'ok');
     context.progress(`[${++done}/${allowed.length}] ${describeServer(server)}: ${outcome}`);

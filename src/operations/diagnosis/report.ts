@@ -2,7 +2,6 @@ import type { Diagnosis } from '../../core/diagnosis.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { count } from '../../core/text.ts';
 import type { Crash } from '../../diagnosis/copies/crash-loop.ts';
-import { isPrivacyDenial } from '../../diagnosis/privacy/advice.ts';
 import { type Copy, describeCopy } from '../../servers/copies/copy.ts';
 import { withOwnFix } from '../../servers/copies/own-fix.ts';
 import { isDirect } from '../../servers/load.ts';
@@ -51,11 +50,11 @@ function ofFailure(source: EvidenceSource, { diagnosis, time }: Crash, conclusio
   return { source, time, found: failureOf(diagnosis, conclusion) + where, lines: diagnosis.evidence };
 }
 
-function* aboutCopy(copy: Copy, conclusion: Conclusion): Generator<Statement> {
+function* aboutCopy(copy: Copy, conclusion: Conclusion, wasSpared: boolean): Generator<Statement> {
   const { relay, process, window, isRunning, log, calls, fault } = copy;
   if (relay) {
     const found = `${relay.state}, after ${count(relay.restarts, 'restart')}`;
-    yield { source: 'relay', found, lines: relay.lastFailure?.evidence };
+    yield { source: wasSpared ? 'idle relay' : 'relay', found, lines: relay.lastFailure?.evidence };
     const outcome = calls.kind === 'working' ? 'was answered' : 'failed';
     if ('time' in calls) yield { source: 'call log', time: calls.time, found: `its last call ${outcome}` };
   } else if (process) yield { source: 'process', found: `pid ${process.pid} is running` };
@@ -72,7 +71,7 @@ function* aboutCopy(copy: Copy, conclusion: Conclusion): Generator<Statement> {
 }
 
 function* statementsOf({ copy, events, preflight, probe }: Evidence, conclusion: Conclusion): Generator<Statement> {
-  if (copy) yield* aboutCopy(copy, conclusion);
+  if (copy) yield* aboutCopy(copy, conclusion, probe?.via === 'launch');
   const { drops, lastFailure, lastConnect } = events;
   for (const failure of new Set([drops.at(-1), lastFailure]))
     if (failure) yield ofFailure('event log', failure, conclusion);
@@ -112,7 +111,7 @@ function* notesOf(
 
 function* stepsOf(evidence: Evidence, { condition, needsReconnect, diagnosis }: Conclusion): Generator<string> {
   // Its fix says all. Neither a restart nor an adoption brings a grant.
-  if (isPrivacyDenial(diagnosis)) return;
+  if (diagnosis.lacksGrant) return;
   const { server, client, copy, probe } = evidence;
   const { name, configured } = server;
   if (copy?.relay) {

@@ -1,5 +1,6 @@
+import { firstOf } from '../../core/listing.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
-import { count, firstOf, oneLine, truncate } from '../../core/text.ts';
+import { count, oneLine, truncate } from '../../core/text.ts';
 import type { Metadata } from '../../inspect/lookup/metadata.ts';
 import { launchLines } from '../../inventory/entries.ts';
 import { isProblem, type Plan } from '../../sync/engine/plan.ts';

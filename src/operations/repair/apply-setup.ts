@@ -3,6 +3,7 @@ import { oneLine } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { asOneChange } from '../sync/one-change.ts';
+import { refusalOf } from './consent.ts';
 import { type Examination, look, type RepairScope } from './look.ts';
 import { isFor } from './propose.ts';
 import type { RepairReport, RepairStep } from './result.ts';
@@ -16,14 +17,8 @@ async function applySetupRepair(context: Context, repair: SetupRepair): Promise<
   const { kind, summary, diff, names, client } = repair;
   const about = { name: names.length === 1 ? (names[0] ?? null) : null, client, project: null, diff, next: [] };
   const step = (outcome: RepairStep['outcome']): RepairStep[] => [{ kind, summary, outcome, reason: null }];
-  const consent = await context.confirm(['Make this repair?', oneLine(summary), diff].join('\n').trimEnd());
-  if (consent !== 'yes') {
-    const [outcome, message] =
-      consent === 'no'
-        ? (['declined', 'The user declined, so nothing was changed.'] as const)
-        : (['needs-consent', "This needs the user's own yes."] as const);
-    return { ...about, outcome, message, steps: step('not-tried') };
-  }
+  const refusal = await refusalOf(context, ['Make this repair?', oneLine(summary), diff].join('\n').trimEnd());
+  if (refusal) return { ...about, ...refusal, steps: step('not-tried') };
   return asOneChange(context, { action: 'repair', summary }, async ({ takeBack, keep }) => {
     try {
       const next = await repair.apply();
@@ -46,8 +41,7 @@ export async function repairSetup(
   const [reports, offered, made] = [[] as RepairReport[], new Set<string>(), [] as SetupRepair[]];
   let seen = await look(context, scope, limits);
   while (offered.size < MAX_SETUP_ROUNDS) {
-    const found = { running: seen.running, reports: seen.examined.map(({ report }) => report) };
-    const repair = (await findSetupRepairs(context, found, scope)).find(({ summary }) => !offered.has(summary));
+    const repair = (await findSetupRepairs(context, seen, scope)).find(({ summary }) => !offered.has(summary));
     if (!repair) break;
     offered.add(repair.summary);
     const report = await applySetupRepair(context, repair);

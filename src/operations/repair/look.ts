@@ -32,5 +32,6 @@ export async function look(
   const running = await runningNow(context, known, servers);
   const kept = settled.filter(({ report }) => servers.some((server) => isSameServer(server, report)));
   const open = servers.filter((server) => !kept.some(({ report }) => isSameServer(server, report)));
-  return { running, examined: [...(await examineAll(context, open, running, limits)), ...kept] };
+  const examined = await examineAll(context, open, running, { ...limits, sparesIdle: scope.name === undefined });
+  return { running, examined: [...examined, ...kept] };
 }

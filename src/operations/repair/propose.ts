@@ -25,14 +25,8 @@ export const proposalOf = ({ kind, summary, diff }: SetupRepair): ProposedRepair
   needs: [],
 });
 
-/** What `repair` would try first for a server. It changes nothing and starts no server. Unredacted. */
-export async function proposeRepair(
-  context: Context,
-  examined: Examined,
-  ofSetup: readonly SetupRepair[],
-): Promise<ProposedRepair | null> {
-  const setup = ofSetup.find((repair) => isFor(repair, examined));
-  if (setup) return proposalOf(setup);
+/** What `repair` would try first on a server's own launch. It changes nothing and starts no server. Unredacted. */
+export async function proposeRepair(context: Context, examined: Examined): Promise<ProposedRepair | null> {
   if (examined.report.condition !== 'broken') return null;
   const { server } = examined.evidence;
   const failing = failingLaunch(context, server, await failureOf(context, examined));

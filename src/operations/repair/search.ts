@@ -6,6 +6,7 @@ import type { Candidate, FailingLaunch } from '../../repair/candidate.ts';
 import { findCandidates } from '../../repair/find.ts';
 import { describeServer } from '../../servers/select.ts';
 import { trackingRepository } from '../../system/tracked.ts';
+import { type Refusal, refusalOf } from './consent.ts';
 import { failingLaunch, withPatch } from './failing.ts';
 import type { RepairReport, RepairStep } from './result.ts';
 import { patchEntry, type RepairSubject, tryPatch } from './trial.ts';
@@ -100,7 +101,7 @@ export class RepairSearch {
     { diagnosis }: FailingLaunch,
     { summary, effect, needs = [] }: Candidate,
     diff: string,
-  ): Promise<Pick<SearchEnd, 'outcome' | 'message'> | undefined> {
+  ): Promise<Refusal | undefined> {
     const { context, server, running } = this.subject;
     const { redactor } = running.known;
     const missing = needs.filter((name) => !Object.hasOwn(this.values, name));
@@ -111,10 +112,8 @@ export class RepairSearch {
     const lines = [`Repair ${describeServer(server)}?`, diagnosis.summary, summary, effect?.description ?? ''];
     const ending = 'It is started with this change, which is taken back unless it then answers.';
     const question = [...lines.map(oneLine), diff.trimEnd(), ending].filter(Boolean).join('\n');
-    const consent = await context.confirm(redactor.text(forPeople(question)));
-    if (consent === 'no') return { outcome: 'declined', message: 'The user declined, so nothing was changed.' };
-    if (consent !== 'yes') return { outcome: 'needs-consent', message: "Trying this needs the user's own yes." };
-    if (missing.length === 0) return undefined;
+    const refusal = await refusalOf(context, redactor.text(forPeople(question)));
+    if (refusal || missing.length === 0) return refusal;
 
     const given = await context.askValues?.({ about: describeServer(server), names: missing });
     if (!given || missing.some((name) => !given[name]))

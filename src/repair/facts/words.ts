@@ -23,9 +23,6 @@ export function joinPaths(words: readonly string[], exists: (path: string) => bo
   return [words.slice(0, length).join(' '), ...joinPaths(words.slice(length), exists)];
 }
 
-export const sameWords = (a: readonly string[], b: readonly string[]): boolean =>
-  a.length === b.length && a.every((word, index) => word === b[index]);
-
 /** A name without what people confuse: case and separators. */
 export const plainName = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, '');
 

@@ -1,12 +1,14 @@
 // Words that are cut in the wrong places.
+
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { cmdCallOf, programOf } from '../../packages/program.ts';
 import { commandFile, hasFolder } from '../../servers/evidence/programs.ts';
 import { withoutTilde } from '../../system/folders.ts';
 import type { Candidate } from '../candidate.ts';
 import type { Fault } from '../facts/failure.ts';
-import { joinPaths, sameWords, splitWords } from '../facts/words.ts';
+import { joinPaths, splitWords } from '../facts/words.ts';
 
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 const TAKES_CODE = /^(?:-l?c|-e|--eval|--call|\/c|-Command)$/i;
@@ -23,7 +25,7 @@ export function wholeLine(fault: Fault): Candidate[] {
   const [, folder, line = written.command] = /^\s*cd (.+?) *&& *(.+)$/.exec(written.command) ?? [];
   const typed = splitWords(line.replace(/^\s*\$ /, '')) ?? [];
   const words = joinPaths(typed[0] === 'env' && ASSIGNMENT.test(typed[1] ?? '') ? typed.slice(1) : typed, exists);
-  const repeats = sameWords(words.slice(-written.args.length), written.args);
+  const repeats = isDeepStrictEqual(words.slice(-written.args.length), written.args);
   const all = repeats ? words : [...words, ...written.args];
   const start = all.findIndex((word) => !ASSIGNMENT.test(word));
   const [command, ...args] = all.slice(start);
@@ -66,7 +68,7 @@ export function argumentBreaks(fault: Fault): Candidate[] {
     ['repeated-command', `Take ${program} out of its own arguments.`, written.args.slice(repeatsProgram ? 1 : 0)],
   ];
   return ways.flatMap(([kind, summary, args]) =>
-    sameWords(args, written.args) ? [] : [{ kind, summary, patch: { args } }],
+    isDeepStrictEqual(args, written.args) ? [] : [{ kind, summary, patch: { args } }],
   );
 }
 

@@ -1,9 +1,9 @@
 // An option or a subcommand that the command lacks, or must not have.
+import { isDeepStrictEqual } from 'node:util';
 import { distance } from 'fastest-levenshtein';
 import { pythonSpec } from '../../packages/spec.ts';
 import type { Candidate } from '../candidate.ts';
 import { containerOptions, type Fault, firstMatch, withArgument } from '../facts/failure.ts';
-import { sameWords } from '../facts/words.ts';
 
 const UV_COMMANDS = ['run', 'tool', 'pip', 'sync', 'python', 'venv', 'install', 'exec', 'start'];
 const OTHER_TRANSPORT = /^(?:sse|http|streamable[-_]?http)$/i;
@@ -19,7 +19,7 @@ export function containerInput(fault: Fault): Candidate[] {
   const hasInput = options.some((option) => /^(?:-i[a-z]?|--interactive(?:=true)?)$/.test(option));
   const args = [...before.slice(0, start), ...(hasInput ? [] : ['-i']), ...options, ...before.slice(end)];
   const summary = 'Run the container with -i, and without -t or -d, so that it gets the messages.';
-  return sameWords(args, before) ? [] : [{ kind: 'container-input', summary, patch: { args } }];
+  return isDeepStrictEqual(args, before) ? [] : [{ kind: 'container-input', summary, patch: { args } }];
 }
 
 export function runnerWords(fault: Fault): Candidate[] {

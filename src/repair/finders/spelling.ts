@@ -1,9 +1,9 @@
 // What a shell would have dealt with, or a web page added: quotes, white space, `~` and `$HOME`.
+import { isDeepStrictEqual } from 'node:util';
 import { variableIn } from '../../core/environment.ts';
 import type { LaunchPatch } from '../../core/launch-patch.ts';
 import type { Candidate } from '../candidate.ts';
 import { containerOptions, type Fault, runsElsewhere } from '../facts/failure.ts';
-import { sameWords } from '../facts/words.ts';
 
 /** Gives a value's new spelling. `index` is an argument's place. */
 type Respell = (written: string, filled: string, index?: number) => string;
@@ -23,7 +23,7 @@ function respelled({ written, launch }: Fault, respell: Respell): LaunchPatch | 
   });
   const patch = {
     ...(command !== written.command && { command }),
-    ...(!sameWords(args, written.args) && { args }),
+    ...(!isDeepStrictEqual(args, written.args) && { args }),
     ...(cwd !== written.cwd && { cwd }),
     ...(env.length > 0 && { env: Object.fromEntries(env) }),
   };

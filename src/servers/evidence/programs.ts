@@ -1,4 +1,6 @@
+import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { attempt } from '../../core/attempt.ts';
 import { variableIn } from '../../core/environment.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Environment, StdioLaunch } from '../../core/servers.ts';
@@ -63,6 +65,8 @@ export interface Runtime {
 export async function runtimeAt(file: string, { env, cwd }: StdioLaunch): Promise<Runtime | undefined> {
   const kind = /^(node|python)[\d.]*(?:\.exe)?$/i.exec(basename(file))?.[1]?.toLowerCase();
   if (!kind) return undefined;
+  if (kind === 'node' && attempt(() => realpathSync(file)) === process.execPath)
+    return { name: 'Node', version: process.versions.node, folder: dirname(file) };
   const { execa } = await import('execa');
   const options = { env, cwd, extendEnv: false, stdin: 'ignore', all: true, reject: false } as const;
   const { all } = await execa(file, ['--version'], { ...options, timeout: VERSION_WAIT_MS, maxBuffer: 10_000 });

@@ -1,4 +1,5 @@
 import { groupBy } from '../../core/group-by.ts';
+import { listFirst } from '../../core/listing.ts';
 import { oneLine } from '../../core/text.ts';
 import type { Change, ChangeHead, FileRecord } from './ledger.ts';
 
@@ -7,11 +8,7 @@ export type ChangeName = Required<Pick<ChangeHead, 'action' | 'time' | 'summary'
 
 const MAX_NAMED = 5;
 
-function listed(items: readonly string[]): string {
-  const distinct = [...new Set(items)];
-  const more = distinct.length > MAX_NAMED ? ` and ${distinct.length - MAX_NAMED} more` : '';
-  return distinct.slice(0, MAX_NAMED).join(', ') + more;
-}
+const listed = (items: readonly string[]): string => listFirst([...new Set(items)], MAX_NAMED);
 
 const placeOf = ({ address: { kind, client, file } }: FileRecord): string =>
   kind === 'inventory' ? 'the inventory' : (client ?? file);

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Cause } from '../../../core/diagnosis.ts';
 import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
-import { isPrivacyDenial } from '../../../diagnosis/privacy/advice.ts';
 import { plainDiagnosis as plain, withLead, withSummary } from '../../../diagnosis/verdict.ts';
 import { type Copy, describeCopy, isCallers } from '../../../servers/copies/copy.ts';
 import type { Evidence } from '../evidence.ts';
@@ -30,7 +29,7 @@ export function byCopyFault(evidence: Evidence): Conclusion | undefined {
   if (!copy?.fault) return undefined;
   const { fault } = copy;
   // A fresh copy runs with the grants of whoever asks, and not with those of the client's copy.
-  if (fault.isFailedStart && probe && !isPrivacyDenial(fault.diagnosis)) return byFailedStart(copy, fault, evidence);
+  if (fault.isFailedStart && probe && !fault.diagnosis.lacksGrant) return byFailedStart(copy, fault, evidence);
   const what = { dropped: 'has dropped', degraded: 'is not working', failed: 'has failed' }[fault.state];
   const when =
     now - fault.time >= 1000 && fault.state === 'dropped' && !copy.relay ? `, ${ageOf(fault.time, now)}` : '';

@@ -5,7 +5,8 @@ import type { Crash } from '../../../diagnosis/copies/crash-loop.ts';
 import type { CopyFault } from '../../../diagnosis/copies/unsupervised.ts';
 import { withSummary } from '../../../diagnosis/verdict.ts';
 
-export type EvidenceSource = CopyFault['source'] | 'preflight' | 'probe';
+/** `idle relay` is one whose server was not started for the question. */
+export type EvidenceSource = CopyFault['source'] | 'idle relay' | 'preflight' | 'probe';
 
 /**
  * `recovered`: it works now, and the cause is that of a recent drop. `unproven`: it runs and no fault is certain, but

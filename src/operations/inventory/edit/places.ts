@@ -141,7 +141,9 @@ export async function findPlaces(
   const apis = ledger.claims.flatMap(({ name: claimed, address }) =>
     claimed === name && address.kind === 'api' ? (address.client ?? []) : [],
   );
-  const running = (await loadServers(there)).servers.filter((one) => one.name === name && one.client !== OWN_CLIENT);
+  const running = (await loadServers(there, reading)).servers.filter(
+    (one) => one.name === name && one.client !== OWN_CLIENT,
+  );
   const others = all.filter((place) => !chosen.includes(place));
   return {
     name,

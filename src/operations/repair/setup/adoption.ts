@@ -1,18 +1,18 @@
 import { resolve } from 'node:path';
-import { isPrivacyDenial } from '../../../diagnosis/privacy/advice.ts';
 import { leadingCopy } from '../../../servers/copies/copy.ts';
-import { isDirect, type KnownServer } from '../../../servers/load.ts';
-import type { ServerDiagnosis } from '../../diagnosis/report.ts';
+import { isDirect } from '../../../servers/load.ts';
 import type { SetupRepair } from '../setup-repair.ts';
 import { repairByAdopt } from './by-adopt.ts';
-import type { SetupSearch } from './search.ts';
+import type { DiagnosedServer, SetupSearch } from './search.ts';
 
 /** What a relay would do about the fault that was found, if anything. */
-function cureFor({ running, scope }: SetupSearch, server: KnownServer, report: ServerDiagnosis): string | undefined {
-  const { condition, cause, sources } = report;
-  const probe = sources.find(({ source }) => source === 'probe');
+function cureFor(
+  { running, scope }: SetupSearch,
+  { server, report, diagnosis, probe }: DiagnosedServer,
+): string | undefined {
+  const { condition, cause } = report;
   // A probe is as tolerant as a relay, so what fails one would fail the other.
-  if (probe?.found.startsWith('failed') || isPrivacyDenial(report)) return undefined;
+  if (probe?.diagnosis || diagnosis.lacksGrant) return undefined;
   const restarts = 'restarts it when it drops';
   if (condition === 'recovered') return scope.name !== undefined && !report.permanent ? restarts : undefined;
   if (condition !== 'broken') return undefined;
@@ -29,10 +29,10 @@ export async function adoptionRepairs(search: SetupSearch): Promise<SetupRepair[
   const { context, scope, diagnosed } = search;
   const project = scope.project === undefined ? undefined : resolve(context.cwd, scope.project);
   const repairs: SetupRepair[] = [];
-  for (const { server, report } of diagnosed) {
+  for (const one of diagnosed) {
+    const { server } = one;
     const { configured, name } = server;
-    const cure =
-      isDirect(server) && configured?.transport === 'stdio' && configured.approved && cureFor(search, server, report);
+    const cure = isDirect(server) && configured?.transport === 'stdio' && configured.approved && cureFor(search, one);
     if (!cure) continue;
     const summary = (): string => `Adopt "${name}" in ${configured.file}, so that a relay ${cure}.`;
     repairs.push(...(await repairByAdopt(search, [configured], { kind: 'adopt', project, summary })));

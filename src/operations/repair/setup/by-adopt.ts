@@ -1,9 +1,7 @@
 import type { ConfiguredServer } from '../../../core/client-entries.ts';
 import { UserError } from '../../../core/errors.ts';
-import { isOlder } from '../../../launcher/age.ts';
-import { launchersRuntime } from '../../../launcher/launcher.ts';
+import { laterRuntime } from '../../../launcher/age.ts';
 import { type Plan, unreadPoliciesText } from '../../../sync/engine/plan.ts';
-import { installRoot } from '../../../system/bundles.ts';
 import { adopt } from '../../sync/adopt.ts';
 import type { SetupRepair } from '../setup-repair.ts';
 import { checkWritten, reconnectAll, sentences } from './outcome.ts';
@@ -23,8 +21,7 @@ export async function repairByAdopt(
   { kind, project, summary }: AdoptOrder,
 ): Promise<SetupRepair[]> {
   // `adopt` points the launcher at the install that runs it.
-  const runtime = launchersRuntime(context);
-  if (runtime && isOlder(installRoot(), runtime)) return [];
+  if (laterRuntime(context)) return [];
   const placeOf = ({ client, file, section, name }: ConfiguredServer): string =>
     JSON.stringify([client, file, section, name]);
   const run = (chosen: readonly ConfiguredServer[], write: boolean): Promise<Plan> =>

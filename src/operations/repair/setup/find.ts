@@ -1,11 +1,10 @@
-import { type ClientsReading, readClients } from '../../../clients/discover.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { Redactor } from '../../../core/redaction/redactor.ts';
 import { isSameServer, type ServerSelector } from '../../../core/servers.ts';
 import { oneLine } from '../../../core/text.ts';
 import type { Context } from '../../../servers/context.ts';
 import type { Running } from '../../../servers/copies/running.ts';
-import type { ServerDiagnosis } from '../../diagnosis/report.ts';
+import type { Examined } from '../../diagnosis/examine.ts';
 import type { SetupRepair } from '../setup-repair.ts';
 import { adoptionRepairs } from './adoption.ts';
 import { ignoredGroups } from './ignored.ts';
@@ -42,21 +41,16 @@ function redacted({ kind, names, client, summary, diff, apply }: SetupRepair, re
 /** In the order in which to apply them. It changes nothing and starts no server. */
 export async function findSetupRepairs(
   context: Context,
-  { running, reports }: { running: Running; reports: readonly ServerDiagnosis[] },
+  { running, examined }: { running: Running; examined: readonly Examined[] },
   scope: Partial<ServerSelector>,
 ): Promise<SetupRepair[]> {
   const { servers, redactor } = running.known;
-  const diagnosed = reports.flatMap((report) => {
+  const diagnosed = examined.flatMap(({ report, diagnosis, evidence: { probe } }) => {
     const { name } = report;
     const server = servers.find((it) => isSameServer(it, report));
-    return server && (scope.name ?? name) === name ? { server, report } : [];
+    return server && (scope.name ?? name) === name ? { server, report, diagnosis, probe } : [];
   });
-  let read: ClientsReading | undefined;
-  const reading = (): ClientsReading => {
-    read ??= readClients(context);
-    return read;
-  };
-  const search = { context, running, diagnosed, scope, reading };
+  const search = { context, running, diagnosed, scope };
   const launcher = await launcherRepairs(search);
   const leftovers = await leftoverRepairs(search);
   const ending = leftovers.flatMap(({ pids }) => pids);

@@ -13,8 +13,8 @@ export interface IgnoredGroup extends IgnoredServers {
 }
 
 /** A fault is not reported where the file suits another client, and the user does not have this one. */
-export function isReported({ reading }: SetupSearch, { file, message }: FileProblem): boolean {
-  return reading().problems.some((problem) => problem.file === file && problem.message === message);
+export function isReported({ running }: SetupSearch, { file, message }: FileProblem): boolean {
+  return running.known.reading.problems.some((problem) => problem.file === file && problem.message === message);
 }
 
 export const mayChange = (search: SetupSearch, file: ClientFile): boolean =>
@@ -22,7 +22,7 @@ export const mayChange = (search: SetupSearch, file: ClientFile): boolean =>
 
 /** The servers that clients ignore. The redactor learns their secrets, which no reading has shown it. */
 export function ignoredGroups(search: SetupSearch): IgnoredGroup[] {
-  const { readings, clients } = search.reading();
+  const { readings, clients } = search.running.known.reading;
   return [...readings.values()].flatMap(({ files, found, settings }) => {
     const { documents } = settings;
     const loaded = new Set(found.map(({ server }) => server.name));

@@ -2,12 +2,11 @@ import { writtenArgv } from '../../../clients/launch-view.ts';
 import type { ConfiguredServer } from '../../../core/client-entries.ts';
 import { UserError } from '../../../core/errors.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import { isOlder, versionAt } from '../../../launcher/age.ts';
+import { laterRuntime, versionAt } from '../../../launcher/age.ts';
 import {
   installLauncher,
   isLauncherWorking,
   launcherPath,
-  launchersRuntime,
   startsBatchFile,
   startsLauncher,
 } from '../../../launcher/launcher.ts';
@@ -20,13 +19,6 @@ import type { SetupRepair } from '../setup-repair.ts';
 import { repairByAdopt } from './by-adopt.ts';
 import { sentences } from './outcome.ts';
 import { isInScope, isWhole, quotedNames, type SetupSearch } from './search.ts';
-
-/** The entries in question. Our manager's own are not among the known servers, so those cost a reading. */
-function entriesOf(search: SetupSearch): ConfiguredServer[] {
-  const known = search.running.known.servers.flatMap(({ configured }) => configured ?? []);
-  const isKnown = known.some(({ name }) => name === search.scope.name);
-  return (isKnown ? known : search.reading().servers).filter((entry) => isInScope(search, entry));
-}
 
 function summaryOfDead(names: readonly string[], { files }: Plan): string {
   const isReleased = files.some(({ entries }) => entries.some(({ verb }) => verb === 'release'));
@@ -66,8 +58,8 @@ async function mendEntries(search: SetupSearch, entries: readonly ConfiguredServ
 function rewrite({ context, running }: SetupSearch): SetupRepair['apply'] {
   return async () => {
     checkOwner(context.userHome);
-    const runtime = launchersRuntime(context);
-    if (runtime && isOlder(installRoot(), runtime))
+    const runtime = laterRuntime(context);
+    if (runtime)
       throw new UserError(
         `The launcher is that of a later mcp-manager (${versionAt(runtime)}). Repair it with that one.`,
       );
@@ -82,7 +74,7 @@ export async function launcherRepairs(
   search: SetupSearch,
 ): Promise<{ broken: SetupRepair[]; outdated: SetupRepair[] }> {
   const { context } = search;
-  const entries = entriesOf(search);
+  const entries = search.running.known.reading.servers.filter((entry) => isInScope(search, entry));
   const broken = await mendEntries(search, entries);
   const users = entries.filter((entry) => startsLauncher(context, writtenArgv(entry)));
   const others = users.filter((entry) => !startsBatchFile(context, writtenArgv(entry)));

@@ -8,7 +8,7 @@ import { type Leftover, leftoversOf } from '../../../servers/copies/leftovers.ts
 import type { ServerProcess } from '../../../servers/processes/server-processes.ts';
 import type { SetupRepair } from '../setup-repair.ts';
 import { lockOf } from './lock-file.ts';
-import { isInScope, isWhole, type SetupSearch } from './search.ts';
+import { type DiagnosedServer, isInScope, isWhole, type SetupSearch } from './search.ts';
 
 /** Long enough for a server to write what it holds. */
 const KILL_AFTER_MS = 5000;
@@ -18,13 +18,11 @@ export interface LeftoverRepair extends SetupRepair {
   pids: number[];
 }
 
-type Diagnosed = SetupSearch['diagnosed'][number];
-
 /** The server whose port or lock this leftover has. */
 async function blockedBy(
   { context, running, diagnosed }: SetupSearch,
   orphan: ServerProcess,
-): Promise<Diagnosed | undefined> {
+): Promise<DiagnosedServer | undefined> {
   for (const one of diagnosed.filter(({ report }) => report.condition === 'broken')) {
     const owner = lockOf(context, one)?.pid;
     if (owner !== undefined && running.processes.isWithin(owner, orphan.root.pid)) return one;
@@ -36,7 +34,7 @@ async function blockedBy(
 interface Target extends Pick<SetupRepair, 'client'> {
   name: string | null;
   command: string;
-  blocked: Diagnosed | undefined;
+  blocked: DiagnosedServer | undefined;
   tree: ProcessTree;
   pids: number[];
 }

@@ -8,7 +8,7 @@ import { stringAt, tryParseJson, valueAt } from '../../../core/json.ts';
 import type { Context } from '../../../servers/context.ts';
 import { launchOf } from '../../../servers/select.ts';
 import { withoutTilde } from '../../../system/folders.ts';
-import type { SetupSearch } from './search.ts';
+import type { DiagnosedServer } from './search.ts';
 
 const MAX_LOCK_BYTES = 1024;
 const LOCK_NAME = /(?:(?:^|[._-])(?:lock|lck|pid)(?:file)?(?:\.json)?|^SingletonLock)$/i;
@@ -53,7 +53,7 @@ function pathsIn(line: string): string[] {
 }
 
 /** The lock that a server says it could not take. */
-export function lockOf(context: Context, { server, report }: SetupSearch['diagnosed'][number]): LockFile | undefined {
+export function lockOf(context: Context, { server, report }: DiagnosedServer): LockFile | undefined {
   const lines = [report.summary, ...report.sources.flatMap(({ decisive, lines }) => (decisive ? lines : []))];
   if (report.cause !== 'resource-in-use' && !lines.some((line) => SAYS_TAKEN.test(line))) return undefined;
   const named = lines.flatMap(pathsIn).filter((path) => LOCK_NAME.test(basename(path)));

@@ -23,12 +23,12 @@ const isWithinFile = ({ file, home }: IgnoredGroup): boolean => canonical(file) 
 
 /** A project's file of servers is made to be committed, and its local settings are not. */
 function wouldShareSecret(
-  { context, reading }: SetupSearch,
+  { context, running }: SetupSearch,
   group: IgnoredGroup,
   { name, value }: MovedEntry,
 ): boolean {
   const { file, home } = group;
-  const entry = isWithinFile(group) ? undefined : readInAnyDialect(name, value, reading().clients);
+  const entry = isWithinFile(group) ? undefined : readInAnyDialect(name, value, running.known.clients);
   if (!entry || secretsIn(entry, readMarks(context.stateDir)).length === 0) return false;
   const isShared = home.project !== null || trackingRepository(context, home.path) !== undefined;
   return isShared && trackingRepository(context, file) === undefined;
@@ -103,8 +103,9 @@ function repairOf(search: SetupSearch, group: IgnoredGroup, move: EntryMove): Se
 
 /** Moves ignored servers to where their client looks, in the same scope. One that cannot go there unharmed stays. */
 export function moveRepairs(search: SetupSearch, ignored: readonly IgnoredGroup[]): SetupRepair[] {
-  const { context, reading } = search;
-  const safeguards = new Safeguards(context, reading());
+  const { context } = search;
+  const { reading } = search.running.known;
+  const safeguards = new Safeguards(context, reading);
   const taken = new Set<string>();
   const placeOf = ({ home }: IgnoredGroup, name: string): string => `${canonical(home.path)}\n${name}`;
   return ignored.flatMap((group) => {
@@ -118,7 +119,7 @@ export function moveRepairs(search: SetupSearch, ignored: readonly IgnoredGroup[
     const entries = group.names.flatMap((name) => {
       if (!isInScope(search, { name }) || taken.has(placeOf(group, name))) return [];
       const value = valueAt(group.values, name);
-      const entry = { name, value, placed: respelled(context, home, { name, value }, reading().clients) };
+      const entry = { name, value, placed: respelled(context, home, { name, value }, reading.clients) };
       if (entry.placed === undefined || wouldShareSecret(search, group, entry)) return [];
       return unlessRefused(() => diffOf(search, group, moveOf([entry]))) ? entry : [];
     });

@@ -1,21 +1,23 @@
 import { resolve } from 'node:path';
-import type { ClientsReading } from '../../../clients/discover.ts';
 import type { ServerIdentity, ServerSelector } from '../../../core/servers.ts';
 import type { Context } from '../../../servers/context.ts';
 import type { Running } from '../../../servers/copies/running.ts';
 import type { KnownServer } from '../../../servers/load.ts';
 import { canonical, isWithin } from '../../../system/folders.ts';
-import type { ServerDiagnosis } from '../../diagnosis/report.ts';
+import type { Examined } from '../../diagnosis/examine.ts';
+import type { ServerProbe } from '../../diagnosis/probe.ts';
+
+export interface DiagnosedServer extends Pick<Examined, 'report' | 'diagnosis'> {
+  server: KnownServer;
+  probe: ServerProbe | undefined;
+}
 
 /** What each kind of repair is found from. */
 export interface SetupSearch {
   context: Context;
   running: Running;
-  /** The diagnosed servers. */
-  diagnosed: { server: KnownServer; report: ServerDiagnosis }[];
+  diagnosed: DiagnosedServer[];
   scope: Partial<ServerSelector>;
-  /** The clients' files, which are read at the first call. */
-  reading(): ClientsReading;
 }
 
 /** Whether the request covers something. What is left out of `subject` is not looked at. */

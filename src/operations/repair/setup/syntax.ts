@@ -3,7 +3,8 @@ import { Documents } from '../../../clients/documents.ts';
 import type { ClientFile } from '../../../clients/files.ts';
 import { rejectedExtras, syntaxFaults } from '../../../clients/unloaded.ts';
 import { UserError } from '../../../core/errors.ts';
-import { count, firstOf } from '../../../core/text.ts';
+import { firstOf } from '../../../core/listing.ts';
+import { count } from '../../../core/text.ts';
 import { redactedDiff } from '../../../files/diff.ts';
 import { canonical } from '../../../system/folders.ts';
 import { changeWholeFile } from '../../sync/one-change.ts';
@@ -56,7 +57,7 @@ function repairOf({ context, running }: SetupSearch, file: ClientFile, text: str
 /** Takes out of a strict client's file what keeps it from loading any of it. */
 export function syntaxRepairs(search: SetupSearch, ignored: readonly IgnoredGroup[]): SetupRepair[] {
   const repairs = new Map<string, SetupRepair>();
-  for (const { files, found, settings } of search.reading().readings.values()) {
+  for (const { files, found, settings } of search.running.known.reading.readings.values()) {
     const { documents } = settings;
     for (const file of files.filter((one) => mayChange(search, one))) {
       if (!syntaxFaults(file, documents).some((fault) => isReported(search, fault))) continue;

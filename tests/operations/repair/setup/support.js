@@ -1,4 +1,4 @@
-import { checkEverything } from '../../../../src/operations/checkup/diagnose.ts';
+import { examineAll } from '../../../../src/operations/diagnosis/examine.ts';
 import { findSetupRepairs } from '../../../../src/operations/repair/setup/find.ts';
 import { asOneChange } from '../../../../src/operations/sync/one-change.ts';
 import { findRunning } from '../../../../src/servers/copies/running.ts';
@@ -6,9 +6,10 @@ import { loadServers } from '../../../../src/servers/load.ts';
 
 /** With `diagnosed`, the servers are tried first. */
 export async function repairsOf({ context }, { diagnosed = false, ...scope } = {}) {
-  const reports = diagnosed ? (await checkEverything(context)).servers : [];
   const known = await loadServers(context);
-  return findSetupRepairs(context, { running: await findRunning(context, known, known.servers), reports }, scope);
+  const running = await findRunning(context, known, known.servers);
+  const examined = diagnosed ? await examineAll(context, known.servers, running, {}) : [];
+  return findSetupRepairs(context, { running, examined }, scope);
 }
 
 /** Resolves to what is left to do. */
