@@ -5,9 +5,11 @@ import { gateway } from './rows/gateway.js';
 import { inventory } from './rows/inventory.js';
 import { largeResult } from './rows/large-result.js';
 import { launch } from './rows/launch.js';
+import { manager } from './rows/manager.js';
 import { pausedCall } from './rows/paused-call.js';
 import { recovery } from './rows/recovery.js';
 import { roundTrip } from './rows/round-trip.js';
+import { scale } from './rows/scale.js';
 import { status } from './rows/status.js';
 import { throughput } from './rows/throughput.js';
 import { wake } from './rows/wake.js';
@@ -26,6 +28,8 @@ const ROWS = new Map(
     wake,
     recovery,
     fleet,
+    manager,
+    scale,
     status,
     inventory,
   }),
