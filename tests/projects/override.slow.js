@@ -1,8 +1,10 @@
 // @module-tag posix
+import { once } from 'node:events';
 import { mkdirSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { isAlive, killAndAwaitRestart, textOf } from '../support/peer.js';
 import { projectsBox, runs } from './support.js';
 
@@ -117,4 +119,22 @@ test.each([['release'], ['undo'], ['uninstall']])('%s takes the override out', a
   const box = await team();
   expect((await box.cli([command, '--write'], { cwd: box.other })).exitCode).toBe(0);
   expect([CLAUDE, TEAM].map(box.text)).toEqual(box.before);
+});
+
+test("a remote server's override sends the headers of the team's entry", async () => {
+  const box = await team();
+  const heard = [];
+  const server = createServer((request, response) => {
+    heard.push(request.headers.authorization);
+    response.writeHead(500).end();
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${server.address().port}/mcp`;
+  box.write(TEAM, { mcpServers: { far: { type: 'http', url, headers: { Authorization: 'Bearer ${KEY}' } } } });
+  box.write(CHOICES, { enableAllProjectMcpServers: true });
+  await box.cli(['adopt', 'far', '--write']);
+  expect(Object.keys(box.overrides().far)).toEqual(['type', 'command', 'args']);
+  await box.start(box.overrides().far, { variables: { KEY: 'k-123' } });
+  expect(heard[0]).toBe('Bearer k-123');
 });

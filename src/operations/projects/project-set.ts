@@ -50,7 +50,7 @@ export interface ProjectSet {
 }
 
 /** The folder that a request is about: the one that it names, or else the caller's. */
-export function askedFolder({ cwd, caller, userHome }: Context, project: string | undefined): string {
+function askedFolder({ cwd, caller, userHome }: Context, project: string | undefined): string {
   const folder = canonical(resolve(cwd, withoutTilde(project ?? caller.project ?? cwd, userHome)));
   if (!statOf(folder)?.isDirectory()) throw new UserError(`${folder} is not a folder.`);
   return folder;

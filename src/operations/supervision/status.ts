@@ -21,6 +21,7 @@ import {
   loadServers,
   loggedName,
 } from '../../servers/load.ts';
+import { newAmong } from '../../servers/new-servers.ts';
 import { pinChangeOf, recordOf } from '../../servers/pins.ts';
 import { matchServers } from '../../servers/select.ts';
 import { databaseFile } from '../../store/database.ts';
@@ -28,7 +29,6 @@ import { EventLog, readEventLog, type ServerUsage } from '../../store/reader.ts'
 import type { Usage } from '../../system/processes/row.ts';
 import { measureTrees } from '../../system/processes/usage.ts';
 import { dashboardAddress, fixWithoutRelay, reconnectStep } from '../advice.ts';
-import { newAmong } from '../sync/adopt.ts';
 import { listServices, type ServiceReport } from './services.ts';
 
 const COSTLY = { tokens: 1000, memoryBytes: 100 * MIB };

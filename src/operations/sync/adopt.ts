@@ -1,8 +1,6 @@
 import { loadSettings } from '../../config/load.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
-import type { ServerIdentity } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
-import type { KnownServer, LoadedServers } from '../../servers/load.ts';
 import { chooseAdoptions } from '../../sync/adopt/choose.ts';
 import { adoptJobs, releaseJobs } from '../../sync/adopt/jobs.ts';
 import { newServers, rememberLeftAlone } from '../../sync/adopt/new-servers.ts';
@@ -92,9 +90,4 @@ export async function release(context: Context, request: SyncRequest): Promise<P
 export const leaveUnsupervised = (context: Context, leftOut: readonly string[] = []): Promise<void> =>
   rememberLeftAlone(context, { servers: () => true, clients: leftOut });
 
-/** Those of these servers that `adopt` with `onlyNew` would take. */
-export function newAmong(context: Context, known: LoadedServers, servers: readonly KnownServer[]): ServerIdentity[] {
-  const added = new Set<unknown>(newServers(context, known.reading, known.settings));
-  const among = servers.filter(({ configured }) => added.has(configured));
-  return known.redactor.data(among.map(({ name, client, project }) => ({ name, client, project })));
-}
+export { newAmong } from '../../servers/new-servers.ts';

@@ -6,15 +6,15 @@ import { within } from '../../core/clock.ts';
 import { listAt, stringAt, valueAt } from '../../core/json.ts';
 import { type Message, request } from '../../protocol/message.ts';
 import { processReader } from '../../system/processes/reader.ts';
-import type { LaunchSource } from '../host/launch-source.ts';
 import type { Relay } from '../routing/relay.ts';
+import type { ProjectTarget } from './target.ts';
 
 const ID_PREFIX = '"mcp-manager-roots-';
 const ROOTS_WAIT_MS = 2000;
 
 export interface FolderSearchParts {
   relay: Relay;
-  target: LaunchSource;
+  target: ProjectTarget;
   /** Where the relay was started. */
   project: string;
   /** `target.folder` has changed. */

@@ -2,9 +2,9 @@ import type { Message } from '../../protocol/message.ts';
 import { isRealRequest } from '../../protocol/methods.ts';
 import { stampOf } from '../../system/disk.ts';
 import { FileChanges } from '../../system/file-changes.ts';
-import type { LaunchSource } from '../host/launch-source.ts';
 import { limitsChanged } from '../routing/commands.ts';
 import type { Relay } from '../routing/relay.ts';
+import type { ProjectTarget } from './target.ts';
 
 /** Stops an override's server when its entry is removed or loses its approval, and offers it again when that is undone. */
 export class OverrideWatch {
@@ -13,7 +13,7 @@ export class OverrideWatch {
 
   constructor(
     private readonly relay: Relay,
-    private readonly target: LaunchSource,
+    private readonly target: ProjectTarget,
   ) {
     this.stamps = this.currentStamps();
     this.watch();

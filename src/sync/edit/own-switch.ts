@@ -5,7 +5,7 @@ import { launchView } from '../../clients/launch-view.ts';
 import { Policies, switchesOff } from '../../clients/policy.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { type JsonPath, listAt, valueAt } from '../../core/json.ts';
-import { canonical, nativePath } from '../../system/folders.ts';
+import { projectKeyIn } from '../entries/project-key.ts';
 
 type Rule = ClientSettings['client']['switches'][number];
 
@@ -17,12 +17,6 @@ export interface SettingEdit {
   onlyIn: string | null;
   /** The client keeps this setting for each project. */
   byProject: boolean;
-}
-
-/** A project's key in a client's map of projects: as that spells it already, or else as the client would. */
-export function projectKeyIn(projects: unknown, project: string): string {
-  const known = Object.keys(projects ?? {}).find((spelling) => canonical(nativePath(spelling)) === canonical(project));
-  return known ?? (process.platform === 'win32' ? project.replaceAll('\\', '/') : project);
 }
 
 /** The setting's path, with the project as the file spells it. */
