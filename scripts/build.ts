@@ -21,6 +21,7 @@ const BUNDLES = {
   cli: 'src/cli/bundle.ts',
   serve: 'src/cli/serve/main.ts',
   'copy-lookup': 'src/cli/serve/worker.ts',
+  'share-host': 'src/relay/share-host/main.ts',
   'service-keeper': 'src/services/keeper/main.ts',
   'windows-launcher': 'src/launcher/windows/entry.ts',
   'npx-installer': 'src/transports/npx/installer/main.ts',

@@ -89,6 +89,7 @@ export class Supervisor {
       stray: whileCurrent(listener.stray),
       stderr: listener.stderr,
       drained: whileCurrent(listener.drained),
+      news: listener.news && whileCurrent(listener.news),
       requestFailed: whileCurrent(listener.requestFailed),
       ended: whileCurrent(listener.ended),
     };

@@ -6,6 +6,7 @@ import type { Context } from '../src/servers/context.ts';
 import { uptimeText } from '../src/views/figures.ts';
 import { joinParagraphs } from '../src/views/layout.ts';
 import { ADOPT_NEW_BY_TOOL, newServersText } from '../src/views/new-servers.ts';
+import { savingsText } from '../src/views/savings.ts';
 import { worstFirst } from '../src/views/states.ts';
 import { noServersText, remarksOf, statusText, statusTotals } from '../src/views/status.ts';
 import { ofNote, omission, unaligned, withinBudget } from './shared/budget.ts';
@@ -24,7 +25,7 @@ function brief(row: StatusRow, isOwn: boolean, isDetailed: boolean): object {
     ...(row.state !== 'unsupervised' && !row.supervised && { supervised: false }),
     ...{ pid, uptime: uptimeMs && uptimeText(uptimeMs), memoryBytes, tokens, calls },
     ...(isDetailed ? { restarts, latencyMs, lastSeen } : ofNote({ restarts })),
-    ...ofNote({ costlyAndUnused: row.costlyAndUnused, disabled: !row.enabled }),
+    ...ofNote({ costlyAndUnused: row.costlyAndUnused, disabled: !row.enabled, sharedBy: row.sharedBy }),
     ...remarksOf(row),
   };
 }
@@ -62,6 +63,7 @@ function answer(result: Status, context: Context, { name, client, project }: Par
   const heading =
     listed.length === 0 ? noServersText(result.problems) : `${isOwnOnly ? 'Your window, ' : ''}${statusTotals(listed)}`;
   const { services, dashboard } = result;
+  const savings = savingsText(result.savings);
   const newServers = newServersText(result.newServers, ADOPT_NEW_BY_TOOL);
   return withinBudget({ servers: listed, problems: result.problems }, ({ servers, problems }) => {
     const omitted = omission(listed.slice(servers.length));
@@ -71,7 +73,7 @@ function answer(result: Status, context: Context, { name, client, project }: Par
     );
     const rows = servers.map((row) => brief(row, isOwnOnly, name !== undefined));
     return {
-      text: joinParagraphs(text, omitted, others, dashboard && `Dashboard: ${dashboard}`),
+      text: joinParagraphs(text, omitted, others, savings, dashboard && `Dashboard: ${dashboard}`),
       data: {
         summary: heading,
         servers: rows,

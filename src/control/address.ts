@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, realpathSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
@@ -46,6 +46,12 @@ export interface RelayAddress {
 export function relayAddress(folder: string, relay: string, platform: NodeJS.Platform): RelayAddress {
   const file = join(folder, `${relay}.sock`);
   return { file, endpoint: platform === 'win32' ? `\\\\.\\pipe\\mcp-manager-${relay}` : file };
+}
+
+/** For a socket that has just begun to listen. */
+export function register({ file, endpoint }: RelayAddress): void {
+  if (endpoint !== file) writeFileSync(file, '');
+  chmodSync(file, 0o600);
 }
 
 export function unregister(file: string): void {

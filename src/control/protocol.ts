@@ -33,6 +33,8 @@ export interface RelayStatus extends ServerIdentity {
   logsCalls?: true;
   /** Absent in a relay that takes no `restartWhenFree`. */
   defersRestarts?: true;
+  /** Its server's process is shared. The last two are from its host, which whoever reads this must ask. */
+  shared?: { host: string; hostPid?: number; connections?: number };
   /** Its server is disabled or removed. */
   isOff?: true;
 }

@@ -1,11 +1,10 @@
-import { chmodSync, writeFileSync } from 'node:fs';
 import { createServer, Socket } from 'node:net';
 import { messageOf } from '../core/errors.ts';
 import { stringAt, tryParseJson, valueAt } from '../core/json.ts';
 import { MAX_MESSAGE_BYTES } from '../core/limits.ts';
 import { LineSplitter } from '../protocol/lines.ts';
 import { descriptorOf } from '../system/descriptor.ts';
-import { prepareRegistry, relayAddress, unregister } from './address.ts';
+import { prepareRegistry, register, relayAddress, unregister } from './address.ts';
 import type { ControlInput, ControlOperation, ControlOutput, ControlProgress } from './protocol.ts';
 
 export type ControlHandlers = {
@@ -80,10 +79,7 @@ export async function listenForControl(
   const server = createServer(accept).unref();
   await new Promise<void>((resolve, reject) => server.on('error', reject).listen(endpoint, resolve));
   if (inherited) for (const fd of inherited.askers) accept(new Socket({ fd }));
-  else {
-    if (endpoint !== file) writeFileSync(file, '');
-    chmodSync(file, 0o600);
-  }
+  if (typeof endpoint === 'string') register({ file, endpoint });
   return {
     file,
     idleDescriptor: () => (askers === 0 ? descriptorOf(server) : undefined),

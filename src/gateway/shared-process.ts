@@ -1,18 +1,15 @@
-import { type JsonPath, stringAt, valueAt } from '../core/json.ts';
+import { stringAt, valueAt } from '../core/json.ts';
 import {
   errorResponse,
-  idAt,
   METHOD_NOT_FOUND,
   type Message,
   request as makeRequest,
-  NO_ID,
-  notification,
   type RequestId,
   SERVER_UNAVAILABLE,
-  withSource,
 } from '../protocol/message.ts';
-import { META, statelessMeta } from '../protocol/methods.ts';
+import { statelessMeta } from '../protocol/methods.ts';
 import { isStatelessError } from '../protocol/stateless-http.ts';
+import { CallRouter } from '../share/call-router.ts';
 import { Channel } from './channel.ts';
 import { GatewayError, NotDiscovered, ServerDown } from './errors.ts';
 import type { HttpAnswer } from './http.ts';
@@ -26,21 +23,12 @@ const STREAM_AFTER_MS = 15_000;
 const DISCOVER_WAIT_MS = 20_000;
 const DISCOVER_ID = '"gateway-discover"';
 
-const PROGRESS_TOKEN = ['params', '_meta', 'progressToken'];
-const LOG_LEVEL = ['params', '_meta', 'io.modelcontextprotocol/logLevel'];
-const NOTIFIED_SUBSCRIPTION = ['params', '_meta', META.subscriptionId];
-const ENDED_SUBSCRIPTION = ['result', '_meta', META.subscriptionId];
-
 /** These name a request or a session, which a sender without a session cannot do. Hanging up is how it cancels. */
 const SESSION_NOTIFICATION = /^notifications\/(?:cancelled|initialized|progress|roots\/list_changed)$/;
 
-function replacing(message: Message, path: JsonPath, id: RequestId): Message {
-  return idAt(message, ...path) === NO_ID ? message : withSource(message, path, id);
-}
-
-/** The one process that serves all stateless requests. Each gets a new id, which is also its progress token. */
+/** The one process that serves all stateless requests. */
 export class SharedProcess extends Channel {
-  private lastId = 0;
+  private readonly router = new CallRouter(this.calls);
   private readonly paramHeaders = new ParamHeaders();
   private askedAt: number | undefined;
   private speaksStateless = false;
@@ -56,13 +44,12 @@ export class SharedProcess extends Channel {
     if (this.closedFor !== undefined) throw new GatewayError(503, SERVER_UNAVAILABLE, this.closedFor);
     this.checkRoomFor(1);
     this.paramHeaders.check(request, post.headers);
-    const id = String(++this.lastId);
+    const id = this.router.newId();
     const options = { streamAfterMs: STREAM_AFTER_MS, statusOf, lost: () => this.cancel(id) };
     const reply = new PostResponse(this.relay, post, 1, options);
     if (post.caller.response.destroyed) return reply.response;
-    this.calls.set(id, { request, reply });
     this.touch();
-    this.relay.send([replacing(withSource(request, ['id'], id), PROGRESS_TOKEN, id)]);
+    this.relay.send([this.router.open(id, { request, reply })]);
     return reply.response;
   }
 
@@ -78,9 +65,8 @@ export class SharedProcess extends Channel {
   protected receive(message: Message): void {
     if (message.kind === 'request') {
       this.relay.send([errorResponse(message.id, METHOD_NOT_FOUND, 'A stateless client takes no requests.')]);
-    } else if (message.kind === 'notification') this.route(message);
-    else if (message.id === DISCOVER_ID) this.judgeEra(message);
-    else this.answer(message);
+    } else if (message.id === DISCOVER_ID) this.judgeEra(message);
+    else this.route(message);
   }
 
   /** A server of the older era would run a request without any handshake, for all callers in one session. */
@@ -128,45 +114,22 @@ export class SharedProcess extends Channel {
     for (const tell of this.awaitingEra) tell(refusal);
   }
 
-  private answer(answer: Message): void {
-    const call = this.calls.get(answer.id);
-    if (!call) return;
-    const { id, method } = call.request;
-    this.calls.delete(answer.id);
+  private route(sent: Message): void {
+    const routed = this.router.route(sent);
+    if (!routed) return;
+    const { call, message, isLast } = routed;
+    const isAnswer = message.kind === 'response';
+    if (isAnswer && call.request.method === 'tools/list') this.paramHeaders.learn(message);
+    if (!isAnswer) call.reply.send(message);
+    if (!isLast) return;
     this.touch();
-    if (method === 'tools/list') this.paramHeaders.learn(answer);
-    call.reply.settle(replacing(withSource(answer, ['id'], id), ENDED_SUBSCRIPTION, id));
-  }
-
-  private route(message: Message): void {
-    if (message.method === 'notifications/progress') {
-      const call = this.calls.get(idAt(message, 'params', 'progressToken'));
-      const token = call ? idAt(call.request, ...PROGRESS_TOKEN) : NO_ID;
-      if (token !== NO_ID) call?.reply.send(withSource(message, ['params', 'progressToken'], token));
-    } else if (message.method === 'notifications/cancelled') this.endedByServer(message);
-    else if (idAt(message, ...NOTIFIED_SUBSCRIPTION) !== NO_ID) {
-      const call = this.calls.get(idAt(message, ...NOTIFIED_SUBSCRIPTION));
-      call?.reply.send(withSource(message, NOTIFIED_SUBSCRIPTION, call.request.id));
-    } else if (message.method === 'notifications/message') {
-      // On stdio nothing says whose log line it is. It is passed on only where it can be no one else's.
-      const askers = [...this.calls.values()].filter(({ request }) => valueAt(request.body, ...LOG_LEVEL));
-      if (askers.length === 1) askers[0]?.reply.send(message);
-    }
-  }
-
-  private endedByServer(cancellation: Message): void {
-    const path = ['params', 'requestId'];
-    const call = this.calls.get(idAt(cancellation, ...path));
-    if (call?.request.method !== 'subscriptions/listen') return;
-    const { id } = call.request;
-    this.calls.delete(idAt(cancellation, ...path));
-    call.reply.send(replacing(withSource(cancellation, path, id), NOTIFIED_SUBSCRIPTION, id));
-    call.reply.settle();
+    call.reply.settle(isAnswer ? message : undefined);
   }
 
   private cancel(id: RequestId): void {
-    if (!this.calls.delete(id)) return;
+    const cancellation = this.router.cancel(id);
+    if (!cancellation) return;
     this.touch();
-    this.relay.send([notification('notifications/cancelled', { requestId: Number(id) })]);
+    this.relay.send([cancellation]);
   }
 }

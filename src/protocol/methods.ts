@@ -51,6 +51,14 @@ export function isRealRequest(method: string): boolean {
   return !HOUSEKEEPING.has(method);
 }
 
+/** A server that owes answers only to these is idle. */
+const EFFORTLESS = new Set(['ping', 'server/discover', 'subscriptions/listen']);
+
+export const isWorkMethod = (method: string): boolean => !EFFORTLESS.has(method);
+
+/** From the most verbose. */
+export const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
+
 const READS = new Set([
   'resources/read',
   'prompts/get',

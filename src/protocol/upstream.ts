@@ -29,10 +29,27 @@ export interface ProcessControl {
   finish(withinMs: number): Promise<void>;
 }
 
+/** What a host tells its relays: that its process is no longer fresh, or whether it answers its checks. */
+export type HostNews = 'used' | 'slow' | 'responsive';
+
+/** The host through which a relay reaches a process that others use too. It is the host that checks the server. */
+export interface SharedHost {
+  readonly host: string;
+  /** Some client may have changed its state. */
+  readonly isUsed: boolean;
+  /** The relay had this very connection before it was parked. */
+  readonly isResumed: boolean;
+  /** The date on which it last sent something while no answer was owed. */
+  readonly unpromptedAt: number;
+  /** The socket's descriptor, while no answer is owed and no byte is on its way. */
+  idleDescriptor(): number | undefined;
+}
+
 /** One life of a server: a process, or a session with a remote one. */
 export interface Upstream {
   readonly pid: number | undefined;
   readonly process?: ProcessControl;
+  readonly shared?: SharedHost;
   /** True while earlier messages are still being written; `drained` follows. */
   readonly congested: boolean;
   /** False means that none of the messages reached the server, and that `ended` follows. */
@@ -45,6 +62,14 @@ export interface Upstream {
   stop(manner: 'graceful' | 'urgent'): Promise<void>;
 }
 
+/** How a connection to a server ended. A shared one has two more ways. */
+export interface Ending extends Symptom {
+  /** Its host has ended, or does not answer. */
+  hostLost?: 'gone' | 'silent';
+  /** Nothing failed, and the connection goes on with another process. `happened` follows "The server". */
+  departure?: { happened: string; hadState: boolean };
+}
+
 /** Nothing is called before `connect` has resolved, or after `ended`. */
 export interface UpstreamListener {
   messages(messages: readonly Message[]): void;
@@ -52,10 +77,11 @@ export interface UpstreamListener {
   stray(line: string): void;
   stderr(chunk: Buffer): void;
   drained(): void;
+  news?(news: HostNews): void;
   /** This request will get no answer, though the server lives on. `unprocessed` means it certainly did not run. */
   requestFailed(id: RequestId, symptom: Symptom, unprocessed: boolean): void;
   /** The server is gone. `unprocessed` are the requests that were sent and certainly did not run. */
-  ended(symptom: Symptom, unprocessed: readonly RequestId[]): void;
+  ended(symptom: Ending, unprocessed: readonly RequestId[]): void;
 }
 
 /** A failure to start arrives as `ended`. */

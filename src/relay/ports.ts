@@ -1,12 +1,12 @@
 import type { ServerLocation } from '../../supervisor/health-monitor.ts';
 import type { StartupTerms } from '../core/client-entries.ts';
 import type { Clock } from '../core/clock.ts';
-import type { Diagnosis, Phase, Symptom } from '../core/diagnosis.ts';
+import type { Diagnosis, Phase } from '../core/diagnosis.ts';
 import type { Redactor } from '../core/redaction/redactor.ts';
 import type { ToolDefinition } from '../core/servers.ts';
 import type { HealthPolicy, RestartPolicy } from '../core/settings.ts';
 import type { Message } from '../protocol/message.ts';
-import type { Connect } from '../protocol/upstream.ts';
+import type { Connect, Ending } from '../protocol/upstream.ts';
 import type { Recorder } from '../store/events.ts';
 import type { Profile } from './session.ts';
 
@@ -68,12 +68,14 @@ export interface RelayOptions {
   /** Whether the server's definition, or a secret of its, differs from what the last start had. */
   hasChanged(): Promise<boolean>;
   fatalChecks: FatalChecks;
-  diagnose(symptom: Symptom, phase: Phase): Diagnosis;
+  diagnose(symptom: Ending, phase: Phase): Diagnosis;
   redactor: Redactor;
   recorder: Recorder;
   cache: AnswerCache;
   tools: ToolPolicy;
   prepare: BeforeRequest;
-  /** The server is being stopped, until it is needed again. */
+  /** A server that may be sound is being replaced: by the user's own command, or else for a change. */
+  replacing?(isByHand: boolean): void;
+  /** The relay has no process of its own to watch: the server is being stopped until it is needed, or is shared. */
   idled?(): void;
 }

@@ -11,6 +11,7 @@ import { parseDefinition, type ServerDefinition } from '../core/definition.ts';
 import type { Redactor } from '../core/redaction/redactor.ts';
 import type { ServerIdentity } from '../core/servers.ts';
 import type { InventoryEntry, Settings } from '../core/settings.ts';
+import { withHostsAccounts } from '../share/look.ts';
 import type { Context } from './context.ts';
 import { entriesOfRelays } from './relay-entries.ts';
 
@@ -104,7 +105,8 @@ function join(
 export async function loadServers(context: Context, found = readClients(context)): Promise<LoadedServers> {
   readAndKeepConfig(context.stateDir);
   const { settings, problems } = loadSettingsInForce(context);
-  const live = await liveRelays(context);
+  const asked = await liveRelays(context);
+  const live = { ...asked, relays: await withHostsAccounts(context, asked.relays) };
   const redactor = redactorFor(context, [...Object.values(settings.servers), ...found.servers]);
   return {
     settings,

@@ -88,9 +88,9 @@ export class EventWriter implements Recorder {
     return this.batch.isEmpty && this.lines.isEmpty;
   }
 
-  close(): void {
+  close(waitMs = CLOSING_WAIT_MS): void {
     this.closing = true;
-    this.flush(CLOSING_WAIT_MS);
+    this.flush(waitMs);
     clearTimeout(this.timer);
     this.disconnect();
   }

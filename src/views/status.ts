@@ -7,7 +7,8 @@ import { memoryText, orDash, uptimeText } from './figures.ts';
 import { problemsText } from './inventory.ts';
 import { joinParagraphs, type Tabulate } from './layout.ts';
 import { newServersText } from './new-servers.ts';
-import { worstFirst } from './states.ts';
+import { savingsText } from './savings.ts';
+import { repeatsProcess, worstFirst } from './states.ts';
 
 export function noServersText(problems: Status['problems']): string {
   return problems.length === 0 ? 'No MCP servers found.' : 'No MCP servers could be read.';
@@ -64,7 +65,7 @@ export interface StatusStyle {
   adoptNew?: string;
 }
 
-export function statusText({ servers, newServers, services, problems }: Status, style: StatusStyle): string {
+export function statusText({ servers, savings, newServers, services, problems }: Status, style: StatusStyle): string {
   const { tabulate, paint = (_state, text) => text, heading } = style;
   const sorted = worstFirst(servers);
   const identityOf = ({ name, client }: StatusRow): string => JSON.stringify([name, client]);
@@ -73,11 +74,11 @@ export function statusText({ servers, newServers, services, problems }: Status, 
     SERVER: ({ name }) => oneLine(name),
     CLIENT: ({ client }) => oneLine(client ?? '-'),
     STATE: ({ state, enabled }) => paint(state, enabled ? state : `${state} (disabled)`),
-    PID: ({ pid }) => orDash(pid),
+    PID: ({ pid, sharedBy }) => `${orDash(pid)}${sharedBy === null ? '' : ` (shared by ${sharedBy})`}`,
     UPTIME: ({ uptimeMs }) => orDash(uptimeMs, uptimeText),
     RESTARTS: ({ relay, restarts }) => orDash(relay === null ? null : restarts),
     LATENCY: ({ latencyMs }) => orDash(latencyMs, (ms) => `${ms.toFixed(1)} ms`),
-    MEMORY: ({ memoryBytes }) => orDash(memoryBytes, memoryText),
+    MEMORY: (row) => (repeatsProcess(row, sorted) ? 'shared' : orDash(row.memoryBytes, memoryText)),
     TOKENS: ({ tokens }) => orDash(tokens),
     CALLS: ({ calls }) => orDash(calls),
     ...(showsProjects && { PROJECT: ({ project }) => oneLine(project ?? '-') }),
@@ -88,6 +89,7 @@ export function statusText({ servers, newServers, services, problems }: Status, 
     rows.length > 0 && tabulate(Object.keys(columns), rows),
     [...new Set(sorted.flatMap(remarks))].join('\n'),
     unusedText(servers),
+    savingsText(savings),
     newServersText(newServers, style.adoptNew),
     services.map((service) => `Service ${oneLine(describeService(service))}`).join('\n'),
     problemsText(problems),

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { ServerIdentity, ServerState } from '../../../src/core/servers.ts';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import type { Trend } from '../../../src/operations/supervision/trends.ts';
-import { worstFirst } from '../../../src/views/states.ts';
+import { repeatsProcess, worstFirst } from '../../../src/views/states.ts';
 import { Sparkline } from '../charts/sparkline.tsx';
 import { UptimeStrip } from '../charts/uptime-strip.tsx';
 import { serverLink } from '../data/route.ts';
@@ -45,13 +45,18 @@ function Figure({ label, value, children }: { label: string; value: string; chil
   );
 }
 
-function ServerRow({ row, clients, trend }: Line & { trend: Trend | undefined }): VNode {
+function ServerRow({ row, clients, trend, isRepeat }: Line & { trend: Trend | undefined; isRepeat: boolean }): VNode {
   const latencies = row.latencyMs === null ? [] : [...(trend?.latenciesMs ?? []), row.latencyMs];
   return (
     <tr>
       <th scope="row">
         <a href={serverLink(row)}>{row.name}</a>
         {!row.enabled && <span class="tag">disabled</span>}
+        {row.sharedBy !== null && (
+          <span class="tag" title={`These connections use one process, with pid ${row.pid}.`}>
+            shared by {row.sharedBy}
+          </span>
+        )}
         {row.costlyAndUnused && (
           <span class="tag" title="It takes many tokens or much memory, and has no calls on record.">
             unused
@@ -74,7 +79,7 @@ function ServerRow({ row, clients, trend }: Line & { trend: Trend | undefined })
       <Figure label="Latency" value={duration(row.latencyMs)}>
         <Sparkline values={latencies} />
       </Figure>
-      <Figure label="Memory" value={bytes(row.memoryBytes)} />
+      <Figure label="Memory" value={isRepeat ? 'shared' : bytes(row.memoryBytes)} />
       <Figure label="Tokens" value={amount(row.tokens)} />
       <Figure label="Restarts" value={amount(row.relay === null ? null : row.restarts)} />
       <td class="row-actions">
@@ -99,6 +104,7 @@ export function ServerTable({ servers }: { servers: readonly StatusRow[] }): VNo
   const lines = linesOf(
     servers.filter((row) => (only ?? row.state) === row.state && matches(search, row.name, row.client, row.project)),
   );
+  const shown = [...lines.values()].map(({ row }) => row);
   const options = [null, ...states].map((state): [ServerState | null, string] => [state, state ?? 'all']);
   const tools = (
     <>
@@ -120,7 +126,7 @@ export function ServerTable({ servers }: { servers: readonly StatusRow[] }): VNo
         </thead>
         <tbody>
           {[...lines].map(([key, line]) => (
-            <ServerRow key={key} {...line} trend={trendOf(line)} />
+            <ServerRow key={key} {...line} trend={trendOf(line)} isRepeat={repeatsProcess(line.row, shown)} />
           ))}
         </tbody>
       </table>

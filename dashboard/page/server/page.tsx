@@ -72,6 +72,7 @@ function figuresOf(row: StatusRow): Record<string, string> {
   return {
     Latency: duration(latencyMs),
     Memory: bytes(memoryBytes),
+    ...(row.sharedBy !== null && { 'Shared by': amount(row.sharedBy) }),
     Tokens: amount(tokens),
     Calls: amount(calls),
     Restarts: amount(relay === null ? null : restarts),

@@ -195,7 +195,7 @@ function relaunchTest(draft: ServerDraft, request: EditRequest, { files }: Plan)
   const { old, entry = {} } = draft.inventory;
   const launches = Object.keys(launchOf(request)).length + (request.unset?.length ?? 0) > 0;
   return ({ configured }) => {
-    if (old?.needsService !== entry.needsService) return true;
+    if (old?.needsService !== entry.needsService || (old?.share ?? false) !== (entry.share ?? false)) return true;
     if (configured?.wrapper?.kind === 'inventory' || !configured)
       return draft.relaunchesInventory || files.some(({ secret }) => secret);
     const isIt = ({ project }: { project: string | null }): boolean => project === configured.section;

@@ -1,6 +1,7 @@
 import { askRelay } from '../../control/client.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { ServerIdentity, ServerSelector, ServerState } from '../../core/servers.ts';
 import { count } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
@@ -45,6 +46,7 @@ const connectionsOf = (servers: readonly KnownServer[], { copiesOf }: Running): 
 export function verdict(
   restarted: boolean,
   { state, pid, lastFailure }: RelayStatus,
+  forWhom = '',
 ): Pick<RestartResult, 'outcome' | 'message'> {
   if (!restarted) return { outcome: 'skipped', message: `Left alone, as it is ${state}. Force restarts it anyway.` };
   if (state === 'dropped' || state === 'failed') {
@@ -52,7 +54,7 @@ export function verdict(
     return { outcome: 'failed', message };
   }
   const now = state === 'starting' ? 'still starting' : state;
-  const message = `Restarted, and ${now}${pid === null ? '' : ` (pid ${pid})`}. Its in-memory state is gone.`;
+  const message = `Restarted${forWhom}, and ${now}${pid === null ? '' : ` (pid ${pid})`}. Its in-memory state is gone.`;
   return { outcome: 'restarted', message };
 }
 
@@ -67,11 +69,32 @@ async function restartConnection(
     // A relay knows only whether its server answers, and not whether the answers are of use.
     const input = { force: force || copy.calls.kind === 'failing' };
     const { restarted, status, unapplied } = await askRelay(context, relay.relay, 'restart', input);
-    const { outcome, message } = verdict(restarted, status);
+    const sharers = relay.shared?.connections ?? 1;
+    const { outcome, message } = verdict(
+      restarted,
+      status,
+      sharers > 1 ? ` for the ${sharers} connections that share it` : '',
+    );
     return { ...who, state: status.state, pid: status.pid, outcome, message: `${message} ${unapplied ?? ''}`.trim() };
   } catch (error) {
     return { ...who, state: 'stopped', pid: null, outcome: 'unreachable', message: messageOf(error) };
   }
+}
+
+/** The other relays of a shared process follow the one that replaces it, unless its entry now starts something else. */
+async function restartProcess(context: Context, connections: Connection[], force?: boolean): Promise<RestartResult[]> {
+  const results: RestartResult[] = [];
+  for (const connection of connections) {
+    const { relay, shared } = connection.relay;
+    const now = results.length > 0 && (await askRelay(context, relay, 'status', {}).catch(() => undefined));
+    if (!now || now.shared?.host === shared?.host) results.push(await restartConnection(context, connection, force));
+  }
+  return results;
+}
+
+async function restartEach(context: Context, connections: Connection[], force?: boolean): Promise<RestartResult[]> {
+  const processes = [...groupBy(connections, ({ relay }) => relay.shared?.host ?? relay.relay).values()];
+  return (await Promise.all(processes.map((own) => restartProcess(context, own, force)))).flat();
 }
 
 function unreachable(context: Context, server: KnownServer, { copiesOf }: Running): RestartResult {
@@ -138,7 +161,7 @@ export async function restartServer(
     return summed(results, known);
   }
   const connections = isWide ? all : meant(context, all, running, selector, options);
-  return summed(await Promise.all(connections.map((it) => restartConnection(context, it, options.force))), known);
+  return summed(await restartEach(context, connections, options.force), known);
 }
 
 /** Restarts every supervised server that is unwell, or with `force` every one. A client that asks means its own window. */
@@ -155,5 +178,5 @@ export async function restartAll(
   const own = all.filter(({ copy }) => isCallers(copy));
   // An editor may serve several projects from one process.
   const connections = meansOwn ? prefer(own, ({ relay }) => relay.project === context.caller.project) : all;
-  return summed(await Promise.all(connections.map((it) => restartConnection(context, it, force))), known);
+  return summed(await restartEach(context, connections, force), known);
 }

@@ -29,6 +29,7 @@ import { EventLog, readEventLog, type ServerUsage } from '../../store/reader.ts'
 import type { Usage } from '../../system/processes/row.ts';
 import { measureTrees } from '../../system/processes/usage.ts';
 import { dashboardAddress, fixWithoutRelay, reconnectStep } from '../advice.ts';
+import { type Saving, savingsOf } from './savings.ts';
 import { listServices, type ServiceReport } from './services.ts';
 
 const COSTLY = { tokens: 1000, memoryBytes: 100 * MIB };
@@ -49,6 +50,8 @@ export interface StatusRow
   /** It is in the window that started this manager. */
   isCallers: boolean;
   uptimeMs: number | null;
+  /** How many connections use its process, where that is shared. Their rows then repeat its pid and its figures. */
+  sharedBy: number | null;
   /** Of the server's whole process tree. */
   memoryBytes: number | null;
   cpuPercent: number | null;
@@ -71,6 +74,9 @@ export interface Status {
   servers: StatusRow[];
   /** Those that were added since `setup`, and that `adopt --new` would supervise. */
   newServers: ServerIdentity[];
+  /** Of all these servers' processes, with a shared one counted once. */
+  memoryBytes: number;
+  savings: Saving[];
   services: ServiceReport[];
   problems: FileProblem[];
   /** The dashboard's address, unless it is off. */
@@ -90,7 +96,8 @@ interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor'> {
 function relayFacts(relay: RelayStatus): Partial<StatusRow> {
   const { client, project, state, transport, pid, restarts, latencyMs, lastSeen, retryInMs, lastFailure } = relay;
   const facts = { project, state, transport, pid, restarts, latencyMs, lastSeen, retryInMs, lastFailure };
-  return { ...facts, ...(client && { client }), relay: relay.relay, supervised: true };
+  const sharedBy = relay.shared ? (relay.shared.connections ?? 1) : null;
+  return { ...facts, ...(client && { client }), relay: relay.relay, supervised: true, sharedBy };
 }
 
 function faultFacts({ fault, relay, window }: Copy, server: KnownServer): Partial<StatusRow> {
@@ -161,6 +168,7 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     clientPid: null,
     isCallers: false,
     uptimeMs: null,
+    sharedBy: null,
     scope: configured?.scope ?? null,
     transport: configured?.transport ?? server.definition?.transport ?? 'stdio',
     enabled: (configured ?? entry)?.enabled !== false && !copy?.relay?.isOff,
@@ -190,13 +198,16 @@ export async function status(context: Context, selector: Partial<ServerSelector>
     !project || relay !== undefined || (window?.project ?? project) === project;
   const copiesOf = (server: KnownServer): Copy[] => running.copiesOf(server).filter(isInProject);
   const pids = chosen.flatMap(copiesOf).flatMap((copy) => pidOf(copy) ?? []);
-  const [usage, logged] = await Promise.all([
-    measureTrees(pids, context.platform, running.processes.all),
-    readEventLog(context.stateDir, (log) => callCounts(log, chosen)).catch((error) => {
-      problems.push({ file: databaseFile(context.stateDir), message: messageOf(error) });
-      return callCounts(EventLog.EMPTY, []);
-    }),
-  ]);
+  const usage = await measureTrees([...new Set(pids)], context.platform, running.processes.all);
+  const relays = chosen.flatMap(copiesOf).flatMap(({ relay }) => relay ?? []);
+  const read = (log: EventLog): ReturnType<typeof callCounts> & Pick<Status, 'savings'> => ({
+    ...callCounts(log, chosen),
+    savings: savingsOf(relays, usage, known.settings, log),
+  });
+  const { savings, ...logged } = await readEventLog(context.stateDir, read).catch((error) => {
+    problems.push({ file: databaseFile(context.stateDir), message: messageOf(error) });
+    return read(EventLog.EMPTY);
+  });
   const sources = {
     ...known,
     ...logged,
@@ -212,6 +223,8 @@ export async function status(context: Context, selector: Partial<ServerSelector>
   return known.redactor.data({
     servers,
     newServers: newAmong(context, known, chosen),
+    memoryBytes: [...usage.values()].reduce((sum, { memoryBytes }) => sum + memoryBytes, 0),
+    savings,
     services: host.services,
     problems: distinctProblems([...known.problems, ...host.problems, ...problems, ...running.problems]),
     dashboard: dashboardAddress(known.settings),

@@ -7,6 +7,7 @@ import type { Workload } from './workload.ts';
 
 /** What the parts of one relay's host share. */
 export interface HostContext {
+  id: string;
   run: RunArguments;
   stateDir: string;
   project: string;

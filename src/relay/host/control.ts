@@ -16,7 +16,6 @@ const FLUSH_WAIT_MS = 20;
 const RETRY_WAIT_MS = 2000;
 
 export interface RelayParts extends HostContext {
-  id: string;
   relay: Relay;
   tools: ConfiguredTools;
   sideCalls: SideCalls;
@@ -45,6 +44,7 @@ function statusOf({ id, relay, target, redactor, identity, tools }: RelayParts):
     callsInFlight: requests.working,
     protocolVersion: session.protocolVersion ?? null,
     logsCalls: true,
+    ...(connection?.upstream.shared && { shared: { host: connection.upstream.shared.host } }),
     defersRestarts: true,
     ...(tools.off !== undefined && { isOff: true }),
   };

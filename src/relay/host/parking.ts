@@ -3,6 +3,7 @@ import { configFile } from '../../config/settings.ts';
 import type { ControlSocket, InheritedControl } from '../../control/server.ts';
 import { MAX_TIMER_MS } from '../../core/clock.ts';
 import type { Message } from '../../protocol/message.ts';
+import type { KeptConnection } from '../../share/connector.ts';
 import { bundleFile, isSameFile, openBundle } from '../../system/bundles.ts';
 import { statOf } from '../../system/disk.ts';
 import { type HeldBundles, takeHandover } from '../park/handover.ts';
@@ -36,11 +37,14 @@ interface Saved {
   source: SavedLaunchSource;
   limits: SavedLimits;
   isRemoved: boolean;
+  shared: Omit<KeptConnection, 'descriptor'> | undefined;
 }
 
 export interface Resumed extends Saved {
   bundles: HeldBundles;
   control: InheritedControl;
+  /** Its socket to the host of a shared server. */
+  kept: KeptConnection | undefined;
 }
 
 /** Undefined for a relay that its client has just started. */
@@ -48,12 +52,14 @@ export function takeResumed(): Resumed | undefined {
   const handover = takeHandover<Saved>(process.env);
   if (!handover) return undefined;
   const { saved, bundles, control } = handover;
-  return { ...saved, bundles, control: { ...control, file: saved.controlFile } };
+  // The waiter passes its inputs on before the askers.
+  const kept = saved.shared && { ...saved.shared, descriptor: control.askers.shift() ?? -1 };
+  return { ...saved, bundles, kept, control: { ...control, file: saved.controlFile } };
 }
 
 const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
-/** Decides when a relay without a server parks: its process becomes a small waiter, until it is needed again. */
+/** Decides when a relay without a process of its own parks: its process becomes a small waiter, until it is needed again. */
 export class Parking {
   /** Undefined on Windows, which cannot replace a process. */
   private readonly bundles: HeldBundles | undefined;
@@ -97,8 +103,16 @@ export class Parking {
   }
 
   private async parkIfQuiet(): Promise<void> {
-    const { parts, bundles, quiet } = this;
-    if (!parts || !bundles || parts.relay.status.state !== 'idle') return;
+    const { parts, bundles } = this;
+    const { upstream } = parts?.relay.connection ?? {};
+    const shared = upstream?.shared;
+    // A parked relay could not leave its host when the time for an idle stop comes.
+    const mayStayJoined = shared && parts?.target.settings.health.idleStopMs === 0;
+    if (!parts || !bundles || parts.relay.status.state !== (mayStayJoined ? 'connected' : 'idle')) return;
+    // A server that keeps sending is like a client that keeps pinging.
+    if (shared && shared.unpromptedAt > this.quiet.heardAt)
+      this.quiet = afterInput(this.quiet, true, shared.unpromptedAt);
+    const { quiet } = this;
     const { id, project, stateDir, argv, relay, target, tools, limits, writer, client, control } = parts;
     const leftMs = parksAt(quiet, this.parkAfterMs) - Date.now();
     if (leftMs > 0) return this.schedule(leftMs);
@@ -115,7 +129,8 @@ export class Parking {
     await nextTurn().then(nextTurn);
     const listener = control.idleDescriptor();
     const isSettled = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) > CONFIG_SETTLES_MS;
-    const isQuiet = this.quiet === quiet && isAtRest(relay) && client.isDrained && isSettled;
+    const isSame = this.quiet === quiet && relay.connection?.upstream === upstream;
+    const isQuiet = isSame && isAtRest(relay) && client.isDrained && isSettled;
     if (!isQuiet || listener === undefined || !writer.release() || this.parkAfterMs === 0) return this.schedule();
     const saved: Saved = {
       id,
@@ -126,8 +141,10 @@ export class Parking {
       source: target.save(),
       limits: limits.save(),
       isRemoved: tools.isRemoved,
+      shared: shared && { host: shared.host, pid: upstream.pid, isUsed: shared.isUsed },
     };
     const config = { file, stats, isWatched: saved.limits.isWatched };
-    become({ saved, argv, bundles, control: { file: control.file, listener }, replies, config });
+    const inputs = [shared?.idleDescriptor() ?? []].flat();
+    become({ saved, argv, bundles, control: { file: control.file, listener }, inputs, replies, config });
   }
 }

@@ -53,7 +53,7 @@ function workingDirectory(): string {
   }
 }
 
-function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, resumed?: Resumed): Assembly {
+function assemble(start: Omit<HostContext, 'id' | 'writer' | 'identity' | 'workload'>, resumed?: Resumed): Assembly {
   const { run, stateDir, project, target, redactor, warn } = start;
   const { name } = run;
   const id = resumed?.id ?? newRelayId();
@@ -65,7 +65,7 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, 
   const isTraced = (): boolean => target.settings.entry.trace === true;
   const policy = target.settings.history;
   const writer = new EventWriter({ stateDir, relay: id, policy, identity, redactor, isTraced, warn });
-  const context = { ...start, writer, identity, workload };
+  const context = { ...start, id, writer, identity, workload };
   const lazy = run.lazy ?? target.settings.entry.lazy;
   const watching = new Watching(context, () => relay);
   const sources = (): string | undefined => watching.current()?.fingerprint;
@@ -96,7 +96,11 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, 
   };
   const limits = new LiveLimits({ ...start, changed, mended, adopted }, resumed?.limits);
   const tools = new ConfiguredTools(context, limits);
-  const sampler = new Sampler(context, () => relay);
+  const sampler = new Sampler(
+    context,
+    () => relay,
+    () => relay.journal.facts.latencyMs,
+  );
   const client = new StdioClient(redactor, (messages) => {
     parking.heard(messages);
     if (relay.requests.hasWork) sampler.occasion();
@@ -110,13 +114,13 @@ function assemble(start: Omit<HostContext, 'writer' | 'identity' | 'workload'>, 
     tools,
     redactor,
     idled,
-    ...serverSide(context, watching),
+    ...serverSide(context, watching, resumed?.kept),
   });
   if (resumed) {
     restoreRelay(relay, resumed.relay);
     tools.isRemoved = resumed.isRemoved;
   }
-  return { ...context, id, relay, tools, sideCalls, client, cache, limits, parking, sampler, findProject };
+  return { ...context, relay, tools, sideCalls, client, cache, limits, parking, sampler, findProject };
 }
 
 /** `mcp-manager run`: relays between our stdin and stdout and one server, until the client leaves. */
@@ -150,7 +154,7 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   };
   const leaving = Promise.race([inputClosed, signalled(passOn)]);
   const startsLazily = !resumed && cache.startsLazily && !target.origin.startup(run.client ?? null).required;
-  if (!resumed && !startsLazily && !off) relay.supervisor.dispatch({ type: 'demand' });
+  if (resumed ? resumed.kept : !startsLazily && !off) relay.supervisor.dispatch({ type: 'demand' });
   stopWhenUnused(relay);
   assembly.sampler.occasion();
   if (startsLazily) await within(CACHED_ANSWERS_MS, leaving);

@@ -1,6 +1,7 @@
+import type { Sample } from '../../store/events.ts';
 import { releaseFreedMemory } from '../../system/allocator.ts';
-import type { Relay } from '../routing/relay.ts';
-import type { HostContext } from './context.ts';
+import type { measureTrees } from '../../system/processes/usage.ts';
+import type { Checked } from '../routing/commands.ts';
 
 /** A sample follows its occasion by this long, so that it shows what a start or a call has led to. */
 const DELAY_MS = 5000;
@@ -8,14 +9,20 @@ const DELAY_MS = 5000;
 const RELEASE_AFTER_MS = 13_000;
 const EVERY_MS = { used: 60_000, unused: 600_000 };
 
+export interface SamplerOptions {
+  writer: { sample(sample: Sample): void };
+  workload(): { measureTrees: typeof measureTrees };
+}
+
 /** Logs a running server's latency and memory, for the dashboard's charts. Each sample reads the process table. */
 export class Sampler {
   private timer: NodeJS.Timeout | undefined;
   private nextOccasionAt = 0;
 
   constructor(
-    private readonly context: Pick<HostContext, 'writer' | 'workload'>,
-    private readonly relay: () => Relay,
+    private readonly context: SamplerOptions,
+    private readonly relay: () => Checked,
+    private readonly latencyMs: () => number | null,
   ) {}
 
   /** The server is being started, used or looked at. */
@@ -33,13 +40,14 @@ export class Sampler {
   }
 
   private async sample(): Promise<void> {
-    const { connection, journal, status } = this.relay();
+    const { connection, status } = this.relay();
     if (status.state !== 'idle') this.sampleAfter(EVERY_MS.unused);
-    if (!connection) return;
+    // A shared server is sampled by its host.
+    if (!connection || connection.upstream.shared) return;
     const { pid } = connection.upstream;
     const { writer, workload } = this.context;
     const [usage] = (await workload().measureTrees(pid === undefined ? [] : [pid], process.platform)).values();
-    writer.sample({ latencyMs: journal.facts.latencyMs, memoryBytes: usage?.memoryBytes ?? null });
+    writer.sample({ latencyMs: this.latencyMs(), memoryBytes: usage?.memoryBytes ?? null });
     setTimeout(releaseFreedMemory, RELEASE_AFTER_MS).unref();
   }
 }

@@ -7,6 +7,7 @@ import { runsInventory } from '../../core/run-arguments.ts';
 import type { Launch } from '../../core/servers.ts';
 import type { Connect } from '../../protocol/upstream.ts';
 import { demandOf } from '../../services/demand.ts';
+import type { KeptConnection } from '../../share/connector.ts';
 import { commandOrUrl } from '../lazy/cache-key.ts';
 import type { RelayOptions } from '../ports.ts';
 import type { HostContext } from './context.ts';
@@ -15,12 +16,13 @@ import { storedFatalChecks } from './fatal-checks.ts';
 import { locationOf } from './location.ts';
 import { notifying } from './notify.ts';
 import { readRelaySettings } from './settings.ts';
+import type { Sharing } from './sharing.ts';
 import type { Watching } from './watching.ts';
 
 type ServerSide = Omit<RelayOptions, 'name' | 'client' | 'cache' | 'tools' | 'redactor'>;
 
 /** Joins a relay to the real world's processes, network, clock and services. */
-export function serverSide(context: HostContext, watching: Watching): ServerSide {
+export function serverSide(context: HostContext, watching: Watching, kept?: KeptConnection): ServerSide {
   const { run, stateDir, target, redactor, writer, identity, workload } = context;
   const { name } = run;
   const { env, platform } = process;
@@ -28,6 +30,11 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
     shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
   // Kept from one session to the next, as it learns which headers the server's tools need.
   let remote: { launch: Launch; connect: Connect } | undefined;
+  let joiner: Sharing | undefined;
+  const sharing = (): Sharing => {
+    joiner ??= new (workload().Sharing)(context, kept);
+    return joiner;
+  };
   const awaitService: RelayOptions['prepare'] = (request, report) => {
     const { needsService } = target.settings.entry;
     if (needsService === undefined) return undefined;
@@ -48,6 +55,8 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
     ),
 
     async connect(listener) {
+      const resumed = kept && sharing().resume(listener);
+      if (resumed) return resumed;
       dueRestart.attempt = undefined;
       const launch = await workload().withKeychainValues(
         await target.nextLaunch(),
@@ -57,12 +66,19 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
       );
       watching.current()?.starting();
       workload().useDirectStdio();
+      const { share } = target.settings.entry;
+      const shared = share && launch.transport === 'stdio' && (await sharing().connect(launch, share, listener));
+      if (shared) return shared;
       if (launch.transport === 'stdio') return workload().connectStdio(launch, context)(listener);
       if (!remote || !isDeepStrictEqual(remote.launch, launch)) {
         const { connectRemote } = await import('../../transports/remote.ts');
         remote = { launch, connect: connectRemote(launch, { name, stateDir, env, onSecret }) };
       }
       return remote.connect(listener);
+    },
+
+    replacing(isByHand) {
+      if (joiner || target.settings.entry.share) sharing().replaceNext(isByHand);
     },
 
     policy() {
@@ -75,6 +91,7 @@ export function serverSide(context: HostContext, watching: Watching): ServerSide
     fatalChecks: storedFatalChecks(stateDir, () => commandOrUrl(target.launchIfPossible())),
 
     diagnose(symptom, phase) {
+      if (symptom.hostLost) return sharing().diagnose(symptom.hostLost);
       const { factsOf, classify, blamingRelay, forClient, inInventory } = workload();
       const launch = target.launchIfPossible();
       const facts: Failure = launch ? factsOf(launch, { stateDir, platform }) : { platform };

@@ -14,6 +14,7 @@ export { SourceWatch } from '../watch/watch.ts';
 export { connectStdio } from './connect-stdio.ts';
 export { restartWhenFree } from './deferred-restart.ts';
 export { withKeychainValues } from './keychain-values.ts';
+export { Sharing } from './sharing.ts';
 
 export type Workload = typeof import('./workload.ts');
 export { useDirectStdio } from '../../system/direct-io.ts';

@@ -17,20 +17,24 @@ export interface SavedRelay {
   listens: Message[];
 }
 
-/** Whether the relay has no server, and owes its client nothing but the listens that it has granted. */
-export function isAtRest({ status, state, requests }: Relay): boolean {
-  const hasWork = requests.waiting.size + requests.inState('held', 'sent').length > 0;
-  return status.state === 'idle' && !hasWork && !state.isLeaving && !state.clientIsBehind;
+/** Whether the relay has no process of its own, and owes its client nothing but the listens that it has granted. */
+export function isAtRest({ status, state, requests, serverRequests, connection }: Relay): boolean {
+  const hasWork =
+    requests.waiting.size > 0 || requests.inState('held', 'sent').some(({ acknowledged }) => !acknowledged);
+  const isJoined = status.state === 'connected' && connection?.isOpen && serverRequests.lastAskedAt === undefined;
+  const hasNoProcess =
+    status.state === 'idle' || (isJoined && connection.upstream.shared?.idleDescriptor() !== undefined);
+  return hasNoProcess === true && !hasWork && !state.isLeaving && !state.clientIsBehind;
 }
 
 export function saveRelay({ state, session, lists, journal, writer, requests }: Relay): SavedRelay {
   return {
-    state,
+    state: { ...state, connection: undefined },
     session,
     lists: lists.save(),
     journal: journal.facts,
     notices: writer.notices.pending,
-    listens: requests.inState('standing').map(({ message }) => message),
+    listens: requests.inState('standing', 'sent').map(({ message }) => message),
   };
 }
 

@@ -18,6 +18,8 @@ export interface WaiterOrders {
   argv: readonly string[];
   bundles: HeldBundles;
   control: { file: string; listener: number };
+  /** Further descriptors on which input wakes the relay. */
+  inputs: number[];
   /** Replies that it can give on the control socket itself, by operation. */
   replies: Record<string, string>;
   /** The config as those replies knew it. */
@@ -46,8 +48,8 @@ export function prepareWaiter(): ((orders: WaiterOrders) => never) | undefined {
   const exec = attempt(loadExec);
   if (!exec || spawnSync(PERL, ['-c', script], { env: {}, stdio: 'ignore' }).status !== 0) return undefined;
 
-  return ({ saved, argv, bundles, control, replies, config }) => {
-    const descriptors = [control.listener, bundles.relay, bundles.workload];
+  return ({ saved, argv, bundles, control, inputs, replies, config }) => {
+    const descriptors = [control.listener, bundles.relay, bundles.workload, ...inputs];
     // Behind an underscore, a variable meant for the server means nothing to Perl, and macOS does not drop it.
     const passedOn = Object.entries({
       [ONE_ARENA.name]: ONE_ARENA.value,

@@ -1,4 +1,5 @@
 import type { CancelTimer, Clock } from '../../core/clock.ts';
+import { SENT_SIGNALS, type Symptom } from '../../core/diagnosis.ts';
 import type { Message, RequestId } from '../../protocol/message.ts';
 import type { FatalChecks } from '../ports.ts';
 import type { Session } from '../session.ts';
@@ -58,7 +59,8 @@ export class Checks {
   }
 
   /** The kind of check that the server has just died of, if it has. */
-  killer(): string | undefined {
+  killer({ exitCode, signal = '' }: Symptom): string | undefined {
+    if (exitCode === undefined && (signal === '' || SENT_SIGNALS.includes(signal))) return undefined;
     const [first] = this.open.values();
     const isRecent = first !== undefined && this.options.clock.now() - first.sentAt < FATAL_WITHIN_MS;
     return isRecent && !this.proven.has(first.method) ? first.method : undefined;

@@ -16,7 +16,12 @@ const LOOK_WAIT_MS = 800;
 const LOOK_EVERY_MS = { local: 2000, contained: 2000, remote: 30_000 };
 const START_WAIT_MS = 25_000;
 
-export async function until({ options: { clock } }: Relay, limitMs: number, isDone: () => boolean): Promise<void> {
+/** A supervised server, whether a relay's or a host's. */
+export type Checked = Pick<Relay, 'connection' | 'status' | 'supervisor'> & {
+  options: Pick<Relay['options'], 'clock'>;
+};
+
+export async function until({ options: { clock } }: Checked, limitMs: number, isDone: () => boolean): Promise<void> {
   const deadline = clock.now() + limitMs;
   while (!isDone() && clock.now() < deadline) await new Promise<void>((resolve) => clock.after(POLL_MS, resolve));
 }
@@ -38,10 +43,15 @@ export async function restart(relay: Relay, force: boolean): Promise<boolean> {
   return true;
 }
 
-/** Someone is looking: checks the server, so that its state is true. Only an idle one close by must answer at once. */
+/** Someone is looking at a relay. */
 export async function checkOnDemand(relay: Relay): Promise<void> {
-  const { connection, options, requests, supervisor } = relay;
-  if (!connection?.isOpen || !isUp(relay.status) || relay.state.clientIsBehind) return;
+  if (!relay.state.clientIsBehind) await checkForLook(relay, () => relay.requests.working > 0);
+}
+
+/** Checks the server, so that its state is true. Only an idle one close by must answer at once. */
+export async function checkForLook(relay: Checked, isWorking: () => boolean): Promise<void> {
+  const { connection, options, supervisor } = relay;
+  if (!connection?.isOpen || !isUp(relay.status)) return;
   const now = options.clock.now();
   if (now - connection.lookedAt >= LOOK_EVERY_MS[connection.location]) {
     connection.lookedAt = now;
@@ -51,7 +61,7 @@ export async function checkOnDemand(relay: Relay): Promise<void> {
     relay.connection === connection && relay.status.state === 'connected' && connection.health.hasOpenCheck;
   await until(relay, connection.lookedAt + LOOK_WAIT_MS - now, () => !isSilent());
   if (!isSilent()) return;
-  const isIdleNearby = connection.location !== 'remote' && requests.working === 0 && !connection.working;
+  const isIdleNearby = connection.location !== 'remote' && !isWorking() && !connection.working;
   const isOverdue = isIdleNearby || (await connection.upstream.process?.sample())?.suspended;
   if (isOverdue && isSilent()) supervisor.dispatch({ type: 'slow' });
 }

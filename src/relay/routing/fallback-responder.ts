@@ -9,7 +9,7 @@ import {
   whileOff,
 } from '../../protocol/fallback-results.ts';
 import { type Message, withSource } from '../../protocol/message.ts';
-import { isOpening, type ListKind, listKindOf, TOOLS_LIST } from '../../protocol/methods.ts';
+import { isOpening, type ListKind, LOG_LEVELS, listKindOf, TOOLS_LIST } from '../../protocol/methods.ts';
 import { acknowledgement, watchedUris } from './notifications.ts';
 import type { Uses } from './parts.ts';
 import type { PendingRequest } from './request-table.ts';
@@ -19,7 +19,6 @@ import { explain, type RequestOutcome, type ServerFailure } from './server-failu
 const LAUNCH_RETRY_MS = 2000;
 /** The client began to count before we ran, and our answer must still reach it. */
 const LIMIT_MARGIN_MS = 1500;
-const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 
 const errorData = ({ diagnosis, exitCode, signal }: ServerFailure): JsonObject => ({
   cause: diagnosis?.cause,

@@ -19,6 +19,8 @@ export class RelayState {
   hasServed = false;
   /** The server's instructions, where the client was greeted with others. */
   toldInstructions: string | undefined;
+  /** The host of the last server, where that was shared. */
+  lastHost: string | undefined;
   /** When the server last became ready or had work. */
   usedAt = 0;
   /** The client is not reading what we send. */

@@ -1,9 +1,10 @@
 import { restartDelay } from '../../../supervisor/backoff.ts';
 import { isUp, type SupervisorStatus } from '../../../supervisor/transition.ts';
-import { SENT_SIGNALS, type Symptom } from '../../core/diagnosis.ts';
+import type { Symptom } from '../../core/diagnosis.ts';
 import { noDiscovery } from '../../protocol/fallback-results.ts';
 import { errorResponse, type Message, type RequestId, SERVER_UNAVAILABLE } from '../../protocol/message.ts';
 import { isOpening, isRepeatable, toolNameOf } from '../../protocol/methods.ts';
+import type { Ending } from '../../protocol/upstream.ts';
 import type { FallbackResponder } from './fallback-responder.ts';
 import type { Uses } from './parts.ts';
 import type { PendingRequest } from './request-table.ts';
@@ -29,11 +30,12 @@ export class Recovery {
 
   constructor(private readonly parts: RecoveryParts) {}
 
-  serverEnded(symptom: Symptom, unprocessed: readonly RequestId[]): void {
+  serverEnded(symptom: Ending, unprocessed: readonly RequestId[]): void {
     const { supervisor, journal, state } = this.parts;
     const { connection } = state;
     if (supervisor.status.state === 'stopped') return;
-    if (this.diedOfCheck(symptom, unprocessed) || this.leftWhileIdle(symptom)) return;
+    if (this.departed(symptom, unprocessed) || this.diedOfCheck(symptom, unprocessed) || this.leftWhileIdle(symptom))
+      return;
     const failure = journal.examine(symptom, isUp(supervisor.status) ? 'running' : 'startup');
     const retryClass = symptom.startsAnother ? 'expected' : retryClassOf(failure);
     const mayBeEra = retryClass === 'transient' || retryClass === 'permanent';
@@ -153,13 +155,22 @@ export class Recovery {
   private diedOfCheck(symptom: Symptom, unprocessed: readonly RequestId[]): boolean {
     const { state, requests, journal, supervisor, options } = this.parts;
     const { connection } = state;
-    const { exitCode, signal = '' } = symptom;
-    const isOwnDoing = exitCode !== undefined || (signal !== '' && !SENT_SIGNALS.includes(signal));
-    const method = isOwnDoing && requests.working === 0 ? connection?.checks.killer() : undefined;
+    const method = requests.working === 0 ? connection?.checks.killer(symptom) : undefined;
     if (method === undefined) return false;
     options.fatalChecks.add(method);
     const happened = `${whatHappened(symptom)} on a health check (${method})`;
     journal.note('notice', `The server ${happened}, and will not be checked that way again.`, connection?.upstream.pid);
+    supervisor.dispatch({ type: 'down', retryClass: 'expected', notBeforeMs: 0 });
+    this.abandon({ happened }, unprocessed);
+    return true;
+  }
+
+  private departed({ departure }: Ending, unprocessed: readonly RequestId[]): boolean {
+    if (!departure) return false;
+    const { happened, hadState } = departure;
+    const { state, journal, supervisor } = this.parts;
+    if (state.connection) state.connection.pristine = !hadState;
+    journal.note('notice', `The server ${happened}.`, state.connection?.upstream.pid);
     supervisor.dispatch({ type: 'down', retryClass: 'expected', notBeforeMs: 0 });
     this.abandon({ happened }, unprocessed);
     return true;

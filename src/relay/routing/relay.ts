@@ -23,6 +23,7 @@ import { Startup } from './startup.ts';
 export class Relay {
   readonly state = new RelayState();
   readonly requests = new RequestTable();
+  readonly serverRequests = new ServerRequests();
   readonly session = new Session();
   readonly journal: Journal;
   readonly lists: Lists;
@@ -50,13 +51,19 @@ export class Relay {
       changed: (status, previous, event) => {
         journal.changed(status, previous, event);
         recovery.watchDefinition(status);
-        if (status.state === 'idle') options.idled?.();
+        if (status.state === 'idle' || this.connection?.upstream.shared) options.idled?.();
+        const wasDown = previous.state === 'failed' || previous.state === 'dropped';
+        if (event.type === 'restart' && !wasDown) options.replacing?.(event.reason === undefined);
       },
       listener: {
         messages: (messages) => this.fromServer(messages),
         stray: (line) => journal.stray(line),
         stderr: (chunk) => this.serverLogged(chunk),
         drained: () => serverWriter.drained(),
+        news: (news) => {
+          if (news !== 'used') supervisor.dispatch({ type: news });
+          else if (state.connection) state.connection.pristine = false;
+        },
         requestFailed: (id, symptom, unprocessed) => recovery.requestFailed(id, symptom, unprocessed),
         ended: (symptom, unprocessed) => recovery.serverEnded(symptom, unprocessed),
       },
@@ -70,7 +77,7 @@ export class Relay {
       state,
       supervisor,
       requests,
-      serverRequests: new ServerRequests(),
+      serverRequests: this.serverRequests,
       session,
       lists,
       journal,

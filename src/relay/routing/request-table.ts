@@ -1,4 +1,5 @@
 import { type CallBody, idAt, type Message, NO_ID, otherSpelling, type RequestId } from '../../protocol/message.ts';
+import { isWorkMethod } from '../../protocol/methods.ts';
 
 /** `held` waits for something other than the server. `standing` is a listen that the next server will be given. */
 export type RequestState = 'held' | 'waiting' | 'sent' | 'standing' | 'closed';
@@ -19,11 +20,9 @@ export interface PendingRequest {
   acknowledged: boolean;
 }
 
-/** A server that owes answers only to these is idle. */
-const EFFORTLESS = new Set(['ping', 'server/discover', 'subscriptions/listen']);
 const MAX_UNTRACKED = 1000;
 
-export const isWork = ({ message }: PendingRequest): boolean => !EFFORTLESS.has(message.method);
+export const isWork = ({ message }: PendingRequest): boolean => isWorkMethod(message.method);
 
 /** The ledger behind "every request gets exactly one answer". */
 export class RequestTable {

@@ -78,6 +78,7 @@ export class ServerConnection {
       },
     };
     this.health = new HealthMonitor(target, policy, clock);
+    if (upstream.shared) this.health.stop();
   }
 
   get location(): HealthTarget['location'] {
@@ -96,6 +97,12 @@ export class ServerConnection {
   /** A request written to a frozen server could not be sent again, so it waits for a check that is already open. */
   get holdsRequests(): boolean {
     return this.health.hasOpenCheck && this.location === 'local' && this.checks.isOwed;
+  }
+
+  /** How long it would get to finish, were its client to leave now. */
+  get graceMs(): number {
+    const { policy, hasClientsWork } = this.options;
+    return policy.stopGraceMs * (this.holdsCancelled || hasClientsWork() ? BUSY_GRACE_FACTOR : 1);
   }
 
   /** Sends a request under an id of ours. It never settles if the server dies first. */
@@ -133,8 +140,8 @@ export class ServerConnection {
 
   /** Keeps the watchdog told how long the server may take to finish. Calls in quick succession tell it once. */
   updateStopPolicy(): void {
-    const { policy, stopDetached, hasClientsWork } = this.options;
-    const graceMs = policy.stopGraceMs * (this.holdsCancelled || hasClientsWork() ? BUSY_GRACE_FACTOR : 1);
+    const { graceMs } = this;
+    const { policy, stopDetached } = this.options;
     if (graceMs === this.toldGraceMs || !this.upstream.process) return;
     const stopPolicy: StopPolicy = { graceMs, killAfterMs: policy.stopGraceMs / 2, stopDetached };
     this.upstream.process.setStopPolicy(stopPolicy);
@@ -171,6 +178,7 @@ export class ServerConnection {
 
   private check(): boolean {
     const { session, hasClientsWork } = this.options;
+    if (this.upstream.shared) return false;
     const superseded = this.checks.openIds;
     const isMidHandshake = session.handshake !== undefined && !this.initialized && !this.hasWarmedUp;
     if (isMidHandshake || !this.checks.send(this.holdsCancelled || hasClientsWork())) return false;

@@ -2,6 +2,7 @@ import type { RetryClass, SupervisorStatus } from '../../../supervisor/transitio
 import { type Diagnosis, forPeople, type Symptom } from '../../core/diagnosis.ts';
 import { oneLine, printable, quoteUntrusted, truncate } from '../../core/text.ts';
 import { quoted } from '../../diagnosis/verdict.ts';
+import type { Ending } from '../../protocol/upstream.ts';
 
 /** Why the server is not there, redacted. */
 export interface ServerFailure extends Pick<Symptom, 'exitCode' | 'signal' | 'stderr'> {
@@ -15,8 +16,9 @@ const EXCERPT_LINES = 20;
 const EXCERPT_LINE_LENGTH = 400;
 const RUNTIME_FRAME = /^\s+(?:at .*\bnode:|\d+: 0x)/;
 
-export function whatHappened(symptom: Symptom): string {
+export function whatHappened(symptom: Ending): string {
   const { exitCode, signal, spawnError, launchError, errorReply, connectError, httpStatus, hang } = symptom;
+  if (symptom.hostLost) return 'was lost with the host process that shared it';
   if (signal !== undefined) return `was killed by signal ${signal}`;
   if (exitCode !== undefined) return `exited with exit code ${exitCode}`;
   const error = spawnError ?? launchError;

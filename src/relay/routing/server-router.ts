@@ -110,7 +110,8 @@ export class ServerRouter {
 
   private noteIfUnprompted({ method }: Message, connection: ServerConnection): void {
     const { requests, options, state } = this.parts;
-    if (NEVER_NEWS.has(method)) return;
+    // Another client's call may have prompted it.
+    if (NEVER_NEWS.has(method) || connection.upstream.shared?.isUsed) return;
     const isListChange = LIST_CHANGED.test(method);
     const isUsualAtStart = isListChange || method === 'roots/list' || method === 'notifications/message';
     const isAftermath = requests.working > 0 || options.clock.now() - state.usedAt < AFTERMATH_MS;

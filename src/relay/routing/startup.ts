@@ -27,7 +27,7 @@ export class Startup {
   constructor(private readonly parts: StartupParts) {}
 
   launched(upstream: Upstream): void {
-    const { options, state, supervisor, session, requests, journal } = this.parts;
+    const { options, state, supervisor, session, requests, journal, writer } = this.parts;
     const { health, stopDetached } = options.policy();
     const connection = new ServerConnection({
       upstream,
@@ -47,7 +47,14 @@ export class Startup {
     });
     state.connection = connection;
     state.usedAt = connection.startedAt;
-    journal.note('start', 'Started.', upstream.pid);
+    if (upstream.shared?.isResumed) {
+      this.resume(connection);
+      return;
+    }
+    // Others have kept the process running since this connection left it.
+    if (upstream.shared && upstream.shared.host === state.lastHost) writer.notices.delete('state');
+    state.lastHost = upstream.shared?.host;
+    journal.note('start', upstream.shared ? 'Joined a shared process.' : 'Started.', upstream.pid);
     connection.updateStopPolicy();
     if (state.clientIsBehind) upstream.pause();
     if (session.established) void this.catchUp(connection);
@@ -90,6 +97,14 @@ export class Startup {
       await rootsTaken({ ...this.parts, connection, clock: options.clock }, listed);
       if (state.connection !== connection) return;
     }
+    this.open(connection);
+  }
+
+  /** The host still has the session that the relay had before it was parked. */
+  private resume(connection: ServerConnection): void {
+    connection.initialized = this.parts.session.initialized !== undefined;
+    connection.pristine = !connection.upstream.shared?.isUsed;
+    this.parts.supervisor.dispatch({ type: 'ready' });
     this.open(connection);
   }
 

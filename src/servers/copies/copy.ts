@@ -44,7 +44,8 @@ export function leadingCopy(copies: readonly Copy[]): Copy | undefined {
 export function describeCopy(copy: Copy): string {
   const { window, relay } = copy;
   const pid = pidOf(copy);
-  const its = pid ? ` (pid ${pid})` : '';
+  const sharers = relay?.shared?.connections ?? 1;
+  const its = pid ? ` (pid ${pid}${sharers > 1 ? `, shared by ${sharers} connections` : ''})` : '';
   if (window?.isCallers) return `Your window's copy${its}`;
   const project = window?.project ?? relay?.project;
   return `${window?.client?.name ?? 'Its client'}'s copy${project ? ` in ${project}` : ''}${its}`;

@@ -6,7 +6,7 @@ import type { ClientWindow } from './client-windows.ts';
 import { matchesCommand, runningProgram } from './command-match.ts';
 import type { ProcessList } from './process-list.ts';
 
-const OUR_PROGRAM = /^(?:mcp-manager|service-keeper)$/;
+const OUR_PROGRAM = /^(?:mcp-manager|service-keeper|share-host)$/;
 /** A program or script whose own name, or whose package's, says what it is. */
 const NAMED_MCP =
   /^(?:(?:\S*(?:node|python[\d.]*|bun|deno)|npm exec|\S*uv tool uvx) (?:-\S+ )*)?\S*?(?:\bmcp\b|mcp_|_mcp|modelcontextprotocol)[^\s/]*(?:\/(?:[\w.-]+\/){0,2}[\w.-]+)?(?: |$)/;

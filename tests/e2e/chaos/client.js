@@ -24,11 +24,13 @@ export class Client {
   /** How many calls it may yet make. */
   quota = 0;
 
-  constructor(world, index) {
+  /** The shared clients of one era all have the same server. */
+  constructor(world, index, isShared) {
     this.world = world;
-    this.name = `server-${index}`;
+    this.isShared = isShared;
     this.era = index % 2 ? 'stateless' : 'handshake';
-    this.random = randomStream(world.seed, this.name);
+    this.name = isShared ? `shared-${this.era}` : `server-${index}`;
+    this.random = randomStream(world.seed, `server-${index}`);
   }
 
   get isDone() {
@@ -37,9 +39,8 @@ export class Client {
 
   async connect() {
     const server = [process.execPath, SERVER, join(this.world.ledgers, this.name), this.era];
-    this.relay = new Peer(this.world, ['run', this.name, '--', ...WITHOUT_FILE_LIMIT, ...server], (answer) =>
-      this.#hear(answer),
-    );
+    const words = ['run', this.name, '--', ...WITHOUT_FILE_LIMIT, ...server];
+    this.relay = new Peer(this.world, words, (answer) => this.#hear(answer), { isMeasured: !this.isShared });
     this.meta = this.era === 'stateless' ? { _meta: META } : {};
     await (this.era === 'stateless' ? this.relay.ask('server/discover', this.meta) : this.relay.greet());
     await this.relay.ask('tools/list', this.meta);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { corruptDatabase, fillDatabase, lockDatabase } from './database-faults.js';
+import { parentOf } from './processes.js';
 import { randomStream } from './random.js';
 
 /** A fault is over when the client is served by another process than this one. */
@@ -10,16 +11,18 @@ async function replaced(world, client, pid) {
   });
 }
 
-async function signalServer(world, client, signal) {
+async function signalServer(world, client, signal, aim = (pid) => pid) {
   let pid;
   // The server that last answered may have gone since, as after a restart.
   await world.until(() => {
     client.nudge();
     pid = client.serverPid;
-    return world.census.signal(pid, signal);
+    return world.census.signal(aim(pid), signal);
   });
   await replaced(world, client, pid);
 }
+
+const killHost = (world, client) => signalServer(world, client, 'SIGKILL', parentOf);
 
 async function halfLine(world, client) {
   const { nonce } = client.call('half-line');
@@ -67,7 +70,7 @@ async function killManager(world, client, random) {
   await world.startManager();
 }
 
-/** `share` is out of 22. Faults that name the same `holds` take turns, as do those on one client. */
+/** `share` is out of 24. Faults that name the same `holds` take turns, as do those on one server. */
 const KINDS = [
   { name: 'SIGKILL of a server', share: 4, strike: (world, client) => signalServer(world, client, 'SIGKILL') },
   { name: 'SIGSTOP of a server', share: 3, strike: (world, client) => signalServer(world, client, 'SIGSTOP') },
@@ -76,6 +79,7 @@ const KINDS = [
   { name: 'stderr flood', share: 2, strike: floodStderr },
   { name: 'client stops reading', share: 3, strike: stopReading },
   { name: 'SIGKILL of a relay', share: 2, strike: killRelay, sparesLongLived: true },
+  { name: 'SIGKILL of a host', share: 2, strike: killHost, needsHost: true },
   { name: 'SIGKILL of a manager', share: 1, strike: killManager, holds: 'manager' },
   { name: 'locked database', share: 1, strike: lockDatabase, holds: 'database' },
   { name: 'corrupt database', share: 1, strike: corruptDatabase, holds: 'database' },
@@ -91,7 +95,10 @@ export function planFaults({ seed, clients, longLived }, count) {
   return kinds.slice(0, count).map((kind, index) => {
     dealt.set(kind, (dealt.get(kind) ?? 0) + 1);
     const { era } = clients[dealt.get(kind) % 2];
-    const isTarget = (client) => client.era === era && !(kind.sparesLongLived && longLived.includes(client));
+    const isTarget = (client) =>
+      client.era === era &&
+      (client.isShared || !kind.needsHost) &&
+      !(kind.sparesLongLived && longLived.includes(client));
     return { ...kind, client: random.pick(clients.filter(isTarget)), random: randomStream(seed, `fault ${index}`) };
   });
 }

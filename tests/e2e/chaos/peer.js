@@ -20,10 +20,12 @@ export class Peer {
   #asks = new Map();
 
   /** `onAnswer` gets each answer that is not to an `ask`, and `{}` for a line that is no JSON. */
-  constructor(world, words, onAnswer) {
+  constructor(world, words, onAnswer, { isMeasured = true } = {}) {
     if (world.isOver) throw new Error('The run is over.');
     this.world = world;
-    this.child = spawn(process.execPath, ['--expose-gc', '--require', PROBE, world.bin, ...words], {
+    // A relay that parks would lose the probe's pipe.
+    const flags = isMeasured ? ['--expose-gc', '--require', PROBE] : [];
+    this.child = spawn(process.execPath, [...flags, world.bin, ...words], {
       cwd: world.folder,
       env: world.env,
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],

@@ -22,7 +22,9 @@ function birthOf(pid) {
   return fields[0] === 'Z' ? undefined : fields[19];
 }
 
-const childrenOf = (pid) => allPids().filter((other) => Number(statOf(other)[1]) === pid);
+export const parentOf = (pid) => Number(statOf(pid)[1]);
+
+const childrenOf = (pid) => allPids().filter((other) => parentOf(other) === pid);
 
 /** Knows which processes are this run's, so that no other is ever signalled or counted. */
 export class Census {

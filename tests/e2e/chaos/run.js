@@ -8,7 +8,7 @@ import { describeFootprints, footprintOf, hasGrown } from './footprint.js';
 import { World } from './world.js';
 
 const SIZES = {
-  short: { relays: 8, calls: 80_000, faults: 44, limitMs: 300_000 },
+  short: { relays: 12, calls: 80_000, faults: 48, limitMs: 300_000 },
   full: { relays: 50, calls: 1_000_000, faults: 1000, limitMs: 3_600_000 },
 };
 /** Longer than a request may wait for a server. */
@@ -19,9 +19,9 @@ async function inflict(world, plan, calls, struck) {
   const held = new Set();
   const running = [];
   for (const { name, strike, holds, client, random } of plan) {
-    await world.until(() => !held.has(client) && !held.has(holds) && client.quota <= 0);
+    await world.until(() => !held.has(client.name) && !held.has(holds) && client.quota <= 0);
     for (const each of world.clients) each.grant(calls / plan.length / world.clients.length);
-    const claims = holds ? [client, holds] : [client];
+    const claims = holds ? [client.name, holds] : [client.name];
     for (const claim of claims) held.add(claim);
     const release = () => {
       for (const claim of claims) held.delete(claim);

@@ -7,11 +7,14 @@ import { Client } from './client.js';
 import { Peer } from './peer.js';
 import { Census, MARK } from './processes.js';
 
+/** Its relays park between one share of the calls and the next. */
+const SHARED = { share: true, health: { parkAfterMs: 200 } };
 /** Waits are shortened, and no server is given up on, so that a relay can take a fault every few seconds. */
 const CONFIG = {
   dashboardPort: 0,
   restart: { initialDelayMs: 20, maxDelayMs: 200, maxFailures: 1_000_000 },
   health: { checkAfterMs: 500, hangAfterMs: 1500, stopGraceMs: 1000 },
+  servers: { 'shared-handshake': SHARED, 'shared-stateless': SHARED },
 };
 const POLL_MS = 5;
 /** A server with a call in hand is sent SIGKILL after three and a half times the grace. */
@@ -39,7 +42,7 @@ export class World {
     writeFileSync(join(this.home, 'mcp-manager.config.json'), JSON.stringify(CONFIG));
     this.env = { HOME: this.folder, PATH: process.env.PATH, [MARK]: this.folder };
     this.census = new Census(this.folder);
-    this.clients = Array.from({ length: relays }, (_, index) => new Client(this, index));
+    this.clients = Array.from({ length: relays }, (_, index) => new Client(this, index, index >= (2 * relays) / 3));
     this.longLived = this.clients.slice(0, Math.floor(relays / 2));
   }
 

@@ -1,0 +1,73 @@
+import { Socket } from 'node:net';
+import { systemClock } from '../../core/clock.ts';
+import type { Diagnosis } from '../../core/diagnosis.ts';
+import { messageOf } from '../../core/errors.ts';
+import { runsInventory } from '../../core/run-arguments.ts';
+import type { StdioLaunch } from '../../core/servers.ts';
+import { plainDiagnosis, RESTART } from '../../diagnosis/verdict.ts';
+import type { Upstream, UpstreamListener } from '../../protocol/upstream.ts';
+import { Connector, type KeptConnection } from '../../share/connector.ts';
+import { forgetHost, hostsOf } from '../../share/hosts.ts';
+import type { HostContext } from './context.ts';
+import { sharedLaunch } from './shared-launch.ts';
+
+/** The entry's `share` option: joins a relay to the host of its server. */
+export class Sharing {
+  private readonly connector: Connector;
+  private toldOfFolder = false;
+
+  constructor(
+    private readonly context: HostContext,
+    private kept: KeptConnection | undefined,
+  ) {
+    this.connector = new Connector({ clock: systemClock, relay: context.id, identity: context.identity });
+  }
+
+  diagnose(how: 'gone' | 'silent'): Diagnosis {
+    const what = how === 'gone' ? 'was ended' : 'stopped answering';
+    const summary = `The host process that ran it for all its clients ${what}. The server itself showed no fault.`;
+    return plainDiagnosis(how === 'gone' ? 'crash' : 'hang', summary, RESTART);
+  }
+
+  replaceNext(force: boolean): void {
+    this.connector.replaceNext(force);
+  }
+
+  /** Undefined where no host can be had, and the relay is to run a process of its own. */
+  async connect(own: StdioLaunch, scope: true | 'project', listener: UpstreamListener): Promise<Upstream | undefined> {
+    const { run, stateDir, project, target, writer, warn } = this.context;
+    const { health, history, entry: options, definition: ofInventory } = target.settings;
+    const definition = runsInventory(run) ? ofInventory : undefined;
+    try {
+      const entry = await target.origin.entry();
+      const edited = Object.keys(target.origin.ownVariables());
+      const { key, launch, boundBy } = sharedLaunch({
+        name: run.name,
+        scope,
+        project,
+        stateDir,
+        launch: own,
+        definition,
+        entry,
+        edited,
+      });
+      if (boundBy && !this.toldOfFolder)
+        writer.event({ type: 'notice', message: `It is shared only within this folder, as ${boundBy}.` });
+      this.toldOfFolder = boundBy !== undefined;
+      const terms = { launch, stateDir, health, history, stopDetached: options.stopDetached === true };
+      return await this.connector.connect(hostsOf(stateDir, key), terms, listener);
+    } catch (error) {
+      warn(`It cannot be shared, and runs for this connection alone: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
+  /** Goes on with the socket that this relay kept while it was parked, if that has not been done. */
+  resume(listener: UpstreamListener): Upstream | undefined {
+    const { kept } = this;
+    if (!kept) return undefined;
+    this.kept = undefined;
+    const socket = new Socket({ fd: kept.descriptor, readable: true, writable: true });
+    return this.connector.resume(kept, socket, listener, () => forgetHost(this.context.stateDir, kept.host));
+  }
+}

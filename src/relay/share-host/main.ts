@@ -1,0 +1,54 @@
+// The host of a shared server. The relay that needs it starts it with the address that it is to listen on.
+
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { type RelayAddress, register, unregister } from '../../control/address.ts';
+import { systemClock } from '../../core/clock.ts';
+import { readDirectly, writeDirectly } from '../../system/direct-io.ts';
+import { signalled } from '../../system/signals.ts';
+import { connectPackaged } from '../../transports/npx/packaged.ts';
+import { storedFatalChecks } from '../host/fatal-checks.ts';
+import { locationOf } from '../host/location.ts';
+import type { Sampler } from '../host/sampler.ts';
+import { commandOrUrl } from '../lazy/cache-key.ts';
+import { Host } from './host.ts';
+import { samplerFor } from './samples.ts';
+
+async function main(address: RelayAddress): Promise<void> {
+  let sampler: (() => Sampler | undefined) | undefined;
+  const host: Host = new Host({
+    clock: systemClock,
+    serverFor(terms) {
+      const { launch, stateDir, health, stopDetached } = terms;
+      const fatalChecks = storedFatalChecks(stateDir, () => commandOrUrl(launch));
+      sampler = samplerFor(host, terms);
+      return {
+        connect: connectPackaged(launch, stateDir),
+        health,
+        stopDetached,
+        location: locationOf(launch),
+        fatalChecks,
+      };
+    },
+    occasion: () => sampler?.()?.occasion(),
+    closing() {
+      unregister(address.file);
+      server.close();
+    },
+    finished: () => process.exit(),
+  });
+  const server = createServer((socket) => {
+    readDirectly(socket);
+    writeDirectly(socket);
+    host.accept(socket);
+  });
+  await once(server.listen(address.endpoint), 'listening');
+  register(address);
+  void signalled(() => host.quit());
+  // A side job that fails is no reason to end every connection.
+  process.on('unhandledRejection', () => {});
+  process.stdout.on('error', () => {}).write('\n');
+}
+
+const [file = '', endpoint = ''] = process.argv.slice(2);
+void main({ file, endpoint });

@@ -1,0 +1,164 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { textOf } from '../support/peer.js';
+import { root } from '../support/sandbox.js';
+import { ABLE, sharing, WAIT } from './support.js';
+
+const paramsOf = (client, method) => client.heard(`notifications/${method}`).map(({ params }) => params);
+const pair = async (...setUp) => {
+  const shared = sharing(...setUp);
+  return [await shared.open('a'), await shared.open('b'), shared];
+};
+
+test('equal ids and progress tokens are kept apart, and a cancellation reaches only its own call', async () => {
+  const [a, b] = await pair();
+  const slow = (client, text, ms) =>
+    client.request('tools/call', { name: 'slow', arguments: { text, ms }, _meta: { progressToken: 'p' } }, 77);
+  void slow(a, 'of a', 600_000);
+  const ofB = slow(b, 'of b', 1500);
+  await expect
+    .poll(() => paramsOf(a, 'progress'), WAIT)
+    .toEqual([{ progressToken: 'p', progress: 1, message: 'of a' }]);
+  a.send({ method: 'notifications/cancelled', params: { requestId: 77, reason: 'enough' } });
+  expect(textOf(await ofB)).toBe('"of b"');
+  expect(paramsOf(b, 'progress')).toEqual([{ progressToken: 'p', progress: 1, message: 'of b' }]);
+  expect(await b.got('notifications/cancelled')).toMatchObject([{ params: { reason: 'enough' } }]);
+});
+
+test("a server's request goes to the client whose call made it, even beside another's", async () => {
+  const [a, b] = await pair();
+  expect(await Promise.all([a.use('ask'), b.use('ask')])).toEqual([{ from: 'a' }, { from: 'b' }]);
+  const beside = a.use('slow', { ms: 1000 });
+  expect(await b.use('ask', { method: 'elicitation/create' })).toEqual({ from: 'b' });
+  await beside;
+  expect(a.heard('elicitation/create')).toEqual([]);
+
+  // One that never answers holds up nobody, and its death gives the server a refusal.
+  a.deaf = true;
+  void a.use('ask', { text: 'unanswered' });
+  await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(2);
+  expect(await b.use('ask')).toEqual({ from: 'b' });
+  a.child.kill('SIGKILL');
+  expect(await b.use('ask')).toEqual({ from: 'b' });
+  expect(b.lines.join()).not.toContain('unanswered');
+});
+
+test("a cancelled call's request never reaches another client", async () => {
+  const [a, b] = await pair();
+  const beside = b.use('slow', { ms: 3000, text: 'done' }, { progressToken: 1 });
+  await expect.poll(() => paramsOf(b, 'progress'), WAIT).toHaveLength(1);
+  void a.request('tools/call', { name: 'ask', arguments: { afterMs: 1000 } }, 'mine');
+  await a.use('echo');
+  a.send({ method: 'notifications/cancelled', params: { requestId: 'mine' } });
+  expect(await beside).toBe('done');
+  expect(b.heard('sampling/createMessage')).toEqual([]);
+});
+
+test('subscriptions are counted, and each client has its own log level', async () => {
+  const [a, b] = await pair();
+  const update = (uri) => a.use('notify', { method: 'notifications/resources/updated', params: { uri } });
+  for (const client of [a, b]) await client.request('resources/subscribe', { uri: 'test://both' });
+  await b.request('resources/subscribe', { uri: 'test://b' });
+  await a.request('resources/unsubscribe', { uri: 'test://both' });
+  for (const uri of ['test://both', 'test://b/part', 'test://bb']) await update(uri);
+  expect(await b.got('resources/unsubscribe')).toEqual([]);
+  expect(paramsOf(b, 'resources/updated')).toEqual([{ uri: 'test://both' }, { uri: 'test://b/part' }]);
+  expect(paramsOf(a, 'resources/updated')).toEqual([]);
+
+  await a.request('logging/setLevel', { level: 'debug' });
+  await b.request('logging/setLevel', { level: 'error' });
+  const log = (client, level, data, afterMs) =>
+    client.use('notify', { method: 'notifications/message', params: { level, data }, afterMs });
+  await log(a, 'error', 'in a call of a');
+  await log(b, 'debug', 'too low for b');
+  await log(a, 'info', 'unprompted info', 2500);
+  await log(a, 'alert', 'unprompted alert', 2600);
+  const logs = (client) => paramsOf(client, 'message').map(({ data }) => data);
+  await expect.poll(() => logs(a), WAIT).toEqual(['in a call of a', 'unprompted info', 'unprompted alert']);
+  await expect.poll(() => logs(b), WAIT).toEqual(['unprompted alert']);
+
+  await b.close();
+  await expect.poll(() => a.got('resources/unsubscribe'), WAIT).toHaveLength(2);
+  expect((await a.got('logging/setLevel')).at(-1).params).toEqual({ level: 'debug' });
+});
+
+test("a task is its own client's", async () => {
+  const [a, b] = await pair();
+  const { task } = (await a.request('tools/call', { name: 'echo', task: {} })).result;
+  expect((await a.request('tasks/list')).result.tasks).toEqual([task]);
+  expect((await b.request('tasks/list')).result.tasks).toEqual([]);
+  expect(await b.request('tasks/cancel', task)).toMatchObject({ error: { code: -32602 } });
+  await b.use('notify', { method: 'notifications/tasks/status', params: task });
+  await expect.poll(() => paramsOf(a, 'tasks/status'), WAIT).toEqual([task]);
+  expect(paramsOf(b, 'tasks/status')).toEqual([]);
+});
+
+test('a server that asks for roots is shared only among clients with the same ones', async () => {
+  const { open } = sharing({ env: { WANTS_ROOTS: '1' } });
+  const [here, there] = [[{ uri: 'file:///here' }], [{ uri: 'file:///there' }]];
+  const a = await open('a', { roots: here });
+  await expect.poll(async () => (await a.use('state')).roots, WAIT).toEqual(here);
+  const [b, c] = [await open('b', { roots: here }), await open('c', { roots: there })];
+  expect(await b.pid()).toBe(await a.pid());
+  const first = await c.call('state');
+  expect(first.result.content).toHaveLength(1);
+  expect(JSON.parse(textOf(first)).pid).not.toBe(await a.pid());
+  await expect.poll(async () => (await c.use('state')).roots, WAIT).toEqual(there);
+
+  b.roots = there;
+  b.send({ method: 'notifications/roots/list_changed' });
+  const moved = await b.call('state');
+  expect(JSON.parse(textOf(moved))).toMatchObject({ pid: await c.pid(), roots: there });
+  expect(moved.result.content[1].text).toContain('other roots');
+  expect((await a.use('state')).roots).toEqual(here);
+});
+
+test('a client loses no capability by sharing, and keeps its revision', async () => {
+  const { open } = sharing();
+  const a = await open('a', { capabilities: { elicitation: {} }, hello: { protocolVersion: '2025-11-25' } });
+  const fewer = await open('b', { capabilities: {}, hello: { protocolVersion: '2025-03-26' } });
+  const more = await open('c', { capabilities: ABLE });
+  expect(fewer.greeting.protocolVersion).toBe('2025-03-26');
+  expect(await fewer.pid()).toBe(await a.pid());
+  expect(await fewer.use('ask', { method: 'elicitation/create' })).toMatchObject({ code: -32601 });
+  expect(await more.got('initialize')).toMatchObject([{ params: { capabilities: ABLE } }]);
+});
+
+test('a client that probes for the newer era and falls back joins the same process', async () => {
+  const { open } = sharing();
+  const a = await open('a');
+  const b = await open('b', { greets: false });
+  expect(await b.request('server/discover', { _meta: META })).toMatchObject({ error: { code: -32601 } });
+  await b.greet({ capabilities: ABLE });
+  expect(await b.pid()).toBe(await a.pid());
+});
+
+const META = {
+  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+  'io.modelcontextprotocol/clientCapabilities': {},
+};
+
+test('stateless clients share a process, with their own listens, and one of the other era gets another', async () => {
+  const { open } = sharing({ args: [join(root, 'tests/fixtures/stateless-server.js')] });
+  const [a, b] = await Promise.all([open('a', { greets: false }), open('b', { greets: false })]);
+  const pidOf = async (client, meta) => textOf(await client.call('pid', {}, meta));
+  for (const [client, id] of [
+    [a, 'of a'],
+    [b, 'of b'],
+  ]) {
+    await client.request('server/discover', { _meta: META });
+    void client.request('subscriptions/listen', { notifications: { toolsListChanged: true }, _meta: META }, id);
+  }
+  expect(await pidOf(b, META)).toBe(await pidOf(a, META));
+  await Promise.all([a, b].map((client) => client.call('count', { wait: false }, { ...META, progressToken: 5 })));
+  await a.call('grow', {}, META);
+  for (const [client, id] of [
+    [a, 'of a'],
+    [b, 'of b'],
+  ]) {
+    const expected = [{ _meta: { 'io.modelcontextprotocol/subscriptionId': id } }];
+    await expect.poll(() => paramsOf(client, 'tools/list_changed'), WAIT).toMatchObject(expected);
+    expect(paramsOf(client, 'progress')).toMatchObject([{ progressToken: 5 }, { progressToken: 5 }]);
+  }
+  expect(await pidOf(await open('c'))).not.toBe(await pidOf(a, META));
+});

@@ -1,0 +1,70 @@
+// A server of the era with a handshake that keeps state, asks its client, logs, and tells all that it has received.
+import { appendFileSync, existsSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+
+const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const received = [];
+const asked = new Map();
+const tasks = [];
+let nextId = 0;
+let roots;
+
+function ask(method, params) {
+  const id = nextId++;
+  send({ id, method, params });
+  return new Promise((resolve) => asked.set(id, resolve));
+}
+
+const TOOLS = {
+  state: () => ({ pid: process.pid, cwd: process.cwd(), env: process.env, roots, received }),
+  echo: ({ text }) => text,
+  async slow({ ms, text }, { progressToken } = {}) {
+    if (progressToken !== undefined)
+      send({ method: 'notifications/progress', params: { progressToken, progress: 1, message: text } });
+    await sleep(ms);
+    return text;
+  },
+  async ask({ method = 'sampling/createMessage', text, afterMs = 0 }) {
+    await sleep(afterMs);
+    const { result, error } = await ask(method, { text });
+    return result ?? error;
+  },
+  notify({ method, params, afterMs }) {
+    if (afterMs === undefined) send({ method, params });
+    else setTimeout(() => send({ method, params }), afterMs);
+  },
+  say: ({ text }) => console.error(text),
+  big: ({ bytes }) => 'x'.repeat(bytes),
+  crash: () => process.exit(3),
+};
+
+const METHODS = {
+  initialize: ({ protocolVersion }) => ({
+    protocolVersion,
+    capabilities: { tools: {}, logging: {}, resources: { subscribe: true } },
+    serverInfo: { name: 'shared', version: '1' },
+  }),
+  'tools/list': () => ({ tools: Object.keys(TOOLS).map((name) => ({ name, inputSchema: { type: 'object' } })) }),
+  'tasks/list': () => ({ tasks }),
+  async 'tools/call'({ name, arguments: given, task, _meta }) {
+    if (task) return { task: tasks[tasks.push({ taskId: `task-${tasks.length}` }) - 1] };
+    return { content: [{ type: 'text', text: JSON.stringify((await TOOLS[name](given, _meta)) ?? null) }] };
+  },
+};
+
+const { STARTS, WANTS_ROOTS, BROKEN_WHILE } = process.env;
+if (STARTS) appendFileSync(STARTS, `${process.pid}\n`);
+if (BROKEN_WHILE && existsSync(BROKEN_WHILE)) throw new Error("Cannot find module 'gone'");
+
+createInterface({ input: process.stdin })
+  .on('close', () => process.exit())
+  .on('line', async (line) => {
+    const message = JSON.parse(line);
+    const { id, method, params } = message;
+    if (method === undefined) return asked.get(id)?.(message);
+    if (method !== 'tools/call') received.push({ method, params });
+    if (WANTS_ROOTS && /initialized|roots/.test(method)) roots = (await ask('roots/list')).result?.roots;
+    if (method === 'server/discover') send({ id, error: { code: -32601, message: 'Method not found' } });
+    else if (id !== undefined) send({ id, result: (await METHODS[method]?.(params)) ?? {} });
+  });
