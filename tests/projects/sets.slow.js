@@ -45,6 +45,9 @@ test('one command gives a folder its servers and tools, wherever they are define
   expect((await box.cli(['call', 'db', 'crash'])).stderr).toMatch(/hid/);
   expect(await box.json([...change, '--yes'])).toMatchObject({ outcome: 'unchanged' });
 
+  const exported = JSON.parse((await box.cli(['export', '--format', 'mcp-manager', 'db'])).stdout);
+  expect(Object.keys(exported.servers.db.byProject)).toEqual(['~/project']);
+
   await box.cli(['undo', '--write']);
   expect(files()).toEqual(before);
 });

@@ -8,6 +8,7 @@ import { reconnectsForRuntime } from '../../servers/copies/old-runtime.ts';
 import type { Running } from '../../servers/copies/running.ts';
 import { distinctProblems, type KnownServer, type LoadedServers, loadServers, loggedName } from '../../servers/load.ts';
 import { isLocalScript } from '../../servers/local-script.ts';
+import { newAmong } from '../../servers/new-servers.ts';
 import { describePinChange, type PinChange, pinChangesIn } from '../../servers/pins.ts';
 import { callersServers, candidatesFor, describeServer, filterServers } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
@@ -19,7 +20,6 @@ import type { ProposedRepair } from '../repair/result.ts';
 import { findSetupRepairs } from '../repair/setup/find.ts';
 import type { SetupRepair } from '../repair/setup-repair.ts';
 import { describeService, listServices, type ServiceReport } from '../supervision/services.ts';
-import { newAmong } from '../sync/adopt.ts';
 
 export interface RepairableDiagnosis extends ServerDiagnosis {
   repair: ProposedRepair | null;

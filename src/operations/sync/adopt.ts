@@ -89,5 +89,3 @@ export async function release(context: Context, request: SyncRequest): Promise<P
 /** What is unsupervised now, and these whole clients, are so on purpose, as at the end of `setup`. */
 export const leaveUnsupervised = (context: Context, leftOut: readonly string[] = []): Promise<void> =>
   rememberLeftAlone(context, { servers: () => true, clients: leftOut });
-
-export { newAmong } from '../../servers/new-servers.ts';

@@ -31,9 +31,12 @@ export function withoutHome<T>(machine: Machine, data: T, mark = HOME): T {
   return mapStrings(data, replace);
 }
 
-/** `projects` and `watch` understand `~`, and keep it. */
+/** `projects`, `byProject` and `watch` understand `~`, and keep it. */
 export function entryWithoutHome(machine: Machine, entry: InventoryEntry): InventoryEntry {
-  return mapValues({ ...entry }, (value, field) => withoutHome(machine, value, isLaunchField(field) ? HOME : '~'));
+  const byProject = entry.byProject && Object.fromEntries(withoutHome(machine, Object.entries(entry.byProject), '~'));
+  return mapValues({ ...entry, ...(byProject && { byProject }) }, (value, field) =>
+    withoutHome(machine, value, isLaunchField(field) ? HOME : '~'),
+  );
 }
 
 export const withHome = <T>({ userHome }: Machine, data: T): T =>
