@@ -7,11 +7,10 @@ import { prepareRegistry, type RelayAddress, registryFolder, relayAddress, unreg
 import { codeOf, UserError } from '../core/errors.ts';
 import { ONE_ARENA } from '../system/allocator.ts';
 import { bundleFile } from '../system/bundles.ts';
-import { withLongLock } from '../system/locks.ts';
+import { withProcessLock } from '../system/locks.ts';
 
 /** With the rest of a host's id, this is as long as a socket's name may be. */
 const KEY_LENGTH = 12;
-const LOCK = { staleMs: 5000, waitMs: 60_000, maxPauseMs: 30 };
 const START_WAIT_MS = 30_000;
 
 /** A host's socket lies among the relays', under a name that is no relay's. */
@@ -93,7 +92,9 @@ export function hostsOf(stateDir: string, key: string): Hosts {
     async find(avoided) {
       const folder = prepareRegistry(stateDir, process.platform);
       const startUnlessRunning = async (): Promise<FoundHost> => (await running(folder, avoided)) ?? started();
-      return (await running(folder, avoided)) ?? withLongLock(join(folder, prefix), LOCK, startUnlessRunning);
+      return (
+        (await running(folder, avoided)) ?? withProcessLock(join(folder, prefix), START_WAIT_MS, startUnlessRunning)
+      );
     },
     forget: (host) => forgetHost(stateDir, host),
   };

@@ -123,14 +123,18 @@ export async function withClientLock<T>(file: string, kind: ClientLock | undefin
   return holding(folder, { waitMs: CLIENT_WAIT_MS }, take, work);
 }
 
+/** Runs `work` while no other process of ours holds `<file>.lock`. A holder that has died gives way at once. */
+export function withProcessLock<T>(file: string, staleMs: number, work: () => T | Promise<T>): Promise<T> {
+  const folder = `${file}.lock`;
+  const isAbandoned: IsAbandoned = (owner, ageMs) => !isRunning(Number(owner.split('.')[1])) || ageMs > staleMs;
+  return holding(folder, { waitMs: OWN_WAIT_MS }, () => tryOwnerDirectory(folder, isAbandoned), work);
+}
+
 const lockedFolder = new AsyncLocalStorage<string>();
 
 /** Runs `work` while no other command of ours writes anything. Calls may nest. */
 export async function withOwnLock<T>(stateDir: string, work: () => T | Promise<T>): Promise<T> {
   if (lockedFolder.getStore() === stateDir) return work();
   checkStateOwner(stateDir);
-  const folder = join(stateDir, 'write.lock');
-  const isAbandoned: IsAbandoned = (owner, ageMs) => !isRunning(Number(owner.split('.')[1])) || ageMs > OWN_STALE_MS;
-  const take = (): Release | undefined => tryOwnerDirectory(folder, isAbandoned);
-  return holding(folder, { waitMs: OWN_WAIT_MS }, take, () => lockedFolder.run(stateDir, work));
+  return withProcessLock(join(stateDir, 'write'), OWN_STALE_MS, () => lockedFolder.run(stateDir, work));
 }
