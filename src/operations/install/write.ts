@@ -1,6 +1,8 @@
+import { readKeychainIndex } from '../../config/keychain.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { mapValues } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
+import { putSecret } from '../../inventory/secret-store.ts';
 import { storeSecrets } from '../../inventory/secrets.ts';
 import type { Context } from '../../servers/context.ts';
 import { isProblem, type Notice, type Plan } from '../../sync/engine/plan.ts';
@@ -56,7 +58,9 @@ export function writeInstall(context: Context, server: NewServer, preview: Plan)
         if (!isWrittenFor(plan, null) || !plan.notices.filter(isProblem).every(isForeseen))
           return { ...plan, ok: false, written: false, files: [] };
         // An old value that nothing uses gives way last, as it could not be brought back.
-        await storeSecrets(stateDir, server.secrets);
+        const { accounts } = readKeychainIndex(stateDir);
+        for (const [name, value] of Object.entries(server.secrets))
+          if (!Object.hasOwn(added, name)) await putSecret(context, name, value, Object.hasOwn(accounts, name));
         isKept = true;
         return { ...plan, ok: true };
       } finally {
