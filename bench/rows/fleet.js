@@ -132,7 +132,7 @@ export async function fleet({ rounds = 1, small }) {
   const packages = installedWithDependencies(Object.values(servers).map(packageOf), await installRealServers());
   return withRegistry(packages, async (user) => {
     const projects = Array.from({ length: size.windows }, (_, index) => makeProject(user, index));
-    const argsOf = ({ servesFolder }) => (servesFolder ? [join(user.home, 'projects')] : []);
+    const argsOf = ({ args }) => args?.(join(user.home, 'projects')) ?? [];
     const direct = mapValues(servers, (server) => [...npx(packageOf(server)), ...argsOf(server)]);
     const commands = await adopted(user, direct);
     // The user has worked in each project today.

@@ -9,7 +9,7 @@ const THOUGHT = { thought: 'Begin.', thoughtNumber: 1, totalThoughts: 1, nextTho
 export const REAL_SERVERS = {
   filesystem: {
     spec: '@modelcontextprotocol/server-filesystem@2026.8.31',
-    servesFolder: true,
+    args: (projects) => [projects],
     call: { name: 'list_allowed_directories', arguments: {} },
     answer: 'Allowed directories',
   },
@@ -28,8 +28,13 @@ export const REAL_SERVERS = {
     call: { name: 'echo', arguments: { message: 'hello' } },
     answer: 'Echo: hello',
   },
-  // Any call that it accepts opens a browser, which would be most of what is measured.
-  playwright: { spec: '@playwright/mcp@0.0.83', call: { name: 'browser_navigate', arguments: {} }, answer: 'url' },
+  playwright: {
+    spec: '@playwright/mcp@0.0.83',
+    // Any call opens a browser where there is one, which would be most of what is measured.
+    args: () => ['--executable-path', '/no-browser'],
+    call: { name: 'browser_close', arguments: {} },
+    answer: '/no-browser',
+  },
   eslint: {
     spec: '@eslint/mcp@0.3.13',
     call: { name: 'lint-files', arguments: { filePaths: ['index.js'] } },
