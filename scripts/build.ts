@@ -13,7 +13,6 @@ const dist = join(root, 'dist');
 // CommonJS, because Node starts it faster and in less memory. docs/architecture.md says why there are several.
 const BUNDLES = {
   'mcp-manager': 'src/main.ts',
-  relay: 'src/cli/relay.ts',
   workload: 'src/relay/host/workload.ts',
   park: 'src/relay/park/waiter.ts',
   remote: 'src/transports/remote.ts',
@@ -122,6 +121,9 @@ const FOR_NODE: BuildOptions = {
   plugins: [keepRemoteApart, dropUnusedTables, checkDescriptorsNow, useGlobalProcess, declareToolsNow, trimSdk],
 };
 
+/** Every connection pays for its size. Short names take a third of a MiB off each, and methods keep theirs in a stack trace. */
+const RELAY: BuildOptions = { ...FOR_NODE, entryPoints: { relay: 'src/cli/relay.ts' }, minifyIdentifiers: true };
+
 /** Left readable, since its crash quotes its source. */
 const EXAMPLE: BuildOptions = {
   entryPoints: { example: 'src/example/server.ts' },
@@ -155,7 +157,7 @@ function asAscii(code: string): string {
   return code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-const outputs = (await Promise.all([FOR_NODE, EXAMPLE, WAITER, FOR_BROWSERS].map(bundle))).flat();
+const outputs = (await Promise.all([FOR_NODE, RELAY, EXAMPLE, WAITER, FOR_BROWSERS].map(bundle))).flat();
 mkdirSync(dist, { recursive: true });
 const names = new Set([...outputs.map(({ path }) => path), summariesFile()].map((path) => basename(path)));
 for (const name of readdirSync(dist)) if (!names.has(name)) rmSync(join(dist, name), { recursive: true, force: true });
