@@ -52,6 +52,8 @@ export interface StatusRow
   uptimeMs: number | null;
   /** How many connections use its process, where that is shared. Their rows then repeat its pid and its figures. */
   sharedBy: number | null;
+  /** The process that runs it for them. */
+  hostPid: number | null;
   /** Of the server's whole process tree. */
   memoryBytes: number | null;
   cpuPercent: number | null;
@@ -96,8 +98,9 @@ interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor'> {
 function relayFacts(relay: RelayStatus): Partial<StatusRow> {
   const { client, project, state, transport, pid, restarts, latencyMs, lastSeen, retryInMs, lastFailure } = relay;
   const facts = { project, state, transport, pid, restarts, latencyMs, lastSeen, retryInMs, lastFailure };
+  const hostPid = relay.shared?.hostPid ?? null;
   const sharedBy = relay.shared ? (relay.shared.connections ?? 1) : null;
-  return { ...facts, ...(client && { client }), relay: relay.relay, supervised: true, sharedBy };
+  return { ...facts, ...(client && { client }), relay: relay.relay, supervised: true, sharedBy, hostPid };
 }
 
 function faultFacts({ fault, relay, window }: Copy, server: KnownServer): Partial<StatusRow> {
@@ -169,6 +172,7 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     isCallers: false,
     uptimeMs: null,
     sharedBy: null,
+    hostPid: null,
     scope: configured?.scope ?? null,
     transport: configured?.transport ?? server.definition?.transport ?? 'stdio',
     enabled: (configured ?? entry)?.enabled !== false && !copy?.relay?.isOff,
