@@ -4,7 +4,8 @@ import { startRegistry } from '../../tests/support/registry.js';
 import { connectStdio } from './client.js';
 import { until } from './measure.js';
 import { treeOf } from './processes.js';
-import { relayed, scratchUser } from './scratch.js';
+import { relayed } from './product.js';
+import { scratchUser } from './scratch.js';
 
 export const npx = (name) => ['npx', '-y', name];
 
@@ -17,7 +18,7 @@ export async function launchAndList(user, command) {
 /** Launches a package through the relay until it answers from its cache, which shows in its having no child. */
 function warmUp(user, name) {
   return until(`${name} starts lazily`, async () => {
-    const client = await launchAndList(user, relayed(name, npx(name)));
+    const client = await launchAndList(user, await relayed(name, npx(name)));
     const isLazy = treeOf([client.pid]).length === 1;
     await client.close();
     return isLazy;

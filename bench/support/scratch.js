@@ -9,10 +9,7 @@ import { fileURLToPath } from 'node:url';
 const EXIT_WAIT_MS = 5000;
 
 export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-export const MANAGER = [process.execPath, inRepository('dist/mcp-manager.cjs')];
 export const BARE_SERVER = [process.execPath, inRepository('bench/programs/server.cjs')];
-
-export const relayed = (name, command) => [...MANAGER, 'run', name, '--client', 'claude-code', '--', ...command];
 
 const running = new Set();
 const homes = new Set();
