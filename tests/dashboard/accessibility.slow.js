@@ -66,6 +66,8 @@ browserTest('axe-core finds no problem on any page, light and wide or dark and n
     await check(landmark);
     await page.keyboard.press('Escape');
   }
+  await follow(page, 'Projects');
+  await check('Open folder');
   await follow(page, 'Inspect');
   await page.getByLabel('Package').fill(`${box.userHome}/notes`);
   await page.keyboard.press('Enter');
