@@ -8,7 +8,7 @@ import { type Notice, type NoticeKind, type PlannedFile, unreadPoliciesText } fr
 import { openDialog } from './base/dialogs.tsx';
 import { type Actions, act, type InputOf } from './data/requests.ts';
 import { counted, moment } from './format.ts';
-import { MissingSecrets } from './inventory/missing-secrets.tsx';
+import { MissingSecrets } from './missing-secrets.tsx';
 import { BAD, GOOD, INFO, type Look, WARN } from './ui/badge.tsx';
 import { Button } from './ui/button.tsx';
 import { Note } from './ui/layout.tsx';
@@ -38,7 +38,8 @@ export function Notices({ notices }: { notices: readonly Notice[] }): VNode[] {
   }
   return [...groups.values()].map(({ kind, message, subjects }) => (
     <Note key={message} look={NOTICE_LOOKS[kind]}>
-      <strong class="capital">{kind}</strong> {listFirst([...subjects], MAX_NAMED)}: {message}
+      <strong class="capital">{kind}</strong>
+      {` ${listFirst([...subjects], MAX_NAMED)}`.trimEnd()}: {message}
     </Note>
   ));
 }

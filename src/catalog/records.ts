@@ -1,9 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { KEYCHAIN_PLACEHOLDER } from '../config/keychain.ts';
 import type { FileProblem } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
-import { type Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
+import { MASK, type Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
 import { listOf, mapOf, nullable, optional, stored, text } from '../core/schema.ts';
 import { isAbout, type Launch, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
 import { installedPackage } from '../packages/npx/installed.ts';
@@ -67,7 +68,8 @@ export function isOf({ name, seenBy }: ToolRecord, who: ServerIdentity): boolean
 
 /** Servers of one name are told apart by what they run, without its secrets, which may be rotated. */
 function fileOf({ stateDir, who, launch }: RecordSubject): string {
-  const target = withoutSecrets(launch.transport === 'stdio' ? [launch.command, ...launch.args] : [launch.url]);
+  const words = launch.transport === 'stdio' ? [launch.command, ...launch.args] : [launch.url];
+  const target = withoutSecrets(words.map((word) => word.replace(KEYCHAIN_PLACEHOLDER, MASK)));
   return join(folderOf(stateDir), `${shortHash(who.name)}-${shortHash(target)}.json`);
 }
 

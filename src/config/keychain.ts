@@ -32,6 +32,8 @@ export function readKeychainIndex(stateDir: string): KeychainIndex {
 /** What stands for a value that has not been fetched from the keychain. */
 export const placeholderOf = (account: string): string => `\${keychain:${account}}`;
 
+export const KEYCHAIN_PLACEHOLDER = /\$\{keychain:[^}]+\}/g;
+
 /** The values that this process has fetched, by account. */
 export const fetchedValues = new Map<string, string>();
 const glancedAt = new Set<string>();

@@ -14,14 +14,14 @@ export function mapLabelled<T>(value: T, change: (text: string, label: string) =
   return mapValues(value, (item, key) => mapLabelled(item, change, key)) as T;
 }
 
-export interface Slot {
+export interface SecretSlot {
   label: string;
   text: string;
 }
 
 /** The texts of a definition that refer to a secret. */
-export function slotsWithSecrets({ command, args, env, url, headers }: DefinitionFields): Slot[] {
-  const slots: Slot[] = [];
+export function slotsWithSecrets({ command, args, env, url, headers }: DefinitionFields): SecretSlot[] {
+  const slots: SecretSlot[] = [];
   mapLabelled({ command, args, env, url, headers }, (text, label) => {
     if (text.search(SECRET_REFERENCE) >= 0) slots.push({ label, text });
     return text;

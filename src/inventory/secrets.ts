@@ -1,7 +1,9 @@
 import { readPlainSecrets, SECRETS_VERSION, secretsFile } from '../config/secrets.ts';
 import type { DefinitionFields } from '../core/definition.ts';
+import { UsageError } from '../core/errors.ts';
 import { mapStrings, mapValues, stringAt } from '../core/json.ts';
 import { type FoundSecret, SecretFinder } from '../core/redaction/entries.ts';
+import { MASK } from '../core/redaction/harmless.ts';
 import { isDistinctive, LabelledValues } from '../core/redaction/known-values.ts';
 import { isSecretName, type Marks } from '../core/redaction/names.ts';
 import { REFERENCE, SECRET_REFERENCE } from '../core/references.ts';
@@ -123,4 +125,12 @@ export async function storeSecrets(
     checkWritable(secretsFile(stateDir));
     writeVersioned(secretsFile(stateDir), SECRETS_VERSION, { secrets: { ...readPlainSecrets(stateDir), ...changes } });
   });
+}
+
+export function checkSecret(name: string, value: string): void {
+  if (!/^[\w.-]{1,200}$/.test(name) || name === '__proto__')
+    throw new UsageError("A secret's name is made of letters, digits, _, . and -.");
+  if (value.trim() === '' || value.includes(MASK))
+    throw new UsageError(`No value was given for ${name}, so it is unchanged.`);
+  if (value.includes('\0')) throw new UsageError(`The value of ${name} holds a NUL, which no server can be given.`);
 }

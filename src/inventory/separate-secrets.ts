@@ -1,7 +1,7 @@
 import { readMarks } from '../config/secrets-redactor.ts';
 import type { DefinitionFields } from '../core/definition.ts';
 import { REFERENCE } from '../core/references.ts';
-import { mapLabelled, type Slot, slotsWithSecrets } from './secret-slots.ts';
+import { mapLabelled, type SecretSlot, slotsWithSecrets } from './secret-slots.ts';
 import { usersOfSecret } from './secret-users.ts';
 import { extractSecrets, referencedSecrets } from './secrets.ts';
 
@@ -12,7 +12,7 @@ const receiverOf = ({ command, url = '' }: DefinitionFields): string | undefined
   command ?? /^\w+:\/\/(?:[^/?#]*@)?([^/?#]*)/.exec(url)?.[1];
 
 /** The value that `text` has where the slot has its one secret. */
-function valueFor({ text: template }: Slot, text: string): { name: string; value: string } | undefined {
+function valueFor({ text: template }: SecretSlot, text: string): { name: string; value: string } | undefined {
   const [, start = '', name, end = ''] = /^([^$]*)\$\{secret:([^}:]+)\}([^$]*)$/.exec(template) ?? [];
   const fits = text.length > start.length + end.length && text.startsWith(start) && text.endsWith(end);
   if (name === undefined || !fits || text.search(REFERENCE) >= 0) return undefined;

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { ownCommand } from '../config/own-command.ts';
 import { count, oneLine } from '../core/text.ts';
 import type { CopyEffect } from '../operations/supervision/take-effect.ts';
 import type { ImportPlan } from '../operations/sync/import.ts';
@@ -72,7 +73,10 @@ export const effectLines = (copies: readonly CopyEffect[]): string[] =>
   copies.map((copy) => oneLine(`${describeServer(copy)}: ${copy.message}`));
 
 export function importText(plan: ImportPlan, next: NextSteps): string {
-  return joinLines(planText(plan, next).trimEnd(), ...effectLines(plan.copies));
+  const missing = plan.missingSecrets.map((name) =>
+    oneLine(`It needs a value for ${name}. Run: ${ownCommand('secret', 'set', name)}`),
+  );
+  return joinLines(planText(plan, next).trimEnd(), ...effectLines(plan.copies), ...missing);
 }
 
 /** The diffs, what was left alone and why, and what comes next. */

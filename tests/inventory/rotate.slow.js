@@ -168,3 +168,22 @@ test(
   },
   LONG,
 );
+
+test(
+  'windows that share a server move to one new process, and the call in hand ends in the old',
+  async () => {
+    const { box } = await imported();
+    await box.cli(['edit', 'db', '--yes', '--set', 'share=true']);
+    const [free, busy] = [await connect(box, 'db'), await connect(box, 'db')];
+    const { pid } = await who(free);
+    const held = who(busy, { until: join(box.userHome, 'go'), say: 'holding' });
+    await vi.waitFor(() => expect(free.stderr + busy.stderr).toContain('holding'), 20_000);
+    expect((await set(box, NEW_KEY)).ok).toBe(true);
+    const moved = await who(free);
+    box.write('go', '');
+    expect(await held).toMatchObject({ pid, key: OLD_KEY });
+    expect([moved.key, await who(busy)]).toEqual([NEW_KEY, moved]);
+    await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow(), 60_000);
+  },
+  LONG,
+);

@@ -21,6 +21,7 @@ import type { Action, Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
+import { storedNames } from '../sync/replace-secret.ts';
 import { sealOf } from '../sync/review.ts';
 import { ServerDraft } from './edit/draft.ts';
 import { draftInProject, folderOf } from './edit/in-project.ts';
@@ -29,7 +30,6 @@ import { findPlaces, isKnownName } from './edit/places.ts';
 import { draftSwitch } from './edit/switch.ts';
 import { draftTools } from './edit/tools.ts';
 import { describeLifts } from './limits.ts';
-import { storedNames } from './replace-secret.ts';
 import { type SaveResult, saveServer } from './save-server.ts';
 
 export interface EditRequest extends ServerSelector {

@@ -25,10 +25,10 @@ import { checkEdit, editInventory } from '../../sync/edit-inventory.ts';
 import type { Notice } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import type { CopyEffect } from '../supervision/restart-when-free.ts';
+import { followSecrets } from '../sync/follow-secrets.ts';
+import { saveSecrets, storedNames } from '../sync/replace-secret.ts';
 import { completedEntry } from './completed-entry.ts';
-import { followSecrets } from './follow-secrets.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
-import { saveSecrets, storedNames } from './replace-secret.ts';
 
 export interface SaveRequest {
   name: string;

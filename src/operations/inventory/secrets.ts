@@ -1,22 +1,21 @@
 import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readConfigState } from '../../config/state.ts';
-import { UsageError, UserError } from '../../core/errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
-import { MASK } from '../../core/redaction/redactor.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import { slotsWithSecrets } from '../../inventory/secret-slots.ts';
 import { usersOfSecret } from '../../inventory/secret-users.ts';
-import { referencedSecrets } from '../../inventory/secrets.ts';
+import { checkSecret, referencedSecrets } from '../../inventory/secrets.ts';
 import { installLauncher, isLauncherInstalled } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
 import { type LoadedServers, loadServers } from '../../servers/load.ts';
 import { isProblem, type Notice, notice } from '../../sync/engine/plan.ts';
 import { asServer, referencesIn } from '../../sync/entries/definitions.ts';
 import type { CopyEffect } from '../supervision/restart-when-free.ts';
-import { followSecrets } from './follow-secrets.ts';
-import { forgetSecrets } from './forget-secrets.ts';
-import { isInKeychain, replaceSecret, type SecretChange } from './replace-secret.ts';
+import { followSecrets } from '../sync/follow-secrets.ts';
+import { forgetSecrets } from '../sync/forget-secrets.ts';
+import { isInKeychain, replaceSecret, type SecretChange } from '../sync/replace-secret.ts';
 
 export interface SecretUse {
   name: string;
@@ -65,14 +64,6 @@ export interface SecretResult extends SecretChange {
   keychain: boolean;
   usedBy: string[];
   copies: CopyEffect[];
-}
-
-export function checkSecret(name: string, value: string): void {
-  if (!/^[\w.-]{1,200}$/.test(name) || name === '__proto__')
-    throw new UsageError("A secret's name is made of letters, digits, _, . and -.");
-  if (value.trim() === '' || value.includes(MASK))
-    throw new UsageError(`No value was given for ${name}, so it is unchanged.`);
-  if (value.includes('\0')) throw new UsageError(`The value of ${name} holds a NUL, which no server can be given.`);
 }
 
 /** A value that reaches no server must not pass for a rotation. These say what the user may have meant. */

@@ -13,7 +13,7 @@ import type { Context } from '../../servers/context.ts';
 import { namesOf } from '../../servers/select.ts';
 import { isBackInFile } from '../../sync/edit/removed.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { forgetSecrets } from './forget-secrets.ts';
+import { forgetSecrets } from '../sync/forget-secrets.ts';
 
 export interface TrashListing {
   /** Newest first. */

@@ -15,8 +15,8 @@ import { reconnectStep } from '../advice.ts';
 import { examine } from '../diagnosis/examine.ts';
 import { type ProbeLimits, probeKnown } from '../diagnosis/probe.ts';
 import { patchServer } from '../inventory/patch-server.ts';
-import { replaceSecret } from '../inventory/replace-secret.ts';
 import { asOneChange } from '../sync/one-change.ts';
+import { replaceSecret } from '../sync/replace-secret.ts';
 import { failureOf, withPatch } from './failing.ts';
 
 /** A server under repair, as it was found. */

@@ -4,10 +4,9 @@ import { readSecrets } from '../../config/secrets.ts';
 import { stringAt } from '../../core/json.ts';
 import { SECRET_REFERENCE } from '../../core/references.ts';
 import { readSecretValues } from '../../inventory/secret-store.ts';
-import { referencedSecrets } from '../../inventory/secrets.ts';
+import { checkSecret, referencedSecrets } from '../../inventory/secrets.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Notice, notice } from '../../sync/engine/plan.ts';
-import { checkSecret } from '../inventory/secrets.ts';
 
 type Secrets = Readonly<Record<string, string>>;
 
@@ -78,11 +77,4 @@ export function storedSecretNotices(
       ),
     );
   return [...used, ...kept];
-}
-
-export function missingSecretNotices(needs: SecretNeeds, missing: readonly string[]): Notice[] {
-  return missing.flatMap((secret) => {
-    const message = `It needs a value for ${secret}. Run: ${ownCommand('secret', 'set', secret)}`;
-    return usersOf(needs, secret).map((name) => notice('note', message, { name }));
-  });
 }

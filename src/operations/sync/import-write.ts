@@ -7,9 +7,9 @@ import { isProblem, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import type { ImportCandidate } from '../../sync/import/candidates.ts';
 import { importJob, withSecretsMoved } from '../../sync/import/import.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { replacedAmong, replacementFiles, saveSecrets } from '../inventory/replace-secret.ts';
 import { addServices } from './import-services.ts';
 import { asOneChange } from './one-change.ts';
+import { replacedAmong, replacementFiles, saveSecrets } from './replace-secret.ts';
 import type { Prepared } from './request.ts';
 
 /** What the user has agreed to take in. */

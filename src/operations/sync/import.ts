@@ -3,6 +3,7 @@ import { ownCommand } from '../../config/own-command.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { commandLine, oneLine } from '../../core/text.ts';
+import { liftedLimits } from '../../inventory/lifted-limits.ts';
 import { readSecretValues } from '../../inventory/secret-store.ts';
 import { referencedSecrets } from '../../inventory/secrets.ts';
 import { separateSecrets } from '../../inventory/separate-secrets.ts';
@@ -26,17 +27,10 @@ import { readPasted, withName } from '../../sync/import/pasted.ts';
 import { portableCandidates } from '../../sync/portable/candidates.ts';
 import { type PortableDocument, readPortable, servicesFor } from '../../sync/portable/document.ts';
 import type { ChangedEntry } from '../../sync/undo.ts';
-import { followSecrets } from '../inventory/follow-secrets.ts';
-import { describeLifts } from '../inventory/limits.ts';
 import type { CopyEffect } from '../supervision/take-effect.ts';
 import { followChanges } from './follow.ts';
-import {
-  gatherSecrets,
-  missingSecretNotices,
-  missingSecrets,
-  storedSecretNotices,
-  storedSecretsFor,
-} from './import-secrets.ts';
+import { followSecrets } from './follow-secrets.ts';
+import { gatherSecrets, missingSecrets, storedSecretNotices, storedSecretsFor } from './import-secrets.ts';
 import { newServices } from './import-services.ts';
 import { writeImport } from './import-write.ts';
 import { brokenNotices, checkClientServers, type Prepared, prepare, type SyncRequest } from './request.ts';
@@ -141,7 +135,10 @@ function furtherLines(context: Context, { entry }: ImportCandidate, offered: Set
   );
   const secrets = storedSecretsFor(context.stateDir, [entry, services]);
   const lines = [...commands, ...(secrets.length > 0 ? [`gets your stored secret ${secrets.join(', ')}`] : [])];
-  return [...lines.map((line) => `  ${line}`), ...describeLifts(context, {}, entry)];
+  return [
+    ...lines.map((line) => `  ${line}`),
+    ...liftedLimits({}, entry, context.userHome).map((field) => `  sets ${field} to ${JSON.stringify(entry[field])}`),
+  ];
 }
 
 function disagreementOf({ redactor }: Prepared, { name, imported, copies }: DifferingCopies): Disagreement {
@@ -267,7 +264,7 @@ export async function importServers(
   const disagreements = found.differing.map((differing) => disagreementOf(prepared, differing));
   const missing = missingSecrets(context.stateDir, needs, given);
   const stored = Object.keys(values).map((secret) => notice('note', `Stored the secret ${secret}.`));
-  const notices = [...found.skipped, ...refusals, ...remarks, ...stored, ...missingSecretNotices(needs, missing)];
+  const notices = [...found.skipped, ...refusals, ...remarks, ...stored];
   const redacted = (item: Notice): Notice => ({ ...item, message: redactor.text(item.message) });
   return withNotices({ ...plan, disagreements, copies, missingSecrets: missing }, notices.map(redacted));
 }

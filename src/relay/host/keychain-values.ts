@@ -1,4 +1,11 @@
-import { type KeychainHost, placeholderOf, readKeychainIndex, UNLOCK_WAIT_MS, valueIn } from '../../config/keychain.ts';
+import {
+  KEYCHAIN_PLACEHOLDER,
+  type KeychainHost,
+  placeholderOf,
+  readKeychainIndex,
+  UNLOCK_WAIT_MS,
+  valueIn,
+} from '../../config/keychain.ts';
 import { mapStrings } from '../../core/json.ts';
 import type { LaunchError } from '../../core/launch-error.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
@@ -14,7 +21,7 @@ export async function withKeychainValues(
   Refusal: typeof LaunchError,
 ): Promise<Launch> {
   const whole = JSON.stringify(launch);
-  if (!whole.includes(placeholderOf('').slice(0, -1))) return launch;
+  if (whole.search(KEYCHAIN_PLACEHOLDER) < 0) return launch;
   const { accounts, bus } = readKeychainIndex(host.stateDir);
   const needed = Object.entries(accounts).filter(([, account]) => whole.includes(placeholderOf(account)));
   if (needed.length === 0) return launch;

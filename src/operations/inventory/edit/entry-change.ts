@@ -13,7 +13,7 @@ import type { Context } from '../../../servers/context.ts';
 import { checkEdit, editInventory } from '../../../sync/edit-inventory.ts';
 import type { Notice, PlannedFile } from '../../../sync/engine/plan.ts';
 import { readConfigText } from '../../../system/text-file.ts';
-import { replacementFiles, saveSecrets } from '../replace-secret.ts';
+import { replacementFiles, saveSecrets } from '../../sync/replace-secret.ts';
 
 /** What becomes of one entry of the inventory. Undefined stands for no entry. */
 export interface InventoryChange {

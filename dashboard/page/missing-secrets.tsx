@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { act } from '../data/requests.ts';
-import { GOOD } from '../ui/badge.tsx';
-import { Field, Form } from '../ui/fields.tsx';
-import { Note } from '../ui/layout.tsx';
+import { act } from './data/requests.ts';
+import { GOOD } from './ui/badge.tsx';
+import { Field, Form } from './ui/fields.tsx';
+import { Note } from './ui/layout.tsx';
 
 /** Asks for the secrets that imported servers lack. One that is left empty stays missing. */
 export function MissingSecrets({ names }: { names: readonly string[] }): VNode {

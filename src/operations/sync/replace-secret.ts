@@ -10,9 +10,9 @@ import { holdersOf, swapJobs } from '../../sync/edit/secret-copies.ts';
 import { readLedger } from '../../sync/engine/ledger.ts';
 import { notice, type Plan, type PlannedFile } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { apply } from '../sync/apply.ts';
-import { prepare } from '../sync/request.ts';
+import { apply } from './apply.ts';
 import { eraseOldValue } from './forget-secrets.ts';
+import { prepare } from './request.ts';
 
 /** The clients' files that got a new value, and what there is to say. */
 export type SecretChange = Pick<Plan, 'files' | 'notices'>;
