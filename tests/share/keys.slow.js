@@ -9,7 +9,9 @@ const grouping = (pids) => pids.map((pid) => pids.indexOf(pid));
 test('declared values and inherited secrets keep connections apart, and other variables do not', async () => {
   const { open, box } = sharing({ env: { REGION: '${env:WHERE:-north}' } });
   const clients = [
-    open('a', { env: { EDITOR: 'vi', CLAUDE_PROJECT_DIR: box.cwd } }),
+    await open('a', {
+      env: { EDITOR: 'vi', CLAUDE_PROJECT_DIR: box.cwd, CLAUDE_CODE_MESSAGING_TOKEN: 'of-this-window' },
+    }),
     open('b', { env: { EDITOR: 'nano' } }),
     open('c', { env: { WHERE: 'south' } }),
     open('d', { env: { GITHUB_TOKEN: 'the-first-token' } }),
@@ -18,7 +20,8 @@ test('declared values and inherited secrets keep connections apart, and other va
   ];
   expect(grouping(await pidsOf(...clients))).toEqual([0, 0, 2, 3, 4, 5]);
   const { cwd, env } = await (await clients[0]).use('state');
-  expect([cwd, env.CLAUDE_PROJECT_DIR]).toEqual([box.userHome, undefined]);
+  expect([cwd, env.EDITOR]).toEqual([box.userHome, 'vi']);
+  expect(Object.keys(env).filter((name) => name.startsWith('CLAUDE'))).toEqual([]);
 });
 
 test.each([

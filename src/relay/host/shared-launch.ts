@@ -17,9 +17,9 @@ import { tellingVariables } from '../lazy/variables.ts';
 
 /** These name the folder in which a client was started. */
 const OF_THE_FOLDER = /^(?:PWD|OLDPWD|INIT_CWD|CLAUDE_PROJECT_DIR)$/;
-/** Inherited variables that choose an account or a backend, and hold no secret themselves. */
+/** Inherited variables that choose an account or a backend. A `_BASE_URL` is mostly that of the client's own model. */
 const CHOOSES_ACCOUNT =
-  /(?:^|_)(?:PROFILE|ACCOUNT|TENANT|PROJECT|CONTEXT|CREDENTIALS|URL|URI|DSN|ENDPOINT|HOST)(?:_ID|_NAME|_FILE)?$|^KUBECONFIG$|^PG[A-Z]+$|^HOME$/;
+  /(?:^|_)(?:PROFILE|ACCOUNT|TENANT|PROJECT|CONTEXT|CREDENTIALS|(?<!_BASE_)URL|URI|DSN|ENDPOINT|HOST)(?:_ID|_NAME|_FILE)?$|^KUBECONFIG$|^PG[A-Z]+$|^HOME$/;
 const HOLDS_LOGIN = /:\/\/[^/\s]*@/;
 const ONLY_A_SAMPLE = /\.(?:example|sample|template|dist)$/;
 /** These find what to run in the working folder's project. */
@@ -110,9 +110,13 @@ function programOf({ command, env, cwd }: StdioLaunch): string {
  * that it cannot take the first window's project for everybody's.
  */
 export function sharedLaunch(subject: ShareSubject): SharedLaunch {
-  const { name, scope, project, launch: own } = subject;
+  const { name, scope, project } = subject;
   const declared = declaredNames(subject);
   const variables = keyedVariables(subject, declared);
+  // A token that a client makes for one window is not in the key, and must not serve the others.
+  const isCommon = ([key]: [string, unknown]): boolean =>
+    !/_TOKEN$/.test(key) || !isSecretName(key) || new Map(variables).has(key);
+  const own = { ...subject.launch, env: Object.fromEntries(Object.entries(subject.launch.env).filter(isCommon)) };
   const kept = Object.entries(own.env).filter(([key]) => !OF_THE_FOLDER.test(key) || declared?.includes(key));
   const elsewhere = { ...own, cwd: homedir(), env: Object.fromEntries(kept) };
   const values = (declared ?? Object.keys(own.env)).flatMap((key) => variableIn(own.env, key) ?? []);

@@ -43,7 +43,9 @@ WAIT: while (1) {
   last if $count < 0 || ($count == 0 && config_has_changed());
   my $is_ready = sub { vec($ready, fileno $_[0], 1) };
   last if grep { $is_ready->($_) } \*STDIN, @inputs;
-  for my $asker (grep { $is_ready->($_) } @askers) {
+  # A copy, as the loop would otherwise run over the very elements that it frees.
+  my @ready_askers = grep { $is_ready->($_) } @askers;
+  for my $asker (@ready_askers) {
     answer($asker) or last WAIT;
     @askers = grep { $_ != $asker } @askers;
     close $asker;
