@@ -23,6 +23,7 @@ function installed() {
     await client.request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo });
     await sleep(waitMs);
     client.send({ method: 'notifications/initialized' });
+    if (waitMs) await expect.poll(() => client.heard('notifications/tools/list_changed')).not.toEqual([]);
     await client.toolNames();
     await client.close();
     return readFileSync(starts, 'utf8') !== '';
