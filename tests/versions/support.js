@@ -80,7 +80,7 @@ export function withClients(box) {
     /** The next start asks the registry again, and waits for it however busy the machine is. */
     nextDay() {
       const then = new Date(Date.now() - 25 * 3_600_000);
-      for (const folder of ['npx', 'uvx'].map((name) => join(box.stateDir, name)).filter(existsSync))
+      for (const folder of ['npx', 'runners'].map((name) => join(box.stateDir, name)).filter(existsSync))
         for (const file of readdirSync(folder).map((name) => join(folder, name))) {
           if (file.endsWith('.json'))
             writeFileSync(file, readFileSync(file, 'utf8').replace(/"(?:current|postponed)"/, '"outdated"'));
