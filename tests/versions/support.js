@@ -100,8 +100,11 @@ export async function npmUser(box = sandbox()) {
     '.npmrc',
     `registry=${registry.url}\nprefix=${prefix}\nupdate-notifier=false\naudit=false\nfetch-retries=0\n`,
   );
-  const publish = (version, { tools = ['version'], prelude = '' } = {}) =>
-    registry.publish({ name: 'demo', version, bin: { demo: 'bin.js' } }, { 'bin.js': source(version, tools, prelude) });
+  const publish = (version, { tools = ['version'], prelude = '', dependencies } = {}) =>
+    registry.publish(
+      { name: 'demo', version, bin: { demo: 'bin.js' }, dependencies },
+      { 'bin.js': source(version, tools, prelude) },
+    );
   return { ...withClients(box), registry, publish };
 }
 

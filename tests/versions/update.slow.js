@@ -47,9 +47,12 @@ test('a pinned server is listed, compared, switched in every client after its ca
 
 test('an unpinned server stays unpinned, and both ways back hold', async () => {
   const user = await npmUser();
-  user.publish('1.0.0', OLD);
+  user.registry.publish({ name: 'helper', version: '1.0.0' }, { 'index.js': '' });
+  user.publish('1.0.0', { ...OLD, prelude: "require('helper');", dependencies: { helper: '^1' } });
   await user.adopt(npx());
   const peer = await user.connect();
+  // From now on a fresh install of the old version would not start.
+  user.registry.publish({ name: 'helper', version: '1.1.0' }, { 'index.js': 'throw new Error();' });
   const unpinned = user.fileOf('cursor');
   user.publish('1.1.0', NEW);
   expect(await user.json(['update', 'demo', '--yes'])).toMatchObject({ ok: true, follows: true, files: [] });
@@ -79,6 +82,20 @@ test("the inventory's server changes once, for all its clients", async () => {
   const { files, clients } = await user.json(['update', 'demo', '--yes']);
   expect([files.map(({ client }) => client), clients]).toEqual([[null], ['cursor', 'gemini']]);
   expect([await peer.version(), await user.versionIn('cursor')]).toEqual(['1.1.0', '1.1.0']);
+}, 240_000);
+
+test('a copy that apply wrote without a relay changes with the inventory, and apply still owns it', async () => {
+  const user = await npmUser();
+  user.publish('1.0.0');
+  user.publish('1.1.0');
+  user.write('.cursor/mcp.json', {});
+  user.configure({ servers: { demo: { ...npx('demo@1.0.0'), supervise: false } } });
+  await user.cli(['apply', '--write'], { reject: true });
+  await user.cli(['update', 'demo', '--yes'], { reject: true });
+  expect(user.entry()).toMatchObject(npx('demo@1.1.0'));
+  expect(await user.json(['apply'])).toMatchObject({ ok: true, files: [] });
+  user.configure({ servers: { demo: { ...npx('demo@1.1.0', '--flag'), supervise: false } } });
+  expect(await user.json(['apply'])).toMatchObject({ ok: true, files: [{ client: 'cursor' }] });
 }, 240_000);
 
 test('a version that does not start, or is not there, changes nothing, and only its own fault is blamed on it', async () => {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { changesOf, withListing } from '../../src/catalog/pins.ts';
 import { packageCommandOf, withVersion } from '../../src/versions/command.ts';
 import { KeptInstalls } from '../../src/versions/kept.ts';
-import { linkTree } from '../../src/versions/link-tree.ts';
+import { linkInstall } from '../../src/versions/link-tree.ts';
 import { sandbox } from '../support/sandbox.js';
 
 test.for([
@@ -25,7 +25,7 @@ test('a kept install outlives the one that npm replaces or rewrites', async () =
   const [code, record] = ['demo/bin.js', '.package-lock.json'].map((path) =>
     box.write(`npx/node_modules/${path}`, 'old'),
   );
-  await linkTree(join(box.userHome, 'npx'), join(box.userHome, 'kept'));
+  await linkInstall(join(box.userHome, 'npx'), join(box.userHome, 'kept'));
   rmSync(code);
   writeFileSync(record, 'new');
   const kept = (path) => readFileSync(join(box.userHome, 'kept/node_modules', path), 'utf8');

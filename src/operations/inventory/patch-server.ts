@@ -8,10 +8,18 @@ import type { Context } from '../../servers/context.ts';
 import type { KnownServer } from '../../servers/load.ts';
 import { type EntryEdit, editJobs, foreignOwner } from '../../sync/edit/jobs.ts';
 import { patchEntry } from '../../sync/edit/launch.ts';
+import { ownershipOf, readLedger } from '../../sync/engine/ledger.ts';
 import { notice, type Plan } from '../../sync/engine/plan.ts';
+import { holds, takeOwnership } from '../../sync/entries/ownership.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { prepare } from '../sync/request.ts';
 import { changeInventory, inventoryChange } from './edit/entry-change.ts';
+
+interface PatchOptions {
+  write: boolean;
+  /** The inventory's entry gets the same change, so a client's entry that `apply` owns stays its own. */
+  withInventory?: boolean;
+}
 
 async function patchInventory(context: Context, name: string, patch: LaunchPatch, write: boolean): Promise<Plan> {
   const work = async (): Promise<Plan> => {
@@ -35,7 +43,7 @@ async function patchClient(
   context: Context,
   server: ConfiguredServer,
   patch: LaunchPatch,
-  write: boolean,
+  { write, withInventory }: PatchOptions,
 ): Promise<Plan> {
   const owner = foreignOwner(server);
   if (owner) throw new UserError(owner);
@@ -43,7 +51,11 @@ async function patchClient(
   const env = Object.entries(patch.env ?? {}).flatMap(([name, value]) => (value === null ? [] : [[name, value]]));
   redactor.learnFrom({ own: true, args: [...(patch.args ?? [])], env: Object.fromEntries(env) });
   const run: EntryEdit['run'] = (editor) => {
+    const mayBeOwned = withInventory && server.scope === 'user';
+    const claim = mayBeOwned ? ownershipOf(readLedger(context.stateDir).ledger, server.file, server.name) : undefined;
+    const isOwned = claim !== undefined && holds(claim, editor.entry());
     patchEntry(context, editor, patch);
+    if (isOwned) takeOwnership(editor, claim, claim.tools);
     return 'update';
   };
   const jobs = editJobs(context, reading, [{ server, run }]);
@@ -59,11 +71,12 @@ export async function patchServer(
   context: Context,
   { name, client, configured }: KnownServer,
   patch: LaunchPatch,
-  { write }: { write: boolean },
+  options: PatchOptions,
 ): Promise<Plan> {
+  const { write } = options;
   const wrapper = configured?.wrapper;
   try {
-    if (configured && wrapper?.kind !== 'inventory') return await patchClient(context, configured, patch, write);
+    if (configured && wrapper?.kind !== 'inventory') return await patchClient(context, configured, patch, options);
     if (wrapper?.argv.length && stateDirOf(wrapper, context) !== context.stateDir)
       throw new UserError(`It comes from the inventory in ${stateDirOf(wrapper, context)}. Name that with --home.`);
     return await patchInventory(context, wrapper?.name ?? name, patch, write);

@@ -27,7 +27,7 @@ interface FoundEntries {
   skipped: SkippedEntry[];
 }
 
-const isOfInventory = ({ configured, definition }: KnownServer): boolean =>
+export const isOfInventory = ({ configured, definition }: KnownServer): boolean =>
   configured ? configured.wrapper?.kind === 'inventory' : definition !== undefined;
 
 /** The same for all the servers that one entry defines. */

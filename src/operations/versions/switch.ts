@@ -12,6 +12,7 @@ import { patchServer } from '../inventory/patch-server.ts';
 import { logEvent } from '../supervision/log-event.ts';
 import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
+import { isOfInventory } from './entries.ts';
 import { deedOf, type Move, noticeAbout } from './moves.ts';
 import { logOf } from './standing.ts';
 import type { TriedMove } from './trial.ts';
@@ -26,8 +27,14 @@ interface Patched {
 export async function patchAll(context: Context, moves: readonly Move[], write: boolean): Promise<Patched> {
   const plan: Plan = { action: 'edit', written: write, ok: true, files: [], notices: [] };
   const made: Move[] = [];
+  const withInventory = moves.some(({ entry }) => isOfInventory(entry.server));
   for (const move of moves) {
-    const { files, notices } = await patchServer(context, move.entry.server, { args: move.args }, { write });
+    const { files, notices } = await patchServer(
+      context,
+      move.entry.server,
+      { args: move.args },
+      { write, withInventory },
+    );
     // An entry that stays unpinned takes its release even if it is not ours to write.
     const isEdit = move.args !== move.entry.args;
     plan.files.push(...files);

@@ -3,7 +3,8 @@ import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { ToolDefinition } from '../../core/servers.ts';
 import { probeLaunch } from '../../mcp-client/probe/launch.ts';
 import type { Context } from '../../servers/context.ts';
-import { isDirect } from '../../servers/load.ts';
+import { isDirect, loggedName } from '../../servers/load.ts';
+import { reuseInstall } from '../../transports/versions/reuse.ts';
 import { withVersion } from '../../versions/command.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { isTool } from '../diagnosis/remember-probed.ts';
@@ -13,7 +14,7 @@ import type { Move } from './moves.ts';
 /** One version of an entry, started beside the client's copy. */
 export interface VersionTrial {
   version: string;
-  /** Unredacted. Null where it did not start. */
+  /** Unredacted. Null where it did not list them. */
   tools: ToolDefinition[] | null;
   diagnosis: Diagnosis | null;
 }
@@ -38,13 +39,14 @@ async function tryVersion(
   const { server, called, launch } = entry;
   const { progress, signal } = context;
   progress(`Trying ${called.name} ${version}`);
+  await reuseInstall(entry, loggedName(server), version);
   const subject = { name: server.name, client: server.descriptor, supervised: !isDirect(server) };
   const { report, definitions } = await probeLaunch(
     context,
     { ...launch, args: withVersion(called, launch.args, version) },
     { ...subject, ...options, isTrial: true, progress, signal },
   );
-  return { version, tools: report.ok ? (definitions ?? []).filter(isTool) : null, diagnosis: report.diagnosis };
+  return { version, tools: definitions?.filter(isTool) ?? null, diagnosis: report.diagnosis };
 }
 
 /** One at a time, as two copies of a server would fight over its port or its lock. Entries that are alike share a trial. */

@@ -10,7 +10,7 @@ import { cachedCopy } from '../../packages/npx/locate.ts';
 import { type CachePlan, planLaunch } from '../../packages/npx/plan.ts';
 import { isUv, type PackageLaunch, withVersion } from '../../versions/command.ts';
 import type { Install, KeptInstall } from '../../versions/kept.ts';
-import { linkTree } from '../../versions/link-tree.ts';
+import { linkInstall } from '../../versions/link-tree.ts';
 import { rememberedEnvironment, type UvEnvironment, uvEnvironment } from '../../versions/uv-environment.ts';
 import { mayAutoRun } from '../npx/auto-run.ts';
 import { refresh } from '../npx/refresh.ts';
@@ -39,7 +39,7 @@ function npxInstaller(plan: CachePlan, stateDir: string): Installer {
     const copy = attempt(() => cachedCopy(invocation, folder));
     if (!copy) return undefined;
     const save = async (target: string): Promise<void> => {
-      await linkTree(folder, target);
+      await linkInstall(folder, target);
       if (cachedCopy(invocation, folder)?.installedAt !== copy.installedAt) throw new Error('npx has changed it.');
     };
     return { id: shortHash([copy.version, copy.installedAt]), release: copy.version, save };
