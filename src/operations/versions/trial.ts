@@ -12,7 +12,7 @@ import type { PackageEntry } from './entries.ts';
 import type { Move } from './moves.ts';
 
 /** One version of an entry, started beside the client's copy. */
-export interface VersionTrial {
+interface VersionTrial {
   version: string;
   /** Unredacted. Null where it did not list them. */
   tools: ToolDefinition[] | null;
