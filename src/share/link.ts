@@ -21,6 +21,8 @@ export interface HostTerms {
   health: HealthPolicy;
   history: HistoryPolicy;
   stopDetached: boolean;
+  /** It is shared by project, and its relays were not started in theirs. */
+  partsByRoots: boolean;
 }
 
 export type RelayNote =

@@ -38,6 +38,12 @@ test.each([
   expect((await (await clients[2]).use('state')).cwd).toBe(folder('b'));
 });
 
+test('with `project`, windows that start their servers at home are told apart by their roots', async () => {
+  const { open } = sharing({ share: 'project' });
+  const clients = ['a', 'a', 'b'].map((name) => open(name, { project: '.', roots: [{ uri: `file:///${name}` }] }));
+  expect(grouping(await pidsOf(...clients))).toEqual([0, 0, 2]);
+});
+
 test("an adopted server is shared by an entry of options, by what its clients' entries declare", async () => {
   const { open, box } = sharing({ command: undefined, args: undefined, share: undefined });
   const argvOf = (client) => ['run', 'one', '--client', client, '--', process.execPath, sharedServer];

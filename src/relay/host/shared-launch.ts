@@ -46,6 +46,7 @@ export interface SharedLaunch {
   launch: StdioLaunch;
   /** Why it is shared only within its folder, though it was to be shared everywhere. */
   boundBy: string | undefined;
+  partsByRoots: boolean;
 }
 
 /** Undefined where any variable may be the entry's own. */
@@ -125,10 +126,14 @@ export function sharedLaunch(subject: ShareSubject): SharedLaunch {
   const isLocal = scope === 'project' || boundBy !== undefined;
   const launch = isLocal ? own : elsewhere;
   const settings = dotenvFiles(launch).map(readText);
-  const place = isLocal && [project, canonical(own.cwd)];
+  // Some clients start every server in the home folder, and an entry may name a folder of its own.
+  const isNoProject = project === canonical(homedir()) || project === dirname(project) || Boolean(subject.entry?.cwd);
+  const partsByRoots = scope === 'project' && isNoProject;
+  const place = isLocal && [project, canonical(own.cwd), partsByRoots && subject.entry?.project];
   return {
     key: shortHash([LINK_VERSION, name, programOf(own), own.args, variables, place, settings]),
     launch,
     boundBy,
+    partsByRoots,
   };
 }

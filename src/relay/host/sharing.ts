@@ -41,7 +41,7 @@ export class Sharing {
     try {
       const entry = await target.origin.entry();
       const edited = Object.keys(target.origin.ownVariables());
-      const { key, launch, boundBy } = sharedLaunch({
+      const { key, launch, boundBy, partsByRoots } = sharedLaunch({
         name: run.name,
         scope,
         project,
@@ -54,7 +54,7 @@ export class Sharing {
       if (boundBy && !this.toldOfFolder)
         writer.event({ type: 'notice', message: `It is shared only within this folder, as ${boundBy}.` });
       this.toldOfFolder = boundBy !== undefined;
-      const terms = { launch, stateDir, health, history, stopDetached: options.stopDetached === true };
+      const terms = { launch, stateDir, health, history, partsByRoots, stopDetached: options.stopDetached === true };
       return await this.connector.connect(hostsOf(stateDir, key), terms, listener);
     } catch (error) {
       warn(`It cannot be shared, and runs for this connection alone: ${messageOf(error)}`);

@@ -19,13 +19,14 @@ async function main(address: RelayAddress): Promise<void> {
   const host: Host = new Host({
     clock: systemClock,
     serverFor(terms) {
-      const { launch, stateDir, health, stopDetached } = terms;
+      const { launch, stateDir, health, stopDetached, partsByRoots } = terms;
       const fatalChecks = storedFatalChecks(stateDir, () => commandOrUrl(launch));
       sampler = samplerFor(host, terms);
       return {
         connect: connectPackaged(launch, stateDir),
         health,
         stopDetached,
+        partsByRoots,
         location: locationOf(launch),
         fatalChecks,
       };

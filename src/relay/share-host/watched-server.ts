@@ -20,6 +20,7 @@ export interface WatchedServerOptions {
   clock: Clock;
   health: HealthPolicy;
   stopDetached: boolean;
+  partsByRoots: boolean;
   location: ServerLocation;
   fatalChecks: FatalChecks;
 }
@@ -76,6 +77,10 @@ export class WatchedServer implements ServerPort {
 
   get status(): SupervisorStatus {
     return this.supervisor.status;
+  }
+
+  get partsByRoots(): boolean {
+    return this.options.partsByRoots;
   }
 
   /** A real request may have changed its state. */

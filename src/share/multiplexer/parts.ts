@@ -12,6 +12,8 @@ import { Tasks } from './tasks.ts';
 
 /** The server, as the multiplexer needs it. */
 export interface ServerPort {
+  /** Clients with other roots are in another project, even if the server never asks for them. */
+  readonly partsByRoots: boolean;
   send(message: Message): void;
   /** Whether this request may be written now. */
   takes(request: Message): boolean;

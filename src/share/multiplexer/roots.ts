@@ -24,6 +24,7 @@ export class Roots {
   private readonly known = new WeakMap<Member, string | number>();
   private readonly ownRequests = new WeakMap<Member, Message>();
   private count = 0;
+  private ofProject: string | undefined;
 
   constructor(
     private readonly clock: Clock,
@@ -38,6 +39,14 @@ export class Roots {
     if (!told) return first && this.clock.now() < first.until ? first.until : this.isWithout(member);
     const roots = this.rootsOf(member);
     return typeof roots === 'number' ? roots : roots === rootsIn(told);
+  }
+
+  /** As `fit`, for a process that serves one project, which only its clients' roots can name. */
+  fitProject(member: Member): boolean | number {
+    const roots = this.rootsOf(member);
+    if (typeof roots === 'number') return roots;
+    this.ofProject ??= roots;
+    return roots === this.ofProject;
   }
 
   /** As `fit`, without asking. */
@@ -119,7 +128,7 @@ export class Roots {
   }
 
   private ask(member: Member): void {
-    const own = request(`"mcp-manager-roots-${++this.count}"`, 'roots/list');
+    const own = request(`"mcp-manager-shared-roots-${++this.count}"`, 'roots/list');
     this.ownRequests.set(member, own);
     member.send(own);
   }

@@ -111,7 +111,8 @@ export class ToServer {
       return this.answer(member, errorResponse(request.id, INVALID_PARAMS, 'This client has no such task.'));
     if (era === 'stateless') return this.write(member, request);
     this.finishHandshake();
-    const fit = FORMALITIES.has(method) || parts.roots.fit(member);
+    const isInProject = !parts.server.partsByRoots || !isRealRequest(method) || parts.roots.fitProject(member);
+    const fit = isInProject === true ? FORMALITIES.has(method) || parts.roots.fit(member) : isInProject;
     if (fit !== true) return fit === false ? 'roots' : fit;
     return this.turnAt(member, request) ?? this.inSession(member, request);
   }
