@@ -7,7 +7,15 @@ import type { UndoPlan } from '../operations/sync/undo.ts';
 import type { UninstallPlan } from '../operations/sync/uninstall.ts';
 import { describeServer } from '../servers/select.ts';
 import { changeText } from '../sync/engine/labels.ts';
-import { isProblem, type Notice, type Plan, type PlannedFile, unreadPoliciesText } from '../sync/engine/plan.ts';
+import {
+  isProblem,
+  type Notice,
+  notice,
+  type Plan,
+  type PlannedFile,
+  unreadPoliciesText,
+  withNotices,
+} from '../sync/engine/plan.ts';
 import { backupLine } from './autostart.ts';
 import { joinLines, joinParagraphs } from './layout.ts';
 
@@ -74,9 +82,9 @@ export const effectLines = (copies: readonly CopyEffect[]): string[] =>
 
 export function importText(plan: ImportPlan, next: NextSteps): string {
   const missing = plan.missingSecrets.map((name) =>
-    oneLine(`It needs a value for ${name}. Run: ${ownCommand('secret', 'set', name)}`),
+    notice('note', `The secret ${name} needs a value. Run: ${ownCommand('secret', 'set', name)}`),
   );
-  return joinLines(planText(plan, next).trimEnd(), ...effectLines(plan.copies), ...missing);
+  return joinLines(planText(withNotices(plan, missing), next).trimEnd(), ...effectLines(plan.copies));
 }
 
 /** The diffs, what was left alone and why, and what comes next. */

@@ -10,7 +10,6 @@ import { importJob } from '../../sync/import/import.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { apply } from '../sync/apply.ts';
 import { asOneChange } from '../sync/one-change.ts';
-import { saveSecrets } from '../sync/replace-secret.ts';
 import { prepare, type WrapRequest } from '../sync/request.ts';
 
 export interface NewServer extends Pick<WrapRequest, 'synced'> {

@@ -6,6 +6,7 @@ import { templateOfPasted } from '../../../src/inventory/placeholders.ts';
 import { importServers } from '../../../src/operations/sync/import.ts';
 import { pastedCandidates } from '../../../src/sync/import/candidates.ts';
 import { readPasted } from '../../../src/sync/import/pasted.ts';
+import { importText } from '../../../src/views/sync.ts';
 import { sandbox } from '../../support/sandbox.js';
 import { SNIPPETS } from './snippets.js';
 
@@ -22,12 +23,17 @@ function serversIn(text) {
   return Object.fromEntries(candidates.map(({ name, entry }) => [name, entry]));
 }
 
+const noticeLines = (text) => text.match(/^Note.*/gm)?.join() ?? '';
+
 test('four pastes import: one asks for a name, and one for its key', async () => {
   const imported = async (document, names) => {
     const { context, stateDir } = sandbox();
     const plan = await importServers({ ...context, confirm: async () => 'yes' }, { document, names, write: true });
     expect(readSecrets(stateDir)).toEqual({});
-    return { ...Object.fromEntries(readEntries(stateDir)), said: plan.notices.map(({ message }) => message).join() };
+    return {
+      ...Object.fromEntries(readEntries(stateDir)),
+      said: noticeLines(importText(plan, { write: '', undo: '' })),
+    };
   };
   expect(await imported(SNIPPETS[0])).toEqual({ notes: NOTES, said: '' });
   expect(await imported(SNIPPETS[1])).toEqual({ notes: NOTES, said: '' });
