@@ -68,6 +68,8 @@ export interface Ending extends Symptom {
   hostLost?: 'gone' | 'silent';
   /** Nothing failed, and the connection goes on with another process. `happened` follows "The server". */
   departure?: { happened: string; hadState: boolean };
+  /** What its host has learnt of a failing release. Only the next host reads it. */
+  doubts?: object;
 }
 
 /** Nothing is called before `connect` has resolved, or after `ended`. */

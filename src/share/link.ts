@@ -16,6 +16,7 @@ const NOTE_MARK = '#'.charCodeAt(0);
 
 /** What a host runs, and how. It takes these from the first relay that joins. */
 export interface HostTerms {
+  name: string;
   launch: StdioLaunch;
   stateDir: string;
   health: HealthPolicy;
@@ -23,6 +24,8 @@ export interface HostTerms {
   stopDetached: boolean;
   /** It is shared by project, and its relays were not started in theirs. */
   partsByRoots: boolean;
+  /** As the last host's end gave them. */
+  doubts?: Ending['doubts'];
 }
 
 export type RelayNote =

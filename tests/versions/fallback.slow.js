@@ -99,3 +99,23 @@ test('a probe reports what a relay would run', async () => {
   const { ok, warnings } = await user.json(['probe', 'demo']);
   expect([ok, warnings]).toEqual([true, [expect.stringContaining('1.1.0 of demo cannot start')]]);
 }, 180_000);
+
+test('a shared server gives way once for all its clients, and is updated for all', async () => {
+  const user = await npmUser();
+  user.configure({ servers: { demo: { share: true } } });
+  user.publish('1.0.0');
+  await user.adopt(npx());
+  const first = await user.connect();
+  await expect.poll(user.kept).toEqual(['1.0.0']);
+  await first.close();
+  user.publish('1.1.0', { prelude: 'process.exit(3);' });
+  user.nextDay();
+  const peers = await Promise.all([user.connect(), user.connect()]);
+  const versions = () => Promise.all(peers.map((peer) => peer.version()));
+  expect(await versions()).toEqual(['1.0.0', '1.0.0']);
+  expect(user.starts().filter((version) => version === '1.0.0')).toHaveLength(2);
+  expect((await user.cli(['history', 'demo'])).stdout).toContain('1.1.0 of demo cannot start');
+  user.publish('1.2.0');
+  await user.cli(['update', 'demo', '--yes'], { reject: true });
+  expect(await versions()).toEqual(['1.2.0', '1.2.0']);
+}, 180_000);

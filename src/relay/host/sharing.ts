@@ -5,7 +5,7 @@ import { messageOf } from '../../core/errors.ts';
 import { runsInventory } from '../../core/run-arguments.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { plainDiagnosis, RESTART } from '../../diagnosis/verdict.ts';
-import type { Upstream, UpstreamListener } from '../../protocol/upstream.ts';
+import type { Ending, Upstream, UpstreamListener } from '../../protocol/upstream.ts';
 import { Connector, type KeptConnection } from '../../share/connector.ts';
 import { forgetHost, hostsOf } from '../../share/hosts.ts';
 import type { HostContext } from './context.ts';
@@ -15,6 +15,7 @@ import { sharedLaunch } from './shared-launch.ts';
 export class Sharing {
   private readonly connector: Connector;
   private toldOfFolder = false;
+  private doubts: Ending['doubts'];
 
   constructor(
     private readonly context: HostContext,
@@ -55,7 +56,17 @@ export class Sharing {
         writer.event({ type: 'notice', message: `It is shared only within this folder, as ${boundBy}.` });
       this.toldOfFolder = boundBy !== undefined;
       const terms = { launch, stateDir, health, history, partsByRoots, stopDetached: options.stopDetached === true };
-      return await this.connector.connect(hostsOf(stateDir, key), terms, listener);
+      const { doubts } = this;
+      this.doubts = undefined;
+      const ended: UpstreamListener['ended'] = (symptom, unprocessed) => {
+        this.doubts = symptom.doubts;
+        listener.ended(symptom, unprocessed);
+      };
+      return await this.connector.connect(
+        hostsOf(stateDir, key),
+        { ...terms, name: run.name, doubts },
+        { ...listener, ended },
+      );
     } catch (error) {
       warn(`It cannot be shared, and runs for this connection alone: ${messageOf(error)}`);
       return undefined;

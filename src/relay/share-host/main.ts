@@ -6,13 +6,13 @@ import { type RelayAddress, register, unregister } from '../../control/address.t
 import { systemClock } from '../../core/clock.ts';
 import { readDirectly, writeDirectly } from '../../system/direct-io.ts';
 import { signalled } from '../../system/signals.ts';
-import { connectPackaged } from '../../transports/npx/packaged.ts';
 import { storedFatalChecks } from '../host/fatal-checks.ts';
 import { locationOf } from '../host/location.ts';
 import type { Sampler } from '../host/sampler.ts';
 import { commandOrUrl } from '../lazy/cache-key.ts';
 import { Host } from './host.ts';
 import { samplerFor } from './samples.ts';
+import { connectShared } from './start.ts';
 
 async function main(address: RelayAddress): Promise<void> {
   let sampler: (() => Sampler | undefined) | undefined;
@@ -23,7 +23,7 @@ async function main(address: RelayAddress): Promise<void> {
       const fatalChecks = storedFatalChecks(stateDir, () => commandOrUrl(launch));
       sampler = samplerFor(host, terms);
       return {
-        connect: connectPackaged(launch, stateDir),
+        connect: connectShared(host, terms),
         health,
         stopDetached,
         partsByRoots,

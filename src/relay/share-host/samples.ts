@@ -8,17 +8,23 @@ import type { Host } from './host.ts';
 
 const WRITE_WAIT_MS = 20;
 
-/** Samples a shared server once for all its relays, which may be parked. Each relay's chart gets the same figures. */
-export function samplerFor(host: Host, { stateDir, history: policy }: HostTerms): () => Sampler | undefined {
-  // A sample holds no text.
+/** Writes to the event log in the name of each relay, which may be parked. Any text must be redacted already. */
+export function logForRelays(
+  host: Host,
+  { stateDir, history: policy }: HostTerms,
+  write: (writer: EventWriter) => void,
+): void {
   const common = { stateDir, policy, redactor: new Redactor(), isTraced: () => false, warn: () => {} };
-  const sample = (figures: Sample): void => {
-    for (const { relay, who } of [...host.seats].flatMap(({ joined }) => joined ?? [])) {
-      const writer = new EventWriter({ ...common, relay, identity: () => who });
-      writer.sample(figures);
-      writer.close(WRITE_WAIT_MS);
-    }
-  };
+  for (const { relay, who } of [...host.seats].flatMap(({ joined }) => joined ?? [])) {
+    const writer = new EventWriter({ ...common, relay, identity: () => who });
+    write(writer);
+    writer.close(WRITE_WAIT_MS);
+  }
+}
+
+/** Samples a shared server once for all its relays. Each relay's chart gets the same figures. */
+export function samplerFor(host: Host, terms: HostTerms): () => Sampler | undefined {
+  const sample = (figures: Sample): void => logForRelays(host, terms, (writer) => writer.sample(figures));
   let sampler: Sampler | undefined;
   return () => {
     const { server } = host;

@@ -4,7 +4,6 @@ import { shortHash } from '../../core/hash.ts';
 import { type Redactor, withoutSecrets } from '../../core/redaction/redactor.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { oneLine, printable } from '../../core/text.ts';
-import { classify } from '../../diagnosis/classify.ts';
 import { factsOf } from '../../diagnosis/launch-facts.ts';
 import type { Connect } from '../../protocol/upstream.ts';
 import { type PackageCommand, packageCommandOf } from '../../versions/command.ts';
@@ -50,13 +49,25 @@ interface Start {
 
 /** A release that has failed, and the install that is to show whose fault that is. */
 interface Suspicion {
-  key: string;
-  install: Install | undefined;
+  spec: string;
+  install: Pick<Install, 'id' | 'release'> | undefined;
   symptom: Symptom;
   diagnosis: Diagnosis;
   wasGreeted: boolean;
   earlier: KeptInstall;
 }
+
+/** What one start leaves for the next. It is plain data, and may pass between processes. */
+interface Doubts {
+  suspicion?: Suspicion;
+  /** The install that has failed once, which may have been chance. */
+  failedOnce?: string;
+  /** Stands for a failure that the earlier install has as well. */
+  excused?: string;
+}
+
+const failureOf = ({ launch }: Start, install: Suspicion['install'], { cause }: Diagnosis): string =>
+  shortHash([install?.id, launch, cause]);
 
 const ignore = (): void => {};
 
@@ -74,19 +85,16 @@ function earlierThan(install: Install | undefined, { kept, key }: Start): KeptIn
  * that install then starts, with the same arguments and variables.
  */
 export class ReleaseKeeper {
-  private suspicion: Suspicion | undefined;
-  /** The install and launch that have failed once, which may have been chance. */
-  private failedOnce: string | undefined;
-  /** Those, with the cause of a failure that the earlier install has as well. */
-  private excused: string | undefined;
-
-  constructor(private readonly options: KeeperOptions) {}
+  constructor(
+    private readonly options: KeeperOptions,
+    readonly doubts: Doubts = {},
+  ) {}
 
   /** After an end whose symptom says `startsAnother`, the next connection is that other start. */
   connect(launch: StdioLaunch): Connect {
     const { name, stateDir } = this.options;
-    const { suspicion } = this;
-    this.suspicion = undefined;
+    const { suspicion } = this.doubts;
+    this.doubts.suspicion = undefined;
     const called = packageCommandOf(launch);
     if (!called) return connectPackaged(launch, stateDir);
     const log = new VersionLog(stateDir, name, called);
@@ -98,7 +106,7 @@ export class ReleaseKeeper {
     const key = shortHash([withoutSecrets([...launch.args]), Object.keys(launch.env).sort()]);
     const kept = new KeptInstalls(stateDir, [name, installer.source]);
     const start = { launch, called, key, installer, kept, log };
-    if (suspicion?.key === key) return this.deferred(() => this.testEarlier(start, suspicion));
+    if (suspicion?.spec === called.spec) return this.deferred(() => this.testEarlier(start, suspicion));
     const { failed } = log;
     if (failed?.launches.includes(key))
       return this.deferred((signal, stderr) => this.afterFailed(start, failed, signal, stderr));
@@ -144,7 +152,9 @@ export class ReleaseKeeper {
     await kept.keep(install, [key], startMs);
   }
 
-  private diagnose({ launch }: Start, symptom: Symptom): Diagnosis {
+  private async diagnose({ launch }: Start, symptom: Symptom): Promise<Diagnosis> {
+    // A shared server's host has no other use for the rules.
+    const { classify } = await import('../../diagnosis/classify.ts');
     const { stateDir, redactor } = this.options;
     const facts = factsOf(launch, { stateDir, platform: process.platform });
     return redactor.data(classify({ ...facts, ...redactor.data(symptom), phase: 'startup' }));
@@ -154,21 +164,24 @@ export class ReleaseKeeper {
     const install = await start.installer.present();
     const earlier = earlierThan(install, start);
     if (!earlier) return undefined;
-    const diagnosis = this.diagnose(start, symptom);
-    const attempt = shortHash([install?.id, start.launch]);
-    if (OF_THE_MOMENT.includes(diagnosis.cause) || this.excused === attempt + diagnosis.cause) return undefined;
-    const isCertain = diagnosis.permanent || symptom.hang === true || attempt === this.failedOnce;
-    this.failedOnce = attempt;
-    if (isCertain) this.suspicion = { key: start.key, install, symptom, diagnosis, earlier, wasGreeted };
+    const diagnosis = await this.diagnose(start, symptom);
+    const { doubts } = this;
+    if (OF_THE_MOMENT.includes(diagnosis.cause) || doubts.excused === failureOf(start, install, diagnosis))
+      return undefined;
+    const id = install?.id ?? '';
+    const isCertain = diagnosis.permanent || symptom.hang === true || id === doubts.failedOnce;
+    doubts.failedOnce = id;
+    if (isCertain) doubts.suspicion = { spec: start.called.spec, install, symptom, diagnosis, earlier, wasGreeted };
     return { ...symptom, startsAnother: true };
   }
 
   /** The earlier install has to get further than the release did. */
   private async testEarlier(start: Start, suspicion: Suspicion): Promise<Connect> {
     const { earlier, wasGreeted } = suspicion;
+    const failure = failureOf(start, suspicion.install, suspicion.diagnosis);
     const connect = await this.connectKept(start, earlier);
     if (!connect) {
-      this.excused = this.failedOnce + suspicion.diagnosis.cause;
+      this.doubts.excused = failure;
       return this.latest(start);
     }
     let isSettled = false;
@@ -184,10 +197,9 @@ export class ReleaseKeeper {
       },
       failed: async (symptom) => {
         isSettled = true;
-        const { cause } = this.diagnose(start, symptom);
+        const { cause } = await this.diagnose(start, symptom);
         const hasGoneBad = OF_THE_INSTALL.includes(cause);
-        if (hasGoneBad || cause === suspicion.diagnosis.cause)
-          this.excused = this.failedOnce + suspicion.diagnosis.cause;
+        if (hasGoneBad || cause === suspicion.diagnosis.cause) this.doubts.excused = failure;
         return hasGoneBad ? suspicion.symptom : undefined;
       },
     });
