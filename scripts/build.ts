@@ -19,7 +19,7 @@ const BUNDLES = {
   'entry-lookup': 'src/clients/origin/worker.ts',
   cli: 'src/cli/bundle.ts',
   serve: 'src/cli/serve/main.ts',
-  'copy-lookup': 'src/cli/serve/worker.ts',
+  'copy-lookup': 'src/cli/serve/copy-lookup.ts',
   'share-host': 'src/relay/share-host/main.ts',
   'service-keeper': 'src/services/keeper/main.ts',
   'windows-launcher': 'src/launcher/windows/entry.ts',

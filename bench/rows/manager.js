@@ -10,7 +10,8 @@ import { figures, withoutTarget } from '../support/report.js';
 import { BARE_SERVER } from '../support/scratch.js';
 
 const MAX_WAKES_A_MINUTE = 12;
-const SETTLE_MS = 30_000;
+/** V8 returns the garbage of a launch within this time. */
+const SETTLE_MS = 180_000;
 const MINUTE_MS = 60_000;
 
 async function listed(user, command) {
@@ -51,7 +52,7 @@ export async function manager({ rounds = 15, small }) {
 
   const holder = await listed(user, serve);
   const managers = { holder, 'stand-by': await listed(user, serve) };
-  await sleep(SETTLE_MS);
+  await sleep(small ? SETTLE_MS / 6 : SETTLE_MS);
   const mib = mapValues({ 'bare server': direct[0], ...managers }, ({ pid }) => privateMib([pid]));
   const before = mapValues(managers, ({ pid }) => wakeUps([pid]));
   const countedMs = small ? MINUTE_MS / 6 : MINUTE_MS;

@@ -28,6 +28,7 @@ const COMMANDS = [
   'apply',
   'export',
   'uninstall',
+  'projects',
   'trash',
   'secret list',
   'services',
@@ -50,6 +51,7 @@ const PAGES = {
   overview: ['status', 'trends'],
   server: ['status', 'server?name=server-0&client=claude-code', 'config?name=server-0'],
   inventory: ['status', 'inventory', 'clients', 'unapplied', 'secrets', 'trash', 'export'],
+  projects: ['status', 'project'],
   clients: ['status', 'clients', 'instructions'],
   inspect: ['status', 'clients', 'inspections'],
 };
@@ -92,19 +94,20 @@ export async function scale({ rounds = 3, small }) {
   const command = await installedManager();
   const users = { [few]: await withManager(command, few), [many]: await withManager(command, many) };
   const lines = [];
+  const atEach = (ms) => figures({ [`${few} servers`]: ms[few], [`${many} servers`]: ms[many] }, 'ms');
 
   /** One line for the subject that grows most. The others go to stderr. */
   const worstOf = async (kind, subjects, restMs = 0) => {
     const results = [];
     for (const [name, work] of subjects) {
       const ms = await interleaved(rounds, users, (user) => sleep(restMs).then(() => timed(() => work(user))));
-      console.error(`    ${name}: ${figures(ms, 'ms')}`);
+      console.error(`    ${name}: ${atEach(ms)}`);
       results.push({ name, ms, ratio: ms[many] / ms[few] });
     }
     const { name, ms, ratio } = results.sort((a, b) => b.ratio - a.ratio)[0];
     lines.push({
       measure: `Of ${subjects.length} ${kind}, the one that slows most from ${few} to ${many} servers: ${name}`,
-      medians: figures({ [`at ${few}`]: ms[few], [`at ${many}`]: ms[many] }, 'ms'),
+      medians: atEach(ms),
       ...atMost(10, `its time at ${few}`, ratio),
     });
   };

@@ -27,7 +27,9 @@ async function listed(manager) {
   return manager;
 }
 
-test('idle managers sleep and load no operation, and one takes over from a holder that is killed', async () => {
+test('idle managers sleep and load no operation, and one takes over from a holder that is killed', {
+  timeout: 240_000,
+}, async () => {
   const box = await dashboardBox();
   const holder = await listed(peer(box, ['serve']));
   await expect.poll(() => readdirSync(box.stateDir)).toContain('run');
@@ -38,7 +40,7 @@ test('idle managers sleep and load no operation, and one takes over from a holde
     await sleep(ms);
     return Math.max(...[holder, other].map((manager, index) => switchesOf(manager) - before[index]));
   };
-  await expect.poll(() => wakesIn(10_000), PATIENT).toBeLessThanOrEqual(2);
+  await expect.poll(() => wakesIn(10_000), { timeout: 200_000 }).toBeLessThanOrEqual(2);
   expect([holder, other].map(hasLoadedOperations)).toEqual([false, false]);
 
   holder.child.kill('SIGKILL');

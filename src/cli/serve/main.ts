@@ -1,7 +1,6 @@
 import { DashboardHost } from '../../../dashboard/server/host.ts';
 import { serveMcp } from '../../../tools/server/server.ts';
 import { prepareStateDir } from '../../config/load.ts';
-import { within } from '../../core/clock.ts';
 import type { ServeOptions } from '../../core/command-index.ts';
 import { messageOf } from '../../core/errors.ts';
 import { watchCopies } from '../../operations/supervision/watch-copies.ts';
@@ -12,8 +11,6 @@ import { PartsLoader } from './loader.ts';
 
 /** Lets a call that came just before the end of input be answered. */
 const LAST_ANSWERS_MS = 3000;
-/** A thread that is ended inside SQLite's addon can abort the process. */
-const LAST_LOOK_MS = 1000;
 
 /** The stdio MCP server, with the dashboard beside it. Nothing about the second may stop the first. */
 async function serve(context: Context): Promise<void> {
@@ -45,7 +42,7 @@ async function serve(context: Context): Promise<void> {
   const wasSignalled = await Promise.race([closed.then(() => false), signalled().then(() => true)]);
   leaving.abort();
   await host.close();
-  await Promise.all([finishCalls(wasSignalled ? 0 : LAST_ANSWERS_MS), within(LAST_LOOK_MS, loader.looking)]);
+  await finishCalls(wasSignalled ? 0 : LAST_ANSWERS_MS);
   // Whatever else we started has a watchdog that ends it after us.
   process.stdout.write('', () => process.exit());
 }
