@@ -31,7 +31,7 @@ export function connectToHost({ file, endpoint }: RelayAddress): Promise<Socket 
 
 export const forgetHost = (stateDir: string, host: string): void => unregister(hostAddress(stateDir, host).file);
 
-export interface FoundHost {
+interface FoundHost {
   host: string;
   socket: Socket;
 }

@@ -215,7 +215,7 @@ export class SharedUpstream implements Upstream, SharedHost {
     this.cancelProbe ??= this.options.clock.after(PROBES.everyMs, () => {
       this.cancelProbe = undefined;
       if (!this.isOwed) return;
-      if (this.link.socket.isPaused() || this.congested) this.silentProbes = 0;
+      if (this.link.socket.isPaused()) this.silentProbes = 0;
       if (this.silentProbes++ < PROBES.most) {
         this.link.send([{ note: 'probe' }]);
         return this.watchHost();

@@ -121,6 +121,33 @@ test('status, restart and logs see one process', async () => {
   }
 });
 
+test('where no host can be had, each connection has a process of its own', async () => {
+  const { open, box } = sharing();
+  box.write('.mcp-manager/run', 'not a folder');
+  const [a, b] = await Promise.all([open('a'), open('b')]);
+  expect(await a.pid()).not.toBe(await b.pid());
+  expect(a.stderr).toContain('cannot be shared');
+});
+
+test('status gives the command that would save memory, and counts a shared process once', async () => {
+  const { open, box } = sharing({ share: undefined });
+  for (const name of ['a', 'b', 'c']) await (await open(name)).pid();
+  const before = await box.json(['status']);
+  const saving = before.savings.find(({ by }) => by === 'share');
+  expect(saving).toMatchObject({ processes: 3, command: expect.stringMatching(/ edit one --set share=true$/) });
+  expect(saving.memoryBytes).toBeLessThan(before.memoryBytes);
+  expect((await box.cli(['status'])).stdout).toContain(saving.command);
+  const idleStop = before.savings
+    .find(({ by }) => by === 'idle-stop')
+    .command.split(' ')
+    .slice(-4);
+  for (const words of [idleStop, saving.command.split(' ').slice(-4)])
+    expect(await box.cli([...words, '--yes'])).toMatchObject({ exitCode: 0 });
+  const after = await box.json(['status']);
+  expect(after.servers.map(({ sharedBy }) => sharedBy)).toEqual([3, 3, 3]);
+  expect(after).toMatchObject({ savings: [], memoryBytes: after.servers[0].memoryBytes });
+});
+
 test('each connection keeps its own tool lists', async () => {
   const { open } = sharing({ tools: { clients: { cursor: { deny: ['echo'] } } } });
   const [a, b] = await Promise.all(['cursor', 'codex'].map((id) => open(id, { argv: ['run', 'one', '--client', id] })));

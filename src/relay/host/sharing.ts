@@ -2,14 +2,26 @@ import { Socket } from 'node:net';
 import { systemClock } from '../../core/clock.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import { messageOf } from '../../core/errors.ts';
-import { runsInventory } from '../../core/run-arguments.ts';
-import type { StdioLaunch } from '../../core/servers.ts';
+import { type RunArguments, runsInventory } from '../../core/run-arguments.ts';
+import type { ServerIdentity, StdioLaunch } from '../../core/servers.ts';
 import { plainDiagnosis, RESTART } from '../../diagnosis/verdict.ts';
 import type { Ending, Upstream, UpstreamListener } from '../../protocol/upstream.ts';
 import { Connector, type KeptConnection } from '../../share/connector.ts';
 import { forgetHost, hostsOf } from '../../share/hosts.ts';
-import type { HostContext } from './context.ts';
+import type { Recorder } from '../../store/events.ts';
+import type { LaunchSource } from './launch-source.ts';
 import { sharedLaunch } from './shared-launch.ts';
+
+interface SharingContext {
+  id: string;
+  run: RunArguments;
+  stateDir: string;
+  project: string;
+  target: LaunchSource;
+  writer: Recorder;
+  identity(): ServerIdentity;
+  warn(problem: string): void;
+}
 
 /** The entry's `share` option: joins a relay to the host of its server. */
 export class Sharing {
@@ -18,7 +30,7 @@ export class Sharing {
   private doubts: Ending['doubts'];
 
   constructor(
-    private readonly context: HostContext,
+    private readonly context: SharingContext,
     private kept: KeptConnection | undefined,
   ) {
     this.connector = new Connector({ clock: systemClock, relay: context.id, identity: context.identity });

@@ -44,7 +44,7 @@ export class Host {
   }
 
   accept(socket: Socket): void {
-    const seat: Seat = new Seat(socket, {
+    const seat: Seat = new Seat(socket, this.options.clock, {
       items: (items) => {
         for (const item of items) this.receive(seat, item);
         seat.flush();

@@ -27,7 +27,7 @@ export interface AsksOptions {
   callers: Callers;
   handshake: Handshake;
   members: ReadonlySet<Member>;
-  toServer(message: Message): void;
+  refused(request: Message, refusal: Message): void;
   /** Takes a request for roots that no call is behind. */
   unprompted(request: Message): void;
   delivered(request: Message, member: Member): void;
@@ -136,7 +136,7 @@ export class Asks {
     this.refuse(request, IN_DOUBT);
   }
 
-  private refuse({ id }: Message, why: string, code = SERVER_UNAVAILABLE): void {
-    this.options.toServer(errorResponse(id, code, why));
+  private refuse(request: Message, why: string, code = SERVER_UNAVAILABLE): void {
+    this.options.refused(request, errorResponse(request.id, code, why));
   }
 }

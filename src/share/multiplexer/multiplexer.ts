@@ -78,13 +78,12 @@ export class Multiplexer {
   }
 
   leave(member: Member): void {
-    const { members, asks, roots, subscriptions } = this.parts;
+    const { members, asks, subscriptions } = this.parts;
     if (!members.delete(member)) return;
     member.isGone = true;
     // The server is about to be told in the usual way, by the end of its input.
     if (members.size === 0) return;
     const wasWaiting = asks.isWaitingFor(member);
-    roots.left(member);
     for (const call of [...member.calls.values()]) this.toServer.cancel(call, wasWaiting);
     asks.left(member);
     for (const uri of subscriptions.left(member)) this.toServer.tell('resources/unsubscribe', { uri });

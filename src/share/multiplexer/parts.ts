@@ -50,7 +50,10 @@ export class MultiplexerParts {
       callers: this.callers,
       handshake,
       members,
-      toServer: (message) => server.send(message),
+      refused: (request, refusal) => {
+        if (request.method === 'roots/list') this.roots.serverRefused(refusal);
+        server.send(refusal);
+      },
       unprompted: (request) => this.findRoots(request),
       delivered: (request, member) => {
         if (request.method === 'roots/list') this.roots.serverAsked(member);
@@ -62,6 +65,9 @@ export class MultiplexerParts {
   private findRoots(request: Message): void {
     const source = this.roots.sourceFor(request);
     if ('port' in source) this.asks.deliver(request, source);
-    else this.server.send(source);
+    else {
+      this.roots.serverRefused(source);
+      this.server.send(source);
+    }
   }
 }

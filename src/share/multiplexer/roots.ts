@@ -23,6 +23,7 @@ export class Roots {
   /** Each member's roots, or until when its answer is awaited. */
   private readonly known = new WeakMap<Member, string | number>();
   private readonly ownRequests = new WeakMap<Member, Message>();
+  private hasHadRoots = false;
   private count = 0;
   private ofProject: string | undefined;
 
@@ -68,22 +69,21 @@ export class Roots {
     if (!this.told) this.first = { member, until: this.clock.now() + ANSWER_WAIT_MS };
   }
 
-  /** The server has been given an answer: a member's, or ours for one that has no roots. */
-  serverTold(answer: Message, member?: Member): void {
-    this.told = answer;
-    this.first = undefined;
-    if (member) this.known.set(member, rootsIn(answer));
+  /** A server that has no roots yet goes on without any. */
+  serverRefused(refusal: Message): void {
+    if (!this.hasHadRoots) this.told = refusal;
   }
 
   /** What the server may be given of a member's answer. Other roots would hold for everybody's calls. */
   vetted(answer: Message, member: Member): Message {
     const { told } = this;
-    if (!told || this.members.size === 1 || rootsIn(answer) === rootsIn(told)) {
-      this.serverTold(answer, member);
-      return answer;
-    }
     this.known.set(member, rootsIn(answer));
-    return errorResponse(answer.id, METHOD_NOT_FOUND, 'The roots have changed. The next call will have them.');
+    if (told && this.members.size > 1 && rootsIn(answer) !== rootsIn(told))
+      return errorResponse(answer.id, METHOD_NOT_FOUND, 'The roots have changed. The next call will have them.');
+    this.told = answer;
+    this.first = undefined;
+    this.hasHadRoots = true;
+    return answer;
   }
 
   /** Whether this was a member's answer to our own request. */
@@ -106,14 +106,9 @@ export class Roots {
     return isAlone;
   }
 
-  /** The server keeps whatever roots it was about to be given, so nobody can be known to have them. */
-  left(member: Member): void {
-    if (this.first?.member === member) this.first.until = 0;
-  }
-
   private isWithout(member: Member): boolean | number {
     const roots = this.rootsOf(member);
-    return typeof roots === 'number' ? roots : roots === NONE && this.first?.member.isGone === false;
+    return typeof roots === 'number' ? roots : roots === NONE && !this.hasHadRoots;
   }
 
   private rootsOf(member: Member): string | number {
