@@ -1,6 +1,6 @@
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
-import { isInProjects, resolvedFolder } from '../config/projects.ts';
+import { ALL_SERVERS, entryInForce, isInProjects, resolvedFolder } from '../config/projects.ts';
 import { configFile } from '../config/settings.ts';
 import { isSwitchedOff } from '../config/switched-off.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../core/client-entries.ts';
@@ -83,8 +83,9 @@ function applyOurSwitch(server: ConfiguredServer, machine: Machine, documents: D
   const { wrapper, client, enabled, project } = server;
   if (!wrapper || !enabled) return;
   const folder = server.approved ? stateDirOf(wrapper, machine) : machine.stateDir;
-  const entry = documents.inventoryEntry(folder, wrapper.name);
-  const offIn = Object.entries(entry?.byProject ?? {}).flatMap(([one, limits]) =>
+  const [own, ofAll] = [wrapper.name, ALL_SERVERS].map((name) => documents.inventoryEntry(folder, name));
+  const entry = entryInForce(own, ofAll, machine.userHome);
+  const offIn = Object.entries(entry.byProject ?? {}).flatMap(([one, limits]) =>
     isSwitchedOff(limits, client, true) ? resolvedFolder(one, machine.userHome) : [],
   );
   const isOffIn = (one: string | null): boolean => one !== null && isInProjects(offIn, one, machine.userHome);

@@ -36,3 +36,30 @@ export function limitsIn(
   const all = folder === null ? [] : Object.entries(entry?.byProject ?? {});
   return all.filter(([project]) => isInProjects([project], folder ?? '', userHome));
 }
+
+/** The entry that is no server. Its `byProject` names the folders that get only the servers chosen for them. */
+export const ALL_SERVERS = '*';
+
+/** `ofAll` is the entry of `ALL_SERVERS`. */
+export const optInFolders = (ofAll: InventoryEntry | undefined): string[] =>
+  Object.entries(ofAll?.byProject ?? {}).flatMap(([folder, { enabled }]) => (enabled === false ? folder : []));
+
+/** The key under which an entry has a folder's limits, or else the folder. */
+export const projectKey = (entry: InventoryEntry | undefined, folder: string, userHome: string): string =>
+  Object.keys(entry?.byProject ?? {}).find((key) => isSameFolder(key, folder, userHome)) ?? folder;
+
+/** An entry as it is in force: off in each opt-in folder for which it was not chosen. */
+export function entryInForce(
+  entry: InventoryEntry | undefined,
+  ofAll: InventoryEntry | undefined,
+  userHome: string,
+): InventoryEntry {
+  const byProject = { ...entry?.byProject };
+  const keys = optInFolders(ofAll).map((folder) => projectKey(entry, folder, userHome));
+  for (const key of keys) byProject[key] = { enabled: false, ...byProject[key] };
+  return keys.length > 0 ? { ...entry, byProject } : (entry ?? {});
+}
+
+/** Being chosen for a folder is no limit. */
+export const hasFolderLimits = ({ byProject = {} }: InventoryEntry): boolean =>
+  Object.values(byProject).some(({ enabled, disabledIn, tools }) => enabled === false || disabledIn || tools);

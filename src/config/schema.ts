@@ -93,7 +93,7 @@ const folder = matching(/^(?:~$|~?[\\/]|[A-Za-z]:[\\/])/, 'a full path, or one t
 
 const byProject = mapOf(
   object<ProjectLimits>({
-    enabled: [flag, 'False switches it off there.'],
+    enabled: [flag, 'False switches it off there. True chooses it for a folder in which the entry `*` is off.'],
     disabledIn: [strings, 'The client ids in which it is off there.'],
     tools: [tools, 'Further lists that its tools must pass there.'],
   }),

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { ALL_SERVERS } from '../config/projects.ts';
 import { entrySchema } from '../config/schema.ts';
 import { configFile, readConfig } from '../config/settings.ts';
 import { UsageError, UserError } from '../core/errors.ts';
@@ -27,6 +28,8 @@ export function readEntries(stateDir: string): Map<string, JsonObject> {
 }
 
 export function checkServerName(name: string): void {
+  if (name === ALL_SERVERS)
+    throw new UsageError(`${ALL_SERVERS} stands for all servers, and cannot be the name of one.`);
   if (/^(?![-\s])[^\p{C}]{1,128}(?<!\s)$/u.test(name)) return;
   throw new UsageError('A server name has 1 to 128 printable characters, no space at either end and no leading dash.');
 }

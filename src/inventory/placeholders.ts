@@ -4,6 +4,7 @@ import { isPlaceholder, SCHEME } from '../core/redaction/harmless.ts';
 import { isSecretNameInEntry } from '../core/redaction/names.ts';
 import { isOpaque } from '../core/redaction/randomness.ts';
 import type { InventoryEntry } from '../core/settings.ts';
+import { specOfCommand } from '../packages/runners.ts';
 import { freeInputName, inputReference, type ServerTemplate, type TemplateInput } from './template.ts';
 
 const MAX_LENGTH = 200;
@@ -14,6 +15,8 @@ const SAMPLE_PATH =
   /(?:^|[\\/])(?:path[\\/_-]to|(?:absolute|full)[\\/_-]path|(?:Users|home)[\\/]+user_?name)(?![a-z])/i;
 const SAMPLE_LOGIN = /:\/\/(?:my|db_?)?user(?:name)?:(?:my|db_?)?pass(?:word)?@/i;
 const NAMES_A_KEY = /^(?:[A-Z]+_)+(?:KEY|TOKEN|SECRET|PASSWORD)$|^(?:my[-_]?)?(?:api[-_ ]?key|access[-_ ]token)$/;
+/** No issuer hands out such a key. A password may be anything, as a local database's is. */
+const SAMPLE_KEY = /^(?:token|key|todo|fixme|example|(?:[a-z]+[-_])+(?:abc)?123(?:456(?:7890?)?)?)$/i;
 /** Marked off by signs, and so known even inside a longer value. */
 const MARKED =
   /\$\{[^{}]{1,200}\}|<[^<>=/\n]{2,80}>|\{\{ ?[\w .-]{2,80}\}\}|\{[A-Za-z][\w -]{1,80}\}|\[[A-Z][A-Z_ -]{3,80}\]|\[your[\w -]{1,80}\]/g;
@@ -25,6 +28,7 @@ export function isSample(value: string, label = ''): boolean {
   if (isPlaceholder(value)) return true;
   if (value.length > MAX_LENGTH) return false;
   if (isSecretNameInEntry(label) && (NAMES_A_KEY.test(value) || value === label)) return true;
+  if (isSecretNameInEntry(label) && /key|token/i.test(label) && SAMPLE_KEY.test(value)) return true;
   if (SAMPLE_PATH.test(value) || SAMPLE_LOGIN.test(value)) return true;
   if (ELIDED.test(value)) return /(?:\.{3}|…)$/.test(value) || !isOpaque(value.replace(/x{3,}/gi, ''));
   return ADDRESSES_THE_READER.test(value) && !isOpaque(value.toLowerCase());
@@ -49,23 +53,31 @@ export interface PlaceholderOptions {
   taken?: readonly TemplateInput[];
   /** Whether a `${env:X}` or `${secret:X}` has no value, and so counts as a placeholder. */
   isUnset?(kind: string, name: string): boolean;
+  /** A key that is left empty becomes an optional input. */
+  asksForBlankKeys?: boolean;
 }
 
 class InputFinder {
   readonly inputs: TemplateInput[] = [];
 
-  constructor(private readonly options: PlaceholderOptions) {}
+  /** `variables` are the names in the entry's own `env`. */
+  constructor(
+    private readonly options: PlaceholderOptions,
+    private readonly variables: readonly string[],
+  ) {}
 
   /** `label` is the variable, header or option whose value this is. */
   inValue(text: string, label: string): string {
     if (/^\s*\{\s*"/.test(text)) return this.inJson(text);
+    if (text === '' && this.options.asksForBlankKeys && isSecretNameInEntry(label) && this.variables.includes(label))
+      return this.add(text, label, label, { required: false });
     const scheme = SCHEME.exec(text)?.[0] ?? '';
     const value = text.slice(scheme.length);
     const marked = value.replace(MARKED, (mark) => this.forMark(mark, label, mark === value));
     if (marked !== value || value.includes('${')) return scheme + marked;
-    return isSample(value, label)
-      ? scheme + this.add(value, label || (SAMPLE_PATH.test(value) ? 'path' : value))
-      : text;
+    if (!isSample(value, label)) return text;
+    const unlabelled = SAMPLE_LOGIN.test(value) ? 'url' : SAMPLE_PATH.test(value) ? 'path' : value;
+    return scheme + this.add(value, label || unlabelled);
   }
 
   inArgument(text: string, before = ''): string {
@@ -102,6 +114,7 @@ class InputFinder {
         ? this.add(mark, isWhole && label ? label : id, label, kind === 'secret' ? { secret: true } : {})
         : mark;
     }
+    if (kind === undefined && id !== label && this.variables.includes(id)) return mark;
     // A server may have patterns of its own, such as `{date}.log`.
     const isPattern = /^\{[^{]/.test(mark) && !isWhole && !/^\{[A-Z_]+\}$|your/i.test(mark.replace(/^\{[a-z]+\}$/, ''));
     if (isPattern) return mark;
@@ -134,7 +147,7 @@ export function templateOfPasted(
   { args = [], ...entry }: InventoryEntry,
   options: PlaceholderOptions = {},
 ): ServerTemplate {
-  const finder = new InputFinder(options);
+  const finder = new InputFinder(options, Object.keys(entry.env ?? {}));
   const inMap = (map: Record<string, string>): Record<string, string> =>
     mapValues(map, (value, name) => finder.inValue(value, name));
   const { command, url, cwd, env, headers } = entry;
@@ -145,6 +158,8 @@ export function templateOfPasted(
     ...(headers && { headers: inMap(headers) }),
     ...(cwd && { cwd: finder.inValue(cwd, 'cwd') }),
   };
-  const groups = args.map((arg, index) => [finder.inArgument(arg, args[index - 1])]);
+  // A real package's name may begin as a placeholder does.
+  const spec = specOfCommand([command ?? '', ...args])?.match(/^(?!your[-_])[a-z\d][a-z\d@.=-]*$/)?.[0];
+  const groups = args.map((arg, index) => [arg === spec ? arg : finder.inArgument(arg, args[index - 1])]);
   return { entry: { ...entry, ...found }, args: groups, inputs: finder.inputs };
 }

@@ -1,5 +1,6 @@
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { toolListsIn } from '../catalog/tool-lists.ts';
+import { withOptIn } from '../config/opt-in.ts';
 import { reasonOffIn } from '../config/switched-off.ts';
 import { parseDefinition } from '../core/definition.ts';
 import { UserError } from '../core/errors.ts';
@@ -45,7 +46,12 @@ function forClient(context: Context, known: LoadedServers, name: string, inProje
 export function reasonNotInProject(context: Context, { configured, entry, client }: KnownServer): string | undefined {
   const { caller, cwd, userHome } = context;
   const where = { client: client ?? caller.client ?? null, project: caller.project ?? cwd };
-  return reasonOffIn(entry, where, !configured || configured.wrapper?.kind === 'inventory', userHome);
+  return reasonOffIn(
+    withOptIn(context, entry),
+    where,
+    !configured || configured.wrapper?.kind === 'inventory',
+    userHome,
+  );
 }
 
 /** The server that a name means for a call. Throws where it may not be called. */

@@ -24,7 +24,20 @@ function stateText({ clients, enabled }: SetServer): string {
   return off.length === 0 ? 'on' : `on, but off in ${off.map(({ client }) => client).join(', ')}`;
 }
 
-export function projectSetText({ project, servers, limited, problems }: ProjectSet, tabulate: Tabulate): string {
+/** What to know of a folder that gets only chosen servers. */
+function optInLines({ project, isOptIn, servers }: ProjectSet): string[] {
+  const unchosen = servers.flatMap(({ name, isUnchosen }) => (isUnchosen ? name : []));
+  const remove = ownCommand('projects', project, '--remove', unchosen.join());
+  return [
+    ...(isOptIn ? ['A supervised server that is added later stays off here until it is chosen.'] : []),
+    ...(unchosen.length > 0
+      ? [oneLine(`Not chosen, but on for want of a relay: ${unchosen.join(', ')}. Run: ${remove}`)]
+      : []),
+  ];
+}
+
+export function projectSetText(set: ProjectSet, tabulate: Tabulate): string {
+  const { project, servers, limited, problems } = set;
   const on = servers.filter(({ enabled }) => enabled);
   const tokens = on.reduce((sum, server) => sum + (server.tokens ?? 0), 0);
   const rows = [...on, ...servers.filter(({ enabled }) => !enabled)].map((server) => [
@@ -38,6 +51,7 @@ export function projectSetText({ project, servers, limited, problems }: ProjectS
   return joinParagraphs(
     `${oneLine(project)} gets ${on.length} of ${count(servers.length, 'server')}${tokens > 0 ? `, with about ${tokens} tokens of known tools` : ''}.`,
     rows.length > 0 && tabulate(['SERVER', 'HERE', 'CLIENTS', 'TOOLS', 'TOKENS'], rows),
+    joinLines(...optInLines(set)),
     others.length > 0 && oneLine(`Other folders with a set of their own: ${others.join(', ')}.`),
     problemsText(problems),
   );

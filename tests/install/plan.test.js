@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { serverOf } from '../../src/inspect/lookup/mcp-registry.ts';
 import { offersOf } from '../../src/inspect/lookup/server-json.ts';
 import { fillTemplate } from '../../src/inventory/template.ts';
 import { install } from '../../src/operations/install/install.ts';
@@ -127,4 +128,42 @@ test('the tool searches, takes no key, and without a yes downloads and writes no
   expect((await call({ name: NAME, clients: ['codex'] })).data.command).toMatch(/install \S+notes --clients codex$/);
   expect((await call({ name: NAME }, 'yes')).text).toMatch(/NOTES_KEY: secret; From your.*Never ask for a key/s);
   expect([box.npm.requests, box.files()]).toEqual([[], before]);
+});
+
+test.each([
+  [{}, '-y --registry=https://own.example/ notes@1.0.0'],
+  [{ identifier: '@acme/notes', runtimeHint: 'bunx' }, '-y --@acme:registry=https://own.example/ @acme/notes@1.0.0'],
+  [{ registryType: 'pypi' }, '--default-index https://own.example/simple notes@1.0.0'],
+  [{ registryType: 'nuget' }, '--yes --source https://own.example/v3/index.json notes@1.0.0'],
+  [{ registryType: 'oci' }, 'run -i --rm own.example/notes:1.0.0'],
+  [{ registryType: 'oci', identifier: 'own.example/notes' }, 'run -i --rm own.example/notes:1.0.0'],
+])('%j comes from the registry that its entry names', (fields, expected) => {
+  const [{ template }] = offersOf(npm({ registryBaseUrl: 'https://own.example', ...fields }));
+  expect(template.args.flat().join(' ')).toBe(expected);
+});
+
+test("the official registry's packages come by the user's own settings, and no other's do", () => {
+  const words = (env) =>
+    offersOf(serverOf(npm({ registryBaseUrl: 'https://own.example' }), env))[0].template.args.flat();
+  expect(words({})).toEqual(['-y', 'notes@1.0.0']);
+  expect(words({ MCP_REGISTRY_URL: 'https://team.example' })).toContain('--registry=https://own.example/');
+});
+
+test('a relative path keeps the folder in which it was installed', async () => {
+  const box = sandbox();
+  box.write('project/build/index.js', '');
+  const folderOf = async (source, args) => (await planned({}, { source, args }, box)).cwd;
+  expect([await folderOf('node build/index.js'), await folderOf('npx -y files', ['.'])]).toEqual([box.cwd, box.cwd]);
+  expect(await folderOf('npx -y @acme/files .')).toBeUndefined();
+});
+
+test('a snippet is asked only for what it leaves open', async () => {
+  const box = sandbox();
+  const read = (source) => install(box.context, { source, dryRun: true }, 'user');
+  const env = { AUTH: 'Bearer <token>', BLANK_KEY: '', A_TOKEN: 'TODO', B_KEY: '$B_KEY', DB_PASSWORD: 'example' };
+  const args = ['yourls-mcp', '--header', 'Authorization:${AUTH}'];
+  const { entry, unset } = await read(JSON.stringify({ command: 'uvx', args, env }));
+  expect([entry.args, unset]).toEqual([args, ['AUTH', 'BLANK_KEY', 'A_TOKEN', 'B_KEY']]);
+  const shell = (await read('cd /srv/notes && node main.js [options] > out.log 2>&1')).entry;
+  expect([shell.args, shell.cwd?.replaceAll('\\', '/')]).toEqual([['main.js'], '/srv/notes']);
 });

@@ -52,6 +52,43 @@ test('one command gives a folder its servers and tools, wherever they are define
   expect(files()).toEqual(before);
 });
 
+test('a server that comes after `--only` stays off until the user chooses it', async () => {
+  const box = projectsBox();
+  box.write(CURSOR, { mcpServers: { db: box.entry('db') } });
+  await box.cli(['projects', '--only', 'db', '--yes']);
+  box.write(CURSOR, { mcpServers: { ...box.read(CURSOR).mcpServers, late: box.entry('late') } });
+  expect((await box.cli(['projects'])).stdout).toContain('Not chosen, but on for want of a relay: late.');
+  await box.cli(['adopt', '--write']);
+  expect(states(await box.json(['projects']))).toEqual({ db: true, late: false });
+  const { db, late } = box.read(CURSOR).mcpServers;
+  const client = await box.start(late);
+  expect([await client.toolNames(), box.hasRun('late')]).toEqual([[], false]);
+  expect([await runs(await box.start(db)), await runs(await box.start(late, { cwd: box.other }))]).toEqual([
+    true,
+    true,
+  ]);
+
+  const assistant = peer(box, ['serve', '--client', 'cursor']);
+  await assistant.greet({ capabilities: {} });
+  for (const [tool, input] of [
+    ['mcp_projects', { add: ['late'] }],
+    ['mcp_projects', { only: ['late'] }],
+    ['mcp_save_server', { name: 'late', project: box.cwd, enabled: true }],
+    ['mcp_remove_server', { name: '*' }],
+    ['mcp_apply', { action: 'release', names: ['late'], write: true }],
+    ['mcp_call', { server: 'late', tool: 'echo', arguments: { text: 'x' } }],
+  ])
+    expect([tool, (await assistant.call(tool, input)).result.isError]).toEqual([tool, true]);
+  expect(await runs(client)).toBe(false);
+
+  await box.cli(['enable', 'late', '--project', box.cwd]);
+  expect(await runs(client)).toBe(true);
+  await box.cli(['undo', '--write']);
+  expect(await runs(client)).toBe(false);
+  await box.cli(['projects', '--reset', '--yes']);
+  expect([await runs(client), box.options()]).toEqual([true, {}]);
+});
+
 test('live connections follow, and those of other folders go on', async () => {
   const box = projectsBox();
   box.write(CURSOR, { mcpServers: { db: box.entry('db') } });
@@ -134,7 +171,7 @@ test('the assistant may narrow a set, and only the user widens it', async () => 
   expect((await call('mcp_projects', { only: ['db'] })).isError).toBeFalsy();
   expect((await call('mcp_save_server', { name: 'db', project: box.cwd, hide: ['crash'] })).isError).toBeFalsy();
   const limits = box.options();
-  expect(limits.db).toEqual({ byProject: { [box.cwd]: { tools: { deny: ['crash'] } } } });
+  expect(limits.db).toEqual({ byProject: { [box.cwd]: { enabled: true, tools: { deny: ['crash'] } } } });
   for (const [tool, input] of [
     ['mcp_projects', { only: ['db', 'chat'] }],
     ['mcp_projects', { only: ['db', 'far'] }],

@@ -30,7 +30,7 @@ export function define(command: CliCommand): void {
       'projects ~/work/shop --add files --tools "files:read_*,list_directory" --yes',
     )
     .argument('[folder]', 'by default the working directory; all below it is included')
-    .option('--only <servers>', 'switch these on here, and all others off', names)
+    .option('--only <servers>', 'switch these on here, and all others off, later ones too', names)
     .option('--add <servers>', 'switch these on here', names)
     .option('--remove <servers>', 'switch these off here', names)
     .option('--tools <SERVER:TOOLS>', 'show only these of its tools here; may be repeated', toolsOfServer)

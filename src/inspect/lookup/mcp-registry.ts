@@ -29,11 +29,25 @@ function targetOf(published: unknown): string[] {
   const [offer] = offersOf({ packages: [{ ...(isObject(published) && published), runtimeArguments: [] }] });
   const { command = '', args = [] } = offer ? fillTemplate(offer.template, new Map()) : {};
   const hasWords = (targetOfCommand([command, ...args], 'lenient')?.args.length ?? 0) > 0;
-  return [hasWords ? commandLine([command, ...args], 'linux') : labelOf(target)];
+  return [
+    hasWords || valueAt(published, 'registryBaseUrl') ? commandLine([command, ...args], 'linux') : labelOf(target),
+  ];
 }
 
-function metadataOf(entry: unknown): Metadata {
+/**
+ * An entry's server.json. The official registry admits only the public package registries, so there the user's own
+ * settings, which may name a mirror, decide. An image's host is part of its name.
+ */
+export function serverOf(entry: unknown, env: Environment): unknown {
   const server = valueAt(entry, 'server') ?? entry;
+  if (!isObject(server) || at(env, '').origin !== DEFAULT_REGISTRY) return server;
+  const packages = listAt(server, 'packages').map((one) =>
+    isObject(one) && one.registryType !== 'oci' ? { ...one, registryBaseUrl: undefined } : one,
+  );
+  return { ...server, packages };
+}
+
+function metadataOf(entry: unknown, server: unknown): Metadata {
   const status = stringAt(entry, '_meta', OFFICIAL, 'status') ?? 'active';
   const packages = listAt(server, 'packages');
   const required = packages
@@ -67,7 +81,8 @@ export async function lookUpRegistered(
 ): Promise<Registered> {
   const url = at(env, `/${encodeURIComponent(name)}/versions/${encodeURIComponent(version)}`);
   const entry = await http.get(url, version === 'latest' ? `server ${name}` : `version ${version} of ${name}`);
-  return { metadata: metadataOf(entry), server: valueAt(entry, 'server') ?? entry };
+  const server = serverOf(entry, env);
+  return { metadata: metadataOf(entry, server), server };
 }
 
 /** The servers whose name contains `text`. Each page is fetched only when the one before has been used up. */
@@ -80,7 +95,7 @@ export async function* searchRegistry(http: JsonClient, env: Environment, text: 
       throw new LookupFailure('refused', `${url.host} did not answer with a list of servers.`);
     }
     for (const entry of listAt(page, 'servers')) {
-      if (stringAt(entry, '_meta', OFFICIAL, 'status') !== 'deleted') yield metadataOf(entry);
+      if (stringAt(entry, '_meta', OFFICIAL, 'status') !== 'deleted') yield metadataOf(entry, serverOf(entry, env));
     }
     const cursor = stringAt(page, 'metadata', 'nextCursor');
     if (!cursor) return;

@@ -103,6 +103,20 @@ class InputReader {
   }
 }
 
+/** The runner's options that make it take a package from this registry, and no namesake from the user's usual one. */
+function registryOptions(kind: PackageKind, identifier: string, base: string): string[] {
+  // For a scoped name, npm's setting for the scope outranks `--registry`.
+  const scope = /^@[^/]+/.exec(identifier)?.[0];
+  if (kind === 'npm') return [`--${scope ? `${scope}:` : ''}registry=${base}/`];
+  if (kind === 'pypi') return ['--default-index', /\/\+?simple$/.test(base) ? base : `${base}/simple`];
+  return kind === 'nuget' ? ['--source', base.endsWith('.json') ? base : `${base}/v3/index.json`] : [];
+}
+
+/** An image's name may have its host already. */
+function imageAt(base: string, image: string): string {
+  return /^(?:[^/]*[.:][^/]*|localhost)\//.test(image) ? image : `${base.replace(/^https?:\/\//, '')}/${image}`;
+}
+
 /** A package that serves HTTP needs someone to start it and a port to reach it on, so only stdio is offered. */
 function packageOffer(published: unknown, ownSpec?: string): ServerOffer[] {
   const runtime = RUNTIMES.find(({ kind }) => kind === stringAt(published, 'registryType'));
@@ -112,7 +126,12 @@ function packageOffer(published: unknown, ownSpec?: string): ServerOffer[] {
   const { kind, programs, options, versionSign } = runtime;
   const command = programs.find((program) => program === stringAt(published, 'runtimeHint')) ?? programs[0];
   const version = kind === 'oci' && /[:@][^/]*$/.test(identifier) ? undefined : stringAt(published, 'version');
-  const spec = ownSpec ?? (version ? identifier + versionSign + version : identifier);
+  const base = ownSpec === undefined ? stringAt(published, 'registryBaseUrl')?.replace(/\/+$/, '') : undefined;
+  if (base && !/^https?:\/\/\S+$/.test(base)) return [];
+  const name = base && kind === 'oci' ? imageAt(base, identifier) : identifier;
+  const spec = ownSpec ?? (version ? name + versionSign + version : name);
+  const fromRegistry = base ? registryOptions(kind, identifier, base) : [];
+  if (command === 'bunx' && fromRegistry.length > 0) return packageOffer({ ...Object(published), runtimeHint: 'npx' });
 
   const reader = new InputReader();
   const env = reader.pairs(listAt(published, 'environmentVariables'));
@@ -123,9 +142,12 @@ function packageOffer(published: unknown, ownSpec?: string): ServerOffer[] {
   const words = forRuntime.flat();
   // A container gets only the variables that its options name.
   const passed = kind === 'oci' ? Object.keys(env).filter((name) => !words.includes(name)) : [];
-  const isNamed = kind === 'oci' ? words.includes(spec) : specOfCommand([command, ...words]) !== undefined;
+  const isNamed =
+    kind === 'oci'
+      ? words.includes(spec) || words.includes(identifier)
+      : specOfCommand([command, ...words]) !== undefined;
   const args = [
-    [...options, ...passed.flatMap((name) => ['-e', name])],
+    [...options, ...fromRegistry, ...passed.flatMap((name) => ['-e', name])],
     ...forRuntime.map((group) => group.map((word) => (word === identifier && isNamed ? spec : word))),
     isNamed ? [] : [spec],
     kind === 'nuget' && forPackage.length > 0 ? ['--'] : [],

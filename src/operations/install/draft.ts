@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import { UsageError } from '../../core/errors.ts';
@@ -20,6 +20,7 @@ import {
 import { readTrash, trashedEntry } from '../../inventory/trash.ts';
 import { programOf } from '../../packages/program.ts';
 import type { Context } from '../../servers/context.ts';
+import { statOf } from '../../system/disk.ts';
 import { unsetIn } from './source.ts';
 
 /** What the user adds to the server as it was published. */
@@ -70,6 +71,23 @@ export class InstallDraft {
     if (headers) entry.headers = { ...entry.headers, ...more.entry.headers };
     if (clients) entry.clients = clients;
     for (const name of keys) this.require(name, true);
+    this.fixFolder(args);
+  }
+
+  /** Clients start servers from other folders, where a relative path would mean nothing, or somebody else's file. */
+  private fixFolder(ownArgs: readonly string[]): void {
+    const { entry, args } = this.template;
+    const { cwd } = this.context;
+    const isHere = (word: string): boolean => {
+      const path = word.replace(/^-[\w-]+=/, '');
+      if (isAbsolute(path) || !/[./\\]/.test(path)) return false;
+      // In a README, a lone dot stands for whichever project is open.
+      if (path === '.') return ownArgs.includes(word);
+      return statOf(resolve(cwd, path)) !== undefined;
+    };
+    if (entry.command === undefined || /^[$~]/.test(entry.cwd ?? '')) return;
+    if (entry.cwd !== undefined) entry.cwd = isAbsolute(entry.cwd) ? entry.cwd : resolve(cwd, entry.cwd);
+    else if ([entry.command, ...args.flat(), ...Object.values(entry.env ?? {})].some(isHere)) entry.cwd = cwd;
   }
 
   /** Makes it ask for a variable, or a remote server's header, whether or not its publisher does. */

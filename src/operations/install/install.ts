@@ -1,4 +1,5 @@
 import { loadClients } from '../../clients/descriptors.ts';
+import { readOptInFolders } from '../../config/opt-in.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { UsageError } from '../../core/errors.ts';
@@ -11,7 +12,7 @@ import type { TemplateInput } from '../../inventory/template.ts';
 import type { ProbeReport } from '../../mcp-client/probe/report.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Consent, Context } from '../../servers/context.ts';
-import { notice, type Plan } from '../../sync/engine/plan.ts';
+import { notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
 import { hasTools } from '../advice.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { rememberProbed } from '../diagnosis/remember-probed.ts';
@@ -21,7 +22,7 @@ import type { WrapRequest } from '../sync/request.ts';
 import { type Additions, InstallDraft } from './draft.ts';
 import { runQuestion, writeQuestion } from './questions.ts';
 import { type FoundServer, findServer, type SourceRequest } from './source.ts';
-import { type InstallTrial, tryEntry } from './trial.ts';
+import { type InstallTrial, type PendingTrial, tryEntry } from './trial.ts';
 import { type NewServer, previewInstall, writeInstall } from './write.ts';
 
 /** A server may name its missing variables one start at a time. */
@@ -32,6 +33,7 @@ export interface InstallRequest extends SourceRequest, Additions, ProbeLimits, P
   values?: Readonly<Record<string, string>>;
   /** Says what it would need and write, and neither asks nor runs anything. */
   dryRun?: boolean;
+  pendingTrial?: PendingTrial;
 }
 
 export interface InstallResult {
@@ -128,6 +130,7 @@ class Installation {
     const preview = await previewInstall(context, server);
     if (!preview.ok) return this.result('failed', preview);
     const mayWrite = await context.confirm(redactor.text(writeQuestion(name, trial, preview)));
+    request.pendingTrial?.clear();
     if (mayWrite !== 'yes') return this.refused(mayWrite, preview);
     context.signal?.throwIfAborted();
     const plan = await writeInstall(context, server, preview);
@@ -140,7 +143,12 @@ class Installation {
       };
       trial.report.warnings.push(...rememberProbed(context, subject, trial.definitions));
     }
-    return this.result(plan.ok ? 'installed' : 'failed', plan);
+    if (!plan.ok) return this.result('failed', plan);
+    const notes = readOptInFolders(context).map((folder) => {
+      const add = ownCommand('projects', folder, '--add', name);
+      return notice('note', `${folder} gets only the servers chosen for it. To choose this one, run: ${add}`, { name });
+    });
+    return this.result('installed', withNotices(plan, notes));
   }
 
   private server(): NewServer {
@@ -154,9 +162,12 @@ class Installation {
   /** Undefined where a required value was not given. `agreed` are the stored secrets that the user knows it gets. */
   private async tryWithValues(agreed: readonly string[]): Promise<InstallTrial | undefined> {
     const { context, draft, redactor } = this;
+    const { timeoutMs, pendingTrial } = this.request;
     for (let trials = 1; await this.askValues(agreed); trials++) {
       redactor.learn(draft.secretValues);
-      this.trial = await tryEntry(context, draft.name, draft.filled(), { redactor, timeoutMs: this.request.timeoutMs });
+      const entry = draft.filled();
+      const start = (): Promise<InstallTrial> => tryEntry(context, draft.name, entry, { redactor, timeoutMs });
+      this.trial = await (pendingTrial?.of([draft.name, entry], start) ?? start());
       const lacks = this.trial.lacks.filter((name) => !this.asked.has(name));
       if (lacks.length === 0 || trials === MAX_TRIALS) return this.trial;
       for (const name of lacks) draft.require(name);
@@ -203,7 +214,11 @@ class Installation {
       metadata: this.found.metadata ?? null,
       entry: draft.saved().entry,
       report: trial && !trial.needsLogin ? trial.report : null,
-      plan: isInstalled || outcome === 'planned' ? plan : { ...plan, files: [] },
+      // A note is about an entry that is written.
+      plan:
+        isInstalled || outcome === 'planned'
+          ? plan
+          : { ...plan, files: [], notices: plan.notices.filter(({ kind }) => kind !== 'note') },
       clients: reached.map((client) => ({ client: client.id, step: reloadStep(client, [name]) })),
       command: outcome === 'needs-consent' || outcome === 'needs-value' ? commandFor(this.request) : login,
     });

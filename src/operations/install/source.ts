@@ -1,7 +1,6 @@
 // What `install` was given, as a template. This reads metadata, and downloads and runs nothing.
 import { statSync } from 'node:fs';
 import { addedByLink } from '../../../plugins/add-commands.ts';
-import { inventoryFields } from '../../../plugins/entries/portable.ts';
 import { loadClients } from '../../clients/descriptors.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { variableIn } from '../../core/environment.ts';
@@ -20,7 +19,7 @@ import { shortName, suggestedName } from '../../inventory/suggested-name.ts';
 import type { ServerTemplate } from '../../inventory/template.ts';
 import type { PackageTarget } from '../../packages/spec.ts';
 import type { Context } from '../../servers/context.ts';
-import { convert, isOurOwn, refuseRounded } from '../../sync/import/candidates.ts';
+import { convert, isOurOwn, pastedFields, refuseRounded } from '../../sync/import/candidates.ts';
 import { firstDocumentIn, readPasted } from '../../sync/import/pasted.ts';
 import { lookUpPackages } from '../packages/discover-packages.ts';
 import { checkedOffer, chooseOffer, fetchRegistered, namesRegistered } from '../packages/registered.ts';
@@ -60,8 +59,9 @@ function fromSnippet(context: Context, { source, name }: SourceRequest): FoundSe
   if (isOurOwn(entry)) throw new UserError(`"${entry.name}" runs mcp-manager.`);
   const [rounded] = refuseRounded([entry]).refused;
   if (rounded) throw new UserError(rounded.message);
-  const fields = { ...inventoryFields(convert(context, entry, null).definition), ...pastedOptions(entry) };
-  return { name: entry.name, template: templateOfPasted(fields, { declared: inputs, isUnset: unsetIn(context) }) };
+  const fields = { ...pastedFields(convert(context, entry, null).definition), ...pastedOptions(entry) };
+  const options = { declared: inputs, isUnset: unsetIn(context), asksForBlankKeys: true };
+  return { name: entry.name, template: templateOfPasted(fields, options) };
 }
 
 function entryOf(target: PackageTarget): InventoryEntry {

@@ -19,6 +19,29 @@ export interface InstallTrial extends Probed {
   needsLogin: boolean;
 }
 
+const KEEP_MS = 5 * 60_000;
+
+/** For a front that sends a request again after each yes: the trial whose tools the user is looking at. */
+export class PendingTrial {
+  private kept: { key: string; trial: InstallTrial; timer: NodeJS.Timeout } | undefined;
+
+  /** Only a good trial is kept, since the user mends what failed and tries again. */
+  async of(subject: unknown, run: () => Promise<InstallTrial>): Promise<InstallTrial> {
+    const key = JSON.stringify(subject);
+    if (this.kept?.key === key) return this.kept.trial;
+    const trial = await run();
+    this.clear();
+    if (trial.report.ok || trial.needsLogin)
+      this.kept = { key, trial, timer: setTimeout(() => this.clear(), KEEP_MS).unref() };
+    return trial;
+  }
+
+  clear(): void {
+    clearTimeout(this.kept?.timer);
+    this.kept = undefined;
+  }
+}
+
 async function offersLogin({ env }: Context, launch: Parameters<typeof addressOf>[0]): Promise<boolean> {
   const [{ Network }, { discoverAuthority }] = await Promise.all([
     import('../../transports/net/network.ts'),

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { toolListsFor } from '../../catalog/tool-lists.ts';
 import type { LimitField } from '../../config/limits.ts';
+import { withOptIn } from '../../config/opt-in.ts';
 import { ownCommand } from '../../config/own-command.ts';
-import { projectsOf } from '../../config/projects.ts';
+import { hasFolderLimits, projectsOf } from '../../config/projects.ts';
 import { readConfigState } from '../../config/state.ts';
 import { isSwitchedOff } from '../../config/switched-off.ts';
 import { askRelay, liveRelays } from '../../control/client.ts';
@@ -19,17 +20,16 @@ import type { SyncRequest } from '../sync/request.ts';
 const BROKEN = '  lifts: whatever the config says where it is broken';
 
 /** A line for each limit that the change lifts. Values are shown as JSON, so that none can pass for part of the question. */
-export function describeLifts(
-  { stateDir, userHome }: Context,
-  before: InventoryEntry,
-  after: InventoryEntry,
-): string[] {
+export function describeLifts(context: Context, before: InventoryEntry, after: InventoryEntry): string[] {
+  const { stateDir, userHome } = context;
   // What is at fault may be a misspelt limit, which mending would drop.
   if (readConfigState(stateDir).problem !== undefined) return [BROKEN];
   const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
   const line = (field: LimitField): string =>
     `  lifts ${field}: from ${shown(before[field])} to ${shown(after[field])}`;
-  return liftedLimits(before, after, userHome).map(line);
+  // Choosing a server for an opt-in folder drops nothing from its entry.
+  const inForce = liftedLimits(withOptIn(context, before), withOptIn(context, after), userHome);
+  return [...new Set([...liftedLimits(before, after, userHome), ...inForce])].map(line);
 }
 
 /** Throws unless nothing is lifted, or the user agrees. `argv` is the command by which they can do it themselves. */
@@ -49,19 +49,19 @@ function limitsLost(entry: InventoryEntry, client: string | null, verb: Verb): s
     tools: toolListsFor(entry, client).length > 0,
     pin: entry.pin === 'enforce',
     projects: projectsOf(entry, comesBack) !== undefined,
-    byProject: entry.byProject !== undefined,
+    byProject: hasFolderLimits(entry),
     clients: comesBack && entry.clients?.includes(client ?? '') === false,
     enabled: isSwitchedOff(entry, client, comesBack),
   };
   return Object.entries(lost).flatMap(([field, isLost]) => (isLost ? field : []));
 }
 
-export function liftsOf({ stateDir }: Context, { files }: Plan): string[] {
-  const { config, limitsAreUnknown } = readConfigState(stateDir);
+export function liftsOf(context: Context, { files }: Plan): string[] {
+  const { config, limitsAreUnknown } = readConfigState(context.stateDir);
   return files.flatMap(({ client, entries }) =>
     entries.flatMap(({ name, verb }) => {
       if (verb !== 'release' && verb !== 'restore') return [];
-      const entry = (valueAt(config.servers, name) ?? {}) as InventoryEntry;
+      const entry = withOptIn(context, valueAt(config.servers, name) as InventoryEntry | undefined);
       const lost = limitsAreUnknown(name) ? ['whatever the broken config says'] : limitsLost(entry, client, verb);
       return lost.length === 0 ? [] : `  lifts for ${JSON.stringify(name)} in ${client}: ${lost.join(', ')}`;
     }),

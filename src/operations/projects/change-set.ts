@@ -1,13 +1,15 @@
 import { loadSettings } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
-import { isSameFolder } from '../../config/projects.ts';
+import { ALL_SERVERS, isSameFolder, projectKey } from '../../config/projects.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
+import { changedEntry, readEntries } from '../../inventory/entries.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import { checkKnown, namesOf } from '../../servers/select.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { ServerDraft } from '../inventory/edit/draft.ts';
+import { changeInventory } from '../inventory/edit/entry-change.ts';
 import { draftInProject, type ProjectChange } from '../inventory/edit/in-project.ts';
 import { findPlaces } from '../inventory/edit/places.ts';
 import { describeLifts } from '../inventory/limits.ts';
@@ -20,7 +22,7 @@ type ToolsByServer = Readonly<Record<string, readonly string[]>>;
 
 export interface SetRequest {
   project?: string;
-  /** Switches these on, and every other server off. */
+  /** Switches these on, and every other server off, also one that is added later. */
   only?: readonly string[];
   add?: readonly string[];
   remove?: readonly string[];
@@ -51,10 +53,13 @@ function changesOf(context: Context, set: ProjectSet, request: SetRequest): Map<
   const changes = new Map<string, ProjectChange>();
   const note = (name: string, change: ProjectChange): unknown => changes.set(name, { ...changes.get(name), ...change });
   for (const [name, { byProject = {} }] of reset ? Object.entries(loadSettings(context).servers) : [])
-    if (Object.keys(byProject).some((folder) => isSameFolder(folder, set.project, context.userHome)))
+    if (
+      name !== ALL_SERVERS &&
+      Object.keys(byProject).some((folder) => isSameFolder(folder, set.project, context.userHome))
+    )
       note(name, { reset });
   for (const name of only ? namesOf(set.servers) : []) note(name, { enabled: false });
-  for (const name of [...on, ...remove]) note(name, { enabled: on.includes(name) });
+  for (const name of [...on, ...remove]) note(name, { enabled: on.includes(name), becomesOptIn: only !== undefined });
   for (const [field, byServer] of [
     ['only', tools],
     ['hide', hide],
@@ -82,6 +87,22 @@ async function carryOut(drafts: readonly ServerDraft[], write: boolean): Promise
   const plans: Plan[] = [];
   for (const draft of drafts) plans.push(await draft.carryOut('edit', write));
   return plans;
+}
+
+/** Makes the folder one that gets only chosen servers or, with `reset`, one that gets all again. */
+async function changeOptIn(
+  context: Context,
+  project: string,
+  { only, reset }: SetRequest,
+  write: boolean,
+): Promise<Plan> {
+  const old = readEntries(context.stateDir).get(ALL_SERVERS);
+  const limits = only ? { enabled: false } : reset ? null : undefined;
+  const patched = changedEntry(old ?? {}, { byProject: { [projectKey(old, project, context.userHome)]: limits } });
+  const entry = Object.keys(patched.byProject ?? {}).length > 0 ? patched : undefined;
+  const files =
+    limits === undefined ? [] : await changeInventory(context, { name: ALL_SERVERS, old, entry, secrets: {} }, write);
+  return { action: 'edit', written: write, ok: true, files, notices: [] };
 }
 
 const joined = (plans: readonly Plan[], written: boolean): Plan => ({
@@ -128,13 +149,14 @@ export async function changeProjectSet(
   const changes = changesOf(context, before, request);
   const shown = await draftsOf(context, project, changes);
   const previews = await carryOut(shown, false);
-  const preview = joined(previews, false);
+  const preview = joined([...previews, await changeOptIn(context, project, request, false)], false);
   const unwritten = { ...preview, command: null, copies: [], set: before };
   if (preview.files.length === 0) return { ...unwritten, outcome: 'unchanged' };
 
   const concerns = shown.flatMap((draft, index) =>
     concernsOf(draft, previews[index] ?? preview, changes.get(draft.places.name)),
   );
+  if (request.reset && !request.only && before.isOptIn) concerns.push('It gets servers that were not chosen for it.');
   const asks = asker === 'user' || (asker === 'assistant' && concerns.length > 0);
   const question = [
     ...preview.files.map(({ diff }) => `${diff}\n`),
@@ -151,9 +173,13 @@ export async function changeProjectSet(
   const { drafts, plans } = await asOneChange(context, { action: 'edit', summary }, () =>
     withOwnLock(context.stateDir, async () => {
       const now = await draftsOf(context, project, changes);
-      if (sealOf(joined(await carryOut(now, false), false)) !== sealOf(preview))
+      const carryAllOut = async (write: boolean): Promise<Plan[]> => [
+        ...(await carryOut(now, write)),
+        await changeOptIn(context, project, request, write),
+      ];
+      if (sealOf(joined(await carryAllOut(false), false)) !== sealOf(preview))
         throw new UserError('Something else was changed meanwhile, so nothing was saved. Try again.');
-      return { drafts: now, plans: await carryOut(now, true) };
+      return { drafts: now, plans: await carryAllOut(true) };
     }),
   );
   const effects = drafts.map(({ places }, index) => {

@@ -3,7 +3,14 @@ import { OWN_CLIENT } from '../../../plugins/client-names.ts';
 import { readRecords, type StoredRecord } from '../../catalog/records.ts';
 import { isToolShown, toolListsIn } from '../../catalog/tool-lists.ts';
 import { awaitsApproval } from '../../clients/switches.ts';
-import { resolvedFolder } from '../../config/projects.ts';
+import {
+  ALL_SERVERS,
+  entryInForce,
+  isInProjects,
+  limitsIn,
+  optInFolders,
+  resolvedFolder,
+} from '../../config/projects.ts';
 import { reasonOffIn } from '../../config/switched-off.ts';
 import type { ConfiguredServer, FileProblem } from '../../core/client-entries.ts';
 import { UserError } from '../../core/errors.ts';
@@ -28,6 +35,8 @@ export interface SetServer {
   name: string;
   /** Some client offers it here. */
   enabled: boolean;
+  /** It is on only because it has no relay: the folder gets chosen servers alone, and this is none. */
+  isUnchosen: boolean;
   /** Empty for a server that only the inventory has. */
   clients: SetClient[];
   /** Our lists that hold here in every client. */
@@ -41,6 +50,8 @@ export interface SetServer {
 /** The servers and tools that clients get in one folder. */
 export interface ProjectSet {
   project: string;
+  /** It gets only the servers that were chosen for it. */
+  isOptIn: boolean;
   servers: SetServer[];
   /** The folders that have limits of their own, under `byProject`. */
   limited: string[];
@@ -85,7 +96,8 @@ function setServer(
   records: StoredRecord[],
 ): SetServer {
   const { cwd: project, userHome } = there;
-  const entry = Object.hasOwn(known.settings.servers, name) ? known.settings.servers[name] : undefined;
+  const { servers } = known.settings;
+  const entry = entryInForce(Object.hasOwn(servers, name) ? servers[name] : undefined, servers[ALL_SERVERS], userHome);
   const clients = entries.map((server) => ({
     client: server.client,
     supervised: server.supervised,
@@ -104,9 +116,13 @@ function setServer(
     shown: isShown(definition.name),
     tokens: estimateTokens(definition),
   }));
+  const enabled = clients.some(({ off }) => off === null);
+  const optIn = optInFolders(servers[ALL_SERVERS]);
+  const isLeftOut = limitsIn(entry, project, userHome).some(([, limits]) => limits.enabled === false);
   return {
     name,
-    enabled: clients.some(({ off }) => off === null),
+    enabled,
+    isUnchosen: enabled && isLeftOut && isInProjects(optIn, project, userHome),
     clients,
     lists: lists.map(({ allow, deny }) => ({ allow, deny })),
     tools: tools ?? null,
@@ -144,6 +160,7 @@ export async function projectSet(context: Context, request: { project?: string }
   );
   return known.redactor.data({
     project,
+    isOptIn: isInProjects(optInFolders(known.settings.servers[ALL_SERVERS]), project, context.userHome),
     servers,
     limited: distinct(limited),
     known: distinct([...named, ...seen]),

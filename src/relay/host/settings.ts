@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
-import { limitsIn } from '../../config/projects.ts';
+import { ALL_SERVERS, entryInForce, limitsIn } from '../../config/projects.ts';
 import { configFile, withDefaults } from '../../config/settings.ts';
 import { readAndKeepConfig } from '../../config/state.ts';
 import { isSwitchedOff, reasonOffIn } from '../../config/switched-off.ts';
@@ -23,7 +23,8 @@ export interface RelaySettings extends Settings {
 export function readRelaySettings(stateDir: string, name: string): RelaySettings {
   const { config, problem, limitsAreUnknown } = readAndKeepConfig(stateDir);
   const settings = withDefaults(config);
-  const entry = (valueAt(settings.servers, name) ?? {}) as InventoryEntry;
+  const own = valueAt(settings.servers, name) as InventoryEntry | undefined;
+  const entry = entryInForce(own, settings.servers[ALL_SERVERS], homedir());
   return {
     ...settings,
     restart: { ...settings.restart, ...entry.restart },

@@ -1,7 +1,9 @@
 import { CannotExpress, encodeServer } from '../../../plugins/entries/write.ts';
 import { readRecords } from '../../catalog/records.ts';
 import { plainLists, toolListsIn } from '../../catalog/tool-lists.ts';
+import { withOptIn } from '../../config/opt-in.ts';
 import { ownCommand } from '../../config/own-command.ts';
+import { hasFolderLimits } from '../../config/projects.ts';
 import type { ServerDefinition } from '../../core/definition.ts';
 import { type JsonPath, valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
@@ -56,7 +58,7 @@ function toolFields(machine: Machine, editor: EntryEditor, server: InventoryEntr
 export function limitFields(machine: Machine, editor: EntryEditor, server: InventoryEntry, name: string): ToolFields {
   const fields = toolFields(machine, editor, server, name);
   if (server.pin === 'enforce') editor.note('Without the relay, its pins are not enforced.');
-  if (server.byProject && folderOfEntry(editor) === null)
+  if (hasFolderLimits(withOptIn(machine, server)) && folderOfEntry(editor) === null)
     editor.note('Without the relay, its limits by project no longer hold.');
   return fields;
 }

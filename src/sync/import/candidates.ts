@@ -1,6 +1,7 @@
 import { asReference, inventoryFields, toDefinition } from '../../../plugins/entries/portable.ts';
 import { gatewayServerOf } from '../../../plugins/entries/wrapper.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
+import type { ServerDefinition } from '../../core/definition.ts';
 import { mapValues } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
@@ -82,6 +83,19 @@ export function convert(
   return toDefinition({ ...entry, headers, headersFromEnv }, { userHome, project });
 }
 
+/** What a pasted entry starts, with its variables as its author meant them. */
+export function pastedFields(definition: ServerDefinition): InventoryEntry {
+  const { args, env, ...rest } = inventoryFields(definition);
+  const variables = mapValues(env ?? {}, (value) =>
+    value.replace(/^(?:\$([A-Z]+_[A-Z\d_]+)|%([A-Z]+_[A-Z\d_]+)%)$/, '${env:$1$2}'),
+  );
+  // A server such as mcp-remote fills in the entry's own variables itself, which keeps a key off its command line.
+  const isOwn = (name: string): boolean => Object.hasOwn(variables, name) && !variables[name]?.includes(`{env:${name}`);
+  const forServer = (arg: string): string =>
+    arg.replace(/\$\{env:(\w+)\}/g, (whole, name: string) => (isOwn(name) ? `\${${name}}` : whole));
+  return { ...rest, ...(args && { args: args.map(forServer) }), ...(env && { env: variables }) };
+}
+
 export function pastedCandidates(
   machine: Machine,
   entries: readonly ClientEntry[],
@@ -92,7 +106,7 @@ export function pastedCandidates(
   const { exact, refused } = refuseRounded(chosen.filter((entry) => !isOurOwn(entry)));
   const candidates = exact.map((source): ImportCandidate => {
     const { definition, unresolved } = convert(machine, source, null);
-    const template = templateOfPasted(inventoryFields(definition), { declared });
+    const template = templateOfPasted(pastedFields(definition), { declared });
     const open = withValuesMissing(source.name, template);
     const entry = {
       ...open.entry,

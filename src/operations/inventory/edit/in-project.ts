@@ -2,8 +2,9 @@
 
 import { isToolShown, toolListsIn } from '../../../catalog/tool-lists.ts';
 import { awaitsApproval } from '../../../clients/switches.ts';
+import { isOptInFolder, withOptIn } from '../../../config/opt-in.ts';
 import { ownCommand } from '../../../config/own-command.ts';
-import { isInProjects, isSameFolder, projectsOf } from '../../../config/projects.ts';
+import { isInProjects, isSameFolder, projectKey, projectsOf } from '../../../config/projects.ts';
 import { configFile } from '../../../config/settings.ts';
 import { reasonOffIn } from '../../../config/switched-off.ts';
 import { UserError } from '../../../core/errors.ts';
@@ -21,6 +22,8 @@ export interface ProjectChange extends Partial<ToolsEdit> {
   only?: readonly string[];
   /** Drops the folder's limits first. */
   reset?: boolean;
+  /** The folder is about to get only chosen servers. */
+  becomesOptIn?: boolean;
 }
 
 /** Whether its relay is certain to know which project it serves, without the client's help. */
@@ -61,8 +64,7 @@ class ProjectDraft {
       draft.places.client !== undefined ||
       (isDefined && chosen.length > 0 && chosen.every(isOwn));
     this.only = spares && !isWholeSet ? clientsOf(chosen) : undefined;
-    const known = Object.keys(draft.entry.byProject ?? {});
-    this.key = known.find((key) => isSameFolder(key, folder, draft.context.userHome)) ?? folder;
+    this.key = projectKey(draft.entry, folder, draft.context.userHome);
   }
 
   get limits(): ProjectLimits {
@@ -99,13 +101,14 @@ class ProjectDraft {
     } else this.limits = { ...this.limits, enabled: false, disabledIn: undefined };
   }
 
-  enable(): void {
+  enable(becomesOptIn = false): void {
     const { draft, only } = this;
     const { chosen, others } = draft.places;
-    const { enabled, disabledIn = [] } = this.limits;
+    const isOptIn = isOptInFolder(draft.context, this.folder);
+    const { enabled = !isOptIn, disabledIn = [] } = this.limits;
     const wereOff = [...disabledIn, ...(enabled === false ? clientsOf(others.filter(({ hasRelay }) => hasRelay)) : [])];
     const stayOff = only && [...new Set(wereOff)].filter((id) => !only.includes(id));
-    this.limits = { ...this.limits, enabled: undefined, disabledIn: stayOff };
+    this.limits = { ...this.limits, enabled: isOptIn || becomesOptIn || undefined, disabledIn: stayOff };
     this.offerHere();
     for (const place of chosen) this.enableIn(place);
   }
@@ -193,7 +196,13 @@ class ProjectDraft {
     const { stateDir, userHome } = draft.context;
     const everywhere = `It is switched off for every project. To change that, run: ${ownCommand('enable', server.name, '--client', server.client)}`;
     const reason =
-      hasRelay && reasonOffIn(draft.entry, { client: server.client, project: folder }, isApplied, userHome);
+      hasRelay &&
+      reasonOffIn(
+        withOptIn(draft.context, draft.entry),
+        { client: server.client, project: folder },
+        isApplied,
+        userHome,
+      );
     const isOffInClient = !isOwn(place) && !server.enabled && server.disabledBy !== configFile(stateDir);
     if (reason) draft.say('refused', `It stays off, since ${reason}.`, place);
     else if (isOffInClient || (hasRelay && draft.entry.disabledIn?.includes(server.client)))
@@ -245,7 +254,7 @@ class ProjectDraft {
 export function draftInProject(draft: ServerDraft, folder: string, change: ProjectChange): void {
   const inFolder = new ProjectDraft(draft, folder);
   if (change.reset) inFolder.reset();
-  if (change.enabled === true) inFolder.enable();
+  if (change.enabled === true) inFolder.enable(change.becomesOptIn);
   inFolder.changeTools(change);
   if (change.enabled === false) inFolder.disable();
   const below = draft.places.others.filter(

@@ -45,7 +45,10 @@ export interface ShellServers {
 export function serversInShell(text: string): ShellServers {
   const found: ShellServers = { added: [], started: [] };
   const exported = new Map<string, string>();
+  let cwd: string | undefined;
   for (const words of commandsIn(text)) {
+    // A relative folder is one that an earlier command made, and the reader may be in it by now.
+    if (words[0] === 'cd') cwd = /^(?:[/<$]|[A-Za-z]:)/.test(words[1] ?? '') ? words[1] : undefined;
     const isExport = /^(?:export|set)$/.test(words[0] ?? '');
     const argv = isExport || words[0] === 'env' ? words.slice(1) : words;
     const own = new Map<string, string>();
@@ -65,7 +68,7 @@ export function serversInShell(text: string): ShellServers {
         `That command has ${spec} set up or test a server, and starts none. Paste the server's own config.`,
       );
     } else if (startsServer([command, ...args])) {
-      found.started.push({ name: undefined, entry: { command, args, env } });
+      found.started.push({ name: undefined, entry: { command, args, env, ...(cwd && { cwd }) } });
     } else if (/^https?:\/\/\S+$/.test(text.trim())) found.started.push({ name: undefined, entry: { url: command } });
   }
   return found;

@@ -13,7 +13,9 @@ const PIECES = [
 ].join('|');
 const TOKEN = new RegExp(String.raw`\n|(?:#|//\s).*|(?:${PIECES}|;(?=\S)|[^\s;])+|;`, 'g');
 const QUOTED = new RegExp(`${PIECES}|[^"'\\\\<]+|[\\s\\S]`, 'g');
-const ENDS_COMMAND = /^(?:\n|#.*|\/\/\s.*|;|&&?|\|\|?)$/;
+const ENDS_COMMAND = /^(?:\n|#.*|\/\/\s.*|;|&&?|\|\|?|<|[\d&]?>.*)$/;
+/** As in a line of usage. */
+const OPTIONAL_PART = /^\[(?:options?|args?|arguments|flags)(?:\.{3})?\]$/i;
 const VARIABLE = /\\([$"\\`])|\$\(([^()]*)\)|\$\{(HOME|PWD)\}|\$(?:env:)?([A-Za-z_]\w*)|%([A-Z_]{4,}\w*)%/g;
 const FOLDERS = new Map([
   ...['HOME', 'USERPROFILE'].map((name) => [name, '${userHome}'] as const),
@@ -47,7 +49,7 @@ export function commandsIn(text: string): string[][] {
     .replace(/^\$env:(\w+) ?= ?/gm, 'export $1=');
   for (const [token] of script.matchAll(TOKEN)) {
     if (ENDS_COMMAND.test(token)) commands.push([]);
-    else commands.at(-1)?.push(unquoted(token));
+    else if (!OPTIONAL_PART.test(token)) commands.at(-1)?.push(unquoted(token));
   }
   return commands.filter((words) => words.length > 0);
 }
