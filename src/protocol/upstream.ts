@@ -41,6 +41,8 @@ export interface SharedHost {
   readonly isResumed: boolean;
   /** The date on which it last sent something while no answer was owed. */
   readonly unpromptedAt: number;
+  /** Has `output` show all that the process has written, and not only what this relay was sent. */
+  fetchOutput(): Promise<void>;
   /** The socket's descriptor, while no answer is owed and no byte is on its way. */
   idleDescriptor(): number | undefined;
 }

@@ -37,6 +37,7 @@ export type RelayNote =
   /** Ends the process for all its clients. Without `force`, each first gets the answers to its calls. */
   | { note: 'replace'; force: boolean }
   | { note: 'probe' }
+  | { note: 'output' }
   /** The only note on a connection that is not a relay's. It is answered with a `HostAccount`. */
   | { note: 'look' };
 
@@ -60,6 +61,7 @@ export type HostNote =
   | { note: 'news'; news: HostNews }
   | { note: 'stderr' | 'stray'; text: string }
   | { note: 'alive' }
+  | { note: 'output'; stderr?: string; stdout?: string }
   /** `written` are the open requests that the server has had. After either of these the host hangs up. */
   | { note: 'ended'; symptom: Ending; written: RequestId[] }
   | { note: 'dismissed'; why: Misfit; hasCalled: boolean; written: RequestId[] };

@@ -53,6 +53,8 @@ export class SharedUpstream implements Upstream, SharedHost {
   private cancelProbe: CancelTimer | undefined;
   private silentProbes = 0;
   private stderr = '';
+  private stdout = '';
+  private readonly awaitingOutput: (() => void)[] = [];
   private isClosed = false;
 
   constructor(private readonly options: SharedUpstreamOptions) {
@@ -128,8 +130,14 @@ export class SharedUpstream implements Upstream, SharedHost {
     this.link.socket.resume();
   }
 
-  output(): Pick<Symptom, 'stderr'> {
-    return { stderr: this.stderr };
+  output(): Pick<Symptom, 'stderr' | 'stdout'> {
+    return { stderr: this.stderr, stdout: this.stdout };
+  }
+
+  fetchOutput(): Promise<void> {
+    return new Promise((resolve) =>
+      this.link.send([{ note: 'output' }]) ? this.awaitingOutput.push(resolve) : resolve(),
+    );
   }
 
   async stop(manner: 'graceful' | 'urgent'): Promise<void> {
@@ -176,6 +184,9 @@ export class SharedUpstream implements Upstream, SharedHost {
       const chunk = Buffer.from(note.text, 'base64');
       this.stderr = (this.stderr + chunk.toString()).slice(-KEPT_STDERR);
       listener.stderr(chunk);
+    } else if (note.note === 'output') {
+      [this.stderr, this.stdout] = [note.stderr ?? '', note.stdout ?? ''];
+      this.awaitingOutput.shift()?.();
     } else if (note.note === 'news') {
       this.isUsed ||= note.news === 'used';
       listener.news?.(note.news);

@@ -1,6 +1,7 @@
 // @module-tag linux
 import { readFileSync, rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { askRelay } from '../../src/control/client.ts';
 import { isParked, untilParked } from '../support/parked.js';
 import { isAlive, textOf } from '../support/peer.js';
 import { sharing, WAIT } from './support.js';
@@ -101,6 +102,8 @@ test('status, restart and logs see one process', async () => {
   const shared = { pid, state: 'connected', sharedBy: 2, latencyMs: expect.any(Number) };
   const before = await rows();
   expect(before).toMatchObject([shared, shared]);
+  for (const { relay } of before)
+    expect((await askRelay(box.context, relay, 'output', {})).stderr).toContain('said once');
   const { lines } = await box.json(['logs', 'one']);
   expect(lines.filter(({ text }) => text === 'said once')).toHaveLength(1);
   expect(lines.filter(({ tool }) => tool === 'say')).toHaveLength(1);

@@ -71,8 +71,7 @@ function figuresOf(row: StatusRow): Record<string, string> {
   const { latencyMs, memoryBytes, tokens, calls, restarts, relay, lastSeen } = row;
   return {
     Latency: duration(latencyMs),
-    Memory: bytes(memoryBytes),
-    ...(row.sharedBy !== null && { 'Shared by': amount(row.sharedBy) }),
+    [row.sharedBy === null ? 'Memory' : `Memory, shared by ${row.sharedBy}`]: bytes(memoryBytes),
     Tokens: amount(tokens),
     Calls: amount(calls),
     Restarts: amount(relay === null ? null : restarts),

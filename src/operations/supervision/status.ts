@@ -85,7 +85,7 @@ export interface Status {
   dashboard: string | null;
 }
 
-interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor'> {
+interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor' | 'servers'> {
   userHome: string;
   stateDir: string;
   usage: Map<number, Usage>;
@@ -131,10 +131,15 @@ function copyFacts(copy: Copy, server: KnownServer, sources: RowSources): Partia
 
 function costs(
   server: KnownServer,
-  who: ServerIdentity,
+  who: ServerIdentity & Pick<RelayStatus, 'shared'>,
   sources: RowSources,
 ): Pick<StatusRow, 'tools' | 'tokens' | 'calls' | 'toolsChanged'> {
-  const stored = recordOf(sources.records.get(who.name) ?? [], who);
+  const records = sources.records.get(who.name) ?? [];
+  // The relays of one process note its tools at the same moment, and one's note may replace another's.
+  const sharers = who.shared
+    ? sources.servers.flatMap(({ relays }) => relays).filter(({ shared }) => shared?.host === who.shared?.host)
+    : [];
+  const stored = [who, ...sharers].map((one) => recordOf(records, one)).find(Boolean);
   const lists = toolListsIn(server.entry, who, sources.userHome, server.configured?.tools);
   const shown = stored?.record.latest.tools.filter(({ definition }) => isToolShown(definition.name, lists));
   // A user-wide server's calls count in every project.

@@ -14,6 +14,8 @@ const FLUSH_WAIT_MS = 20;
 
 /** A look waits this long for a server whose entry has just been corrected. */
 const RETRY_WAIT_MS = 2000;
+/** How long the host of a shared server has to send its output. */
+const OUTPUT_WAIT_MS = 1000;
 
 export interface RelayParts extends HostContext {
   relay: Relay;
@@ -98,6 +100,7 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
       return { off: tools.off !== undefined };
     },
     async output() {
+      await within(OUTPUT_WAIT_MS, relay.connection?.upstream.shared?.fetchOutput() ?? Promise.resolve());
       const { stderr = '', stdout = '' } = relay.connection?.upstream.output() ?? {
         stderr: relay.state.lastFailure?.stderr,
       };

@@ -124,7 +124,8 @@ export class Parking {
     await relay.supervisor.settled;
     const file = configFile(stateDir);
     const stats = statOf(file);
-    const replies = await control.replies(['entry', 'output', 'status']);
+    // A shared server's output goes on while the relay is parked.
+    const replies = await control.replies(shared ? ['entry', 'status'] : ['entry', 'output', 'status']);
     // Input and signals that came meanwhile go first. From then on, nothing may yield.
     await nextTurn().then(nextTurn);
     const listener = control.idleDescriptor();

@@ -70,6 +70,7 @@ export class Host {
       if (isRealRequest(item.method)) this.options.occasion();
       if (joined && !this.ending) this.server?.multiplexer.fromMember(joined.member, item);
     } else if (item.note === 'probe') seat.tell({ note: 'alive' });
+    else if (item.note === 'output') seat.tell({ note: 'output', ...this.server?.connection?.upstream.output() });
     else if (item.note === 'look') void this.account(seat);
     // It looks for another host once this one's server is out of the way.
     else if (item.note === 'join' && this.isClosing) this.release(seat);
