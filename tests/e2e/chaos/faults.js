@@ -24,7 +24,7 @@ async function signalServer(world, client, signal, aim = (pid) => pid) {
 
 const killHost = (world, client) => signalServer(world, client, 'SIGKILL', parentOf);
 
-async function halfLine(world, client) {
+export async function halfLine(world, client) {
   const { nonce } = client.call('half-line');
   await world.until(() => !client.open.has(nonce));
 }

@@ -3,7 +3,7 @@ import { cpus, totalmem } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { planFaults } from './faults.js';
+import { halfLine, planFaults } from './faults.js';
 import { describeFootprints, footprintOf, hasGrown } from './footprint.js';
 import { World } from './world.js';
 
@@ -47,6 +47,8 @@ async function settle(world) {
 async function play(world, { calls, faults }, record) {
   const plan = planFaults(world, faults);
   await world.start();
+  // A relay's first crash loads the classifier, which must not pass for growth in the second half.
+  await Promise.all(world.longLived.map((client) => halfLine(world, client)));
   for (const half of [plan.slice(0, faults / 2), plan.slice(faults / 2)]) {
     await inflict(world, half, calls / 2, record.struck);
     record.footprints.push(await settle(world));
