@@ -34,13 +34,13 @@ function makeProject(user, index) {
 /** Starts every server at once, as a client does in a project. */
 function openWindow(user, project, commands) {
   const inProject = { start: (command) => user.start(command, project) };
-  const open = async ([name, command]) => ({ name, ...(await launchAndList(inProject, command)) });
+  const open = async ([name, command]) => ({ name, project, ...(await launchAndList(inProject, command)) });
   return Promise.all(Object.entries(commands).map(open));
 }
 
 async function use(client) {
   const { call, answer } = REAL_SERVERS[client.name];
-  const text = JSON.stringify(await client.request('tools/call', call));
+  const text = JSON.stringify(await client.request('tools/call', call(client.project)));
   if (!text.includes(answer) || text.includes('[mcp-manager]')) throw new Error(`${client.name} answered ${text}`);
 }
 

@@ -10,34 +10,34 @@ export const REAL_SERVERS = {
   filesystem: {
     spec: '@modelcontextprotocol/server-filesystem@2026.8.31',
     args: (projects) => [projects],
-    call: { name: 'list_allowed_directories', arguments: {} },
+    call: () => ({ name: 'list_allowed_directories', arguments: {} }),
     answer: 'Allowed directories',
   },
   memory: {
     spec: '@modelcontextprotocol/server-memory@2026.8.31',
-    call: { name: 'read_graph', arguments: {} },
+    call: () => ({ name: 'read_graph', arguments: {} }),
     answer: 'entities',
   },
   'sequential-thinking': {
     spec: '@modelcontextprotocol/server-sequential-thinking@2026.8.31',
-    call: { name: 'sequentialthinking', arguments: THOUGHT },
+    call: () => ({ name: 'sequentialthinking', arguments: THOUGHT }),
     answer: 'thoughtHistoryLength',
   },
   everything: {
     spec: '@modelcontextprotocol/server-everything@2026.8.31',
-    call: { name: 'echo', arguments: { message: 'hello' } },
+    call: () => ({ name: 'echo', arguments: { message: 'hello' } }),
     answer: 'Echo: hello',
   },
   playwright: {
     spec: '@playwright/mcp@0.0.83',
     // Any call opens a browser where there is one, which would be most of what is measured.
     args: () => ['--executable-path', '/no-browser'],
-    call: { name: 'browser_close', arguments: {} },
+    call: () => ({ name: 'browser_close', arguments: {} }),
     answer: '/no-browser',
   },
   eslint: {
     spec: '@eslint/mcp@0.3.13',
-    call: { name: 'lint-files', arguments: { filePaths: ['index.js'] } },
+    call: (project) => ({ name: 'lint-files', arguments: { filePaths: [join(project, 'index.js')] } }),
     answer: 'errorCount',
   },
 };
