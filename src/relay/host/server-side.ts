@@ -1,9 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ownCommand } from '../../config/own-command.ts';
 import { systemClock } from '../../core/clock.ts';
-import type { Failure } from '../../core/diagnosis.ts';
 import { LaunchError } from '../../core/launch-error.ts';
-import { runsInventory } from '../../core/run-arguments.ts';
 import type { Launch } from '../../core/servers.ts';
 import type { Connect } from '../../protocol/upstream.ts';
 import { demandOf } from '../../services/demand.ts';
@@ -25,7 +22,7 @@ type ServerSide = Omit<RelayOptions, 'name' | 'client' | 'cache' | 'tools' | 're
 export function serverSide(context: HostContext, watching: Watching, kept?: KeptConnection): ServerSide {
   const { run, stateDir, target, redactor, writer, identity, workload } = context;
   const { name } = run;
-  const { env, platform } = process;
+  const { env } = process;
   const onSecret = (secret: string, shortLived?: boolean): void =>
     shortLived ? redactor.learnRecent(secret) : redactor.learn([secret]);
   // Kept from one session to the next, as it learns which headers the server's tools need.
@@ -92,20 +89,8 @@ export function serverSide(context: HostContext, watching: Watching, kept?: Kept
 
     diagnose(symptom, phase) {
       if (symptom.hostLost) return sharing().diagnose(symptom.hostLost);
-      const { factsOf, classify, blamingRelay, forClient, inInventory } = workload();
-      const launch = target.launchIfPossible();
-      const facts: Failure = launch ? factsOf(launch, { stateDir, platform }) : { platform };
-      const { client } = identity();
-      const isOfInventory = runsInventory(run);
-      const terms = target.origin.termsOf(client);
-      const found = forClient(classify({ ...facts, ...symptom, phase }), isOfInventory ? inInventory(terms) : terms);
-      const entry = client && target.origin.disclaimsServers(client) && { name, client, isOfInventory };
-      const diagnosis = entry ? blamingRelay(found, entry) : found;
-      const { needsService } = target.settings.entry;
-      if (needsService === undefined || phase !== 'startup') return diagnosis;
-      // A server that cannot start lists no tools, so no call will come to start its service.
-      const command = ownCommand('services', 'start', needsService);
-      return { ...diagnosis, fix: `${diagnosis.fix} If its host service is down, run \`${command}\`.` };
+      const { diagnose } = workload().loadDiagnosis();
+      return diagnose({ run, stateDir, target, client: identity().client }, symptom, phase);
     },
 
     prepare(request, report) {

@@ -2,11 +2,8 @@
 
 export { changeEvent } from '../../catalog/describe.ts';
 export { findRecord, rememberTools } from '../../catalog/records.ts';
-export { classify } from '../../diagnosis/classify.ts';
-export { forClient, inInventory } from '../../diagnosis/client-advice.ts';
-export { factsOf } from '../../diagnosis/launch-facts.ts';
-export { blamingRelay } from '../../diagnosis/privacy/advice.ts';
 export { ensureService } from '../../services/ensure.ts';
+export { useDirectStdio } from '../../system/direct-io.ts';
 export { showNotification } from '../../system/notification.ts';
 export { measureTrees } from '../../system/processes/usage.ts';
 export { followProject } from '../project/follow.ts';
@@ -16,5 +13,7 @@ export { restartWhenFree } from './deferred-restart.ts';
 export { withKeychainValues } from './keychain-values.ts';
 export { Sharing } from './sharing.ts';
 
+/** The rules take most of a megabyte once they are built, and most servers never fail. */
+export const loadDiagnosis = (): typeof import('./diagnose.ts') => require('./diagnose.ts');
+
 export type Workload = typeof import('./workload.ts');
-export { useDirectStdio } from '../../system/direct-io.ts';
