@@ -2,7 +2,7 @@ import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { gatewayServerOf } from '../../plugins/entries/wrapper.ts';
 import { ALL_SERVERS, entryInForce, isInProjects, resolvedFolder } from '../config/projects.ts';
 import { configFile } from '../config/settings.ts';
-import { isSwitchedOff } from '../config/switched-off.ts';
+import { isExcepted, isSwitchedOff } from '../config/switched-off.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../core/client-entries.ts';
 import { parseDefinition } from '../core/definition.ts';
 import type { Machine } from '../core/machine.ts';
@@ -89,7 +89,8 @@ function applyOurSwitch(server: ConfiguredServer, machine: Machine, documents: D
     isSwitchedOff(limits, client, true) ? resolvedFolder(one, machine.userHome) : [],
   );
   const isOffIn = (one: string | null): boolean => one !== null && isInProjects(offIn, one, machine.userHome);
-  if (isSwitchedOff(entry, client, wrapper.kind === 'inventory') || isOffIn(project)) {
+  const isOff = isSwitchedOff(entry, client, wrapper.kind === 'inventory');
+  if ((isOff && !isExcepted(entry, project, machine.userHome)) || isOffIn(project)) {
     server.enabled = false;
     server.disabledBy = configFile(folder);
     return;

@@ -4,6 +4,7 @@ import type { InventoryEntry } from '../core/settings.ts';
 export const LIMIT_FIELDS = [
   'enabled',
   'disabledIn',
+  'exceptOwnIn',
   'clients',
   'projects',
   'byProject',

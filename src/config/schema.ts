@@ -130,6 +130,7 @@ export const entrySchema = object<InventoryEntry>(
     byProject: [byProject, 'Further limits by folder, each for all below it too.'],
     enabled: [flag, 'False takes it out of every client. With no `command` or `url`, it switches adopted servers off.'],
     disabledIn: [strings, 'The client ids in which its relay offers nothing and starts nothing.'],
+    exceptOwnIn: [listOf(folder), 'The projects whose own server of this name `enabled` and `disabledIn` leave on.'],
     supervise: [flag, 'False writes it into clients without the relay.'],
     lazy: [flag, 'Whether to start it only at the first real request.'],
     tools: [tools, 'Which tools are shown.'],

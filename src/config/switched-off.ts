@@ -1,6 +1,6 @@
 import { parseDefinition } from '../core/definition.ts';
 import type { InventoryEntry } from '../core/settings.ts';
-import { isInProjects, limitsIn, projectsOf } from './projects.ts';
+import { isInProjects, isSameFolder, limitsIn, projectsOf } from './projects.ts';
 
 /**
  * Whether our config switches a client's relay off. The `enabled` of an entry with a command or URL is about that
@@ -14,6 +14,10 @@ export function isSwitchedOff(
   if (entry?.enabled === false && (runsInventory || !parseDefinition(entry))) return true;
   return client !== null && entry?.disabledIn?.includes(client) === true;
 }
+
+/** Whether `enabled` and `disabledIn` leave a client's entry alone. `owner` is the project whose own entry it is. */
+export const isExcepted = (entry: InventoryEntry | undefined, owner: string | null, userHome: string): boolean =>
+  owner !== null && entry?.exceptOwnIn?.some((folder) => isSameFolder(folder, owner, userHome)) === true;
 
 /** Why a folder does not get a server, by its `projects` or `byProject`. Undefined where it does. */
 export function reasonOffIn(

@@ -53,6 +53,7 @@ export interface InventoryEntry extends DefinitionFields {
   byProject?: Record<string, ProjectLimits>;
   enabled?: boolean;
   disabledIn?: string[];
+  exceptOwnIn?: string[];
   supervise?: boolean;
   lazy?: boolean;
   tools?: ToolLists & { clients?: Record<string, ToolLists> };

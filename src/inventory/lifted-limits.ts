@@ -14,6 +14,8 @@ function widens(before: string[] | undefined, after: string[] | undefined, had: 
 const LIFTS: Record<LimitField, (before: InventoryEntry, after: InventoryEntry, userHome: string) => boolean> = {
   enabled: (before, after) => before.enabled === false && after.enabled !== false,
   disabledIn: ({ disabledIn = [] }, after) => disabledIn.some((id) => !after.disabledIn?.includes(id)),
+  exceptOwnIn: ({ enabled, disabledIn = [], exceptOwnIn = [] }, after) =>
+    (enabled === false || disabledIn.length > 0) && (after.exceptOwnIn ?? []).some((one) => !exceptOwnIn.includes(one)),
   clients: ({ clients }, after) => widens(clients, after.clients, (id) => clients?.includes(id) === true),
   projects: ({ projects }, after, userHome) =>
     widens(projects, after.projects, (folder) => isInProjects(projects, folder, userHome)),

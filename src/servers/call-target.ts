@@ -1,7 +1,7 @@
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { toolListsIn } from '../catalog/tool-lists.ts';
 import { withOptIn } from '../config/opt-in.ts';
-import { reasonOffIn } from '../config/switched-off.ts';
+import { isExcepted, reasonOffIn } from '../config/switched-off.ts';
 import { parseDefinition } from '../core/definition.ts';
 import { UserError } from '../core/errors.ts';
 import type { ToolLists } from '../core/settings.ts';
@@ -70,7 +70,8 @@ export function resolveCallTarget(
       ? (fromInventory(known, name) ?? selectServer(context, inProject.length > 0 ? inProject : named, { name }))
       : forClient(context, known, name, inProject);
 
-  const isOff = server.entry?.enabled === false || server.configured?.disabledInProjects.includes(project);
+  const isDisabled = server.entry?.enabled === false && !isExcepted(server.entry, server.project, context.userHome);
+  const isOff = isDisabled || server.configured?.disabledInProjects.includes(project);
   const reason = isOff ? 'it is disabled' : (reasonNotToStart(server) ?? reasonNotInProject(context, server));
   if (reason !== undefined) throw refused(name, reason);
   if (server.configured?.sandboxed) throw refused(name, 'its client runs it in a sandbox, and we would not');

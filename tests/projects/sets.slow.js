@@ -147,6 +147,31 @@ test("a switch or a list for one project's server leaves its namesakes alone", a
   expect(await running('state')).toEqual([true, false]);
 });
 
+test("disabling a server of every project leaves a project's own namesake running", async () => {
+  const box = projectsBox();
+  box.write(CLAUDE, {
+    mcpServers: { db: box.entry('wide') },
+    projects: { [box.other]: { mcpServers: { db: box.entry('own') } } },
+  });
+  await box.cli(['adopt', '--write']);
+  const { mcpServers, projects } = box.read(CLAUDE);
+  const open = ({ db }, cwd) => box.start(db, { cwd, variables: { CLAUDE_PROJECT_DIR: cwd } });
+  const [wide, own] = [await open(mcpServers, box.cwd), await open(projects[box.other].mcpServers, box.other)];
+  const { pid } = await own.state();
+  expect((await box.json(['disable', 'db'])).notices).toEqual([]);
+  expect([await runs(wide), (await own.state()).pid]).toEqual([false, pid]);
+  const later = [await open(mcpServers, box.other), await open(projects[box.other].mcpServers, box.other)];
+  expect([await runs(later[0]), await runs(later[1])]).toEqual([false, true]);
+  expect(states(await box.json(['projects', box.other]))).toEqual({ db: true });
+
+  await box.cli(['disable', 'db', '--project', box.other]);
+  expect(await runs(own)).toBe(false);
+  await box.cli(['enable', 'db', '--project', box.other]);
+  expect([await runs(wide), await runs(own)]).toEqual([false, true]);
+  await box.cli(['enable', 'db']);
+  expect([await runs(wide), box.options()]).toEqual([true, {}]);
+});
+
 test('what cannot be limited is refused, and a committed file stays as it is', async () => {
   const box = projectsBox();
   box.write(CURSOR, { mcpServers: { far: { url: 'http://127.0.0.1:1/mcp' } } });

@@ -115,6 +115,11 @@ export class Origin {
     return this.found;
   }
 
+  /** The project whose own entry it is. Null for the user's, and until `entry` has resolved. */
+  get owner(): string | null {
+    return this.found?.project ?? null;
+  }
+
   /** Complete once `entry` has resolved, as the files' contents are left out. */
   save(): SavedOrigin {
     const { start, found, notFollowed, withheld, deciding, files, stamps } = this;

@@ -89,14 +89,15 @@ export async function reloadLimits(
   before: InventoryEntry,
   after: InventoryEntry,
 ): Promise<void> {
-  const heldByRelay = ({ tools, pin, projects, byProject, enabled, disabledIn }: InventoryEntry): unknown => [
+  const heldByRelay = ({
     tools,
     pin,
     projects,
     byProject,
     enabled,
     disabledIn,
-  ];
+    exceptOwnIn,
+  }: InventoryEntry): unknown => [tools, pin, projects, byProject, enabled, disabledIn, exceptOwnIn];
   if (isDeepStrictEqual(heldByRelay(before), heldByRelay(after))) return;
   const relays = (await liveRelays(context)).relays.filter((relay) => relay.name === name);
   await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));

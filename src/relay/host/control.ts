@@ -96,6 +96,7 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
       tools.isRemoved = removed;
       target.reload();
       tools.reload();
+      await target.findOwner();
       limitsChanged(relay);
       return { off: tools.off !== undefined };
     },

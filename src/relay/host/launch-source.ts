@@ -60,7 +60,7 @@ export class LaunchSource {
     this.origin = new Origin(stateDir, { run, env, cwd }, saved?.origin);
     this.startedWith = saved?.startedWith;
     this.folder = saved?.folder;
-    this.opened = this.origin.readStartup();
+    this.opened = this.origin.readStartup().then(() => this.findOwner());
   }
 
   /** Refuses a name that cannot mean anything. A broken config is no such case, as it may be mended under us. */
@@ -74,6 +74,11 @@ export class LaunchSource {
     throw new UserError(
       `${configFile(this.stateDir)} defines no server "${name}" (it has: ${known}). Or give a command after --.`,
     );
+  }
+
+  /** Resolves once `origin.owner` is known, where the config depends on it. */
+  async findOwner(): Promise<void> {
+    if (this.settings.entry.exceptOwnIn) await this.origin.entry();
   }
 
   save(): SavedLaunchSource {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ALL_SERVERS, entryInForce, limitsIn } from '../../config/projects.ts';
 import { configFile, withDefaults } from '../../config/settings.ts';
 import { readAndKeepConfig } from '../../config/state.ts';
-import { isSwitchedOff, reasonOffIn } from '../../config/switched-off.ts';
+import { isExcepted, isSwitchedOff, reasonOffIn } from '../../config/switched-off.ts';
 import { parseDefinition, type ServerDefinition } from '../../core/definition.ts';
 import { valueAt } from '../../core/json.ts';
 import { type RunArguments, runsInventory } from '../../core/run-arguments.ts';
@@ -52,12 +52,19 @@ export interface SavedLimits {
   isWatched: boolean;
 }
 
+interface LimitedTarget {
+  settings: RelaySettings;
+  folder?: string;
+  origin: { owner: string | null };
+  findOwner(): Promise<void>;
+}
+
 export interface LiveLimitsOptions {
   run: RunArguments;
   stateDir: string;
   project: string;
   /** Gets each new reading of the config. */
-  target: { settings: RelaySettings; folder?: string };
+  target: LimitedTarget;
   /** The client may now get other tools. */
   changed(): void;
   /** The config was broken, and is good again. */
@@ -68,9 +75,12 @@ export interface LiveLimitsOptions {
 }
 
 /** Why the server is not to run for this client in this project, or undefined where it may. */
-export function reasonNotOffered(run: RunArguments, entry: InventoryEntry, project: string): string | undefined {
+export function reasonNotOffered(run: RunArguments, target: LimitedTarget, startedIn: string): string | undefined {
+  const { settings, origin, folder: project = startedIn } = target;
+  const { entry } = settings;
   const client = run.client ?? null;
-  if (isSwitchedOff(entry, client, runsInventory(run))) return `"${run.name}" is disabled.`;
+  if (isSwitchedOff(entry, client, runsInventory(run)) && !isExcepted(entry, origin.owner, homedir()))
+    return `"${run.name}" is disabled.`;
   const reason = reasonOffIn(entry, { client, project }, runsInventory(run), homedir());
   return reason && `"${run.name}" offers nothing here: ${reason}.`;
 }
@@ -80,6 +90,7 @@ export class LiveLimits {
   private readonly file: FileChanges;
   private limits: Limits;
   private problem: string | undefined;
+  private knowsOwner: boolean;
 
   /** What was `saved` holds until the first `current`, which tells of any difference. */
   constructor(
@@ -87,6 +98,7 @@ export class LiveLimits {
     saved?: SavedLimits,
   ) {
     const { settings } = options.target;
+    this.knowsOwner = saved !== undefined || settings.entry.exceptOwnIn !== undefined;
     this.file = new FileChanges(configFile(options.stateDir), () => this.reread());
     this.limits = saved?.limits ?? this.limitsIn(settings);
     this.problem = saved?.problem;
@@ -113,6 +125,11 @@ export class LiveLimits {
   adopt(): void {
     const { run, target, mended, adopted } = this.options;
     const { definition, problem, limitsAreUnknown } = target.settings;
+    if (target.settings.entry.exceptOwnIn && !this.knowsOwner) {
+      // Judged now, a project's own server would be stopped for its namesake.
+      void target.findOwner().then(() => this.ownerFound());
+      return;
+    }
     // A server that was taken out of the inventory runs on until its client leaves, and its limits with it.
     const isRemoved = runsInventory(run) && !definition;
     if (!isRemoved || limitsAreUnknown) this.limits = this.limitsIn(target.settings);
@@ -138,6 +155,11 @@ export class LiveLimits {
     if (!isDeepStrictEqual(before, this.limits)) queueMicrotask(changed);
   }
 
+  private ownerFound(): void {
+    this.knowsOwner = true;
+    this.reread();
+  }
+
   private noteProblem(problem: string | undefined): void {
     if (problem !== undefined && problem !== this.problem) this.options.warn(problem);
     this.problem = problem;
@@ -146,7 +168,7 @@ export class LiveLimits {
   private limitsIn({ entry, problem, limitsAreUnknown }: RelaySettings): Limits {
     const { run, target } = this.options;
     const project = target.folder ?? this.options.project;
-    const off = reasonNotOffered(run, entry, project);
+    const off = reasonNotOffered(run, target, project);
     const all = [entry, ...limitsIn(entry, project, homedir()).map(([, limits]) => limits)];
     const lists = all.flatMap(({ tools }) => (tools ? { tools } : []));
     return { lists, enforcesPins: entry.pin === 'enforce', refusal: limitsAreUnknown ? problem : off, off };

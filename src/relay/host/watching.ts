@@ -19,8 +19,7 @@ export class Watching {
     const { run, project, target, workload, writer, redactor, warn } = this.context;
     const { entry } = target.settings;
     // A save must not start a server that has been disabled.
-    const option =
-      entry.watch && reasonNotOffered(run, entry, target.folder ?? project) === undefined ? entry.watch : undefined;
+    const option = entry.watch && reasonNotOffered(run, target, project) === undefined ? entry.watch : undefined;
     if (!option && !this.watch) return undefined;
     // Later, as a relay that is still being put together cannot say whose event it is.
     const note = (message: string): void =>

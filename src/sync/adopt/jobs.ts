@@ -4,7 +4,7 @@ import { asWritten } from '../../clients/overrides.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { limitsIn } from '../../config/projects.ts';
-import { isSwitchedOff } from '../../config/switched-off.ts';
+import { isExcepted, isSwitchedOff } from '../../config/switched-off.ts';
 import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { valueAt } from '../../core/json.ts';
@@ -151,7 +151,9 @@ export function releaseTask(
     project,
     run(editor) {
       releaseEntry(editor, adoptionOf(ledger, editor.target.address.file, editor)?.step);
-      const limits = [options, ...limitsIn(options, folderOfEntry(editor), userHome).map(([, own]) => own)];
+      const folder = folderOfEntry(editor);
+      const forAll = isExcepted(options, folder, userHome) ? undefined : options;
+      const limits = [forAll, ...limitsIn(options, folder, userHome).map(([, own]) => own)];
       if (limits.some((one) => isSwitchedOff(one, editor.target.client.id, false))) keepSwitchedOff(editor);
       return 'release';
     },

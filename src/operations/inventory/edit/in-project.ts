@@ -6,7 +6,7 @@ import { isOptInFolder, withOptIn } from '../../../config/opt-in.ts';
 import { ownCommand } from '../../../config/own-command.ts';
 import { isInProjects, isSameFolder, projectKey, projectsOf } from '../../../config/projects.ts';
 import { configFile } from '../../../config/settings.ts';
-import { reasonOffIn } from '../../../config/switched-off.ts';
+import { isExcepted, reasonOffIn } from '../../../config/switched-off.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { ProjectLimits } from '../../../core/settings.ts';
 import { foreignOwner, sharingRepository } from '../../../sync/edit/jobs.ts';
@@ -109,7 +109,7 @@ class ProjectDraft {
     const wereOff = [...disabledIn, ...(enabled === false ? clientsOf(others.filter(({ hasRelay }) => hasRelay)) : [])];
     const stayOff = only && [...new Set(wereOff)].filter((id) => !only.includes(id));
     this.limits = { ...this.limits, enabled: isOptIn || becomesOptIn || undefined, disabledIn: stayOff };
-    this.offerHere();
+    if (chosen.length === 0 || !chosen.every((place) => this.isExcepted(place))) this.offerHere();
     for (const place of chosen) this.enableIn(place);
   }
 
@@ -147,6 +147,10 @@ class ProjectDraft {
     return awaitsApproval(server, this.draft.places.reading.readings.get(server.client)?.settings.client);
   }
 
+  private isExcepted({ server, isApplied }: Place): boolean {
+    return !isApplied && isExcepted(this.draft.entry, server.project, this.draft.context.userHome);
+  }
+
   private holds(project: string): boolean {
     return isInProjects([project], this.folder, this.draft.context.userHome);
   }
@@ -168,7 +172,7 @@ class ProjectDraft {
   private offerHere(): void {
     const { draft, folder } = this;
     const { chosen, others, isDefined, isWholeSet } = draft.places;
-    const { enabled, projects, disabledIn = [] } = draft.entry;
+    const { enabled, projects, disabledIn = [], exceptOwnIn = [] } = draft.entry;
     const isBound =
       !isDefined ||
       chosen.length === 0 ||
@@ -179,7 +183,11 @@ class ProjectDraft {
     if (isBound) {
       const isNowhere = enabled === false || (isDefined && chosen.length === 0);
       const here = projects ?? (isNowhere && isShared ? [] : undefined);
-      if (enabled === false) draft.set({ enabled: null, ...(isShared && { projects: [folder] }) });
+      if (enabled === false)
+        draft.set({
+          enabled: null,
+          ...(isShared && { projects: [...new Set([folder, ...(isDefined ? [] : exceptOwnIn)])] }),
+        });
       else if (here && !isInProjects(here, folder, draft.context.userHome)) draft.set({ projects: [...here, folder] });
       if (isNowhere && isShared)
         draft.say('note', 'No client had it on, so its `projects` keep it to the folders that are given it.');
@@ -205,7 +213,7 @@ class ProjectDraft {
       );
     const isOffInClient = !isOwn(place) && !server.enabled && server.disabledBy !== configFile(stateDir);
     if (reason) draft.say('refused', `It stays off, since ${reason}.`, place);
-    else if (isOffInClient || (hasRelay && draft.entry.disabledIn?.includes(server.client)))
+    else if (isOffInClient || (hasRelay && !this.isExcepted(place) && draft.entry.disabledIn?.includes(server.client)))
       draft.say('skipped', everywhere, place);
     else if (this.awaitsApproval(place)) draft.say('skipped', `Its client has not approved ${server.file}.`, place);
     else enableInClient(draft, place);

@@ -1,5 +1,6 @@
 import { ownCommand } from '../../../config/own-command.ts';
 import { configFile } from '../../../config/settings.ts';
+import { isExcepted, isSwitchedOff } from '../../../config/switched-off.ts';
 import { foreignOwner, sharingRepository } from '../../../sync/edit/jobs.ts';
 import { listAsOff, unlistAsOff } from '../../../sync/edit/own-switch.ts';
 import { setOwnFlag } from '../../../sync/entries/fields.ts';
@@ -31,6 +32,23 @@ export function disableInClient(draft: ServerDraft, place: Place): void {
   else draft.edit(place, (editor) => setOwnFlag(editor, false, `${client.name} has no switch in its files. ${way}`));
 }
 
+/** Our switch goes by name, so it would reach the `caught` namesakes too. One that it had off already stays off. */
+function exceptNamesakes(draft: ServerDraft, caught: readonly Place[]): void {
+  const { chosen, others, old } = draft.places;
+  const { userHome } = draft.context;
+  const wasOff = ({ server, hasRelay, isApplied }: Place): boolean =>
+    hasRelay && isSwitchedOff(old, server.client, isApplied) && !isExcepted(old, server.project, userHome);
+  const bound = [...chosen, ...others.filter(wasOff)].map(({ server }) => server.project);
+  const folders = [...(draft.entry.exceptOwnIn ?? []), ...caught.flatMap(({ server }) => server.project ?? [])];
+  const exceptOwnIn = [...new Set(folders)].filter((folder) =>
+    bound.every((project) => !isExcepted({ exceptOwnIn: [folder] }, project, userHome)),
+  );
+  if (String(exceptOwnIn) !== String(draft.entry.exceptOwnIn ?? []))
+    draft.set({ exceptOwnIn: exceptOwnIn.length > 0 ? exceptOwnIn : null });
+  for (const place of caught.filter((one) => !wasOff(one) && !isExcepted(draft.entry, one.server.project, userHome)))
+    draft.say('note', `Its namesake in ${place.server.project} goes off too.`, place);
+}
+
 function disable(draft: ServerDraft): void {
   const { chosen, others, isDefined, isNarrowed } = draft.places;
   const twinsOf = ({ server }: Place): Place[] =>
@@ -43,7 +61,7 @@ function disable(draft: ServerDraft): void {
   if (isDefined || draft.entry.enabled !== false)
     setDisabledIn(draft, [...(draft.entry.disabledIn ?? []), ...clientsOf(uncovered)]);
   const caught = wholly && !isDefined ? others.filter(({ hasRelay }) => hasRelay) : uncovered.flatMap(twinsOf);
-  for (const place of caught) draft.say('note', `Its namesake in ${place.server.project} goes off too.`, place);
+  exceptNamesakes(draft, caught);
   for (const place of chosen) {
     if (relayed.includes(place)) continue;
     // The next `apply` would take an imported entry out, and its client's switch would then outlast `enable`.
@@ -77,6 +95,8 @@ function enable(draft: ServerDraft): void {
     draft.say('refused', 'It is disabled for all clients. Name no client or project to enable it.');
   }
   setDisabledIn(draft, isNarrowed ? stayOff.filter((id) => !clientsOf(chosen).includes(id)) : []);
+  const { exceptOwnIn, ...switches } = draft.entry;
+  if (exceptOwnIn && switches.enabled !== false && !switches.disabledIn) draft.set({ exceptOwnIn: null });
   for (const place of chosen) enableInClient(draft, place);
   const offIn = Object.entries(draft.entry.byProject ?? {}).filter(
     ([, limits]) => limits.enabled === false || limits.disabledIn,
