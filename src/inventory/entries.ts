@@ -28,8 +28,6 @@ export function readEntries(stateDir: string): Map<string, JsonObject> {
 }
 
 export function checkServerName(name: string): void {
-  if (name === ALL_SERVERS)
-    throw new UsageError(`${ALL_SERVERS} stands for all servers, and cannot be the name of one.`);
   if (/^(?![-\s])[^\p{C}]{1,128}(?<!\s)$/u.test(name)) return;
   throw new UsageError('A server name has 1 to 128 printable characters, no space at either end and no leading dash.');
 }
@@ -70,6 +68,8 @@ function faultOf(entry: InventoryEntry, isInClients: boolean): string | undefine
 /** `isInClients` where a client has a server of this name, which a remark alone may be about. */
 export function validEntry(name: string, entry: JsonObject, isInClients = false): InventoryEntry {
   const [misshapen] = entrySchema.faultsOf(entry, []);
+  const isReserved = name === ALL_SERVERS && (entry.command ?? entry.url) !== undefined;
+  if (isReserved) throw new UsageError(`${ALL_SERVERS} stands for all servers, and cannot be the name of one.`);
   const fault = misshapen ? faultText(misshapen) : faultOf(entry, isInClients);
   if (fault) throw new UsageError(`"${name}" was not saved: ${fault}.`);
   return entry;

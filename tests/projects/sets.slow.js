@@ -85,6 +85,10 @@ test('a server that comes after `--only` stays off until the user chooses it', a
   expect(await runs(client)).toBe(true);
   await box.cli(['undo', '--write']);
   expect(await runs(client)).toBe(false);
+  box.write('moved.json', (await box.cli(['export', '--format', 'mcp-manager'])).stdout);
+  const second = projectsBox();
+  await second.cli(['import', '--from', join(box.userHome, 'moved.json'), '--write']);
+  expect(Object.values(second.options()['*'].byProject)).toEqual([{ enabled: false }]);
   await box.cli(['projects', '--reset', '--yes']);
   expect([await runs(client), box.options()]).toEqual([true, {}]);
 });

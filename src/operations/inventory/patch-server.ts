@@ -32,7 +32,7 @@ async function patchInventory(context: Context, name: string, patch: LaunchPatch
       action: 'edit',
       written: write,
       ok: true,
-      files: await changeInventory(context, change, write),
+      files: await changeInventory(context, [change], write),
       notices: [],
     };
   };

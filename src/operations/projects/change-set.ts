@@ -8,10 +8,10 @@ import type { Context } from '../../servers/context.ts';
 import { checkKnown, namesOf } from '../../servers/select.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
-import { ServerDraft } from '../inventory/edit/draft.ts';
-import { changeInventory } from '../inventory/edit/entry-change.ts';
+import { carryOutTogether, ServerDraft } from '../inventory/edit/draft.ts';
+import type { InventoryChange } from '../inventory/edit/entry-change.ts';
 import { draftInProject, type ProjectChange } from '../inventory/edit/in-project.ts';
-import { findPlaces } from '../inventory/edit/places.ts';
+import { findPlaces, readPlaces } from '../inventory/edit/places.ts';
 import { describeLifts } from '../inventory/limits.ts';
 import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
@@ -75,43 +75,33 @@ async function draftsOf(
   changes: ReadonlyMap<string, ProjectChange>,
 ): Promise<ServerDraft[]> {
   const drafts: ServerDraft[] = [];
+  const read = await readPlaces({ ...context, cwd: project });
   for (const [name, change] of changes) {
-    const draft = new ServerDraft(context, await findPlaces(context, { name, project }, 'whole-set'));
+    const draft = new ServerDraft(context, await findPlaces(context, { name, project }, 'whole-set', read));
     draftInProject(draft, project, change);
     drafts.push(draft);
   }
   return drafts;
 }
 
-async function carryOut(drafts: readonly ServerDraft[], write: boolean): Promise<Plan[]> {
-  const plans: Plan[] = [];
-  for (const draft of drafts) plans.push(await draft.carryOut('edit', write));
-  return plans;
-}
-
 /** Makes the folder one that gets only chosen servers or, with `reset`, one that gets all again. */
-async function changeOptIn(
-  context: Context,
-  project: string,
-  { only, reset }: SetRequest,
-  write: boolean,
-): Promise<Plan> {
+function optInChange(context: Context, project: string, { only, reset }: SetRequest): InventoryChange[] {
+  if (!only && !reset) return [];
   const old = readEntries(context.stateDir).get(ALL_SERVERS);
-  const limits = only ? { enabled: false } : reset ? null : undefined;
-  const patched = changedEntry(old ?? {}, { byProject: { [projectKey(old, project, context.userHome)]: limits } });
+  const byProject = { [projectKey(old, project, context.userHome)]: only ? { enabled: false } : null };
+  const patched = changedEntry(old ?? {}, { byProject });
   const entry = Object.keys(patched.byProject ?? {}).length > 0 ? patched : undefined;
-  const files =
-    limits === undefined ? [] : await changeInventory(context, { name: ALL_SERVERS, old, entry, secrets: {} }, write);
-  return { action: 'edit', written: write, ok: true, files, notices: [] };
+  return [{ name: ALL_SERVERS, old, entry, secrets: {} }];
 }
 
-const joined = (plans: readonly Plan[], written: boolean): Plan => ({
-  action: 'edit',
-  written,
-  ok: plans.every(({ ok }) => ok),
-  files: plans.flatMap(({ files }) => files),
-  notices: plans.flatMap(({ notices }) => notices),
-});
+/** As much of a plan as is about one server. */
+function partOf(plan: Plan, { places }: ServerDraft): Plan {
+  const files = plan.files.map((file) => ({
+    ...file,
+    entries: file.entries.filter(({ name }) => name === places.name),
+  }));
+  return { ...plan, files: files.filter(({ entries }) => entries.length > 0) };
+}
 
 /** A line for each thing that only the user may allow. Values are JSON, so that none can pass for the question. */
 function concernsOf(draft: ServerDraft, { files }: Plan, { enabled, reset }: ProjectChange = {}): string[] {
@@ -148,14 +138,13 @@ export async function changeProjectSet(
   const { project } = before;
   const changes = changesOf(context, before, request);
   const shown = await draftsOf(context, project, changes);
-  const previews = await carryOut(shown, false);
-  const preview = joined([...previews, await changeOptIn(context, project, request, false)], false);
+  const carryOut = (drafts: readonly ServerDraft[], write: boolean): Promise<Plan> =>
+    carryOutTogether(context, drafts, optInChange(context, project, request), write);
+  const preview = await carryOut(shown, false);
   const unwritten = { ...preview, command: null, copies: [], set: before };
   if (preview.files.length === 0) return { ...unwritten, outcome: 'unchanged' };
 
-  const concerns = shown.flatMap((draft, index) =>
-    concernsOf(draft, previews[index] ?? preview, changes.get(draft.places.name)),
-  );
+  const concerns = shown.flatMap((draft) => concernsOf(draft, partOf(preview, draft), changes.get(draft.places.name)));
   if (request.reset && !request.only && before.isOptIn) concerns.push('It gets servers that were not chosen for it.');
   const asks = asker === 'user' || (asker === 'assistant' && concerns.length > 0);
   const question = [
@@ -170,24 +159,22 @@ export async function changeProjectSet(
     return { ...unwritten, outcome: 'needs-consent', command: ownCommand(...setArgv(project, request)) };
 
   const summary = `the servers of ${project}`;
-  const { drafts, plans } = await asOneChange(context, { action: 'edit', summary }, () =>
+  const { drafts, plan } = await asOneChange(context, { action: 'edit', summary }, () =>
     withOwnLock(context.stateDir, async () => {
       const now = await draftsOf(context, project, changes);
-      const carryAllOut = async (write: boolean): Promise<Plan[]> => [
-        ...(await carryOut(now, write)),
-        await changeOptIn(context, project, request, write),
-      ];
-      if (sealOf(joined(await carryAllOut(false), false)) !== sealOf(preview))
+      if (sealOf(await carryOut(now, false)) !== sealOf(preview))
         throw new UserError('Something else was changed meanwhile, so nothing was saved. Try again.');
-      return { drafts: now, plans: await carryAllOut(true) };
+      return { drafts: now, plan: await carryOut(now, true) };
     }),
   );
-  const effects = drafts.map(({ places }, index) => {
-    const plan = plans[index];
-    return plan?.files.length ? takeEffect(context, places, plan, { enabled: changes.get(places.name)?.enabled }) : [];
+  const effects = drafts.map((draft) => {
+    const { places } = draft;
+    const part = partOf(plan, draft);
+    return part.files.length > 0
+      ? takeEffect(context, places, part, { enabled: changes.get(places.name)?.enabled })
+      : [];
   });
   const copies = (await Promise.all(effects)).flat();
-  const plan = joined(plans, true);
   const ok = plan.ok && copies.every(({ outcome }) => outcome !== 'failed');
   return { ...plan, ok, outcome: 'updated', command: null, copies, set: await projectSet(context, { project }) };
 }

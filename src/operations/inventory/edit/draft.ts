@@ -2,10 +2,12 @@ import { isInstalled } from '../../../clients/files.ts';
 import { enabledHttpClients } from '../../../clients/http-clients.ts';
 import { loadSettingsInForce } from '../../../config/load.ts';
 import { ownCommand } from '../../../config/own-command.ts';
+import type { ConfiguredServer } from '../../../core/client-entries.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { InventoryEntry } from '../../../core/settings.ts';
 import { changedEntry, startsOtherCode } from '../../../inventory/entries.ts';
 import type { Context } from '../../../servers/context.ts';
+import { namesOf } from '../../../servers/select.ts';
 import { applyJobs } from '../../../sync/apply/jobs.ts';
 import { type EntryEdit, editJobs, sharingRepository } from '../../../sync/edit/jobs.ts';
 import type { SettingEdit } from '../../../sync/edit/own-switch.ts';
@@ -27,6 +29,7 @@ import { changeWholeFile } from '../../sync/one-change.ts';
 import { changeInventory, type InventoryChange, inventoryChange } from './entry-change.ts';
 import { clientsOf, type Place, type Places } from './places.ts';
 
+type PlanPart = Pick<Plan, 'files' | 'notices'>;
 type Step = (editor: EntryEditor) => void;
 
 /** All that one operation is to change about a server, in our config and in clients' files. */
@@ -39,7 +42,7 @@ export class ServerDraft {
   /** A file that others get through git is among those changed. */
   isShared = false;
   private readonly notices: Notice[] = [];
-  private readonly adoptions = new Set<Place>();
+  readonly adoptions = new Set<Place>();
   private readonly steps = new Map<Place, Step[]>();
 
   constructor(
@@ -112,9 +115,16 @@ export class ServerDraft {
   /** Previews the change or, with `write`, makes it. */
   async carryOut(action: Action, write: boolean): Promise<Plan> {
     const { context, places, inventory } = this;
+    places.redactor.learn(Object.values(inventory.secrets));
+    const files = await changeInventory(context, [inventory], write, (item) => this.notices.push(item));
+    const inClients = await this.editClients(action, inventory, write);
+    return joinedPlan(action, write, [{ files, notices: [] }, inClients, await adoptFor(context, [this], write)]);
+  }
+
+  /** All of the change but the inventory's entry and the adoptions. */
+  async editClients(action: Action, inventory: InventoryChange, write: boolean): Promise<PlanPart> {
+    const { context, places } = this;
     const { redactor } = places;
-    redactor.learn(Object.values(inventory.secrets));
-    const own = await changeInventory(context, inventory, write, (item) => this.notices.push(item));
     const mayStart = async (): Promise<boolean> => write;
     const plans = [
       await executePlan(context, { action, write, redactor, mayStart, jobs: this.jobs(inventory, write) }),
@@ -124,26 +134,8 @@ export class ServerDraft {
       const plan = await changeWholeFile(context, setting, { write });
       plans.push({ ...plan, files: plan.files.map((file) => ({ ...file, entries })) });
     }
-    if (this.adoptions.size > 0) plans.push(await this.adopting(write));
-    const ours = this.notices.map((item) => ({ ...item, message: redactor.text(item.message) }));
-    const notices = [...ours, ...plans.flatMap((plan) => plan.notices)].filter(({ kind }) => kind !== 'unchanged');
-    const files = [...own, ...plans.flatMap((plan) => plan.files)];
-    return { action, written: write, ok: !notices.some(isProblem), files, notices };
-  }
-
-  private async adopting(write: boolean): Promise<Plan> {
-    const { name, project } = this.places;
-    const wanted = [...this.adoptions].map(({ server }) => server);
-    const plan = await adopt(this.context, { names: [name], project, write }, (server) =>
-      wanted.some(
-        ({ client, file, section }) => client === server.client && file === server.file && section === server.section,
-      ),
-    );
-    const asRefusal = (item: Notice): Notice =>
-      item.kind === 'skipped'
-        ? { ...item, kind: 'refused', message: `It needs a relay for that, and cannot get one. ${item.message}` }
-        : item;
-    return { ...plan, notices: plan.notices.map(asRefusal) };
+    const notices = this.notices.map((item) => ({ ...item, message: redactor.text(item.message) }));
+    return joinedPlan(action, write, [{ files: [], notices }, ...plans]);
   }
 
   private jobs({ name, entry }: InventoryChange, write: boolean): SyncRun['jobs'] {
@@ -173,4 +165,45 @@ export class ServerDraft {
     };
     return { server, run };
   }
+}
+
+function joinedPlan(action: Action, written: boolean, parts: readonly PlanPart[]): Plan {
+  const notices = parts.flatMap((part) => part.notices).filter(({ kind }) => kind !== 'unchanged');
+  return { action, written, ok: !notices.some(isProblem), files: parts.flatMap(({ files }) => files), notices };
+}
+
+/** The drafts are all about one project. */
+async function adoptFor(context: Context, drafts: readonly ServerDraft[], write: boolean): Promise<PlanPart> {
+  const keyOf = ({ name, client, file, section }: ConfiguredServer): string =>
+    JSON.stringify([name, client, file, section]);
+  const wanted = drafts.flatMap(({ adoptions }) => [...adoptions].map(({ server }) => server));
+  if (wanted.length === 0) return { files: [], notices: [] };
+  const keys = new Set(wanted.map(keyOf));
+  const request = { names: namesOf(wanted), project: drafts[0]?.places.project, write };
+  const { files, notices } = await adopt(context, request, (server) => keys.has(keyOf(server)));
+  const asRefusal = (item: Notice): Notice =>
+    item.kind === 'skipped'
+      ? { ...item, kind: 'refused', message: `It needs a relay for that, and cannot get one. ${item.message}` }
+      : item;
+  return { files, notices: notices.map(asRefusal) };
+}
+
+/** Carries out many servers' drafts, and `more` changes of the inventory, without writing each file once for each. */
+export async function carryOutTogether(
+  context: Context,
+  drafts: readonly ServerDraft[],
+  more: readonly InventoryChange[],
+  write: boolean,
+): Promise<Plan> {
+  const changes = new Map(drafts.map((draft) => [draft, draft.inventory]));
+  const parts: PlanPart[] = [];
+  // A new secret's name is free only once the one before it is stored.
+  for (const [draft, { secrets }] of changes) {
+    if (Object.keys(secrets).length === 0) continue;
+    changes.delete(draft);
+    parts.push(await draft.carryOut('edit', write));
+  }
+  parts.push({ files: await changeInventory(context, [...changes.values(), ...more], write), notices: [] });
+  for (const [draft, change] of changes) parts.push(await draft.editClients('edit', change, write));
+  return joinedPlan('edit', write, [...parts, await adoptFor(context, [...changes.keys()], write)]);
 }

@@ -36,32 +36,43 @@ export function inventoryChange(
   return { name, old, ...separateSecrets(context.stateDir, name, { old, given }, readSecretValues(context)) };
 }
 
-/** Previews the change or, with `write`, makes it. The list is empty where nothing differs. */
+/** Previews the changes or, with `write`, makes them in one edit. The list is empty where nothing differs. */
 export async function changeInventory(
   context: Context,
-  change: InventoryChange,
+  changes: readonly InventoryChange[],
   write: boolean,
   say: (notice: Notice) => void = () => {},
 ): Promise<PlannedFile[]> {
   const { stateDir } = context;
-  const { name, old, entry, secrets } = change;
-  const replaced = replacementFiles(stateDir, name, secrets);
+  const replaced = changes.flatMap(({ name, secrets }) => replacementFiles(stateDir, name, secrets));
+  const secrets = Object.fromEntries(changes.flatMap((change) => Object.entries(change.secrets)));
   // Secrets go first, so that no entry ever names one that is not there.
   const saved = async (): Promise<PlannedFile[]> => {
     const { files, notices } = await saveSecrets(context, write ? secrets : {});
     notices.forEach(say);
     return [...replaced, ...files];
   };
-  if (isDeepStrictEqual(old, entry)) return saved();
-  const edit = (config: ConfigDocument): void => void config.set(['servers', name], entry);
+  const differing = changes.filter(({ old, entry }) => !isDeepStrictEqual(old, entry));
+  if (differing.length === 0) return saved();
+  const edit = (config: ConfigDocument): void => {
+    for (const { name, entry } of differing) config.set(['servers', name], entry);
+  };
   checkEdit(stateDir, edit);
   const file = configFile(stateDir);
   const before = readConfigText(file);
   const after = openDocument('json', before ?? '');
   edit(after);
-  const diff = redactedDiff(file, before, after.text, redactorFor(context, [old ?? {}, entry ?? {}]));
+  const redactor = redactorFor(
+    context,
+    differing.flatMap(({ old, entry }) => [old ?? {}, entry ?? {}]),
+  );
+  const diff = redactedDiff(file, before, after.text, redactor);
   const ofSecrets = await saved();
   const backup = write ? (await editInventory(stateDir, edit)).backup : null;
-  const verb = old ? (entry ? 'update' : 'remove') : 'add';
-  return [{ file, client: null, entries: [{ name, project: null, verb }], diff, backup }, ...ofSecrets];
+  const entries = differing.map(({ name, old, entry }): PlannedFile['entries'][number] => ({
+    name,
+    project: null,
+    verb: old ? (entry ? 'update' : 'remove') : 'add',
+  }));
+  return [{ file, client: null, entries, diff, backup }, ...ofSecrets];
 }

@@ -87,15 +87,27 @@ export function isKnownName(context: Context, name: string): boolean {
   return readEntries(context.stateDir).has(name) || servers.some((server) => server.name === name && !server.isManager);
 }
 
+interface PlacesReading {
+  prepared: Prepared;
+  known: KnownServer[];
+}
+
+/** What `findPlaces` reads, for a caller who asks about many names in the folder `there.cwd`. */
+export async function readPlaces(there: Context): Promise<PlacesReading> {
+  const prepared = prepare(there, {});
+  return { prepared, known: (await loadServers(there, prepared.reading)).servers };
+}
+
 export async function findPlaces(
   context: Context,
   selector: ServerSelector,
   reach: ProjectReach = 'own',
+  read?: PlacesReading,
 ): Promise<Places> {
   const { name, client } = selector;
   const project = selector.project === undefined ? undefined : resolve(context.cwd, selector.project);
   const there = { ...context, cwd: project ?? context.caller.project ?? context.cwd };
-  const prepared = prepare(there, {});
+  const { prepared, known } = read ?? (await readPlaces(there));
   const { reading, redactor } = prepared;
   if (client !== undefined) checkKnown('client', [client], idsOf(reading.clients));
   const entries = readEntries(context.stateDir);
@@ -141,9 +153,7 @@ export async function findPlaces(
   const apis = ledger.claims.flatMap(({ name: claimed, address }) =>
     claimed === name && address.kind === 'api' ? (address.client ?? []) : [],
   );
-  const running = (await loadServers(there, reading)).servers.filter(
-    (one) => one.name === name && one.client !== OWN_CLIENT,
-  );
+  const running = known.filter((one) => one.name === name && one.client !== OWN_CLIENT);
   const others = all.filter((place) => !chosen.includes(place));
   return {
     name,
