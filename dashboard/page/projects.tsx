@@ -67,7 +67,7 @@ function ServerRow({ server, ticks }: { server: SetServer; ticks: Ticks }): VNod
           onChange={(value) => ticks.save(name, value, { [value ? 'add' : 'remove']: [name] })}
         />
         <small> {where.join(', ') || 'in no client yet'}</small>
-        {server.isUnchosen && <small> It was not chosen for this folder, and is on because it has no relay.</small>}
+        {server.isUnchosen && <small> (not chosen for this folder, but it has no relay)</small>}
         {isOn && tools?.[0] && (
           <details>
             <summary>
@@ -120,9 +120,9 @@ function SetPanel({ set }: { set: ProjectSet }): VNode {
   return (
     <>
       <FileProblems problems={set.problems} />
+      {set.isOptIn && <p class="lead">A supervised server that is added later stays off here until you tick it.</p>}
       <Panel title={`${on} of ${counted(set.servers.length, 'server')}`} tools={reset}>
         {set.servers.length === 0 && <Empty>No server reaches this folder.</Empty>}
-        {set.isOptIn && <p class="lead">A supervised server that is added later stays off here until you tick it.</p>}
         <ul class="rows">
           {set.servers.map((server) => (
             <ServerRow key={server.name} server={server} ticks={ticks} />

@@ -1,3 +1,4 @@
+import { withOptIn } from '../../../config/opt-in.ts';
 import { ownCommand } from '../../../config/own-command.ts';
 import { configFile } from '../../../config/settings.ts';
 import { isExcepted, isSwitchedOff } from '../../../config/switched-off.ts';
@@ -98,7 +99,7 @@ function enable(draft: ServerDraft): void {
   const { exceptOwnIn, ...switches } = draft.entry;
   if (exceptOwnIn && switches.enabled !== false && !switches.disabledIn) draft.set({ exceptOwnIn: null });
   for (const place of chosen) enableInClient(draft, place);
-  const offIn = Object.entries(draft.entry.byProject ?? {}).filter(
+  const offIn = Object.entries(withOptIn(draft.context, draft.entry).byProject ?? {}).filter(
     ([, limits]) => limits.enabled === false || limits.disabledIn,
   );
   for (const [folder] of offIn)
