@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { UsageError } from '../src/core/errors.ts';
 import { addOrEditServer } from '../src/operations/inventory/edit-server.ts';
-import { askForSecret } from '../src/operations/inventory/secrets.ts';
+import { askForKey } from '../src/operations/inventory/server-key.ts';
 import { assistantEditText, withoutDiffs } from '../src/views/edit.ts';
 import { saveText } from '../src/views/inventory-edit.ts';
 import { secretText } from '../src/views/secrets.ts';
@@ -36,15 +36,17 @@ export const saveServerTool = defineTool({
     secret: text,
   },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
-  async run({ name, secret, ...rest }, context) {
+  async run({ name, client, project, secret, ...rest }, context) {
     if (secret !== undefined) {
       if (Object.values(rest).some((value) => value !== undefined))
-        throw new UsageError('`secret` goes with `name` alone. Make other changes in a call of their own.');
-      const rotated = await askForSecret(context, name, secret);
+        throw new UsageError(
+          '`secret` goes only with `name`, `client` and `project`. Make other changes in a call of their own.',
+        );
+      const rotated = await askForKey(context, { name, client, project }, secret);
       const message = secretText(rotated);
       return { text: message, data: { ...withoutDiffs(rotated), message }, isError: !rotated.ok };
     }
-    const { client, project, hide, show, ...entry } = rest;
+    const { hide, show, ...entry } = rest;
     const result = await addOrEditServer(context, { name, client, project, hide, show, entry });
     const isEdit = 'files' in result;
     const isError = result.outcome === 'declined' || result.outcome === 'needs-consent' || (isEdit && !result.ok);

@@ -8,6 +8,7 @@ import {
   type KeychainHost,
   type KeychainIndex,
   keychainFile,
+  keychainValue,
   placeholderOf,
   readKeychainIndex,
   UNLOCK_WAIT_MS,
@@ -15,12 +16,13 @@ import {
 import { readPlainSecrets, secretsFile } from '../config/secrets.ts';
 import { UserError } from '../core/errors.ts';
 import { mapValues, stringAt } from '../core/json.ts';
+import { MASK } from '../core/redaction/harmless.ts';
 import { askKeychain } from '../system/keychain/ask.ts';
 import type { KeychainRequest } from '../system/keychain/protocol.ts';
 import { withOwnLock } from '../system/locks.ts';
 import { checkWritable } from '../system/replace.ts';
 import { writeVersioned } from '../system/versioned-file.ts';
-import { storeSecrets } from './secrets.ts';
+import { storeSecrets, withSecretsFilled } from './secrets.ts';
 
 /** Every secret, with the keychain's values where it gives them readily, and else their placeholders. */
 export function readSecretValues(host: KeychainHost): Record<string, string> {
@@ -29,6 +31,19 @@ export function readSecretValues(host: KeychainHost): Record<string, string> {
   const kept = mapValues(accounts, (account) => fetchedValues.get(account) ?? placeholderOf(account));
   return { ...kept, ...readPlainSecrets(host.stateDir) };
 }
+
+/** Undefined where there is no such secret. Throws where the keychain holds it and does not give it. */
+export function secretValue(host: KeychainHost, name: string): string | undefined {
+  const plain = stringAt(readPlainSecrets(host.stateDir), name);
+  const account = stringAt(readKeychainIndex(host.stateDir).accounts, name);
+  return plain !== undefined || account === undefined ? plain : keychainValue(host, name, account);
+}
+
+/** A record of a client's entry, with the values that were left out of it for the keychain. A deleted one is masked. */
+export const withValuesBack = <T>(host: KeychainHost, data: T, names: readonly string[] = []): T =>
+  names.length === 0
+    ? data
+    : withSecretsFilled(data, Object.fromEntries(names.map((name) => [name, secretValue(host, name) ?? MASK])));
 
 function writeIndex(stateDir: string, { accounts, bus }: KeychainIndex): void {
   if (Object.keys(accounts).length === 0) rmSync(keychainFile(stateDir), { force: true });

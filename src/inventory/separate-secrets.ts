@@ -1,7 +1,6 @@
 import { readMarks } from '../config/secrets-redactor.ts';
 import type { DefinitionFields } from '../core/definition.ts';
-import { REFERENCE } from '../core/references.ts';
-import { mapLabelled, type SecretSlot, slotsWithSecrets } from './secret-slots.ts';
+import { mapLabelled, slotsWithSecrets, valueFor } from './secret-slots.ts';
 import { usersOfSecret } from './secret-users.ts';
 import { extractSecrets, referencedSecrets } from './secrets.ts';
 
@@ -10,14 +9,6 @@ type Secrets = Record<string, string>;
 /** The program or the host that gets a definition's secrets. */
 const receiverOf = ({ command, url = '' }: DefinitionFields): string | undefined =>
   command ?? /^\w+:\/\/(?:[^/?#]*@)?([^/?#]*)/.exec(url)?.[1];
-
-/** The value that `text` has where the slot has its one secret. */
-function valueFor({ text: template }: SecretSlot, text: string): { name: string; value: string } | undefined {
-  const [, start = '', name, end = ''] = /^([^$]*)\$\{secret:([^}:]+)\}([^$]*)$/.exec(template) ?? [];
-  const fits = text.length > start.length + end.length && text.startsWith(start) && text.endsWith(end);
-  if (name === undefined || !fits || text.search(REFERENCE) >= 0) return undefined;
-  return { name, value: text.slice(start.length, text.length - end.length) };
-}
 
 /**
  * An entry with references in place of its literal secrets, and the values to store. A key that takes the place of one

@@ -18,6 +18,8 @@ export interface TrashedFrom {
   definition: unknown;
   /** Set where `apply` or `import` owned the entry: whether with its tool lists. */
   ownsTools?: boolean;
+  /** The secrets whose values were in the entry, and stand there as references since they went to the keychain. */
+  secrets?: string[];
 }
 
 export interface Trashed {
@@ -39,6 +41,7 @@ const fromSchema = stored<TrashedFrom>({
   value: unchecked(),
   definition: unchecked(),
   ownsTools: optional(flag),
+  secrets: optional(listOf(text)),
 });
 
 const trashSchema = stored<{ servers: Trashed[] }>({

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { openDocument } from '../../plugins/formats/index.ts';
 import type { Machine } from '../core/machine.ts';
 import { readTrash, type Trashed, writeTrash } from '../inventory/trash.ts';
-import { removeEntry } from './edit/removed.ts';
+import { isTrashedValue, removeEntry } from './edit/removed.ts';
 import { Declined, EntryEditor } from './engine/editor.ts';
 import { type Change, isSameFile, type LedgerStep } from './engine/ledger.ts';
 import type { TargetAddress } from './engine/target.ts';
@@ -11,16 +11,16 @@ import type { TargetAddress } from './engine/target.ts';
 export type TrashItem = Omit<Trashed, 'removedAt'>;
 
 /** By value, since `restore --as` may have given it another name. */
-function holds({ from, removal }: Trashed, { kind, file }: TargetAddress, value: unknown): boolean {
+function holds(machine: Machine, { from, removal }: Trashed, { kind, file }: TargetAddress, value: unknown): boolean {
   const isItsPlace = from ? isSameFile(from.file, file) : kind === 'inventory';
-  return isItsPlace && isDeepStrictEqual(from ? from.value : removal.value, value);
+  return isItsPlace && (from ? isTrashedValue(machine, from, value) : isDeepStrictEqual(removal.value, value));
 }
 
 /** A purge is for good. */
-export function checkNotPurged({ stateDir }: Machine, { action }: Change, editor: EntryEditor, step: LedgerStep): void {
+export function checkNotPurged(machine: Machine, { action }: Change, editor: EntryEditor, step: LedgerStep): void {
   const { address } = editor.target;
   if (action !== 'remove' || step.after !== undefined || address.kind === 'api' || editor.slot()) return;
-  if (readTrash(stateDir).some((item) => holds(item, address, step.before))) return;
+  if (readTrash(machine.stateDir).some((item) => holds(machine, item, address, step.before))) return;
   throw new Declined('conflict', 'It is no longer in the trash, so it does not come back.');
 }
 
@@ -44,11 +44,12 @@ interface Moves {
   gone: TrashItem[];
 }
 
-export function updateTrash({ stateDir }: Machine, { back, gone }: Moves): void {
+export function updateTrash(machine: Machine, { back, gone }: Moves): void {
+  const { stateDir } = machine;
   if (back.length + gone.length === 0) return;
   const trash = readTrash(stateDir);
   for (const { address, name, value } of back) {
-    const alike = trash.filter((item) => holds(item, address, value));
+    const alike = trash.filter((item) => holds(machine, item, address, value));
     const item = alike.findLast((candidate) => candidate.name === name) ?? alike.at(-1);
     if (item) trash.splice(trash.indexOf(item), 1);
   }

@@ -8,6 +8,7 @@ import type { JsonObject } from '../core/json.ts';
 import type { Machine } from '../core/machine.ts';
 import type { InventoryEntry, Settings } from '../core/settings.ts';
 import { launchesDiffer, validEntry } from '../inventory/entries.ts';
+import { withValuesBack } from '../inventory/secret-store.ts';
 import { launcherPath } from '../launcher/launcher.ts';
 import { canonical } from '../system/folders.ts';
 import { releaseEntry } from './adopt/release.ts';
@@ -89,10 +90,14 @@ type UndoRecord = (record: FileRecord, text: string | undefined) => Outcome;
 
 function undoRecord(
   machine: Machine,
-  { address, created, steps }: FileRecord,
+  { address, created, steps: recorded }: FileRecord,
   text: string | undefined,
   taskFor: TaskFor,
 ): Outcome {
+  const steps = recorded.map((step) => ({
+    ...step,
+    ...withValuesBack(machine, { before: step.before, after: step.after }, step.secrets),
+  }));
   const [first] = steps;
   if (address.kind === 'text' && first) {
     const outcome = undoTextEdit(address, text, first);

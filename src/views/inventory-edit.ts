@@ -4,7 +4,6 @@ import { MASK } from '../core/redaction/redactor.ts';
 import { commandLine } from '../core/text.ts';
 import { placeholderNote } from '../inventory/missing-values.ts';
 import type { SaveResult } from '../operations/inventory/save-server.ts';
-import type { SecretUse } from '../operations/inventory/secrets.ts';
 import type { PurgeResult, TrashListing } from '../operations/inventory/trash.ts';
 import { joinLines, type Tabulate } from './layout.ts';
 import { effectLines, noticeLines } from './sync.ts';
@@ -57,14 +56,4 @@ export function purgeText({ purged, deletedSecrets }: PurgeResult): string {
   const secrets =
     deletedSecrets.length > 0 ? `\nDeleted the secrets that nothing else used: ${deletedSecrets.join(', ')}.` : '';
   return `Deleted for good: ${purged.join(', ')}.${secrets}`;
-}
-
-export function secretsText({ secrets }: { secrets: SecretUse[] }, table: Tabulate): string {
-  if (secrets.length === 0) return 'No secret is stored or used.';
-  const rows = secrets.map(({ name, stored, keychain, usedBy, services = [] }) => [
-    name,
-    keychain ? 'in the keychain' : stored ? 'set' : 'missing',
-    [...usedBy, ...services.map((service) => `service ${service}`)].join(', '),
-  ]);
-  return table(['SECRET', 'VALUE', 'USED BY'], rows);
 }

@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import which from 'which';
 import { sandbox } from '../support/sandbox.js';
-import { CURSOR } from '../sync/support.js';
+import { CURSOR, dataOf } from '../sync/support.js';
 import { connect, filesWith, KEYED_SERVER, NEW_KEY, OLD_KEY, start, storedSecrets, who } from './keyed-server.js';
 
 const hasTools = ['dbus-daemon', 'gnome-keyring-daemon', 'secret-tool'].every((name) =>
@@ -106,6 +106,29 @@ describe.skipIf(!hasTools && !process.env.CI)('the keychain', () => {
       await set(NEW_KEY, '--keychain');
       expect((await box.cli(['secret', 'remove', 'DB_API_KEY'], { env })).exitCode).toBe(0);
       expect(await again.values()).toEqual([]);
+    },
+    LONG,
+  );
+
+  test(
+    'gives its present value to an entry that held the key, when undo or restore brings that back',
+    async () => {
+      const { box, env, set } = await desktop();
+      await secretService(env, 'password');
+      const keyInEntry = () => dataOf(box, CURSOR).mcpServers.db.env;
+      await set(OLD_KEY, '--keychain');
+      await set(NEW_KEY);
+      expect(await box.cli(['undo', '--write'])).toMatchObject({
+        exitCode: 0,
+        stdout: expect.not.stringMatching('FAKE'),
+      });
+      expect(keyInEntry()).toEqual({ API_KEY: NEW_KEY });
+
+      await box.cli(['remove', 'db', '--yes']);
+      await set(OLD_KEY);
+      expect(filesWith(box, 'FAKE-')).toEqual([]);
+      await box.cli(['restore', 'db']);
+      expect(keyInEntry()).toEqual({ API_KEY: OLD_KEY });
     },
     LONG,
   );

@@ -1,5 +1,6 @@
 // @module-tag posix
 import { spawn } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { rawClient } from '../support/raw-client.js';
@@ -17,6 +18,17 @@ async function imported({ apply = true, key = OLD_KEY } = {}) {
   for (const step of apply ? ['import', 'apply'] : ['import']) await box.cli([step, '--write']);
   return { box, run };
 }
+
+async function adopted(others = () => ({})) {
+  const box = sandbox();
+  const run = { command: process.execPath, args: [box.write('server.cjs', KEYED_SERVER)] };
+  box.write(CURSOR, { mcpServers: { db: { ...run, env: { API_KEY: OLD_KEY } }, ...others(run) } });
+  await box.cli(['adopt', '--write']);
+  return { box, run };
+}
+
+const setOf = (box, server, key, input, ...flags) =>
+  box.cli(['secret', 'set', key, '--server', server, ...flags], { input });
 
 const set = async (box, value, name = 'DB_API_KEY') =>
   JSON.parse((await box.cli(['secret', 'set', name, '--json'], { input: `${value}\n` })).stdout);
@@ -142,16 +154,24 @@ test(
     const box = sandbox({ servers });
     box.write(CURSOR, { mcpServers: { c: { command: 'x', env: { TOKEN: OLD_KEY } } } });
     const { stdout } = await box.cli(['secret', 'set', 'TOKEN'], { input: NEW_KEY });
-    for (const words of ['no server gets this value', 'a: It reads ${env:TOKEN}', 'secret set B', 'edit c --env'])
+    for (const words of [
+      'no server gets this value',
+      'a: It reads ${env:TOKEN}',
+      'secret set B',
+      'secret set TOKEN --server c',
+    ])
       expect(stdout).toContain(words);
   },
   LONG,
 );
 
-test(
-  'an assistant rotates a key that it never sees',
-  async () => {
-    const { box } = await imported();
+test.each([
+  ['the inventory', imported, 'DB_API_KEY'],
+  ["a client's entry", adopted, 'API_KEY'],
+])(
+  'an assistant rotates a key in %s that it never sees',
+  async (_where, make, name) => {
+    const { box } = await make();
     const client = await connect(box, 'db');
     await who(client);
     const assistant = rawClient(spawn(process.execPath, [bin, 'serve'], { cwd: box.cwd, env: box.env }));
@@ -162,7 +182,7 @@ test(
     assistant.send({ id, result: { action: 'accept' } });
     const headers = { origin: new URL(params.url).origin };
     await fetch(params.url, { method: 'POST', headers, body: new URLSearchParams({ 'value-0': NEW_KEY }) });
-    expect((await answer).result.structuredContent).toMatchObject({ name: 'DB_API_KEY', ok: true, replaced: true });
+    expect((await answer).result.structuredContent).toMatchObject({ name, ok: true, replaced: true });
     expect((await who(client)).key).toBe(NEW_KEY);
     expect(assistant.lines.join()).not.toContain('FAKE');
   },
@@ -184,6 +204,124 @@ test(
     expect(await held).toMatchObject({ pid, key: OLD_KEY });
     expect([moved.key, await who(busy)]).toEqual([NEW_KEY, moved]);
     await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow(), 60_000);
+  },
+  LONG,
+);
+
+test(
+  "a key in an adopted entry is replaced under a live connection, and in each client's entry of that server",
+  async () => {
+    const { box } = await adopted();
+    box.write(CODEX, `[mcp_servers.db] # mine\ncommand = "x"\nenv = { API_KEY = "${OLD_KEY}" }\n`);
+    const [free, busy] = [await connect(box, 'db'), await connect(box, 'db')];
+    await who(free);
+    const held = who(busy, { until: join(box.userHome, 'go'), say: 'holding' });
+    await vi.waitFor(() => expect(busy.stderr).toContain('holding'), 20_000);
+    const { inEntries } = JSON.parse((await box.cli(['secret', 'list', '--json'])).stdout);
+    expect(inEntries).toEqual([{ key: 'API_KEY', server: { name: 'db' }, clients: ['cursor', 'codex'] }]);
+
+    const { stdout, exitCode } = await setOf(box, 'db', 'API_KEY', `${NEW_KEY}\r\n`);
+    expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/^Replaced API_KEY of db\. No undo/)]);
+    box.write('go', '');
+    expect((await held).key).toBe(OLD_KEY);
+    expect([(await who(free)).key, (await who(busy)).key]).toEqual([NEW_KEY, NEW_KEY]);
+    await who(free, { say: `${OLD_KEY} late` });
+    await vi.waitFor(() => expect(free.stderr).toContain('heard [redacted] late'), 20_000);
+    await Promise.all([free.close(), busy.close()]);
+    expect(stdout + free.stderr + busy.stderr).not.toContain('FAKE');
+    expect(filesWith(box, OLD_KEY)).toEqual([]);
+    expect(textOf(box, CODEX)).toBe(`[mcp_servers.db] # mine\ncommand = "x"\nenv = { API_KEY = "${NEW_KEY}" }\n`);
+    await box.cli(['undo', '--write']);
+    expect(dataOf(box, CURSOR).mcpServers.db).toMatchObject({ command: process.execPath, env: { API_KEY: NEW_KEY } });
+  },
+  LONG,
+);
+
+test(
+  'a key is found by its header, option or variable, and may be given with what surrounds it',
+  async () => {
+    const servers = (one, two, three, four, five) => ({
+      web: { url: 'https://a.example/mcp', headers: { Authorization: `Bearer ${one}` } },
+      cli: { command: 'x', args: ['--api-key', two, '-e', `TOKEN=${three}`] },
+      pg: { command: 'x', args: ['postgres'], env: { DATABASE_URL: `postgres://postgres:${four}@h/postgres` } },
+      typed: { command: 'x', env: { TOKEN: five } },
+    });
+    const keys = (start) => [1, 2, 3].map((number) => `${start}${number}`);
+    const { typed, ...old } = servers(...keys(OLD_KEY), 'postgres', 'FAKE-own-1Qa2Ws3Ed4Rf');
+    const box = sandbox({ servers: { typed } });
+    box.write(CURSOR, { mcpServers: old });
+    const [one, two, three] = keys(NEW_KEY);
+    expect((await setOf(box, 'pg', 'DATABASE_URL', 'postgres://u:pw@elsewhere/db')).exitCode).toBe(2);
+    expect((await setOf(box, 'cli', 'NOPE', NEW_KEY)).stderr).toContain('It has: api-key, TOKEN');
+    await setOf(box, 'web', 'authorization', `Bearer ${one}`);
+    await setOf(box, 'cli', 'api-key', two);
+    await setOf(box, 'cli', 'TOKEN', three);
+    await setOf(box, 'pg', 'DATABASE_URL', 'pw2');
+    await setOf(box, 'typed', 'TOKEN', NEW_KEY);
+    const { typed: _typed, ...now } = servers(one, two, three, 'pw2');
+    expect(dataOf(box, CURSOR).mcpServers).toEqual(now);
+    expect([storedSecrets(box), filesWith(box, 'FAKE-own')]).toEqual([{ TYPED_TOKEN: NEW_KEY }, []]);
+  },
+  LONG,
+);
+
+test(
+  'entries with different keys are not given one unasked',
+  async () => {
+    const { box } = await adopted();
+    const codex = '[mcp_servers.db]\ncommand = "x"\nenv = { API_KEY = "FAKE-own-1Qa2Ws3Ed4Rf" }\n';
+    box.write(CODEX, codex);
+    expect(await setOf(box, 'db', 'API_KEY', NEW_KEY)).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('--server db --client codex'),
+    });
+    await setOf(box, 'db', 'API_KEY', NEW_KEY, '--client', 'cursor');
+    expect([dataOf(box, CURSOR).mcpServers.db.env, textOf(box, CODEX)]).toEqual([{ API_KEY: NEW_KEY }, codex]);
+  },
+  LONG,
+);
+
+test.each([
+  ['a key that was cut short', () => NEW_KEY.slice(0, -3)],
+  ['a word of the file', () => 'mcpServers'],
+  ["the server's own path", (box) => join(box.userHome, 'server.cjs')],
+  ["another server's key", () => 'FAKE-own-1Qa2Ws3Ed4Rf'],
+])(
+  'pasting %s, and then the right key, costs no backup and no undo step',
+  async (_what, wrongIn) => {
+    const box = sandbox();
+    const run = { command: process.execPath, args: [box.write('server.cjs', KEYED_SERVER)] };
+    const other = { ...run, env: { TOKEN: 'FAKE-own-1Qa2Ws3Ed4Rf' } };
+    box.write(CURSOR, { mcpServers: { db: { ...run, env: { API_KEY: OLD_KEY } }, other } });
+    for (const argv of [
+      ['remove', 'other', '--yes'],
+      ['import', '--write'],
+      ['apply', '--write'],
+    ])
+      await box.cli(argv);
+    const folder = join(box.stateDir, 'backups');
+    const backups = () =>
+      readdirSync(folder).flatMap((name) => (name === 'changes.json' ? [] : readFileSync(join(folder, name), 'utf8')));
+    const before = backups().map((text) => text.replaceAll(OLD_KEY, '[redacted]'));
+    for (const value of [wrongIn(box), NEW_KEY]) await set(box, value);
+    expect(backups()).toEqual(before);
+    for (let step = 0; step < 3; step++) expect((await box.cli(['undo', '--write'])).exitCode).toBe(0);
+    expect(dataOf(box, CURSOR).mcpServers).toEqual({ db: { ...run, env: { API_KEY: NEW_KEY } }, other });
+  },
+  LONG,
+);
+
+test(
+  'a key that another server still has stays in its backups and its undo step, until that is replaced too',
+  async () => {
+    const { box } = await adopted((run) => ({ other: { ...run, env: { TOKEN: OLD_KEY } } }));
+    await box.cli(['edit', 'other', '--yes', '--env', 'MODE=fast']);
+    expect((await setOf(box, 'db', 'API_KEY', NEW_KEY)).stdout).toContain('secret set TOKEN --server other');
+    expect(filesWith(box, '[redacted]').filter((file) => file.includes('backups'))).toEqual([]);
+    await box.cli(['undo', '--write']);
+    expect(dataOf(box, CURSOR).mcpServers.other.env).toEqual({ TOKEN: OLD_KEY });
+    await setOf(box, 'other', 'TOKEN', NEW_KEY);
+    expect(filesWith(box, OLD_KEY)).toEqual([]);
   },
   LONG,
 );

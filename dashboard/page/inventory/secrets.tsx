@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { SecretResult, SecretUse } from '../../../src/operations/inventory/secrets.ts';
+import type { EntryKeyUse } from '../../../src/operations/inventory/server-key.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
@@ -10,12 +11,16 @@ import { Button, VerbButton } from '../ui/button.tsx';
 import { Field, Form, Tick } from '../ui/fields.tsx';
 import { Empty, Loaded, Note, Panel } from '../ui/layout.tsx';
 
+const REPLACING = 'No undo brings back the old value. Servers that use it restart once they hold no call.';
+
 function Outcome({ result, close }: { result: SecretResult; close(): void }): VNode {
-  const { name, replaced, keychain, files, notices, copies } = result;
+  const { name, server, replaced, keychain, files, notices, copies } = result;
   return (
     <>
       <div role="status" class="stack tight">
-        <Note look={GOOD}>{`${replaced ? 'Replaced' : 'Stored'} ${name}${keychain ? ' in the keychain' : ''}.`}</Note>
+        <Note
+          look={result.ok ? GOOD : WARN}
+        >{`${replaced ? 'Replaced' : server ? 'Did not change' : 'Stored'} ${name}${keychain ? ' in the keychain' : ''}.`}</Note>
         {files.map(({ file }) => (
           <Note key={file} look={INFO}>{`${file} has the new value too.`}</Note>
         ))}
@@ -43,12 +48,39 @@ function SecretForm({ secret, close }: { secret: SecretUse; close(): void }): VN
     else setResult(done);
   };
   if (result) return <Outcome result={result} close={close} />;
-  const hint = `It is never shown again.${secret.stored ? ' Servers that use it restart once they hold no call.' : ''}`;
+  const hint = secret.stored ? REPLACING : 'It is never shown again.';
   return (
     <Form submit="Save" onSubmit={save}>
       <Field label="Value" secret required hint={hint} value={value} onChange={setValue} />
       <Tick label="Keep it in the system's keychain" value={keychain} onChange={setKeychain} />
     </Form>
+  );
+}
+
+function EntryKeyForm({ use: { key, server }, close }: { use: EntryKeyUse; close(): void }): VNode {
+  const [value, setValue] = useState('');
+  const [result, setResult] = useState<SecretResult>();
+  if (result) return <Outcome result={result} close={close} />;
+  return (
+    <Form submit="Save" onSubmit={async () => setResult(await act('replace-key', { ...server, key, value }))}>
+      <Field label="Value" secret required hint={REPLACING} value={value} onChange={setValue} />
+    </Form>
+  );
+}
+
+function EntryKey({ use }: { use: EntryKeyUse }): VNode {
+  const { key, server, clients } = use;
+  const title = `${key} of ${server.name}`;
+  const set = (): void =>
+    void openDialog(`Set ${title}`, (close) => <EntryKeyForm use={use} close={close} />, 'narrow');
+  return (
+    <li>
+      <p class="grow">
+        <code>{key}</code>{' '}
+        <small>{`${server.name} in ${clients.join(', ')}${server.project ? `, for ${server.project}` : ''}`}</small>
+      </p>
+      <VerbButton kind="ghost" verb="Set" of={title} onClick={set} />
+    </li>
   );
 }
 
@@ -79,13 +111,16 @@ export function Secrets(): VNode {
   return (
     <Panel title="Secrets">
       <Loaded reading={useRead('secrets', {})}>
-        {({ secrets }) =>
-          secrets.length === 0 ? (
+        {({ secrets, inEntries = [] }) =>
+          secrets.length + inEntries.length === 0 ? (
             <Empty>Tokens in a server that you add are kept apart, and listed here.</Empty>
           ) : (
             <ul class="rows">
               {secrets.map((secret) => (
                 <Secret key={secret.name} {...secret} />
+              ))}
+              {inEntries.map((use) => (
+                <EntryKey key={JSON.stringify(use)} use={use} />
               ))}
             </ul>
           )

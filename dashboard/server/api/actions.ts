@@ -6,6 +6,7 @@ import { removeServer } from '../../../src/operations/inventory/remove-server.ts
 import { restoreServer } from '../../../src/operations/inventory/restore-server.ts';
 import { saveServer } from '../../../src/operations/inventory/save-server.ts';
 import { removeSecret, setSecret } from '../../../src/operations/inventory/secrets.ts';
+import { findKey } from '../../../src/operations/inventory/server-key.ts';
 import { purgeTrash } from '../../../src/operations/inventory/trash.ts';
 import { searchServers } from '../../../src/operations/packages/discover-packages.ts';
 import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
@@ -88,6 +89,10 @@ export const ACTIONS = {
   'set-secret': endpoint(
     { ...named, value: z.string(), keychain: z.boolean().optional() },
     (context, { name, value, keychain }) => setSecret(context, name, value, { keychain }),
+  ),
+  'replace-key': endpoint(
+    { ...selector, key: z.string(), value: z.string() },
+    async (context, { key, value, ...server }) => (await findKey(context, server, key)).replace(value),
   ),
   'remove-secret': endpoint(named, (context, { name }) => removeSecret(context, name)),
   'start-service': endpoint(named, (context, { name }) => startService(context, name, explicitDemand('dashboard'))),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { listClients } from '../../../src/operations/inventory/clients.ts';
 import { inventory } from '../../../src/operations/inventory/inventory.ts';
-import { listSecrets } from '../../../src/operations/inventory/secrets.ts';
+import { listKeys } from '../../../src/operations/inventory/server-key.ts';
 import { listTrash } from '../../../src/operations/inventory/trash.ts';
 import { compareInspections } from '../../../src/operations/packages/inspect.ts';
 import { projectSet } from '../../../src/operations/projects/project-set.ts';
@@ -34,7 +34,7 @@ export const READS = {
   unapplied: endpoint({}, unapplied),
   export: endpoint({ format: z.string().optional() }, exportConfig),
   trash: endpoint({}, listTrash),
-  secrets: endpoint({}, listSecrets),
+  secrets: endpoint({}, listKeys),
   inspections: endpoint({}, (context) => compareInspections(context)),
   clients: endpoint({}, listClients),
   instructions: endpoint({}, syncedInstructions),

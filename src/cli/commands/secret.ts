@@ -1,7 +1,8 @@
 import { text } from 'node:stream/consumers';
-import { listSecrets, removeSecret, type SecretOptions, setSecret } from '../../operations/inventory/secrets.ts';
-import { secretsText } from '../../views/inventory-edit.ts';
-import { secretText } from '../../views/secrets.ts';
+import { UsageError } from '../../core/errors.ts';
+import { removeSecret, type SecretOptions, setSecret } from '../../operations/inventory/secrets.ts';
+import { findKey, listKeys } from '../../operations/inventory/server-key.ts';
+import { secretsText, secretText } from '../../views/secrets.ts';
 import type { CliCommand } from '../command.ts';
 import { askHidden } from '../hidden-prompt.ts';
 import { table } from '../output.ts';
@@ -22,18 +23,31 @@ export function define(command: CliCommand): void {
     .description('list the names of secrets and the servers that use them')
     .examples('secret list --json')
     .jsonOption()
-    .action(() => list.show(listSecrets(list.context()), (shown) => secretsText(shown, table)));
+    .action(() => list.show(listKeys(list.context()), (shown) => secretsText(shown, table)));
 
   const set = command.command('set');
   set
     .description('store or rotate a secret, typed at a prompt or read from standard input')
-    .examples('secret set TRACKER', 'secret set TRACKER < token.txt', 'secret set TRACKER --keychain')
-    .argument('<name>', 'the NAME in ${secret:NAME}')
+    .examples(
+      'secret set TRACKER',
+      'secret set TRACKER < token.txt',
+      'secret set TRACKER --keychain',
+      'secret set GITHUB_TOKEN --server github',
+    )
+    .argument('<name>', 'the NAME in ${secret:NAME}, or with --server a variable, header or option')
+    .option('--server <name>', "replace this server's key, also where it is in a client's own entry")
+    .scopeOptions()
     .option('--keychain', "keep it in the system's keychain from now on")
     .option('--no-keychain', 'keep it in secrets.json again')
     .jsonOption()
-    .action(async (name: string, options: SecretOptions) => {
-      const result = await setSecret(set.context(), name, await readValue(name), options);
+    .action(async (name: string, { server, keychain }: SecretOptions & { server?: string }) => {
+      const [context, scope] = [set.context(), set.scope()];
+      if (server === undefined && (scope.client ?? scope.project) !== undefined)
+        throw new UsageError('--client and --project go with --server.');
+      const key =
+        server === undefined ? undefined : await findKey(context, { name: server, ...scope }, name, { keychain });
+      const value = await readValue(name);
+      const result = await (key ? key.replace(value) : setSecret(context, name, value, { keychain }));
       set.show(result, secretText, result.ok);
     });
 

@@ -14,9 +14,9 @@ export class Eraser {
   private readonly labelled = new LabelledValues();
   private readonly fragments: ReadonlySet<string>;
 
-  /** `findings` give the labels of values that are too short or common to be known without one. */
-  constructor(values: ReadonlySet<string>, findings: readonly FoundSecret[]) {
-    for (const value of values) this.known.add(value);
+  /** `findings` give the labels of the values that are not known without one. */
+  constructor(values: ReadonlySet<string>, findings: readonly FoundSecret[], isKnownAlone = isDistinctive) {
+    for (const value of values) if (isKnownAlone(value)) this.known.add(value);
     for (const finding of findings) if (values.has(finding.value)) this.labelled.add(finding);
     this.fragments = new Set([...values].filter(isDistinctive).flatMap(fragmentsOf));
   }

@@ -1,21 +1,21 @@
 import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readConfigState } from '../../config/state.ts';
-import { UserError } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { unknownName } from '../../core/unknown-name.ts';
-import { slotsWithSecrets } from '../../inventory/secret-slots.ts';
 import { usersOfSecret } from '../../inventory/secret-users.ts';
 import { checkSecret, referencedSecrets } from '../../inventory/secrets.ts';
+import { bareKey, keysNamed, keysOf } from '../../inventory/server-keys.ts';
 import { installLauncher, isLauncherInstalled } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
 import { type LoadedServers, loadServers } from '../../servers/load.ts';
+import { type EntryKey, keysIn } from '../../sync/edit/secret-copies.ts';
 import { isProblem, type Notice, notice } from '../../sync/engine/plan.ts';
 import { asServer, referencesIn } from '../../sync/entries/definitions.ts';
 import type { CopyEffect } from '../supervision/restart-when-free.ts';
 import { followSecrets } from '../sync/follow-secrets.ts';
 import { forgetSecrets } from '../sync/forget-secrets.ts';
-import { isInKeychain, replaceSecret, type SecretChange } from '../sync/replace-secret.ts';
+import { isInKeychain, replaceSecret, type SecretChange, setCommand } from '../sync/replace-secret.ts';
 
 export interface SecretUse {
   name: string;
@@ -58,6 +58,8 @@ export interface SecretOptions {
 
 export interface SecretResult extends SecretChange {
   name: string;
+  /** Set where the key is in the own entries of this server, and is no stored secret. */
+  server?: string;
   ok: boolean;
   /** It had a value before. */
   replaced: boolean;
@@ -66,10 +68,14 @@ export interface SecretResult extends SecretChange {
   copies: CopyEffect[];
 }
 
+/** The keys in clients' own entries that go by this name. */
+const entryKeysNamed = (context: Context, { servers }: LoadedServers, name: string): EntryKey[] =>
+  servers.flatMap(({ configured }) => (configured ? keysNamed(keysIn(context, configured), name) : []));
+
 /** A value that reaches no server must not pass for a rotation. These say what the user may have meant. */
-function unusedNotices(name: string, { settings, servers }: LoadedServers): Notice[] {
+function unusedNotices(context: Context, name: string, known: LoadedServers): Notice[] {
   const reference = `\${secret:${name}}`;
-  const ofInventory = Object.entries(settings.servers).flatMap(([server, entry]) => {
+  const ofInventory = Object.entries(known.settings.servers).flatMap(([server, entry]) => {
     const definition = asServer(entry);
     const about = { name: server };
     if (definition && referencesIn(definition, 'env').some((variable) => variable.name === name))
@@ -81,11 +87,9 @@ function unusedNotices(name: string, { settings, servers }: LoadedServers): Noti
     const [own] = referencedSecrets(name === server ? entry : stringAt(entry.env, name));
     return own ? notice('note', `Its secret is named ${own}: ${ownCommand('secret', 'set', own)}`, about) : [];
   });
-  const ofClients = servers.flatMap(({ configured }) => {
-    if (!configured || configured.wrapper?.kind === 'inventory' || !Object.hasOwn(configured.env, name)) return [];
-    const edit = ownCommand('edit', configured.name, '--env', `${name}=VALUE`);
-    return notice('note', `It has ${name} in its client's own entry. To change that, run: ${edit}`, configured);
-  });
+  const ofClients = entryKeysNamed(context, known, name).map(({ server }) =>
+    notice('note', `Its own entry holds ${name}. To replace that, run: ${setCommand(name, server)}`, server),
+  );
   return [
     notice('note', `Nothing refers to ${reference}, so no server gets this value yet.`),
     ...ofInventory,
@@ -93,19 +97,26 @@ function unusedNotices(name: string, { settings, servers }: LoadedServers): Noti
   ];
 }
 
+export const isWellDone = (notices: readonly Notice[], copies: readonly CopyEffect[]): boolean =>
+  !notices.some(isProblem) && copies.every(({ outcome }) => outcome !== 'failed');
+
 /** Stores or rotates a secret. The copies that use it restart, in every window, as soon as they hold no call. */
 export async function setSecret(
   context: Context,
   name: string,
-  value: string,
+  given: string,
   { keychain }: SecretOptions = {},
 ): Promise<SecretResult> {
   const { stateDir } = context;
-  checkSecret(name, value);
+  checkSecret(name, given);
   const replaced = Object.hasOwn(readSecrets(stateDir), name);
   // Asking the relays also has each read our files, so that all go on redacting the old value.
   const known = await loadServers(context);
   const { servers, services, httpClients } = usersOfSecret(stateDir, name);
+  const slots = [...servers].flatMap(([server, entry]) =>
+    keysOf(server, entry).flatMap((key) => (key.name === name ? key.slots : [])),
+  );
+  const value = bareKey({ slots }, given);
   const change = await replaceSecret(context, name, value, keychain);
   const inKeychain = isInKeychain(stateDir, name);
   // The copy of us that clients start may be from before the keychain.
@@ -115,12 +126,11 @@ export async function setSecret(
   const notices = known.redactor.data([
     ...change.notices,
     ...services.map((service) => notice('note', `The service ${service} gets it when it next starts.`)),
-    ...(isUsed ? [] : unusedNotices(name, known)),
+    ...(isUsed ? [] : unusedNotices(context, name, known)),
   ]);
-  const ok = !notices.some(isProblem) && copies.every(({ outcome }) => outcome !== 'failed');
   return {
     name,
-    ok,
+    ok: isWellDone(notices, copies),
     replaced,
     keychain: inKeychain,
     usedBy: [...servers.keys()],
@@ -128,27 +138,6 @@ export async function setSecret(
     notices,
     copies,
   };
-}
-
-/** On the assistant's behalf: the user types the value on a page of ours. `key` names a secret of the server's, or its variable or header. */
-export async function askForSecret(context: Context, server: string, key: string): Promise<SecretResult> {
-  const servers = readConfigState(context.stateDir).config.servers ?? {};
-  const entry = Object.hasOwn(servers, server) ? servers[server] : undefined;
-  const names = [...new Set(referencedSecrets(entry))];
-  if (!entry || names.length === 0) {
-    const way = `The user can change a key in a client's own entry with: ${ownCommand('edit', server, '--env', 'NAME=VALUE')}`;
-    throw new UserError(`No server "${server}" of the inventory uses a stored secret. ${way}`);
-  }
-  const slot = slotsWithSecrets(entry).find(({ label }) => label === key);
-  const name = names.includes(key) ? key : referencedSecrets(slot?.text)[0];
-  if (name === undefined) throw unknownName(`secret of "${server}"`, key, names);
-  const about = [...usersOfSecret(context.stateDir, name).servers.keys()].join(', ');
-  const value = (await context.askValues?.({ about, names: [name], isUntried: true }))?.[name];
-  if (value !== undefined) return setSecret(context, name, value);
-  const command = ownCommand('secret', 'set', name);
-  throw new UserError(
-    `${name} is unchanged, as the user gave no value. Never ask for it in the chat. They can run: ${command}`,
-  );
 }
 
 export async function removeSecret(context: Context, name: string): Promise<{ name: string }> {

@@ -9,44 +9,45 @@ import { UserError } from '../../core/errors.ts';
 import { isObject, stringAt } from '../../core/json.ts';
 import { SecretFinder } from '../../core/redaction/entries.ts';
 import { Eraser } from '../../core/redaction/eraser.ts';
-import { type SecretSwap, secretSwap } from '../../inventory/secret-slots.ts';
 import { presentValue, putSecret, readSecretValues } from '../../inventory/secret-store.ts';
-import { secretReference, withSecretsFilled } from '../../inventory/secrets.ts';
-import { readTrash, type Trashed, trashedEntry, writeTrash } from '../../inventory/trash.ts';
+import { withSecretsFilled } from '../../inventory/secrets.ts';
+import { readTrash, trashedEntry, writeTrash } from '../../inventory/trash.ts';
 import { type LedgerStep, openLedger, writeLedger } from '../../sync/engine/ledger.ts';
+import type { TargetAddress } from '../../sync/engine/target.ts';
 import { eraseFromBackups } from '../../system/erase-backups.ts';
 import { withOwnLock } from '../../system/locks.ts';
 
 /** An entry may have been removed for a fault in it, so each field counts that is sound in itself. */
-function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
+export function definitionsIn(entries: readonly unknown[]): DefinitionFields[] {
   const isSound = ([field, value]: [string, unknown]): boolean =>
     entrySchema.faultsOf({ [field]: value }, []).length === 0;
   return entries.filter(isObject).map((entry) => Object.fromEntries(Object.entries(entry).filter(isSound)));
 }
 
-function eraseFromLedger(stateDir: string, eraser: Eraser, swap: SecretSwap = (data) => data): void {
-  const { ledger } = openLedger(stateDir);
+/** Without its edits, a step is still undone, though not to the very bytes. */
+export function erasedStep(step: LedgerStep, eraser: Eraser): LedgerStep {
   const hasTrace = ({ source = '', hunks }: Reversal): boolean => {
     const texts = hunks.flatMap(({ before, removed, inserted, after }) => [before, removed, inserted, after]);
     return [source, ...texts].some((text) => eraser.hasTraceIn(text));
   };
-  const erased = (step: LedgerStep): LedgerStep => {
-    const values = { before: step.before, after: step.after };
-    const masked = eraser.data(swap(values));
-    const keepsEdits = isDeepStrictEqual(masked, values) && !step.edits.some(({ reversal }) => hasTrace(reversal));
-    // Without its edits, a step is still undone, though not to the very bytes.
-    return { ...step, ...masked, edits: keepsEdits ? step.edits : [] };
-  };
-  const adoptions = ledger.adoptions.map((adoption) => ({ ...adoption, step: erased(adoption.step) }));
+  const values = { before: step.before, after: step.after };
+  const masked = eraser.data(values);
+  const keepsEdits = isDeepStrictEqual(masked, values) && !step.edits.some(({ reversal }) => hasTrace(reversal));
+  return { ...step, ...masked, edits: keepsEdits ? step.edits : [] };
+}
+
+export function reviseSteps(stateDir: string, revised: (step: LedgerStep, address: TargetAddress) => LedgerStep): void {
+  const { ledger } = openLedger(stateDir);
+  const adoptions = ledger.adoptions.map(({ address, step }) => ({ address, step: revised(step, address) }));
   const history = ledger.history.map((change) => ({
     ...change,
-    files: change.files.map((file) => ({ ...file, steps: file.steps.map(erased) })),
+    files: change.files.map((file) => ({ ...file, steps: file.steps.map((step) => revised(step, file.address)) })),
   }));
   writeLedger(stateDir, { ...ledger, adoptions, history }, ledger);
 }
 
 /** A removed entry keeps a little of the text around it. */
-function eraseFromTrash(stateDir: string, eraser: Eraser): void {
+export function eraseFromTrash(stateDir: string, eraser: Eraser): void {
   const erased = (text: string): string => (eraser.hasTraceIn(text) ? '' : text);
   const trash = readTrash(stateDir).map(({ removal, ...item }) => {
     const hunks = removal.hunks.map((hunk) => ({ ...hunk, before: erased(hunk.before), after: erased(hunk.after) }));
@@ -85,7 +86,7 @@ export function forgetSecrets(
     const findings = filled.flatMap((definition) => finder.inDefinition(definition));
     if (values.size > 0) {
       const eraser = new Eraser(values, findings);
-      eraseFromLedger(stateDir, eraser);
+      reviseSteps(stateDir, (step) => erasedStep(step, eraser));
       eraseFromTrash(stateDir, eraser);
       eraseFromBackups(stateDir, eraser);
     }
@@ -95,55 +96,4 @@ export function forgetSecrets(
       if (left) throw new UserError(left);
     }
   });
-}
-
-/** Without its text, an entry still comes back, though not with its comments. */
-function swappedInTrash(item: Trashed, swap: SecretSwap): Trashed {
-  const { removal, from } = item;
-  const [value, own] = [
-    swap(removal.value),
-    from && { ...from, ...swap({ value: from.value, definition: from.definition }) },
-  ];
-  if (isDeepStrictEqual([value, own], [removal.value, from])) return item;
-  // A hunk that fits nowhere has the entry put back by its value.
-  const hunks = removal.hunks
-    .slice(0, 1)
-    .map((hunk) => ({ ...hunk, before: '', removed: '', inserted: '\0', after: '' }));
-  return { ...item, removal: { ...removal, value, source: undefined, hunks }, from: own };
-}
-
-/**
- * Takes the value that a secret had among `before` out of all our records. What `undo` and `restore` would bring back
- * gets the `successor`, where that may be written to a file. Returns what else holds the value, which then stays.
- */
-export function eraseOldValue(
-  stateDir: string,
-  name: string,
-  before: Readonly<Record<string, string>>,
-  successor: string | undefined,
-): string | undefined {
-  const old = before[name] ?? '';
-  const twin = Object.keys(before).find((other) => other !== name && before[other] === old);
-  if (twin !== undefined) return `The secret ${twin}`;
-  const finder = new SecretFinder(readMarks(stateDir));
-  const servers = Object.entries(readConfigState(stateDir).config.servers ?? {});
-  const [typed] = servers.find(([, entry]) => finder.inDefinition(entry).some(({ value }) => value === old)) ?? [];
-  if (typed !== undefined) return `The inventory's entry "${typed}"`;
-
-  const trash = readTrash(stateDir);
-  const entries = [...servers.map(([, entry]) => entry), ...definitionsIn(trash.map(trashedEntry))];
-  const findings = withSecretsFilled(entries, before).flatMap((entry) => finder.inDefinition(entry));
-  const eraser = new Eraser(new Set([old]), findings);
-  const swap = secretSwap(name, successor ?? secretReference(name), before, entries);
-  if (trash.length > 0)
-    writeTrash(
-      stateDir,
-      trash.map((item) => swappedInTrash(item, swap)),
-    );
-  eraseFromTrash(stateDir, eraser);
-  // A new value that contains the old one must not be masked in part.
-  const swapsCleanly = successor !== undefined && eraser.text(successor) === successor;
-  eraseFromLedger(stateDir, eraser, swapsCleanly ? swap : undefined);
-  eraseFromBackups(stateDir, eraser);
-  return undefined;
 }

@@ -1,18 +1,21 @@
 import { keychainFile, readKeychainIndex } from '../../config/keychain.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { readPlainSecrets, readSecrets, secretsFile } from '../../config/secrets.ts';
-import { secretSwap } from '../../inventory/secret-slots.ts';
+import type { ConfiguredServer } from '../../core/client-entries.ts';
+import { type OldKey, secretSwap } from '../../inventory/secret-slots.ts';
 import { presentValue, putSecret, readSecretValues } from '../../inventory/secret-store.ts';
 import { usersOfSecret } from '../../inventory/secret-users.ts';
-import { storeSecrets } from '../../inventory/secrets.ts';
+import { referencedSecrets, storeSecrets } from '../../inventory/secrets.ts';
+import { readTrash, trashedEntry } from '../../inventory/trash.ts';
 import type { Context } from '../../servers/context.ts';
-import { holdersOf, swapJobs } from '../../sync/edit/secret-copies.ts';
+import { holdersOf, keysIn, swapJobs } from '../../sync/edit/secret-copies.ts';
 import { readLedger } from '../../sync/engine/ledger.ts';
 import { notice, type Plan, type PlannedFile } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { apply } from './apply.ts';
-import { eraseOldValue } from './forget-secrets.ts';
+import { definitionsIn } from './forget-secrets.ts';
 import { prepare } from './request.ts';
+import { retireKey, STAND_IN, type Successor } from './retire-key.ts';
 
 /** The clients' files that got a new value, and what there is to say. */
 export type SecretChange = Pick<Plan, 'files' | 'notices'>;
@@ -31,32 +34,45 @@ async function reapplyToApis(context: Context, unsupervised: readonly string[]):
   return plans;
 }
 
-/** Gives the new value to the clients' entries of these servers that hold the old one, and names any other that does. */
-async function updateClients(
+/**
+ * Gives the new value to the entries of the key's users that hold the old one, as far as `isMeant`, and to our records.
+ * Names any other entry that holds it.
+ */
+export async function replaceCopies(
   context: Context,
-  name: string,
-  value: string,
-  before: Record<string, string>,
+  key: OldKey,
+  { value, inKeychain }: Omit<Successor, 'keptBy'>,
+  isMeant: (server: ConfiguredServer) => boolean = () => true,
 ): Promise<SecretChange> {
-  const { servers } = usersOfSecret(context.stateDir, name);
-  const swap = secretSwap(name, value, before, [...servers.values()]);
+  const old = key.values[key.name] ?? '';
+  const swap = secretSwap(key, value);
   const { reading, redactor, execute } = prepare(context, { write: true, project: context.caller.project });
-  redactor.learn([before[name] ?? value, value]);
-  const holders = holdersOf(context, reading, swap);
-  const ours = holders.filter((server) => servers.has(server.name));
-  const unsupervised = [...servers].flatMap(([server, { supervise }]) => (supervise === false ? server : []));
-  const plans = [
-    await execute('edit', (ledger) => swapJobs(context, reading, ours, { swap, ledger })),
-    ...(await reapplyToApis(context, unsupervised)),
-  ];
-  const strangers = holders
-    .filter((server) => !ours.includes(server))
-    .map((server) =>
-      notice('note', `Its own entry holds the old value. \`${ownCommand('edit')}\` changes that.`, server),
-    );
-  const notices = plans.flatMap((plan) => plan.notices).filter(({ kind }) => kind !== 'unchanged');
-  return { files: plans.flatMap((plan) => plan.files), notices: [...notices, ...strangers] };
+  redactor.learn([old, value]);
+  const holders = holdersOf(context, reading, old === value ? secretSwap(key, STAND_IN) : swap);
+  const isOurs = (server: ConfiguredServer): boolean =>
+    key.users.some(([user]) => user === server.name) && isMeant(server);
+  const ours = old === value ? [] : holders.filter(isOurs);
+  const { files, notices } = await execute('edit', (ledger) => swapJobs(context, reading, ours, { swap, ledger }));
+  const keptBy = holders.filter((server) => !wasRewritten(files, server));
+  const strangers = keptBy
+    .filter((server) => old !== value && !isOurs(server))
+    .map((server) => {
+      const [label = 'NAME'] = keysIn(context, server).find((own) => own.value === old)?.labels ?? [];
+      return notice('note', `It still has the old value. To change that, run: ${setCommand(label, server)}`, server);
+    });
+  const holder = retireKey(context, key, { value, inKeychain, keptBy });
+  const kept = holder ? [notice('note', `${holder} has the old value too, so that stays in the backups.`)] : [];
+  return { files, notices: [...notices.filter(({ kind }) => kind !== 'unchanged'), ...strangers, ...kept] };
 }
+
+export const wasRewritten = (files: Plan['files'], { name, file, section }: ConfiguredServer): boolean =>
+  files.some(
+    (one) => one.file === file && one.entries.some((entry) => entry.name === name && entry.project === section),
+  );
+
+/** The command that replaces a key in this very entry. */
+export const setCommand = (key: string, { name, client, project }: ConfiguredServer): string =>
+  ownCommand('secret', 'set', key, '--server', name, '--client', client, ...(project ? ['--project', project] : []));
 
 /**
  * Gives a secret a value, and leaves its old one in nothing that we wrote. It restarts nothing. Without `keychain`, the
@@ -76,16 +92,24 @@ export function replaceSecret(
       if (inKeychain) throw error;
       return undefined;
     });
-    const before = readSecretValues(context);
+    const values = readSecretValues(context);
     const left = await putSecret(context, name, value, inKeychain);
     const notices = left ? [notice('note', left)] : [];
-    if (old === undefined) return { files: [], notices };
-    const change = old === value ? { files: [], notices: [] } : await updateClients(context, name, value, before);
     // A value that moves to the keychain must leave our files too.
-    const holder =
-      old !== value || inKeychain ? eraseOldValue(stateDir, name, before, inKeychain ? undefined : value) : undefined;
-    if (holder) notices.push(notice('note', `${holder} holds the same old value, so that stays in the backups too.`));
-    return { files: change.files, notices: [...notices, ...change.notices] };
+    if (old === undefined || (old === value && !inKeychain)) return { files: [], notices };
+    const { servers } = usersOfSecret(stateDir, name);
+    const removed = readTrash(stateDir).flatMap((item) =>
+      definitionsIn([trashedEntry(item)]).map((entry) => [item.name, entry] as const),
+    );
+    const users = [...servers, ...removed.filter(([, entry]) => referencedSecrets(entry).includes(name))];
+    const unsupervised = [...servers].flatMap(([server, { supervise }]) => (supervise === false ? server : []));
+    const plans = [
+      // First, as it records the old value in the history.
+      ...(old === value ? [] : await reapplyToApis(context, unsupervised)),
+      await replaceCopies(context, { name, values, users }, { value, inKeychain }),
+    ];
+    const said = plans.flatMap((plan) => plan.notices).filter(({ kind }) => kind !== 'unchanged');
+    return { files: plans.flatMap((plan) => plan.files), notices: [...notices, ...said] };
   });
 }
 

@@ -7,6 +7,7 @@ import { parseConfig } from '../../../plugins/formats/index.ts';
 import { attempt } from '../../core/attempt.ts';
 import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
 import type { Machine } from '../../core/machine.ts';
+import { withValuesBack } from '../../inventory/secret-store.ts';
 import type { Trashed, TrashedFrom } from '../../inventory/trash.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import { Declined, type EntryEditor, editEntries, type Task } from '../engine/editor.ts';
@@ -38,6 +39,9 @@ export function removeEntry(
   return { removal, from: { client, file, rule, section, value, definition, ownsTools: claim?.tools } };
 }
 
+export const isTrashedValue = (machine: Machine, from: TrashedFrom, value: unknown): boolean =>
+  attempt(() => isDeepStrictEqual(value, withValuesBack(machine, from.value, from.secrets))) ?? false;
+
 /** Whether the very entry is in its file again, as after an undo. */
 export function isBackInFile(machine: Machine, name: string, from: TrashedFrom): boolean {
   const slots = attempt(() => {
@@ -45,7 +49,7 @@ export function isBackInFile(machine: Machine, name: string, from: TrashedFrom):
     const document = parseConfig(dialect.format, readConfigText(from.file) ?? '');
     return slotsOf(dialect, document, { name, project: from.section }).slots;
   });
-  return slots?.some(({ value }) => isDeepStrictEqual(value, from.value)) ?? false;
+  return slots?.some(({ value }) => isTrashedValue(machine, from, value)) ?? false;
 }
 
 export function restoreJob(
@@ -57,9 +61,10 @@ export function restoreJob(
   const target = targetOf(machine, from);
   const run: Task['run'] = (editor) => {
     if (editor.slot()) throw new Declined('conflict', 'The client has another server of this name now.');
+    const value = withValuesBack(machine, from.value, from.secrets);
     // Reverting keeps the entry's place and comments. An entry of several rows was more than one removal.
-    if (isDeepStrictEqual(removal.value, from.value)) editor.document.revert(removal);
-    else editor.put(withTags(target.dialect, from.value));
+    if (isDeepStrictEqual(removal.value, value)) editor.document.revert(removal);
+    else editor.put(withTags(target.dialect, value));
     if (from.ownsTools !== undefined) takeOwnership(editor, undefined, from.ownsTools);
     return 'add';
   };

@@ -1,11 +1,15 @@
-// Clients' entries that hold the value of a stored secret, as `apply --with-secrets`, `release` and `import` leave them.
+// Clients' entries that hold a key itself, be it their own or the value of a stored secret.
 import { isDeepStrictEqual } from 'node:util';
 import { withTags } from '../../../plugins/entries/launch.ts';
+import { inventoryFields } from '../../../plugins/entries/portable.ts';
 import type { ClientsReading } from '../../clients/discover.ts';
+import { readMarks } from '../../config/secrets-redactor.ts';
 import type { ClientEntry, ConfiguredServer } from '../../core/client-entries.ts';
 import type { ServerDefinition } from '../../core/definition.ts';
 import type { Machine } from '../../core/machine.ts';
-import type { SecretSwap } from '../../inventory/secret-slots.ts';
+import type { OldKey, SecretSwap } from '../../inventory/secret-slots.ts';
+import { extractSecrets } from '../../inventory/secrets.ts';
+import { keysOf, type ServerKey } from '../../inventory/server-keys.ts';
 import { Declined } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
 import { type Ledger, ownershipOf } from '../engine/ledger.ts';
@@ -15,6 +19,22 @@ import { convert } from '../import/candidates.ts';
 import { type EntryEdit, editJobs } from './jobs.ts';
 
 const launchOf = (machine: Machine, entry: ClientEntry): ServerDefinition => convert(machine, entry, null).definition;
+
+export interface EntryKey extends ServerKey, OldKey {
+  server: ConfiguredServer;
+  value: string;
+}
+
+/** The keys that are written in a client's own entry, named as `import` would name them. */
+export function keysIn(machine: Machine, server: ConfiguredServer): EntryKey[] {
+  if (server.isManager || server.wrapper?.kind === 'inventory') return [];
+  const fields = inventoryFields(launchOf(machine, server));
+  const { entry, secrets: values } = extractSecrets(server.name, fields, {}, readMarks(machine.stateDir));
+  return keysOf(server.name, entry).flatMap((key) => {
+    const value = values[key.name];
+    return value === undefined ? [] : { ...key, server, value, values, users: [[server.name, entry]] };
+  });
+}
 
 export function holdersOf(machine: Machine, { servers }: ClientsReading, swap: SecretSwap): ConfiguredServer[] {
   return servers.filter((server) => {

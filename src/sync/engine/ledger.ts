@@ -44,6 +44,8 @@ export interface LedgerStep {
   /** Marks a step of an earlier release, whose offsets and indexes may count from the entry's neighbours. */
   beside?: string[];
   edits: RecordedEdit[];
+  /** The secrets whose values were in the entry, and stand there as references since they went to the keychain. */
+  secrets?: string[];
 }
 
 export interface FileRecord {
@@ -108,6 +110,7 @@ const stepSchema = stored<LedgerStep>({
   after: unchecked(),
   path: optional(pathSchema),
   beside: optional(listOf(text)),
+  secrets: optional(listOf(text)),
   edits: listOf(stored({ reversal: reversalSchema, left: text })),
 });
 const recordSchema = stored<FileRecord>({

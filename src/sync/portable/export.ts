@@ -1,12 +1,10 @@
-import { keychainValue, readKeychainIndex } from '../../config/keychain.ts';
-import { readPlainSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import { mapStrings, mapValues, stringAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import { isDistinctive } from '../../core/redaction/known-values.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { InventoryEntry, ServiceEntry, Settings } from '../../core/settings.ts';
-import { readSecretValues } from '../../inventory/secret-store.ts';
+import { readSecretValues, secretValue } from '../../inventory/secret-store.ts';
 import { extractSecrets, referencedSecrets, secretReference } from '../../inventory/secrets.ts';
 import { type Notice, notice } from '../engine/plan.ts';
 import { OWN_FORMAT, PORTABLE_VERSION, servicesFor } from './document.ts';
@@ -66,10 +64,8 @@ class SecretRemover {
 
 /** Throws where the keychain does not give one. */
 function valuesOf(machine: Machine, names: readonly string[], known: Record<string, string>): Record<string, string> {
-  const [plain, { accounts }] = [readPlainSecrets(machine.stateDir), readKeychainIndex(machine.stateDir)];
   const pairs = names.flatMap((name) => {
-    const account = Object.hasOwn(plain, name) ? undefined : stringAt(accounts, name);
-    const value = account === undefined ? stringAt(known, name) : keychainValue(machine, name, account);
+    const value = secretValue(machine, name) ?? stringAt(known, name);
     return value === undefined ? [] : [[name, value]];
   });
   return Object.fromEntries(pairs);
