@@ -53,14 +53,14 @@ function failureText({ name, package: what, from, to, diagnosis, failsBefore }: 
 }
 
 function doneText(result: UpdateResult): string {
-  const { name, from, to, follows, files, copies, notices } = result;
+  const { name, from, to, follows, files, copies, notices, commands } = result;
   const later = follows ? 'It is not pinned, and takes later releases by itself.' : 'It is pinned to that version.';
   return joinLines(
     `Switched "${name}" to ${result.package} ${to}${from === null || from === to ? '' : `, from ${from}`}. ${later}`,
     ...files.map(fileLine),
     ...noticeLines(notices),
     ...effectLines(copies),
-    from !== null && from !== to && `To go back, run: ${ownCommand('update', name, '--to', 'previous')}`,
+    ...commands.map((command) => `To go back, run: ${command}`),
   );
 }
 

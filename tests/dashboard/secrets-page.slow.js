@@ -1,7 +1,7 @@
 // @module-tag posix
 import { expect } from 'vitest';
 import { connect, KEYED_SERVER, NEW_KEY, OLD_KEY, storedSecrets, who } from '../inventory/keyed-server.js';
-import { CURSOR } from '../sync/support.js';
+import { CURSOR, dataOf } from '../sync/support.js';
 import { browserTest, click, follow, openPage, panel, shows, topDialog } from './browser.js';
 import { served } from './support.js';
 
@@ -38,4 +38,18 @@ browserTest('an export is imported with its key, which is then rotated under a l
   await dialog.getByLabel('Format').selectOption('mcp-manager');
   await shows(dialog, 'Its import asks for DB_KEY');
   expect(JSON.parse(await dialog.getByLabel('Exported config').innerText())).toEqual(document);
+});
+
+browserTest("a key in a client's own entry is replaced", async () => {
+  const box = await served();
+  box.write(CURSOR, { mcpServers: { db: { command: 'x', env: { API_KEY: OLD_KEY } } } });
+  const page = await openPage(box.link);
+  const dialog = topDialog(page);
+  await follow(page, 'Inventory');
+  await shows(panel(page, 'Secrets'), 'db in cursor');
+  await panel(page, 'Secrets').getByRole('button', { name: 'Set' }).click();
+  await dialog.getByLabel('Value').fill(NEW_KEY);
+  await click(dialog, 'Save');
+  await shows(dialog, 'Replaced API_KEY');
+  expect(dataOf(box, CURSOR).mcpServers.db.env).toEqual({ API_KEY: NEW_KEY });
 });

@@ -146,3 +146,16 @@ test('the assistant lists, updates and goes back, and nothing runs or changes wi
   await install({ name: 'demo', version: 'previous' }, 'accept', 'accept');
   expect([user.entry(), answers]).toEqual([npx('demo@1.0.0'), []]);
 }, 240_000);
+
+test('going back after an update in one client leaves the other where it is', async () => {
+  const user = await npmUser();
+  for (const version of ['1.0.0', '1.1.0']) user.publish(version);
+  for (const client of ['cursor', 'gemini']) user.setEntry(npx('demo@1.0.0'), client);
+  const specs = () => ['cursor', 'gemini'].map((client) => user.entry(client).args[1]);
+  const { stdout } = await user.cli(['update', 'demo', '--client', 'cursor', '--yes']);
+  expect(stdout).toContain('update demo --to previous --client cursor');
+  expect((await user.cli(['update', 'demo', '--to', 'previous', '--yes'])).stderr).toContain('gemini) at 1.0.0');
+  expect(specs()).toEqual(['demo@1.1.0', 'demo@1.0.0']);
+  await user.cli(['update', 'demo', '--to', 'previous', '--client', 'cursor', '--yes']);
+  expect(specs()).toEqual(['demo@1.0.0', 'demo@1.0.0']);
+}, 240_000);

@@ -22,7 +22,7 @@ function Outcome({ result, close }: { result: SecretResult; close(): void }): VN
           look={result.ok ? GOOD : WARN}
         >{`${replaced ? 'Replaced' : server ? 'Did not change' : 'Stored'} ${name}${keychain ? ' in the keychain' : ''}.`}</Note>
         {files.map(({ file }) => (
-          <Note key={file} look={INFO}>{`${file} has the new value too.`}</Note>
+          <Note key={file} look={INFO}>{`${file} has the new value.`}</Note>
         ))}
         <Notices notices={notices} />
         {copies.map(({ name: server, client, outcome, message }, index) => (

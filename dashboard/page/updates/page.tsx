@@ -16,9 +16,18 @@ function Standing({ outdated, error, fallback }: PackageVersions): VNode {
   return outdated ? <Badge look={INFO}>out of date</Badge> : <Badge look={GOOD}>up to date</Badge>;
 }
 
-function PackageCard({ row, changed }: { row: PackageVersions; changed(): void }): VNode {
+interface CardProps {
+  row: PackageVersions;
+  /** Other clients run this server at another version. */
+  hasNamesakes: boolean;
+  changed(): void;
+}
+
+function PackageCard({ row, hasNamesakes, changed }: CardProps): VNode {
   const { name, clients, project, current, latest, previous, pinned, outdated, fallback, error } = row;
-  const offer = (to?: string): Promise<void> => offerSwitch({ name, project: project ?? undefined, to }, changed);
+  const client = hasNamesakes && clients.length === 1 ? clients[0] : undefined;
+  const offer = (to?: string): Promise<void> =>
+    offerSwitch({ name, client, project: project ?? undefined, to }, changed);
   const facts = {
     Package: <code>{row.package}</code>,
     Current: current === null ? 'whichever is the latest at its next start' : `${current}${pinned ? ', pinned' : ''}`,
@@ -76,7 +85,14 @@ export function UpdatesPage(): VNode {
               {servers
                 .toSorted((a, b) => Number(b.outdated) - Number(a.outdated))
                 .map((row) => (
-                  <PackageCard key={JSON.stringify([row.name, row.clients, row.project])} row={row} changed={check} />
+                  <PackageCard
+                    key={JSON.stringify([row.name, row.clients, row.project])}
+                    row={row}
+                    hasNamesakes={servers.some(
+                      (other) => other !== row && other.name === row.name && other.project === row.project,
+                    )}
+                    changed={check}
+                  />
                 ))}
             </ul>
             <Notes

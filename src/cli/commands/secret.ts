@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { UsageError } from '../../core/errors.ts';
 import { removeSecret, type SecretOptions, setSecret } from '../../operations/inventory/secrets.ts';
-import { findKey, listKeys } from '../../operations/inventory/server-key.ts';
+import { askIfInEntry, findKey, listKeys } from '../../operations/inventory/server-key.ts';
 import { secretsText, secretText } from '../../views/secrets.ts';
 import type { CliCommand } from '../command.ts';
 import { askHidden } from '../hidden-prompt.ts';
@@ -40,10 +40,11 @@ export function define(command: CliCommand): void {
     .option('--keychain', "keep it in the system's keychain from now on")
     .option('--no-keychain', 'keep it in secrets.json again')
     .jsonOption()
-    .action(async (name: string, { server, keychain }: SecretOptions & { server?: string }) => {
+    .action(async (name: string, { server: named, keychain }: SecretOptions & { server?: string }) => {
       const [context, scope] = [set.context(), set.scope()];
-      if (server === undefined && (scope.client ?? scope.project) !== undefined)
+      if (named === undefined && (scope.client ?? scope.project) !== undefined)
         throw new UsageError('--client and --project go with --server.');
+      const server = named ?? (process.stdin.isTTY ? await askIfInEntry(context, name) : undefined);
       const key =
         server === undefined ? undefined : await findKey(context, { name: server, ...scope }, name, { keychain });
       const value = await readValue(name);

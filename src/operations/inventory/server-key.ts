@@ -165,3 +165,12 @@ export function listKeys(context: Context): KeyList {
   const inEntries = listEntryKeys(context);
   return { ...listSecrets(context), ...(inEntries.length > 0 && { inEntries }) };
 }
+
+/** For a name that is no secret's but a key in one server's own entry, asks whether that is meant. Gives the server. */
+export async function askIfInEntry(context: Context, name: string): Promise<string | undefined> {
+  const { secrets, inEntries = [] } = listKeys(context);
+  const [server, other] = new Set(inEntries.flatMap((use) => (use.key === name ? use.server.name : [])));
+  if (server === undefined || other !== undefined || secrets.some((secret) => secret.name === name)) return undefined;
+  const question = `${JSON.stringify(server)} has ${name} in its client's own entry. Replace it there?`;
+  return (await context.confirm(question)) === 'yes' ? server : undefined;
+}

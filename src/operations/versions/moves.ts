@@ -1,5 +1,6 @@
 import { ownCommand } from '../../config/own-command.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
+import { describeServer } from '../../servers/select.ts';
 import { type Notice, notice } from '../../sync/engine/plan.ts';
 import { isUv, withVersion } from '../../versions/command.ts';
 import { newestOnIndex, newestOnNpm } from '../../versions/newest.ts';
@@ -58,12 +59,27 @@ async function moveOf(entry: PackageEntry, to: string | undefined): Promise<Move
   return { entry, from, to: target, args, follows, pinsFirst: !isPinned && from !== null && from !== fetched };
 }
 
+/** What served before is recorded by server, so an entry that stayed behind would be taken forward. */
+async function checkOneVersion(entries: readonly PackageEntry[]): Promise<void> {
+  const standings = await Promise.all(entries.map((entry) => standingOf(entry).catch(() => undefined)));
+  const placed = entries.flatMap(({ server }, index) => {
+    const current = standings[index]?.current;
+    return current ? { server, current } : [];
+  });
+  if (new Set(placed.map(({ current }) => current)).size <= 1) return;
+  const listed = placed.map(({ server, current }) => `${describeServer(server)} at ${current}`).join('; ');
+  throw new UserError(
+    `Nothing was changed, as these differ: ${listed}. Choose with client or project, or name a version.`,
+  );
+}
+
 /** For each entry that is not yet where `to` says. `refusals` are of those for which that cannot be told. */
 export async function planMoves(
   entries: readonly PackageEntry[],
   to: string | undefined,
 ): Promise<{ moves: Move[]; refusals: Notice[] }> {
   if (to !== undefined && !VERSION.test(to)) throw new UsageError('Give a version such as 1.2.3, latest or previous.');
+  if (to === 'previous') await checkOneVersion(entries);
   const moves: Move[] = [];
   const refusals: Notice[] = [];
   for (const entry of entries) {

@@ -46,7 +46,7 @@ export interface UpdateResult extends Plan {
   failsBefore: boolean;
   /** Stands for the versions and the change to the files. */
   seal: string | null;
-  /** What the user can run, where they could not be asked. */
+  /** What the user can run: to make the switch where they could not be asked, and after one to go back. */
   commands: string[];
   copies: CopyEffect[];
 }
@@ -123,7 +123,8 @@ async function carryOut(
   const { entries, skipped } = entriesNamed(context, known.servers, request);
   const [first] = prefer(entries, ({ servers }) => servers.some(({ client }) => client === context.caller.client));
   if (!first) {
-    const reason = skipped[0]?.reason ?? 'It runs no published package through npx, uvx or their like.';
+    const reason =
+      skipped[0]?.reason ?? 'Its command is no plain call of a published package by npx, uvx or their like.';
     throw new UserError(redactor.text(`"${name}" cannot be updated. ${reason}`));
   }
   if (entries.some(({ called }) => called.name !== first.called.name))
@@ -181,7 +182,9 @@ async function carryOut(
   const { files: _, ...done } = await switchVersions(context, ready, lead.move, redactor);
   const ok = done.ok && preview.ok && !notices.some(isProblem);
   const said = [...notices, ...preview.notices.filter(isProblem), ...done.notices];
-  return { ...shown, ...done, ok, notices: said };
+  const canGoBack = done.outcome === 'updated' && from !== null && from !== to;
+  const commands = canGoBack ? [commandOf({ ...request, to: 'previous' })] : [];
+  return { ...shown, ...done, ok, notices: said, commands };
 }
 
 /**
