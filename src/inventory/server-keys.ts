@@ -14,11 +14,10 @@ export interface ServerKey {
 
 /** The keys that a definition refers to. */
 export function keysOf(server: string, definition: DefinitionFields): ServerKey[] {
-  const all = slotsWithSecrets(definition);
   const fields = Object.keys({ ...definition.env, ...definition.headers });
   const prefix = secretNameOf(server, '');
-  return [...new Set(referencedSecrets(all))].map((name) => {
-    const slots = all.filter(({ text }) => referencedSecrets(text).includes(name));
+  return [...new Set(referencedSecrets(slotsWithSecrets(definition)))].map((name) => {
+    const slots = slotsOf(name, [definition]);
     const named = slots.flatMap(({ label, text }) => {
       const own = /^-*([\w-]+)=\$\{secret:/.exec(text)?.[1] ?? /^--([\w-]+)$/.exec(label)?.[1];
       return fields.includes(label) ? label : (own ?? []);
@@ -27,6 +26,10 @@ export function keysOf(server: string, definition: DefinitionFields): ServerKey[
     return { name, labels: [...new Set([...named, name, ...short])], slots };
   });
 }
+
+/** The places in these definitions that refer to one secret. */
+export const slotsOf = (name: string, definitions: readonly DefinitionFields[]): SecretSlot[] =>
+  definitions.flatMap(slotsWithSecrets).filter(({ text }) => referencedSecrets(text).includes(name));
 
 /** Those that a name means. Headers have no case, and a secret's own name goes before a label. */
 export function keysNamed<T extends ServerKey>(keys: readonly T[], wanted: string): T[] {
@@ -48,7 +51,7 @@ export function unknownKey(server: string, keys: readonly ServerKey[], wanted: s
 }
 
 /** The key alone, also where it was given with what surrounds it in the entry, such as `Bearer` or a database's URL. */
-export function bareKey({ slots }: Pick<ServerKey, 'slots'>, given: string): string {
+export function bareKey(slots: readonly SecretSlot[], given: string): string {
   const parts = slots.filter(({ text }) => !/^\$\{[^}]*\}$/.test(text));
   const found = parts.length === slots.length ? parts.map((slot) => valueFor(slot, given)).find(Boolean) : undefined;
   if (found) return found.value;

@@ -1,4 +1,5 @@
 // @module-tag posix
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { importServers } from '../../src/operations/sync/import.ts';
@@ -162,3 +163,17 @@ test("Windows' home is found in either spelling, and the rest of its path gets f
   const texts = ['c:\\users\\jo ann\\My Files\\a.db', '--x=C:/Users/Jo Ann/b', 'C:\\Users\\Jo Anne\\c'];
   expect(withoutHome(machine, texts)).toEqual(['${userHome}/My Files/a.db', '--x=${userHome}/b', texts[2]]);
 });
+
+test(
+  "an export that PowerShell saved is read, and a header's key may be given with its Bearer",
+  async () => {
+    const servers = { web: { url: 'https://a.example/mcp', headers: { Authorization: 'Bearer ${secret:WEB}' } } };
+    const { stdout } = await sandbox({ servers }).cli(['export', '--format', 'mcp-manager']);
+    const to = sandbox();
+    const [file, utf16] = [join(to.userHome, 'servers.json'), (text) => Buffer.from(`\uFEFF${text}\r\n`, 'utf16le')];
+    writeFileSync(file, utf16(stdout));
+    await to.cli(['import', '--from', file, '--keys-from', '-', '--write'], { input: utf16(`WEB=Bearer ${NEW_KEY}`) });
+    expect([dataOf(to, CONFIG).servers, storedSecrets(to)]).toEqual([servers, { WEB: NEW_KEY }]);
+  },
+  LONG,
+);

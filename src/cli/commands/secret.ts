@@ -1,15 +1,15 @@
-import { text } from 'node:stream/consumers';
 import { UsageError } from '../../core/errors.ts';
 import { removeSecret, type SecretOptions, setSecret } from '../../operations/inventory/secrets.ts';
 import { askIfInEntry, findKey, listKeys } from '../../operations/inventory/server-key.ts';
 import { secretsText, secretText } from '../../views/secrets.ts';
 import type { CliCommand } from '../command.ts';
+import { readDocument } from '../document.ts';
 import { askHidden } from '../hidden-prompt.ts';
 import { table } from '../output.ts';
 
 /** Never an argument, which the shell's history and the process list would keep. */
 async function readValue(name: string): Promise<string> {
-  if (!process.stdin.isTTY) return (await text(process.stdin)).replace(/(?:\r?\n)+$/, '');
+  if (!process.stdin.isTTY) return (await readDocument('-')).replace(/(?:\r?\n)+$/, '');
   return askHidden(name);
 }
 

@@ -5,7 +5,7 @@ import { stringAt } from '../../core/json.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import { usersOfSecret } from '../../inventory/secret-users.ts';
 import { checkSecret, referencedSecrets } from '../../inventory/secrets.ts';
-import { bareKey, keysNamed, keysOf } from '../../inventory/server-keys.ts';
+import { bareKey, keysNamed, slotsOf } from '../../inventory/server-keys.ts';
 import { installLauncher, isLauncherInstalled } from '../../launcher/launcher.ts';
 import type { Context } from '../../servers/context.ts';
 import { type LoadedServers, loadServers } from '../../servers/load.ts';
@@ -113,10 +113,7 @@ export async function setSecret(
   // Asking the relays also has each read our files, so that all go on redacting the old value.
   const known = await loadServers(context);
   const { servers, services, httpClients } = usersOfSecret(stateDir, name);
-  const slots = [...servers].flatMap(([server, entry]) =>
-    keysOf(server, entry).flatMap((key) => (key.name === name ? key.slots : [])),
-  );
-  const value = bareKey({ slots }, given);
+  const value = bareKey(slotsOf(name, [...servers.values()]), given);
   const change = await replaceSecret(context, name, value, keychain);
   const inKeychain = isInKeychain(stateDir, name);
   // The copy of us that clients start may be from before the keychain.

@@ -1,6 +1,7 @@
 // Replacing a key by its server's name, wherever it is kept: as a stored secret, or in a client's own entry.
 import { readClients } from '../../clients/discover.ts';
 import { ownCommand } from '../../config/own-command.ts';
+import { readSecrets } from '../../config/secrets.ts';
 import { UserError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerSelector } from '../../core/servers.ts';
@@ -40,7 +41,7 @@ async function replaceInEntries(
 ): Promise<SecretResult> {
   const [key] = keys;
   checkSecret(key.name, given);
-  const value = bareKey(key, given);
+  const value = bareKey(key.slots, given);
   // Asking the relays also has each read its entry, so that all go on redacting the old value.
   const known = await loadServers(context);
   const isMeant = ({ file, section }: EntryKey['server']): boolean =>
@@ -91,7 +92,7 @@ export async function findKey(
       users: [...new Set([name, ...usersOfSecret(context.stateDir, secret).servers.keys()])],
       async replace(value) {
         checkSecret(secret, value);
-        if (Object.keys(separated.secrets).length > 0) await changeInventory(context, separated, true);
+        if (Object.keys(separated.secrets).length > 0) await changeInventory(context, [separated], true);
         return setSecret(context, secret, value, options);
       },
     };
@@ -139,9 +140,15 @@ export interface EntryKeyUse {
 }
 
 /** One item for a server's key, or one for each entry where these have different values or belong to projects. */
-function listEntryKeys(context: Context): EntryKeyUse[] {
+function listEntryKeys(context: Context, secrets: readonly SecretUse[]): EntryKeyUse[] {
   const { servers } = readClients({ ...context, cwd: context.caller.project ?? context.cwd });
-  const keys = servers.flatMap((server) => keysIn(context, server)).filter((key) => !obstacleTo(context, key));
+  const stored = readSecrets(context.stateDir);
+  // An imported entry's key is listed as its secret, and changes with that.
+  const isCopy = ({ server, value }: EntryKey): boolean =>
+    secrets.some(({ name, usedBy }) => usedBy.includes(server.name) && stored[name] === value);
+  const keys = servers
+    .flatMap((server) => keysIn(context, server))
+    .filter((key) => !isCopy(key) && !obstacleTo(context, key));
   const isShared = (key: EntryKey): boolean =>
     keys.some((other) => other.server === key.server && other !== key && other.labels[0] === key.labels[0]);
   const labelOf = (key: EntryKey): string => (isShared(key) ? key.name : (key.labels[0] ?? key.name));
@@ -162,8 +169,9 @@ export interface KeyList {
 
 /** Every key that `secret set` can replace, by name. */
 export function listKeys(context: Context): KeyList {
-  const inEntries = listEntryKeys(context);
-  return { ...listSecrets(context), ...(inEntries.length > 0 && { inEntries }) };
+  const { secrets } = listSecrets(context);
+  const inEntries = listEntryKeys(context, secrets);
+  return { secrets, ...(inEntries.length > 0 && { inEntries }) };
 }
 
 /** For a name that is no secret's but a key in one server's own entry, asks whether that is meant. Gives the server. */

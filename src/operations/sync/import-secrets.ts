@@ -3,15 +3,17 @@ import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { stringAt } from '../../core/json.ts';
 import { SECRET_REFERENCE } from '../../core/references.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
 import { readSecretValues } from '../../inventory/secret-store.ts';
 import { checkSecret, referencedSecrets } from '../../inventory/secrets.ts';
+import { bareKey, slotsOf } from '../../inventory/server-keys.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Notice, notice } from '../../sync/engine/plan.ts';
 
 type Secrets = Readonly<Record<string, string>>;
 
-/** By server, all that it would run. */
-export type SecretNeeds = ReadonlyMap<string, unknown>;
+/** By server, its entry and the services that it needs. */
+export type SecretNeeds = ReadonlyMap<string, readonly [InventoryEntry, unknown]>;
 
 const usersOf = (needs: SecretNeeds, secret: string): string[] =>
   [...needs].flatMap(([server, data]) => (referencedSecrets(data).includes(secret) ? server : []));
@@ -41,10 +43,11 @@ export async function gatherSecrets(context: Context, needs: SecretNeeds, given:
   }));
   const about = [...new Set(names.flatMap((name) => usersOf(needs, name)))].join(', ');
   const typed = names.length > 0 ? await context.askValues?.({ about, names, inputs, isUntried: true }) : undefined;
+  const entries = [...needs.values()].map(([entry]) => entry);
   const values = lackedBy(context.stateDir, needs).flatMap((name) => {
     const value = stringAt(given, name) || stringAt(typed, name);
     if (value) checkSecret(name, value);
-    return value ? [[name, value]] : [];
+    return value ? [[name, bareKey(slotsOf(name, entries), value)]] : [];
   });
   return Object.fromEntries(values);
 }

@@ -241,7 +241,7 @@ export async function importServers(
 
   const all = { ...loadSettings(context).services, ...services };
   const ofDocument = pasted ? [...entries, ...(found.present ?? [])] : [];
-  const needs = new Map(ofDocument.map(([name, entry]) => [name, [entry, servicesFor([entry], all)]]));
+  const needs = new Map(ofDocument.map(([name, entry]) => [name, [entry, servicesFor([entry], all)] as const]));
   // A document's own values count only for what the user has agreed to.
   const carried = Object.entries(found.portable?.secrets ?? {}).filter(([secret]) =>
     referencedSecrets(entries.map(([name]) => needs.get(name))).includes(secret),
