@@ -25,6 +25,7 @@ browserTest('a server is found, given its key, tried, installed into the ticked 
   expect(box.inventory()).toBeUndefined();
   await click(page, 'Yes, go ahead');
   await shows(topDialog(page), "In Cursor's MCP settings");
+  expect(box.read('ran')).toBe('started\n');
   expect(await page.content()).not.toContain(KEY);
   expect([box.inventory().notes.clients, readSecrets(box.stateDir)]).toEqual([['cursor'], { NOTES_KEY: KEY }]);
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { checkEverything, diagnoseServer } from '../../../src/operations/checkup/diagnose.ts';
 import { probeServer } from '../../../src/operations/diagnosis/probe.ts';
 import { install } from '../../../src/operations/install/install.ts';
+import { PendingTrial } from '../../../src/operations/install/trial.ts';
 import { removeServer } from '../../../src/operations/inventory/remove-server.ts';
 import { restoreServer } from '../../../src/operations/inventory/restore-server.ts';
 import { saveServer } from '../../../src/operations/inventory/save-server.ts';
@@ -33,6 +34,7 @@ const change = {
 };
 const toolsByServer = z.record(z.string(), z.array(z.string())).optional();
 const saved = { ...named, entry: z.record(z.string(), z.unknown()), existing: z.enum(['refuse', 'update']) };
+const pendingTrial = new PendingTrial();
 const installed = {
   source: z.string(),
   name: z.string().optional(),
@@ -69,7 +71,7 @@ export const ACTIONS = {
   ),
   'leave-new': endpoint({}, (context) => leaveUnsupervised(context).then(() => ({}))),
   search: endpoint({ query: z.string() }, (context, { query }) => searchServers(context, query)),
-  install: endpoint(installed, (context, request) => install(context, request, 'user')),
+  install: endpoint(installed, (context, request) => install(context, { ...request, pendingTrial }, 'user')),
   updates: endpoint({}, (context) => listUpdates(context)),
   update: endpoint({ ...selector, to: z.string().optional(), agreedTo: z.string().optional() }, (context, request) =>
     // The page shows the comparison itself, and gives the user's yes as `agreedTo`.
