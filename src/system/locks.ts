@@ -59,12 +59,16 @@ function tryOwnerDirectory(folder: string, isAbandoned: IsAbandoned): Release | 
   }
 }
 
+const ignore = (): void => {};
+
 /** The holder keeps the folder's time fresh, so only a dead one's gets as old as `staleMs`. */
 async function tryDirectory(file: string, staleMs: number): Promise<Release | undefined> {
   const { lockSync } = (await import('proper-lockfile')).default;
+  // Node ignores this signal, and fails the write. The library's exit hook ends the process unless another listens.
+  if (!process.listeners('SIGXFSZ').includes(ignore)) process.on('SIGXFSZ', ignore);
   // The library takes no mode for its folder.
   const privately = { ...fs, mkdirSync: (folder: string) => mkdirSync(folder, 0o700) };
-  const options = { fs: privately, realpath: false, stale: staleMs, update: REFRESH_MS, onCompromised: () => {} };
+  const options = { fs: privately, realpath: false, stale: staleMs, update: REFRESH_MS, onCompromised: ignore };
   let release: Release | undefined;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   ignoring(['ELOCKED'], () => {

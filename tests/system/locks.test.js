@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { lock } from 'proper-lockfile';
 import { expect, test } from 'vitest';
 import { withLongLock } from '../../src/system/locks.ts';
@@ -34,4 +35,16 @@ test('it takes over from a dead holder', async () => {
   mkdirSync(`${file}.lock`);
   utimesSync(`${file}.lock`, 1, 1);
   expect(await withLongLock(file, { staleMs, waitMs: 0 }, async () => 'ran')).toBe('ran');
+});
+
+test('the signal for a file that is too large does not end a process that has held a long lock', {
+  tags: 'posix',
+}, async () => {
+  const file = lockable();
+  const script = `const { withLongLock } = await import('./src/system/locks.ts');
+    await withLongLock(process.argv[1], { staleMs: 8000 }, async () => {});
+    process.kill(process.pid, 'SIGXFSZ');
+    setTimeout(() => console.log('alive'), 100);`;
+  const { stdout } = await execa(process.execPath, ['--import=tsx', '--input-type=module', '-e', script, file]);
+  expect(stdout).toBe('alive');
 });
