@@ -11,7 +11,8 @@ import type { PendingRequest } from './request-table.ts';
 import { retryClassOf, type ServerFailure, stateLostNotice, whatHappened } from './server-failure.ts';
 import type { ServerWriter } from './server-writer.ts';
 
-const WATCH_EVERY_MS = 1000;
+/** A server that has just gone down is likely to be edited. One that stays down must not keep its relay busy. */
+const WATCH = { eagerTimes: 30, eagerMs: 1000, laterMs: 10_000 };
 
 interface RecoveryParts
   extends Uses<
@@ -27,6 +28,8 @@ export class Recovery {
   /** A `server/discover` that the server died of. It is worth remembering once the server proves sound otherwise. */
   private fatalDiscovery: Message | undefined;
   private readonly retries = new WeakMap<PendingRequest, number>();
+  /** The looks at its definition since the server was last up or edited. */
+  private watches = 0;
 
   constructor(private readonly parts: RecoveryParts) {}
 
@@ -95,12 +98,14 @@ export class Recovery {
   /** A server that is down is tried again as soon as its definition changes. */
   watchDefinition(status: SupervisorStatus): void {
     const { options, supervisor } = this.parts;
+    if (isUp(status)) this.watches = 0;
     if (status.state !== 'failed' && status.state !== 'dropped') return;
-    options.clock.after(WATCH_EVERY_MS, async () => {
+    options.clock.after(this.watches++ < WATCH.eagerTimes ? WATCH.eagerMs : WATCH.laterMs, async () => {
       const hasChanged = supervisor.status === status && (await options.hasChanged());
       if (supervisor.status !== status) return;
-      if (hasChanged) supervisor.dispatch({ type: 'due' });
-      else this.watchDefinition(status);
+      if (!hasChanged) return this.watchDefinition(status);
+      this.watches = 0;
+      supervisor.dispatch({ type: 'due' });
     });
   }
 
