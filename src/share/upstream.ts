@@ -17,6 +17,8 @@ const DEPARTURES: Record<Misfit, string> = {
   era: 'was started anew for this client, which speaks another revision of MCP than the others that share it',
   capabilities: 'was started anew for this client, which has more capabilities than the others that share it',
   roots: 'was started anew for this client, which has other roots than the others that share it',
+  requests:
+    'was started anew for this client, as its requests could not be told from those for the others that share it',
   replaced: 'was restarted for all the clients that share it',
 };
 

@@ -36,19 +36,24 @@ class ModelSocket extends EventEmitter {
   }
 }
 
-/** It asks within a call and waits for the answer, reports progress, and drops a call that is cancelled. */
+/** It asks within a call, even twice at once, and reports progress. A cancelled call is never answered, but may ask. */
 class SharedModelServer extends ModelServer {
   receive(message) {
     const { id, method, params, result } = message;
-    if (method === 'notifications/cancelled') this.calls = this.calls.filter((call) => call.id !== params.requestId);
+    if (method === 'notifications/cancelled') this.cancel(params.requestId);
     if (method !== undefined) super.receive(message);
     else if (result && result.nonce !== this.asked.get(id)) this.world.faults.push("a server got another's answer");
     if (method === 'tools/call') this.calls.at(-1).token = params._meta.progressToken;
-    for (const call of method === undefined ? this.calls : []) if (call.asks === id) call.asks = undefined;
+    for (const call of method === undefined ? this.calls : []) call.asks?.delete(id);
+  }
+
+  cancel(id) {
+    this.cancelled = [...(this.cancelled ?? []), ...this.calls.filter((call) => call.id === id)];
+    this.calls = this.calls.filter((call) => call.id !== id);
   }
 
   pick(index) {
-    const free = this.frozen ? [] : this.calls.filter(({ asks }) => asks === undefined);
+    const free = this.frozen ? [] : this.calls.filter(({ asks }) => !asks?.size);
     return free[index % free.length];
   }
 
@@ -59,11 +64,13 @@ class SharedModelServer extends ModelServer {
   }
 
   ask(index) {
-    const call = this.pick(index);
+    const able = this.frozen ? [] : [...this.calls, ...(this.cancelled ?? [])];
+    const call = able[index % able.length];
     if (!call || this.world.stateless) return;
-    call.asks = this.asked.size;
-    this.asked.set(call.asks, call.result.nonce);
-    this.write({ id: call.asks, method: 'sampling/createMessage', params: call.result });
+    const id = this.asked.size;
+    call.asks = (call.asks ?? new Set()).add(id);
+    this.asked.set(id, call.result.nonce);
+    this.write({ id, method: 'sampling/createMessage', params: call.result });
   }
 
   report(index) {
@@ -97,8 +104,10 @@ function addWindow(world, name) {
   const hosts = {
     forget: () => world.faults.push('a host was taken for frozen'),
     async find(avoided) {
-      if (avoided.size > 0) world.faults.push('a client that fits was turned away');
-      const record = world.hosts.find(({ listens }) => listens) ?? startHost(world);
+      if (avoided.size > 0 && !world.servers.some(({ asked }) => asked.size > 0))
+        world.faults.push('a client that fits was turned away');
+      const record = world.hosts.find(({ id, listens }) => listens && !avoided.has(id)) ?? startHost(world);
+      if (avoided.size > 0) world.moved.push(name);
       const [socket, far] = [new ModelSocket(clock), new ModelSocket(clock)];
       [socket.peer, far.peer] = [far, socket];
       record.sockets.push(far);
@@ -194,7 +203,7 @@ async function settle(world, windows, isDone) {
 }
 
 async function play(stateless, script) {
-  const world = { ...newWorld(stateless, [1000]), hosts: [] };
+  const world = { ...newWorld(stateless, [1000]), hosts: [], moved: [] };
   vi.spyOn(Date, 'now').mockImplementation(() => world.clock.now());
   const windows = ['a', 'b', 'c'].map((name) => addWindow(world, name));
   for (const [name, who, n] of script) {
@@ -205,7 +214,7 @@ async function play(stateless, script) {
   const isSettled = () => present.every((it) => isReady(it) && owedTo(it).every((request) => isAnswered(it, request)));
   await settle(world, present, isSettled);
 
-  // Every connection is good again in the end, and all are on one process.
+  // Every connection is good again in the end, and all but those that were moved are on one process.
   for (const window of present) {
     let answer;
     for (let attempt = 0; attempt < 3 && !answer?.result.nonce; attempt++) {
@@ -215,7 +224,7 @@ async function play(stateless, script) {
     }
     expect(answer.result.nonce).toBeDefined();
   }
-  expect(running(world)).toHaveLength(1);
+  expect(running(world).length).toBeLessThanOrEqual(1 + world.moved.length);
   windows.forEach(leave);
   await world.clock.advance(100);
   return { world, windows };

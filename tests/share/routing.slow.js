@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { textOf } from '../support/peer.js';
 import { root } from '../support/sandbox.js';
@@ -33,14 +34,67 @@ test("a server's request goes to the client whose call made it, even beside anot
   await beside;
   expect(a.heard('elicitation/create')).toEqual([]);
 
-  // One that never answers holds up nobody, and its death gives the server a refusal.
+  // One that never answers holds up no call that asks nothing, and its death gives the server a refusal.
   a.deaf = true;
   void a.use('ask', { text: 'unanswered' });
   await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(2);
-  expect(await b.use('ask')).toEqual({ from: 'b' });
+  expect(await b.use('echo', { text: 'free' })).toBe('free');
   a.child.kill('SIGKILL');
   expect(await b.use('ask')).toEqual({ from: 'b' });
   expect(b.lines.join()).not.toContain('unanswered');
+});
+
+test('a second request of a call that is waiting for its client goes to no other', async () => {
+  const [a, b] = await pair();
+  await b.use('slow', { ms: 0 });
+  a.deaf = true;
+  const twice = a.use('askTwice', { text: 'of a', apartMs: 1500 });
+  await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(2);
+  for (const { id } of a.heard('sampling/createMessage')) a.send({ id, result: { from: 'a' } });
+  expect(await twice).toEqual(['a', 'a']);
+
+  void a.call('askTwice', { text: 'of a', apartMs: 1500 });
+  await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(3);
+  await b.use('slow', { ms: 3000 });
+  await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(4);
+  a.child.kill('SIGKILL');
+  expect(b.lines.join()).not.toContain('of a');
+});
+
+test.each([
+  ['early in a call that ends without it', 400, 2500],
+  ['late in a long call', 2000, 8000],
+])('a request from the background that comes %s is refused', async (_when, afterMs, ms) => {
+  const [a, b] = await pair();
+  await a.use('askLater', { text: 'of a', afterMs });
+  await b.call('slow', { ms });
+  expect(await a.got('answer')).toMatchObject([{ params: { message: expect.stringContaining('cannot tell') } }]);
+  expect(b.heard('sampling/createMessage')).toEqual([]);
+});
+
+test('a request from the background goes to the only client that has called, and never to its successor', async () => {
+  const [a, b] = await pair();
+  await a.use('askLater', { text: 'of a', afterMs: 100 });
+  await expect.poll(() => a.got('answer'), WAIT).toMatchObject([{ params: { from: 'a' } }]);
+  await a.use('askLater', { text: 'of a', afterMs: 1500 });
+  a.child.kill('SIGKILL');
+  await sleep(2500);
+  expect(await b.got('answer')).toHaveLength(2);
+  expect(b.heard('sampling/createMessage')).toEqual([]);
+});
+
+test('beside a cancelled call that never ends, a request is refused and the next try has a process of its own', async () => {
+  const [a, b] = await pair();
+  const pid = await b.pid();
+  await b.use('ask');
+  void a.request('tools/call', { name: 'ask', arguments: { text: 'of a', afterMs: 2000, hangs: true } }, 'mine');
+  await a.use('echo');
+  a.send({ method: 'notifications/cancelled', params: { requestId: 'mine' } });
+  await sleep(800);
+  expect(await b.use('ask', { afterMs: 1500 })).toMatchObject({ message: expect.stringContaining('cannot tell') });
+  expect(await b.use('ask')).toEqual({ from: 'b' });
+  expect([await a.pid(), await b.pid()].map((one) => one === pid)).toEqual([true, false]);
+  expect(b.lines.join()).not.toContain('of a');
 });
 
 test("a cancelled call's request never reaches another client", async () => {

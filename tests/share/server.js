@@ -25,16 +25,23 @@ const TOOLS = {
     await sleep(ms);
     return text;
   },
-  async ask({ method = 'sampling/createMessage', text, afterMs = 0 }) {
+  async ask({ method = 'sampling/createMessage', text, afterMs = 0, hangs }) {
     await sleep(afterMs);
     const { result, error } = await ask(method, { text });
-    return result ?? error;
+    return hangs ? new Promise(() => {}) : (result ?? error);
+  },
+  async askTwice({ text, apartMs }) {
+    const answers = await Promise.all([TOOLS.ask({ text }), TOOLS.ask({ text, afterMs: apartMs })]);
+    return answers.map(({ from }) => from ?? 'refused');
+  },
+  askLater({ text, afterMs }) {
+    void TOOLS.ask({ text, afterMs }).then((answer) => received.push({ method: 'answer', params: answer }));
   },
   notify({ method, params, afterMs }) {
     if (afterMs === undefined) send({ method, params });
     else setTimeout(() => send({ method, params }), afterMs);
   },
-  say: ({ text }) => console.error(text),
+  say: ({ text, variable }) => console.error(text ?? process.env[variable]),
   big: ({ bytes }) => 'x'.repeat(bytes),
   crash: () => process.exit(3),
 };

@@ -46,7 +46,6 @@ export class WatchedServer implements ServerPort {
   private outgoing: Message[] = [];
   private isWorkingNow = false;
   private owesCheck = false;
-  private checked: (() => void) | undefined;
 
   constructor(
     readonly options: WatchedServerOptions,
@@ -148,12 +147,11 @@ export class WatchedServer implements ServerPort {
     await supervisor.settled;
   }
 
-  /** Its answer also shows that the server has read the cancellation. */
+  /** A client often cancels because the server hangs. */
   private checkAfterCancel({ health }: ServerConnection): void {
     if (health.hasOpenCheck) return;
     this.owesCheck = false;
     health.check();
-    this.checked = health.hasOpenCheck ? this.multiplexer.markWritten() : undefined;
   }
 
   private launched(upstream: Upstream): void {
@@ -166,7 +164,6 @@ export class WatchedServer implements ServerPort {
       policy,
       isClientsId: (id) => multiplexer.owns(id),
       measured: (latencyMs) => {
-        this.checked?.();
         this.latencyMs = Math.round(latencyMs * 100) / 100;
       },
       hasClientsWork: () => multiplexer.isWorking,

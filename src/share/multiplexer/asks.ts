@@ -13,15 +13,22 @@ import type { Member, SharedCall } from './member.ts';
 
 /** A request whose call is in doubt waits this long for the other calls to end. */
 const DOUBT_MS = 30_000;
-const IN_DOUBT = 'Several clients share this process, and mcp-manager cannot tell which one this request is for.';
+/**
+ * A request during the call of a tool that has never asked may come from earlier work for another client. It is the
+ * call's only if it comes at the call's start, and the call then fails to end without the answer.
+ */
+const FIRST_ASK_MS = { within: 1000, heldFor: 5000 };
+const IN_DOUBT =
+  'Several clients share this process, and mcp-manager cannot tell which one this request is for. Try the call again.';
 
 interface Undelivered {
   request: Message;
   suspects: SharedCall[];
-  /** Whether any call was running when it came. */
-  isPrompted: boolean;
-  until: number;
+  cameAt: number;
 }
+
+/** `doubt` lasts while the calls of several members run. A number is the time until which the request is held. */
+type Verdict = 'settled' | 'doubt' | number;
 
 export interface AsksOptions {
   callers: Callers;
@@ -48,7 +55,7 @@ export class Asks {
   }
 
   /** Whether each call of a member's has a request open at its client. */
-  isWaitingFor(member: Member): boolean {
+  private isWaitingFor(member: Member): boolean {
     const calls = [...member.calls.values()].filter(({ request }) => isRealRequest(request.method));
     const asked = [...this.open.values()].filter((ask) => ask.member === member && !isForRoots(ask.request));
     return calls.length > 0 && asked.length >= calls.length;
@@ -56,26 +63,34 @@ export class Asks {
 
   add(request: Message, now: number): void {
     const { callers } = this.options;
-    const all = callers.suspects();
-    const waiting = membersOf(all).filter((member) => this.isWaitingFor(member));
-    const working = all.filter(({ member }) => !member || !waiting.includes(member));
-    const suspects = working.length > 0 ? working : all;
+    // A request for roots tells nothing of its call, and `Roots` vets the answer.
+    const suspects = isForRoots(request) ? callers.runningCalls() : callers.unfinished();
     if (!isForRoots(request)) callers.suspect(suspects);
-    this.undelivered.push({ request, suspects, isPrompted: suspects.length > 0, until: now + DOUBT_MS });
+    this.undelivered.push({ request, suspects, cameAt: now });
   }
 
   /** Delivers or refuses all that can be decided by now. Returns when time alone will decide more. */
   review(now: number): number {
-    if (this.undelivered.length === 0) return Number.POSITIVE_INFINITY;
-    const inDoubt = this.undelivered.splice(0).filter((ask) => !this.settle(ask));
-    // Once each running call may be waiting for one of these, none will end and clear the doubt.
-    const isStuck = ({ suspects, until }: Undelivered): boolean =>
-      now >= until || suspects.filter((call) => this.options.callers.isRunning(call)).length <= inDoubt.length;
-    for (const ask of inDoubt) {
-      if (isStuck(ask)) this.giveUp(ask);
-      else this.undelivered.push(ask);
+    let dueAt = Number.POSITIVE_INFINITY;
+    if (this.undelivered.length === 0) return dueAt;
+    const { callers } = this.options;
+    const judged = this.undelivered.splice(0).map((ask) => ({ ask, verdict: this.settle(ask, now) }));
+    const doubts = judged.filter(({ verdict }) => verdict === 'doubt').length;
+    for (const { ask, verdict } of judged) {
+      if (verdict === 'settled') continue;
+      const until = verdict === 'doubt' ? ask.cameAt + DOUBT_MS : verdict;
+      const running = ask.suspects.filter((call) => callers.isRunning(call));
+      // Once each running call may be waiting for one of these, none will end and clear the doubt.
+      if (verdict === 'doubt' && (now >= until || running.length <= doubts)) {
+        // They take turns from now on, so that another try succeeds.
+        for (const call of running) callers.learn(call, 'suspected');
+        this.refuse(ask.request, IN_DOUBT);
+      } else {
+        this.undelivered.push(ask);
+        dueAt = Math.min(dueAt, until);
+      }
     }
-    return this.undelivered[0]?.until ?? Number.POSITIVE_INFINITY;
+    return dueAt;
   }
 
   deliver(request: Message, member: Member): void {
@@ -114,26 +129,44 @@ export class Asks {
     }
   }
 
-  private settle(ask: Undelivered): boolean {
+  private settle(ask: Undelivered, now: number): Verdict {
     const { callers, members, unprompted } = this.options;
-    const { request, isPrompted } = ask;
+    const { request, cameAt } = ask;
     // A call that has been answered was not waiting for this.
     ask.suspects = ask.suspects.filter((call) => callers.mayRun(call));
-    const [member, another] = isPrompted || isForRoots(request) ? membersOf(ask.suspects) : members;
-    if (another && isPrompted) return false;
-    if (isForRoots(request) && (!member || member.isGone)) unprompted(request);
-    else if (!member || another) this.refuse(request, IN_DOUBT);
-    else {
-      if (ask.suspects.length === 1 && !isForRoots(request)) callers.learnThatTheyAsk(ask.suspects);
-      this.deliver(request, member);
+    const { suspects } = ask;
+    const running = suspects.filter((call) => callers.isRunning(call));
+    const [caller, another] = membersOf(running);
+    if (another) return 'doubt';
+    if (isForRoots(request)) {
+      if (caller) this.deliver(request, caller);
+      else unprompted(request);
+      return 'settled';
     }
-    return true;
+    if (suspects.length === 0) callers.asksInBackground = true;
+    const past = callers.pastCallers();
+    const [only, second] = past.length > 0 ? past : members;
+    if (only && !second) return this.attribute(ask, only);
+    if (!caller) return this.separate(ask, undefined);
+    const isUsual = running.some((call) => callers.isKnownToAsk(call.request));
+    const isAlone = membersOf(suspects).length === 1 && !callers.asksInBackground;
+    if (isUsual && isAlone) return this.attribute(ask, caller);
+    if (now < cameAt + FIRST_ASK_MS.heldFor) return cameAt + FIRST_ASK_MS.heldFor;
+    const isPrompt = running.some(({ startedAt }) => cameAt - startedAt <= FIRST_ASK_MS.within);
+    return isAlone && isPrompt ? this.attribute(ask, caller) : this.separate(ask, caller);
   }
 
-  /** Those calls take turns from now on, so that another try succeeds. */
-  private giveUp({ request, suspects }: Undelivered): void {
-    this.options.callers.learnThatTheyAsk(suspects);
+  private attribute({ request, suspects: [call, another] }: Undelivered, member: Member): Verdict {
+    if (call && !another) this.options.callers.learn(call, 'asks');
+    this.deliver(request, member);
+    return 'settled';
+  }
+
+  /** No wait would clear this doubt, so the caller's next try goes to another process. */
+  private separate({ request }: Undelivered, caller: Member | undefined): Verdict {
+    if (caller) caller.misfit ??= 'requests';
     this.refuse(request, IN_DOUBT);
+    return 'settled';
   }
 
   private refuse(request: Message, why: string, code = SERVER_UNAVAILABLE): void {

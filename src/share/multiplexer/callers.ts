@@ -5,8 +5,8 @@ import type { Member, SharedCall } from './member.ts';
 
 /** How long a call has the server to itself, so that a request which it makes can be no other call's. */
 const HEAD_START_MS = { mayAsk: 250, asks: 5000 };
-/** How long a cancelled call is taken to run on, if the server has read that: against a call that begins later, and against any other. */
-const CANCELLED_MS = { stopping: 500, remembered: 30_000 };
+/** For this long, a log line may be that of a cancelled call. */
+const CANCELLED_LOGS_MS = 30_000;
 /** What a server sends this soon after a call is taken to follow from it. */
 const AFTERMATH_MS = 1000;
 const MAX_REMEMBERED = 1000;
@@ -22,25 +22,26 @@ export const membersOf = (calls: Iterable<SharedCall>): Member[] => [
  * comes from, so that must follow from which calls are running.
  */
 export class Callers {
-  /** How many cancellations have been written. */
-  cancellations = 0;
-  private readCancellations = 0;
-  /** With the number of cancellations that went before each. */
-  private readonly running = new Map<SharedCall, number>();
-  private readonly cancelled = new Map<SharedCall, { at: number; number: number }>();
+  /** The server has asked outside any call, so any call that it ever had may be behind a request. */
+  asksInBackground = false;
+  private readonly running = new Set<SharedCall>();
+  /** With the time of each. A server may ignore a cancellation, and only an answer shows that the work is over. */
+  private readonly cancelled = new Map<SharedCall, number>();
+  /** The first two members to have made a call, as more would tell no more. */
+  private readonly past = new Set<Member>();
   /** Calls during which the server has made a request that may be theirs. */
   private readonly suspected = new WeakSet<SharedCall>();
-  private readonly habits = new Map<string, 'quiet' | 'asks'>();
+  private readonly habits = new Map<string, 'quiet' | 'suspected' | 'asks'>();
   private last: { member: Member | undefined; endedAt: number } | undefined;
 
   constructor(private readonly clock: Clock) {}
 
   started(call: SharedCall): void {
-    this.running.set(call, this.cancellations);
+    this.running.add(call);
+    if (call.member && this.past.size < 2) this.past.add(call.member);
   }
 
   answered(call: SharedCall): void {
-    this.serverHasRead(this.running.get(call) ?? 0);
     if (!this.running.delete(call)) return;
     this.last = { member: call.member, endedAt: this.clock.now() };
     const kind = kindOf(call.request);
@@ -48,16 +49,14 @@ export class Callers {
     if (isNews && this.habits.size < MAX_REMEMBERED) this.habits.set(kind, 'quiet');
   }
 
-  /** A call that was waiting for its client ends with the refusal that the server gets. Any other may run on. */
-  cancel(call: SharedCall, wasWaiting: boolean): void {
-    if (!this.running.delete(call) || wasWaiting) return;
-    const [oldest = call] = this.cancelled.set(call, { at: this.clock.now(), number: ++this.cancellations }).keys();
-    if (this.cancelled.size > MAX_REMEMBERED) this.cancelled.delete(oldest);
-  }
-
-  /** The server has answered something that was written after this many cancellations. */
-  serverHasRead(cancellations: number): void {
-    this.readCancellations = Math.max(this.readCancellations, cancellations);
+  cancel(call: SharedCall): void {
+    if (!this.running.delete(call)) return;
+    this.cancelled.set(call, this.clock.now());
+    // What is forgotten may run on all the same.
+    if (this.cancelled.size > MAX_REMEMBERED) {
+      this.cancelled.clear();
+      this.asksInBackground = true;
+    }
   }
 
   /** The server has answered a request that nobody waits for. */
@@ -73,22 +72,24 @@ export class Callers {
     return this.running.has(call) || this.cancelled.has(call);
   }
 
-  /** The calls that may be behind what the server sends now. */
-  suspects(): SharedCall[] {
-    const now = this.clock.now();
-    const found = [...this.running.keys()];
-    const [oldest] = found;
-    for (const [call, { at, number }] of this.cancelled) {
-      if (number > this.readCancellations) found.push(call);
-      else if (now - at >= CANCELLED_MS.remembered) this.cancelled.delete(call);
-      else if (!oldest || oldest.startedAt < at + CANCELLED_MS.stopping) found.push(call);
-    }
-    return found;
+  runningCalls(): SharedCall[] {
+    return [...this.running];
+  }
+
+  /** The calls whose work may still go on. */
+  unfinished(): SharedCall[] {
+    return [...this.running, ...this.cancelled.keys()];
+  }
+
+  /** Those for whom the server may be working in the background. Where there are several, only two are named. */
+  pastCallers(): Member[] {
+    return [...this.past];
   }
 
   /** Those whose doing a notification may be. Undefined where it can only be the server's own. */
   involved(): Member[] | undefined {
-    const suspects = this.suspects();
+    const suspects = this.runningCalls();
+    for (const [call, at] of this.cancelled) if (this.clock.now() - at < CANCELLED_LOGS_MS) suspects.push(call);
     if (suspects.length > 0) return membersOf(suspects);
     const { member, endedAt = 0 } = this.last ?? {};
     return member && this.clock.now() - endedAt < AFTERMATH_MS ? [member] : undefined;
@@ -98,8 +99,12 @@ export class Callers {
     for (const call of calls) this.suspected.add(call);
   }
 
-  learnThatTheyAsk(calls: Iterable<SharedCall>): void {
-    for (const { request } of calls) this.habits.set(kindOf(request), 'asks');
+  learn({ request }: SharedCall, habit: 'suspected' | 'asks'): void {
+    if (!this.isKnownToAsk(request)) this.habits.set(kindOf(request), habit);
+  }
+
+  isKnownToAsk(request: Message): boolean {
+    return this.habits.get(kindOf(request)) === 'asks';
   }
 
   mayAsk(request: Message): boolean {
@@ -108,14 +113,12 @@ export class Callers {
 
   /** When a request that may ask can follow the calls of other members that may ask too. */
   turnAt(member: Member, request: Message): number {
-    const asks = (one: Message): boolean => this.habits.get(kindOf(one)) === 'asks';
+    const asks = (one: Message): boolean => this.mayAsk(one) && this.habits.has(kindOf(one));
     let at = 0;
-    for (const call of this.running.keys()) {
-      if (call.member === member || this.suspected.has(call) || !this.mayAsk(call.request)) continue;
-      at = Math.max(at, call.startedAt + HEAD_START_MS[asks(request) && asks(call.request) ? 'asks' : 'mayAsk']);
-    }
-    for (const [call, cancelled] of this.cancelled) {
-      if (call.member !== member) at = Math.max(at, cancelled.at + CANCELLED_MS.stopping);
+    for (const call of this.running) {
+      if (call.member === member || !this.mayAsk(call.request)) continue;
+      const bothAsk = asks(request) && (asks(call.request) || this.suspected.has(call));
+      at = Math.max(at, call.startedAt + HEAD_START_MS[bothAsk ? 'asks' : 'mayAsk']);
     }
     return at;
   }

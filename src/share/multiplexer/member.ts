@@ -1,7 +1,7 @@
 import type { Message, RequestId } from '../../protocol/message.ts';
 
 /** Why a connection cannot stay on a process. */
-export type Misfit = 'era' | 'capabilities' | 'roots' | 'replaced';
+export type Misfit = 'era' | 'capabilities' | 'roots' | 'requests' | 'replaced';
 
 export interface MemberPort {
   send(message: Message): void;

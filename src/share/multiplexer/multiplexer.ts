@@ -60,13 +60,6 @@ export class Multiplexer {
     return another || member?.isGone ? undefined : member;
   }
 
-  /** Returns what to call once the server has answered a request that is written now. */
-  markWritten(): () => void {
-    const { callers } = this.parts;
-    const { cancellations } = callers;
-    return () => callers.serverHasRead(cancellations);
-  }
-
   owns(id: RequestId): boolean {
     return this.parts.router.calls.has(id);
   }
@@ -83,8 +76,7 @@ export class Multiplexer {
     member.isGone = true;
     // The server is about to be told in the usual way, by the end of its input.
     if (members.size === 0) return;
-    const wasWaiting = asks.isWaitingFor(member);
-    for (const call of [...member.calls.values()]) this.toServer.cancel(call, wasWaiting);
+    for (const call of [...member.calls.values()]) this.toServer.cancel(call);
     asks.left(member);
     for (const uri of subscriptions.left(member)) this.toServer.tell('resources/unsubscribe', { uri });
     this.toServer.correctLogLevel();
@@ -164,6 +156,6 @@ export class Multiplexer {
     const [unwritten] = index === -1 ? [] : member.queue.splice(index, 1);
     member.queuedBytes -= unwritten?.message.bytes.length ?? 0;
     const call = member.calls.get(id);
-    if (call) this.toServer.cancel(call, this.parts.asks.isWaitingFor(member), cancellation);
+    if (call) this.toServer.cancel(call, cancellation);
   }
 }

@@ -50,13 +50,13 @@ export class ToServer {
     if (level !== undefined) this.tell('logging/setLevel', { level });
   }
 
-  cancel(call: SharedCall, wasWaiting: boolean, cancellation?: Message): void {
+  cancel(call: SharedCall, cancellation?: Message): void {
     const { router, callers, server } = this.parts;
     call.member?.calls.delete(call.request.id);
     // The others need the answer to the handshake.
     const told = call.request.method === 'initialize' ? undefined : router.cancel(call.id, cancellation);
     if (!told) return;
-    callers.cancel(call, wasWaiting);
+    callers.cancel(call);
     server.send(told);
     if (isRealRequest(call.request.method)) server.cancelled();
   }
