@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
+import { untilParked } from '../support/parked.js';
 import { isAlive, killAndAwaitRestart, textOf } from '../support/peer.js';
 import { projectsBox, runs } from './support.js';
 
@@ -98,6 +99,24 @@ test('a relay that has parked still follows the file and the approval', async ()
   expect([await runs(client), box.hasRun('edited')]).toEqual([false, false]);
   box.write(CHOICES, { enableAllProjectMcpServers: true });
   expect((await client.state()).argv).toEqual(['edited']);
+});
+
+test('a shared override that has parked obeys a withdrawn approval', { tags: 'linux' }, async () => {
+  const box = await team({ health: { parkAfterMs: 200 }, servers: { db: { share: true } } });
+  const client = await box.open();
+  const { pid } = await client.state();
+  await untilParked(client.child.pid);
+  box.write(CHOICES, {});
+  expect(await runs(client)).toBe(false);
+  await expect.poll(() => isAlive(pid), WAIT).toBe(false);
+
+  // It parks while it is withheld too, and tells its client of the approval.
+  await untilParked(client.child.pid);
+  const changes = () => client.heard('notifications/tools/list_changed').length;
+  const before = changes();
+  box.write(CHOICES, { enableAllProjectMcpServers: true });
+  await expect.poll(changes, WAIT).toBeGreaterThan(before);
+  expect(await runs(client)).toBe(true);
 });
 
 test('a folder that only claims to be a worktree borrows no approval', async () => {

@@ -1,5 +1,7 @@
 // @module-tag linux
+
 import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { askRelay } from '../../src/control/client.ts';
 import { isParked, untilParked } from '../support/parked.js';
@@ -188,4 +190,20 @@ test('a parked connection keeps its place, and wakes for a notification, a call 
   await parked();
   for (const client of [a, b]) void client.close();
   await gone(next, a.child.pid, b.child.pid);
+});
+
+test('a connection that has parked still masks a secret that was replaced meanwhile', async () => {
+  const secret = 'plum-harbour-lantern-7';
+  const { box, open } = sharing({ env: { WORDS: '${secret:words}' } }, { health: { parkAfterMs: 300 } });
+  const store = (words) => box.write(join(box.stateDir, 'secrets.json'), { words });
+  store(secret);
+  const a = await open('a');
+  await a.pid();
+  await untilParked(a.child.pid);
+  store('another-value-altogether');
+  await a.use('say', { variable: 'WORDS' });
+  await a.use('say', { text: 'the end' });
+  const logged = async () => JSON.stringify(await box.json(['logs', 'one']));
+  await expect.poll(logged, WAIT).toContain('the end');
+  expect(await logged()).not.toContain(secret);
 });

@@ -34,6 +34,12 @@ export interface StoredSecrets {
   marks: Marks;
 }
 
+/** What a redactor knows that a new one might not find in our files. */
+export interface LearntSecrets {
+  values: string[];
+  definitions: SecretHolder[];
+}
+
 export interface RedactorSurroundings {
   /** The environment that this process inherited. */
   env: Environment;
@@ -84,6 +90,21 @@ export class Redactor {
   /** Learns the secrets of an entry, a launch or a command line, when they are first needed. */
   learnFrom(definition: SecretHolder): void {
     this.unread.push(definition);
+  }
+
+  /** Of the stored values, it has only those that a launch holds: they may be replaced while its server runs. */
+  save(): LearntSecrets {
+    this.currentIndex();
+    const definitions = [...this.definitions.values()].filter(({ name }) => name === undefined);
+    const [launches, stored] = [JSON.stringify(definitions), new Set(this.stored?.values)];
+    const isNeeded = (value: string): boolean =>
+      !stored.has(value) || launches.includes(JSON.stringify(value).slice(1, -1));
+    return { values: [...this.values].filter(isNeeded), definitions };
+  }
+
+  restore({ values, definitions }: LearntSecrets): void {
+    this.learn(values);
+    for (const definition of definitions) this.learnFrom({ ...definition, own: true });
   }
 
   /** Whether the text holds a secret that is known by value. */

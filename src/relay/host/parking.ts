@@ -2,6 +2,7 @@ import { openSync } from 'node:fs';
 import { configFile } from '../../config/settings.ts';
 import type { ControlSocket, InheritedControl } from '../../control/server.ts';
 import { MAX_TIMER_MS } from '../../core/clock.ts';
+import type { LearntSecrets } from '../../core/redaction/redactor.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { KeptConnection } from '../../share/connector.ts';
 import { bundleFile, isSameFile, openBundle } from '../../system/bundles.ts';
@@ -16,8 +17,8 @@ import type { StdioClient } from './stdio.ts';
 
 /** The relays of one window fall quiet together, and parking takes each a moment of work. */
 const MAX_JITTER = 0.25;
-/** The waiter would not notice a second change to the config within the same second. */
-const CONFIG_SETTLES_MS = 1100;
+/** The waiter would not notice a second change to a file within the same second. */
+const FILE_SETTLES_MS = 1100;
 
 export interface ParkableRelay extends RelayParts {
   /** What follows `run`. */
@@ -36,6 +37,7 @@ interface Saved {
   relay: SavedRelay;
   source: SavedLaunchSource;
   limits: SavedLimits;
+  secrets: LearntSecrets;
   isRemoved: boolean;
   shared: Omit<KeptConnection, 'descriptor'> | undefined;
 }
@@ -117,19 +119,19 @@ export class Parking {
     const leftMs = parksAt(quiet, this.parkAfterMs) - Date.now();
     if (leftMs > 0) return this.schedule(leftMs);
     // Another version's waiter may expect other orders, and no waiter can watch a server's source.
-    if (this.replaced('relay') || this.replaced('workload') || target.settings.entry.watch) return;
+    if (this.replaced('relay') || this.replaced('workload') || (target.settings.entry.watch && !tools.off)) return;
     const become = openBundle<typeof import('../park/waiter.ts')>(bundleFile('park'))().prepareWaiter();
     if (!become) return;
 
     await relay.supervisor.settled;
-    const file = configFile(stateDir);
-    const stats = statOf(file);
+    const { deciding } = target.origin;
+    const files = [configFile(stateDir), ...deciding].map((file) => ({ file, stats: statOf(file) }));
     // A shared server's output goes on while the relay is parked.
     const replies = await control.replies(shared ? ['entry', 'status'] : ['entry', 'output', 'status']);
     // Input and signals that came meanwhile go first. From then on, nothing may yield.
     await nextTurn().then(nextTurn);
     const listener = control.idleDescriptor();
-    const isSettled = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) > CONFIG_SETTLES_MS;
+    const isSettled = files.every(({ stats }) => Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) > FILE_SETTLES_MS);
     const isSame = this.quiet === quiet && relay.connection?.upstream === upstream;
     const isQuiet = isSame && isAtRest(relay) && client.isDrained && isSettled;
     if (!isQuiet || listener === undefined || !writer.release() || this.parkAfterMs === 0) return this.schedule();
@@ -141,11 +143,12 @@ export class Parking {
       relay: saveRelay(relay),
       source: target.save(),
       limits: limits.save(),
+      secrets: parts.redactor.save(),
       isRemoved: tools.isRemoved,
       shared: shared && { host: shared.host, pid: upstream.pid, isUsed: shared.isUsed },
     };
-    const config = { file, stats, isWatched: saved.limits.isWatched };
+    const polls = saved.limits.isWatched || deciding.length > 0;
     const inputs = [shared?.idleDescriptor() ?? []].flat();
-    become({ saved, argv, bundles, control: { file: control.file, listener }, inputs, replies, config });
+    become({ saved, argv, bundles, control: { file: control.file, listener }, inputs, replies, files, polls });
   }
 }

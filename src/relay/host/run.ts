@@ -130,6 +130,7 @@ export async function runRelay(argv: readonly string[]): Promise<void> {
   const run = parseRunArguments(argv);
   const stateDir = resolveStateDir(run.stateDir, process.env);
   const redactor = redactorFor({ stateDir, env: process.env });
+  if (resumed) redactor.restore(resumed.secrets);
   const warn = warnOnce(redactor);
   // A side job that fails is no reason to end the connection.
   process.on('unhandledRejection', (error) => warn(`A fault of ours: ${messageOf(error)}`));

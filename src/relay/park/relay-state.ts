@@ -18,9 +18,11 @@ export interface SavedRelay {
 }
 
 /** Whether the relay has no process of its own, and owes its client nothing but the listens that it has granted. */
-export function isAtRest({ status, state, requests, serverRequests, connection }: Relay): boolean {
+export function isAtRest({ status, state, requests, serverRequests, connection, held }: Relay): boolean {
   const hasWork =
-    requests.waiting.size > 0 || requests.inState('held', 'sent').some(({ acknowledged }) => !acknowledged);
+    held !== undefined ||
+    requests.waiting.size > 0 ||
+    requests.inState('held', 'sent').some(({ acknowledged }) => !acknowledged);
   const isJoined = status.state === 'connected' && connection?.isOpen && serverRequests.lastAskedAt === undefined;
   const hasNoProcess =
     status.state === 'idle' || (isJoined && connection.upstream.shared?.idleDescriptor() !== undefined);

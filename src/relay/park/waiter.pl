@@ -20,7 +20,12 @@ my @askers;
 
 $SIG{$_} = sub { unlink $given{SOCKET}; exit 0 } for qw(INT TERM HUP);
 
-sub config_has_changed { join(' ', (stat $given{CONFIG})[1, 7, 10]) ne $given{CONFIG_STAMP} }
+sub files_have_changed {
+  grep {
+    my ($stamp, $file) = split /:/, $given{$_}, 2;
+    join(' ', (stat $file)[1, 7, 10]) ne $stamp;
+  } grep { /^FILE_/ } keys %given;
+}
 
 # True if the asker is done with. Any other request stays unread, for the relay.
 sub answer {
@@ -29,7 +34,7 @@ sub answer {
   return 1 if $request eq '';
   my ($operation) = $request =~ /^\{"operation":"(\w+)".*\n/;
   my $reply = $given{"REPLY_$operation"};
-  return 0 if !defined $reply || config_has_changed();
+  return 0 if !defined $reply || files_have_changed();
   sysread($asker, $request, 256);
   fcntl($asker, $F_SETFL, 0);
   syswrite($asker, $reply);
@@ -40,7 +45,7 @@ WAIT: while (1) {
   my $ready = '';
   vec($ready, fileno $_, 1) = 1 for \*STDIN, $control, @inputs, @askers;
   my $count = select($ready, undef, undef, $given{POLL_SECONDS} || undef);
-  last if $count < 0 || ($count == 0 && config_has_changed());
+  last if $count < 0 || ($count == 0 && files_have_changed());
   my $is_ready = sub { vec($ready, fileno $_[0], 1) };
   last if grep { $is_ready->($_) } \*STDIN, @inputs;
   # A copy, as the loop would otherwise run over the very elements that it frees.

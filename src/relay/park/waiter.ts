@@ -9,7 +9,7 @@ import { encode, type HeldBundles, SAVED_VARIABLE } from './handover.ts';
 
 /** Never from PATH, which a project can set. */
 const PERL = '/usr/bin/perl';
-/** How often the config is looked at, for a relay that was watching it. */
+/** How often the files are looked at, for a relay that was watching them. */
 const POLL_SECONDS = 10;
 
 export interface WaiterOrders {
@@ -22,8 +22,10 @@ export interface WaiterOrders {
   inputs: number[];
   /** Replies that it can give on the control socket itself, by operation. */
   replies: Record<string, string>;
-  /** The config as those replies knew it. */
-  config: { file: string; stats: Stats | undefined; isWatched: boolean };
+  /** The config, and the files that decide whether an override may run, as those replies knew them. */
+  files: { file: string; stats: Stats | undefined }[];
+  /** Whether a change to one wakes the relay though nobody asks. */
+  polls: boolean;
 }
 
 /** Runs the relay's bundle from a descriptor. Its arguments are the waiter's name, that descriptor and the relay's own. */
@@ -48,7 +50,7 @@ export function prepareWaiter(): ((orders: WaiterOrders) => never) | undefined {
   const exec = attempt(loadExec);
   if (!exec || spawnSync(PERL, ['-c', script], { env: {}, stdio: 'ignore' }).status !== 0) return undefined;
 
-  return ({ saved, argv, bundles, control, inputs, replies, config }) => {
+  return ({ saved, argv, bundles, control, inputs, replies, files, polls }) => {
     const descriptors = [control.listener, bundles.relay, bundles.workload, ...inputs];
     // Behind an underscore, a variable meant for the server means nothing to Perl, and macOS does not drop it.
     const passedOn = Object.entries({
@@ -61,9 +63,8 @@ export function prepareWaiter(): ((orders: WaiterOrders) => never) | undefined {
       ...Object.fromEntries(Object.entries(replies).map(([operation, reply]) => [`REPLY_${operation}`, reply])),
       DESCRIPTORS: descriptors.join(' '),
       SOCKET: control.file,
-      CONFIG: config.file,
-      CONFIG_STAMP: coarseStamp(config.stats),
-      POLL_SECONDS: String(config.isWatched ? POLL_SECONDS : 0),
+      ...Object.fromEntries(files.map(({ file, stats }, at) => [`FILE_${at}`, `${coarseStamp(stats)}:${file}`])),
+      POLL_SECONDS: String(polls ? POLL_SECONDS : 0),
       RELAY_BUNDLE: bundleFile('relay'),
       LOADER: loader(),
       RUN_ARGUMENT_COUNT: String(argv.length),

@@ -9,11 +9,10 @@ function holdRequests(
   pending: (request: Message) => Promise<void> | undefined,
   takes: (message: Message) => boolean,
 ): void {
-  let held: Message[] | undefined;
   let isReleasing = false;
   const release = (): void => {
-    const messages = held ?? [];
-    held = undefined;
+    const messages = relay.held ?? [];
+    relay.held = undefined;
     isReleasing = true;
     relay.fromClient(messages);
     isReleasing = false;
@@ -22,11 +21,11 @@ function holdRequests(
     if (takes(message)) return false;
     // The server may be waiting for an answer.
     if (message.kind === 'response') return true;
-    const waiting = held || message.kind !== 'request' ? undefined : pending(message);
-    if (waiting) held = [];
+    const waiting = relay.held || message.kind !== 'request' ? undefined : pending(message);
+    if (waiting) relay.held = [];
     void waiting?.then(release, release);
-    held?.push(message);
-    return !held;
+    relay.held?.push(message);
+    return !relay.held;
   };
   relay.sift = (messages) => (isReleasing ? messages : messages.filter(passes));
 }

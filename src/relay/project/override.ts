@@ -9,14 +9,14 @@ import type { ProjectTarget } from './target.ts';
 /** Stops an override's server when its entry is removed or loses its approval, and offers it again when that is undone. */
 export class OverrideWatch {
   private readonly watched = new Map<string, FileChanges>();
-  private stamps: string;
+  /** Unknown at first, as the files may have changed while the relay was parked. */
+  private stamps: string | undefined;
 
   constructor(
     private readonly relay: Relay,
     private readonly target: ProjectTarget,
   ) {
-    this.stamps = this.currentStamps();
-    this.watch();
+    void this.refresh();
   }
 
   /** Undefined where a request may go ahead. The client's own file changes all the time, so only a start reads that again. */

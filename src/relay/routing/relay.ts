@@ -34,6 +34,8 @@ export class Relay {
   readonly supervisor: Supervisor;
   /** Sees what the client sends first, and returns what is to go on now. */
   sift: ((messages: readonly Message[]) => readonly Message[]) | undefined;
+  /** What `sift` is keeping back. */
+  held: Message[] | undefined;
   private readonly clientRouter: ClientRouter;
   private readonly serverRouter: ServerRouter;
 

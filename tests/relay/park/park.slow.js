@@ -253,6 +253,19 @@ test('a relay that the launcher started outlives `uninstall`', async () => {
   expect(state).toEqual({ ...control, pid: state.pid });
 });
 
+test.each([
+  ['disabled, though it has `watch`', { enabled: false, watch: true }],
+  ['outside its projects', { projects: ['/elsewhere'] }],
+])('a relay that is %s parks, and offers its tools once it may', async (_, entry) => {
+  const box = sandbox({ health, servers: { strict: entry } });
+  const client = peer(box, RUN, { env: strict(box).env });
+  await client.greet();
+  expect(await client.toolNames()).toEqual([]);
+  await untilParked(client.child.pid);
+  box.configure({ health });
+  expect(await client.toolNames()).toContain('echo');
+});
+
 test('with `parkAfterMs` 0 it stays awake', async () => {
   const { box, client, pid } = await parked();
   box.configure({ health: { parkAfterMs: 0 } });
