@@ -25,6 +25,7 @@ const BUNDLES = {
   'windows-launcher': 'src/launcher/windows/entry.ts',
   'npx-installer': 'src/transports/npx/installer/main.ts',
   keychain: 'src/system/keychain/helper.ts',
+  'link-tree': 'src/versions/link-tree.ts',
   reaper: 'supervisor/process/reaper.ts',
   'mcp-manager-watchdog': 'supervisor/process/windows/watchdog.ts',
 };

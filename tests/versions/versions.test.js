@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { changesOf, withListing } from '../../src/catalog/pins.ts';
 import { packageCommandOf, withVersion } from '../../src/versions/command.ts';
 import { KeptInstalls } from '../../src/versions/kept.ts';
-import { linkInstall } from '../../src/versions/link-tree.ts';
+import { linkInstall } from '../../src/versions/link-install.ts';
 import { sandbox } from '../support/sandbox.js';
 
 test.for([

@@ -10,7 +10,7 @@ import { cachedCopy } from '../../packages/npx/locate.ts';
 import { type CachePlan, planLaunch } from '../../packages/npx/plan.ts';
 import { isUv, type PackageLaunch, withVersion } from '../../versions/command.ts';
 import type { Install, KeptInstall } from '../../versions/kept.ts';
-import { linkInstall } from '../../versions/link-tree.ts';
+import { linkInstall } from '../../versions/link-install.ts';
 import { rememberedEnvironment, type UvEnvironment, uvEnvironment } from '../../versions/uv-environment.ts';
 import { mayAutoRun } from '../npx/auto-run.ts';
 import { refresh } from '../npx/refresh.ts';

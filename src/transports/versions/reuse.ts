@@ -3,7 +3,7 @@ import { rename, rm } from 'node:fs/promises';
 import { planLaunch } from '../../packages/npx/plan.ts';
 import { type PackageLaunch, withVersion } from '../../versions/command.ts';
 import { KeptInstalls } from '../../versions/kept.ts';
-import { linkInstall } from '../../versions/link-tree.ts';
+import { linkInstall } from '../../versions/link-install.ts';
 import { installerOf } from './installer.ts';
 
 /**
