@@ -81,7 +81,11 @@ async function measure({ user, projects, size }, { commands, shares = [], manage
   if (managerCommand) manager = [await launchAndList(user, managerCommand)];
   taken.all = await after(size.quietS, proportionalMib);
   const managerPids = manager.map(({ pid }) => pid);
-  if (!isShared) Object.assign(taken, await whileIdle(size.idleS, pids(), roots, managerPids));
+  if (!isShared) {
+    Object.assign(taken, await whileIdle(size.idleS, pids(), roots, managerPids));
+    taken.settled = proportionalMib(pids());
+    taken.ofRoots = proportionalMib(roots);
+  }
 
   await closeAll([...clients, ...manager]);
   await until('every process has ended', () => processesOf(user).length === 0);
@@ -110,6 +114,15 @@ function report(taken, size) {
     ratio('PSS with two used, and shared', 'two', 'MiB', 0.08, 'shared'),
     ratio('PSS with all used', 'all', 'MiB', 0.52),
     ratio('PSS with all used, and all but Playwright shared', 'all', 'MiB', 0.28, 'shared'),
+    {
+      measure: `${title}: PSS with all used, ${size.quietS + size.idleS} s later`,
+      medians: figures(
+        { direct: direct.settled, relays: relays.settled, 'their servers alone': relays.settled - relays.ofRoots },
+        'MiB',
+      ),
+      result: `${(relays.settled / direct.settled).toFixed(3)} ×`,
+      target: '',
+    },
     ratio(`private memory ${EARLY_S} s after two were used`, 'early', 'MiB', 0.25),
     ratio(`private memory ${size.quietS} s after two were used`, 'late', 'MiB', 0.25),
     ratio('time until all tools are listed', 'seconds', 's', 0.038),

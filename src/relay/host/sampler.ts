@@ -1,5 +1,5 @@
 import type { Sample } from '../../store/events.ts';
-import { releaseFreedMemory } from '../../system/allocator.ts';
+import { releaseMemory } from '../../system/allocator.ts';
 import type { measureTrees } from '../../system/processes/usage.ts';
 import type { Checked } from '../routing/commands.ts';
 
@@ -17,6 +17,7 @@ export interface SamplerOptions {
 /** Logs a running server's latency and memory, for the dashboard's charts. Each sample reads the process table. */
 export class Sampler {
   private timer: NodeJS.Timeout | undefined;
+  private lastOccasionAt = 0;
   private nextOccasionAt = 0;
 
   constructor(
@@ -29,6 +30,7 @@ export class Sampler {
   occasion(): void {
     const { status, options } = this.relay();
     const now = options.clock.now();
+    this.lastOccasionAt = now;
     if (now < this.nextOccasionAt || status.state === 'idle') return;
     this.nextOccasionAt = now + EVERY_MS.used;
     this.sampleAfter(DELAY_MS);
@@ -48,6 +50,14 @@ export class Sampler {
     const { writer, workload } = this.context;
     const [usage] = (await workload().measureTrees(pid === undefined ? [] : [pid], process.platform)).values();
     writer.sample({ latencyMs: this.latencyMs(), memoryBytes: usage?.memoryBytes ?? null });
-    setTimeout(releaseFreedMemory, RELEASE_AFTER_MS).unref();
+    this.releaseWhenQuiet();
+  }
+
+  /** That takes some milliseconds, which no call should wait for. */
+  private releaseWhenQuiet(): void {
+    const release = (): void => {
+      if (this.relay().options.clock.now() - this.lastOccasionAt > DELAY_MS) releaseMemory();
+    };
+    setTimeout(release, RELEASE_AFTER_MS).unref();
   }
 }
