@@ -8,7 +8,7 @@ import { launchAndList, npx, withRegistry } from '../support/packages.js';
 import { cpuMs, privateMib, processesOf, proportionalMib, treeOf, wakeUps } from '../support/processes.js';
 import { adopted, installedManager } from '../support/product.js';
 import { installRealServers, packageOf, REAL_SERVERS } from '../support/real-servers.js';
-import { atMost, figures } from '../support/report.js';
+import { atMost, figures, withoutTarget } from '../support/report.js';
 
 const FULL = { windows: 5, names: Object.keys(REAL_SERVERS), quietS: 30, idleS: 60 };
 const SMALL = { windows: 2, names: ['filesystem', 'memory', 'everything'], quietS: 15, idleS: 10 };
@@ -120,8 +120,7 @@ function report(taken, size) {
         { direct: direct.settled, relays: relays.settled, 'their servers alone': relays.settled - relays.ofRoots },
         'MiB',
       ),
-      result: `${(relays.settled / direct.settled).toFixed(3)} ×`,
-      target: '',
+      ...withoutTarget(relays.settled / direct.settled),
     },
     ratio(`private memory ${EARLY_S} s after two were used`, 'early', 'MiB', 0.25),
     ratio(`private memory ${size.quietS} s after two were used`, 'late', 'MiB', 0.25),
