@@ -167,3 +167,8 @@ test('a snippet is asked only for what it leaves open', async () => {
   const shell = (await read('cd /srv/notes && node main.js [options] > out.log 2>&1')).entry;
   expect([shell.args, shell.cwd?.replaceAll('\\', '/')]).toEqual([['main.js'], '/srv/notes']);
 });
+
+test('a snippet with an envFile is refused, as its variables would be lost', async () => {
+  const source = JSON.stringify({ servers: { notes: { command: 'npx', args: ['notes'], envFile: '.env' } } });
+  await expect(planned({}, { source })).rejects.toThrow(/has an envFile/);
+});

@@ -57,6 +57,8 @@ function fromSnippet(context: Context, { source, name }: SourceRequest): FoundSe
   const entry = names.length === 1 ? entries[0] : entries.find((one) => one.name === name);
   if (!entry) throw unknownName('server in the snippet', name ?? '', names);
   if (isOurOwn(entry)) throw new UserError(`"${entry.name}" runs mcp-manager.`);
+  if (entry.envFile !== null)
+    throw new UserError(`"${entry.name}" has an envFile, which only some clients read. Put its variables in "env".`);
   const [rounded] = refuseRounded([entry]).refused;
   if (rounded) throw new UserError(rounded.message);
   const fields = { ...pastedFields(convert(context, entry, null).definition), ...pastedOptions(entry) };

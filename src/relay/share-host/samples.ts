@@ -1,4 +1,4 @@
-import { Redactor } from '../../core/redaction/redactor.ts';
+import { redactorFor } from '../../config/secrets-redactor.ts';
 import type { HostTerms } from '../../share/link.ts';
 import type { Sample } from '../../store/events.ts';
 import { EventWriter } from '../../store/writer.ts';
@@ -14,7 +14,8 @@ export function logForRelays(
   { stateDir, history: policy }: HostTerms,
   write: (writer: EventWriter) => void,
 ): void {
-  const common = { stateDir, policy, redactor: new Redactor(), isTraced: () => false, warn: () => {} };
+  const redactor = redactorFor({ stateDir, env: process.env });
+  const common = { stateDir, policy, redactor, isTraced: () => false, warn: () => {} };
   for (const { relay, who } of [...host.seats].flatMap(({ joined }) => joined ?? [])) {
     const writer = new EventWriter({ ...common, relay, identity: () => who });
     write(writer);
