@@ -133,18 +133,22 @@ class StartWatch {
 
   private async watchSilence(): Promise<void> {
     const { silenceMs } = this.judge;
-    let lastWork: string | undefined;
+    let last = { work: undefined as number | undefined, stderrChunks: 0, hasWorked: true };
     let quietMs = 0;
     while (silenceMs !== undefined && quietMs < silenceMs) {
       await sleep(LOOK_EVERY_MS, undefined, { signal: this.over.signal, ref: false });
       if (this.startMs !== undefined) return;
       const sample = await this.upstream?.process?.sample();
-      const work = sample && `${sample.work} ${this.stderrChunks}`;
+      const { stderrChunks } = this;
+      const hasWorked = sample?.work !== last.work;
       const isAwaited = [...this.asked.values()].includes('initialize');
       // Until it has a process, it is being installed.
       if (!this.upstream?.process) this.beganAt = performance.now();
-      quietMs = work !== undefined && work === lastWork && isAwaited ? quietMs + LOOK_EVERY_MS : 0;
-      lastWork = work;
+      // One sign of work among quiet looks is no progress: an idle Node 24 wakes every 8 s.
+      const isActive = stderrChunks !== last.stderrChunks || (hasWorked && last.hasWorked);
+      if (!sample || !isAwaited || isActive) quietMs = 0;
+      else if (!hasWorked) quietMs += LOOK_EVERY_MS;
+      last = { work: sample?.work, stderrChunks, hasWorked };
     }
     if (quietMs > 0) await this.replace({ hang: true, unanswered: ['initialize'], ...this.upstream?.output() });
   }

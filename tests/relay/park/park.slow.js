@@ -235,8 +235,11 @@ test('the connection outlives the removal of mcp-manager, of its state folder an
     mkdirSync(install);
     cpSync(join(root, 'dist'), join(install, 'dist'), { recursive: true, filter: (file) => !file.includes('.cache') });
     symlinkSync(join(root, 'node_modules'), join(install, 'node_modules'));
-    copyFileSync(process.execPath, join(install, 'node'));
-    return [join(install, 'node'), join(install, 'dist/mcp-manager.cjs'), ...RUN];
+    // Some builds of Node load their libraries from beside their folder.
+    symlinkSync(join(process.execPath, '../../lib'), join(install, 'lib'));
+    mkdirSync(join(install, 'bin'));
+    copyFileSync(process.execPath, join(install, 'bin/node'));
+    return [join(install, 'bin/node'), join(install, 'dist/mcp-manager.cjs'), ...RUN];
   };
   const { box, client, control } = await parked({ argv });
   for (const folder of [join(box.userHome, 'install'), box.stateDir]) rmSync(folder, { recursive: true });
