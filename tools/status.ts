@@ -73,11 +73,11 @@ function answer(result: Status, context: Context, { name, client, project }: Par
     );
     const rows = servers.map((row) => brief(row, isOwnOnly, name !== undefined));
     return {
-      text: joinParagraphs(text, omitted, others, savings, dashboard && `Dashboard: ${dashboard}`),
+      text: joinParagraphs(text, omitted, others, dashboard && `Dashboard: ${dashboard}`),
       data: {
         summary: heading,
         servers: rows,
-        ...ofNote({ omitted, others, newServers, services, problems, dashboard }),
+        ...ofNote({ omitted, others, savings, newServers, services, problems, dashboard }),
       },
     };
   });
