@@ -1,6 +1,7 @@
 import { writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Readable, Writable } from 'node:stream';
+import { descriptorOf } from './descriptor.ts';
 
 // A message that follows a pause finds the processor's caches cold, so it costs as much as the code that it touches.
 // Node's streams are a third of that: buffering, and callbacks on the next tick. A pipe that is keeping up needs neither.
@@ -23,9 +24,9 @@ export function readDirectly(stream: Readable): void {
 
 /** Hands a buffer straight to the system while nothing is queued. The stream takes what is left, and meets any error. */
 export function writeDirectly(stream: Writable): void {
-  // Node does not publish the descriptor of a child's pipe, and on Windows there is none.
-  const descriptor = (stream as { _handle?: { fd?: number } })._handle?.fd ?? -1;
-  if (!(stream instanceof Socket) || descriptor < 0 || process.platform === 'win32') return;
+  if (!(stream instanceof Socket) || process.platform === 'win32') return;
+  const descriptor = descriptorOf(stream);
+  if (descriptor === undefined) return;
   const queue = Socket.prototype.write.bind(stream) as (chunk: unknown, a?: unknown, b?: unknown) => boolean;
   stream.write = (chunk: Buffer | string, encoding?: unknown, written?: unknown): boolean => {
     const isPlain = typeof chunk !== 'string' && encoding === undefined && written === undefined;

@@ -26,10 +26,10 @@ export function logForRelays(
 /** Samples a shared server once for all its relays. Each relay's chart gets the same figures. */
 export function samplerFor(host: Host, terms: HostTerms): () => Sampler | undefined {
   const sample = (figures: Sample): void => logForRelays(host, terms, (writer) => writer.sample(figures));
+  const context = { writer: { sample }, workload: () => ({ measureTrees }) };
   let sampler: Sampler | undefined;
   return () => {
     const { server } = host;
-    const context = { writer: { sample }, workload: () => ({ measureTrees }) };
     sampler ??=
       server &&
       new Sampler(
