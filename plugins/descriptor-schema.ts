@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { attempt } from '../src/core/attempt.ts';
 import { VARIABLE_FIELDS, VARIABLE_FORMS } from '../src/core/client-entries.ts';
 
-// docs/descriptors.md explains each field.
+// docs/reference/descriptors.md explains each field.
 
 const DESCRIPTOR_VERSION = 1;
 

@@ -10,7 +10,7 @@ import { declareToolsNow, trimSdk } from './manager-bundle.ts';
 const root = installRoot();
 const dist = join(root, 'dist');
 
-// CommonJS, because Node starts it faster and in less memory. docs/architecture.md says why there are several.
+// CommonJS, because Node starts it faster and in less memory. docs/internals/architecture.md says why there are several.
 const BUNDLES = {
   'mcp-manager': 'src/main.ts',
   workload: 'src/relay/host/workload.ts',

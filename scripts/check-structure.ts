@@ -1,4 +1,4 @@
-// Holds the code to the table of layers in docs/architecture.md, and to the rules that follow it there.
+// Holds the code to the table of layers in docs/internals/architecture.md, and to the rules that follow it there.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { groupBy } from '../src/core/group-by.ts';
@@ -26,7 +26,7 @@ const captures = (text: string, pattern: RegExp): string[] =>
 
 /** The folders in the table's second column, in reading order. */
 function layerOrder(): string[] {
-  const table = /^## Layers\n(.*?)^## /ms.exec(read('docs/architecture.md'))?.[1] ?? '';
+  const table = /^## Layers\n(.*?)^## /ms.exec(read('docs/internals/architecture.md'))?.[1] ?? '';
   return captures(table, /^\|[^|]*\|([^|]*)\|/gm).flatMap((cell) => captures(cell, /`([^`]+)`/g));
 }
 

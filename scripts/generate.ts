@@ -9,10 +9,10 @@ import { renderConfigurationPage } from './docs/configuration.ts';
 import { renderToolsPage } from './docs/tools.ts';
 
 const FILES = {
-  'docs/clients.md': renderClientsPage,
-  'docs/commands.md': renderCommandsPage,
-  'docs/configuration.md': renderConfigurationPage,
-  'docs/tools.md': renderToolsPage,
+  'docs/reference/clients.md': renderClientsPage,
+  'docs/reference/commands.md': renderCommandsPage,
+  'docs/reference/configuration.md': renderConfigurationPage,
+  'docs/reference/tools.md': renderToolsPage,
   'mcp-manager.config.schema.json': configJsonSchema,
 };
 

@@ -75,7 +75,7 @@ function clientSection(client: ClientDescriptor): string {
     .join('\n\n');
 }
 
-/** The text of docs/clients.md. */
+/** The text of docs/reference/clients.md. */
 export function renderClientsPage(): string {
   const clients = builtinClients();
   const overview = clients.map(({ name, id, api, format, transports, tried }) => [

@@ -1,4 +1,4 @@
-// npm run chaos [-- --full] [--seed N]. The method is in docs/reliability.md.
+// npm run chaos [-- --full] [--seed N]. The method is in docs/internals/measurements.md.
 import { cpus, totalmem } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';

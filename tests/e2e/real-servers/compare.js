@@ -1,4 +1,4 @@
-// Runs inside the namespaces that run.js makes, and prints the table of docs/real-servers.md.
+// Runs inside the namespaces that run.js makes, and prints the table of docs/internals/measurements.md.
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';

@@ -68,6 +68,6 @@ test('the tool says how many rows it left out', async () => {
   expect(data.omitted).toEqual([expect.stringContaining(rest)]);
 });
 
-test('docs/clients.md is what the descriptors give', () => {
-  expect(readFileSync(join(root, 'docs/clients.md'), 'utf8')).toBe(renderClientsPage());
+test('docs/reference/clients.md is what the descriptors give', () => {
+  expect(readFileSync(join(root, 'docs/reference/clients.md'), 'utf8')).toBe(renderClientsPage());
 });
