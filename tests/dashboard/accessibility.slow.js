@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
-import axe from 'axe-core';
 import { expect } from 'vitest';
 import { strict, strictServer } from '../support/peer.js';
-import { browserTest, click, follow, openPage, shows, topDialog } from './browser.js';
+import { browserTest, click, faultsOf, follow, openPage, shows, topDialog } from './browser.js';
 import { connected, served } from './support.js';
 
 const LONG_NAME = 'a-name-without-an-end'.repeat(5);
@@ -27,27 +26,9 @@ async function busyBox() {
   return box;
 }
 
-async function faultsOf(page) {
-  const faults = [];
-  for (const [colorScheme, width] of [
-    ['light', 1280],
-    ['dark', 380],
-  ]) {
-    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
-    await page.setViewportSize({ width, height: 800 });
-    const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'] }));
-    for (const { id, nodes } of violations)
-      faults.push(`${colorScheme}: ${id} at ${nodes.map(({ target }) => target)}`);
-    if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth))
-      faults.push(`wider than ${width}`);
-  }
-  return faults;
-}
-
 browserTest('axe-core finds no problem on any page, light and wide or dark and narrow', async () => {
   const box = await busyBox();
   const page = await openPage(box.link);
-  await page.evaluate(axe.source);
   const check = async (landmark) => {
     await shows(page.locator('body'), landmark);
     expect.soft(await faultsOf(page), landmark).toEqual([]);

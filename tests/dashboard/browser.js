@@ -1,3 +1,4 @@
+import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import which from 'which';
@@ -41,3 +42,24 @@ export const follow = (page, name) => page.getByRole('link', { name }).first().c
 export const topDialog = (page) => page.getByRole('dialog').last();
 export const panel = (page, title) => page.locator('.panel', { has: page.getByRole('heading', { name: title }) });
 export const shows = (locator, text) => expect.poll(() => locator.innerText(), { timeout: 40_000 }).toContain(text);
+
+/** What axe finds, and whether the page overflows, when it is light and wide and when it is dark and narrow. */
+export async function faultsOf(page) {
+  if (!(await page.evaluate(() => 'axe' in globalThis))) await page.evaluate(axe.source);
+  const size = page.viewportSize();
+  const faults = [];
+  for (const [colorScheme, width] of [
+    ['light', 1280],
+    ['dark', 380],
+  ]) {
+    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+    await page.setViewportSize({ width, height: 800 });
+    const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'] }));
+    for (const { id, nodes } of violations)
+      faults.push(`${colorScheme}: ${id} at ${nodes.map(({ target }) => target)}`);
+    if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth))
+      faults.push(`wider than ${width}`);
+  }
+  await page.setViewportSize(size);
+  return faults;
+}

@@ -12,6 +12,13 @@ interface Opened {
 }
 
 const opened = new Store<Opened[]>([]);
+/** Where each open dialog shows toasts, the uppermost last. */
+export const messageSlots = new Store<HTMLElement[]>([]);
+
+// A dialog is about the page that opened it.
+addEventListener('hashchange', () => {
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
+});
 
 /** Opens a dialog above any others. It outlives the row that opened it, and resolves once it is closed. */
 export function openDialog(title: string, content: Opened['content'], size: Opened['size'] = 'wide'): Promise<void> {
@@ -27,11 +34,15 @@ export function openDialog(title: string, content: Opened['content'], size: Open
 
 function Dialog({ title, size, content, onClosed }: Opened): VNode {
   const element = useRef<HTMLDialogElement>(null);
+  const slot = useRef<HTMLDivElement>(null);
   const titleId = useId();
   const close = (): void => element.current?.close();
   useLayoutEffect(() => {
     element.current?.showModal();
     element.current?.querySelector<HTMLElement>('input, textarea')?.focus();
+    const own = slot.current;
+    if (own) messageSlots.set([...messageSlots.value, own]);
+    return () => messageSlots.set(messageSlots.value.filter((other) => other !== own));
   }, []);
   return (
     <dialog ref={element} class={size} aria-labelledby={titleId} onClose={onClosed}>
@@ -40,6 +51,7 @@ function Dialog({ title, size, content, onClosed }: Opened): VNode {
         <button type="button" class="button ghost" aria-label="Close" onClick={close}>
           <Icon name="close" />
         </button>
+        <div ref={slot} class="dialog-messages" />
       </div>
       <div class="stack">{content(close)}</div>
     </dialog>

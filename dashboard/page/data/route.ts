@@ -1,5 +1,5 @@
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
-import { Store } from '../base/store.ts';
+import { Store, useStore } from '../base/store.ts';
 
 export interface Route {
   page: string;
@@ -13,6 +13,23 @@ function currentRoute(): Route {
 
 export const route = new Store(currentRoute());
 addEventListener('hashchange', () => route.set(currentRoute()));
+
+const queryEdits = new Store(0);
+
+/** A filter, sort or tab that lives in the address, so that Back, a reload and a link keep it. Unset is ''. */
+export function useQuery(name: string): [string, (value: string) => void] {
+  const { query } = useStore(route);
+  useStore(queryEdits);
+  const set = (value: string): void => {
+    // `route` is not set anew, as that would mean another page.
+    const { page, query: edited } = route.value;
+    if (value === '') edited.delete(name);
+    else edited.set(name, value);
+    history.replaceState(history.state, '', `#/${page}${queryString(Object.fromEntries(edited))}`);
+    queryEdits.set(queryEdits.value + 1);
+  };
+  return [query.get(name) ?? '', set];
+}
 
 /** Without what is null or undefined. */
 export function queryString(values: object): string {

@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import { Icon, type IconName } from '../base/icon.tsx';
 import { useWork } from '../data/use-work.ts';
-import { complain } from './toasts.tsx';
+import { clearFailures, complain, type Retract } from './toasts.tsx';
 
 interface ButtonProps {
   /** The button is busy until this settles, and shows its failure. */
@@ -18,8 +19,18 @@ export function Spinner(): VNode {
   return <span class="spinner" aria-hidden="true" />;
 }
 
-export function Button({ onClick, onFailure = complain, kind, icon, label, children }: ButtonProps): VNode {
-  const { isBusy, start } = useWork(onFailure);
+export function Button({ onClick, onFailure, kind, icon, label, children }: ButtonProps): VNode {
+  const retract = useRef<Retract>(null);
+  const complainHere = (message: string): void => {
+    retract.current = complain(message);
+  };
+  const { isBusy, start } = useWork(onFailure ?? complainHere);
+  // The button goes once there is no more need of it, and then its failure no longer matters.
+  useEffect(() => () => retract.current?.(), []);
+  const work = (): unknown => {
+    clearFailures();
+    return onClick();
+  };
   return (
     // Not `disabled`, which would take the keyboard's focus away.
     <button
@@ -28,7 +39,7 @@ export function Button({ onClick, onFailure = complain, kind, icon, label, child
       aria-label={label}
       title={label}
       aria-disabled={isBusy}
-      onClick={() => start(onClick)}
+      onClick={() => start(work)}
     >
       {isBusy ? <Spinner /> : icon && <Icon name={icon} />}
       {children}
