@@ -3,6 +3,7 @@ import { checkEverything, diagnoseServer } from '../../../src/operations/checkup
 import { probeServer } from '../../../src/operations/diagnosis/probe.ts';
 import { install } from '../../../src/operations/install/install.ts';
 import { PendingTrial } from '../../../src/operations/install/trial.ts';
+import { reviewEdit } from '../../../src/operations/inventory/edit-server.ts';
 import { removeServer } from '../../../src/operations/inventory/remove-server.ts';
 import { restoreServer } from '../../../src/operations/inventory/restore-server.ts';
 import { saveServer } from '../../../src/operations/inventory/save-server.ts';
@@ -34,6 +35,15 @@ const change = {
 };
 const toolsByServer = z.record(z.string(), z.array(z.string())).optional();
 const saved = { ...named, entry: z.record(z.string(), z.unknown()), existing: z.enum(['refuse', 'update']) };
+const edited = {
+  ...selector,
+  entry: saved.entry.optional(),
+  hide: words,
+  show: words,
+  all: z.boolean().optional(),
+  force: z.boolean().optional(),
+  seal: z.string().optional(),
+};
 const pendingTrial = new PendingTrial();
 const installed = {
   source: z.string(),
@@ -82,6 +92,7 @@ export const ACTIONS = {
     writeChange(context, request, seal),
   ),
   save: endpoint(saved, (context, request) => saveServer(context, request, 'user')),
+  edit: endpoint(edited, (context, { seal, ...request }) => reviewEdit(context, request, seal)),
   remove: endpoint(named, (context, { name }) =>
     // The click is about the inventory's server, and is no yes to a client's other server of that name.
     removeServer({ ...context, confirm: async () => 'no' }, { name }, 'user'),

@@ -50,8 +50,8 @@ export interface EditResult extends Omit<SaveResult, 'notices'>, Plan {
   copies: CopyEffect[];
 }
 
-/** The user in person is asked with the diff, or has said yes by naming the deed. */
-type Asker = Principal | 'user-has-agreed';
+/** The user in person is asked with the diff, has said yes by naming the deed, or has agreed to the preview with a seal. */
+type Asker = Principal | 'user-has-agreed' | { seal: string | undefined };
 
 const fieldsOf = (entry: JsonObject, test: (field: string) => boolean): JsonObject =>
   Object.fromEntries(Object.entries(entry).filter(([field, value]) => value !== undefined && test(field)));
@@ -208,6 +208,8 @@ async function change(context: Context, request: EditRequest, asker: Asker, acti
   const shown = await draftOf(context, request);
   const preview = await shown.carryOut(action, false);
   if (preview.files.length === 0) return resultOf(shown, request, preview, 'unchanged');
+  if (typeof asker === 'object' && asker.seal !== sealOf(preview))
+    return resultOf(shown, request, preview, 'needs-consent');
   const facts = asker === 'assistant' ? assistantsQuestion(shown, request, preview) : asker === 'user' ? [] : undefined;
   const consent = facts ? await context.confirm(question(request.name, preview, facts)) : 'yes';
   if (consent !== 'yes') return resultOf(shown, request, preview, consent === 'no' ? 'declined' : 'needs-consent');
@@ -246,6 +248,17 @@ async function change(context: Context, request: EditRequest, asker: Asker, acti
  */
 export const editServer = (context: Context, request: EditRequest, asker: Asker): Promise<EditResult> =>
   change(context, request, asker, 'edit');
+
+export interface ReviewedEdit extends EditResult {
+  /** Stands for what the edit changes. */
+  seal: string;
+}
+
+/** For a front that shows the diff itself. The edit is only previewed, unless `seal` is that of its present preview. */
+export async function reviewEdit(context: Context, request: EditRequest, seal?: string): Promise<ReviewedEdit> {
+  const result = await change(context, request, { seal }, 'edit');
+  return { ...result, seal: sealOf({ ...result, outcome: undefined }) };
+}
 
 /** On the assistant's behalf: changes the server of this name, or adds one to the inventory where there is none. */
 export async function addOrEditServer(context: Context, request: EditRequest): Promise<SaveResult | EditResult> {

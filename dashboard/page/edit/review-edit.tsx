@@ -1,0 +1,131 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { groupBy } from '../../../src/core/group-by.ts';
+import type { ReviewedEdit } from '../../../src/operations/inventory/edit-server.ts';
+import type { CopyEffect } from '../../../src/operations/supervision/take-effect.ts';
+import { openDialog } from '../base/dialogs.tsx';
+import { type Actions, act, type InputOf } from '../data/requests.ts';
+import { counted } from '../format.ts';
+import { MissingSecrets } from '../missing-secrets.tsx';
+import { FileChange, Notices, review } from '../review.tsx';
+import { BAD, GOOD, INFO, type Look, Places, WARN } from '../ui/badge.tsx';
+import { Button } from '../ui/button.tsx';
+import { Note } from '../ui/layout.tsx';
+
+export type EditInput = Omit<InputOf<Actions['edit']>, 'seal'>;
+
+const EFFECT_LOOKS: Record<CopyEffect['outcome'], Look> = {
+  restarted: GOOD,
+  updated: GOOD,
+  stopped: INFO,
+  busy: INFO,
+  pending: INFO,
+  failed: BAD,
+};
+
+/** What each running copy made of a change. Windows that fared alike share a line. */
+export function CopyEffects({ copies }: { copies: readonly CopyEffect[] }): VNode[] {
+  const alike = groupBy(copies, (copy) => JSON.stringify(copy));
+  return [...alike].flatMap(([key, [copy, ...others]]) =>
+    copy ? (
+      <Note key={key} look={EFFECT_LOOKS[copy.outcome]}>
+        <Places clients={[copy.client]} project={copy.project} />
+        {others.length > 0 && ` (${others.length + 1} windows)`}: {copy.message}
+      </Note>
+    ) : (
+      []
+    ),
+  );
+}
+
+function Headline({ edit, isOutdated }: { edit: ReviewedEdit; isOutdated: boolean }): VNode {
+  const { name, outcome, ok, files, copies } = edit;
+  if (outcome === 'unchanged')
+    return <Note look={ok ? INFO : BAD}>{ok ? 'There is nothing to change.' : `${name} cannot be changed so.`}</Note>;
+  if (outcome === 'updated') {
+    if (copies.some((copy) => copy.outcome === 'failed'))
+      return <Note look={BAD}>{`The change is saved, but ${name} does not run with it. Undo takes it back.`}</Note>;
+    return <Note look={ok ? GOOD : WARN}>{ok ? `Changed ${name}.` : `Changed ${name}, but not everywhere.`}</Note>;
+  }
+  if (isOutdated)
+    return (
+      <Note look={WARN}>Something changed since the preview, so nothing was written. This is the new preview.</Note>
+    );
+  return <p class="lead">{`This changes ${counted(files.length, 'file')}. Nothing is written yet.`}</p>;
+}
+
+interface EditReviewProps {
+  request: EditInput;
+  first: ReviewedEdit;
+  /** What the change means, for the user to read before they agree. */
+  explanation?: string;
+  onSaved(): void;
+  close(): void;
+}
+
+function EditReview({ request, first, explanation, onSaved, close }: EditReviewProps): VNode {
+  const [edit, setEdit] = useState(first);
+  const [failure, setFailure] = useState<string>();
+  const isPreview = edit.outcome === 'needs-consent';
+  const isSaved = edit.outcome === 'updated';
+  const save = async (): Promise<void> => {
+    setFailure(undefined);
+    const next = await act('edit', { ...request, seal: edit.seal });
+    if (next.outcome === 'updated') onSaved();
+    setEdit(next);
+  };
+  const undo = async (): Promise<void> => {
+    await review({ action: 'undo' });
+    close();
+  };
+  // A stored secret's old value is gone, so a change of nothing else leaves no step to undo.
+  const mayUndo = isSaved && edit.files.some(({ secret }) => !secret);
+  return (
+    <>
+      <div class="stack tight" role="status">
+        <Headline edit={edit} isOutdated={edit !== first} />
+        <CopyEffects copies={edit.copies} />
+      </div>
+      {isPreview && explanation && <Note look={INFO}>{explanation}</Note>}
+      <Notices notices={edit.notices} />
+      {isSaved && edit.movedSecrets.length > 0 && (
+        <Note look={INFO}>{`These are now kept as secrets: ${edit.movedSecrets.join(', ')}.`}</Note>
+      )}
+      {isSaved && edit.missingSecrets.length > 0 && <MissingSecrets names={edit.missingSecrets} />}
+      {edit.files.map((file) => (
+        <FileChange key={file.file} {...file} />
+      ))}
+      <div class="dialog-foot">
+        <div role="alert">{failure && <Note look={BAD}>{failure}</Note>}</div>
+        {mayUndo && (
+          <Button icon="undo" onClick={undo} onFailure={setFailure}>
+            Undo…
+          </Button>
+        )}
+        <Button onClick={close}>{isPreview ? 'Cancel' : 'Done'}</Button>
+        {isPreview && (
+          <Button kind="primary" onClick={save} onFailure={setFailure}>
+            Save the change
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}
+
+/** Shows an edit's preview or its outcome. Resolves when that is closed, with whether the edit was saved. */
+export async function showEdit(request: EditInput, first: ReviewedEdit, explanation?: string): Promise<boolean> {
+  let isSaved = first.outcome === 'updated';
+  const onSaved = (): void => {
+    isSaved = true;
+  };
+  await openDialog(`Review the change to ${request.name}`, (close) => (
+    <EditReview request={request} first={first} explanation={explanation} onSaved={onSaved} close={close} />
+  ));
+  return isSaved;
+}
+
+/** Changes any server where it lives: the diff first and then, on the user's yes, its files and running copies. */
+export async function reviewEdit(request: EditInput, explanation?: string): Promise<boolean> {
+  return showEdit(request, await act('edit', request), explanation);
+}
