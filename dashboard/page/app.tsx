@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Status } from '../../src/operations/supervision/status.ts';
+import { countTroubled, groupServers } from '../../src/views/server-groups.ts';
 import { Dialogs } from './base/dialogs.tsx';
 import { useStore } from './base/store.ts';
 import { ClientsPage } from './clients.tsx';
@@ -11,13 +12,12 @@ import { LIVE_MS, useRead } from './data/use-read.ts';
 import { InspectPage } from './inspect/page.tsx';
 import { InventoryPage } from './inventory/page.tsx';
 import { LockedPage } from './locked.tsx';
-import { distinct } from './overview/headline.tsx';
 import { OverviewPage } from './overview/page.tsx';
 import { ProjectsPage } from './projects.tsx';
 import { ServerPage } from './server/page.tsx';
 import { ServicesPage } from './services.tsx';
 import { TopBar } from './top-bar.tsx';
-import { isTroubled, WARN } from './ui/badge.tsx';
+import { WARN } from './ui/badge.tsx';
 import { Loaded, Note } from './ui/layout.tsx';
 import { Toasts } from './ui/toasts.tsx';
 import { UpdatesPage } from './updates/page.tsx';
@@ -47,7 +47,7 @@ export function App(): VNode {
   const isLocked = !hasToken || refused;
   // Also while locked, so that the page unlocks again when a manager that knows its token is back.
   const status = useRead('status', {}, LIVE_MS);
-  const troubled = isLocked ? 0 : distinct(status.data?.servers.filter(isTroubled) ?? []).length;
+  const troubled = isLocked ? 0 : countTroubled(groupServers(status.data?.servers ?? []));
   const main = useRef<HTMLElement>(null);
 
   useEffect(() => {

@@ -1,9 +1,8 @@
 import type { VNode } from 'preact';
-import { worstFirst } from '../../src/views/states.ts';
 import type { OpenRow } from '../shared/states.ts';
 import { openRequest } from './data/requests.ts';
 import { LIVE_MS, usePolled } from './data/use-read.ts';
-import { distinct, Headline } from './overview/headline.tsx';
+import { Headline } from './overview/headline.tsx';
 import { StateBadge } from './ui/badge.tsx';
 import { Loaded, Note, Panel } from './ui/layout.tsx';
 
@@ -28,8 +27,8 @@ export function LockedPage({ wasRefused }: { wasRefused: boolean }): VNode {
           {servers.length > 0 && (
             <Panel title="Servers">
               <ul class="rows states">
-                {worstFirst(distinct(servers)).map(({ name, state }) => (
-                  <li key={state + name}>
+                {servers.map(({ name, state }, index) => (
+                  <li key={index}>
                     <StateBadge state={state} />
                     <strong class="grow">{name}</strong>
                   </li>

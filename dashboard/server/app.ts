@@ -6,6 +6,7 @@ import { createGateway } from '../../src/gateway/gateway.ts';
 import { loopbackOnly, requireToken } from '../../src/gateway/guard.ts';
 import { status } from '../../src/operations/supervision/status.ts';
 import type { Context } from '../../src/servers/context.ts';
+import { groupServers } from '../../src/views/server-groups.ts';
 import { CHALLENGE_HEADER, PROOF_HEADER, proofOf } from '../shared/proof.ts';
 import type { OpenRow } from '../shared/states.ts';
 import { createApi } from './api/routes.ts';
@@ -31,7 +32,10 @@ export function createApp(context: Context, port: number): DashboardApp {
   const gateway = createGateway(context, port);
   const shared = new SharedReads();
   const openRows = async (): Promise<OpenRow[]> =>
-    (await shared.get('status', () => status(context))).servers.map(({ name, state }) => ({ name, state }));
+    groupServers((await shared.get('status', () => status(context))).servers).map(({ name, state }) => ({
+      name,
+      state,
+    }));
 
   // Order matters: whatever is added below the check of the token is behind it.
   const app = new Hono()

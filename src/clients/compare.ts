@@ -25,7 +25,7 @@ export interface Drift {
 
 const distinct = (items: string[]): string[] => [...new Set(items)];
 
-function fieldsOf(definition: DefinitionFields): Map<string, string | undefined> {
+export function fieldsOf(definition: DefinitionFields): Map<string, string | undefined> {
   const { command, args = [], env = {}, cwd, url, transport, headers = {} } = definition;
   return new Map([
     ['transport', url === undefined ? 'stdio' : (transport ?? 'http')],
@@ -36,6 +36,12 @@ function fieldsOf(definition: DefinitionFields): Map<string, string | undefined>
     ...Object.entries(env).map(([name, value]) => [`env.${name}`, value] as const),
     ...Object.entries(headers).map(([name, value]) => [`headers.${name.toLowerCase()}`, value] as const),
   ]);
+}
+
+export function differingFields(all: readonly ReturnType<typeof fieldsOf>[]): string[] {
+  return distinct(all.flatMap((values) => [...values.keys()])).filter(
+    (field) => new Set(all.map((values) => values.get(field))).size > 1,
+  );
 }
 
 export function findShared(copies: readonly DefinedServer[]): SharedServer[] {
@@ -58,9 +64,7 @@ export function findDrift(copies: readonly DefinedServer[]): Drift[] {
     values: fieldsOf(definition),
   }));
   return [...groupBy(compared, ({ name }) => name)].flatMap(([name, group]) => {
-    const fields = distinct(group.flatMap(({ values }) => [...values.keys()])).filter(
-      (field) => new Set(group.map(({ values }) => values.get(field))).size > 1,
-    );
+    const fields = differingFields(group.map(({ values }) => values));
     if (fields.length === 0) return [];
     const variants = groupBy(group, ({ values }) => JSON.stringify(fields.map((field) => values.get(field))));
     const holders = [...variants.values()].map((variant) => distinct(variant.map(({ holder }) => holder)));

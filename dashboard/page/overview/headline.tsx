@@ -1,18 +1,14 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { groupBy } from '../../../src/core/group-by.ts';
+import { isTroubled } from '../../../src/views/server-groups.ts';
 import { worstFirst } from '../../../src/views/states.ts';
 import type { OpenRow } from '../../shared/states.ts';
 import { counted } from '../format.ts';
-import { BAD, GOOD, isTroubled, type Look, STATE_LOOKS, WARN } from '../ui/badge.tsx';
+import { BAD, GOOD, type Look, STATE_LOOKS, WARN } from '../ui/badge.tsx';
 import { PageHead } from '../ui/layout.tsx';
 
-/** A server that is in one state in several clients counts once. */
-export function distinct(servers: readonly OpenRow[]): OpenRow[] {
-  return [...new Map(servers.map((row) => [`${row.state} ${row.name}`, row])).values()];
-}
-
 function verdictOn(servers: readonly OpenRow[]): { title: string; look: Look } {
-  const troubled = distinct(servers.filter(isTroubled));
+  const troubled = servers.filter(isTroubled);
   const has = (...states: OpenRow['state'][]): boolean => servers.some(({ state }) => states.includes(state));
   if (troubled.length > 0) {
     const title = `${counted(troubled.length, 'server')} ${troubled.length === 1 ? 'needs' : 'need'} attention`;
@@ -25,8 +21,9 @@ function verdictOn(servers: readonly OpenRow[]): { title: string; look: Look } {
   return { title, look: STATE_LOOKS.unsupervised };
 }
 
+/** `servers` has one item a server, as `groupServers` gives them. */
 export function Headline({ servers, children }: { servers: readonly OpenRow[]; children?: ComponentChildren }): VNode {
-  const byState = groupBy(worstFirst(distinct(servers)), ({ state }) => state);
+  const byState = groupBy(worstFirst(servers), ({ state }) => state);
   const tally = [...byState].map(([state, rows]) => `${rows.length}\u00a0${state}`);
   return (
     <PageHead {...verdictOn(servers)} lead={tally.join(' · ')}>

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
+import { groupServers } from '../../../src/views/server-groups.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { counted } from '../format.ts';
@@ -98,7 +99,7 @@ export function OverviewPage({ status }: { status: Status }): VNode {
   const isEmpty = servers.length === 0;
   return (
     <>
-      <Headline servers={servers}>
+      <Headline servers={groupServers(servers)}>
         {!isEmpty && (
           <Button icon="pulse" onClick={checkAll}>
             Check all

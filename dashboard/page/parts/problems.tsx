@@ -3,10 +3,10 @@ import { useState } from 'preact/hooks';
 import { HOUR_MS } from '../../../src/core/clock.ts';
 import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
-import { worstFirst } from '../../../src/views/states.ts';
+import { groupServers, isTroubled } from '../../../src/views/server-groups.ts';
 import { serverLink } from '../data/route.ts';
 import { ago } from '../format.ts';
-import { BAD, Badge, INFO, isTroubled, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
+import { BAD, Badge, INFO, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Verdict } from '../ui/verdict.tsx';
 import { AdoptButton, RestartButton } from './buttons.tsx';
@@ -52,27 +52,29 @@ export function outlookOf({ state, error, lastFailure, retryInMs }: StatusRow): 
 }
 
 export function Problems({ servers }: { servers: readonly StatusRow[] }): VNode {
-  const cards = worstFirst(servers.filter(isTroubled)).map((row) => (
-    <li key={serverLink(row)} class={`card problem ${STATE_LOOKS[row.state].tone}`}>
-      <div class="spread">
-        <h2>
-          <a href={serverLink(row)}>{row.name}</a>
-        </h2>
-        <Places clients={[row.client]} project={row.project} />
-        <span class="grow" />
-        <StateBadge state={row.state} />
-      </div>
-      <Trouble row={row} />
-      <div class="spread last">
-        <small class="grow">{outlookOf(row)}</small>
-        <a class="button" href={serverLink(row)} aria-label={`Details of ${row.name}`}>
-          Details
-        </a>
-        <RestartButton row={row} />
-        <AdoptButton row={row} clients={[row.client]} />
-      </div>
-    </li>
-  ));
+  const cards = groupServers(servers)
+    .filter(isTroubled)
+    .map(({ lead: row }) => (
+      <li key={serverLink(row)} class={`card problem ${STATE_LOOKS[row.state].tone}`}>
+        <div class="spread">
+          <h2>
+            <a href={serverLink(row)}>{row.name}</a>
+          </h2>
+          <Places clients={[row.client]} project={row.project} />
+          <span class="grow" />
+          <StateBadge state={row.state} />
+        </div>
+        <Trouble row={row} />
+        <div class="spread last">
+          <small class="grow">{outlookOf(row)}</small>
+          <a class="button" href={serverLink(row)} aria-label={`Details of ${row.name}`}>
+            Details
+          </a>
+          <RestartButton row={row} />
+          <AdoptButton row={row} clients={[row.client]} />
+        </div>
+      </li>
+    ));
   return <Few items={cards} kind="cards" />;
 }
 

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import type { PinChange } from '../../../src/servers/pins.ts';
+import { isTroubled } from '../../../src/views/server-groups.ts';
 import { worstFirst } from '../../../src/views/states.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
@@ -13,7 +14,7 @@ import { AdoptButton, ProbeButton, RestartButton, selectorOf } from '../parts/bu
 import { DiagnosisCard } from '../parts/diagnosis.tsx';
 import { outlookOf, Trouble } from '../parts/problems.tsx';
 import { Tools } from '../parts/tools.tsx';
-import { INFO, isTroubled, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
+import { INFO, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Facts, Loaded, Note, PageHead, Panel } from '../ui/layout.tsx';
 import { Diff } from '../ui/text.tsx';

@@ -1,7 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { ServerState } from '../../../src/core/servers.ts';
-import type { StatusRow } from '../../../src/operations/supervision/status.ts';
-import type { OpenRow } from '../../shared/states.ts';
 import { Icon, type IconName } from '../base/icon.tsx';
 import { folderName } from '../format.ts';
 
@@ -37,15 +35,6 @@ const STATE_MEANINGS: Record<ServerState, string> = {
   stopped: 'No client is running it now.',
   unsupervised: 'It has no relay, and we see no fault from outside. Adopt it to have it watched.',
 };
-
-/** Longer than the default waits between tries. */
-const RETRYING_MS = 90_000;
-
-/** A failing server stays troubled through each new try, so that its problem does not blink. */
-export function isTroubled({ state, lastFailure }: OpenRow & Partial<Pick<StatusRow, 'lastFailure'>>): boolean {
-  if (state === 'starting' && lastFailure) return Date.now() - Date.parse(lastFailure.time) < RETRYING_MS;
-  return ['failed', 'dropped', 'degraded'].includes(state);
-}
 
 export function Badge({ look, title, children }: { look: Look; title?: string; children: ComponentChildren }): VNode {
   return (

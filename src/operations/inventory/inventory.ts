@@ -15,8 +15,8 @@ import { groupBy } from '../../core/group-by.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { unknownName } from '../../core/unknown-name.ts';
-import { withSecretsFilled } from '../../inventory/secrets.ts';
 import type { Context } from '../../servers/context.ts';
+import { comparable } from '../../servers/namesakes.ts';
 import { idsOf } from '../../servers/select.ts';
 import { canonical, currentProjects } from '../../system/folders.ts';
 
@@ -106,12 +106,6 @@ function ownRows(entries: [string, InventoryEntry][], servers: ConfiguredServer[
     presentIn: [...new Set(byName.get(name)?.map(({ client }) => client))],
     ...redactor.data({ why: entry.why ?? null, notes: entry.notes ?? null }),
   }));
-}
-
-/** Stored secrets are filled in, so that a reference equals the literal that it was imported from. */
-function comparable(definition: DefinitionFields, secrets: Record<string, string>): DefinitionFields {
-  const { args = [], env = {}, headers = {}, url } = definition;
-  return { ...definition, ...withSecretsFilled({ args, env, headers, url }, secrets) };
 }
 
 /** The definition that each client uses in the working directory. Another project's namesake is no drift. */

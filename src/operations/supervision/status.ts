@@ -21,6 +21,7 @@ import {
   loadServers,
   loggedName,
 } from '../../servers/load.ts';
+import { type Variant, variantsOf } from '../../servers/namesakes.ts';
 import { newAmong } from '../../servers/new-servers.ts';
 import { pinChangeOf, recordOf } from '../../servers/pins.ts';
 import { matchServers } from '../../servers/select.ts';
@@ -39,6 +40,7 @@ const UNUSED_AFTER_MS = 7 * DAY_MS;
 /** A window's copy of a server, or a server that no window runs. */
 export interface StatusRow
   extends ServerIdentity,
+    Variant,
     Pick<RelayStatus, 'transport' | 'pid' | 'restarts' | 'latencyMs' | 'lastSeen' | 'retryInMs' | 'lastFailure'> {
   state: ServerState;
   scope: Scope | null;
@@ -86,6 +88,7 @@ export interface Status {
 }
 
 interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor' | 'servers'> {
+  variantOf(server: KnownServer): Variant;
   userHome: string;
   stateDir: string;
   usage: Map<number, Usage>;
@@ -160,6 +163,7 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     name,
     client,
     project,
+    ...sources.variantOf(server),
     state: isDirect(server) ? 'unsupervised' : 'stopped',
     pid: null,
     restarts: 0,
@@ -220,6 +224,7 @@ export async function status(context: Context, selector: Partial<ServerSelector>
   const sources = {
     ...known,
     ...logged,
+    variantOf: variantsOf(context, known.servers),
     userHome: context.userHome,
     stateDir: context.stateDir,
     usage,
