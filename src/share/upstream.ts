@@ -18,7 +18,7 @@ const DEPARTURES: Record<Misfit, string> = {
   capabilities: 'was started anew for this client, which has more capabilities than the others that share it',
   roots: 'was started anew for this client, which has other roots than the others that share it',
   requests:
-    'was started anew for this client, as its requests could not be told from those for the others that share it',
+    'was started anew for this client, as it sends requests of its own that must not reach the others that share it',
   replaced: 'was restarted for all the clients that share it',
 };
 

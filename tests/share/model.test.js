@@ -90,7 +90,13 @@ function startHost(world) {
   };
   record.host = new Host({
     clock,
-    serverFor: () => ({ connect, health: HEALTH, location: 'local', fatalChecks: new Set() }),
+    serverFor: () => ({
+      connect,
+      health: HEALTH,
+      location: 'local',
+      fatalChecks: new Set(),
+      asked: world.askedMethods,
+    }),
     occasion: () => {},
     closing: () => Object.assign(record, { listens: false }),
     finished: () => Object.assign(record, { alive: false }),
@@ -203,7 +209,7 @@ async function settle(world, windows, isDone) {
 }
 
 async function play(stateless, script) {
-  const world = { ...newWorld(stateless, [1000]), hosts: [], moved: [] };
+  const world = { ...newWorld(stateless, [1000]), hosts: [], moved: [], askedMethods: new Set() };
   vi.spyOn(Date, 'now').mockImplementation(() => world.clock.now());
   const windows = ['a', 'b', 'c'].map((name) => addWindow(world, name));
   for (const [name, who, n] of script) {

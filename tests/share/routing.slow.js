@@ -26,74 +26,62 @@ test('equal ids and progress tokens are kept apart, and a cancellation reaches o
   expect(await b.got('notifications/cancelled')).toMatchObject([{ params: { reason: 'enough' } }]);
 });
 
-test("a server's request goes to the client whose call made it, even beside another's", async () => {
-  const [a, b] = await pair();
-  expect(await Promise.all([a.use('ask'), b.use('ask')])).toEqual([{ from: 'a' }, { from: 'b' }]);
-  const beside = a.use('slow', { ms: 1000 });
-  expect(await b.use('ask', { method: 'elicitation/create' })).toEqual({ from: 'b' });
-  await beside;
-  expect(a.heard('elicitation/create')).toEqual([]);
-
-  // One that never answers holds up no call that asks nothing, and its death gives the server a refusal.
-  a.deaf = true;
-  void a.use('ask', { text: 'unanswered' });
-  await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(2);
-  expect(await b.use('echo', { text: 'free' })).toBe('free');
-  a.child.kill('SIGKILL');
-  expect(await b.use('ask')).toEqual({ from: 'b' });
-  expect(b.lines.join()).not.toContain('unanswered');
+test('a server that asks gets a process for each client, and no request is lost', async () => {
+  const [a, b, { open }] = await pair();
+  const pid = await a.pid();
+  expect(await a.use('ask')).toEqual({ from: 'a' });
+  const first = await b.call('ask', { method: 'elicitation/create' });
+  expect(first.result.content).toEqual([{ type: 'text', text: '{"from":"b"}' }]);
+  const c = await open('c');
+  expect(await Promise.all([a, b, c].map((one) => one.use('ask')))).toEqual(['a', 'b', 'c'].map((from) => ({ from })));
+  const pids = await Promise.all([a, b, c].map((one) => one.pid()));
+  expect([pids[0], new Set(pids).size]).toEqual([pid, 3]);
 });
 
-test('a second request of a call that is waiting for its client goes to no other', async () => {
+test("a request from the background that comes at the start of another client's long call does not reach it", async () => {
   const [a, b] = await pair();
   await b.use('slow', { ms: 0 });
-  a.deaf = true;
-  const twice = a.use('askTwice', { text: 'of a', apartMs: 1500 });
-  await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(2);
-  for (const { id } of a.heard('sampling/createMessage')) a.send({ id, result: { from: 'a' } });
-  expect(await twice).toEqual(['a', 'a']);
-
-  void a.call('askTwice', { text: 'of a', apartMs: 1500 });
-  await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(3);
-  await b.use('slow', { ms: 3000 });
-  await expect.poll(() => a.heard('sampling/createMessage'), WAIT).toHaveLength(4);
-  a.child.kill('SIGKILL');
+  await a.use('askLater', { text: 'of a', afterMs: 700 });
+  await b.call('slow', { ms: 6500 });
   expect(b.lines.join()).not.toContain('of a');
 });
 
-test.each([
-  ['early in a call that ends without it', 400, 2500],
-  ['late in a long call', 2000, 8000],
-])('a request from the background that comes %s is refused', async (_when, afterMs, ms) => {
+test("a request from the background does not reach another client's call of a tool that asks", async () => {
   const [a, b] = await pair();
-  await a.use('askLater', { text: 'of a', afterMs });
-  await b.call('slow', { ms });
-  expect(await a.got('answer')).toMatchObject([{ params: { message: expect.stringContaining('cannot tell') } }]);
-  expect(b.heard('sampling/createMessage')).toEqual([]);
+  await b.use('ask');
+  await a.use('askLater', { text: 'of a', afterMs: 1000 });
+  expect(await b.use('ask', { afterMs: 2000 })).toEqual({ from: 'b' });
+  expect(b.lines.join()).not.toContain('of a');
+  await expect.poll(() => a.got('answer'), WAIT).toMatchObject([{ params: { from: 'a' } }]);
 });
 
-test('a request from the background goes to the only client that has called, and never to its successor', async () => {
+test('the first request of a process with several callers is refused, and none after it, also in later windows', async () => {
+  const [a, b, { open, hostSockets }] = await pair();
+  expect(await b.pid()).toBe(await a.pid());
+  expect(await b.use('ask')).toMatchObject({ message: expect.stringContaining('Try the call again') });
+  const [answer, notice] = (await b.call('ask')).result.content;
+  expect([answer.text, notice.text]).toEqual(['{"from":"b"}', expect.stringContaining('requests of its own')]);
+  expect(await a.use('ask')).toEqual({ from: 'a' });
+
+  await Promise.all([a.close(), b.close()]);
+  await expect.poll(hostSockets, WAIT).toEqual([]);
+  const [c, d] = [await open('c'), await open('d')];
+  expect(await d.pid()).not.toBe(await c.pid());
+  expect(await d.use('ask')).toEqual({ from: 'd' });
+
+  // Clients that cannot be asked go on sharing.
+  await Promise.all([c.close(), d.close()]);
+  await expect.poll(hostSockets, WAIT).toEqual([]);
+  const [e, f] = [await open('e', { capabilities: {} }), await open('f', { capabilities: {} })];
+  expect(await f.pid()).toBe(await e.pid());
+});
+
+test('a request from the background never goes to the successor of the only client that has called', async () => {
   const [a, b] = await pair();
-  await a.use('askLater', { text: 'of a', afterMs: 100 });
-  await expect.poll(() => a.got('answer'), WAIT).toMatchObject([{ params: { from: 'a' } }]);
   await a.use('askLater', { text: 'of a', afterMs: 1500 });
   a.child.kill('SIGKILL');
   await sleep(2500);
-  expect(await b.got('answer')).toHaveLength(2);
-  expect(b.heard('sampling/createMessage')).toEqual([]);
-});
-
-test('beside a cancelled call that never ends, a request is refused and the next try has a process of its own', async () => {
-  const [a, b] = await pair();
-  const pid = await b.pid();
-  await b.use('ask');
-  void a.request('tools/call', { name: 'ask', arguments: { text: 'of a', afterMs: 2000, hangs: true } }, 'mine');
-  await a.use('echo');
-  a.send({ method: 'notifications/cancelled', params: { requestId: 'mine' } });
-  await sleep(800);
-  expect(await b.use('ask', { afterMs: 1500 })).toMatchObject({ message: expect.stringContaining('cannot tell') });
   expect(await b.use('ask')).toEqual({ from: 'b' });
-  expect([await a.pid(), await b.pid()].map((one) => one === pid)).toEqual([true, false]);
   expect(b.lines.join()).not.toContain('of a');
 });
 
@@ -169,12 +157,12 @@ test('a server that asks for roots is shared only among clients with the same on
 
 test('a client loses no capability by sharing, and keeps its revision', async () => {
   const { open } = sharing();
-  const a = await open('a', { capabilities: { elicitation: {} }, hello: { protocolVersion: '2025-11-25' } });
+  await open('a', { capabilities: { elicitation: {} }, hello: { protocolVersion: '2025-11-25' } });
   const fewer = await open('b', { capabilities: {}, hello: { protocolVersion: '2025-03-26' } });
   const more = await open('c', { capabilities: ABLE });
   expect(fewer.greeting.protocolVersion).toBe('2025-03-26');
-  expect(await fewer.pid()).toBe(await a.pid());
   expect(await fewer.use('ask', { method: 'elicitation/create' })).toMatchObject({ code: -32601 });
+  expect(await fewer.got('initialize')).toMatchObject([{ params: { capabilities: { elicitation: {} } } }]);
   expect(await more.got('initialize')).toMatchObject([{ params: { capabilities: ABLE } }]);
 });
 

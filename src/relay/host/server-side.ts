@@ -9,11 +9,11 @@ import { commandOrUrl } from '../lazy/cache-key.ts';
 import type { RelayOptions } from '../ports.ts';
 import type { HostContext } from './context.ts';
 import { dueRestart } from './due-restart.ts';
-import { storedFatalChecks } from './fatal-checks.ts';
 import { locationOf } from './location.ts';
 import { notifying } from './notify.ts';
 import { readRelaySettings } from './settings.ts';
 import type { Sharing } from './sharing.ts';
+import { FATAL_CHECKS, storedMethods } from './stored-methods.ts';
 import type { Watching } from './watching.ts';
 
 type ServerSide = Omit<RelayOptions, 'name' | 'client' | 'cache' | 'tools' | 'redactor'>;
@@ -85,7 +85,7 @@ export function serverSide(context: HostContext, watching: Watching, kept?: Kept
     location: () => locationOf(target.launchIfPossible()),
     startup: () => target.origin.startup(identity().client),
     hasChanged: () => target.hasChanged(),
-    fatalChecks: storedFatalChecks(stateDir, () => commandOrUrl(target.launchIfPossible())),
+    fatalChecks: storedMethods(stateDir, FATAL_CHECKS, () => commandOrUrl(target.launchIfPossible())),
 
     diagnose(symptom, phase) {
       if (symptom.hostLost) return sharing().diagnose(symptom.hostLost);

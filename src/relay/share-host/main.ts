@@ -6,9 +6,9 @@ import { type RelayAddress, register, unregister } from '../../control/address.t
 import { systemClock } from '../../core/clock.ts';
 import { readDirectly, writeDirectly } from '../../system/direct-io.ts';
 import { signalled } from '../../system/signals.ts';
-import { storedFatalChecks } from '../host/fatal-checks.ts';
 import { locationOf } from '../host/location.ts';
 import type { Sampler } from '../host/sampler.ts';
+import { FATAL_CHECKS, storedMethods } from '../host/stored-methods.ts';
 import { commandOrUrl } from '../lazy/cache-key.ts';
 import { Host } from './host.ts';
 import { samplerFor } from './samples.ts';
@@ -20,7 +20,6 @@ async function main(address: RelayAddress): Promise<void> {
     clock: systemClock,
     serverFor(terms) {
       const { launch, stateDir, health, stopDetached, partsByRoots } = terms;
-      const fatalChecks = storedFatalChecks(stateDir, () => commandOrUrl(launch));
       sampler = samplerFor(host, terms);
       return {
         connect: connectShared(host, terms),
@@ -28,7 +27,9 @@ async function main(address: RelayAddress): Promise<void> {
         stopDetached,
         partsByRoots,
         location: locationOf(launch),
-        fatalChecks,
+        fatalChecks: storedMethods(stateDir, FATAL_CHECKS, () => commandOrUrl(launch)),
+        // By name, which outlasts an update of its command.
+        asked: storedMethods(stateDir, 'asked-methods-v1', () => terms.name),
       };
     },
     occasion: () => sampler?.()?.occasion(),

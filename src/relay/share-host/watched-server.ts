@@ -9,6 +9,7 @@ import type { HealthPolicy } from '../../core/settings.ts';
 import type { Message } from '../../protocol/message.ts';
 import { isOpening, isRealRequest, isWorkMethod } from '../../protocol/methods.ts';
 import type { Connect, Ending, Upstream } from '../../protocol/upstream.ts';
+import type { AskedMethods } from '../../share/multiplexer/asks.ts';
 import { Multiplexer } from '../../share/multiplexer/multiplexer.ts';
 import type { ServerPort } from '../../share/multiplexer/parts.ts';
 import type { FatalChecks } from '../ports.ts';
@@ -23,6 +24,7 @@ export interface WatchedServerOptions {
   partsByRoots: boolean;
   location: ServerLocation;
   fatalChecks: FatalChecks;
+  asked: AskedMethods;
 }
 
 export interface WatchedServerListener {
@@ -80,6 +82,10 @@ export class WatchedServer implements ServerPort {
 
   get partsByRoots(): boolean {
     return this.options.partsByRoots;
+  }
+
+  get asked(): AskedMethods {
+    return this.options.asked;
   }
 
   /** A real request may have changed its state. */

@@ -11,15 +11,19 @@ import { type Callers, membersOf } from './callers.ts';
 import { declares, type Handshake } from './handshake.ts';
 import type { Member, SharedCall } from './member.ts';
 
-/** A request whose call is in doubt waits this long for the other calls to end. */
+/** A request for roots whose call is in doubt waits this long for the other calls to end. */
 const DOUBT_MS = 30_000;
-/**
- * A request during the call of a tool that has never asked may come from earlier work for another client. It is the
- * call's only if it comes at the call's start, and the call then fails to end without the answer.
- */
-const FIRST_ASK_MS = { within: 1000, heldFor: 5000 };
+const ASKING_METHODS = ['sampling/createMessage', 'elicitation/create'];
+/** Stands for the methods of all extensions. */
+const OTHER_METHOD = 'other';
 const IN_DOUBT =
   'Several clients share this process, and mcp-manager cannot tell which one this request is for. Try the call again.';
+
+/** The methods by which a server is known to ask its client, in this process or an earlier one. */
+export interface AskedMethods {
+  has(method: string): boolean;
+  add(method: string): void;
+}
 
 interface Undelivered {
   request: Message;
@@ -27,13 +31,11 @@ interface Undelivered {
   cameAt: number;
 }
 
-/** `doubt` lasts while the calls of several members run. A number is the time until which the request is held. */
-type Verdict = 'settled' | 'doubt' | number;
-
 export interface AsksOptions {
   callers: Callers;
   handshake: Handshake;
   members: ReadonlySet<Member>;
+  asked: AskedMethods;
   refused(request: Message, refusal: Message): void;
   /** Takes a request for roots that no call is behind. */
   unprompted(request: Message): void;
@@ -42,10 +44,15 @@ export interface AsksOptions {
 
 const isForRoots = ({ method }: Message): boolean => method === 'roots/list';
 
-/** The server's own requests. Each goes to the one client whose call can have made it, or is refused. */
+/**
+ * The server's own requests. One from a call looks exactly like one from the background work of an earlier call, so it
+ * is passed on only while the process has had a single caller. A server that has asked is kept to one caller a process.
+ */
 export class Asks {
   private readonly open = new Map<RequestId, { request: Message; member: Member }>();
+  /** Requests for roots. These tell nothing of anybody's work, and `Roots` vets their answers. */
   private undelivered: Undelivered[] = [];
+  private isAsker: boolean | undefined;
 
   constructor(private readonly options: AsksOptions) {}
 
@@ -61,29 +68,44 @@ export class Asks {
     return calls.length > 0 && asked.length >= calls.length;
   }
 
+  /** Whether a member's call would leave the server's requests in doubt, so that it must go to another process. */
+  excludes(member: Member): boolean {
+    const { callers, handshake, asked } = this.options;
+    if (callers.pastCallers().every((caller) => caller === member)) return false;
+    this.isAsker ??= [...ASKING_METHODS.filter((method) => handshake.invites(method)), OTHER_METHOD].some((method) =>
+      asked.has(method),
+    );
+    return this.isAsker;
+  }
+
   add(request: Message, now: number): void {
-    const { callers } = this.options;
-    // A request for roots tells nothing of its call, and `Roots` vets the answer.
-    const suspects = isForRoots(request) ? callers.runningCalls() : callers.unfinished();
-    if (!isForRoots(request)) callers.suspect(suspects);
-    this.undelivered.push({ request, suspects, cameAt: now });
+    const { callers, members } = this.options;
+    if (isForRoots(request)) {
+      this.undelivered.push({ request, suspects: callers.runningCalls(), cameAt: now });
+      return;
+    }
+    this.remember(request);
+    // Before any call, it can only follow from the handshake, which the oldest member made.
+    const [only = [...members].find(({ hello }) => hello) ?? [...members][0], second] = callers.pastCallers();
+    if (!only || second) {
+      this.refuse(request, IN_DOUBT);
+      return;
+    }
+    callers.worksFor(only);
+    this.deliver(request, only);
   }
 
   /** Delivers or refuses all that can be decided by now. Returns when time alone will decide more. */
   review(now: number): number {
     let dueAt = Number.POSITIVE_INFINITY;
     if (this.undelivered.length === 0) return dueAt;
-    const { callers } = this.options;
-    const judged = this.undelivered.splice(0).map((ask) => ({ ask, verdict: this.settle(ask, now) }));
-    const doubts = judged.filter(({ verdict }) => verdict === 'doubt').length;
-    for (const { ask, verdict } of judged) {
-      if (verdict === 'settled') continue;
-      const until = verdict === 'doubt' ? ask.cameAt + DOUBT_MS : verdict;
-      const running = ask.suspects.filter((call) => callers.isRunning(call));
+    const doubts = this.undelivered.splice(0).filter((ask) => !this.settle(ask));
+    for (const ask of doubts) {
+      const until = ask.cameAt + DOUBT_MS;
       // Once each running call may be waiting for one of these, none will end and clear the doubt.
-      if (verdict === 'doubt' && (now >= until || running.length <= doubts)) {
+      if (now >= until || ask.suspects.length <= doubts.length) {
         // They take turns from now on, so that another try succeeds.
-        for (const call of running) callers.learn(call, 'suspected');
+        for (const call of ask.suspects) this.options.callers.suspect(call);
         this.refuse(ask.request, IN_DOUBT);
       } else {
         this.undelivered.push(ask);
@@ -129,44 +151,25 @@ export class Asks {
     }
   }
 
-  private settle(ask: Undelivered, now: number): Verdict {
-    const { callers, members, unprompted } = this.options;
-    const { request, cameAt } = ask;
+  private remember({ method }: Message): void {
+    const { asked, handshake } = this.options;
+    const isStandard = ASKING_METHODS.includes(method);
+    // No client of this process could answer, so none gains by a process of its own.
+    if (this.isAsker || (isStandard && !handshake.invites(method))) return;
+    asked.add(isStandard ? method : OTHER_METHOD);
+    this.isAsker = true;
+  }
+
+  /** False while the calls of several members run. */
+  private settle(ask: Undelivered): boolean {
+    const { callers, unprompted } = this.options;
     // A call that has been answered was not waiting for this.
-    ask.suspects = ask.suspects.filter((call) => callers.mayRun(call));
-    const { suspects } = ask;
-    const running = suspects.filter((call) => callers.isRunning(call));
-    const [caller, another] = membersOf(running);
-    if (another) return 'doubt';
-    if (isForRoots(request)) {
-      if (caller) this.deliver(request, caller);
-      else unprompted(request);
-      return 'settled';
-    }
-    if (suspects.length === 0) callers.asksInBackground = true;
-    const past = callers.pastCallers();
-    const [only, second] = past.length > 0 ? past : members;
-    if (only && !second) return this.attribute(ask, only);
-    if (!caller) return this.separate(ask, undefined);
-    const isUsual = running.some((call) => callers.isKnownToAsk(call.request));
-    const isAlone = membersOf(suspects).length === 1 && !callers.asksInBackground;
-    if (isUsual && isAlone) return this.attribute(ask, caller);
-    if (now < cameAt + FIRST_ASK_MS.heldFor) return cameAt + FIRST_ASK_MS.heldFor;
-    const isPrompt = running.some(({ startedAt }) => cameAt - startedAt <= FIRST_ASK_MS.within);
-    return isAlone && isPrompt ? this.attribute(ask, caller) : this.separate(ask, caller);
-  }
-
-  private attribute({ request, suspects: [call, another] }: Undelivered, member: Member): Verdict {
-    if (call && !another) this.options.callers.learn(call, 'asks');
-    this.deliver(request, member);
-    return 'settled';
-  }
-
-  /** No wait would clear this doubt, so the caller's next try goes to another process. */
-  private separate({ request }: Undelivered, caller: Member | undefined): Verdict {
-    if (caller) caller.misfit ??= 'requests';
-    this.refuse(request, IN_DOUBT);
-    return 'settled';
+    ask.suspects = ask.suspects.filter((call) => callers.isRunning(call));
+    const [caller, another] = membersOf(ask.suspects);
+    if (another) return false;
+    if (caller) this.deliver(ask.request, caller);
+    else unprompted(ask.request);
+    return true;
   }
 
   private refuse(request: Message, why: string, code = SERVER_UNAVAILABLE): void {

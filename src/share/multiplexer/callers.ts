@@ -22,41 +22,38 @@ export const membersOf = (calls: Iterable<SharedCall>): Member[] => [
  * comes from, so that must follow from which calls are running.
  */
 export class Callers {
-  /** The server has asked outside any call, so any call that it ever had may be behind a request. */
-  asksInBackground = false;
   private readonly running = new Set<SharedCall>();
   /** With the time of each. A server may ignore a cancellation, and only an answer shows that the work is over. */
   private readonly cancelled = new Map<SharedCall, number>();
   /** The first two members to have made a call, as more would tell no more. */
   private readonly past = new Set<Member>();
-  /** Calls during which the server has made a request that may be theirs. */
-  private readonly suspected = new WeakSet<SharedCall>();
-  private readonly habits = new Map<string, 'quiet' | 'suspected' | 'asks'>();
+  /** A tool is `suspected` once a request during its call has had to be refused. */
+  private readonly habits = new Map<string, 'quiet' | 'suspected'>();
   private last: { member: Member | undefined; endedAt: number } | undefined;
 
   constructor(private readonly clock: Clock) {}
 
   started(call: SharedCall): void {
     this.running.add(call);
-    if (call.member && this.past.size < 2) this.past.add(call.member);
+    if (call.member) this.worksFor(call.member);
+  }
+
+  worksFor(member: Member): void {
+    if (this.past.size < 2) this.past.add(member);
   }
 
   answered(call: SharedCall): void {
     if (!this.running.delete(call)) return;
     this.last = { member: call.member, endedAt: this.clock.now() };
     const kind = kindOf(call.request);
-    const isNews = !this.suspected.has(call) && !this.habits.has(kind);
-    if (isNews && this.habits.size < MAX_REMEMBERED) this.habits.set(kind, 'quiet');
+    if (!this.habits.has(kind) && this.habits.size < MAX_REMEMBERED) this.habits.set(kind, 'quiet');
   }
 
   cancel(call: SharedCall): void {
     if (!this.running.delete(call)) return;
     this.cancelled.set(call, this.clock.now());
-    // What is forgotten may run on all the same.
-    if (this.cancelled.size > MAX_REMEMBERED) {
-      this.cancelled.clear();
-      this.asksInBackground = true;
-    }
+    const [oldest = call] = this.cancelled.keys();
+    if (this.cancelled.size > MAX_REMEMBERED) this.cancelled.delete(oldest);
   }
 
   /** The server has answered a request that nobody waits for. */
@@ -68,17 +65,8 @@ export class Callers {
     return this.running.has(call);
   }
 
-  mayRun(call: SharedCall): boolean {
-    return this.running.has(call) || this.cancelled.has(call);
-  }
-
   runningCalls(): SharedCall[] {
     return [...this.running];
-  }
-
-  /** The calls whose work may still go on. */
-  unfinished(): SharedCall[] {
-    return [...this.running, ...this.cancelled.keys()];
   }
 
   /** Those for whom the server may be working in the background. Where there are several, only two are named. */
@@ -95,16 +83,8 @@ export class Callers {
     return member && this.clock.now() - endedAt < AFTERMATH_MS ? [member] : undefined;
   }
 
-  suspect(calls: Iterable<SharedCall>): void {
-    for (const call of calls) this.suspected.add(call);
-  }
-
-  learn({ request }: SharedCall, habit: 'suspected' | 'asks'): void {
-    if (!this.isKnownToAsk(request)) this.habits.set(kindOf(request), habit);
-  }
-
-  isKnownToAsk(request: Message): boolean {
-    return this.habits.get(kindOf(request)) === 'asks';
+  suspect({ request }: SharedCall): void {
+    this.habits.set(kindOf(request), 'suspected');
   }
 
   mayAsk(request: Message): boolean {
@@ -117,7 +97,7 @@ export class Callers {
     let at = 0;
     for (const call of this.running) {
       if (call.member === member || !this.mayAsk(call.request)) continue;
-      const bothAsk = asks(request) && (asks(call.request) || this.suspected.has(call));
+      const bothAsk = asks(request) && asks(call.request);
       at = Math.max(at, call.startedAt + HEAD_START_MS[bothAsk ? 'asks' : 'mayAsk']);
     }
     return at;

@@ -1,7 +1,7 @@
 import type { Clock } from '../../core/clock.ts';
 import type { Message } from '../../protocol/message.ts';
 import { CallRouter } from '../call-router.ts';
-import { Asks } from './asks.ts';
+import { type AskedMethods, Asks } from './asks.ts';
 import { Callers } from './callers.ts';
 import { Handshake } from './handshake.ts';
 import { LogLevels } from './log-levels.ts';
@@ -14,6 +14,7 @@ import { Tasks } from './tasks.ts';
 export interface ServerPort {
   /** Clients with other roots are in another project, even if the server never asks for them. */
   readonly partsByRoots: boolean;
+  readonly asked: AskedMethods;
   send(message: Message): void;
   /** Whether this request may be written now. */
   takes(request: Message): boolean;
@@ -50,6 +51,7 @@ export class MultiplexerParts {
       callers: this.callers,
       handshake,
       members,
+      asked: server.asked,
       refused: (request, refusal) => {
         if (request.method === 'roots/list') this.roots.serverRefused(refusal);
         server.send(refusal);

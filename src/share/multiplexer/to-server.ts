@@ -107,13 +107,16 @@ export class ToServer {
     if ((parts.era ?? era) !== era) return 'era';
     parts.era = era;
     member.isOpen = true;
-    if ((parts.tasks.ownerOf(request) ?? member) !== member)
+    const owner = parts.tasks.ownerOf(request);
+    if (owner && owner !== member)
       return this.answer(member, errorResponse(request.id, INVALID_PARAMS, 'This client has no such task.'));
     if (era === 'stateless') return this.write(member, request);
     this.finishHandshake();
     const isInProject = !parts.server.partsByRoots || !isRealRequest(method) || parts.roots.fitProject(member);
     const fit = isInProject === true ? FORMALITIES.has(method) || parts.roots.fit(member) : isInProject;
     if (fit !== true) return fit === false ? 'roots' : fit;
+    // A task can be followed only on the process that runs it.
+    if (isRealRequest(method) && !owner && parts.asks.excludes(member)) return 'requests';
     return this.turnAt(member, request) ?? this.inSession(member, request);
   }
 
