@@ -89,10 +89,10 @@ export function renderClientsPage(): string {
     '# Clients',
     '<!-- Generated from plugins/clients/ by `npm run generate`. -->',
     `mcp-manager knows ${clients.length} AI clients. \`mcp-manager clients\` shows which of them it finds on your machine. ` +
-      '[Discovery](discovery.md) says how their files are read, and [Descriptors](descriptors.md) how to add another.',
+      '[Another page](client-files.md) says how their files are read and changed, and [Descriptors](descriptors.md) how to add another.',
     "The last column is the version of the real client that was run against mcp-manager's files, on Linux. " +
-      "The other descriptors rest on the clients' documentation and source code, and on what other tools report. " +
-      'No macOS or Windows path was tried on a real machine. A transport that a client lacks still works through the relay, wherever the client has stdio.',
+      "The other descriptors are based on the clients' documentation and source code, and on what other tools report. " +
+      'A client that has stdio can use the other transports through a relay.',
     table(['Client', 'Id', 'Format', 'Transports', 'Tried'], overview),
     'Below, `<APP>` is `$XDG_CONFIG_HOME` or `~/.config` on Linux, `~/Library/Application Support` on macOS and `%APPDATA%` on Windows. ' +
       'A path that starts with a variable applies when that is set. Within a scope, later files win. A missing row means that the fact is unknown or that the client has no such thing.',

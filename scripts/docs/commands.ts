@@ -2,8 +2,10 @@ import type { Command } from 'commander';
 import { createProgram } from '../../src/cli/program.ts';
 import { GENERATED, page } from './markdown.ts';
 
-const INTRODUCTION = `With no command, \`mcp-manager\` shows the status and a next step in a terminal, and is \`serve\` otherwise.
-Every command takes \`--home DIR\` for another state folder. Colour is used only in a terminal, and never with \`NO_COLOR\`.
+const INTRODUCTION = `With no command, \`mcp-manager\` shows the status and a next step in a terminal, and runs \`serve\` otherwise.
+Every command takes \`--home DIR\` for another state folder.
+
+## Exit codes
 
 | Exit code | Meaning |
 |---|---|
@@ -11,15 +13,41 @@ Every command takes \`--home DIR\` for another state folder. Colour is used only
 | 1 | The operation failed or found a problem |
 | 2 | Wrong usage |
 
+A problem includes a broken server or file, a conflict, a refused change, and a registry that gives no answer.
+\`doctor\` also exits with 1 when a host service failed to start or changed tools wait for \`pin\`, and \`autostart\` does when it is on but not running.
+Without a terminal, a command that would ask writes nothing and exits with 1, unless you give \`--yes\`.
+
+## JSON
+
 These \`--json\` fields are stable. Others may be added.
 
 | Command | JSON |
 |---|---|
-| \`status\` | \`{servers: [{name, client, state, pid, restarts, latencyMs, lastSeen, memoryBytes, error}]}\` |
+| \`status\` | \`{servers: [{name, client, state, supervised, pid, uptimeMs, restarts, latencyMs, lastSeen, memoryBytes, error, sharedBy, hostPid, fallback}], memoryBytes, savings}\`, with a row for each copy |
 | \`history\` | \`{events: [{time, type, exitCode, signal, stderr}]}\`, oldest first |
-| \`inventory\` | \`{servers: [{name, client, scope, file, transport, command, args, url, enabled, supervised}], problems: [{file, message}]}\` |
-| \`diagnose\` | \`{cause, permanent, summary, fix, evidence}\` |
-| \`probe\`, \`inspect\` | \`{ok, protocolVersion, tools: [{name, tokens}], tokens, startMs, strayLines, diagnosis}\` |`;
+| \`logs\` | \`{lines: [{time, kind, text, tool, ok, ms}]}\`, where \`kind\` is \`stderr\` or \`call\` |
+| \`inventory\` | \`{servers: [{name, client, scope, file, transport, command, args, url, enabled, supervised}], problems: [{file, message}], own, shared, drift, omitted}\` |
+| \`diagnose\` | \`{condition, cause, permanent, summary, fix, evidence, sources, next, repair}\`, where \`repair\` is null or \`{kind, summary, diff, needs}\` |
+| \`probe\`, \`inspect\` | \`{ok, protocolVersion, tools: [{name, tokens}], tokens, toolProblems, startMs, memoryBytes, strayLines, straySample, warnings, diagnosis}\`. \`probe\` adds \`via\`. |
+| \`update\` | \`{servers: [{name, clients, project, package, kind, pinned, current, previous, latest, outdated, fallback, error}]}\` |
+| \`edit\`, \`secret set\` | \`copies\`, each with its [\`outcome\`](supervision.md#edits) |
+| \`import\` | \`disagreements\` and \`missingSecrets\` |
+
+In \`inventory\`, \`own\` lists the inventory's servers, \`shared\` the commands that several clients have, and \`drift\` the names whose definitions differ.
+A row may also have \`isManager\`, \`approved\`, \`alsoReadBy\`, \`overriddenBy\`, \`disabledBy\`, \`disabledHere\` and \`disabledInProjects\`.
+
+## Environment variables
+
+| Variable | Effect |
+|---|---|
+| \`MCP_MANAGER_HOME\` | Moves the state folder, as \`--home\` does |
+| \`MCP_MANAGER_CLIENT_SECRET\` | The secret for \`login --client-id\` |
+| \`MCP_REGISTRY_URL\`, \`GITHUB_API_URL\` | Replace the official MCP registry and GitHub's API |
+| \`GITHUB_TOKEN\` | Is sent to GitHub's API by \`discover\` |
+| \`HTTPS_PROXY\`, \`HTTP_PROXY\`, \`NO_PROXY\` | Choose a proxy. The lower-case name wins, and loopback is exempt only if you list it. |
+| \`NODE_EXTRA_CA_CERTS\`, \`SSL_CERT_FILE\` | Name PEM files to trust besides Node's own list |
+| \`BROWSER\` | The program in which \`login\` opens its link |
+| \`NO_COLOR\` | Turns colour off |`;
 
 function helpOf(command: Command): string {
   const parts: string[] = [];

@@ -19,9 +19,9 @@ The first run creates it without any setting, with a JSON Schema beside it for e
 }
 \`\`\`
 
-A file of the same name in the working directory may set \`dashboardPort\` and nothing else, so that a cloned repository cannot make us run anything.
+A file of the same name in the working directory may set \`dashboardPort\` and nothing else, so that a cloned repository cannot make mcp-manager run anything.
 
-[Tools, context and pins](context.md) explains the options that limit a server, and [Security](security.md#secrets) explains \`redact\`.
+[Supervision](supervision.md) explains the options of a server, and [Security](../internals/security.md#secrets) explains \`redact\`.
 
 ## When an edit applies
 
@@ -40,18 +40,11 @@ Commands, tools and the dashboard read the file each time. For a server that is 
 The file is broken if it does not parse, or has an unknown key, a value of the wrong kind, a key that appears twice so that one value hides another, or a newer \`version\`.
 A file that is missing or empty counts as broken if the last good one had servers. Write \`{}\` in it to start afresh.
 
-- The last good config stays in force, also for relays that start meanwhile. It is \`backups/last-good-config.json\`, stored whenever a relay, \`status\` or a command that writes finds the file good.
+- The last good config stays in force, also for relays that start meanwhile. mcp-manager saves a copy whenever it finds the file good.
 - \`status\`, \`doctor\`, \`inventory\`, the dashboard and each relay's stderr name the fault.
-- Commands that write from the config, such as \`adopt\`, \`apply\`, \`import\` and \`export\`, are refused. You can still replace or remove the entry that is at fault, \`release\` and \`undo\`.
-- If no good config is known, the sound entries and sections apply. A server that the broken part names offers no tools, since that part may limit it.
-  If the file cannot be read at all, that holds for every server.
-
-## Configs from the first release
-
-The first release copied all its defaults into the file, where they would outrank later ones. Such a copy is recognised by having at least half of those values in \`restart\` or in \`health\`.
-Its top-level values that still equal the old defaults are ignored, and are removed from the file when the manager next starts or edits it.
-Comments, layout and your own values stay, and a backup is kept.
-The file \`config-migrated\` then records that this was done, so that an old value which you write back stays.`;
+- Commands that write from the config, such as \`adopt\`, \`apply\`, \`import\` and \`export\`, are refused. You can still replace or remove the faulty entry, and run \`release\` and \`undo\`.
+- If no good config is known, the valid entries and sections apply. A server that the broken part names offers no tools, because that part may have hidden some.
+  If the file cannot be read at all, that holds for every server.`;
 
 const MAPS: Record<string, string> = { servers: 'Each entry of `servers`', services: 'Each entry of `services`' };
 

@@ -6,9 +6,10 @@ import type { Tool } from '../../tools/shared/tool.ts';
 import { code, codes, GENERATED, page, plain, table } from './markdown.ts';
 import { nameOf, propertiesOf, typeOf } from './schema.ts';
 
-const INTRODUCTION = `\`mcp-manager serve\` offers these tools. A failure is an \`isError\` result, and an unknown name is answered with the known ones.
+const INTRODUCTION = `\`mcp-manager serve\` offers these tools. A failure is an \`isError\` result. The descriptions below are terse because a model reads them in every turn.
 \`client\` and \`project\` [choose among servers of one name](supervision.md#one-name-several-servers).
-A tool that would run new code [asks the user](security.md#what-runs-and-when).`;
+A tool that would run new code [asks the user](../internals/security.md#what-needs-your-consent).
+In \`structuredContent\`, null fields are left out and long lists are cut.`;
 
 function section(tool: Tool): string {
   const { inputSchema } = declarationOf(tool);
