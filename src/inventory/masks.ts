@@ -13,8 +13,13 @@ function storedItem(items: readonly unknown[], index: number, stored: unknown): 
   const fits = (item: unknown, at: number): boolean =>
     shows(masked, item) && (masked !== MASK || storedItems[at - 1] === items[index - 1]);
   if (storedItems.length === items.length && fits(storedItems[index], index)) return storedItems[index];
-  const [only, rival] = storedItems.filter(fits);
-  return rival === undefined ? only : undefined;
+  // Masks that look alike, as after a repeated flag, keep their order. With one of them gone, nothing says which.
+  const isAlike = (item: unknown, at: number): boolean =>
+    item === masked && (masked !== MASK || items[at - 1] === items[index - 1]);
+  const candidates = storedItems.filter((item, at) => fits(item, at) && !items.includes(item));
+  const isComplete = candidates.length === items.filter(isAlike).length;
+  if (isComplete) return candidates[items.slice(0, index).filter(isAlike).length];
+  return candidates.length === 1 ? candidates[0] : undefined;
 }
 
 /** `value` with the stored text wherever it holds our mask, as data that was read from us and sent back does. */

@@ -70,6 +70,9 @@ function startHost({ file, endpoint }: RelayAddress): Promise<void> {
   });
 }
 
+/** Whether two hosts run one launch, and so serve the same connections. */
+export const runSameLaunch = (host: string, other: string): boolean => other.startsWith(host.slice(0, KEY_LENGTH + 1));
+
 export function hostsOf(stateDir: string, key: string): Hosts {
   const prefix = `s${key.slice(0, KEY_LENGTH)}-`;
   const running = async (folder: string, avoided: ReadonlySet<string>): Promise<FoundHost | undefined> => {

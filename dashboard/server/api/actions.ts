@@ -40,8 +40,7 @@ const edited = {
   entry: saved.entry.optional(),
   hide: words,
   show: words,
-  all: z.boolean().optional(),
-  force: z.boolean().optional(),
+  splitsLists: z.boolean().optional(),
   seal: z.string().optional(),
 };
 const pendingTrial = new PendingTrial();

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { listClients } from '../../../src/operations/inventory/clients.ts';
+import { editableServer } from '../../../src/operations/inventory/edit/editable.ts';
+import { toolSwitches } from '../../../src/operations/inventory/edit/tool-switches.ts';
 import { inventory } from '../../../src/operations/inventory/inventory.ts';
 import { listKeys } from '../../../src/operations/inventory/server-key.ts';
 import { listTrash } from '../../../src/operations/inventory/trash.ts';
@@ -30,6 +32,8 @@ export const READS = {
   server: endpoint(detailQuery, serverDetail),
   config: endpoint(selector, serverConfigs),
   inventory: endpoint({}, (context) => inventory(context)),
+  editable: endpoint({ name: z.string(), project: z.string().optional() }, editableServer),
+  'tool-switches': endpoint({ name: z.string(), project: z.string().optional() }, toolSwitches),
   project: endpoint({ project: z.string().optional() }, projectSet),
   unapplied: endpoint({}, unapplied),
   export: endpoint({ format: z.string().optional() }, exportConfig),

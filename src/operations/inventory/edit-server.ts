@@ -31,6 +31,7 @@ import { draftSwitch } from './edit/switch.ts';
 import { draftTools } from './edit/tools.ts';
 import { describeLifts } from './limits.ts';
 import { type SaveResult, saveServer } from './save-server.ts';
+import { withLineSplit } from './whole-line.ts';
 
 export interface EditRequest extends ServerSelector {
   /** Fields as the inventory spells them. Absent ones stay, maps merge by key, and null removes. */
@@ -39,6 +40,8 @@ export interface EditRequest extends ServerSelector {
   unset?: readonly string[];
   hide?: readonly string[];
   show?: readonly string[];
+  /** Where a list for all clients hides a tool that one client is to get, the other clients' own lists take over. */
+  splitsLists?: boolean;
   /** Gives the same command or URL also to copies that have different ones now. */
   all?: boolean;
   /** Restarts a copy even while it holds a call. */
@@ -96,7 +99,7 @@ function draftOptions(draft: ServerDraft, options: JsonObject): void {
 }
 
 async function draftOf(context: Context, request: EditRequest): Promise<ServerDraft> {
-  const { entry = {}, unset = [], hide = [], show = [], all = false } = request;
+  const { entry = {}, unset = [], hide = [], show = [], all = false, splitsLists } = request;
   // A server of every project can be limited in one, but has no command or options of its own there.
   const onlyLimits = unset.length === 0 && Object.keys(fieldsOf(entry, (field) => field !== 'enabled')).length === 0;
   const draft = new ServerDraft(context, await findPlaces(context, request, onlyLimits ? 'nearest' : 'own'));
@@ -111,7 +114,7 @@ async function draftOf(context: Context, request: EditRequest): Promise<ServerDr
   const folder = folderOf(draft.places);
   if (folder !== undefined) draftInProject(draft, folder, { enabled, hide, show });
   else {
-    draftTools(draft, { hide, show });
+    draftTools(draft, { hide, show }, splitsLists);
     if (enabled !== undefined) draftSwitch(draft, enabled);
   }
   return draft;
@@ -203,8 +206,9 @@ function relaunchTest(draft: ServerDraft, request: EditRequest, { files }: Plan)
   };
 }
 
-async function change(context: Context, request: EditRequest, asker: Asker, action: Action): Promise<EditResult> {
-  check(request);
+async function change(context: Context, given: EditRequest, asker: Asker, action: Action): Promise<EditResult> {
+  check(given);
+  const request = { ...given, entry: withLineSplit(context, given.entry ?? {}) };
   const shown = await draftOf(context, request);
   const preview = await shown.carryOut(action, false);
   if (preview.files.length === 0) return resultOf(shown, request, preview, 'unchanged');

@@ -21,7 +21,7 @@ import { idsOf } from '../../servers/select.ts';
 import { canonical, currentProjects } from '../../system/folders.ts';
 
 /** How a server is reached. Of variables and headers it has only the names. */
-interface Reach extends Pick<ConfiguredServer, 'transport' | 'command' | 'args' | 'cwd' | 'url'> {
+export interface Reach extends Pick<ConfiguredServer, 'transport' | 'command' | 'args' | 'cwd' | 'url'> {
   envNames: string[];
   headerNames: string[];
 }
@@ -71,7 +71,7 @@ export interface Inventory {
   omitted: string[];
 }
 
-function reachOf(source: ConfiguredServer | DefinitionFields, redactor: Redactor): Reach {
+export function reachOf(source: ConfiguredServer | DefinitionFields, redactor: Redactor): Reach {
   const { command = null, args = [], cwd = null, url = null, transport, env = {}, headers = {} } = source;
   return {
     transport: url === null ? 'stdio' : transport === 'sse' ? 'sse' : 'http',

@@ -29,6 +29,7 @@ import { followSecrets } from '../sync/follow-secrets.ts';
 import { saveSecrets, storedNames } from '../sync/replace-secret.ts';
 import { completedEntry } from './completed-entry.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
+import { withLineSplit } from './whole-line.ts';
 
 export interface SaveRequest {
   name: string;
@@ -138,7 +139,7 @@ export async function saveServer(
 ): Promise<SaveResult> {
   const { name } = given;
   checkServerName(name);
-  const { entry, toEdit } = await completedEntry(context, name, given.entry);
+  const { entry, toEdit } = await completedEntry(context, name, withLineSplit(context, given.entry));
   const request = { ...given, entry };
   const shown = plan(context, request, principal);
   checkEdit(context.stateDir, (config) => config.set(['servers', name], shown.entry));

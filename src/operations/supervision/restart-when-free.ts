@@ -21,7 +21,10 @@ export type CopyVerdict = Pick<CopyEffect, 'outcome' | 'message'>;
 
 type Why = ControlInput<'restartWhenFree'>;
 
-const AT_NEXT_START: CopyVerdict = { outcome: 'updated', message: 'It is not running, and starts with the change.' };
+export const AT_NEXT_START: CopyVerdict = {
+  outcome: 'updated',
+  message: 'It is not running, and starts with the change.',
+};
 
 function restarted(status: RelayStatus): CopyVerdict {
   const { outcome, message } = verdict(true, status);

@@ -9,6 +9,7 @@ import { type Copy, isCallers, leadingCopy } from '../../servers/copies/copy.ts'
 import { findRunning, type Running } from '../../servers/copies/running.ts';
 import { isDirect, type KnownServer, type LoadedServers, loadServers } from '../../servers/load.ts';
 import { ambiguity, callersServers, describeServer, filterServers, prefer } from '../../servers/select.ts';
+import { runSameLaunch } from '../../share/hosts.ts';
 import { hasTools, howTo, reconnectStep } from '../advice.ts';
 
 interface RestartResult extends ServerIdentity {
@@ -69,13 +70,21 @@ async function restartConnection(
     // A relay knows only whether its server answers, and not whether the answers are of use.
     const input = { force: force || copy.calls.kind === 'failing' };
     const { restarted, status, unapplied } = await askRelay(context, relay.relay, 'restart', input);
-    const sharers = relay.shared?.connections ?? 1;
+    // An edit may have ended the sharing, or changed who takes part in it.
+    const isStillShared = relay.shared && status.shared && runSameLaunch(relay.shared.host, status.shared.host);
+    const sharers = (isStillShared && relay.shared?.connections) || 1;
     const { outcome, message } = verdict(
       restarted,
       status,
       sharers > 1 ? ` for the ${sharers} connections that share it` : '',
     );
-    return { ...who, state: status.state, pid: status.pid, outcome, message: `${message} ${unapplied ?? ''}`.trim() };
+    return {
+      ...who,
+      state: status.state,
+      pid: status.pid,
+      outcome,
+      message: `${message} ${(restarted && unapplied) || ''}`.trim(),
+    };
   } catch (error) {
     return { ...who, state: 'stopped', pid: null, outcome: 'unreachable', message: messageOf(error) };
   }

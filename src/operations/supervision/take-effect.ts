@@ -9,7 +9,7 @@ import type { KnownServer } from '../../servers/load.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { reconnectStep } from '../advice.ts';
 import { restartServer } from './restart.ts';
-import { type CopyEffect, type CopyVerdict, restartWhenFree } from './restart-when-free.ts';
+import { AT_NEXT_START, type CopyEffect, type CopyVerdict, restartWhenFree } from './restart-when-free.ts';
 
 export type { CopyEffect };
 
@@ -54,6 +54,12 @@ async function tellRelay(
 ): Promise<CopyVerdict> {
   const { name } = server;
   const removed = effects.isRemoved?.(server);
+  const relaunches = effects.relaunches?.(server);
+  // Asked for an unforced restart, an idle relay reads its entry again and starts nothing.
+  const reread =
+    relaunches && relay.state === 'idle'
+      ? await askRelay(context, relay.relay, 'restart', { force: false })
+      : undefined;
   const { off } = await askRelay(context, relay.relay, 'reload', { removed });
   const status = await askRelay(context, relay.relay, 'status', {});
   const { callsInFlight } = status;
@@ -64,7 +70,9 @@ async function tellRelay(
   }
   if (off === undefined && (removed || effects.enabled === false))
     return { outcome: 'pending', message: `An older relay runs it. ${reconnectStep(server.descriptor, name)}` };
-  if (!effects.relaunches?.(server)) return { outcome: 'updated', message: updatedMessage(effects) };
+  if (!relaunches) return { outcome: 'updated', message: updatedMessage(effects) };
+  if (reread?.status.state === 'idle')
+    return reread.unapplied ? { outcome: 'pending', message: reread.unapplied } : AT_NEXT_START;
   if (callsInFlight > 0 && !effects.force) {
     const deferred = await restartWhenFree(context, status, { reason: 'because its entry changed' });
     if (deferred) return deferred;

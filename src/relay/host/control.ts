@@ -79,7 +79,7 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
         limitsChanged(relay);
       }
       const restarted = await restart(relay, force);
-      const unapplied = restarted && reason !== undefined ? redactor.text(reason) : undefined;
+      const unapplied = reason && redactor.text(reason);
       return { restarted, status: await status(), unapplied };
     },
     restartWhenFree: async (why) => ({

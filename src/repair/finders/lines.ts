@@ -7,10 +7,10 @@ import { cmdCallOf, programOf } from '../../packages/program.ts';
 import { commandFile, hasFolder } from '../../servers/evidence/programs.ts';
 import { withoutTilde } from '../../system/folders.ts';
 import type { Candidate } from '../candidate.ts';
+import { partsOfLine } from '../facts/command-line.ts';
 import type { Fault } from '../facts/failure.ts';
 import { joinPaths, splitWords } from '../facts/words.ts';
 
-const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 const TAKES_CODE = /^(?:-l?c|-e|--eval|--call|\/c|-Command)$/i;
 
 const existsFor =
@@ -22,19 +22,11 @@ export function wholeLine(fault: Fault): Candidate[] {
   const { written, launch } = fault;
   const exists = existsFor(fault);
   if (commandFile(launch.command, launch) || exists(launch.command)) return [];
-  const [, folder, line = written.command] = /^\s*cd (.+?) *&& *(.+)$/.exec(written.command) ?? [];
-  const typed = splitWords(line.replace(/^\s*\$ /, '')) ?? [];
-  const words = joinPaths(typed[0] === 'env' && ASSIGNMENT.test(typed[1] ?? '') ? typed.slice(1) : typed, exists);
-  const repeats = isDeepStrictEqual(words.slice(-written.args.length), written.args);
-  const all = repeats ? words : [...words, ...written.args];
-  const start = all.findIndex((word) => !ASSIGNMENT.test(word));
-  const [command, ...args] = all.slice(start);
-  if (start === -1 || !command || (words.length < 2 && start === 0 && !folder)) return [];
+  const patch = partsOfLine(written, exists);
+  if (!patch) return [];
+  const { command } = patch;
   // A path with a space in it that no longer exists is still one word.
   if (hasFolder(command) && !exists(command) && !/[\\/]bin[\\/][^\\/]+$|\.(?:exe|cmd)$|^\$/.test(command)) return [];
-  const env = Object.fromEntries(all.slice(0, start).map((word) => word.split(/=(.*)/s, 2)));
-  const cwd = folder && splitWords(folder)?.join(' ');
-  const patch = { command, args, ...(start > 0 && { env }), ...(cwd && { cwd }) };
   return [{ kind: 'whole-line', summary: 'Keep only the program in the command, and move the rest out of it.', patch }];
 }
 

@@ -34,7 +34,8 @@ function changesTo(stored: DefinitionFields, { changes, unset }: LaunchEdit): Js
   return { ...own, [field]: { ...Object.fromEntries(gone.map((name) => [name, null])), ...(own[field] ?? {}) } };
 }
 
-function writtenIn(entry: ClientEntry): DefinitionFields {
+/** What a client's entry starts, in that client's own spelling. */
+export function writtenIn(entry: ClientEntry): DefinitionFields {
   const { wrapper, command, args, env, forwardedEnv, cwd, url, headers, headersFromEnv } = entry;
   const carried = wrapper?.kind === 'url' ? remoteBehind(entry, wrapper).headers : {};
   if (url !== null) return { url, headers: { ...headersFromEnv, ...headers, ...carried } };

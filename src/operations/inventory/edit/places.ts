@@ -171,3 +171,13 @@ export async function findPlaces(
     running,
   };
 }
+
+/** Every client's entry of a name, whatever its project. The project files that are read are those of `folder`. */
+export async function allPlaces(
+  context: Context,
+  name: string,
+  folder = context.cwd,
+): Promise<Places & { places: Place[] }> {
+  const found = await findPlaces(context, { name, project: folder }, 'whole-set');
+  return { ...found, places: [...found.chosen, ...found.others] };
+}

@@ -50,13 +50,26 @@ function changeOurLists(draft: ServerDraft, edit: ToolsEdit, only: string[] | un
   }
 }
 
+/** Moves what is to be shown out of the lists for all clients, and into those of each client that is not meant. */
+function splitLists(draft: ServerDraft, show: readonly string[]): void {
+  const { chosen, others, apis } = draft.places;
+  const moved = show.filter((name) => !isToolShown(name, [draft.entry.tools ?? {}]));
+  if (moved.length === 0) return;
+  const rest = [...clientsOf(others), ...apis].filter((client) => !clientsOf(chosen).includes(client));
+  const { clients, ...forAll } = changedTools(draft.entry, { hide: moved, show: [] }, rest) ?? {};
+  draft.entry = { ...draft.entry, tools: { ...changed(forAll, { hide: [], show: moved }), clients } };
+  const stays = rest.length > 0 ? `That stays hidden in ${rest.join(', ')}, but a` : 'A';
+  draft.say('note', `${stays} client that gets the server later will see ${moved.join(', ')}.`);
+}
+
 /** Through our config for a relay or the inventory's server, and otherwise by the client's own lists. */
-export function draftTools(draft: ServerDraft, edit: ToolsEdit): void {
+export function draftTools(draft: ServerDraft, edit: ToolsEdit, splits = false): void {
   const { hide, show } = edit;
   const { chosen, others, isDefined, isNarrowed } = draft.places;
   if (hide.length + show.length === 0) return;
   const ours = chosen.filter(({ hasRelay, isApplied }) => hasRelay || isApplied);
   if (ours.length > 0 || (!isNarrowed && (isDefined || chosen.length === 0))) {
+    if (splits && isNarrowed) splitLists(draft, show);
     changeOurLists(draft, edit, isNarrowed ? clientsOf(ours) : undefined);
     if (ours.some(({ hasRelay }) => !hasRelay)) draft.followInventory();
     for (const place of others.filter(

@@ -1,0 +1,69 @@
+import type { DefinitionFields } from '../../../core/definition.ts';
+import type { ServerSelector } from '../../../core/servers.ts';
+import type { InventoryEntry } from '../../../core/settings.ts';
+import type { Context } from '../../../servers/context.ts';
+import { foreignOwner } from '../../../sync/edit/jobs.ts';
+import { definitionIn, identityOf } from '../../../sync/entries/definitions.ts';
+import { type Reach, reachOf } from '../inventory.ts';
+import { writtenIn } from './launch.ts';
+import { allPlaces, clientsOf, type Place } from './places.ts';
+
+/** One definition of a server, and the client and project by which an edit chooses it. */
+export interface EditTarget extends Reach, Omit<ServerSelector, 'name'> {
+  isInventory: boolean;
+  /** The clients that run it. */
+  clients: string[];
+  enabled: boolean;
+  /** Why it is not the user's to change, where it is not. */
+  owner: string | null;
+}
+
+export interface EditableServer {
+  name: string;
+  /** The widest first. */
+  targets: EditTarget[];
+  /** These hold for every server of the name. */
+  options: Pick<InventoryEntry, 'why' | 'notes' | 'supervise' | 'share' | 'projects' | 'trace' | 'watch' | 'health'>;
+  /** The clients in which no option holds, since they start it without a relay. */
+  withoutRelay: string[];
+}
+
+/** What a form needs in order to edit a server wherever it lives. It holds no value of a variable or a header. */
+export async function editableServer(context: Context, { name, project }: ServerSelector): Promise<EditableServer> {
+  const { places, old, isDefined, redactor } = await allPlaces(context, name, project);
+  const entry: InventoryEntry = old ?? {};
+  const targetOf = (fields: DefinitionFields, members: Place[]): EditTarget => ({
+    ...reachOf(fields, redactor),
+    isInventory: false,
+    clients: clientsOf(members),
+    enabled: members.some(({ server }) => server.enabled && !server.disabledHere),
+    owner: null,
+  });
+  const ofPlace = (place: Place, members = [place]): EditTarget => ({
+    ...targetOf({ ...writtenIn(place.server), transport: place.server.transport }, members),
+    owner: foreignOwner(place.server) ?? null,
+  });
+  const own = places.filter(({ isApplied }) => !isApplied);
+  const each = own.map((place): EditTarget => {
+    const { client, project } = place.server;
+    return { ...ofPlace(place), client, project: project ?? undefined };
+  });
+  const everywhere = own.filter(({ server }) => server.project === null && !foreignOwner(server));
+  const areAlike = new Set(everywhere.map(({ server }) => identityOf(definitionIn(context, server)))).size === 1;
+  const [first] = everywhere;
+
+  let targets = each;
+  if (isDefined) {
+    const users = places.filter(({ isSame }) => isSame);
+    targets = [{ ...targetOf(entry, users), isInventory: true, enabled: entry.enabled !== false }, ...each];
+  } else if (first && own.length === 1) targets = [ofPlace(first)];
+  else if (first && everywhere.length > 1 && areAlike) targets = [ofPlace(first, everywhere), ...each];
+
+  const { why, notes, supervise, share, projects, trace, watch, health } = entry;
+  return {
+    name,
+    targets,
+    options: redactor.data({ why, notes, supervise, share, projects, trace, watch, health }),
+    withoutRelay: clientsOf(places.filter(({ hasRelay }) => !hasRelay)),
+  };
+}
