@@ -113,6 +113,7 @@ async function tryUrl(machine: Machine, target: PackageTarget, options: InspectR
 
 export async function planInspectRun(machine: Machine, target: PackageTarget): Promise<InspectRun> {
   if (target.kind === 'url') {
+    // No code runs, but a model must not have an address of its choice contacted unasked.
     const warning = `This connects to ${target.spec} and asks for its tools.`;
     return { warning, run: (options) => tryUrl(machine, target, options) };
   }

@@ -48,5 +48,6 @@ export function addressOf(launch: Pick<RemoteLaunch, 'url' | 'headers'>): Server
   }
   Object.assign(url, { username: '', password: '', hash: '' });
   const configured = Object.fromEntries(headers.filter(([name]) => !NOT_CONFIGURABLE.has(name)));
+  // A proxy that compresses often holds events back.
   return { url, headers: { 'user-agent': 'mcp-manager', 'accept-encoding': 'identity', ...configured } };
 }

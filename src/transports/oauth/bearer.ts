@@ -45,6 +45,7 @@ export class Bearer {
 
   /** A successor to `stale`: another process's if there is one by now, else a new one. It never rejects. */
   renew(stale: Login): Promise<Credential> {
+    // Many issuers void a login whose refresh token is used twice.
     this.renewing ??= this.store
       .locked(() => this.renewAlone(stale))
       .catch((error): Credential => {
