@@ -8,6 +8,7 @@ import { apply } from '../src/operations/sync/apply.ts';
 import { importServers } from '../src/operations/sync/import.ts';
 import { isProblem, type Plan } from '../src/sync/engine/plan.ts';
 import { importText, type NextSteps, planText, undoText } from '../src/views/sync.ts';
+import { forAssistant } from '../src/views/ways.ts';
 import { defineTool, type ToolAnswer } from './shared/tool.ts';
 
 const NEXT: NextSteps = {
@@ -21,7 +22,8 @@ const MAX_ENTRIES = 200;
 const MAX_NOTICES = 60;
 
 /** A change to many servers repeats itself, so the answer has each file's beginning, and problems before remarks. */
-function answer<P extends Plan>(plan: P, render: (plan: P, next: NextSteps) => string): ToolAnswer {
+function answer<P extends Plan>(result: P, render: (plan: P, next: NextSteps) => string): ToolAnswer {
+  const plan = forAssistant(result);
   const shareOf = (whole: number): number => Math.ceil(whole / plan.files.length);
   const files = plan.files.map((file) => ({
     ...file,

@@ -4,6 +4,7 @@ import { UserError } from '../src/core/errors.ts';
 import { exportConfig } from '../src/operations/sync/export.ts';
 import { joinParagraphs } from '../src/views/layout.ts';
 import { noticeLines } from '../src/views/sync.ts';
+import { forAssistant } from '../src/views/ways.ts';
 import { defineTool, LOCAL_READ } from './shared/tool.ts';
 
 /** Half a config is of no use, so a longer one is refused rather than cut. */
@@ -16,7 +17,7 @@ export const exportConfigTool = defineTool({
   input: { format: z.string().optional(), names: z.array(z.string()).optional() },
   annotations: LOCAL_READ,
   async run(request, context) {
-    const exported = exportConfig(context, request);
+    const exported = forAssistant(exportConfig(context, request));
     const text = joinParagraphs(exported.text.trimEnd(), noticeLines(exported.notices).join('\n'));
     if (text.length > MAX_CHARACTERS) {
       throw new UserError(

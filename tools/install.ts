@@ -10,6 +10,7 @@ import type { Context } from '../src/servers/context.ts';
 import { type InstallSteps, installText, searchText, unsetInputs } from '../src/views/install.ts';
 import { leanReport } from '../src/views/probe.ts';
 import { updatesText, updateText } from '../src/views/updates.ts';
+import { forAssistant } from '../src/views/ways.ts';
 import { ofNote, unaligned } from './shared/budget.ts';
 import { defineTool, type ToolAnswer, untrusted } from './shared/tool.ts';
 
@@ -40,7 +41,8 @@ async function outdated(context: Context): Promise<ToolAnswer> {
   return { text: message, data: { ok: updates.ok, message } };
 }
 
-function answer(result: InstallResult): ToolAnswer {
+function answer(installed: InstallResult): ToolAnswer {
+  const result = { ...installed, plan: forAssistant(installed.plan) };
   const { ok, outcome, name, report, clients, command, plan } = result;
   const text = installText(result, quoteUntrusted, STEPS);
   const message = installText({ ...result, report: null }, quoteUntrusted, STEPS);

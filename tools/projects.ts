@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { changeProjectSet } from '../src/operations/projects/change-set.ts';
 import { projectSet } from '../src/operations/projects/project-set.ts';
 import { projectSetText, setChangeText } from '../src/views/projects.ts';
+import { forAssistant } from '../src/views/ways.ts';
 import { unaligned } from './shared/budget.ts';
 import { defineTool } from './shared/tool.ts';
 
@@ -26,7 +27,7 @@ export const projectsTool = defineTool({
       const message = projectSetText(await projectSet(context, { project }), unaligned);
       return { text: message, data: { message } };
     }
-    const result = await changeProjectSet(context, { project, ...change }, 'assistant');
+    const result = forAssistant(await changeProjectSet(context, { project, ...change }, 'assistant'));
     const { outcome, ok, command } = result;
     const message = setChangeText(result, unaligned, `Only the user can allow that. Ask them to run: ${command}`);
     return {

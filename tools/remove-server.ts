@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { removeServer } from '../src/operations/inventory/remove-server.ts';
 import { removalText, withoutDiffs } from '../src/views/edit.ts';
+import { forAssistant } from '../src/views/ways.ts';
 import { defineTool } from './shared/tool.ts';
 
 export const removeServerTool = defineTool({
@@ -9,7 +10,7 @@ export const removeServerTool = defineTool({
   input: { name: z.string(), client: z.string().optional(), project: z.string().optional() },
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
   async run(selector, context) {
-    const result = await removeServer(context, selector);
+    const result = forAssistant(await removeServer(context, selector));
     const message = removalText(result);
     return { text: message, data: { ...withoutDiffs(result), message }, isError: !result.ok };
   },

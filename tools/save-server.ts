@@ -5,6 +5,7 @@ import { askForKey } from '../src/operations/inventory/server-key.ts';
 import { assistantEditText, withoutDiffs } from '../src/views/edit.ts';
 import { saveText } from '../src/views/inventory-edit.ts';
 import { secretText } from '../src/views/secrets.ts';
+import { forAssistant } from '../src/views/ways.ts';
 import { defineTool } from './shared/tool.ts';
 
 const text = z.string().optional();
@@ -42,12 +43,12 @@ export const saveServerTool = defineTool({
         throw new UsageError(
           '`secret` goes only with `name`, `client` and `project`. Make other changes in a call of their own.',
         );
-      const rotated = await askForKey(context, { name, client, project }, secret);
+      const rotated = forAssistant(await askForKey(context, { name, client, project }, secret));
       const message = secretText(rotated);
       return { text: message, data: { ...withoutDiffs(rotated), message }, isError: !rotated.ok };
     }
     const { hide, show, ...entry } = rest;
-    const result = await addOrEditServer(context, { name, client, project, hide, show, entry });
+    const result = forAssistant(await addOrEditServer(context, { name, client, project, hide, show, entry }));
     const isEdit = 'files' in result;
     const isError = result.outcome === 'declined' || result.outcome === 'needs-consent' || (isEdit && !result.ok);
     const message = isEdit ? assistantEditText(result) : saveText(result);

@@ -1,6 +1,9 @@
 import { CommanderError, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { commandIndex } from '../core/command-index.ts';
+import { UserError } from '../core/errors.ts';
+import { Blocked } from '../core/ways.ts';
+import { advisedText } from '../views/ways.ts';
 import { CliCommand } from './command.ts';
 import { foldedHelp } from './help.ts';
 import { report } from './report.ts';
@@ -98,6 +101,6 @@ export async function runCli(args: readonly string[]): Promise<void> {
   } catch (error) {
     // Commander has printed its own message.
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-    else report(error);
+    else report(error instanceof Blocked ? new UserError(advisedText(error)) : error);
   }
 }

@@ -11,19 +11,26 @@ import type { Context } from '../servers/context.ts';
 export const hasTools = ({ caller }: Pick<Context, 'caller'>): boolean => caller.pid !== undefined;
 
 const STEPS = {
-  restart: (name: string) => ['call mcp_restart', ['restart', name]],
+  restart: (name: string) => ['call mcp_restart', ['restart', name], 'press Restart'],
   adopt: (name: string) => [
     `call mcp_apply with action "adopt" and names [${JSON.stringify(name)}]`,
     ['adopt', name, '--write'],
+    'press Adopt',
   ],
-  call: (name: string) => ['use mcp_call', ['call', name, 'TOOL']],
-  logs: (name: string) => ['call mcp_history with show "calls" or "stderr"', ['logs', name]],
-  diagnose: (name: string) => ['call mcp_diagnose', ['diagnose', name]],
-} satisfies Record<string, (name: string) => [tool: string, argv: string[]]>;
+  call: (name: string) => ['use mcp_call', ['call', name, 'TOOL'], 'try a tool on its page'],
+  logs: (name: string) => [
+    'call mcp_history with show "calls" or "stderr"',
+    ['logs', name],
+    'open the log on its page',
+  ],
+  diagnose: (name: string) => ['call mcp_diagnose', ['diagnose', name], 'press Diagnose on its page'],
+  enable: (name: string) => ['call mcp_save_server with enabled true', ['enable', name], 'press Edit on its page'],
+} satisfies Record<string, (name: string) => [tool: string, argv: string[], page: string]>;
 
-/** How this caller takes a step, as the end of a sentence. */
+/** How this caller takes a step, as the end of a sentence. For text that has no place for a `Way`, such as a fix. */
 export function howTo(context: Pick<Context, 'caller'>, step: keyof typeof STEPS, name: string): string {
-  const [tool, argv] = STEPS[step](name);
+  const [tool, argv, page] = STEPS[step](name);
+  if (context.caller.isPage) return `${page}.`;
   return hasTools(context) ? `${tool}.` : `run: ${ownCommand(...argv)}`;
 }
 

@@ -1,4 +1,5 @@
 // Which servers an export holds, under which names, and which it leaves out.
+
 import { isDeepStrictEqual } from 'node:util';
 import { inventoryFields, toDefinition } from '../../plugins/entries/portable.ts';
 import { isToolShown, toolListsIn } from '../catalog/tool-lists.ts';
@@ -7,6 +8,7 @@ import { type DefinitionFields, parseDefinition } from '../core/definition.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Machine } from '../core/machine.ts';
 import type { InventoryEntry, Settings, ToolLists } from '../core/settings.ts';
+import type { Advised, Way } from '../core/ways.ts';
 import { pastedOptions } from '../inventory/imported-options.ts';
 import { startsSame } from './apply/apply.ts';
 import { type Notice, notice } from './engine/plan.ts';
@@ -28,17 +30,20 @@ function reasonToLeaveOut(
   machine: Machine,
   server: ConfiguredServer,
   { names, isLossless }: ExportScope,
-): string | undefined {
+): Advised | undefined {
+  const ways = [{ kind: 'include', name: server.name, verb: 'export' } as const];
   const isNamed = names.length > 0;
   const { unresolved } = toDefinition(server, { userHome: machine.userHome, project: server.project });
-  if (server.isManager) return 'This is mcp-manager itself.';
-  if (server.wrapper?.kind === 'inventory') return `It runs "${server.wrapper.name}", which this inventory lacks.`;
-  if ((server.command ?? server.url) === null) return "It runs a project's entry, which is gone.";
-  if (server.plugin) return `It belongs to the plugin ${server.plugin.name}. Install that instead.`;
-  if (!server.enabled && !isNamed && !isLossless) return 'It is disabled. Name it to export it.';
-  if (!server.approved && !isNamed) return `Its client has not approved ${server.file}. Name it to export it.`;
-  if (server.roundedFields.length > 0) return `${server.roundedFields.join(', ')} needs quotes to be read exactly.`;
-  return unresolved.length > 0 ? `Only its client can fill in ${unresolved.join(', ')}.` : undefined;
+  if (server.isManager) return { message: 'This is mcp-manager itself.' };
+  if (server.wrapper?.kind === 'inventory')
+    return { message: `It runs "${server.wrapper.name}", which this inventory lacks.` };
+  if ((server.command ?? server.url) === null) return { message: "It runs a project's entry, which is gone." };
+  if (server.plugin) return { message: `It belongs to the plugin ${server.plugin.name}. Install that instead.` };
+  if (!server.enabled && !isNamed && !isLossless) return { message: 'It is disabled.', ways };
+  if (!server.approved && !isNamed) return { message: `Its client has not approved ${server.file}.`, ways };
+  if (server.roundedFields.length > 0)
+    return { message: `${server.roundedFields.join(', ')} needs quotes to be read exactly.` };
+  return unresolved.length > 0 ? { message: `Only its client can fill in ${unresolved.join(', ')}.` } : undefined;
 }
 
 /** One pair of lists that hides all that these do. */
@@ -88,7 +93,7 @@ export function chooseExports(
     const isMeant = servers.some((server) => runs(server) === name) || (!client && includes(names, name));
     if (!asServer(entry) || !isMeant) continue;
     if (entry.enabled !== false || names.length > 0 || scope.isLossless) chosen.set(name, entry);
-    else notices.push(notice('skipped', 'It is disabled. Name it to export it.', { name }));
+    else notices.push(notice('skipped', 'It is disabled.', { name }, { kind: 'include', name, verb: 'export' }));
   }
 
   const own = servers.filter((server) => runs(server) === undefined);
@@ -99,10 +104,11 @@ export function chooseExports(
     const written = new Map<string | undefined, string>();
     for (const server of namesakes) {
       if (ours && startsSame(machine, server, ours)) continue;
-      const say = (kind: Notice['kind'], message: string): number => notices.push(notice(kind, message, server));
+      const say = (kind: Notice['kind'], message: string, ...ways: Way[]): number =>
+        notices.push(notice(kind, message, server, ...ways));
       const reason = reasonToLeaveOut(machine, server, scope);
       if (reason) {
-        say(names.length > 0 ? 'refused' : 'skipped', reason);
+        say(names.length > 0 ? 'refused' : 'skipped', reason.message, ...(reason.ways ?? []));
         continue;
       }
       const entry = asEntry(machine, server, inventory.get(name));

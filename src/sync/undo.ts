@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseConfig } from '../../plugins/formats/index.ts';
 import { loadSettingsInForce } from '../config/load.ts';
-import { ownCommand } from '../config/own-command.ts';
 import { unlessRefused } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { JsonObject } from '../core/json.ts';
@@ -59,7 +58,7 @@ function checkStillValid(editor: EntryEditor, { before }: LedgerStep): void {
 function noteIfOrphaned(editor: EntryEditor, inventory: Settings['servers']): void {
   const { kind, name = '' } = editor.entry()?.wrapper ?? {};
   if (kind !== 'inventory' || Object.hasOwn(inventory, name)) return;
-  editor.note(`The inventory no longer has it, so it cannot start. ${ownCommand('restore', name)} fixes that.`);
+  editor.note('The inventory no longer has it, so it cannot start.', { kind: 'restore', name });
 }
 
 function undoTask(step: LedgerStep, inventory: Settings['servers']): Task {

@@ -18,6 +18,7 @@ import {
 } from '../sync/engine/plan.ts';
 import { backupLine } from './autostart.ts';
 import { joinLines, joinParagraphs } from './layout.ts';
+import { advisedText } from './ways.ts';
 
 /** How a front's user goes on from a plan. */
 export interface NextSteps {
@@ -42,14 +43,14 @@ function subjectOf({ name, client }: Notice): string {
 export function noticeLines(notices: readonly Notice[]): string[] {
   const groups = new Map<string, { first: Notice; subjects: Set<string> }>();
   for (const item of notices.toSorted((a, b) => Number(isProblem(a)) - Number(isProblem(b)))) {
-    const key = item.kind + item.message;
+    const key = item.kind + advisedText(item);
     const group = groups.get(key) ?? { first: item, subjects: new Set() };
     groups.set(key, group);
     group.subjects.add(subjectOf(item));
   }
   return [...groups.values()].map(({ first, subjects }) => {
     const label = [LABELS[first.kind], [...subjects].join(', ')].filter(Boolean).join(' ');
-    return `${label}: ${oneLine(first.message)}`;
+    return `${label}: ${oneLine(advisedText(first))}`;
   });
 }
 

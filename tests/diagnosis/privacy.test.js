@@ -122,7 +122,7 @@ describe('adopt', () => {
   test('leaves the kinds that need grants alone under Claude Desktop on macOS, and says why', async () => {
     const plan = await adopt(withServers('darwin'), {});
     expect(changesOf(plan)).toEqual(['adopt code claude-desktop', 'adopt everything claude-desktop']);
-    expect(noticesOf(plan, 'skipped')).toEqual(Array(5).fill(expect.stringMatching(/privacy grant.*Name it/)));
+    expect(noticesOf(plan, 'skipped')).toEqual(Array(5).fill(expect.stringMatching(/privacy grant.*name it/)));
   });
 
   test('is not got round by import and apply', async () => {

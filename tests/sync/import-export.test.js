@@ -151,7 +151,7 @@ test('an export names secrets in the way of its format, and holds them only when
   const { stdout, stderr } = await box.cli(['export', '--with-secrets']);
   expect([JSON.parse(stdout).mcpServers.a.env, stderr]).toEqual([
     { API_KEY: 'hunter2hunter2', PASSWORD: 'typed-by-hand' },
-    'Skipped off: It is disabled. Name it to export it.',
+    'Skipped off: It is disabled. To export it anyway, name it.',
   ]);
 });
 

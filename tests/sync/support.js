@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parseConfig } from '../../plugins/formats/index.ts';
+import { advisedText } from '../../src/views/ways.ts';
 
 export const WRITE = { write: true };
 
@@ -45,4 +46,4 @@ export const changesOf = ({ files }) =>
   files.flatMap(({ client, entries }) => entries.map(({ verb, name }) => `${verb} ${name} ${client}`)).sort();
 
 export const noticesOf = ({ notices }, kind) =>
-  notices.filter((item) => item.kind === kind).map(({ name, client, message }) => `${name} ${client}: ${message}`);
+  notices.filter((item) => item.kind === kind).map((item) => `${item.name} ${item.client}: ${advisedText(item)}`);

@@ -2,9 +2,10 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
 import { redactorFor } from '../../../src/config/secrets-redactor.ts';
-import { codeOf, messageOf, UsageError, UserError } from '../../../src/core/errors.ts';
+import { codeOf, UsageError, UserError } from '../../../src/core/errors.ts';
 import { MIB } from '../../../src/core/limits.ts';
 import { printable } from '../../../src/core/text.ts';
+import { adviceOf } from '../../../src/core/ways.ts';
 import type { Context } from '../../../src/servers/context.ts';
 import { ACTIONS } from './actions.ts';
 import { type ApiEndpoint, checked } from './endpoint.ts';
@@ -32,7 +33,8 @@ function notJson(): never {
 }
 
 /** To be mounted at `/api`, behind the check of the token. */
-export function createApi(context: Context, shared: SharedReads): Hono {
+export function createApi(given: Context, shared: SharedReads): Hono {
+  const context = { ...given, caller: { ...given.caller, isPage: true } };
   const api = new Hono().use(
     bodyLimit({
       maxSize: MAX_BODY_MIB * MIB,
@@ -56,6 +58,7 @@ export function createApi(context: Context, shared: SharedReads): Hono {
     if (error instanceof Unanswered) return c.json({ question: error.message });
     const isExpected = error instanceof UserError || codeOf(error) !== undefined;
     const status = error instanceof UsageError ? 400 : isExpected ? 409 : 500;
-    return c.json({ error: redactorFor(context).text(messageOf(error)) }, status);
+    const { message, ways } = adviceOf(error);
+    return c.json({ error: redactorFor(context).text(message), ways }, status);
   });
 }

@@ -13,7 +13,6 @@ import type { ProbeReport } from '../../mcp-client/probe/report.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Consent, Context } from '../../servers/context.ts';
 import { notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
-import { hasTools } from '../advice.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { rememberProbed } from '../diagnosis/remember-probed.ts';
 import { isKnownName } from '../inventory/edit/places.ts';
@@ -107,11 +106,8 @@ class Installation {
     const { context, draft, redactor, request } = this;
     const { name } = draft;
     if (isKnownName(context, name)) {
-      const update = hasTools(context)
-        ? `update that one by the name "${name}".`
-        : `run: ${ownCommand('update', name)}`;
-      const message = `You have a server of this name already. Give this one another name, or ${update}`;
-      const notices = [notice('conflict', message, { name })];
+      const message = 'You have a server of this name already. Give this one another name.';
+      const notices = [notice('conflict', message, { name }, { kind: 'update', name })];
       return this.result('failed', { action: 'add', written: false, ok: false, files: [], notices });
     }
     const first = await previewInstall(context, this.server());
@@ -145,8 +141,8 @@ class Installation {
     }
     if (!plan.ok) return this.result('failed', plan);
     const notes = readOptInFolders(context).map((folder) => {
-      const add = ownCommand('projects', folder, '--add', name);
-      return notice('note', `${folder} gets only the servers chosen for it. To choose this one, run: ${add}`, { name });
+      const way = { kind: 'add-to-project', name, project: folder } as const;
+      return notice('note', `${folder} gets only the servers chosen for it.`, { name }, way);
     });
     return this.result('installed', withNotices(plan, notes));
   }

@@ -38,7 +38,11 @@ async function entriesToRemove(draft: ServerDraft, principal: Principal): Promis
   if (asks && (await draft.context.confirm(`These differ from the inventory's: ${listed}. Remove them too?`)) === 'yes')
     return chosen;
   for (const place of apart)
-    draft.say('skipped', "It starts something else than the inventory's. Name its client to remove it.", place);
+    draft.say('skipped', "It starts something else than the inventory's.", place, {
+      kind: 'remove',
+      name: place.server.name,
+      client: place.server.client,
+    });
   return chosen.filter((place) => !apart.includes(place));
 }
 

@@ -1,6 +1,7 @@
 import { type ConfigDocument, Verbatim } from '../../../plugins/formats/index.ts';
 import { UserError } from '../../core/errors.ts';
 import { unknownName } from '../../core/unknown-name.ts';
+import { Blocked } from '../../core/ways.ts';
 import { checkServerName, readEntries } from '../../inventory/entries.ts';
 import { type Trashed, writeTrash } from '../../inventory/trash.ts';
 import type { Context } from '../../servers/context.ts';
@@ -23,7 +24,7 @@ async function restoreToInventory(
   newName: string,
 ): Promise<PlannedFile> {
   if (readEntries(stateDir).has(newName)) {
-    throw new UserError(`"${newName}" is in the inventory already. Restore it under another name with --as.`);
+    throw new Blocked(`"${newName}" is in the inventory already.`, { kind: 'restore-as' });
   }
   const { value, source = JSON.stringify(value) } = removal;
   const { file, backup } = await editInventory(stateDir, (config: ConfigDocument) =>

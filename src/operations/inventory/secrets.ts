@@ -1,4 +1,3 @@
-import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readConfigState } from '../../config/state.ts';
 import { stringAt } from '../../core/json.ts';
@@ -85,7 +84,7 @@ function unusedNotices(context: Context, name: string, known: LoadedServers): No
         about,
       );
     const [own] = referencedSecrets(name === server ? entry : stringAt(entry.env, name));
-    return own ? notice('note', `Its secret is named ${own}: ${ownCommand('secret', 'set', own)}`, about) : [];
+    return own ? notice('note', `Its secret is named ${own}.`, about, { kind: 'set-secret', name: own }) : [];
   });
   const ofClients = entryKeysNamed(context, known, name).map(({ server }) =>
     notice('note', `Its own entry holds ${name}. To replace that, run: ${setCommand(name, server)}`, server),

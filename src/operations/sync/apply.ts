@@ -6,6 +6,7 @@ import type { Settings } from '../../core/settings.ts';
 import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
 import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
+import type { ApplyOptions } from '../../sync/apply/apply.ts';
 import { applyJobs } from '../../sync/apply/jobs.ts';
 import { registerJob } from '../../sync/apply/register.ts';
 import type { SyncRun } from '../../sync/engine/execute.ts';
@@ -18,6 +19,7 @@ import { lacksLauncher, type Prepared, prepare, type WrapRequest } from './reque
 export interface ApplyRequest extends WrapRequest {
   /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */
   force?: boolean;
+  overwrite?: ApplyOptions['overwrite'];
   /** Copies secrets into entries that are written without the relay. Only the user may ask for it. */
   withSecrets?: boolean;
   /** Entries that count as in the inventory, so that a new server can be previewed. */

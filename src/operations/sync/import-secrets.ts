@@ -1,5 +1,4 @@
 // The secrets that imported entries refer to, and that this machine may lack.
-import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { stringAt } from '../../core/json.ts';
 import { SECRET_REFERENCE } from '../../core/references.ts';
@@ -73,11 +72,6 @@ export function storedSecretNotices(
     Object.hasOwn(given, name) && given[name] !== readSecretValues(context)[name];
   const kept = storedSecretsFor(context.stateDir, [...needs.values()])
     .filter(differs)
-    .map((name) =>
-      notice(
-        'note',
-        `${name} keeps the value that it has here. To replace it, run: ${ownCommand('secret', 'set', name)}`,
-      ),
-    );
+    .map((name) => notice('note', `${name} keeps the value that it has here.`, {}, { kind: 'set-secret', name }));
   return [...used, ...kept];
 }

@@ -91,8 +91,8 @@ function takenNotice(context: Context, { name, entry }: ImportCandidate, old: In
   const { stateDir } = context;
   const { secrets } = separateSecrets(stateDir, name, { old, given: entry }, readSecretValues(context));
   const ways = Object.keys(secrets).filter((secret) => referencedSecrets(old).includes(secret));
-  const hint = ways.map((secret) => ` To give it the document's key, run: ${ownCommand('secret', 'set', secret)}`);
-  return notice('skipped', `The inventory has this name already.${hint.join('')}`, { name });
+  const message = `The inventory has this name already.${ways.length > 0 ? " It keeps its own key, and not the document's." : ''}`;
+  return notice('skipped', message, { name }, ...ways.map((secret) => ({ kind: 'set-secret', name: secret }) as const));
 }
 
 function findCandidates(context: Context, prepared: Prepared, { document, prefer }: ImportRequest): Found {

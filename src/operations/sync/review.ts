@@ -1,4 +1,3 @@
-import { ownCommand } from '../../config/own-command.ts';
 import { UserError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import type { ServerSelector } from '../../core/servers.ts';
@@ -56,7 +55,7 @@ export async function acceptShownPins(
 ): Promise<PinChange[]> {
   if ((await pinChanges(context, selector)).some(({ diff }) => diff !== shownDiff)) {
     throw new UserError(
-      `The tools of "${selector.name}" have changes besides those shown, so none was accepted. "${ownCommand('pin')}" lists them all.`,
+      `The tools of "${selector.name}" have changes besides those shown, so none was accepted. Look at its changes again.`,
     );
   }
   return acceptPins(context, selector);

@@ -1,6 +1,5 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { ownCommand } from '../../config/own-command.ts';
 import { attempt } from '../../core/attempt.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import type { Context } from '../../servers/context.ts';
@@ -87,8 +86,9 @@ async function nextInLine(
   for (const change of history.toReversed()) {
     if (!change.stalled || !(await isBlocked(context, prepared, change))) return { change, notices };
     const files = [...new Set(change.files.map(({ address }) => address.file))].join(', ');
-    const ways = `It is undone once that is mended, or \`${ownCommand('undo', '--skip')}\` gives it up.`;
-    notices.push(notice('note', `The undo of ${changeText(nameOfChange(change))} still waits for ${files}. ${ways}`));
+    const message = `The undo of ${changeText(nameOfChange(change))} still waits for ${files}. It is undone once that is mended.`;
+    // Only the latest change can be given up.
+    notices.push(notice('note', message, {}, ...(change === history.at(-1) ? [{ kind: 'skip-undo' } as const] : [])));
   }
   return { change: history.at(-1), notices: [] };
 }

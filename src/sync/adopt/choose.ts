@@ -1,9 +1,9 @@
 import type { ClientsReading } from '../../clients/discover.ts';
-import { ownCommand } from '../../config/own-command.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { valueAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Settings } from '../../core/settings.ts';
+import type { Advised, Way } from '../../core/ways.ts';
 import { type Notice, notice } from '../engine/plan.ts';
 import { isAskedProject, isSelected, isWritable, type Selection } from '../engine/selection.ts';
 import { grantsAtRisk } from '../safeguards/grants.ts';
@@ -25,21 +25,24 @@ function reasonToSkip(
   selection: Selection,
   { servers }: Settings,
   risk: string | undefined,
-): string | undefined {
+): Advised | undefined {
+  const ways = [{ kind: 'include', name: server.name, verb: 'adopt' } as const];
   const isNamed = selection.names.includes(server.name);
-  if (!isWritable(server)) return `A ${server.scope} file is not ours to change.`;
+  if (!isWritable(server)) return { message: `A ${server.scope} file is not ours to change.` };
   if (server.supervised || server.isManager) return undefined;
-  if (valueAt(servers, server.name, 'supervise') === false) return 'The inventory sets `supervise` to false for it.';
-  if (!server.enabled && !isNamed) return 'It is switched off. Name it to adopt it anyway.';
+  if (valueAt(servers, server.name, 'supervise') === false)
+    return { message: 'The inventory sets `supervise` to false for it.' };
+  if (!server.enabled && !isNamed) return { message: 'It is switched off.', ways };
   if (server.transport !== 'stdio' && !isNamed)
-    return 'It is remote, and its client may hold its login. Name it to adopt it.';
-  return risk && !isNamed ? `${risk} Name it to adopt it anyway.` : undefined;
+    return { message: 'It is remote, and its client may hold its login.', ways };
+  return risk && !isNamed ? { message: risk, ways } : undefined;
 }
 
-function projectObstacle(server: ConfiguredServer, selection: Selection, canOverride: boolean): string | undefined {
+function projectObstacle(server: ConfiguredServer, selection: Selection, canOverride: boolean): Advised | undefined {
   if (server.scope !== 'project' || server.override || isAskedProject(selection, server.project)) return undefined;
-  const privately = ` To supervise it and leave the file as it is, run: ${ownCommand('adopt', '--private')}`;
-  return `A project's file is often committed, and the relay's path exists only here. Add --project to change it.${canOverride ? privately : ''}`;
+  const ways: Way[] = server.project === null ? [] : [{ kind: 'project', project: server.project }];
+  if (canOverride) ways.push({ kind: 'adopt-privately' });
+  return { message: "A project's file is often committed, and the relay's path exists only here.", ways };
 }
 
 /** Parts the selected servers into those to adopt and what the user should know: why the rest are left, and any risk. */
@@ -56,14 +59,15 @@ export function chooseAdoptions(
       const risk = client && grantsAtRisk(machine, client, server);
       const canOverride = !server.supervised && !server.isManager && !!overridePlaceOf(machine, reading, server);
       const overrides = canOverride && wantsOverride(server);
-      const obstacle = overrides ? overrideObstacle(reading, server) : projectObstacle(server, selection, canOverride);
-      return { server, risk, overrides, reason: obstacle ?? reasonToSkip(server, selection, settings, risk) };
+      const message = overrides ? overrideObstacle(reading, server) : undefined;
+      const obstacle = overrides ? message && { message } : projectObstacle(server, selection, canOverride);
+      return { server, risk, overrides, reason: obstacle || reasonToSkip(server, selection, settings, risk) };
     });
   return {
     chosen: judged.flatMap(({ server, reason, overrides }) => (reason || overrides ? [] : [server])),
     overridden: judged.flatMap(({ server, reason, overrides }) => (!reason && overrides ? [server] : [])),
     notices: judged.flatMap(({ server, risk, reason }) => {
-      if (reason) return notice('skipped', reason, server);
+      if (reason) return notice('skipped', reason.message, server, ...(reason.ways ?? []));
       return risk ? notice('note', `${risk} If it is denied access, release it.`, server) : [];
     }),
   };

@@ -26,6 +26,8 @@ export interface ApplyOptions extends WriteOptions {
   names: readonly string[];
   /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */
   force?: boolean;
+  /** The conflicts to overwrite, one by one. */
+  overwrite?: readonly { name: string; client: string }[];
   safeguards: Safeguards;
 }
 
@@ -66,24 +68,27 @@ function checkOurs(
   machine: Machine,
   editor: EntryEditor,
   { server, claim }: { server?: InventoryServer; claim?: Ownership },
-  { force, names }: ApplyOptions,
+  { force, names, overwrite = [] }: ApplyOptions,
 ): void {
   const entry = editor.entry();
-  if (claim ? holds(claim, entry) || force : looksApplied(machine, editor, server !== undefined)) return;
+  const [name, client] = [editor.name, editor.target.client.id];
+  const isPicked = overwrite.some((one) => one.name === name && one.client === client);
+  if (claim ? holds(claim, entry) || force || isPicked : looksApplied(machine, editor, server !== undefined)) return;
   if (claim) {
-    const ways = 'Put the edit in the inventory or take it back, or overwrite it with --force';
-    throw new Declined('conflict', `It was edited by hand after mcp-manager wrote or imported it. ${ways}.`);
+    const message =
+      'It was edited by hand after mcp-manager wrote or imported it. Put the edit in the inventory, or take it back.';
+    throw new Declined('conflict', message, { kind: 'overwrite', name, client, isForeign: false });
   }
   if (!server) throw new Declined('unchanged', 'It is not ours.');
-  if (force && names.includes(editor.name)) return;
+  if (isPicked || (force && names.includes(name))) return;
   const runsIt =
     entry?.wrapper?.kind === 'inventory' && entry.wrapper.name === editor.name && usesOurStateDir(machine, entry);
   if (runsIt || startsSame(machine, entry, server)) {
     if (!entry?.enabled) editor.note('It is switched off in this client.');
     throw new Declined('unchanged', 'The client has this server already, in an entry that is not ours.');
   }
-  const ways = 'Rename one of them, or replace the entry by naming it with --force';
-  throw new Declined('conflict', `The client has another server of this name, which is not ours. ${ways}.`);
+  const message = 'The client has another server of this name, which is not ours. Rename one of them.';
+  throw new Declined('conflict', message, { kind: 'overwrite', name, client, isForeign: true });
 }
 
 /** However it is spelled, a native entry that says the same needs no change, and no secret needs copying again. */
@@ -107,7 +112,11 @@ function checkKeepsGrants(
   const entry = editor.entry();
   const risk = entry && routeOf(client, server) === 'relay' && grantsAtRisk(machine, client, entry);
   if (risk && !names.includes(editor.name))
-    throw new Declined('skipped', `${risk} Set \`supervise\` to false for it, or name it to apply it anyway.`);
+    throw new Declined('skipped', `${risk} Set \`supervise\` to false for it.`, {
+      kind: 'include',
+      name: editor.name,
+      verb: 'apply',
+    });
 }
 
 function reconcile(

@@ -4,6 +4,7 @@ import { resolvePathRule } from '../../../plugins/places.ts';
 import { shortHash } from '../../core/hash.ts';
 import type { Machine } from '../../core/machine.ts';
 import { withoutBom } from '../../core/text.ts';
+import type { Way } from '../../core/ways.ts';
 import { readConfigText } from '../../system/text-file.ts';
 import type { Outcome } from '../engine/editor.ts';
 import type { SyncJob } from '../engine/execute.ts';
@@ -12,7 +13,7 @@ import { mentions } from '../engine/mentions.ts';
 import { notice } from '../engine/plan.ts';
 import { instructionsTarget, type SyncTarget } from '../engine/target.ts';
 
-const INSTRUCTIONS = 'INSTRUCTIONS.md';
+export const INSTRUCTIONS = 'INSTRUCTIONS.md';
 const BEGIN = /^\uFEFF?(<!-- mcp-manager:begin (\w*)[^\n]*-->)[ \t]*\r?$/m;
 const END = /^<!-- mcp-manager:end -->/m;
 
@@ -60,21 +61,23 @@ function withoutBlock(text: string, { start, end }: Block): string {
 }
 
 function editBlock(
-  { address }: SyncTarget,
+  { address, client }: SyncTarget,
   text: string | undefined,
   body: string | undefined,
   mayReplace: (block: Block) => boolean,
 ): Outcome {
   const unchanged = { text, steps: [], claims: [], notices: [] };
-  const conflict = (message: string): Outcome => ({
+  const conflict = (message: string, ...ways: Way[]): Outcome => ({
     ...unchanged,
-    notices: [notice('conflict', message, { ...address, name: INSTRUCTIONS })],
+    notices: [notice('conflict', message, { ...address, name: INSTRUCTIONS }, ...ways)],
   });
   const block = findBlock(text ?? '');
   if (block === 'broken') return conflict('One marker of its block is missing. Remove the other one.');
   if (block?.body === body) return unchanged;
-  if (block && !mayReplace(block))
-    return conflict(`Its block was edited by hand. Copy the edit to ${INSTRUCTIONS}, or use --force.`);
+  if (block && !mayReplace(block)) {
+    const way = { kind: 'overwrite', name: INSTRUCTIONS, client: client.id, isForeign: false } as const;
+    return conflict(`Its block was edited by hand. Copy the edit to ${INSTRUCTIONS}.`, way);
+  }
   const verb = body === undefined ? 'remove' : block ? 'update' : 'add';
   const step: LedgerStep = { name: INSTRUCTIONS, project: null, verb, before: block?.body, after: body, edits: [] };
   const next = body === undefined ? block && withoutBlock(text ?? '', block) : withBlock(text ?? '', block, body);
@@ -95,5 +98,7 @@ export function instructionsJobs(
 }
 
 export function undoInstructions(target: SyncTarget, text: string | undefined, { before, after }: LedgerStep): Outcome {
-  return editBlock(target, text, before as string | undefined, ({ body }) => body === after);
+  const outcome = editBlock(target, text, before as string | undefined, ({ body }) => body === after);
+  // An undo overwrites nothing.
+  return { ...outcome, notices: outcome.notices.map(({ ways: _ways, ...rest }) => rest) };
 }

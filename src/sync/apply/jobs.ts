@@ -15,7 +15,7 @@ import { includes, type Selection } from '../engine/selection.ts';
 import { type SyncTarget, serversTarget } from '../engine/target.ts';
 import type { InventoryServer } from '../entries/definitions.ts';
 import { type ApplyOptions, type ApplyTarget, applyJob, serversFor } from './apply.ts';
-import { instructionsJobs, readInstructions } from './instructions.ts';
+import { INSTRUCTIONS, instructionsJobs, readInstructions } from './instructions.ts';
 
 interface ApplyScope extends Selection, ApplyOptions {
   reading: ClientsReading;
@@ -111,6 +111,7 @@ export function applyJobs(machine: Machine, scope: ApplyScope, ledger: Ledger): 
     const jobs = uses.filter((use) => use.plan === plan).flatMap(entryJobs);
     if (!includes(scope.clients, client.id) || scope.names.length > 0 || (!isPresent && servers.size === 0))
       return jobs;
-    return [...jobs, ...instructionsJobs(machine, client, readInstructions(machine.stateDir), scope.force)];
+    const force = scope.force || scope.overwrite?.some((one) => one.name === INSTRUCTIONS && one.client === client.id);
+    return [...jobs, ...instructionsJobs(machine, client, readInstructions(machine.stateDir), force)];
   });
 }

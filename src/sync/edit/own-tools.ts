@@ -1,6 +1,5 @@
 // The lists of tools that some clients keep in an entry.
 import { isToolShown } from '../../catalog/tool-lists.ts';
-import { ownCommand } from '../../config/own-command.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import { changeList, entryIn } from '../entries/fields.ts';
 
@@ -11,8 +10,8 @@ export function hideInEntry(editor: EntryEditor, names: readonly string[]): void
   const shown = names.filter((name) => name.includes('*') || isToolShown(name, [tools]));
   if (shown.length === 0) return;
   const refuse = (what: string): never => {
-    const adopt = ownCommand('adopt', editor.name, '--client', client.id, '--write');
-    throw new Declined('refused', `${client.name} ${what}. A relay can hide any tool, so first run: ${adopt}`);
+    const way = { kind: 'adopt', name: editor.name, client: client.id } as const;
+    throw new Declined('refused', `${client.name} ${what}. A relay can hide any tool.`, way);
   };
   if (!denyTools && !tools.allow) refuse('has no list of hidden tools in its entries');
   if (shown.some((name) => name.includes('*'))) refuse('takes no `*` in a list of tools');

@@ -7,17 +7,19 @@ import type { ClientEntry } from '../../core/client-entries.ts';
 import { UserError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import { type JsonObject, type JsonPath, valueAt } from '../../core/json.ts';
+import { adviceOf, Blocked, type Way } from '../../core/ways.ts';
 import type { LedgerStep, OwnershipChange, RecordedEdit } from './ledger.ts';
 import { type Notice, type NoticeKind, notice, type Remark, type Verb } from './plan.ts';
 import type { TargetFormat } from './target.ts';
 
 /** Leaves one entry as it is, and says why. */
-export class Declined extends UserError {
+export class Declined extends Blocked {
   constructor(
     readonly kind: NoticeKind,
     message: string,
+    ...ways: Way[]
   ) {
-    super(message);
+    super(message, ...ways);
   }
 }
 
@@ -83,8 +85,8 @@ export class EntryEditor {
     }
   }
 
-  note(message: string): void {
-    this.remarks.push({ kind: 'note', message });
+  note(message: string, ...ways: Way[]): void {
+    this.remarks.push({ kind: 'note', message, ways });
   }
 }
 
@@ -108,7 +110,8 @@ type Effects = Omit<Outcome, 'text'>;
 function runTask(target: TargetFormat, document: ConfigDocument, task: Task): Effects {
   const editor = new EntryEditor(target, document, task);
   const { name, project, edits, claims, remarks } = editor;
-  const noticeOf = ({ kind, message }: Remark): Notice => notice(kind, message, { ...target.address, name });
+  const noticeOf = ({ kind, message, ways = [] }: Remark): Notice =>
+    notice(kind, message, { ...target.address, name }, ...ways);
   const [before, original] = [editor.value(), document.value];
   try {
     const verb = document.atomically(() => task.run(editor));
@@ -117,7 +120,7 @@ function runTask(target: TargetFormat, document: ConfigDocument, task: Task): Ef
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const kind = error instanceof Declined ? error.kind : 'refused';
-    return { steps: [], claims: [], notices: [noticeOf({ kind, message: error.message })] };
+    return { steps: [], claims: [], notices: [noticeOf({ kind, ...adviceOf(error) })] };
   }
 }
 

@@ -1,3 +1,5 @@
+import type { Advised, Way } from '../../core/ways.ts';
+
 export const ACTIONS = [
   ...(['adopt', 'release', 'import', 'apply', 'register', 'uninstall', 'undo'] as const),
   ...(['add', 'edit', 'enable', 'disable', 'remove', 'restore', 'repair'] as const),
@@ -10,9 +12,8 @@ export type Verb = (typeof VERBS)[number];
 /** `conflict`, `refused` and `failed` mean that something asked for is not done. */
 export type NoticeKind = 'unchanged' | 'skipped' | 'note' | 'conflict' | 'refused' | 'failed';
 
-export interface Remark {
+export interface Remark extends Advised {
   kind: NoticeKind;
-  message: string;
 }
 
 /** What there is to say about an entry or a file, besides its diff. */
@@ -53,9 +54,14 @@ export function unreadPoliciesText({ unreadPolicies = [] }: Plan): string {
 
 export const isProblem = ({ kind }: Remark): boolean => ['conflict', 'refused', 'failed'].includes(kind);
 
-export function notice(kind: NoticeKind, message: string, about: Partial<Omit<Notice, keyof Remark>> = {}): Notice {
+export function notice(
+  kind: NoticeKind,
+  message: string,
+  about: Partial<Omit<Notice, keyof Remark>> = {},
+  ...ways: Way[]
+): Notice {
   const { client = null, name = null, file = null } = about;
-  return { kind, client, name, file, message };
+  return { kind, client, name, file, message, ...(ways.length > 0 && { ways }) };
 }
 
 export function withNotices<P extends Plan>(plan: P, notices: readonly Notice[]): P {

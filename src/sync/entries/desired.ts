@@ -118,7 +118,7 @@ function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): 
 function noteMissingSecrets({ stateDir }: Machine, editor: EntryEditor, server: InventoryServer): void {
   for (const { name, optional } of referencesIn(server, 'secret')) {
     if (optional || Object.hasOwn(readSecrets(stateDir), name)) continue;
-    editor.note(`It cannot start until its secret has a value: ${ownCommand('secret', 'set', name)}`);
+    editor.note(`It cannot start until its secret ${name} has a value.`, { kind: 'set-secret', name });
   }
 }
 
@@ -137,8 +137,8 @@ export function desiredEntry(
   if (route === 'gateway') return encoded(editor, { ...throughGateway(machine, editor, options.write), timeouts });
   const secrets = secretsNeeded(machine, server, editor.value()).join(', ');
   if (secrets && !options.withSecrets) {
-    const ways = 'Supervise it, use an environment variable, or apply with --with-secrets';
-    throw new Declined('refused', `Without the relay, ${secrets} would be copied into this file. ${ways}.`);
+    const message = `Without the relay, ${secrets} would be copied into this file. Supervise it, or use an environment variable.`;
+    throw new Declined('refused', message, { kind: 'with-secrets' });
   }
   if (server.needsService) editor.note(`Without the relay, nothing starts its service "${server.needsService}".`);
   const definition = { ...withSecrets(machine, server), timeouts };

@@ -1,10 +1,12 @@
 // Edits of single fields of a client's entry. What they do not change keeps its spelling and its comments.
+
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { withTags } from '../../../plugins/entries/launch.ts';
 import { isEmpty } from '../../../plugins/formats/values.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import { isObject, type JsonPath, listAt, valueAt } from '../../core/json.ts';
+import type { Way } from '../../core/ways.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 
 export function entryIn(editor: EntryEditor): ClientEntry {
@@ -62,12 +64,12 @@ export function changeList(editor: EntryEditor, list: JsonPath, add: readonly st
 }
 
 /** Sets the entry's own field. `orElse` is what to say where its client has none. */
-export function setOwnFlag(editor: EntryEditor, enabled: boolean, orElse: string): void {
+export function setOwnFlag(editor: EntryEditor, enabled: boolean, orElse: string, ...ways: Way[]): void {
   const { entry: shape } = editor.target.dialect;
   const entry = entryIn(editor);
   if (entry.enabled === enabled) return;
   const off = editor.slot()?.section.off ?? shape.off;
-  if (!off) throw new Declined('refused', orElse);
+  if (!off) throw new Declined('refused', orElse, ...ways);
   const on = Object.hasOwn(shape.set, off.field) ? !off.value : undefined;
   setField(editor, [...entry.location.entry, off.field], enabled ? on : off.value);
 }

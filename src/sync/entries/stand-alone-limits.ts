@@ -2,7 +2,6 @@ import { CannotExpress, encodeServer } from '../../../plugins/entries/write.ts';
 import { readRecords } from '../../catalog/records.ts';
 import { plainLists, toolListsIn } from '../../catalog/tool-lists.ts';
 import { withOptIn } from '../../config/opt-in.ts';
-import { ownCommand } from '../../config/own-command.ts';
 import { hasFolderLimits } from '../../config/projects.ts';
 import type { ServerDefinition } from '../../core/definition.ts';
 import { type JsonPath, valueAt } from '../../core/json.ts';
@@ -43,8 +42,7 @@ function toolFields(machine: Machine, editor: EntryEditor, server: InventoryEntr
   const form = forms.find(({ tools }) => withToolLists(editor, tools) !== undefined);
   const caveat = form ? form.caveat : `${client.name} cannot hold its tool lists, so every tool is listed.`;
   const namesWouldHelp = known.length === 0 && toolPaths(dialect).length > 0;
-  const advice = ` Run ${ownCommand('probe', name)} first, so that its tools can be listed by name.`;
-  if (caveat) editor.note(caveat + (namesWouldHelp ? advice : ''));
+  if (caveat) editor.note(caveat, ...(namesWouldHelp ? [{ kind: 'probe', name } as const] : []));
   const fields = form && withToolLists(editor, form.tools);
   return toolPaths(dialect).flatMap((path): ToolFields => {
     const names = valueAt(fields, ...path) as string[] | undefined;

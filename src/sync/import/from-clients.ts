@@ -5,6 +5,7 @@ import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
+import type { Way } from '../../core/ways.ts';
 import { withoutLaunch } from '../../inventory/entries.ts';
 import { importedOptions } from '../../inventory/imported-options.ts';
 import { withSecretsFilled } from '../../inventory/secrets.ts';
@@ -131,18 +132,18 @@ function candidatesOfName(
   const chosen = chosenCopy(variants, choiceFor(name));
   const taken = chosen ?? variants[0];
   const result: ImportCandidates = { candidates: [], skipped: [], differing: [] };
-  const skip = ({ servers }: Variant, message: string): number =>
-    result.skipped.push(...servers.map((server) => notice('skipped', message, server)));
-  const hint = (variant: Variant): string => {
+  const skip = ({ servers }: Variant, message: string, ...ways: Way[]): number =>
+    result.skipped.push(...servers.map((server) => notice('skipped', message, server, ...ways)));
+  const waysTo = (variant: Variant): Way[] => {
     const choice = choiceOf(variants, variant);
-    return choice ? ` To choose it, import it with --prefer ${choice}.` : '';
+    return choice ? [{ kind: 'prefer', name, choice }] : [];
   };
   if (!taken) return result;
   if (isNamed && !chosen && choiceFor(name) !== undefined)
     return { ...result, skipped: [notice('refused', `${choiceFor(name)} has no copy of its own.`, { name })] };
   if (!imported && taken.unresolved.length > 0 && !isNamed) {
     for (const variant of variants)
-      skip(variant, `${unresolvedNote(variant.unresolved)}. Name it to import it anyway.`);
+      skip(variant, `${unresolvedNote(variant.unresolved)}.`, { kind: 'include', name, verb: 'import' });
     return result;
   }
   const own = candidateOf(machine, reading, name, taken);
@@ -160,7 +161,7 @@ function candidatesOfName(
     ? "the inventory's entry, which stays"
     : `${client}'s ${scope} entry of this name, which is imported instead`;
   for (const variant of open)
-    if (imported || variant !== taken) skip(variant, `It differs from ${rival}.${hint(variant)}`);
+    if (imported || variant !== taken) skip(variant, `It differs from ${rival}.`, ...waysTo(variant));
   if (!imported) result.candidates.push(own);
   else if (open.length === 0)
     result.skipped.push(notice('unchanged', 'The inventory has this name already.', { name }));

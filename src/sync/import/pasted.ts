@@ -1,11 +1,11 @@
 import type { AddedServer } from '../../../plugins/add-commands.ts';
 import { type ClientDescriptor, type Dialect, dialectOf } from '../../../plugins/descriptor.ts';
 import { type FileEntries, readEntries } from '../../../plugins/entries/read.ts';
-import { ownCommand } from '../../config/own-command.ts';
 import { UserError } from '../../core/errors.ts';
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from '../../core/json.ts';
 import { MAX_CONFIG_BYTES, MIB } from '../../core/limits.ts';
 import { withoutBom } from '../../core/text.ts';
+import { Blocked } from '../../core/ways.ts';
 import { suggestedName } from '../../inventory/suggested-name.ts';
 import { GENERIC_CLIENT } from '../engine/generic-client.ts';
 import { blocksOf } from './snippets/blocks.ts';
@@ -38,10 +38,9 @@ export interface Pasted extends FileEntries {
   unnamed?: 'entry' | 'command';
 }
 
-export class NameNeeded extends UserError {
+export class NameNeeded extends Blocked {
   constructor(readonly suggestion: string) {
-    const command = ownCommand('import', suggestion, '--from', 'FILE');
-    super(`The server in the document has no name. Give it one, as in: ${command}`);
+    super('The server in the document has no name.', { kind: 'name', suggestion });
   }
 }
 

@@ -25,9 +25,7 @@ function notesOn(machine: Machine, entry: InventoryEntry, document: PortableDocu
   const absent = entry.clients?.filter((id) => !isHere(id)) ?? [];
   return [
     ...differing.map(([name]) => `It uses this machine's service "${name}", which differs from the document's.`),
-    ...(absent.length > 0
-      ? [`It is meant for ${absent.join(', ')}, not installed here. --client chooses others.`]
-      : []),
+    ...(absent.length > 0 ? [`It is meant for ${absent.join(', ')}, not installed here.`] : []),
   ];
 }
 

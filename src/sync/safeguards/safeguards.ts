@@ -155,8 +155,7 @@ export class Safeguards {
     const travel = this.travelOf(editor.target);
     if (!travel) return;
     const problem = `${travel}, and the launcher's path exists only on this machine`;
-    if (this.keptPortable(editor.target))
-      throw new Declined('skipped', `${problem}. To change it anyway, use the command line with --include-synced.`);
+    if (this.keptPortable(editor.target)) throw new Declined('skipped', `${problem}.`, { kind: 'include-synced' });
     editor.note(`${problem}. Do not share this change.`);
   }
 }

@@ -1,10 +1,10 @@
 import { isInstalled } from '../../../clients/files.ts';
 import { enabledHttpClients } from '../../../clients/http-clients.ts';
 import { loadSettingsInForce } from '../../../config/load.ts';
-import { ownCommand } from '../../../config/own-command.ts';
 import type { ConfiguredServer } from '../../../core/client-entries.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { InventoryEntry } from '../../../core/settings.ts';
+import type { Way } from '../../../core/ways.ts';
 import { changedEntry, startsOtherCode } from '../../../inventory/entries.ts';
 import type { Context } from '../../../servers/context.ts';
 import { namesOf } from '../../../servers/select.ts';
@@ -57,8 +57,8 @@ export class ServerDraft {
     this.entry = changedEntry({ ...this.entry }, changes);
   }
 
-  say(kind: NoticeKind, message: string, place?: Place): void {
-    this.notices.push(notice(kind, message, { ...place?.server, name: this.places.name }));
+  say(kind: NoticeKind, message: string, place?: Place, ...ways: Way[]): void {
+    this.notices.push(notice(kind, message, { ...place?.server, name: this.places.name }, ...ways));
   }
 
   /** A team's file is changed only where its project was named. */
@@ -66,8 +66,13 @@ export class ServerDraft {
     const { file, project } = place.server;
     const repository = sharingRepository(this.context, place.server);
     if (repository && (this.places.project === undefined || this.places.isWholeSet)) {
-      const way = `To change it for everyone there, name its project: --project ${project}`;
-      this.say(this.places.chosen.length > 1 ? 'skipped' : 'refused', `${file} is tracked by git. ${way}`, place);
+      const ways: Way[] = project === null ? [] : [{ kind: 'project', project }];
+      this.say(
+        this.places.chosen.length > 1 ? 'skipped' : 'refused',
+        `${file} is tracked by git, so a change reaches everyone there.`,
+        place,
+        ...ways,
+      );
       return;
     }
     this.isShared ||= repository !== undefined;
@@ -160,7 +165,7 @@ export class ServerDraft {
       // An entry that changes with the inventory stays ours. One that changes alone must not be overwritten by `apply`.
       if (claim && (!now || !this.places.isNarrowed)) takeOwnership(editor, claim, claim.tools);
       else if (claim && now && !holds(claim, now))
-        editor.note(`It now differs from the inventory's, so \`${ownCommand('apply')}\` leaves it alone.`);
+        editor.note("It now differs from the inventory's, so applying leaves it alone.");
       return now ? 'update' : 'remove';
     };
     return { server, run };

@@ -3,12 +3,12 @@
 import { isToolShown, toolListsIn } from '../../../catalog/tool-lists.ts';
 import { awaitsApproval } from '../../../clients/switches.ts';
 import { isOptInFolder, withOptIn } from '../../../config/opt-in.ts';
-import { ownCommand } from '../../../config/own-command.ts';
 import { isInProjects, isSameFolder, projectKey, projectsOf } from '../../../config/projects.ts';
 import { configFile } from '../../../config/settings.ts';
 import { isExcepted, reasonOffIn } from '../../../config/switched-off.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { ProjectLimits } from '../../../core/settings.ts';
+import type { Way } from '../../../core/ways.ts';
 import { foreignOwner, sharingRepository } from '../../../sync/edit/jobs.ts';
 import { listAsOff } from '../../../sync/edit/own-switch.ts';
 import type { ServerDraft } from './draft.ts';
@@ -129,9 +129,14 @@ class ProjectDraft {
     draftOwnLists(draft, byOwnLists, { hide, show });
     for (const place of chosen.filter((one) => !byOwnLists.includes(one))) {
       const stuck = show.find((name) => !isToolShown(name, [place.server.tools]));
-      const edit = ownCommand('edit', place.server.name, '--client', place.server.client, '--show', stuck ?? '');
+      const { name, client } = place.server;
       if (stuck !== undefined)
-        draft.say('refused', `Its entry's own list hides "${stuck}". To change that, run: ${edit}`, place);
+        draft.say('refused', `Its entry's own list hides "${stuck}".`, place, {
+          kind: 'show-tool',
+          name,
+          client,
+          tool: stuck,
+        });
     }
     const byRelay = chosen.filter((place) => place.hasRelay || !byOwnLists.includes(place));
     if (byRelay.length === 0 && chosen.length > 0) return;
@@ -202,7 +207,7 @@ class ProjectDraft {
     const { draft, folder } = this;
     const { server, hasRelay, isApplied } = place;
     const { stateDir, userHome } = draft.context;
-    const everywhere = `It is switched off for every project. To change that, run: ${ownCommand('enable', server.name, '--client', server.client)}`;
+    const everywhere = { kind: 'enable', name: server.name, client: server.client } as const;
     const reason =
       hasRelay &&
       reasonOffIn(
@@ -214,7 +219,7 @@ class ProjectDraft {
     const isOffInClient = !isOwn(place) && !server.enabled && server.disabledBy !== configFile(stateDir);
     if (reason) draft.say('refused', `It stays off, since ${reason}.`, place);
     else if (isOffInClient || (hasRelay && !this.isExcepted(place) && draft.entry.disabledIn?.includes(server.client)))
-      draft.say('skipped', everywhere, place);
+      draft.say('skipped', 'It is switched off for every project.', place, everywhere);
     else if (this.awaitsApproval(place)) draft.say('skipped', `Its client has not approved ${server.file}.`, place);
     else enableInClient(draft, place);
   }
@@ -237,8 +242,9 @@ class ProjectDraft {
   private needRelay(place: Place): void {
     const { draft } = this;
     const { server, hasRelay, isApplied } = place;
-    const refuse = (why: string): void => draft.say('refused', `No limit by folder reaches it. ${why}`, place);
-    const adopt = ownCommand('adopt', server.name, '--client', server.client, '--write');
+    const refuse = (why: string, ...ways: Way[]): void =>
+      draft.say('refused', `No limit by folder reaches it. ${why}`, place, ...ways);
+    const adopt = { kind: 'adopt', name: server.name, client: server.client } as const;
     const owner = foreignOwner(server);
     if (server.overriddenBy || this.awaitsApproval(place)) return;
     if (hasRelay && server.wrapper?.argv.length === 0) refuse('Its client calls it over HTTP, and so from no project.');
@@ -246,7 +252,7 @@ class ProjectDraft {
     else if (!hasRelay && (isApplied || server.supervised))
       refuse('It does not run behind a relay of this name and state folder.');
     else if (!hasRelay && server.transport !== 'stdio')
-      refuse(`It is remote, and its client may hold its login. To put a relay in front of it, first run: ${adopt}`);
+      refuse('It is remote, and its client may hold its login.', adopt);
     else {
       if (!hasRelay) draft.adopt(place);
       if (!knowsProject(draft.places, place))

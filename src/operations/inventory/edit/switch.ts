@@ -1,7 +1,7 @@
 import { withOptIn } from '../../../config/opt-in.ts';
-import { ownCommand } from '../../../config/own-command.ts';
 import { configFile } from '../../../config/settings.ts';
 import { isExcepted, isSwitchedOff } from '../../../config/switched-off.ts';
+import type { Way } from '../../../core/ways.ts';
 import { foreignOwner, sharingRepository } from '../../../sync/edit/jobs.ts';
 import { listAsOff, unlistAsOff } from '../../../sync/edit/own-switch.ts';
 import { setOwnFlag } from '../../../sync/entries/fields.ts';
@@ -21,8 +21,8 @@ export function disableInClient(draft: ServerDraft, place: Place): void {
   const owner = foreignOwner(server);
   const hasFlag = client.entry.off !== undefined && !owner && !sharingRepository(draft.context, server);
   const setting = hasFlag ? undefined : listAsOff(settings, server);
-  const adopt = ownCommand('adopt', server.name, '--client', client.id, '--write');
-  const way = server.supervised ? 'Switch it off there.' : `Switch it off there, remove it, or first run: ${adopt}`;
+  const ways: Way[] = server.supervised ? [] : [{ kind: 'adopt', name: server.name, client: client.id }];
+  const refusal = `${client.name} has no switch in its files. Switch it off there, or remove it.`;
   if (setting) {
     draft.settings.push(setting);
     if (setting.onlyIn) {
@@ -30,7 +30,7 @@ export function disableInClient(draft: ServerDraft, place: Place): void {
       draft.say('note', `${reach}.${owner || server.supervised ? '' : ' An adopted one goes off in all.'}`, place);
     }
   } else if (owner) draft.say('refused', `${owner} Switch it off in ${client.name}.`, place);
-  else draft.edit(place, (editor) => setOwnFlag(editor, false, `${client.name} has no switch in its files. ${way}`));
+  else draft.edit(place, (editor) => setOwnFlag(editor, false, refusal, ...ways));
 }
 
 /** Our switch goes by name, so it would reach the `caught` namesakes too. One that it had off already stays off. */
@@ -103,10 +103,11 @@ function enable(draft: ServerDraft): void {
     ([, limits]) => limits.enabled === false || limits.disabledIn,
   );
   for (const [folder] of offIn)
-    draft.say(
-      'note',
-      `It stays off in ${folder}. To change that, run: ${ownCommand('enable', draft.places.name, '--project', folder)}`,
-    );
+    draft.say('note', `It stays off in ${folder}.`, undefined, {
+      kind: 'enable',
+      name: draft.places.name,
+      project: folder,
+    });
 }
 
 /** Through our config for a relay, which obeys at once, and otherwise by the client's own switch. */

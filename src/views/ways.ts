@@ -1,0 +1,102 @@
+import { ownCommand } from '../config/own-command.ts';
+import { commandLine } from '../core/text.ts';
+import { type Advised, type ByWay, forWay } from '../core/ways.ts';
+
+type Wording = {
+  /** Completes "To …". */
+  goal: string;
+  /** How a tool's caller does it. Without one, only the user can. */
+  argument?: string;
+} & ({ flags: string } | { argv: string[] });
+
+const quoted = JSON.stringify;
+const flag = (name: string, value: string | null | undefined): string[] => (value ? [`--${name}`, value] : []);
+const add = (...words: string[]): string => `add ${commandLine(words)}`;
+
+const WORDINGS: ByWay<Wording> = {
+  overwrite: ({ isForeign }) =>
+    isForeign
+      ? { goal: 'replace that entry', flags: 'name it and add --force' }
+      : { goal: 'overwrite it', flags: add('--force') },
+  include: ({ verb }) => ({ goal: `${verb} it anyway`, flags: 'name it', argument: 'name it in `names`' }),
+  project: ({ project }) => ({ goal: 'change it anyway', flags: add('--project', project) }),
+  prefer: ({ choice }) => ({
+    goal: 'choose it',
+    flags: `import it with --prefer ${choice}`,
+    argument: `import it with prefer ${quoted(choice)}`,
+  }),
+  copy: ({ client, project }) => ({
+    goal: `change only that of ${client}`,
+    flags: add('--client', client, ...flag('project', project)),
+    argument: `give client ${quoted(client)}${project ? ` and project ${quoted(project)}` : ''}`,
+  }),
+  'restore-as': () => ({ goal: 'restore it under another name', flags: add('--as', 'NAME') }),
+  name: ({ suggestion }) => ({
+    goal: 'give it one',
+    argv: ['import', suggestion, '--from', 'FILE'],
+    argument: `call again with names [${quoted(suggestion)}]`,
+  }),
+  'all-copies': () => ({ goal: 'give all the same', flags: add('--all') }),
+  'all-windows': () => ({ goal: 'restart it there', flags: add('--all-windows'), argument: 'set allWindows' }),
+  'include-synced': () => ({ goal: 'change it anyway', flags: add('--include-synced') }),
+  'with-secrets': () => ({ goal: 'copy it anyway', flags: 'apply with --with-secrets' }),
+  adopt: ({ name, client }) => ({
+    goal: 'give it a relay',
+    argv: ['adopt', name, ...flag('client', client), '--write'],
+    argument: `call mcp_apply with action "adopt" and names [${quoted(name)}]`,
+  }),
+  'adopt-privately': () => ({ goal: 'supervise it and leave the file as it is', argv: ['adopt', '--private'] }),
+  remove: ({ name, client }) => ({
+    goal: 'remove it',
+    argv: ['remove', name, ...flag('client', client)],
+    argument: `call mcp_remove_server with client ${quoted(client)}`,
+  }),
+  restart: ({ name }) => ({ goal: 'restart it', argv: ['restart', name], argument: 'call mcp_restart' }),
+  'force-restart': ({ name }) => ({
+    goal: 'have it take the change',
+    argv: ['restart', name, '--force'],
+    argument: 'call mcp_restart with force',
+  }),
+  probe: ({ name }) => ({ goal: 'list its tools by name', argv: ['probe', name], argument: 'call mcp_probe' }),
+  restore: ({ name }) => ({ goal: 'get it back', argv: ['restore', name] }),
+  edit: ({ name }) => ({ goal: 'change that', argv: ['edit', name], argument: 'call mcp_save_server' }),
+  update: ({ name }) => ({
+    goal: 'update that one',
+    argv: ['update', name],
+    argument: `call mcp_install with name ${quoted(name)}`,
+  }),
+  enable: ({ name, client, project }) => ({
+    goal: 'change that',
+    argv: ['enable', name, ...flag('client', client), ...flag('project', project)],
+  }),
+  'show-tool': ({ name, client, tool }) => ({
+    goal: 'change that',
+    argv: ['edit', name, ...flag('client', client), '--show', tool],
+  }),
+  'add-to-project': ({ name, project }) => ({ goal: 'choose this one', argv: ['projects', project, '--add', name] }),
+  'set-secret': ({ name }) => ({ goal: 'set its value', argv: ['secret', 'set', name] }),
+  'ask-client': ({ client }) => ({ goal: 'ask', argv: ['inventory', '--client', client, '--yes'] }),
+  'skip-undo': () => ({ goal: 'give it up', argv: ['undo', '--skip'] }),
+};
+
+function sentence(wording: Wording, reader: 'user' | 'assistant'): string {
+  const { goal, argument } = wording;
+  if (reader === 'assistant' && argument) return `To ${goal}, ${argument}.`;
+  if ('argv' in wording)
+    return `To ${goal}, ${reader === 'user' ? 'run' : 'the user can run'}: ${ownCommand(...wording.argv)}`;
+  return `To ${goal}, ${reader === 'user' ? '' : 'the user can use the command line and '}${wording.flags}.`;
+}
+
+/** A message with its ways forward: flags and commands for the user, and arguments for an assistant. */
+export function advisedText({ message, ways = [] }: Advised, reader: 'user' | 'assistant' = 'user'): string {
+  return [message, ...new Set(ways.map((way) => sentence(forWay(WORDINGS, way), reader)))].join(' ');
+}
+
+/** A result as a tool gives it. */
+export function forAssistant<Result extends object>(result: Result & { notices?: readonly Advised[] }): Result {
+  const worded = ({ ways, ...rest }: Advised): Advised => ({
+    ...rest,
+    message: advisedText({ ...rest, ways }, 'assistant'),
+  });
+  return result.notices ? { ...result, notices: result.notices.map(worded) } : result;
+}
