@@ -37,7 +37,7 @@ test('four pastes import: one asks for a name, and one for its key', async () =>
   };
   expect(await imported(SNIPPETS[0])).toEqual({ notes: NOTES, said: '' });
   expect(await imported(SNIPPETS[1])).toEqual({ notes: NOTES, said: '' });
-  await expect(imported(SNIPPETS[2])).rejects.toThrow(/has no name.*import example-notes --from/);
+  await expect(imported(SNIPPETS[2])).rejects.toMatchObject({ ways: [{ kind: 'name', suggestion: 'example-notes' }] });
   expect(await imported(SNIPPETS[2], ['mine'])).toEqual({ mine: NOTES, said: '' });
   expect(await imported(SNIPPETS[3])).toEqual({ notes: KEYED, said: expect.stringContaining('secret set NOTES_KEY') });
 });
