@@ -23,9 +23,19 @@ A file of the same name in the working directory may set \`dashboardPort\` and n
 
 [Supervision](supervision.md) explains the options of a server, and [Security](../internals/security.md#secrets) explains \`redact\`.
 
+## References
+
+The values of a server or a service may hold these references. They are filled in when it starts.
+
+| Reference | Value |
+| --- | --- |
+| \`\${secret:NAME}\` | A stored secret |
+| \`\${env:NAME}\`, \`\${env:NAME:-default}\` | An environment variable. Many clients pass on only a few, so \`apply\` asks the client for those that a server uses. |
+| \`\${userHome}\` | Your home folder |
+
 ## When an edit applies
 
-Commands, tools and the dashboard read the file each time. For a server that is running:
+Commands, tools and the dashboard read the file each time. A running server takes an edit as follows.
 
 | Option | Applies |
 | --- | --- |
@@ -46,7 +56,7 @@ A file that is missing or empty counts as broken if the last good one had server
 - If no good config is known, the valid entries and sections apply. A server that the broken part names offers no tools, because that part may have hidden some.
   If the file cannot be read at all, that holds for every server.`;
 
-const MAPS: Record<string, string> = { servers: 'Each entry of `servers`', services: 'Each entry of `services`' };
+const MAPS = [['servers'], ['servers', 'byProject'], ['services'], ['httpClients']];
 
 function rowsOf(schema: unknown, path: readonly string[], isTop: boolean): string[][] {
   return propertiesOf(schema).flatMap(([name, property]) => {
@@ -65,10 +75,10 @@ function rowsOf(schema: unknown, path: readonly string[], isTop: boolean): strin
 
 export function renderConfigurationPage(): string {
   const schema: unknown = JSON.parse(configJsonSchema());
-  const entries = Object.entries(MAPS).flatMap(([key, title]) => [
-    `## ${title}`,
-    table(['Key', 'Type', 'Meaning'], rowsOf(valueAt(schema, 'properties', key, 'additionalProperties'), [], false)),
-  ]);
+  const entries = MAPS.flatMap((path) => {
+    const entry = valueAt(schema, ...path.flatMap((key) => ['properties', key, 'additionalProperties']));
+    return [`## Each entry of \`${path.at(-1)}\``, table(['Key', 'Type', 'Meaning'], rowsOf(entry, [], false))];
+  });
   const keys = ['## Keys', table(['Key', 'Type', 'Default', 'Meaning'], rowsOf(schema, [], true))];
   return page('# Configuration', GENERATED, INTRODUCTION, ...keys, ...entries);
 }

@@ -11,6 +11,8 @@ export function propertiesOf(schema: unknown): [name: string, schema: JsonObject
 export function typeOf(schema: unknown): string {
   const choices = valueAt(schema, 'enum');
   if (Array.isArray(choices)) return codes(choices.map(String));
+  const forms = valueAt(schema, 'anyOf');
+  if (Array.isArray(forms)) return forms.map(typeOf).join(' or ');
   const [items, values] = [valueAt(schema, 'items', 'type'), valueAt(schema, 'additionalProperties', 'type')];
   if (items) return `list of ${items}s`;
   return values ? `map of ${values}s` : (stringAt(schema, 'type') ?? 'any');

@@ -33,7 +33,7 @@ const restart = object<Partial<RestartPolicy>>({
     'Exact waits before the first, second and later restarts, in place of the above. The last repeats.',
   ],
   stableAfterMs: [duration, 'A server that stays connected this long starts its count of failures afresh.'],
-  maxFailures: [range('integer', 1), 'This many failures in a row is `failed`.'],
+  maxFailures: [range('integer', 1), 'After this many failures in a row, a server is `failed`.'],
   failedRetryMs: [
     duration,
     'How often a `failed` server is tried again without being called. 0 is never. A refused login is never retried on a timer.',
@@ -44,7 +44,7 @@ const restart = object<Partial<RestartPolicy>>({
 const health = object<Partial<HealthPolicy>>({
   checkAfterMs: [
     duration,
-    'An idle local server is checked after this much silence. 0 turns off every check, and with it replacing a server for silence.',
+    'An idle local server is checked after this much silence. With 0, no server is checked or replaced for silence.',
   ],
   remoteCheckAfterMs: [
     duration,
@@ -52,11 +52,11 @@ const health = object<Partial<HealthPolicy>>({
   ],
   hangAfterMs: [
     duration,
-    'A check unanswered this long makes a server `degraded`. A request waits this long for a server that is stopped, or silent and doing nothing, before that is replaced.',
+    'A server that leaves a check unanswered this long is `degraded`. One that shows no work is replaced after a request has waited this long.',
   ],
   hangLimitMs: [
     duration,
-    'A server that is starting or holds a call is replaced after this long without a sign of work.',
+    'A server that is starting or running a call is replaced after this long without a sign of work.',
   ],
   handshakeWaitMs: [
     duration,
@@ -69,7 +69,7 @@ const health = object<Partial<HealthPolicy>>({
   ],
   stopGraceMs: [
     duration,
-    'How long a server has to finish after its client leaves; three times as long with a call in hand. It then gets TERM, and KILL half this time later.',
+    'How long a server has to finish after its client leaves, or three times as long during a call. It then gets TERM, and KILL half this time later.',
   ],
 });
 
@@ -130,7 +130,7 @@ export const entrySchema = object<InventoryEntry>(
     byProject: [byProject, 'Further limits by folder, each for all below it too.'],
     enabled: [flag, 'False takes it out of every client. With no `command` or `url`, it switches adopted servers off.'],
     disabledIn: [strings, 'The client ids in which its relay offers nothing and starts nothing.'],
-    exceptOwnIn: [listOf(folder), 'The projects whose own server of this name `enabled` and `disabledIn` leave on.'],
+    exceptOwnIn: [listOf(folder), 'Projects whose own server of this name ignores `enabled` and `disabledIn`.'],
     supervise: [flag, 'False writes it into clients without the relay.'],
     lazy: [flag, 'Whether to start it only at the first real request.'],
     tools: [tools, 'Which tools are shown.'],
