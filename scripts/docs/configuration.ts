@@ -31,7 +31,6 @@ The values of a server or a service may hold these references. They are filled i
 | --- | --- |
 | \`\${secret:NAME}\` | A stored secret |
 | \`\${env:NAME}\`, \`\${env:NAME:-default}\` | An environment variable. Many clients pass on only a few, so \`apply\` asks the client for those that a server uses. |
-| \`\${userHome}\` | Your home folder |
 
 ## When an edit applies
 
