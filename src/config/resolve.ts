@@ -3,13 +3,13 @@ import type { ServerDefinition } from '../core/definition.ts';
 import { IN_THE_ENTRY } from '../core/diagnosis.ts';
 import { variableIn, withVariables } from '../core/environment.ts';
 import { UserError } from '../core/errors.ts';
-import { mapValues, stringAt } from '../core/json.ts';
+import { mapValues } from '../core/json.ts';
 import { LaunchError } from '../core/launch-error.ts';
 import type { Machine } from '../core/machine.ts';
 import { REFERENCE } from '../core/references.ts';
 import type { Launch } from '../core/servers.ts';
-import { keychainValue, placeholderOf, readKeychainIndex } from './keychain.ts';
-import { readPlainSecrets, secretsFile } from './secrets.ts';
+import { keychainValue, placeholderOf } from './keychain.ts';
+import { locateSecret, secretsFile } from './secrets.ts';
 
 interface Surroundings extends Pick<Machine, 'stateDir' | 'cwd' | 'env'> {
   /**
@@ -31,9 +31,8 @@ function unset(kind: string, name: string, stateDir: string): UnsetReference {
 
 function secretValue(name: string, surroundings: Surroundings): string | undefined {
   const { stateDir, onSecret } = surroundings;
-  const plain = stringAt(readPlainSecrets(stateDir), name);
+  const { plain, account } = locateSecret(stateDir, name);
   if (plain !== undefined) onSecret?.(plain);
-  const account = plain === undefined ? stringAt(readKeychainIndex(stateDir).accounts, name) : undefined;
   if (account === undefined) return plain;
   return onSecret ? placeholderOf(account) : keychainValue(surroundings, name, account);
 }

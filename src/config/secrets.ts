@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { FileProblem } from '../core/client-entries.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { isObject, type JsonObject, mapValues } from '../core/json.ts';
+import { isObject, type JsonObject, mapValues, stringAt } from '../core/json.ts';
 import { readJsonObject } from '../system/json-file.ts';
 import { keychainFile, placeholderOf, readKeychainIndex } from './keychain.ts';
 
@@ -48,4 +48,10 @@ export function secretsProblems(stateDir: string): FileProblem[] {
       return [{ file, message: messageOf(error) }];
     }
   });
+}
+
+/** A secret's value in secrets.json, which comes first, or else its account in the keychain. */
+export function locateSecret(stateDir: string, name: string): { plain?: string; account?: string } {
+  const plain = stringAt(readPlainSecrets(stateDir), name);
+  return plain === undefined ? { account: stringAt(readKeychainIndex(stateDir).accounts, name) } : { plain };
 }

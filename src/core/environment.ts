@@ -15,3 +15,6 @@ export function withVariables(env: Environment, variables: Environment): Environ
   const all = [...Object.entries(env), ...Object.entries(variables)];
   return Object.fromEntries(new Map(all.map((variable) => [variable[0].toUpperCase(), variable])).values());
 }
+
+/** For a Node that runs a script of ours. It may be an editor's own, and a server's options are not meant for it. */
+export const FOR_OUR_NODE = { NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' };

@@ -39,12 +39,15 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
-/** A copy of JSON data with `change` applied to each string in it. */
-export function mapStrings<T>(value: T, change: (text: string) => string): T {
-  if (typeof value === 'string') return change(value) as T;
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T;
+/** A copy of JSON data with `change` applied to each string. Its label is its key, or in a list the text before it. */
+export function mapStrings<T>(value: T, change: (text: string, label: string) => string, label = ''): T {
+  if (typeof value === 'string') return change(value, label) as T;
+  if (Array.isArray(value))
+    return value.map((item, at) =>
+      mapStrings(item, change, typeof value[at - 1] === 'string' ? value[at - 1] : ''),
+    ) as T;
   if (!isObject(value)) return value;
-  return mapValues(value, (item) => mapStrings(item, change)) as T;
+  return mapValues(value, (item, key) => mapStrings(item, change, key)) as T;
 }
 
 export function mapValues<From, To>(

@@ -1,3 +1,5 @@
+import { stringAt } from './json.ts';
+
 export type SupervisedState = 'idle' | 'starting' | 'connected' | 'degraded' | 'dropped' | 'failed' | 'stopped';
 export type ServerState = SupervisedState | 'unsupervised';
 
@@ -44,6 +46,8 @@ export interface ToolDefinition {
   name: string;
   [field: string]: unknown;
 }
+
+export const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name') !== undefined;
 
 /** Whether something stored is about this server. One of no project is the same one in every project. */
 export function isAbout(who: ServerIdentity, { client, project }: Omit<ServerIdentity, 'name'>): boolean {

@@ -1,3 +1,4 @@
+import { isContainerEngine } from '../core/containers.ts';
 import { specOfCommand } from '../packages/runners.ts';
 import type { ParsedLog } from './log/parsed-log.ts';
 import { phrases } from './phrases.ts';
@@ -27,12 +28,11 @@ function variables(text: string): string | undefined {
   return [...names].slice(0, MAX_VARIABLES).join(', ') || undefined;
 }
 
-const CONTAINERS = /^(?:docker|podman|nerdctl)$/;
 const TAKES_VALUE = phrases()`
   ^-[ehlmpuvw]$  |  ^--(?:env|env-file|volume|mount|name|net|network|publish|user|workdir|platform|entrypoint)$
   ^--(?:label|memory|cpus|pull|add-host|hostname|cap-add|cap-drop|security-opt|tmpfs)$`;
 
-export const runsContainer = (log: ParsedLog): boolean => CONTAINERS.test(log.program);
+export const runsContainer = (log: ParsedLog): boolean => isContainerEngine(log.program);
 
 /** The package or image that the command would download. */
 export function packageOf(log: ParsedLog): string | undefined {

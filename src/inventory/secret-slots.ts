@@ -1,19 +1,10 @@
 // The places in a definition where a secret can stand, for following one key from its old value to its new.
 import type { DefinitionFields } from '../core/definition.ts';
-import { isObject, mapValues } from '../core/json.ts';
+import { mapStrings } from '../core/json.ts';
 import { secretsIn } from '../core/redaction/entries.ts';
 import { isDistinctive } from '../core/redaction/known-values.ts';
 import { REFERENCE, SECRET_REFERENCE } from '../core/references.ts';
 import { withSecretsFilled } from './secrets.ts';
-
-/** A copy of JSON data with `change` applied to each string. Its label is its key, or in a list the item before it. */
-export function mapLabelled<T>(value: T, change: (text: string, label: string) => string, label = ''): T {
-  if (typeof value === 'string') return change(value, label) as T;
-  if (Array.isArray(value))
-    return value.map((item, index) => mapLabelled(item, change, String(value[index - 1] ?? ''))) as T;
-  if (!isObject(value)) return value;
-  return mapValues(value, (item, key) => mapLabelled(item, change, key)) as T;
-}
 
 export interface SecretSlot {
   label: string;
@@ -23,7 +14,7 @@ export interface SecretSlot {
 /** The texts of a definition that refer to a secret. */
 export function slotsWithSecrets({ command, args, env, url, headers }: DefinitionFields): SecretSlot[] {
   const slots: SecretSlot[] = [];
-  mapLabelled({ command, args, env, url, headers }, (text, label) => {
+  mapStrings({ command, args, env, url, headers }, (text, label) => {
     if (text.search(SECRET_REFERENCE) >= 0) slots.push({ label, text });
     return text;
   });
@@ -62,7 +53,7 @@ export function secretSwap({ name, values, users }: OldKey, value: string): Secr
       swapIn(text)
         .map((part) => part.replaceAll(old, () => value))
         .join(value);
-    return (data) => mapLabelled(data, swap);
+    return (data) => mapStrings(data, swap);
   }
   const texts = users
     .flatMap(([, definition]) => slotsWithSecrets(definition))
@@ -73,5 +64,5 @@ export function secretSwap({ name, values, users }: OldKey, value: string): Secr
     }));
   const swap = (text: string, label: string): string =>
     texts.find((one) => one.before === text && (one.label === label || text !== old))?.after ?? text;
-  return (data) => mapLabelled(data, swap);
+  return (data) => mapStrings(data, swap);
 }

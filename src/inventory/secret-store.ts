@@ -13,7 +13,7 @@ import {
   readKeychainIndex,
   UNLOCK_WAIT_MS,
 } from '../config/keychain.ts';
-import { readPlainSecrets, secretsFile } from '../config/secrets.ts';
+import { locateSecret, readPlainSecrets, secretsFile } from '../config/secrets.ts';
 import { UserError } from '../core/errors.ts';
 import { mapValues, stringAt } from '../core/json.ts';
 import { MASK } from '../core/redaction/harmless.ts';
@@ -34,9 +34,8 @@ export function readSecretValues(host: KeychainHost): Record<string, string> {
 
 /** Undefined where there is no such secret. Throws where the keychain holds it and does not give it. */
 export function secretValue(host: KeychainHost, name: string): string | undefined {
-  const plain = stringAt(readPlainSecrets(host.stateDir), name);
-  const account = stringAt(readKeychainIndex(host.stateDir).accounts, name);
-  return plain !== undefined || account === undefined ? plain : keychainValue(host, name, account);
+  const { plain, account } = locateSecret(host.stateDir, name);
+  return account === undefined ? plain : keychainValue(host, name, account);
 }
 
 /** A record of a client's entry, with the values that were left out of it for the keychain. A deleted one is masked. */
@@ -63,9 +62,8 @@ async function ask(
 
 /** A secret's value before it is changed or deleted. Throws where the keychain holds it and cannot be used. */
 export async function presentValue(host: KeychainHost, name: string): Promise<string | undefined> {
-  const plain = stringAt(readPlainSecrets(host.stateDir), name);
-  const account = stringAt(readKeychainIndex(host.stateDir).accounts, name);
-  if (plain !== undefined || account === undefined) return plain;
+  const { plain, account } = locateSecret(host.stateDir, name);
+  if (account === undefined) return plain;
   return stringAt((await ask(host, { read: [account] }, `${name} was not changed.`)).values, account);
 }
 

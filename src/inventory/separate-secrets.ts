@@ -1,6 +1,7 @@
 import { readMarks } from '../config/secrets-redactor.ts';
 import type { DefinitionFields } from '../core/definition.ts';
-import { mapLabelled, slotsWithSecrets, valueFor } from './secret-slots.ts';
+import { mapStrings } from '../core/json.ts';
+import { slotsWithSecrets, valueFor } from './secret-slots.ts';
 import { usersOfSecret } from './secret-users.ts';
 import { extractSecrets, referencedSecrets } from './secrets.ts';
 
@@ -47,7 +48,7 @@ export function separateSecrets<T extends DefinitionFields>(
     return slot.text;
   };
   const { args, env, url, headers } = given;
-  const renamed = Object.entries(mapLabelled({ args, env, url, headers }, keepName)).filter(([, value]) => value);
+  const renamed = Object.entries(mapStrings({ args, env, url, headers }, keepName)).filter(([, value]) => value);
   const { entry, secrets } = extract({ ...given, ...Object.fromEntries(renamed) }, { ...stored, ...replaced });
   return { entry, secrets: { ...replaced, ...secrets } };
 }

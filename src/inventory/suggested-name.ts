@@ -1,4 +1,4 @@
-import { programOf } from '../packages/program.ts';
+import { isContainerEngine } from '../core/containers.ts';
 import { specOfCommand, targetOfCommand } from '../packages/runners.ts';
 
 const FILLER =
@@ -35,7 +35,7 @@ export function suggestedName({ command, args = [], url }: Launched): string {
     url ?? (/^mcp-(?:remote|proxy)\b/.test(specOfCommand(argv) ?? '') && args.find((arg) => /^https?:/.test(arg)));
   if (address) return nameOfUrl(address);
   const spec = targetOfCommand(argv, 'lenient')?.name ?? specOfCommand(argv);
-  const isContainer = /^(?:docker|podman)$/.test(programOf(command ?? ''));
+  const isContainer = isContainerEngine(command ?? '');
   const image = args.find((arg) => isContainer && /^\w[\w.-]*\/[\w./-]+(?::[\w.-]+)?$/.test(arg))?.replace(/:.*/, '');
   const script = args.find((arg, at) => args[at - 1] === '-m' || /\.(?:[cm]?[jt]s|py|jar)$/.test(arg));
   return shortName(spec ?? image ?? script ?? args.findLast((arg) => /^[a-z][\w-]*$/.test(arg)) ?? command ?? '');

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
+import { isContainerEngine } from '../core/containers.ts';
 import { variableIn } from '../core/environment.ts';
 import { listAt, stringAt, tryParseJson } from '../core/json.ts';
 import type { StdioLaunch } from '../core/servers.ts';
 import { readText } from '../system/disk.ts';
 import { findCommand, pathFolders } from '../system/search-path.ts';
-import { programOf } from './program.ts';
 
 /** Anything else, such as a mount, a port, `--pull` or `--platform`, may change what runs or what it sees. */
 const SWITCH = /^(?:-i|--(?:interactive|rm|init|read-only))$/;
@@ -25,7 +25,7 @@ export interface SealedContainer {
 export function sealedContainer(launch: StdioLaunch): SealedContainer | undefined {
   const { command, env, cwd } = launch;
   const [verb, ...rest] = launch.args;
-  if (!/^(?:docker|podman)$/.test(programOf(command)) || verb !== 'run') return undefined;
+  if (!isContainerEngine(command) || verb !== 'run') return undefined;
   const lines: string[] = [];
   while (rest[0]?.startsWith('-')) {
     const word = rest.shift() ?? '';

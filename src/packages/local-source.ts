@@ -1,4 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
+import { startsElsewhere } from '../core/containers.ts';
 import type { StdioLaunch } from '../core/servers.ts';
 import { ancestors, isFile, statOf } from '../system/disk.ts';
 import { canonical, isWithin } from '../system/folders.ts';
@@ -55,7 +56,8 @@ export function localSourceOf(given: StdioLaunch, userHome: string): LocalSource
       return (word.match(/"[^"]*"|'[^']*'|[^\s;&]+/g) ?? []).map((it) => it.replace(/^["']|["']$/g, ''));
     return /^(--[\w-]+)=(.*)/.exec(word)?.slice(1) ?? word;
   });
-  if (words.some((word) => /^(?:docker|podman|ssh|wsl)$/.test(word))) return undefined;
+  // Among the arguments, a path such as ./docker is only a folder.
+  if (startsElsewhere(command) || words.some((word) => /^\w+$/.test(word) && startsElsewhere(word))) return undefined;
   const around = (file: string): LocalSource => ({ file, folder: projectOf(dirname(file), userHome) ?? dirname(file) });
   const inProject = (folder: string): LocalSource | undefined => {
     const project = projectOf(canonical(folder), userHome);

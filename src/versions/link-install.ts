@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { FOR_OUR_NODE } from '../../supervisor/process/child.ts';
-import { withVariables } from '../core/environment.ts';
+import { FOR_OUR_NODE, withVariables } from '../core/environment.ts';
 import { bundleFile } from '../system/bundles.ts';
 
 /**

@@ -38,6 +38,3 @@ export function ownChild(child: ChildProcess): Omit<Child, 'platform'> {
     unref: () => child.unref(),
   };
 }
-
-/** For a Node that runs a script of ours. It may be an editor's own, and a server's options are not meant for it. */
-export const FOR_OUR_NODE = { NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' };

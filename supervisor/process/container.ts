@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { attempt } from '../../src/core/attempt.ts';
+import { isContainerEngine } from '../../src/core/containers.ts';
 import type { Environment, StdioLaunch } from '../../src/core/servers.ts';
 import { findProgram, interpreterOf } from '../../src/system/search-path.ts';
 
@@ -15,7 +16,6 @@ export interface Container {
 }
 
 const KILL_LIMIT_MS = 5000;
-const ENGINE = /(?:^|[\\/])(?:docker|podman|nerdctl)(?:\.exe)?$/i;
 const TAKES_A_VALUE =
   /^(?:-[Hcl]|--(?:host|context|config|log-level|connection|url|namespace|tls(?:cacert|cert|key)))$/;
 
@@ -30,7 +30,7 @@ function runsOnWindowsSide(launch: StdioLaunch): boolean {
 
 export function containerOf(launch: StdioLaunch): Container | undefined {
   const { command, args, cwd } = launch;
-  if (!ENGINE.test(command)) return undefined;
+  if (!isContainerEngine(command)) return undefined;
   const verb = args.findIndex((arg, index) => !arg.startsWith('-') && !TAKES_A_VALUE.test(args[index - 1] ?? ''));
   const run = args[verb] === 'container' ? verb + 1 : verb;
   if (args[run] !== 'run') return undefined;

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { FOR_OUR_NODE } from '../../src/core/environment.ts';
 import type { Environment, StdioLaunch } from '../../src/core/servers.ts';
 import { bundleFile } from '../../src/system/bundles.ts';
 import { olderProcesses } from '../../src/system/processes/proc.ts';
-import { type Child, FOR_OUR_NODE, ownChild } from './child.ts';
+import { type Child, ownChild } from './child.ts';
 import { NOTHING_TO_DO } from './orders.ts';
 import { processPlatform } from './platform.ts';
 

@@ -1,6 +1,5 @@
 import { promisify } from 'node:util';
-import { FOR_OUR_NODE } from '../../../supervisor/process/child.ts';
-import { withVariables } from '../../core/environment.ts';
+import { FOR_OUR_NODE, withVariables } from '../../core/environment.ts';
 import type { Sighting } from '../../operations/supervision/look-at-copies.ts';
 import type { Context } from '../../servers/context.ts';
 import { bundleFile } from '../../system/bundles.ts';

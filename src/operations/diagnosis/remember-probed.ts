@@ -2,12 +2,9 @@ import { changeEvent } from '../../catalog/describe.ts';
 import { type RecordSubject, rememberTools } from '../../catalog/records.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
 import { messageOf } from '../../core/errors.ts';
-import { stringAt } from '../../core/json.ts';
-import type { ToolDefinition } from '../../core/servers.ts';
+import { isTool } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { logEvent } from '../supervision/log-event.ts';
-
-export const isTool = (item: unknown): item is ToolDefinition => stringAt(item, 'name') !== undefined;
 
 /** Remembers a probed tool list, and logs how it differs from the pinned one. Returns what the user should know. */
 export function rememberProbed(context: Context, subject: RecordSubject, tools: unknown[]): string[] {

@@ -1,6 +1,7 @@
 import { isAbsolute, resolve } from 'node:path';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
+import { isContainerEngine } from '../../core/containers.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isLiteral } from '../../core/redaction/harmless.ts';
 import { isSecretNameInEntry } from '../../core/redaction/names.ts';
@@ -18,9 +19,9 @@ import {
   withoutAskedArguments,
 } from '../../inventory/template.ts';
 import { readTrash, trashedEntry } from '../../inventory/trash.ts';
-import { programOf } from '../../packages/program.ts';
 import type { Context } from '../../servers/context.ts';
 import { statOf } from '../../system/disk.ts';
+import { withoutTilde } from '../../system/folders.ts';
 import { unsetIn } from './source.ts';
 
 /** What the user adds to the server as it was published. */
@@ -180,19 +181,14 @@ export class InstallDraft {
   private setVariable(name: string, value: string): void {
     const { entry, args } = this.template;
     entry.env = { ...entry.env, [name]: value };
-    const run =
-      /^(?:docker|podman)$/.test(programOf(entry.command ?? '')) && args.find((words) => words.includes('run'));
+    const run = isContainerEngine(entry.command ?? '') && args.find((words) => words.includes('run'));
     if (run && !args.flat().includes(name)) run.splice(run.indexOf('run') + 1, 0, '-e', name);
   }
 
   private checked({ name, format, choices }: TemplateInput, value: string): string {
     if (choices && !choices.includes(value)) throw new UsageError(`${name} is one of ${choices.join(', ')}.`);
     // Clients start servers from other folders than this one.
-    if (format === 'filepath')
-      return resolve(
-        this.context.cwd,
-        value.replace(/^~(?=[\\/]|$)/, () => this.context.userHome),
-      );
+    if (format === 'filepath') return resolve(this.context.cwd, withoutTilde(value, this.context.userHome));
     if (format && !FORMS[format].test(value))
       throw new UsageError(`${name} is ${format === 'number' ? 'a number' : 'true or false'}.`);
     return value;

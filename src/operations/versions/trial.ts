@@ -1,13 +1,13 @@
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import type { ToolDefinition } from '../../core/servers.ts';
+import { isTool } from '../../core/servers.ts';
 import { probeLaunch } from '../../mcp-client/probe/launch.ts';
 import type { Context } from '../../servers/context.ts';
 import { isDirect, loggedName } from '../../servers/load.ts';
 import { reuseInstall } from '../../transports/versions/reuse.ts';
 import { withVersion } from '../../versions/command.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
-import { isTool } from '../diagnosis/remember-probed.ts';
 import type { PackageEntry } from './entries.ts';
 import type { Move } from './moves.ts';
 

@@ -7,6 +7,7 @@ import { shortHash } from '../../core/hash.ts';
 import { isSecretName } from '../../core/redaction/redactor.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { planLaunch } from '../../packages/npx/plan.ts';
+import { programOf } from '../../packages/program.ts';
 import { LINK_VERSION } from '../../share/link.ts';
 import { readsAsRelativePath } from '../../share/paths.ts';
 import { ancestors, isFile, readText, statOf } from '../../system/disk.ts';
@@ -76,7 +77,7 @@ function tieToFolder(subject: ShareSubject, values: readonly string[], elsewhere
   const { launch, definition, entry, stateDir } = subject;
   const { command, args, cwd } = launch;
   if (entry?.cwd || (definition?.transport === 'stdio' && definition.cwd)) return 'its entry names a working folder';
-  const program = basename(command).replace(/\.(?:exe|cmd)$/i, '');
+  const program = programOf(command);
   const hasOwnFolder = args.some((arg) => /^--(?:directory|project|prefix|manifest-path)\b/.test(arg));
   if (RUNS_THE_PROJECT.test([program, ...args].join(' ')) && !hasOwnFolder)
     return `${program} runs the folder's project`;
@@ -101,7 +102,7 @@ function tieToFolder(subject: ShareSubject, values: readonly string[], elsewhere
 }
 
 /** The program that a command means. A venv's link to Python goes by its own folder. */
-function programOf({ command, env, cwd }: StdioLaunch): string {
+function programFileOf({ command, env, cwd }: StdioLaunch): string {
   const file = findCommand(command, pathFolders(env), cwd);
   return file === undefined ? command : join(canonical(dirname(file)), basename(file));
 }
@@ -131,7 +132,7 @@ export function sharedLaunch(subject: ShareSubject): SharedLaunch {
   const partsByRoots = scope === 'project' && isNoProject;
   const place = isLocal && [project, canonical(own.cwd), partsByRoots && subject.entry?.project];
   return {
-    key: shortHash([LINK_VERSION, name, programOf(own), own.args, variables, place, settings]),
+    key: shortHash([LINK_VERSION, name, programFileOf(own), own.args, variables, place, settings]),
     launch,
     boundBy,
     partsByRoots,

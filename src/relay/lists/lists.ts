@@ -1,6 +1,7 @@
 import type { CancelTimer, Clock } from '../../core/clock.ts';
-import { type JsonObject, stringAt, valueAt } from '../../core/json.ts';
+import { stringAt, valueAt } from '../../core/json.ts';
 import type { ToolDefinition } from '../../core/servers.ts';
+import { isTool } from '../../core/servers.ts';
 import { emptyList } from '../../protocol/fallback-results.ts';
 import { METHOD_NOT_FOUND, type Message } from '../../protocol/message.ts';
 import { LIST_KINDS, type ListCapability, type ListKind, TOOLS_LIST } from '../../protocol/methods.ts';
@@ -35,8 +36,6 @@ export interface SavedLists {
   known: Map<string, Message>;
   changes: SavedChanges;
 }
-
-const isTool = (item: JsonObject): item is ToolDefinition => typeof item.name === 'string';
 
 /** The lists as the client knows them: to tell it of a difference, to answer for a dead server, and to know its tools. */
 export class Lists {

@@ -1,3 +1,4 @@
+import { startsElsewhere } from '../../core/containers.ts';
 import type { LaunchPatch } from '../../core/launch-patch.ts';
 import type { StdioLaunch } from '../../core/servers.ts';
 import { printable } from '../../core/text.ts';
@@ -43,5 +44,4 @@ export function containerOptions({ launch: { command, args } }: Fault): { start:
 }
 
 /** Its paths mean something in a container or on another system. */
-export const runsElsewhere = ({ program }: Fault): boolean =>
-  /^(?:docker|podman|nerdctl|ssh|wsl|kubectl)$/.test(program);
+export const runsElsewhere = ({ program }: Fault): boolean => startsElsewhere(program);

@@ -1,3 +1,4 @@
+import { FOR_OUR_NODE } from '../../core/environment.ts';
 import { tryParseJson } from '../../core/json.ts';
 import { bundleFile } from '../bundles.ts';
 import type { KeychainReply, KeychainRequest } from './protocol.ts';
@@ -12,7 +13,7 @@ function replyIn(stdout: unknown): KeychainReply {
 
 const optionsFor = ({ waitMs }: KeychainRequest, env: NodeJS.ProcessEnv) =>
   ({
-    env: { ...env, NODE_OPTIONS: '' },
+    env: { ...env, ...FOR_OUR_NODE },
     timeout: waitMs + GRACE_MS,
     killSignal: 'SIGKILL',
     windowsHide: true,

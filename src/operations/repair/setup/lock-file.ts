@@ -1,8 +1,10 @@
 // A server's words name the file, so it counts only where it is plainly a lock: by its name, its size and its content.
+
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, resolve } from 'node:path';
 import { attempt } from '../../../core/attempt.ts';
+import { startsElsewhere } from '../../../core/containers.ts';
 import { unlessRefused } from '../../../core/errors.ts';
 import { stringAt, tryParseJson, valueAt } from '../../../core/json.ts';
 import type { Context } from '../../../servers/context.ts';
@@ -13,8 +15,6 @@ import type { DiagnosedServer } from './search.ts';
 const MAX_LOCK_BYTES = 1024;
 const LOCK_NAME = /(?:(?:^|[._-])(?:lock|lck|pid)(?:file)?(?:\.json)?|^SingletonLock)$/i;
 const SAYS_TAKEN = /EEXIST|exists|already|another|\bheld\b|\blocked\b|in use|acquire/i;
-/** Their pids are not this machine's. */
-const RUNS_ELSEWHERE = /^(?:docker|podman|nerdctl|ssh|wsl|kubectl|flatpak|bwrap)(?:\.exe)?$/i;
 
 export interface LockFile {
   file: string;
@@ -59,6 +59,6 @@ export function lockOf(context: Context, { server, report }: DiagnosedServer): L
   const named = lines.flatMap(pathsIn).filter((path) => LOCK_NAME.test(basename(path)));
   const isDefined = named.length > 0 && (server.configured || server.definition);
   const launch = isDefined ? unlessRefused(() => launchOf(context, server)) : undefined;
-  if (launch?.transport !== 'stdio' || RUNS_ELSEWHERE.test(basename(launch.command))) return undefined;
+  if (launch?.transport !== 'stdio' || startsElsewhere(launch.command)) return undefined;
   return named.flatMap((path) => readLock(resolve(launch.cwd, withoutTilde(path, context.userHome))) ?? [])[0];
 }

@@ -2,9 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { parse } from 'node:path';
-import { FOR_OUR_NODE } from '../../../../supervisor/process/child.ts';
 import type { Symptom } from '../../../core/diagnosis.ts';
-import { withVariables } from '../../../core/environment.ts';
+import { FOR_OUR_NODE, withVariables } from '../../../core/environment.ts';
 import { bundleFile } from '../../../system/bundles.ts';
 import type { InstallTask } from './task.ts';
 
