@@ -26,6 +26,8 @@ export interface LineQuery extends ServerSelector {
   failed?: boolean;
   /** Only lines with a greater id. */
   afterId?: number;
+  /** Only lines with a smaller id. */
+  beforeId?: number;
   limit?: number;
 }
 
@@ -117,6 +119,7 @@ export class EventLog {
         ['relay = ?', query.relay],
         ['ok = ?', query.failed ? 0 : undefined],
         ['id > ?', query.afterId],
+        ['id < ?', query.beforeId],
       ],
       `ORDER BY id DESC LIMIT ${Math.trunc(query.limit ?? -1)}`,
     );
@@ -128,6 +131,12 @@ export class EventLog {
         ok: ok === null ? null : ok === 1,
         ...(parseDetail(detail, LINE_DETAIL) ?? { ms: null }),
       }));
+  }
+
+  /** How far back a server's lines of stderr go, in milliseconds since 1970. */
+  firstStderr(selector: ServerSelector): number | undefined {
+    const condition: Condition = ['kind = ?', 'stderr'];
+    return this.select<{ time: number }>('time FROM lines', selector, [condition], 'ORDER BY id LIMIT 1')[0]?.time;
   }
 
   /** The latest first, each read only when it is asked for. */

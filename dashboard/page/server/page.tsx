@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import type { PinChange } from '../../../src/servers/pins.ts';
@@ -7,7 +6,7 @@ import { isTroubled } from '../../../src/views/server-groups.ts';
 import { worstFirst } from '../../../src/views/states.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
-import { serverLink } from '../data/route.ts';
+import { serverLink, useQuery } from '../data/route.ts';
 import { LIVE_MS, useRead } from '../data/use-read.ts';
 import { age, ago, amount, bytes, duration, NONE } from '../format.ts';
 import { AdoptButton, ProbeButton, RestartButton, selectorOf } from '../parts/buttons.tsx';
@@ -21,7 +20,9 @@ import { Diff } from '../ui/text.tsx';
 import { Verdict } from '../ui/verdict.tsx';
 import { Charts } from './charts.tsx';
 import { Config } from './config.tsx';
-import { Stderr } from './stderr.tsx';
+import { Copies } from './copies.tsx';
+import { Log } from './log/panel.tsx';
+import { TriedCopy } from './try/button.tsx';
 import { Timeline } from './timeline.tsx';
 
 async function diagnose(row: StatusRow): Promise<void> {
@@ -80,9 +81,10 @@ function figuresOf(row: StatusRow): Record<string, string> {
   };
 }
 
-function Connection({ row }: { row: StatusRow }): VNode {
+function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: boolean }): VNode {
   const { name, client, project, relay } = row;
-  const [hours, setHours] = useState(1);
+  const [range, setRange] = useQuery('hours');
+  const hours = [24, 48].find((one) => String(one) === range) ?? 1;
   const reading = useRead('server', { name, client, project, relay, hours }, LIVE_MS);
   return (
     <>
@@ -90,21 +92,23 @@ function Connection({ row }: { row: StatusRow }): VNode {
       <Condition row={row} />
       {(relay !== null || row.pid !== null || row.tokens !== null) && <Facts kind="figures" of={figuresOf(row)} />}
       <Loaded reading={reading}>
-        {({ events, points, tools, pinChange, stderr, logProblem }) => (
+        {({ events, points, tools, pinChange, logProblem }) => (
           <>
             {logProblem && <Note look={WARN}>{logProblem}</Note>}
             {pinChange && <PinnedTools row={row} change={pinChange} />}
+            {!logProblem && <Log row={row} isOneOfSeveral={isOneOfSeveral} />}
+            <TriedCopy.Provider value={row}>
+              <Tools tools={tools} />
+            </TriedCopy.Provider>
             <div class="columns">
               <div class="stack">
                 {(relay !== null || points.length > 0) && (
-                  <Charts row={row} points={points} hours={hours} onHours={setHours} />
+                  <Charts row={row} points={points} hours={hours} onHours={(chosen) => setRange(String(chosen))} />
                 )}
-                <Stderr text={stderr} />
-                <Tools tools={tools} />
+                <Config row={row} />
               </div>
               <div class="stack">
                 <Timeline events={events} />
-                <Config row={row} />
               </div>
             </div>
           </>
@@ -134,6 +138,7 @@ export function ServerPage({ servers, query }: { servers: readonly StatusRow[]; 
     );
     return <PageHead title={name} lead={lead} />;
   }
+  const isOneOfSeveral = namesakes.some(({ client, project }) => client !== row.client || project !== row.project);
   const lead = (
     <>
       <StateBadge state={row.state} /> <Places clients={[row.client]} project={row.project} />
@@ -150,16 +155,8 @@ export function ServerPage({ servers, query }: { servers: readonly StatusRow[]; 
         <RestartButton row={row} />
         <AdoptButton row={row} clients={[row.client]} />
       </PageHead>
-      {namesakes.length > 1 && (
-        <nav class="namesakes" aria-label="Servers of this name">
-          {namesakes.map((other) => (
-            <a key={serverLink(other)} class="button" href={serverLink(other)} aria-current={other === row}>
-              <Places clients={[other.client]} project={other.project} /> <StateBadge state={other.state} />
-            </a>
-          ))}
-        </nav>
-      )}
-      <Connection key={serverLink(row)} row={row} />
+      {namesakes.length > 1 && <Copies namesakes={namesakes} current={row} />}
+      <Connection key={serverLink(row)} row={row} isOneOfSeveral={isOneOfSeveral} />
     </>
   );
 }

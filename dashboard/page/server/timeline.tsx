@@ -40,7 +40,7 @@ function Entry({ event, isOpen }: { event: LoggedEvent; isOpen: boolean }): VNod
         {(stderr || diff) && (
           <details open={isOpen}>
             <summary>{stderr ? 'stderr' : 'diff'}</summary>
-            {stderr && <Output label="stderr at that time" text={stderr} />}
+            {stderr && <Output label="stderr at that time" text={stderr} fromEnd />}
             {diff && <Diff label="Changes to the tools" diff={diff} />}
           </details>
         )}

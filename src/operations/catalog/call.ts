@@ -3,7 +3,7 @@ import { askRelay } from '../../control/client.ts';
 import { UserError } from '../../core/errors.ts';
 import { isObject, type JsonObject, mapStrings, stringAt } from '../../core/json.ts';
 import { unknownName } from '../../core/unknown-name.ts';
-import { type CallTarget, type Principal, resolveCallTarget } from '../../servers/call-target.ts';
+import { type CallTarget, type Principal, resolveCallTarget, targetBehind } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers } from '../../servers/copies/copy.ts';
 import { findRunning } from '../../servers/copies/running.ts';
@@ -15,6 +15,10 @@ export interface CallRequest {
   server: string;
   tool: string;
   arguments?: JsonObject;
+  /** The relay of the copy that the user chose. */
+  relay?: string;
+  /** Hears how long the server took to answer, which leaves out the start of a copy. */
+  onAnswered?(ms: number): void;
 }
 
 /** The server's own result, with the secrets that we know masked. */
@@ -32,7 +36,7 @@ const AFRESH = 'This call went to a new copy. The one that took the earlier call
 
 async function callOn(
   copy: Callable,
-  { tool, arguments: given = {} }: CallRequest,
+  { tool, arguments: given = {}, onAnswered }: CallRequest,
   { server, lists }: CallTarget,
   context: Context,
   { redactor }: LoadedServers,
@@ -44,7 +48,9 @@ async function callOn(
     throw unknownName(`tool of "${server.name}"`, tool, shown);
   }
   const progress = (message: string): void => context.progress(redactor.text(message));
+  const startedAt = performance.now();
   const result = await copy.call({ name: tool, arguments: given }, { progress, signal: context.signal ?? NEVER });
+  onAnswered?.(performance.now() - startedAt);
   // Patterns would alter look-alikes, such as the text of a file that is to be written back.
   return toResult(mapStrings(result, (text) => redactor.maskKnown(text)));
 }
@@ -67,7 +73,7 @@ async function lookAtCallers(
   return { own, mark: JSON.stringify([[...pids], own?.log?.connection?.launchedAt]) };
 }
 
-/** Calls a tool on the caller's own copy where a relay leads to it, and otherwise on one of ours. */
+/** Calls a tool on the chosen copy, or on the caller's own where a relay leads to it, and otherwise on one of ours. */
 export async function callTool(
   context: Context,
   request: CallRequest,
@@ -75,14 +81,17 @@ export async function callTool(
   copies: OwnCopies,
 ): Promise<CallResult> {
   const known = await loadServers(context);
-  const target = resolveCallTarget(context, known, request.server, principal);
+  const target =
+    request.relay === undefined
+      ? resolveCallTarget(context, known, request.server, principal)
+      : targetBehind(context, known, request.server, request.relay);
   const { server, lists } = target;
   if (!isToolShown(request.tool, lists))
     throw new UserError(`The user's config hides the tool "${request.tool}", so it was not called.`);
   const call = (copy: Callable): Promise<CallResult> => callOn(copy, request, target, context, known);
 
   const { own, mark } = await lookAtCallers(context, known, server);
-  const relay = own?.relay?.logsCalls && own.relay.relay;
+  const relay = request.relay ?? (own?.relay?.logsCalls && own.relay.relay);
   if (relay) {
     await copies.end(server.name);
     return call({

@@ -1,11 +1,13 @@
+import { OWN_CLIENT } from '../../../plugins/client-names.ts';
+import { MASK, type Redactor } from '../../core/redaction/redactor.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
-import { findRunning } from '../../servers/copies/running.ts';
-import { isDirect, type LoadedServers, loadServers } from '../../servers/load.ts';
+import { type LoadedServers, loadServers } from '../../servers/load.ts';
 import { filterServers, selectLogged } from '../../servers/select.ts';
 import type { LogLine } from '../../store/events.ts';
-import { type LoggedLine, readEventLog } from '../../store/reader.ts';
+import { readEventLog } from '../../store/reader.ts';
 import { howTo } from '../advice.ts';
+import { clientsCalls, earlierCrashes, type OtherLine } from './other-lines.ts';
 
 export const DEFAULT_LINES = 100;
 
@@ -18,19 +20,24 @@ export interface LogsQuery extends ServerSelector {
   limit?: number;
   /** Only lines that were stored after the result that gave this cursor. */
   after?: number;
+  /** Only lines whose id is below this one. */
+  before?: number;
 }
 
 export type ShownLine = Omit<LogLine, 'refused' | 'diagnosis'>;
 
-export interface Logs {
+/** With the copy that it is from, and an id by which to ask for the lines before it. */
+export type PlacedLine = ShownLine & Pick<OtherLine, 'id' | 'client' | 'project' | 'relay'>;
+
+export interface Logs<Line = ShownLine> {
   /** Whose log it is: what was asked for, narrowed to the caller's own client and project where they have one. */
   server: ServerSelector;
   /** Oldest first. */
-  lines: ShownLine[];
+  lines: Line[];
   /** There are older lines than these. */
   more: boolean;
   cursor: number;
-  /** What cannot be seen of a server that has no relay. */
+  /** What cannot be seen of a server that has no relay, or one of an earlier release. */
   note?: string;
 }
 
@@ -39,37 +46,69 @@ const shown = ({ time, kind, text, tool, ok, ms, bytes, arguments: given, result
   ...{ arguments: given, result },
 });
 
-/** The calls that a client has logged of the copies that it runs itself. Undefined where every copy has a relay. */
-async function clientsCalls(
-  context: Context,
-  known: LoadedServers,
-  selector: ServerSelector,
-): Promise<LogLine[] | undefined> {
-  const direct = filterServers(context, known.servers, selector).filter(isDirect);
-  if (direct.length === 0) return undefined;
-  const { copiesOf } = await findRunning(context, known, direct);
-  const calls = direct.flatMap(copiesOf).flatMap(({ log }) => log?.connection?.calls ?? []);
-  return calls.sort((a, b) => a.time.localeCompare(b.time));
+/** The latest `count` lines that hold the text once they are masked, the latest first. */
+function latestMatches(lines: readonly OtherLine[], grep: string, count: number, redactor: Redactor): PlacedLine[] {
+  const wanted = grep.toLowerCase();
+  const holds = (line: LogLine): boolean =>
+    [line.tool, line.text, line.arguments, line.result].some((text) => (text ?? '').toLowerCase().includes(wanted));
+  // Masking is most of the cost. It can add a match only for a text that overlaps the mask.
+  const mayFitMask = MASK.includes(wanted) || /[[\]]/.test(wanted);
+  const found: PlacedLine[] = [];
+  for (const line of lines.toSorted((a, b) => b.id - a.id)) {
+    if (found.length === count) break;
+    if (!mayFitMask && !holds(line)) continue;
+    // The masked line decides, or else the search would tell what a secret holds.
+    const masked = redactor.data(shown(line));
+    const { id, client, project, relay } = line;
+    if (holds(masked)) found.push({ ...masked, id, client, project, relay });
+  }
+  return found;
 }
 
-/** A server's calls and stderr in time order, across restarts. */
-export async function logs(context: Context, query: LogsQuery): Promise<Logs> {
-  const { name, kind, failed, grep = '', limit = DEFAULT_LINES, after } = query;
+function noteOn(
+  context: Context,
+  { servers }: LoadedServers,
+  server: ServerSelector,
+  ofClient: readonly LogLine[] | undefined,
+): string | undefined {
+  if (ofClient) {
+    const seen = ofClient.length > 0 ? "only the calls in its client's log, and no" : 'neither its calls nor its';
+    return `It runs without a relay, so we see ${seen} stderr. To keep both, ${howTo(context, 'adopt', server.name)}`;
+  }
+  const relays = filterServers(context, servers, server).flatMap((one) => one.relays);
+  if (relays.every(({ logsCalls }) => logsCalls)) return undefined;
+  return 'A relay of an earlier release runs it, which keeps only the stderr of crashes. Reconnect it in its client to keep everything.';
+}
+
+/** A server's calls and stderr in time order, across restarts and windows. */
+export async function placedLogs(context: Context, query: LogsQuery): Promise<Logs<PlacedLine>> {
+  const { kind, failed, grep = '', limit = DEFAULT_LINES, after, before } = query;
   // This also has the live relays write what they have not yet.
   const known = await loadServers(context);
-  const [server, stored] = await readEventLog(context.stateDir, (log): [ServerSelector, LoggedLine[]] => {
-    const selector = selectLogged(context, known.servers, query, log);
-    return [selector, log.lines({ ...selector, kind, failed, afterId: after, limit: grep ? undefined : limit + 1 })];
+  const { server, stored, ofCrashes } = await readEventLog(context.stateDir, (log) => {
+    const server = selectLogged(context, known.servers, query, log);
+    const range = { afterId: after, beforeId: before, limit: grep ? undefined : limit + 1 };
+    const stored = log.lines({ ...server, kind, failed, ...range });
+    const reachesCrashes = after === undefined && kind !== 'call' && !failed && (grep || stored.length <= limit);
+    return { server, stored, ofCrashes: reachesCrashes ? earlierCrashes(log, server) : [] };
   });
-  const ofClient = stored.length === 0 && after === undefined ? await clientsCalls(context, known, query) : undefined;
-  const candidates = ofClient?.filter(({ ok }) => kind !== 'stderr' && !(failed && ok)) ?? stored;
-  // Masked before the search, which would otherwise tell what a secret holds.
-  const masked = known.redactor.data(candidates.map(shown));
-  const matches = (text?: string | null): boolean => (text ?? '').toLowerCase().includes(grep.toLowerCase());
-  const lines = masked.filter((line) => [line.tool, line.text, line.arguments, line.result].some(matches));
-  const note =
-    ofClient &&
-    `It runs without a relay, so we see ${ofClient.length > 0 ? "only the calls in its client's log, and no" : 'neither its calls nor its'} stderr. To keep both, ${howTo(context, 'adopt', name)}`;
-  const cursor = stored.reduce((most, { id }) => Math.max(most, id), after ?? 0);
-  return { server, lines: lines.slice(-limit), more: lines.length > limit, cursor, note };
+  // A call through a copy of our own says nothing of the copies that clients run.
+  const isUnseen = after === undefined && stored.every(({ client }) => client === OWN_CLIENT);
+  const ofClient = isUnseen ? await clientsCalls(context, known, query) : undefined;
+  const calls = (ofClient ?? []).filter(({ ok }) => kind !== 'stderr' && !(failed && ok));
+  const others = [...ofCrashes, ...calls].filter(({ id }) => before === undefined || id < before);
+  const found = latestMatches([...stored, ...others], grep, limit + 1, known.redactor);
+  return {
+    server,
+    lines: found.slice(0, limit).sort((a, b) => a.time.localeCompare(b.time) || a.id - b.id),
+    more: found.length > limit,
+    cursor: stored.reduce((most, { id }) => Math.max(most, id), after ?? 0),
+    note: noteOn(context, known, server, ofClient),
+  };
+}
+
+/** The same, as the command and the tool give it. */
+export async function logs(context: Context, query: LogsQuery): Promise<Logs> {
+  const result = await placedLogs(context, query);
+  return { ...result, lines: result.lines.map(shown) };
 }
