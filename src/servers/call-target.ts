@@ -78,3 +78,12 @@ export function resolveCallTarget(
   const where = { client: client ?? server.client, project };
   return { server, lists: toolListsIn(server.entry, where, context.userHome, server.configured?.tools) };
 }
+
+/** The server behind a relay that the user chose. It runs already, and its relay holds it to its limits. */
+export function targetBehind(context: Context, known: LoadedServers, name: string, id: string): CallTarget {
+  for (const server of known.servers.filter((one) => one.name === name)) {
+    const relay = server.relays.find((one) => one.relay === id && one.logsCalls);
+    if (relay) return { server, lists: toolListsIn(server.entry, relay, context.userHome, server.configured?.tools) };
+  }
+  throw refused(name, 'the copy that you chose has ended');
+}

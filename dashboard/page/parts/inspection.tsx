@@ -46,7 +46,7 @@ export function ProbeResult({ report }: { report: ProbeReport }): VNode {
       {stderr && (
         <details>
           <summary>stderr</summary>
-          <Output label="stderr" text={stderr} />
+          <Output label="stderr" text={stderr} fromEnd />
         </details>
       )}
     </>

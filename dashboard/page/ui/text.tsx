@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { Scroller } from './layout.tsx';
 
-export function Output({ label, text }: { label: string; text: string }): VNode {
+/** `fromEnd` is for what a program printed, whose last lines say how it ended. */
+export function Output({ label, text, fromEnd }: { label: string; text: string; fromEnd?: boolean }): VNode {
   return (
-    <Scroller label={label} kind="output">
+    <Scroller label={label} kind={fromEnd ? 'output from-end' : 'output'}>
       <pre>{text.trimEnd()}</pre>
     </Scroller>
   );

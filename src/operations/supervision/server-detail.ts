@@ -1,6 +1,5 @@
 import { readRecords, type StoredRecord } from '../../catalog/records.ts';
 import { isToolShown, toolListsIn } from '../../catalog/tool-lists.ts';
-import { askRelay } from '../../control/client.ts';
 import { HOUR_MS } from '../../core/clock.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
@@ -20,7 +19,7 @@ const CHART_POINTS = 120;
 const MAX_DESCRIPTION_LENGTH = 2000;
 
 export interface DetailQuery extends ServerIdentity {
-  /** The live connection whose stderr is wanted. */
+  /** The row's live connection. */
   relay: string | null;
   /** How far back the charts go. */
   hours: number;
@@ -44,8 +43,6 @@ export interface ServerDetail {
   /** Null where they were never listed. */
   tools: ToolDetail[] | null;
   pinChange: PinChange | null;
-  /** The end of what its current process wrote. Null without a live relay. */
-  stderr: string | null;
   /** Why the event log could not be read. The rest is still given. */
   logProblem: string | null;
 }
@@ -86,19 +83,15 @@ function toolsOf({ record }: StoredRecord, lists: ToolLists[], usage: ToolUsage[
   });
 }
 
-/** All that is on record of one row of the status, and its live stderr. It starts nothing. */
+/** All that is on record of one row of the status. It starts nothing. */
 export async function serverDetail(context: Context, query: DetailQuery): Promise<ServerDetail> {
   const known = await loadServers(context);
   const namesakes = known.servers.filter(({ name }) => name === query.name);
   const running = namesakes.find(({ relays }) => relays.some(({ relay }) => relay === query.relay));
   const server = running ?? namesakes.find((candidate) => isAbout(candidate, query));
-  const [output, { usage, ...logged }] = await Promise.all([
-    // The relay may have ended since it was seen.
-    running && query.relay ? askRelay(context, query.relay, 'output', {}).catch(() => undefined) : undefined,
-    readEventLog(context.stateDir, (log) => readLogged(log, query)).catch(
-      (error): Logged => ({ events: [], points: [], usage: [], logProblem: messageOf(error) }),
-    ),
-  ]);
+  const { usage, ...logged } = await readEventLog(context.stateDir, (log) => readLogged(log, query)).catch(
+    (error): Logged => ({ events: [], points: [], usage: [], logProblem: messageOf(error) }),
+  );
   const stored = recordOf(readRecords(context.stateDir, query.name).records, query);
   return known.redactor.data({
     ...logged,
@@ -106,6 +99,5 @@ export async function serverDetail(context: Context, query: DetailQuery): Promis
       ? toolsOf(stored, toolListsIn(server?.entry, query, context.userHome, server?.configured?.tools), usage)
       : null,
     pinChange: (stored && pinChangeOf(stored, known)) ?? null,
-    stderr: output ? printable(output.stderr) : null,
   });
 }

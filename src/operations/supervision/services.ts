@@ -49,7 +49,7 @@ function serversNeeding(name: string, { servers, services }: Settings): string[]
   );
 }
 
-function entryOf(name: string, { services }: Settings): ServiceEntry {
+export function entryOf(name: string, { services }: Settings): ServiceEntry {
   const entry = Object.hasOwn(services, name) ? services[name] : undefined;
   if (!entry) throw unknownName('service', name, Object.keys(services));
   return entry;
