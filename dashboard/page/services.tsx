@@ -5,21 +5,12 @@ import { act, insist } from './data/requests.ts';
 import { moment } from './format.ts';
 import { BAD, Badge, GOOD, STATE_LOOKS } from './ui/badge.tsx';
 import { VerbButton } from './ui/button.tsx';
-import { Facts, FileProblems, Note, PageHead, Panel } from './ui/layout.tsx';
-import { Output } from './ui/text.tsx';
+import { Empty, Facts, FileProblems, Note, PageHead, Panel } from './ui/layout.tsx';
+import { AddServiceButton, openServiceForm, tellOutcome } from './services/form.tsx';
 
 const LOOKS = { up: GOOD, starting: STATE_LOOKS.starting, down: STATE_LOOKS.stopped };
 
 const CONFIG = 'mcp-manager.config.json';
-const EXAMPLE = `"services": {
-  "postgres": {
-    "start": { "command": "postgres", "args": ["-D", "/srv/pg"] },
-    "probe": { "tcp": "127.0.0.1:5432" }
-  }
-},
-"servers": {
-  "db": { "needsService": "postgres" }
-}`;
 
 function ServiceCard({ service }: { service: ServiceReport }): VNode {
   const { name, label, state, why, notes, failure, neededBy, provenAt } = service;
@@ -28,6 +19,8 @@ function ServiceCard({ service }: { service: ServiceReport }): VNode {
     await insist({ title: `Stop ${label}?`, text: 'Whatever is using it now loses its connection.', yes: 'Stop' });
     await act('stop-service', { name });
   };
+  const remove = async (): Promise<void> =>
+    tellOutcome(`Removed the service ${name}.`, await act('remove-service', { name }));
   const facts = {
     Probe: (
       <>
@@ -57,6 +50,9 @@ function ServiceCard({ service }: { service: ServiceReport }): VNode {
         ) : (
           <VerbButton key="stop" icon="stop" verb="Stop" of={label} onClick={stop} />
         )}
+        <span class="grow" />
+        <VerbButton kind="ghost" verb="Edit" of={label} onClick={() => openServiceForm(name)} />
+        <VerbButton kind="ghost" verb="Remove" of={label} onClick={remove} />
       </div>
     </li>
   );
@@ -68,7 +64,9 @@ export function ServicesPage({ status: { services, problems } }: { status: Statu
       <PageHead
         title="Services"
         lead="Programs that servers depend on. Each starts when a call needs it, and runs until you stop it."
-      />
+      >
+        <AddServiceButton kind="primary" />
+      </PageHead>
       <FileProblems problems={problems.filter(({ file }) => file.endsWith(CONFIG))} />
       {services.length > 0 ? (
         <ul class="cards">
@@ -78,12 +76,7 @@ export function ServicesPage({ status: { services, problems } }: { status: Statu
         </ul>
       ) : (
         <Panel title="No services yet">
-          <div class="stack tight padded">
-            <p>
-              Describe one in <code>{CONFIG}</code>, and it appears here.
-            </p>
-            <Output label="Example" text={EXAMPLE} />
-          </div>
+          <Empty>Add one for a program that a server needs but does not start, such as a database or a browser.</Empty>
         </Panel>
       )}
     </>

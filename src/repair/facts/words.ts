@@ -38,3 +38,11 @@ export function isNearMiss(typed: string, name: string): boolean {
     (middle) => before + middle + after === short,
   );
 }
+
+/** The line that `splitWords` reads as these words. */
+export function joinWords(words: readonly string[]): string {
+  const isPlain = (word: string): boolean => !/["'\s]|\\$/.test(word) && splitWords(word)?.[0] === word;
+  const quoted = (word: string): string =>
+    word.replace(/[^"]+|"+/g, (part) => (part.startsWith('"') ? `'${part}'` : `"${part}"`)) || '""';
+  return words.map((word) => (isPlain(word) ? word : quoted(word))).join(' ');
+}
