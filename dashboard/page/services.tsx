@@ -3,10 +3,10 @@ import type { ServiceReport } from '../../src/operations/supervision/services.ts
 import type { Status } from '../../src/operations/supervision/status.ts';
 import { act, insist } from './data/requests.ts';
 import { moment } from './format.ts';
+import { AddServiceButton, openServiceForm, tellOutcome } from './inventory/service-form.tsx';
 import { BAD, Badge, GOOD, STATE_LOOKS } from './ui/badge.tsx';
 import { VerbButton } from './ui/button.tsx';
 import { Empty, Facts, FileProblems, Note, PageHead, Panel } from './ui/layout.tsx';
-import { AddServiceButton, openServiceForm, tellOutcome } from './services/form.tsx';
 
 const LOOKS = { up: GOOD, starting: STATE_LOOKS.starting, down: STATE_LOOKS.stopped };
 

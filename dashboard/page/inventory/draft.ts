@@ -25,7 +25,7 @@ export interface EntryDraft {
   supervise: boolean;
 }
 
-const storedPairs = (names: readonly string[] = []): Pair[] =>
+export const storedPairs = (names: readonly string[] = []): Pair[] =>
   names.map((name) => ({ name, value: '', isStored: true }));
 
 export function draftOf(server?: OwnServerRow): EntryDraft {
@@ -44,7 +44,7 @@ export function draftOf(server?: OwnServerRow): EntryDraft {
   };
 }
 
-function pairChanges(before: readonly Pair[], after: readonly Pair[]): JsonObject | undefined {
+export function pairChanges(before: readonly Pair[], after: readonly Pair[]): JsonObject | undefined {
   const removed = before
     .filter(({ name }) => !after.some((pair) => pair.name === name))
     .map(({ name }) => [name, null]);

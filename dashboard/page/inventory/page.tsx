@@ -8,6 +8,7 @@ import { FileProblems, Loaded, Notes, PageHead } from '../ui/layout.tsx';
 import { Matrix } from './matrix.tsx';
 import { Secrets } from './secrets.tsx';
 import { openServerForm } from './server-form.tsx';
+import { AddServiceButton } from './service-form.tsx';
 import { openExport, openPaste } from './transfer.tsx';
 import { Trash } from './trash.tsx';
 
@@ -38,6 +39,7 @@ export function InventoryPage(): VNode {
         </Button>
         <Button onClick={() => void openExport(clients.data?.clients ?? [])}>Export</Button>
         <Button onClick={() => void openPaste()}>Paste to import</Button>
+        <AddServiceButton />
         <Button kind="primary" icon="plus" onClick={() => void openServerForm()}>
           Add server
         </Button>

@@ -15,7 +15,7 @@ const TRANSPORTS: [Transport, string][] = [
   ['sse', 'SSE'],
 ];
 
-function Pairs({ label, value: pairs, onChange }: Bound<Pair[]>): VNode {
+export function Pairs({ label, value: pairs, onChange }: Bound<Pair[]>): VNode {
   return (
     <fieldset class="pairs">
       <legend>{label}s</legend>

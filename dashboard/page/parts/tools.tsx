@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { ToolDetail } from '../../../src/operations/supervision/server-detail.ts';
 import { Meter } from '../charts/meter.tsx';
 import { amount, duration } from '../format.ts';
+import { TryButton } from '../try/button.tsx';
 import { ColumnHeads, Empty, Panel, Scroller } from '../ui/layout.tsx';
 
 type Tool = Pick<ToolDetail, 'name' | 'description' | 'tokens'> & Partial<ToolDetail>;
@@ -24,6 +25,7 @@ export function ToolTable({ tools }: { tools: readonly Tool[] }): VNode {
             <tr key={index}>
               <th scope="row">
                 <code>{name}</code> {!shown && <span class="tag">hidden</span>}
+                <TryButton tool={name} />
                 <small title={description}>{description}</small>
               </th>
               <td class="figure">

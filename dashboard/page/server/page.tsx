@@ -13,6 +13,7 @@ import { AdoptButton, ProbeButton, RestartButton, selectorOf } from '../parts/bu
 import { DiagnosisCard } from '../parts/diagnosis.tsx';
 import { outlookOf, Trouble } from '../parts/problems.tsx';
 import { Tools } from '../parts/tools.tsx';
+import { TriedCopy } from '../try/button.tsx';
 import { INFO, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Facts, Loaded, Note, PageHead, Panel } from '../ui/layout.tsx';
@@ -22,7 +23,6 @@ import { Charts } from './charts.tsx';
 import { Config } from './config.tsx';
 import { Copies } from './copies.tsx';
 import { Log } from './log/panel.tsx';
-import { TriedCopy } from './try/button.tsx';
 import { Timeline } from './timeline.tsx';
 
 async function diagnose(row: StatusRow): Promise<void> {
@@ -97,7 +97,7 @@ function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: b
             {logProblem && <Note look={WARN}>{logProblem}</Note>}
             {pinChange && <PinnedTools row={row} change={pinChange} />}
             {!logProblem && <Log row={row} isOneOfSeveral={isOneOfSeveral} />}
-            <TriedCopy.Provider value={row}>
+            <TriedCopy.Provider value={{ ...selectorOf(row), relay: relay ?? undefined }}>
               <Tools tools={tools} />
             </TriedCopy.Provider>
             <div class="columns">

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { tryTool } from '../../../src/operations/catalog/try-tool.ts';
 import { checkEverything, diagnoseServer } from '../../../src/operations/checkup/diagnose.ts';
 import { probeServer } from '../../../src/operations/diagnosis/probe.ts';
 import { install } from '../../../src/operations/install/install.ts';
@@ -13,6 +14,7 @@ import { purgeTrash } from '../../../src/operations/inventory/trash.ts';
 import { searchServers } from '../../../src/operations/packages/discover-packages.ts';
 import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
 import { changeProjectSet } from '../../../src/operations/projects/change-set.ts';
+import { removeService, saveService } from '../../../src/operations/services/edit-service.ts';
 import { restartServer } from '../../../src/operations/supervision/restart.ts';
 import { startService, stopService } from '../../../src/operations/supervision/services.ts';
 import { leaveUnsupervised } from '../../../src/operations/sync/adopt.ts';
@@ -61,6 +63,10 @@ export const ACTIONS = {
     (context, { force, ...which }) => restartServer(context, which, { force }),
   ),
   probe: endpoint(selector, probeServer),
+  call: endpoint(
+    { ...selector, tool: z.string(), relay: z.string().optional(), arguments: z.record(z.string(), z.unknown()) },
+    tryTool,
+  ),
   diagnose: endpoint(selector, diagnoseServer),
   doctor: endpoint({}, (context) => checkEverything(context)),
   pin: endpoint({ ...selector, shown: z.string() }, (context, { shown, ...which }) =>
@@ -107,6 +113,8 @@ export const ACTIONS = {
     async (context, { key, value, ...server }) => (await findKey(context, server, key)).replace(value),
   ),
   'remove-secret': endpoint(named, (context, { name }) => removeSecret(context, name)),
+  'save-service': endpoint({ ...saved, neededBy: z.array(z.string()) }, saveService),
+  'remove-service': endpoint(named, (context, { name }) => removeService(context, name)),
   'start-service': endpoint(named, (context, { name }) => startService(context, name, explicitDemand('dashboard'))),
   'stop-service': endpoint(named, (context, { name }) => stopService(context, name)),
 };

@@ -8,6 +8,7 @@ import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets, secretsFile } from '../../config/secrets.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { configFile } from '../../config/settings.ts';
+import { unreadEntries } from '../../config/unread-entries.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../../core/client-entries.ts';
 import { type DefinitionFields, parseDefinition } from '../../core/definition.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
@@ -161,11 +162,12 @@ export async function inventory(context: Context, { client }: { client?: string 
   if (client !== undefined && !ids.includes(client)) throw unknownName('client', client, ids);
   const overHttp = await askHttpClients(context, client);
   const servers = [...inFiles.servers, ...overHttp.servers];
-  const entries = Object.entries(settings.servers).filter(([, entry]) => parseDefinition(entry));
+  const listed = { ...unreadEntries(context.stateDir), ...settings.servers };
+  const entries = Object.entries(listed).filter(([, entry]) => parseDefinition(entry));
 
   const secrets = storedSecrets(context, problems);
   const redactor = redactorFor(context, [
-    ...Object.values(settings.servers),
+    ...Object.values(listed),
     ...servers.flatMap((server) => [server, server.definition ?? {}]),
   ]);
   const copies = [

@@ -88,7 +88,9 @@ export function Lines({ feed }: { feed: LogFeed }): VNode {
           </Scroller>
           <div class="spread log-foot">
             <small class="grow">
-              {more ? `These are the latest ${counted(lines.length, 'line')}.` : `${counted(lines.length, 'line')} in all.`}
+              {more
+                ? `These are the latest ${counted(lines.length, 'line')}.`
+                : `${counted(lines.length, 'line')} in all.`}
               {!isAway && ' New lines appear as they come.'}
             </small>
             {isAway && <Button onClick={toEnd}>Go to the newest line</Button>}

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { type JsonObject, stringAt } from '../../../../src/core/json.ts';
-import type { CallResult } from '../../../../src/operations/catalog/call.ts';
-import { amount, bytes } from '../../format.ts';
-import { Output } from '../../ui/text.tsx';
+import { type JsonObject, stringAt } from '../../../src/core/json.ts';
+import type { CallResult } from '../../../src/operations/catalog/call.ts';
+import { amount, bytes } from '../format.ts';
+import { Output } from '../ui/text.tsx';
 
 /** The browser takes seconds to lay out much more. */
 const MAX_CHARACTERS = 200_000;
@@ -85,7 +85,9 @@ export function Result({ content, structuredContent }: CallResult): VNode {
       {content.slice(0, MAX_BLOCKS).map((block, index) => (
         <Block key={index} block={block} />
       ))}
-      {content.length > MAX_BLOCKS && <small>{`These are the first ${MAX_BLOCKS} of ${amount(content.length)} parts.`}</small>}
+      {content.length > MAX_BLOCKS && (
+        <small>{`These are the first ${MAX_BLOCKS} of ${amount(content.length)} parts.`}</small>
+      )}
       {hasStructure && (
         <div class="stack tight">
           <h3>Structured content</h3>

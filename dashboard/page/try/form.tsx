@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { forPeople } from '../../../../src/core/diagnosis.ts';
-import { isObject } from '../../../../src/core/json.ts';
-import type { ToolSelector, ToolToTry } from '../../../../src/operations/catalog/try-tool.ts';
-import { ask } from '../../base/question.tsx';
-import { duration } from '../../format.ts';
-import { BAD, GOOD, INFO, Places, WARN } from '../../ui/badge.tsx';
-import { Button, Spinner } from '../../ui/button.tsx';
-import { Choice } from '../../ui/fields.tsx';
-import { Note } from '../../ui/layout.tsx';
-import { type Draft, type Faults, valueOf } from './draft.ts';
+import { forPeople } from '../../../src/core/diagnosis.ts';
+import { isObject } from '../../../src/core/json.ts';
+import type { ToolSelector, ToolToTry } from '../../../src/operations/catalog/try-tool.ts';
+import { ask } from '../base/question.tsx';
+import { duration } from '../format.ts';
+import { BAD, GOOD, INFO, Places, WARN } from '../ui/badge.tsx';
+import { Button, Spinner } from '../ui/button.tsx';
+import { Choice } from '../ui/fields.tsx';
+import { Note } from '../ui/layout.tsx';
+import { type Faults, type FieldDraft, fieldValue } from './draft.ts';
 import { Arguments } from './fields.tsx';
 import { Result } from './result.tsx';
 import { type Shape, shapeOf } from './shape.ts';
@@ -20,7 +20,8 @@ const MAX_ASKED_CHARACTERS = 1500;
 const EFFECTS: Record<ToolToTry['effect'], string> = {
   reads: 'Its server says that this tool only reads.',
   adds: 'Its server says that this tool makes changes, but destroys nothing.',
-  destroys: 'Its server says that this tool may delete or overwrite things. The call is real, and cannot be undone here.',
+  destroys:
+    'Its server says that this tool may delete or overwrite things. The call is real, and cannot be undone here.',
   unstated: 'Its server does not say what this tool changes, so it may delete or overwrite things. The call is real.',
 };
 
@@ -43,12 +44,12 @@ function Outcome({ state }: { state: CallState }): VNode {
   return <Note look={isError ? BAD : GOOD}>{text}</Note>;
 }
 
-function CopyNote({ selector: { client = null, project = null, relay } }: { selector: ToolSelector }): VNode {
+function CopyNote({ selector: { client, project, relay } }: { selector: ToolSelector }): VNode {
   if (relay === undefined)
     return <>It runs in a separate copy, which is started for this call and ended after it, so it keeps no state.</>;
   return (
     <>
-      It runs in the copy of a window (<Places clients={[client]} project={project} />, relay{' '}
+      It runs in the copy of a window (<Places clients={[client ?? null]} project={project ?? null} />, relay{' '}
       {Number.parseInt(relay, 10)}). The assistant there does not see the call, but shares that copy's state.
     </>
   );
@@ -58,8 +59,8 @@ function CopyNote({ selector: { client = null, project = null, relay } }: { sele
 export function TryForm({ selector, tool }: { selector: ToolSelector; tool: ToolToTry }): VNode {
   const { description, effect, inputSchema } = tool;
   const formShape = useMemo(() => shapeOf(inputSchema), []);
-  const [form, setForm] = useState<Draft>();
-  const [json, setJson] = useState<Draft>();
+  const [form, setForm] = useState<FieldDraft>();
+  const [json, setJson] = useState<FieldDraft>();
   const [isJson, setIsJson] = useState(false);
   const [isSeparate, setSeparate] = useState(false);
   const [refusals, setRefusals] = useState(0);
@@ -69,11 +70,11 @@ export function TryForm({ selector, tool }: { selector: ToolSelector; tool: Tool
   const { state, start, cancel } = useCall();
 
   const faults: Faults = new Map();
-  const ofForm = valueOf(form, formShape, isJson ? new Map() : faults);
+  const ofForm = fieldValue(form, formShape, isJson ? new Map() : faults);
   // The JSON shows what the form holds, until it is edited itself.
   const jsonDraft = json ?? { text: JSON.stringify(ofForm ?? {}, null, 2) };
   const jsonShape: Shape = { kind: 'json', schema: inputSchema };
-  const given = isJson ? valueOf(jsonDraft, jsonShape, faults) : ofForm;
+  const given = isJson ? fieldValue(jsonDraft, jsonShape, faults) : ofForm;
   if (faults.size === 0 && !isObject(given)) faults.set('', 'The arguments must be a JSON object.');
   const target = { ...selector, relay: (!isSeparate && tool.relay) || undefined };
   const isRisky = effect === 'destroys' || effect === 'unstated';
@@ -106,7 +107,7 @@ export function TryForm({ selector, tool }: { selector: ToolSelector; tool: Tool
   }, [state]);
 
   const shownFaults: Faults = refusals > 0 ? faults : new Map();
-  const editForm = (draft: Draft): void => {
+  const editForm = (draft: FieldDraft): void => {
     setForm(draft);
     setJson(undefined);
   };
@@ -122,9 +123,25 @@ export function TryForm({ selector, tool }: { selector: ToolSelector; tool: Tool
         {EFFECTS[effect]} <CopyNote selector={target} />
       </Note>
       <div class="spread">
-        <Choice label="Arguments as" value={isJson} onChange={setIsJson} options={[[false, 'Form'], [true, 'JSON']]} />
+        <Choice
+          label="Arguments as"
+          value={isJson}
+          onChange={setIsJson}
+          options={[
+            [false, 'Form'],
+            [true, 'JSON'],
+          ]}
+        />
         {tool.relay !== null && (
-          <Choice label="Run in" value={isSeparate} onChange={setSeparate} options={[[false, "The window's copy"], [true, 'A separate copy']]} />
+          <Choice
+            label="Run in"
+            value={isSeparate}
+            onChange={setSeparate}
+            options={[
+              [false, "The window's copy"],
+              [true, 'A separate copy'],
+            ]}
+          />
         )}
       </div>
       {isJson ? (

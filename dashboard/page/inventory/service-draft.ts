@@ -1,9 +1,9 @@
 import { UsageError } from '../../../src/core/errors.ts';
 import type { JsonObject } from '../../../src/core/json.ts';
 import type { ServiceCommand, ServiceEntry } from '../../../src/core/settings.ts';
-import type { ServiceChoices } from '../../../src/operations/supervision/edit-service.ts';
+import type { ServiceChoices } from '../../../src/operations/services/edit-service.ts';
 import { joinWords, splitWords } from '../../../src/repair/facts/words.ts';
-import { type Pair, pairChanges, storedPairs } from '../inventory/draft.ts';
+import { type Pair, pairChanges, storedPairs } from './draft.ts';
 
 export type ProbeKind = keyof ServiceEntry['probe'];
 

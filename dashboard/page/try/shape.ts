@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, listAt, stringAt, valueAt } from '../../../../src/core/json.ts';
+import { isObject, type JsonObject, listAt, stringAt, valueAt } from '../../../src/core/json.ts';
 
 /** References can make a small schema stand for a huge one. What lies past either limit is typed as JSON. */
 const MAX_PARTS = 2000;

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../../../src/core/errors.ts';
-import { type Actions, act, type InputOf, type OutputOf } from '../../data/requests.ts';
+import { messageOf } from '../../../src/core/errors.ts';
+import { type Actions, act, type InputOf, type OutputOf } from '../data/requests.ts';
 
 export type CallState =
   | { step: 'running' }
@@ -27,7 +27,7 @@ export function useCall(): ToolCall {
     const startedAt = performance.now();
     setState({ step: 'running' });
     try {
-      setState({ step: 'answered', result: await act('call', request, [], signal) });
+      setState({ step: 'answered', result: await act('call', request) });
     } catch (error) {
       const ms = performance.now() - startedAt;
       setState(signal.aborted ? { step: 'cancelled', ms } : { step: 'failed', message: messageOf(error), ms });

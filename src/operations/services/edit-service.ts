@@ -21,11 +21,11 @@ import { checkEdit, editInventory } from '../../sync/edit-inventory.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { inventoryTarget } from '../../sync/engine/target.ts';
 import { checkWritten } from '../repair/setup/outcome.ts';
+import { entryOf, stopService } from '../supervision/services.ts';
+import type { CopyEffect } from '../supervision/take-effect.ts';
 import { followChanges } from '../sync/follow.ts';
 import { asOneChange, changeWholeFile } from '../sync/one-change.ts';
 import { saveSecrets } from '../sync/replace-secret.ts';
-import { entryOf, stopService } from './services.ts';
-import type { CopyEffect } from './take-effect.ts';
 
 export interface ServiceRequest {
   name: string;
@@ -89,7 +89,11 @@ function validService(context: Context, name: string, entry: JsonObject): Servic
 }
 
 /** The service with a reference in place of each literal secret, and the values to store. */
-function withoutLiterals(context: Context, name: string, given: ServiceEntry): { entry: ServiceEntry; secrets: Secrets } {
+function withoutLiterals(
+  context: Context,
+  name: string,
+  given: ServiceEntry,
+): { entry: ServiceEntry; secrets: Secrets } {
   const [stored, marks] = [readSecretValues(context), readMarks(context.stateDir)];
   const secrets: Secrets = {};
   const hide = <Part extends Partial<ServiceCommand> & { url?: string }>(part: Part): Part => {
@@ -99,11 +103,18 @@ function withoutLiterals(context: Context, name: string, given: ServiceEntry): {
   };
   const { start, stop, probe } = given;
   const http = probe.http && { http: hide({ url: probe.http }).url };
-  return { entry: { ...given, start: hide(start), probe: { ...probe, ...http }, ...(stop && { stop: hide(stop) }) }, secrets };
+  return {
+    entry: { ...given, start: hide(start), probe: { ...probe, ...http }, ...(stop && { stop: hide(stop) }) },
+    secrets,
+  };
 }
 
 /** The entries that change when exactly these servers need the service. One that is left empty goes. */
-function relinked(settings: Settings, name: string, neededBy: readonly string[]): Map<string, InventoryEntry | undefined> {
+function relinked(
+  settings: Settings,
+  name: string,
+  neededBy: readonly string[],
+): Map<string, InventoryEntry | undefined> {
   const changed = new Map<string, InventoryEntry | undefined>();
   for (const server of new Set([...neededBy, ...Object.keys(settings.servers)])) {
     const { needsService, ...rest } = entryNamed(settings, server) ?? {};
@@ -125,8 +136,9 @@ async function write(
   const { stateDir } = context;
   const old = valueAt(settings.services, name);
   const editService = (config: ConfigDocument): void => {
-    if (!entry) return config.remove(['services', name]);
-    if (!old) return config.set(['services', name], entry);
+    if (!entry) config.remove(['services', name]);
+    else if (!old) config.set(['services', name], entry);
+    if (!entry || !old) return;
     // Field by field, so that the comments on the others stay.
     for (const field of Object.keys({ ...old, ...entry })) {
       const value = valueAt(entry, field);
@@ -147,7 +159,9 @@ async function write(
   };
   const writeService = async (): Promise<unknown> =>
     isDeepStrictEqual(old, entry) ||
-    checkWritten(await changeWholeFile(context, { file: configFile(stateDir), client: null, edit: editText }, { write: true }));
+    checkWritten(
+      await changeWholeFile(context, { file: configFile(stateDir), client: null, edit: editText }, { write: true }),
+    );
   const writeLinks = async (): Promise<unknown> => links.size === 0 || editInventory(stateDir, editLinks);
 
   checkEdit(stateDir, (config) => {
@@ -166,7 +180,10 @@ async function write(
   });
   const { address } = inventoryTarget(context);
   const changes = [...links].map(([server, after]) => {
-    const sides = { before: { value: entryNamed(settings, server) }, after: { value: after } };
+    const sides = {
+      before: { value: entryNamed(settings, server), entry: undefined },
+      after: { value: after, entry: undefined },
+    };
     return { address, name: server, project: null, ...sides };
   });
   const plan: Plan = { action: 'edit', written: true, ok: true, files: [], notices: [] };
@@ -183,7 +200,8 @@ function commandLines({ start, stop, requires, ...rest }: ServiceEntry): (string
     ...launchLines(start),
     `  is up when this answers: ${JSON.stringify(endpointOf({ start, ...rest }))}`,
     ...launchLines(stop ?? {}).map((line) => `  to stop, ${line.trimStart()}`),
-    stop?.match !== undefined && `  to stop, ends every process whose command line holds: ${JSON.stringify(stop.match)}`,
+    stop?.match !== undefined &&
+      `  to stop, ends every process whose command line holds: ${JSON.stringify(stop.match)}`,
     requires !== undefined && `  first starts: ${JSON.stringify(requires)}`,
   ];
 }
@@ -230,7 +248,8 @@ export async function removeService(context: Context, name: string): Promise<Pic
   await insist(context, [
     `Remove the host service "${name}"? Undo on the Inventory page brings it back.`,
     own.length > 0 && 'It is running, and will be stopped.',
-    links.size > 0 && `Calls to ${JSON.stringify([...links.keys()])} will no longer start it, and their running copies restart.`,
+    links.size > 0 &&
+      `Calls to ${JSON.stringify([...links.keys()])} will no longer start it, and their running copies restart.`,
   ]);
   if (own.length > 0) await stopService(context, name);
   return { copies: await write(context, loadSettings(context), name, undefined, links) };

@@ -1,16 +1,16 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useId } from 'preact/hooks';
-import { Button } from '../../ui/button.tsx';
-import { Output } from '../../ui/text.tsx';
-import { type Draft, type Faults, pathTo, valueIfEmpty } from './draft.ts';
+import { Button } from '../ui/button.tsx';
+import { Output } from '../ui/text.tsx';
+import { type Faults, type FieldDraft, pathTo, valueIfEmpty } from './draft.ts';
 import { labelOf, type Shape } from './shape.ts';
 
 interface FieldProps<Of extends Shape = Shape> {
   name: string;
   shape: Of;
   isRequired: boolean;
-  draft: Draft | undefined;
-  onChange(draft: Draft): void;
+  draft: FieldDraft | undefined;
+  onChange(draft: FieldDraft): void;
   path: string;
   faults: Faults;
 }
@@ -60,15 +60,18 @@ function Remarks({ id, shape, path, faults }: FieldProps & { id: string }): VNod
   );
 }
 
-function withPart(draft: Draft | undefined, index: number, part: Draft): Draft {
+function withPart(draft: FieldDraft | undefined, index: number, part: FieldDraft): FieldDraft {
   const parts = [...(draft?.parts ?? [])];
   parts[index] = part;
   return { ...draft, parts };
 }
 
 /** The props of the field for one item, property or variant. */
-function partOf({ draft, onChange, path, faults }: FieldProps, index: number): Omit<FieldProps, 'name' | 'shape' | 'isRequired'> {
-  const change = (part: Draft): void => onChange(withPart(draft, index, part));
+function partOf(
+  { draft, onChange, path, faults }: FieldProps,
+  index: number,
+): Omit<FieldProps, 'name' | 'shape' | 'isRequired'> {
+  const change = (part: FieldDraft): void => onChange(withPart(draft, index, part));
   return { draft: draft?.parts?.[index], onChange: change, path: pathTo(path, index), faults };
 }
 
@@ -144,7 +147,12 @@ function Items(props: FieldProps<ShapeOf<'list'>>): VNode {
     <Group {...props}>
       {items.map((_item, index) => (
         <div key={index} class="item">
-          <ArgumentField {...partOf(props, index)} name={`${name} ${index + 1}`} shape={shape.item} isRequired={false} />
+          <ArgumentField
+            {...partOf(props, index)}
+            name={`${name} ${index + 1}`}
+            shape={shape.item}
+            isRequired={false}
+          />
           <Button
             kind="ghost"
             icon="close"

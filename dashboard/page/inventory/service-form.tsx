@@ -1,23 +1,27 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ServiceChange, ServiceChoices } from '../../../src/operations/supervision/edit-service.ts';
+import type { ServiceChange, ServiceChoices } from '../../../src/operations/services/edit-service.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act, unlockedRequest } from '../data/requests.ts';
 import { queryString } from '../data/route.ts';
 import { CopyEffects } from '../edit/review-edit.tsx';
 import { matches } from '../format.ts';
-import { Pairs } from '../inventory/server-form.tsx';
 import { MissingSecrets } from '../missing-secrets.tsx';
 import { Button } from '../ui/button.tsx';
 import { type Bound, Choice, Field, Form, Search, Tick } from '../ui/fields.tsx';
 import { announce } from '../ui/toasts.tsx';
-import { changesOf, draftOf, type ProbeKind, type ServiceDraft } from './draft.ts';
+import { Pairs } from './server-form.tsx';
+import { changesOf, draftOf, type ProbeKind, type ServiceDraft } from './service-draft.ts';
 
 /** A longer list of names gets a search. */
 const FEW_NAMES = 12;
 
 const PROBES: Record<ProbeKind, { choice: string; label: string; hint: string }> = {
-  tcp: { choice: 'A port is open', label: 'Port', hint: 'A port such as 5432, or a host and a port such as localhost:5432.' },
+  tcp: {
+    choice: 'A port is open',
+    label: 'Port',
+    hint: 'A port such as 5432, or a host and a port such as localhost:5432.',
+  },
   http: { choice: 'A URL answers', label: 'URL', hint: 'An address such as http://127.0.0.1:9222/json/version.' },
   process: {
     choice: 'A process runs',
@@ -25,7 +29,10 @@ const PROBES: Record<ProbeKind, { choice: string; label: string; hint: string }>
     hint: 'Choose text that only this program has. It shows that the program runs, not that it is ready.',
   },
 };
-const PROBE_CHOICES = Object.entries(PROBES).map(([kind, { choice }]): [ProbeKind, string] => [kind as ProbeKind, choice]);
+const PROBE_CHOICES = Object.entries(PROBES).map(([kind, { choice }]): [ProbeKind, string] => [
+  kind as ProbeKind,
+  choice,
+]);
 
 function Names({ label, value, onChange, names }: Bound<string[]> & { names: string[] }): VNode {
   const [search, setSearch] = useState('');
@@ -102,7 +109,12 @@ function ServiceForm({ service, choices, onSaved }: ServiceFormProps): VNode {
           <Field label="Name" value={name} onChange={setName} required />
         </>
       )}
-      <Field label="Start command" hint="The program and its arguments. Put quotes around any that hold a space." required {...bound('start')} />
+      <Field
+        label="Start command"
+        hint="The program and its arguments. Put quotes around any that hold a space."
+        required
+        {...bound('start')}
+      />
       <fieldset class="stack tight">
         <legend>It is up when</legend>
         <Choice label="Kind of check" options={PROBE_CHOICES} {...bound('probeKind')} />
@@ -110,7 +122,12 @@ function ServiceForm({ service, choices, onSaved }: ServiceFormProps): VNode {
       </fieldset>
       {servers.length > 0 && (
         <div class="stack tight">
-          <Names label="Servers that need it" names={servers.map((one) => one.name)} value={neededBy} onChange={setNeededBy} />
+          <Names
+            label="Servers that need it"
+            names={servers.map((one) => one.name)}
+            value={neededBy}
+            onChange={setNeededBy}
+          />
           {remarks.map((remark) => remark && <small key={remark}>{remark}</small>)}
         </div>
       )}
@@ -119,10 +136,20 @@ function ServiceForm({ service, choices, onSaved }: ServiceFormProps): VNode {
         <div class="stack">
           <Field label="Working folder" placeholder="Your home folder" {...bound('cwd')} />
           <Pairs label="Variable" {...bound('env')} />
-          <Field label="Stop command" hint="It is needed for a program that goes into the background, as docker start does." {...bound('stop')} />
-          <Field label="Also stop processes with this text" hint="Choose text that only this program's command line has, such as its port." {...bound('match')} />
+          <Field
+            label="Stop command"
+            hint="It is needed for a program that goes into the background, as docker start does."
+            {...bound('stop')}
+          />
+          <Field
+            label="Also stop processes with this text"
+            hint="Choose text that only this program's command line has, such as its port."
+            {...bound('match')}
+          />
           <Field label="Seconds that it may take to start" placeholder="60" {...bound('seconds')} />
-          {otherServices.length > 0 && <Names label="Services to start first" names={otherServices} {...bound('requires')} />}
+          {otherServices.length > 0 && (
+            <Names label="Services to start first" names={otherServices} {...bound('requires')} />
+          )}
           <Field label="Label" {...bound('label')} />
           <Field label="What it is for" {...bound('why')} />
         </div>

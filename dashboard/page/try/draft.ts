@@ -1,13 +1,13 @@
-import { isRounded, tryParseJson } from '../../../../src/core/json.ts';
+import { isRounded, tryParseJson } from '../../../src/core/json.ts';
 import type { Shape } from './shape.ts';
 
 /** What the user has put in a field. Each kind of shape uses its own members. */
-export interface Draft {
+export interface FieldDraft {
   text?: string;
   /** The index of an option or of a variant. */
   chosen?: number;
   /** A list's items, an object's properties in their order, or each variant's value. */
-  parts?: (Draft | undefined)[];
+  parts?: (FieldDraft | undefined)[];
 }
 
 /** Messages by the path of their field. */
@@ -18,7 +18,7 @@ export const pathTo = (path: string, index: number): string => `${path}/${index}
 const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 
 /** An item that was added and left empty counts as not there. */
-function isFilled({ text, chosen, parts = [] }: Draft = {}, shape: Shape): boolean {
+function isFilled({ text, chosen, parts = [] }: FieldDraft = {}, shape: Shape): boolean {
   if (shape.kind === 'text') return Boolean(text);
   if (shape.kind === 'choice' || shape.kind === 'variants') return chosen !== undefined;
   if (shape.kind === 'list') return parts.some((part) => isFilled(part, shape.item));
@@ -43,7 +43,7 @@ export function valueIfEmpty(shape: Shape): unknown {
 }
 
 /** The value of a field that must have one. Its faults, and those of the fields within it, are added to `faults`. */
-export function valueOf(draft: Draft | undefined, shape: Shape, faults: Faults, path = ''): unknown {
+export function fieldValue(draft: FieldDraft | undefined, shape: Shape, faults: Faults, path = ''): unknown {
   const { text = '', chosen = -1, parts = [] } = draft ?? {};
   const refuse = (message: string): undefined => void faults.set(path, message);
   const isEmpty = !isFilled(draft, shape);
@@ -51,14 +51,14 @@ export function valueOf(draft: Draft | undefined, shape: Shape, faults: Faults, 
   if (shape.kind === 'object') {
     const given = shape.properties.flatMap(({ name, isRequired, shape: inner }, index) =>
       isRequired || isFilled(parts[index], inner)
-        ? [[name, valueOf(parts[index], inner, faults, pathTo(path, index))]]
+        ? [[name, fieldValue(parts[index], inner, faults, pathTo(path, index))]]
         : [],
     );
     return Object.fromEntries(given);
   }
   if (shape.kind === 'list') {
     const items = parts.flatMap((part, index) =>
-      isFilled(part, shape.item) ? [valueOf(part, shape.item, faults, pathTo(path, index))] : [],
+      isFilled(part, shape.item) ? [fieldValue(part, shape.item, faults, pathTo(path, index))] : [],
     );
     if (items.length < shape.minItems) refuse(`Give ${shape.minItems} or more items.`);
     return items;
@@ -68,7 +68,7 @@ export function valueOf(draft: Draft | undefined, shape: Shape, faults: Faults, 
   if (shape.kind === 'choice') return shape.options[chosen]?.value;
   if (shape.kind === 'variants') {
     const variant = shape.variants[chosen];
-    return variant && valueOf(parts[chosen], variant, faults, pathTo(path, chosen));
+    return variant && fieldValue(parts[chosen], variant, faults, pathTo(path, chosen));
   }
   if (shape.kind === 'number') {
     const fault = numberFault(text.trim(), shape);
