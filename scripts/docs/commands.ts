@@ -23,7 +23,7 @@ These \`--json\` fields are stable. Others may be added.
 
 | Command | JSON |
 |---|---|
-| \`status\` | \`{servers: [{name, client, state, supervised, pid, uptimeMs, restarts, latencyMs, lastSeen, memoryBytes, error, sharedBy, hostPid, fallback}], memoryBytes, savings}\`, with a row for each copy |
+| \`status\` | \`{servers: [{name, client, state, supervised, pid, uptimeMs, restarts, latencyMs, lastSeen, memoryBytes, error}], memoryBytes, savings}\`, with a row for each copy |
 | \`history\` | \`{events: [{time, type, exitCode, signal, stderr}]}\`, oldest first |
 | \`logs\` | \`{lines: [{time, kind, text, tool, ok, ms}]}\`, where \`kind\` is \`stderr\` or \`call\` |
 | \`inventory\` | \`{servers: [{name, client, scope, file, transport, command, args, url, enabled, supervised}], problems: [{file, message}], own, shared, drift, omitted}\` |
@@ -32,6 +32,8 @@ These \`--json\` fields are stable. Others may be added.
 | \`update\` | \`{servers: [{name, clients, project, package, kind, pinned, current, previous, latest, outdated, fallback, error}]}\` |
 | \`edit\`, \`secret set\` | \`copies\`, each with its [\`outcome\`](supervision.md#edits) |
 | \`import\` | \`disagreements\` and \`missingSecrets\` |
+
+In \`status\`, a shared server's rows have \`sharedBy\` and \`hostPid\`, and a server that runs a kept release has \`fallback\`.
 
 In \`inventory\`, \`own\` lists the inventory's servers, \`shared\` the commands that several clients have, and \`drift\` the names whose definitions differ.
 A row may also have \`isManager\`, \`approved\`, \`alsoReadBy\`, \`overriddenBy\`, \`disabledBy\`, \`disabledHere\` and \`disabledInProjects\`.

@@ -1,4 +1,4 @@
-// Each case works without a relay, and names a point where a relay acts by itself. docs/reference/supervision.md lists those.
+// Each case works without a relay, and names a point where a relay acts by itself.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { HELLO, isAlive } from '../../support/peer.js';
