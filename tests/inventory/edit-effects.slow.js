@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
-import { rawClient, strict, strictServer } from '../support/peer.js';
+import { isAlive, rawClient, strict, strictServer } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
 import { CURSOR, dataOf } from '../sync/support.js';
 
@@ -47,4 +47,14 @@ test('once sharing is off, no restart speaks of it', async () => {
   expect(JSON.stringify(copies)).not.toContain('share');
   expect(await processes()).toBe(2);
   expect((await box.cli(['restart', 'db', '--force', '--all-windows'])).stdout).not.toContain('share');
+});
+
+test('a new idle stop reaches a copy that is running', async () => {
+  const { box, connect } = await supervised('adopted', 'trace=true');
+  const client = await connect();
+  const { pid } = await client.state();
+  const { copies } = await box.json(['edit', 'db', '--yes', '--set', 'health.idleStopMs=500']);
+  expect(copies).toMatchObject([{ outcome: 'updated', message: 'It has the change.' }]);
+  await expect.poll(() => isAlive(pid)).toBe(false);
+  expect((await client.state()).pid).not.toBe(pid);
 });

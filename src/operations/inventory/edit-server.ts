@@ -235,7 +235,11 @@ async function change(context: Context, given: EditRequest, asker: Asker, action
     }),
   );
   const enabled = request.entry?.enabled === undefined ? undefined : request.entry.enabled !== false;
-  const options = Object.keys(fieldsOf(request.entry ?? {}, () => true));
+  // A relay takes up a new idle stop at once, unlike the rest of `health`.
+  const healthOf = ({ health }: InventoryEntry = {}): object => ({ ...health, idleStopMs: 0 });
+  const isIdleStop = (field: string): boolean =>
+    field === 'health' && isDeepStrictEqual(healthOf(shown.places.old), healthOf(draft.entry));
+  const options = Object.keys(fieldsOf(request.entry, (field) => !isIdleStop(field)));
   const effects = {
     relaunches: relaunchTest(draft, request, result),
     enabled,

@@ -4,6 +4,7 @@ import type { InventoryEntry } from '../../../core/settings.ts';
 import type { Context } from '../../../servers/context.ts';
 import { foreignOwner } from '../../../sync/edit/jobs.ts';
 import { definitionIn, identityOf } from '../../../sync/entries/definitions.ts';
+import { packageEntries, withInventory } from '../../versions/entries.ts';
 import { type Reach, reachOf } from '../inventory.ts';
 import { writtenIn } from './launch.ts';
 import { allPlaces, clientsOf, type Place } from './places.ts';
@@ -26,11 +27,15 @@ export interface EditableServer {
   options: Pick<InventoryEntry, 'why' | 'notes' | 'supervise' | 'share' | 'projects' | 'trace' | 'watch' | 'health'>;
   /** The clients in which no option holds, since they start it without a relay. */
   withoutRelay: string[];
+  /** The folders that have limits of their own for it. */
+  limitedIn: string[];
+  /** It runs a published package, which may have another version. */
+  runsPackage: boolean;
 }
 
 /** What a form needs in order to edit a server wherever it lives. It holds no value of a variable or a header. */
 export async function editableServer(context: Context, { name, project }: ServerSelector): Promise<EditableServer> {
-  const { places, old, isDefined, redactor } = await allPlaces(context, name, project);
+  const { places, old, isDefined, redactor, running } = await allPlaces(context, name, project);
   const entry: InventoryEntry = old ?? {};
   const targetOf = (fields: DefinitionFields, members: Place[]): EditTarget => ({
     ...reachOf(fields, redactor),
@@ -64,6 +69,8 @@ export async function editableServer(context: Context, { name, project }: Server
     name,
     targets,
     options: redactor.data({ why, notes, supervise, share, projects, trace, watch, health }),
+    limitedIn: Object.keys(entry.byProject ?? {}),
+    runsPackage: packageEntries(context, withInventory(running)).entries.length > 0,
     withoutRelay: clientsOf(places.filter(({ hasRelay }) => !hasRelay)),
   };
 }

@@ -30,6 +30,8 @@ export interface ClientSwitches {
   /** The other clients that load this same entry, and so get the same tools. */
   alsoReadBy: string[];
   hidden: HiddenTool[];
+  /** The further tools that the limits of the project hide there. */
+  hiddenInFolder: string[];
 }
 
 /** For each client that has the server in `project`, or else for every project, the tools that it hides and how. */
@@ -56,6 +58,8 @@ export async function toolSwitches(
         ),
         isForAll: !isToolShown(tool, [entry?.tools ?? {}]),
       }));
+    const inFolder = toolListsIn(entry, { client: server.client, project: project ?? null }, context.userHome);
+    const hiddenInFolder = [...tools].filter((tool) => isToolShown(tool, lists) && !isToolShown(tool, inFolder));
     return {
       client: server.client,
       clientName: file?.client.name ?? server.client,
@@ -63,7 +67,7 @@ export async function toolSwitches(
       by: hasRelay ? 'relay' : hasList && !owner ? 'entry' : null,
       owner,
       alsoReadBy: server.alsoReadBy,
-      hidden: redactor.data(hidden),
+      ...redactor.data({ hidden, hiddenInFolder }),
     };
   };
   const inReach = places.filter(
