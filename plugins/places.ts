@@ -23,6 +23,12 @@ function applicationFolder({ userHome, env, platform }: Surroundings): string {
   return env.XDG_CONFIG_HOME || `${userHome}/.config`;
 }
 
+/** The variables that the path rules in these descriptors depend on. */
+export function placeVariables(descriptors: readonly object[]): string[] {
+  const named = JSON.stringify(descriptors).match(/(?<="\$)\w+(?=[/"])/g) ?? [];
+  return ['APPDATA', 'XDG_CONFIG_HOME', ...named];
+}
+
 function rootOf(head: string, machine: Surroundings): string | undefined {
   if (head === '~') return machine.userHome;
   if (head === '<APP>') return applicationFolder(machine);

@@ -49,7 +49,8 @@ export function findClientFiles(
   const general = [...filesInScope(machine, client, 'user'), ...filesInScope(machine, client, 'system')].sort(
     (a, b) => rankOf(a) - rankOf(b),
   );
-  const known = knownProjects(new ClientSettings(machine, client, documents, { files: general }));
+  const trusted = knownProjects(new ClientSettings(machine, client, documents, { files: general }));
+  const known = [...trusted, ...(machine.projects ?? []).toSorted()];
   const projects = [...new Set(known.filter((project) => !current.includes(project))), ...current];
   const above = filesAbove(machine, client, current[0]);
   const inProjects = projects

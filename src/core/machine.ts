@@ -6,6 +6,8 @@ export interface Machine {
   stateDir: string;
   userHome: string;
   cwd: string;
+  /** Other folders whose project files are read too, besides those that clients have on record. */
+  projects?: readonly string[];
   env: Environment;
   platform: NodeJS.Platform;
   /** Stands in for `/` in the paths of clients' system files. */

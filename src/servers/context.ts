@@ -9,6 +9,16 @@ import { nativePath } from '../system/folders.ts';
 /** `unavailable` where this front has no way to ask the user. */
 export type Consent = 'yes' | 'no' | 'unavailable';
 
+/** A question about a change, for a front that lays it out itself. */
+export interface QuestionParts {
+  title: string;
+  lines: string[];
+  diff: string;
+  ending?: string;
+  /** The variables whose values are asked for after a yes. */
+  needs: string[];
+}
+
 export interface ValueRequest {
   /** The server that needs them. */
   about: string;
@@ -34,7 +44,7 @@ export interface Context extends Machine {
   /** Where the request comes from, as far as that is known. */
   caller: Caller;
   /** Asks the user in person. Nothing that a model sets counts as an answer. */
-  confirm(question: string): Promise<Consent>;
+  confirm(question: string, parts?: QuestionParts): Promise<Consent>;
   /** Asks the user for secrets, by a way that no model sees. Undefined where they cannot or will not give them. */
   askValues?(request: ValueRequest): Promise<Record<string, string> | undefined>;
   /** Fetches the keychain's values, for the redactor to know them. */

@@ -1,5 +1,6 @@
 // The one rule for what counts as a server, and as a problem. The dashboard's page imports this, so it uses nothing of Node's.
 import { groupBy } from '../core/group-by.ts';
+import { serverKey } from '../core/server-key.ts';
 import type { ServerState } from '../core/servers.ts';
 import type { StatusRow } from '../operations/supervision/status.ts';
 import { worstFirst } from './states.ts';
@@ -34,7 +35,7 @@ export const isTroubled = (one: Stated): boolean => ['failed', 'dropped', 'degra
 /** The worst first. Namesakes that start different things stay apart. */
 export function groupServers(rows: readonly StatusRow[]): ServerGroup[] {
   const ranked = worstFirst(rows.map((row) => ({ row, state: settledState(row) })));
-  return [...groupBy(ranked, ({ row }) => `${row.variant} ${row.name}`)].flatMap(([key, members]) => {
+  return [...groupBy(ranked, ({ row }) => serverKey(row))].flatMap(([key, members]) => {
     const [worst] = members;
     const copies = members.map(({ row }) => row);
     return worst ? { key, name: worst.row.name, state: worst.state, lead: worst.row, rows: copies } : [];

@@ -1,39 +1,19 @@
 import type { VNode } from 'preact';
 import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
 import { groupServers } from '../../../src/views/server-groups.ts';
-import { openDialog } from '../base/dialogs.tsx';
-import { act, insist } from '../data/requests.ts';
-import { counted } from '../format.ts';
+import { act } from '../data/requests.ts';
 import { openServerForm } from '../inventory/server-form.tsx';
 import { openPaste } from '../inventory/transfer.tsx';
-import { DiagnosisCard } from '../parts/diagnosis.tsx';
 import { Problems, Remarks } from '../parts/problems.tsx';
+import { SetupRepairs, useOffers } from '../repair/offers.tsx';
 import { review } from '../review.tsx';
-import { GOOD, INFO } from '../ui/badge.tsx';
+import { INFO, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { FileProblems, Note, Panel } from '../ui/layout.tsx';
+import { checkAll } from './checkup.tsx';
 import { Headline } from './headline.tsx';
+import { Savings } from './savings.tsx';
 import { ServerTable } from './table.tsx';
-
-async function checkAll(): Promise<void> {
-  await insist({
-    title: 'Check every server',
-    text: 'This starts each enabled server that is not running, lists its tools and stops it again. It can take a while.',
-    yes: 'Check them',
-  });
-  const { servers, problems } = await act('doctor', {});
-  const unwell = servers.filter(({ condition }) => condition !== 'working');
-  const working = servers.length - unwell.length;
-  void openDialog('Checkup', () => (
-    <>
-      {working > 0 && <Note look={GOOD}>{counted(working, 'server')} answered without a fault.</Note>}
-      <FileProblems problems={problems} />
-      {unwell.map((diagnosis, index) => (
-        <DiagnosisCard key={index} diagnosis={diagnosis} />
-      ))}
-    </>
-  ));
-}
 
 function FirstSteps(): VNode {
   return (
@@ -60,10 +40,19 @@ function FirstSteps(): VNode {
   );
 }
 
-function AdoptionHint({ servers }: { servers: readonly StatusRow[] }): VNode | null {
-  // An inventory server that no client has yet is no sign that the user knows of adopting.
-  const inClients = servers.filter(({ client, relay }) => client !== null || relay !== null);
-  if (inClients.length === 0 || inClients.some(({ supervised }) => supervised)) return null;
+function AdoptAll({ kind }: { kind?: 'primary' }): VNode {
+  return (
+    <Button kind={kind} icon="shield" onClick={() => review({ action: 'adopt' })}>
+      Adopt all
+    </Button>
+  );
+}
+
+/** An inventory server that no client has yet is no sign that the user knows of adopting. */
+const knowsAdopting = (servers: readonly StatusRow[]): boolean =>
+  servers.some(({ client, relay, supervised }) => supervised && (client !== null || relay !== null));
+
+function AdoptionHint(): VNode {
   return (
     <Note look={INFO}>
       <div class="spread">
@@ -71,9 +60,7 @@ function AdoptionHint({ servers }: { servers: readonly StatusRow[] }): VNode | n
           Your clients run their servers on their own, so one that crashes stays down. Adopting puts a relay in front of
           each, which restarts it and says why it failed. You see the diff first, and can undo it.
         </p>
-        <Button kind="primary" icon="shield" onClick={() => review({ action: 'adopt' })}>
-          Adopt all
-        </Button>
+        <AdoptAll kind="primary" />
       </div>
     </Note>
   );
@@ -95,23 +82,36 @@ function NewServers({ servers }: { servers: Status['newServers'] }): VNode {
 }
 
 export function OverviewPage({ status }: { status: Status }): VNode {
-  const { servers, newServers, problems } = status;
+  const { servers, newServers, problems, services, savings } = status;
+  const groups = groupServers(servers);
+  const offers = useOffers(servers, problems);
+  const ofSetup = offers.data?.others ?? [];
   const isEmpty = servers.length === 0;
+  const mayAdopt = servers.some(({ adoption }) => adoption === 'all');
+  const explainsAdopting = mayAdopt && newServers.length === 0 && !knowsAdopting(servers);
   return (
     <>
-      <Headline servers={groupServers(servers)}>
+      <Headline servers={groups}>
+        {mayAdopt && !explainsAdopting && <AdoptAll />}
         {!isEmpty && (
-          <Button icon="pulse" onClick={checkAll}>
+          <Button icon="pulse" onClick={() => checkAll(groups)}>
             Check all
           </Button>
         )}
       </Headline>
-      <Problems servers={servers} />
+      <Problems groups={groups} offers={offers} services={services} />
+      {offers.error && <Note look={WARN}>We could not look for repairs. {offers.error}</Note>}
       <FileProblems problems={problems} />
-      <Remarks status={status} />
+      {problems.length > 0 && offers.data && ofSetup.length === 0 && (
+        <p class="lead">We know of no automatic repair for {problems.length === 1 ? 'that file' : 'those files'}.</p>
+      )}
+      <SetupRepairs repairs={ofSetup} />
+      <Remarks status={status} groups={groups} />
       {isEmpty && <FirstSteps />}
-      {newServers.length > 0 ? <NewServers servers={newServers} /> : <AdoptionHint servers={servers} />}
-      {!isEmpty && <ServerTable servers={servers} />}
+      {newServers.length > 0 && <NewServers servers={newServers} />}
+      {explainsAdopting && <AdoptionHint />}
+      {!isEmpty && <ServerTable groups={groups} />}
+      <Savings savings={savings} />
     </>
   );
 }

@@ -1,16 +1,20 @@
 import type { VNode } from 'preact';
-import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { ServerIdentity, ServerSelector } from '../../../src/core/servers.ts';
-import type { StatusRow } from '../../../src/operations/supervision/status.ts';
+import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
 import { openDialog } from '../base/dialogs.tsx';
-import { act, insist } from '../data/requests.ts';
+import { act } from '../data/requests.ts';
+import { reviewEdit } from '../edit/review-edit.tsx';
 import { review } from '../review.tsx';
-import { VerbButton } from '../ui/button.tsx';
-import { announce, complain } from '../ui/toasts.tsx';
+import { Button, VerbButton } from '../ui/button.tsx';
 import { ProbeResult } from './inspection.tsx';
+import { restartCopies } from './restart.ts';
 
 interface Props {
   row: StatusRow;
+  /** All the copies that it acts on, where that is not just `row`. */
+  rows?: readonly StatusRow[];
+  /** What it acts on, where the server's name does not say. */
+  label?: string;
   /** For a row of a table. */
   compact?: boolean;
 }
@@ -19,33 +23,64 @@ export function selectorOf({ name, client, project }: ServerIdentity): ServerSel
   return { name, client: client ?? undefined, project: project ?? undefined };
 }
 
-export function RestartButton({ row: { name, relay, state }, compact }: Props): VNode | null {
-  if (relay === null) return null;
-  const restart = async (): Promise<void> => {
-    // Without force, a server that has recovered since it was drawn is left alone.
-    const force = state !== 'failed' && state !== 'dropped';
-    const text = `It is ${state}. A restart loses what it holds in memory, and fails the calls that it is working on.`;
-    if (force) await insist({ title: `Restart ${name}?`, text, yes: 'Restart' });
-    const { ok, servers } = await act('restart', { name, relay, force });
-    for (const { message } of servers) (ok ? announce : complain)(`${name}: ${forPeople(message)}`);
-  };
-  return <VerbButton kind={compact ? 'ghost' : undefined} icon="restart" verb="Restart" of={name} onClick={restart} />;
+export function RestartButton({ row, rows = [row], label = row.name, compact }: Props): VNode | null {
+  const relayed = rows.filter(({ relay, enabled }) => relay !== null && enabled);
+  if (relayed.length === 0) return null;
+  const restart = (): Promise<void> => restartCopies(row.name, relayed);
+  return <VerbButton kind={compact ? 'ghost' : undefined} icon="restart" verb="Restart" of={label} onClick={restart} />;
 }
 
-export function ProbeButton({ row, compact }: Props): VNode {
+export function ProbeButton({ row, label = row.name, compact }: Props): VNode {
   const probe = async (): Promise<void> => {
     const report = await act('probe', selectorOf(row));
     void openDialog(`Probe of ${row.name}`, () => <ProbeResult report={report} />);
   };
-  return <VerbButton kind={compact ? 'ghost' : undefined} icon="pulse" verb="Probe" of={row.name} onClick={probe} />;
+  return <VerbButton kind={compact ? 'ghost' : undefined} icon="pulse" verb="Probe" of={label} onClick={probe} />;
 }
 
-export function AdoptButton({ row, compact, clients }: Props & { clients: (string | null)[] }): VNode | null {
-  const { name, supervised, scope } = row;
-  if (supervised || scope === null) return null;
+/** `clients` narrows it, and is by default those of the copies. */
+export function AdoptButton({
+  row,
+  rows = [row],
+  label = row.name,
+  compact,
+  clients,
+}: Props & { clients?: (string | null)[] }): VNode | null {
+  const direct = rows.filter(({ adoption }) => adoption !== null);
+  if (direct.length === 0) return null;
   // A user-wide entry runs in a project, and does not live there.
-  const project = scope === 'user' ? undefined : (row.project ?? undefined);
-  const adopt = (): Promise<void> =>
-    review({ action: 'adopt', names: [name], clients: clients.filter((id) => id !== null), project });
-  return <VerbButton kind={compact ? 'ghost' : 'primary'} icon="shield" verb="Adopt" of={name} onClick={adopt} />;
+  const project = direct.find(({ scope }) => scope !== 'user')?.project ?? undefined;
+  const ids = [...new Set(clients ?? direct.map(({ client }) => client))].filter((id) => id !== null);
+  const adopt = (): Promise<void> => review({ action: 'adopt', names: [row.name], clients: ids, project });
+  return <VerbButton kind={compact ? 'ghost' : undefined} icon="shield" verb="Adopt" of={label} onClick={adopt} />;
+}
+
+export function ServiceButtons({ name, services }: { name: string; services: Status['services'] }): VNode[] {
+  const down = services.filter(({ neededBy, state }) => state === 'down' && neededBy.includes(name));
+  return down.map((service) => (
+    <Button key={service.name} onClick={() => act('start-service', { name: service.name })}>
+      Start {service.label}
+    </Button>
+  ));
+}
+
+/** The page's own way to take each step that a fix may name as a command. */
+export function FixButtons({
+  rows,
+  services,
+}: {
+  rows: readonly StatusRow[];
+  services: Status['services'];
+}): VNode | null {
+  const [row] = rows;
+  if (!row) return null;
+  const enable = (): Promise<boolean> => reviewEdit({ ...selectorOf(row), entry: { enabled: true } });
+  return (
+    <>
+      <ServiceButtons name={row.name} services={services} />
+      {!row.enabled && <VerbButton verb="Enable" of={row.name} onClick={enable} />}
+      <RestartButton row={row} rows={rows} />
+      {row.enabled && <AdoptButton row={row} rows={rows} />}
+    </>
+  );
 }

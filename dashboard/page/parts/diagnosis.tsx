@@ -1,8 +1,18 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { forPeople } from '../../../src/core/diagnosis.ts';
+import { messageOf } from '../../../src/core/errors.ts';
+import { isAbout } from '../../../src/core/servers.ts';
+import type { RepairableDiagnosis } from '../../../src/operations/checkup/diagnose.ts';
 import type { Condition } from '../../../src/operations/diagnosis/judgement/conclusion.ts';
-import type { ServerDiagnosis } from '../../../src/operations/diagnosis/report.ts';
+import type { Status } from '../../../src/operations/supervision/status.ts';
+import { act } from '../data/requests.ts';
+import { LIVE_MS, useRead } from '../data/use-read.ts';
+import { RepairButton, RepairLine } from '../repair/offers.tsx';
 import { BAD, Badge, GOOD, type Look, Places, STATE_LOOKS, WARN } from '../ui/badge.tsx';
+import { complain } from '../ui/toasts.tsx';
 import { Verdict } from '../ui/verdict.tsx';
+import { FixButtons, selectorOf } from './buttons.tsx';
 
 const LOOKS: Record<Condition, Look> = {
   working: GOOD,
@@ -12,8 +22,13 @@ const LOOKS: Record<Condition, Look> = {
   unchecked: STATE_LOOKS.unsupervised,
 };
 
-export function DiagnosisCard({ diagnosis }: { diagnosis: ServerDiagnosis }): VNode {
-  const { name, client, project, condition, cause, notes, next } = diagnosis;
+/** After a repair it diagnoses the server again. `status` gives it the buttons for its fix. */
+export function Finding({ first, status }: { first: RepairableDiagnosis; status: Status | undefined }): VNode {
+  const [diagnosis, setDiagnosis] = useState(first);
+  const { name, client, project, condition, cause, notes, next, repair } = diagnosis;
+  const rows = status?.servers.filter((row) => row.name === name && isAbout(diagnosis, row)) ?? [];
+  const again = (): Promise<unknown> =>
+    act('diagnose', selectorOf(diagnosis)).then(setDiagnosis, (error) => complain(messageOf(error)));
   return (
     <div class={`card problem ${LOOKS[condition].tone}`}>
       <div class="spread">
@@ -24,9 +39,20 @@ export function DiagnosisCard({ diagnosis }: { diagnosis: ServerDiagnosis }): VN
         <Badge look={LOOKS[condition]}>{condition}</Badge>
       </div>
       <Verdict {...diagnosis} />
+      {(repair || condition === 'broken') && <RepairLine repair={repair} />}
       {[...next, ...notes].map((note) => (
-        <small key={note}>{note}</small>
+        <small key={note}>{forPeople(note)}</small>
       ))}
+      {condition !== 'working' && (
+        <div class="spread card-actions">
+          <FixButtons rows={rows} services={status?.services ?? []} />
+          {repair && <RepairButton entries={[diagnosis]} onRepaired={again} />}
+        </div>
+      )}
     </div>
   );
+}
+
+export function DiagnosisCard({ diagnosis }: { diagnosis: RepairableDiagnosis }): VNode {
+  return <Finding first={diagnosis} status={useRead('status', {}, LIVE_MS).data} />;
 }

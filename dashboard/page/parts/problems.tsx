@@ -1,39 +1,26 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { HOUR_MS } from '../../../src/core/clock.ts';
 import { forPeople } from '../../../src/core/diagnosis.ts';
+import type { RepairOffers } from '../../../src/operations/repair/offers.ts';
 import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
-import { groupServers, isTroubled } from '../../../src/views/server-groups.ts';
+import { isTroubled, type ServerGroup } from '../../../src/views/server-groups.ts';
 import { serverLink } from '../data/route.ts';
+import type { ReadState } from '../data/use-read.ts';
+import { LIVE_MS, useRead } from '../data/use-read.ts';
 import { ago } from '../format.ts';
-import { BAD, Badge, INFO, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
-import { Button } from '../ui/button.tsx';
+import { offerFor, RepairButton, RepairLine, useOffers } from '../repair/offers.tsx';
+import { BAD, Badge, INFO, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
 import { Verdict } from '../ui/verdict.tsx';
-import { AdoptButton, RestartButton } from './buttons.tsx';
+import { FixButtons, ServiceButtons } from './buttons.tsx';
+import { Few } from './few.tsx';
+import { GroupPlaces, NamesakeTag } from './places.tsx';
 
-const FIRST_SHOWN = 4;
 const EVIDENCE_LINES = 4;
 /** How long a drop that was repaired stays on the overview. */
 const RECENT_MS = HOUR_MS;
 
-/** Keeps the table within reach when much is wrong at once. */
-function Few({ items, kind }: { items: VNode[]; kind: string }): VNode | null {
-  const [showsAll, setShowsAll] = useState(false);
-  if (items.length === 0) return null;
-  return (
-    <>
-      <ul class={kind}>{showsAll ? items : items.slice(0, FIRST_SHOWN)}</ul>
-      {items.length > FIRST_SHOWN && (
-        <Button kind="ghost" onClick={() => setShowsAll(!showsAll)}>
-          {showsAll ? 'Show fewer' : `Show ${items.length - FIRST_SHOWN} more`}
-        </Button>
-      )}
-    </>
-  );
-}
-
 /** What is wrong with a troubled server now. */
-export function Trouble({ row: { state, error, fix, lastFailure } }: { row: StatusRow }): VNode {
+function Cause({ row: { state, error, fix, lastFailure } }: { row: StatusRow }): VNode {
   const failure = state === 'degraded' ? null : lastFailure;
   const evidence = (lastFailure?.summary === error ? lastFailure : failure)?.evidence.slice(0, EVIDENCE_LINES);
   return (
@@ -51,36 +38,73 @@ export function outlookOf({ state, error, lastFailure, retryInMs }: StatusRow): 
   return [failure?.cause, failure && ago(failure.time), retry].filter(Boolean).join(' · ');
 }
 
-export function Problems({ servers }: { servers: readonly StatusRow[] }): VNode {
-  const cards = groupServers(servers)
-    .filter(isTroubled)
-    .map(({ lead: row }) => (
-      <li key={serverLink(row)} class={`card problem ${STATE_LOOKS[row.state].tone}`}>
+/** What is wrong with one copy, and the way to mend it, for its own page. */
+export function Trouble({ row }: { row: StatusRow }): VNode {
+  const repair = offerFor(useOffers([row]), row);
+  const services = useRead('status', {}, LIVE_MS).data?.services ?? [];
+  return (
+    <>
+      <Cause row={row} />
+      <RepairLine repair={repair} />
+      <div class="spread card-actions">
+        <ServiceButtons name={row.name} services={services} />
+        {repair && <RepairButton entries={[row]} />}
+      </div>
+    </>
+  );
+}
+
+interface ProblemsProps {
+  offers: ReadState<RepairOffers>;
+  services: Status['services'];
+}
+
+function ProblemCard({ group, offers, services }: ProblemsProps & { group: ServerGroup }): VNode {
+  const { name, state, lead, rows } = group;
+  const troubled = rows.filter(isTroubled);
+  const repairable = troubled.filter((row) => offerFor(offers, row));
+  const otherCauses = new Set(troubled.map(({ lastFailure }) => lastFailure?.cause)).size > 1;
+  const extent =
+    rows.length > 1 && `${troubled.length} of ${rows.length} copies${otherCauses ? ', for different causes' : ''}`;
+  return (
+    <li class={`card problem ${STATE_LOOKS[state].tone}`}>
+      <div class="spread">
+        <h2>
+          <a href={serverLink(lead)}>{name}</a>
+        </h2>
+        <GroupPlaces rows={troubled} />
+        <NamesakeTag row={lead} />
+        <span class="grow" />
+        <StateBadge state={state} />
+      </div>
+      <Cause row={lead} />
+      <RepairLine repair={offerFor(offers, repairable[0] ?? lead)} />
+      <div class="spread last">
+        <small class="fill">{[extent, outlookOf(lead)].filter(Boolean).join(' · ')}</small>
         <div class="spread">
-          <h2>
-            <a href={serverLink(row)}>{row.name}</a>
-          </h2>
-          <Places clients={[row.client]} project={row.project} />
-          <span class="grow" />
-          <StateBadge state={row.state} />
-        </div>
-        <Trouble row={row} />
-        <div class="spread last">
-          <small class="grow">{outlookOf(row)}</small>
-          <a class="button" href={serverLink(row)} aria-label={`Details of ${row.name}`}>
+          <a class="button" href={serverLink(lead)} aria-label={`Details of ${name}`}>
             Details
           </a>
-          <RestartButton row={row} />
-          <AdoptButton row={row} clients={[row.client]} />
+          <FixButtons rows={troubled} services={services} />
+          {repairable.length > 0 && <RepairButton entries={repairable} />}
         </div>
-      </li>
-    ));
+      </div>
+    </li>
+  );
+}
+
+/** One card for each server that needs attention, however many of its copies do. */
+export function Problems({ groups, ...rest }: ProblemsProps & { groups: readonly ServerGroup[] }): VNode {
+  const cards = groups.filter(isTroubled).map((group) => <ProblemCard key={group.key} group={group} {...rest} />);
   return <Few items={cards} kind="cards" />;
 }
 
+const latestFailureFirst = (rows: readonly StatusRow[]): StatusRow[] =>
+  rows.toSorted((a, b) => (b.lastFailure?.time ?? '').localeCompare(a.lastFailure?.time ?? ''));
+
 function recoveryOf(row: StatusRow): VNode[] {
   const { lastFailure: failure, name, relay, state } = row;
-  if (!failure || state !== 'connected' || Date.now() - Date.parse(failure.time) > RECENT_MS) return [];
+  if (!failure || row.fallback || state !== 'connected' || Date.now() - Date.parse(failure.time) > RECENT_MS) return [];
   const [telling] = failure.evidence;
   return [
     <li key={relay}>
@@ -95,7 +119,13 @@ function recoveryOf(row: StatusRow): VNode[] {
 }
 
 /** What is worth knowing, though no server is down for it now. */
-export function Remarks({ status: { servers, services } }: { status: Status }): VNode {
+export function Remarks({
+  status: { servers, services },
+  groups,
+}: {
+  status: Status;
+  groups: readonly ServerGroup[];
+}): VNode {
   const failedServices = services.filter(({ failure }) => failure !== null);
   const changed = new Map(servers.filter(({ toolsChanged }) => toolsChanged).map((row) => [row.name, row]));
   const heldBack = new Map(servers.filter(({ fallback }) => fallback).map((row) => [row.name, row.fallback ?? '']));
@@ -116,13 +146,18 @@ export function Remarks({ status: { servers, services } }: { status: Status }): 
         </p>
       </li>
     )),
-    ...servers.filter(({ fallback }) => !fallback).flatMap(recoveryOf),
+    ...groups
+      .filter((group) => !isTroubled(group))
+      .flatMap(({ rows }) => latestFailureFirst(rows).flatMap(recoveryOf).slice(0, 1)),
     ...[...changed.values()].map((row) => (
       <li key={`tools ${row.name}`}>
         <Badge look={INFO}>new tools</Badge>
         <p class="grow">
           <a href={serverLink(row)}>{row.name}</a> Its tools differ from the pinned ones: {row.toolsChanged}.
         </p>
+        <a class="button" href={serverLink(row)} aria-label={`Review the tools of ${row.name}`}>
+          Review
+        </a>
       </li>
     )),
   ];

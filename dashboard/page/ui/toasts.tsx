@@ -5,7 +5,7 @@ import { Icon } from '../base/icon.tsx';
 import { Store, useStore } from '../base/store.ts';
 import { isOnline } from '../data/requests.ts';
 import { route } from '../data/route.ts';
-import { BAD, GOOD, type Look } from './badge.tsx';
+import { BAD, GOOD, INFO, type Look } from './badge.tsx';
 
 const SHOWN_MS = { success: 6000, failure: 20_000 };
 const MAX_SHOWN = 3;
@@ -34,6 +34,9 @@ function add(toast: Toast, shownMs: number): Retract {
 }
 
 export const announce = (text: string): Retract => add({ text, look: GOOD }, SHOWN_MS.success);
+
+/** For what was done, where it is too early to call it a success. */
+export const inform = (text: string): Retract => add({ text, look: INFO }, SHOWN_MS.failure);
 
 /** For why a click failed. A fault that lasts belongs in the page, which reads it again. */
 export const complain = (text: string): Retract => add({ text, look: BAD }, SHOWN_MS.failure);

@@ -14,6 +14,7 @@ import { purgeTrash } from '../../../src/operations/inventory/trash.ts';
 import { searchServers } from '../../../src/operations/packages/discover-packages.ts';
 import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
 import { changeProjectSet } from '../../../src/operations/projects/change-set.ts';
+import { RepairConversations } from '../../../src/operations/repair/conversation.ts';
 import { removeService, saveService } from '../../../src/operations/services/edit-service.ts';
 import { restartServer } from '../../../src/operations/supervision/restart.ts';
 import { startService, stopService } from '../../../src/operations/supervision/services.ts';
@@ -45,6 +46,7 @@ const edited = {
   splitsLists: z.boolean().optional(),
   seal: z.string().optional(),
 };
+const repairs = new RepairConversations();
 const pendingTrial = new PendingTrial();
 const installed = {
   source: z.string(),
@@ -69,6 +71,14 @@ export const ACTIONS = {
   ),
   diagnose: endpoint(selector, diagnoseServer),
   doctor: endpoint({}, (context) => checkEverything(context)),
+  repair: endpoint(
+    { servers: z.array(z.strictObject(selector)).optional(), setup: z.string().optional() },
+    (context, request) => repairs.begin(context, request),
+  ),
+  'answer-repair': endpoint(
+    { id: z.string(), answer: z.enum(['yes', 'no', 'stop']), values: z.record(z.string(), z.string()).optional() },
+    (_context, answer) => repairs.answer(answer),
+  ),
   pin: endpoint({ ...selector, shown: z.string() }, (context, { shown, ...which }) =>
     acceptShownPins(context, which, shown),
   ),

@@ -8,6 +8,7 @@ import { listKeys } from '../../../src/operations/inventory/server-key.ts';
 import { listTrash } from '../../../src/operations/inventory/trash.ts';
 import { compareInspections } from '../../../src/operations/packages/inspect.ts';
 import { projectSet } from '../../../src/operations/projects/project-set.ts';
+import { repairOffers } from '../../../src/operations/repair/offers.ts';
 import { serviceChoices } from '../../../src/operations/services/edit-service.ts';
 import { serverConfigs } from '../../../src/operations/supervision/config.ts';
 import { placedLogs } from '../../../src/operations/supervision/logs.ts';
@@ -42,6 +43,7 @@ const logsQuery = {
 /** `GET /api/NAME`. Pages poll these, so none may start a server or change a file. */
 export const READS = {
   status: endpoint({}, (context) => status(context)),
+  repairs: endpoint({}, repairOffers),
   trends: endpoint({}, trends),
   server: endpoint(detailQuery, serverDetail),
   // The page says whose log it wants, whichever client started this manager.

@@ -3,6 +3,7 @@ import { startDetached } from '../../autostart/resident.ts';
 import { UserError } from '../../core/errors.ts';
 import { printable } from '../../core/text.ts';
 import { autostartState, turnAutostartOff, turnAutostartOn } from '../../operations/supervision/autostart.ts';
+import { noteSurroundings } from '../../servers/surroundings.ts';
 import { autostartChangeText, autostartText } from '../../views/autostart.ts';
 import type { CliCommand } from '../command.ts';
 import { coloredDiff, say } from '../output.ts';
@@ -22,6 +23,7 @@ function switching(command: CliCommand, turn: typeof turnAutostartOn, question: 
       const consent = preview.diff ? await context.confirm(question) : 'yes';
       if (consent !== 'yes')
         throw new UserError(`Nothing was changed.${consent === 'no' ? '' : ' Add --yes to agree.'}`);
+      if (turn === turnAutostartOn) noteSurroundings(context);
       command.show(await turn(context, { write: true, force }), autostartChangeText);
     });
 }

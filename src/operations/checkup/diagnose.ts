@@ -1,6 +1,5 @@
 import { ownCommand } from '../../config/own-command.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
-import { mapConcurrently } from '../../core/concurrency.ts';
 import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Leftover, leftoversOf } from '../../servers/copies/leftovers.ts';
@@ -12,13 +11,11 @@ import { newAmong } from '../../servers/new-servers.ts';
 import { describePinChange, type PinChange, pinChangesIn } from '../../servers/pins.ts';
 import { callersServers, candidatesFor, describeServer, filterServers } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
-import { type Examined, examineAll, runningNow } from '../diagnosis/examine.ts';
+import { examineAll, runningNow } from '../diagnosis/examine.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { type ServerDiagnosis, verdictOf } from '../diagnosis/report.ts';
-import { isFor, proposalOf, proposeRepair } from '../repair/propose.ts';
+import { proposalsFor } from '../repair/offers.ts';
 import type { ProposedRepair } from '../repair/result.ts';
-import { findSetupRepairs } from '../repair/setup/find.ts';
-import type { SetupRepair } from '../repair/setup-repair.ts';
 import { describeService, listServices, type ServiceReport } from '../supervision/services.ts';
 
 export interface RepairableDiagnosis extends ServerDiagnosis {
@@ -50,17 +47,10 @@ async function diagnoseAll(
   running: Running,
   scope: Partial<ServerSelector>,
   limits: ProbeLimits,
-): Promise<{ reports: RepairableDiagnosis[]; others: SetupRepair[] }> {
+): Promise<{ reports: RepairableDiagnosis[]; others: ProposedRepair[] }> {
   const examined = await examineAll(context, servers, running, limits);
-  const ofSetup = await findSetupRepairs(context, { running, examined }, scope);
-  const others = new Set(ofSetup);
-  const withRepair = async (it: Examined): Promise<RepairableDiagnosis> => {
-    const setup = ofSetup.find((repair) => isFor(repair, it));
-    if (setup) others.delete(setup);
-    const repair = setup ? proposalOf(setup) : running.known.redactor.data(await proposeRepair(context, it));
-    return { ...it.report, repair };
-  };
-  return { reports: await mapConcurrently(examined, withRepair), others: [...others] };
+  const { repairs, others } = await proposalsFor(context, { running, examined }, scope);
+  return { reports: examined.map(({ report }, index) => ({ ...report, repair: repairs[index] ?? null })), others };
 }
 
 /** A server that a relay once ran from the command line is in no file, and still has a history. */
@@ -142,7 +132,7 @@ export async function checkEverything(
   return {
     ok,
     servers,
-    repairs: others.map(proposalOf),
+    repairs: others,
     services,
     pinChanges: changes,
     reconnects: reconnectsForRuntime(context, running),

@@ -104,7 +104,10 @@ export async function gatherEvidence(
     ? ['connected', 'idle', 'starting'].includes(relay.state) && relay.callsInFlight === 0 && !copy.fault
     : !checked.untried && !checked.preflight?.fault && !mayBeRunning(server, copy);
   const asked = { ...server, relays: relay ? [relay] : [] };
-  const probe = canAnswer ? await probeKnown(context, asked, redactor, { ...limits, skipsMemory: true }) : undefined;
+  const probe =
+    canAnswer && !limits.triesNothing
+      ? await probeKnown(context, asked, redactor, { ...limits, skipsMemory: true })
+      : undefined;
   const failure = probe?.diagnosis ?? copy?.fault?.diagnosis;
   const holder = failure && (await findHolder(context, server, failure, running, copy));
   const { caller } = context;

@@ -44,6 +44,8 @@ export interface ProbeLimits {
   sparesIdle?: boolean;
   /** Measuring a live copy costs a reading of the process table. */
   skipsMemory?: boolean;
+  /** For a diagnosis from records alone, which may start or wake no server. */
+  triesNothing?: boolean;
 }
 
 const FITTEST_FIRST = ['connected', 'degraded', 'starting', 'idle', 'dropped', 'failed', 'stopped'];

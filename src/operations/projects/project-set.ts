@@ -61,8 +61,8 @@ export interface ProjectSet {
 }
 
 /** The folder that a request is about: the one that it names, or else the caller's. */
-function askedFolder({ cwd, caller, userHome }: Context, project: string | undefined): string {
-  const folder = canonical(resolve(cwd, withoutTilde(project ?? caller.project ?? cwd, userHome)));
+function askedFolder({ cwd, caller, userHome, projects }: Context, project: string | undefined): string {
+  const folder = canonical(resolve(cwd, withoutTilde(project ?? caller.project ?? projects?.[0] ?? cwd, userHome)));
   if (!statOf(folder)?.isDirectory()) throw new UserError(`${folder} is not a folder.`);
   return folder;
 }
@@ -163,7 +163,7 @@ export async function projectSet(context: Context, request: { project?: string }
     isOptIn: isInProjects(optInFolders(known.settings.servers[ALL_SERVERS]), project, context.userHome),
     servers,
     limited: distinct(limited),
-    known: distinct([...named, ...seen]),
+    known: distinct([...named, ...seen, ...(context.projects ?? [])]),
     problems: known.problems,
   });
 }

@@ -5,6 +5,7 @@ import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { refusalOf } from './consent.ts';
 import { type Examination, look, type RepairScope } from './look.ts';
+import { lookAtKnownFaults } from './offers.ts';
 import { isFor } from './propose.ts';
 import type { RepairReport, RepairStep } from './result.ts';
 import { findSetupRepairs } from './setup/find.ts';
@@ -17,7 +18,7 @@ async function applySetupRepair(context: Context, repair: SetupRepair): Promise<
   const { kind, summary, diff, names, client } = repair;
   const about = { name: names.length === 1 ? (names[0] ?? null) : null, client, project: null, diff, next: [] };
   const step = (outcome: RepairStep['outcome']): RepairStep[] => [{ kind, summary, outcome, reason: null }];
-  const refusal = await refusalOf(context, ['Make this repair?', oneLine(summary), diff].join('\n').trimEnd());
+  const refusal = await refusalOf(context, { title: 'Make this repair?', lines: [oneLine(summary)], diff, needs: [] });
   if (refusal) return { ...about, ...refusal, steps: step('not-tried') };
   return asOneChange(context, { action: 'repair', summary }, async ({ takeBack, keep }) => {
     try {
@@ -30,6 +31,13 @@ async function applySetupRepair(context: Context, repair: SetupRepair): Promise<
       return { ...about, outcome: 'not-repaired', message: messageOf(error), steps: step('taken-back'), diff: '' };
     }
   });
+}
+
+/** Makes the repair of the set-up that was offered with this summary, if it is still called for. It starts no server. */
+export async function repairOneOfSetup(context: Context, summary: string): Promise<RepairReport[]> {
+  const seen = await lookAtKnownFaults(context);
+  const repair = (await findSetupRepairs(context, seen, {})).find((one) => one.summary === summary);
+  return repair ? [seen.running.known.redactor.data(await applySetupRepair(context, repair))] : [];
 }
 
 /** Makes the repairs of clients' files, processes and our launcher. It looks again after each that changes anything. */

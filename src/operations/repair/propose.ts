@@ -12,7 +12,9 @@ export const RESTART = { kind: 'restart', summary: "Restart its client's copy." 
 
 /** Whether a relay holds a server that is down or stuck, for a cause that may have passed. */
 export function mayRestart({ evidence: { copy }, diagnosis }: Examined): boolean {
-  return !diagnosis.permanent && ['failed', 'dropped', 'degraded'].includes(copy?.relay?.state ?? '');
+  // A relay's own restarts have not cured a server that keeps crashing, though it answers after each.
+  const keepsCrashing = copy?.fault?.source === 'event log';
+  return !diagnosis.permanent && !keepsCrashing && ['failed', 'dropped', 'degraded'].includes(copy?.relay?.state ?? '');
 }
 
 export const isFor = ({ names, client }: SetupRepair, { report }: Examined): boolean =>

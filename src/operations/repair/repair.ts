@@ -1,17 +1,24 @@
 import { ownCommand } from '../../config/own-command.ts';
+import { askRelay } from '../../control/client.ts';
 import { problemText } from '../../core/client-entries.ts';
 import { isSameServer } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
-import { callersServers, candidatesFor } from '../../servers/select.ts';
+import { callersServers, candidatesFor, describeServer } from '../../servers/select.ts';
 import type { Examined } from '../diagnosis/examine.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { repairSetup } from './apply-setup.ts';
+import { refusalOf } from './consent.ts';
 import { failingLaunch, failureOf } from './failing.ts';
 import { look, type RepairScope } from './look.ts';
 import { isFor, mayRestart, RESTART } from './propose.ts';
 import type { RepairReport, RepairStep, Repairs } from './result.ts';
 import { RepairSearch, type SearchEnd } from './search.ts';
 import { type RepairSubject, tryClientsCopy } from './trial.ts';
+
+export interface RepairOptions extends ProbeLimits {
+  /** For a front where a repair can be begun just to see what it would do. A restart alone otherwise needs no yes. */
+  asksToRestart?: boolean;
+}
 
 async function restartOnce(subject: RepairSubject, steps: RepairStep[]): Promise<SearchEnd | undefined> {
   const result = subject.relay && (await tryClientsCopy(subject, subject.relay));
@@ -20,8 +27,32 @@ async function restartOnce(subject: RepairSubject, steps: RepairStep[]): Promise
   return { outcome: 'repaired', message: result.proof, diff: '', next: [] };
 }
 
+async function restartIfAgreed(
+  subject: RepairSubject,
+  steps: RepairStep[],
+  asks = false,
+): Promise<SearchEnd | undefined> {
+  const { context, server, running } = subject;
+  const title = running.known.redactor.text(`Repair ${describeServer(server)}?`);
+  const ending = 'A restart loses what it holds in memory, and fails the calls that it is working on.';
+  const refusal = asks && (await refusalOf(context, { title, lines: [RESTART.summary], diff: '', ending, needs: [] }));
+  return refusal ? { ...refusal, diff: '', next: [] } : restartOnce(subject, steps);
+}
+
+/** Other windows that had given up on the entry try it again, now that it works. */
+async function reviveOthers({ context, server, relay, running }: RepairSubject): Promise<void> {
+  const relays = running.known.servers.find((other) => isSameServer(other, server))?.relays ?? [];
+  const down = relays.filter((other) => other.relay !== relay?.relay && ['failed', 'dropped'].includes(other.state));
+  await Promise.allSettled(down.map((other) => askRelay(context, other.relay, 'restart', { force: false })));
+}
+
 /** After a repair of its set-up, even a cause that a restart alone would not help may be gone. */
-async function repairServer(subject: RepairSubject, examined: Examined, hasChanged: boolean): Promise<RepairReport> {
+async function repairServer(
+  subject: RepairSubject,
+  examined: Examined,
+  hasChanged: boolean,
+  { asksToRestart }: RepairOptions,
+): Promise<RepairReport> {
   const { context, server, relay } = subject;
   const { name, client, project, summary, fix, next } = examined.report;
   const search = new RepairSearch(subject);
@@ -31,11 +62,12 @@ async function repairServer(subject: RepairSubject, examined: Examined, hasChang
   const end =
     (restartsFirst ? await restartOnce(subject, steps) : undefined) ??
     (failing && (await search.run(failing))) ??
-    (mayRestart(examined) && !restartsFirst ? await restartOnce(subject, steps) : undefined);
+    (mayRestart(examined) && !restartsFirst ? await restartIfAgreed(subject, steps, asksToRestart) : undefined);
   if (!end) {
     const message = `${summary} ${steps.length === 0 ? 'We know of no repair for that' : 'Nothing that we found helped'}, so it was left as it is.`;
     return { name, client, project, outcome: 'not-repaired', message, steps, diff: '', next: [fix, ...next] };
   }
+  if (end.outcome === 'repaired') await reviveOthers(subject);
   const isOfCalls = end.outcome === 'repaired' && examined.evidence.copy?.calls.kind === 'failing';
   const unproven = isOfCalls ? ['It was its calls that failed, and only the next one can show that they work.'] : [];
   const message = end.outcome === 'repaired' ? end.message : `${summary} ${end.message}`;
@@ -53,7 +85,7 @@ function withCommand(report: RepairReport): RepairReport {
  * Repairs one server or, without a name, all that a checkup finds. Each change is shown and needs the user's yes, and is
  * kept only if the server then answers.
  */
-export async function repair(context: Context, scope: RepairScope = {}, limits: ProbeLimits = {}): Promise<Repairs> {
+export async function repair(context: Context, scope: RepairScope = {}, limits: RepairOptions = {}): Promise<Repairs> {
   const { reports: ofSetup, made, ...first } = await repairSetup(context, scope, limits);
   const reports = [...ofSetup];
   const { known } = first.running;
@@ -78,7 +110,7 @@ export async function repair(context: Context, scope: RepairScope = {}, limits: 
     if (condition === 'broken') {
       const { server, copy } = examined.evidence;
       const subject = { context, server, relay: copy?.relay, running: seen.running, limits };
-      const report = seen.running.known.redactor.data(await repairServer(subject, examined, hasChanged));
+      const report = seen.running.known.redactor.data(await repairServer(subject, examined, hasChanged, limits));
       if (report.outcome === 'repaired') repaired.add(name);
       reports.push(report);
     } else if (own?.outcome === 'repaired') own.message = summary;

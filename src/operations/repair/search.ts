@@ -109,10 +109,14 @@ export class RepairSearch {
     const repository = missing.length > 0 && file && !definition && trackingRepository(context, file);
     if (repository) throw new UserError(`${file} is tracked in ${repository}, so no value is written into it.`);
 
-    const lines = [`Repair ${describeServer(server)}?`, diagnosis.summary, summary, effect?.description ?? ''];
-    const ending = 'It is started with this change, which is taken back unless it then answers.';
-    const question = [...lines.map(oneLine), diff.trimEnd(), ending].filter(Boolean).join('\n');
-    const refusal = await refusalOf(context, redactor.text(forPeople(question)));
+    const shown = (text: string): string => redactor.text(forPeople(oneLine(text)));
+    const refusal = await refusalOf(context, {
+      title: shown(`Repair ${describeServer(server)}?`),
+      lines: [diagnosis.summary, summary, effect?.description ?? ''].filter(Boolean).map(shown),
+      diff: redactor.text(diff),
+      ending: 'It is started with this change, which is taken back unless it then answers.',
+      needs: missing,
+    });
     if (refusal || missing.length === 0) return refusal;
 
     const given = await context.askValues?.({ about: describeServer(server), names: missing });

@@ -1,6 +1,7 @@
 import type { Context } from '../../servers/context.ts';
 import { loadServers } from '../../servers/load.ts';
 import { ProcessList } from '../../servers/processes/process-list.ts';
+import { noteSurroundings } from '../../servers/surroundings.ts';
 import { hostProcesses } from '../../system/processes/host-processes.ts';
 import { childPidsOf } from '../../system/processes/proc.ts';
 import { recordCopies } from './record-copies.ts';
@@ -22,8 +23,9 @@ async function familyOf(context: Context): Promise<Sighting['family']> {
   return children ? { pid, children } : undefined;
 }
 
-/** Records the copies of the caller's window in the event log. It never rejects. */
+/** Records the copies of the caller's window in the event log, and its surroundings for the dashboard. It never rejects. */
 export async function lookAtCopies(context: Context): Promise<Sighting> {
+  noteSurroundings(context);
   try {
     const family = await familyOf(context);
     const copies = await recordCopies(context, await loadServers(context));

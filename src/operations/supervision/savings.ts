@@ -3,7 +3,7 @@ import { ownCommand } from '../../config/own-command.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { MIB } from '../../core/limits.ts';
-import type { Settings } from '../../core/settings.ts';
+import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { readsAsRelativePath } from '../../share/paths.ts';
 import type { EventLog } from '../../store/reader.ts';
 import type { Usage } from '../../system/processes/row.ts';
@@ -22,6 +22,8 @@ export interface Saving {
   memoryBytes: number;
   /** Sets the option. */
   command: string;
+  /** The same, as fields of an entry. */
+  entry: Pick<InventoryEntry, 'share' | 'health'>;
 }
 
 interface RunningProcess extends Usage {
@@ -70,8 +72,14 @@ export function savingsOf(
     const unused = sharing.memoryBytes >= WORTH_BYTES ? free : free.filter((it) => isLongUnused(it, log));
     const stopping = { processes: unused.length, memoryBytes: total(unused) };
     return [
-      { name, by: 'share', ...sharing, command: setting('share=true') },
-      { name, by: 'idle-stop', ...stopping, command: setting(`health.idleStopMs=${IDLE_STOP_MS}`) },
+      { name, by: 'share', ...sharing, command: setting('share=true'), entry: { share: true } },
+      {
+        name,
+        by: 'idle-stop',
+        ...stopping,
+        command: setting(`health.idleStopMs=${IDLE_STOP_MS}`),
+        entry: { health: { idleStopMs: IDLE_STOP_MS } },
+      },
     ];
   });
   return savings.filter(({ memoryBytes }) => memoryBytes >= WORTH_BYTES).sort((a, b) => b.memoryBytes - a.memoryBytes);

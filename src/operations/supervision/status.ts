@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { readRecords, type StoredRecord } from '../../catalog/records.ts';
 import { isToolShown, toolListsIn } from '../../catalog/tool-lists.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
-import type { FileProblem, Scope } from '../../core/client-entries.ts';
+import type { ConfiguredServer, FileProblem, Scope } from '../../core/client-entries.ts';
 import { DAY_MS } from '../../core/clock.ts';
 import { messageOf } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
@@ -22,11 +22,12 @@ import {
   loggedName,
 } from '../../servers/load.ts';
 import { type Variant, variantsOf } from '../../servers/namesakes.ts';
-import { newAmong } from '../../servers/new-servers.ts';
+import { adoptableAmong, newAmong } from '../../servers/new-servers.ts';
 import { pinChangeOf, recordOf } from '../../servers/pins.ts';
 import { matchServers } from '../../servers/select.ts';
 import { databaseFile } from '../../store/database.ts';
 import { EventLog, readEventLog, type ServerUsage } from '../../store/reader.ts';
+import { isWritable } from '../../sync/engine/selection.ts';
 import type { Usage } from '../../system/processes/row.ts';
 import { measureTrees } from '../../system/processes/usage.ts';
 import { dashboardAddress, fixWithoutRelay, reconnectStep } from '../advice.ts';
@@ -46,6 +47,8 @@ export interface StatusRow
   scope: Scope | null;
   enabled: boolean;
   supervised: boolean;
+  /** Whether `adopt` takes its entry with all the others, or only when it is named. Null where there is nothing to adopt. */
+  adoption: 'all' | 'named' | null;
   relay: string | null;
   /** The client's process, which tells its windows apart. */
   clientPid: number | null;
@@ -89,6 +92,8 @@ export interface Status {
 
 interface RowSources extends Pick<LoadedServers, 'settings' | 'redactor' | 'servers'> {
   variantOf(server: KnownServer): Variant;
+  /** The entries that `adopt` takes without being given a name. */
+  adoptable: Set<ConfiguredServer>;
   userHome: string;
   stateDir: string;
   usage: Map<number, Usage>;
@@ -176,6 +181,12 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     retryInMs: null,
     lastFailure: null,
     supervised: configured?.supervised ?? entry?.supervise !== false,
+    adoption:
+      configured && isDirect(server) && isWritable(configured)
+        ? sources.adoptable.has(configured)
+          ? 'all'
+          : 'named'
+        : null,
     relay: null,
     clientPid: null,
     isCallers: false,
@@ -224,6 +235,7 @@ export async function status(context: Context, selector: Partial<ServerSelector>
   const sources = {
     ...known,
     ...logged,
+    adoptable: adoptableAmong(context, known, chosen),
     variantOf: variantsOf(context, known.servers),
     userHome: context.userHome,
     stateDir: context.stateDir,

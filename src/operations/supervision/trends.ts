@@ -1,7 +1,8 @@
 import { setImmediate as otherWork } from 'node:timers/promises';
 import { HOUR_MS } from '../../core/clock.ts';
 import { groupBy } from '../../core/group-by.ts';
-import { isAbout, type ServerIdentity } from '../../core/servers.ts';
+import { serverKey } from '../../core/server-key.ts';
+import { isAbout } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import { isWindowId } from '../../servers/processes/client-windows.ts';
 import type { Sample } from '../../store/events.ts';
@@ -14,7 +15,9 @@ const SPARKLINE_POINTS = 30;
 /** The state at the strip's start comes from `earlier` events. `most` bounds the cost of a crash loop. */
 const EVENT_LIMITS = { earlier: 20, most: 5000 };
 
-export interface Trend extends ServerIdentity {
+export interface Trend {
+  /** The server's `serverKey`. */
+  key: string;
   /** Over the last day. */
   uptime: Uptime;
   /** Over the last hour, oldest first. */
@@ -63,28 +66,28 @@ function latenciesOf(samples: readonly LoggedSample[], events: readonly EventMar
   return averaged(theirs, HOUR_MS / SPARKLINE_POINTS).flatMap(({ latencyMs }) => latencyMs ?? []);
 }
 
-function trendsOf(log: EventLog, name: string, servers: readonly StatusRow[], period: Period): Trend[] {
-  const rows = servers.filter((row) => row.name === name);
+function trendOf(log: EventLog, key: string, rows: readonly StatusRow[], period: Period): Trend[] {
+  const name = rows[0]?.name ?? '';
+  // A user-wide server's past is that of every project, also of those whose windows are closed now.
+  const places = rows.map((row) => (row.scope === 'user' ? { ...row, project: null } : row));
+  const events = transitionsSince(log, name, rows, period.from).filter((event) =>
+    places.some((who) => isAbout(who, event)),
+  );
+  if (events.length === 0) return [];
   const live = new Set(rows.flatMap(({ relay }) => relay ?? []));
-  const transitions = transitionsSince(log, name, rows, period.from);
-  const samples = transitions.length > 0 ? log.samples({ name }, period.to - HOUR_MS) : [];
-  return rows.flatMap(({ client, project }) => {
-    const who = { name, client, project };
-    const events = transitions.filter((event) => isAbout(who, event));
-    if (events.length === 0) return [];
-    return { ...who, uptime: uptimeOf(events, live, period), latenciesMs: latenciesOf(samples, events) };
-  });
+  const samples = log.samples({ name }, period.to - HOUR_MS);
+  return [{ key, uptime: uptimeOf(events, live, period), latenciesMs: latenciesOf(samples, events) }];
 }
 
-/** The recent past of every row of the status that has one. It starts nothing. */
+/** The recent past of every server that has one, over all its copies. It starts nothing. */
 export async function trends(context: Context): Promise<{ trends: Trend[] }> {
   const { servers } = await status(context);
   const now = Date.now();
   const period = { from: now - STRIP.lengthMs, to: now, slots: STRIP.slots };
   return readEventLog(context.stateDir, async (log) => {
     const found: Trend[] = [];
-    for (const name of new Set(servers.map((row) => row.name))) {
-      found.push(...trendsOf(log, name, servers, period));
+    for (const [key, rows] of groupBy(servers, serverKey)) {
+      found.push(...trendOf(log, key, rows, period));
       // SQLite blocks, and this process also answers tool calls and carries the gateway.
       await otherWork();
     }

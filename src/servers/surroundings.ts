@@ -1,0 +1,80 @@
+// What the dashboard takes from the places where the user works, so that it need not take it from the port's holder.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { placeVariables } from '../../plugins/places.ts';
+import { loadClients } from '../clients/descriptors.ts';
+import { liveRelays } from '../control/client.ts';
+import { attempt } from '../core/attempt.ts';
+import { variableIn, withVariables } from '../core/environment.ts';
+import type { Machine } from '../core/machine.ts';
+import { listOf, mapOf, number, stored, text } from '../core/schema.ts';
+import type { Environment } from '../core/servers.ts';
+import { canonical, currentProjects } from '../system/folders.ts';
+import { hostProcesses } from '../system/processes/host-processes.ts';
+import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
+import type { Context } from './context.ts';
+import { findWindows } from './processes/client-windows.ts';
+import { ProcessList } from './processes/process-list.ts';
+
+const VERSION = 1;
+const MAX_KEPT = 30;
+
+interface Surroundings {
+  /** Where managers were started, the latest first. */
+  folders: string[];
+  /** Those that say where clients keep their files. */
+  variables: Record<string, string>;
+  /** The clients' processes whose managers have had their say, which each has once. */
+  windows: number[];
+}
+
+const RECORD = stored<Surroundings>({ folders: listOf(text), variables: mapOf(text), windows: listOf(number) });
+
+const recordFile = (stateDir: string): string => join(stateDir, 'surroundings.json');
+const read = (stateDir: string): Surroundings | undefined => readVersioned(recordFile(stateDir), VERSION, RECORD);
+
+function variableNames(machine: Machine): string[] {
+  const { clients } = loadClients(machine);
+  return [...new Set([...placeVariables(clients), ...clients.flatMap(({ sandbox }) => sandbox?.variable ?? [])])];
+}
+
+/** Records the folder and the variables of a terminal or a client's window. It never fails, and spares a newer format. */
+export function noteSurroundings(context: Context): void {
+  attempt(() => {
+    const { stateDir, caller, cwd, env } = context;
+    const old = read(stateDir) ?? { folders: [], variables: {}, windows: [] };
+    if (caller.pid !== undefined && old.windows.includes(caller.pid)) return;
+    const given = variableNames(context).flatMap((name) => {
+      const value = variableIn(env, name);
+      return value ? [[name, value] as const] : [];
+    });
+    // A client that passes on only some variables cannot tell us that the others are unset.
+    const client = loadClients(context).clients.find(({ id }) => id === caller.client);
+    const hasAll = caller.pid === undefined || client?.environment.inherits === 'all';
+    writeVersioned(recordFile(stateDir), VERSION, {
+      folders: [...new Set([caller.project ?? cwd, ...old.folders])].slice(0, MAX_KEPT),
+      variables: { ...(!hasAll && old.variables), ...Object.fromEntries(given) },
+      windows: [...(caller.pid === undefined ? [] : [caller.pid]), ...old.windows].slice(0, MAX_KEPT),
+    } satisfies Surroundings);
+  });
+}
+
+/** The folders in which a relay or a client's window runs now. */
+export async function openFolders(context: Context): Promise<string[]> {
+  const [{ relays }, table] = await Promise.all([liveRelays(context), hostProcesses(context.platform).catch(() => [])]);
+  const windows = findWindows(new ProcessList(table, context), loadClients(context).clients, context);
+  return [...new Set([...relays, ...windows].flatMap(({ project }) => project ?? []))].sort();
+}
+
+/** The projects and the environment by which every manager of this user sees the machine alike. */
+export function commonView(machine: Machine, open: readonly string[]): { projects: string[]; env: Environment } {
+  const record = attempt(() => read(machine.stateDir));
+  const home = canonical(machine.userHome);
+  const projects = [...(record?.folders ?? []), ...open]
+    .filter(existsSync)
+    .flatMap((cwd) => currentProjects({ ...machine, cwd }).reverse())
+    .filter((folder) => folder !== home && folder !== machine.stateDir && folder !== join(folder, '..'));
+  const recorded = record && variableNames(machine).map((name) => [name, record.variables[name]] as const);
+  const env = Object.entries(withVariables(machine.env, Object.fromEntries(recorded ?? [])));
+  return { projects: [...new Set(projects)], env: Object.fromEntries(env.filter(([, value]) => value !== undefined)) };
+}
