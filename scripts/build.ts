@@ -18,7 +18,6 @@ const BUNDLES = {
   remote: 'src/transports/remote.ts',
   'entry-lookup': 'src/clients/origin/worker.ts',
   cli: 'src/cli/bundle.ts',
-  serve: 'src/cli/serve/main.ts',
   'copy-lookup': 'src/cli/serve/copy-lookup.ts',
   'share-host': 'src/relay/share-host/main.ts',
   'service-keeper': 'src/services/keeper/main.ts',
@@ -122,8 +121,12 @@ const FOR_NODE: BuildOptions = {
   plugins: [keepRemoteApart, dropUnusedTables, checkDescriptorsNow, useGlobalProcess, declareToolsNow, trimSdk],
 };
 
-/** Every connection pays for its size. Short names take a third of a MiB off each, and methods keep theirs in a stack trace. */
-const RELAY: BuildOptions = { ...FOR_NODE, entryPoints: { relay: 'src/cli/relay.ts' }, minifyIdentifiers: true };
+/** Every connection or window pays for their size. Short names take a third of a MiB off each relay, and methods keep theirs in a stack trace. */
+const IDLE: BuildOptions = {
+  ...FOR_NODE,
+  entryPoints: { relay: 'src/cli/relay.ts', serve: 'src/cli/serve/main.ts' },
+  minifyIdentifiers: true,
+};
 
 /** Left readable, since its crash quotes its source. */
 const EXAMPLE: BuildOptions = {
@@ -158,7 +161,7 @@ function asAscii(code: string): string {
   return code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-const outputs = (await Promise.all([FOR_NODE, RELAY, EXAMPLE, WAITER, FOR_BROWSERS].map(bundle))).flat();
+const outputs = (await Promise.all([FOR_NODE, IDLE, EXAMPLE, WAITER, FOR_BROWSERS].map(bundle))).flat();
 mkdirSync(dist, { recursive: true });
 const names = new Set([...outputs.map(({ path }) => path), summariesFile()].map((path) => basename(path)));
 for (const name of readdirSync(dist)) if (!names.has(name)) rmSync(join(dist, name), { recursive: true, force: true });

@@ -1,18 +1,20 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Status } from '../../src/operations/supervision/status.ts';
-import { countTroubled, groupServers } from '../../src/views/server-groups.ts';
-import { Dialogs } from './base/dialogs.tsx';
+import { closeDialogs, Dialogs } from './base/dialogs.tsx';
 import { useStore } from './base/store.ts';
 import { ClientsPage } from './clients.tsx';
-import { isOnline, isRefused } from './data/requests.ts';
+import { browserKey } from './data/browser-key.ts';
+import { commands } from './data/commands.ts';
+import { readStatus } from './data/problem-count.ts';
+import { isOnline } from './data/requests.ts';
 import { type Route, route } from './data/route.ts';
-import { token } from './data/token.ts';
-import { LIVE_MS, useRead } from './data/use-read.ts';
+import { LIVE_MS, usePolled } from './data/use-read.ts';
 import { InspectPage } from './inspect/page.tsx';
 import { InventoryPage } from './inventory/page.tsx';
 import { LockedPage } from './locked.tsx';
 import { OverviewPage } from './overview/page.tsx';
+import { Command } from './parts/command.tsx';
 import { ProjectsPage } from './projects.tsx';
 import { ServerPage } from './server/page.tsx';
 import { ServicesPage } from './services.tsx';
@@ -41,15 +43,23 @@ function focusSearch(event: KeyboardEvent): void {
   search.focus();
 }
 
-export function App(): VNode {
-  const current = useStore(route);
-  const [hasToken, refused, online] = [useStore(token) !== null, useStore(isRefused), useStore(isOnline)];
-  const isLocked = !hasToken || refused;
-  // Also while locked, so that the page unlocks again when a manager that knows its token is back.
-  const status = useRead('status', {}, LIVE_MS);
-  const troubled = isLocked ? 0 : countTroubled(groupServers(status.data?.servers ?? []));
-  const main = useRef<HTMLElement>(null);
+function Offline(): VNode {
+  return (
+    <Note look={WARN}>
+      <div class="stack tight">
+        <Command line={commands.dashboard}>
+          <strong>No manager answers, so this is the last that was known.</strong> The page reconnects by itself once
+          one runs. This command starts one.
+        </Command>
+        <Command line={commands.autostart}>This one keeps a manager running from login.</Command>
+      </div>
+    </Note>
+  );
+}
 
+function Frame({ status, children }: { status?: Status | 'locked'; children: ComponentChildren }): VNode {
+  const [{ page }, online] = [useStore(route), useStore(isOnline)];
+  const main = useRef<HTMLElement>(null);
   useEffect(() => {
     addEventListener('keydown', focusSearch);
     return route.subscribe(() => {
@@ -57,30 +67,38 @@ export function App(): VNode {
       main.current?.focus({ preventScroll: true });
     });
   }, []);
-  useEffect(() => {
-    document.title = troubled > 0 ? `(${troubled}) mcp-manager` : 'mcp-manager';
-  }, [troubled]);
-
   return (
     <>
-      <TopBar page={current.page} troubled={troubled} isLocked={isLocked} isOnline={online} />
-      <main ref={main} tabIndex={-1} class="stack">
-        <div role="alert">
-          {!online && (
-            <Note look={WARN}>
-              No manager answers, so this is the last that was known. The page reconnects by itself once one runs, such
-              as <code>mcp-manager dashboard</code>. <code>mcp-manager autostart on</code> keeps one up from login.
-            </Note>
-          )}
-        </div>
-        {isLocked ? (
-          <LockedPage wasRefused={refused} />
-        ) : (
-          <Loaded reading={status}>{(data) => pageFor(current, data)}</Loaded>
-        )}
+      <TopBar page={page} status={status} isOnline={online} />
+      <main ref={main} tabIndex={-1} class={`stack ${online ? '' : 'stale'}`}>
+        <div role="alert">{!online && <Offline />}</div>
+        {children}
       </main>
+    </>
+  );
+}
+
+/** All that it has read, and its dialogs, go when the browser is locked. */
+function Unlocked(): VNode {
+  const current = useStore(route);
+  const status = usePolled('/api/status', readStatus, LIVE_MS);
+  useEffect(() => browserKey.subscribe(closeDialogs), []);
+  return (
+    <>
+      <Frame status={status.data}>
+        <Loaded reading={status}>{(data) => pageFor(current, data)}</Loaded>
+      </Frame>
       <Dialogs />
       <Toasts />
     </>
+  );
+}
+
+export function App(): VNode {
+  if (useStore(browserKey)) return <Unlocked />;
+  return (
+    <Frame status="locked">
+      <LockedPage />
+    </Frame>
   );
 }

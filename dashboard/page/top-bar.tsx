@@ -1,5 +1,8 @@
 import type { VNode } from 'preact';
-import { forgetToken } from './data/token.ts';
+import type { Status } from '../../src/operations/supervision/status.ts';
+import { useStore } from './base/store.ts';
+import { problemCount } from './data/problem-count.ts';
+import { lock } from './data/unlock.ts';
 import { Button } from './ui/button.tsx';
 
 const PAGES = {
@@ -24,14 +27,17 @@ function switchTheme(): void {
 
 interface TopBarProps {
   page: string;
-  /** How many servers need attention. */
-  troubled: number;
-  isLocked: boolean;
+  /** Undefined until it has been read. */
+  status?: Status | 'locked';
   isOnline: boolean;
 }
 
-export function TopBar({ page, troubled, isLocked, isOnline }: TopBarProps): VNode {
+export function TopBar({ page, status, isOnline }: TopBarProps): VNode {
   const section = Object.hasOwn(PAGES, page) ? page : '';
+  const troubled = useStore(problemCount) ?? 0;
+  const isLocked = status === 'locked';
+  const hasServices = section === 'services' || (!isLocked && Boolean(status?.services.length));
+  const shown = Object.entries(PAGES).filter(([id]) => id !== 'services' || hasServices);
   return (
     <header class="top-bar">
       <a class="brand" href="#/">
@@ -40,7 +46,7 @@ export function TopBar({ page, troubled, isLocked, isOnline }: TopBarProps): VNo
       </a>
       {!isLocked && (
         <nav aria-label="Pages">
-          {Object.entries(PAGES).map(([id, title]) => (
+          {shown.map(([id, title]) => (
             <a key={id} href={`#/${id}`} aria-current={id === section ? 'page' : undefined}>
               {title}
               {id === '' && troubled > 0 && <span class="count">{troubled}</span>}
@@ -51,7 +57,7 @@ export function TopBar({ page, troubled, isLocked, isOnline }: TopBarProps): VNo
       <div class="spread">
         <span class={`pulse ${isOnline ? 'good' : 'warn'}`}>{isOnline ? 'Live' : 'Reconnecting…'}</span>
         <Button kind="ghost" icon="contrast" label="Switch between light and dark" onClick={switchTheme} />
-        {!isLocked && <Button kind="ghost" icon="lock" label="Lock this tab" onClick={forgetToken} />}
+        {!isLocked && <Button kind="ghost" icon="lock" label="Lock this browser" onClick={lock} />}
       </div>
     </header>
   );

@@ -10,7 +10,9 @@ export function guardedHeaders({ postsForms = false } = {}): MiddlewareHandler {
       defaultSrc: NONE,
       scriptSrc: SELF,
       styleSrc: SELF,
-      imgSrc: SELF,
+      // The tab's icon is drawn by the page, so that it can change while no manager answers.
+      imgSrc: [...SELF, 'data:'],
+      manifestSrc: SELF,
       connectSrc: SELF,
       baseUri: NONE,
       formAction: postsForms ? SELF : NONE,

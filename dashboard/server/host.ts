@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { Socket } from 'node:net';
 import { loadSettingsInForce } from '../../src/config/load.ts';
@@ -7,11 +8,14 @@ import { ensureToken } from '../../src/config/token.ts';
 import { codeOf, messageOf } from '../../src/core/errors.ts';
 import type { Context } from '../../src/servers/context.ts';
 import { FileChanges } from '../../src/system/file-changes.ts';
+import { accessFolder } from './access/folder.ts';
 import type { DashboardApp } from './app.ts';
 import { acceptStandbys, type Standbys, standBy } from './standby.ts';
 
 /** For a port whose holder will not say when it leaves: another program, or an older manager. */
 const RETRY_MS = { least: 50, most: 15_000 };
+/** By then a manager that has just won the port has its socket. */
+const STRANGER_AFTER_MS = 800;
 /** For a system that has no file watcher to spare. */
 const CHECK_CONFIG_EVERY_MS = 60_000;
 
@@ -98,13 +102,20 @@ export class DashboardHost {
     const tryIn = (delayMs: number, nextMs: number): void => {
       this.retry = setTimeout(() => void this.inTurn(() => this.take(nextMs)), delayMs);
     };
-    const standby = await standBy(this.context.stateDir, this.port);
+    const [{ stateDir }, port] = [this.context, this.port];
+    const standby = await standBy(stateDir, port);
     this.standby = standby?.on('close', () => {
       // The system may close a killed holder's port a moment after its other sockets.
       if (this.standby === standby) tryIn(RETRY_MS.least, RETRY_MS.least);
     });
     if (!standby) tryIn(retryMs, Math.min(retryMs * 2, RETRY_MS.most));
-    return `Another process holds port ${this.port}.`;
+    if (!standby && retryMs >= STRANGER_AFTER_MS && existsSync(accessFolder(stateDir, port))) {
+      this.options
+        .loadApp()
+        .then((app) => app.lockIfStranger(stateDir, port))
+        .catch(() => {});
+    }
+    return `Another process holds port ${port}.`;
   }
 
   private async listen(): Promise<void> {

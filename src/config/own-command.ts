@@ -30,7 +30,7 @@ function npxSpec(root: string): string | undefined {
   return spec && /^(?:\/|[A-Za-z][\w+]*:)/.test(spec) ? spec : undefined;
 }
 
-function findOwnArgv(): string[] {
+export function findOwnArgv(): string[] {
   const [root, stateDir] = [installRoot(), resolveStateDir(homeFlag(process.argv), process.env)];
   const where = homeArgs({ stateDir, userHome: homedir() });
   if (isOnPath()) return [NAME, ...where];

@@ -61,6 +61,6 @@ browserTest('axe-core finds no problem on any page, light and wide or dark and n
   await check('never proven');
   await follow(page, 'Clients');
   await check('Be brief.');
-  await click(page, 'Lock this tab');
+  await click(page, 'Lock this browser');
   await check('This page is locked');
 });

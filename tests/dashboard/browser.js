@@ -3,7 +3,7 @@ import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import which from 'which';
 
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
+export const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
   .map((name) => which.sync(name, { nothrow: true }))
   .find(Boolean);
 

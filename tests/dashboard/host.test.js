@@ -1,18 +1,11 @@
-import { EventEmitter, once } from 'node:events';
-import { readFileSync, statSync } from 'node:fs';
+import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { openPrivately } from '../../dashboard/server/link.ts';
+import { expect, onTestFinished, test } from 'vitest';
 import { CHALLENGE_HEADER, PROOF_HEADER } from '../../dashboard/shared/proof.ts';
 import { freePort } from '../services/support.js';
 import { peer } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
 import { dashboardBox, served, startDashboard } from './support.js';
-
-const open = vi.hoisted(() => vi.fn(async () => new EventEmitter()));
-vi.mock('open', () => ({ default: open }));
 
 const statusAt = (port) =>
   fetch(`http://127.0.0.1:${port}/`).then(
@@ -20,12 +13,13 @@ const statusAt = (port) =>
     () => 'closed',
   );
 
-test('a second dashboard prints the same link, and takes over when the first is killed', {
+test('a second dashboard prints a link too, and takes over when the first is killed', {
   tags: 'posix',
 }, async () => {
   const box = await served();
   const second = await startDashboard(box);
-  expect([box.link, second.link]).toEqual(Array(2).fill(`${box.url}/#token=${box.token()}`));
+  expect(second.link).toContain(`${box.url}/#unlock=`);
+  expect(second.link).not.toContain(box.token());
   await box.stop('SIGKILL');
   await expect.poll(() => statusAt(box.port)).toBe(200);
   expect((await second.stop()).exitCode).toBe(0);
@@ -82,12 +76,4 @@ test('a dashboard that is off, or a port that is none, is refused with the reaso
   const box = sandbox();
   expect(await box.cli(['dashboard'])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('is off') });
   expect((await box.cli(['dashboard', '--port', '65536'])).exitCode).toBe(2);
-});
-
-test('the browser is given a private file, so the token is on no command line', { tags: 'posix' }, async () => {
-  const { stateDir } = sandbox();
-  const [file, link] = [join(stateDir, 'unlock.html'), 'http://127.0.0.1:1/#token=abc'];
-  await openPrivately(link, stateDir);
-  expect(open.mock.calls).toEqual([[pathToFileURL(file).href, {}]]);
-  expect([statSync(file).mode & 0o777, readFileSync(file, 'utf8')]).toEqual([0o600, expect.stringContaining(link)]);
 });

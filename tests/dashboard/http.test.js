@@ -18,12 +18,12 @@ describe('without the token', () => {
 
     expect(await (await fetch(`${box.url}/api/states`)).json()).toEqual({
       servers: [
-        { name: '<b>bold</b>', state: 'stopped' },
         { name: 'strict', state: 'connected' },
+        { name: '<b>bold</b>', state: 'stopped' },
       ],
     });
     const page = await (await fetch(box.url)).text();
-    expect(page).toContain('<li>&lt;b&gt;bold&lt;/b&gt;: stopped</li>\n<li>strict: connected</li>');
+    expect(page).toContain('<li>strict: connected</li>\n<li>&lt;b&gt;bold&lt;/b&gt;: stopped</li>');
     for (const hidden of ['private-', box.userHome, box.token()]) expect(page).not.toContain(hidden);
   });
 
@@ -112,7 +112,8 @@ test('no read starts a server or a service, or tells a secret', async () => {
     services: { helper: { start, probe: { process: 'no-such-process-here' } } },
   });
   for (const name of Object.keys(READS)) {
-    for (const query of ['server', 'config'].includes(name) ? ['?name=ours', '?name=theirs'] : ['']) {
+    const needsName = (await box.request(`/api/${name}`)).status === 400;
+    for (const query of needsName ? ['?name=ours', '?name=theirs'] : ['']) {
       const response = await box.request(`/api/${name}${query}`);
       expect([name, response.status]).toEqual([name, 200]);
       expect(await response.text()).not.toContain('hunter2');

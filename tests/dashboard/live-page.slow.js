@@ -1,10 +1,8 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { expect, onTestFinished } from 'vitest';
 import { freePort } from '../services/support.js';
 import { strict } from '../support/peer.js';
 import { browserTest, click, follow, openPage, panel, shows, topDialog } from './browser.js';
-import { connected, served, startDashboard } from './support.js';
+import { connected, served } from './support.js';
 
 browserTest('a crash appears live with its stderr, and the server page follows and searches new output', async () => {
   const box = await served();
@@ -71,57 +69,10 @@ browserTest('HTML in a name, in stderr and in a tool description stays text', as
   await showsAsText('name', 'crash', 'stderr', 'description', 'command');
   await follow(page, 'Inventory');
   await showsAsText('name', 'why');
-  await click(page, 'Lock this tab');
+  await click(page, 'Lock this browser');
   await shows(page.locator('main'), 'locked');
   await showsAsText('name');
 });
-
-browserTest('the locked view shows live names and states and how to unlock; the link unlocks it in place', async () => {
-  const box = await served();
-  const server = strict(box);
-  const client = await connected(server);
-  const page = await openPage(box.url);
-  await shows(page.locator('main'), 'This page is locked');
-  server.set('broken', 'Error: PRIVATE_KEY environment variable is required');
-  await client.call('crash');
-  await shows(page.locator('.states'), 'failed');
-  const text = await page.locator('body').innerText();
-  expect(text).toContain('mcp-manager dashboard');
-  expect(text).not.toMatch(/PRIVATE_KEY|Restart|Inventory/);
-
-  await page.goto(`${box.url}/#token=wrong`);
-  await shows(page.locator('main'), 'does not know your token');
-  await page.goto(box.link);
-  await shows(page.locator('main'), 'PRIVATE_KEY');
-  await page.reload();
-  await shows(page.locator('main'), 'PRIVATE_KEY');
-});
-
-browserTest(
-  'an open page keeps its token from a stranger on the port, and reconnects to the next manager',
-  async () => {
-    const box = await served();
-    const page = await openPage(box.link);
-    await shows(page.locator('main'), 'Get started');
-    await box.stop('SIGKILL');
-    await shows(page.locator('header'), 'Reconnecting');
-
-    const heard = [];
-    const stranger = createServer((request, response) => {
-      heard.push(request.url, ...request.rawHeaders);
-      response.end('{"servers": []}');
-    });
-    onTestFinished(() => stranger.close());
-    await once(stranger.listen(box.port, '127.0.0.1'), 'listening');
-    await shows(page.locator('main'), 'does not know your token');
-    expect(heard.join()).not.toContain(box.token());
-    stranger.close().closeAllConnections();
-
-    box.configure({ servers: { newcomer: { command: 'anything' } } });
-    await startDashboard(box);
-    await shows(page.locator('.servers'), 'newcomer');
-  },
-);
 
 browserTest('a service is started and stopped', async () => {
   const port = await freePort();

@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { Grants } from '../../dashboard/server/access/grants.ts';
+import { linkTo } from '../../dashboard/server/access/link.ts';
 import { freePort } from '../services/support.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -43,9 +45,17 @@ export async function startDashboard(box, args = []) {
   return { link, stop };
 }
 
+/** A link works once, so each read of `link` makes a new one. */
 export async function served(config) {
   const box = await dashboardBox(config);
-  return { ...box, ...(await startDashboard(box)) };
+  const { stop } = await startDashboard(box);
+  return {
+    ...box,
+    stop,
+    get link() {
+      return linkTo(box.port, new Grants(box.stateDir, box.port).issueTicket(600_000));
+    },
+  };
 }
 
 /** A client that is connected to a server through a relay, and has listed its tools. */

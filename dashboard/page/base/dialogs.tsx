@@ -15,10 +15,12 @@ const opened = new Store<Opened[]>([]);
 /** Where each open dialog shows toasts, the uppermost last. */
 export const messageSlots = new Store<HTMLElement[]>([]);
 
-// A dialog is about the page that opened it.
-addEventListener('hashchange', () => {
+export function closeDialogs(): void {
   for (const dialog of document.querySelectorAll('dialog')) dialog.close();
-});
+}
+
+// A dialog is about the page that opened it.
+addEventListener('hashchange', closeDialogs);
 
 /** Opens a dialog above any others. It outlives the row that opened it, and resolves once it is closed. */
 export function openDialog(title: string, content: Opened['content'], size: Opened['size'] = 'wide'): Promise<void> {

@@ -1,10 +1,10 @@
 import type { ACTIONS } from '../../server/api/actions.ts';
 import type { ApiEndpoint } from '../../server/api/endpoint.ts';
 import type { READS } from '../../server/api/reads.ts';
-import { knowsToken } from '../../shared/proof.ts';
+import { BROWSER_HEADER, challenge, NONCE_HEADER, portOf, SIGNATURE_HEADER, signed } from '../../shared/proof.ts';
 import { ask } from '../base/question.tsx';
 import { Store } from '../base/store.ts';
-import { token } from './token.ts';
+import { browserKey, dropKey } from './browser-key.ts';
 
 export type Reads = typeof READS;
 export type Actions = typeof ACTIONS;
@@ -12,8 +12,8 @@ export type InputOf<E> = E extends ApiEndpoint<infer Input, unknown> ? Input : n
 export type OutputOf<E> = E extends ApiEndpoint<never, infer Output> ? Output : never;
 
 export const isOnline = new Store(true);
-/** The holder of the port does not know this tab's token. */
-export const isRefused = new Store(false);
+/** Why the page is locked, where the user may not expect it. */
+export const lockReason = new Store<string | undefined>(undefined);
 /** Counts finished actions, after each of which all that is shown is read again. */
 export const changes = new Store(0);
 
@@ -32,21 +32,38 @@ async function reached<T>(request: Promise<T>): Promise<T> {
   }
 }
 
-export async function openRequest<T>(path: string, init?: RequestInit): Promise<T> {
-  const response = await reached(fetch(path, init));
+async function bodyOf<T>(response: Response): Promise<T> {
   const body = await response.json();
   if (!response.ok) throw new Error(body.error);
   return body;
 }
 
-/** The port can change hands at any moment, so its holder proves itself before each use of the token. */
+export const posting = (body: unknown): RequestInit => ({ method: 'POST', body: JSON.stringify(body) });
+
+export async function openRequest<T>(path: string, init?: RequestInit): Promise<T> {
+  return bodyOf(await reached(fetch(path, init)));
+}
+
+/** The port can change hands at any moment, so its holder proves itself before each request. */
+async function signedFetch(path: string, init?: RequestInit): Promise<Response> {
+  const own = browserKey.value;
+  const nonce = own && (await reached(challenge(`${location.origin}/`, own.key, own.id)))?.get(NONCE_HEADER);
+  if (own && !nonce) {
+    lockReason.set('This browser was locked, or another program has held the port.');
+    // At the next reload, a stranger's page could use the key.
+    await dropKey(own);
+  }
+  if (!own || !nonce) throw new Unavailable('The dashboard is locked.');
+  const signature = await signed(own.key, 'browser', portOf(location.origin), nonce);
+  const headers = { [BROWSER_HEADER]: own.id, [NONCE_HEADER]: nonce, [SIGNATURE_HEADER]: signature };
+  return reached(fetch(path, { ...init, headers }));
+}
+
 export async function unlockedRequest<T>(path: string, body?: unknown): Promise<T> {
-  const secret = token.value;
-  const isTrusted = secret !== null && (await reached(knowsToken(`${location.origin}/`, secret)));
-  isRefused.set(secret !== null && !isTrusted);
-  if (!isTrusted) throw new Unavailable('The dashboard is locked.');
-  const headers = { Authorization: `Bearer ${secret}`, 'Content-Type': 'application/json' };
-  return openRequest(path, { headers, ...(body !== undefined && { method: 'POST', body: JSON.stringify(body) }) });
+  const init = body === undefined ? undefined : posting(body);
+  const response = await signedFetch(path, init);
+  // A manager that took over after the proof has refused the request unread.
+  return bodyOf(response.status === 401 ? await signedFetch(path, init) : response);
 }
 
 /** Runs an action, putting its questions to the user. `agreed` gathers the answers, for a later step to reuse. */

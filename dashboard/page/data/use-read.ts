@@ -2,7 +2,6 @@ import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../../src/core/errors.ts';
 import { changes, type InputOf, type OutputOf, type Reads, Unavailable, unlockedRequest } from './requests.ts';
 import { queryString } from './route.ts';
-import { token } from './token.ts';
 
 export const LIVE_MS = 1200;
 const CALM_MS = 4000;
@@ -29,13 +28,13 @@ function poll<T>(load: () => Promise<T>, everyMs: number, tell: (reading: ReadSt
     timer = window.setTimeout(stepIfVisible, everyMs);
   };
   const stepIfVisible = (): unknown => document.hidden || step();
-  const subscriptions = [changes, token].map((store) => store.subscribe(step));
+  const unsubscribe = changes.subscribe(step);
   document.addEventListener('visibilitychange', stepIfVisible);
   void step();
   return () => {
     latest++;
     clearTimeout(timer);
-    for (const unsubscribe of subscriptions) unsubscribe();
+    unsubscribe();
     document.removeEventListener('visibilitychange', stepIfVisible);
   };
 }

@@ -3,9 +3,13 @@ import { groupBy } from '../../../src/core/group-by.ts';
 import { isTroubled } from '../../../src/views/server-groups.ts';
 import { worstFirst } from '../../../src/views/states.ts';
 import type { OpenRow } from '../../shared/states.ts';
+import { useStore } from '../base/store.ts';
+import { isOnline } from '../data/requests.ts';
 import { counted } from '../format.ts';
 import { BAD, GOOD, type Look, STATE_LOOKS, WARN } from '../ui/badge.tsx';
 import { PageHead } from '../ui/layout.tsx';
+
+const UNKNOWN = { title: 'The state of the servers is not known', look: STATE_LOOKS.unsupervised };
 
 function verdictOn(servers: readonly OpenRow[]): { title: string; look: Look } {
   const troubled = servers.filter(isTroubled);
@@ -25,8 +29,9 @@ function verdictOn(servers: readonly OpenRow[]): { title: string; look: Look } {
 export function Headline({ servers, children }: { servers: readonly OpenRow[]; children?: ComponentChildren }): VNode {
   const byState = groupBy(worstFirst(servers), ({ state }) => state);
   const tally = [...byState].map(([state, rows]) => `${rows.length}\u00a0${state}`);
+  const verdict = useStore(isOnline) ? verdictOn(servers) : UNKNOWN;
   return (
-    <PageHead {...verdictOn(servers)} lead={tally.join(' · ')}>
+    <PageHead {...verdict} lead={tally.join(' · ')}>
       {children}
     </PageHead>
   );

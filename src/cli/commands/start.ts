@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
+import { printLink } from '../../../dashboard/server/access/link.ts';
 import { DashboardHost } from '../../../dashboard/server/host.ts';
-import { printLink } from '../../../dashboard/server/link.ts';
 import { prepareStateDir } from '../../config/load.ts';
 import { homeArgs } from '../../config/paths.ts';
 import { messageOf } from '../../core/errors.ts';
