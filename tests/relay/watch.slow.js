@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -9,7 +9,7 @@ const CHANGED = 'notifications/tools/list_changed';
 const SETTLED_MS = 900;
 const SOON = { timeout: 15_000 };
 
-const server = ({ atStart = '', onCall = '' } = {}) => `
+const server = ({ atStart = '', onCall = '', answer = 'version' } = {}) => `
 const fs = require('fs');
 const write = (name) => fs.writeFileSync(__dirname + '/' + name, '// ' + Math.random());
 fs.appendFileSync(process.env.HOME + '/starts', 'x');
@@ -22,7 +22,7 @@ require('readline').createInterface({ input: process.stdin }).on('line', (line) 
   else if (method === 'tools/list') answer({ tools: [{ name: version, inputSchema: { type: 'object' } }] });
   else if (method === 'tools/call') {
     ${onCall}
-    setTimeout(() => answer({ content: [{ type: 'text', text: version }] }), params.arguments.ms ?? 20);
+    setTimeout(() => answer({ content: [{ type: 'text', text: ${answer} }] }), params.arguments.ms ?? 20);
   } else if (id !== undefined) answer({});
 }).on('close', () => process.exit());`;
 
@@ -113,21 +113,55 @@ test('a failed server comes back at the next save, however many were broken', as
 });
 
 test.each([
-  ['data at its start', ['.'], { atStart: 'write("state.json")' }, 1],
-  ['data in each call', ['.'], { onCall: 'write("state.json")' }, 1],
-  ['data all the time', ['.'], { atStart: 'setInterval(write, 100, "state.json")' }, 1],
+  ['data at its start', ['.'], { atStart: 'write("state.json")' }, 3],
+  ['data all the time', ['.'], { atStart: 'setInterval(write, 100, "state.json")' }, 2],
   ['code at its start', true, { atStart: 'write("made.js")' }, 4],
   ['new code after its start', true, { atStart: 'setTimeout(write, 200, Date.now() + ".js")' }, 4],
 ])('a server that writes %s does not loop', async (_what, watch, behaviour, most) => {
   const { box, open, save, starts, path } = project({}, behaviour);
   box.configure({ servers: { notes: { watch: watch === true || [path('')] } } });
   const client = await open();
-  if (behaviour.onCall) await client.version();
   await sleep(4500);
   expect(starts()).toBeLessThanOrEqual(most);
   save('v2');
   await expect.poll(client.version, SOON).toBe('v2');
 });
+
+const PROMPT = { atStart: "const prompt = fs.readFileSync(__dirname + '/prompt.md', 'utf8');", answer: 'prompt' };
+
+test('a file that is not code and is saved during a call restarts it', async () => {
+  const { box, open } = project({ watch: ['dist'] }, PROMPT);
+  box.write('notes/dist/prompt.md', 'old');
+  const client = await open();
+  const slow = client.version(1500);
+  await sleep(300);
+  box.write('notes/dist/prompt.md', 'new');
+  expect([await slow, await client.version()]).toEqual(['old', 'new']);
+});
+
+test('a file that is not code and is saved during a start restarts it', async () => {
+  const pause = `fs.writeFileSync(process.env.HOME + '/read', ''); while (!fs.existsSync(process.env.HOME + '/go'));`;
+  const { box, open } = project({ watch: ['dist'] }, { ...PROMPT, atStart: PROMPT.atStart + pause });
+  box.write('notes/dist/prompt.md', 'old');
+  const opening = open();
+  await expect.poll(() => existsSync(join(box.userHome, 'read')), SOON).toBe(true);
+  box.write('notes/dist/prompt.md', 'new');
+  await sleep(100);
+  box.write('go', '');
+  await expect.poll((await opening).version, SOON).toBe('new');
+});
+
+test.each(['"state.json"', 'Math.random() + ".txt"'])(
+  'a tool that writes %s soon restarts it no more',
+  async (name) => {
+    const { box, open, starts } = project({ watch: ['dist'] }, { onCall: `write(${name})` });
+    const client = await open();
+    for (let round = 0; round < 6; round++) await client.version(200);
+    expect(starts()).toBeLessThanOrEqual(3);
+    await client.close();
+    expect((await box.cli(['history', 'notes'])).stdout).toContain('The server seems to write');
+  },
+);
 
 test('it is turned on and off on a live relay', async () => {
   const { box, open, save, starts } = project({});

@@ -97,7 +97,7 @@ export function serverSide(context: HostContext, watching: Watching, kept?: Kept
       // Calls that follow each other without a pause must not put a restart off for ever.
       const restarting = dueRestart.attempt
         ? Promise.resolve().then(dueRestart.attempt)
-        : watching.current()?.beforeCall();
+        : watching.current()?.beforeCall(request);
       return restarting ? restarting.then(() => awaitService(request, report)) : awaitService(request, report);
     },
   };

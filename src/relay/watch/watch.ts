@@ -5,6 +5,8 @@ import { isUp } from '../../../supervisor/transition.ts';
 import { within } from '../../core/clock.ts';
 import type { Launch } from '../../core/servers.ts';
 import { count, oneLine } from '../../core/text.ts';
+import type { Message } from '../../protocol/message.ts';
+import { toolNameOf } from '../../protocol/methods.ts';
 import { isFile } from '../../system/disk.ts';
 import type { Relay } from '../routing/relay.ts';
 import { type Activity, OwnWrites } from './own-writes.ts';
@@ -62,8 +64,8 @@ export class SourceWatch {
   }
 
   /** A call that follows a save is meant for the new code. Undefined where it need not wait. */
-  beforeCall(): Promise<void> | undefined {
-    this.ownWrites.called();
+  beforeCall(request: Message): Promise<void> | undefined {
+    this.ownWrites.called(toolNameOf(request) ?? request.method, performance.now());
     if (this.changes.size === 0) return undefined;
     // The call in hand may be waiting for this one.
     if (this.activity() === 'call') return undefined;
@@ -87,9 +89,11 @@ export class SourceWatch {
 
   private changed(file: string, before: string | undefined): void {
     const isSource = this.isSource(file);
-    if (this.ownWrites.isOwn({ file, isSource, activity: this.activity(), now: performance.now() })) {
+    const isNew = before === undefined;
+    if (this.ownWrites.isOwn({ file, isSource, isNew, activity: this.activity(), now: performance.now() })) {
       this.changes.delete(file);
-      if (isSource) this.say(`The server seems to write ${file} itself, so that does not restart it.`);
+      const written = isSource ? file : this.ownWrites.subjectOf(file);
+      this.say(`The server seems to write ${written} itself, so that does not restart it.`);
       return;
     }
     if (!this.changes.has(file)) this.changes.set(file, before);
@@ -132,7 +136,7 @@ export class SourceWatch {
     }
     if (state.isLeaving) return;
     changes.clear();
-    ownWrites.restartingFor(files, now);
+    ownWrites.restarting(now);
     const others = files.length > 1 ? ` and ${count(files.length - 1, 'other file')}` : '';
     supervisor.dispatch({ type: 'restart', reason: `because ${oneLine(basename(first))}${others} changed` });
     recovery.abandon({ happened: 'was restarted because its files changed' });
