@@ -1,7 +1,7 @@
 import type { CancelTimer, Clock } from '../src/core/clock.ts';
 import type { HealthPolicy } from '../src/core/settings.ts';
 import type { ProcessSample } from '../src/protocol/upstream.ts';
-import { type HealthSample, type InHand, isHung, isLastChance } from './health.ts';
+import { type HealthSample, hasWorked, type InHand, isHung, isLastChance } from './health.ts';
 
 const TICK_MS = { shortest: 10, longest: 500 };
 /** While nothing waits, ticks only bring the next check, and notice that the machine has slept. */
@@ -198,9 +198,9 @@ export class HealthMonitor {
     this.sampledAt = this.now();
     const inHand = this.target.inHand();
     if (this.isStopped || inHand === 'excused' || repliedAt !== this.repliedAt) return;
-    const hasWorked = sample && this.lastSample && sample.work !== this.lastSample.work;
-    if (hasWorked) this.worked();
-    if (hasWorked || !this.lastSample) this.suspendedAt = hasWorked ? this.sampledAt : repliedAt;
+    const isWorking = sample && this.lastSample && hasWorked(this.lastSample, sample);
+    if (isWorking) this.worked();
+    if (isWorking || !this.lastSample) this.suspendedAt = isWorking ? this.sampledAt : repliedAt;
     this.lastSample = sample;
     if (sample?.suspended) this.target.slow();
     if (this.target.isAwaited() && isHung(this.read(inHand), this.policy)) this.target.hung();

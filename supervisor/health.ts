@@ -1,4 +1,8 @@
 import type { HealthPolicy } from '../src/core/settings.ts';
+import type { ProcessSample } from '../src/protocol/upstream.ts';
+
+/** One thread wakes another with a write and a read of this size. A garbage collection may follow. */
+const WAKE = { bytes: 8, mostTicks: 5 };
 
 /**
  * What the server has been given and has not finished. `start` is its first request. `unseen` is work that will end in
@@ -20,6 +24,16 @@ export interface HealthSample {
   mayBeWorking: boolean;
   /** How long its own process has been stopped by the system, as far as we know. */
   suspendedMs: number;
+}
+
+/** An idle Node 24 wakes its own event loop every 8 s, which is no work. */
+export function hasWorked(before: ProcessSample, after: ProcessSample): boolean {
+  const work = after.work - before.work;
+  if (work === 0 || !before.counts || !after.counts) return work !== 0;
+  const ticks = after.counts.cpuTime - before.counts.cpuTime;
+  const calls = after.counts.ioCalls - before.counts.ioCalls;
+  const isWake = calls > 0 && calls % 2 === 0 && work - ticks === calls * WAKE.bytes;
+  return !isWake || ticks > WAKE.mostTicks;
 }
 
 /** Whether to replace the server. Slow is not dead, and nobody gains by replacing a server that nobody waits for. */

@@ -15,6 +15,8 @@ export interface ProcessSample {
   suspended: boolean;
   /** It differs from one sample to the next if anything in the server's tree has worked in between. */
   work: number;
+  /** The clock ticks that are part of `work`, and the system calls that made its I/O, where the system counts those. */
+  counts?: { cpuTime: number; ioCalls: number };
 }
 
 /** What can be done only with a server that is a process of ours. */

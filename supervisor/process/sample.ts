@@ -20,8 +20,11 @@ export function sampleOf(root: number, tree: readonly ProcessRow[], details: Pro
   const suspended = own.some((row) => row.suspended);
   // The helpers of a stopped server may run on, but that brings no answer nearer.
   const counted = suspended ? own : tree;
+  const { ioCalls } = details;
+  const total = (of: (row: ProcessRow) => number): number => counted.reduce((sum, row) => sum + of(row), 0);
   return {
     suspended,
-    work: counted.reduce((sum, { pid, cpuTime }) => sum + pid + cpuTime + details.ioBytes(pid), Number(suspended)),
+    work: total(({ pid, cpuTime }) => pid + cpuTime + details.ioBytes(pid)) + Number(suspended),
+    counts: ioCalls && { cpuTime: total(({ cpuTime }) => cpuTime), ioCalls: total(({ pid }) => ioCalls(pid)) },
   };
 }

@@ -42,6 +42,9 @@ const readTable: ProcessReader['readTable'] = async (skip) =>
     .filter((name) => /^\d+$/.test(name) && !skip?.(Number(name)))
     .flatMap(readProcEntry);
 
+const ioCount = (pid: number, fields: RegExp): number =>
+  (procFile(pid, 'io')?.match(fields) ?? []).map(Number).reduce((sum, count) => sum + count, 0);
+
 const details: ProcessDetails = {
   commandLine: async (pid) => commandLineOf(pid) ?? '',
   pipes: async (pid) =>
@@ -49,10 +52,8 @@ const details: ProcessDetails = {
   identifiesPipes: true,
   environment: environmentOf,
   workingDirectory: (pid) => procLink(pid, 'cwd'),
-  ioBytes(pid) {
-    const counts = procFile(pid, 'io')?.match(/(?<=^[rw]char: )\d+/gm) ?? [];
-    return counts.map(Number).reduce((sum, bytes) => sum + bytes, 0);
-  },
+  ioBytes: (pid) => ioCount(pid, /(?<=^[rw]char: )\d+/gm),
+  ioCalls: (pid) => ioCount(pid, /(?<=^sysc[rw]: )\d+/gm),
 };
 
 async function describe(rows: readonly ProcessRow[]): Promise<HostProcess[]> {

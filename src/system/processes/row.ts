@@ -27,6 +27,8 @@ export interface ProcessDetails {
   isDetached?(pid: number): boolean;
   /** How much it has read and written so far. */
   ioBytes(pid: number): number;
+  /** In how many system calls, where the system counts them. */
+  ioCalls?(pid: number): number;
   environment(pid: number): Environment | undefined;
   workingDirectory(pid: number): string | undefined;
 }
