@@ -125,6 +125,18 @@ function relinked(
   return changed;
 }
 
+function editService(config: ConfigDocument, name: string, old: unknown, entry: ServiceEntry | undefined): void {
+  if (!entry) config.remove(['services', name]);
+  else if (!old) config.set(['services', name], entry);
+  if (!entry || !old) return;
+  // Field by field, so that the comments on the others stay.
+  for (const field of Object.keys({ ...old, ...entry })) {
+    const value = valueAt(entry, field);
+    if (value === undefined) config.remove(['services', name, field]);
+    else if (!isDeepStrictEqual(value, valueAt(old, field))) config.set(['services', name, field], value);
+  }
+}
+
 /** Sets a service or removes it, with the servers that need it, as one step of the history. */
 async function write(
   context: Context,
@@ -135,17 +147,6 @@ async function write(
 ): Promise<CopyEffect[]> {
   const { stateDir } = context;
   const old = valueAt(settings.services, name);
-  const editService = (config: ConfigDocument): void => {
-    if (!entry) config.remove(['services', name]);
-    else if (!old) config.set(['services', name], entry);
-    if (!entry || !old) return;
-    // Field by field, so that the comments on the others stay.
-    for (const field of Object.keys({ ...old, ...entry })) {
-      const value = valueAt(entry, field);
-      if (value === undefined) config.remove(['services', name, field]);
-      else if (!isDeepStrictEqual(value, valueAt(old, field))) config.set(['services', name, field], value);
-    }
-  };
   const editLinks = (config: ConfigDocument): void => {
     for (const [server, after] of links) {
       if (after?.needsService) config.set(['servers', server, 'needsService'], name);
@@ -154,7 +155,7 @@ async function write(
   };
   const editText = (text: string): string => {
     const config = openDocument('json', text);
-    editService(config);
+    editService(config, name, old, entry);
     return config.text;
   };
   const writeService = async (): Promise<unknown> =>
@@ -164,10 +165,6 @@ async function write(
     );
   const writeLinks = async (): Promise<unknown> => links.size === 0 || editInventory(stateDir, editLinks);
 
-  checkEdit(stateDir, (config) => {
-    editLinks(config);
-    editService(config);
-  });
   const summary = `${entry ? (old ? 'change' : 'add') : 'remove'} the service ${name}`;
   await asOneChange(context, { action: 'edit', summary }, async ({ takeBack }) => {
     try {
@@ -219,6 +216,7 @@ export async function saveService(context: Context, request: ServiceRequest): Pr
   checkKnown('server', neededBy, namesOf(servers));
   const { entry, secrets } = withoutLiterals(context, name, given);
   const links = relinked(settings, name, neededBy);
+  checkEdit(context.stateDir, (config) => editService(config, name, old, entry));
 
   const gained = [...links].flatMap(([server, after]) => (after?.needsService ? server : []));
   const whatRuns = (one?: ServiceEntry): unknown => [one?.start, one?.stop, one?.probe, one?.requires];
