@@ -18,11 +18,11 @@ browserTest('a crash appears live with its stderr, and the server page follows a
   await shows(panel(page, 'Timeline'), 'Error: the disk caught fire');
 
   await client.call('write', { stderr: 'apples\n\u001b[31mpears\n' });
-  const output = panel(page, 'Live stderr').locator('pre');
-  await shows(output, 'apples\npears');
+  const output = panel(page, 'Log').locator('li > pre');
+  await shows(output.last(), 'pears');
   await page.keyboard.press('/');
   await page.keyboard.type('PEAR');
-  await expect.poll(() => output.innerText()).toBe('pears');
+  await expect.poll(() => output.allInnerTexts()).toEqual(['pears']);
 });
 
 browserTest('a failed server shows its cause and fix, and Restart repairs it; a healthy one asks first', async () => {

@@ -41,7 +41,7 @@ export function isNearMiss(typed: string, name: string): boolean {
 
 /** The line that `splitWords` reads as these words. */
 export function joinWords(words: readonly string[]): string {
-  const isPlain = (word: string): boolean => !/["'\s]|\\$/.test(word) && splitWords(word)?.[0] === word;
+  const isPlain = (word: string): boolean => !/["'\s]|\\$|\$\{[^}]*$/.test(word) && splitWords(word)?.[0] === word;
   const quoted = (word: string): string =>
     word.replace(/[^"]+|"+/g, (part) => (part.startsWith('"') ? `'${part}'` : `"${part}"`)) || '""';
   return words.map((word) => (isPlain(word) ? word : quoted(word))).join(' ');
