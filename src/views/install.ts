@@ -22,6 +22,12 @@ export interface InstallSteps {
   undo: string;
 }
 
+/** `apply` writes nothing for a server that is meant for no client. */
+const noClientLine = ({ name, entry }: InstallResult): string =>
+  entry.clients?.length === 0
+    ? `It is meant for no client. To give it to one, run: ${ownCommand('edit', name, '--set', 'clients=ID')}`
+    : `No client got it. Once you have one, run: ${ownCommand('apply', '--write')}`;
+
 function ending(result: InstallResult, quote: Quote, steps: InstallSteps): string {
   const { outcome, name, plan, clients, command } = result;
   const unset = unsetInputs(result);
@@ -48,7 +54,7 @@ function ending(result: InstallResult, quote: Quote, steps: InstallSteps): strin
     ...plan.files.map(fileLine),
     command && `It lists its tools only after a login. Run: ${command}`,
     ...clients.map(({ client, step }) => `${client}: ${step}`),
-    clients.length === 0 && `No client got it. Once you have one, run: ${ownCommand('apply', '--write')}`,
+    clients.length === 0 && noClientLine(result),
     steps.undo,
   );
 }

@@ -42,6 +42,15 @@ test('one command installs from the registry into two clients, and one undo take
   expect([box.read(paths[0]), readSecrets(box.stateDir)]).toEqual([before[0], { NOTES_KEY: KEY }]);
 });
 
+test('an install for no client names a command that gives the server to one', SLOW, async () => {
+  const box = await withRegistries(sandbox());
+  const options = ['--clients', '', '--keys-from', '-', '--yes'];
+  const { stdout } = await box.cli(['install', NAME, ...options], { input: `NOTES_KEY=${KEY}\n` });
+  const [, advice] = /To give it to one, run: .* (edit .*)/.exec(stdout);
+  await box.cli([...advice.replace('ID', 'codex').split(' '), '--yes']);
+  expect(box.read('.codex/config.toml')).toContain('[mcp_servers.notes]');
+});
+
 test('a refused key, a missing package and a no after the trial each leave nothing', SLOW, async () => {
   const box = await withRegistries(sandbox());
   const before = box.files();
