@@ -1,33 +1,34 @@
 import type { VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../src/core/errors.ts';
+import { useState } from 'preact/hooks';
 import type { ProjectSet, SetServer } from '../../src/operations/projects/project-set.ts';
 import type { Notice } from '../../src/sync/engine/plan.ts';
 import { type Actions, act, type InputOf } from './data/requests.ts';
-import { queryString } from './data/route.ts';
+import { queryString, serverLink, useQuery } from './data/route.ts';
+import { type Clicks, useClicks } from './data/use-clicks.ts';
 import { useRead } from './data/use-read.ts';
-import { amount, counted } from './format.ts';
-import { WARN } from './ui/badge.tsx';
+import { amount, counted, matches } from './format.ts';
+import { Notices } from './review.tsx';
 import { Button } from './ui/button.tsx';
-import { Tick } from './ui/fields.tsx';
-import { Empty, FileProblems, Loaded, Notes, PageHead, Panel } from './ui/layout.tsx';
+import { Search, Tick } from './ui/fields.tsx';
+import { Empty, FileProblems, Loaded, PageHead, Panel } from './ui/layout.tsx';
 import { complain } from './ui/toasts.tsx';
 
 type Change = Omit<InputOf<Actions['set-project']>, 'project'>;
 
-interface Ticks {
-  /** What a box shows: the click that is being saved, or else `saved`. */
-  shown(key: string, saved: boolean): boolean;
+interface Ticks extends Pick<Clicks, 'shown'> {
   save(key: string, value: boolean, change: Change): void;
 }
 
-const noticeText = ({ name, client, message }: Notice): string => `${name}${client ? ` in ${client}` : ''}: ${message}`;
+/** Leads to one server in a folder's set. Without a folder, that is the manager's own. */
+export const projectsLink = (name: string, project: string | null): string =>
+  `#/projects${queryString({ project, filter: name })}`;
 
 function FolderChoice({ set, asked }: { set: ProjectSet | undefined; asked: string | null }): VNode {
+  const [filter] = useQuery('filter');
   const open = (event: Event): void => {
     event.preventDefault();
     const project = new FormData(event.currentTarget as HTMLFormElement).get('folder');
-    location.hash = `#/projects${queryString({ project: project || null })}`;
+    location.hash = `#/projects${queryString({ project: project || null, filter: filter || null })}`;
   };
   const folder = asked ?? set?.project;
   return (
@@ -85,51 +86,48 @@ function ServerRow({ server, ticks }: { server: SetServer; ticks: Ticks }): VNod
         )}
       </div>
       {isOn && tokens !== null && <small>{amount(tokens)} tokens</small>}
+      <a class="button ghost" href={serverLink({ name })} aria-label={`Open ${name}`}>
+        Open
+      </a>
     </li>
   );
 }
 
 function SetPanel({ set }: { set: ProjectSet }): VNode {
-  const [clicks] = useState(() => new Map<string, { value: boolean; savedDuring?: ProjectSet }>());
+  const [search, setSearch] = useQuery('filter');
   const [notices, setNotices] = useState<Notice[]>([]);
-  const [, redraw] = useState({});
-  const queue = useRef<Promise<unknown>>(Promise.resolve());
-  const onScreen = useRef(set);
-  onScreen.current = set;
-  const change = async (request: Change): Promise<void> =>
-    setNotices((await act('set-project', { ...request, project: set.project })).notices);
-  const ticks: Ticks = {
-    shown(key, saved) {
-      const { value = saved, savedDuring = set } = clicks.get(key) ?? {};
-      return savedDuring === set ? value : saved;
-    },
-    save(key, value, request) {
-      const click: { value: boolean; savedDuring?: ProjectSet } = { value };
-      clicks.set(key, click);
-      redraw({});
-      queue.current = queue.current
-        .then(() => change(request))
-        .catch((error) => complain(messageOf(error)))
-        .then(() => Object.assign(click, { savedDuring: onScreen.current }));
-    },
+  const clicks = useClicks(set, complain);
+  const change = async (request: Change): Promise<boolean> => {
+    const result = await act('set-project', { ...request, project: set.project });
+    setNotices(result.notices);
+    return result.files.length > 0;
   };
+  const ticks: Ticks = {
+    shown: clicks.shown,
+    save: (key, value, request) => clicks.save([key], value, () => change(request)),
+  };
+  const listed = set.servers.filter(({ name }) => matches(search, name));
   const on = set.servers.filter(({ enabled }) => enabled).length;
-  const reset = set.limited.includes(set.project) && (
-    <Button onClick={() => change({ reset: true })}>Drop its limits</Button>
+  const tools = (
+    <>
+      {set.limited.includes(set.project) && <Button onClick={() => change({ reset: true })}>Drop its limits</Button>}
+      <Search label="Filter servers" value={search} onChange={setSearch} />
+    </>
   );
   return (
     <>
       <FileProblems problems={set.problems} />
       {set.isOptIn && <p class="lead">A supervised server that is added later stays off here until you tick it.</p>}
-      <Panel title={`${on} of ${counted(set.servers.length, 'server')}`} tools={reset}>
+      <Panel title={`${on} of ${counted(set.servers.length, 'server')}`} tools={tools}>
+        <Notices notices={notices} />
         {set.servers.length === 0 && <Empty>No server reaches this folder.</Empty>}
+        {set.servers.length > 0 && listed.length === 0 && <Empty>No server that reaches this folder matches.</Empty>}
         <ul class="rows">
-          {set.servers.map((server) => (
+          {listed.map((server) => (
             <ServerRow key={server.name} server={server} ticks={ticks} />
           ))}
         </ul>
       </Panel>
-      <Notes look={WARN} texts={[...new Set(notices.map(noticeText))]} />
     </>
   );
 }

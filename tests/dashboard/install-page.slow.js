@@ -12,11 +12,13 @@ browserTest('a server is found, given its key, tried, installed into the ticked 
   await page.getByLabel('Find in the MCP registry').fill('notes');
   await click(page, 'Search');
   await shows(page.locator('main'), 'Keeps notes');
+  await page.reload();
   await click(page, `Install ${NAME}`);
   const key = page.getByLabel('NOTES_KEY');
   expect(await key.getAttribute('type')).toBe('password');
   await key.fill(KEY);
-  await page.getByLabel('Codex').uncheck();
+  await page.getByLabel('Cursor').check();
+  expect(await page.getByLabel('Codex').isChecked()).toBe(false);
   await click(page, 'Try and install');
   await shows(topDialog(page), 'acme-notes-mcp@1.0.0","serve"');
   expect(box.hasRun()).toBe(false);

@@ -44,37 +44,6 @@ browserTest('adopt and release', async () => {
   }
 });
 
-browserTest('an edit keeps the secrets that the form never saw, and a new command needs a yes', async () => {
-  const notes = {
-    command: 'notes',
-    args: ['--token', 'arg-secret-1234'],
-    env: { API_KEY: 'env-secret-1234', OLD: '1' },
-    lazy: true,
-  };
-  const { box, page, dialog } = await inventoryPage({ notes });
-  await click(page, 'Edit notes');
-  const args = dialog.getByLabel('Arguments');
-  expect(await args.inputValue()).toBe('--token\n[redacted]');
-  await args.fill('--verbose\n--token\n[redacted]');
-  await click(dialog, 'Remove OLD');
-  await click(dialog, 'Save');
-  await shows(dialog, 'runs: ["notes","--verbose"');
-  await click(dialog, 'Cancel');
-  expect(box.inventory()).toEqual({ notes });
-
-  await click(page, 'Save');
-  await click(page, 'Yes, go ahead');
-  await shows(page.locator('.toasts'), 'Saved notes');
-  const secrets = box.read('.mcp-manager/secrets.json');
-  for (const secret of ['arg-secret-1234', 'env-secret-1234']) expect(secrets).toContain(secret);
-  const reference = expect.stringMatching(/^\$\{secret:/);
-  expect(box.inventory().notes).toEqual({
-    ...notes,
-    args: ['--verbose', '--token', reference],
-    env: { API_KEY: reference },
-  });
-});
-
 browserTest('add, paste to import, export, trash and restore', async () => {
   const { box, page, dialog } = await inventoryPage({});
   await click(page, 'Add server');

@@ -12,3 +12,9 @@ export function sharingMeans(share: Sharing): string {
     ? `The windows of each project use one process. ${SHARED_STATE}`
     : `All windows use one process, unless the server depends on its project's folder. ${SHARED_STATE}`;
 }
+
+export const SHARING_NAMES: [Sharing, string][] = [
+  [false, 'Off'],
+  [true, 'All windows'],
+  ['project', 'Each project'],
+];

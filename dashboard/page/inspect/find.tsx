@@ -1,12 +1,15 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../../src/core/errors.ts';
 import type { Findings } from '../../../src/operations/packages/discover-packages.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
+import { route, useQuery } from '../data/route.ts';
 import { BAD } from '../ui/badge.tsx';
 import { VerbButton } from '../ui/button.tsx';
 import { Field, Form } from '../ui/fields.tsx';
 import { Empty, Notes, Panel } from '../ui/layout.tsx';
+import { complain } from '../ui/toasts.tsx';
 import { openInstall } from './install-form.tsx';
 
 function SourceForm({ close }: { close(): void }): VNode {
@@ -56,23 +59,37 @@ function Found({ packages, misses, more }: Findings): VNode {
   );
 }
 
+/** The latest search, so that Back does not ask the registry again. */
+let remembered: { query: string; findings: Findings } | undefined;
+
 export function RegistrySearch(): VNode {
-  const [query, setQuery] = useState('');
-  const [findings, setFindings] = useState<Findings>();
+  const [asked, setAsked] = useQuery('find');
+  const [typed, setTyped] = useState(asked);
+  const [found, setFound] = useState(remembered);
+  const search = async (query: string): Promise<void> => {
+    remembered = { query, findings: await act('search', { query }) };
+    setFound(remembered);
+    // The user may have left the page while the registry answered.
+    if (route.value.page === 'inspect') setAsked(query);
+  };
+  useEffect(() => {
+    setTyped(asked);
+    if (asked && asked !== remembered?.query) search(asked).catch((error) => complain(messageOf(error)));
+  }, [asked]);
   return (
     <>
       <div class="card inline-form">
-        <Form submit="Search" onSubmit={async () => setFindings(await act('search', { query }))}>
+        <Form submit="Search" onSubmit={() => search(typed.trim())}>
           <Field
             label="Find in the MCP registry"
-            value={query}
-            onChange={setQuery}
+            value={typed}
+            onChange={setTyped}
             required
             hint="A part of its name. Anyone can publish there."
           />
         </Form>
       </div>
-      {findings && <Found {...findings} />}
+      {found?.query === asked && <Found {...found.findings} />}
     </>
   );
 }

@@ -4,13 +4,13 @@ import { hintOf, type TemplateInput } from '../../../src/inventory/template.ts';
 import type { InstallResult } from '../../../src/operations/install/install.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
-import { useRead } from '../data/use-read.ts';
+import { ClientTicks } from '../edit/client-ticks.tsx';
 import { linesOf } from '../format.ts';
 import { ProbeResult } from '../parts/inspection.tsx';
 import { Notices, review } from '../review.tsx';
 import { BAD, GOOD, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
-import { type Bound, Field, Form, Tick } from '../ui/fields.tsx';
+import { type Bound, Field, Form } from '../ui/fields.tsx';
 import { Facts, Note } from '../ui/layout.tsx';
 
 function InputField({ input, ...bound }: Omit<Bound<string>, 'label'> & { input: TemplateInput }): VNode {
@@ -70,13 +70,11 @@ function InstallForm({ source, planned, close }: { source: string; planned: Inst
   const [name, setName] = useState(planned.name);
   const [args, setArgs] = useState('');
   const [values, setValues] = useState<Record<string, string>>({});
-  const [unticked, setUnticked] = useState<string[]>([]);
+  const [clients, setClients] = useState<string[]>([]);
   const [agreed] = useState<string[]>([]);
-  const present = useRead('clients', {}).data?.clients.filter(({ installed }) => installed) ?? [];
   if (result.outcome === 'installed') return <Installed result={result} close={close} />;
 
   const { command, args: words = [], url } = planned.entry;
-  const clients = unticked.length > 0 ? present.map(({ id }) => id).filter((id) => !unticked.includes(id)) : undefined;
   const submit = async (): Promise<void> =>
     setResult(await act('install', { source, name: name.trim(), args: linesOf(args), values, clients }, agreed));
   return (
@@ -94,16 +92,7 @@ function InstallForm({ source, planned, close }: { source: string; planned: Inst
         />
       ))}
       {command && <Field label="Further arguments" value={args} onChange={setArgs} rows={1} hint="One per line." />}
-      <fieldset class="spread" aria-label="Clients">
-        {present.map(({ id, name: label }) => (
-          <Tick
-            key={id}
-            label={label}
-            value={!unticked.includes(id)}
-            onChange={(isOn) => setUnticked(isOn ? unticked.filter((other) => other !== id) : [...unticked, id])}
-          />
-        ))}
-      </fieldset>
+      <ClientTicks value={clients} onChange={setClients} />
       <div role="status" class="stack">
         {!result.ok && <Refusal {...result} />}
       </div>

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ComparedPackage } from '../../../src/operations/packages/inspect.ts';
 import { act } from '../data/requests.ts';
+import { useQuery } from '../data/route.ts';
 import { useRead } from '../data/use-read.ts';
 import { linesOf, matches } from '../format.ts';
 import { Button, VerbButton } from '../ui/button.tsx';
@@ -35,13 +36,15 @@ function InspectForm(): VNode {
 }
 
 function Results({ packages }: { packages: readonly ComparedPackage[] }): VNode {
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useQuery('compare');
   const inspected = packages.flatMap(({ inspection, usedBy }) => (inspection ? { ...inspection, usedBy } : []));
   const words = linesOf(search.replaceAll(' ', '\n'));
   const results = inspected.filter(
     (result) => words.length === 0 || words.some((word) => matches(word, result.package)),
   );
-  const filter = inspected.length > 2 && <Search label="Names to compare" value={search} onChange={setSearch} />;
+  const filter = (inspected.length > 2 || search) && (
+    <Search label="Names to compare" value={search} onChange={setSearch} />
+  );
   return (
     <Panel title="Side by side" tools={filter}>
       {results.length > 0 ? (

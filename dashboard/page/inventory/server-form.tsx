@@ -1,103 +1,74 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Transport } from '../../../src/core/servers.ts';
-import type { OwnServerRow } from '../../../src/operations/inventory/inventory.ts';
+import { messageOf } from '../../../src/core/errors.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
-import { Button } from '../ui/button.tsx';
-import { type Bound, Choice, Field, Form, Tick } from '../ui/fields.tsx';
-import { announce } from '../ui/toasts.tsx';
-import { changesOf, draftOf, type EntryDraft, type Pair } from './draft.ts';
+import { route } from '../data/route.ts';
+import { ClientTicks } from '../edit/client-ticks.tsx';
+import { binderOf, launchChanges, launchDraftOf, optionChanges, optionsDraftOf } from '../edit/draft.ts';
+import { openEditForm } from '../edit/edit-form.tsx';
+import { LaunchFields } from '../edit/launch-fields.tsx';
+import { OptionFields } from '../edit/option-fields.tsx';
+import { review } from '../review.tsx';
+import { Field, Form } from '../ui/fields.tsx';
+import { announce, complain } from '../ui/toasts.tsx';
 
-const TRANSPORTS: [Transport, string][] = [
-  ['stdio', 'Command'],
-  ['http', 'HTTP'],
-  ['sse', 'SSE'],
-];
-
-export function Pairs({ label, value: pairs, onChange }: Bound<Pair[]>): VNode {
-  return (
-    <fieldset class="pairs">
-      <legend>{label}s</legend>
-      {pairs.map((pair, index) => {
-        const edit = (change: Partial<Pair>): void => onChange(pairs.with(index, { ...pair, ...change }));
-        return (
-          <div key={index} class="pair">
-            <input
-              aria-label={`${label} name`}
-              placeholder="Name"
-              value={pair.name}
-              readOnly={pair.isStored}
-              onInput={(event) => edit({ name: event.currentTarget.value })}
-            />
-            <input
-              aria-label={`Value of ${pair.name}`}
-              placeholder={pair.isStored ? 'Kept as it is stored' : 'A value, ${env:X} or ${secret:X}'}
-              autocomplete="off"
-              spellcheck={false}
-              value={pair.value}
-              onInput={(event) => edit({ value: event.currentTarget.value })}
-            />
-            <Button
-              kind="ghost"
-              icon="close"
-              label={`Remove ${pair.name}`}
-              onClick={() => onChange(pairs.toSpliced(index, 1))}
-            />
-          </div>
-        );
-      })}
-      <Button icon="plus" onClick={() => onChange([...pairs, { name: '', value: '', isStored: false }])}>
-        Add {label.toLowerCase()}
-      </Button>
-    </fieldset>
-  );
-}
-
-function ServerForm({ server, close }: { server: OwnServerRow | undefined; close(): void }): VNode {
-  const [name, setName] = useState(server?.name ?? '');
-  const [draft, setDraft] = useState(draftOf(server));
-  const bound = <Key extends keyof EntryDraft>(key: Key): Omit<Bound<EntryDraft[Key]>, 'label'> => ({
-    value: draft[key],
-    onChange: (value) => setDraft((latest) => ({ ...latest, [key]: value })),
-  });
+function ServerForm({ onSaved }: { onSaved(name: string, clients: string[]): void }): VNode {
+  const [name, setName] = useState('');
+  const [launch, setLaunch] = useState(launchDraftOf());
+  const [options, setOptions] = useState(optionsDraftOf());
+  const [clients, setClients] = useState<string[]>([]);
   const save = async (): Promise<void> => {
-    const entry = changesOf(draftOf(server), draft);
-    const { movedSecrets, missingSecrets } = await act('save', { name, entry, existing: server ? 'update' : 'refuse' });
+    const entry = { ...launchChanges(launchDraftOf(), launch), ...optionChanges({}, options), clients };
+    const saved = await act('save', { name: name.trim(), entry, existing: 'refuse' });
+    const { movedSecrets, missingSecrets } = saved;
     const moved = movedSecrets.length > 0 ? ` Kept as secrets: ${movedSecrets.join(', ')}.` : '';
     const missing = missingSecrets.length > 0 ? ` Still without a value: ${missingSecrets.join(', ')}.` : '';
-    announce(`Saved ${name} in the inventory.${moved}${missing}`);
-    close();
-    location.hash = '#/inventory';
+    announce(`Saved ${saved.name} in the inventory. It has not been started yet.${moved}${missing}`);
+    onSaved(saved.name, clients);
   };
   return (
     <Form submit="Save" onSubmit={save}>
-      {!server && <Field label="Name" value={name} onChange={setName} required />}
-      <Choice label="Transport" options={TRANSPORTS} {...bound('transport')} />
-      {draft.transport === 'stdio' ? (
-        <>
-          <Field label="Command" placeholder="npx" required {...bound('command')} />
-          <Field label="Arguments" rows={3} hint="One per line, without quotes." {...bound('args')} />
-          <Field label="Working folder" placeholder="The client's own" {...bound('cwd')} />
-          <Pairs label="Variable" {...bound('env')} />
-        </>
-      ) : (
-        <>
-          <Field label="URL" placeholder="https://" required {...bound('url')} />
-          <Pairs label="Header" {...bound('headers')} />
-        </>
-      )}
-      <Field label="What it is for" {...bound('why')} />
-      <Field label="Notes" rows={2} {...bound('notes')} />
-      <div class="spread">
-        <Tick label="Enabled" {...bound('enabled')} />
-        <Tick label="Supervised by a relay" {...bound('supervise')} />
-      </div>
+      <Field label="Name" value={name} onChange={setName} required />
+      <LaunchFields bound={binderOf(launch, setLaunch)} isInventory />
+      <ClientTicks value={clients} onChange={setClients} />
+      <details>
+        <summary>Options</summary>
+        <div class="stack">
+          <OptionFields
+            name={name}
+            bound={binderOf(options, setOptions)}
+            isLocal={launch.transport === 'stdio'}
+            isInventory
+          />
+        </div>
+      </details>
     </Form>
   );
 }
 
-export function openServerForm(server?: OwnServerRow): Promise<void> {
-  const title = server ? `Edit ${server.name}` : 'Add a server';
-  return openDialog(title, (close) => <ServerForm server={server} close={close} />, 'narrow');
+/** Adds a server to the inventory, and then shows what it takes to give it to the ticked clients. */
+export async function openServerForm(server?: { name: string }): Promise<void> {
+  if (server) return openEditForm({ name: server.name });
+  let saved: { names: string[]; clients: string[] } | undefined;
+  await openDialog(
+    'Add a server',
+    (close) => (
+      <ServerForm
+        onSaved={(name, clients) => {
+          saved = { names: [name], clients };
+          close();
+        }}
+      />
+    ),
+    'narrow',
+  );
+  if (!saved) return;
+  // Going to another page closes the dialogs, so that comes first.
+  if (route.value.page !== 'inventory') {
+    location.hash = '#/inventory';
+    await new Promise((resolve) => addEventListener('hashchange', resolve, { once: true }));
+  }
+  if (saved.clients.length > 0)
+    await review({ action: 'apply', ...saved }).catch((error) => complain(messageOf(error)));
 }

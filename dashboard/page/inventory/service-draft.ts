@@ -3,7 +3,7 @@ import type { JsonObject } from '../../../src/core/json.ts';
 import type { ServiceCommand, ServiceEntry } from '../../../src/core/settings.ts';
 import type { ServiceChoices } from '../../../src/operations/services/edit-service.ts';
 import { joinWords, splitWords } from '../../../src/repair/facts/words.ts';
-import { type Pair, pairChanges, storedPairs } from './draft.ts';
+import { type Pair, pairChanges, storedPairs } from '../edit/draft.ts';
 
 export type ProbeKind = keyof ServiceEntry['probe'];
 

@@ -4,13 +4,13 @@ import type { ServiceChange, ServiceChoices } from '../../../src/operations/serv
 import { openDialog } from '../base/dialogs.tsx';
 import { act, unlockedRequest } from '../data/requests.ts';
 import { queryString } from '../data/route.ts';
+import { Pairs } from '../edit/launch-fields.tsx';
 import { CopyEffects } from '../edit/review-edit.tsx';
 import { matches } from '../format.ts';
 import { MissingSecrets } from '../missing-secrets.tsx';
 import { Button } from '../ui/button.tsx';
 import { type Bound, Choice, Field, Form, Search, Tick } from '../ui/fields.tsx';
 import { announce } from '../ui/toasts.tsx';
-import { Pairs } from './server-form.tsx';
 import { changesOf, draftOf, type ProbeKind, type ServiceDraft } from './service-draft.ts';
 
 /** A longer list of names gets a search. */

@@ -8,11 +8,11 @@ import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
 import { serverLink, useQuery } from '../data/route.ts';
 import { LIVE_MS, useRead } from '../data/use-read.ts';
+import { Tools } from '../edit/tools-panel.tsx';
 import { age, ago, amount, bytes, duration, NONE } from '../format.ts';
 import { AdoptButton, ProbeButton, RestartButton, selectorOf } from '../parts/buttons.tsx';
 import { DiagnosisCard } from '../parts/diagnosis.tsx';
 import { outlookOf, Trouble } from '../parts/problems.tsx';
-import { Tools } from '../parts/tools.tsx';
 import { TriedCopy } from '../try/button.tsx';
 import { INFO, Places, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
@@ -20,7 +20,7 @@ import { Facts, Loaded, Note, PageHead, Panel } from '../ui/layout.tsx';
 import { Diff } from '../ui/text.tsx';
 import { Verdict } from '../ui/verdict.tsx';
 import { Charts } from './charts.tsx';
-import { Config } from './config.tsx';
+import { Config, EditButton } from './config.tsx';
 import { Copies } from './copies.tsx';
 import { Log } from './log/panel.tsx';
 import { Timeline } from './timeline.tsx';
@@ -98,7 +98,7 @@ function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: b
             {pinChange && <PinnedTools row={row} change={pinChange} />}
             {!logProblem && <Log row={row} isOneOfSeveral={isOneOfSeveral} />}
             <TriedCopy.Provider value={{ ...selectorOf(row), relay: relay ?? undefined }}>
-              <Tools tools={tools} />
+              <Tools row={row} tools={tools} />
             </TriedCopy.Provider>
             <div class="columns">
               <div class="stack">
@@ -153,6 +153,7 @@ export function ServerPage({ servers, query }: { servers: readonly StatusRow[]; 
         </Button>
         <ProbeButton row={row} />
         <RestartButton row={row} />
+        <EditButton row={row} />
         <AdoptButton row={row} clients={[row.client]} />
       </PageHead>
       {namesakes.length > 1 && <Copies namesakes={namesakes} current={row} />}

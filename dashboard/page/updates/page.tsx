@@ -4,9 +4,12 @@ import { forPeople } from '../../../src/core/diagnosis.ts';
 import { messageOf } from '../../../src/core/errors.ts';
 import type { PackageVersions, Updates } from '../../../src/operations/versions/list.ts';
 import { act } from '../data/requests.ts';
+import { serverLink, useQuery } from '../data/route.ts';
 import type { ReadState } from '../data/use-read.ts';
+import { matches } from '../format.ts';
 import { Badge, GOOD, INFO, Places, STATE_LOOKS, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
+import { Search } from '../ui/fields.tsx';
 import { Empty, Facts, Loaded, Note, Notes, PageHead } from '../ui/layout.tsx';
 import { offerSwitch } from './switch-dialog.tsx';
 
@@ -36,7 +39,9 @@ function PackageCard({ row, hasNamesakes, changed }: CardProps): VNode {
   return (
     <li class="card">
       <div class="spread">
-        <h2>{name}</h2>
+        <h2>
+          <a href={serverLink({ name, project })}>{name}</a>
+        </h2>
         <Places clients={clients} project={project} />
         <span class="grow" />
         <Standing {...row} />
@@ -60,19 +65,32 @@ function PackageCard({ row, hasNamesakes, changed }: CardProps): VNode {
 
 export function UpdatesPage(): VNode {
   const [reading, setReading] = useState<ReadState<Updates>>({});
+  const [only] = useQuery('server');
+  const [search, setSearch] = useQuery('filter');
   // Not polled, as each check asks the registries.
   const check = (): Promise<void> =>
-    act('updates', {}).then(
+    act('updates', { name: only || undefined }).then(
       (data) => setReading({ data }),
       (error) => setReading({ error: messageOf(error) }),
     );
-  useEffect(() => void check(), []);
+  useEffect(() => {
+    setReading({});
+    void check();
+  }, [only]);
+  const isListed = (row: PackageVersions): boolean => matches(search, row.name, row.package);
   return (
     <>
       <PageHead
         title="Updates"
         lead="A version is tried on the side first. You see how its tools differ, and then choose."
       >
+        {only ? (
+          <a class="button" href="#/updates">
+            Show all servers
+          </a>
+        ) : (
+          <Search label="Filter servers" value={search} onChange={setSearch} />
+        )}
         <Button icon="restart" onClick={check}>
           Check again
         </Button>
@@ -80,9 +98,13 @@ export function UpdatesPage(): VNode {
       <Loaded reading={reading}>
         {({ servers, skipped }) => (
           <>
-            {servers.length === 0 && <Empty>No server runs a package through npx, uvx or their like.</Empty>}
+            {servers.length === 0 && (
+              <Empty>{`${only ? `${only} runs no` : 'No server runs a'} package through npx, uvx or their like.`}</Empty>
+            )}
+            {servers.length > 0 && !servers.some(isListed) && <Empty>No server matches.</Empty>}
             <ul class="cards">
               {servers
+                .filter(isListed)
                 .toSorted((a, b) => Number(b.outdated) - Number(a.outdated))
                 .map((row) => (
                   <PackageCard

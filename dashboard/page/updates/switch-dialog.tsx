@@ -4,6 +4,7 @@ import type { VersionComparison } from '../../../src/operations/versions/compari
 import type { UpdateResult } from '../../../src/operations/versions/update.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { type Actions, act, type InputOf } from '../data/requests.ts';
+import { CopyEffects } from '../edit/review-edit.tsx';
 import { amount, NONE } from '../format.ts';
 import { FileChange, Notices } from '../review.tsx';
 import { BAD, GOOD, INFO } from '../ui/badge.tsx';
@@ -56,9 +57,7 @@ function Switcher({ request, first, close }: { request: SwitchRequest; first: Up
       </div>
       {diagnosis && <Verdict {...diagnosis} />}
       <Notices notices={notices} />
-      {copies.map(({ client, message, outcome }, index) => (
-        <Note key={index} look={outcome === 'failed' ? BAD : INFO}>{`${client ?? 'A client'}: ${message}`}</Note>
-      ))}
+      <CopyEffects copies={copies} />
       {isOffered && comparison && <ToolDifferences {...comparison} />}
       {isOffered && files.map((file, index) => <FileChange key={index} {...file} />)}
       <div class="dialog-foot">

@@ -43,6 +43,7 @@ const edited = {
   entry: saved.entry.optional(),
   hide: words,
   show: words,
+  all: z.boolean().optional(),
   splitsLists: z.boolean().optional(),
   seal: z.string().optional(),
 };
@@ -97,7 +98,7 @@ export const ACTIONS = {
   'leave-new': endpoint({}, (context) => leaveUnsupervised(context).then(() => ({}))),
   search: endpoint({ query: z.string() }, (context, { query }) => searchServers(context, query)),
   install: endpoint(installed, (context, request) => install(context, { ...request, pendingTrial }, 'user')),
-  updates: endpoint({}, (context) => listUpdates(context)),
+  updates: endpoint({ name: z.string().optional() }, listUpdates),
   update: endpoint({ ...selector, to: z.string().optional(), agreedTo: z.string().optional() }, (context, request) =>
     // The page shows the comparison itself, and gives the user's yes as `agreedTo`.
     updateServer({ ...context, confirm: async () => 'unavailable' }, request, 'user'),
