@@ -22,15 +22,19 @@ const isMade = ({ outcome }: RepairReport): boolean => outcome === 'repaired';
 /** One repair, which may go on after its dialog is closed. */
 class RepairRun {
   readonly stage = new Store<Stage>({ working: '' });
+  /** What was typed for one entry of a server, which its entry in the next client is likely to need too. */
+  values: Record<string, string> = {};
   private turn: Promise<void> = Promise.resolve();
 
   constructor(readonly request: RepairRequest) {}
 
   begin(): void {
+    this.values = {};
     this.follow('Looking for a repair. This may start a copy of the server.', act('repair', this.request));
   }
 
   answer(answer: RepairAnswer): void {
+    if (this.request.servers && answer.values) this.values = answer.values;
     const working = answer.answer === 'yes' ? 'Making the change, and checking that it helps…' : 'Looking further…';
     this.follow(working, act('answer-repair', answer));
   }
@@ -57,7 +61,7 @@ interface Part {
 
 function Question({ run, close, id, question }: Part & { id: string; question: QuestionParts }): VNode {
   const { title, lines, diff, ending, needs } = question;
-  const [values, setValues] = useState<Record<string, string>>({});
+  const [values, setValues] = useState(run.values);
   const agree = (event: Event): void => {
     event.preventDefault();
     run.answer({ id, answer: 'yes', values });

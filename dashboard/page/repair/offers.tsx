@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { forPeople } from '../../../src/core/diagnosis.ts';
+import { groupBy } from '../../../src/core/group-by.ts';
 import { isAbout, type ServerIdentity } from '../../../src/core/servers.ts';
 import type { RepairOffers } from '../../../src/operations/repair/offers.ts';
 import type { ProposedRepair } from '../../../src/operations/repair/result.ts';
@@ -37,14 +38,16 @@ export function RepairLine({ repair }: { repair: ProposedRepair | null | undefin
 }
 
 interface RepairButtonProps {
-  /** The entries of one server. */
-  entries: readonly ServerIdentity[];
+  /** The entries of one server, or their copies. */
+  entries: readonly (ServerIdentity & Partial<Pick<StatusRow, 'scope'>>)[];
   onRepaired?(): unknown;
 }
 
 export function RepairButton({ entries, onRepaired }: RepairButtonProps): VNode {
   const name = entries[0]?.name ?? '';
-  const servers = [...new Map(entries.map(selectorOf).map((one) => [JSON.stringify(one), one])).values()];
+  // One repair of a user-wide entry serves its windows in every project.
+  const byEntry = groupBy(entries, ({ client, project, scope }) => JSON.stringify([client, scope === 'user' || project]));
+  const servers = [...byEntry.values()].flatMap((copies) => copies.slice(0, 1).map(selectorOf));
   const repair = (): void =>
     void openRepair(`Repair ${name}`, { servers }).then((isRepaired) => isRepaired && onRepaired?.());
   return <VerbButton kind="primary" icon="wrench" verb="Repair" of={name} onClick={repair} />;
