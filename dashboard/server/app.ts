@@ -14,6 +14,7 @@ import { unlockRoutes } from './access/routes.ts';
 import { createApi } from './api/routes.ts';
 import { SharedReads } from './api/shared-reads.ts';
 import { ownCommands } from './commands.ts';
+import { commonContext } from './common-context.ts';
 import { guardedHeaders } from './headers.ts';
 import { assetRoutes, shell } from './shell.ts';
 
@@ -26,14 +27,17 @@ export interface DashboardApp {
 
 export function createApp(context: Context, port: number): DashboardApp {
   const gateway = createGateway(context, port);
+  const contextNow = commonContext(context);
   const shared = new SharedReads();
   const grants = new Grants(context.stateDir, port);
   const gate = new Gate(grants);
   const openRows = async (): Promise<OpenRow[]> =>
-    groupServers((await shared.get('status', () => status(context))).servers).map(({ name, state }) => ({
-      name,
-      state,
-    }));
+    groupServers((await shared.get('status', async () => status(await contextNow()))).servers).map(
+      ({ name, state }) => ({
+        name,
+        state,
+      }),
+    );
 
   // Order matters: whatever is added below the gate is behind it.
   const app = new Hono()
@@ -48,7 +52,7 @@ export function createApp(context: Context, port: number): DashboardApp {
       grants.lock(c.req.header(BROWSER_HEADER) ?? '');
       return c.json({});
     })
-    .route('/api', createApi(context, shared))
+    .route('/api', createApi(contextNow, shared))
     .notFound((c) => c.json({ error: 'There is no such route.' }, 404))
     // An error may name a path, and anyone can reach the open routes.
     .onError((_error, c) => c.json({ error: 'The state cannot be read. "mcp-manager status" says why.' }, 500));

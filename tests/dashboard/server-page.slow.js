@@ -9,11 +9,16 @@ import { browserTest, click, faultsOf, follow, openPage, panel, shows, topDialog
 import { connected, served } from './support.js';
 
 const numbered = (word, count) => Array.from({ length: count }, (_, index) => `${word} ${index}\n`).join('');
-const toEnd = (box) => box.evaluate(({ scrollHeight, scrollTop, clientHeight }) => scrollHeight - scrollTop - clientHeight);
+const toEnd = (box) =>
+  box.evaluate(({ scrollHeight, scrollTop, clientHeight }) => scrollHeight - scrollTop - clientHeight);
 
 /** Whether the last line of a scrolling box's text is within the box. */
 const showsItsEnd = (box) =>
-  box.evaluate((one) => one.scrollHeight > one.clientHeight && one.lastElementChild.getBoundingClientRect().bottom <= one.getBoundingClientRect().bottom + 1);
+  box.evaluate(
+    (one) =>
+      one.scrollHeight > one.clientHeight &&
+      one.lastElementChild.getBoundingClientRect().bottom <= one.getBoundingClientRect().bottom + 1,
+  );
 
 const realServer = (name, ...args) => ({
   command: process.execPath,
@@ -48,7 +53,8 @@ browserTest('the log joins restarts and windows, searches all that is stored, an
   expect(await showsItsEnd(lines)).toBe(true);
   expect(await page.getByRole('navigation', { name: 'Copies of this server' }).getByRole('link').count()).toBe(2);
 
-  const place = () => log.getByText('tick 150', { exact: true }).evaluate((line) => line.offsetTop - line.closest('.log').scrollTop);
+  const place = () =>
+    log.getByText('tick 150', { exact: true }).evaluate((line) => line.offsetTop - line.closest('.log').scrollTop);
   await lines.evaluate((one) => one.scrollTo(0, 0));
   await shows(log, 'Go to the newest line');
   const before = await place();

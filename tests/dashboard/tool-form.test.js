@@ -1,7 +1,7 @@
-import * as z from 'zod';
-import * as z3 from 'zod/v3';
 import { toJsonSchemaCompat } from '@modelcontextprotocol/sdk/server/zod-json-schema-compat.js';
 import { describe, expect, test } from 'vitest';
+import * as z from 'zod';
+import * as z3 from 'zod/v3';
 import { fieldValue } from '../../dashboard/page/try/draft.ts';
 import { shapeOf } from '../../dashboard/page/try/shape.ts';
 import pydantic from '../fixtures/pydantic-schema.json' with { type: 'json' };
@@ -11,7 +11,9 @@ const kindsOf = (schema) => Object.fromEntries(shapeOf(schema).properties.map(({
 /** What is sent when these fields are filled in, or else the messages. A string is typed text. */
 function sent(schema, fields) {
   const shape = shapeOf(schema);
-  const parts = shape.properties.map(({ name }) => (typeof fields[name] === 'string' ? { text: fields[name] } : fields[name]));
+  const parts = shape.properties.map(({ name }) =>
+    typeof fields[name] === 'string' ? { text: fields[name] } : fields[name],
+  );
   const faults = new Map();
   const value = fieldValue({ parts }, shape, faults);
   return faults.size > 0 ? [...faults.values()] : value;
@@ -74,14 +76,23 @@ test.each([
     extra: zod.record(zod.string(), zod.number()).optional(),
   });
   const json = toJsonSchemaCompat(schema);
-  expect(kindsOf(json)).toEqual({ from: 'object', to: 'object', mode: 'choice', note: 'text', via: 'list', extra: 'json' });
+  expect(kindsOf(json)).toEqual({
+    from: 'object',
+    to: 'object',
+    mode: 'choice',
+    note: 'text',
+    via: 'list',
+    extra: 'json',
+  });
   const value = sent(json, { from: { parts: [{ text: '-1.5' }] }, mode: { chosen: 1 } });
   expect(value).toEqual({ from: { x: -1.5 }, mode: 2, note: null, via: [] });
   expect(schema.safeParse(value).success).toBe(true);
 });
 
 test('references that loop, lead nowhere or multiply end in a JSON field', () => {
-  const level = (next) => ({ properties: Object.fromEntries([...'abcdefgh'].map((name) => [name, { $ref: `#/$defs/${next}` }])) });
+  const level = (next) => ({
+    properties: Object.fromEntries([...'abcdefgh'].map((name) => [name, { $ref: `#/$defs/${next}` }])),
+  });
   const $defs = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [index, level(index + 1)]));
   const properties = { self: { $ref: '#' }, lost: { $ref: 'other.json' }, odd: 7, huge: { $ref: '#/$defs/0' } };
   expect(kindsOf({ $defs, properties })).toEqual({ self: 'json', lost: 'json', odd: 'json', huge: 'object' });

@@ -38,7 +38,9 @@ test('a service and its servers are added, changed and removed, each as one step
   states.push(box.config());
   expect([states[2].services, Object.keys(states[2].servers)]).toEqual([{ db: { ...db, label: 'Data' } }, ['notes']]);
   for (const entry of [{ start: { args: ['-x'] } }, { stop: { match: 'a' } }, { start: { env: { A: '1' } } }])
-    await expect(saveService(box.no, { ...request, entry, neededBy: ['notes'], existing: 'update' })).rejects.toThrow('yes');
+    await expect(saveService(box.no, { ...request, entry, neededBy: ['notes'], existing: 'update' })).rejects.toThrow(
+      'yes',
+    );
 
   await removeService(box.yes, 'db');
   expect(box.config()).toMatchObject({ servers: states[0].servers, services: {} });
@@ -49,7 +51,9 @@ test('a service and its servers are added, changed and removed, each as one step
 });
 
 test('a secret in a service is stored apart, and an edit of what the form shows keeps it', async () => {
-  const box = setUp({ services: { old: { ...db, start: { command: 'old', args: ['--password', 'plum-orchard-77'] } } } });
+  const box = setUp({
+    services: { old: { ...db, start: { command: 'old', args: ['--password', 'plum-orchard-77'] } } },
+  });
   const start = { command: 'db', env: { DB_PASSWORD: 'pear-meadow-4242' } };
   const added = await saveService(box.yes, { name: 'db', entry: { ...db, start }, neededBy: [], existing: 'refuse' });
   expect(added.movedSecrets).toHaveLength(1);
@@ -73,7 +77,8 @@ test('what would leave the config broken is refused, and nothing is written', as
   expect([box.config(), box.asked]).toEqual([before, []]);
 });
 
-const SERVERS = '"servers": {"files": {"command": "a", "args": ["--token", "plum-orchard-77"]}, "notes": {"command": "b"}}';
+const SERVERS =
+  '"servers": {"files": {"command": "a", "args": ["--token", "plum-orchard-77"]}, "notes": {"command": "b"}}';
 const PASTED = `"services": {"db": ${JSON.stringify(db)}}, "servers": {"notes": {"needsService": "db"}}`;
 
 test.each([

@@ -11,7 +11,7 @@ import { PageHead } from '../ui/layout.tsx';
 
 const UNKNOWN = { title: 'The state of the servers is not known', look: STATE_LOOKS.unsupervised };
 
-function verdictOn(servers: readonly OpenRow[]): { title: string; look: Look } {
+function verdictOn(servers: readonly OpenRow[], hasOtherFaults = false): { title: string; look: Look } {
   const troubled = servers.filter(isTroubled);
   const has = (...states: OpenRow['state'][]): boolean => servers.some(({ state }) => states.includes(state));
   if (troubled.length > 0) {
@@ -19,17 +19,26 @@ function verdictOn(servers: readonly OpenRow[]): { title: string; look: Look } {
     return { title, look: troubled.every(({ state }) => state === 'degraded') ? WARN : BAD };
   }
   if (has('starting')) return { title: 'Starting up', look: STATE_LOOKS.starting };
-  if (has('connected', 'idle')) return { title: 'No supervised server shows a fault', look: GOOD };
+  // Green takes a server that answers, and nothing amiss below the headline.
+  const look = hasOtherFaults ? WARN : has('connected') ? GOOD : STATE_LOOKS.idle;
+  if (has('connected', 'idle')) return { title: 'No supervised server shows a fault', look };
   if (has('stopped')) return { title: 'No supervised server is running', look: STATE_LOOKS.stopped };
   const title = servers.length > 0 ? 'No server is supervised yet' : 'No MCP servers found';
   return { title, look: STATE_LOOKS.unsupervised };
 }
 
-/** `servers` has one item a server, as `groupServers` gives them. */
-export function Headline({ servers, children }: { servers: readonly OpenRow[]; children?: ComponentChildren }): VNode {
+interface HeadlineProps {
+  /** One item a server, as `groupServers` gives them. */
+  servers: readonly OpenRow[];
+  /** Of files, services or the set-up. */
+  hasOtherFaults?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Headline({ servers, hasOtherFaults, children }: HeadlineProps): VNode {
   const byState = groupBy(worstFirst(servers), ({ state }) => state);
   const tally = [...byState].map(([state, rows]) => `${rows.length}\u00a0${state}`);
-  const verdict = useStore(isOnline) ? verdictOn(servers) : UNKNOWN;
+  const verdict = useStore(isOnline) ? verdictOn(servers, hasOtherFaults) : UNKNOWN;
   return (
     <PageHead {...verdict} lead={tally.join(' · ')}>
       {children}

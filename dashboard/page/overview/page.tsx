@@ -88,10 +88,11 @@ export function OverviewPage({ status }: { status: Status }): VNode {
   const ofSetup = offers.data?.others ?? [];
   const isEmpty = servers.length === 0;
   const mayAdopt = servers.some(({ adoption }) => adoption === 'all');
+  const hasOtherFaults = problems.length + ofSetup.length > 0 || services.some(({ failure }) => failure !== null);
   const explainsAdopting = mayAdopt && newServers.length === 0 && !knowsAdopting(servers);
   return (
     <>
-      <Headline servers={groups}>
+      <Headline servers={groups} hasOtherFaults={hasOtherFaults}>
         {mayAdopt && !explainsAdopting && <AdoptAll />}
         {!isEmpty && (
           <Button icon="pulse" onClick={() => checkAll(groups)}>

@@ -46,7 +46,9 @@ interface RepairButtonProps {
 export function RepairButton({ entries, onRepaired }: RepairButtonProps): VNode {
   const name = entries[0]?.name ?? '';
   // One repair of a user-wide entry serves its windows in every project.
-  const byEntry = groupBy(entries, ({ client, project, scope }) => JSON.stringify([client, scope === 'user' || project]));
+  const byEntry = groupBy(entries, ({ client, project, scope }) =>
+    JSON.stringify([client, scope === 'user' || project]),
+  );
   const servers = [...byEntry.values()].flatMap((copies) => copies.slice(0, 1).map(selectorOf));
   const repair = (): void =>
     void openRepair(`Repair ${name}`, { servers }).then((isRepaired) => isRepaired && onRepaired?.());

@@ -33,8 +33,7 @@ function notJson(): never {
 }
 
 /** To be mounted at `/api`, behind the check of the token. */
-export function createApi(given: Context, shared: SharedReads): Hono {
-  const context = { ...given, caller: { ...given.caller, isPage: true } };
+export function createApi(contextNow: () => Promise<Context>, shared: SharedReads): Hono {
   const api = new Hono().use(
     bodyLimit({
       maxSize: MAX_BODY_MIB * MIB,
@@ -44,21 +43,21 @@ export function createApi(given: Context, shared: SharedReads): Hono {
   for (const [name, { run }] of Object.entries<ApiEndpoint>(READS)) {
     api.get(name, async (c) => {
       const key = name + new URL(c.req.url).search;
-      return c.json(await shared.get(key, () => run(context, c.req.query())));
+      return c.json(await shared.get(key, async () => run(await contextNow(), c.req.query())));
     });
   }
   for (const [name, { run }] of Object.entries<ApiEndpoint>(ACTIONS)) {
     api.post(name, async (c) => {
       const { input, agreed } = checked(actionBody, await c.req.json().catch(notJson));
-      const asking = { ...context, confirm: consentTo(agreed), signal: c.req.raw.signal };
+      const asking = { ...(await contextNow()), confirm: consentTo(agreed), signal: c.req.raw.signal };
       return c.json({ result: await run(asking, input).finally(() => shared.clear()) });
     });
   }
-  return api.onError((error, c) => {
+  return api.onError(async (error, c) => {
     if (error instanceof Unanswered) return c.json({ question: error.message });
     const isExpected = error instanceof UserError || codeOf(error) !== undefined;
     const status = error instanceof UsageError ? 400 : isExpected ? 409 : 500;
     const { message, ways } = adviceOf(error);
-    return c.json({ error: redactorFor(context).text(message), ways }, status);
+    return c.json({ error: redactorFor(await contextNow()).text(message), ways }, status);
   });
 }

@@ -3,6 +3,7 @@ import { lockAll } from '../../../dashboard/server/access/grants.ts';
 import { LINK_MINUTES, openPrivately, printLink } from '../../../dashboard/server/access/link.ts';
 import { DashboardHost } from '../../../dashboard/server/host.ts';
 import { prepareStateDir } from '../../config/load.ts';
+import { noteSurroundings } from '../../servers/surroundings.ts';
 import { signalled } from '../../system/signals.ts';
 import type { CliCommand } from '../command.ts';
 import { managerParts } from '../manager-parts.ts';
@@ -27,6 +28,7 @@ async function runDashboard({ port, open, lock }: DashboardOptions, command: Cli
   }
   const stopped = signalled();
   prepareStateDir(context.stateDir);
+  noteSurroundings(context);
   const host = new DashboardHost(context, { loadApp: managerParts.dashboard, fixedPort: port });
   try {
     const obstacle = await host.open();

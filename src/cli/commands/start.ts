@@ -8,6 +8,7 @@ import { commandLine, printable } from '../../core/text.ts';
 import { EXAMPLE_NAME, type RunningExample, runExample } from '../../example/run.ts';
 import { status } from '../../operations/supervision/status.ts';
 import type { Context } from '../../servers/context.ts';
+import { noteSurroundings } from '../../servers/surroundings.ts';
 import { mainScript } from '../../system/bundles.ts';
 import { signalled } from '../../system/signals.ts';
 import { withoutSpaces } from '../../system/windows/short-path.ts';
@@ -46,6 +47,7 @@ function crashOnEnter(example: RunningExample): void {
 async function start(context: Context): Promise<void> {
   const stopped = signalled();
   prepareStateDir(context.stateDir);
+  noteSurroundings(context);
   const example = (await status(context)).servers.length === 0 ? await runExample(context) : undefined;
   if (example)
     say(`This machine has no MCP servers yet, so here is "${EXAMPLE_NAME}", which is ours and only for show.\n`);
