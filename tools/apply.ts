@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { forAssistant } from '../src/config/way-text.ts';
 import { UsageError } from '../src/core/errors.ts';
 import { truncate } from '../src/core/text.ts';
 import { withConsentToLifts } from '../src/operations/inventory/limits.ts';
@@ -8,7 +9,6 @@ import { apply } from '../src/operations/sync/apply.ts';
 import { importServers } from '../src/operations/sync/import.ts';
 import { isProblem, type Plan } from '../src/sync/engine/plan.ts';
 import { importText, type NextSteps, planText, undoText } from '../src/views/sync.ts';
-import { forAssistant } from '../src/views/ways.ts';
 import { defineTool, type ToolAnswer } from './shared/tool.ts';
 
 const NEXT: NextSteps = {

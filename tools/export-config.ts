@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { ownCommand } from '../src/config/own-command.ts';
+import { forAssistant } from '../src/config/way-text.ts';
 import { UserError } from '../src/core/errors.ts';
 import { exportConfig } from '../src/operations/sync/export.ts';
 import { joinParagraphs } from '../src/views/layout.ts';
 import { noticeLines } from '../src/views/sync.ts';
-import { forAssistant } from '../src/views/ways.ts';
 import { defineTool, LOCAL_READ } from './shared/tool.ts';
 
 /** Half a config is of no use, so a longer one is refused rather than cut. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { forAssistant } from '../src/config/way-text.ts';
 import { UsageError } from '../src/core/errors.ts';
 import { quoteUntrusted } from '../src/core/text.ts';
 import { type InstallResult, install } from '../src/operations/install/install.ts';
@@ -10,7 +11,6 @@ import type { Context } from '../src/servers/context.ts';
 import { type InstallSteps, installText, searchText, unsetInputs } from '../src/views/install.ts';
 import { leanReport } from '../src/views/probe.ts';
 import { updatesText, updateText } from '../src/views/updates.ts';
-import { forAssistant } from '../src/views/ways.ts';
 import { ofNote, unaligned } from './shared/budget.ts';
 import { defineTool, type ToolAnswer, untrusted } from './shared/tool.ts';
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { forAssistant } from '../src/config/way-text.ts';
 import { changeProjectSet } from '../src/operations/projects/change-set.ts';
 import { projectSet } from '../src/operations/projects/project-set.ts';
 import { projectSetText, setChangeText } from '../src/views/projects.ts';
-import { forAssistant } from '../src/views/ways.ts';
 import { unaligned } from './shared/budget.ts';
 import { defineTool } from './shared/tool.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { forAssistant } from '../src/config/way-text.ts';
 import { removeServer } from '../src/operations/inventory/remove-server.ts';
 import { removalText, withoutDiffs } from '../src/views/edit.ts';
-import { forAssistant } from '../src/views/ways.ts';
 import { defineTool } from './shared/tool.ts';
 
 export const removeServerTool = defineTool({

@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { forAssistant } from '../src/config/way-text.ts';
 import { UsageError } from '../src/core/errors.ts';
 import { addOrEditServer } from '../src/operations/inventory/edit-server.ts';
 import { askForKey } from '../src/operations/inventory/server-key.ts';
 import { assistantEditText, withoutDiffs } from '../src/views/edit.ts';
 import { saveText } from '../src/views/inventory-edit.ts';
 import { secretText } from '../src/views/secrets.ts';
-import { forAssistant } from '../src/views/ways.ts';
 import { defineTool } from './shared/tool.ts';
 
 const text = z.string().optional();

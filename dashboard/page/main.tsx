@@ -6,6 +6,8 @@ import { keepFocus } from './base/focus.ts';
 import { loadKey } from './data/browser-key.ts';
 import { redeemLink } from './data/unlock.ts';
 import { showCountOutside } from './indicator.ts';
+import { TakeWay } from './notices.tsx';
+import { takeWay } from './way-actions.tsx';
 
 async function start(): Promise<void> {
   document.body.replaceChildren();
@@ -16,7 +18,12 @@ async function start(): Promise<void> {
   keepFocus();
   ignoreSecondClicks();
   showCountOutside();
-  render(<App />, document.body);
+  render(
+    <TakeWay.Provider value={takeWay}>
+      <App />
+    </TakeWay.Provider>,
+    document.body,
+  );
 }
 
 if (location.hostname === OWN_HOST) void start();

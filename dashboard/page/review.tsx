@@ -1,48 +1,32 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { listFirst } from '../../src/core/listing.ts';
-import type { ImportPlan } from '../../src/operations/sync/import.ts';
 import type { Review } from '../../src/operations/sync/review.ts';
 import type { ChangeName } from '../../src/sync/engine/labels.ts';
-import { type Notice, type NoticeKind, type PlannedFile, unreadPoliciesText } from '../../src/sync/engine/plan.ts';
+import { isProblem, type Notice, type PlannedFile, unreadPoliciesText } from '../../src/sync/engine/plan.ts';
 import { openDialog } from './base/dialogs.tsx';
+import type { RetryFields } from './base/ways.ts';
+import { CopyChoice } from './copy-choice.tsx';
 import { type Actions, act, type InputOf } from './data/requests.ts';
+import { useWork } from './data/use-work.ts';
 import { counted, moment } from './format.ts';
 import { MissingSecrets } from './missing-secrets.tsx';
-import { BAD, GOOD, INFO, type Look, WARN } from './ui/badge.tsx';
+import { Notices } from './notices.tsx';
+import { CopyEffects, Outcome } from './outcome.tsx';
+import { BAD, INFO, WARN } from './ui/badge.tsx';
 import { Button } from './ui/button.tsx';
 import { Note } from './ui/layout.tsx';
 import { Diff } from './ui/text.tsx';
 
+export { Notices };
+
 type Request = InputOf<Actions['preview']>;
 
-const VERBS = { adopt: 'Adopt', release: 'Release', apply: 'Apply', import: 'Import', undo: 'Undo' };
-const NOTICE_LOOKS: Record<NoticeKind, Look> = {
-  failed: BAD,
-  refused: BAD,
-  conflict: WARN,
-  skipped: INFO,
-  note: INFO,
-  unchanged: INFO,
-};
-
-const MAX_NAMED = 8;
-
-/** What is said of many entries is said once. */
-export function Notices({ notices }: { notices: readonly Notice[] }): VNode[] {
-  const groups = new Map<string, Notice & { subjects: Set<string> }>();
-  for (const notice of notices) {
-    const group = groups.get(notice.message) ?? { ...notice, subjects: new Set<string>() };
-    group.subjects.add([notice.name, notice.client].filter(Boolean).join(' in '));
-    groups.set(notice.message, group);
-  }
-  return [...groups.values()].map(({ kind, message, subjects }) => (
-    <Note key={message} look={NOTICE_LOOKS[kind]}>
-      <strong class="capital">{kind}</strong>
-      {` ${listFirst([...subjects], MAX_NAMED)}`.trimEnd()}: {message}
-    </Note>
-  ));
+interface Step {
+  request: Request;
+  review: Review;
 }
+
+const VERBS = { adopt: 'Adopt', release: 'Release', apply: 'Apply', import: 'Import', undo: 'Undo', remove: 'Remove' };
 
 export function FileChange({ file, client, diff }: PlannedFile): VNode {
   if (client === null && diff === '')
@@ -59,84 +43,160 @@ export function FileChange({ file, client, diff }: PlannedFile): VNode {
 
 const changeName = ({ action, time, summary }: ChangeName): string => `the ${action} of ${moment(time)} (${summary})`;
 
-function Outcome({ plan, outdated }: Review): VNode {
-  const { files, written, undoes, action } = plan;
+const placesOf = (files: readonly PlannedFile[]): string =>
+  new Intl.ListFormat('en').format(new Set(files.map(({ client }) => client ?? 'your inventory')));
+
+function previewText({ request, review: { plan } }: Step): string {
+  const { files, undoes, notices } = plan;
+  const hasProblems = notices.some(isProblem);
+  if (undoes && request.skip)
+    return `Skipping keeps ${changeName(undoes)} as it is, and strikes it from the history. No file changes.`;
+  if (undoes && files.length === 0)
+    return `Nothing of ${changeName(undoes)} can be restored now. Skip it to reach the changes before it.`;
+  if (files.length === 0)
+    return hasProblems ? 'Nothing can be changed, for the reasons below.' : 'There is nothing to change.';
+  const rest = `${hasProblems ? ' The rest cannot be done, for the reasons below.' : ''} Nothing is written yet.`;
+  if (request.action === 'remove')
+    return `This takes ${request.names?.[0]} out of ${placesOf(files)}. Its supervised copies there stop, and the trash keeps it.${rest}`;
+  return `${undoes ? `Undoing ${changeName(undoes)}` : 'This'} changes ${counted(files.length, 'file')}.${rest}`;
+}
+
+function Heading({ request, review }: Step): VNode {
+  const { plan, outdated } = review;
+  const { files, written, undoes, earlier } = plan;
   if (outdated)
     return (
       <Note look={WARN}>Something changed since the preview, so nothing was written. This is the new preview.</Note>
     );
   if (undoes === null && files.length === 0) return <Note look={INFO}>There is nothing to undo.</Note>;
-  if (undoes && files.length === 0 && !written)
-    return <p class="lead">{`Nothing of ${changeName(undoes)} can be restored. Undo goes past it.`}</p>;
-  if (files.length === 0)
-    return <Note look={INFO}>{written ? 'Nothing was changed.' : 'There is nothing to change.'}</Note>;
-  if (written) {
-    const next =
-      action === 'import' ? 'No client has changed yet.' : 'Running clients see it when they reconnect or restart.';
-    return <Note look={GOOD}>{`Changed ${counted(files.length, 'file')}. ${next}`}</Note>;
+  if (!written) return <p class="lead">{previewText({ request, review })}</p>;
+  if (undoes && request.skip) {
+    const next = earlier ? `The next undo takes back ${changeName(earlier)}.` : 'There is no earlier change.';
+    return <Note look={INFO}>{`Skipped ${changeName(undoes)}. ${next}`}</Note>;
   }
-  const undone = undoes ? `Undoing ${changeName(undoes)}` : 'This';
-  return <p class="lead">{`${undone} changes ${counted(files.length, 'file')}. Nothing is written yet.`}</p>;
+  if (request.action === 'remove' && files.length > 0)
+    return <Outcome result={plan} done={`Moved ${request.names?.[0]} from ${placesOf(files)} to the trash`} />;
+  const reachesClients = files.some(({ client }) => client !== null);
+  const next = reachesClients ? 'Running clients see it when they reconnect or restart.' : 'No client has changed yet.';
+  return <Outcome result={plan} next={next} />;
 }
 
-interface Step {
-  request: Request;
-  review: Review;
+function retried(request: Request, fields: RetryFields): Request {
+  const { names = request.names, client, project, synced, withSecrets, overwrite = [] } = fields;
+  return {
+    ...request,
+    names,
+    ...(client && { clients: [client] }),
+    // Whoever asks for a project's file means it even if git tracks it, as at the command line.
+    ...(project && { project, synced: request.synced ?? 'project' }),
+    ...(synced && { synced }),
+    ...(withSecrets && { withSecrets }),
+    overwrite: [...(request.overwrite ?? []), ...overwrite],
+  };
+}
+
+/** Differing copies have a question of their own, and a server cannot be opened before it exists. */
+function shownNotices({ notices, files, written }: Review['plan']): Notice[] {
+  return notices
+    .filter(({ kind }) => files.length === 0 || kind !== 'unchanged')
+    .filter(({ ways = [] }) => written || !ways.some(({ kind }) => kind === 'prefer'))
+    .map((item) => ({ ...item, ways: item.ways?.filter(({ kind }) => kind !== (written ? 'prefer' : 'edit')) }));
 }
 
 function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; close(): void }): VNode {
-  const [{ request, review }, setStep] = useState(first);
+  const [step, setStep] = useState(first);
+  const [earlier, setEarlier] = useState<Request[]>([]);
+  // A name leaves the plan's disagreements once a copy is chosen, and the choice must stay open.
+  const [disagreements, setDisagreements] = useState(first.review.plan.disagreements ?? []);
   const [failure, setFailure] = useState<string>();
+  const choosing = useWork(setFailure);
+  const { request, review } = step;
   const { plan, seal } = review;
-  const go = (step: Step): void => {
+  const go = (next: Step): void => {
     setFailure(undefined);
-    setStep(step);
+    setStep(next);
+    if (!next.request.prefer?.length && !next.review.plan.written)
+      setDisagreements(next.review.plan.disagreements ?? []);
   };
-  const preview = async (next: Request): Promise<void> =>
+  const preview = async (next: Request, trail: Request[]): Promise<void> => {
     go({ request: next, review: await act('preview', next, agreed) });
+    setEarlier(trail);
+  };
+  const onward = (next: Request): Promise<void> => preview(next, [...earlier, request]);
   const write = async (): Promise<void> => go({ request, review: await act('write', { ...request, seal }, agreed) });
+  const choose = (name: string, choice: string): Promise<void> => {
+    const others = request.prefer?.filter((one) => one.name !== name) ?? [];
+    return choosing.start(() =>
+      preview({ ...request, prefer: choice ? [...others, { name, choice }] : others }, earlier),
+    );
+  };
+
   const hasChanges = plan.files.length > 0;
-  const missing = ((plan.written || !hasChanges) && (plan as Partial<ImportPlan>).missingSecrets) || [];
-  // An undo that restores nothing must still be taken, to get past it.
-  const mayWrite = !plan.written && (hasChanges || Boolean(plan.undoes));
-  const mayForce = request.action === 'apply' && !request.force && plan.notices.some(({ kind }) => kind === 'conflict');
+  const missing = ((plan.written || !hasChanges) && plan.missingSecrets) || [];
+  // Where a later change waits, it is the one that would be skipped, and its own notice offers that.
+  const waits = plan.notices.some(({ ways = [] }) => ways.some(({ kind }) => kind === 'skip-undo'));
+  const mayWrite = !plan.written && (hasChanges || Boolean(plan.undoes && (request.skip || waits)));
+  const isStuck = plan.written ? plan.outcome === 'stalled' : !plan.ok || !hasChanges;
+  const maySkip = Boolean(plan.undoes) && !request.skip && isStuck && !waits;
+  const back = earlier.at(-1);
+  const button = (text: string, onClick: () => unknown, kind?: 'primary' | 'danger'): VNode => (
+    <Button key={text} kind={kind} onClick={onClick} onFailure={setFailure}>
+      {text}
+    </Button>
+  );
   return (
     <>
-      <div role="status">
-        <Outcome {...review} />
+      <div class="stack tight" role="status">
+        <Heading {...step} />
+        <CopyEffects copies={plan.copies ?? []} />
       </div>
       {missing.length > 0 && <MissingSecrets names={missing} />}
-      <Notices notices={plan.notices.filter(({ kind }) => !hasChanges || kind !== 'unchanged')} />
+      {!plan.written &&
+        disagreements.map((one) => (
+          <CopyChoice
+            key={one.name}
+            disagreement={one}
+            chosen={request.prefer?.find(({ name }) => name === one.name)?.choice ?? ''}
+            onChoose={(choice) => choose(one.name, choice)}
+          />
+        ))}
+      <Notices
+        notices={shownNotices(plan)}
+        retry={(fields) => onward(retried(request, fields))}
+        afterAction={() => plan.written || preview(request, earlier)}
+      />
       {unreadPoliciesText(plan) && <Note look={INFO}>{unreadPoliciesText(plan)}</Note>}
       {plan.files.map((file) => (
         <FileChange key={file.file} {...file} />
       ))}
       <div class="dialog-foot">
         <div role="alert">{failure && <Note look={BAD}>{failure}</Note>}</div>
-        {mayForce && !plan.written && (
-          <Button kind="danger" onClick={() => preview({ ...request, force: true })} onFailure={setFailure}>
-            Preview overwriting conflicts
-          </Button>
-        )}
-        {hasChanges && plan.written && request.action !== 'undo' && (
-          <Button icon="undo" onClick={() => preview({ action: 'undo' })} onFailure={setFailure}>
-            Undo…
-          </Button>
-        )}
-        <Button onClick={close}>{mayWrite ? 'Cancel' : 'Done'}</Button>
-        {mayWrite && (
-          <Button kind="primary" onClick={write} onFailure={setFailure}>
-            {VERBS[request.action]}
-          </Button>
-        )}
+        {back && !plan.written && button('Back', () => preview(back, earlier.slice(0, -1)))}
+        {maySkip && button('Skip this change…', () => onward({ action: 'undo', skip: true }))}
+        {hasChanges &&
+          plan.written &&
+          request.action !== 'undo' &&
+          button('Undo…', () => preview({ action: 'undo' }, []))}
+        {plan.written &&
+          plan.earlier &&
+          plan.outcome !== 'stalled' &&
+          button('Undo the one before…', () => preview({ action: 'undo' }, []))}
+        {button(mayWrite ? 'Cancel' : 'Done', close)}
+        {mayWrite &&
+          button(
+            request.skip ? 'Skip' : VERBS[request.action],
+            () => choosing.isBusy || write(),
+            request.action === 'remove' ? 'danger' : 'primary',
+          )}
       </div>
     </>
   );
 }
 
-/** Shows what a change to clients' files would do. The user may then write it, and undo it. */
-export async function review(request: Request): Promise<void> {
+/** Shows what a change to clients' files would do. The user may then write it, and undo it. Resolves once it is shown. */
+export async function review(request: Request, onClosed?: () => void): Promise<void> {
   const agreed: string[] = [];
   const first = { request, review: await act('preview', request, agreed) };
-  void openDialog('Review changes', (close) => <Reviewer first={first} agreed={agreed} close={close} />);
+  const title = request.action === 'remove' ? `Remove ${request.names?.[0]}` : 'Review changes';
+  void openDialog(title, (close) => <Reviewer first={first} agreed={agreed} close={close} />).then(onClosed);
 }

@@ -1,9 +1,9 @@
 import { CommanderError, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { advisedText } from '../config/way-text.ts';
 import { commandIndex } from '../core/command-index.ts';
 import { UserError } from '../core/errors.ts';
 import { Blocked } from '../core/ways.ts';
-import { advisedText } from '../views/ways.ts';
 import { CliCommand } from './command.ts';
 import { foldedHelp } from './help.ts';
 import { report } from './report.ts';

@@ -19,7 +19,7 @@ export type RetryWay =
 
 /** Another action. */
 export type ActionWay =
-  | ({ kind: 'adopt' | 'remove' | 'restart' | 'force-restart' | 'probe' | 'restore' | 'edit' | 'update' } & OfServer)
+  | ({ kind: 'adopt' | 'remove' | 'probe' | 'restore' | 'edit' | 'update' } & OfServer)
   | ({ kind: 'enable'; project?: string } & OfServer)
   | ({ kind: 'show-tool'; tool: string } & OfServer)
   | { kind: 'add-to-project'; name: string; project: string }
@@ -29,7 +29,7 @@ export type ActionWay =
 
 /**
  * A way forward from a message, which itself names no flag and no command. The command line words it as a flag and
- * the tools as an argument (`views/ways.ts`), and the page offers a button or a field.
+ * the tools as an argument (`config/way-text.ts`), and the page offers a button or a field.
  */
 export type Way = RetryWay | ActionWay;
 

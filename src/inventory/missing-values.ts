@@ -1,6 +1,6 @@
-import { ownCommand } from '../config/own-command.ts';
 import { SecretFinder } from '../core/redaction/entries.ts';
 import type { InventoryEntry } from '../core/settings.ts';
+import type { Advised } from '../core/ways.ts';
 import { secretNameOf, secretReference } from './secrets.ts';
 import { fillTemplate, type ServerTemplate, type TemplateInput } from './template.ts';
 
@@ -34,5 +34,7 @@ export function withValuesMissing(server: string, template: ServerTemplate): Unf
   return { entry: fillTemplate(template, values), toEdit };
 }
 
-export const placeholderNote = (server: string, placeholders: readonly string[]): string =>
-  `It still has a placeholder: ${placeholders.join(', ')}. Replace that with: ${ownCommand('edit', server)}`;
+export const placeholderNote = (name: string, placeholders: readonly string[]): Advised => ({
+  message: `It still has a placeholder: ${placeholders.join(', ')}.`,
+  ways: [{ kind: 'edit', name }],
+});

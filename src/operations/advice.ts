@@ -12,6 +12,7 @@ export const hasTools = ({ caller }: Pick<Context, 'caller'>): boolean => caller
 
 const STEPS = {
   restart: (name: string) => ['call mcp_restart', ['restart', name], 'press Restart'],
+  forceRestart: (name: string) => ['call mcp_restart with force', ['restart', name, '--force'], 'press Restart'],
   adopt: (name: string) => [
     `call mcp_apply with action "adopt" and names [${JSON.stringify(name)}]`,
     ['adopt', name, '--write'],

@@ -1,4 +1,5 @@
 import { ownCommand } from '../config/own-command.ts';
+import { advisedText } from '../config/way-text.ts';
 import { parseDefinition } from '../core/definition.ts';
 import { MASK } from '../core/redaction/redactor.ts';
 import { commandLine } from '../core/text.ts';
@@ -35,7 +36,7 @@ export function saveText(result: SaveResult): string {
     ...secretLines(result),
     ...noticeLines(result.notices ?? []),
     ...effectLines(result.copies ?? []),
-    result.placeholders && placeholderNote(name, result.placeholders),
+    result.placeholders && advisedText(placeholderNote(name, result.placeholders)),
     outcome !== 'unchanged' && (parseDefinition(entry) ? applyHint() : optionsOnly),
   );
 }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { ownCommand } from '../config/own-command.ts';
+import { advisedText } from '../config/way-text.ts';
 import { count, oneLine } from '../core/text.ts';
 import type { CopyEffect } from '../operations/supervision/take-effect.ts';
 import type { ImportPlan } from '../operations/sync/import.ts';
@@ -18,7 +19,6 @@ import {
 } from '../sync/engine/plan.ts';
 import { backupLine } from './autostart.ts';
 import { joinLines, joinParagraphs } from './layout.ts';
-import { advisedText } from './ways.ts';
 
 /** How a front's user goes on from a plan. */
 export interface NextSteps {

@@ -91,3 +91,20 @@ test('what is shown as pending is what apply then adds and removes', async () =>
   expect(pending.map(({ client, name, verb }) => `${verb} ${name} ${client}`).sort()).toEqual(planned.sort());
   expect(planned).toHaveLength(3);
 });
+
+test("an edited URL is pending, and a broken file's servers are not", async () => {
+  const far = (url) => ({ servers: { far: { url, supervise: false } } });
+  const box = await served(far('https://old.example/mcp'));
+  box.write(CURSOR, {});
+  box.write('.codex/config.toml', '');
+  await box.cli(['apply', '--write']);
+  box.write('.codex/config.toml', '[broken');
+  box.configure(far('https://new.example/mcp'));
+  expect(await box.get('unapplied')).toEqual({
+    pending: [{ client: 'cursor', name: 'far', verb: 'update' }],
+    leftOut: [],
+  });
+
+  const { plan } = (await box.post('preview', { action: 'remove', names: ['far'] })).result;
+  expect(plan.notices).toMatchObject([{ kind: 'failed', message: expect.stringContaining('its entry stays') }]);
+});

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parseConfig } from '../../plugins/formats/index.ts';
-import { advisedText } from '../../src/views/ways.ts';
+import { advisedText } from '../../src/config/way-text.ts';
 
 export const WRITE = { write: true };
 

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { redactorFor } from '../../src/config/secrets-redactor.ts';
+import { advisedText } from '../../src/config/way-text.ts';
 import { UsageError } from '../../src/core/errors.ts';
 import type { JsonObject } from '../../src/core/json.ts';
 import { printable } from '../../src/core/text.ts';
 import { unknownName } from '../../src/core/unknown-name.ts';
 import { adviceOf } from '../../src/core/ways.ts';
 import type { Context } from '../../src/servers/context.ts';
-import { advisedText } from '../../src/views/ways.ts';
 import { tools } from '../index.ts';
 import { withoutNulls } from '../shared/budget.ts';
 import type { Tool, ToolAnswer } from '../shared/tool.ts';

@@ -1,9 +1,11 @@
+import { Blocked } from '../../../src/core/ways.ts';
 import type { ACTIONS } from '../../server/api/actions.ts';
 import type { ApiEndpoint } from '../../server/api/endpoint.ts';
 import type { READS } from '../../server/api/reads.ts';
 import { BROWSER_HEADER, challenge, NONCE_HEADER, portOf, SIGNATURE_HEADER, signed } from '../../shared/proof.ts';
 import { ask } from '../base/question.tsx';
 import { Store } from '../base/store.ts';
+import { askForWay } from '../base/way-question.tsx';
 import { browserKey, dropKey } from './browser-key.ts';
 
 export type Reads = typeof READS;
@@ -34,7 +36,7 @@ async function reached<T>(request: Promise<T>): Promise<T> {
 
 async function bodyOf<T>(response: Response): Promise<T> {
   const body = await response.json();
-  if (!response.ok) throw new Error(body.error);
+  if (!response.ok) throw body.ways?.length ? new Blocked(body.error, ...body.ways) : new Error(body.error);
   return body;
 }
 
@@ -66,16 +68,24 @@ export async function unlockedRequest<T>(path: string, body?: unknown): Promise<
   return bodyOf(response.status === 401 ? await signedFetch(path, init) : response);
 }
 
-/** Runs an action, putting its questions to the user. `agreed` gathers the answers, for a later step to reuse. */
+/**
+ * Runs an action, putting its questions and its ways past a failure to the user. `agreed` gathers the answers and
+ * `input` the choices, for a later step to reuse.
+ */
 export async function act<Name extends keyof Actions>(
   name: Name,
   input: InputOf<Actions[Name]>,
   agreed: string[] = [],
 ): Promise<OutputOf<Actions[Name]>> {
   type Reply = { question: string } | { result: OutputOf<Actions[Name]> };
-  const reply = await unlockedRequest<Reply>(`/api/${name}`, { input, agreed }).finally(() =>
-    changes.set(changes.value + 1),
-  );
+  const reply = await unlockedRequest<Reply>(`/api/${name}`, { input, agreed })
+    .finally(() => changes.set(changes.value + 1))
+    .catch((error: unknown) => (error instanceof Blocked ? error : Promise.reject(error)));
+  if (reply instanceof Blocked) {
+    const fields = await askForWay(reply);
+    if (!fields) throw new ConsentDeclined();
+    return act(name, Object.assign(input as object, fields) as typeof input, agreed);
+  }
   if ('result' in reply) return reply.result;
   await insist({ title: 'Your yes is needed', text: reply.question, yes: 'Yes, go ahead' });
   agreed.push(reply.question);

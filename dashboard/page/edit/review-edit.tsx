@@ -1,42 +1,21 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { groupBy } from '../../../src/core/group-by.ts';
 import type { ReviewedEdit } from '../../../src/operations/inventory/edit-server.ts';
-import type { CopyEffect } from '../../../src/operations/supervision/take-effect.ts';
 import { openDialog } from '../base/dialogs.tsx';
+import type { RetryFields } from '../base/ways.ts';
 import { type Actions, act, type InputOf } from '../data/requests.ts';
 import { counted } from '../format.ts';
 import { MissingSecrets } from '../missing-secrets.tsx';
-import { FileChange, Notices, review } from '../review.tsx';
-import { BAD, GOOD, INFO, type Look, Places, WARN } from '../ui/badge.tsx';
+import { Notices } from '../notices.tsx';
+import { CopyEffects, Outcome } from '../outcome.tsx';
+import { FileChange, review } from '../review.tsx';
+import { BAD, INFO, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Note } from '../ui/layout.tsx';
 
 export type EditInput = Omit<InputOf<Actions['edit']>, 'seal'>;
 
-const EFFECT_LOOKS: Record<CopyEffect['outcome'], Look> = {
-  restarted: GOOD,
-  updated: GOOD,
-  stopped: INFO,
-  busy: INFO,
-  pending: INFO,
-  failed: BAD,
-};
-
-/** What each running copy made of a change. Windows that fared alike share a line. */
-export function CopyEffects({ copies }: { copies: readonly CopyEffect[] }): VNode[] {
-  const alike = groupBy(copies, (copy) => JSON.stringify(copy));
-  return [...alike].flatMap(([key, [copy, ...others]]) =>
-    copy ? (
-      <Note key={key} look={EFFECT_LOOKS[copy.outcome]}>
-        <Places clients={[copy.client]} project={copy.project} />
-        {others.length > 0 && ` (${others.length + 1} windows)`}: {copy.message}
-      </Note>
-    ) : (
-      []
-    ),
-  );
-}
+export { CopyEffects };
 
 function Headline({ edit, isOutdated }: { edit: ReviewedEdit; isOutdated: boolean }): VNode {
   const { name, outcome, ok, files, copies } = edit;
@@ -45,7 +24,7 @@ function Headline({ edit, isOutdated }: { edit: ReviewedEdit; isOutdated: boolea
   if (outcome === 'updated') {
     if (copies.some((copy) => copy.outcome === 'failed'))
       return <Note look={BAD}>{`The change is saved, but ${name} does not run with it. Undo takes it back.`}</Note>;
-    return <Note look={ok ? GOOD : WARN}>{ok ? `Changed ${name}.` : `Changed ${name}, but not everywhere.`}</Note>;
+    return <Outcome result={edit} done={`Changed ${name}`} />;
   }
   if (isOutdated)
     return (
@@ -74,6 +53,11 @@ function EditReview({ request, first, explanation, onSaved, close }: EditReviewP
     if (next.outcome === 'updated') onSaved();
     setEdit(next);
   };
+  const retry = async ({ client = request.client, project = request.project, all }: RetryFields): Promise<void> => {
+    if (!(await reviewEdit({ ...request, client, project, all }, explanation))) return;
+    onSaved();
+    if (!isSaved) close();
+  };
   const undo = async (): Promise<void> => {
     await review({ action: 'undo' });
     close();
@@ -87,7 +71,7 @@ function EditReview({ request, first, explanation, onSaved, close }: EditReviewP
         <CopyEffects copies={edit.copies} />
       </div>
       {isPreview && explanation && <Note look={INFO}>{explanation}</Note>}
-      <Notices notices={edit.notices} />
+      <Notices notices={edit.notices} retry={retry} />
       {isSaved && edit.movedSecrets.length > 0 && (
         <Note look={INFO}>{`These are now kept as secrets: ${edit.movedSecrets.join(', ')}.`}</Note>
       )}

@@ -1,21 +1,31 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
 import type { ClientServerRow, Inventory } from '../../../src/operations/inventory/inventory.ts';
-import type { Pending } from '../../../src/operations/sync/unapplied.ts';
-import { act, insist } from '../data/requests.ts';
-import { serverLink } from '../data/route.ts';
+import type { Pending, Unapplied } from '../../../src/operations/sync/unapplied.ts';
+import type { Notice } from '../../../src/sync/engine/plan.ts';
+import { serverLink, useQuery } from '../data/route.ts';
 import { matches } from '../format.ts';
 import { review } from '../review.tsx';
 import { Button, VerbButton } from '../ui/button.tsx';
 import { Search } from '../ui/fields.tsx';
 import { ColumnHeads, Empty, Panel, Scroller } from '../ui/layout.tsx';
-import { announce } from '../ui/toasts.tsx';
 import { columnsOf, type GridRow, launchText, rowsOf } from './grid.ts';
 import { openServerForm } from './server-form.tsx';
 import { useTicks } from './use-ticks.ts';
 
-function Presence({ copies, verb }: { copies: ClientServerRow[]; verb: Pending['verb'] | undefined }): VNode {
+interface PresenceProps {
+  copies: ClientServerRow[];
+  verb: Pending['verb'] | undefined;
+  obstacle: Notice | undefined;
+}
+
+function Presence({ copies, verb, obstacle }: PresenceProps): VNode {
+  if (obstacle)
+    return (
+      <small class="presence warn" title={obstacle.message}>
+        {obstacle.kind}
+      </small>
+    );
   if (verb) return <small class="presence pending">to {verb}</small>;
   // Its line is kept, so that a tick does not move the box.
   if (copies.length === 0) return <small class="presence" />;
@@ -24,21 +34,15 @@ function Presence({ copies, verb }: { copies: ClientServerRow[]; verb: Pending['
   return <small class={`presence ${isSupervised ? 'good' : ''}`}>{isSupervised ? 'supervised' : 'unsupervised'}</small>;
 }
 
-function RowActions({ row: { name, own, copies } }: { row: GridRow }): VNode {
+function RowActions({ row: { name, own, copies, drift } }: { row: GridRow }): VNode {
   const project = copies.find(({ scope }) => scope === 'project')?.project ?? undefined;
   const change = (action: 'adopt' | 'release' | 'import') => () => review({ action, names: [name], project });
-  const remove = async (): Promise<void> => {
-    const text = 'It leaves the inventory and the clients that have it, and running copies stop. The trash keeps it.';
-    await insist({ title: `Remove ${name}?`, text, yes: 'Remove' });
-    await act('remove', { name });
-    announce(`${name} is in the trash.`);
-  };
   const actions: Record<string, (() => unknown) | false | undefined> = {
     Adopt: copies.some(({ supervised }) => !supervised) && change('adopt'),
     Release: copies.some(({ adopted }) => adopted) && change('release'),
-    Import: !own && change('import'),
+    Import: (!own || drift.length > 0) && change('import'),
     Edit: own && (() => void openServerForm(own)),
-    Remove: own && remove,
+    Remove: () => review({ action: 'remove', names: [name] }),
   };
   return (
     <td class="row-actions">
@@ -64,15 +68,17 @@ function RowHead({ row }: { row: GridRow }): VNode {
 interface MatrixProps {
   inventory: Inventory;
   clients: readonly ClientRow[];
-  pending: readonly Pending[];
+  unapplied: Unapplied;
 }
 
-export function Matrix({ inventory, clients, pending }: MatrixProps): VNode {
-  const [search, setSearch] = useState('');
+export function Matrix({ inventory, clients, unapplied: { pending, leftOut } }: MatrixProps): VNode {
+  const [search, setSearch] = useQuery('filter');
   const { tickedFor, tick } = useTicks(inventory, clients);
   const columns = columnsOf(inventory, clients);
-  const rows = rowsOf(inventory).filter((row) => matches(search, row.name, launchText(row)));
+  const all = rowsOf(inventory);
+  const rows = all.filter((row) => matches(search, row.name, launchText(row)));
   const verbs = new Map(pending.map(({ client, name, verb }) => [`${client} ${name}`, verb]));
+  const obstacles = new Map(leftOut.map((item) => [`${item.client} ${item.name}`, item]));
 
   const cellOf = ({ name, own, copies }: GridRow, { id, name: clientName }: ClientRow): VNode => (
     <td key={id} class="cell">
@@ -84,7 +90,11 @@ export function Matrix({ inventory, clients, pending }: MatrixProps): VNode {
           onChange={(event) => tick(own, id, event.currentTarget.checked)}
         />
       )}
-      <Presence copies={copies.filter(({ client }) => client === id)} verb={verbs.get(`${id} ${name}`)} />
+      <Presence
+        copies={copies.filter(({ client }) => client === id)}
+        verb={verbs.get(`${id} ${name}`)}
+        obstacle={obstacles.get(`${id} ${name}`)}
+      />
     </td>
   );
   const groups = {
@@ -93,6 +103,7 @@ export function Matrix({ inventory, clients, pending }: MatrixProps): VNode {
   };
   const tools = (
     <>
+      {all.some(({ own }) => !own) && <Button onClick={() => review({ action: 'import' })}>Import all</Button>}
       {inventory.servers.some(({ supervised, isManager }) => !supervised && !isManager) && (
         <Button icon="shield" onClick={() => review({ action: 'adopt' })}>
           Adopt all

@@ -1,23 +1,33 @@
 import type { VNode } from 'preact';
+import type { Unapplied } from '../../../src/operations/sync/unapplied.ts';
+import { isProblem } from '../../../src/sync/engine/plan.ts';
 import { useRead } from '../data/use-read.ts';
 import { counted } from '../format.ts';
+import { Notices } from '../notices.tsx';
 import { review } from '../review.tsx';
-import { INFO } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
-import { FileProblems, Loaded, Notes, PageHead } from '../ui/layout.tsx';
+import { FileProblems, Loaded, PageHead } from '../ui/layout.tsx';
 import { Matrix } from './matrix.tsx';
 import { Secrets } from './secrets.tsx';
 import { openServerForm } from './server-form.tsx';
 import { AddServiceButton } from './service-form.tsx';
 import { openExport, openPaste } from './transfer.tsx';
 import { Trash } from './trash.tsx';
+import { useSteadyRows } from './use-steady-rows.ts';
 
-function PendingBar({ changes }: { changes: number }): VNode | null {
-  if (changes === 0) return null;
+function PendingBar({ pending, leftOut }: Unapplied): VNode | null {
+  const blocked = leftOut.filter(isProblem).length;
+  if (pending.length + blocked === 0) return null;
   return (
     <div class="pending-bar">
       <p class="grow" role="status">
-        <strong>{counted(changes, 'change')}</strong> not applied to your clients yet
+        {pending.length > 0 && (
+          <>
+            <strong>{counted(pending.length, 'change')}</strong> not applied to your clients yet.{' '}
+          </>
+        )}
+        {blocked > 0 &&
+          `${counted(blocked, pending.length > 0 ? 'other change' : 'change')} cannot be applied as things stand.`}
       </p>
       <Button kind="primary" onClick={() => review({ action: 'apply' })}>
         Review diff
@@ -29,7 +39,10 @@ function PendingBar({ changes }: { changes: number }): VNode | null {
 export function InventoryPage(): VNode {
   const inventory = useRead('inventory', {});
   const clients = useRead('clients', {});
-  const { pending = [] } = useRead('unapplied', {}).data ?? {};
+  const plan = useRead('unapplied', {});
+  // What keeps the plan from being made is among the inventory's problems.
+  const unapplied = (!plan.error && plan.data) || { pending: [], leftOut: [] };
+  useSteadyRows();
   return (
     <>
       <PageHead title="Inventory" lead="Tick who gets each server. No client changes until you apply the diff.">
@@ -48,9 +61,9 @@ export function InventoryPage(): VNode {
         {(found) => (
           <>
             <FileProblems problems={found.problems} />
-            <Notes look={INFO} texts={found.omitted} />
+            <Notices notices={found.unasked ?? []} />
             <Loaded reading={clients}>
-              {(known) => <Matrix inventory={found} clients={known.clients} pending={pending} />}
+              {(known) => <Matrix inventory={found} clients={known.clients} unapplied={unapplied} />}
             </Loaded>
           </>
         )}
@@ -59,7 +72,7 @@ export function InventoryPage(): VNode {
         <Secrets />
         <Trash />
       </div>
-      <PendingBar changes={pending.length} />
+      <PendingBar {...unapplied} />
     </>
   );
 }

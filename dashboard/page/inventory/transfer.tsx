@@ -3,7 +3,8 @@ import { useState } from 'preact/hooks';
 import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { useRead } from '../data/use-read.ts';
-import { Notices, review } from '../review.tsx';
+import { Notices } from '../notices.tsx';
+import { review } from '../review.tsx';
 import { Button } from '../ui/button.tsx';
 import { Field, Form } from '../ui/fields.tsx';
 import { Loaded } from '../ui/layout.tsx';
@@ -37,7 +38,9 @@ const OWN_FORMAT = { id: 'mcp-manager', name: 'mcp-manager, for another machine'
 function Export({ clients }: { clients: readonly ClientRow[] }): VNode {
   const [format, setFormat] = useState('json');
   const [copied, setCopied] = useState<string>();
-  const reading = useRead('export', { format });
+  const [names, setNames] = useState<string[]>();
+  const reading = useRead('export', { format, names: names?.join('\n') });
+
   const copy = (text: string): Promise<void> => navigator.clipboard.writeText(text).then(() => setCopied(text));
   return (
     <>
@@ -54,12 +57,13 @@ function Export({ clients }: { clients: readonly ClientRow[] }): VNode {
       <Loaded reading={reading}>
         {({ text, notices }) => (
           <>
-            <Notices notices={notices} />
+            <Notices notices={notices} retry={({ names }) => setNames(names)} />
             <Output label="Exported config" text={text} />
             <div class="dialog-foot">
               <small class="grow">
                 {format === OWN_FORMAT.id ? 'It keeps every option' : 'It needs no relay'}, and holds no secret's value.
               </small>
+              {names && <Button onClick={() => setNames(undefined)}>Back to all servers</Button>}
               <Button kind="primary" onClick={() => copy(text)}>
                 {copied === text ? 'Copied' : 'Copy'}
               </Button>

@@ -2,8 +2,15 @@ import type { VNode } from 'preact';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
 import { ago } from '../format.ts';
+import { showResult } from '../result.tsx';
 import { VerbButton } from '../ui/button.tsx';
 import { Empty, Loaded, Panel } from '../ui/layout.tsx';
+
+export async function restore(name: string): Promise<void> {
+  const result = await act('restore', { name });
+  // The row goes with its button, so the dialog is not waited for.
+  void showResult(result, `Restored ${result.name}`);
+}
 
 async function purge(name: string): Promise<void> {
   const text =
@@ -27,7 +34,7 @@ export function Trash(): VNode {
                   <p class="grow">
                     <strong>{name}</strong> <small>removed {ago(removedAt)}</small>
                   </p>
-                  <VerbButton kind="ghost" verb="Restore" of={name} onClick={() => act('restore', { name })} />
+                  <VerbButton kind="ghost" verb="Restore" of={name} onClick={() => restore(name)} />
                   <VerbButton kind="ghost" verb="Delete" of={name} onClick={() => purge(name)} />
                 </li>
               ))}

@@ -5,7 +5,7 @@ import { probeServer } from '../../../src/operations/diagnosis/probe.ts';
 import { install } from '../../../src/operations/install/install.ts';
 import { PendingTrial } from '../../../src/operations/install/trial.ts';
 import { reviewEdit } from '../../../src/operations/inventory/edit-server.ts';
-import { removeServer } from '../../../src/operations/inventory/remove-server.ts';
+import { inventory } from '../../../src/operations/inventory/inventory.ts';
 import { restoreServer } from '../../../src/operations/inventory/restore-server.ts';
 import { saveServer } from '../../../src/operations/inventory/save-server.ts';
 import { removeSecret, setSecret } from '../../../src/operations/inventory/secrets.ts';
@@ -28,13 +28,18 @@ import { endpoint, selector } from './endpoint.ts';
 const named = { name: z.string() };
 const words = z.array(z.string()).optional();
 const change = {
-  action: z.enum(['adopt', 'release', 'apply', 'import', 'undo']),
+  action: z.enum(['adopt', 'release', 'apply', 'import', 'undo', 'remove']),
   names: words,
   clients: words,
   project: z.string().optional(),
   document: z.string().optional(),
   onlyNew: z.boolean().optional(),
-  force: z.boolean().optional(),
+  privately: z.boolean().optional(),
+  overwrite: z.array(z.strictObject({ ...named, client: z.string() })).optional(),
+  prefer: z.array(z.strictObject({ ...named, choice: z.string() })).optional(),
+  synced: z.enum(['project', 'all']).optional(),
+  withSecrets: z.boolean().optional(),
+  skip: z.boolean().optional(),
 };
 const toolsByServer = z.record(z.string(), z.array(z.string())).optional();
 const saved = { ...named, entry: z.record(z.string(), z.unknown()), existing: z.enum(['refuse', 'update']) };
@@ -109,11 +114,10 @@ export const ACTIONS = {
   ),
   save: endpoint(saved, (context, request) => saveServer(context, request, 'user')),
   edit: endpoint(edited, (context, { seal, ...request }) => reviewEdit(context, request, seal)),
-  remove: endpoint(named, (context, { name }) =>
-    // The click is about the inventory's server, and is no yes to a client's other server of that name.
-    removeServer({ ...context, confirm: async () => 'no' }, { name }, 'user'),
+  restore: endpoint({ ...named, as: z.string().optional() }, (context, { name, as }) =>
+    restoreServer(context, name, as),
   ),
-  restore: endpoint(named, (context, { name }) => restoreServer(context, name)),
+  'ask-client': endpoint({ client: z.string() }, inventory),
   purge: endpoint(named, (context, { name }) => purgeTrash(context, name)),
   'set-secret': endpoint(
     { ...named, value: z.string(), keychain: z.boolean().optional() },

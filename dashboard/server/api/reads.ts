@@ -47,7 +47,7 @@ export const READS = {
   trends: endpoint({}, trends),
   server: endpoint(detailQuery, serverDetail),
   // The page says whose log it wants, whichever client started this manager.
-  logs: endpoint(logsQuery, (context, query) => placedLogs({ ...context, caller: {} }, query)),
+  logs: endpoint(logsQuery, (context, query) => placedLogs(context, query)),
   tool: endpoint({ ...selector, tool: z.string(), relay: z.string().optional() }, describeTool),
   service: endpoint({ name: z.string().optional() }, (context, { name }) => serviceChoices(context, name)),
   config: endpoint(selector, serverConfigs),
@@ -56,7 +56,9 @@ export const READS = {
   'tool-switches': endpoint({ name: z.string(), project: z.string().optional() }, toolSwitches),
   project: endpoint({ project: z.string().optional() }, projectSet),
   unapplied: endpoint({}, unapplied),
-  export: endpoint({ format: z.string().optional() }, exportConfig),
+  export: endpoint({ format: z.string().optional(), names: z.string().optional() }, (context, { format, names }) =>
+    exportConfig(context, { format, names: names?.split('\n') }),
+  ),
   trash: endpoint({}, listTrash),
   secrets: endpoint({}, listKeys),
   inspections: endpoint({}, (context) => compareInspections(context)),

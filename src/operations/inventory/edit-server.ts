@@ -83,7 +83,7 @@ function draftOptions(draft: ServerDraft, options: JsonObject): void {
   const { clients = [], disabledIn = [], tools } = changedEntry({}, options) as InventoryEntry;
   checkKnown('client', [...clients, ...disabledIn, ...Object.keys(tools?.clients ?? {})], idsOf(reading.clients));
   if (!isDefined && (options.clients || options.supervise === false)) {
-    const way = options.clients ? '`disable` and `remove` take --client.' : '`release` takes a relay out.';
+    const way = options.clients ? 'Disable or remove it in one client instead.' : 'Release it to take its relay out.';
     if (chosen.length > 0) throw new UserError(`That option is for a server that the inventory defines. ${way}`);
   }
   if (names.length === 0) return;
@@ -92,9 +92,10 @@ function draftOptions(draft: ServerDraft, options: JsonObject): void {
   if (isDefined && liftedLimits(old ?? {}, draft.entry, draft.context.userHome).includes('clients'))
     draft.offerToClients();
   for (const place of chosen.filter(({ hasRelay, isApplied }) => !hasRelay && !isApplied)) {
-    const adopt = ownCommand('adopt', place.server.name, '--client', place.server.client, '--write');
-    const way = foreignOwner(place.server) ?? `To give it one, run: ${adopt}`;
-    draft.say('note', `Options hold only behind a relay, and it has none. ${way}`, place);
+    const { name, client } = place.server;
+    const [message, owner] = ['Options hold only behind a relay, and it has none.', foreignOwner(place.server)];
+    if (owner) draft.say('note', `${message} ${owner}`, place);
+    else draft.say('note', message, place, { kind: 'adopt', name, client });
   }
 }
 

@@ -4,11 +4,11 @@ import { readClients } from '../../clients/discover.ts';
 import { enabledHttpClients } from '../../clients/http-clients.ts';
 import { configuredServer } from '../../clients/read-client.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
-import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets, secretsFile } from '../../config/secrets.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { configFile } from '../../config/settings.ts';
 import { unreadEntries } from '../../config/unread-entries.ts';
+import { advisedText } from '../../config/way-text.ts';
 import type { ConfiguredServer, Discovery, FileProblem } from '../../core/client-entries.ts';
 import { type DefinitionFields, parseDefinition } from '../../core/definition.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
@@ -19,6 +19,7 @@ import { unknownName } from '../../core/unknown-name.ts';
 import type { Context } from '../../servers/context.ts';
 import { comparable } from '../../servers/namesakes.ts';
 import { idsOf } from '../../servers/select.ts';
+import { type Notice, notice } from '../../sync/engine/plan.ts';
 import { canonical, currentProjects } from '../../system/folders.ts';
 
 /** How a server is reached. Of variables and headers it has only the names. */
@@ -70,6 +71,8 @@ export interface Inventory {
   problems: FileProblem[];
   /** What was left out, and how to see it. */
   omitted: string[];
+  /** For the page, in place of `omitted`. */
+  unasked?: Notice[];
 }
 
 export function reachOf(source: ConfiguredServer | DefinitionFields, redactor: Redactor): Reach {
@@ -125,13 +128,13 @@ function copiesInUse(context: Context, servers: ConfiguredServer[]): DefinedServ
 }
 
 /** A client that starts its servers on being asked for them is asked only by name, and with the user's yes. */
-async function askHttpClients(context: Context, only: string | undefined): Promise<Discovery & { omitted: string[] }> {
-  const found: Discovery & { omitted: string[] } = { servers: [], problems: [], omitted: [] };
+async function askHttpClients(context: Context, only: string | undefined): Promise<Discovery & { unasked: Notice[] }> {
+  const found: Discovery & { unasked: Notice[] } = { servers: [], problems: [], unasked: [] };
   for (const { client, url, list } of enabledHttpClients(context)) {
     if (only !== undefined && only !== client.id) continue;
     const warning = `${client.name} starts every enabled server when it is asked for them.`;
     if (client.api?.listingStarts && (only === undefined || (await context.confirm(`${warning} Ask it?`)) !== 'yes')) {
-      found.omitted.push(`${warning} To ask: ${ownCommand('inventory', '--client', client.id, '--yes')}`);
+      found.unasked.push(notice('skipped', warning, {}, { kind: 'ask-client', client: client.id }));
       continue;
     }
     try {
@@ -194,6 +197,7 @@ export async function inventory(context: Context, { client }: { client?: string 
       file,
       message: redactor.text(message),
     })),
-    omitted: overHttp.omitted,
+    omitted: context.caller.isPage ? [] : overHttp.unasked.map((item) => advisedText(item)),
+    ...(context.caller.isPage && { unasked: overHttp.unasked }),
   };
 }

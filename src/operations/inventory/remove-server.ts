@@ -11,6 +11,7 @@ import type { Context } from '../../servers/context.ts';
 import type { KnownServer } from '../../servers/load.ts';
 import { describeServer, idsOf } from '../../servers/select.ts';
 import { removeEntry } from '../../sync/edit/removed.ts';
+import { ownershipOf, readLedger } from '../../sync/engine/ledger.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { readConfigText } from '../../system/text-file.ts';
@@ -60,6 +61,17 @@ function draftInventory(draft: ServerDraft, going: readonly Place[]): void {
   const isRefused = chosen.length > 0 && going.length === 0;
   if (isDefined || !(stillBinds || isRefused)) draft.entry = {};
   for (const id of apis) draft.applyTo.add(id);
+}
+
+/** An entry that `apply` wrote runs the inventory's server, and one in a file that cannot be read would stay behind. */
+function noteUnreadEntries(draft: ServerDraft): void {
+  const { name, reading, isDefined, isNarrowed, chosen } = draft.places;
+  if (!isDefined || isNarrowed) return;
+  const { ledger } = readLedger(draft.context.stateDir);
+  const isUnread = (file: string): boolean => !chosen.some(({ server }) => server.file === file);
+  for (const file of new Set(reading.problems.map((problem) => problem.file)))
+    if (isUnread(file) && ownershipOf(ledger, file, name))
+      draft.say('failed', `${file} cannot be read, so its entry stays and may not start. Mend the file, and apply.`);
 }
 
 /** Where a definition is offered goes with it. Its other options hold for adopted servers of its name too. */
@@ -117,6 +129,7 @@ export async function removeServer(
   context: Context,
   selector: ServerSelector,
   principal: Principal = 'assistant',
+  { write } = { write: true },
 ): Promise<MoveResult> {
   const { name } = selector;
   const places = await findPlaces(context, selector);
@@ -130,6 +143,8 @@ export async function removeServer(
     draft,
     places.chosen.filter(({ server }) => hasLeft(preview, server)),
   );
+  noteUnreadEntries(draft);
+  if (!write) return { name, ...(await draft.carryOut('remove', false)), copies: [] };
   if (principal !== 'user') await askUser(draft, selector);
   const plan = await asOneChange(context, { action: 'remove', summary: name }, () =>
     withOwnLock(context.stateDir, () => moveToTrash(draft, fromClients)),

@@ -1,5 +1,4 @@
 import { OWN_CLIENT } from '../../../plugins/client-names.ts';
-import { ownCommand } from '../../config/own-command.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { askRelay, liveRelays } from '../../control/client.ts';
 import type { ControlInput, RelayStatus } from '../../control/protocol.ts';
@@ -7,7 +6,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { ServerIdentity } from '../../core/servers.ts';
 import { count } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
-import { hasTools } from '../advice.ts';
+import { howTo } from '../advice.ts';
 import { verdict } from './restart.ts';
 
 /** What one copy of a server made of a change. */
@@ -34,7 +33,7 @@ function restarted(status: RelayStatus): CopyVerdict {
 /** A relay that cannot wait for its calls to end. */
 async function restartOlder(context: Context, { name, relay, callsInFlight }: RelayStatus): Promise<CopyVerdict> {
   if (callsInFlight === 0) return restarted((await askRelay(context, relay, 'restart', { force: true })).status);
-  const way = hasTools(context) ? 'call mcp_restart with force.' : `run: ${ownCommand('restart', name, '--force')}`;
+  const way = howTo(context, 'forceRestart', name);
   const why = `it has ${count(callsInFlight, 'call')} in hand and an older relay runs it`;
   return { outcome: 'busy', message: `Left alone, as ${why}. For it to take the change, ${way}` };
 }

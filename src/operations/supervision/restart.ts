@@ -1,9 +1,10 @@
 import { askRelay } from '../../control/client.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
-import { messageOf, UserError } from '../../core/errors.ts';
+import { messageOf } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerIdentity, ServerSelector, ServerState } from '../../core/servers.ts';
 import { count } from '../../core/text.ts';
+import { Blocked } from '../../core/ways.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, isCallers, leadingCopy } from '../../servers/copies/copy.ts';
 import { findRunning, type Running } from '../../servers/copies/running.ts';
@@ -140,10 +141,9 @@ function meant(
   if (new Set(places.map(describeServer)).size > 1) throw ambiguity(selector.name, places);
   const isNamed = !hasTools(context) || selector.client !== undefined || selector.project !== undefined;
   if (all.some(isOwn) || !force || (all.length === 1 && isNamed)) return chosen;
-  const flag = hasTools(context) ? 'allWindows' : '--all-windows';
-  throw new UserError(
-    `"${selector.name}" runs in ${count(all.length, 'window')}, and not in yours. ${flag} restarts it there.`,
-  );
+  throw new Blocked(`"${selector.name}" runs in ${count(all.length, 'window')}, and not in yours.`, {
+    kind: 'all-windows',
+  });
 }
 
 function summed(servers: RestartResult[], { redactor }: LoadedServers): Restarts {

@@ -22,6 +22,7 @@ export interface ApplyRequest extends WrapRequest {
   overwrite?: ApplyOptions['overwrite'];
   /** Copies secrets into entries that are written without the relay. Only the user may ask for it. */
   withSecrets?: boolean;
+  withoutDiffs?: SyncRun['withoutDiffs'];
   /** Entries that count as in the inventory, so that a new server can be previewed. */
   pending?: Settings['servers'];
 }
@@ -77,7 +78,10 @@ export async function apply(context: Context, request: ApplyRequest): Promise<Pl
     checkKnown('inventory server', selection.names, known);
     return applyJobs(context, { ...request, ...selection, write, reading, inventory, apis, safeguards }, ledger);
   };
-  const plan = await prepared.execute('apply', jobs, { restoresLauncher: lacksLauncher(context, reading) });
+  const plan = await prepared.execute('apply', jobs, {
+    restoresLauncher: lacksLauncher(context, reading),
+    withoutDiffs: request.withoutDiffs,
+  });
   return withNotices({ ...plan, unreadPolicies: safeguards.unreadPolicies }, [
     ...unreachableClients(context, prepared, inventory),
     ...keptToProjects(context, prepared, inventory),

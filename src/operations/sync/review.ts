@@ -1,4 +1,4 @@
-import { UserError } from '../../core/errors.ts';
+import { UsageError, UserError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
@@ -6,21 +6,41 @@ import type { PinChange } from '../../servers/pins.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { acceptPins, pinChanges } from '../catalog/pins.ts';
-import { adopt, release } from './adopt.ts';
+import { removeServer } from '../inventory/remove-server.ts';
+import { type AdoptRequest, adopt, release } from './adopt.ts';
 import { type ApplyRequest, apply } from './apply.ts';
-import { type ImportRequest, importServers } from './import.ts';
-import { type UndoPlan, undo } from './undo.ts';
+import { type ImportPlan, type ImportRequest, importServers } from './import.ts';
+import { type UndoPlan, type UndoRequest, undo } from './undo.ts';
 
-const ACTIONS = { adopt, release, apply, import: importServers, undo };
-
-export interface ChangeRequest extends Pick<ApplyRequest, 'names' | 'clients' | 'project' | 'force'> {
-  action: keyof typeof ACTIONS;
-  document?: ImportRequest['document'];
-  onlyNew?: boolean;
+export interface ChangeRequest
+  extends Pick<ApplyRequest, 'names' | 'clients' | 'project' | 'overwrite' | 'synced' | 'withSecrets'>,
+    Pick<AdoptRequest, 'onlyNew' | 'privately'>,
+    Pick<ImportRequest, 'document'>,
+    Pick<UndoRequest, 'skip'> {
+  action: 'adopt' | 'release' | 'apply' | 'import' | 'undo' | 'remove';
+  /** Whose copy to import, name by name. */
+  prefer?: readonly { name: string; choice: string }[];
 }
 
+type Request = ChangeRequest & { write: boolean };
+
+function importChosen(context: Context, { prefer = [], ...request }: Request): Promise<Plan> {
+  const choices = prefer.length > 0 ? new Map(prefer.map(({ name, choice }) => [name, choice])) : undefined;
+  return importServers(context, { ...request, prefer: choices }, 'user');
+}
+
+function remove(context: Context, { names = [], clients = [], project, write }: Request): Promise<Plan> {
+  const [[name], [client]] = [names, clients];
+  if (name === undefined || names.length > 1 || clients.length > 1)
+    throw new UsageError('A removal takes one name, and at most one client.');
+  // A client's other server of this name is left with a notice, which leads to a removal of its own.
+  return removeServer({ ...context, confirm: async () => 'no' }, { name, client, project }, 'user', { write });
+}
+
+const ACTIONS = { adopt, release, apply, import: importChosen, undo, remove };
+
 export interface Review {
-  plan: Plan & Partial<UndoPlan>;
+  plan: Plan & Partial<UndoPlan & ImportPlan>;
   /** Stands for what the plan changes. */
   seal: string;
   /** A write was refused, as it would not have been the one that was previewed. `plan` is the new preview. */
@@ -33,8 +53,8 @@ export function sealOf({ action, files, undoes }: Review['plan']): string {
   return shortHash([action, undoes, files.map(({ file, entries, diff }) => [file, entries, changedLines(diff)])]);
 }
 
-export async function previewChange(context: Context, { action, ...request }: ChangeRequest): Promise<Review> {
-  const plan = await ACTIONS[action](context, { ...request, write: false });
+export async function previewChange(context: Context, request: ChangeRequest): Promise<Review> {
+  const plan = await ACTIONS[request.action](context, { ...request, write: false });
   return { plan, seal: sealOf(plan), outdated: false };
 }
 

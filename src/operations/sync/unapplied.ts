@@ -1,39 +1,44 @@
-import { readClients } from '../../clients/discover.ts';
-import { isInstalled } from '../../clients/files.ts';
+import { enabledHttpClients } from '../../clients/http-clients.ts';
 import { loadSettingsInForce } from '../../config/load.ts';
 import type { Context } from '../../servers/context.ts';
-import { namesOf } from '../../servers/select.ts';
 import { serversFor } from '../../sync/apply/apply.ts';
 import { readLedger } from '../../sync/engine/ledger.ts';
+import { isProblem, type Notice, type Verb } from '../../sync/engine/plan.ts';
+import { apply } from './apply.ts';
 
 export interface Pending {
-  client: string;
+  /** Null for our launcher. */
+  client: string | null;
   name: string;
-  verb: 'add' | 'remove';
+  verb: Verb;
 }
 
-/**
- * The servers that clients lack, or still have, by the inventory. It compares names alone, so it is cheap to repeat;
- * only a preview of `apply` tells the rest.
- */
-export function unapplied(context: Context): { pending: Pending[] } {
-  const reading = readClients(context);
-  const inventory = loadSettingsInForce(context).settings.servers;
-  const { claims } = readLedger(context.stateDir).ledger;
-  const pending: Pending[] = [];
-  for (const client of reading.clients) {
-    const { id, api } = client;
-    const claimed = new Set(claims.flatMap(({ address, name }) => (address.client === id ? name : [])));
-    const entries = reading.servers.filter((server) => server.client === id && server.scope === 'user');
-    const ours = entries.filter(({ name, wrapper }) => claimed.has(name) || wrapper?.kind === 'inventory');
-    // A client with an API is not called, so what we wrote to it stands for what it has.
-    const present = api ? claimed : new Set(namesOf(entries));
-    const removable = api ? claimed : new Set(namesOf(ours));
-    const desired = serversFor(inventory, client);
-    const isHere = api ? claimed.size > 0 : isInstalled(context, client);
-    for (const [name, { clients }] of desired)
-      if (!present.has(name) && (isHere || clients)) pending.push({ client: id, name, verb: 'add' });
-    for (const name of removable) if (!desired.has(name)) pending.push({ client: id, name, verb: 'remove' });
-  }
-  return { pending };
+export interface Unapplied {
+  /** What `apply` would change. */
+  pending: Pending[];
+  /** The entries that it would leave out of step. A file that cannot be read is none of them. */
+  leftOut: Notice[];
+}
+
+/** A client that starts its servers when they are listed has no preview, so what we wrote stands for what it has. */
+function ofUnlistedClients(context: Context): Pending[] {
+  const unlisted = enabledHttpClients(context).filter(({ client }) => client.api?.listingStarts);
+  return unlisted.flatMap(({ client }) => {
+    const desired = [...serversFor(loadSettingsInForce(context).settings.servers, client).keys()];
+    const { claims } = readLedger(context.stateDir).ledger;
+    const written = claims.flatMap(({ address, name }) => (address.client === client.id ? name : []));
+    const lacking = (names: string[], from: string[], verb: Verb): Pending[] =>
+      names.flatMap((name) => (from.includes(name) ? [] : { client: client.id, name, verb }));
+    return [...lacking(desired, written, 'add'), ...lacking(written, desired, 'remove')];
+  });
+}
+
+/** The preview of `apply`, entry by entry. It starts nothing. */
+export async function unapplied(context: Context): Promise<Unapplied> {
+  const { files, notices } = await apply({ ...context, confirm: async () => 'no' }, { withoutDiffs: true });
+  const planned = files.flatMap(({ client, entries }) => entries.map(({ name, verb }) => ({ client, name, verb })));
+  return {
+    pending: [...planned, ...ofUnlistedClients(context)],
+    leftOut: notices.filter((item) => item.name !== null && (isProblem(item) || item.kind === 'skipped')),
+  };
 }

@@ -27,6 +27,8 @@ export interface SyncRun {
   mayStart(question: string): Promise<boolean>;
   /** Entries name the launcher already, and it is missing. */
   restoresLauncher?: boolean;
+  /** For a caller that only counts. */
+  withoutDiffs?: boolean;
   jobs(ledger: Ledger): SyncJob<TextTarget>[];
 }
 
@@ -54,7 +56,7 @@ async function take(
       plan.notices.push(...notices);
       if (!changed) return;
       const entries = steps.map(({ name, project, verb }) => ({ name, project, verb }));
-      const diff = redactedDiff(address.file, before, after, run.redactor);
+      const diff = run.withoutDiffs ? '' : redactedDiff(address.file, before, after, run.redactor);
       plan.files.push({ file: address.file, client: address.client, entries, diff, backup });
     });
   } catch (error) {

@@ -6,6 +6,7 @@ import { mapValues } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { oneLine } from '../../core/text.ts';
+import type { Advised } from '../../core/ways.ts';
 import { pastedOptions } from '../../inventory/imported-options.ts';
 import { placeholderNote, withValuesMissing } from '../../inventory/missing-values.ts';
 import { templateOfPasted } from '../../inventory/placeholders.ts';
@@ -22,7 +23,7 @@ export interface ImportCandidate {
   approved: boolean;
   /** The clients' entries that follow the inventory once it has the server. */
   claims: Ownership[];
-  notes: string[];
+  notes: (string | Advised)[];
   /** The user chose it over other copies. */
   chosen?: boolean;
   /** The inventory's entry that it takes the place of. */

@@ -65,7 +65,8 @@ function importTask({ name, entry, claims, notes, replaces }: ImportCandidate, l
       if (fault) throw new Declined('skipped', `It is incomplete: ${faultText(fault)}.`);
       editor.put(entry);
       editor.claims.push(...claims.map((after) => ({ before: ownershipOf(ledger, after.address.file, name), after })));
-      for (const note of notes) editor.note(note);
+      for (const note of notes)
+        editor.remarks.push({ kind: 'note', ...(typeof note === 'string' ? { message: note } : note) });
       return replaces ? 'update' : 'add';
     },
   };

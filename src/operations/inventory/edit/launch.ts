@@ -4,6 +4,7 @@ import type { ClientEntry } from '../../../core/client-entries.ts';
 import type { DefinitionFields } from '../../../core/definition.ts';
 import { UserError } from '../../../core/errors.ts';
 import { isObject, type JsonObject, mapValues, stringAt } from '../../../core/json.ts';
+import { Blocked, type Way } from '../../../core/ways.ts';
 import { unmasked } from '../../../inventory/masks.ts';
 import { describeServer } from '../../../servers/select.ts';
 import { remoteBehind } from '../../../sync/adopt/release.ts';
@@ -70,16 +71,23 @@ function withoutFlattening(draft: ServerDraft, copies: Place[], { changes, all }
   const keyAt = ({ server }: Place): string => keyOf(definitionIn(context, server));
   const wanted = keyOf({ ...changes, args: changes.args ?? [] } as DefinitionFields);
   const losing = copies.filter((place) => keyAt(place) !== wanted);
-  const ways = 'Choose one with --client or --project, or give all the same with --all.';
+  const waysTo = (among: Place[]): Way[] => [
+    ...among.map(({ server: { client, project } }) => ({ kind: 'copy', client, project }) as const),
+    { kind: 'all-copies' },
+  ];
   if (all) return copies;
   if (ours) {
     const apart = losing.filter((place) => !place.isSame && keyAt(place) !== keyOf(places.old ?? {}));
-    for (const place of apart) draft.say('skipped', `It starts something else than the inventory's. ${ways}`, place);
+    for (const place of apart)
+      draft.say('skipped', "It starts something else than the inventory's.", place, ...waysTo([place]));
     return copies.filter((place) => !apart.includes(place));
   }
   if (new Set(losing.map(keyAt)).size <= 1) return copies;
   const listed = losing.map(({ server }) => describeServer(server)).join('; ');
-  throw new UserError(`Nothing was changed: these start different things, which would be lost: ${listed}. ${ways}`);
+  throw new Blocked(
+    `Nothing was changed: these start different things, which would be lost: ${listed}.`,
+    ...waysTo(losing),
+  );
 }
 
 /** The diff masks values, so it cannot show these. */
@@ -88,7 +96,7 @@ function warnOfValues(draft: ServerDraft, copies: readonly Place[], { changes }:
   for (const field of ['env', 'headers']) {
     for (const name of Object.keys(isObject(changes[field]) ? changes[field] : {})) {
       if (new Set(written.flatMap((fields) => stringAt(fields, field, name) ?? [])).size > 1)
-        draft.say('note', `Its copies had different values for ${name}, and all get the same. --client chooses one.`);
+        draft.say('note', `Its copies had different values for ${name}, and all get the same.`);
     }
   }
   const hostOf = (url: unknown): string | undefined => URL.parse(String(url))?.host;

@@ -1,6 +1,6 @@
-import { ownCommand } from '../config/own-command.ts';
 import { commandLine } from '../core/text.ts';
 import { type Advised, type ByWay, forWay } from '../core/ways.ts';
+import { ownCommand } from './own-command.ts';
 
 type Wording = {
   /** Completes "To …". */
@@ -51,15 +51,9 @@ const WORDINGS: ByWay<Wording> = {
     argv: ['remove', name, ...flag('client', client)],
     argument: `call mcp_remove_server with client ${quoted(client)}`,
   }),
-  restart: ({ name }) => ({ goal: 'restart it', argv: ['restart', name], argument: 'call mcp_restart' }),
-  'force-restart': ({ name }) => ({
-    goal: 'have it take the change',
-    argv: ['restart', name, '--force'],
-    argument: 'call mcp_restart with force',
-  }),
   probe: ({ name }) => ({ goal: 'list its tools by name', argv: ['probe', name], argument: 'call mcp_probe' }),
   restore: ({ name }) => ({ goal: 'get it back', argv: ['restore', name] }),
-  edit: ({ name }) => ({ goal: 'change that', argv: ['edit', name], argument: 'call mcp_save_server' }),
+  edit: ({ name }) => ({ goal: 'replace that', argv: ['edit', name], argument: 'call mcp_save_server' }),
   update: ({ name }) => ({
     goal: 'update that one',
     argv: ['update', name],

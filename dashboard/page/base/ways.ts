@@ -1,0 +1,76 @@
+import { type ByWay, forWay, type RetryWay, type Way } from '../../../src/core/ways.ts';
+import { folderName } from '../format.ts';
+
+/** What a way adds to the request that is then made again. */
+export interface RetryFields {
+  names?: string[];
+  client?: string;
+  project?: string;
+  as?: string;
+  all?: true;
+  allWindows?: true;
+  synced?: 'all';
+  withSecrets?: true;
+  overwrite?: { name: string; client: string }[];
+  prefer?: { name: string; choice: string }[];
+}
+
+const capital = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+const LABELS: ByWay<string> = {
+  overwrite: ({ name, client, isForeign }) => `${isForeign ? 'Replace' : 'Overwrite'} ${name} in ${client}`,
+  include: ({ verb, name }) => `${capital(verb)} ${name} anyway`,
+  project: ({ project }) => `Change the file of ${folderName(project)}`,
+  prefer: ({ name, choice }) => `Take ${name} from ${choice}`,
+  copy: ({ client, project }) => `Only in ${client}${project ? ` (${folderName(project)})` : ''}`,
+  'restore-as': () => 'Restore under this name',
+  name: () => 'Use this name',
+  'all-copies': () => 'Give all the same',
+  'all-windows': () => 'Restart it in every window',
+  'include-synced': () => 'Include synced files',
+  'with-secrets': () => 'Copy the secrets into the file',
+  adopt: ({ name, client }) => `Adopt ${name}${client ? ` in ${client}` : ''}…`,
+  'adopt-privately': () => 'Adopt privately, and leave the file…',
+  remove: ({ name, client }) => `Remove ${name}${client ? ` from ${client}` : ''}…`,
+  probe: ({ name }) => `Probe ${name}`,
+  restore: ({ name }) => `Restore ${name}`,
+  edit: ({ name }) => `Open ${name}`,
+  update: () => 'Go to Updates',
+  enable: ({ name, project }) => `Switch ${name} on${project ? ` in ${folderName(project)}` : ''}…`,
+  'show-tool': ({ tool }) => `Show ${tool}…`,
+  'add-to-project': ({ name, project }) => `Add ${name} to ${folderName(project)}`,
+  'set-secret': ({ name }) => `Set ${name}…`,
+  'ask-client': ({ client }) => `Ask ${client}…`,
+  'skip-undo': () => 'Give up that undo…',
+};
+
+export const labelOf = (way: Way): string => forWay(LABELS, way);
+
+/** Each takes what the user typed, if it has a field. */
+const FIELDS: ByWay<(typed: string) => RetryFields, RetryWay> = {
+  overwrite:
+    ({ name, client }) =>
+    () => ({ overwrite: [{ name, client }] }),
+  include:
+    ({ name }) =>
+    () => ({ names: [name] }),
+  project:
+    ({ project }) =>
+    () => ({ project }),
+  prefer:
+    ({ name, choice }) =>
+    () => ({ prefer: [{ name, choice }] }),
+  copy:
+    ({ client, project }) =>
+    () => ({ client, project: project ?? undefined }),
+  'restore-as': () => (as) => ({ as }),
+  name: () => (name) => ({ names: [name] }),
+  'all-copies': () => () => ({ all: true }),
+  'all-windows': () => () => ({ allWindows: true }),
+  'include-synced': () => () => ({ synced: 'all' }),
+  'with-secrets': () => () => ({ withSecrets: true }),
+};
+
+export const isRetry = (way: Way): way is RetryWay => Object.hasOwn(FIELDS, way.kind);
+
+export const fieldsOf = (way: RetryWay, typed = ''): RetryFields => forWay(FIELDS, way)(typed);
