@@ -1,5 +1,6 @@
 // The count of problems where it is seen without a look at the page: the title, the tab's icon and the app's icon.
-import { problemCount, readStates } from './data/problem-count.ts';
+import { browserKey } from './data/browser-key.ts';
+import { problemCount, readStates, readStatus } from './data/problem-count.ts';
 
 const HIDDEN_MS = 15_000;
 const SIZE = 64;
@@ -21,18 +22,25 @@ function iconWith(mark: string, color: string): string {
   return canvas.toDataURL();
 }
 
+/** Without a number the badge is a dot, and 0 clears it. Firefox has none. */
+function showBadge(count: number | undefined): void {
+  navigator.setAppBadge?.(count).catch(() => {});
+}
+
 function show(): void {
   const count = problemCount.value;
   const mark = count === 0 ? '' : String(count ?? '?');
   document.title = mark ? `(${mark}) mcp-manager` : 'mcp-manager';
   document.querySelector('link[rel=icon]')?.setAttribute('href', iconWith(mark, count ? '#d92d3a' : '#5e636d'));
-  // Without a number the badge is a dot, and 0 clears it. Firefox has none.
-  navigator.setAppBadge?.(count).catch(() => {});
+  showBadge(count);
 }
 
 /** A visible page reads more than this anyway. */
 async function readWhileHidden(): Promise<void> {
-  if (document.hidden) await readStates().catch(() => {});
+  // An unlocked page has the port's holder prove itself, and so notices a stranger.
+  if (document.hidden) await (browserKey.value ? readStatus() : readStates()).catch(() => {});
+  // Another window may have cleared the badge as it closed.
+  showBadge(problemCount.value);
   // Set after an answer and not by a timer, as Chromium runs a hidden page's chain of timers only once a minute.
   setTimeout(readWhileHidden, HIDDEN_MS);
 }
@@ -40,6 +48,8 @@ async function readWhileHidden(): Promise<void> {
 export function showCountOutside(): void {
   problemCount.subscribe(show);
   plainIcon.decode().then(show, show);
+  // The badge would outlast the window that keeps it true.
+  addEventListener('pagehide', () => showBadge(0));
   // Chromium does not freeze a hidden page that holds a lock.
   navigator.locks?.request('count', { mode: 'shared' }, () => new Promise(() => {})).catch(() => {});
   setTimeout(readWhileHidden, HIDDEN_MS);

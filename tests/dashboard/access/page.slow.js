@@ -104,37 +104,46 @@ browserTest('an open page rides out a change of manager, and gives up its key wh
   await isLocked(page);
 });
 
-browserTest('the page can be installed, and a hidden, locked one keeps the count on its title and icons', async () => {
-  const box = await served();
-  const server = strict(box);
-  const client = await connected(server);
-  const { browser, tab } = await browserOf(box);
-  await browser.clock.install();
-  await browser.addInitScript(() => {
-    const setAppBadge = navigator.setAppBadge.bind(navigator);
-    navigator.setAppBadge = (count) => setAppBadge(count).then(() => Object.assign(globalThis, { badge: count }));
-  });
-  const page = await tab(box.url);
-  await shows(page.locator('.states'), 'connected');
-  const devtools = await browser.newCDPSession(page);
-  expect((await devtools.send('Page.getInstallabilityErrors')).installabilityErrors).toEqual([]);
+browserTest(
+  'the page can be installed, and a hidden one keeps the count on its title and icons, locked or not',
+  async () => {
+    const box = await served();
+    const server = strict(box);
+    const client = await connected(server);
+    const { browser, tab } = await browserOf(box);
+    await browser.clock.install();
+    await browser.addInitScript(() => {
+      const setAppBadge = navigator.setAppBadge.bind(navigator);
+      navigator.setAppBadge = (count) => setAppBadge(count).then(() => Object.assign(globalThis, { badge: count }));
+    });
+    const page = await tab(box.url);
+    await shows(page.locator('.states'), 'connected');
+    const devtools = await browser.newCDPSession(page);
+    expect((await devtools.send('Page.getInstallabilityErrors')).installabilityErrors).toEqual([]);
 
-  await page.evaluate(() => Object.defineProperty(document, 'hidden', { value: true }));
-  await page.clock.fastForward(2000);
-  const icons = new Set();
-  const comesToShow = async (title, badge) => {
-    const later = async () => {
-      await page.clock.fastForward(5000);
-      return page.evaluate(() => [document.title, globalThis.badge]);
+    await page.evaluate(() => Object.defineProperty(document, 'hidden', { value: true }));
+    await page.clock.fastForward(2000);
+    const icons = new Set();
+    const comesToShow = async (title, badge) => {
+      const later = async () => {
+        await page.clock.fastForward(5000);
+        return page.evaluate(() => [document.title, globalThis.badge]);
+      };
+      await expect.poll(later, { interval: 500, timeout: 40_000 }).toEqual([title, badge]);
+      icons.add(await page.locator('link[rel=icon]').getAttribute('href'));
     };
-    await expect.poll(later, { interval: 500, timeout: 40_000 }).toEqual([title, badge]);
-    icons.add(await page.locator('link[rel=icon]').getAttribute('href'));
-  };
-  await comesToShow('mcp-manager', 0);
-  server.set('broken', 'Error: API_KEY environment variable is required');
-  await client.call('crash');
-  await comesToShow('(1) mcp-manager', 1);
-  await box.stop('SIGKILL');
-  await comesToShow('(?) mcp-manager', undefined);
-  expect(icons.size).toBe(3);
-});
+    await comesToShow('mcp-manager', 0);
+    server.set('broken', 'Error: API_KEY environment variable is required');
+    await client.call('crash');
+    await comesToShow('(1) mcp-manager', 1);
+    await box.stop('SIGKILL');
+    await comesToShow('(?) mcp-manager', undefined);
+    expect(icons.size).toBe(3);
+    await page.goto((await startDashboard(box)).link);
+    await isAt(page, 'Overview');
+    await comesToShow('(1) mcp-manager', 1);
+    server.unset('broken');
+    await box.post('restart', { name: 'strict' });
+    await comesToShow('mcp-manager', 0);
+  },
+);
