@@ -9,6 +9,7 @@ export const LIMIT_FIELDS = [
   'projects',
   'byProject',
   'tools',
+  'ownToolsIn',
   'pin',
   'trace',
   'share',

@@ -1,4 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
+import type { ConfiguredServer } from '../core/client-entries.ts';
 import { parseDefinition } from '../core/definition.ts';
 import type { InventoryEntry, ProjectLimits } from '../core/settings.ts';
 import { canonical, withoutTilde } from '../system/folders.ts';
@@ -47,6 +48,24 @@ export const optInFolders = (ofAll: InventoryEntry | undefined): string[] =>
 /** The key under which an entry has a folder's limits, or else the folder. */
 export const projectKey = (entry: InventoryEntry | undefined, folder: string, userHome: string): string =>
   Object.keys(entry?.byProject ?? {}).find((key) => isSameFolder(key, folder, userHome)) ?? folder;
+
+/** The key under which an entry has the lists of a project's own server. `owner` is null for any other server. */
+export const ownToolsKey = (entry: InventoryEntry | undefined, owner: string | null, userHome: string) =>
+  Object.keys(entry?.ownToolsIn ?? {}).find((key) => owner !== null && isSameFolder(key, owner, userHome));
+
+/** An entry with the lists that bind the own server of the project `owner`. */
+export function withOwnTools<Entry extends InventoryEntry | undefined>(
+  entry: Entry,
+  owner: string | null,
+  userHome: string,
+): Entry {
+  const key = ownToolsKey(entry, owner, userHome);
+  return key === undefined ? entry : { ...entry, tools: entry?.ownToolsIn?.[key] };
+}
+
+/** The project whose own server a client's entry starts. */
+export const ownerOf = (server: ConfiguredServer | undefined): string | null =>
+  server?.wrapper?.kind === 'inventory' ? null : (server?.project ?? null);
 
 /** An entry as it is in force: off in each opt-in folder for which it was not chosen. */
 export function entryInForce(

@@ -134,6 +134,7 @@ export const entrySchema = object<InventoryEntry>(
     supervise: [flag, 'False writes it into clients without the relay.'],
     lazy: [flag, 'Whether to start it only at the first real request.'],
     tools: [tools, 'Which tools are shown.'],
+    ownToolsIn: [mapOf(tools, folder), 'By project, what its own server of this name has in place of `tools`.'],
     pin: [choice('warn', 'enforce', 'off'), '`enforce` hides changed tools until they are accepted.'],
     trace: [flag, 'Whether the call log also stores arguments and results.'],
     watch: [watch, 'Restart it when its source changes, or when the listed files and folders do.'],

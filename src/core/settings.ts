@@ -57,6 +57,7 @@ export interface InventoryEntry extends DefinitionFields {
   supervise?: boolean;
   lazy?: boolean;
   tools?: ToolLists & { clients?: Record<string, ToolLists> };
+  ownToolsIn?: Record<string, NonNullable<InventoryEntry['tools']>>;
   pin?: 'warn' | 'enforce' | 'off';
   trace?: boolean;
   watch?: boolean | string[];

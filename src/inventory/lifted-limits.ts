@@ -1,6 +1,6 @@
 import { hidesAsMuch } from '../catalog/tool-lists.ts';
 import { LIMIT_FIELDS, type LimitField } from '../config/limits.ts';
-import { isInProjects } from '../config/projects.ts';
+import { isInProjects, withOwnTools } from '../config/projects.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 
 const SHARE_REACH: InventoryEntry['share'][] = [false, 'project', true];
@@ -24,6 +24,10 @@ const LIFTS: Record<LimitField, (before: InventoryEntry, after: InventoryEntry, 
       ([folder, limits]) => liftedLimits(limits, after.byProject?.[folder] ?? {}, userHome).length > 0,
     ),
   tools: (before, after) => !hidesAsMuch(before, after),
+  ownToolsIn: (before, after, userHome) =>
+    Object.keys({ ...before.ownToolsIn, ...after.ownToolsIn }).some(
+      (owner) => !hidesAsMuch(withOwnTools(before, owner, userHome), withOwnTools(after, owner, userHome)),
+    ),
   pin: (before, after) => PIN_STRENGTH[after.pin ?? 'warn'] < PIN_STRENGTH[before.pin ?? 'warn'],
   trace: (before, after) => !before.trace && after.trace === true,
   // One project's assistant could then read what another's has left in the server.

@@ -1,6 +1,7 @@
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { type ClientsReading, readClients } from '../clients/discover.ts';
 import { loadSettingsInForce } from '../config/load.ts';
+import { ownerOf, withOwnTools } from '../config/projects.ts';
 import { secretsProblems } from '../config/secrets.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { readAndKeepConfig } from '../config/state.ts';
@@ -68,6 +69,7 @@ function originOf(relay: RelayStatus, namesakes: readonly KnownServer[]): KnownS
 }
 
 function join(
+  { userHome }: Context,
   { servers: inFiles, clients }: ClientsReading,
   settings: Settings,
   relays: RelayStatus[],
@@ -76,7 +78,7 @@ function join(
   const entries = new Map(Object.entries(settings.servers));
   const servers: KnownServer[] = [];
   const add = ({ name, client, project }: ServerIdentity, configured?: ConfiguredServer): KnownServer => {
-    const entry = entries.get(name);
+    const entry = withOwnTools(entries.get(name), ownerOf(configured), userHome);
     const definition = parseDefinition(entry);
     const descriptor = clients.find(({ id }) => id === client);
     const server = { name, client, project, configured, entry, definition, descriptor, relays: [] };
@@ -112,7 +114,7 @@ export async function loadServers(context: Context, found = readClients(context)
     settings,
     clients: found.clients,
     reading: found,
-    servers: join(found, settings, live.relays, await entriesOfRelays(context, live.relays, found.servers)),
+    servers: join(context, found, settings, live.relays, await entriesOfRelays(context, live.relays, found.servers)),
     problems: redactor.data([...problems, ...secretsProblems(context.stateDir), ...found.problems, ...live.problems]),
     redactor,
   };

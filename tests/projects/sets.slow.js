@@ -176,6 +176,41 @@ test("disabling a server of every project leaves a project's own namesake runnin
   expect([await runs(wide), box.options()]).toEqual([true, {}]);
 });
 
+test("the lists of a server of every project leave a project's own namesake as it was", async () => {
+  const box = projectsBox({ servers: { db: { tools: { deny: ['wait'] } } } });
+  box.write(CLAUDE, {
+    mcpServers: { db: box.entry('wide') },
+    projects: { [box.other]: { mcpServers: { db: box.entry('own') } } },
+  });
+  await box.cli(['adopt', '--write']);
+  const { mcpServers, projects } = box.read(CLAUDE);
+  const open = ({ db }, cwd) => box.start(db, { cwd, variables: { CLAUDE_PROJECT_DIR: cwd } });
+  const both = async () => [await open(mcpServers, box.cwd), await open(projects[box.other].mcpServers, box.other)];
+  const hiddenIn = (clients) =>
+    Promise.all(
+      clients.map(async (client) => {
+        const names = await client.toolNames();
+        return ['echo', 'state', 'wait'].filter((name) => !names.includes(name));
+      }),
+    );
+  const live = await both();
+  await box.cli(['edit', 'db', '--hide', 'state', '--show', 'wait', '--yes']);
+  expect(await hiddenIn([...live, ...(await both())])).toEqual([['state'], ['wait'], ['state'], ['wait']]);
+  expect([await runs(live[0], 'state'), await runs(live[1], 'state')]).toEqual([false, true]);
+  expect((await box.json(['projects', box.other])).servers[0].lists).toEqual([{ deny: ['wait'] }]);
+
+  // The assistant cannot lift what the namesake has kept, and the user can.
+  const assistant = peer(box, ['serve', '--client', 'claude-code'], { cwd: box.other });
+  await assistant.greet({ capabilities: {} });
+  await assistant.call('mcp_save_server', { name: 'db', show: ['wait'], project: box.other });
+  expect(await hiddenIn(live)).toEqual([['state'], ['wait']]);
+  await box.cli(['edit', 'db', '--project', box.other, '--show', 'wait', '--yes']);
+  await box.cli(['edit', 'db', '--hide', 'echo', '--yes'], { cwd: box.other });
+  expect(await hiddenIn(live)).toEqual([['echo', 'state'], ['echo']]);
+  await box.cli(['edit', 'db', '--show', 'state', '--yes']);
+  expect(box.options()).toEqual({ db: { tools: { deny: ['echo'] } } });
+});
+
 test('what cannot be limited is refused, and a committed file stays as it is', async () => {
   const box = projectsBox();
   box.write(CURSOR, { mcpServers: { far: { url: 'http://127.0.0.1:1/mcp' } } });

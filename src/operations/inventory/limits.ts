@@ -46,7 +46,9 @@ export async function confirmLifts(context: Context, deed: string, lifts: string
 function limitsLost(entry: InventoryEntry, client: string | null, verb: Verb): string[] {
   const comesBack = verb === 'restore';
   const lost = {
-    tools: toolListsFor(entry, client).length > 0,
+    tools: [entry.tools, ...Object.values(entry.ownToolsIn ?? {})].some(
+      (tools) => toolListsFor({ tools }, client).length > 0,
+    ),
     pin: entry.pin === 'enforce',
     projects: projectsOf(entry, comesBack) !== undefined,
     byProject: hasFolderLimits(entry),
@@ -91,13 +93,14 @@ export async function reloadLimits(
 ): Promise<void> {
   const heldByRelay = ({
     tools,
+    ownToolsIn,
     pin,
     projects,
     byProject,
     enabled,
     disabledIn,
     exceptOwnIn,
-  }: InventoryEntry): unknown => [tools, pin, projects, byProject, enabled, disabledIn, exceptOwnIn];
+  }: InventoryEntry): unknown => [tools, ownToolsIn, pin, projects, byProject, enabled, disabledIn, exceptOwnIn];
   if (isDeepStrictEqual(heldByRelay(before), heldByRelay(after))) return;
   const relays = (await liveRelays(context)).relays.filter((relay) => relay.name === name);
   await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));

@@ -9,7 +9,9 @@ import {
   isInProjects,
   limitsIn,
   optInFolders,
+  ownerOf,
   resolvedFolder,
+  withOwnTools,
 } from '../../config/projects.ts';
 import { reasonOffIn } from '../../config/switched-off.ts';
 import type { ConfiguredServer, FileProblem } from '../../core/client-entries.ts';
@@ -103,12 +105,22 @@ function setServer(
     supervised: server.supervised,
     off: reasonOff(there, server, entry, known),
   }));
-  const lists = toolListsIn(entry, { client: null, project }, userHome);
+  const entryOf = (server: ConfiguredServer | undefined): InventoryEntry =>
+    withOwnTools(entry, ownerOf(server), userHome);
+  const lists = toolListsIn(entries.every(ownerOf) ? entryOf(entries[0]) : entry, { client: null, project }, userHome);
   const isShown = (tool: string): boolean =>
     entries.length === 0
       ? isToolShown(tool, lists)
-      : entries.some(({ client, wrapper, tools }) =>
-          isToolShown(tool, toolListsIn(wrapper ? entry : undefined, { client, project }, userHome, tools)),
+      : entries.some((server) =>
+          isToolShown(
+            tool,
+            toolListsIn(
+              server.wrapper ? entryOf(server) : undefined,
+              { client: server.client, project },
+              userHome,
+              server.tools,
+            ),
+          ),
         );
   const stored = records.find(({ record }) => record.seenBy.some((who) => who.project === project)) ?? records[0];
   const tools = stored?.record.latest.tools.map(({ definition }) => ({

@@ -12,7 +12,7 @@ import { environmentBeforeNpx } from '../../packages/npx/environment.ts';
 import { stampOf } from '../../system/disk.ts';
 import { withWorkingPath } from '../../system/search-path.ts';
 import { dotenvFiles } from '../lazy/cache-key.ts';
-import { type RelaySettings, readRelaySettings } from './settings.ts';
+import { dependsOnOwner, type RelaySettings, readRelaySettings } from './settings.ts';
 
 export interface SavedLaunchSource {
   origin: SavedOrigin;
@@ -78,7 +78,7 @@ export class LaunchSource {
 
   /** Resolves once `origin.owner` is known, where the config depends on it. */
   async findOwner(): Promise<void> {
-    if (this.settings.entry.exceptOwnIn) await this.origin.entry();
+    if (dependsOnOwner(this.settings)) await this.origin.entry();
   }
 
   save(): SavedLaunchSource {

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
-import { ALL_SERVERS, entryInForce, limitsIn } from '../../config/projects.ts';
+import { ALL_SERVERS, entryInForce, limitsIn, withOwnTools } from '../../config/projects.ts';
 import { configFile, withDefaults } from '../../config/settings.ts';
 import { readAndKeepConfig } from '../../config/state.ts';
 import { isExcepted, isSwitchedOff, reasonOffIn } from '../../config/switched-off.ts';
@@ -35,6 +35,8 @@ export function readRelaySettings(stateDir: string, name: string): RelaySettings
     limitsAreUnknown: limitsAreUnknown(name),
   };
 }
+
+export const dependsOnOwner = ({ entry }: RelaySettings): boolean => Boolean(entry.exceptOwnIn ?? entry.ownToolsIn);
 
 interface Limits {
   /** The server's lists, and those of the folders that hold its project. */
@@ -98,7 +100,7 @@ export class LiveLimits {
     saved?: SavedLimits,
   ) {
     const { settings } = options.target;
-    this.knowsOwner = saved !== undefined || settings.entry.exceptOwnIn !== undefined;
+    this.knowsOwner = saved !== undefined || dependsOnOwner(settings);
     this.file = new FileChanges(configFile(options.stateDir), () => this.reread());
     this.limits = saved?.limits ?? this.limitsIn(settings);
     this.problem = saved?.problem;
@@ -125,7 +127,7 @@ export class LiveLimits {
   adopt(): void {
     const { run, target, mended, adopted } = this.options;
     const { definition, problem, limitsAreUnknown } = target.settings;
-    if (target.settings.entry.exceptOwnIn && !this.knowsOwner) {
+    if (dependsOnOwner(target.settings) && !this.knowsOwner) {
       // Judged now, a project's own server would be stopped for its namesake.
       void target.findOwner().then(() => this.ownerFound());
       return;
@@ -169,7 +171,8 @@ export class LiveLimits {
     const { run, target } = this.options;
     const project = target.folder ?? this.options.project;
     const off = reasonNotOffered(run, target, project);
-    const all = [entry, ...limitsIn(entry, project, homedir()).map(([, limits]) => limits)];
+    const own = withOwnTools(entry, runsInventory(run) ? null : target.origin.owner, homedir());
+    const all = [own, ...limitsIn(entry, project, homedir()).map(([, limits]) => limits)];
     const lists = all.flatMap(({ tools }) => (tools ? { tools } : []));
     return { lists, enforcesPins: entry.pin === 'enforce', refusal: limitsAreUnknown ? problem : off, off };
   }

@@ -78,7 +78,9 @@ function mend(
   const isCopy = wrapper !== null && wrapper.kind !== 'inventory' && wrapper.name !== entry.name;
   if (
     isCopy &&
-    ['tools', 'pin', 'projects', 'byProject'].some((limit) => valueAt(scope.inventory, wrapper.name, limit))
+    ['tools', 'ownToolsIn', 'pin', 'projects', 'byProject'].some((limit) =>
+      valueAt(scope.inventory, wrapper.name, limit),
+    )
   ) {
     const ways = `Give "${editor.name}" the same limits, and put its own name after \`run\``;
     throw new Declined('skipped', `It runs under the name "${wrapper.name}", whose limits it would lose. ${ways}.`);

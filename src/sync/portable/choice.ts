@@ -1,6 +1,7 @@
 // What an export in our own format holds: every server with every option, wherever it lives.
 import { inventoryFields } from '../../../plugins/entries/portable.ts';
 import { toolListsFor } from '../../catalog/tool-lists.ts';
+import { ownerOf, withOwnTools } from '../../config/projects.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
@@ -34,10 +35,11 @@ function wholeEntry(machine: Machine, holders: ConfiguredServer[], named: Invent
   const {
     clients: _clients,
     supervise: _supervise,
+    ownToolsIn: _ownToolsIn,
     projects,
     enabled,
     ...shared
-  } = isAdopted ? withoutLaunch(named) : {};
+  } = isAdopted ? withoutLaunch(withOwnTools(named, ownerOf(first), machine.userHome)) : {};
   const ours = { ...shared, ...(!asServer(named) && { projects, enabled }) };
   const theirs = importedOptions(holders, holders);
   const on = holders.filter((server) => server.enabled);

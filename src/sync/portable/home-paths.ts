@@ -33,8 +33,11 @@ export function withoutHome<T>(machine: Machine, data: T, mark = HOME): T {
 
 /** `projects`, `byProject` and `watch` understand `~`, and keep it. */
 export function entryWithoutHome(machine: Machine, entry: InventoryEntry): InventoryEntry {
-  const byProject = entry.byProject && Object.fromEntries(withoutHome(machine, Object.entries(entry.byProject), '~'));
-  return mapValues({ ...entry, ...(byProject && { byProject }) }, (value, field) =>
+  const keyed = (['byProject', 'ownToolsIn'] as const).flatMap((field) => {
+    const folders = entry[field];
+    return folders ? [[field, Object.fromEntries(withoutHome(machine, Object.entries(folders), '~'))] as const] : [];
+  });
+  return mapValues({ ...entry, ...Object.fromEntries(keyed) }, (value, field) =>
     withoutHome(machine, value, isLaunchField(field) ? HOME : '~'),
   );
 }

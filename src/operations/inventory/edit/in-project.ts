@@ -3,7 +3,7 @@
 import { isToolShown, toolListsIn } from '../../../catalog/tool-lists.ts';
 import { awaitsApproval } from '../../../clients/switches.ts';
 import { isOptInFolder, withOptIn } from '../../../config/opt-in.ts';
-import { isInProjects, isSameFolder, projectKey, projectsOf } from '../../../config/projects.ts';
+import { isInProjects, isSameFolder, ownerOf, projectKey, projectsOf, withOwnTools } from '../../../config/projects.ts';
 import { configFile } from '../../../config/settings.ts';
 import { isExcepted, reasonOffIn } from '../../../config/switched-off.ts';
 import { UserError } from '../../../core/errors.ts';
@@ -14,7 +14,7 @@ import { listAsOff } from '../../../sync/edit/own-switch.ts';
 import type { ServerDraft } from './draft.ts';
 import { clientsOf, type Place, type Places } from './places.ts';
 import { disableInClient, enableInClient } from './switch.ts';
-import { changedTools, draftOwnLists, type ToolsEdit } from './tools.ts';
+import { changedTools, changeListsApart, draftOwnLists, type ToolsEdit } from './tools.ts';
 
 export interface ProjectChange extends Partial<ToolsEdit> {
   enabled?: boolean;
@@ -140,6 +140,8 @@ class ProjectDraft {
     }
     const byRelay = chosen.filter((place) => place.hasRelay || !byOwnLists.includes(place));
     if (byRelay.length === 0 && chosen.length > 0) return;
+    const ownHere = byRelay.filter(({ server }) => server.project !== null && isSameFolder(server.project, this.folder, draft.context.userHome));
+    changeListsApart(draft, ownHere, { hide: [], show }, only && clientsOf(byRelay));
     const from = allow ? { tools: { allow: [...allow] } } : this.limits;
     this.limits = { ...this.limits, tools: changedTools(from, { hide, show }, only && clientsOf(byRelay)) };
     for (const place of hide.length > 0 || allow ? byRelay : [])
@@ -161,7 +163,9 @@ class ProjectDraft {
   }
 
   private checkShown(names: readonly string[], client: string | null): void {
-    const { entry, context } = this.draft;
+    const { context, places } = this.draft;
+    const owner = places.chosen.every(isOwn) ? ownerOf(places.chosen[0]?.server) : null;
+    const entry = withOwnTools(this.draft.entry, owner, context.userHome);
     const lists = toolListsIn(entry, { client, project: this.folder }, context.userHome);
     const stuck = names.find((name) => !name.includes('*') && !isToolShown(name, lists));
     const [hiding] = lists.filter((list) => stuck !== undefined && !isToolShown(stuck, [list]));

@@ -1,6 +1,7 @@
 import { dialectOf } from '../../../../plugins/descriptor.ts';
 import { readRecords } from '../../../catalog/records.ts';
 import { isToolShown, toolListsIn } from '../../../catalog/tool-lists.ts';
+import { ownerOf, withOwnTools } from '../../../config/projects.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import type { InventoryEntry } from '../../../core/settings.ts';
 import type { Context } from '../../../servers/context.ts';
@@ -47,7 +48,8 @@ export async function toolSwitches(
     const file = reading.files.find(({ path, client }) => path === server.file && client.id === server.client);
     const hasList = Boolean(server.tools.allow ?? (file && dialectOf(file.client, file.rule).entry.denyTools));
     const owner = foreignOwner(server) ?? null;
-    const entry: InventoryEntry | undefined = hasRelay || isApplied ? old : undefined;
+    const entry: InventoryEntry | undefined =
+      hasRelay || isApplied ? withOwnTools(old, ownerOf(server), context.userHome) : undefined;
     const lists = toolListsIn(entry, server, context.userHome, server.tools);
     const hidden = [...tools]
       .filter((tool) => !isToolShown(tool, lists))

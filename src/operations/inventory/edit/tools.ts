@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isToolShown, toolListsFor } from '../../../catalog/tool-lists.ts';
+import { ownerOf, ownToolsKey } from '../../../config/projects.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { InventoryEntry, ToolLists } from '../../../core/settings.ts';
 import { hideInEntry, showInEntry } from '../../../sync/edit/own-tools.ts';
@@ -35,19 +37,62 @@ export function changedTools(
   return Object.keys(next).length > 0 ? next : undefined;
 }
 
-function changeOurLists(draft: ServerDraft, edit: ToolsEdit, only: string[] | undefined): void {
-  const tools = changedTools(draft.entry, edit, only);
-  const { tools: _old, ...rest } = draft.entry;
-  draft.entry = tools ? { ...draft.entry, tools } : rest;
+function checkShown(entry: InventoryEntry, { show }: ToolsEdit, only: string[] | undefined): void {
+  const { tools } = entry;
   for (const client of only ?? [null, ...Object.keys(tools?.clients ?? {})]) {
-    const stuck = edit.show.find((name) => !isToolShown(name, toolListsFor(draft.entry, client)));
+    const stuck = show.find((name) => !isToolShown(name, toolListsFor(entry, client)));
     if (stuck === undefined) continue;
-    const hiding = toolListsFor(draft.entry, client).filter((lists) => !isToolShown(stuck, [lists]));
+    const hiding = toolListsFor(entry, client).filter((lists) => !isToolShown(stuck, [lists]));
     const lists = JSON.stringify(hiding.map(({ allow, deny }) => ({ allow, deny }))[0]);
     const way =
       only && tools && hiding.includes(tools) ? 'That is for all clients, so name none.' : 'Show that pattern itself.';
     throw new UserError(`Nothing was changed: "${stuck}" would stay hidden by ${lists}. ${way}`);
   }
+}
+
+function changeOurLists(draft: ServerDraft, edit: ToolsEdit, only: string[] | undefined): void {
+  const tools = changedTools(draft.entry, edit, only);
+  const { tools: _old, ...rest } = draft.entry;
+  draft.entry = tools ? { ...draft.entry, tools } : rest;
+  checkShown(draft.entry, edit, only);
+}
+
+/** Changes the lists that projects' own servers have apart from their name's. Returns the places that have none. */
+export function changeListsApart(
+  draft: ServerDraft,
+  places: readonly Place[],
+  edit: ToolsEdit,
+  only: string[] | undefined,
+): Place[] {
+  return places.filter(({ server }) => {
+    const { entry, context } = draft;
+    const key = ownToolsKey(entry, ownerOf(server), context.userHome);
+    if (key === undefined) return true;
+    const tools = changedTools({ tools: entry.ownToolsIn?.[key] }, edit, only) ?? {};
+    draft.entry = { ...entry, ownToolsIn: { ...entry.ownToolsIn, [key]: tools } };
+    checkShown({ tools }, edit, only);
+    return false;
+  });
+}
+
+/** Our lists go by name. A project's own server that was not meant keeps those that it had. */
+function spareNamesakes(draft: ServerDraft): void {
+  const { chosen, others, isNarrowed } = draft.places;
+  const { userHome } = draft.context;
+  const { tools: before = {} }: InventoryEntry = draft.places.old ?? {};
+  const { tools = {}, ownToolsIn = {} } = draft.entry;
+  if (isDeepStrictEqual(before, tools)) return;
+  const apart = { ...ownToolsIn };
+  for (const place of others.filter(({ server }) => !isNarrowed || clientsOf(chosen).includes(server.client))) {
+    const owner = ownerOf(place.server);
+    const isMeant = chosen.some(({ server }) => ownerOf(server) === owner);
+    if (owner !== null && !isMeant) apart[ownToolsKey({ ownToolsIn: apart }, owner, userHome) ?? owner] ??= before;
+    else if (place.hasRelay)
+      draft.say('note', `The lists hold for its namesake in ${place.server.project ?? 'other projects'} too.`, place);
+  }
+  const differing = Object.entries(apart).filter(([, lists]) => !isDeepStrictEqual(lists, tools));
+  const { ownToolsIn: _old, ...rest } = draft.entry;
+  draft.entry = differing.length > 0 ? { ...draft.entry, ownToolsIn: Object.fromEntries(differing) } : rest;
 }
 
 /** Moves what is to be shown out of the lists for all clients, and into those of each client that is not meant. */
@@ -65,19 +110,19 @@ function splitLists(draft: ServerDraft, show: readonly string[]): void {
 /** Through our config for a relay or the inventory's server, and otherwise by the client's own lists. */
 export function draftTools(draft: ServerDraft, edit: ToolsEdit, splits = false): void {
   const { hide, show } = edit;
-  const { chosen, others, isDefined, isNarrowed } = draft.places;
-  if (hide.length + show.length === 0) return;
-  const ours = chosen.filter(({ hasRelay, isApplied }) => hasRelay || isApplied);
-  if (ours.length > 0 || (!isNarrowed && (isDefined || chosen.length === 0))) {
-    if (splits && isNarrowed) splitLists(draft, show);
-    changeOurLists(draft, edit, isNarrowed ? clientsOf(ours) : undefined);
-    if (ours.some(({ hasRelay }) => !hasRelay)) draft.followInventory();
-    for (const place of others.filter(
-      ({ hasRelay, server }) => hasRelay && (!isNarrowed || clientsOf(ours).includes(server.client)),
-    ))
-      draft.say('note', `The lists hold for its namesake in ${place.server.project ?? 'other projects'} too.`, place);
+  const { chosen, isDefined, isNarrowed } = draft.places;
+  if (hide.length + show.length > 0) {
+    const ours = chosen.filter(({ hasRelay, isApplied }) => hasRelay || isApplied);
+    const only = isNarrowed ? clientsOf(ours) : undefined;
+    const byName = changeListsApart(draft, ours, edit, only);
+    if (byName.length > 0 || (!isNarrowed && (isDefined || chosen.length === 0))) {
+      if (splits && isNarrowed) splitLists(draft, show);
+      changeOurLists(draft, edit, only);
+      if (ours.some(({ hasRelay }) => !hasRelay)) draft.followInventory();
+    }
+    draftOwnLists(draft, chosen, edit);
   }
-  draftOwnLists(draft, chosen, edit);
+  spareNamesakes(draft);
 }
 
 /** The lists that clients keep in their own entries. A relay hides tools by itself. */
