@@ -51,7 +51,7 @@ export function projectSetText(set: ProjectSet, tabulate: Tabulate): string {
   return joinParagraphs(
     `${oneLine(project)} gets ${on.length} of ${count(servers.length, 'server')}${tokens > 0 ? `, with about ${tokens} tokens of known tools` : ''}.`,
     rows.length > 0 && tabulate(['SERVER', 'HERE', 'CLIENTS', 'TOOLS', 'TOKENS'], rows),
-    joinLines(...optInLines(set)),
+    joinLines(...optInLines(set), ...set.unreached),
     others.length > 0 && oneLine(`Other folders with a set of their own: ${others.join(', ')}.`),
     problemsText(problems),
   );

@@ -211,6 +211,20 @@ test("the lists of a server of every project leave a project's own namesake as i
   expect(box.options()).toEqual({ db: { tools: { deny: ['echo'] } } });
 });
 
+test("a client that is in no project is named when a folder's limits are set, and when they are listed", {
+  tags: 'linux',
+}, async () => {
+  const box = projectsBox();
+  const desktop = '.config/Claude/claude_desktop_config.json';
+  for (const file of [CLAUDE, desktop]) box.write(file, { mcpServers: { db: box.entry('db') } });
+  expect((await box.json(['projects'])).unreached).toEqual([]);
+  const said = "Claude Desktop has no project folder, so a folder's limits do not hold in it.";
+  const { notices } = await box.json(['projects', '--hide', 'db:state', '--yes']);
+  expect(notices).toMatchObject([{ client: 'claude-desktop', message: said }]);
+  expect((await box.cli(['projects'])).stdout).toContain(said);
+  expect(await runs(await box.start(box.read(desktop).mcpServers.db, { cwd: '/' }), 'state')).toBe(true);
+});
+
 test('what cannot be limited is refused, and a committed file stays as it is', async () => {
   const box = projectsBox();
   box.write(CURSOR, { mcpServers: { far: { url: 'http://127.0.0.1:1/mcp' } } });

@@ -2,10 +2,12 @@ import { resolve } from 'node:path';
 import { OWN_CLIENT } from '../../../plugins/client-names.ts';
 import { readRecords, type StoredRecord } from '../../catalog/records.ts';
 import { isToolShown, toolListsIn } from '../../catalog/tool-lists.ts';
+import { doubtOfProject } from '../../clients/project-awareness.ts';
 import { awaitsApproval } from '../../clients/switches.ts';
 import {
   ALL_SERVERS,
   entryInForce,
+  hasFolderLimits,
   isInProjects,
   limitsIn,
   optInFolders,
@@ -55,6 +57,8 @@ export interface ProjectSet {
   /** It gets only the servers that were chosen for it. */
   isOptIn: boolean;
   servers: SetServer[];
+  /** A sentence for each client in which this folder's limits do not hold, or may not. */
+  unreached: string[];
   /** The folders that have limits of their own, under `byProject`. */
   limited: string[];
   /** The folders that have servers of their own, or a window open. */
@@ -170,10 +174,16 @@ export async function projectSet(context: Context, request: { project?: string }
   const seen = known.servers.flatMap((server) =>
     [server, ...server.relays].flatMap(({ client, project: folder }) => (client !== OWN_CLIENT && folder) || []),
   );
+  const unreached = here.flatMap(({ configured, descriptor, entry }) => {
+    const inForce = entryInForce(entry, known.settings.servers[ALL_SERVERS], context.userHome);
+    const isLimited = hasFolderLimits({ byProject: Object.fromEntries(limitsIn(inForce, project, context.userHome)) });
+    return (configured?.wrapper && isLimited && doubtOfProject(descriptor, configured)) || [];
+  });
   return known.redactor.data({
     project,
     isOptIn: isInProjects(optInFolders(known.settings.servers[ALL_SERVERS]), project, context.userHome),
     servers,
+    unreached: [...new Set(unreached)],
     limited: distinct(limited),
     known: distinct([...named, ...seen, ...(context.projects ?? [])]),
     problems: known.problems,

@@ -1,6 +1,7 @@
 // Switching a server and hiding its tools in one folder, and in no other.
 
 import { isToolShown, toolListsIn } from '../../../catalog/tool-lists.ts';
+import { doubtOfProject } from '../../../clients/project-awareness.ts';
 import { awaitsApproval } from '../../../clients/switches.ts';
 import { isOptInFolder, withOptIn } from '../../../config/opt-in.ts';
 import { isInProjects, isSameFolder, ownerOf, projectKey, projectsOf, withOwnTools } from '../../../config/projects.ts';
@@ -26,11 +27,13 @@ export interface ProjectChange extends Partial<ToolsEdit> {
   becomesOptIn?: boolean;
 }
 
-/** Whether its relay is certain to know which project it serves, without the client's help. */
-function knowsProject({ reading }: Places, { server }: Place): boolean {
-  const { projectVariable, directory } = reading.clients.find(({ id }) => id === server.client)?.environment ?? {};
-  return projectVariable !== undefined || (directory === 'project' && server.cwd === null);
+function doubtOf({ reading }: Places, { server }: Place): string | undefined {
+  const client = reading.clients.find(({ id }) => id === server.client);
+  return doubtOfProject(client, server);
 }
+
+/** Whether its relay is certain to know which project it serves, without the client's help. */
+const knowsProject = (places: Places, place: Place): boolean => doubtOf(places, place) === undefined;
 
 const isOwn = ({ server }: Place): boolean => server.project !== null;
 
@@ -140,8 +143,10 @@ class ProjectDraft {
     }
     const byRelay = chosen.filter((place) => place.hasRelay || !byOwnLists.includes(place));
     if (byRelay.length === 0 && chosen.length > 0) return;
-    const ownHere = byRelay.filter(({ server }) => server.project !== null && isSameFolder(server.project, this.folder, draft.context.userHome));
-    changeListsApart(draft, ownHere, { hide: [], show }, only && clientsOf(byRelay));
+    const ownHere = byRelay.filter(
+      ({ server }) => server.project !== null && isSameFolder(server.project, this.folder, draft.context.userHome),
+    );
+    changeListsApart(draft, ownHere, { hide: [], show }, draft.places.client === undefined ? undefined : only);
     const from = allow ? { tools: { allow: [...allow] } } : this.limits;
     this.limits = { ...this.limits, tools: changedTools(from, { hide, show }, only && clientsOf(byRelay)) };
     for (const place of hide.length > 0 || allow ? byRelay : [])
@@ -259,12 +264,8 @@ class ProjectDraft {
       refuse('It is remote, and its client may hold its login.', adopt);
     else {
       if (!hasRelay) draft.adopt(place);
-      if (!knowsProject(draft.places, place))
-        draft.say(
-          'note',
-          'Where its client starts servers outside the project and has no roots, a limit by folder cannot hold.',
-          place,
-        );
+      const doubt = doubtOf(draft.places, place);
+      if (doubt) draft.say('note', doubt, place);
     }
   }
 }
