@@ -92,6 +92,17 @@ const useGlobalProcess: Plugin = {
   },
 };
 
+/** An idle process checks the config, and never describes its fields. */
+const dropFieldMeanings: Plugin = {
+  name: 'drop-field-meanings',
+  setup(bundler) {
+    bundler.onLoad({ filter: /src.config.schema\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(/(?<=,\s+)(['"])(?:(?!\1).)+\.\1(?=,?\s*\])/g, "''"),
+      loader: 'ts',
+    }));
+  },
+};
+
 const GETTERS = [
   `get url(){return require('node:url').pathToFileURL(__filename).href}`,
   // Clients strip ComSpec, and cross-spawn would then take a cmd.exe from the working folder.
@@ -126,6 +137,7 @@ const IDLE: BuildOptions = {
   ...FOR_NODE,
   entryPoints: { relay: 'src/cli/relay.ts', serve: 'src/cli/serve/main.ts' },
   minifyIdentifiers: true,
+  plugins: [...(FOR_NODE.plugins ?? []), dropFieldMeanings],
 };
 
 /** Left readable, since its crash quotes its source. */
