@@ -55,7 +55,7 @@ export function createApp(context: Context, port: number): DashboardApp {
     .route('/api', createApi(contextNow, shared))
     .notFound((c) => c.json({ error: 'There is no such route.' }, 404))
     // An error may name a path, and anyone can reach the open routes.
-    .onError((_error, c) => c.json({ error: 'The state cannot be read. "mcp-manager status" says why.' }, 500));
+    .onError((_error, c) => c.json({ error: 'The state cannot be read. The status command says why.' }, 500));
   const pages = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const listener: RequestListener = (request, response) => {
     if (!gateway.take(request, response)) void pages(request, response);

@@ -114,8 +114,10 @@ test('no read starts a server or a service, or tells a secret', async () => {
   for (const name of Object.keys(READS)) {
     const needsName = (await box.request(`/api/${name}`)).status === 400;
     for (const query of needsName ? ['?name=ours', '?name=theirs'] : ['']) {
-      const response = await box.request(`/api/${name}${query}`);
-      expect([name, response.status]).toEqual([name, 200]);
+      // A server that has never run has no tool to describe.
+      const [more, status] = name === 'tool' ? ['&tool=any', 409] : ['', 200];
+      const response = await box.request(`/api/${name}${query}${more}`);
+      expect([name, response.status]).toEqual([name, status]);
       expect(await response.text()).not.toContain('hunter2');
     }
   }

@@ -6,7 +6,6 @@ import { openOnDesktop } from '../../../src/system/browser.ts';
 import { findDesktop } from '../../../src/system/desktop.ts';
 import { replaceFile } from '../../../src/system/replace.ts';
 import type { UnlockOutcome } from '../../shared/unlock.ts';
-import type { DashboardHost } from '../host.ts';
 import { Grants, lockAll } from './grants.ts';
 import { addressAt, isHeldByUs } from './holder.ts';
 
@@ -24,7 +23,11 @@ export function linkTo(port: number, ticket: string, page?: string): string {
  * Prints a link that unlocks the dashboard of an opened host, for as long as this process runs.
  * Rejects with a UserError where the dashboard is off, or the port's holder does not know the token.
  */
-export async function printLink(host: DashboardHost): Promise<Grants> {
+export async function printLink(host: {
+  port: number;
+  context: { stateDir: string };
+  isServing: boolean;
+}): Promise<Grants> {
   const { port, context } = host;
   if (port === 0) throw new UserError('The dashboard is off, as dashboardPort is 0. Set a port, or give --port.');
   // The holder may leave, and this host take over, while we ask.
