@@ -1,7 +1,8 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { groupBy } from '../../src/core/group-by.ts';
 import type { CopyEffect } from '../../src/operations/supervision/take-effect.ts';
 import type { NoticeKind, Plan } from '../../src/sync/engine/plan.ts';
+import { type Standing, useStanding } from './data/standing.ts';
 import { counted } from './format.ts';
 import { BAD, GOOD, INFO, type Look, Places, WARN } from './ui/badge.tsx';
 import { Note } from './ui/layout.tsx';
@@ -48,8 +49,7 @@ export function Outcome({ result, done, next = '' }: { result: Result; done?: st
   );
 }
 
-const EFFECT_LOOKS: Record<CopyEffect['outcome'], Look> = {
-  restarted: GOOD,
+const EFFECT_LOOKS: Record<Exclude<CopyEffect['outcome'], 'restarted'>, Look> = {
   updated: GOOD,
   stopped: INFO,
   busy: INFO,
@@ -57,17 +57,39 @@ const EFFECT_LOOKS: Record<CopyEffect['outcome'], Look> = {
   failed: BAD,
 };
 
+const STANDING_LOOKS: Record<Standing['kind'], Look> = { watched: INFO, unseen: INFO, lasted: GOOD, fell: BAD };
+
+/** Green only once the copy has stayed up, and no longer than it does. */
+function Restarted({ copy, children }: { copy: CopyEffect; children: ComponentChildren }): VNode {
+  const { kind, text } = useStanding(copy);
+  return (
+    <Note look={STANDING_LOOKS[kind]}>
+      {children} {kind !== 'fell' && copy.message} {text}
+    </Note>
+  );
+}
+
 /** What each running copy made of a change. Windows that fared alike share a line. */
 export function CopyEffects({ copies }: { copies: readonly CopyEffect[] }): VNode[] {
   const alike = groupBy(copies, (copy) => JSON.stringify(copy));
-  return [...alike].flatMap(([key, [copy, ...others]]) =>
-    copy ? (
-      <Note key={key} look={EFFECT_LOOKS[copy.outcome]}>
+  const isOfSeveral = new Set(copies.map(({ name }) => name)).size > 1;
+  return [...alike].flatMap(([key, [copy, ...others]]) => {
+    if (!copy) return [];
+    const where = (
+      <>
+        {isOfSeveral && `${copy.name} in `}
         <Places clients={[copy.client]} project={copy.project} />
-        {others.length > 0 && ` (${others.length + 1} windows)`}: {copy.message}
-      </Note>
+        {others.length > 0 && ` (${others.length + 1} windows)`}:
+      </>
+    );
+    return copy.outcome === 'restarted' ? (
+      <Restarted key={key} copy={copy}>
+        {where}
+      </Restarted>
     ) : (
-      []
-    ),
-  );
+      <Note key={key} look={EFFECT_LOOKS[copy.outcome]}>
+        {where} {copy.message}
+      </Note>
+    );
+  });
 }

@@ -1,6 +1,7 @@
 // A server that has answered once after a restart has not yet shown that it stays up.
 import { useEffect, useState } from 'preact/hooks';
 import { forPeople } from '../../../src/core/diagnosis.ts';
+import { isAbout, type ServerIdentity } from '../../../src/core/servers.ts';
 import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
 import { isTroubled } from '../../../src/views/server-groups.ts';
 import { unlockedRequest } from './requests.ts';
@@ -54,9 +55,9 @@ export function watchStanding(isChosen: Chosen, tell: (standing: Standing) => vo
   };
 }
 
-/** How the copies have fared since the component was first drawn. */
-export function useStanding(isChosen: Chosen): Standing {
+/** How a server's copies have fared since the component was first drawn. */
+export function useStanding(who: ServerIdentity): Standing {
   const [standing, setStanding] = useState(WATCHED);
-  useEffect(() => watchStanding(isChosen, setStanding), []);
+  useEffect(() => watchStanding((row) => row.name === who.name && isAbout(who, row), setStanding), []);
   return standing;
 }

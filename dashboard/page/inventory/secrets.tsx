@@ -5,8 +5,9 @@ import type { EntryKeyUse } from '../../../src/operations/inventory/server-key.t
 import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
+import { CopyEffects } from '../outcome.tsx';
 import { Notices } from '../review.tsx';
-import { BAD, Badge, GOOD, INFO, WARN } from '../ui/badge.tsx';
+import { Badge, GOOD, INFO, WARN } from '../ui/badge.tsx';
 import { Button, VerbButton } from '../ui/button.tsx';
 import { Field, Form, Tick } from '../ui/fields.tsx';
 import { Empty, Loaded, Note, Panel } from '../ui/layout.tsx';
@@ -25,11 +26,7 @@ function Outcome({ result, close }: { result: SecretResult; close(): void }): VN
           <Note key={file} look={INFO}>{`${file} has the new value.`}</Note>
         ))}
         <Notices notices={notices} />
-        {copies.map(({ name: server, client, outcome, message }, index) => (
-          <Note key={index} look={outcome === 'failed' ? BAD : INFO}>
-            {`${server}${client ? ` in ${client}` : ''}: ${message}`}
-          </Note>
-        ))}
+        <CopyEffects copies={copies} />
       </div>
       <div class="dialog-foot">
         <Button onClick={close}>Done</Button>

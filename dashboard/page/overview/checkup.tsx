@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { isAbout } from '../../../src/core/servers.ts';
 import type { Checkup } from '../../../src/operations/checkup/diagnose.ts';
-import type { ServerGroup } from '../../../src/views/server-groups.ts';
+import { isTroubled, type ServerGroup } from '../../../src/views/server-groups.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { LIVE_MS, useRead } from '../data/use-read.ts';
@@ -29,7 +29,9 @@ function Findings({ checkup, groups, close }: FindingsProps): VNode {
   const working = groups.filter(
     ({ name, rows }) => !unwell.some((it) => it.name === name && rows.some((row) => isAbout(it, row))),
   );
-  const isWell = checkup.ok && unwell.length === 0 && checkup.repairs.length === 0;
+  const isWell = checkup.ok && unwell.length === 0 && checkup.repairs.length === 0 && !status?.servers.some(isTroubled);
+  // A server may answer although its client's file needs a repair.
+  const findings = checkup.servers.filter((it) => unwell.includes(it) || it.repair);
   const repairs = checkup.repairs.filter(({ summary }) => !mended.includes(summary));
   const repairAll = (): void => {
     close();
@@ -47,12 +49,12 @@ function Findings({ checkup, groups, close }: FindingsProps): VNode {
       />
       <Notes look={INFO} texts={checkup.reconnects} />
       <SetupRepairs repairs={repairs} onRepaired={(summary) => setMended([...mended, summary])} />
-      {unwell.map((diagnosis, index) => (
+      {findings.map((diagnosis, index) => (
         <Finding key={index} first={diagnosis} status={status} />
       ))}
       <div class="dialog-foot">
         <Button onClick={close}>Done</Button>
-        {repairs.length + unwell.filter(({ repair }) => repair).length > 1 && (
+        {repairs.length + findings.filter(({ repair }) => repair).length > 1 && (
           <Button kind="primary" icon="wrench" onClick={repairAll}>
             Repair all
           </Button>

@@ -67,13 +67,8 @@ function Tags({ rows }: { rows: readonly StatusRow[] }): VNode {
 
 const isInWindow = ({ relay, clientPid, pid }: StatusRow): boolean => (relay ?? clientPid ?? pid) !== null;
 
-/** Such as "3 windows" or "2 windows, 1 other entry". */
-function foldedText(rows: readonly StatusRow[]): string {
-  const windows = rows.filter(isInWindow).length;
-  const rest = rows.length - windows;
-  const entries = `${rest} ${windows > 0 ? 'other ' : ''}${rest === 1 ? 'entry' : 'entries'}`;
-  return [windows > 0 && counted(windows, 'window'), rest > 0 && entries].filter(Boolean).join(', ');
-}
+const foldedText = (rows: readonly StatusRow[]): string =>
+  rows.every(isInWindow) ? counted(rows.length, 'window') : `${rows.length} copies`;
 
 function CopyRow({ row, rows }: { row: StatusRow; rows: readonly StatusRow[] }): VNode {
   const label = `${row.name} in ${placeOf(row)}`;
@@ -140,7 +135,7 @@ export function ServerRows({ line, isOpen, onToggle }: { line: Line; isOpen: boo
         <td class="row-actions">
           <ProbeButton row={lead} compact />
           <RestartButton row={lead} rows={rows} compact />
-          <AdoptButton row={lead} rows={rows} compact />
+          {rows.every(({ relay }) => relay === null) && <AdoptButton row={lead} rows={rows} compact />}
         </td>
       </tr>
       {copies.map((row) => (

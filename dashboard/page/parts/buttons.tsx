@@ -38,19 +38,12 @@ export function ProbeButton({ row, label = row.name, compact }: Props): VNode {
   return <VerbButton kind={compact ? 'ghost' : undefined} icon="pulse" verb="Probe" of={label} onClick={probe} />;
 }
 
-/** `clients` narrows it, and is by default those of the copies. */
-export function AdoptButton({
-  row,
-  rows = [row],
-  label = row.name,
-  compact,
-  clients,
-}: Props & { clients?: (string | null)[] }): VNode | null {
+export function AdoptButton({ row, rows = [row], label = row.name, compact }: Props): VNode | null {
   const direct = rows.filter(({ adoption }) => adoption !== null);
   if (direct.length === 0) return null;
   // A user-wide entry runs in a project, and does not live there.
   const project = direct.find(({ scope }) => scope !== 'user')?.project ?? undefined;
-  const ids = [...new Set(clients ?? direct.map(({ client }) => client))].filter((id) => id !== null);
+  const ids = [...new Set(direct.map(({ client }) => client))].filter((id) => id !== null);
   const adopt = (): Promise<void> => review({ action: 'adopt', names: [row.name], clients: ids, project });
   return <VerbButton kind={compact ? 'ghost' : undefined} icon="shield" verb="Adopt" of={label} onClick={adopt} />;
 }

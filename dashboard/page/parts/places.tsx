@@ -10,10 +10,14 @@ export function GroupPlaces({ rows }: { rows: readonly StatusRow[] }): VNode {
   const distinct = (field: 'client' | 'project'): string[] =>
     [...new Set(rows.flatMap((row) => row[field] ?? []))].sort();
   const projects = distinct('project');
-  const where = projects.length > 2 ? counted(projects.length, 'project') : projects.map(folderName).join(', ');
+  const clients = distinct('client');
+  // Several of each would read as if every client ran it in every project.
+  const isListed = clients.length < 2 || projects.length < 2;
+  const where =
+    isListed && (projects.length > 2 ? counted(projects.length, 'project') : projects.map(folderName).join(', '));
   return (
     <span class="places" title={projects.join('\n') || undefined}>
-      {[distinct('client').join(', '), where].filter(Boolean).join(' · ') || 'in no client'}
+      {[clients.join(', '), where].filter(Boolean).join(' · ') || 'in no client'}
     </span>
   );
 }

@@ -81,7 +81,7 @@ function ProblemCard({ group, offers, services }: ProblemsProps & { group: Serve
       <RepairLine repair={offerFor(offers, repairable[0] ?? lead)} />
       <div class="spread last">
         <small class="fill">{[extent, outlookOf(lead)].filter(Boolean).join(' · ')}</small>
-        <div class="spread">
+        <div class="spread card-actions">
           <a class="button" href={serverLink(lead)} aria-label={`Details of ${name}`}>
             Details
           </a>

@@ -105,6 +105,7 @@ function Ending({ run, close, repairs }: Part & { repairs: RepairReport[] }): VN
     await review({ action: 'undo' });
     close();
   };
+  const written = repairs.filter((report) => isMade(report) && report.diff !== '').length;
   return (
     <>
       <div class="stack" role="status">
@@ -114,9 +115,9 @@ function Ending({ run, close, repairs }: Part & { repairs: RepairReport[] }): VN
         ))}
       </div>
       <div class="dialog-foot">
-        {repairs.some((report) => isMade(report) && report.diff !== '') && (
+        {written > 0 && (
           <Button icon="undo" onClick={undo}>
-            Undo…
+            {written > 1 ? 'Undo the last one…' : 'Undo…'}
           </Button>
         )}
         {repairs.some(({ outcome, steps }) => outcome === 'not-repaired' && steps.length > 0) && (

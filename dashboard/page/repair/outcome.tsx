@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { forPeople } from '../../../src/core/diagnosis.ts';
-import { isAbout } from '../../../src/core/servers.ts';
 import type { RepairReport, RepairStep } from '../../../src/operations/repair/result.ts';
 import { useStanding } from '../data/standing.ts';
 import { BAD, GOOD, INFO, type Look, Places, WARN } from '../ui/badge.tsx';
@@ -33,7 +32,7 @@ function Said({ look, title, texts }: { look: Look; title: string; texts: string
 /** Green only once the client's copy has stayed up, and no longer than it does. */
 function Repaired({ report }: { report: RepairReport }): VNode {
   const { name, message, next } = report;
-  const { kind, text } = useStanding((row) => row.name === name && isAbout({ ...report, name }, row));
+  const { kind, text } = useStanding({ ...report, name: name ?? '' });
   if (kind === 'fell') return <Said look={BAD} title="The repair did not last." texts={[text]} />;
   if (kind === 'watched') return <Said look={INFO} title="The repair is made." texts={[message, text]} />;
   if (next.length > 0)

@@ -154,7 +154,7 @@ export function ServerPage({ servers, query }: { servers: readonly StatusRow[]; 
         <ProbeButton row={row} />
         <RestartButton row={row} />
         <EditButton row={row} />
-        <AdoptButton row={row} clients={[row.client]} />
+        <AdoptButton row={row} />
       </PageHead>
       {namesakes.length > 1 && <Copies namesakes={namesakes} current={row} />}
       <Connection key={serverLink(row)} row={row} isOneOfSeveral={isOneOfSeveral} />
