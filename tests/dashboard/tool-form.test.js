@@ -56,6 +56,7 @@ describe('a schema that pydantic made', () => {
     [{ limit: '1.5' }, /whole/],
     [{ limit: '51' }, /50 or less/],
     [{ id: { chosen: 0, parts: [{ text: '9007199254740993' }] } }, /too large/],
+    [{ point: '[1, 9007199254740993]' }, /too large/],
     [{ labels: '{a: 1}' }, /not valid JSON/],
   ])('refuses %j', (fields, message) => {
     expect(sent(pydantic, { query: 'q', ...fields })).toEqual([expect.stringMatching(message)]);

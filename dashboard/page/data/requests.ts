@@ -28,7 +28,8 @@ async function reached<T>(request: Promise<T>): Promise<T> {
     const answer = await request;
     isOnline.set(true);
     return answer;
-  } catch {
+  } catch (error) {
+    if (error instanceof DOMException && error.name === 'AbortError') throw error;
     isOnline.set(false);
     throw new Unavailable('The manager does not answer.');
   }
@@ -61,8 +62,8 @@ async function signedFetch(path: string, init?: RequestInit): Promise<Response> 
   return reached(fetch(path, { ...init, headers }));
 }
 
-export async function unlockedRequest<T>(path: string, body?: unknown): Promise<T> {
-  const init = body === undefined ? undefined : posting(body);
+export async function unlockedRequest<T>(path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
+  const init = { ...(body !== undefined && posting(body)), signal };
   const response = await signedFetch(path, init);
   // A manager that took over after the proof has refused the request unread.
   return bodyOf(response.status === 401 ? await signedFetch(path, init) : response);
@@ -76,9 +77,10 @@ export async function act<Name extends keyof Actions>(
   name: Name,
   input: InputOf<Actions[Name]>,
   agreed: string[] = [],
+  signal?: AbortSignal,
 ): Promise<OutputOf<Actions[Name]>> {
   type Reply = { question: string } | { result: OutputOf<Actions[Name]> };
-  const reply = await unlockedRequest<Reply>(`/api/${name}`, { input, agreed })
+  const reply = await unlockedRequest<Reply>(`/api/${name}`, { input, agreed }, signal)
     .finally(() => changes.set(changes.value + 1))
     .catch((error: unknown) => (error instanceof Blocked ? error : Promise.reject(error)));
   if (reply instanceof Blocked) {
@@ -89,7 +91,7 @@ export async function act<Name extends keyof Actions>(
   if ('result' in reply) return reply.result;
   await insist({ title: 'Your yes is needed', text: reply.question, yes: 'Yes, go ahead' });
   agreed.push(reply.question);
-  return act(name, input, agreed);
+  return act(name, input, agreed, signal);
 }
 
 /** Asks, and ends the click's work quietly unless the answer is yes. */

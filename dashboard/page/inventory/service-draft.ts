@@ -45,7 +45,7 @@ export function draftOf({ entry, variables }: ServiceChoices): ServiceDraft {
 function commandOf(line: string, which: string): JsonObject {
   const [command, ...args] = splitWords(line) ?? [];
   if (command === undefined || /^\w+=/.test(command)) {
-    const ways = 'Give only a program and its arguments, or put the line in quotes after sh -c.';
+    const ways = 'Give only a program and its arguments, or write it as sh -c "your line".';
     throw new UsageError(`The ${which} command needs a shell, and none is started for it. ${ways}`);
   }
   return { command, args: args.length > 0 ? args : null };

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { OWN_CLIENT } from '../../../plugins/client-names.ts';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import { groupServers } from '../../../src/views/server-groups.ts';
 import { serverLink } from '../data/route.ts';
@@ -35,15 +36,18 @@ function Links({ rows, current }: { rows: readonly StatusRow[]; current: StatusR
 }
 
 /** Leads to the server's copies in other clients and windows, the worst first, and to other servers of its name. */
-export function Copies({ namesakes, current }: { namesakes: readonly StatusRow[]; current: StatusRow }): VNode {
-  const groups = groupServers(namesakes);
+export function Copies({ namesakes, current }: { namesakes: readonly StatusRow[]; current: StatusRow }): VNode | null {
+  // A separate copy comes and goes with a call, and would make the page jump.
+  const lasting = namesakes.filter((row) => row.client !== OWN_CLIENT || row === current);
+  if (lasting.length < 2) return null;
+  const groups = groupServers(lasting);
   const own = groups.find(({ rows }) => rows.includes(current))?.rows ?? [];
   const others = groups.filter(({ rows }) => rows !== own);
   return (
     <nav class="stack tight" aria-label="Copies of this server">
       {own.length > 1 && (
         <>
-          <small>It has {own.length} copies. The figures, buttons and timeline are those of the one you choose.</small>
+          <small>It has {own.length} copies. The figures and buttons are those of the one you choose.</small>
           <Links rows={own} current={current} />
         </>
       )}

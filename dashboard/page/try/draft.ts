@@ -15,6 +15,7 @@ export type Faults = Map<string, string>;
 
 export const pathTo = (path: string, index: number): string => `${path}/${index}`;
 
+const TOO_LARGE = 'A number here is too large to be sent exactly.';
 const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 
 /** An item that was added and left empty counts as not there. */
@@ -26,10 +27,13 @@ function isFilled({ text, chosen, parts = [] }: FieldDraft = {}, shape: Shape): 
   return Boolean(text?.trim());
 }
 
+const holdsRounded = (value: unknown): boolean =>
+  isRounded(value) || (typeof value === 'object' && Object.values(value ?? {}).some(holdsRounded));
+
 function numberFault(text: string, { isInteger, minimum, maximum }: Shape & { kind: 'number' }): string | undefined {
   const value = Number(text);
   if (!NUMBER.test(text)) return 'Give a number, such as 3 or 0.5.';
-  if (!Number.isFinite(value) || isRounded(value)) return 'This number is too large to be sent exactly.';
+  if (!Number.isFinite(value) || isRounded(value)) return TOO_LARGE;
   if (isInteger && !Number.isInteger(value)) return 'Give a whole number.';
   if (minimum !== undefined && value < minimum) return `Give ${minimum} or more.`;
   return maximum !== undefined && value > maximum ? `Give ${maximum} or less.` : undefined;
@@ -75,5 +79,6 @@ export function fieldValue(draft: FieldDraft | undefined, shape: Shape, faults: 
     return fault ? refuse(fault) : Number(text);
   }
   const value = tryParseJson(text);
-  return value === undefined ? refuse('This is not valid JSON. Text needs double quotes around it.') : value;
+  if (value === undefined) return refuse('This is not valid JSON. Text needs double quotes around it.');
+  return holdsRounded(value) ? refuse(TOO_LARGE) : value;
 }

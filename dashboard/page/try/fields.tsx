@@ -3,7 +3,7 @@ import { useId } from 'preact/hooks';
 import { Button } from '../ui/button.tsx';
 import { Output } from '../ui/text.tsx';
 import { type Faults, type FieldDraft, pathTo, valueIfEmpty } from './draft.ts';
-import { labelOf, type Shape } from './shape.ts';
+import { isConstant, labelOf, type Property, type Shape } from './shape.ts';
 
 interface FieldProps<Of extends Shape = Shape> {
   name: string;
@@ -31,9 +31,7 @@ function typeOf(shape: Shape): string {
 function variantName(variant: Shape): string {
   if (variant.kind === 'choice') return variant.options.map(({ label }) => label).join(' or ');
   if (variant.kind !== 'object') return variant.title ?? typeOf(variant);
-  const constants = variant.properties.flatMap(({ shape }) =>
-    shape.kind === 'choice' && shape.options.length === 1 ? variantName(shape) : [],
-  );
+  const constants = variant.properties.flatMap(({ shape }) => (isConstant(shape) ? variantName(shape) : []));
   return constants[0] ?? variant.title ?? (variant.properties.map(({ name }) => name).join(', ') || 'empty object');
 }
 
@@ -43,7 +41,14 @@ function ifEmpty({ shape, isRequired }: FieldProps): string | undefined {
 }
 
 function Title({ name, shape, isRequired }: FieldProps): VNode {
-  const remarks = [typeOf(shape), isRequired && valueIfEmpty(shape) === undefined && 'required'].filter(Boolean);
+  const isGroup = shape.kind === 'object' || shape.kind === 'list';
+  const remarks = [
+    typeOf(shape),
+    isRequired && valueIfEmpty(shape) === undefined && 'required',
+    // Its required fields count only once something in it is filled in.
+    !isRequired && shape.kind === 'object' && 'left out while it is empty',
+    isGroup && shape.fallback !== undefined && `by default ${labelOf(shape.fallback)}`,
+  ].filter(Boolean);
   return (
     <>
       <code>{name}</code> {remarks.length > 0 && <small>{remarks.join(', ')}</small>}
@@ -127,11 +132,10 @@ function Schema({ label, schema }: { label: string; schema: unknown }): VNode {
 
 function Group({ children, ...props }: FieldProps & { children: ComponentChildren }): VNode {
   const id = useId();
-  const fallback = ifEmpty(props);
   return (
     <fieldset class="group" aria-describedby={id}>
       <legend>
-        <Title {...props} /> {fallback && <small>{fallback}</small>}
+        <Title {...props} />
       </legend>
       <Remarks {...props} id={id} />
       <div class="stack members">{children}</div>
@@ -168,10 +172,15 @@ function Items(props: FieldProps<ShapeOf<'list'>>): VNode {
   );
 }
 
+/** A constant that must be given is sent without a field. */
+const isFixed = ({ isRequired, shape }: Property): boolean => isRequired && isConstant(shape);
+
 function Properties(props: FieldProps<ShapeOf<'object'>>): VNode[] {
-  return props.shape.properties.map((property, index) => (
-    <ArgumentField key={property.name} {...partOf(props, index)} {...property} />
-  ));
+  const { properties } = props.shape;
+  const hasOthers = !properties.every(isFixed);
+  return properties.flatMap((property, index) =>
+    hasOthers && isFixed(property) ? [] : <ArgumentField key={property.name} {...partOf(props, index)} {...property} />,
+  );
 }
 
 function ArgumentField(props: FieldProps): VNode {

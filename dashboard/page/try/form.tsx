@@ -40,13 +40,18 @@ function Outcome({ state }: { state: CallState }): VNode {
   if (state.step === 'failed')
     return <Note look={BAD}>{`The call failed after ${duration(state.ms)}. ${forPeople(state.message)}`}</Note>;
   const { isError, ms } = state.result;
-  const text = `The tool answered ${isError ? 'with an error ' : ''}in ${duration(ms)}.`;
+  const text = `The tool answered ${isError ? 'with an error ' : ''}in ${duration(ms)}${state.isSeparate ? ', which may include the start of its copy' : ''}.`;
   return <Note look={isError ? BAD : GOOD}>{text}</Note>;
 }
 
 function CopyNote({ selector: { client, project, relay } }: { selector: ToolSelector }): VNode {
   if (relay === undefined)
-    return <>It runs in a separate copy, which is started for this call and ended after it, so it keeps no state.</>;
+    return (
+      <>
+        It runs in a separate copy, which is started for this call and ended after it, so what it holds in memory is
+        lost.
+      </>
+    );
   return (
     <>
       It runs in the copy of a window (<Places clients={[client ?? null]} project={project ?? null} />, relay{' '}

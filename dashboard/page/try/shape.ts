@@ -41,6 +41,8 @@ const numberAt = (schema: JsonObject, key: string): number | undefined =>
 export const labelOf = (value: unknown): string =>
   typeof value === 'string' && value !== '' ? value : JSON.stringify(value);
 
+export const isConstant = (shape: Shape): boolean => shape.kind === 'choice' && shape.options.length === 1;
+
 const choiceOf = (values: readonly unknown[]): Kind => ({
   kind: 'choice',
   options: values.map((value) => ({ value, label: labelOf(value) })),

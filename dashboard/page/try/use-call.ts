@@ -4,7 +4,7 @@ import { type Actions, act, type InputOf, type OutputOf } from '../data/requests
 
 export type CallState =
   | { step: 'running' }
-  | { step: 'answered'; result: OutputOf<Actions['call']> }
+  | { step: 'answered'; result: OutputOf<Actions['call']>; isSeparate: boolean }
   | { step: 'failed'; message: string; ms: number }
   | { step: 'cancelled'; ms: number };
 
@@ -27,7 +27,11 @@ export function useCall(): ToolCall {
     const startedAt = performance.now();
     setState({ step: 'running' });
     try {
-      setState({ step: 'answered', result: await act('call', request) });
+      setState({
+        step: 'answered',
+        isSeparate: request.relay === undefined,
+        result: await act('call', request, [], signal),
+      });
     } catch (error) {
       const ms = performance.now() - startedAt;
       setState(signal.aborted ? { step: 'cancelled', ms } : { step: 'failed', message: messageOf(error), ms });

@@ -17,7 +17,7 @@ export interface CallRequest {
   arguments?: JsonObject;
   /** The relay of the copy that the user chose. */
   relay?: string;
-  /** Hears how long the server took to answer, which leaves out the start of a copy. */
+  /** Hears how long the call itself took, without finding or ending a copy. */
   onAnswered?(ms: number): void;
 }
 

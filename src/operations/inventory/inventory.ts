@@ -165,7 +165,7 @@ export async function inventory(context: Context, { client }: { client?: string 
   if (client !== undefined && !ids.includes(client)) throw unknownName('client', client, ids);
   const overHttp = await askHttpClients(context, client);
   const servers = [...inFiles.servers, ...overHttp.servers];
-  const listed = { ...unreadEntries(context.stateDir), ...settings.servers };
+  const listed = { ...settings.servers, ...unreadEntries(context.stateDir) };
   const entries = Object.entries(listed).filter(([, entry]) => parseDefinition(entry));
 
   const secrets = storedSecrets(context, problems);
