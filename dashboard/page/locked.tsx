@@ -16,7 +16,7 @@ import { Loaded, Note, Panel } from './ui/layout.tsx';
 
 const OUTCOMES: Record<UnlockOutcome, string> = {
   opened:
-    'The link was handed to your default browser. If this page stays locked, use the command below. The link may have gone to another browser, or to a snap or Flatpak that cannot read its private file.',
+    'The link was handed to your default browser. If this page stays locked, use the command below. The link may be in another browser, or in a snap or Flatpak that cannot read its file.',
   ssh: 'The manager was started over SSH, so it cannot open a browser on your screen. Run the command below on the manager’s machine.',
   'no-desktop': 'The manager found no desktop on which to open a browser. Use the command below.',
   failed: 'The system did not open a browser for the manager. Use the command below.',
