@@ -65,7 +65,7 @@ function ofCheckup(checkup: Checkup, dashboard: string | null): ToolAnswer {
   return withinBudget(lists, ({ detailed, ...shown }) => {
     const more = {
       others: text.namesByVerdict(servers.filter((report) => !detailed.includes(report))),
-      pinChanges: shown.pinChanges.map(describePinChange),
+      pinChanges: shown.pinChanges.map((change) => describePinChange(change)),
       leftovers: shown.leftovers.map(text.leftoverText),
       repairs: checkup.repairs.map(({ summary }) => summary),
       services,

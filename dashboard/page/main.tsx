@@ -3,10 +3,10 @@ import { OWN_HOST } from '../shared/unlock.ts';
 import { App } from './app.tsx';
 import { ignoreSecondClicks } from './base/double-click.ts';
 import { keepFocus } from './base/focus.ts';
+import { TakeWay } from './base/ways.ts';
 import { loadKey } from './data/browser-key.ts';
 import { redeemLink } from './data/unlock.ts';
 import { showCountOutside } from './indicator.ts';
-import { TakeWay } from './notices.tsx';
 import { takeWay } from './way-actions.tsx';
 
 async function start(): Promise<void> {

@@ -1,10 +1,10 @@
-import { createContext, type VNode } from 'preact';
+import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import { groupBy } from '../../src/core/group-by.ts';
 import { listFirst } from '../../src/core/listing.ts';
-import type { ActionWay, Way } from '../../src/core/ways.ts';
+import type { Way } from '../../src/core/ways.ts';
 import { isProblem, type Notice, type NoticeKind } from '../../src/sync/engine/plan.ts';
-import { fieldsOf, isRetry, labelOf, type RetryFields } from './base/ways.ts';
+import { fieldsOf, isRetry, labelOf, type RetryFields, TakeWay } from './base/ways.ts';
 import { BAD, INFO, type Look, WARN } from './ui/badge.tsx';
 import { Button } from './ui/button.tsx';
 import { Note } from './ui/layout.tsx';
@@ -19,11 +19,6 @@ const NOTICE_LOOKS: Record<NoticeKind, Look> = {
 };
 
 const MAX_NAMED = 8;
-
-/** Takes a way that is an action of its own. The app provides it, since those actions show notices themselves. */
-export const TakeWay = createContext<(way: ActionWay) => Promise<unknown>>(() =>
-  Promise.reject(new Error('This page takes no actions.')),
-);
 
 export interface WayHandlers {
   /** Makes the request again with these fields. Without it, ways that need that are not offered. */

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Review } from '../../src/operations/sync/review.ts';
 import type { ChangeName } from '../../src/sync/engine/labels.ts';
 import { isProblem, type Notice, type PlannedFile, unreadPoliciesText } from '../../src/sync/engine/plan.ts';
@@ -112,6 +112,12 @@ function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; clo
   const choosing = useWork(setFailure);
   const { request, review } = step;
   const { plan, seal } = review;
+  const top = useRef<HTMLDivElement>(null);
+  // What became of a change stands above its diffs, which the user may have scrolled down.
+  useLayoutEffect(
+    () => top.current?.closest('dialog')?.scrollTo(0, 0),
+    [plan.written, earlier.length, review.outdated],
+  );
   const go = (next: Step): void => {
     setFailure(undefined);
     setStep(next);
@@ -146,7 +152,7 @@ function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; clo
   );
   return (
     <>
-      <div class="stack tight" role="status">
+      <div ref={top} class="stack tight" role="status">
         <Heading {...step} />
         <CopyEffects copies={plan.copies ?? []} />
       </div>

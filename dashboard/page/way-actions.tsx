@@ -1,33 +1,25 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { type ActionWay, type ByWay, forWay } from '../../src/core/ways.ts';
 import { openDialog } from './base/dialogs.tsx';
-import { act } from './data/requests.ts';
-import { serverLink } from './data/route.ts';
+import { act, type OutputOf, type Reads, unlockedRequest } from './data/requests.ts';
+import { queryString, serverLink } from './data/route.ts';
 import { reviewEdit } from './edit/review-edit.tsx';
 import { counted } from './format.ts';
+import { EntryKeyForm, SecretForm } from './inventory/secrets.tsx';
 import { restore } from './inventory/trash.tsx';
 import { ProbeResult } from './parts/inspection.tsx';
 import { showResult } from './result.tsx';
 import { review } from './review.tsx';
-import { Field, Form } from './ui/fields.tsx';
 import { FileProblems } from './ui/layout.tsx';
+import { offerSwitch } from './updates/switch-dialog.tsx';
 
 const reviewed = (request: Parameters<typeof review>[0]): Promise<void> =>
   new Promise((resolve, reject) => review(request, resolve).catch(reject));
 
-function SecretForm({ name, close }: { name: string; close(): void }): VNode {
-  const [value, setValue] = useState('');
-  const save = async (): Promise<void> => {
-    const result = await act('set-secret', { name, value: value.trim() });
-    close();
-    await showResult(result, `Saved ${name}`);
-  };
-  return (
-    <Form submit="Save" onSubmit={save}>
-      <Field label="Value" secret required value={value} onChange={setValue} />
-    </Form>
-  );
+async function setSecret(name: string): Promise<void> {
+  const { secrets } = await unlockedRequest<OutputOf<Reads['secrets']>>('/api/secrets');
+  const secret = secrets.find((one) => one.name === name) ?? { name, stored: false };
+  await openDialog(`Set ${name}`, (close) => <SecretForm secret={secret} close={close} />, 'narrow');
 }
 
 async function askClient(client: string): Promise<void> {
@@ -53,7 +45,15 @@ const ACTIONS: ByWay<Promise<unknown>, ActionWay> = {
   restore: ({ name }) => restore(name),
   enable: ({ name, client, project }) => reviewEdit({ name, client, project, entry: { enabled: true } }),
   'show-tool': ({ name, client, tool }) => reviewEdit({ name, client, show: [tool] }),
-  'set-secret': ({ name }) => openDialog(`Set ${name}`, (close) => <SecretForm name={name} close={close} />, 'narrow'),
+  'set-secret': ({ name }) => setSecret(name),
+  'replace-key': ({ variable, name, client, project }) => {
+    const use = { key: variable, server: { name, client, project: project ?? undefined } };
+    return openDialog(`Set ${variable} of ${name}`, (close) => <EntryKeyForm use={use} close={close} />, 'narrow');
+  },
+  'pin-version': ({ name, version }) =>
+    new Promise<void>((closed, failed) => offerSwitch({ name, to: version }, closed).catch(failed)),
+  'find-package': async ({ url }) =>
+    location.assign(`#/inspect${queryString({ find: new URL(url).pathname.split('/')[2]?.replace(/\.git$/, '') })}`),
   'add-to-project': async ({ name, project }) =>
     showResult(await act('set-project', { project, add: [name] }), `Added ${name} to ${project}`),
   'ask-client': ({ client }) => askClient(client),

@@ -2,7 +2,6 @@ import { CommanderError, Help } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { advisedText } from '../config/way-text.ts';
 import { commandIndex } from '../core/command-index.ts';
-import { UserError } from '../core/errors.ts';
 import { Blocked } from '../core/ways.ts';
 import { CliCommand } from './command.ts';
 import { foldedHelp } from './help.ts';
@@ -101,6 +100,6 @@ export async function runCli(args: readonly string[]): Promise<void> {
   } catch (error) {
     // Commander has printed its own message.
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-    else report(error instanceof Blocked ? new UserError(advisedText(error)) : error);
+    else report(error instanceof Blocked ? Object.assign(error, { message: advisedText(error) }) : error);
   }
 }

@@ -98,8 +98,14 @@ export function strayServers(settings: ClientSettings, loaded: ReadonlySet<strin
 }
 
 /** For an entry that would work without its relay, and does not with it. */
-export function reportUselessRelay({ documents }: ClientSettings, server: ConfiguredServer, cause: string): void {
+export function reportUselessRelay(
+  { documents, machine }: ClientSettings,
+  server: ConfiguredServer,
+  cause: string,
+): void {
   const { name, client, wrapper, file } = server;
-  const fix = releaseStep({ name, client, isOfInventory: wrapper?.kind === 'inventory' });
+  const isOfInventory = wrapper?.kind === 'inventory';
+  const onPage = isOfInventory ? 'Press Edit, and switch its supervision off.' : 'Press Release in the inventory.';
+  const fix = machine.caller?.isPage ? onPage : releaseStep({ name, client, isOfInventory });
   documents.report(file, `Server "${name}" does not work as it is: ${cause}. ${fix}`);
 }

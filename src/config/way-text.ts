@@ -31,6 +31,7 @@ const WORDINGS: ByWay<Wording> = {
     argument: `give client ${quoted(client)}${project ? ` and project ${quoted(project)}` : ''}`,
   }),
   'restore-as': () => ({ goal: 'restore it under another name', flags: add('--as', 'NAME') }),
+  'update-existing': () => ({ goal: 'change it', flags: 'add --update or --replace' }),
   name: ({ suggestion }) => ({
     goal: 'give it one',
     argv: ['import', suggestion, '--from', 'FILE'],
@@ -69,6 +70,17 @@ const WORDINGS: ByWay<Wording> = {
   }),
   'add-to-project': ({ name, project }) => ({ goal: 'choose this one', argv: ['projects', project, '--add', name] }),
   'set-secret': ({ name }) => ({ goal: 'set its value', argv: ['secret', 'set', name] }),
+  'replace-key': ({ variable, name, client, project }) => ({
+    goal: `replace that of ${client}`,
+    argv: ['secret', 'set', variable, '--server', name, '--client', client, ...flag('project', project)],
+    argument: `call mcp_save_server with name ${quoted(name)}, client ${quoted(client)} and secret ${quoted(variable)}`,
+  }),
+  'pin-version': ({ version }) => ({
+    goal: 'pin the version',
+    flags: add('--to', version),
+    argument: `give version ${quoted(version)}`,
+  }),
+  'find-package': ({ url }) => ({ goal: 'find its package', argv: ['discover', url] }),
   'ask-client': ({ client }) => ({ goal: 'ask', argv: ['inventory', '--client', client, '--yes'] }),
   'skip-undo': () => ({ goal: 'give it up', argv: ['undo', '--skip'] }),
 };
@@ -83,7 +95,11 @@ function sentence(wording: Wording, reader: 'user' | 'assistant'): string {
 
 /** A message with its ways forward: flags and commands for the user, and arguments for an assistant. */
 export function advisedText({ message, ways = [] }: Advised, reader: 'user' | 'assistant' = 'user'): string {
-  return [message, ...new Set(ways.map((way) => sentence(forWay(WORDINGS, way), reader)))].join(' ');
+  const sentences = [...new Set(ways.map((way) => sentence(forWay(WORDINGS, way), reader)))];
+  // A command ends without a full stop, so that it can be copied.
+  return [message, ...sentences].reduce(
+    (text, next) => text + (text === message || text.endsWith('.') ? ' ' : '\n') + next,
+  );
 }
 
 /** A result as a tool gives it. */

@@ -2,6 +2,8 @@ import type { Environment } from './servers.ts';
 
 /** The machine as one user sees it. Services read it through this, never through `process`, so tests can inject one. */
 export interface Machine {
+  /** `isPage`: the dashboard's page asks, which has buttons where a terminal has commands. */
+  caller?: { isPage?: boolean };
   /** Our state folder. */
   stateDir: string;
   userHome: string;

@@ -13,7 +13,7 @@ export type RetryWay =
   | { kind: 'project'; project: string }
   | { kind: 'prefer'; name: string; choice: string }
   | { kind: 'copy'; client: string; project: string | null }
-  | { kind: 'restore-as' }
+  | { kind: 'restore-as' | 'update-existing' }
   | { kind: 'name'; suggestion: string }
   | { kind: 'all-copies' | 'all-windows' | 'include-synced' | 'with-secrets' };
 
@@ -24,6 +24,9 @@ export type ActionWay =
   | ({ kind: 'show-tool'; tool: string } & OfServer)
   | { kind: 'add-to-project'; name: string; project: string }
   | { kind: 'set-secret'; name: string }
+  | { kind: 'replace-key'; variable: string; name: string; client: string; project: string | null }
+  | { kind: 'pin-version'; name: string; version: string }
+  | { kind: 'find-package'; url: string }
   | { kind: 'ask-client'; client: string }
   | { kind: 'adopt-privately' | 'skip-undo' };
 

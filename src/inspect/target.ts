@@ -4,6 +4,7 @@ import { ownCommand } from '../config/own-command.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Machine } from '../core/machine.ts';
 import { oneLine, truncate } from '../core/text.ts';
+import { Blocked } from '../core/ways.ts';
 import { isRunner, targetOfCommand } from '../packages/runners.ts';
 import { npmSpec, type PackageTarget, pythonSpec } from '../packages/spec.ts';
 import { githubRepository } from './repository.ts';
@@ -18,12 +19,14 @@ function splitCommand(text: string): string[] {
   throw new UsageError('Give the command without shell operators or patterns, or put its arguments after "--".');
 }
 
+class NotAServer extends Blocked {
+  override readonly exitCode: number = 2;
+}
+
 function urlTarget(url: string, args: readonly string[]): PackageTarget {
   if (!URL.canParse(url)) throw new UsageError(`${url} is not a valid URL.`);
   if (githubRepository(url)) {
-    throw new UsageError(
-      `That is a repository, not a server. To find its package, run: ${ownCommand('discover', url)}`,
-    );
+    throw new NotAServer('That is a repository, not a server.', { kind: 'find-package', url });
   }
   if (args.length > 0) throw new UsageError('A server at a URL takes no arguments.');
   return { kind: 'url', name: url, spec: url, args: [] };

@@ -18,6 +18,11 @@ const STEPS = {
     ['adopt', name, '--write'],
     'press Adopt',
   ],
+  adoptAgain: (name: string) => [
+    `call mcp_apply with action "adopt" and names [${JSON.stringify(name)}]`,
+    ['adopt', name, '--write'],
+    'press Release in the inventory, and then Adopt',
+  ],
   call: (name: string) => ['use mcp_call', ['call', name, 'TOOL'], 'try a tool on its page'],
   logs: (name: string) => [
     'call mcp_history with show "calls" or "stderr"',

@@ -75,6 +75,5 @@ interface Caller {
   project?: string;
   /** The manager's parent, where the manager is a client's MCP server. */
   pid?: number;
-  /** The dashboard's page asks, which has buttons where a terminal has commands. */
   isPage?: boolean;
 }

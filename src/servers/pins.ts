@@ -52,6 +52,9 @@ export function pinChangesIn(context: Context, known: LoadedServers, selector: P
   return chosenRecords(context, known, selector).flatMap((stored) => pinChangeOf(stored, known) ?? []);
 }
 
-export function describePinChange({ name, summary }: PinChange): string {
-  return `${name} has changed since it was pinned (${summary}). Its history has the diff, which the user accepts with: ${ownCommand('pin', name)}`;
+export function describePinChange({ name, summary }: PinChange, { caller }: Partial<Context> = {}): string {
+  const way = caller?.isPage
+    ? 'Its page has the diff, for you to accept.'
+    : `Its history has the diff, which the user accepts with: ${ownCommand('pin', name)}`;
+  return `${name} has changed since it was pinned (${summary}). ${way}`;
 }

@@ -99,7 +99,10 @@ export function checkupText(checkup: Checkup, detailed = checkup.servers.filter(
     checkupTotals(servers),
     ...detailed.map(entryOf),
     ...Object.entries(named).map(([verdict, names]) => `${verdict}: ${names.join(', ')}`),
-    listing('Changed servers', pinChanges.map(describePinChange)),
+    listing(
+      'Changed servers',
+      pinChanges.map((change) => describePinChange(change)),
+    ),
     listing('Server processes whose client is gone', leftovers.map(leftoverText)),
     listing('Services', services.map(describeService)),
     ...problems.map(problemText).map(oneLine),

@@ -51,7 +51,7 @@ browserTest('import all, with a choice among copies that differ', async () => {
   };
   const { box, page, dialog } = await inventoryPage({}, files);
   await click(page, 'Import all');
-  await dialog.getByLabel('Take the copy of gemini-cli').click();
+  await dialog.getByLabel('Take the copy of gemini').click();
   await shows(dialog, 'puts this copy in place of that of cursor');
   await expectSound(page);
   await click(dialog, 'Import');

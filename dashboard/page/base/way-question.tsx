@@ -1,19 +1,27 @@
 import type { VNode } from 'preact';
-import { useId, useState } from 'preact/hooks';
-import type { Blocked, RetryWay } from '../../../src/core/ways.ts';
+import { useContext, useId, useState } from 'preact/hooks';
+import type { Blocked, Way } from '../../../src/core/ways.ts';
 import { openDialog } from './dialogs.tsx';
-import { fieldsOf, isRetry, labelOf, type RetryFields } from './ways.ts';
+import { fieldsOf, isRetry, labelOf, type RetryFields, TakeWay } from './ways.ts';
 
 interface WayQuestionProps {
   message: string;
-  ways: RetryWay[];
+  ways: readonly Way[];
   choose(fields: RetryFields): void;
   close(): void;
 }
 
 function WayQuestion({ message, ways, choose, close }: WayQuestionProps): VNode {
   const id = useId();
-  const naming = ways.find((way) => way.kind === 'name' || way.kind === 'restore-as');
+  const take = useContext(TakeWay);
+  const go = (way: Way): void => {
+    if (isRetry(way)) choose(fieldsOf(way));
+    else {
+      close();
+      void take(way);
+    }
+  };
+  const naming = ways.filter(isRetry).find((way) => way.kind === 'name' || way.kind === 'restore-as');
   const [name, setName] = useState(naming?.kind === 'name' ? naming.suggestion : '');
   const submit = (event: Event): void => {
     event.preventDefault();
@@ -46,7 +54,7 @@ function WayQuestion({ message, ways, choose, close }: WayQuestionProps): VNode 
               {labelOf(way)}
             </button>
           ) : (
-            <button key={labelOf(way)} type="button" class="button" onClick={() => choose(fieldsOf(way))}>
+            <button key={labelOf(way)} type="button" class="button" onClick={() => go(way)}>
               {labelOf(way)}
             </button>
           ),
@@ -66,7 +74,7 @@ export async function askForWay({ message, ways }: Blocked): Promise<RetryFields
         chosen = fields;
         close();
       };
-      return <WayQuestion message={message} ways={ways.filter(isRetry)} choose={choose} close={close} />;
+      return <WayQuestion message={message} ways={ways} choose={choose} close={close} />;
     },
     'narrow',
   );

@@ -1,4 +1,5 @@
-import { type ByWay, forWay, type RetryWay, type Way } from '../../../src/core/ways.ts';
+import { createContext } from 'preact';
+import { type ActionWay, type ByWay, forWay, type RetryWay, type Way } from '../../../src/core/ways.ts';
 import { folderName } from '../format.ts';
 
 /** What a way adds to the request that is then made again. */
@@ -7,6 +8,7 @@ export interface RetryFields {
   client?: string;
   project?: string;
   as?: string;
+  existing?: 'update';
   all?: true;
   allWindows?: true;
   synced?: 'all';
@@ -24,6 +26,7 @@ const LABELS: ByWay<string> = {
   prefer: ({ name, choice }) => `Take ${name} from ${choice}`,
   copy: ({ client, project }) => `Only in ${client}${project ? ` (${folderName(project)})` : ''}`,
   'restore-as': () => 'Restore under this name',
+  'update-existing': () => 'Change that server',
   name: () => 'Use this name',
   'all-copies': () => 'Give all the same',
   'all-windows': () => 'Restart it in every window',
@@ -40,6 +43,9 @@ const LABELS: ByWay<string> = {
   'show-tool': ({ tool }) => `Show ${tool}…`,
   'add-to-project': ({ name, project }) => `Add ${name} to ${folderName(project)}`,
   'set-secret': ({ name }) => `Set ${name}…`,
+  'replace-key': ({ variable, name, client }) => `Set ${variable} of ${name} in ${client}…`,
+  'pin-version': ({ version }) => `Pin ${version}…`,
+  'find-package': () => 'Search for its package',
   'ask-client': ({ client }) => `Ask ${client}…`,
   'skip-undo': () => 'Give up that undo…',
 };
@@ -65,6 +71,7 @@ const FIELDS: ByWay<(typed: string) => RetryFields, RetryWay> = {
     () => ({ client, project: project ?? undefined }),
   'restore-as': () => (as) => ({ as }),
   name: () => (name) => ({ names: [name] }),
+  'update-existing': () => () => ({ existing: 'update' }),
   'all-copies': () => () => ({ all: true }),
   'all-windows': () => () => ({ allWindows: true }),
   'include-synced': () => () => ({ synced: 'all' }),
@@ -74,3 +81,8 @@ const FIELDS: ByWay<(typed: string) => RetryFields, RetryWay> = {
 export const isRetry = (way: Way): way is RetryWay => Object.hasOwn(FIELDS, way.kind);
 
 export const fieldsOf = (way: RetryWay, typed = ''): RetryFields => forWay(FIELDS, way)(typed);
+
+/** Takes a way that is an action of its own. The app provides it, since those actions show notices themselves. */
+export const TakeWay = createContext<(way: ActionWay) => Promise<unknown>>(() =>
+  Promise.reject(new Error('This page takes no actions.')),
+);

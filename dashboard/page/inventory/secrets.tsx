@@ -5,8 +5,8 @@ import type { EntryKeyUse } from '../../../src/operations/inventory/server-key.t
 import { openDialog } from '../base/dialogs.tsx';
 import { act, insist } from '../data/requests.ts';
 import { useRead } from '../data/use-read.ts';
-import { CopyEffects } from '../outcome.tsx';
-import { Notices } from '../review.tsx';
+import { Notices } from '../notices.tsx';
+import { CopyEffects, shortfallOf } from '../outcome.tsx';
 import { Badge, GOOD, INFO, WARN } from '../ui/badge.tsx';
 import { Button, VerbButton } from '../ui/button.tsx';
 import { Field, Form, Tick } from '../ui/fields.tsx';
@@ -20,7 +20,7 @@ function Outcome({ result, close }: { result: SecretResult; close(): void }): VN
     <>
       <div role="status" class="stack tight">
         <Note
-          look={result.ok ? GOOD : WARN}
+          look={shortfallOf(result)?.look ?? (result.ok ? GOOD : WARN)}
         >{`${replaced ? 'Replaced' : server ? 'Did not change' : 'Stored'} ${name}${keychain ? ' in the keychain' : ''}.`}</Note>
         {files.map(({ file }) => (
           <Note key={file} look={INFO}>{`${file} has the new value.`}</Note>
@@ -35,7 +35,13 @@ function Outcome({ result, close }: { result: SecretResult; close(): void }): VN
   );
 }
 
-function SecretForm({ secret, close }: { secret: SecretUse; close(): void }): VNode {
+export function SecretForm({
+  secret,
+  close,
+}: {
+  secret: Pick<SecretUse, 'name' | 'stored' | 'keychain'>;
+  close(): void;
+}): VNode {
   const [value, setValue] = useState('');
   const [keychain, setKeychain] = useState(secret.keychain === true);
   const [result, setResult] = useState<SecretResult>();
@@ -54,7 +60,13 @@ function SecretForm({ secret, close }: { secret: SecretUse; close(): void }): VN
   );
 }
 
-function EntryKeyForm({ use: { key, server }, close }: { use: EntryKeyUse; close(): void }): VNode {
+export function EntryKeyForm({
+  use: { key, server },
+  close,
+}: {
+  use: Pick<EntryKeyUse, 'key' | 'server'>;
+  close(): void;
+}): VNode {
   const [value, setValue] = useState('');
   const [result, setResult] = useState<SecretResult>();
   if (result) return <Outcome result={result} close={close} />;

@@ -1,4 +1,3 @@
-import { ownCommand } from '../../config/own-command.ts';
 import type { FileProblem } from '../../core/client-entries.ts';
 import type { ServerIdentity, ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
@@ -11,6 +10,7 @@ import { newAmong } from '../../servers/new-servers.ts';
 import { describePinChange, type PinChange, pinChangesIn } from '../../servers/pins.ts';
 import { callersServers, candidatesFor, describeServer, filterServers } from '../../servers/select.ts';
 import { readEventLog } from '../../store/reader.ts';
+import { howTo } from '../advice.ts';
 import { examineAll, runningNow } from '../diagnosis/examine.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { type ServerDiagnosis, verdictOf } from '../diagnosis/report.ts';
@@ -84,7 +84,7 @@ export async function diagnoseServer(
   const changes = gone.length > 0 ? [] : pinChangesIn(context, known, selector);
   const notes = [
     ...worst.notes,
-    ...changes.map(describePinChange),
+    ...changes.map((change) => describePinChange(change, context)),
     ...services
       .filter(({ neededBy }) => neededBy.includes(worst.name))
       .map((it) => `It needs the service ${describeService(it)}.`),
@@ -100,10 +100,10 @@ function isOwnEdit(context: Context, { servers }: LoadedServers, { name, enforce
 }
 
 /** An adopted entry that was copied or renamed by hand. */
-function misnamed({ configured, name }: KnownServer): FileProblem[] {
+function misnamed(context: Context, { configured, name }: KnownServer): FileProblem[] {
   const { wrapper, scope, file = '' } = configured ?? {};
   if (!wrapper || wrapper.kind === 'inventory' || wrapper.name === name || scope === 'plugin') return [];
-  const message = `"${name}" runs under the name "${wrapper.name}", so it shares that server's history, pins and settings. To mend it, run: ${ownCommand('adopt', name, '--write')}`;
+  const message = `"${name}" runs under the name "${wrapper.name}", so it shares that server's history, pins and settings. To mend it, ${howTo(context, 'adoptAgain', name)}`;
   return [{ file, message }];
 }
 
@@ -121,7 +121,11 @@ export async function checkEverything(
     ...limits,
     sparesIdle: true,
   });
-  const problems = distinctProblems([...known.problems, ...ofServices, ...chosen.flatMap(misnamed)]);
+  const problems = distinctProblems([
+    ...known.problems,
+    ...ofServices,
+    ...chosen.flatMap((server) => misnamed(context, server)),
+  ]);
   const changes = pinChangesIn(context, known, scope);
   const ok =
     problems.length === 0 &&

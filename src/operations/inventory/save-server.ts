@@ -5,6 +5,7 @@ import { redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
+import { Blocked } from '../../core/ways.ts';
 import {
   changedEntry,
   checkServerName,
@@ -75,7 +76,7 @@ const switchesOn = (old: InventoryEntry | undefined, entry: InventoryEntry): boo
 function plan(context: Context, { name, entry: changes, existing }: SaveRequest, principal: Principal): Plan {
   const old = readEntries(context.stateDir).get(name);
   if (old && existing === 'refuse') {
-    throw new UserError(`"${name}" is in the inventory already. Add --update to change it, or --replace.`);
+    throw new Blocked(`"${name}" is in the inventory already.`, { kind: 'update-existing' });
   }
   const base = existing === 'update' ? (old ?? {}) : {};
   const given = validEntry(name, changedEntry(base, unmasked(changes, old) as JsonObject));

@@ -14,7 +14,7 @@ import { asServer, referencesIn } from '../../sync/entries/definitions.ts';
 import type { CopyEffect } from '../supervision/restart-when-free.ts';
 import { followSecrets } from '../sync/follow-secrets.ts';
 import { forgetSecrets } from '../sync/forget-secrets.ts';
-import { isInKeychain, replaceSecret, type SecretChange, setCommand } from '../sync/replace-secret.ts';
+import { isInKeychain, replaceSecret, type SecretChange, wayToReplace } from '../sync/replace-secret.ts';
 
 export interface SecretUse {
   name: string;
@@ -87,7 +87,7 @@ function unusedNotices(context: Context, name: string, known: LoadedServers): No
     return own ? notice('note', `Its secret is named ${own}.`, about, { kind: 'set-secret', name: own }) : [];
   });
   const ofClients = entryKeysNamed(context, known, name).map(({ server }) =>
-    notice('note', `Its own entry holds ${name}. To replace that, run: ${setCommand(name, server)}`, server),
+    notice('note', `Its own entry holds ${name}.`, server, wayToReplace(name, server)),
   );
   return [
     notice('note', `Nothing refers to ${reference}, so no server gets this value yet.`),

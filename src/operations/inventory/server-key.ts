@@ -1,10 +1,12 @@
 // Replacing a key by its server's name, wherever it is kept: as a stored secret, or in a client's own entry.
+
 import { readClients } from '../../clients/discover.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { UserError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { ServerSelector } from '../../core/servers.ts';
+import { Blocked } from '../../core/ways.ts';
 import { usersOfSecret } from '../../inventory/secret-users.ts';
 import { checkSecret } from '../../inventory/secrets.ts';
 import { bareKey, keyNamed, keysOf, unknownKey } from '../../inventory/server-keys.ts';
@@ -14,7 +16,7 @@ import { foreignOwner, sharingRepository } from '../../sync/edit/jobs.ts';
 import { type EntryKey, keysIn } from '../../sync/edit/secret-copies.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { followSecrets } from '../sync/follow-secrets.ts';
-import { replaceCopies, setCommand } from '../sync/replace-secret.ts';
+import { replaceCopies, wayToReplace } from '../sync/replace-secret.ts';
 import { changeInventory, inventoryChange } from './edit/entry-change.ts';
 import { findPlaces } from './edit/places.ts';
 import {
@@ -110,8 +112,8 @@ export async function findKey(
   const [first] = open;
   if (!first) throw new UserError(`${wanted} was not changed. ${obstacleTo(context, key)}`);
   if (open.some(({ value }) => value !== first.value)) {
-    const ways = open.map(({ server }) => `\n  ${setCommand(wanted, server)}`).join('');
-    throw new UserError(`The entries of "${name}" have different values for ${wanted}. Choose one:${ways}`);
+    const ways = open.map(({ server }) => wayToReplace(wanted, server));
+    throw new Blocked(`The entries of "${name}" have different values for ${wanted}. Choose one.`, ...ways);
   }
   // The same key in another project's entry of this name is replaced too, since it is about to be revoked.
   const alike = isNarrowed ? [] : keysAt(others).filter(({ value }) => value === first.value);

@@ -1,7 +1,7 @@
 import { keychainFile, readKeychainIndex } from '../../config/keychain.ts';
-import { ownCommand } from '../../config/own-command.ts';
 import { readPlainSecrets, readSecrets, secretsFile } from '../../config/secrets.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
+import type { Way } from '../../core/ways.ts';
 import { type OldKey, secretSwap } from '../../inventory/secret-slots.ts';
 import { presentValue, putSecret, readSecretValues } from '../../inventory/secret-store.ts';
 import { usersOfSecret } from '../../inventory/secret-users.ts';
@@ -58,7 +58,7 @@ export async function replaceCopies(
     .filter((server) => old !== value && !isOurs(server))
     .map((server) => {
       const [label = 'NAME'] = keysIn(context, server).find((own) => own.value === old)?.labels ?? [];
-      return notice('note', `It still has the old value. To change that, run: ${setCommand(label, server)}`, server);
+      return notice('note', 'It still has the old value.', server, wayToReplace(label, server));
     });
   const holder = retireKey(context, key, { value, inKeychain, keptBy });
   const kept = holder ? [notice('note', `${holder} has the old value too, so that stays in the backups.`)] : [];
@@ -70,9 +70,14 @@ export const wasRewritten = (files: Plan['files'], { name, file, section }: Conf
     (one) => one.file === file && one.entries.some((entry) => entry.name === name && entry.project === section),
   );
 
-/** The command that replaces a key in this very entry. */
-export const setCommand = (key: string, { name, client, project }: ConfiguredServer): string =>
-  ownCommand('secret', 'set', key, '--server', name, '--client', client, ...(project ? ['--project', project] : []));
+/** How to replace a key in this very entry. */
+export const wayToReplace = (variable: string, { name, client, project }: ConfiguredServer): Way => ({
+  kind: 'replace-key',
+  variable,
+  name,
+  client,
+  project,
+});
 
 /**
  * Gives a secret a value, and leaves its old one in nothing that we wrote. It restarts nothing. Without `keychain`, the

@@ -69,7 +69,12 @@ async function fetchFor(context: Context, { entry, args, to }: Move): Promise<No
     args === entry.args ? entry.launch : { ...entry.launch, args: withVersion(called, entry.launch.args, 'latest') };
   const got = await fetchLatest({ launch, called: packageCommandOf(launch) ?? called, stateDir }, context.signal);
   if (got === undefined || got === to) return [];
-  return [noticeAbout(entry, 'failed', `${called.runner} still has ${got}. Pin the version with --to ${to}.`)];
+  return [
+    {
+      ...noticeAbout(entry, 'failed', `${called.runner} still has ${got}.`),
+      ways: [{ kind: 'pin-version', name: entry.server.name, version: to }],
+    },
+  ];
 }
 
 /** Both versions, so that going back raises no warning either. */

@@ -99,12 +99,15 @@ async function checkProcess(machine: Machine, launch: StdioLaunch): Promise<Pref
   return { facts, suspicion: plainDiagnosis('runtime-version', summary, fix) };
 }
 
+const rewriteLauncher = ({ caller }: Machine): string =>
+  caller?.isPage ? 'press Repair.' : `run: ${ownCommand('adopt', '--write')}`;
+
 /** An adopted entry starts our launcher first, which a probe of the server itself goes around. */
 export function missingLauncher(machine: Machine, { wrapper }: ConfiguredServer): Diagnosis | undefined {
   const argv = wrapper?.argv ?? [];
   const needed = argv.slice(0, machine.platform === 'win32' && startsLauncher(machine, argv) ? 2 : 1);
   const missing = needed.find((file) => isAbsolute(file) && !existsSync(file));
-  const fix = `To write the launcher again, run: ${ownCommand('adopt', '--write')}`;
+  const fix = `To write the launcher again, ${rewriteLauncher(machine)}`;
   return missing === undefined
     ? undefined
     : fault('command-not-found', `The entry starts the launcher ${missing}, which no longer exists.`, fix);
@@ -112,7 +115,7 @@ export function missingLauncher(machine: Machine, { wrapper }: ConfiguredServer)
 
 export function launcherWarning(machine: Machine, { wrapper }: ConfiguredServer): string | undefined {
   if (!startsBatchFile(machine, wrapper?.argv ?? [])) return undefined;
-  const fix = `To give it an .exe, run: ${ownCommand('adopt', '--write')}`;
+  const fix = `To give it an .exe, ${rewriteLauncher(machine)}`;
   return `Its entry starts a .cmd file, which some clients cannot, and which changes some arguments. ${fix}`;
 }
 

@@ -1,4 +1,3 @@
-import { ownCommand } from '../../config/own-command.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import { plainDiagnosis } from '../../diagnosis/verdict.ts';
 import type { Outage } from './outage.ts';
@@ -13,6 +12,6 @@ export function outageSummary({ waitMs }: Outage): string {
 export function diagnoseOutage(outage: Outage, name: string, limitMs: number | undefined): Diagnosis {
   const limit = limitMs === undefined ? 'Most clients give up sooner.' : `The client waits only ${seconds(limitMs)}.`;
   const summary = `${outageSummary(outage)} ${limit}`;
-  const fix = `Restore the network, put --prefer-offline after npx, or run \`${ownCommand('adopt', name, '--write')}\`: a relay starts the cached copy at once.`;
+  const fix = `Restore the network, put --prefer-offline after npx, or adopt ${name}: a relay starts the cached copy at once.`;
   return plainDiagnosis('slow-start', summary, fix, [outage.evidence]);
 }

@@ -1,5 +1,5 @@
-import { ownCommand } from '../../../config/own-command.ts';
 import { plainDiagnosis as plain, withSummary } from '../../../diagnosis/verdict.ts';
+import { howTo } from '../../advice.ts';
 import type { Evidence } from '../evidence.ts';
 import { broken, type Conclusion, RECENT_MS, retold } from './conclusion.ts';
 
@@ -17,7 +17,7 @@ export function byRecentDrop({ events, copy, now }: Evidence): Conclusion | unde
   return { condition: 'recovered', diagnosis, source: remembered ? 'relay' : 'event log' };
 }
 
-export function byLogsAlone({ events, copy, untried, server, now }: Evidence): Conclusion {
+export function byLogsAlone({ events, copy, untried, server, now, caller }: Evidence): Conclusion {
   const { lastFailure, drops, lastConnect = 0 } = events;
   const stillFailed = lastFailure !== undefined && lastFailure.time >= lastConnect;
   const logged = stillFailed ? lastFailure : drops.at(-1);
@@ -35,7 +35,7 @@ export function byLogsAlone({ events, copy, untried, server, now }: Evidence): C
     server.configured?.approved === false
       ? 'Read its command, and approve it in the client if you trust it.'
       : isDisabled
-        ? `To switch it on, run: ${ownCommand('enable', server.name)}`
+        ? `To switch it on, ${howTo({ caller }, 'enable', server.name)}`
         : 'Start it in its client, then ask again.';
   const diagnosis = plain('unknown', `No failure is on record, and ${notTried}.`, fix);
   return { condition: 'unchecked', diagnosis, source: null };

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ownCommand } from '../../../config/own-command.ts';
 import type { ClientEntry } from '../../../core/client-entries.ts';
 import type { DefinitionFields } from '../../../core/definition.ts';
 import { UserError } from '../../../core/errors.ts';
@@ -117,8 +116,7 @@ export function draftLaunch(draft: ServerDraft, edit: LaunchEdit): void {
     const shared = `"${name}" is defined once, in the inventory, and ${sharers.join(', ')} would get the change too.`;
     throw new UserError(`${shared} Name no client or project to change it for all.`);
   }
-  if (!isDefined && chosen.length === 0)
-    throw new UserError(`No client has "${name}". \`${ownCommand('add')}\` adds one.`);
+  if (!isDefined && chosen.length === 0) throw new UserError(`No client has "${name}". Add it first.`);
   const own = chosen.filter(({ isApplied }) => !isApplied);
   for (const place of own.filter(({ server }) => server.wrapper?.kind === 'inventory'))
     draft.say('refused', `It runs "${place.server.wrapper?.name}" of an inventory. Edit that.`, place);
