@@ -97,7 +97,7 @@ test('bad input gets a message that names the fault', async () => {
   expect([notJson.status, await notJson.json()]).toEqual([400, { error: 'The body must be JSON.' }]);
   expect((await box.post('restart', { name: 7 })).error).toContain('name');
   expect((await box.post('restart', { name: '__proto__' })).error).toContain('__proto__');
-  expect((await box.post('preview', { action: 'apply', withSecrets: true })).error).toContain('withSecrets');
+  expect((await box.post('preview', { action: 'apply', noSuchField: true })).error).toContain('noSuchField');
   expect((await box.request('/api/restart')).status).toBe(404);
 });
 
