@@ -11,7 +11,7 @@ import { TryForm } from './form.tsx';
 
 type ListedCopy = Omit<ToolSelector, 'tool'>;
 
-/** The copy whose tools are listed. A package that was only inspected has none. */
+/** The copy whose tools are listed. */
 export const TriedCopy = createContext<ListedCopy | null>(null);
 
 async function openTry({ relay, ...server }: ListedCopy, name: string): Promise<void> {

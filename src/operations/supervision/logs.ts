@@ -46,13 +46,19 @@ const shown = ({ time, kind, text, tool, ok, ms, bytes, arguments: given, result
   ...{ arguments: given, result },
 });
 
+function overlapsMask(text: string): boolean {
+  const meetsAt = (_letter: string, at: number): boolean =>
+    text.endsWith(MASK.slice(0, at + 1)) || text.startsWith(MASK.slice(at));
+  return MASK.includes(text) || text.includes(MASK) || [...MASK].some(meetsAt);
+}
+
 /** The latest `count` lines that hold the text once they are masked, the latest first. */
 function latestMatches(lines: readonly OtherLine[], grep: string, count: number, redactor: Redactor): PlacedLine[] {
   const wanted = grep.toLowerCase();
   const holds = (line: LogLine): boolean =>
     [line.tool, line.text, line.arguments, line.result].some((text) => (text ?? '').toLowerCase().includes(wanted));
   // Masking is most of the cost. It can add a match only for a text that overlaps the mask.
-  const mayFitMask = MASK.includes(wanted) || /[[\]]/.test(wanted);
+  const mayFitMask = overlapsMask(wanted);
   const found: PlacedLine[] = [];
   for (const line of lines.toSorted((a, b) => b.id - a.id)) {
     if (found.length === count) break;
