@@ -2,6 +2,9 @@ import type { VariableField, VariableForm, VariableSyntax } from '../src/core/cl
 
 type Builtin = 'workspaceFolder' | 'workspaceFolderBasename' | 'userHome' | 'pathSeparator';
 
+/** In our own syntax, `${env:NAME}` with one of these names stands for the folder that the client has open. */
+export const isOpenFolder = (name: string): boolean => name === 'workspaceFolder' || name === 'workspaceFolderBasename';
+
 type Meaning =
   | { kind: 'literal' }
   | { kind: 'env'; name: string; fallback?: string }
@@ -104,6 +107,7 @@ export function serializeVariable(
   field: VariableField,
 ): string | undefined {
   const forms = formsIn(syntax, field);
+  if (isOpenFolder(name)) return forms.includes(FORMS['${workspaceFolder}']) ? `\${${name}}` : undefined;
   if (fallback !== undefined && forms.includes(FORMS['${VAR:-default}'])) return `\${${name}:-${fallback}}`;
   if (fallback !== undefined && !(fallback === '' && syntax.unset === 'empty')) return undefined;
   const serialized = forms.find((form) => form.serialize)?.serialize?.(name);

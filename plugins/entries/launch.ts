@@ -8,6 +8,7 @@ interface StdioValues {
   argv: unknown[];
   env: JsonObject;
   cwd?: unknown;
+  envFile?: unknown;
 }
 
 export interface RemoteValues<Value = unknown> {
@@ -24,7 +25,7 @@ export function field(name: string | null | undefined, value: unknown): JsonObje
   return name && value !== undefined && !isEmpty(value) ? { [name]: value } : {};
 }
 
-export function stdioFields({ stdio }: EntryShape, { argv, env, cwd }: StdioValues): JsonObject {
+export function stdioFields({ stdio }: EntryShape, { argv, env, cwd, envFile }: StdioValues): JsonObject {
   const { args: alwaysArgs, ...constants } = stdio.set;
   const [command, ...args] = argv;
   return {
@@ -33,6 +34,7 @@ export function stdioFields({ stdio }: EntryShape, { argv, env, cwd }: StdioValu
     ...(stdio.args !== null && (args.length > 0 || alwaysArgs !== undefined) && { [stdio.args]: args }),
     ...field(stdio.env, env),
     ...field(stdio.cwd, cwd),
+    ...field(stdio.envFile, envFile),
   };
 }
 

@@ -22,7 +22,7 @@ export function builtinValue({ name }: Part & { kind: 'builtin' }, folders: Fold
 /** A part in our own syntax, or undefined where we have no way to say it. */
 function inOurSyntax(part: Part, folders: Folders): string | undefined {
   if (part.kind === 'env') return `\${env:${part.name}${part.fallback === undefined ? '' : `:-${part.fallback}`}}`;
-  if (part.kind === 'builtin') return builtinValue(part, folders);
+  if (part.kind === 'builtin') return builtinValue(part, folders) ?? asReference(part.name);
   // Text that is literal to the client may read as a reference to us.
   return part.kind === 'literal' && part.text.search(REFERENCE) < 0 ? part.text : undefined;
 }
@@ -59,7 +59,6 @@ export function toDefinition(
     const headers = { ...mapValues(entry.headers, convert('headers')), ...fromEnv };
     return { definition: { url, transport: entry.transport, headers }, unresolved: [...unresolved] };
   }
-  if (entry.envFile !== null) unresolved.add(`envFile ${entry.envFile}`);
   const forwarded = Object.fromEntries(entry.forwardedEnv.map((name) => [name, asReference(name)]));
   const definition: ServerDefinition = {
     transport: 'stdio',
@@ -67,6 +66,7 @@ export function toDefinition(
     args: entry.args.map(convert('args')),
     env: { ...forwarded, ...mapValues(entry.env, convert('env')) },
     cwd: entry.cwd === null ? undefined : convert('cwd')(entry.cwd),
+    envFile: entry.envFile === null ? undefined : convert('cwd')(entry.envFile),
   };
   return { definition, unresolved: [...unresolved] };
 }

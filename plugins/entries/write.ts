@@ -14,7 +14,7 @@ import {
 } from '../descriptor.ts';
 import { passesVariable } from '../environment.ts';
 import { Verbatim } from '../formats/index.ts';
-import { serializeVariable, splitVariables } from '../variables.ts';
+import { isOpenFolder, serializeVariable, splitVariables } from '../variables.ts';
 import { field, remoteFields, stdioFields } from './launch.ts';
 import { CORDIS_ID_PREFIX, CORDIS_PLUGIN, cordisRows, type PathValue, type Slot, slotsOf } from './slots.ts';
 
@@ -49,11 +49,12 @@ class ValueEncoder {
       meant.push(name);
       if (this.shape.forward) this.forwarded.add(name);
       const theirs = kind === 'env' ? serializeVariable({ name, fallback }, variables, field) : undefined;
+      if (theirs === undefined && isOpenFolder(name)) this.refuse(`the folder that it has open, in ${label}`);
       return theirs ?? this.refuse(`\${${kind}:${name}${whole.includes(':-') ? ':-…' : ''}} in ${label}`);
     });
     // Reading it back shows both a literal that the client would expand and a reference that it would miss.
     const seen = splitVariables(encoded, variables, field).filter(({ kind }) => kind !== 'literal');
-    if (seen.length !== meant.length || seen.some((part, index) => part.kind !== 'env' || part.name !== meant[index])) {
+    if (seen.length !== meant.length || seen.some((part, index) => !('name' in part) || part.name !== meant[index])) {
       this.refuse(
         meant.length > 0 ? `a variable amid other text in ${label}` : `the text of ${label}, which it would expand`,
       );
@@ -63,6 +64,7 @@ class ValueEncoder {
 
   /** Whether `NAME=${env:NAME}` needs no value in the entry, because the client passes the variable on itself. */
   passesOn(name: string): boolean {
+    if (isOpenFolder(name)) return false;
     if (this.shape.forward) {
       this.forwarded.add(name);
       return true;
@@ -72,7 +74,10 @@ class ValueEncoder {
   }
 }
 
-function encodeStdio({ command, args = [], env = {}, cwd }: StdioDefinition, encoder: ValueEncoder): JsonObject {
+function encodeStdio(
+  { command, args = [], env = {}, cwd, envFile }: StdioDefinition,
+  encoder: ValueEncoder,
+): JsonObject {
   const { stdio } = encoder.shape;
   if (!stdio.spacesInCommand && /\s/.test(command)) encoder.refuse('a command with a space in it');
   const argv = [encoder.value(command, 'command'), ...args.map((arg) => encoder.value(arg, 'args'))];
@@ -82,10 +87,12 @@ function encodeStdio({ command, args = [], env = {}, cwd }: StdioDefinition, enc
     return [[name, encoder.value(value, 'env', `env.${name}`)]];
   });
   if (cwd !== undefined && !stdio.cwd) encoder.refuse('a working directory');
+  if (envFile !== undefined && !stdio.envFile) encoder.refuse('a file of variables (`envFile`)');
   return stdioFields(encoder.shape, {
     argv,
     env: Object.fromEntries(variables),
     cwd: cwd && encoder.value(cwd, 'cwd'),
+    envFile: envFile && encoder.value(envFile, 'cwd', 'envFile'),
   });
 }
 

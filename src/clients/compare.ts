@@ -26,12 +26,13 @@ export interface Drift {
 const distinct = (items: string[]): string[] => [...new Set(items)];
 
 export function fieldsOf(definition: DefinitionFields): Map<string, string | undefined> {
-  const { command, args = [], env = {}, cwd, url, transport, headers = {} } = definition;
+  const { command, args = [], env = {}, envFile, cwd, url, transport, headers = {} } = definition;
   return new Map([
     ['transport', url === undefined ? 'stdio' : (transport ?? 'http')],
     ['command', command],
     ['args', JSON.stringify(args)],
     ['cwd', cwd],
+    ['envFile', envFile],
     ['url', url],
     ...Object.entries(env).map(([name, value]) => [`env.${name}`, value] as const),
     ...Object.entries(headers).map(([name, value]) => [`headers.${name.toLowerCase()}`, value] as const),

@@ -120,6 +120,7 @@ export const entrySchema = object<InventoryEntry>(
     args: [strings, 'Its arguments.'],
     env: [stringMap, 'Added variables. Values may hold ${env:X} and ${secret:X}.'],
     cwd: [text, "Its working directory; by default the client's."],
+    envFile: [filled, 'A file of further variables. The client reads it, so only clients that have this field get it.'],
     url: [filled, 'The address of a remote server.'],
     transport: [choice('stdio', 'http', 'sse'), 'For a `url`: `http` (streamable, the default) or `sse`.'],
     headers: [stringMap, 'Request headers. Values may hold ${env:X} and ${secret:X}.'],

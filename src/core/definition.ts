@@ -6,12 +6,14 @@ export interface DefinitionFields {
   args?: string[];
   env?: Record<string, string>;
   cwd?: string;
+  /** The client reads it, and hands its variables to the relay. */
+  envFile?: string;
   url?: string;
   transport?: Transport;
   headers?: Record<string, string>;
 }
 
-export interface StdioDefinition extends Pick<DefinitionFields, 'args' | 'env' | 'cwd'> {
+export interface StdioDefinition extends Pick<DefinitionFields, 'args' | 'env' | 'cwd' | 'envFile'> {
   transport: 'stdio';
   command: string;
 }
@@ -25,7 +27,7 @@ export type ServerDefinition = StdioDefinition | RemoteDefinition;
 
 /** Undefined for an entry that only sets options for the adopted servers of its name. */
 export function parseDefinition(fields: DefinitionFields | undefined): ServerDefinition | undefined {
-  const { command, args, env, cwd, url, transport, headers } = fields ?? {};
+  const { command, args, env, cwd, envFile, url, transport, headers } = fields ?? {};
   if (url !== undefined) return { transport: transport === 'sse' ? 'sse' : 'http', url, headers };
-  return command === undefined ? undefined : { transport: 'stdio', command, args, env, cwd };
+  return command === undefined ? undefined : { transport: 'stdio', command, args, env, cwd, envFile };
 }

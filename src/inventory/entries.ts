@@ -7,7 +7,7 @@ import { isObject, type JsonObject } from '../core/json.ts';
 import { faultText } from '../core/schema.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 
-const STDIO_FIELDS = ['command', 'args', 'env', 'cwd'] as const;
+const STDIO_FIELDS = ['command', 'args', 'env', 'cwd', 'envFile'] as const;
 const REMOTE_FIELDS = ['url', 'headers'] as const;
 
 /** These alone neither start a server nor set an option for an adopted one. */
@@ -94,7 +94,24 @@ export function startsOtherCode(
 }
 
 /** For a question. Each value is shown as JSON, so that no line break or escape inside one can pass for part of it. */
-export function launchLines({ command, args = [], env, cwd, url, headers, needsService }: InventoryEntry): string[] {
-  const facts = { runs: command && [command, ...args], in: cwd, env, 'connects to': url, headers, needsService };
+export function launchLines({
+  command,
+  args = [],
+  env,
+  envFile,
+  cwd,
+  url,
+  headers,
+  needsService,
+}: InventoryEntry): string[] {
+  const facts = {
+    runs: command && [command, ...args],
+    in: cwd,
+    env,
+    envFile,
+    'connects to': url,
+    headers,
+    needsService,
+  };
   return Object.entries(facts).flatMap(([label, value]) => (value ? `  ${label}: ${JSON.stringify(value)}` : []));
 }

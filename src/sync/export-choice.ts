@@ -27,6 +27,9 @@ export interface ExportScope {
   isLossless?: boolean;
 }
 
+/** A value that a client asks its user for. In our own format it is a secret, which the import asks for. */
+export const PROMPTED_VALUE = /\$\{input:([^{}]+)\}/g;
+
 function reasonToLeaveOut(
   machine: Machine,
   server: ConfiguredServer,
@@ -34,7 +37,8 @@ function reasonToLeaveOut(
 ): Advised | undefined {
   const ways = [{ kind: 'include', name: server.name, verb: 'export' } as const];
   const isNamed = names.length > 0;
-  const { unresolved } = toDefinition(server, { userHome: machine.userHome, project: server.project });
+  const converted = toDefinition(server, { userHome: machine.userHome, project: server.project });
+  const unresolved = converted.unresolved.filter((text) => !isLossless || text.replace(PROMPTED_VALUE, '') !== '');
   if (server.isManager) return { message: 'This is mcp-manager itself.' };
   if (server.wrapper?.kind === 'inventory')
     return { message: `It runs "${server.wrapper.name}", which this inventory lacks.` };

@@ -157,8 +157,8 @@ test('what only the client can fill in is named on import', () => {
     servers: { a: { command: 'a', args, envFile: '.env' } },
   }).entries;
   expect(imported(entry)).toEqual({
-    definition: { command: 'a', args: ['/home/sam/a', '${workspaceFolder}', '${input:stage}'] },
-    unresolved: ['envFile .env', '${workspaceFolder}', '${input:stage}'],
+    definition: { command: 'a', args: ['/home/sam/a', '${env:workspaceFolder}', '${input:stage}'], envFile: '.env' },
+    unresolved: ['${input:stage}'],
   });
 });
 

@@ -1,10 +1,12 @@
 // @module-tag posix
-import { writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { importServers } from '../../src/operations/sync/import.ts';
 import { withoutHome } from '../../src/sync/portable/home-paths.ts';
 import { connect, filesWith, KEYED_SERVER, NEW_KEY, OLD_KEY, storedSecrets, who } from '../inventory/keyed-server.js';
+import { rawClient, strictServer } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
 import { CODEX, CURSOR, dataOf } from './support.js';
 
@@ -121,6 +123,58 @@ test(
   },
   LONG,
 );
+
+test('a server with an envFile, the open folder and a prompted key moves, and gets them in its client', {
+  tags: 'linux',
+  timeout: LONG,
+}, async () => {
+  const VSCODE = '.config/Code/User/mcp.json';
+  const from = sandbox();
+  const db = {
+    type: 'stdio',
+    command: process.execPath,
+    args: [strictServer, '${workspaceFolder}/data'],
+    env: { API_KEY: '${input:key}' },
+    envFile: '${workspaceFolder}/.env',
+  };
+  from.write(VSCODE, { servers: { db, plain: { ...db, env: undefined } } });
+  const native = await from.cli(['export', 'plain', '--format', 'vscode']);
+  expect(JSON.parse(native.stdout).servers).toEqual({ plain: { ...db, env: undefined } });
+  expect(JSON.parse((await from.cli(['export'])).stdout).mcpServers.plain).toMatchObject({ args: db.args });
+  const { stdout, stderr } = await from.cli(['export', 'db', '--format', 'mcp-manager']);
+  expect(stderr).toContain('Copy it too');
+
+  const to = sandbox();
+  to.write(VSCODE, { servers: {} });
+  await to.cli(['import', '--from', to.write('a.json', stdout), '--keys-from', '-', '--write'], {
+    input: `DB_KEY=${NEW_KEY}`,
+  });
+  expect((await to.json(['apply', '--write'])).ok).toBe(true);
+  to.write('project/.env', 'FROM_FILE=yes');
+  const { command, args, env, envFile } = dataOf(to, VSCODE).servers.db;
+  expect([env, envFile]).toEqual([{ workspaceFolder: '${workspaceFolder}' }, db.envFile]);
+  // As VS Code starts that entry.
+  const given = { ...to.env, workspaceFolder: to.cwd, FROM_FILE: 'yes' };
+  const client = rawClient(spawn(command, args, { cwd: to.cwd, env: given }));
+  await client.greet();
+  const { pid } = await client.state();
+  const [argv, variables] = ['cmdline', 'environ'].map((part) =>
+    readFileSync(`/proc/${pid}/${part}`, 'utf8').split('\0'),
+  );
+  await client.close();
+  expect(argv).toContain(`${to.cwd}/data`);
+  expect(variables).toEqual(expect.arrayContaining(['FROM_FILE=yes', `API_KEY=${NEW_KEY}`]));
+  expect((await to.json(['probe', 'db'])).ok).toBe(true);
+
+  // A client that has neither is refused, and the entry stands alone as it was written.
+  to.write(CODEX, '');
+  await to.cli(['edit', 'db', '--set', 'clients=["vscode","codex"]', '--yes']);
+  expect((await to.json(['apply'])).notices).toContainEqual(
+    expect.objectContaining({ client: 'codex', kind: 'refused' }),
+  );
+  await to.cli(['uninstall', '--yes']);
+  expect(dataOf(to, VSCODE).servers.db).toEqual({ ...db, env: { API_KEY: NEW_KEY } });
+});
 
 test(
   "an assistant's import needs a yes that names the services and the stored secrets, before any key is asked for",

@@ -119,8 +119,10 @@ function findCandidates(context: Context, prepared: Prepared, { document, prefer
 }
 
 /** All that decides what runs, since a variable or a folder can change that as much as the command. */
-function launchText({ command = '', args = [], env, cwd, url, headers }: InventoryEntry): string {
-  const settings = Object.entries({ ...env, ...headers }).map(([key, value]) => `${key}=${value}`);
+function launchText({ command = '', args = [], env, envFile, cwd, url, headers }: InventoryEntry): string {
+  const settings = Object.entries({ ...env, ...headers, ...(envFile && { envFile }) }).map(
+    ([key, value]) => `${key}=${value}`,
+  );
   const extras = [...(cwd ? [`in ${cwd}`] : []), ...(settings.length > 0 ? [`with ${commandLine(settings)}`] : [])];
   return oneLine([url ?? commandLine([command, ...args]), ...extras].join(' '));
 }

@@ -12,5 +12,5 @@ export const GENERIC_CLIENT = descriptorSchema.parse({
     off: { field: 'disabled', value: true },
   },
   transports: ['stdio', 'http', 'sse'],
-  variables: { forms: ['${VAR}', '${VAR:-default}'] },
+  variables: { forms: ['${VAR}', '${VAR:-default}', '${workspaceFolder}'] },
 });

@@ -30,13 +30,14 @@ export function mapTexts(definition: ServerDefinition, change = (text: string): 
     const { url, transport, headers } = definition;
     return { url: change(url), transport, headers: headers && mapValues(headers, change) };
   }
-  const { transport, command, args, env, cwd } = definition;
+  const { transport, command, args, env, cwd, envFile } = definition;
   return {
     transport,
     command: change(command),
     args: args?.map((arg) => change(arg)),
     env: env && mapValues(env, change),
     cwd: cwd && change(cwd),
+    envFile: envFile && change(envFile),
   };
 }
 
@@ -97,8 +98,8 @@ const sorted = (map: Record<string, string> = {}): [string, string][] =>
 export function identityOf(definition: ServerDefinition): string {
   if (definition.transport !== 'stdio')
     return shortHash([definition.url, definition.transport, sorted(definition.headers)]);
-  const { command, args = [], env, cwd } = definition;
-  return shortHash([command, args, sorted(env), cwd]);
+  const { command, args = [], env, cwd, envFile } = definition;
+  return shortHash([command, args, sorted(env), cwd, envFile]);
 }
 
 /** A client's entry in the inventory's terms, with the paths of no particular project. */

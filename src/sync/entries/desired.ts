@@ -2,6 +2,7 @@ import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import { gatewayUrl } from '../../../plugins/entries/wrapper.ts';
 import { CannotExpress, type EntryDefinition, encodeServer } from '../../../plugins/entries/write.ts';
 import { passesVariable } from '../../../plugins/environment.ts';
+import { isOpenFolder } from '../../../plugins/variables.ts';
 import { exactLists, toolListsFor } from '../../catalog/tool-lists.ts';
 import { loadSettings } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
@@ -77,15 +78,18 @@ function handOver(editor: EntryEditor, { name, optional }: Reference): string | 
   return entry && value;
 }
 
+const NO_FOLDER = 'has no way to tell a server which folder it has open.';
+
 /** The relay resolves `${env:X}` from its own environment, which many clients strip. */
 function variablesFor({ platform }: Machine, editor: EntryEditor, server: InventoryServer): Record<string, string> {
   const { client } = editor.target;
   const handed = referencesIn(server, 'env').flatMap((variable) => {
-    const passes = passesVariable(client, variable.name, platform);
+    const passes = !isOpenFolder(variable.name) && passesVariable(client, variable.name, platform);
     const certain = client.environment.inherits !== 'unknown' || ['HOME', 'PATH'].includes(variable.name);
     const value = passes && certain ? undefined : handOver(editor, variable);
     if (value !== undefined) return [[variable.name, value]];
     if (passes) return [];
+    if (isOpenFolder(variable.name) && !variable.optional) throw new Declined('refused', `${client.name} ${NO_FOLDER}`);
     const problem = `${client.name} does not pass ${variable.name} to servers`;
     if (!variable.optional) throw new Declined('refused', `${problem}. Keep the value as a \${secret:NAME} instead.`);
     editor.note(`${problem}, so its default applies.`);
@@ -98,12 +102,20 @@ function throughRelay(machine: Machine, editor: EntryEditor, server: InventorySe
   const relay = starting(relayArgv(machine, editor.target, editor.name));
   // An entry that the client cannot take at all is refused for that, before any of its variables.
   encoded(editor, relay);
-  return { ...relay, env: variablesFor(machine, editor, server) };
+  return { ...relay, env: variablesFor(machine, editor, server), envFile: server.envFile };
 }
 
-function throughGateway(machine: Machine, editor: EntryEditor, write: boolean): ServerDefinition {
+function throughGateway(
+  machine: Machine,
+  editor: EntryEditor,
+  server: InventoryServer,
+  write: boolean,
+): ServerDefinition {
   const { stateDir } = machine;
   const { client } = editor.target;
+  if (server.envFile) throw new Declined('refused', `${client.name} speaks only HTTP, and so reads no \`envFile\`.`);
+  if (referencesIn(server, 'env').some(({ name, optional }) => isOpenFolder(name) && !optional))
+    throw new Declined('refused', `${client.name} ${NO_FOLDER}`);
   // The port that a project's file sets must not outlast the project, least of all beside the token.
   const { dashboardPort } = loadSettings({ ...machine, cwd: stateDir });
   if (dashboardPort === 0) {
@@ -134,7 +146,8 @@ export function desiredEntry(
   // An entry that the client has already keeps the timeouts that it has, even if those are the client's defaults.
   const timeouts = editor.slot() ? undefined : server.timeouts;
   if (route === 'relay') return encoded(editor, { ...throughRelay(machine, editor, server), timeouts });
-  if (route === 'gateway') return encoded(editor, { ...throughGateway(machine, editor, options.write), timeouts });
+  if (route === 'gateway')
+    return encoded(editor, { ...throughGateway(machine, editor, server, options.write), timeouts });
   const secrets = secretsNeeded(machine, server, editor.value()).join(', ');
   if (secrets && !options.withSecrets) {
     const message = `Without the relay, ${secrets} would be copied into this file. Supervise it, or use an environment variable.`;

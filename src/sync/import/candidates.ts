@@ -1,8 +1,9 @@
 import { asReference, inventoryFields, toDefinition } from '../../../plugins/entries/portable.ts';
 import { gatewayServerOf } from '../../../plugins/entries/wrapper.ts';
+import { isOpenFolder } from '../../../plugins/variables.ts';
 import type { ClientEntry } from '../../core/client-entries.ts';
 import type { ServerDefinition } from '../../core/definition.ts';
-import { mapValues } from '../../core/json.ts';
+import { mapStrings, mapValues } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { oneLine } from '../../core/text.ts';
@@ -86,7 +87,11 @@ export function convert(
 
 /** What a pasted entry starts, with its variables as its author meant them. */
 export function pastedFields(definition: ServerDefinition): InventoryEntry {
-  const { args, env, ...rest } = inventoryFields(definition);
+  const { envFile, ...fields } = inventoryFields(definition);
+  // In a snippet it is a placeholder, since the server may go to clients that have no such variable.
+  const asWritten = (text: string): string =>
+    text.replace(/\$\{env:(\w+)\}/g, (whole, name: string) => (isOpenFolder(name) ? `\${${name}}` : whole));
+  const { args, env, ...rest } = { ...mapStrings(fields, asWritten), ...(envFile && { envFile }) };
   const variables = mapValues(env ?? {}, (value) =>
     value.replace(/^(?:\$([A-Z]+_[A-Z\d_]+)|%([A-Z]+_[A-Z\d_]+)%)$/, '${env:$1$2}'),
   );

@@ -9,10 +9,11 @@ import type { Machine } from '../../core/machine.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { withoutLaunch } from '../../inventory/entries.ts';
 import { importedOptions } from '../../inventory/imported-options.ts';
-import type { Notice } from '../engine/plan.ts';
+import { secretNameOf, secretReference } from '../../inventory/secrets.ts';
+import { type Notice, notice } from '../engine/plan.ts';
 import { includes } from '../engine/selection.ts';
-import { asServer } from '../entries/definitions.ts';
-import { chooseExports, type ExportScope, joinedLists } from '../export-choice.ts';
+import { asServer, mapTexts } from '../entries/definitions.ts';
+import { chooseExports, type ExportScope, joinedLists, PROMPTED_VALUE } from '../export-choice.ts';
 import { convert } from '../import/candidates.ts';
 import { mayLogInThroughClient } from '../import/import.ts';
 
@@ -29,7 +30,9 @@ function toolsOf(ours: InventoryEntry['tools'], holders: readonly ConfiguredServ
 function wholeEntry(machine: Machine, holders: ConfiguredServer[], named: InventoryEntry = {}): InventoryEntry {
   const [first] = holders;
   if (!first) return named;
-  const launch = inventoryFields(convert(machine, first, first.project).definition);
+  const asSecret = (_whole: string, id: string): string => secretReference(secretNameOf(first.name, id));
+  const { definition } = convert(machine, first, first.project);
+  const launch = inventoryFields(mapTexts(definition, (text) => text.replace(PROMPTED_VALUE, asSecret)));
   const isAdopted = holders.some(({ wrapper }) => wrapper);
   // Where the entry of this name has a server of its own, these fields are about that one.
   const {
@@ -68,5 +71,8 @@ export function choosePortable(
   // Options for a server that is not exported, such as a plugin's, bind it on the other machine too.
   for (const [name, entry] of scope.client ? [] : inventory)
     if (!chosen.has(name) && !asServer(entry) && includes(scope.names, name)) chosen.set(name, entry);
+  for (const [name, { envFile }] of chosen)
+    if (envFile)
+      notices.push(notice('note', `Its file of variables is not in the export. Copy it too: ${envFile}`, { name }));
   return { chosen, notices };
 }
