@@ -38,7 +38,9 @@ function show(): void {
 /** A visible page reads more than this anyway. */
 async function readWhileHidden(): Promise<void> {
   // An unlocked page has the port's holder prove itself, and so notices a stranger.
-  if (document.hidden) await (browserKey.value ? readStatus() : readStates()).catch(() => {});
+  // Passive, or a page left open all day would have remote servers checked all day.
+  if (document.hidden)
+    await (browserKey.value ? readStatus('/api/status?passive') : readStates('/api/states?passive')).catch(() => {});
   // Another window may have cleared the badge as it closed.
   showBadge(problemCount.value);
   // Set after an answer and not by a timer, as Chromium runs a hidden page's chain of timers only once a minute.

@@ -3,7 +3,7 @@ import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { createGateway } from '../../src/gateway/gateway.ts';
 import { loopbackOnly } from '../../src/gateway/guard.ts';
-import { status } from '../../src/operations/supervision/status.ts';
+import { type Status, status } from '../../src/operations/supervision/status.ts';
 import type { Context } from '../../src/servers/context.ts';
 import { groupServers } from '../../src/views/server-groups.ts';
 import { BROWSER_HEADER } from '../shared/proof.ts';
@@ -31,13 +31,11 @@ export function createApp(context: Context, port: number): DashboardApp {
   const shared = new SharedReads();
   const grants = new Grants(context.stateDir, port);
   const gate = new Gate(grants);
-  const openRows = async (): Promise<OpenRow[]> =>
-    groupServers((await shared.get('status', async () => status(await contextNow()))).servers).map(
-      ({ name, state }) => ({
-        name,
-        state,
-      }),
-    );
+  const openRows = async (isPassive = false): Promise<OpenRow[]> => {
+    const read = async (): Promise<Status> => status({ ...(await contextNow()), isPassive });
+    const { servers } = await shared.get(isPassive ? 'status?passive' : 'status', read);
+    return groupServers(servers).map(({ name, state }) => ({ name, state }));
+  };
 
   // Order matters: whatever is added below the gate is behind it.
   const app = new Hono()
@@ -45,7 +43,7 @@ export function createApp(context: Context, port: number): DashboardApp {
     .use(guardedHeaders())
     .get('/', gate.answerChallenge, async (c) => c.html(shell(await openRows(), ownCommands(context, port))))
     .route('/', assetRoutes())
-    .get('/api/states', async (c) => c.json({ servers: await openRows() }))
+    .get('/api/states', async (c) => c.json({ servers: await openRows(c.req.query('passive') !== undefined) }))
     .route('/api', unlockRoutes(grants, context.env))
     .use(gate.admit)
     .post('/api/lock', (c) => {

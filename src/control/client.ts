@@ -9,7 +9,7 @@ import { isRunning } from '../system/processes/is-running.ts';
 import { assertPrivate, registryFolder, relayAddress, unregister } from './address.ts';
 import type { ControlInput, ControlOperation, ControlOutput, ControlProgress, RelayStatus } from './protocol.ts';
 
-type ControlHost = Pick<Machine, 'stateDir' | 'platform'>;
+type ControlHost = Pick<Machine, 'stateDir' | 'platform' | 'isPassive'>;
 
 const STATUS_WAIT_MS = 3000;
 const WORK_WAIT_MS = 50_000;
@@ -57,7 +57,7 @@ export async function liveRelays(host: ControlHost): Promise<{ relays: RelayStat
   const ask = async (relay: string): Promise<RelayStatus[]> => {
     const { file } = relayAddress(folder, relay, host.platform);
     try {
-      return [await askRelay(host, relay, 'status', {})];
+      return [await askRelay(host, relay, 'status', { passive: host.isPassive })];
     } catch (error) {
       if (!/^(?:ECONN|ENOENT|EPIPE)/.test(codeOf(error) ?? '')) problems.push({ file, message: messageOf(error) });
       else if (!isRunning(pidOf(relay))) unregister(file);

@@ -40,8 +40,8 @@ export interface RelayStatus extends ServerIdentity {
 }
 
 interface ControlOperations {
-  /** Also writes the relay's pending events to the log. */
-  status: { input: object; output: RelayStatus };
+  /** Also writes the relay's pending events to the log. Unless `passive`, it checks the server first. */
+  status: { input: { passive?: boolean }; output: RelayStatus };
   /** Answers once the new server has connected or failed, or the wait has run out. */
   restart: {
     input: { force: boolean };

@@ -4,6 +4,8 @@ import type { Environment } from './servers.ts';
 export interface Machine {
   /** `isPage`: the dashboard's page asks, which has buttons where a terminal has commands. */
   caller?: { isPage?: boolean };
+  /** Nobody is looking, as behind a minimised page. Relays then say what they know, and check no server for it. */
+  isPassive?: boolean;
   /** Our state folder. */
   stateDir: string;
   userHome: string;

@@ -61,7 +61,10 @@ export function noteSurroundings(context: Context): void {
 
 /** The folders in which a relay or a client's window runs now. */
 export async function openFolders(context: Context): Promise<string[]> {
-  const [{ relays }, table] = await Promise.all([liveRelays(context), hostProcesses(context.platform).catch(() => [])]);
+  const [{ relays }, table] = await Promise.all([
+    liveRelays({ ...context, isPassive: true }),
+    hostProcesses(context.platform).catch(() => []),
+  ]);
   const windows = findWindows(new ProcessList(table, context), loadClients(context).clients, context);
   return [...new Set([...relays, ...windows].flatMap(({ project }) => project ?? []))].sort();
 }

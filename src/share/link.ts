@@ -39,7 +39,7 @@ export type RelayNote =
   | { note: 'probe' }
   | { note: 'output' }
   /** The only note on a connection that is not a relay's. It is answered with a `HostAccount`. */
-  | { note: 'look' };
+  | { note: 'look'; passive?: boolean };
 
 /** What a host knows of its server just now. */
 export interface HostAccount {

@@ -5,10 +5,13 @@ import { type HostAccount, type HostNote, isNote, Link, type RelayNote } from '.
 
 const LOOK_WAIT_MS = 3000;
 
-type Whereabouts = Pick<Machine, 'stateDir' | 'platform'>;
+type Whereabouts = Pick<Machine, 'stateDir' | 'platform' | 'isPassive'>;
 
 /** `silent` for a host that is there and does not answer. */
-async function accountOf({ stateDir, platform }: Whereabouts, host: string): Promise<HostAccount | 'silent' | 'gone'> {
+async function accountOf(
+  { stateDir, platform, isPassive }: Whereabouts,
+  host: string,
+): Promise<HostAccount | 'silent' | 'gone'> {
   const socket = await connectToHost(hostAddress(stateDir, host, platform));
   if (!socket) return 'gone';
   return new Promise<HostAccount | 'silent' | 'gone'>((resolve) => {
@@ -18,7 +21,7 @@ async function accountOf({ stateDir, platform }: Whereabouts, host: string): Pro
       drained: () => {},
       closed: () => resolve('gone'),
     });
-    link.send([{ note: 'look' }]);
+    link.send([{ note: 'look', passive: isPassive }]);
   }).finally(() => socket.destroy());
 }
 

@@ -20,11 +20,11 @@ async function counting<T>(request: Promise<T>, serversOf: (answer: T) => OpenRo
   }
 }
 
-export function readStates(): Promise<{ servers: OpenRow[] }> {
+export function readStates(path = '/api/states'): Promise<{ servers: OpenRow[] }> {
   const signal = AbortSignal.timeout(ANSWER_WAIT_MS);
-  return counting(openRequest<{ servers: OpenRow[] }>('/api/states', { signal }), ({ servers }) => servers);
+  return counting(openRequest<{ servers: OpenRow[] }>(path, { signal }), ({ servers }) => servers);
 }
 
-export function readStatus(): Promise<Status> {
-  return counting(unlockedRequest<Status>('/api/status'), ({ servers }) => groupServers(servers));
+export function readStatus(path = '/api/status'): Promise<Status> {
+  return counting(unlockedRequest<Status>(path), ({ servers }) => groupServers(servers));
 }

@@ -9,7 +9,8 @@ import { Output } from '../ui/text.tsx';
 const MAX_CHARACTERS = 200_000;
 const MAX_BLOCKS = 100;
 
-const sizeOf = (base64: string): string => bytes(Math.floor(((base64.length - base64.slice(-2).replace(/[^=]/g, '').length) * 3) / 4));
+const sizeOf = (base64: string): string =>
+  bytes(Math.floor(((base64.length - base64.slice(-2).replace(/[^=]/g, '').length) * 3) / 4));
 
 function Text({ label, text }: { label: string; text: string }): VNode {
   if (text.trim() === '') return <small>The text is empty.</small>;

@@ -43,7 +43,10 @@ export function createApi(contextNow: () => Promise<Context>, shared: SharedRead
   for (const [name, { run }] of Object.entries<ApiEndpoint>(READS)) {
     api.get(name, async (c) => {
       const key = name + new URL(c.req.url).search;
-      return c.json(await shared.get(key, async () => run(await contextNow(), c.req.query())));
+      const { passive, ...query } = c.req.query();
+      const read = async (): Promise<unknown> =>
+        run({ ...(await contextNow()), isPassive: passive !== undefined }, query);
+      return c.json(await shared.get(key, read));
     });
   }
   for (const [name, { run }] of Object.entries<ApiEndpoint>(ACTIONS)) {

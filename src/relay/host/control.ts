@@ -60,14 +60,18 @@ async function retryIfEdited({ relay, target, tools }: RelayParts): Promise<void
 
 export function controlHandlers(controlled: RelayParts): ControlHandlers {
   const { relay, target, redactor, writer, tools, sideCalls, workload } = controlled;
-  const status = async (): Promise<RelayStatus> => {
-    controlled.sampler.occasion();
-    await checkOnDemand(relay);
+  const knownStatus = (): RelayStatus => {
     writer.flush(FLUSH_WAIT_MS);
     return statusOf(controlled);
   };
+  const status = async (): Promise<RelayStatus> => {
+    controlled.sampler.occasion();
+    await checkOnDemand(relay);
+    return knownStatus();
+  };
   return {
-    async status() {
+    async status(input) {
+      if (input?.passive) return knownStatus();
       await within(RETRY_WAIT_MS, retryIfEdited(controlled));
       return status();
     },

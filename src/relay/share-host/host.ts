@@ -71,7 +71,7 @@ export class Host {
       if (joined && !this.ending) this.server?.multiplexer.fromMember(joined.member, item);
     } else if (item.note === 'probe') seat.tell({ note: 'alive' });
     else if (item.note === 'output') seat.tell({ note: 'output', ...this.server?.connection?.upstream.output() });
-    else if (item.note === 'look') void this.account(seat);
+    else if (item.note === 'look') void this.account(seat, item.passive);
     // It looks for another host once this one's server is out of the way.
     else if (item.note === 'join' && this.isClosing) this.release(seat);
     else if (item.note === 'join') this.join(seat, item);
@@ -155,11 +155,13 @@ export class Host {
     for (const seat of this.seats) seat.flush();
   }
 
-  private async account(seat: Seat): Promise<void> {
+  private async account(seat: Seat, isPassive = false): Promise<void> {
     const { server } = this;
     if (!server) return void seat.hangUp();
-    await checkForLook(server, () => server.multiplexer.isWorking);
-    this.options.occasion();
+    if (!isPassive) {
+      await checkForLook(server, () => server.multiplexer.isWorking);
+      this.options.occasion();
+    }
     void seat.hangUp({
       note: 'account',
       pid: server.connection?.upstream.pid,
