@@ -42,16 +42,16 @@ function forClient(context: Context, known: LoadedServers, name: string, inProje
   throw refused(name, `it is not meant for ${client ?? 'every client, and this one has not said which it is'}`);
 }
 
-/** Why the caller's project does not get this server, if it does not. */
+/** Why the caller's project does not get this server, if it does not. The page is in no project, so any will do. */
 export function reasonNotInProject(context: Context, { configured, entry, client }: KnownServer): string | undefined {
-  const { caller, cwd, userHome } = context;
-  const where = { client: client ?? caller.client ?? null, project: caller.project ?? cwd };
-  return reasonOffIn(
-    withOptIn(context, entry),
-    where,
-    !configured || configured.wrapper?.kind === 'inventory',
-    userHome,
+  const { caller, cwd, userHome, projects = [] } = context;
+  const others = caller.isPage && caller.project === undefined ? projects : [];
+  const limits = withOptIn(context, entry);
+  const isOfInventory = !configured || configured.wrapper?.kind === 'inventory';
+  const reasons = [caller.project ?? cwd, ...others].map((project) =>
+    reasonOffIn(limits, { client: client ?? caller.client ?? null, project }, isOfInventory, userHome),
   );
+  return reasons.includes(undefined) ? undefined : reasons[0];
 }
 
 /** The server that a name means for a call. Throws where it may not be called. */

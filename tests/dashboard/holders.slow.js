@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { READS } from '../../dashboard/server/api/reads.ts';
-import { peer } from '../support/peer.js';
-import { dashboardBox } from './support.js';
+import { peer, strict, strictServer } from '../support/peer.js';
+import { dashboardBox, served } from './support.js';
 
 test('every read gives the same answer, whichever manager holds the port', { timeout: 180_000 }, async () => {
   const box = await dashboardBox({ servers: { own: { command: 'own', env: { KEY: '${env:ONLY_IN_A}' } } } });
@@ -50,4 +50,28 @@ test('every read gives the same answer, whichever manager holds the port', { tim
   const atLogin = box.cli(['autostart', 'keep'], { cwd: join(box.userHome, '..') });
   onTestFinished(() => atLogin.kill());
   expect(await answers()).toEqual(first);
+});
+
+test('the page is in no project, and still tries a server that is limited to one', async () => {
+  const box = await served();
+  const limited = { command: process.execPath, args: [strictServer], env: strict(box).env, projects: [box.cwd] };
+  box.configure({ servers: { limited } });
+  expect(await box.post('probe', { name: 'limited' })).toMatchObject({ result: { ok: true } });
+});
+
+test("a repair's question takes one answer, and no yes without its value", async () => {
+  const box = await served();
+  const keyed = {
+    command: process.execPath,
+    args: [join(import.meta.dirname, 'keyed-server.js')],
+    env: strict(box).env,
+  };
+  box.configure({ servers: { keyed } });
+  const { id, question } = (await box.post('repair', { servers: [{ name: 'keyed' }] })).result;
+  expect(question.needs).toEqual(['API_KEY']);
+  const answer = (given, API_KEY) => box.post('answer-repair', { id, answer: given, values: { API_KEY } });
+  expect((await answer('yes', ' ')).error).toContain('Give a value');
+  expect((await answer('stop', '')).result.repairs).toMatchObject([{ outcome: 'declined' }]);
+  expect((await answer('yes', 'the-right-key-0123456789')).error).toContain('no longer waiting');
+  expect(box.inventory()).toEqual({ keyed });
 });

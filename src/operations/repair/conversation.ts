@@ -37,7 +37,9 @@ async function run(context: Context, { servers, setup }: RepairRequest): Promise
   if (setup !== undefined) return repairOneOfSetup(context, setup);
   const reports: RepairReport[] = [];
   for (const scope of servers ?? [{}]) reports.push(...(await repair(context, scope, { asksToRestart: true })).repairs);
-  return reports;
+  // Several clients may run one entry of the inventory, which the first repair has mended for all.
+  const isAnyMade = reports.some(({ outcome }) => outcome === 'repaired');
+  return reports.filter(({ outcome }) => !isAnyMade || outcome !== 'nothing-wrong');
 }
 
 /** Runs repairs for a front that cannot be called back: each call resolves with the next question, or with the end. */
