@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { groupBy } from '../../src/core/group-by.ts';
 import type { CopyEffect } from '../../src/operations/supervision/take-effect.ts';
 import type { NoticeKind, Plan } from '../../src/sync/engine/plan.ts';
-import { type Standing, useStanding } from './data/standing.ts';
+import { type Stability, useStanding } from './data/standing.ts';
 import { counted } from './format.ts';
 import { BAD, GOOD, INFO, type Look, Places, WARN } from './ui/badge.tsx';
 import { Note } from './ui/layout.tsx';
@@ -57,7 +57,7 @@ const EFFECT_LOOKS: Record<Exclude<CopyEffect['outcome'], 'restarted'>, Look> = 
   failed: BAD,
 };
 
-const STANDING_LOOKS: Record<Standing['kind'], Look> = { watched: INFO, unseen: INFO, lasted: GOOD, fell: BAD };
+const STANDING_LOOKS: Record<Stability['kind'], Look> = { watched: INFO, unseen: INFO, lasted: GOOD, fell: BAD };
 
 /** Green only once the copy has stayed up, and no longer than it does. */
 function Restarted({ copy, children }: { copy: CopyEffect; children: ComponentChildren }): VNode {

@@ -89,11 +89,12 @@ browserTest('a service is started and stopped', async () => {
   await shows(page.locator('.badge'), 'down');
 });
 
-browserTest('adopting is offered while no client has a supervised server, whatever the inventory holds', async () => {
+browserTest('adopting is explained while no client has a supervised server, whatever the inventory holds', async () => {
   const box = await served({ servers: { spare: { command: 'anything' } } });
   box.write('.cursor/mcp.json', { mcpServers: { direct: { command: 'anything' } } });
   const page = await openPage(box.link);
-  await shows(page.locator('main'), 'Adopt all');
+  await shows(page.locator('main'), 'Adopting puts a relay');
   await connected(strict(box));
-  await expect.poll(() => page.locator('main').innerText()).not.toContain('Adopt all');
+  await expect.poll(() => page.locator('main').innerText()).not.toContain('Adopting puts a relay');
+  await shows(page.locator('main'), 'Adopt all');
 });

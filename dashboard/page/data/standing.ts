@@ -9,18 +9,18 @@ import { LIVE_MS } from './use-read.ts';
 
 const PROOF_S = 10;
 
-export interface Standing {
+export interface Stability {
   /** `unseen`: no relay runs it, or the manager does not answer. */
   kind: 'watched' | 'lasted' | 'fell' | 'unseen';
   text: string;
 }
 
-export const WATCHED: Standing = { kind: 'watched', text: 'We are watching whether it stays up.' };
-const UNSEEN: Standing = { kind: 'unseen', text: 'We cannot see whether it stays up.' };
+export const WATCHED: Stability = { kind: 'watched', text: 'We are watching whether it stays up.' };
+const UNSEEN: Stability = { kind: 'unseen', text: 'We cannot see whether it stays up.' };
 
 type Chosen = (row: StatusRow) => boolean;
 
-function standingOf(rows: readonly StatusRow[], since: number): Standing {
+function standingOf(rows: readonly StatusRow[], since: number): Stability {
   if (rows.length === 0) return UNSEEN;
   for (const { lastFailure } of rows) {
     const afterS = Math.ceil((Date.parse(lastFailure?.time ?? '') - since) / 1000);
@@ -38,7 +38,7 @@ function standingOf(rows: readonly StatusRow[], since: number): Standing {
 }
 
 /** Follows the chosen supervised copies from now on, and tells each change in how they fare. Returns how to stop. */
-export function watchStanding(isChosen: Chosen, tell: (standing: Standing) => void): () => void {
+export function watchStanding(isChosen: Chosen, tell: (standing: Stability) => void): () => void {
   const since = Date.now();
   let [last, isStopped] = [WATCHED, false];
   const look = async (): Promise<void> => {
@@ -56,7 +56,7 @@ export function watchStanding(isChosen: Chosen, tell: (standing: Standing) => vo
 }
 
 /** How a server's copies have fared since the component was first drawn. */
-export function useStanding(who: ServerIdentity): Standing {
+export function useStanding(who: ServerIdentity): Stability {
   const [standing, setStanding] = useState(WATCHED);
   useEffect(() => watchStanding((row) => row.name === who.name && isAbout(who, row), setStanding), []);
   return standing;

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import type { ServerIdentity, ServerSelector } from '../../../src/core/servers.ts';
 import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
+import { selectorOf } from '../data/selector.ts';
 import { reviewEdit } from '../edit/review-edit.tsx';
 import { review } from '../review.tsx';
 import { Button, VerbButton } from '../ui/button.tsx';
@@ -17,10 +17,6 @@ interface Props {
   label?: string;
   /** For a row of a table. */
   compact?: boolean;
-}
-
-export function selectorOf({ name, client, project }: ServerIdentity): ServerSelector {
-  return { name, client: client ?? undefined, project: project ?? undefined };
 }
 
 export function RestartButton({ row, rows = [row], label = row.name, compact }: Props): VNode | null {

@@ -8,13 +8,14 @@ import type { Condition } from '../../../src/operations/diagnosis/judgement/conc
 import type { Status } from '../../../src/operations/supervision/status.ts';
 import { isTroubled } from '../../../src/views/server-groups.ts';
 import { act } from '../data/requests.ts';
+import { selectorOf } from '../data/selector.ts';
 import { LIVE_MS, useRead } from '../data/use-read.ts';
 import { RepairButton, RepairLine } from '../repair/offers.tsx';
 import { BAD, Badge, GOOD, type Look, Places, STATE_LOOKS, WARN } from '../ui/badge.tsx';
 import { Note } from '../ui/layout.tsx';
 import { complain } from '../ui/toasts.tsx';
 import { Verdict } from '../ui/verdict.tsx';
-import { FixButtons, selectorOf } from './buttons.tsx';
+import { FixButtons } from './buttons.tsx';
 
 const LOOKS: Record<Condition, Look> = {
   working: GOOD,

@@ -13,7 +13,7 @@ import { Search } from '../ui/fields.tsx';
 import { Empty, Facts, Loaded, Note, Notes, PageHead } from '../ui/layout.tsx';
 import { offerSwitch } from './switch-dialog.tsx';
 
-function Standing({ outdated, error, fallback }: PackageVersions): VNode {
+function Stability({ outdated, error, fallback }: PackageVersions): VNode {
   if (fallback !== null) return <Badge look={WARN}>held back</Badge>;
   if (error !== null) return <Badge look={STATE_LOOKS.unsupervised}>not checked</Badge>;
   return outdated ? <Badge look={INFO}>out of date</Badge> : <Badge look={GOOD}>up to date</Badge>;
@@ -44,7 +44,7 @@ function PackageCard({ row, hasNamesakes, changed }: CardProps): VNode {
         </h2>
         <Places clients={clients} project={project} />
         <span class="grow" />
-        <Standing {...row} />
+        <Stability {...row} />
       </div>
       {fallback && <Note look={WARN}>{forPeople(fallback)}</Note>}
       {error && <Note look={WARN}>{error}</Note>}
