@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { SetResult } from '../../src/operations/projects/change-set.ts';
 import type { ProjectSet, SetServer } from '../../src/operations/projects/project-set.ts';
-import type { Notice } from '../../src/sync/engine/plan.ts';
 import { type Actions, act, type InputOf } from './data/requests.ts';
 import { queryString, serverLink, useQuery } from './data/route.ts';
 import { type Clicks, useClicks } from './data/use-clicks.ts';
 import { useRead } from './data/use-read.ts';
 import { amount, counted, matches } from './format.ts';
-import { Notices } from './review.tsx';
+import { Notices } from './notices.tsx';
+import { CopyEffects } from './outcome.tsx';
 import { Button } from './ui/button.tsx';
 import { Search, Tick } from './ui/fields.tsx';
 import { Empty, FileProblems, Loaded, PageHead, Panel } from './ui/layout.tsx';
@@ -15,7 +16,12 @@ import { complain } from './ui/toasts.tsx';
 
 type Change = Omit<InputOf<Actions['set-project']>, 'project'>;
 
-interface Ticks extends Pick<Clicks, 'shown'> {
+/** What the latest tick has to say. */
+type Outcome = Pick<SetResult, 'notices' | 'copies'>;
+
+const NEEDS_THE_USER = ['pending', 'failed'];
+
+interface Ticks extends Pick<Clicks<boolean>, 'shown'> {
   save(key: string, value: boolean, change: Change): void;
 }
 
@@ -55,12 +61,13 @@ function FolderChoice({ set, asked }: { set: ProjectSet | undefined; asked: stri
   );
 }
 
-function ServerRow({ server, ticks }: { server: SetServer; ticks: Ticks }): VNode {
+function ServerRow({ server, ticks, outcome }: { server: SetServer; ticks: Ticks; outcome: Outcome }): VNode {
   const { name, clients, tools, tokens } = server;
   const isOn = ticks.shown(name, server.enabled);
   const where = clients.map(({ client, off }) => (off && server.enabled ? `${client} (${off})` : client));
+  const isIts = (item: { name: string | null }): boolean => item.name === name;
   return (
-    <li>
+    <li class="project-server">
       <div class="grow">
         <Tick
           label={name}
@@ -69,37 +76,39 @@ function ServerRow({ server, ticks }: { server: SetServer; ticks: Ticks }): VNod
         />
         <small> {where.join(', ') || 'in no client yet'}</small>
         {server.isUnchosen && <small> (not chosen for this folder, but it has no relay)</small>}
-        {isOn && tools?.[0] && (
-          <details>
-            <summary>
-              {tools.filter(({ shown }) => shown).length} of {counted(tools.length, 'tool')}
-            </summary>
-            <div class="spread">
-              {tools.map((tool) => {
-                const key = JSON.stringify([name, tool.name]);
-                const save = (value: boolean): void =>
-                  ticks.save(key, value, { [value ? 'show' : 'hide']: { [name]: [tool.name] } });
-                return <Tick key={key} label={tool.name} value={ticks.shown(key, tool.shown)} onChange={save} />;
-              })}
-            </div>
-          </details>
-        )}
       </div>
       {isOn && tokens !== null && <small>{amount(tokens)} tokens</small>}
-      <a class="button ghost" href={serverLink({ name })} aria-label={`Open ${name}`}>
+      <a class="button ghost" href={serverLink({ name })} title={`The page of ${name}`}>
         Open
       </a>
+      {isOn && tools?.[0] && (
+        <details>
+          <summary>
+            {tools.filter(({ shown }) => shown).length} of {counted(tools.length, 'tool')}
+          </summary>
+          <div class="spread">
+            {tools.map((tool) => {
+              const key = JSON.stringify([name, tool.name]);
+              const save = (value: boolean): void =>
+                ticks.save(key, value, { [value ? 'show' : 'hide']: { [name]: [tool.name] } });
+              return <Tick key={key} label={tool.name} value={ticks.shown(key, tool.shown)} onChange={save} />;
+            })}
+          </div>
+        </details>
+      )}
+      <Notices notices={outcome.notices.filter(isIts)} />
+      <CopyEffects copies={outcome.copies.filter((copy) => isIts(copy) && NEEDS_THE_USER.includes(copy.outcome))} />
     </li>
   );
 }
 
 function SetPanel({ set }: { set: ProjectSet }): VNode {
   const [search, setSearch] = useQuery('filter');
-  const [notices, setNotices] = useState<Notice[]>([]);
-  const clicks = useClicks(set, complain);
+  const [outcome, setOutcome] = useState<Outcome>({ notices: [], copies: [] });
+  const clicks = useClicks<boolean>(set, complain);
   const change = async (request: Change): Promise<boolean> => {
     const result = await act('set-project', { ...request, project: set.project });
-    setNotices(result.notices);
+    setOutcome(result);
     return result.files.length > 0;
   };
   const ticks: Ticks = {
@@ -119,12 +128,12 @@ function SetPanel({ set }: { set: ProjectSet }): VNode {
       <FileProblems problems={set.problems} />
       {set.isOptIn && <p class="lead">A supervised server that is added later stays off here until you tick it.</p>}
       <Panel title={`${on} of ${counted(set.servers.length, 'server')}`} tools={tools}>
-        <Notices notices={notices} />
+        <Notices notices={outcome.notices.filter(({ name }) => !listed.some((server) => server.name === name))} />
         {set.servers.length === 0 && <Empty>No server reaches this folder.</Empty>}
         {set.servers.length > 0 && listed.length === 0 && <Empty>No server that reaches this folder matches.</Empty>}
         <ul class="rows">
           {listed.map((server) => (
-            <ServerRow key={server.name} server={server} ticks={ticks} />
+            <ServerRow key={server.name} server={server} ticks={ticks} outcome={outcome} />
           ))}
         </ul>
       </Panel>
@@ -136,7 +145,7 @@ export function ProjectsPage({ query }: { query: URLSearchParams }): VNode {
   const asked = query.get('project');
   const reading = useRead('project', { project: asked ?? undefined });
   const lead =
-    'Tick the servers and tools that a folder gets, in every client. A server that needs a relay for it is adopted.';
+    'Tick the servers and tools that a folder gets, in every client. If a client’s file must change for that, you see the diff first.';
   return (
     <>
       <PageHead title="Projects" lead={lead} />

@@ -120,18 +120,27 @@ browserTest("a tool's switch reaches that client's open connection, and no other
   expect(await cursor.toolNames()).toContain('echo');
 });
 
-browserTest("without a relay, a switch edits the client's own list after a diff", async () => {
-  const box = await served();
-  box.write(FILES.gemini, { mcpServers: { db: { command: process.execPath, args: [strictServer] } } });
-  await box.cli(['probe', 'db']);
-  const page = await openServer(box);
-  await shows(panel(page, 'Tools'), 'own list');
-  await page.getByRole('switch', { name: /^echo in/ }).click();
-  await shows(topDialog(page), 'excludeTools');
-  expect(box.read(FILES.gemini)).not.toContain('echo');
-  expect(await saveChange(page)).toContain('when its client next starts it');
-  expect(JSON.parse(box.read(FILES.gemini)).mcpServers.db.excludeTools).toEqual(['echo']);
-});
+browserTest(
+  "without a relay, a switch and an edit from the Inventory change the client's file after a diff",
+  async () => {
+    const box = await served();
+    box.write(FILES.gemini, { mcpServers: { db: { command: process.execPath, args: [strictServer] } } });
+    await box.cli(['probe', 'db']);
+    const page = await openServer(box);
+    await shows(panel(page, 'Tools'), 'own list');
+    await page.getByRole('switch', { name: /^echo in/ }).click();
+    await shows(topDialog(page), 'excludeTools');
+    expect(box.read(FILES.gemini)).not.toContain('echo');
+    expect(await saveChange(page)).toContain('when its client next starts it');
+    await follow(page, 'Inventory');
+    await click(page, 'Edit db');
+    await page.getByRole('textbox', { name: 'Command' }).fill('uvx other "a b"');
+    await click(page, 'Review the change');
+    expect(await saveChange(page)).toContain('It has not run with the change yet');
+    const db = { command: 'uvx', args: ['other', 'a b'], excludeTools: ['echo'] };
+    expect(JSON.parse(box.read(FILES.gemini)).mcpServers).toEqual({ db });
+  },
+);
 
 browserTest(
   'a new server goes to the ticked clients alone, and an edit keeps the secrets that the form never saw',

@@ -72,6 +72,7 @@ browserTest('add, paste to import, export, trash and restore', async () => {
 
   await click(page, 'Remove pasted');
   await click(topDialog(page), 'Remove');
+  await click(topDialog(page), 'Done');
   await shows(panel(page, 'Trash'), 'pasted');
   expect(Object.keys(box.inventory())).toEqual(['remote']);
   await click(page, 'Restore pasted');

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { strictServer } from '../support/peer.js';
-import { browserTest, click, follow, openPage, shows, topDialog } from './browser.js';
+import { browserTest, click, faultsOf, follow, openPage, shows, topDialog } from './browser.js';
 import { served } from './support.js';
 
 const CURSOR = '.cursor/mcp.json';
@@ -36,4 +36,28 @@ browserTest("ticks choose a folder's servers and tools, and a new server is supe
   await shows(page.locator('.panel'), '2 of 3 servers');
   await click(page, 'Drop its limits');
   await shows(page.locator('.panel'), '3 of 3 servers');
+});
+
+browserTest("a server's page leads to its projects, where a client's file changes only after a diff", async () => {
+  const box = await served();
+  const file = box.write(CURSOR, { mcpServers: { db: entry, chat: entry } });
+  const page = await openPage(box.link);
+  await page.getByRole('link', { name: 'db', exact: true }).click();
+  await follow(page, 'Choose it by project');
+  await page.getByLabel('Folder').fill(box.cwd);
+  await click(page, 'Open folder');
+  await page.reload();
+  const db = page.getByLabel('db');
+  await db.click();
+  expect(await page.getByLabel('chat').count()).toBe(0);
+  await shows(topDialog(page).getByRole('figure', { name: `Changes to ${file}` }), '"run"');
+  expect(await faultsOf(page)).toEqual([]);
+  await click(page, 'Cancel');
+  await expect.poll(() => db.isChecked()).toBe(true);
+  expect(box.read(CURSOR)).not.toContain('"run"');
+
+  await db.click();
+  await click(page, 'Yes, go ahead');
+  await shows(page.locator('.panel'), '1 of 2 servers');
+  expect(await faultsOf(page)).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // @module-tag linux
 import { expect } from 'vitest';
 import { BROKEN, npmUser, npx } from '../versions/support.js';
-import { browserTest, click, follow, openPage, shows, topDialog } from './browser.js';
+import { browserTest, click, faultsOf, follow, openPage, shows, topDialog } from './browser.js';
 import { dashboardBox, startDashboard } from './support.js';
 
 browserTest('a held-back release is told of, and the next is compared, taken and given up again', async () => {
@@ -14,7 +14,10 @@ browserTest('a held-back release is told of, and the next is compared, taken and
   const peer = await user.connect();
   const page = await openPage((await startDashboard(user)).link);
   await shows(page.locator('main'), 'Version 1.1.0 of demo cannot start');
-  await follow(page, 'Updates');
+  await page.getByRole('table').getByRole('link', { name: 'demo', exact: true }).click();
+  await follow(page, 'Check for an update');
+  await shows(page.locator('main'), 'Show all servers');
+  expect(await faultsOf(page)).toEqual([]);
   await click(page, 'Try 1.1.0 of demo');
   await shows(topDialog(page), 'demo 1.1.0 does not start');
   await click(page, 'Done');

@@ -1,10 +1,36 @@
+import type { VNode } from 'preact';
 import { openDialog } from './dialogs.tsx';
+import { Diff } from './diff.tsx';
 
 interface Question {
   title: string;
   text: string;
   /** What the agreeing button says. */
   yes: string;
+}
+
+/** One file's part of a unified diff. */
+const FILE_DIFF = /^(--- .*\n\+\+\+ .*\n@@ .*(?:\n[ +\\@-].*)*)/m;
+
+/** An operation's question may hold the diffs of what it would write. */
+function QuestionText({ text }: { text: string }): VNode[] {
+  return text.split(FILE_DIFF).flatMap((part, index) => {
+    if (index % 2 === 0)
+      return part.trim() ? (
+        <p key={index} class="question">
+          {part.replace(/^\n+|\n+$/g, '')}
+        </p>
+      ) : (
+        []
+      );
+    const file = part.split('\n')[1]?.slice('+++ '.length);
+    return (
+      <div key={index} class="stack tight">
+        <code class="path">{file}</code>
+        <Diff label={`Changes to ${file}`} diff={part} />
+      </div>
+    );
+  });
 }
 
 /** The focus starts on Close, so a stray Enter never agrees. */
@@ -19,7 +45,7 @@ export async function ask({ title, text, yes }: Question): Promise<boolean> {
       };
       return (
         <>
-          <p class="question">{text}</p>
+          <QuestionText text={text} />
           <div class="dialog-foot">
             <button type="button" class="button" onClick={close}>
               Cancel

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../../../src/core/json.ts';
 import { MASK } from '../../../src/core/redaction/harmless.ts';
 import type { Transport } from '../../../src/core/servers.ts';
-import type { EditableServer, EditTarget } from '../../../src/operations/inventory/edit/editable.ts';
+import type { EditableServer, EditTarget } from '../../../src/operations/editing/editable.ts';
 import { linesOf } from '../format.ts';
 import type { Bound } from '../ui/fields.tsx';
-import type { Sharing } from './sharing.ts';
+import type { ShareOption } from './sharing.ts';
 
 const MINUTE_MS = 60_000;
 
@@ -37,7 +37,7 @@ export interface OptionsDraft {
   why: string;
   notes: string;
   supervise: boolean;
-  share: Sharing;
+  share: ShareOption;
   projects: string;
   idleMinutes: string;
   trace: boolean;
@@ -125,8 +125,7 @@ export function launchChanges(before: LaunchDraft, after: LaunchDraft): JsonObje
   }
   checkMasks(before.args, after.args);
   const [oldArgs, args] = [before, after].map((draft) => draft.args.map((arg) => arg.text));
-  // A whole line in Command would otherwise replace the arguments that the form still shows.
-  const sendsArgs = JSON.stringify(oldArgs) !== JSON.stringify(args) || /\s/.test(text('command') ?? '');
+  const sendsArgs = JSON.stringify(oldArgs) !== JSON.stringify(args);
   return {
     command: text('command'),
     args: sendsArgs ? (args?.length ? args : null) : undefined,

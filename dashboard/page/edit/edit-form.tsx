@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import type { ServerSelector } from '../../../src/core/servers.ts';
-import type { EditableServer, EditTarget } from '../../../src/operations/inventory/edit/editable.ts';
+import type { EditableServer, EditTarget } from '../../../src/operations/editing/editable.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { unlockedRequest } from '../data/requests.ts';
 import { queryString } from '../data/route.ts';

@@ -118,7 +118,7 @@ export function LaunchFields({ bound, isInventory }: { bound: Binder<LaunchDraft
           <Field
             label="Command"
             placeholder="npx"
-            hint="If you paste a whole line, it is split into the program and its arguments."
+            hint="If you paste a whole line, it becomes the program and its new arguments."
             required
             {...bound('command')}
           />

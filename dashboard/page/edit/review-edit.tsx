@@ -7,7 +7,7 @@ import { type Actions, act, type InputOf } from '../data/requests.ts';
 import { counted } from '../format.ts';
 import { MissingSecrets } from '../missing-secrets.tsx';
 import { Notices } from '../notices.tsx';
-import { CopyEffects, Outcome } from '../outcome.tsx';
+import { CopyEffects, Outcome, shortfallOf } from '../outcome.tsx';
 import { FileChange, review } from '../review.tsx';
 import { BAD, INFO, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
@@ -15,15 +15,26 @@ import { Note } from '../ui/layout.tsx';
 
 export type EditInput = Omit<InputOf<Actions['edit']>, 'seal'>;
 
-export { CopyEffects };
+const LAUNCH_FIELDS = ['command', 'args', 'cwd', 'env', 'url', 'headers'];
 
-function Headline({ edit, isOutdated }: { edit: ReviewedEdit; isOutdated: boolean }): VNode {
+function Headline({
+  request,
+  edit,
+  isOutdated,
+}: {
+  request: EditInput;
+  edit: ReviewedEdit;
+  isOutdated: boolean;
+}): VNode {
   const { name, outcome, ok, files, copies } = edit;
   if (outcome === 'unchanged')
     return <Note look={ok ? INFO : BAD}>{ok ? 'There is nothing to change.' : `${name} cannot be changed so.`}</Note>;
   if (outcome === 'updated') {
     if (copies.some((copy) => copy.outcome === 'failed'))
       return <Note look={BAD}>{`The change is saved, but ${name} does not run with it. Undo takes it back.`}</Note>;
+    const launches = LAUNCH_FIELDS.some((field) => request.entry?.[field] !== undefined);
+    if (launches && !shortfallOf(edit) && copies.every((copy) => copy.outcome !== 'restarted'))
+      return <Note look={INFO}>{`Changed ${name}. It has not run with the change yet. Probe tries it.`}</Note>;
     return <Outcome result={edit} done={`Changed ${name}`} />;
   }
   if (isOutdated)
@@ -62,12 +73,13 @@ function EditReview({ request, first, explanation, onSaved, close }: EditReviewP
     await review({ action: 'undo' });
     close();
   };
+  const diffs = edit.files.map((file) => <FileChange key={file.file} {...file} />);
   // A stored secret's old value is gone, so a change of nothing else leaves no step to undo.
   const mayUndo = isSaved && edit.files.some(({ secret }) => !secret);
   return (
     <>
       <div class="stack tight" role="status">
-        <Headline edit={edit} isOutdated={edit !== first} />
+        <Headline request={request} edit={edit} isOutdated={edit !== first} />
         <CopyEffects copies={edit.copies} />
       </div>
       {isPreview && explanation && <Note look={INFO}>{explanation}</Note>}
@@ -76,9 +88,14 @@ function EditReview({ request, first, explanation, onSaved, close }: EditReviewP
         <Note look={INFO}>{`These are now kept as secrets: ${edit.movedSecrets.join(', ')}.`}</Note>
       )}
       {isSaved && edit.missingSecrets.length > 0 && <MissingSecrets names={edit.missingSecrets} />}
-      {edit.files.map((file) => (
-        <FileChange key={file.file} {...file} />
-      ))}
+      {isSaved ? (
+        <details>
+          <summary>What was written</summary>
+          <div class="stack">{diffs}</div>
+        </details>
+      ) : (
+        diffs
+      )}
       <div class="dialog-foot">
         <div role="alert">{failure && <Note look={BAD}>{failure}</Note>}</div>
         {mayUndo && (

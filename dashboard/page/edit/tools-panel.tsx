@@ -46,7 +46,7 @@ interface Switches {
 
 function useSwitches({ name, client, project }: StatusRow): Switches {
   const { data, error } = useRead('tool-switches', { name, project: project ?? undefined });
-  const clicks = useClicks(data ?? NOT_READ, complain);
+  const clicks = useClicks<boolean>(data ?? NOT_READ, complain);
   const keyOf = ({ client }: ClientSwitches, tool: string): string => `${client} ${tool}`;
   const isOn: Switches['isOn'] = (target, tool) =>
     clicks.shown(keyOf(target, tool), !target.hidden.some((hidden) => hidden.name === tool));

@@ -4,6 +4,7 @@ import { hintOf, type TemplateInput } from '../../../src/inventory/template.ts';
 import type { InstallResult } from '../../../src/operations/install/install.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
+import { serverLink } from '../data/route.ts';
 import { ClientTicks } from '../edit/client-ticks.tsx';
 import { linesOf } from '../format.ts';
 import { ProbeResult } from '../parts/inspection.tsx';
@@ -13,7 +14,9 @@ import { Button } from '../ui/button.tsx';
 import { type Bound, Field, Form } from '../ui/fields.tsx';
 import { Facts, Note } from '../ui/layout.tsx';
 
-function InputField({ input, ...bound }: Omit<Bound<string>, 'label'> & { input: TemplateInput }): VNode {
+type InputFieldProps = Omit<Bound<string>, 'label'> & { input: TemplateInput; isLacking: boolean; isStored: boolean };
+
+function InputField({ input, isLacking, isStored, ...bound }: InputFieldProps): VNode {
   const { name, secret, repeated } = input;
   const hint = hintOf(input) || undefined;
   return (
@@ -22,7 +25,8 @@ function InputField({ input, ...bound }: Omit<Bound<string>, 'label'> & { input:
       hint={hint}
       secret={secret}
       rows={repeated && !secret ? 2 : undefined}
-      placeholder={input.default}
+      placeholder={isStored ? 'The stored secret' : input.default}
+      required={input.required && isLacking && !isStored}
       {...bound}
     />
   );
@@ -47,6 +51,7 @@ function Installed({ result, close }: { result: InstallResult; close(): void }):
         <Button icon="undo" onClick={() => review({ action: 'undo' }).then(close)}>
           Undo…
         </Button>
+        <a class="button" href={serverLink({ name })}>{`Open ${name}`}</a>
         <Button onClick={close}>Done</Button>
       </div>
     </>
@@ -87,6 +92,8 @@ function InstallForm({ source, planned, close }: { source: string; planned: Inst
         <InputField
           key={input.name}
           input={input}
+          isLacking={planned.unset.includes(input.name)}
+          isStored={result.stored.includes(input.name)}
           value={values[input.name] ?? ''}
           onChange={(value) => setValues((latest) => ({ ...latest, [input.name]: value }))}
         />
@@ -94,7 +101,7 @@ function InstallForm({ source, planned, close }: { source: string; planned: Inst
       {command && <Field label="Further arguments" value={args} onChange={setArgs} rows={1} hint="One per line." />}
       <ClientTicks value={clients} onChange={setClients} />
       <div role="status" class="stack">
-        {!result.ok && <Refusal {...result} />}
+        {!result.ok && (result === planned ? <Notices notices={result.plan.notices} /> : <Refusal {...result} />)}
       </div>
     </Form>
   );

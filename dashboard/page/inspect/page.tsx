@@ -23,7 +23,7 @@ function InspectForm(): VNode {
     <div class="card inline-form">
       <Form submit="Inspect" onSubmit={() => inspect(name.trim(), linesOf(args))}>
         <Field
-          label="Package"
+          label="Package to inspect"
           value={name}
           onChange={setName}
           required

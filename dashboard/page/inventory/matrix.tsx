@@ -4,13 +4,13 @@ import type { ClientServerRow, Inventory } from '../../../src/operations/invento
 import type { Pending, Unapplied } from '../../../src/operations/sync/unapplied.ts';
 import type { Notice } from '../../../src/sync/engine/plan.ts';
 import { serverLink, useQuery } from '../data/route.ts';
+import { openEditForm } from '../edit/edit-form.tsx';
 import { matches } from '../format.ts';
 import { review } from '../review.tsx';
 import { Button, VerbButton } from '../ui/button.tsx';
 import { Search } from '../ui/fields.tsx';
 import { ColumnHeads, Empty, Panel, Scroller } from '../ui/layout.tsx';
 import { columnsOf, type GridRow, launchText, rowsOf } from './grid.ts';
-import { openServerForm } from './server-form.tsx';
 import { useTicks } from './use-ticks.ts';
 
 interface PresenceProps {
@@ -41,7 +41,7 @@ function RowActions({ row: { name, own, copies, drift } }: { row: GridRow }): VN
     Adopt: copies.some(({ supervised }) => !supervised) && change('adopt'),
     Release: copies.some(({ adopted }) => adopted) && change('release'),
     Import: (!own || drift.length > 0) && change('import'),
-    Edit: own && (() => void openServerForm(own)),
+    Edit: () => openEditForm({ name, project: own ? undefined : project }),
     Remove: () => review({ action: 'remove', names: [name] }),
   };
   return (

@@ -6,7 +6,6 @@ import { act } from '../data/requests.ts';
 import { route } from '../data/route.ts';
 import { ClientTicks } from '../edit/client-ticks.tsx';
 import { binderOf, launchChanges, launchDraftOf, optionChanges, optionsDraftOf } from '../edit/draft.ts';
-import { openEditForm } from '../edit/edit-form.tsx';
 import { LaunchFields } from '../edit/launch-fields.tsx';
 import { OptionFields } from '../edit/option-fields.tsx';
 import { review } from '../review.tsx';
@@ -48,8 +47,7 @@ function ServerForm({ onSaved }: { onSaved(name: string, clients: string[]): voi
 }
 
 /** Adds a server to the inventory, and then shows what it takes to give it to the ticked clients. */
-export async function openServerForm(server?: { name: string }): Promise<void> {
-  if (server) return openEditForm({ name: server.name });
+export async function openServerForm(): Promise<void> {
   let saved: { names: string[]; clients: string[] } | undefined;
   await openDialog(
     'Add a server',

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { ServerSelector } from '../../../src/core/servers.ts';
-import type { EditableServer } from '../../../src/operations/inventory/edit/editable.ts';
+import type { EditableServer } from '../../../src/operations/editing/editable.ts';
 import type { ConfigRow } from '../../../src/operations/supervision/config.ts';
 import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import { queryString } from '../data/route.ts';
@@ -102,7 +102,7 @@ export function Config({ row }: { row: StatusRow }): VNode {
   );
   return (
     <Panel title="Config" tools={tools}>
-      <div class="stack padded">
+      <div class="stack padded config">
         <Loaded reading={reading}>
           {({ servers }) => concerning(servers).map((entry) => <Entry key={entry.file + entry.scope} entry={entry} />)}
         </Loaded>

@@ -5,6 +5,8 @@ import type { ReadState } from '../data/use-read.ts';
 import { BAD, type Look, WARN } from './badge.tsx';
 import { Spinner } from './button.tsx';
 
+export { Scroller } from '../base/scroller.tsx';
+
 interface Parent {
   children?: ComponentChildren;
 }
@@ -86,16 +88,6 @@ export function Facts({ of, kind }: { of: Record<string, ComponentChildren>; kin
         </div>
       ))}
     </dl>
-  );
-}
-
-/** What may be larger than its place, and so must be reachable by keyboard. */
-export function Scroller({ label, kind = '', children }: Parent & { label: string; kind?: string }): VNode {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll only what has the focus.
-    <figure class={`scroller ${kind}`} aria-label={label} tabIndex={0}>
-      {children}
-    </figure>
   );
 }
 

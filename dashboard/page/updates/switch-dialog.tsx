@@ -4,8 +4,8 @@ import type { VersionComparison } from '../../../src/operations/versions/compari
 import type { UpdateResult } from '../../../src/operations/versions/update.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { type Actions, act, type InputOf } from '../data/requests.ts';
-import { CopyEffects } from '../edit/review-edit.tsx';
 import { amount, NONE } from '../format.ts';
+import { CopyEffects } from '../outcome.tsx';
 import { FileChange, Notices } from '../review.tsx';
 import { BAD, GOOD, INFO } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';

@@ -98,7 +98,7 @@ export const ACTIONS = {
       show: toolsByServer,
       reset: z.boolean().optional(),
     },
-    (context, request) => changeProjectSet(context, request, 'user-has-agreed'),
+    (context, request) => changeProjectSet(context, request, 'user-has-ticked'),
   ),
   'leave-new': endpoint({}, (context) => leaveUnsupervised(context).then(() => ({}))),
   search: endpoint({ query: z.string() }, (context, { query }) => searchServers(context, query)),

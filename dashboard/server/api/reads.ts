@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { describeTool } from '../../../src/operations/catalog/try-tool.ts';
+import { editableServer } from '../../../src/operations/editing/editable.ts';
 import { listClients } from '../../../src/operations/inventory/clients.ts';
-import { editableServer } from '../../../src/operations/inventory/edit/editable.ts';
 import { toolSwitches } from '../../../src/operations/inventory/edit/tool-switches.ts';
 import { inventory } from '../../../src/operations/inventory/inventory.ts';
 import { listKeys } from '../../../src/operations/inventory/server-key.ts';

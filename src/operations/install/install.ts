@@ -46,6 +46,8 @@ export interface InstallResult {
   inputs: TemplateInput[];
   /** The names of those that have no value. */
   unset: string[];
+  /** The names of those that a stored secret would fill. */
+  stored: string[];
   /** Null where it was not started, or wants a login first. */
   report: ProbeReport | null;
   plan: Plan;
@@ -219,7 +221,8 @@ class Installation {
       command: outcome === 'needs-consent' || outcome === 'needs-value' ? commandFor(this.request) : login,
     });
     const unset = draft.open.map((input) => input.name);
-    return { ok: isInstalled || outcome === 'planned', outcome, name, inputs: draft.inputs, unset, ...facts };
+    const stored = draft.open.flatMap((input) => (draft.storedFor(input) ? input.name : []));
+    return { ok: isInstalled || outcome === 'planned', outcome, name, inputs: draft.inputs, unset, stored, ...facts };
   }
 }
 

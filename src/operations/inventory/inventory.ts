@@ -23,12 +23,12 @@ import { type Notice, notice } from '../../sync/engine/plan.ts';
 import { canonical, currentProjects } from '../../system/folders.ts';
 
 /** How a server is reached. Of variables and headers it has only the names. */
-export interface Reach extends Pick<ConfiguredServer, 'transport' | 'command' | 'args' | 'cwd' | 'url'> {
+export interface LaunchSummary extends Pick<ConfiguredServer, 'transport' | 'command' | 'args' | 'cwd' | 'url'> {
   envNames: string[];
   headerNames: string[];
 }
 
-export type ClientServerRow = Reach &
+export type ClientServerRow = LaunchSummary &
   Pick<
     ConfiguredServer,
     | 'name'
@@ -51,7 +51,7 @@ export type ClientServerRow = Reach &
     adopted: boolean;
   };
 
-export interface OwnServerRow extends Reach {
+export interface OwnServerRow extends LaunchSummary {
   name: string;
   enabled: boolean;
   supervise: boolean;
@@ -75,7 +75,7 @@ export interface Inventory {
   unasked?: Notice[];
 }
 
-export function reachOf(source: ConfiguredServer | DefinitionFields, redactor: Redactor): Reach {
+export function reachOf(source: ConfiguredServer | DefinitionFields, redactor: Redactor): LaunchSummary {
   const { command = null, args = [], cwd = null, url = null, transport, env = {}, headers = {} } = source;
   return {
     transport: url === null ? 'stdio' : transport === 'sse' ? 'sse' : 'http',

@@ -127,12 +127,13 @@ function setArgv(project: string, { only, add, remove, tools, hide, show, reset 
 
 /**
  * Changes which servers and tools a folder gets, in every client, as one step of the history. The user is asked with
- * the diff. On the assistant's behalf they are asked only about what widens the set.
+ * the diff. On the assistant's behalf they are asked only about what widens the set, and after a tick only about a
+ * client's file.
  */
 export async function changeProjectSet(
   context: Context,
   request: SetRequest,
-  asker: Principal | 'user-has-agreed',
+  asker: Principal | 'user-has-agreed' | 'user-has-ticked',
 ): Promise<SetResult> {
   const before = await projectSet(context, request);
   const { project } = before;
@@ -146,7 +147,8 @@ export async function changeProjectSet(
 
   const concerns = shown.flatMap((draft) => concernsOf(draft, partOf(preview, draft), changes.get(draft.places.name)));
   if (request.reset && !request.only && before.isOptIn) concerns.push('It gets servers that were not chosen for it.');
-  const asks = asker === 'user' || (asker === 'assistant' && concerns.length > 0);
+  const writesToClients = asker === 'user-has-ticked' && preview.files.some(({ client }) => client !== null);
+  const asks = asker === 'user' || writesToClients || (asker === 'assistant' && concerns.length > 0);
   const question = [
     ...preview.files.map(({ diff }) => `${diff}\n`),
     ...preview.notices.map(({ name, client, message }) => `${name} in ${client}: ${message}`),

@@ -1,16 +1,16 @@
-import type { DefinitionFields } from '../../../core/definition.ts';
-import type { ServerSelector } from '../../../core/servers.ts';
-import type { InventoryEntry } from '../../../core/settings.ts';
-import type { Context } from '../../../servers/context.ts';
-import { foreignOwner } from '../../../sync/edit/jobs.ts';
-import { definitionIn, identityOf } from '../../../sync/entries/definitions.ts';
-import { packageEntries, withInventory } from '../../versions/entries.ts';
-import { type Reach, reachOf } from '../inventory.ts';
-import { writtenIn } from './launch.ts';
-import { allPlaces, clientsOf, type Place } from './places.ts';
+import type { DefinitionFields } from '../../core/definition.ts';
+import type { ServerSelector } from '../../core/servers.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
+import type { Context } from '../../servers/context.ts';
+import { foreignOwner } from '../../sync/edit/jobs.ts';
+import { definitionIn, identityOf } from '../../sync/entries/definitions.ts';
+import { writtenIn } from '../inventory/edit/launch.ts';
+import { allPlaces, clientsOf, type Place } from '../inventory/edit/places.ts';
+import { type LaunchSummary, reachOf } from '../inventory/inventory.ts';
+import { packageEntries, withInventory } from '../versions/entries.ts';
 
 /** One definition of a server, and the client and project by which an edit chooses it. */
-export interface EditTarget extends Reach, Omit<ServerSelector, 'name'> {
+export interface EditTarget extends LaunchSummary, Omit<ServerSelector, 'name'> {
   isInventory: boolean;
   /** The clients that run it. */
   clients: string[];
