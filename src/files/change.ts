@@ -7,6 +7,7 @@ import { pruneBackups, writeBackup } from '../system/backups.ts';
 import { type ClientLock, withClientLock, withOwnLock } from '../system/locks.ts';
 import { checkSingleName, checkWritable, linkTarget, replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
+import { copyAttributes } from './attributes.ts';
 
 export interface FileChangeRequest {
   file: string;
@@ -65,9 +66,10 @@ function commit(stateDir: string, change: FileChange): FileChange | undefined {
   const { file, before, after } = change;
   const proceed = (): boolean => stillHolds(file, before);
   const backup = before === undefined ? null : writeBackup(stateDir, file, before);
+  const prepare = before === undefined ? undefined : copyAttributes;
   let done = false;
   try {
-    done = after === undefined ? proceed() : replaceFile(file, after, { proceed });
+    done = after === undefined ? proceed() : replaceFile(file, after, { prepare, proceed });
     if (done && after === undefined) rmSync(linkTarget(file));
   } finally {
     if (backup && !done) rmSync(backup, { force: true });

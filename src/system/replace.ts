@@ -25,6 +25,8 @@ import { isRunning } from './processes/is-running.ts';
 interface ReplaceOptions {
   /** By default a file keeps its mode, and a new one is for the user alone. */
   mode?: number;
+  /** Gets the new file before it takes the old one's place. */
+  prepare?: (staged: string, target: string) => void;
   /** Asked at the last moment. False leaves the file alone. */
   proceed?: () => boolean;
 }
@@ -102,11 +104,12 @@ function writeLike(
 }
 
 /** Replaces a file's content in one step, through links, keeping its owner. Returns whether it did. */
-export function replaceFile(file: string, content: string | Buffer, { mode, proceed }: ReplaceOptions = {}): boolean {
+export function replaceFile(file: string, content: string | Buffer, { mode, prepare, proceed }: ReplaceOptions = {}): boolean {
   const target = linkTarget(file);
   const staged = stagingPath(target);
   try {
     writeLike(staged, content, statSync(target, { throwIfNoEntry: false }), mode);
+    prepare?.(staged, target);
     return rename(staged, target, proceed);
   } finally {
     rmSync(staged, { force: true });
