@@ -104,7 +104,11 @@ function writeLike(
 }
 
 /** Replaces a file's content in one step, through links, keeping its owner. Returns whether it did. */
-export function replaceFile(file: string, content: string | Buffer, { mode, prepare, proceed }: ReplaceOptions = {}): boolean {
+export function replaceFile(
+  file: string,
+  content: string | Buffer,
+  { mode, prepare, proceed }: ReplaceOptions = {},
+): boolean {
   const target = linkTarget(file);
   const staged = stagingPath(target);
   try {

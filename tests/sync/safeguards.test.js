@@ -283,3 +283,13 @@ test.runIf(process.geteuid?.() === 0)("nothing is written in another user's home
   }
   expect([readdirSync(box.userHome).sort(), dataOf(box, CURSOR)]).toEqual([['.cursor', 'project'], ONE]);
 });
+
+test('on macOS, a server with a variable that the launcher would lose is not adopted', async () => {
+  const box = layOut({
+    [CURSOR]: { mcpServers: { a: A, oracle: { ...A, env: { DYLD_LIBRARY_PATH: '/opt/oracle' } } } },
+  });
+  expect(changesOf(await adopt(box.context, {}))).toEqual(['adopt a cursor', 'adopt oracle cursor']);
+  const plan = await adopt({ ...box.context, platform: 'darwin' }, {});
+  expect(changesOf(plan)).toEqual(['adopt a cursor']);
+  expect(noticesOf(plan, 'skipped')).toEqual([expect.stringContaining('DYLD_LIBRARY_PATH')]);
+});

@@ -23,8 +23,15 @@ function checkAdoptable({ supervised, isManager, command, url }: ClientEntry): v
   }
 }
 
-export function checkNodeOptions({ platform }: Machine, { command, env, wrapper }: ClientEntry): void {
+/** Throws where the entry has a variable that would not get through the launcher unharmed. */
+export function checkVariablesPass({ platform }: Machine, { command, env, wrapper }: ClientEntry): void {
   const hasCommand = command !== null && wrapper?.kind !== 'inventory';
+  const stripped = platform === 'darwin' && hasCommand && Object.keys(env).find((name) => name.startsWith('DYLD_'));
+  if (stripped)
+    throw new Declined(
+      'skipped',
+      `macOS would strip ${stripped} on its way to the relay. Import the server and apply instead.`,
+    );
   const option = platform === 'win32' && hasCommand ? harmfulNodeOption(env) : undefined;
   if (!option) return;
   const ways = "Move that to the server's arguments, or import the server and apply.";
@@ -113,7 +120,7 @@ export function adoptEntry(machine: Machine, editor: EntryEditor): void {
   if (!entry && editor.slot()) throw new Declined('skipped', 'It only adjusts an entry of another file.');
   if (!entry) throw new Declined('skipped', 'It is no longer in the file.');
   checkAdoptable(entry);
-  checkNodeOptions(machine, entry);
+  checkVariablesPass(machine, entry);
   const argv = relayArgv(machine, editor.target, editor.name);
   const { command, args } = entry.location;
   if (command === null) wrapUrl(editor, entry, argv, readMarks(machine.stateDir));

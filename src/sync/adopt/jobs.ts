@@ -28,7 +28,7 @@ import { folderOfEntry, setOwnFlag } from '../entries/fields.ts';
 import { hasDeadLauncher, useOurLauncher, useOwnName } from '../entries/mend.ts';
 import { holds, takeOwnership } from '../entries/ownership.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
-import { adoptEntry, checkNodeOptions } from './adopt.ts';
+import { adoptEntry, checkVariablesPass } from './adopt.ts';
 import { releaseEntry } from './release.ts';
 
 export interface AdoptScope {
@@ -57,7 +57,7 @@ function mendLauncher(machine: Machine, editor: EntryEditor, entry: ClientEntry,
 }
 
 function leaveBatchFile(machine: Machine, editor: EntryEditor, entry: ClientEntry, claim?: Ownership): Verb {
-  checkNodeOptions(machine, entry);
+  checkVariablesPass(machine, entry);
   useOurLauncher(machine, editor, entry);
   // Or else the next `apply` would take our change for the user's.
   if (claim && holds(claim, entry)) takeOwnership(editor, claim, claim.tools);

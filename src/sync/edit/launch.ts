@@ -7,7 +7,7 @@ import { mapValues, valueAt } from '../../core/json.ts';
 import type { LaunchPatch } from '../../core/launch-patch.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { RemoteTransport } from '../../core/servers.ts';
-import { carryHeaders, checkNodeOptions, checkUrl } from '../adopt/adopt.ts';
+import { carryHeaders, checkUrl, checkVariablesPass } from '../adopt/adopt.ts';
 import { remoteBehind } from '../adopt/release.ts';
 import { Declined, type EntryEditor } from '../engine/editor.ts';
 import { bodyPath, changeList, entryIn, setField, setMembers, setWords } from '../entries/fields.ts';
@@ -95,7 +95,7 @@ function patchLocal(machine: Machine, editor: EntryEditor, entry: ClientEntry, p
   const relay = wrapper?.kind === 'url' ? [...relayWords(wrapper), '--'] : (wrapper?.argv ?? []);
   setArgv(editor, entry, [...relay, ...argv]);
   setVariables(editor, entry, { ...withoutCarriers(entry), ...patch.env });
-  if (wrapper && patch.env) checkNodeOptions(machine, entryIn(editor));
+  if (wrapper && patch.env) checkVariablesPass(machine, entryIn(editor));
 }
 
 /** Header names match in any case. */
