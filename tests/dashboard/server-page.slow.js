@@ -6,7 +6,7 @@ import { freePort, program } from '../services/support.js';
 import { strict } from '../support/peer.js';
 import { root } from '../support/sandbox.js';
 import { browserTest, click, faultsOf, follow, openPage, panel, shows, topDialog } from './browser.js';
-import { connected, served } from './support.js';
+import { connected, dashboardBox, served, startDashboard } from './support.js';
 
 const numbered = (word, count) => Array.from({ length: count }, (_, index) => `${word} ${index}\n`).join('');
 const toEnd = (box) =>
@@ -217,4 +217,15 @@ browserTest('a host service is added from the inventory, starts with a call, and
   await expect(fetch(`http://127.0.0.1:${port}/`)).rejects.toThrow();
   expect(box.inventory()).toEqual({ notes: { command: 'anything' } });
   expect((await client.call('echo')).result.isError).toBeUndefined();
+});
+
+browserTest('a config with a fault, and no good one before it, leaves the inventory on its page', async () => {
+  const box = await dashboardBox();
+  const pasted = '"servers": {"db": {"needsService": "postgres"}}';
+  box.write('.mcp-manager/mcp-manager.config.json', `{"servers": {"notes": {"command": "anything"}}, ${pasted}}`);
+  const page = await openPage((await startDashboard(box, ['--port', String(box.port)])).link);
+  await follow(page, 'Inventory');
+  await shows(page.locator('main'), 'It appears twice');
+  await shows(page.locator('.matrix'), 'notes');
+  expect(await faultsOf(page)).toEqual([]);
 });

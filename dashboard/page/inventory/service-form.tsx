@@ -18,13 +18,13 @@ const FEW_NAMES = 12;
 
 const PROBES: Record<ProbeKind, { choice: string; label: string; hint: string }> = {
   tcp: {
-    choice: 'A port is open',
+    choice: 'A port',
     label: 'Port',
     hint: 'A port such as 5432, or a host and a port such as localhost:5432.',
   },
-  http: { choice: 'A URL answers', label: 'URL', hint: 'An address such as http://127.0.0.1:9222/json/version.' },
+  http: { choice: 'A URL', label: 'URL', hint: 'An address such as http://127.0.0.1:9222/json/version.' },
   process: {
-    choice: 'A process runs',
+    choice: 'A process',
     label: 'Text in its command line',
     hint: 'Choose text that only this program has. It shows that the program runs, not that it is ready.',
   },
@@ -116,7 +116,7 @@ function ServiceForm({ service, choices, onSaved }: ServiceFormProps): VNode {
         {...bound('start')}
       />
       <fieldset class="stack tight">
-        <legend>It is up when</legend>
+        <legend>What shows that it is up</legend>
         <Choice label="Kind of check" options={PROBE_CHOICES} {...bound('probeKind')} />
         <Field label={probe.label} hint={probe.hint} required {...bound('probe')} />
       </fieldset>

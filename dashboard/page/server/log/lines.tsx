@@ -11,7 +11,9 @@ import { Line } from './line.tsx';
 
 const NEAR_THE_END_PX = 24;
 
-function whyEmpty({ grep, failed, kind }: LogFilter): string {
+function whyEmpty({ grep, failed, kind, client, project }: LogFilter): string {
+  if (client ?? project)
+    return 'Nothing of the kind is logged here. Clear the tick above to look at every copy of this name.';
   if (grep) return 'No stored line holds that text.';
   if (failed) return 'No call has failed.';
   if (kind === 'call') return 'No call has been logged yet.';
