@@ -6,6 +6,7 @@ import { nameOf, propertiesOf, typeOf } from './schema.ts';
 
 const INTRODUCTION = `The config is \`mcp-manager.config.json\` in the state folder: \`~/.mcp-manager\`, unless \`--home\` or \`MCP_MANAGER_HOME\` moves it.
 The first run creates it without any setting, with a JSON Schema beside it for editors. Every key is optional, and comments and trailing commas are fine.
+A key may appear only once, so merge an example's \`servers\` into the one that you have.
 
 \`\`\`jsonc
 {
@@ -31,6 +32,7 @@ The values of a server or a service may hold these references. They are filled i
 | --- | --- |
 | \`\${secret:NAME}\` | A stored secret |
 | \`\${env:NAME}\`, \`\${env:NAME:-default}\` | An environment variable. Many clients pass on only a few, so \`apply\` asks the client for those that a server uses. |
+| \`\${env:workspaceFolder}\`, \`\${env:workspaceFolderBasename}\` | The folder that the client has open, and its name. Only clients that have such a variable can get the server. |
 
 ## When an edit applies
 
