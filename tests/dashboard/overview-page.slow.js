@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { freePort } from '../services/support.js';
 import { peer, strict, strictServer } from '../support/peer.js';
 import { root } from '../support/sandbox.js';
 import { browserTest, click, faultsOf, follow, openPage, panel, shows, topDialog } from './browser.js';
@@ -174,3 +175,29 @@ browserTest(
     await shows(page.locator('.servers'), 'shared by 2');
   },
 );
+
+browserTest('a fix that names a command has a button: a service is started, and a server enabled', async () => {
+  const box = await served();
+  const port = await freePort();
+  const start = { command: process.execPath, args: ['-e', `net.createServer().listen(${port}, '127.0.0.1')`] };
+  const server = strict(box);
+  box.configure({
+    services: { db: { start, probe: { tcp: `127.0.0.1:${port}` } } },
+    servers: { strict: { needsService: 'db' }, off: { command: process.execPath, enabled: false } },
+  });
+  onTestFinished(() => box.cli(['services', 'stop', 'db']));
+  server.set('broken', 'Error: DATABASE_URL environment variable is required');
+  server
+    .relay()
+    .greet()
+    .catch(() => {});
+  const page = await openPage(box.link);
+  await click(page.locator('.problem'), 'Start db');
+  await expect.poll(async () => (await box.get('status')).services[0].state).toBe('up');
+
+  await follow(page, 'off');
+  await click(page, 'Diagnose');
+  await click(topDialog(page), 'Enable off');
+  await click(topDialog(page), 'Save the change');
+  await expect.poll(() => box.inventory().off.enabled).not.toBe(false);
+});
