@@ -12,7 +12,7 @@ import { Note } from '../ui/layout.tsx';
 import { binderOf, launchChanges, launchDraftOf, optionChanges, optionsDraftOf } from './draft.ts';
 import { LaunchFields } from './launch-fields.tsx';
 import { OptionFields } from './option-fields.tsx';
-import { reviewEdit } from './review-edit.tsx';
+import { type EditInput, reviewEdit } from './review-edit.tsx';
 import { sharingMeans } from './sharing.ts';
 
 export type EditPart = 'launch' | 'options';
@@ -33,6 +33,11 @@ export function targetFor({ targets }: EditableServer, { client, project }: Serv
   const ofClient = targets.filter(({ clients }) => client === undefined || clients.includes(client));
   const own = project === undefined ? undefined : ofClient.find((target) => target.project === project);
   return own ?? ofClient.find((target) => target.project === undefined) ?? ofClient[0] ?? targets[0];
+}
+
+/** What makes an edit change this target. A single entry needs no narrowing, and the inventory's has no project. */
+export function placeOf({ client, project, isInventory, clients }: EditTarget): Omit<EditInput, 'name'> {
+  return { client, project, userWide: client !== undefined || (!isInventory && clients.length > 1) };
 }
 
 function TargetChoice(props: { targets: EditTarget[]; target: EditTarget; choose(target: EditTarget): void }): VNode {
@@ -82,7 +87,7 @@ function EditForm({ server, first, firstPart, close }: EditFormProps): VNode {
     if (!Object.values(entry).some(isGiven)) throw new Error('You have not changed anything.');
     // Options go by the name, so they need a place only where the name alone finds none.
     const isPlaced = Object.values(ofLaunch).some(isGiven) || targets.every(({ project }) => project !== undefined);
-    const place = isPlaced && { client: target.client, project: target.project };
+    const place = isPlaced && placeOf(target);
     const explanation = isGiven(entry.share) ? sharingMeans(options.share) : undefined;
     if (await reviewEdit({ name, ...place, entry }, explanation)) close();
   };

@@ -4,7 +4,7 @@ import { act } from '../data/requests.ts';
 import { type EditInput, showEdit } from './review-edit.tsx';
 
 function requestFor(name: string, target: ClientSwitches, tools: string[], isShown: boolean): EditInput {
-  const place = { name, client: target.client, project: target.project ?? undefined };
+  const place = { name, client: target.client, project: target.project ?? undefined, userWide: true };
   if (!isShown) return { ...place, hide: tools };
   const patterns = target.hidden.flatMap((hidden) => (tools.includes(hidden.name) ? hidden.patterns : []));
   return { ...place, show: [...new Set([...tools, ...patterns])], splitsLists: true };

@@ -6,7 +6,7 @@ import type { StatusRow } from '../../../src/operations/supervision/status.ts';
 import { queryString } from '../data/route.ts';
 import { useRead } from '../data/use-read.ts';
 import { optionsDraftOf } from '../edit/draft.ts';
-import { openEditForm, targetFor } from '../edit/edit-form.tsx';
+import { openEditForm, placeOf, targetFor } from '../edit/edit-form.tsx';
 import { reviewEdit } from '../edit/review-edit.tsx';
 import { SHARING_NAMES } from '../edit/sharing.ts';
 import { counted } from '../format.ts';
@@ -93,9 +93,7 @@ export function Config({ row }: { row: StatusRow }): VNode {
       <VerbButton
         verb={target.enabled ? 'Disable' : 'Enable'}
         of={name}
-        onClick={() =>
-          reviewEdit({ name, client: target.client, project: target.project, entry: { enabled: !target.enabled } })
-        }
+        onClick={() => reviewEdit({ name, ...placeOf(target), entry: { enabled: !target.enabled } })}
       />
       <Button onClick={() => openEditForm(selector, 'options')}>Options</Button>
     </>

@@ -49,6 +49,7 @@ const edited = {
   hide: words,
   show: words,
   all: z.boolean().optional(),
+  userWide: z.boolean().optional(),
   splitsLists: z.boolean().optional(),
   seal: z.string().optional(),
 };

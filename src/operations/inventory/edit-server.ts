@@ -42,6 +42,8 @@ export interface EditRequest extends ServerSelector {
   show?: readonly string[];
   /** Where a list for all clients hides a tool that one client is to get, the other clients' own lists take over. */
   splitsLists?: boolean;
+  /** Where no project is named, leaves the entries of the working directory's project alone too. */
+  userWide?: boolean;
   /** Gives the same command or URL also to copies that have different ones now. */
   all?: boolean;
   /** Restarts a copy even while it holds a call. */
@@ -103,7 +105,8 @@ async function draftOf(context: Context, request: EditRequest): Promise<ServerDr
   const { entry = {}, unset = [], hide = [], show = [], all = false, splitsLists } = request;
   // A server of every project can be limited in one, but has no command or options of its own there.
   const onlyLimits = unset.length === 0 && Object.keys(fieldsOf(entry, (field) => field !== 'enabled')).length === 0;
-  const draft = new ServerDraft(context, await findPlaces(context, request, onlyLimits ? 'nearest' : 'own'));
+  const reach = request.userWide && request.project === undefined ? 'none' : onlyLimits ? 'nearest' : 'own';
+  const draft = new ServerDraft(context, await findPlaces(context, request, reach));
   const changes = launchOf(request);
   draft.places.redactor.learnFrom({ ...changedEntry({}, changes), own: true });
   draftLaunch(draft, { changes, unset, all });

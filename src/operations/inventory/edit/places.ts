@@ -58,8 +58,8 @@ export const clientsOf = (places: readonly Place[]): string[] => [
   ...new Set(places.map(({ server }) => server.client)),
 ];
 
-/** What a named project means: its own entries, those or else the user's, or all that it gets. */
-export type ProjectReach = 'own' | 'nearest' | 'whole-set';
+/** What a named project means: its own entries, those or else the user's, or all that it gets. `none` means no project's. */
+export type ProjectReach = 'own' | 'nearest' | 'whole-set' | 'none';
 
 /** Another project's namesake is another server, and is meant only where there is no nearer one. */
 function choose(
@@ -73,6 +73,7 @@ function choose(
   const ofClient = all.filter(({ server }) => !client || [server.client, ...server.alsoReadBy].includes(client));
   const here = ofClient.filter(({ server }) => server.project !== null && current.includes(canonical(server.project)));
   const everywhere = ofClient.filter(({ server }) => server.project === null);
+  if (reach === 'none') return everywhere;
   if (project !== undefined)
     return reach === 'whole-set' || (reach === 'nearest' && here.length === 0) ? [...everywhere, ...here] : here;
   if (here.length + everywhere.length > 0 || (isDefined && !client)) return [...everywhere, ...here];

@@ -10,7 +10,7 @@ import { foreignOwner } from '../../../sync/edit/jobs.ts';
 import { isWithin } from '../../../system/folders.ts';
 import { allPlaces, type Place } from './places.ts';
 
-export interface HiddenTool {
+interface HiddenTool {
   name: string;
   /** The patterns that hide it, which must go for it to be shown. */
   patterns: string[];
