@@ -41,7 +41,8 @@ describe('edit', () => {
   test('gives copies that differ one command only when told to', async () => {
     const box = twoClients(['b.js']);
     const entry = { command: 'node', args: ['c.js'] };
-    await expect(edit(box, { entry })).rejects.toThrow('--all');
+    const ways = expect.arrayContaining([{ kind: 'all-copies' }]);
+    await expect(edit(box, { entry })).rejects.toMatchObject({ ways });
     await edit(box, { entry, client: 'cursor' });
     expect(dataOf(box, CODEX).mcp_servers.db.args).toEqual(['a.js']);
     await edit(box, { entry: { args: ['d.js'] }, all: true });
