@@ -2,6 +2,7 @@ import type { Diagnosis } from '../core/diagnosis.ts';
 import type { LaunchPatch, WrittenLaunch } from '../core/launch-patch.ts';
 import type { Machine } from '../core/machine.ts';
 import type { StdioLaunch } from '../core/servers.ts';
+import type { FilePart } from '../files/parts.ts';
 import type { KnownServer } from '../servers/load.ts';
 
 /** A local server that fails, with the changes that have got it further so far. Unredacted. */
@@ -16,12 +17,20 @@ export interface FailingLaunch {
   output: string;
 }
 
+/** A change to a file of the server's. It enters the history, so that `undo` takes it back. */
+export interface FileEdit {
+  file: string;
+  part?: FilePart;
+  edit(text: string): string;
+}
+
 /** A change outside the entry, such as to a file's mode or to npm's cache. */
 export interface Effect {
   /** What the user agrees to, as a line that names each file or process. */
   description: string;
-  /** Resolves to what takes it back. */
-  apply(): Promise<() => Promise<void>>;
+  edits?: FileEdit[];
+  /** For what no `undo` need bring back. Resolves to what takes it back after a failed trial. */
+  apply?(): Promise<() => Promise<void>>;
 }
 
 /** One thing to try. It is kept only if the server then answers. */

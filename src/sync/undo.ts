@@ -18,7 +18,7 @@ import type { Change, ChangePart, FileRecord, LedgerStep } from './engine/ledger
 import type { Write } from './engine/open-change.ts';
 import { reverseStep } from './engine/reverse.ts';
 import { targetAt, textTargetAt } from './engine/selection.ts';
-import type { SyncTarget, TargetAddress, TextTarget } from './engine/target.ts';
+import { partAt, type SyncTarget, type TargetAddress, type TextTarget } from './engine/target.ts';
 import { undoTextEdit } from './engine/text-edit.ts';
 import { fingerprintOf } from './entries/definitions.ts';
 import type { EntryState } from './safeguards/change.ts';
@@ -126,7 +126,7 @@ function targetOf(machine: Machine, records: readonly [FileRecord, ...FileRecord
 /** One job for each file, so that a preview sees a file's records taken back in turn. */
 function jobsFor(machine: Machine, { id, files }: ChangePart, undo: UndoRecord): SyncJob<TextTarget>[] {
   const byFile = groupBy(files.toReversed(), ({ address }) =>
-    address.kind === 'api' ? address.file : canonical(address.file),
+    address.kind === 'api' ? address.file : `${partAt(address)} ${canonical(address.file)}`,
   );
   // On Windows, any of the launcher's files.
   const launcher = JSON.stringify(launcherPath(machine).replace(/cjs$/, '')).slice(0, -1);

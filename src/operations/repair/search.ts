@@ -5,7 +5,9 @@ import { oneLine } from '../../core/text.ts';
 import type { Candidate, FailingLaunch } from '../../repair/candidate.ts';
 import { findCandidates } from '../../repair/find.ts';
 import { describeServer } from '../../servers/select.ts';
+import { isProblem } from '../../sync/engine/plan.ts';
 import { trackingRepository } from '../../system/tracked.ts';
+import { asOneChange, changeWholeFile } from '../sync/one-change.ts';
 import { type Refusal, refusalOf } from './consent.ts';
 import { failingLaunch, withPatch } from './failing.ts';
 import type { RepairReport, RepairStep } from './result.ts';
@@ -75,25 +77,47 @@ export class RepairSearch {
 
     const patch = extended(path.patch, candidate, this.values);
     const summaries = [...path.summaries, candidate.summary];
-    const revert = await candidate.effect?.apply();
-    let end: SearchEnd | undefined;
-    try {
-      step.outcome = 'taken-back';
-      context.progress(`${describeServer(server)}: trying "${candidate.summary}"`);
-      const result = await tryPatch(this.subject, patch, summaries.join(' '));
-      if ('proof' in result) end = { outcome: 'repaired', message: result.proof, diff, next: result.next };
-      else {
-        const { summary } = result.failure.diagnosis;
-        const isFurther = summary !== failing.diagnosis.summary;
-        step.reason = isFurther ? `It then failed otherwise. ${summary}` : 'It failed as before.';
-        const deeper = isFurther && failingLaunch(context, withPatch(server, patch ?? {}), result.failure);
-        if (deeper && summaries.length < MAX_DEPTH) end = await this.run(deeper, { patch, summaries });
+    const trial = (): Promise<SearchEnd | undefined> => this.trial(failing, { patch, summaries }, step, diff);
+    const { effect } = candidate;
+    if (!effect) return trial();
+    const label = { action: 'repair', summary: `${server.name}: ${summaries.join(' ')}` } as const;
+    return asOneChange(context, label, async ({ takeBack }) => {
+      const revert = await effect.apply?.();
+      try {
+        for (const edit of effect.edits ?? []) {
+          const { notices } = await changeWholeFile(context, { ...edit, client: null }, { write: true });
+          const problem = notices.find(isProblem);
+          if (problem) throw new UserError(problem.message);
+        }
+        return await trial();
+      } finally {
+        if (step.outcome !== 'kept') await takeBack().finally(revert);
       }
-      return end;
-    } finally {
-      if (end?.outcome === 'repaired') Object.assign(step, { outcome: 'kept', reason: null });
-      else await revert?.();
+    });
+  }
+
+  private async trial(
+    failing: FailingLaunch,
+    path: Path,
+    step: RepairStep,
+    diff: string,
+  ): Promise<SearchEnd | undefined> {
+    const { context, server } = this.subject;
+    const { patch, summaries } = path;
+    let end: SearchEnd | undefined;
+    step.outcome = 'taken-back';
+    context.progress(`${describeServer(server)}: trying "${step.summary}"`);
+    const result = await tryPatch(this.subject, patch, summaries.join(' '));
+    if ('proof' in result) end = { outcome: 'repaired', message: result.proof, diff, next: result.next };
+    else {
+      const { summary } = result.failure.diagnosis;
+      const isFurther = summary !== failing.diagnosis.summary;
+      step.reason = isFurther ? `It then failed otherwise. ${summary}` : 'It failed as before.';
+      const deeper = isFurther && failingLaunch(context, withPatch(server, patch ?? {}), result.failure);
+      if (deeper && summaries.length < MAX_DEPTH) end = await this.run(deeper, path);
     }
+    if (end?.outcome === 'repaired') Object.assign(step, { outcome: 'kept', reason: null });
+    return end;
   }
 
   /** Trying a changed command runs new code, so the yes comes first. Undefined where we may go on. */

@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import type { FilePart } from '../../files/parts.ts';
 import type { Context } from '../../servers/context.ts';
 import { newChange, openLedger, withFinalChange, writeLedger } from '../../sync/engine/ledger.ts';
 import { type OpenChange, openChange } from '../../sync/engine/open-change.ts';
@@ -58,6 +59,7 @@ export interface WholeFileChange {
   file: string;
   /** The id of the client whose file it is, so that its lock is respected. */
   client: string | null;
+  part?: FilePart;
   /** Gets '' where there is no file. It may run more than once. */
   edit(text: string): string;
 }
@@ -65,12 +67,12 @@ export interface WholeFileChange {
 /** Previews or makes a change that is not to one entry. The file need not parse. */
 export function changeWholeFile(
   context: Context,
-  { file, client, edit }: WholeFileChange,
+  { file, client, part, edit }: WholeFileChange,
   { write }: { write: boolean },
 ): Promise<Plan> {
   const { reading, execute } = prepare(context, { write });
   const known = reading.files.find((candidate) => candidate.path === file && candidate.client.id === client);
-  const address = { kind: 'text', client, file, rule: known && JSON.stringify(known.rule.path) } as const;
+  const address = { kind: 'text', client, file, rule: part ?? (known && JSON.stringify(known.rule.path)) } as const;
   return execute(openChange.getStore()?.head.action ?? 'edit', () => [
     { target: textTargetAt(context, address), edit: (text) => textOutcome(address, text, edit(text ?? '')) },
   ]);

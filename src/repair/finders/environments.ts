@@ -1,5 +1,5 @@
 // A Python that is not the one which has the server's modules.
-import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { attempt } from '../../core/attempt.ts';
 import { programOf } from '../../packages/program.ts';
@@ -8,7 +8,6 @@ import { isFile, readText } from '../../system/disk.ts';
 import { canonical, isWithin } from '../../system/folders.ts';
 import { existingPaths, namesIn } from '../../system/glob.ts';
 import { MANAGED_ENVIRONMENTS } from '../../system/install-folders.ts';
-import { replaceFile } from '../../system/replace.ts';
 import { interpreterOf } from '../../system/search-path.ts';
 import type { Candidate, Effect } from '../candidate.ts';
 import type { Fault } from '../facts/failure.ts';
@@ -81,21 +80,12 @@ function outwardLink(python: string, hops = 5): string | undefined {
 }
 
 function relink(link: string, settings: string, python: string): Effect {
-  const point = (target: string, text: string): void => {
-    replaceFile(settings, text);
-    rmSync(link, { force: true });
-    symlinkSync(target, link);
-  };
   return {
     description: `Points the link ${link}, and "home" in ${settings}, at ${python}.`,
-    async apply() {
-      const [target, text] = [readlinkSync(link), readText(settings) ?? ''];
-      point(
-        python,
-        text.replace(/^home *=.*/m, () => `home = ${dirname(python)}`),
-      );
-      return async () => point(target, text);
-    },
+    edits: [
+      { file: settings, edit: (text) => text.replace(/^home *=.*/m, () => `home = ${dirname(python)}`) },
+      { file: link, part: 'link', edit: () => python },
+    ],
   };
 }
 

@@ -1,5 +1,5 @@
 // A script that the system cannot start by itself.
-import { chmodSync, closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { basename, extname, isAbsolute, join, resolve } from 'node:path';
 import { attempt } from '../../core/attempt.ts';
 import { withoutBom } from '../../core/text.ts';
@@ -7,9 +7,8 @@ import { planLaunch } from '../../packages/npx/plan.ts';
 import { commandFile, hasFolder, isInstallFolder } from '../../servers/evidence/programs.ts';
 import { isFile } from '../../system/disk.ts';
 import { canonical } from '../../system/folders.ts';
-import { replaceFile } from '../../system/replace.ts';
 import { pathFolders } from '../../system/search-path.ts';
-import type { Candidate } from '../candidate.ts';
+import type { Candidate, FileEdit } from '../candidate.ts';
 import type { Fault } from '../facts/failure.ts';
 import { isPython, reachable } from '../facts/installed.ts';
 import { scriptOf } from '../facts/project.ts';
@@ -43,13 +42,14 @@ function interpreterWords(file: string, start: string): string[] | undefined {
   return /^(?:import \w|from [\w.]+ import )/m.test(start) ? ['python3'] : undefined;
 }
 
+const withRunBit = (file: string): FileEdit => ({
+  file,
+  part: 'mode',
+  edit: (mode) => (Number.parseInt(mode, 8) | 0o100).toString(8),
+});
+
 function runBit(file: string): Candidate {
-  const apply = async () => {
-    const { mode } = statSync(file);
-    chmodSync(file, mode | 0o100);
-    return async () => chmodSync(file, mode);
-  };
-  const effect = { description: `Sets the owner's run bit on ${file}.`, apply };
+  const effect = { description: `Sets the owner's run bit on ${file}.`, edits: [withRunBit(file)] };
   return { kind: 'run-bit', summary: `Make ${file} executable.`, effect };
 }
 
@@ -58,18 +58,10 @@ function runBit(file: string): Candidate {
  * lacks its run bit too, and mending only one of the two would not change how it fails.
  */
 function lineEnds(file: string, isLocked: boolean): Candidate {
-  const apply = async () => {
-    const [before, { mode }] = [readFileSync(file), statSync(file)];
-    replaceFile(file, Buffer.from(before.toString('latin1').replaceAll('\r\n', '\n'), 'latin1'));
-    if (isLocked) chmodSync(file, mode | 0o100);
-    return async () => {
-      replaceFile(file, before);
-      if (isLocked) chmodSync(file, mode);
-    };
-  };
+  const withLf: FileEdit = { file, part: 'bytes', edit: (bytes) => bytes.replaceAll('\r\n', '\n') };
   const effect = {
     description: `Changes each CRLF in ${file} to LF${isLocked ? ", and sets its owner's run bit" : ''}.`,
-    apply,
+    edits: isLocked ? [withLf, withRunBit(file)] : [withLf],
   };
   return {
     kind: 'line-ends',

@@ -5,6 +5,7 @@ import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { UserError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Machine } from '../../core/machine.ts';
+import { changePart } from '../../files/parts.ts';
 import { canonical, isWithin } from '../../system/folders.ts';
 import { apiTarget } from './api-target.ts';
 import {
@@ -12,6 +13,7 @@ import {
   instructionsTarget,
   inventoryTarget,
   lockOf,
+  partAt,
   type SyncTarget,
   serversTarget,
   type TargetAddress,
@@ -68,11 +70,13 @@ export function targetAt(machine: Machine, { kind, client: id, file, rule }: Tar
 
 /** A file as plain text, whatever it holds. */
 export function textTargetAt(machine: Machine, address: TargetAddress): TextTarget {
+  const [{ file }, part] = [address, partAt(address)];
+  if (part) return { address, change: async (edit, write) => changePart(file, part, edit, write) };
   const client = loadClients(machine).clients.find(({ id }) => id === address.client);
   const rule = client?.files.find(({ path }) => JSON.stringify(path) === address.rule);
   return {
     address,
-    change: changer(machine.stateDir, { file: address.file, lock: client && rule && lockOf(client, rule) }),
+    change: changer(machine.stateDir, { file, lock: client && rule && lockOf(client, rule) }),
   };
 }
 

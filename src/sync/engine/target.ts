@@ -4,6 +4,7 @@ import { prepareStateDir } from '../../config/load.ts';
 import { configFile } from '../../config/settings.ts';
 import type { Machine } from '../../core/machine.ts';
 import { changeFile, type FileChange, type FileChangeRequest, previewChange } from '../../files/change.ts';
+import { FILE_PARTS, type FilePart } from '../../files/parts.ts';
 import { GENERIC_CLIENT } from './generic-client.ts';
 
 /** Enough to find a target again, from any folder and with any environment. */
@@ -11,9 +12,11 @@ export interface TargetAddress {
   kind: 'servers' | 'api' | 'inventory' | 'instructions' | 'text';
   client: string | null;
   file: string;
-  /** The descriptor's path for the file, which tells its dialect. */
+  /** The descriptor's path for the file, which tells its dialect. For a file of no client's, it may name a part. */
   rule?: string;
 }
+
+export const partAt = ({ rule }: TargetAddress): FilePart | undefined => FILE_PARTS.find((part) => part === rule);
 
 /** Text that sync edits: a file, or what a client's API lists. */
 export interface TextTarget {

@@ -5,11 +5,12 @@ import { PatchedText } from '../../../plugins/formats/patched-text.ts';
 import type { Splice } from '../../../plugins/formats/text.ts';
 import { shortHash } from '../../core/hash.ts';
 import { valueAt } from '../../core/json.ts';
+import type { FilePart } from '../../files/parts.ts';
 import type { Outcome } from './editor.ts';
 import { jsonDelta, withoutDelta } from './json-delta.ts';
 import type { LedgerStep } from './ledger.ts';
 import { notice } from './plan.ts';
-import type { TargetAddress } from './target.ts';
+import { partAt, type TargetAddress } from './target.ts';
 
 /** Without what its two sides share at either end, since one line may be a whole minified file. */
 function narrowed(original: string, { start, end, text }: Splice): Splice {
@@ -61,9 +62,16 @@ function withoutHunk(text: string | undefined, hunk: Hunk): string | undefined {
     : undefined;
 }
 
-function textBefore(text: string, step: LedgerStep, hunks: readonly Hunk[]): string | undefined {
+function textBefore(
+  part: FilePart | undefined,
+  text: string,
+  step: LedgerStep,
+  hunks: readonly Hunk[],
+): string | undefined {
   if (shortHash(text) === valueAt(step.after, 'hash'))
     return hunks.reduceRight((rest, hunk) => without(rest, hunk.offset, hunk), text);
+  // Half of a mode or of a link's target means nothing.
+  if (part === 'mode' || part === 'link') return undefined;
   const [before, after] = [step.before, step.after].map((side) => valueAt(side, 'data'));
   return before === undefined ? hunks.reduceRight(withoutHunk, text) : withoutDelta(text, { before, after });
 }
@@ -77,7 +85,7 @@ export function undoTextEdit(address: TargetAddress, text: string | undefined, s
   if (shortHash(text ?? '') === valueAt(step.before, 'hash')) return unchanged;
   const [edit] = step.edits;
   if (!edit) return conflict('It held a secret that has been deleted since, so it stays as it is.');
-  const before = text === undefined ? undefined : textBefore(text, step, edit.reversal.hunks);
+  const before = text === undefined ? undefined : textBefore(partAt(address), text, step, edit.reversal.hunks);
   if (before === undefined) return conflict('It has been edited since, so it stays as it is.');
   return { ...unchanged, text: before, steps: [{ ...step, verb: 'restore' }] };
 }

@@ -1,0 +1,38 @@
+// What a file has besides a config's text, each read and written as text, so that one history can take it back.
+import { chmodSync, readFileSync, readlinkSync, statSync, symlinkSync } from 'node:fs';
+import { attempt } from '../core/attempt.ts';
+import { rename, replaceFile, stagingPath } from '../system/replace.ts';
+import type { FileChange, FileChangeRequest } from './change.ts';
+
+/** `bytes` is the content in any encoding, a character for each byte. `mode` is in octal, and `link` is a link's target. */
+export const FILE_PARTS = ['bytes', 'mode', 'link'] as const;
+export type FilePart = (typeof FILE_PARTS)[number];
+
+const PARTS: Record<FilePart, { read(file: string): string; write(file: string, text: string): void }> = {
+  bytes: {
+    read: (file) => readFileSync(file, 'latin1'),
+    write: (file, text) => void replaceFile(file, Buffer.from(text, 'latin1')),
+  },
+  mode: {
+    read: (file) => (statSync(file).mode & 0o7777).toString(8),
+    write: (file, text) => chmodSync(file, Number.parseInt(text, 8)),
+  },
+  link: {
+    read: (file) => readlinkSync(file),
+    write(file, target) {
+      const staged = stagingPath(file);
+      symlinkSync(target, staged);
+      rename(staged, file);
+    },
+  },
+};
+
+/** Previews the edit or, with `write`, makes it. A part that is gone is not made anew. */
+export function changePart(file: string, part: FilePart, edit: FileChangeRequest['edit'], write: boolean): FileChange {
+  const before = attempt(() => PARTS[part].read(file));
+  const edited = edit(before);
+  const after = before === undefined ? before : (edited ?? before);
+  const changed = after !== before;
+  if (write && changed && after !== undefined) PARTS[part].write(file, after);
+  return { file, before, after, changed, backup: null };
+}
