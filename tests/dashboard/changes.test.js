@@ -104,6 +104,8 @@ test("an edited URL is pending, and a broken file's servers are not", async () =
     pending: [{ client: 'cursor', name: 'far', verb: 'update' }],
     leftOut: [],
   });
+  box.write(CURSOR, {});
+  await expect.poll(() => box.get('unapplied'), { timeout: 20_000 }).toMatchObject({ pending: [{ verb: 'add' }] });
 
   const { plan } = (await box.post('preview', { action: 'remove', names: ['far'] })).result;
   expect(plan.notices).toMatchObject([{ kind: 'failed', message: expect.stringContaining('its entry stays') }]);

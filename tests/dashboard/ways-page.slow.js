@@ -117,6 +117,36 @@ browserTest('remove names what it touches, takes any server, and a taken name is
     .toEqual({ notes: { command: 'newer' }, older: { command: 'notes' } });
 });
 
+browserTest('a paste is asked for its name once, and a disabled server is exported by its button', async () => {
+  const { box, page, dialog } = await inventoryPage({ off: { command: 'off-server', enabled: false } }, {});
+  await click(page, 'Paste to import');
+  await dialog.getByLabel('Config').fill('{"command": "npx", "args": ["-y", "example-notes-mcp"]}');
+  await click(dialog, 'Preview');
+  await shows(dialog, 'has no name');
+  await dialog.getByLabel('Name').fill('mine');
+  await click(dialog, 'Use this name');
+  await click(dialog, 'Import');
+  await click(dialog, 'Yes, go ahead');
+  await click(dialog, 'Done');
+  expect(box.inventory().mine).toMatchObject({ command: 'npx' });
+
+  await click(page, 'Export');
+  await click(dialog, 'Export off anyway');
+  await shows(dialog, 'off-server');
+  await expectSound(page);
+});
+
+browserTest('a missing secret is set from the preview that tells of it', async () => {
+  const notes = { command: 'notes', env: { KEY: '${secret:NOTES_KEY}' } };
+  const { box, page, dialog } = await inventoryPage({ notes }, { [CURSOR]: file({}) });
+  await click(page, 'Review diff');
+  await click(dialog, 'Set NOTES_KEY…');
+  await dialog.getByLabel('Value').fill('FAKE-key-0123456789');
+  await click(dialog, 'Save');
+  await expect.poll(() => page.getByRole('dialog').first().innerText(), { timeout: 20_000 }).not.toContain('NOTES_KEY');
+  expect(box.read('.mcp-manager/secrets.json')).toContain('FAKE-key-0123456789');
+});
+
 browserTest('a tick that slides under the pointer takes no click', async () => {
   const entry = { command: 'x', clients: [] };
   const { box, page } = await inventoryPage({ b: entry }, { [CURSOR]: file({}) });

@@ -134,7 +134,7 @@ const changesSchema = stored<Omit<Ledger, 'claims'>>({
   ),
 });
 
-const claimsFile = (stateDir: string): string => join(stateDir, 'ledger.json');
+export const claimsFile = (stateDir: string): string => join(stateDir, 'ledger.json');
 /** It holds old values, secrets among them, so it lives with the backups. */
 const changesFile = (stateDir: string): string => join(stateDir, 'backups', 'changes.json');
 

@@ -105,7 +105,7 @@ function chosenCandidate(
   const losers = clientsOf(followers.filter((server) => !chosen.servers.includes(server)));
   const notes = [
     ...(imported && isUsable ? [] : own.notes),
-    ...(losers.length > 0 ? [`The next \`apply\` puts this copy in place of that of ${losers.join(', ')}.`] : []),
+    ...(losers.length > 0 ? [`The next apply puts this copy in place of that of ${losers.join(', ')}.`] : []),
   ];
   const entry = { ...inventoryFields(chosen.definition), ...kept, ...(clients && { clients }) };
   const claims = isForAll ? claimsOn(machine, reading, followers) : imported ? [] : own.claims;
