@@ -41,7 +41,7 @@ export function Outcome({ result, done, next = '' }: { result: Result; done?: st
     return (
       <Note look={shortfall?.look ?? INFO}>{`Nothing was changed${shortfall ? `: ${shortfall.text}` : ''}.`}</Note>
     );
-  if (!shortfall) return <Note look={GOOD}>{`${changed}. ${next}`}</Note>;
+  if (!shortfall) return <Note look={result.ok === false ? BAD : GOOD}>{`${changed}. ${next}`}</Note>;
   return (
     <Note look={shortfall.look}>
       <strong>This was only partly done.</strong> {`${changed}, but ${shortfall.text}. ${next}`}

@@ -17,8 +17,6 @@ import { Button } from './ui/button.tsx';
 import { Note } from './ui/layout.tsx';
 import { Diff } from './ui/text.tsx';
 
-export { Notices };
-
 type Request = InputOf<Actions['preview']>;
 
 interface Step {

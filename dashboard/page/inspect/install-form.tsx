@@ -7,9 +7,11 @@ import { act } from '../data/requests.ts';
 import { serverLink } from '../data/route.ts';
 import { ClientTicks } from '../edit/client-ticks.tsx';
 import { linesOf } from '../format.ts';
+import { Notices } from '../notices.tsx';
+import { Outcome } from '../outcome.tsx';
 import { ProbeResult } from '../parts/inspection.tsx';
-import { Notices, review } from '../review.tsx';
-import { BAD, GOOD, WARN } from '../ui/badge.tsx';
+import { review } from '../review.tsx';
+import { BAD, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { type Bound, Field, Form } from '../ui/fields.tsx';
 import { Facts, Note } from '../ui/layout.tsx';
@@ -37,7 +39,7 @@ function Installed({ result, close }: { result: InstallResult; close(): void }):
   return (
     <>
       <div role="status">
-        <Note look={GOOD}>{`Installed ${name}${clients.length === 0 ? ' in the inventory alone' : ''}.`}</Note>
+        <Outcome result={plan} done={`Installed ${name}${clients.length === 0 ? ' in the inventory alone' : ''}`} />
       </div>
       {command && (
         <Note look={WARN}>

@@ -5,9 +5,10 @@ import type { UpdateResult } from '../../../src/operations/versions/update.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { type Actions, act, type InputOf } from '../data/requests.ts';
 import { amount, NONE } from '../format.ts';
-import { CopyEffects } from '../outcome.tsx';
-import { FileChange, Notices } from '../review.tsx';
-import { BAD, GOOD, INFO } from '../ui/badge.tsx';
+import { Notices } from '../notices.tsx';
+import { CopyEffects, Outcome } from '../outcome.tsx';
+import { FileChange } from '../review.tsx';
+import { BAD, INFO } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Facts, Note } from '../ui/layout.tsx';
 import { Diff } from '../ui/text.tsx';
@@ -28,9 +29,11 @@ function ToolDifferences({ before, after, added, changed, removed, diff }: Versi
   );
 }
 
-function Headline({ outcome, ok, package: what, from, to, clients, follows, failsBefore }: UpdateResult): VNode {
+function Headline(result: UpdateResult): VNode {
+  const { outcome, package: what, from, to, clients, follows, failsBefore } = result;
   const later = follows ? 'takes later releases by itself' : 'is pinned to that version';
-  if (outcome === 'updated') return <Note look={ok ? GOOD : BAD}>{`Switched to ${what} ${to}. It ${later}.`}</Note>;
+  if (outcome === 'updated')
+    return <Outcome result={result} done={`Switched to ${what} ${to}`} next={`It ${later}.`} />;
   if (outcome === 'unchanged') return <Note look={INFO}>{`It runs ${what} ${to ?? 'latest'} already.`}</Note>;
   if (outcome === 'needs-consent') {
     const where = clients.length > 0 ? clients.join(', ') : 'your inventory';
