@@ -37,7 +37,7 @@ export function hunksBetween(before: string, after: string): Hunk[] {
 }
 
 /** A change that is not to one entry. Its step holds the hashes of the two texts, and their differences. */
-export function textOutcome({ file }: TargetAddress, before: string | undefined, text: string): Outcome {
+export function textOutcome(address: TargetAddress, before: string | undefined, text: string): Outcome {
   if (text === (before ?? '')) return { text: before, steps: [], claims: [], notices: [] };
   const left = shortHash(text);
   const edits = [{ reversal: { path: [], depth: 0, hunks: hunksBetween(before ?? '', text) }, left }];
@@ -46,7 +46,8 @@ export function textOutcome({ file }: TargetAddress, before: string | undefined,
     before: { hash: shortHash(before ?? ''), data: delta?.before },
     after: { hash: left, data: delta?.after },
   };
-  const step: LedgerStep = { name: basename(file), project: null, verb: 'update', ...sides, edits };
+  const [file, part] = [basename(address.file), partAt(address)];
+  const step: LedgerStep = { name: part ? `the ${part} of ${file}` : file, project: null, verb: 'update', ...sides, edits };
   return { text, steps: [step], claims: [], notices: [] };
 }
 
