@@ -77,6 +77,9 @@ function check(request: EditRequest): void {
   if ([...hide, ...show].includes('')) throw new UsageError("A tool's name is empty.");
 }
 
+/** These change what every relay of the name does. */
+const OPTIONS_BY_NAME = ['lazy', 'pin', 'trace', 'watch', 'share', 'stopDetached', 'needsService', 'restart', 'health'];
+
 function draftOptions(draft: ServerDraft, options: JsonObject): void {
   const { chosen, isDefined, isNarrowed, reading, old } = draft.places;
   const names = Object.keys(options).filter((name) => name !== 'why' && name !== 'notes');
@@ -90,6 +93,14 @@ function draftOptions(draft: ServerDraft, options: JsonObject): void {
   }
   if (names.length === 0) return;
   if (isNarrowed) draft.say('note', `Options hold in every client: ${names.join(', ')}.`);
+  const byName = names.filter((name) => OPTIONS_BY_NAME.includes(name));
+  for (const place of byName.length > 0 ? draft.places.others : [])
+    if (place.hasRelay && !place.isApplied && place.server.project !== null)
+      draft.say(
+        'note',
+        `Options go by name, so its namesake in ${place.server.project} gets ${byName.join(', ')} too.`,
+        place,
+      );
   if (isDefined) draft.followInventory();
   if (isDefined && liftedLimits(old ?? {}, draft.entry, draft.context.userHome).includes('clients'))
     draft.offerToClients();

@@ -47,7 +47,13 @@ export function textOutcome(address: TargetAddress, before: string | undefined, 
     after: { hash: left, data: delta?.after },
   };
   const [file, part] = [basename(address.file), partAt(address)];
-  const step: LedgerStep = { name: part ? `the ${part} of ${file}` : file, project: null, verb: 'update', ...sides, edits };
+  const step: LedgerStep = {
+    name: part ? `the ${part} of ${file}` : file,
+    project: null,
+    verb: 'update',
+    ...sides,
+    edits,
+  };
   return { text, steps: [step], claims: [], notices: [] };
 }
 
