@@ -36,6 +36,8 @@ These \`--json\` fields are stable. Others may be added.
 In \`status\`, a shared server's rows have \`sharedBy\` and \`hostPid\`, and a server that runs a kept release has \`fallback\`.
 \`variant\` and \`differsIn\` tell different servers of one name apart.
 
+A notice about a change has a \`message\`, and its possible next steps in \`ways\`, each with a \`kind\`.
+
 In \`inventory\`, \`own\` lists the inventory's servers, \`shared\` the commands that several clients have, and \`drift\` the names whose definitions differ.
 A row may also have \`isManager\`, \`approved\`, \`alsoReadBy\`, \`overriddenBy\`, \`disabledBy\`, \`disabledHere\` and \`disabledInProjects\`.
 
