@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Review } from '../../src/operations/sync/review.ts';
+import type { Review } from '../../src/operations/review/review.ts';
 import type { ChangeName } from '../../src/sync/engine/labels.ts';
 import { isProblem, type Notice, type PlannedFile, unreadPoliciesText } from '../../src/sync/engine/plan.ts';
 import { openDialog } from './base/dialogs.tsx';

@@ -6,7 +6,7 @@ import { Option } from 'commander';
 import { ownCommand } from '../config/own-command.ts';
 import { UserError } from '../core/errors.ts';
 import type { WrapRequest } from '../operations/sync/request.ts';
-import { sealOf } from '../operations/sync/review.ts';
+import { sealOf } from '../operations/sync/seal.ts';
 import type { Consent, Context } from '../servers/context.ts';
 import type { Notice, Plan } from '../sync/engine/plan.ts';
 import { type NextSteps, planText } from '../views/sync.ts';

@@ -15,11 +15,11 @@ import { searchServers } from '../../../src/operations/packages/discover-package
 import { inspectPackage } from '../../../src/operations/packages/inspect.ts';
 import { changeProjectSet } from '../../../src/operations/projects/change-set.ts';
 import { RepairConversations } from '../../../src/operations/repair/conversation.ts';
+import { acceptShownPins, previewChange, writeChange } from '../../../src/operations/review/review.ts';
 import { removeService, saveService } from '../../../src/operations/services/edit-service.ts';
 import { restartServer } from '../../../src/operations/supervision/restart.ts';
 import { startService, stopService } from '../../../src/operations/supervision/services.ts';
 import { leaveUnsupervised } from '../../../src/operations/sync/adopt.ts';
-import { acceptShownPins, previewChange, writeChange } from '../../../src/operations/sync/review.ts';
 import { listUpdates } from '../../../src/operations/versions/list.ts';
 import { updateServer } from '../../../src/operations/versions/update.ts';
 import { explicitDemand } from '../../../src/services/demand.ts';

@@ -22,7 +22,7 @@ import { withOwnLock } from '../../system/locks.ts';
 import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { storedNames } from '../sync/replace-secret.ts';
-import { sealOf } from '../sync/review.ts';
+import { sealOf } from '../sync/seal.ts';
 import { ServerDraft } from './edit/draft.ts';
 import { draftInProject, folderOf } from './edit/in-project.ts';
 import { draftLaunch } from './edit/launch.ts';

@@ -15,7 +15,7 @@ import { findPlaces, readPlaces } from '../inventory/edit/places.ts';
 import { describeLifts } from '../inventory/limits.ts';
 import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
-import { sealOf } from '../sync/review.ts';
+import { sealOf } from '../sync/seal.ts';
 import { type ProjectSet, projectSet } from './project-set.ts';
 
 type ToolsByServer = Readonly<Record<string, readonly string[]>>;

@@ -11,7 +11,7 @@ import { ambiguity, candidatesFor, prefer } from '../../servers/select.ts';
 import { isProblem, type Notice, notice, type Plan } from '../../sync/engine/plan.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import type { CopyEffect } from '../supervision/take-effect.ts';
-import { sealOf } from '../sync/review.ts';
+import { sealOf } from '../sync/seal.ts';
 import { compareTools, comparisonLines, type VersionComparison } from './comparison.ts';
 import { clientsUsing, entriesNamed, type PackageEntry } from './entries.ts';
 import { deedOf, type Move, noticeAbout, planMoves } from './moves.ts';

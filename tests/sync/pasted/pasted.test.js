@@ -179,6 +179,9 @@ test('a placeholder that is no key stays visible, and is not made a secret', asy
   expect(readSecrets(stateDir)).toEqual({});
   expect(readEntries(stateDir).get('notes').args).toEqual(['/path/to/notes', '{date}.log']);
   expect(notices).toMatchObject([
-    { message: expect.stringMatching(/placeholder: .*your-team.*, \/path\/to\/notes\.$/), ways: [{ kind: 'edit', name: 'notes' }] },
+    {
+      message: expect.stringMatching(/placeholder: .*your-team.*, \/path\/to\/notes\.$/),
+      ways: [{ kind: 'edit', name: 'notes' }],
+    },
   ]);
 });

@@ -1,5 +1,4 @@
 import { UsageError, UserError } from '../../core/errors.ts';
-import { shortHash } from '../../core/hash.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { Context } from '../../servers/context.ts';
 import type { PinChange } from '../../servers/pins.ts';
@@ -7,10 +6,11 @@ import type { Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { acceptPins, pinChanges } from '../catalog/pins.ts';
 import { removeServer } from '../inventory/remove-server.ts';
-import { type AdoptRequest, adopt, release } from './adopt.ts';
-import { type ApplyRequest, apply } from './apply.ts';
-import { type ImportPlan, type ImportRequest, importServers } from './import.ts';
-import { type UndoPlan, type UndoRequest, undo } from './undo.ts';
+import { type AdoptRequest, adopt, release } from '../sync/adopt.ts';
+import { type ApplyRequest, apply } from '../sync/apply.ts';
+import { type ImportPlan, type ImportRequest, importServers } from '../sync/import.ts';
+import { sealOf } from '../sync/seal.ts';
+import { type UndoPlan, type UndoRequest, undo } from '../sync/undo.ts';
 
 export interface ChangeRequest
   extends Pick<ApplyRequest, 'names' | 'clients' | 'project' | 'overwrite' | 'synced' | 'withSecrets'>,
@@ -45,12 +45,6 @@ export interface Review {
   seal: string;
   /** A write was refused, as it would not have been the one that was previewed. `plan` is the new preview. */
   outdated: boolean;
-}
-
-/** Without line numbers and unchanged lines, since clients rewrite other parts of their files all the time. */
-export function sealOf({ action, files, undoes }: Review['plan']): string {
-  const changedLines = (diff: string): string[] => diff.split('\n').filter((line) => /^[+-]/.test(line));
-  return shortHash([action, undoes, files.map(({ file, entries, diff }) => [file, entries, changedLines(diff)])]);
 }
 
 export async function previewChange(context: Context, request: ChangeRequest): Promise<Review> {
