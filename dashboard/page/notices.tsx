@@ -36,7 +36,7 @@ function together(ways: readonly Way[]): [label: string, fields: RetryFields] | 
   return names.length > 1 ? [`Include all ${names.length}`, { names }] : undefined;
 }
 
-export function WayButtons({ ways, retry, afterAction }: WayHandlers & { ways: readonly Way[] }): VNode | null {
+function WayButtons({ ways, retry, afterAction }: WayHandlers & { ways: readonly Way[] }): VNode | null {
   const take = useContext(TakeWay);
   const offered = new Map(ways.filter((way) => retry || !isRetry(way)).map((way) => [JSON.stringify(way), way]));
   if (offered.size === 0) return null;

@@ -201,6 +201,5 @@ function Reviewer({ first, agreed, close }: { first: Step; agreed: string[]; clo
 export async function review(request: Request, onClosed?: () => void): Promise<void> {
   const agreed: string[] = [];
   const first = { request, review: await act('preview', request, agreed) };
-  const title = request.action === 'remove' ? `Remove ${request.names?.[0]}` : 'Review changes';
-  void openDialog(title, (close) => <Reviewer first={first} agreed={agreed} close={close} />).then(onClosed);
+  void openDialog('Review changes', (close) => <Reviewer first={first} agreed={agreed} close={close} />).then(onClosed);
 }

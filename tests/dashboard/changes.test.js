@@ -92,6 +92,15 @@ test('what is shown as pending is what apply then adds and removes', async () =>
   expect(planned).toHaveLength(3);
 });
 
+test('undoing a removal does not say that the server is missing', async () => {
+  const box = await served({ servers: { notes: { command: 'notes' } } });
+  box.write(CURSOR, {});
+  for (const request of [{ action: 'apply' }, { action: 'remove', names: ['notes'] }])
+    await box.post('write', { ...request, seal: (await box.post('preview', request)).result.seal });
+  const { plan } = (await box.post('preview', { action: 'undo' })).result;
+  expect(plan).toMatchObject({ files: [{}, {}], notices: [] });
+});
+
 test("an edited URL is pending, and a broken file's servers are not", async () => {
   const far = (url) => ({ servers: { far: { url, supervise: false } } });
   const box = await served(far('https://old.example/mcp'));

@@ -56,7 +56,14 @@ async function reverse(
     plan.files.some(
       ({ file, entries }) => isSameFile(file, address.file) && entries.some((entry) => entry.name === name),
     );
-  return { plan, reverted: [...seen.values()].filter(hasChanged) };
+  // A client's entry is judged by the inventory as it was, and this very undo may bring its server back.
+  const back = plan.files
+    .flatMap(({ client, entries }) => (client === null ? entries : []))
+    .filter(({ verb }) => verb === 'restore');
+  const isMoot = ({ ways = [] }: Notice): boolean =>
+    ways.some((way) => way.kind === 'restore' && back.some(({ name }) => name === way.name));
+  const notices = plan.notices.filter((item) => !isMoot(item));
+  return { plan: { ...plan, notices }, reverted: [...seen.values()].filter(hasChanged) };
 }
 
 function isWritable({ kind, file }: TargetAddress): boolean {
