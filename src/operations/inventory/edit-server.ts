@@ -280,7 +280,7 @@ export interface ReviewedEdit extends EditResult {
 /** For a front that shows the diff itself. The edit is only previewed, unless `seal` is that of its present preview. */
 export async function reviewEdit(context: Context, request: EditRequest, seal?: string): Promise<ReviewedEdit> {
   const result = await change(context, request, { seal }, 'edit');
-  return { ...result, seal: sealOf({ ...result, outcome: undefined }) };
+  return { ...result, seal: sealOf(result) };
 }
 
 /** On the assistant's behalf: changes the server of this name, or adds one to the inventory where there is none. */

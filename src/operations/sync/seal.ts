@@ -3,7 +3,7 @@ import type { ChangeName } from '../../sync/engine/labels.ts';
 import type { Plan } from '../../sync/engine/plan.ts';
 
 /** Stands for what a plan changes. Without line numbers and unchanged lines, since clients rewrite other parts of their files all the time. */
-export function sealOf<P extends Plan & { undoes?: ChangeName | null }>({ action, files, undoes }: P): string {
+export function sealOf({ action, files, undoes }: Plan & { undoes?: ChangeName | null }): string {
   const changedLines = (diff: string): string[] => diff.split('\n').filter((line) => /^[+-]/.test(line));
   return shortHash([action, undoes, files.map(({ file, entries, diff }) => [file, entries, changedLines(diff)])]);
 }
