@@ -49,3 +49,9 @@ export function ownCommand(...args: string[]): string {
   ownArgv ??= findOwnArgv();
   return commandLine([...ownArgv, ...args]);
 }
+
+/** The options that have a value, as the words of one of our commands. A list is joined by commas. */
+export const flagsOf = (options: Record<string, string | readonly string[] | null | undefined>): string[] =>
+  Object.entries(options).flatMap(([flag, value]) =>
+    value === undefined || value === null ? [] : [`--${flag}`, String(value)],
+  );

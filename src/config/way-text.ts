@@ -1,6 +1,6 @@
 import { commandLine } from '../core/text.ts';
 import { type Advised, type ByWay, forWay } from '../core/ways.ts';
-import { ownCommand } from './own-command.ts';
+import { flagsOf, ownCommand } from './own-command.ts';
 
 type Wording = {
   /** Completes "To …". */
@@ -10,7 +10,6 @@ type Wording = {
 } & ({ flags: string } | { argv: string[] });
 
 const quoted = JSON.stringify;
-const flag = (name: string, value: string | null | undefined): string[] => (value ? [`--${name}`, value] : []);
 const add = (...words: string[]): string => `add ${commandLine(words)}`;
 
 const WORDINGS: ByWay<Wording> = {
@@ -27,7 +26,7 @@ const WORDINGS: ByWay<Wording> = {
   }),
   copy: ({ client, project }) => ({
     goal: `change only that of ${client}`,
-    flags: add('--client', client, ...flag('project', project)),
+    flags: add('--client', client, ...flagsOf({ project })),
     argument: `give client ${quoted(client)}${project ? ` and project ${quoted(project)}` : ''}`,
   }),
   'restore-as': () => ({ goal: 'restore it under another name', flags: add('--as', 'NAME') }),
@@ -43,13 +42,13 @@ const WORDINGS: ByWay<Wording> = {
   'with-secrets': () => ({ goal: 'copy it anyway', flags: 'apply with --with-secrets' }),
   adopt: ({ name, client }) => ({
     goal: 'give it a relay',
-    argv: ['adopt', name, ...flag('client', client), '--write'],
+    argv: ['adopt', name, ...flagsOf({ client }), '--write'],
     argument: `call mcp_apply with action "adopt" and names [${quoted(name)}]`,
   }),
   'adopt-privately': () => ({ goal: 'supervise it and leave the file as it is', argv: ['adopt', '--private'] }),
   remove: ({ name, client }) => ({
     goal: 'remove it',
-    argv: ['remove', name, ...flag('client', client)],
+    argv: ['remove', name, ...flagsOf({ client })],
     argument: `call mcp_remove_server with client ${quoted(client)}`,
   }),
   probe: ({ name }) => ({ goal: 'list its tools by name', argv: ['probe', name], argument: 'call mcp_probe' }),
@@ -62,17 +61,17 @@ const WORDINGS: ByWay<Wording> = {
   }),
   enable: ({ name, client, project }) => ({
     goal: 'change that',
-    argv: ['enable', name, ...flag('client', client), ...flag('project', project)],
+    argv: ['enable', name, ...flagsOf({ client, project })],
   }),
   'show-tool': ({ name, client, tool }) => ({
     goal: 'change that',
-    argv: ['edit', name, ...flag('client', client), '--show', tool],
+    argv: ['edit', name, ...flagsOf({ client }), '--show', tool],
   }),
   'add-to-project': ({ name, project }) => ({ goal: 'choose this one', argv: ['projects', project, '--add', name] }),
   'set-secret': ({ name }) => ({ goal: 'set its value', argv: ['secret', 'set', name] }),
   'replace-key': ({ variable, name, client, project }) => ({
     goal: `replace that of ${client}`,
-    argv: ['secret', 'set', variable, '--server', name, '--client', client, ...flag('project', project)],
+    argv: ['secret', 'set', variable, '--server', name, '--client', client, ...flagsOf({ project })],
     argument: `call mcp_save_server with name ${quoted(name)}, client ${quoted(client)} and secret ${quoted(variable)}`,
   }),
   'pin-version': ({ version }) => ({

@@ -1,5 +1,6 @@
 // @module-tag linux
 import { spawn } from 'node:child_process';
+import { dirname } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { rawClient, strict, strictServer } from '../support/peer.js';
 import { browserTest, click, faultsOf, follow, openPage, panel, shows, topDialog } from './browser.js';
@@ -15,9 +16,9 @@ async function withClients(clients, args = []) {
   for (const client of clients) box.write(FILES[client], { mcpServers: { db } });
   await box.cli(['adopt', '--write', ...clients.slice(0, 2).flatMap((client) => ['--client', client])]);
   const entry = (client) => JSON.parse(box.read(FILES[client])).mcpServers.db;
-  const connect = async (client) => {
+  const connect = async (client, cwd = box.cwd) => {
     const { command, args: words, env } = entry(client);
-    const peer = rawClient(spawn(command, words, { cwd: box.cwd, env: { ...box.env, ...env } }));
+    const peer = rawClient(spawn(command, words, { cwd, env: { ...box.env, ...env } }));
     onTestFinished(() => peer.close());
     await peer.greet();
     await peer.toolNames();
@@ -73,6 +74,8 @@ browserTest("a client's server is edited, shared and disabled from its page, on 
   await click(page, 'Disable db');
   await saveChange(page);
   expect(await peers[0].toolNames()).toEqual([]);
+  await shows(page.locator('main'), 'It is disabled');
+  expect(await page.getByRole('button', { name: 'Try echo' }).count()).toBe(0);
   await click(page, 'Enable db');
   await saveChange(page);
   expect(await peers[0].toolNames()).toContain('echo');
@@ -178,3 +181,16 @@ browserTest(
       expect(box.read('.mcp-manager/secrets.json')).toContain(secret);
   },
 );
+
+browserTest("the count of calls is that of the chosen copy's project", async () => {
+  const box = await withClients(['cursor']);
+  const [here, there] = [await box.connect('cursor'), await box.connect('cursor', dirname(box.write('other/a', '')))];
+  for (const peer of [here, here, there]) await peer.call('echo');
+  const page = await openServer(box);
+  const figures = async () => (await page.locator('.figures').innerText()).replace(/\s+/g, ' ');
+  const copies = page.getByRole('navigation', { name: 'Copies of this server' }).getByRole('link');
+  await copies.filter({ hasText: 'other' }).click();
+  await expect.poll(figures).toContain('Calls in this project 1 ');
+  await copies.filter({ hasNotText: 'other' }).click();
+  await expect.poll(figures).toContain('Calls in this project 2 ');
+});

@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { configFile } from '../../src/config/settings.ts';
 import { isAlive, rawClient, strict, strictServer } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
 import { CURSOR, dataOf } from '../sync/support.js';
@@ -57,4 +59,13 @@ test('a new idle stop reaches a copy that is running', async () => {
   expect(copies).toMatchObject([{ outcome: 'updated', message: 'It has the change.' }]);
   await expect.poll(() => isAlive(pid)).toBe(false);
   expect((await client.state()).pid).not.toBe(pid);
+});
+
+test('an idle stop that is written by hand holds from the next call', async () => {
+  const { box, connect } = await supervised('adopted', 'trace=true');
+  const client = await connect();
+  const { pid } = await client.state();
+  writeFileSync(configFile(box.stateDir), JSON.stringify({ servers: { db: { health: { idleStopMs: 1500 } } } }));
+  await client.call('echo');
+  await expect.poll(() => isAlive(pid)).toBe(false);
 });

@@ -1,9 +1,11 @@
 // @module-tag posix
 import { expect, test } from 'vitest';
 import { unmasked } from '../../src/inventory/masks.ts';
+import { findServer } from '../../src/operations/install/source.ts';
 import { editServer } from '../../src/operations/inventory/edit-server.ts';
 import { saveServer } from '../../src/operations/inventory/save-server.ts';
 import { withLineSplit } from '../../src/operations/inventory/whole-line.ts';
+import { importServers } from '../../src/operations/sync/import.ts';
 import { sandbox } from '../support/sandbox.js';
 import { CURSOR, dataOf, inventoryOf } from '../sync/support.js';
 
@@ -49,4 +51,34 @@ test('masks after a repeated flag keep their values when an argument is added, a
   const stored = ['--key', 'first', '--key', 'second'];
   expect(unmasked(['-v', '--key', '[redacted]', '--key', '[redacted]'], stored)).toEqual(['-v', ...stored]);
   expect(() => unmasked(['--key', '[redacted]'], stored)).toThrow('matches no stored value');
+});
+
+test('a pasted line is split too, and one that needs a shell is refused alone', async () => {
+  const box = sandbox();
+  const context = { ...box.context, confirm: async () => 'yes' };
+  const mcpServers = {
+    db: { command: 'LEVEL=2 db-server --stdio', args: ['-v'] },
+    piped: { command: 'db-server | tee log' },
+    sample: { command: '<the server program>' },
+  };
+  const document = JSON.stringify({ mcpServers });
+  const db = { command: 'db-server', args: ['--stdio', '-v'], env: { LEVEL: '2' } };
+  expect((await findServer(context, { source: document, name: 'db' })).template.entry).toEqual(db);
+  const { notices } = await importServers(context, { document, write: true });
+  expect(inventoryOf(box).db).toMatchObject(db);
+  expect(inventoryOf(box).sample.args).toBeUndefined();
+  expect(inventoryOf(box).piped).toBeUndefined();
+  expect(notices).toContainEqual(expect.objectContaining({ kind: 'refused', name: 'piped' }));
+});
+
+test('the question about a new server says who gets it, and that a client has its name already', async () => {
+  const box = sandbox();
+  const asked = [];
+  const context = { ...box.context, confirm: async (text) => asked.push(text) && 'no' };
+  box.write(CURSOR, { mcpServers: { db: { command: 'old' } } });
+  await saveServer(context, { name: 'db', entry: { command: 'new' }, existing: 'refuse' });
+  await saveServer(context, { name: 'other', entry: { command: 'new', clients: [] }, existing: 'refuse' });
+  expect(asked[0]).toMatch(/Your clients will use it.*has a server of this name already/s);
+  expect(asked[1]).toContain('No client gets it yet.');
+  expect(asked[1]).not.toContain('already');
 });

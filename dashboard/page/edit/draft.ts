@@ -93,6 +93,12 @@ export function pairChanges(before: readonly Pair[], after: readonly Pair[]): Js
     .filter(({ name }) => !after.some((pair) => pair.name === name))
     .map(({ name }) => [name, null]);
   if (after.some(({ name, value }) => name.trim() === '' && value !== '')) throw new Error('Each value needs a name.');
+  const names = after.map(({ name }) => name.trim()).filter(Boolean);
+  // Not quoted, since a whole `NAME=value` may hold a secret, which as a name nothing would mask.
+  if (after.some(({ name, isStored }) => !isStored && /=|:\s/.test(name)))
+    throw new Error('A name has its value in it. Move the value to the field beside it.');
+  const repeated = names.find((name, index) => names.indexOf(name) < index);
+  if (repeated) throw new Error(`${repeated} is there twice. Remove one of the two.`);
   const typed = after.filter(({ name, value, isStored }) => (isStored ? value : name.trim()) !== '');
   const changes = [...removed, ...typed.map(({ name, value }) => [name.trim(), value])];
   return changes.length > 0 ? Object.fromEntries(changes) : undefined;

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { hintOf, type TemplateInput } from '../../../src/inventory/template.ts';
 import type { InstallResult } from '../../../src/operations/install/install.ts';
+import { joinWords } from '../../../src/repair/facts/words.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
 import { serverLink } from '../data/route.ts';
@@ -87,7 +88,7 @@ function InstallForm({ source, planned, close }: { source: string; planned: Inst
   return (
     <Form submit="Try and install" onSubmit={submit}>
       <p>
-        <code>{url ?? [command, ...words].join(' ')}</code>
+        <code>{url ?? joinWords([command ?? '', ...words])}</code>
       </p>
       <Field label="Name" value={name} onChange={setName} required />
       {result.inputs.map((input) => (

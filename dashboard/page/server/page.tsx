@@ -36,9 +36,8 @@ function Condition({ row }: { row: StatusRow }): VNode | null {
   if (state === 'unsupervised') {
     return (
       <Note look={INFO}>
-        {row.pid === null ? 'We see no copy of it running.' : 'Its client runs it without a relay.'} We see only its
-        process and its client's log, which may not show whether its calls work. Adopt it to have it watched and
-        restarted.
+        {row.pid === null && 'We see no copy of it running. '}It has no relay, so all that we can see is its process and
+        its client's log, which may not show whether its calls work. Adopt it to have it watched and restarted.
       </Note>
     );
   }
@@ -70,13 +69,13 @@ function PinnedTools({ row, change }: { row: StatusRow; change: PinChange }): VN
   );
 }
 
-function figuresOf(row: StatusRow): Record<string, string> {
-  const { latencyMs, memoryBytes, tokens, calls, restarts, relay, lastSeen } = row;
+function figuresOf(row: StatusRow, calls: number | undefined): Record<string, string> {
+  const { latencyMs, memoryBytes, tokens, restarts, relay, lastSeen } = row;
   return {
     Latency: duration(latencyMs),
     [row.sharedBy === null ? 'Memory' : `Memory, shared by ${row.sharedBy}`]: bytes(memoryBytes),
     Tokens: amount(tokens),
-    Calls: amount(calls),
+    [row.project === null ? 'Calls' : 'Calls in this project']: amount(row.calls === null ? null : (calls ?? null)),
     Restarts: amount(relay === null ? null : restarts),
     'Last heard': lastSeen === null ? NONE : ago(lastSeen),
   };
@@ -90,15 +89,22 @@ function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: b
   return (
     <>
       {row.fallback && <Note look={WARN}>{forPeople(row.fallback)}</Note>}
+      {!row.enabled && (
+        <Note look={INFO}>
+          It is disabled, so it offers no tools and takes no calls. You can enable it under Config.
+        </Note>
+      )}
       <Condition row={row} />
-      {(relay !== null || row.pid !== null || row.tokens !== null) && <Facts kind="figures" of={figuresOf(row)} />}
+      {(relay !== null || row.pid !== null || row.tokens !== null) && (
+        <Facts kind="figures" of={figuresOf(row, reading.data?.calls)} />
+      )}
       <Loaded reading={reading}>
         {({ events, points, tools, pinChange, logProblem }) => (
           <>
             {logProblem && <Note look={WARN}>{logProblem}</Note>}
             {pinChange && <PinnedTools row={row} change={pinChange} />}
             {!logProblem && <Log row={row} isOneOfSeveral={isOneOfSeveral} />}
-            <TriedCopy.Provider value={{ ...selectorOf(row), relay: relay ?? undefined }}>
+            <TriedCopy.Provider value={row.enabled ? { ...selectorOf(row), relay: relay ?? undefined } : null}>
               <Tools row={row} tools={tools} />
             </TriedCopy.Provider>
             <div class="columns">

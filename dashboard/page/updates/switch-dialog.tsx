@@ -8,7 +8,7 @@ import { amount, NONE } from '../format.ts';
 import { Notices } from '../notices.tsx';
 import { CopyEffects, Outcome } from '../outcome.tsx';
 import { FileChange } from '../review.tsx';
-import { BAD, INFO } from '../ui/badge.tsx';
+import { BAD, INFO, WARN } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Facts, Note } from '../ui/layout.tsx';
 import { Diff } from '../ui/text.tsx';
@@ -55,7 +55,12 @@ function Switcher({ request, first, close }: { request: SwitchRequest; first: Up
   const agree = async (): Promise<void> => setResult(await act('update', { ...request, agreedTo: seal ?? undefined }));
   return (
     <>
-      <div role="status">
+      <div class="stack tight" role="status">
+        {isOffered && result !== first && (
+          <Note look={WARN}>
+            Something changed since the preview, so nothing was switched. This is the new preview.
+          </Note>
+        )}
         <Headline {...result} />
       </div>
       {diagnosis && <Verdict {...diagnosis} />}

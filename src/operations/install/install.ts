@@ -1,6 +1,6 @@
 import { loadClients } from '../../clients/descriptors.ts';
 import { readOptInFolders } from '../../config/opt-in.ts';
-import { ownCommand } from '../../config/own-command.ts';
+import { flagsOf, ownCommand } from '../../config/own-command.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
@@ -68,13 +68,10 @@ function commandFor({
   keys = [],
   args = [],
 }: InstallRequest): string {
-  const options = { version, via, name, clients: clients?.join(',') };
   return ownCommand(
     'install',
     ...(/\n/.test(source.trim()) ? ['--from', 'FILE'] : [source.trim()]),
-    ...Object.entries(options).flatMap(([flag, value]) =>
-      value === undefined ? [] : [`--${flag === 'version' ? 'at' : flag}`, value],
-    ),
+    ...flagsOf({ at: version, via, name, clients }),
     ...Object.entries(values).flatMap(([input, value]) => ['--set', `${input}=${value}`]),
     ...keys.flatMap((key) => ['--key', key]),
     ...(args.length > 0 ? ['--', ...args] : []),

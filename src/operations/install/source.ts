@@ -21,6 +21,7 @@ import type { PackageTarget } from '../../packages/spec.ts';
 import type { Context } from '../../servers/context.ts';
 import { convert, isOurOwn, pastedFields, refuseRounded } from '../../sync/import/candidates.ts';
 import { firstDocumentIn, readPasted } from '../../sync/import/pasted.ts';
+import { withPastedLineSplit } from '../inventory/whole-line.ts';
 import { lookUpPackages } from '../packages/discover-packages.ts';
 import { checkedOffer, chooseOffer, fetchRegistered, namesRegistered } from '../packages/registered.ts';
 
@@ -54,8 +55,9 @@ function fromSnippet(context: Context, { source, name }: SourceRequest): FoundSe
   const names = entries.map((entry) => entry.name);
   if (name === undefined && names.length > 1)
     throw new UsageError(`That holds ${names.length} servers. Choose one by its name: ${names.join(', ')}.`);
-  const entry = names.length === 1 ? entries[0] : entries.find((one) => one.name === name);
-  if (!entry) throw unknownName('server in the snippet', name ?? '', names);
+  const chosen = names.length === 1 ? entries[0] : entries.find((one) => one.name === name);
+  if (!chosen) throw unknownName('server in the snippet', name ?? '', names);
+  const entry = withPastedLineSplit(context, chosen);
   if (isOurOwn(entry)) throw new UserError(`"${entry.name}" runs mcp-manager.`);
   if (entry.envFile !== null)
     throw new UserError(`"${entry.name}" has an envFile, which only some clients read. Put its variables in "env".`);

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { openDocument } from '../../../plugins/formats/index.ts';
 import { isInstalled } from '../../clients/files.ts';
+import { flagsOf } from '../../config/own-command.ts';
 import { configFile } from '../../config/settings.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ServerSelector } from '../../core/servers.ts';
@@ -82,7 +83,7 @@ function liftsOfRemoving({ context, inventory, places }: ServerDraft): string[] 
 
 async function askUser(draft: ServerDraft, { name, client, project }: ServerSelector): Promise<void> {
   const shared = draft.isShared ? ['  changes a file that others get through git'] : [];
-  const flags = Object.entries({ client, project }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
+  const flags = flagsOf({ client, project });
   const deed = `Remove ${JSON.stringify(name)}`;
   await confirmLifts(draft.context, deed, [...liftsOfRemoving(draft), ...shared], ['remove', name, ...flags]);
 }

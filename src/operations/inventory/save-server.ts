@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { loadClients } from '../../clients/descriptors.ts';
-import { ownCommand } from '../../config/own-command.ts';
+import { flagsOf, ownCommand } from '../../config/own-command.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { UserError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
@@ -29,6 +29,7 @@ import type { CopyEffect } from '../supervision/restart-when-free.ts';
 import { followSecrets } from '../sync/follow-secrets.ts';
 import { saveSecrets, storedNames } from '../sync/replace-secret.ts';
 import { completedEntry } from './completed-entry.ts';
+import { isKnownName } from './edit/places.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
 import { withLineSplit } from './whole-line.ts';
 
@@ -96,7 +97,7 @@ function addArgv(name: string, entry: InventoryEntry, replaces: boolean): string
   const { command, args = [], env = {}, headers = {}, cwd, url, transport, ...others } = entry;
   return [
     ...['add', name, ...(replaces ? ['--replace'] : [])],
-    ...Object.entries({ cwd, url, transport }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : [])),
+    ...flagsOf({ cwd, url, transport }),
     ...Object.entries(env).flatMap(([key, value]) => ['--env', `${key}=${value}`]),
     ...Object.entries(headers).flatMap(([key, value]) => ['--header', `${key}: ${value}`]),
     ...(Object.keys(others).length > 0 ? ['--entry', JSON.stringify(others)] : []),
@@ -104,10 +105,15 @@ function addArgv(name: string, entry: InventoryEntry, replaces: boolean): string
   ];
 }
 
-function question(name: string, { old, entry, lifts }: Plan): string {
+function question(context: Context, name: string, { old, entry, lifts }: Plan): string {
   const lines = launchLines(entry);
   const verb = switchesOn(old, entry) ? 'Switch on' : old ? 'Change' : 'Add';
-  return [`${verb} the MCP server ${JSON.stringify(name)}? Your clients will use it.`, ...lines, ...lifts].join('\n');
+  const reach = entry.clients?.length === 0 ? 'No client gets it yet.' : 'Your clients will use it.';
+  const isTaken = !old && isKnownName(context, name);
+  const taken = isTaken
+    ? ['A client has a server of this name already. Its entry stays, and both get the same options.']
+    : [];
+  return [`${verb} the MCP server ${JSON.stringify(name)}? ${reach}`, ...lines, ...lifts, ...taken].join('\n');
 }
 
 function resultOf(context: Context, name: string, planned: Plan, outcome: SaveResult['outcome']): SaveResult {
@@ -144,7 +150,7 @@ export async function saveServer(
   const request = { ...given, entry };
   const shown = plan(context, request, principal);
   checkEdit(context.stateDir, (config) => config.set(['servers', name], shown.entry));
-  const consent = shown.needsConsent ? await context.confirm(question(name, shown)) : 'yes';
+  const consent = shown.needsConsent ? await context.confirm(question(context, name, shown)) : 'yes';
   if (consent !== 'yes') return resultOf(context, name, shown, consent === 'no' ? 'declined' : 'needs-consent');
 
   const { result, change } = await withOwnLock(context.stateDir, async () => {

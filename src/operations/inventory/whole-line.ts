@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { ClientEntry } from '../../core/client-entries.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isObject, type JsonObject, listAt, stringAt } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
+import { isSample } from '../../inventory/placeholders.ts';
 import { partsOfLine } from '../../repair/facts/command-line.ts';
 import { splitWords } from '../../repair/facts/words.ts';
 import { hasFolder } from '../../servers/evidence/programs.ts';
@@ -48,4 +50,12 @@ export function withLineSplit({ cwd: here, env, userHome, platform }: Machine, f
       'The command holds more than a program. Give only the program there, and the rest as arguments.',
     );
   return fields;
+}
+
+/** The same for an entry that was pasted. A placeholder for the program may have spaces, and stays whole. */
+export function withPastedLineSplit<Entry extends ClientEntry>(machine: Machine, entry: Entry): Entry {
+  const { command, args, env, cwd } = entry;
+  const [program = ''] = command?.trim().split(/\s/) ?? [];
+  if (/^[<[{]/.test(program) || isSample(program)) return entry;
+  return { ...entry, ...withLineSplit(machine, { command, args, env, cwd }) };
 }

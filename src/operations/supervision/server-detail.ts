@@ -40,6 +40,8 @@ export interface ServerDetail {
   /** The latest ones, oldest first. */
   events: LoggedEvent[];
   points: Point[];
+  /** Of this client in this project. The status counts a user-wide server's calls in every project. */
+  calls: number;
   /** Null where they were never listed. */
   tools: ToolDetail[] | null;
   pinChange: PinChange | null;
@@ -95,6 +97,7 @@ export async function serverDetail(context: Context, query: DetailQuery): Promis
   const stored = recordOf(readRecords(context.stateDir, query.name).records, query);
   return known.redactor.data({
     ...logged,
+    calls: usage.reduce((sum, { calls }) => sum + calls, 0),
     tools: stored
       ? toolsOf(stored, toolListsIn(server?.entry, query, context.userHome, server?.configured?.tools), usage)
       : null,

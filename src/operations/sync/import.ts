@@ -13,6 +13,7 @@ import { loadServers } from '../../servers/load.ts';
 import { checkKnown, idsOf, namesOf } from '../../servers/select.ts';
 import { readLedger } from '../../sync/engine/ledger.ts';
 import { type Notice, notice, type Plan, withNotices } from '../../sync/engine/plan.ts';
+import { includes } from '../../sync/engine/selection.ts';
 import { inventoryTarget } from '../../sync/engine/target.ts';
 import {
   type DifferingCopies,
@@ -27,6 +28,7 @@ import { readPasted, withName } from '../../sync/import/pasted.ts';
 import { portableCandidates } from '../../sync/portable/candidates.ts';
 import { type PortableDocument, readPortable, servicesFor } from '../../sync/portable/document.ts';
 import type { ChangedEntry } from '../../sync/undo.ts';
+import { withPastedLineSplit } from '../inventory/whole-line.ts';
 import type { CopyEffect } from '../supervision/take-effect.ts';
 import { followChanges } from './follow.ts';
 import { followSecrets } from './follow-secrets.ts';
@@ -79,11 +81,21 @@ function fromDocument(context: Context, { reading, selection, redactor }: Prepar
     const here = { services: loadSettings(context).services, clients: reading.clients, selection };
     return { candidates: portableCandidates(context, portable, here), skipped: [], differing: [], portable };
   }
-  const { entries, faults, inputs } = withName(readPasted(document, reading.clients), selection.names);
-  checkKnown('server in the document', selection.names, namesOf(entries));
+  const { entries: written, faults, inputs } = withName(readPasted(document, reading.clients), selection.names);
+  checkKnown('server in the document', selection.names, namesOf(written));
+  const refused = faults.map(({ message }) => notice('refused', message));
+  const entries = written.flatMap((entry) => {
+    try {
+      return includes(selection.names, entry.name) ? withPastedLineSplit(context, entry) : entry;
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      refused.push(notice('refused', error.message, { name: entry.name }));
+      return [];
+    }
+  });
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
   const found = pastedCandidates(context, entries, selection, inputs);
-  return { ...found, skipped: [...found.skipped, ...faults.map(({ message }) => notice('refused', message))] };
+  return { ...found, skipped: [...found.skipped, ...refused] };
 }
 
 /** An old document must not bring an old key back, so a new one is only pointed out. */

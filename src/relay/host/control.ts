@@ -1,7 +1,7 @@
 import type { RelayStatus } from '../../control/protocol.ts';
 import type { ControlHandlers } from '../../control/server.ts';
 import { within } from '../../core/clock.ts';
-import { checkOnDemand, limitsChanged, listOf, restart, stopWhenUnused } from '../routing/commands.ts';
+import { checkOnDemand, limitsChanged, listOf, restart } from '../routing/commands.ts';
 import type { Relay } from '../routing/relay.ts';
 import type { SideCalls } from '../routing/side-calls.ts';
 import type { HostContext } from './context.ts';
@@ -102,8 +102,6 @@ export function controlHandlers(controlled: RelayParts): ControlHandlers {
       tools.reload();
       await target.findOwner();
       limitsChanged(relay);
-      // Its idle stop may be new, or shorter. A timer from before does no harm.
-      stopWhenUnused(relay);
       return { off: tools.off !== undefined };
     },
     async output() {

@@ -93,6 +93,8 @@ function assemble(start: Omit<HostContext, 'id' | 'writer' | 'identity' | 'workl
   const adopted = (): void => {
     watching.current();
     void findProject();
+    // Its idle stop may be new. The request that led to this reading counts as use, so it goes first.
+    setImmediate(stopWhenUnused, relay);
   };
   const limits = new LiveLimits({ ...start, changed, mended, adopted }, resumed?.limits);
   const tools = new ConfiguredTools(context, limits);
