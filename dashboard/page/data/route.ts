@@ -14,6 +14,13 @@ function currentRoute(): Route {
 export const route = new Store(currentRoute());
 addEventListener('hashchange', () => route.set(currentRoute()));
 
+/** Resolves once that page is shown. Going there closes every dialog, so a new one must wait for this. */
+export async function goTo(page: string): Promise<void> {
+  if (route.value.page === page) return;
+  location.hash = `#/${page}`;
+  await new Promise((resolve) => addEventListener('hashchange', resolve, { once: true }));
+}
+
 const queryEdits = new Store(0);
 
 /** A filter, sort or tab that lives in the address, so that Back, a reload and a link keep it. Unset is ''. */

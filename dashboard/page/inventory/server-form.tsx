@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { messageOf } from '../../../src/core/errors.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
-import { route } from '../data/route.ts';
+import { goTo } from '../data/route.ts';
 import { ClientTicks } from '../edit/client-ticks.tsx';
 import { binderOf, launchChanges, launchDraftOf, optionChanges, optionsDraftOf } from '../edit/draft.ts';
 import { LaunchFields } from '../edit/launch-fields.tsx';
@@ -62,11 +62,7 @@ export async function openServerForm(): Promise<void> {
     'narrow',
   );
   if (!saved) return;
-  // Going to another page closes the dialogs, so that comes first.
-  if (route.value.page !== 'inventory') {
-    location.hash = '#/inventory';
-    await new Promise((resolve) => addEventListener('hashchange', resolve, { once: true }));
-  }
+  await goTo('inventory');
   if (saved.clients.length > 0)
     await review({ action: 'apply', ...saved }).catch((error) => complain(messageOf(error)));
 }

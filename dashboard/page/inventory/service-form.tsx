@@ -3,7 +3,8 @@ import { useState } from 'preact/hooks';
 import type { ServiceChange, ServiceChoices } from '../../../src/operations/services/edit-service.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { act, unlockedRequest } from '../data/requests.ts';
-import { queryString } from '../data/route.ts';
+import { goTo, queryString } from '../data/route.ts';
+import { binderOf } from '../edit/draft.ts';
 import { Pairs } from '../edit/launch-fields.tsx';
 import { matches } from '../format.ts';
 import { MissingSecrets } from '../missing-secrets.tsx';
@@ -11,7 +12,7 @@ import { CopyEffects } from '../outcome.tsx';
 import { Button } from '../ui/button.tsx';
 import { type Bound, Choice, Field, Form, Search, Tick } from '../ui/fields.tsx';
 import { announce } from '../ui/toasts.tsx';
-import { changesOf, draftOf, type ProbeKind, type ServiceDraft } from './service-draft.ts';
+import { changesOf, draftOf, type ProbeKind } from './service-draft.ts';
 
 /** A longer list of names gets a search. */
 const FEW_NAMES = 12;
@@ -81,10 +82,7 @@ function ServiceForm({ service, choices, onSaved }: ServiceFormProps): VNode {
   const [name, setName] = useState(service ?? '');
   const [draft, setDraft] = useState(draftOf(choices));
   const [neededBy, setNeededBy] = useState(servers.flatMap((one) => (one.needsService === service ? one.name : [])));
-  const bound = <Key extends keyof ServiceDraft>(key: Key): Omit<Bound<ServiceDraft[Key]>, 'label'> => ({
-    value: draft[key],
-    onChange: (value) => setDraft((latest) => ({ ...latest, [key]: value })),
-  });
+  const bound = binderOf(draft, setDraft);
   const save = async (): Promise<void> => {
     const request = { name: name.trim(), entry: changesOf(draftOf(choices), draft), neededBy };
     onSaved(request.name, await act('save-service', { ...request, existing: service ? 'update' : 'refuse' }));
@@ -164,11 +162,7 @@ export async function openServiceForm(service?: string): Promise<void> {
   const content = (close: () => void): VNode => {
     const onSaved = async (name: string, change: ServiceChange): Promise<void> => {
       close();
-      // A change of page closes every dialog, so it comes before the outcome.
-      if (location.hash !== '#/services') {
-        location.hash = '#/services';
-        await new Promise((changed) => addEventListener('hashchange', changed, { once: true }));
-      }
+      await goTo('services');
       tellOutcome(`Saved the service ${name}.`, change);
     };
     return <ServiceForm service={service} choices={choices} onSaved={onSaved} />;
