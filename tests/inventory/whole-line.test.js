@@ -1,11 +1,12 @@
 // @module-tag posix
 import { expect, test } from 'vitest';
 import { unmasked } from '../../src/inventory/masks.ts';
+import { fillTemplate } from '../../src/inventory/template.ts';
 import { findServer } from '../../src/operations/install/source.ts';
 import { editServer } from '../../src/operations/inventory/edit-server.ts';
 import { saveServer } from '../../src/operations/inventory/save-server.ts';
-import { withLineSplit } from '../../src/operations/inventory/whole-line.ts';
 import { importServers } from '../../src/operations/sync/import.ts';
+import { withLineSplit } from '../../src/operations/whole-line.ts';
 import { sandbox } from '../support/sandbox.js';
 import { CURSOR, dataOf, inventoryOf } from '../sync/support.js';
 
@@ -63,7 +64,8 @@ test('a pasted line is split too, and one that needs a shell is refused alone', 
   };
   const document = JSON.stringify({ mcpServers });
   const db = { command: 'db-server', args: ['--stdio', '-v'], env: { LEVEL: '2' } };
-  expect((await findServer(context, { source: document, name: 'db' })).template.entry).toEqual(db);
+  const { template } = await findServer(context, { source: document, name: 'db' });
+  expect(fillTemplate(template, new Map())).toEqual(db);
   const { notices } = await importServers(context, { document, write: true });
   expect(inventoryOf(box).db).toMatchObject(db);
   expect(inventoryOf(box).sample.args).toBeUndefined();

@@ -21,9 +21,9 @@ import type { PackageTarget } from '../../packages/spec.ts';
 import type { Context } from '../../servers/context.ts';
 import { convert, isOurOwn, pastedFields, refuseRounded } from '../../sync/import/candidates.ts';
 import { firstDocumentIn, readPasted } from '../../sync/import/pasted.ts';
-import { withPastedLineSplit } from '../inventory/whole-line.ts';
 import { lookUpPackages } from '../packages/discover-packages.ts';
 import { checkedOffer, chooseOffer, fetchRegistered, namesRegistered } from '../packages/registered.ts';
+import { withPastedLineSplit } from '../whole-line.ts';
 
 export interface SourceRequest {
   /** A name in the registry, an npm name, `uvx:NAME`, a URL, a server.json, or a snippet from a README. */

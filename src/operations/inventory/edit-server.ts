@@ -23,6 +23,7 @@ import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { storedNames } from '../sync/replace-secret.ts';
 import { sealOf } from '../sync/seal.ts';
+import { withLineSplit } from '../whole-line.ts';
 import { ServerDraft } from './edit/draft.ts';
 import { draftInProject, folderOf } from './edit/in-project.ts';
 import { draftLaunch } from './edit/launch.ts';
@@ -31,7 +32,6 @@ import { draftSwitch } from './edit/switch.ts';
 import { draftTools } from './edit/tools.ts';
 import { describeLifts } from './limits.ts';
 import { type SaveResult, saveServer } from './save-server.ts';
-import { withLineSplit } from './whole-line.ts';
 
 export interface EditRequest extends ServerSelector {
   /** Fields as the inventory spells them. Absent ones stay, maps merge by key, and null removes. */

@@ -28,10 +28,10 @@ import { withOwnLock } from '../../system/locks.ts';
 import type { CopyEffect } from '../supervision/restart-when-free.ts';
 import { followSecrets } from '../sync/follow-secrets.ts';
 import { saveSecrets, storedNames } from '../sync/replace-secret.ts';
+import { withLineSplit } from '../whole-line.ts';
 import { completedEntry } from './completed-entry.ts';
 import { isKnownName } from './edit/places.ts';
 import { describeLifts, reloadLimits } from './limits.ts';
-import { withLineSplit } from './whole-line.ts';
 
 export interface SaveRequest {
   name: string;

@@ -1,5 +1,5 @@
 import { loadSettings } from '../../config/load.ts';
-import { ownCommand } from '../../config/own-command.ts';
+import { flagsOf, ownCommand } from '../../config/own-command.ts';
 import { ALL_SERVERS, isSameFolder, projectKey } from '../../config/projects.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import { changedEntry, readEntries } from '../../inventory/entries.ts';
@@ -116,13 +116,10 @@ function concernsOf(draft: ServerDraft, { files }: Plan, { enabled, reset }: Pro
 }
 
 function setArgv(project: string, { only, add, remove, tools, hide, show, reset }: SetRequest): string[] {
-  const names = Object.entries({ only, add, remove }).flatMap(([flag, list]) =>
-    list ? [`--${flag}`, list.join()] : [],
-  );
   const lists = Object.entries({ tools, hide, show }).flatMap(([flag, byServer = {}]) =>
     Object.entries(byServer).flatMap(([name, list]) => [`--${flag}`, `${name}:${list.join()}`]),
   );
-  return ['projects', project, ...(reset ? ['--reset'] : []), ...names, ...lists];
+  return ['projects', project, ...(reset ? ['--reset'] : []), ...flagsOf({ only, add, remove }), ...lists];
 }
 
 /**

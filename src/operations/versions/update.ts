@@ -1,4 +1,4 @@
-import { ownCommand } from '../../config/own-command.ts';
+import { flagsOf, ownCommand } from '../../config/own-command.ts';
 import type { Diagnosis } from '../../core/diagnosis.ts';
 import { UserError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
@@ -80,10 +80,7 @@ function switchQuestion(result: UpdateResult, asker: Principal): string {
 }
 
 function commandOf({ name, to, client, project }: UpdateRequest): string {
-  const options = Object.entries({ to, client, project }).flatMap(([flag, value]) =>
-    value ? [`--${flag}`, value] : [],
-  );
-  return ownCommand('update', name, ...options);
+  return ownCommand('update', name, ...flagsOf({ to, client, project }));
 }
 
 /** The arguments are written whole, and a trial and a question take long enough for someone to edit them. */

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { ClientEntry } from '../../core/client-entries.ts';
-import { UsageError } from '../../core/errors.ts';
-import { isObject, type JsonObject, listAt, stringAt } from '../../core/json.ts';
-import type { Machine } from '../../core/machine.ts';
-import { isSample } from '../../inventory/placeholders.ts';
-import { partsOfLine } from '../../repair/facts/command-line.ts';
-import { splitWords } from '../../repair/facts/words.ts';
-import { hasFolder } from '../../servers/evidence/programs.ts';
-import { isFile } from '../../system/disk.ts';
-import { withoutTilde } from '../../system/folders.ts';
-import { findCommand, pathFolders } from '../../system/search-path.ts';
+import type { ClientEntry } from '../core/client-entries.ts';
+import { UsageError } from '../core/errors.ts';
+import { isObject, type JsonObject, listAt, stringAt } from '../core/json.ts';
+import type { Machine } from '../core/machine.ts';
+import { isSample } from '../inventory/placeholders.ts';
+import { partsOfLine } from '../repair/facts/command-line.ts';
+import { splitWords } from '../repair/facts/words.ts';
+import { hasFolder } from '../servers/evidence/programs.ts';
+import { isFile } from '../system/disk.ts';
+import { withoutTilde } from '../system/folders.ts';
+import { findCommand, pathFolders } from '../system/search-path.ts';
 
 /** No path has a flag, or a second path from the root, after a space. */
 const STARTS_AN_ARGUMENT = /\s(?:--?[A-Za-z]|\.{0,2}\/|~\/|[A-Za-z]:\\)/;
