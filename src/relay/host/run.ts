@@ -93,7 +93,7 @@ function assemble(start: Omit<HostContext, 'id' | 'writer' | 'identity' | 'workl
   const adopted = (): void => {
     watching.current();
     void findProject();
-    // Its idle stop may be new. The request that led to this reading counts as use, so it goes first.
+    // Its idle stop may be new, and a timer from before does no harm. The request that led here is use, and goes first.
     setImmediate(stopWhenUnused, relay);
   };
   const limits = new LiveLimits({ ...start, changed, mended, adopted }, resumed?.limits);

@@ -31,7 +31,7 @@ export function isAtRest({ status, state, requests, serverRequests, connection, 
 
 export function saveRelay({ state, session, lists, journal, writer, requests }: Relay): SavedRelay {
   return {
-    state: { ...state, connection: undefined, cancelIdleStop: undefined },
+    state: { ...state, connection: undefined },
     session,
     lists: lists.save(),
     journal: journal.facts,

@@ -87,7 +87,6 @@ export async function listOf(relay: Relay, capability: ListCapability): Promise<
 export function stopWhenUnused(relay: Relay): void {
   const { options, requests, session, state, recovery, supervisor } = relay;
   const { idleStopMs } = options.policy().health;
-  state.cancelIdleStop?.();
   if (idleStopMs === 0 || relay.status.state === 'stopped') return;
   const isAwaited = ({ acknowledged, message }: PendingRequest): boolean =>
     !acknowledged || watchedUris(message).length > 0;
@@ -98,7 +97,7 @@ export function stopWhenUnused(relay: Relay): void {
     supervisor.dispatch({ type: 'rest' });
     recovery.abandon({ happened: 'was stopped for being unused' });
   }
-  state.cancelIdleStop = options.clock.after(leftMs > 0 ? leftMs : idleStopMs, () => stopWhenUnused(relay));
+  options.clock.after(leftMs > 0 ? leftMs : idleStopMs, () => stopWhenUnused(relay));
 }
 
 /** Stops a server that the user has switched off, as soon as it has answered the calls that it holds. */

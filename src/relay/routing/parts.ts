@@ -23,7 +23,6 @@ export class RelayState {
   lastHost: string | undefined;
   /** When the server last became ready or had work. */
   usedAt = 0;
-  cancelIdleStop: (() => void) | undefined;
   /** The client is not reading what we send. */
   clientIsBehind = false;
   /** Whether the server was switched off when the client was last told of its lists. */
