@@ -91,7 +91,7 @@ function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: b
       {row.fallback && <Note look={WARN}>{forPeople(row.fallback)}</Note>}
       {!row.enabled && (
         <Note look={INFO}>
-          It is disabled, so it offers no tools and takes no calls. You can enable it under Config.
+          It is disabled here, so it takes no calls. Under Config you can enable it, or choose it by project.
         </Note>
       )}
       <Condition row={row} />
