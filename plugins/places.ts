@@ -25,7 +25,9 @@ function applicationFolder({ userHome, env, platform }: Surroundings): string {
 
 /** The variables that the path rules in these descriptors depend on. */
 export function placeVariables(descriptors: readonly object[]): string[] {
-  const named = JSON.stringify(descriptors).match(/(?<="\$)\w+(?=[/"])/g) ?? [];
+  // `variables` has the forms in which an entry refers to one, such as `$VAR`.
+  const rules = JSON.stringify(descriptors, (key, value) => (key === 'variables' ? undefined : value));
+  const named = rules.match(/(?<="\$)\w+(?=[/"])/g) ?? [];
   return ['APPDATA', 'XDG_CONFIG_HOME', ...named];
 }
 

@@ -11,6 +11,7 @@ import type { OpenRow } from '../shared/states.ts';
 import { Gate } from './access/gate.ts';
 import { Grants } from './access/grants.ts';
 import { unlockRoutes } from './access/routes.ts';
+import type { ApiContext } from './api/endpoint.ts';
 import { createApi } from './api/routes.ts';
 import { SharedReads } from './api/shared-reads.ts';
 import { ownCommands } from './commands.ts';
@@ -27,15 +28,15 @@ export interface DashboardApp {
 
 export function createApp(context: Context, port: number): DashboardApp {
   const gateway = createGateway(context, port);
-  const contextNow = commonContext(context);
+  const commonNow = commonContext(context);
   const shared = new SharedReads();
   const grants = new Grants(context.stateDir, port);
   const gate = new Gate(grants);
-  const openRows = async (isPassive = false): Promise<OpenRow[]> => {
-    const read = async (): Promise<Status> => status({ ...(await contextNow()), isPassive });
-    const { servers } = await shared.get(isPassive ? 'status?passive' : 'status', read);
-    return groupServers(servers).map(({ name, state }) => ({ name, state }));
-  };
+  const sharedStatus = (isPassive = false): Promise<Status> =>
+    shared.get(isPassive ? 'status?passive' : 'status', async () => status({ ...(await commonNow()), isPassive }));
+  const contextNow = async (): Promise<ApiContext> => ({ ...(await commonNow()), sharedStatus });
+  const openRows = async (isPassive = false): Promise<OpenRow[]> =>
+    groupServers((await sharedStatus(isPassive)).servers).map(({ name, state }) => ({ name, state }));
 
   // Order matters: whatever is added below the gate is behind it.
   const app = new Hono()

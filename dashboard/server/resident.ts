@@ -1,7 +1,7 @@
 import { becomeResident, residentEnvironment } from '../../src/autostart/resident.ts';
 import { prepareStateDir } from '../../src/config/load.ts';
 import { redactorFor } from '../../src/config/secrets-redactor.ts';
-import { messageOf } from '../../src/core/errors.ts';
+import { failureText } from '../../src/core/errors.ts';
 import type { Context } from '../../src/servers/context.ts';
 import { signalled } from '../../src/system/signals.ts';
 import { DashboardHost } from './host.ts';
@@ -22,7 +22,7 @@ export async function keepDashboardUp(given: Context): Promise<void> {
   if (!(await becomeResident(context.stateDir, open))) return log('It is running already.');
 
   // Nobody is there to start it again, and only systemd would.
-  process.on('uncaughtException', (error) => log(messageOf(error)));
+  process.on('uncaughtException', (error) => log(failureText(error)));
   process.stderr.on('error', () => {});
   await stopped;
   await host.close();

@@ -18,6 +18,12 @@ export function codeOf(error: unknown): string | undefined {
   return typeof code === 'string' ? code : undefined;
 }
 
+/** What to print or log of a failure. Only a fault of ours gets a stack trace. */
+export function failureText(error: unknown): string {
+  const isExpected = error instanceof UserError || codeOf(error) !== undefined;
+  return (!isExpected && error instanceof Error && error.stack) || messageOf(error);
+}
+
 /** The result of `work`, or undefined where it throws a UserError. */
 export function unlessRefused<T>(work: () => T): T | undefined {
   try {

@@ -7,9 +7,11 @@ import { liveRelays } from '../control/client.ts';
 import { attempt } from '../core/attempt.ts';
 import { variableIn, withVariables } from '../core/environment.ts';
 import type { Machine } from '../core/machine.ts';
+import { isSecretName } from '../core/redaction/names.ts';
 import { listOf, mapOf, number, stored, text } from '../core/schema.ts';
 import type { Environment } from '../core/servers.ts';
 import { canonical, currentProjects } from '../system/folders.ts';
+import { readJsonObject } from '../system/json-file.ts';
 import { hostProcesses } from '../system/processes/host-processes.ts';
 import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 import type { Context } from './context.ts';
@@ -31,17 +33,25 @@ interface Surroundings {
 const RECORD = stored<Surroundings>({ folders: listOf(text), variables: mapOf(text), windows: listOf(number) });
 
 const recordFile = (stateDir: string): string => join(stateDir, 'surroundings.json');
-const read = (stateDir: string): Surroundings | undefined => readVersioned(recordFile(stateDir), VERSION, RECORD);
+const read = (stateDir: string): Surroundings | undefined =>
+  attempt(() => readVersioned(recordFile(stateDir), VERSION, RECORD));
 
 function variableNames(machine: Machine): string[] {
   const { clients } = loadClients(machine);
-  return [...new Set([...placeVariables(clients), ...clients.flatMap(({ sandbox }) => sandbox?.variable ?? [])])];
+  const names = [...placeVariables(clients), ...clients.flatMap(({ sandbox }) => sandbox?.variable ?? [])];
+  // A user's own descriptor can name any variable.
+  return [...new Set(names)].filter((name) => !isSecretName(name));
 }
+
+const isNewerFormat = (stateDir: string): boolean =>
+  Number(attempt(() => readJsonObject(recordFile(stateDir)).version)) > VERSION;
 
 /** Records the folder and the variables of a terminal or a client's window. It never fails, and spares a newer format. */
 export function noteSurroundings(context: Context): void {
   attempt(() => {
     const { stateDir, caller, cwd, env } = context;
+    if (isNewerFormat(stateDir)) return;
+    // Nothing reports a damaged record, so it is begun again.
     const old = read(stateDir) ?? { folders: [], variables: {}, windows: [] };
     if (caller.pid !== undefined && old.windows.includes(caller.pid)) return;
     const given = variableNames(context).flatMap((name) => {
@@ -71,7 +81,7 @@ export async function openFolders(context: Context): Promise<string[]> {
 
 /** The projects and the environment by which every manager of this user sees the machine alike. */
 export function commonView(machine: Machine, open: readonly string[]): { projects: string[]; env: Environment } {
-  const record = attempt(() => read(machine.stateDir));
+  const record = read(machine.stateDir);
   const home = canonical(machine.userHome);
   const projects = [...(record?.folders ?? []), ...open]
     .filter(existsSync)

@@ -75,3 +75,24 @@ test("a repair's question takes one answer, and no yes without its value", async
   expect((await answer('yes', 'the-right-key-0123456789')).error).toContain('no longer waiting');
   expect(box.inventory()).toEqual({ keyed });
 });
+
+test('a fresh read sees what a shared one may not yet', async () => {
+  const box = await served();
+  await box.get('status');
+  box.configure({ servers: { added: { command: 'added' } } });
+  expect((await box.get('status?fresh')).servers).toMatchObject([{ name: 'added' }]);
+});
+
+test('a manager with a fault of its own says where, and ends', async () => {
+  const box = await dashboardBox();
+  const preload = box.write(
+    'fault.cjs',
+    `const { on } = process;
+    process.on = (name, ...rest) => (name === 'SIGTERM' ? null.fault : on.call(process, name, ...rest));`,
+  );
+  const { stderr, exitCode } = await box.cli(['serve'], {
+    env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` },
+  });
+  expect(stderr).toMatch(/TypeError: .*'fault'.*serve\.cjs:\d+:\d+/s);
+  expect(exitCode).toBe(1);
+});

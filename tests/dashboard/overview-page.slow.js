@@ -149,6 +149,23 @@ browserTest('a restart is never called a success where the server dies again som
   expect(await page.locator('.toast').count()).toBe(1);
 });
 
+browserTest('a repair is not green where the manager goes away before it has been seen to last', async () => {
+  const box = await served();
+  const args = [join(root, 'tests/dashboard/keyed-server.js')];
+  box.write('.cursor/mcp.json', { mcpServers: { keyed: { command: process.execPath, args, env: strict(box).env } } });
+  await box.cli(['adopt', '--write']);
+  openWindow(box, 'keyed', 'a');
+  const page = await openPage(box.link);
+  await click(page, 'Repair keyed');
+  await topDialog(page).getByLabel('API_KEY', { exact: true }).fill(RIGHT_KEY);
+  await click(topDialog(page), 'Make this repair');
+  await shows(topDialog(page), 'watching whether it stays up');
+  await box.stop();
+  await shows(page.locator('main'), 'No manager answers');
+  for (let reads = 0; reads < 4; reads++) await page.waitForEvent('requestfailed');
+  expect(await topDialog(page).locator('.good').count()).toBe(0);
+});
+
 browserTest(
   'Adopt all stays while there is something to adopt, and a button shares what would save memory',
   async () => {

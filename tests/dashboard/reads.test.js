@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { SharedReads } from '../../dashboard/server/api/shared-reads.ts';
 import { HOUR_MS } from '../../src/core/clock.ts';
+import { status } from '../../src/operations/supervision/status.ts';
 import { averaged, trends } from '../../src/operations/supervision/trends.ts';
 import { uptimeOf } from '../../src/operations/supervision/uptime.ts';
 import { Batch } from '../../src/store/batch.ts';
@@ -47,7 +48,8 @@ describe('uptime over four slots of 100 ms', () => {
 test('a connection that is days old has its strip, however many others came and went since', async () => {
   const box = sandbox();
   await connected(strict(box));
-  await expect.poll(async () => (await trends(box.context)).trends).toHaveLength(1);
+  const read = async () => (await trends(box.context, (await status(box.context)).servers)).trends;
+  await expect.poll(read).toHaveLength(1);
   const database = openDatabase(box.stateDir, 5000);
   onTestFinished(() => database.close());
   const now = Date.now();
@@ -59,7 +61,7 @@ test('a connection that is days old has its strip, however many others came and 
   batch.addEvent({ type: 'stop' }, now - HOUR_MS + 1000);
   batch.writeTo(database, who, 'gone', now);
 
-  const [{ uptime }] = (await trends(box.context)).trends;
+  const [{ uptime }] = await read();
   expect(uptime.slots).toEqual([...Array(34).fill('up'), 'shaky', 'up']);
 });
 

@@ -10,7 +10,7 @@ import { LIVE_MS } from './use-read.ts';
 const PROOF_S = 10;
 
 export interface Stability {
-  /** `unseen`: no relay runs it, or the manager does not answer. */
+  /** `unseen`: no relay runs it. */
   kind: 'watched' | 'lasted' | 'fell' | 'unseen';
   text: string;
 }
@@ -20,14 +20,14 @@ const UNSEEN: Stability = { kind: 'unseen', text: 'We cannot see whether it stay
 
 type Chosen = (row: StatusRow) => boolean;
 
-function standingOf(rows: readonly StatusRow[], since: number): Stability {
+function standingOf(rows: readonly StatusRow[], since: number, isDue: boolean): Stability {
   if (rows.length === 0) return UNSEEN;
   for (const { lastFailure } of rows) {
     const afterS = Math.ceil((Date.parse(lastFailure?.time ?? '') - since) / 1000);
     if (lastFailure && afterS > 0)
       return { kind: 'fell', text: `It dropped again within ${afterS} s. ${forPeople(lastFailure.summary)}` };
   }
-  if (Date.now() - since < PROOF_S * 1000) return WATCHED;
+  if (!isDue) return WATCHED;
   const troubled = rows.find(isTroubled);
   if (troubled)
     return { kind: 'fell', text: `It is still ${troubled.state}. ${forPeople(troubled.error ?? '')}`.trim() };
@@ -42,9 +42,14 @@ export function watchStanding(isChosen: Chosen, tell: (standing: Stability) => v
   const since = Date.now();
   let [last, isStopped] = [WATCHED, false];
   const look = async (): Promise<void> => {
-    const status = await unlockedRequest<Status>('/api/status').catch(() => undefined);
+    const isDue = Date.now() - since >= PROOF_S * 1000;
+    // Only a status that was begun after the wait can show that it lasted.
+    const path = isDue && last.kind === 'watched' ? '/api/status?fresh' : '/api/status';
+    const status = await unlockedRequest<Status>(path).catch(() => undefined);
     if (isStopped) return;
-    const now = standingOf(status?.servers.filter((row) => row.relay !== null && isChosen(row)) ?? [], since);
+    const rows = status?.servers.filter((row) => row.relay !== null && isChosen(row));
+    // A manager that does not answer has shown nothing either way.
+    const now = rows ? standingOf(rows, since, isDue) : last;
     if (now.kind !== last.kind) tell(now);
     last = now;
     if (now.kind !== 'fell') setTimeout(look, LIVE_MS);

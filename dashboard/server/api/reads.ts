@@ -44,7 +44,7 @@ const logsQuery = {
 export const READS = {
   status: endpoint({}, (context) => status(context)),
   repairs: endpoint({}, repairOffers),
-  trends: endpoint({}, trends),
+  trends: endpoint({}, async (context) => trends(context, (await context.sharedStatus()).servers)),
   server: endpoint(detailQuery, serverDetail),
   // The page says whose log it wants, whichever client started this manager.
   logs: endpoint(logsQuery, (context, query) => placedLogs(context, query)),

@@ -8,7 +8,7 @@ import { printable } from '../../../src/core/text.ts';
 import { adviceOf } from '../../../src/core/ways.ts';
 import type { Context } from '../../../src/servers/context.ts';
 import { ACTIONS } from './actions.ts';
-import { type ApiEndpoint, checked } from './endpoint.ts';
+import { type ApiContext, type ApiEndpoint, checked } from './endpoint.ts';
 import { READS } from './reads.ts';
 import type { SharedReads } from './shared-reads.ts';
 
@@ -33,7 +33,7 @@ function notJson(): never {
 }
 
 /** To be mounted at `/api`, behind the check of the token. */
-export function createApi(contextNow: () => Promise<Context>, shared: SharedReads): Hono {
+export function createApi(contextNow: () => Promise<ApiContext>, shared: SharedReads): Hono {
   const api = new Hono().use(
     bodyLimit({
       maxSize: MAX_BODY_MIB * MIB,
@@ -43,10 +43,11 @@ export function createApi(contextNow: () => Promise<Context>, shared: SharedRead
   for (const [name, { run }] of Object.entries<ApiEndpoint>(READS)) {
     api.get(name, async (c) => {
       const key = name + new URL(c.req.url).search;
-      const { passive, ...query } = c.req.query();
+      const { passive, fresh, ...query } = c.req.query();
       const read = async (): Promise<unknown> =>
         run({ ...(await contextNow()), isPassive: passive !== undefined }, query);
-      return c.json(await shared.get(key, read));
+      // A shared answer may be seconds old, which is too old to judge a restart by.
+      return c.json(await (fresh === undefined ? shared.get(key, read) : read()));
     });
   }
   for (const [name, { run }] of Object.entries<ApiEndpoint>(ACTIONS)) {

@@ -49,5 +49,9 @@ async function serve(context: Context): Promise<void> {
 
 export function runServe({ home, client }: ServeOptions): Promise<void> {
   const context = processContext(home);
-  return serve({ ...context, caller: { ...context.caller, client } }).catch(report);
+  return serve({ ...context, caller: { ...context.caller, client } }).catch((error) => {
+    report(error);
+    // The dashboard's port would keep us running after our client has gone.
+    process.stderr.write('', () => process.exit());
+  });
 }

@@ -42,5 +42,7 @@ export async function proposeRepair(context: Context, examined: Examined): Promi
       if (!(error instanceof UserError)) throw error;
     }
   }
-  return mayRestart(examined) ? { ...RESTART, diff: '', needs: [] } : null;
+  // A relay that tries again by itself has just shown that a restart does not help.
+  const isRetrying = typeof examined.evidence.copy?.relay?.retryInMs === 'number';
+  return mayRestart(examined) && !isRetrying ? { ...RESTART, diff: '', needs: [] } : null;
 }

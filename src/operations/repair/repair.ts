@@ -22,7 +22,11 @@ export interface RepairOptions extends ProbeLimits {
 
 async function restartOnce(subject: RepairSubject, steps: RepairStep[]): Promise<SearchEnd | undefined> {
   const result = subject.relay && (await tryClientsCopy(subject, subject.relay));
-  if (typeof result !== 'object' || 'failure' in result) return undefined;
+  if (typeof result !== 'object') return undefined;
+  if ('failure' in result) {
+    steps.push({ ...RESTART, outcome: 'taken-back', reason: 'It failed again.' });
+    return undefined;
+  }
   steps.push({ ...RESTART, outcome: 'kept', reason: null });
   return { outcome: 'repaired', message: result.proof, diff: '', next: [] };
 }

@@ -7,7 +7,7 @@ import type { Context } from '../../servers/context.ts';
 import { isWindowId } from '../../servers/processes/client-windows.ts';
 import type { Sample } from '../../store/events.ts';
 import { type EventLog, type EventMark, type LoggedSample, readEventLog } from '../../store/reader.ts';
-import { type StatusRow, status } from './status.ts';
+import type { StatusRow } from './status.ts';
 import { type Period, TRANSITIONS, type Uptime, uptimeOf } from './uptime.ts';
 
 const STRIP = { lengthMs: 24 * HOUR_MS, slots: 36 };
@@ -79,9 +79,8 @@ function trendOf(log: EventLog, key: string, rows: readonly StatusRow[], period:
   return [{ key, uptime: uptimeOf(events, live, period), latenciesMs: latenciesOf(samples, events) }];
 }
 
-/** The recent past of every server that has one, over all its copies. It starts nothing. */
-export async function trends(context: Context): Promise<{ trends: Trend[] }> {
-  const { servers } = await status(context);
+/** The recent past of each of these servers that has one, over all its copies. It starts nothing. */
+export function trends(context: Context, servers: readonly StatusRow[]): Promise<{ trends: Trend[] }> {
   const now = Date.now();
   const period = { from: now - STRIP.lengthMs, to: now, slots: STRIP.slots };
   return readEventLog(context.stateDir, async (log) => {

@@ -4,7 +4,8 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { commandLine } from '../../../src/core/text.ts';
 import { browserTest, click, openPage, shows } from '../../dashboard/browser.js';
-import { bin } from '../../support/sandbox.js';
+import { strict } from '../../support/peer.js';
+import { bin, sandbox } from '../../support/sandbox.js';
 import { assistantOf, KEY, needingKey, userWith } from './support.js';
 
 const WITH_TILDE = () => ({ command: 'node', args: ['~/notes/server.mjs'] });
@@ -191,5 +192,34 @@ test('a sound namesake in another client is neither changed nor called repaired'
   expect(repairs.map(({ client, outcome }) => `${client} ${outcome}`)).toEqual([
     'cursor repaired',
     'claude-code nothing-wrong',
+  ]);
+});
+
+test('a restart is not offered while the relay retries, and repair says that it tried one', async () => {
+  const box = userWith((script) => ({ command: 'node', args: [script] }), {
+    prelude: `console.error('Error: connect ECONNREFUSED 127.0.0.1:5432'); process.exit(1);`,
+  });
+  box.configure({ restart: { maxFailures: 2, failedRetryMs: 600_000 } });
+  await box.cli(['adopt', '--write']);
+  await box.open().greet();
+  await expect.poll(async () => (await box.json(['status'])).servers[0].state).toBe('failed');
+  expect(await box.json(['diagnose', 'notes'])).toMatchObject({ cause: 'unreachable', repair: null });
+  const { repairs } = await box.json(['repair', 'notes', '--yes']);
+  expect(repairs).toMatchObject([{ outcome: 'not-repaired', steps: [{ kind: 'restart' }] }]);
+});
+
+test('a restart is no repair of a server that keeps crashing', async () => {
+  const box = sandbox({ restart: { maxFailures: 3, stableAfterMs: 600_000, failedRetryMs: 0 } });
+  const client = strict(box).relay();
+  await client.greet();
+  for (let crashes = 0; crashes < 3; crashes++) {
+    await client.state();
+    await client.call('crash');
+  }
+  await expect
+    .poll(() => box.json(['diagnose', 'strict']))
+    .toMatchObject({ summary: expect.stringContaining('keeps dropping'), repair: null });
+  expect((await box.json(['repair', 'strict', '--yes'])).repairs).toMatchObject([
+    { outcome: 'not-repaired', steps: [] },
   ]);
 });
