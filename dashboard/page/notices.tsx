@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import { groupBy } from '../../src/core/group-by.ts';
 import { listFirst } from '../../src/core/listing.ts';
-import type { Way } from '../../src/core/ways.ts';
+import type { RetryWay, Way } from '../../src/core/ways.ts';
 import { isProblem, type Notice, type NoticeKind } from '../../src/sync/engine/plan.ts';
 import { fieldsOf, isRetry, labelOf, type RetryFields, TakeWay } from './base/ways.ts';
 import { BAD, INFO, type Look, WARN } from './ui/badge.tsx';
@@ -23,6 +23,8 @@ const MAX_NAMED = 8;
 export interface WayHandlers {
   /** Makes the request again with these fields. Without it, ways that need that are not offered. */
   retry?(fields: RetryFields): unknown;
+  /** The kinds that `retry` can take, where that is not all of them. */
+  retries?: readonly RetryWay['kind'][];
   /** Hears that another action has ended, which may have changed what is shown. */
   afterAction?(): unknown;
 }
@@ -32,13 +34,17 @@ function together(ways: readonly Way[]): [label: string, fields: RetryFields] | 
   const all = ways.filter(isRetry).map((way) => fieldsOf(way));
   const overwrite = all.flatMap((fields) => fields.overwrite ?? []);
   const names = all.flatMap((fields) => fields.names ?? []);
+  const withSecrets = all.flatMap((fields) => fields.withSecrets ?? []);
+  if (withSecrets.length > 1) return [`Copy them into all ${withSecrets.length}`, { withSecrets }];
   if (overwrite.length > 1) return [`Overwrite all ${overwrite.length}`, { overwrite }];
   return names.length > 1 ? [`Include all ${names.length}`, { names }] : undefined;
 }
 
-function WayButtons({ ways, retry, afterAction }: WayHandlers & { ways: readonly Way[] }): VNode | null {
+function WayButtons({ ways, retry, retries, afterAction }: WayHandlers & { ways: readonly Way[] }): VNode | null {
   const take = useContext(TakeWay);
-  const offered = new Map(ways.filter((way) => retry || !isRetry(way)).map((way) => [JSON.stringify(way), way]));
+  const isOffered = (way: Way): boolean =>
+    !isRetry(way) || (retry !== undefined && (retries?.includes(way.kind) ?? true));
+  const offered = new Map(ways.filter(isOffered).map((way) => [JSON.stringify(way), way]));
   if (offered.size === 0) return null;
   const all = together([...offered.values()]);
   const go = (way: Way): unknown => (isRetry(way) ? retry?.(fieldsOf(way)) : take(way).then(afterAction));

@@ -19,6 +19,8 @@ type Change = Omit<InputOf<Actions['set-project']>, 'project'>;
 /** What the latest tick has to say. */
 type Outcome = Pick<SetResult, 'notices' | 'copies'>;
 
+const NO_OUTCOME: Outcome = { notices: [], copies: [] };
+
 const NEEDS_THE_USER = ['pending', 'failed'];
 
 interface Ticks extends Pick<Clicks<boolean>, 'shown'> {
@@ -61,7 +63,14 @@ function FolderChoice({ set, asked }: { set: ProjectSet | undefined; asked: stri
   );
 }
 
-function ServerRow({ server, ticks, outcome }: { server: SetServer; ticks: Ticks; outcome: Outcome }): VNode {
+interface ServerRowProps {
+  server: SetServer;
+  ticks: Ticks;
+  outcome: Outcome;
+  dismiss(): void;
+}
+
+function ServerRow({ server, ticks, outcome, dismiss }: ServerRowProps): VNode {
   const { name, clients, tools, tokens } = server;
   const isOn = ticks.shown(name, server.enabled);
   const where = clients.map(({ client, off }) => (off && server.enabled ? `${client} (${off})` : client));
@@ -96,7 +105,7 @@ function ServerRow({ server, ticks, outcome }: { server: SetServer; ticks: Ticks
           </div>
         </details>
       )}
-      <Notices notices={outcome.notices.filter(isIts)} />
+      <Notices notices={outcome.notices.filter(isIts)} afterAction={dismiss} />
       <CopyEffects copies={outcome.copies.filter((copy) => isIts(copy) && NEEDS_THE_USER.includes(copy.outcome))} />
     </li>
   );
@@ -104,7 +113,7 @@ function ServerRow({ server, ticks, outcome }: { server: SetServer; ticks: Ticks
 
 function SetPanel({ set }: { set: ProjectSet }): VNode {
   const [search, setSearch] = useQuery('filter');
-  const [outcome, setOutcome] = useState<Outcome>({ notices: [], copies: [] });
+  const [outcome, setOutcome] = useState(NO_OUTCOME);
   const clicks = useClicks<boolean>(set, complain);
   const change = async (request: Change): Promise<boolean> => {
     const result = await act('set-project', { ...request, project: set.project });
@@ -133,7 +142,13 @@ function SetPanel({ set }: { set: ProjectSet }): VNode {
         {set.servers.length > 0 && listed.length === 0 && <Empty>No server that reaches this folder matches.</Empty>}
         <ul class="rows">
           {listed.map((server) => (
-            <ServerRow key={server.name} server={server} ticks={ticks} outcome={outcome} />
+            <ServerRow
+              key={server.name}
+              server={server}
+              ticks={ticks}
+              outcome={outcome}
+              dismiss={() => setOutcome(NO_OUTCOME)}
+            />
           ))}
         </ul>
       </Panel>

@@ -52,7 +52,9 @@ function previewText({ request, review: { plan } }: Step): string {
   if (undoes && files.length === 0)
     return `Nothing of ${changeName(undoes)} can be restored now. Skip it to reach the changes before it.`;
   if (files.length === 0)
-    return hasProblems ? 'Nothing can be changed, for the reasons below.' : 'There is nothing to change.';
+    return hasProblems || notices.some(({ kind }) => kind === 'skipped')
+      ? 'Nothing can be changed as things stand, for the reasons below.'
+      : 'There is nothing to change.';
   const rest = `${hasProblems ? ' The rest cannot be done, for the reasons below.' : ''} Nothing is written yet.`;
   if (request.action === 'remove')
     return `This takes ${request.names?.[0]} out of ${placesOf(files)}. Its supervised copies there stop, and the trash keeps it.${rest}`;
@@ -80,7 +82,7 @@ function Heading({ request, review }: Step): VNode {
 }
 
 function retried(request: Request, fields: RetryFields): Request {
-  const { names = request.names, client, project, synced, withSecrets, overwrite = [] } = fields;
+  const { names = request.names, client, project, synced, withSecrets = [], overwrite = [] } = fields;
   return {
     ...request,
     names,
@@ -88,7 +90,7 @@ function retried(request: Request, fields: RetryFields): Request {
     // Whoever asks for a project's file means it even if git tracks it, as at the command line.
     ...(project && { project, synced: request.synced ?? 'project' }),
     ...(synced && { synced }),
-    ...(withSecrets && { withSecrets }),
+    withSecrets: [...(request.withSecrets ?? []), ...withSecrets],
     overwrite: [...(request.overwrite ?? []), ...overwrite],
   };
 }

@@ -13,10 +13,11 @@ const quoted = JSON.stringify;
 const add = (...words: string[]): string => `add ${commandLine(words)}`;
 
 const WORDINGS: ByWay<Wording> = {
+  // `edit` and `enable` meet conflicts too, and their --force is about calls.
   overwrite: ({ isForeign }) =>
     isForeign
-      ? { goal: 'replace that entry', flags: 'name it and add --force' }
-      : { goal: 'overwrite it', flags: add('--force') },
+      ? { goal: 'replace that entry', flags: 'apply it by name with --force' }
+      : { goal: 'overwrite it', flags: 'apply with --force' },
   include: ({ verb }) => ({ goal: `${verb} it anyway`, flags: 'name it', argument: 'name it in `names`' }),
   project: ({ project }) => ({ goal: 'change it anyway', flags: add('--project', project) }),
   prefer: ({ choice }) => ({

@@ -15,7 +15,8 @@ export type RetryWay =
   | { kind: 'copy'; client: string; project: string | null }
   | { kind: 'restore-as' | 'update-existing' }
   | { kind: 'name'; suggestion: string }
-  | { kind: 'all-copies' | 'all-windows' | 'include-synced' | 'with-secrets' };
+  | { kind: 'with-secrets'; name: string; client: string }
+  | { kind: 'all-copies' | 'all-windows' | 'include-synced' };
 
 /** Another action. */
 export type ActionWay =

@@ -66,10 +66,9 @@ function commit(stateDir: string, change: FileChange): FileChange | undefined {
   const { file, before, after } = change;
   const proceed = (): boolean => stillHolds(file, before);
   const backup = before === undefined ? null : writeBackup(stateDir, file, before);
-  const prepare = before === undefined ? undefined : copyAttributes;
   let done = false;
   try {
-    done = after === undefined ? proceed() : replaceFile(file, after, { prepare, proceed });
+    done = after === undefined ? proceed() : replaceFile(file, after, { prepare: copyAttributes, proceed });
     if (done && after === undefined) rmSync(linkTarget(file));
   } finally {
     if (backup && !done) rmSync(backup, { force: true });

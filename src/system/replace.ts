@@ -14,7 +14,6 @@ import {
   realpathSync,
   renameSync,
   rmSync,
-  type Stats,
   statSync,
   writeFileSync,
 } from 'node:fs';
@@ -25,7 +24,7 @@ import { isRunning } from './processes/is-running.ts';
 interface ReplaceOptions {
   /** By default a file keeps its mode, and a new one is for the user alone. */
   mode?: number;
-  /** Gets the new file before it takes the old one's place. */
+  /** Gets the new file while it is still empty and for the user alone. */
   prepare?: (staged: string, target: string) => void;
   /** Asked at the last moment. False leaves the file alone. */
   proceed?: () => boolean;
@@ -85,17 +84,14 @@ export function stagingPath(target: string): string {
   return join(folder, prefix + process.pid);
 }
 
-function writeLike(
-  file: string,
-  content: string | Buffer,
-  original: Stats | undefined,
-  mode: number | undefined,
-): void {
+function writeLike(file: string, content: string | Buffer, target: string, { mode, prepare }: ReplaceOptions): void {
+  const original = statSync(target, { throwIfNoEntry: false });
   const descriptor = openSync(file, 'wx', 0o600);
   try {
-    writeFileSync(descriptor, content);
     const { uid, gid } = fstatSync(descriptor);
     if (original && (original.uid !== uid || original.gid !== gid)) fchownSync(descriptor, original.uid, original.gid);
+    if (original) prepare?.(file, target);
+    writeFileSync(descriptor, content);
     fchmodSync(descriptor, mode ?? original?.mode ?? 0o600);
     fsyncSync(descriptor);
   } finally {
@@ -104,17 +100,12 @@ function writeLike(
 }
 
 /** Replaces a file's content in one step, through links, keeping its owner. Returns whether it did. */
-export function replaceFile(
-  file: string,
-  content: string | Buffer,
-  { mode, prepare, proceed }: ReplaceOptions = {},
-): boolean {
+export function replaceFile(file: string, content: string | Buffer, options: ReplaceOptions = {}): boolean {
   const target = linkTarget(file);
   const staged = stagingPath(target);
   try {
-    writeLike(staged, content, statSync(target, { throwIfNoEntry: false }), mode);
-    prepare?.(staged, target);
-    return rename(staged, target, proceed);
+    writeLike(staged, content, target, options);
+    return rename(staged, target, options.proceed);
   } finally {
     rmSync(staged, { force: true });
   }

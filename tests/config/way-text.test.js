@@ -10,13 +10,13 @@ const edited = {
 test('a way is a flag for the user', () => {
   expect([differs, edited].map((one) => advisedText(one))).toEqual([
     'It differs. To choose it, import it with --prefer cursor.',
-    'It was edited. To overwrite it, add --force.',
+    'It was edited. To overwrite it, apply with --force.',
   ]);
 });
 
 test('a way is an argument for an assistant, or else left to the user', () => {
   expect(forAssistant({ notices: [differs, edited] }).notices).toEqual([
     { message: 'It differs. To choose it, import it with prefer "cursor".' },
-    { message: 'It was edited. To overwrite it, the user can use the command line and add --force.' },
+    { message: 'It was edited. To overwrite it, the user can use the command line and apply with --force.' },
   ]);
 });

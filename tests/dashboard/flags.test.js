@@ -9,7 +9,7 @@ const codeOf = (file) => readFileSync(join(ROOT, file), 'utf8').replace(/^\s*(?:
 const EXCEPTIONS = {
   'It words a way for each front, or says "press …" to the page': {
     'src/config/own-command.ts': '…',
-    'src/config/way-text.ts': '--force --prefer --update --replace --with-secrets …',
+    'src/config/way-text.ts': '--force --force --prefer --update --replace --with-secrets …',
     'src/operations/advice.ts': '…',
     'src/servers/evidence/preflight.ts': 'adopt',
     'src/servers/pins.ts': 'pin',

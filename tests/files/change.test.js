@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { openDocument } from '../../plugins/formats/index.ts';
 import { number, stored } from '../../src/core/schema.ts';
 import { changeFile } from '../../src/files/change.ts';
@@ -47,6 +47,20 @@ test('a change keeps the ACL and the extended attributes', { tags: 'linux' }, as
   const value = Buffer.alloc(100);
   const kept = Object.keys(attributes).map((name) => [name, value.toString('hex', 0, get(file, name, value, 100))]);
   expect([JSON.parse(read(file)), Object.fromEntries(kept)]).toEqual([{ ours: 1 }, attributes]);
+});
+
+test.for([
+  ['knows no such option', 'exit 1'],
+  ['empties its target', 'for last; do :; done; : > "$last"'],
+])('a cp that %s costs neither the content nor the mode', { tags: 'linux' }, async ([, script]) => {
+  const box = sandbox();
+  const [file, cp] = [box.write('mcp.json', '{}'), box.write('bin/cp', `#!/bin/sh\n${script}\n`)];
+  fs.chmodSync(file, 0o640);
+  fs.chmodSync(cp, 0o700);
+  vi.stubEnv('PATH', dirname(cp));
+  onTestFinished(() => vi.unstubAllEnvs());
+  await changeFile(box.stateDir, { file, edit: countUp });
+  expect([JSON.parse(read(file)), modeOf(file)]).toEqual([{ ours: 1 }, 0o640]);
 });
 
 test.runIf(process.getuid?.() === 0)('root keeps the owner', async () => {

@@ -12,7 +12,7 @@ export interface RetryFields {
   all?: true;
   allWindows?: true;
   synced?: 'all';
-  withSecrets?: true;
+  withSecrets?: { name: string; client: string }[];
   overwrite?: { name: string; client: string }[];
   prefer?: { name: string; choice: string }[];
 }
@@ -31,7 +31,7 @@ const LABELS: ByWay<string> = {
   'all-copies': () => 'Give all the same',
   'all-windows': () => 'Restart it in every window',
   'include-synced': () => 'Include synced files',
-  'with-secrets': () => 'Copy the secrets into the file',
+  'with-secrets': ({ name, client }) => `Copy the secrets of ${name} into ${client}`,
   adopt: ({ name, client }) => `Adopt ${name}${client ? ` in ${client}` : ''}…`,
   'adopt-privately': () => 'Adopt privately, and leave the file…',
   remove: ({ name, client }) => `Remove ${name}${client ? ` from ${client}` : ''}…`,
@@ -75,7 +75,9 @@ const FIELDS: ByWay<(typed: string) => RetryFields, RetryWay> = {
   'all-copies': () => () => ({ all: true }),
   'all-windows': () => () => ({ allWindows: true }),
   'include-synced': () => () => ({ synced: 'all' }),
-  'with-secrets': () => () => ({ withSecrets: true }),
+  'with-secrets':
+    ({ name, client }) =>
+    () => ({ withSecrets: [{ name, client }] }),
 };
 
 export const isRetry = (way: Way): way is RetryWay => Object.hasOwn(FIELDS, way.kind);

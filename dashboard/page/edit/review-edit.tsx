@@ -17,6 +17,10 @@ export type EditInput = Omit<InputOf<Actions['edit']>, 'seal'>;
 
 const LAUNCH_FIELDS = ['command', 'args', 'cwd', 'env', 'url', 'headers'];
 
+const RETRIES = ['project', 'copy', 'all-copies'] as const;
+/** These take the inventory's entry to a client, so the edit must be saved first. */
+const APPLIED_RETRIES = ['overwrite', 'with-secrets'] as const;
+
 function Headline({
   request,
   edit,
@@ -64,7 +68,9 @@ function EditReview({ request, first, explanation, onSaved, close }: EditReviewP
     if (next.outcome === 'updated') onSaved();
     setEdit(next);
   };
-  const retry = async ({ client = request.client, project = request.project, all }: RetryFields): Promise<void> => {
+  const retry = async (fields: RetryFields): Promise<void> => {
+    const { client = request.client, project = request.project, all, overwrite, withSecrets } = fields;
+    if (overwrite || withSecrets) return review({ action: 'apply', names: [request.name], overwrite, withSecrets });
     if (!(await reviewEdit({ ...request, client, project, all }, explanation))) return;
     onSaved();
     if (!isSaved) close();
@@ -83,7 +89,7 @@ function EditReview({ request, first, explanation, onSaved, close }: EditReviewP
         <CopyEffects copies={edit.copies} />
       </div>
       {isPreview && explanation && <Note look={INFO}>{explanation}</Note>}
-      <Notices notices={edit.notices} retry={retry} />
+      <Notices notices={edit.notices} retry={retry} retries={isSaved ? [...RETRIES, ...APPLIED_RETRIES] : RETRIES} />
       {isSaved && edit.movedSecrets.length > 0 && (
         <Note look={INFO}>{`These are now kept as secrets: ${edit.movedSecrets.join(', ')}.`}</Note>
       )}

@@ -27,6 +27,7 @@ import { endpoint, selector } from './endpoint.ts';
 
 const named = { name: z.string() };
 const words = z.array(z.string()).optional();
+const entries = z.array(z.strictObject({ ...named, client: z.string() })).optional();
 const change = {
   action: z.enum(['adopt', 'release', 'apply', 'import', 'undo', 'remove']),
   names: words,
@@ -35,10 +36,10 @@ const change = {
   document: z.string().optional(),
   onlyNew: z.boolean().optional(),
   privately: z.boolean().optional(),
-  overwrite: z.array(z.strictObject({ ...named, client: z.string() })).optional(),
+  overwrite: entries,
   prefer: z.array(z.strictObject({ ...named, choice: z.string() })).optional(),
   synced: z.enum(['project', 'all']).optional(),
-  withSecrets: z.boolean().optional(),
+  withSecrets: entries,
   skip: z.boolean().optional(),
 };
 const toolsByServer = z.record(z.string(), z.array(z.string())).optional();

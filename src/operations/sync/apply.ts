@@ -21,7 +21,7 @@ export interface ApplyRequest extends WrapRequest {
   force?: boolean;
   overwrite?: ApplyOptions['overwrite'];
   /** Copies secrets into entries that are written without the relay. Only the user may ask for it. */
-  withSecrets?: boolean;
+  withSecrets?: ApplyOptions['withSecrets'];
   withoutDiffs?: SyncRun['withoutDiffs'];
   /** Entries that count as in the inventory, so that a new server can be previewed. */
   pending?: Settings['servers'];

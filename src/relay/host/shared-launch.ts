@@ -52,8 +52,9 @@ export interface SharedLaunch {
 
 /** Undefined where any variable may be the entry's own. */
 function declaredNames({ definition, entry, edited }: ShareSubject): string[] | undefined {
-  if (entry?.envFile || (!entry && !definition)) return undefined;
-  const maps = [definition?.transport === 'stdio' ? definition.env : {}, entry?.env, entry?.plugin?.env];
+  const own = definition?.transport === 'stdio' ? definition : undefined;
+  if (entry?.envFile || own?.envFile || (!entry && !definition)) return undefined;
+  const maps = [own?.env, entry?.env, entry?.plugin?.env];
   return [...maps.flatMap((map) => Object.keys(map ?? {})), ...(entry ? [...entry.forwardedEnv, ...edited] : [])];
 }
 

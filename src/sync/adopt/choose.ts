@@ -6,6 +6,7 @@ import type { Settings } from '../../core/settings.ts';
 import type { Advised, Way } from '../../core/ways.ts';
 import { type Notice, notice } from '../engine/plan.ts';
 import { isAskedProject, isSelected, isWritable, type Selection } from '../engine/selection.ts';
+import { hasDeadLauncher } from '../entries/mend.ts';
 import { grantsAtRisk } from '../safeguards/grants.ts';
 import { overrideObstacle, overridePlaceOf } from './override.ts';
 
@@ -61,12 +62,21 @@ export function chooseAdoptions(
       const overrides = canOverride && wantsOverride(server);
       const message = overrides ? overrideObstacle(reading, server) : undefined;
       const obstacle = overrides ? message && { message } : projectObstacle(server, selection, canOverride);
-      return { server, risk, overrides, reason: obstacle || reasonToSkip(server, selection, settings, risk) };
+      // A relay that works needs nothing done, so there is no skip to tell of.
+      const isDone = server.supervised && !hasDeadLauncher(machine, server);
+      return {
+        server,
+        risk,
+        overrides,
+        isSilent: Boolean(obstacle) && isDone,
+        reason: obstacle || reasonToSkip(server, selection, settings, risk),
+      };
     });
   return {
     chosen: judged.flatMap(({ server, reason, overrides }) => (reason || overrides ? [] : [server])),
     overridden: judged.flatMap(({ server, reason, overrides }) => (!reason && overrides ? [server] : [])),
-    notices: judged.flatMap(({ server, risk, reason }) => {
+    notices: judged.flatMap(({ server, risk, reason, isSilent }) => {
+      if (isSilent) return [];
       if (reason) return notice('skipped', reason.message, server, ...(reason.ways ?? []));
       return risk ? notice('note', `${risk} If it is denied access, release it.`, server) : [];
     }),

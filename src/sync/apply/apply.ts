@@ -14,7 +14,14 @@ import type { Verb } from '../engine/plan.ts';
 import { includes } from '../engine/selection.ts';
 import type { SyncTarget } from '../engine/target.ts';
 import { asServer, definitionIn, type InventoryServer, identityOf, withSecrets } from '../entries/definitions.ts';
-import { desiredEntry, isMeantFor, routeOf, type WriteOptions } from '../entries/desired.ts';
+import {
+  desiredEntry,
+  type EntryChoice,
+  isChosen,
+  isMeantFor,
+  routeOf,
+  type WriteOptions,
+} from '../entries/desired.ts';
 import { hasDeadLauncher } from '../entries/mend.ts';
 import { holds, removeOwned, takeOwnership, writeOwned } from '../entries/ownership.ts';
 import { relayArgv, usesOurStateDir } from '../entries/relay-argv.ts';
@@ -27,7 +34,7 @@ export interface ApplyOptions extends WriteOptions {
   /** Overwrites our entries that were edited by hand, and a foreign entry that is named. */
   force?: boolean;
   /** The conflicts to overwrite, one by one. */
-  overwrite?: readonly { name: string; client: string }[];
+  overwrite?: readonly EntryChoice[];
   safeguards: Safeguards;
 }
 
@@ -72,7 +79,7 @@ function checkOurs(
 ): void {
   const entry = editor.entry();
   const [name, client] = [editor.name, editor.target.client.id];
-  const isPicked = overwrite.some((one) => one.name === name && one.client === client);
+  const isPicked = isChosen(overwrite, editor);
   if (claim ? holds(claim, entry) || force || isPicked : looksApplied(machine, editor, server !== undefined)) return;
   if (claim) {
     const message =

@@ -26,10 +26,18 @@ export interface DesiredEntry {
   tools: boolean;
 }
 
+export interface EntryChoice {
+  name: string;
+  client: string;
+}
+
+export const isChosen = (choices: readonly EntryChoice[], { name, target }: EntryEditor): boolean =>
+  choices.some((one) => one.name === name && one.client === target.client.id);
+
 export interface WriteOptions {
   write: boolean;
-  /** Copies secrets into entries that are written natively. */
-  withSecrets?: boolean;
+  /** Copies secrets into entries that are written natively: into all, or into those that are listed. */
+  withSecrets?: boolean | readonly EntryChoice[];
 }
 
 export function encoded(
@@ -149,13 +157,14 @@ export function desiredEntry(
   if (route === 'gateway')
     return encoded(editor, { ...throughGateway(machine, editor, server, options.write), timeouts });
   const secrets = secretsNeeded(machine, server, editor.value()).join(', ');
-  if (secrets && !options.withSecrets) {
+  const { id } = editor.target.client;
+  const { withSecrets: allowed } = options;
+  if (secrets && !(typeof allowed === 'object' ? isChosen(allowed, editor) : allowed)) {
     const message = `Without the relay, ${secrets} would be copied into this file. Supervise it, or use an environment variable.`;
-    throw new Declined('refused', message, { kind: 'with-secrets' });
+    throw new Declined('refused', message, { kind: 'with-secrets', name: editor.name, client: id });
   }
   if (server.needsService) editor.note(`Without the relay, nothing starts its service "${server.needsService}".`);
   const definition = { ...withSecrets(machine, server), timeouts };
-  const { id } = editor.target.client;
   if (toolListsFor(server, id).length === 0) return encoded(editor, definition);
   const choices = exactLists(server, id).map((tools) => ({ definition: { ...definition, tools } }));
   if (choices.length === 0)
