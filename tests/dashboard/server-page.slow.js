@@ -152,7 +152,8 @@ browserTest('tools of real servers that no window runs are tried in a separate c
   const page = await openServer(box, 'everything');
   let dialog = await openTool(page, 'get-tiny-image');
   await shows(dialog, 'It runs in a separate copy');
-  await click(dialog, 'Run');
+  await expect.poll(() => dialog.locator('form:focus-within').count()).toBe(1);
+  await page.keyboard.press('Control+Enter');
   await shows(dialog, 'image/png · 20 × 20');
   expect(await faultsOf(page)).toEqual([]);
 

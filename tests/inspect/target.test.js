@@ -1,6 +1,5 @@
 import { parse } from 'shell-quote';
 import { expect, test } from 'vitest';
-import { UsageError } from '../../src/core/errors.ts';
 import { inspectCommand, parseTarget } from '../../src/inspect/target.ts';
 import { targetOfCommand } from '../../src/packages/runners.ts';
 
@@ -38,7 +37,7 @@ test.each([
   'http://',
   'https://github.com/o/r',
 ])('%j is refused', (text) => {
-  expect(() => read(text)).toThrow(UsageError);
+  expect(() => read(text)).toThrow(expect.objectContaining({ exitCode: 2 }));
 });
 
 test.each([

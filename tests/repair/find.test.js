@@ -1,8 +1,10 @@
 // What the set-ups in tests/e2e/repair cannot show: containers, values that a user gives, and what must not be offered.
+
 import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { classify } from '../../src/diagnosis/classify.ts';
+import { changePart } from '../../src/files/parts.ts';
 import { findCandidates } from '../../src/repair/find.ts';
 import { sandbox } from '../support/sandbox.js';
 
@@ -77,33 +79,33 @@ test("the client's references stay in what is left unchanged", async () => {
 const ofKind = (found, kind) => found.filter((candidate) => candidate.kind === kind);
 const modeOf = (file) => statSync(file).mode & 0o777;
 
-test('a binary gets its run bit, which can be taken back', { tags: 'posix' }, async () => {
+function make({ edits }) {
+  for (const { file, part, edit } of edits) changePart(file, part, edit, true);
+}
+
+test('a binary gets its run bit, for its owner alone', { tags: 'posix' }, async () => {
   const box = sandbox();
   const command = box.write('notes/notes-mcp', '\x7fELF\0');
   chmodSync(command, 0o640);
   const [{ effect }] = ofKind(await find(box, { command }), 'run-bit');
   expect(modeOf(command)).toBe(0o640);
-  const revert = await effect.apply();
+  make(effect);
   expect(modeOf(command)).toBe(0o740);
   expect(ofKind(await find(box, { command }), 'run-bit')).toEqual([]);
-  await revert();
-  expect(modeOf(command)).toBe(0o640);
 });
 
 test('a script from Windows gets its run bit only where it is the command', { tags: 'posix' }, async () => {
   const box = sandbox();
   const text = '#!/bin/sh\r\nexit\r\n';
-  const file = box.write('notes/start.sh', text);
-  chmodSync(file, 0o640);
+  const file = join(box.userHome, 'notes/start.sh');
   for (const [entry, mode] of [
     [{ command: file }, 0o740],
     [{ command: 'sh', args: [file] }, 0o640],
   ]) {
+    chmodSync(box.write(file, text), 0o640);
     const [{ effect }] = ofKind(await find(box, entry), 'line-ends');
-    const revert = await effect.apply();
+    make(effect);
     expect([readFileSync(file, 'utf8'), modeOf(file)]).toEqual(['#!/bin/sh\nexit\n', mode]);
-    await revert();
-    expect([readFileSync(file, 'utf8'), modeOf(file)]).toEqual([text, 0o640]);
   }
 });
 

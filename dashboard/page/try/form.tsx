@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { forPeople } from '../../../src/core/diagnosis.ts';
 import { isObject } from '../../../src/core/json.ts';
 import type { ToolSelector, ToolToTry } from '../../../src/operations/catalog/try-tool.ts';
@@ -102,6 +102,8 @@ export function TryForm({ selector, tool }: { selector: ToolSelector; tool: Tool
     event.preventDefault();
     void run();
   };
+  // With no field to take it, the focus would stay on Close, where Ctrl+Enter does not reach the form.
+  useEffect(() => void (element.current?.contains(document.activeElement) || element.current?.focus()), []);
   useLayoutEffect(() => {
     if (refusals === 0) return;
     const field = element.current?.querySelector('.fault')?.closest('.field, .group');
@@ -120,6 +122,7 @@ export function TryForm({ selector, tool }: { selector: ToolSelector; tool: Tool
     <form
       ref={element}
       class="stack try"
+      tabIndex={-1}
       onSubmit={submit}
       onKeyDown={(event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && submit(event)}
     >

@@ -5,9 +5,9 @@ import { unlessRefused } from '../../core/errors.ts';
 import { stringAt } from '../../core/json.ts';
 import { oneLine, truncate } from '../../core/text.ts';
 import { estimateTokens } from '../../core/tokens.ts';
-import { type Principal, resolveCallTarget } from '../../servers/call-target.ts';
+import { type CallTarget, type Principal, resolveCallTarget } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
-import { loadServers } from '../../servers/load.ts';
+import { type LoadedServers, loadServers } from '../../servers/load.ts';
 import { recordOf } from '../../servers/pins.ts';
 
 const MAX_DESCRIPTION_LENGTH = 200;
@@ -20,6 +20,25 @@ interface FoundTool {
   /** Whether this caller may reach it through a call of ours. */
   callable: boolean;
   inputSchema?: unknown;
+}
+
+/** The user can name any client, so a name that several have is within reach. */
+function reachableAs(
+  context: Context,
+  known: LoadedServers,
+  name: string,
+  principal: Principal,
+): CallTarget | undefined {
+  const { caller } = context;
+  const mayChoose = principal === 'user' && caller.client === undefined;
+  const clients = mayChoose ? known.servers.flatMap((one) => (one.name === name && one.client) || []) : [];
+  for (const client of [caller.client, ...clients]) {
+    const target = unlessRefused(() =>
+      resolveCallTarget({ ...context, caller: { ...caller, client } }, known, name, principal),
+    );
+    if (target) return target;
+  }
+  return undefined;
 }
 
 export interface FoundTools {
@@ -46,7 +65,7 @@ export async function findTools(
   const names = new Set([...known.servers, ...records.map(({ record }) => record)].map(({ name }) => name));
   const unlisted: string[] = [];
   const candidates = [...names].flatMap((server): (Searchable & { callable: boolean })[] => {
-    const reachable = unlessRefused(() => resolveCallTarget(context, known, server, principal));
+    const reachable = reachableAs(context, known, server, principal);
     const { record } =
       (reachable && recordOf(records, reachable.server)) ??
       records.find((stored) => stored.record.name === server) ??

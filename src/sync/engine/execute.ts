@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import { redactedDiff } from '../../files/diff.ts';
-import { installLauncher, launcherPath } from '../../launcher/launcher.ts';
+import { installLauncher, launcherPath, launchersRuntime } from '../../launcher/launcher.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { checkOwner } from '../../system/owner.ts';
 import { HistoryWriter, isExpected, type TargetEdit } from './history-writer.ts';
@@ -31,6 +31,8 @@ export interface SyncRun {
   withoutDiffs?: boolean;
   jobs(ledger: Ledger): SyncJob<TextTarget>[];
 }
+
+const UPGRADED = 'Clients now start this version of mcp-manager. Those that are running get it when you restart them.';
 
 async function mayRun(run: SyncRun, job: SyncJob<TextTarget>, notices: Notice[]): Promise<boolean> {
   const { address, client } = job.target;
@@ -74,8 +76,11 @@ export async function executePlan(machine: Machine, run: SyncRun): Promise<Plan>
       notice('note', `${file} is damaged, so it is set aside and what it recorded is lost.`, { file }),
     );
     const jobs = run.jobs(ledger);
-    if (run.write && (run.restoresLauncher || jobs.some(({ needsLauncher }) => needsLauncher)))
+    if (run.write && (run.restoresLauncher || jobs.some(({ needsLauncher }) => needsLauncher))) {
+      const runtime = launchersRuntime(machine);
       await installLauncher(machine);
+      if (runtime !== undefined && runtime !== launchersRuntime(machine)) said.push(notice('note', UPGRADED));
+    }
     if (run.restoresLauncher) {
       const entries = [{ name: 'launcher', project: null, verb: 'restore' } as const];
       files.push({ file: launcherPath(machine), client: null, entries, diff: '', backup: null });

@@ -17,7 +17,11 @@ import { BARE, keyMaker, leaks, TELLING } from './positions.js';
 import { storedFiles } from './support.js';
 
 const SEED = process.env.SECRETS_SEED ?? '20270101';
-const QUERIES = { server: '?name=local&client=cursor', config: '?name=local' };
+const QUERIES = {
+  server: '?name=local&client=cursor',
+  tool: '?name=local&client=cursor&tool=say',
+  ...Object.fromEntries(['config', 'logs', 'editable', 'tool-switches'].map((read) => [read, '?name=local'])),
+};
 const LEAKY = join(root, 'tests/e2e/secrets/leaky-server.js');
 
 /** A remote server that refuses every request by repeating it. */

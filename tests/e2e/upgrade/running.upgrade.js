@@ -56,6 +56,7 @@ test('an old relay keeps its limits and its server once the config has options t
   await Promise.all([notes.state(), tracker.state()]);
   await user.upgrade();
   await user.run('edit', 'tracker', '--set', 'trace=true', '--set', 'share=true', '--yes');
+  await user.run('add', 'later', '--entry', '{"envFile": "/keys.env"}', '--clients', '', '--', 'later');
   await user.run('edit', 'notes', '--hide', 'write', '--yes');
   await Promise.all([notes.call('crash'), tracker.call('crash')]);
   expect((await tracker.state()).env.API_TOKEN).toBe(KEYS.tracker);

@@ -26,8 +26,8 @@ test('adopted and applied entries stay as they are, and start the new relay with
   await memory.close();
   const entries = CLIENT_FILES.map(user.read);
 
-  await user.upgrade();
-  await user.run('apply', '--write');
+  expect(await user.upgrade()).toContain('Clients now start this version');
+  expect(await user.run('apply', '--write')).not.toContain('Clients now start');
   expect(CLIENT_FILES.map(user.read)).toEqual(entries);
   expect(textOf(await (await user.connect('memory')).call('read_graph'))).toContain('kept');
   expect((await (await user.connect('tracker')).state()).env.API_TOKEN).toBe(KEYS.tracker);

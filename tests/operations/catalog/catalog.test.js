@@ -41,6 +41,14 @@ test("real servers' tools are ranked for a query, once they have been listed", a
   expect((await find('move', { schemas: true }))[0].inputSchema.required).toEqual(['source', 'destination']);
 });
 
+test('a server that differs between clients is callable for the user, who can name one', async () => {
+  const box = sandbox();
+  box.write('.cursor/mcp.json', { mcpServers: { notes: entryOf(strict(box, 'one')) } });
+  box.write('.claude.json', { mcpServers: { notes: entryOf(strict(box, 'other')) } });
+  await box.cli(['probe', 'notes', '--client', 'cursor']);
+  expect((await box.json(['tools', 'echo'])).tools).toMatchObject([{ name: 'echo', callable: true }]);
+});
+
 test('an unsupervised server is called through one copy, which is supervised and leaves with the manager', async () => {
   const box = sandbox();
   const server = strict(box);
