@@ -30,6 +30,11 @@ const WORDINGS: ByWay<Wording> = {
     flags: add('--client', client, ...flagsOf({ project })),
     argument: `give client ${quoted(client)}${project ? ` and project ${quoted(project)}` : ''}`,
   }),
+  'of-project': ({ project }) => ({
+    goal: 'choose one',
+    flags: add('--project', project),
+    argument: `give project ${quoted(project)}`,
+  }),
   'restore-as': () => ({ goal: 'restore it under another name', flags: add('--as', 'NAME') }),
   'update-existing': () => ({ goal: 'change it', flags: 'add --update or --replace' }),
   name: ({ suggestion }) => ({

@@ -13,6 +13,7 @@ export type RetryWay =
   | { kind: 'project'; project: string }
   | { kind: 'prefer'; name: string; choice: string }
   | { kind: 'copy'; client: string; project: string | null }
+  | { kind: 'of-project'; project: string }
   | { kind: 'restore-as' | 'update-existing' }
   | { kind: 'name'; suggestion: string }
   | { kind: 'with-secrets'; name: string; client: string }

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { strictServer } from '../support/peer.js';
 import { browserTest, click, faultsOf, follow, openPage, shows, topDialog } from './browser.js';
@@ -42,6 +42,22 @@ browserTest("a project's entry is adopted in its file, or privately", async () =
   expect(box.read('blog/.mcp.json')).toContain('mcp-manager');
   expect(box.read('shop/.mcp.json')).not.toContain('mcp-manager');
   expect(box.read('.claude.json')).toContain('--from-project');
+});
+
+browserTest("Remove asks which project's server is meant", async () => {
+  const box = await served();
+  const [shop, blog] = ['shop', 'blog'].map((name) => dirname(box.write(`${name}/README`, '')));
+  const own = (command) => ({ mcpServers: { db: { command } } });
+  box.write('.claude.json', { projects: { [shop]: own('of-shop'), [blog]: own('of-blog') } });
+  expect((await box.cli(['remove', 'db'])).stderr).toContain(`To choose one, add --project ${blog}`);
+  const { page, dialog } = await pageOf(box, 'Inventory');
+  await click(page, 'Remove db');
+  await shows(dialog, 'in 2 projects');
+  expect(await faultsOf(page)).toEqual([]);
+  await click(dialog, `The one in ${blog}`);
+  await click(dialog, 'Remove');
+  await shows(dialog, 'to the trash.');
+  expect(box.read('.claude.json').match(/of-\w+/g)).toEqual(['of-shop']);
 });
 
 browserTest('secrets are copied only into the entry whose button was pressed', async () => {

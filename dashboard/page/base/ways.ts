@@ -25,6 +25,7 @@ const LABELS: ByWay<string> = {
   project: ({ project }) => `Change the file of ${folderName(project)}`,
   prefer: ({ name, choice }) => `Take ${name} from ${choice}`,
   copy: ({ client, project }) => `Only in ${client}${project ? ` (${folderName(project)})` : ''}`,
+  'of-project': ({ project }) => `The one in ${project}`,
   'restore-as': () => 'Restore under this name',
   'update-existing': () => 'Change that server',
   name: () => 'Use this name',
@@ -69,6 +70,9 @@ const FIELDS: ByWay<(typed: string) => RetryFields, RetryWay> = {
   copy:
     ({ client, project }) =>
     () => ({ client, project: project ?? undefined }),
+  'of-project':
+    ({ project }) =>
+    () => ({ project }),
   'restore-as': () => (as) => ({ as }),
   name: () => (name) => ({ names: [name] }),
   'update-existing': () => () => ({ existing: 'update' }),

@@ -5,10 +5,11 @@ import { parseDefinition } from '../../../core/definition.ts';
 import { UserError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import type { ServerSelector } from '../../../core/servers.ts';
+import { Blocked } from '../../../core/ways.ts';
 import { readEntries } from '../../../inventory/entries.ts';
 import type { Context } from '../../../servers/context.ts';
 import { type KnownServer, loadServers } from '../../../servers/load.ts';
-import { ambiguity, checkKnown, describeServer, idsOf, namesOf } from '../../../servers/select.ts';
+import { checkKnown, describeServer, idsOf, namesOf } from '../../../servers/select.ts';
 import { startsSame } from '../../../sync/apply/apply.ts';
 import { type Ownership, ownershipOf, readLedger } from '../../../sync/engine/ledger.ts';
 import { asServer } from '../../../sync/entries/definitions.ts';
@@ -77,8 +78,9 @@ function choose(
   if (project !== undefined)
     return reach === 'whole-set' || (reach === 'nearest' && here.length === 0) ? [...everywhere, ...here] : here;
   if (here.length + everywhere.length > 0 || (isDefined && !client)) return [...everywhere, ...here];
-  const elsewhere = ofClient.map(({ server }) => server);
-  if (new Set(elsewhere.map((server) => server.project)).size > 1) throw ambiguity(name, elsewhere);
+  const projects = [...new Set(ofClient.flatMap(({ server }) => server.project ?? []))];
+  const ways = projects.map((one) => ({ kind: 'of-project', project: one }) as const);
+  if (ways.length > 1) throw new Blocked(`"${name}" is more than one server, in ${ways.length} projects.`, ...ways);
   return ofClient;
 }
 
