@@ -46,7 +46,7 @@ browserTest("a project's entry is adopted in its file, or privately", async () =
 
 browserTest("Remove asks which project's server is meant", async () => {
   const box = await served();
-  const [shop, blog] = ['shop', 'blog'].map((name) => dirname(box.write(`${name}/README`, '')));
+  const [shop, blog] = ['shop', 'blog'.repeat(20)].map((name) => dirname(box.write(`${name}/README`, '')));
   const own = (command) => ({ mcpServers: { db: { command } } });
   box.write('.claude.json', { projects: { [shop]: own('of-shop'), [blog]: own('of-blog') } });
   expect((await box.cli(['remove', 'db'])).stderr).toContain(`To choose one, add --project ${blog}`);

@@ -231,3 +231,10 @@ test(
   },
   LONG,
 );
+
+test("an edit of the envFile in a client's own entry is refused, and not taken for done", async () => {
+  const box = sandbox();
+  box.write('.cursor/mcp.json', { mcpServers: { db: { command: 'db', envFile: '/a.env' } } });
+  const { exitCode, stdout } = await box.cli(['edit', 'db', '--set', 'envFile=/b.env', '--yes']);
+  expect([exitCode, stdout]).toEqual([1, expect.stringContaining("Only an inventory server's")]);
+});

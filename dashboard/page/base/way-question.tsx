@@ -44,7 +44,7 @@ function WayQuestion({ message, ways, choose, close }: WayQuestionProps): VNode 
           />
         </div>
       )}
-      <div class="dialog-foot">
+      <div class="dialog-foot ways">
         <button type="button" class="button" onClick={close}>
           Cancel
         </button>

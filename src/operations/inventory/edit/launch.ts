@@ -136,6 +136,15 @@ export function draftLaunch(draft: ServerDraft, edit: LaunchEdit): void {
     draft.followInventory();
   }
   for (const place of copies) {
-    draft.edit(place, (editor) => patchEntry(context, editor, inClientSyntax(editor, patchFor(entryIn(editor), edit))));
+    if ('envFile' in edit.changes)
+      draft.say(
+        'refused',
+        `Only an inventory server's \`envFile\` can be set. Change it in ${place.server.file}.`,
+        place,
+      );
+    else
+      draft.edit(place, (editor) =>
+        patchEntry(context, editor, inClientSyntax(editor, patchFor(entryIn(editor), edit))),
+      );
   }
 }
