@@ -48,8 +48,12 @@ const TOOLS = [
 
 /** What each page reads when it opens. */
 const PAGES = {
-  overview: ['status', 'trends'],
-  server: ['status', 'server?name=server-0&client=claude-code', 'config?name=server-0'],
+  overview: ['status', 'trends', 'repairs'],
+  server: [
+    'status',
+    'server?name=server-0&client=claude-code',
+    ...['config', 'logs', 'editable', 'tool-switches'].map((read) => `${read}?name=server-0`),
+  ],
   inventory: ['status', 'inventory', 'clients', 'unapplied', 'secrets', 'trash', 'export'],
   projects: ['status', 'project'],
   clients: ['status', 'clients', 'instructions'],

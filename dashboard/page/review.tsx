@@ -57,7 +57,7 @@ function previewText({ request, review: { plan } }: Step): string {
       : 'There is nothing to change.';
   const rest = `${hasProblems ? ' The rest cannot be done, for the reasons below.' : ''} Nothing is written yet.`;
   if (request.action === 'remove')
-    return `This takes ${request.names?.[0]} out of ${placesOf(files)}. Its supervised copies there stop, and the trash keeps it.${rest}`;
+    return `This takes the server “${request.names?.[0]}” out of ${placesOf(files)}. Its supervised copies there stop, and the trash keeps it.${rest}`;
   return `${undoes ? `Undoing ${changeName(undoes)}` : 'This'} changes ${counted(files.length, 'file')}.${rest}`;
 }
 

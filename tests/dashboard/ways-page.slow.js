@@ -96,7 +96,7 @@ browserTest('remove names what it touches, takes any server, and a taken name is
   const files = { [CURSOR]: file({ theirs: { command: 'theirs' } }) };
   const { box, page, dialog } = await inventoryPage({ notes: { command: 'notes' } }, files, applied);
   await click(page, 'Remove theirs');
-  await shows(dialog, 'This takes theirs out of cursor.');
+  await shows(dialog, 'This takes the server “theirs” out of cursor.');
   await click(dialog, 'Remove');
   await click(dialog, 'Done');
   await click(page, 'Remove notes');
