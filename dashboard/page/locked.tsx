@@ -12,7 +12,7 @@ import { Headline } from './overview/headline.tsx';
 import { Command } from './parts/command.tsx';
 import { INFO, StateBadge, WARN } from './ui/badge.tsx';
 import { Button } from './ui/button.tsx';
-import { Loaded, Note, Panel } from './ui/layout.tsx';
+import { Loaded, Note, PageHead, Panel } from './ui/layout.tsx';
 
 const OUTCOMES: Record<UnlockOutcome, string> = {
   opened:
@@ -64,6 +64,7 @@ export function LockedPage(): VNode {
   const servers = reading.data?.servers ?? [];
   return (
     <>
+      {!reading.data && <PageHead title="Your servers" />}
       <Loaded reading={reading}>{() => <Headline servers={servers} />}</Loaded>
       <Unlock />
       {servers.length > 0 && (

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { strict } from '../support/peer.js';
 import { browserTest, click, faultsOf, follow, openPage, shows, topDialog } from './browser.js';
-import { connected, served } from './support.js';
+import { connected, served, startDashboard } from './support.js';
 
 const NARROW = { viewport: { width: 380, height: 640 } };
 
@@ -103,7 +103,8 @@ browserTest('a failure keeps clear of the controls, and goes on Escape or with i
   const toast = page.locator('.toast');
   const probe = page.getByRole('button', { name: 'Probe strict' });
   await probe.waitFor();
-  await page.context().setOffline(true);
+  await box.stop('SIGKILL');
+  await shows(page.locator('main'), 'No manager answers');
   await probe.press('Enter');
   await shows(toast, 'does not answer');
   expect(await focusOf(page)).toMatchObject({ name: 'Probe strict', isCovered: false });
@@ -116,7 +117,7 @@ browserTest('a failure keeps clear of the controls, and goes on Escape or with i
 
   await probe.press('Enter');
   await toast.waitFor();
-  await page.context().setOffline(false);
+  await startDashboard(box);
   // Well before it would have gone by itself.
   await expect.poll(() => toast.count(), { timeout: 10_000 }).toBe(0);
 });

@@ -50,7 +50,7 @@ export function InventoryPage(): VNode {
         <Button icon="undo" onClick={() => review({ action: 'undo' })}>
           Undo…
         </Button>
-        <Button onClick={() => void openExport(clients.data?.clients ?? [])}>Export</Button>
+        <Button onClick={() => void openExport()}>Export</Button>
         <Button onClick={() => void openPaste()}>Paste to import</Button>
         <AddServiceButton />
         <Button kind="primary" icon="plus" onClick={() => void openServerForm()}>

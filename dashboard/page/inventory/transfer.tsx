@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ClientRow } from '../../../src/operations/inventory/clients.ts';
 import { openDialog } from '../base/dialogs.tsx';
 import { useRead } from '../data/use-read.ts';
 import { Notices } from '../notices.tsx';
@@ -35,7 +34,8 @@ export const openPaste = (): Promise<void> =>
 
 const OWN_FORMAT = { id: 'mcp-manager', name: 'mcp-manager, for another machine' };
 
-function Export({ clients }: { clients: readonly ClientRow[] }): VNode {
+function Export(): VNode {
+  const clients = useRead('clients', {}).data?.clients ?? [];
   const [format, setFormat] = useState('json');
   const [copied, setCopied] = useState<string>();
   const [names, setNames] = useState<string[]>();
@@ -75,5 +75,4 @@ function Export({ clients }: { clients: readonly ClientRow[] }): VNode {
   );
 }
 
-export const openExport = (clients: readonly ClientRow[]): Promise<void> =>
-  openDialog('Export the inventory', () => <Export clients={clients} />);
+export const openExport = (): Promise<void> => openDialog('Export the inventory', () => <Export />);
