@@ -56,7 +56,8 @@ browserTest('when an action takes its button away, the focus stays near, and on 
   expect(await topDialog(page).evaluate((dialog) => dialog.contains(document.activeElement))).toBe(true);
   await page.getByRole('button', { name: 'Review diff', includeHidden: true }).waitFor({ state: 'detached' });
   await page.keyboard.press('Escape');
-  await topDialog(page).waitFor({ state: 'detached' });
+  // A closed dialog has no role, and holds the focus until it is taken out.
+  await page.locator('dialog').waitFor({ state: 'detached' });
   expect((await focusOf(page)).tag).not.toBe('body');
 });
 

@@ -39,8 +39,8 @@ browserTest("a project's entry is adopted in its file, or privately", async () =
   await click(dialog, 'Adopt privately, and leave the file…');
   await click(dialog, 'Adopt');
   await shows(dialog, 'Changed 1 file.');
-  expect(box.read('blog/.mcp.json')).toContain('mcp-manager');
-  expect(box.read('shop/.mcp.json')).not.toContain('mcp-manager');
+  expect(box.read('blog/.mcp.json')).toContain(box.stateDir);
+  expect(box.read('shop/.mcp.json')).not.toContain(box.stateDir);
   expect(box.read('.claude.json')).toContain('--from-project');
 });
 
