@@ -22,7 +22,15 @@ async function signalServer(world, client, signal, aim = (pid) => pid) {
   await replaced(world, client, pid);
 }
 
-const killHost = (world, client) => signalServer(world, client, 'SIGKILL', parentOf);
+/** A relay that could get no host runs the server itself, and that server is then struck instead. */
+function killHost(world, client) {
+  const hostOrServer = (pid) => {
+    const parent = parentOf(pid);
+    const isRelay = world.clients.some(({ relay }) => relay.child.pid === parent);
+    return isRelay ? pid : parent;
+  };
+  return signalServer(world, client, 'SIGKILL', hostOrServer);
+}
 
 export async function halfLine(world, client) {
   const { nonce } = client.call('half-line');
