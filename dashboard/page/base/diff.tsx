@@ -17,3 +17,13 @@ export function Diff({ label, diff }: { label: string; diff: string }): VNode {
     </Scroller>
   );
 }
+
+/** One file's diff, under that file's name. */
+export function FileDiff({ file, diff }: { file: string; diff: string }): VNode {
+  return (
+    <div class="stack tight">
+      <code class="path">{file}</code>
+      <Diff label={`Changes to ${file}`} diff={diff} />
+    </div>
+  );
+}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { openDialog } from './dialogs.tsx';
-import { Diff } from './diff.tsx';
+import { FileDiff } from './diff.tsx';
 
 interface Question {
   title: string;
@@ -23,13 +23,8 @@ function QuestionText({ text }: { text: string }): VNode[] {
       ) : (
         []
       );
-    const file = part.split('\n')[1]?.slice('+++ '.length);
-    return (
-      <div key={index} class="stack tight">
-        <code class="path">{file}</code>
-        <Diff label={`Changes to ${file}`} diff={part} />
-      </div>
-    );
+    const file = part.split('\n')[1]?.slice('+++ '.length) ?? '';
+    return <FileDiff key={index} file={file} diff={part} />;
   });
 }
 

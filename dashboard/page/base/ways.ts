@@ -53,40 +53,26 @@ const LABELS: ByWay<string> = {
 
 export const labelOf = (way: Way): string => forWay(LABELS, way);
 
-/** Each takes what the user typed, if it has a field. */
-const FIELDS: ByWay<(typed: string) => RetryFields, RetryWay> = {
-  overwrite:
-    ({ name, client }) =>
-    () => ({ overwrite: [{ name, client }] }),
-  include:
-    ({ name }) =>
-    () => ({ names: [name] }),
-  project:
-    ({ project }) =>
-    () => ({ project }),
-  prefer:
-    ({ name, choice }) =>
-    () => ({ prefer: [{ name, choice }] }),
-  copy:
-    ({ client, project }) =>
-    () => ({ client, project: project ?? undefined }),
-  'of-project':
-    ({ project }) =>
-    () => ({ project }),
-  'restore-as': () => (as) => ({ as }),
-  name: () => (name) => ({ names: [name] }),
-  'update-existing': () => () => ({ existing: 'update' }),
-  'all-copies': () => () => ({ all: true }),
-  'all-windows': () => () => ({ allWindows: true }),
-  'include-synced': () => () => ({ synced: 'all' }),
-  'with-secrets':
-    ({ name, client }) =>
-    () => ({ withSecrets: [{ name, client }] }),
-};
+/** `typed` is what the user put in the field of a way that has one. */
+const fieldsByWay = (typed = ''): ByWay<RetryFields, RetryWay> => ({
+  overwrite: ({ name, client }) => ({ overwrite: [{ name, client }] }),
+  include: ({ name }) => ({ names: [name] }),
+  project: ({ project }) => ({ project }),
+  prefer: ({ name, choice }) => ({ prefer: [{ name, choice }] }),
+  copy: ({ client, project }) => ({ client, project: project ?? undefined }),
+  'of-project': ({ project }) => ({ project }),
+  'restore-as': () => ({ as: typed }),
+  name: () => ({ names: [typed] }),
+  'update-existing': () => ({ existing: 'update' }),
+  'all-copies': () => ({ all: true }),
+  'all-windows': () => ({ allWindows: true }),
+  'include-synced': () => ({ synced: 'all' }),
+  'with-secrets': ({ name, client }) => ({ withSecrets: [{ name, client }] }),
+});
 
-export const isRetry = (way: Way): way is RetryWay => Object.hasOwn(FIELDS, way.kind);
+export const isRetry = (way: Way): way is RetryWay => Object.hasOwn(fieldsByWay(), way.kind);
 
-export const fieldsOf = (way: RetryWay, typed = ''): RetryFields => forWay(FIELDS, way)(typed);
+export const fieldsOf = (way: RetryWay, typed?: string): RetryFields => forWay(fieldsByWay(typed), way);
 
 /** Takes a way that is an action of its own. The app provides it, since those actions show notices themselves. */
 export const TakeWay = createContext<(way: ActionWay) => Promise<unknown>>(() =>

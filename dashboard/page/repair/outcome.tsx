@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { forPeople } from '../../../src/core/diagnosis.ts';
 import type { RepairReport, RepairStep } from '../../../src/operations/repair/result.ts';
+import { FileDiff } from '../base/diff.tsx';
 import { useStanding } from '../data/standing.ts';
 import { BAD, GOOD, INFO, type Look, Places, WARN } from '../ui/badge.tsx';
 import { Note } from '../ui/layout.tsx';
-import { Diff } from '../ui/text.tsx';
 
 const LEFT: [Look, string] = [INFO, 'Nothing was changed.'];
 const OUTCOMES: Record<RepairReport['outcome'], [Look, string]> = {
@@ -77,11 +77,6 @@ export function RepairOutcome({ report }: { report: RepairReport }): VNode {
 export function RepairDiff({ diff }: { diff: string }): VNode[] {
   return diff.split(/^(?=--- .*\n\+\+\+ )/m).map((part) => {
     const file = /^\+\+\+ ([^\t\n]*)/m.exec(part)?.[1] ?? '';
-    return (
-      <div key={file} class="stack tight">
-        <code class="path">{file}</code>
-        <Diff label={`Changes to ${file}`} diff={part.trimEnd()} />
-      </div>
-    );
+    return <FileDiff key={file} file={file} diff={part.trimEnd()} />;
   });
 }
