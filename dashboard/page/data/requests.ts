@@ -86,7 +86,7 @@ export async function act<Name extends keyof Actions>(
   if (reply instanceof Blocked) {
     const fields = await askForWay(reply);
     if (!fields) throw new ConsentDeclined();
-    return act(name, Object.assign(input as object, fields) as typeof input, agreed);
+    return act(name, Object.assign(input as object, fields) as typeof input, agreed, signal);
   }
   if ('result' in reply) return reply.result;
   await insist({ title: 'Your yes is needed', text: reply.question, yes: 'Yes, go ahead' });

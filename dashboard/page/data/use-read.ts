@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../../src/core/errors.ts';
 import { changes, type InputOf, type OutputOf, type Reads, Unavailable, unlockedRequest } from './requests.ts';
 import { queryString } from './route.ts';
@@ -39,16 +39,25 @@ function poll<T>(load: () => Promise<T>, everyMs: number, tell: (reading: ReadSt
   };
 }
 
+/** What was read for an earlier path is never given as this one's. */
 export function usePolled<T>(
   path: string,
   request: (path: string) => Promise<T>,
   everyMs: number,
   cue?: string,
 ): ReadState<T> {
-  const [reading, setReading] = useState<ReadState<T>>({});
-  const update = (next: ReadState<T>): void => setReading((last) => ({ ...last, ...next }));
+  const [reading, setReading] = useState<ReadState<T> & { path?: string }>({});
+  const update = (next: ReadState<T>): void =>
+    setReading((last) => ({ ...(last.path === path && last), ...next, path }));
   useEffect(() => poll(() => request(path), everyMs, update), [path, request, everyMs, cue]);
-  return reading;
+  return reading.path === path ? reading : {};
+}
+
+/** Leaves the earlier answer up until the next one comes, where a change of filter should not empty the page. */
+export function useLatest<T>(reading: ReadState<T>): ReadState<T> {
+  const latest = useRef(reading);
+  if (reading.data !== undefined) latest.current = reading;
+  return { ...reading, data: latest.current.data };
 }
 
 /** `cue` is any text whose change is a reason to read again at once. */

@@ -8,7 +8,7 @@ import { openDialog } from '../base/dialogs.tsx';
 import { act } from '../data/requests.ts';
 import { serverLink, useQuery } from '../data/route.ts';
 import { selectorOf } from '../data/selector.ts';
-import { LIVE_MS, useRead } from '../data/use-read.ts';
+import { LIVE_MS, useLatest, useRead } from '../data/use-read.ts';
 import { Tools } from '../edit/tools-panel.tsx';
 import { age, ago, amount, bytes, duration, NONE } from '../format.ts';
 import { AdoptButton, ProbeButton, RestartButton } from '../parts/buttons.tsx';
@@ -85,7 +85,7 @@ function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: b
   const { name, client, project, relay } = row;
   const [range, setRange] = useQuery('hours');
   const hours = [24, 48].find((one) => String(one) === range) ?? 1;
-  const reading = useRead('server', { name, client, project, relay, hours }, LIVE_MS);
+  const reading = useLatest(useRead('server', { name, client, project, relay, hours }, LIVE_MS));
   return (
     <>
       {row.fallback && <Note look={WARN}>{forPeople(row.fallback)}</Note>}

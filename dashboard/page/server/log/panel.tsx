@@ -3,7 +3,7 @@ import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { StatusRow } from '../../../../src/operations/supervision/status.ts';
 import { queryString, useQuery } from '../../data/route.ts';
 import { selectorOf } from '../../data/selector.ts';
-import { LIVE_MS, usePolled } from '../../data/use-read.ts';
+import { LIVE_MS, useLatest, usePolled } from '../../data/use-read.ts';
 import { folderName } from '../../format.ts';
 import { Choice, Search, Tick } from '../../ui/fields.tsx';
 import { Loaded, Panel } from '../../ui/layout.tsx';
@@ -55,7 +55,7 @@ export function Log({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: b
   );
   return (
     <Panel title="Log" tools={tools}>
-      <Loaded reading={usePolled(key, feed.refresh, LIVE_MS)}>
+      <Loaded reading={useLatest(usePolled(key, feed.refresh, LIVE_MS))}>
         {(loaded) => <Lines key={loaded.filter} feed={loaded} />}
       </Loaded>
     </Panel>
