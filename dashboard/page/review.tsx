@@ -82,7 +82,7 @@ function Heading({ request, review }: Step): VNode {
 }
 
 function retried(request: Request, fields: RetryFields): Request {
-  const { names = request.names, client, project, synced, withSecrets = [], overwrite = [] } = fields;
+  const { names = request.names, client, project, synced, withSecrets = [], overwrite = [], renamed = [] } = fields;
   return {
     ...request,
     names,
@@ -92,6 +92,7 @@ function retried(request: Request, fields: RetryFields): Request {
     ...(synced && { synced }),
     withSecrets: [...(request.withSecrets ?? []), ...withSecrets],
     overwrite: [...(request.overwrite ?? []), ...overwrite],
+    renamed: [...(request.renamed ?? []), ...renamed],
   };
 }
 

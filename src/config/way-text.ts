@@ -42,6 +42,11 @@ const WORDINGS: ByWay<Wording> = {
     argv: ['import', suggestion, '--from', 'FILE'],
     argument: `call again with names [${quoted(suggestion)}]`,
   }),
+  rename: () => ({
+    goal: 'have both',
+    flags: 'rename it in the document',
+    argument: 'rename it in the document',
+  }),
   'all-copies': () => ({ goal: 'give all the same', flags: add('--all') }),
   'all-windows': () => ({ goal: 'restart it there', flags: add('--all-windows'), argument: 'set allWindows' }),
   'include-synced': () => ({ goal: 'change it anyway', flags: add('--include-synced') }),

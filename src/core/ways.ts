@@ -16,6 +16,7 @@ export type RetryWay =
   | { kind: 'of-project'; project: string }
   | { kind: 'restore-as' | 'update-existing' }
   | { kind: 'name'; suggestion: string }
+  | { kind: 'rename'; name: string; as: string }
   | { kind: 'with-secrets'; name: string; client: string }
   | { kind: 'all-copies' | 'all-windows' | 'include-synced' };
 

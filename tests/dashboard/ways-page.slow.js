@@ -163,3 +163,31 @@ browserTest('a tick that slides under the pointer takes no click', async () => {
   await page.getByLabel('b in Cursor').check();
   await expect.poll(box.inventory, { timeout: 20_000 }).toEqual({ a: entry, b: { ...entry, clients: ['cursor'] } });
 });
+
+browserTest('another server with a taken name is imported under a free one, and the same server is not', async () => {
+  const servers = { db: { command: 'db', args: ['one'] }, 'db-2': { command: 'other' }, same: { command: 'same' } };
+  const { box, page, dialog } = await inventoryPage(servers, {});
+  await click(page, 'Paste to import');
+  await dialog.getByLabel('Config').fill(file({ db: { command: 'db', args: ['two'] }, same: servers.same }));
+  await click(dialog, 'Preview');
+  await shows(dialog, 'The inventory has this name already.');
+  expect(await dialog.getByRole('button', { name: /^Import it as/ }).allInnerTexts()).toEqual(['Import it as db-3']);
+  await click(dialog, 'Import it as db-3');
+  await click(dialog, 'Import');
+  await click(dialog, 'Yes, go ahead');
+  await shows(dialog, 'Changed 1 file');
+  expect(box.inventory()).toEqual({ ...servers, 'db-3': { command: 'db', args: ['two'] } });
+});
+
+browserTest("an export that is still loading offers no earlier format's text to copy", async () => {
+  const { page, dialog } = await inventoryPage({ notes: { command: 'notes' } }, {});
+  await click(page, 'Export');
+  await shows(dialog, '"mcpServers"');
+  const held = [];
+  await page.route('**/api/export?format=codex', (route) => held.push(route));
+  await dialog.getByLabel('Format').selectOption('codex');
+  await expect.poll(() => held.length).toBe(1);
+  expect(await dialog.getByRole('button', { name: 'Copy' }).count()).toBe(0);
+  await held[0].continue();
+  await shows(dialog, '[mcp_servers.notes]');
+});

@@ -14,6 +14,7 @@ export interface RetryFields {
   synced?: 'all';
   withSecrets?: { name: string; client: string }[];
   overwrite?: { name: string; client: string }[];
+  renamed?: { name: string; as: string }[];
   prefer?: { name: string; choice: string }[];
 }
 
@@ -29,6 +30,7 @@ const LABELS: ByWay<string> = {
   'restore-as': () => 'Restore under this name',
   'update-existing': () => 'Change that server',
   name: () => 'Use this name',
+  rename: ({ as }) => `Import it as ${as}`,
   'all-copies': () => 'Give all the same',
   'all-windows': () => 'Restart it in every window',
   'include-synced': () => 'Include synced files',
@@ -63,6 +65,7 @@ const fieldsByWay = (typed = ''): ByWay<RetryFields, RetryWay> => ({
   'of-project': ({ project }) => ({ project }),
   'restore-as': () => ({ as: typed }),
   name: () => ({ names: [typed] }),
+  rename: ({ name, as }) => ({ renamed: [{ name, as }] }),
   'update-existing': () => ({ existing: 'update' }),
   'all-copies': () => ({ all: true }),
   'all-windows': () => ({ allWindows: true }),

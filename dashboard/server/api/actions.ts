@@ -38,6 +38,7 @@ const change = {
   privately: z.boolean().optional(),
   overwrite: entries,
   prefer: z.array(z.strictObject({ ...named, choice: z.string() })).optional(),
+  renamed: z.array(z.strictObject({ ...named, as: z.string() })).optional(),
   synced: z.enum(['project', 'all']).optional(),
   withSecrets: entries,
   skip: z.boolean().optional(),

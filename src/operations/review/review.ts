@@ -15,7 +15,7 @@ import { type UndoPlan, type UndoRequest, undo } from '../sync/undo.ts';
 export interface ChangeRequest
   extends Pick<ApplyRequest, 'names' | 'clients' | 'project' | 'overwrite' | 'synced' | 'withSecrets'>,
     Pick<AdoptRequest, 'onlyNew' | 'privately'>,
-    Pick<ImportRequest, 'document'>,
+    Pick<ImportRequest, 'document' | 'renamed'>,
     Pick<UndoRequest, 'skip'> {
   action: 'adopt' | 'release' | 'apply' | 'import' | 'undo' | 'remove';
   /** Whose copy to import, name by name. */

@@ -1,8 +1,10 @@
+import { differingFields, fieldsOf } from '../../clients/compare.ts';
 import { loadSettings, loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
 import { commandLine, oneLine } from '../../core/text.ts';
+import type { Way } from '../../core/ways.ts';
 import { liftedLimits } from '../../inventory/lifted-limits.ts';
 import { readSecretValues } from '../../inventory/secret-store.ts';
 import { referencedSecrets } from '../../inventory/secrets.ts';
@@ -40,6 +42,8 @@ import { brokenNotices, checkClientServers, type Prepared, prepare, type SyncReq
 export interface ImportRequest extends SyncRequest {
   /** A config in any client's format or our own, to import instead of what the clients have. `clients` then says who gets it. */
   document?: string;
+  /** Other names for servers of a document that is in a client's format. */
+  renamed?: readonly { name: string; as: string }[];
   /** Values for the secrets that a document's servers refer to and that are not stored. The user is asked for the rest. */
   keys?: Readonly<Record<string, string>>;
   /** Keeps those values in the system's keychain. */
@@ -72,7 +76,12 @@ interface Found extends ImportCandidates {
   present?: [name: string, entry: InventoryEntry][];
 }
 
-function fromDocument(context: Context, { reading, selection, redactor }: Prepared, document: string): Found {
+function fromDocument(
+  context: Context,
+  { reading, selection, redactor }: Prepared,
+  document: string,
+  renamed: ImportRequest['renamed'],
+): Found {
   const portable = readPortable(context, document);
   if (portable) {
     checkKnown('server in the document', selection.names, Object.keys(portable.servers));
@@ -94,20 +103,30 @@ function fromDocument(context: Context, { reading, selection, redactor }: Prepar
     }
   });
   for (const entry of entries) redactor.learnFrom({ ...entry, own: true });
-  const found = pastedCandidates(context, entries, selection, inputs);
+  const nameFor = (name: string): string => renamed?.find((one) => one.name === name)?.as ?? name;
+  const named = entries.map((entry) => ({ ...entry, name: nameFor(entry.name) }));
+  const found = pastedCandidates(context, named, { ...selection, names: selection.names.map(nameFor) }, inputs);
   return { ...found, skipped: [...found.skipped, ...refused] };
 }
 
-/** An old document must not bring an old key back, so a new one is only pointed out. */
-function takenNotice(context: Context, { name, entry }: ImportCandidate, old: InventoryEntry): Notice {
-  const { stateDir } = context;
-  const { secrets } = separateSecrets(stateDir, name, { old, given: entry }, readSecretValues(context));
-  const ways = Object.keys(secrets).filter((secret) => referencedSecrets(old).includes(secret));
-  const message = `The inventory has this name already.${ways.length > 0 ? " It keeps its own key, and not the document's." : ''}`;
-  return notice('skipped', message, { name }, ...ways.map((secret) => ({ kind: 'set-secret', name: secret }) as const));
+/** An old document must not bring an old key back, so a new one is only pointed out. `as` is a name that is free. */
+function takenNotice(context: Context, { name, entry }: ImportCandidate, old: InventoryEntry, as?: string): Notice {
+  const given = separateSecrets(context.stateDir, name, { old, given: entry }, readSecretValues(context));
+  const newKeys = Object.keys(given.secrets).filter((secret) => referencedSecrets(old).includes(secret));
+  const ways = newKeys.map((secret): Way => ({ kind: 'set-secret', name: secret }));
+  const isAnother = newKeys.length + differingFields([fieldsOf(old), fieldsOf(given.entry)]).length > 0;
+  if (as && isAnother) ways.push({ kind: 'rename', name, as });
+  const message = `The inventory has this name already.${newKeys.length > 0 ? " It keeps its own key, and not the document's." : ''}`;
+  return notice('skipped', message, { name }, ...ways);
 }
 
-function findCandidates(context: Context, prepared: Prepared, { document, prefer }: ImportRequest): Found {
+function freeName(name: string, taken: readonly string[]): string {
+  let number = 2;
+  while (taken.includes(`${name}-${number}`)) number++;
+  return `${name}-${number}`;
+}
+
+function findCandidates(context: Context, prepared: Prepared, { document, prefer, renamed }: ImportRequest): Found {
   const { reading, selection } = prepared;
   const inventory = loadSettings(context).servers;
   if (document === undefined) {
@@ -119,13 +138,17 @@ function findCandidates(context: Context, prepared: Prepared, { document, prefer
     return { ...found, skipped: [...found.skipped, ...brokenNotices(prepared)] };
   }
   if (prefer !== undefined) throw new UsageError("`prefer` chooses among clients' copies, so it takes no document.");
-  const found = fromDocument(context, prepared, document);
+  const found = fromDocument(context, prepared, document, renamed);
   const known = found.candidates.filter(({ name }) => Object.hasOwn(inventory, name));
   const oldOf = ({ name }: ImportCandidate): InventoryEntry => inventory[name] ?? {};
+  const taken = [...Object.keys(inventory), ...namesOf(found.candidates)];
+  // A server of our own format is tied to its secrets and services by name.
+  const noticeOf = (candidate: ImportCandidate): Notice =>
+    takenNotice(context, candidate, oldOf(candidate), found.portable ? undefined : freeName(candidate.name, taken));
   return {
     ...found,
     candidates: found.candidates.filter((candidate) => !known.includes(candidate)),
-    skipped: [...known.map((candidate) => takenNotice(context, candidate, oldOf(candidate))), ...found.skipped],
+    skipped: [...known.map(noticeOf), ...found.skipped],
     present: known.map((candidate) => [candidate.name, oldOf(candidate)]),
   };
 }
