@@ -1,5 +1,6 @@
 // @module-tag linux
 
+import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -132,6 +133,23 @@ test('where no host can be had, each connection has a process of its own', async
   const [a, b] = await Promise.all([open('a'), open('b')]);
   expect(await a.pid()).not.toBe(await b.pid());
   expect(a.stderr).toContain('cannot be shared');
+});
+
+test("a relay that got no host on a full disk joins the others at its server's next start", async () => {
+  const { a, b, host, open } = await pair();
+  const limitFileSize = (bytes) => execFileSync('prlimit', [`--pid=${a.child.pid}`, `--fsize=${bytes}:`]);
+  await b.close();
+  limitFileSize(0);
+  process.kill(host, 'SIGKILL');
+  await expect.poll(() => a.stderr, WAIT).toMatch(/cannot be shared.*EFBIG/);
+  const own = await a.pid();
+  expect(parentOf(own)).toBe(a.child.pid);
+
+  limitFileSize('unlimited');
+  const shared = await (await open('c')).pid();
+  expect(await a.pid()).toBe(own);
+  await a.call('crash');
+  expect(await a.pid()).toBe(shared);
 });
 
 test('status gives the command that would save memory, and counts a shared process once', async () => {

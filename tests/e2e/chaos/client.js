@@ -23,6 +23,8 @@ export class Client {
   isReady = false;
   /** How many calls it may yet make. */
   quota = 0;
+  /** As `serverPid`, which the run may clear. */
+  #notedPid;
 
   /** The shared clients of one era all have the same server. */
   constructor(world, index, isShared) {
@@ -96,7 +98,14 @@ export class Client {
     this.open.delete(nonce);
     if (this.mustSurvive.delete(nonce) && JSON.stringify(result).includes('stopped answering'))
       this.world.books.breaches.slowKilled++;
-    if (result?.content && !result.isError) this.serverPid = Number(result.content[0].text.split(' ')[1]);
+    if (result?.content && !result.isError) this.#noteServer(result.content[0].text);
     this.#fill();
+  }
+
+  #noteServer(text) {
+    const [, pid, startedAt] = text.split(' ', 3).map(Number);
+    if (this.isShared && pid !== this.#notedPid) this.world.fallBacks.noteServer(this, pid, startedAt);
+    this.serverPid = pid;
+    this.#notedPid = pid;
   }
 }

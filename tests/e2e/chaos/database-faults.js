@@ -64,7 +64,9 @@ export async function fillDatabase(world, _client, random) {
       if (status !== 0) throw error ?? new Error(String(stderr));
     }
   };
+  const freed = world.fallBacks.diskFilled();
   limitFileSize(0);
   await Promise.all([world.status(), sleep(300 + random.below(1000))]);
   limitFileSize('unlimited');
+  freed();
 }

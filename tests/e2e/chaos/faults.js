@@ -22,14 +22,16 @@ async function signalServer(world, client, signal, aim = (pid) => pid) {
   await replaced(world, client, pid);
 }
 
-/** A relay that could get no host runs the server itself, and that server is then struck instead. */
-function killHost(world, client) {
-  const hostOrServer = (pid) => {
+/** A server that the relay runs itself is killed first, after which the relay must join a host again. */
+async function killHost(world, client) {
+  let isOwn;
+  const hostOrOwn = (pid) => {
     const parent = parentOf(pid);
-    const isRelay = world.clients.some(({ relay }) => relay.child.pid === parent);
-    return isRelay ? pid : parent;
+    isOwn = parent === client.relay.child.pid;
+    return isOwn ? pid : parent;
   };
-  return signalServer(world, client, 'SIGKILL', hostOrServer);
+  do await signalServer(world, client, 'SIGKILL', hostOrOwn);
+  while (isOwn);
 }
 
 export async function halfLine(world, client) {

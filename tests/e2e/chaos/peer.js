@@ -33,6 +33,7 @@ export class Peer {
     this.child.stdin.on('error', () => {});
     this.child.stderr.on('data', (chunk) => {
       this.lastStderr = chunk;
+      world.fallBacks.noteStderr(chunk);
     });
     this.ended = new Promise((resolve) => this.child.on('close', (code, signal) => resolve(code ?? signal)));
     void this.ended.then((how) => {

@@ -74,6 +74,7 @@ function print(title, rows) {
 /** Returns whether all is well. */
 function report(world, { struck, footprints: [halves, ends], leftOver, failure }) {
   const { counts, breaches } = world.books;
+  const { justified, unjustified } = world.fallBacks;
   print('Faults', [...struck].sort());
   print('Calls', [
     ['sent', counts.sent],
@@ -83,6 +84,7 @@ function report(world, { struck, footprints: [halves, ends], leftOver, failure }
     ['cancelled by the client', counts.cancelled],
     ['in flight on a killed relay', counts.lostWithRelay],
   ]);
+  print('Shared servers', [['run by a relay on a full disk', justified]]);
   if (ends) print(`Mean of ${ends.length} long-lived relays`, describeFootprints(halves, ends));
   const zeros = [
     ['calls unanswered', breaches.unanswered],
@@ -95,9 +97,14 @@ function report(world, { struck, footprints: [halves, ends], leftOver, failure }
     ['relays or managers that died', world.deaths.length],
     ['relays that grew', ends?.filter((end, index) => hasGrown(halves[index], end)).length ?? 'not measured'],
     ['corrupt logs not set aside', world.logsNotKept],
+    ['hosts given up for another reason', unjustified.length],
   ];
   print('Must be 0', zeros);
-  for (const trouble of [...world.deaths, ...(failure ? [`Stopped early: ${failure.message}`] : [])])
+  for (const trouble of [
+    ...world.deaths,
+    ...new Set(unjustified),
+    ...(failure ? [`Stopped early: ${failure.message}`] : []),
+  ])
     console.log(`\n${trouble}`);
   return !failure && zeros.every(([, value]) => value === 0);
 }

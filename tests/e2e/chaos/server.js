@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline';
 
 const [ledgerFile, era] = process.argv.slice(2);
 const ledger = openSync(ledgerFile, 'a');
+const STARTED_AT = Math.round(performance.timeOrigin);
 const FLOOD_LINES = 4000;
 /** Longer than the run lets an idle server be silent. */
 const BLOCK_MS = 3000;
@@ -20,7 +21,7 @@ const lineOf = (message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n
 const resultLine = (id, result) =>
   lineOf({ id, result: era === 'stateless' ? { ...result, resultType: 'complete' } : result });
 const answerLine = (id, nonce, filler = '') =>
-  resultLine(id, { content: [{ type: 'text', text: `${nonce} ${process.pid} ${filler}` }] });
+  resultLine(id, { content: [{ type: 'text', text: `${nonce} ${process.pid} ${STARTED_AT} ${filler}` }] });
 const send = (text) => process.stdout.write(text);
 
 /** Some calls take a while, so that answers overtake each other and faults find calls in flight. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Books } from './books.js';
 import { Client } from './client.js';
+import { FallBacks } from './fall-backs.js';
 import { Peer } from './peer.js';
 import { Census, MARK } from './processes.js';
 
@@ -23,6 +24,7 @@ const ORPHAN_WAIT_MS = 12_000;
 /** A scratch user with its clients and its manager. */
 export class World {
   books = new Books();
+  fallBacks = new FallBacks();
   /** How each process of the product ended that we had not dismissed. */
   deaths = [];
   logsNotKept = 0;
