@@ -16,6 +16,8 @@ export interface ConnectorOptions {
   clock: Clock;
   relay: string;
   identity(): ServerIdentity;
+  /** Stores what the server said and no client may hear. */
+  withheld(text: string): void;
 }
 
 /** A connection that an earlier process of the same relay has left open. */
@@ -78,6 +80,7 @@ export class Connector {
       listener,
       stalled,
       clock: this.options.clock,
+      withheld: this.options.withheld,
       sending: (messages) => this.sending(messages),
       isRestarting: () => this.restart !== undefined,
       dismissed: (why) => {

@@ -59,7 +59,8 @@ export type HostNote =
   | { note: 'joined'; pid: number | undefined; startedAt: number }
   | { note: 'pid'; pid: number | undefined }
   | { note: 'news'; news: HostNews }
-  | { note: 'stderr' | 'stray'; text: string }
+  /** What is `withheld` is for the stored log, and never for the client. */
+  | { note: 'stderr' | 'stray' | 'withheld'; text: string }
   | { note: 'alive' }
   | { note: 'output'; stderr?: string; stdout?: string }
   /** `written` are the open requests that the server has had. After either of these the host hangs up. */

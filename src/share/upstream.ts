@@ -32,6 +32,7 @@ export interface SharedUpstreamOptions {
   /** Whether another process is about to take this one's place. */
   isRestarting(): boolean;
   dismissed(why: Misfit): void;
+  withheld(text: string): void;
   /** The host is alive and does not answer. */
   stalled(): void;
 }
@@ -182,6 +183,7 @@ export class SharedUpstream implements Upstream, SharedHost {
     const { listener, dismissed } = this.options;
     if (note.note === 'pid') this.pid = note.pid;
     else if (note.note === 'stray') listener.stray(note.text);
+    else if (note.note === 'withheld') this.options.withheld(note.text);
     else if (note.note === 'stderr') {
       const chunk = Buffer.from(note.text, 'base64');
       this.stderr = (this.stderr + chunk.toString()).slice(-KEPT_STDERR);

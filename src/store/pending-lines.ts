@@ -89,6 +89,13 @@ export class PendingLines {
       this.stderrBytes -= this.chunks.shift()?.bytes ?? 0;
   }
 
+  /** It goes before an unfinished line of stderr, which may end in half a secret. */
+  addLine(text: string, time: number): void {
+    const unfinished = this.chunks.at(-1)?.endsLine === false ? this.chunks.splice(-1) : [];
+    this.addStderr(Buffer.from(`${text}\n`), time);
+    this.chunks.push(...unfinished);
+  }
+
   /** The lines that are whole at `now`, redacted and in time order. */
   take(redactor: Redactor, now: number): StoredLine[] {
     const clean = (text: string): string => redactor.text(printable(redactor.text(text)));

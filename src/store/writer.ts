@@ -67,6 +67,12 @@ export class EventWriter implements Recorder {
     if (!this.timer) this.schedule(CALL_DELAY_MS);
   }
 
+  /** Stored among the server's stderr. */
+  serverLine(text: string): void {
+    this.lines.addLine(text, Date.now());
+    if (!this.timer) this.schedule(CALL_DELAY_MS);
+  }
+
   sample(sample: Sample): void {
     this.batch.addSample(sample, Date.now());
     this.schedule(CALL_DELAY_MS);

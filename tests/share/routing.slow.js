@@ -96,7 +96,7 @@ test("a cancelled call's request never reaches another client", async () => {
   expect(b.heard('sampling/createMessage')).toEqual([]);
 });
 
-test('subscriptions are counted, and each client has its own log level', async () => {
+test('subscriptions are counted', async () => {
   const [a, b] = await pair();
   const update = (uri) => a.use('notify', { method: 'notifications/resources/updated', params: { uri } });
   for (const client of [a, b]) await client.request('resources/subscribe', { uri: 'test://both' });
@@ -107,21 +107,18 @@ test('subscriptions are counted, and each client has its own log level', async (
   expect(paramsOf(b, 'resources/updated')).toEqual([{ uri: 'test://both' }, { uri: 'test://b/part' }]);
   expect(paramsOf(a, 'resources/updated')).toEqual([]);
 
-  await a.request('logging/setLevel', { level: 'debug' });
-  await b.request('logging/setLevel', { level: 'error' });
-  const log = (client, level, data, afterMs) =>
-    client.use('notify', { method: 'notifications/message', params: { level, data }, afterMs });
-  await log(a, 'error', 'in a call of a');
-  await log(b, 'debug', 'too low for b');
-  await log(a, 'info', 'unprompted info', 2500);
-  await log(a, 'alert', 'unprompted alert', 2600);
-  const logs = (client) => paramsOf(client, 'message').map(({ data }) => data);
-  await expect.poll(() => logs(a), WAIT).toEqual(['in a call of a', 'unprompted info', 'unprompted alert']);
-  await expect.poll(() => logs(b), WAIT).toEqual(['unprompted alert']);
-
   await b.close();
   await expect.poll(() => a.got('resources/unsubscribe'), WAIT).toHaveLength(2);
-  expect((await a.got('logging/setLevel')).at(-1).params).toEqual({ level: 'debug' });
+});
+
+test("another client's log level does not change what the caller hears", async () => {
+  const [a, b] = await pair();
+  await a.request('logging/setLevel', { level: 'error' });
+  await b.request('logging/setLevel', { level: 'debug' });
+  for (const level of ['debug', 'alert']) await a.use('notify', { method: 'notifications/message', params: { level } });
+  expect(paramsOf(a, 'message')).toEqual([{ level: 'alert' }]);
+  await b.close();
+  await expect.poll(async () => (await a.got('logging/setLevel')).at(-1).params, WAIT).toEqual({ level: 'error' });
 });
 
 test("a task is its own client's", async () => {

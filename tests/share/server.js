@@ -1,4 +1,4 @@
-// A server of the era with a handshake that keeps state, asks its client, logs, and tells all that it has received.
+// A server that keeps state, asks its client, logs, and tells all that it has received.
 import { appendFileSync, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
@@ -7,6 +7,7 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const received = [];
 const asked = new Map();
 const tasks = [];
+const deferred = [];
 let nextId = 0;
 let roots;
 
@@ -34,13 +35,14 @@ const TOOLS = {
     const answers = await Promise.all([TOOLS.ask({ text }), TOOLS.ask({ text, afterMs: apartMs })]);
     return answers.map(({ from }) => from ?? 'refused');
   },
-  askLater({ text, afterMs }) {
-    void TOOLS.ask({ text, afterMs }).then((answer) => received.push({ method: 'answer', params: answer }));
+  askLater(given) {
+    void TOOLS.ask(given).then((answer) => received.push({ method: 'answer', params: answer }));
   },
-  notify({ method, params, afterMs }) {
-    if (afterMs === undefined) send({ method, params });
-    else setTimeout(() => send({ method, params }), afterMs);
-  },
+  notify: ({ method, params }) => void send({ method, params }),
+  /** Stands for background work, which shows itself only during a later call of `release`. */
+  defer: ({ messages }) => void deferred.push(...messages),
+  release: () => deferred.splice(0).forEach(send),
+  mutter: ({ text }) => void process.stderr.write(text),
   say: ({ text, variable }) => console.error(text ?? process.env[variable]),
   big: ({ bytes }) => 'x'.repeat(bytes),
   crash: () => process.exit(3),
@@ -52,6 +54,7 @@ const METHODS = {
     capabilities: { tools: {}, logging: {}, resources: { subscribe: true } },
     serverInfo: { name: 'shared', version: '1' },
   }),
+  'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities: { tools: {}, logging: {} } }),
   'tools/list': () => ({ tools: Object.keys(TOOLS).map((name) => ({ name, inputSchema: { type: 'object' } })) }),
   'tasks/list': () => ({ tasks }),
   async 'tools/call'({ name, arguments: given, task, _meta }) {
@@ -60,7 +63,7 @@ const METHODS = {
   },
 };
 
-const { STARTS, WANTS_ROOTS, BROKEN_WHILE } = process.env;
+const { STARTS, WANTS_ROOTS, BROKEN_WHILE, STATELESS } = process.env;
 if (STARTS) appendFileSync(STARTS, `${process.pid}\n`);
 if (BROKEN_WHILE && existsSync(BROKEN_WHILE)) throw new Error("Cannot find module 'gone'");
 
@@ -72,6 +75,8 @@ createInterface({ input: process.stdin })
     if (method === undefined) return asked.get(id)?.(message);
     if (method !== 'tools/call') received.push({ method, params });
     if (WANTS_ROOTS && /initialized|roots/.test(method)) roots = (await ask('roots/list')).result?.roots;
-    if (method === 'server/discover') send({ id, error: { code: -32601, message: 'Method not found' } });
+    if (params?.arguments?.error) send({ id, error: params.arguments.error });
+    else if (method === 'server/discover' && !STATELESS)
+      send({ id, error: { code: -32601, message: 'Method not found' } });
     else if (id !== undefined) send({ id, result: (await METHODS[method]?.(params)) ?? {} });
   });

@@ -103,3 +103,12 @@ test('a line split between writes is stored whole, and floods neither grow nor p
   const lines = take(9999);
   expect([lines.length, lines[0].text, lines.at(-1).text]).toEqual([203, 'no', 'the end']);
 });
+
+test('a line from elsewhere does not cut an unfinished line of stderr in two', () => {
+  const pending = new PendingLines();
+  pending.addStderr(Buffer.from('key plum-'), 0);
+  pending.addLine('[info] between', 1);
+  pending.addStderr(Buffer.from('orchard\n'), 2);
+  const lines = pending.take({ text: (text) => text }, 3);
+  expect(lines.map(({ text }) => text)).toEqual(['key plum-orchard', '[info] between']);
+});

@@ -8,7 +8,7 @@ import { plainDiagnosis, RESTART } from '../../diagnosis/verdict.ts';
 import type { Ending, Upstream, UpstreamListener } from '../../protocol/upstream.ts';
 import { Connector, type KeptConnection } from '../../share/connector.ts';
 import { forgetHost, hostsOf } from '../../share/hosts.ts';
-import type { Recorder } from '../../store/events.ts';
+import type { EventWriter } from '../../store/writer.ts';
 import type { LaunchSource } from './launch-source.ts';
 import { sharedLaunch } from './shared-launch.ts';
 
@@ -18,7 +18,7 @@ interface SharingContext {
   stateDir: string;
   project: string;
   target: LaunchSource;
-  writer: Recorder;
+  writer: Pick<EventWriter, 'event' | 'serverLine'>;
   identity(): ServerIdentity;
   warn(problem: string): void;
 }
@@ -33,7 +33,13 @@ export class Sharing {
     private readonly context: SharingContext,
     private kept: KeptConnection | undefined,
   ) {
-    this.connector = new Connector({ clock: systemClock, relay: context.id, identity: context.identity });
+    const { id: relay, identity, writer } = context;
+    this.connector = new Connector({
+      clock: systemClock,
+      relay,
+      identity,
+      withheld: (text) => writer.serverLine(text),
+    });
   }
 
   diagnose(how: 'gone' | 'silent'): Diagnosis {

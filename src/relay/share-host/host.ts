@@ -13,6 +13,7 @@ import { WatchedServer, type WatchedServerOptions } from './watched-server.ts';
 const FIRST_JOIN_MS = 30_000;
 /** How long a relay has to read the host's last note. */
 const LAST_READ_MS = 30_000;
+const LINE_FEED = 10;
 
 export interface HostOptions {
   clock: Clock;
@@ -35,6 +36,8 @@ export class Host {
   private readonly unwritten = new Set<RequestId>();
   /** Connections that have yet to read their last bytes. */
   private readonly parting = new Set<Promise<void>>();
+  /** The relay that has the start of an unfinished line of stderr. */
+  private midLine: Seat | undefined;
   private toldPid: number | undefined;
   private isClosing = false;
   private ending: Promise<void> | undefined;
@@ -104,7 +107,8 @@ export class Host {
           this.flush();
         },
         stirred: () => this.flush(),
-        output: (note, text) => this.passOutput({ note, text }),
+        stderr: (chunk) => this.passStderr(chunk),
+        output: (note, text) => void this.passOutput({ note, text }),
         answering: (isAnswering) => this.tellAll({ note: 'news', news: isAnswering ? 'responsive' : 'slow' }),
         failed: (symptom) => this.fail(symptom),
       },
@@ -129,13 +133,21 @@ export class Host {
     seat.tell(message);
   }
 
-  /** One relay logs it, so that it is stored once: the one whose call is running, or else the last to be active. */
-  private passOutput(note: HostNote): void {
-    const caller = this.server?.multiplexer.soleCaller();
+  /** A line goes whole to one relay, as neither half of a secret could be recognised. */
+  private passStderr(chunk: Buffer): void {
+    const seat = this.passOutput({ note: 'stderr', text: chunk.toString('base64') }, this.midLine);
+    this.midLine = chunk.at(-1) === LINE_FEED ? undefined : seat;
+  }
+
+  /** One relay logs it, so that it is stored once: the likely caller's, or else the last to be active. */
+  private passOutput(note: HostNote, preferred?: Seat): Seat | undefined {
+    const caller = this.server?.multiplexer.likelyCaller();
     const readers = [...this.seats].filter(({ isBehind }) => !isBehind).sort((a, b) => b.activeAt - a.activeAt);
-    const seat = readers.find(({ joined }) => joined?.member === caller) ?? readers[0];
+    const seat =
+      readers.find((it) => it === preferred) ?? readers.find(({ joined }) => joined?.member === caller) ?? readers[0];
     seat?.tell(note);
     seat?.flush();
+    return seat;
   }
 
   private tellAll(note: HostNote): void {

@@ -12,6 +12,7 @@ import type { Connect, Ending, Upstream } from '../../protocol/upstream.ts';
 import type { AskedMethods } from '../../share/multiplexer/asks.ts';
 import { Multiplexer } from '../../share/multiplexer/multiplexer.ts';
 import type { ServerPort } from '../../share/multiplexer/parts.ts';
+import { withheldText } from '../../share/withheld.ts';
 import type { FatalChecks } from '../ports.ts';
 import { ServerConnection } from '../routing/server-connection.ts';
 import { Session } from '../session.ts';
@@ -31,7 +32,8 @@ export interface WatchedServerListener {
   launched(): void;
   /** There may be something to pass on. */
   stirred(): void;
-  output(kind: 'stderr' | 'stray', text: string): void;
+  stderr(chunk: Buffer): void;
+  output(kind: 'stray' | 'withheld', text: string): void;
   answering(isAnswering: boolean): void;
   /** It has ended, or hangs. */
   failed(symptom: Ending): void;
@@ -67,7 +69,7 @@ export class WatchedServer implements ServerPort {
         stray: (line) => listener.output('stray', line),
         stderr: (chunk) => {
           this.connection?.health.worked();
-          listener.output('stderr', chunk.toString('base64'));
+          listener.stderr(chunk);
         },
         drained: listener.stirred,
         requestFailed: () => {},
@@ -122,6 +124,10 @@ export class WatchedServer implements ServerPort {
   cancelled(): void {
     this.owesCheck = true;
     if (this.connection) this.connection.holdsCancelled = true;
+  }
+
+  withheld(message: Message): void {
+    this.listener.output('withheld', withheldText(message));
   }
 
   /** Writes all that may go now. Returns the messages that did not reach a server which is about to be found dead. */

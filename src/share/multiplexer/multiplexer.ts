@@ -2,6 +2,7 @@ import type { CancelTimer, Clock } from '../../core/clock.ts';
 import { idAt, type Message, type RequestId } from '../../protocol/message.ts';
 import { isRealRequest, isWorkMethod } from '../../protocol/methods.ts';
 import { CANCELLED_REQUEST } from '../call-router.ts';
+import { membersOf } from './callers.ts';
 import { Member, type MemberPort, type Misfit } from './member.ts';
 import { MultiplexerParts, type ServerPort } from './parts.ts';
 import { ToMembers } from './to-members.ts';
@@ -54,10 +55,12 @@ export class Multiplexer {
     return hello !== undefined && this.parts.handshake.compare(hello) !== 'same';
   }
 
-  /** The one member whose work the server is doing, if there is only one. */
-  soleCaller(): Member | undefined {
-    const [member, another] = this.parts.callers.involved() ?? [];
-    return another || member?.isGone ? undefined : member;
+  /** A guess at whose work the server is doing, which is good enough for its stderr. */
+  likelyCaller(): Member | undefined {
+    const { callers } = this.parts;
+    const running = membersOf(callers.runningCalls());
+    const [member, another] = running.length > 0 ? running : callers.pastCallers();
+    return another ? undefined : member;
   }
 
   owns(id: RequestId): boolean {

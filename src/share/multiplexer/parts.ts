@@ -22,6 +22,8 @@ export interface ServerPort {
   answered(request: Message, response: Message): void;
   /** Real work has been cancelled, and may run on. */
   cancelled(): void;
+  /** Takes a message that no client may have, as it may be the doing of another. */
+  withheld(message: Message): void;
 }
 
 /** What the two directions of a multiplexer share. */
@@ -32,7 +34,7 @@ export class MultiplexerParts {
   readonly subscriptions = new Subscriptions();
   readonly levels = new LogLevels(this.members);
   readonly tasks = new Tasks();
-  readonly callers: Callers;
+  readonly callers = new Callers();
   readonly roots: Roots;
   readonly asks: Asks;
   /** Servers keep to the era of their first request. `server/discover` alone decides nothing. */
@@ -45,7 +47,6 @@ export class MultiplexerParts {
     readonly clock: Clock,
   ) {
     const { members, handshake } = this;
-    this.callers = new Callers(clock);
     this.roots = new Roots(clock, members);
     this.asks = new Asks({
       callers: this.callers,
@@ -65,7 +66,7 @@ export class MultiplexerParts {
   }
 
   private findRoots(request: Message): void {
-    const source = this.roots.sourceFor(request);
+    const source = this.roots.sourceFor(request, this.callers.pastCallers());
     if ('port' in source) this.asks.deliver(request, source);
     else {
       this.roots.serverRefused(source);

@@ -50,18 +50,19 @@ export class Roots {
     return roots === this.ofProject;
   }
 
-  /** As `fit`, without asking. */
+  /** Whether the server can know of no other roots than a member's. */
   isKnownToFit(member: Member): boolean {
-    if (!this.told) return !this.first || this.first.member === member;
-    return this.known.get(member) === rootsIn(this.told);
+    if (!this.hasHadRoots) return true;
+    return this.told ? this.known.get(member) === rootsIn(this.told) : this.first?.member === member;
   }
 
-  /** Who is to answer a request that no call is behind, or else the answer itself. */
-  sourceFor(asked: Message): Member | Message {
+  /** Who is to answer a request that no running call is behind, or else the answer itself. It may be for `callers`. */
+  sourceFor(asked: Message, callers: readonly Member[]): Member | Message {
     const { told, members } = this;
     if (told && members.size > 1) return withSource(told, ['id'], asked.id);
     const able = [...members].filter(({ isOpen }) => isOpen);
-    const member = able.find(({ hello }) => declares(hello, asked.method)) ?? able[0];
+    const caller = callers.find(({ isGone }) => !isGone);
+    const member = caller ?? able.find(({ hello }) => declares(hello, asked.method)) ?? able[0];
     return member ?? errorResponse(asked.id, METHOD_NOT_FOUND, 'No client is connected.');
   }
 

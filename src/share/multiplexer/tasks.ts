@@ -1,4 +1,4 @@
-import { stringAt } from '../../core/json.ts';
+import { listAt, stringAt } from '../../core/json.ts';
 import { MAX_QUEUED_REQUESTS } from '../../core/limits.ts';
 import { idAt, type Message, NO_ID, withSource } from '../../protocol/message.ts';
 import { REPORTED_PROGRESS, REQUESTED_PROGRESS } from '../call-router.ts';
@@ -23,8 +23,10 @@ export class Tasks {
     const isTask = stringAt(body, 'result', 'resultType') === 'task';
     const task =
       stringAt(body, 'result', 'task', 'taskId') ?? (isTask ? stringAt(body, 'result', 'taskId') : undefined);
-    const handle = task ?? stringAt(body, 'params', 'elicitationId');
-    if (handle !== undefined) remember(this.owners, handle, member);
+    // A call may also fail with the elicitations that it needs first.
+    const elicitations = [body.params, ...listAt(body, 'error', 'data', 'elicitations')];
+    for (const handle of [task, ...elicitations.map((it) => stringAt(it, 'elicitationId'))])
+      if (handle !== undefined) remember(this.owners, handle, member);
     if (task !== undefined && call) remember(this.reporting, call.id, call);
   }
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../core/json.ts';
+import { type JsonObject, listAt } from '../../core/json.ts';
 import { emptyResult } from '../../protocol/fallback-results.ts';
 import {
   errorResponse,
@@ -19,6 +19,8 @@ export type Passage = 'done' | Misfit | number;
 const BLOCKED = Number.POSITIVE_INFINITY;
 /** These do not depend on whose roots the server has. */
 const FORMALITIES = new Set(['ping', 'logging/setLevel']);
+/** A listen that names resources sets the server to work, as `resources/subscribe` does. */
+const WATCHED_RESOURCES = ['params', 'notifications', 'resourceSubscriptions'];
 
 /** Takes a member's messages to the server, or answers them in its place. */
 export class ToServer {
@@ -152,7 +154,7 @@ export class ToServer {
     if (member && isRealRequest(request.method)) {
       member.hasCalled = true;
       callers.started(call);
-    }
+    } else if (member && listAt(request.body, ...WATCHED_RESOURCES).length > 0) callers.worksFor(member);
     server.send(router.open(call.id, call));
     return 'done';
   }
