@@ -128,6 +128,17 @@ const switchRule = setting.extend({
   onlyFrom: setting.optional(),
 });
 
+/** The client starts no server in a folder that it does not trust. Of the records that cover one, the longest decides. */
+const trustGate = z.strictObject({
+  /** The value of a record that trusts the folder above its own. */
+  parent: word.optional(),
+  /** Where the last of its files has this as false, every folder is trusted. */
+  enabled: setting.optional(),
+  /** The first of these that holds decides before all else. */
+  overrides: z.array(z.strictObject({ variable: word, equals: word, trusts: z.boolean() })).default([]),
+  fix: word.default('Trust the folder there.'),
+});
+
 const plugins = z.strictObject({
   /** Which reader in plugins/installed/ understands the folder. */
   layout: z.enum(['claude-code', 'codex', 'gemini', 'claude-desktop']).default('claude-code'),
@@ -194,7 +205,7 @@ export const descriptorSchema = z.strictObject({
   sandbox: setting.extend({ variable: word.optional() }).optional(),
   /** Where users put servers that the client never reads. */
   strays: z.array(setting).default([]),
-  trust: setting.extend({ equals: z.union([word, z.boolean()]) }).optional(),
+  trust: setting.extend({ equals: z.union([word, z.boolean()]), gate: trustGate.optional() }).optional(),
   /** With `ownFolder`, a project's file approves only where the client is opened in its folder, and not below. */
   approvals: z.array(setting.extend({ ownFolder: z.boolean().optional() })).default([]),
   /** In a linked git worktree, the settings of the main one hold too. */

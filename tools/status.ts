@@ -26,6 +26,7 @@ function brief(row: StatusRow, isOwn: boolean, isDetailed: boolean): object {
     ...{ pid, uptime: uptimeMs && uptimeText(uptimeMs), memoryBytes, tokens, calls },
     ...(isDetailed ? { restarts, latencyMs, lastSeen } : ofNote({ restarts })),
     ...ofNote({ costlyAndUnused: row.costlyAndUnused, disabled: !row.enabled, sharedBy: row.sharedBy }),
+    ...ofNote({ untrusted: row.untrusted }),
     ...remarksOf(row),
   };
 }

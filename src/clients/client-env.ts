@@ -6,6 +6,7 @@ import { groupBy } from '../core/group-by.ts';
 import { isObject } from '../core/json.ts';
 import { ancestors } from '../system/disk.ts';
 import type { ClientSettings, SettingValue } from './client-settings.ts';
+import { distrustOf } from './trust-gate.ts';
 
 type Variables = Record<string, string>;
 
@@ -21,7 +22,8 @@ function dotenvOf(settings: ClientSettings, project: string): Variables {
   const paths = client.environment.files.flatMap((rule) => resolvePathRule(rule, machine) ?? []);
   const relative = paths.filter((path) => !isAbsolute(path));
   // A variable such as NODE_OPTIONS runs code, so a clone's file must not reach a probe.
-  const folders = relative.length > 0 && settings.trusts(project) ? ancestors(project) : [];
+  const folders =
+    relative.length > 0 && settings.trusts(project) && !distrustOf(settings, project) ? ancestors(project) : [];
   const candidates = [...folders.flatMap((folder) => relative.map((path) => join(folder, path))), ...paths];
   const file = candidates.find((path) => isAbsolute(path) && existsSync(path));
   const variables = Object.entries(file === undefined ? {} : documents.variables(file));

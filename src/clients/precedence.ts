@@ -4,6 +4,7 @@ import { canonical } from '../system/folders.ts';
 import type { ClientSettings } from './client-settings.ts';
 import { type ClientFile, rankOf } from './files.ts';
 import { type LaunchView, launchView } from './launch-view.ts';
+import { awaitsApproval } from './switches.ts';
 
 export interface Sourced {
   server: ConfiguredServer;
@@ -19,8 +20,7 @@ export function applyPrecedence(found: readonly Sourced[], { client, current }: 
     return folder !== null && current.includes(folder) ? null : folder;
   };
   // Where we can read a client's approvals, an entry without one is known not to be loaded.
-  const competes = ({ server, source }: Sourced): boolean =>
-    !source.rule.separate && (server.approved || !client.trust);
+  const competes = ({ server, source }: Sourced): boolean => !source.rule.separate && !awaitsApproval(server, client);
   const namesakes = [...groupBy(found, ({ server }) => server.name).values()].filter(({ length }) => length > 1);
   for (const contest of namesakes.flatMap((entries) => [...groupBy(entries, arenaOf).values()])) {
     const rivals = contest.toSorted((a, b) => rank(a) - rank(b));

@@ -13,7 +13,7 @@ import type { ClientFile } from './files.ts';
 import { appliesIn, Layers } from './layers.ts';
 import { joinOverrides } from './overrides.ts';
 import { applyPrecedence, hidePluginTwins, type Sourced } from './precedence.ts';
-import { applyApprovals, applySwitches, sandboxSetting, switchOff } from './switches.ts';
+import { applyApprovals, applySwitches, applyTrustGate, sandboxSetting, switchOff } from './switches.ts';
 import { fileFaults, reportUselessRelay, strayServers } from './unloaded.ts';
 
 /** One client's files and servers, as that client would load them. */
@@ -44,6 +44,7 @@ export function configuredServer(
     disabledBy: null,
     disabledInProjects: [],
     disabledHere: null,
+    distrust: null,
     approved: scope !== 'project',
     overriddenBy: null,
     definition: null,
@@ -129,6 +130,7 @@ function applySettings(reading: ClientReading): void {
   applySwitches(servers, settings);
   applyEditorState(found, settings);
   applyApprovals(servers, settings);
+  applyTrustGate(servers, settings);
   withholdMerged(reading);
   applyPrecedence(found, settings);
   hidePluginTwins(servers, settings);

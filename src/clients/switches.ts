@@ -5,6 +5,7 @@ import { canonical } from '../system/folders.ts';
 import type { ClientSettings } from './client-settings.ts';
 import { launchView } from './launch-view.ts';
 import { Policies, switchesOff, withoutRelay } from './policy.ts';
+import { distrustOf } from './trust-gate.ts';
 import { reportUselessRelay } from './unloaded.ts';
 
 /** Switches a server off, or notes the project in which it is off where the server is every project's. */
@@ -65,9 +66,31 @@ export function applyApprovals(servers: readonly ConfiguredServer[], settings: C
   }
 }
 
-/** Whether its client is known not to load an entry. Most clients keep their approvals where we cannot read them. */
-export const awaitsApproval = ({ approved }: ConfiguredServer, client: ClientDescriptor | undefined): boolean =>
-  !approved && client?.trust !== undefined;
+/** Notes where the client starts no server for want of trust. That also takes back a project entry's approval. */
+export function applyTrustGate(servers: readonly ConfiguredServer[], settings: ClientSettings): void {
+  const { machine, client, current } = settings;
+  if (!client.trust?.gate) return;
+  const { caller, cwd, userHome } = machine;
+  // The page is in no folder. A client that has started us trusts this one, perhaps on its editor's word.
+  const isMoot = (caller?.isPage && cwd === userHome) || caller?.client === client.id;
+  for (const [project, inProject] of groupBy(servers, (server) => server.project)) {
+    const isHere = project === null || current.includes(canonical(project));
+    const distrust = isHere && isMoot ? null : distrustOf(settings, isHere ? cwd : project);
+    for (const server of inProject) {
+      server.distrust = distrust;
+      if (distrust && server.scope === 'project') server.approved = false;
+    }
+  }
+}
+
+/**
+ * Whether its client is known not to load an entry. Most clients keep their approvals where we cannot read them, and a
+ * gate lets more through than we take for approved.
+ */
+export const awaitsApproval = (
+  { approved, distrust }: ConfiguredServer,
+  client: ClientDescriptor | undefined,
+): boolean => !approved && client?.trust !== undefined && (!client.trust.gate || distrust !== null);
 
 /** The setting by which the client runs all its servers in a sandbox, in some project or in every one. */
 export function sandboxSetting(settings: ClientSettings, project: string | null): string | undefined {

@@ -112,6 +112,14 @@ export interface PluginContext {
   ownNode: boolean;
 }
 
+/** Why a client starts no server in a folder. */
+export interface Distrust {
+  /** The file or the variable that says so. */
+  by: string;
+  /** In full sentences, with what to do. */
+  reason: string;
+}
+
 /** A server in a client's file. */
 export interface ConfiguredServer extends ServerIdentity, ClientEntry {
   client: string;
@@ -127,6 +135,8 @@ export interface ConfiguredServer extends ServerIdentity, ClientEntry {
   disabledInProjects: string[];
   /** The setting that does so in the working directory's project. */
   disabledHere: string | null;
+  /** Of the working directory, or of the entry's own project elsewhere. It is no switch, so the entry may still be tried. */
+  distrust: Distrust | null;
   /** False for a project file's entry that its client has not been told to trust. Never run such a one unasked. */
   approved: boolean;
   /** The entry of the same name that the client uses instead, in the working directory's project. */

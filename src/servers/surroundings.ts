@@ -38,7 +38,8 @@ const read = (stateDir: string): Surroundings | undefined =>
 
 function variableNames(machine: Machine): string[] {
   const { clients } = loadClients(machine);
-  const names = [...placeVariables(clients), ...clients.flatMap(({ sandbox }) => sandbox?.variable ?? [])];
+  const switches = clients.flatMap(({ sandbox, trust }) => [sandbox, ...(trust?.gate?.overrides ?? [])]);
+  const names = [...placeVariables(clients), ...switches.flatMap((one) => one?.variable ?? [])];
   // A user's own descriptor can name any variable.
   return [...new Set(names)].filter((name) => !isSecretName(name));
 }

@@ -40,6 +40,10 @@ export function problemsText(problems: readonly FileProblem[]): string {
   return wholeListing('Problems', lines);
 }
 
+/** Each reason once, since it holds for all of a client's servers. */
+export const untrustedText = (rows: readonly { untrusted: string | null }[]): string =>
+  [...new Set(rows.flatMap(({ untrusted }) => untrusted ?? []))].map(oneLine).join('\n');
+
 function totals({ servers, own }: Inventory): string {
   if (servers.length + own.length === 0)
     return `No MCP servers found. \`${ownCommand('clients')}\` shows the files that were read.`;
@@ -73,6 +77,7 @@ export function inventoryText(whole: Inventory, tabulate: Tabulate, shown: Omit<
   return joinParagraphs(
     totals(whole),
     servers.length > 0 && tabulate(['CLIENT', 'SERVER', 'SCOPE', 'COMMAND OR URL', 'NOTES'], servers.map(serverCells)),
+    untrustedText(servers),
     own.length > 0 && tabulate(['OWN SERVER', 'FOR CLIENTS', 'COMMAND OR URL', 'WHY'], own.map(ownCells)),
     wholeListing('In several clients', shared.map(sharedLine)),
     wholeListing('Drift', drift.map(driftLine)),

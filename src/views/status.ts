@@ -4,7 +4,7 @@ import { count, oneLine } from '../core/text.ts';
 import { describeService } from '../operations/supervision/services.ts';
 import type { Status, StatusRow } from '../operations/supervision/status.ts';
 import { memoryText, orDash, uptimeText } from './figures.ts';
-import { problemsText } from './inventory.ts';
+import { problemsText, untrustedText } from './inventory.ts';
 import { joinParagraphs, type Tabulate } from './layout.ts';
 import { newServersText } from './new-servers.ts';
 import { savingsText } from './savings.ts';
@@ -73,7 +73,8 @@ export function statusText({ servers, savings, newServers, services, problems }:
   const columns: Record<string, (row: StatusRow) => string> = {
     SERVER: ({ name }) => oneLine(name),
     CLIENT: ({ client }) => oneLine(client ?? '-'),
-    STATE: ({ state, enabled }) => paint(state, enabled ? state : `${state} (disabled)`),
+    STATE: ({ state, enabled, untrusted }) =>
+      paint(state, `${state}${!enabled ? ' (disabled)' : untrusted ? ' (untrusted folder)' : ''}`),
     PID: ({ pid, sharedBy }) => `${orDash(pid)}${sharedBy === null ? '' : ` (shared by ${sharedBy})`}`,
     UPTIME: ({ uptimeMs }) => orDash(uptimeMs, uptimeText),
     RESTARTS: ({ relay, restarts }) => orDash(relay === null ? null : restarts),
@@ -88,6 +89,7 @@ export function statusText({ servers, savings, newServers, services, problems }:
     heading ?? (servers.length === 0 ? noServersText(problems) : statusTotals(servers)),
     rows.length > 0 && tabulate(Object.keys(columns), rows),
     [...new Set(sorted.flatMap(remarks))].join('\n'),
+    untrustedText(servers),
     unusedText(servers),
     savingsText(savings),
     newServersText(newServers, style.adoptNew),

@@ -7,7 +7,7 @@ import { ageOf, broken, type Conclusion } from './judgement/conclusion.ts';
 import { byFreshCopy, byTolerantProbe } from './judgement/fresh-copy.ts';
 import { byLogsAlone, byRecentDrop } from './judgement/history.ts';
 
-function healthy({ probe, copy, otherCopies, now }: Evidence): Conclusion {
+function healthy({ probe, copy, otherCopies, server, now }: Evidence): Conclusion {
   const tools = probe ? `, with ${count(probe.tools.length, 'tool')}` : '';
   if (copy?.relay && probe?.via === 'launch') {
     const summary = `${describeCopy(copy)} is idle until its next call. A fresh copy starts and answers${tools}, so its entry is sound.`;
@@ -22,7 +22,8 @@ function healthy({ probe, copy, otherCopies, now }: Evidence): Conclusion {
   const summary = isSeen
     ? `${describeCopy(copy)} is ${probe ? 'connected and answers' : 'running'}${tools}.`
     : `A fresh copy starts and answers${tools}, so its entry is sound.${unseen}`;
-  const fix = isSeen ? 'Nothing to fix.' : 'If a client has lost it, reconnect it there.';
+  const ifLost = server.configured?.distrust?.reason ?? 'If a client has lost it, reconnect it there.';
+  const fix = isSeen ? 'Nothing to fix.' : ifLost;
   const diagnosis = plain('healthy', lastCall ? `${summary} ${lastCall}` : summary, fix);
   return { condition: 'working', diagnosis, source: probe ? 'probe' : 'client log' };
 }

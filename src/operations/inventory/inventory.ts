@@ -49,6 +49,8 @@ export type ClientServerRow = LaunchSummary &
   > & {
     /** The relay was put in front of the entry's own command or URL, so it can be released. */
     adopted: boolean;
+    /** Why its client starts no server in the working directory, or in the entry's own project. */
+    untrusted: string | null;
   };
 
 export interface OwnServerRow extends LaunchSummary {
@@ -90,13 +92,18 @@ export function reachOf(source: ConfiguredServer | DefinitionFields, redactor: R
 
 function clientRow(server: ConfiguredServer, redactor: Redactor): ClientServerRow {
   const { name, client, scope, project, file, enabled, supervised, isManager, approved, tools } = server;
-  const { disabledBy, disabledInProjects, disabledHere, overriddenBy, alsoReadBy } = server;
+  const { disabledBy, disabledInProjects, disabledHere, distrust, overriddenBy, alsoReadBy } = server;
   const reach = reachOf(server.definition ?? server, redactor);
   if (server.transport === 'stdio') reach.envNames.push(...server.forwardedEnv);
   reach.headerNames.push(...Object.keys(server.headersFromEnv));
   const adopted = server.wrapper !== null && server.wrapper.kind !== 'inventory';
   const state = { enabled, supervised, adopted, isManager, approved, disabledBy, disabledInProjects, overriddenBy };
-  return Object.assign({ name, client, scope, project, file }, reach, state, { disabledHere, alsoReadBy, tools });
+  // A project's own entry is not approved instead.
+  const here = {
+    disabledHere: disabledHere ?? ((approved && distrust?.by) || null),
+    untrusted: distrust?.reason ?? null,
+  };
+  return Object.assign({ name, client, scope, project, file }, reach, state, here, { alsoReadBy, tools });
 }
 
 function ownRows(entries: [string, InventoryEntry][], servers: ConfiguredServer[], redactor: Redactor): OwnServerRow[] {

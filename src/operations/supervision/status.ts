@@ -46,6 +46,8 @@ export interface StatusRow
   state: ServerState;
   scope: Scope | null;
   enabled: boolean;
+  /** Why its client does not start it in the working directory, or in the entry's own project. Null for a window's copy. */
+  untrusted: string | null;
   supervised: boolean;
   /** Whether `adopt` takes its entry with all the others, or only when it is named. Null where there is nothing to adopt. */
   adoption: 'all' | 'named' | null;
@@ -196,6 +198,7 @@ function rowOf(server: KnownServer, copy: Copy | undefined, sources: RowSources)
     scope: configured?.scope ?? null,
     transport: configured?.transport ?? server.definition?.transport ?? 'stdio',
     enabled: (configured ?? entry)?.enabled !== false && !copy?.relay?.isOff,
+    untrusted: copy?.window || copy?.isRunning || copy?.relay ? null : (configured?.distrust?.reason ?? null),
     fallback: fallbackOf(server, sources.stateDir),
     ...costs(server, copy?.relay ?? server, sources),
     ...(copy && copyFacts(copy, server, sources)),

@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
+import { TRUST_CASES } from '../../clients/trust-cases.js';
 import { world } from './inventory/world.js';
 
 const named = (box, ...names) => ({ mcpServers: Object.fromEntries(names.map((name) => [name, box.entry(name)])) });
@@ -192,6 +193,18 @@ describe('Codex', () => {
 });
 
 describe('Gemini CLI', () => {
+  test.each(TRUST_CASES)('folder trust: %s', async (_title, isTrusted, setUp) => {
+    const box = await world('gemini');
+    const { records = {}, settings, system, defaults, env } = setUp(box.cwd);
+    box.write('.gemini/trustedFolders.json', records);
+    box.write('.gemini/settings.json', { ...named(box, 'own'), ...settings });
+    if (system) box.write('etc/gemini-cli/settings.json', system);
+    if (defaults) box.write('etc/gemini-cli/system-defaults.json', defaults);
+    Object.assign(box.env, env);
+    const expected = isTrusted ? ['own'] : [];
+    expect([(await box.real()).names, (await box.inventory()).names]).toEqual([expected, expected]);
+  });
+
   test('extensions, its .env file, and a file with a BOM', async () => {
     const box = await world('gemini');
     box.write('.gemini/trustedFolders.json', { [box.cwd]: 'TRUST_FOLDER' });
