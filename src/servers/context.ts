@@ -15,6 +15,8 @@ export interface QuestionParts {
   lines: string[];
   diff: string;
   ending?: string;
+  /** What the agreeing button says, where a yes makes no repair yet. */
+  yes?: string;
   /** The variables whose values are asked for after a yes. */
   needs: string[];
 }

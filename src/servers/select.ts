@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { launchInClient } from '../clients/launch.ts';
 import { stateDirOf } from '../clients/launch-view.ts';
+import { awaitsApproval } from '../clients/switches.ts';
 import { resolveLaunch } from '../config/resolve.ts';
 import { problemText } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
@@ -139,8 +140,15 @@ export function candidatesFor(
   return filterServers(context, loaded, { ...selector, project }).length > 0 ? loaded : servers;
 }
 
+/** A project's entry that its client may well run, though we have no record of its approval. */
+export const isApprovalUnseen = ({ configured, descriptor }: KnownServer): boolean =>
+  configured?.approved === false && !awaitsApproval(configured, descriptor);
+
 /** Why we may not start this server on our own account, if we may not. */
-export function reasonNotToStart({ configured, entry, definition }: KnownServer): string | undefined {
+export function reasonNotToStart(server: KnownServer): string | undefined {
+  const { configured, entry, definition } = server;
+  if (isApprovalUnseen(server))
+    return `it comes from ${configured?.file}, and we cannot see that its client has approved it`;
   if (configured && !configured.approved) return `it comes from ${configured.file}, which its client has not approved`;
   if ((configured ?? entry)?.enabled === false) return 'it is disabled';
   if (configured?.disabledHere) return 'it is disabled in this project';

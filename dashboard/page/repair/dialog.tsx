@@ -60,7 +60,7 @@ interface Part {
 }
 
 function Question({ run, close, id, question }: Part & { id: string; question: QuestionParts }): VNode {
-  const { title, lines, diff, ending, needs } = question;
+  const { title, lines, diff, ending, needs, yes = 'Make this repair' } = question;
   const [values, setValues] = useState(run.values);
   const agree = (event: Event): void => {
     event.preventDefault();
@@ -92,7 +92,7 @@ function Question({ run, close, id, question }: Part & { id: string; question: Q
         <Button onClick={close}>Cancel</Button>
         {isOneOfMany && <Button onClick={() => run.answer({ id, answer: 'no' })}>Skip this one</Button>}
         <button type="submit" class="button primary">
-          Make this repair
+          {yes}
         </button>
       </div>
     </form>

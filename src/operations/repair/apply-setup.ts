@@ -1,10 +1,9 @@
 import { messageOf, UserError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import type { Context } from '../../servers/context.ts';
-import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { refusalOf } from './consent.ts';
-import { type Examination, look, type RepairScope } from './look.ts';
+import { type Examination, type LookOptions, look, type RepairScope } from './look.ts';
 import { lookAtKnownFaults } from './offers.ts';
 import { isFor } from './propose.ts';
 import type { RepairReport, RepairStep } from './result.ts';
@@ -44,7 +43,7 @@ export async function repairOneOfSetup(context: Context, summary: string): Promi
 export async function repairSetup(
   context: Context,
   scope: RepairScope,
-  limits: ProbeLimits,
+  limits: LookOptions,
 ): Promise<Examination & { reports: RepairReport[]; made: SetupRepair[] }> {
   const [reports, offered, made] = [[] as RepairReport[], new Set<string>(), [] as SetupRepair[]];
   let seen = await look(context, scope, limits);

@@ -5,8 +5,14 @@ import { type KnownServer, type LoadedServers, loadServers } from '../../servers
 import { callersServers, candidatesFor, filterServers } from '../../servers/select.ts';
 import { type Examined, examineAll, runningNow } from '../diagnosis/examine.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
+import { applyLeave } from './leave.ts';
 
 export type RepairScope = Partial<ServerSelector>;
+
+export interface LookOptions extends ProbeLimits {
+  /** The unapproved entries that the user has let this repair start. */
+  agreed?: ReadonlySet<string>;
+}
 
 export interface Examination {
   running: Running;
@@ -24,10 +30,11 @@ function serversIn(context: Context, known: LoadedServers, scope: RepairScope): 
 export async function look(
   context: Context,
   scope: RepairScope,
-  limits: ProbeLimits,
+  { agreed, ...limits }: LookOptions,
   settled: readonly Examined[] = [],
 ): Promise<Examination> {
   const known = await loadServers(context);
+  applyLeave(known.servers, agreed);
   const servers = serversIn(context, known, scope);
   const running = await runningNow(context, known, servers);
   const kept = settled.filter(({ report }) => servers.some((server) => isSameServer(server, report)));

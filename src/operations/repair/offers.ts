@@ -27,7 +27,9 @@ export async function proposalsFor(
   const repairs = await mapConcurrently(seen.examined, async (it) => {
     const setup = ofSetup.find((repair) => isFor(repair, it));
     if (setup) others.delete(setup);
-    return setup ? proposalOf(setup) : seen.running.known.redactor.data(await proposeRepair(context, it));
+    return setup
+      ? proposalOf(setup)
+      : seen.running.known.redactor.data(await proposeRepair(context, it, scope.name !== undefined));
   });
   return { repairs, others: [...others].map(proposalOf) };
 }

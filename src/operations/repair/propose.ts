@@ -3,6 +3,7 @@ import { findCandidates } from '../../repair/find.ts';
 import type { Context } from '../../servers/context.ts';
 import type { Examined } from '../diagnosis/examine.ts';
 import { failingLaunch, failureOf } from './failing.ts';
+import { AFTER_LEAVE, needsLeave } from './leave.ts';
 import type { ProposedRepair } from './result.ts';
 import { extended } from './search.ts';
 import type { SetupRepair } from './setup-repair.ts';
@@ -28,9 +29,14 @@ export const proposalOf = ({ kind, summary, diff }: SetupRepair): ProposedRepair
 });
 
 /** What `repair` would try first on a server's own launch. It changes nothing and starts no server. Unredacted. */
-export async function proposeRepair(context: Context, examined: Examined): Promise<ProposedRepair | null> {
+export async function proposeRepair(
+  context: Context,
+  examined: Examined,
+  isNamed: boolean,
+): Promise<ProposedRepair | null> {
+  const { server, copy, otherCopies } = examined.evidence;
+  if (needsLeave(context, server, copy ? [copy, ...otherCopies] : [], isNamed)) return AFTER_LEAVE;
   if (examined.report.condition !== 'broken') return null;
-  const { server } = examined.evidence;
   const failing = failingLaunch(context, server, await failureOf(context, examined));
   for (const candidate of failing ? await findCandidates(failing) : []) {
     const { kind, summary, needs = [] } = candidate;
@@ -43,6 +49,6 @@ export async function proposeRepair(context: Context, examined: Examined): Promi
     }
   }
   // A relay that tries again by itself has just shown that a restart does not help.
-  const isRetrying = typeof examined.evidence.copy?.relay?.retryInMs === 'number';
+  const isRetrying = typeof copy?.relay?.retryInMs === 'number';
   return mayRestart(examined) && !isRetrying ? { ...RESTART, diff: '', needs: [] } : null;
 }

@@ -9,6 +9,7 @@ import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { repairSetup } from './apply-setup.ts';
 import { refusalOf } from './consent.ts';
 import { failingLaunch, failureOf } from './failing.ts';
+import { askLeave } from './leave.ts';
 import { look, type RepairScope } from './look.ts';
 import { isFor, mayRestart, RESTART } from './propose.ts';
 import type { RepairReport, RepairStep, Repairs } from './result.ts';
@@ -89,7 +90,9 @@ function withCommand(report: RepairReport): RepairReport {
  * Repairs one server or, without a name, all that a checkup finds. Each change is shown and needs the user's yes, and is
  * kept only if the server then answers.
  */
-export async function repair(context: Context, scope: RepairScope = {}, limits: RepairOptions = {}): Promise<Repairs> {
+export async function repair(context: Context, scope: RepairScope = {}, options: RepairOptions = {}): Promise<Repairs> {
+  const { agreed, refusals } = await askLeave(context, scope);
+  const limits = { ...options, agreed };
   const { reports: ofSetup, made, ...first } = await repairSetup(context, scope, limits);
   const reports = [...ofSetup];
   const { known } = first.running;
@@ -110,19 +113,23 @@ export async function repair(context: Context, scope: RepairScope = {}, limits: 
     const { condition, summary } = examined.report;
     const hasChanged = mayShareRepair || made.some((repair) => isFor(repair, examined));
     const own = ofSetup.findLast((report) => report.name === name && (report.client ?? client) === client);
-    if (own?.outcome === 'declined') continue;
+    const refusal = refusals.find((one) => isSameServer({ ...one, name: one.name ?? '' }, earlier.report));
+    if (own?.outcome === 'declined' || refusal?.outcome === 'declined') continue;
     if (condition === 'broken') {
       const { server, copy } = examined.evidence;
       const subject = { context, server, relay: copy?.relay, running: seen.running, limits };
       const report = seen.running.known.redactor.data(await repairServer(subject, examined, hasChanged, limits));
       if (report.outcome === 'repaired') repaired.add(name);
-      reports.push(report);
+      // A restart needs no leave, and may have made it moot.
+      if (refusal && report.outcome === 'repaired') refusals.splice(refusals.indexOf(refusal), 1);
+      if (!refusal || report.outcome === 'repaired') reports.push(report);
     } else if (own?.outcome === 'repaired') own.message = summary;
-    else if (hasChanged || (scope.name !== undefined && !own)) {
+    else if (hasChanged || (scope.name !== undefined && !own && !refusal)) {
       const outcome = hasChanged ? 'repaired' : condition === 'unchecked' ? 'not-repaired' : 'nothing-wrong';
       reports.push({ ...about, outcome, message: summary });
     }
   }
+  reports.push(...refusals);
   for (const problem of name === undefined ? known.problems : []) {
     const about = { name: null, client: null, project: null, steps: [], diff: '', next: [] };
     reports.push({ ...about, outcome: 'not-repaired', message: problemText(problem) });

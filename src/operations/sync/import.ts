@@ -3,8 +3,9 @@ import { loadSettings, loadSettingsInForce } from '../../config/load.ts';
 import { ownCommand } from '../../config/own-command.ts';
 import { UsageError, UserError } from '../../core/errors.ts';
 import type { InventoryEntry, Settings } from '../../core/settings.ts';
-import { commandLine, oneLine } from '../../core/text.ts';
+import { oneLine } from '../../core/text.ts';
 import type { Way } from '../../core/ways.ts';
+import { launchText } from '../../inventory/launch-text.ts';
 import { liftedLimits } from '../../inventory/lifted-limits.ts';
 import { readSecretValues } from '../../inventory/secret-store.ts';
 import { referencedSecrets } from '../../inventory/secrets.ts';
@@ -151,15 +152,6 @@ function findCandidates(context: Context, prepared: Prepared, { document, prefer
     skipped: [...known.map(noticeOf), ...found.skipped],
     present: known.map((candidate) => [candidate.name, oldOf(candidate)]),
   };
-}
-
-/** All that decides what runs, since a variable or a folder can change that as much as the command. */
-function launchText({ command = '', args = [], env, envFile, cwd, url, headers }: InventoryEntry): string {
-  const settings = Object.entries({ ...env, ...headers, ...(envFile && { envFile }) }).map(
-    ([key, value]) => `${key}=${value}`,
-  );
-  const extras = [...(cwd ? [`in ${cwd}`] : []), ...(settings.length > 0 ? [`with ${commandLine(settings)}`] : [])];
-  return oneLine([url ?? commandLine([command, ...args]), ...extras].join(' '));
 }
 
 const describe = ({ name, entry }: ImportCandidate): string => `${oneLine(name)}: ${launchText(entry)}`;

@@ -1,4 +1,5 @@
 import { plainDiagnosis as plain, withSummary } from '../../../diagnosis/verdict.ts';
+import { isApprovalUnseen } from '../../../servers/select.ts';
 import { howTo } from '../../advice.ts';
 import type { Evidence } from '../evidence.ts';
 import { broken, type Conclusion, RECENT_MS, retold } from './conclusion.ts';
@@ -32,7 +33,7 @@ export function byLogsAlone({ events, copy, untried, server, now, caller }: Evid
   }
   const isDisabled = (server.configured ?? server.entry)?.enabled === false || server.configured?.disabledHere;
   const fix =
-    server.configured?.approved === false
+    server.configured?.approved === false && !isApprovalUnseen(server)
       ? 'Read its command, and approve it in the client if you trust it.'
       : isDisabled
         ? `To switch it on, ${howTo({ caller }, 'enable', server.name)}`
