@@ -153,6 +153,8 @@ const plugins = z.strictObject({
 
 const environment = z.strictObject({
   inherits: z.enum(['all', 'listed', 'unknown']).default('unknown'),
+  /** It keeps the environment that it was started with. An editor asks the user's shell for another. */
+  asStarted: z.boolean().default(false),
   /** Adds the variables that the MCP SDKs pass by default. */
   sdkDefaults: z.boolean().default(false),
   names: words.default([]),

@@ -42,9 +42,8 @@ export function launchInClient(machine: Machine, server: ConfiguredServer): Laun
   };
 }
 
-/** The variables that an entry needs from its client's environment, and that have no value in ours. */
-export function unsetVariables(machine: Machine, server: ConfiguredServer): string[] {
-  const expansion = new Expansion(machine, server);
+/** The variables that an entry needs from its client's environment. */
+export function neededVariables(server: ConfiguredServer): string[] {
   const inFields: [VariableField, (string | null)[]][] = [
     ['command', [server.command]],
     ['args', server.args],
@@ -59,5 +58,11 @@ export function unsetVariables(machine: Machine, server: ConfiguredServer): stri
   const forHeaders = Object.values(server.headersFromEnv).flatMap((value) => /\$\{env:(.+)\}/.exec(value)?.[1] ?? []);
   return [
     ...new Set([...needed, ...forHeaders.filter((name) => !Object.hasOwn(server.env, name)), ...server.forwardedEnv]),
-  ].filter((name) => expansion.variable(name) === undefined);
+  ];
+}
+
+/** Those of them that have no value in ours. */
+export function unsetVariables(machine: Machine, server: ConfiguredServer): string[] {
+  const expansion = new Expansion(machine, server);
+  return neededVariables(server).filter((name) => expansion.variable(name) === undefined);
 }

@@ -109,6 +109,8 @@ export interface Diagnosis {
   evidence: string[];
   /** macOS withheld a privacy grant. */
   lacksGrant?: boolean;
+  /** It is of a copy that had another environment than its client's, and may have failed only for that. */
+  isUnsure?: boolean;
 }
 
 /** Where a missing variable belongs, as the end of a sentence. */

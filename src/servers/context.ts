@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { glanceAtKeychain } from '../config/keychain.ts';
 import { resolveStateDir } from '../config/paths.ts';
 import type { Machine } from '../core/machine.ts';
+import type { Environment } from '../core/servers.ts';
 import type { TemplateInput } from '../inventory/template.ts';
 import { environmentBeforeNpx } from '../packages/npx/environment.ts';
 import { nativePath } from '../system/folders.ts';
@@ -45,6 +46,8 @@ export interface ValueForm {
 export interface Context extends Machine {
   /** Where the request comes from, as far as that is known. */
   caller: Caller;
+  /** For the page: what open clients were started with. It is unredacted, and stays in memory. */
+  clientEnvironments?: readonly { client: string; project: string | undefined; env: Environment }[];
   /** Asks the user in person. Nothing that a model sets counts as an answer. */
   confirm(question: string, parts?: QuestionParts): Promise<Consent>;
   /** Asks the user for secrets, by a way that no model sees. Undefined where they cannot or will not give them. */

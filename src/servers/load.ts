@@ -110,6 +110,7 @@ export async function loadServers(context: Context, found = readClients(context)
   const asked = await liveRelays(context);
   const live = { ...asked, relays: await withHostsAccounts(context, asked.relays) };
   const redactor = redactorFor(context, [...Object.values(settings.servers), ...found.servers]);
+  for (const { env } of context.clientEnvironments ?? []) redactor.learnFrom({ clientEnv: env });
   return {
     settings,
     clients: found.clients,

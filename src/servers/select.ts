@@ -11,6 +11,7 @@ import { unknownName } from '../core/unknown-name.ts';
 import { recordedPath } from '../launcher/launcher.ts';
 import type { EventLog } from '../store/reader.ts';
 import { withWorkingPath } from '../system/search-path.ts';
+import { asItsClient } from './client-environment.ts';
 import type { Context } from './context.ts';
 import type { KnownServer, LoadedServers } from './load.ts';
 
@@ -160,9 +161,10 @@ export function reasonNotToStart(server: KnownServer): string | undefined {
  * How its client would start it, with the PATH recorded at adoption where a relay would fall back on that.
  * Check `reasonNotToStart` before running this.
  */
-export function launchOf(context: Context, { configured, definition }: KnownServer): Launch {
+export function launchOf(context: Context, server: KnownServer): Launch {
+  const { configured, definition } = server;
   if (!configured) return resolveLaunch(definition, context);
-  const launch = launchInClient(context, configured);
+  const launch = launchInClient(asItsClient(context, server), configured);
   const { wrapper } = configured;
   if (!wrapper || launch.transport !== 'stdio' || context.platform === 'win32') return launch;
   const path = recordedPath({ stateDir: stateDirOf(wrapper, context) });

@@ -70,14 +70,25 @@ export function noteSurroundings(context: Context): void {
   });
 }
 
-/** The folders in which a relay or a client's window runs now. */
-export async function openFolders(context: Context): Promise<string[]> {
+export interface OpenWindows extends Pick<Context, 'clientEnvironments'> {
+  /** Those in which a relay or a client's window runs now. */
+  folders: string[];
+}
+
+export async function openWindows(context: Context): Promise<OpenWindows> {
   const [{ relays }, table] = await Promise.all([
     liveRelays({ ...context, isPassive: true }),
     hostProcesses(context.platform).catch(() => []),
   ]);
-  const windows = findWindows(new ProcessList(table, context), loadClients(context).clients, context);
-  return [...new Set([...relays, ...windows].flatMap(({ project }) => project ?? []))].sort();
+  const processes = new ProcessList(table, context);
+  const windows = findWindows(processes, loadClients(context).clients, context);
+  const clientEnvironments = windows.flatMap(({ client, project, process }) => {
+    const env = client?.environment.asStarted ? processes.environmentOf(process) : undefined;
+    // A program that sets its title can overwrite what the system shows of its environment.
+    return client && env && variableIn(env, 'PATH') ? { client: client.id, project, env } : [];
+  });
+  const folders = [...new Set([...relays, ...windows].flatMap(({ project }) => project ?? []))].sort();
+  return { folders, clientEnvironments };
 }
 
 /** The projects and the environment by which every manager of this user sees the machine alike. */

@@ -14,6 +14,7 @@ const diagnosis = optional(
     fix: text,
     evidence: listOf(text),
     lacksGrant: optional(flag),
+    isUnsure: optional(flag),
   }),
 );
 

@@ -1,9 +1,11 @@
 import type { ClientDescriptor } from '../../../plugins/descriptor.ts';
 import { unsetVariables } from '../../clients/launch.ts';
+import type { Diagnosis } from '../../core/diagnosis.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { LaunchError, symptomOf } from '../../core/launch-error.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import { classify } from '../../diagnosis/classify.ts';
+import { asItsClient, withDoubt } from '../../servers/client-environment.ts';
 import type { Context } from '../../servers/context.ts';
 import { type Copy, leadingCopy } from '../../servers/copies/copy.ts';
 import { findHolder, type Holder } from '../../servers/copies/holder.ts';
@@ -65,13 +67,16 @@ async function checkLaunch(context: Context, server: KnownServer, redactor: Reda
   if (untried) return { untried };
   const noLauncher = server.configured && missingLauncher(context, server.configured);
   if (noLauncher) return { preflight: { fault: noLauncher, facts: [] } };
+  const doubted = (failure: Diagnosis | undefined): Diagnosis | undefined =>
+    failure && withDoubt(context, server, failure);
   try {
     const launch = launchOf(context, server);
     redactor.learnFrom(launch);
-    const unset = server.configured ? unsetVariables(context, server.configured) : [];
-    return { preflight: await preflight(context, launch), unset };
+    const unset = server.configured ? unsetVariables(asItsClient(context, server), server.configured) : [];
+    const found = await preflight(context, launch);
+    return { preflight: { ...found, fault: doubted(found.fault), placeholder: doubted(found.placeholder) }, unset };
   } catch (error) {
-    if (error instanceof LaunchError) return { preflight: { fault: classify(symptomOf(error)), facts: [] } };
+    if (error instanceof LaunchError) return { preflight: { fault: doubted(classify(symptomOf(error))), facts: [] } };
     if (error instanceof UserError) return { untried: error.message.replace(/\.$/, '') };
     throw error;
   }

@@ -47,6 +47,7 @@ function weigh(evidence: Evidence): Conclusion {
 export function judge(evidence: Evidence): Conclusion {
   const conclusion = weigh(evidence);
   const { holder, copy } = evidence;
+  if (conclusion.diagnosis.isUnsure && !copy?.fault) return { ...conclusion, condition: 'unchecked' };
   if (!holder || conclusion.diagnosis.cause !== 'resource-in-use') return conclusion;
   if (!holder.isWorkingCopy || copy?.fault)
     return { ...conclusion, diagnosis: { ...conclusion.diagnosis, fix: holder.fix } };

@@ -11,6 +11,7 @@ import { nothingSeen } from '../../mcp-client/probe/observe.ts';
 import { probeRelay } from '../../mcp-client/probe/relay.ts';
 import { type Probed, type ProbeReport, toProbed } from '../../mcp-client/probe/report.ts';
 import { reasonNotInProject } from '../../servers/call-target.ts';
+import { asItsClient, withDoubt } from '../../servers/client-environment.ts';
 import type { Context } from '../../servers/context.ts';
 import { findHolder } from '../../servers/copies/holder.ts';
 import { inOwnTerms } from '../../servers/copies/own-fix.ts';
@@ -76,7 +77,13 @@ async function runProbe(
       supervised: configured?.supervised ?? true,
       startupLimitMs: configured?.startupLimitMs ?? client?.startupLimitMs,
     };
-    const probed = await probeLaunch(context, launch, { ...subject, ...asInClient, ...limits, progress, signal });
+    const probed = await probeLaunch(asItsClient(context, server), launch, {
+      ...subject,
+      ...asInClient,
+      ...limits,
+      progress,
+      signal,
+    });
     // A relay remembers for itself what its server lists.
     if (probed.definitions) {
       const record = { stateDir: context.stateDir, who: server, launch, redactor };
@@ -107,7 +114,8 @@ export async function probeKnown(
   }
   const { report } = await runProbe(context, server, redactor, limits);
   const { name, client, project, relays } = server;
-  const diagnosis = report.diagnosis && inOwnTerms(report.diagnosis, server);
+  const failure = report.diagnosis && inOwnTerms(report.diagnosis, server);
+  const diagnosis = failure && relays.length === 0 ? withDoubt(context, server, failure) : failure;
   return { name, client, project, via: relays.length > 0 ? 'relay' : 'launch', ...report, diagnosis };
 }
 

@@ -6,12 +6,14 @@ import { plainDiagnosis as plain, withLead } from '../../../diagnosis/verdict.ts
 import { describeCopy } from '../../../servers/copies/copy.ts';
 import { howTo } from '../../advice.ts';
 import type { Evidence } from '../evidence.ts';
+import { byCopyFault } from './clients-copy.ts';
 import { broken, type Conclusion, RECENT_MS, retold } from './conclusion.ts';
 
 /** Causes that say little, so that any other source's is better. */
 const VAGUE = new Set<Cause>(['unknown', 'crash', 'hang']);
 
 function byFailedProbe(failure: Diagnosis, { preflight, copy, unset, now }: Evidence): Conclusion {
+  if (failure.isUnsure) return broken(failure, 'probe');
   const clientLog = copy?.log?.classified();
   const mayBeUnset = VAGUE.has(failure.cause) || failure.cause === 'auth-required';
   if (unset.length > 0 && mayBeUnset) {
@@ -36,6 +38,9 @@ export function byFreshCopy(evidence: Evidence): Conclusion | undefined {
   if (copy?.isRunning && !copy.relay) return undefined;
   const failed = probe?.diagnosis ? byFailedProbe(probe.diagnosis, evidence) : undefined;
   const conclusion = preflight?.fault ? broken(preflight.fault, 'preflight') : failed;
+  // What the client's own copy says of itself is better than a doubt.
+  if (conclusion?.diagnosis.isUnsure && copy?.fault && !VAGUE.has(copy.fault.diagnosis.cause))
+    return byCopyFault({ ...evidence, probe: undefined });
   if (!conclusion || !copy?.window || copy.relay || !copy.fault) return conclusion;
   const lead = `${describeCopy(copy)} ${copy.fault.state === 'dropped' ? 'is gone' : 'has failed'}, and a fresh one fails too.`;
   return { ...conclusion, diagnosis: withLead(lead, conclusion.diagnosis) };
