@@ -40,6 +40,7 @@ A notice about a change has a \`message\`, and its possible next steps in \`ways
 
 In \`inventory\`, \`own\` lists the inventory's servers, \`shared\` the commands that several clients have, and \`drift\` the names whose definitions differ.
 A row may also have \`isManager\`, \`approved\`, \`alsoReadBy\`, \`overriddenBy\`, \`disabledBy\`, \`disabledHere\` and \`disabledInProjects\`.
+In both \`inventory\` and \`status\`, \`untrusted\` says why a row's client starts no server in the working directory, or in the row's own project.
 
 ## Environment variables
 
