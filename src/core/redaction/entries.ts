@@ -5,7 +5,7 @@ import { isObject, tryParseJson } from '../json.ts';
 import type { Environment } from '../servers.ts';
 import { ANY_REFERENCE, isCommonWord, isLiteral, isPath, isPlainlyHarmless, isShortWord, SCHEME } from './harmless.ts';
 import { isSecretNameInEntry, isSettingName, type Marks, NO_MARKS, namesAnAddress } from './names.ts';
-import { maskPatterns } from './patterns.ts';
+import { maskPatterns, PYTHON_PIN } from './patterns.ts';
 import { isOpaque, looksRandom } from './randomness.ts';
 
 /** The parts of a server's definition that may hold secrets. */
@@ -106,6 +106,7 @@ export class SecretFinder {
   /** An argument, a URL, or a value inside one. */
   inWord(label: string, word: string): FoundSecret[] {
     return this.judge(label, word, (text) => {
+      if (label === '--with' && text.split(',').every((part) => PYTHON_PIN.test(part))) return [];
       if (CONNECTION_STRING.test(text)) return this.inPairs(text, /;(?![^{;]*\})/);
       const [, name, value = ''] = ASSIGNMENT.exec(text) ?? [];
       if (name?.startsWith('-')) return this.inArgument([name, unquoted(value)], 1);

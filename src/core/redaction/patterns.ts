@@ -29,6 +29,10 @@ const LABEL = /(?<![\w.-])(?:([\w.-]{1,80})(\\?["']?[ \t]{0,4}[=:][ \t]{0,4})|(-
 const VALUE =
   /(\\?["']?(?:(?:Bearer|Basic|Token) +)?)(\[redacted\]|\$\{\{[^}\n]{0,200}\}\}|\$?\{(?:env:|file:|(?<=\$\{))[^}\n]{0,200}\}|(?<=")[^"\\\n]+|(?<=')[^'\n]+|[^\s"'\\,;&{}[\]]+)/y;
 
+/** As in `tiktoken==0.9.0`, whose name would otherwise make a secret of its version. */
+export const PYTHON_PIN =
+  /^[\w.-]+==\d{1,4}(?:\.\d{1,8})+(?:\.?(?:a|b|rc|post|dev)\d{1,8})*(?:;sys_platform=='\w{1,8}')?$/;
+
 /** Prose reads like a label too: "invalid token: expired", "VAULT_SESSION: parameter not set". */
 function isProse(separator: string, opening: string, value: string): boolean {
   const unquoted = opening === '' && /^:?\s/.test(separator);
@@ -56,7 +60,7 @@ function maskLabelled(text: string, marks: Marks, found: Found): string {
     const [, opening = '', value = ''] = VALUE.exec(text) ?? [];
     const end = VALUE.lastIndex;
     if (!isLabelledSecret(name, value, marks) || value.startsWith('//')) continue;
-    if (isProse(label[2] ?? label[4] ?? '', opening, value)) continue;
+    if (isProse(label[2] ?? label[4] ?? '', opening, value) || PYTHON_PIN.test(text.slice(label.index, end))) continue;
     // The name in `${secret:NAME}` is no value, nor is the part of a URL before its masked password.
     if (text.endsWith('${', label.index) || (BEFORE_PASSWORD.test(value) && text.startsWith(MASK, end))) continue;
     found(name, value);

@@ -232,3 +232,13 @@ describe("on the client's stderr", () => {
     expect(forwarded(line)).not.toContain(secret);
   });
 });
+
+test("the versions of Python packages are no secrets, whatever the packages' names", () => {
+  const pins = "demo==1.0,google-auth==2.40.1,secretstorage==3.3.3;sys_platform=='linux',tiktoken==0.9.0.post1";
+  for (const args of [[`--with=${pins}`], ['--with', 'tiktoken==0.9.0']]) {
+    const definition = { command: 'uvx', args: [...args, 'demo@1.0'] };
+    expect(extractSecrets('s', definition, {}).entry).toEqual(definition);
+    expect(knowing(definition).text(JSON.stringify(definition))).toBe(JSON.stringify(definition));
+  }
+  expectHidden({ command: 'x', args: ['--with=demo==1.0,token=hunter22'] }, 'hunter22');
+});
