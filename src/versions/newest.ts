@@ -1,6 +1,7 @@
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import { UserError } from '../core/errors.ts';
 import { tryParseJson } from '../core/json.ts';
+import { ancestors, statOf } from '../system/disk.ts';
 import { askInstaller, optionsAmong } from './ask.ts';
 import type { PackageLaunch } from './command.ts';
 
@@ -36,8 +37,9 @@ export async function newestOnIndex(source: PackageLaunch, limit: string, refres
   const { launch, called, stateDir } = source;
   const own = optionsAmong(launch.args.slice(0, called.commandAt), UV_OPTIONS, UV_SWITCHES);
   const cache = own.includes('--offline') ? [] : refreshes ? ['--refresh-package', called.name] : ['--no-cache'];
-  // uvx reads no project's settings, so the project is a folder that has none.
-  const plain = ['--project', stateDir, '--no-deps', '--no-header', '--no-annotate', '--quiet', '--color=never'];
+  // uvx reads no project's settings, so the project is a folder that has none. Ours may not be made yet.
+  const project = ancestors(stateDir).find(statOf) ?? stateDir;
+  const plain = ['--project', project, '--no-deps', '--no-header', '--no-annotate', '--quiet', '--color=never'];
   const listed = await askInstaller(launch, 'uv', ['pip', 'compile', '-', ...plain, ...cache, ...own], {
     input: called.name + limit,
   });
