@@ -67,3 +67,8 @@ export function withVersion(called: PackageCommand, args: readonly string[], ver
     index === called.at ? arg.slice(0, -called.spec.length) + specFor(called, version) : arg,
   );
 }
+
+/** The arguments with more options for the runner, after those that it has. */
+export function withOptions({ commandAt }: PackageCommand, args: readonly string[], options: string[]): string[] {
+  return args.toSpliced(args[commandAt - 1] === '--' ? commandAt - 1 : commandAt, 0, ...options);
+}

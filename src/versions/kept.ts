@@ -10,6 +10,7 @@ import { namesIn } from '../system/glob.ts';
 import { isRunning } from '../system/processes/is-running.ts';
 import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 import { versionsFolder } from './record.ts';
+import type { UvEnvironment } from './uv-environment.ts';
 
 const FORMAT = 1;
 const NOTES = 'kept.json';
@@ -22,6 +23,7 @@ const KEPT_FOR_MS = [180 * DAY_MS, 30 * DAY_MS];
 export interface Install {
   id: string;
   release: string;
+  environment?: UvEnvironment;
   /** Puts into an empty folder all that it takes to start this install again. */
   save(folder: string): Promise<void>;
 }

@@ -6,7 +6,7 @@ import { readVersioned, writeVersioned } from '../system/versioned-file.ts';
 import type { PackageCommand } from './command.ts';
 
 const FORMAT = 1;
-const MAX_REMEMBERED = 10;
+export const MAX_REMEMBERED = 10;
 
 /** A release that could not start where the one before it could. Redacted. */
 export interface FailedRelease {

@@ -12,6 +12,7 @@ const NO_OPTION = /^(?:--|--refresh|--reinstall|--upgrade|-U)$/;
 
 /** The packages that uvx runs a command with. */
 export interface UvEnvironment {
+  root: string;
   version: string;
   /** Each as `name==version`, in order. */
   requirements: string[];
@@ -21,11 +22,11 @@ function environmentAt(root: string, name: string): UvEnvironment | undefined {
   const installed = packagesIn(root);
   const version = installed.find((one) => one.name === projectName(name))?.version;
   const requirements = [...new Set(installed.map((one) => `${one.name}==${one.version}`))].sort();
-  return version === undefined ? undefined : { version, requirements };
+  return version === undefined ? undefined : { root, version, requirements };
 }
 
 /** The one that a relay starts without asking uv, while it does. */
-export function rememberedEnvironment({ launch, called, stateDir }: PackageLaunch): UvEnvironment | undefined {
+function rememberedEnvironment({ launch, called, stateDir }: PackageLaunch): UvEnvironment | undefined {
   const own = Object.keys(readRunnerInstall(launch, stateDir)?.stamps ?? {}).find((path) =>
     path.endsWith('.dist-info'),
   );
@@ -54,4 +55,9 @@ export async function uvEnvironment(
     timeoutMs: isOffline ? undefined : INSTALL_MS,
   }).catch(() => undefined);
   return python ? environmentAt(dirname(dirname(python)), name) : undefined;
+}
+
+/** What an ordinary start has just run. */
+export async function presentEnvironment(subject: PackageLaunch): Promise<UvEnvironment | undefined> {
+  return rememberedEnvironment(subject) ?? uvEnvironment(subject, 'offline');
 }

@@ -30,8 +30,9 @@ async function uvUser() {
   box.stateDir = `${box.stateDir} two`;
   box.env.MCP_MANAGER_HOME = box.stateDir;
   box.write('.config/uv/uv.toml', `index-url = "${index.url}"\npython-downloads = "never"\n`);
-  const publish = (version, { tools = ['version'], prelude = '' } = {}) => {
-    const metadata = { script: 'demo = demo:main', headers: ['Requires-Dist: helper'] };
+  const publish = (version, { tools = ['version'], prelude = '', requires = [] } = {}) => {
+    const headers = ['helper', ...requires].map((requirement) => `Requires-Dist: ${requirement}`);
+    const metadata = { script: 'demo = demo:main', headers };
     index.publish('demo', version, { 'demo.py': source(version, tools, prelude) }, metadata);
   };
   index.publish('helper', '1.0', { 'helper.py': '' });
@@ -91,4 +92,78 @@ test.for([
   expect(user.entry().args).toContain(restored);
   expect([await peer.version(), await user.versionIn()]).toEqual(['1.0', '1.0']);
   expect((await user.status()).toolsChanged).toBeNull();
+});
+
+const onlyFor = (version) => ({
+  'helper.py': `from importlib.metadata import version\nassert version("demo") >= "${version}"`,
+});
+
+/** Publishes demo 1.1, and a helper under which 1.0 cannot start. */
+function moveOn(user) {
+  user.index.publish('helper', '2.0', onlyFor('1.1'));
+  user.publish('1.1');
+}
+
+const update = (user, ...args) => user.json(['update', 'demo', '--yes', ...args]);
+const holdIn = (user) => user.entry().args.filter((word) => word.startsWith('--with='));
+
+test.for([
+  { args: ['demo'], isAdopted: true },
+  { args: ['--from', 'demo==1.0', 'demo'], isAdopted: true },
+  { args: ['demo'], isAdopted: false },
+  { args: ['--with=helper', '--', 'demo@1.0'], isAdopted: false },
+])('$args goes back to the dependencies that worked, until the next update (relay: $isAdopted)', async (entry) => {
+  const user = await uvUser();
+  const own = entry.args.filter((word) => word.startsWith('--with='));
+  await (entry.isAdopted ? user.adopt : user.setEntry)({ command: 'uvx', args: entry.args });
+  expect(await user.versionIn()).toBe('1.0');
+  moveOn(user);
+  expect(await update(user)).toMatchObject({ ok: true, to: '1.1' });
+  expect(await user.versionIn()).toBe('1.1');
+
+  const back = await update(user, '--to', 'previous');
+  expect(back).toMatchObject({ ok: true, to: '1.0' });
+  expect(back.files[0].diff).toContain('--with=demo==1.0,helper==1.0');
+  user.nextDay();
+  expect([await user.versionIn(), holdIn(user)]).toEqual(['1.0', [...own, '--with=demo==1.0,helper==1.0']]);
+
+  expect(await update(user)).toMatchObject({ ok: true, to: '1.1' });
+  expect([await user.versionIn(), holdIn(user)]).toEqual(['1.1', own]);
+});
+
+test('going back after a release that came by itself, and undo, give the dependencies that worked', async () => {
+  const user = await afterGoodRelease(['demo']);
+  moveOn(user);
+  const peer = await user.connect();
+  await expect.poll(user.kept).toEqual(['1.0', '1.1']);
+  expect(await update(user, '--to', 'previous')).toMatchObject({ ok: true, to: '1.0' });
+  expect(await peer.version()).toBe('1.0');
+  expect(await update(user, '--to', 'latest')).toMatchObject({ ok: true, follows: true });
+  expect([await peer.version(), holdIn(user), user.entry().args.at(-1)]).toEqual(['1.1', [], 'demo']);
+
+  user.index.publish('helper', '3.0', onlyFor('1.2'));
+  user.publish('1.2');
+  expect(await update(user)).toMatchObject({ ok: true, to: '1.2' });
+  await user.cli(['undo', '--write'], { reject: true });
+  expect([await user.versionIn(), holdIn(user)]).toEqual(['1.1', ['--with=demo==1.1,helper==2.0']]);
+});
+
+test('a pinned version that a dependency has broken goes back to itself, on any system', async () => {
+  const user = await uvUser();
+  user.index.publish('native', '1.0', { 'native.py': '' });
+  user.publish('1.5', { requires: ['native; sys_platform != "win32"'] });
+  await user.adopt({ command: 'uvx', args: ['demo@1.5'] });
+  expect(await user.versionIn()).toBe('1.5');
+  expect((await update(user, '--to', 'previous')).notices[0].message).toContain('No earlier version');
+  user.index.publish('helper', '2.0', { 'helper.py': 'from os import removed_since' });
+  user.nextDay();
+  expect((await user.cli(['probe', 'demo'])).exitCode).toBe(1);
+
+  const back = await update(user, '--to', 'previous');
+  const hold = "--with=demo==1.5,helper==1.0,native==1.0;sys_platform=='linux'";
+  expect([back.to, await user.versionIn(), holdIn(user)]).toEqual(['1.5', '1.5', [hold]]);
+  expect(await update(user)).toMatchObject({ outcome: 'cannot-start' });
+  user.index.publish('helper', '2.1', { 'helper.py': '' });
+  expect(await update(user)).toMatchObject({ ok: true, to: '1.5' });
+  expect([await user.versionIn(), holdIn(user)]).toEqual(['1.5', []]);
 });

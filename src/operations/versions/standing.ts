@@ -6,6 +6,7 @@ import { planLaunch } from '../../packages/npx/plan.ts';
 import { readRunnerInstall } from '../../packages/runner-install.ts';
 import { isDirect, loggedName } from '../../servers/load.ts';
 import { isUv } from '../../versions/command.ts';
+import { holdOf, isSameSet, PackageSets, requirementsOf } from '../../versions/held.ts';
 import { newestOnIndex, newestOnNpm } from '../../versions/newest.ts';
 import { type FailedRelease, VersionLog } from '../../versions/record.ts';
 import { uvEnvironment } from '../../versions/uv-environment.ts';
@@ -23,6 +24,25 @@ export interface Standing {
 
 export const logOf = ({ stateDir, server, called }: PackageEntry): VersionLog =>
   new VersionLog(stateDir, loggedName(server), called);
+
+export const setsOf = (entry: PackageEntry): PackageSets => new PackageSets(entry, loggedName(entry.server));
+
+/** What a uvx entry's present version has run with. Ask before the index, which changes what uv remembers. */
+export async function packagesInUse(entry: PackageEntry, current: string | null): Promise<string[] | undefined> {
+  if (!isUv(entry.called) || current === null) return undefined;
+  const noted = setsOf(entry).of(current);
+  if (noted && !isDirect(entry.server)) return noted;
+  const environment = await uvEnvironment(entry, 'offline');
+  return environment?.version === current ? requirementsOf(entry.called, environment) : noted;
+}
+
+/** Whether uv now gives the present version other dependencies than it last ran with. */
+export async function hasDrifted(entry: PackageEntry, current: string): Promise<boolean> {
+  const noted = setsOf(entry).of(current);
+  if (!noted || noted.length < 2 || holdOf(entry.called, entry.args)) return false;
+  const environment = await uvEnvironment(entry, 'offline');
+  return !environment || !isSameSet(noted, environment);
+}
 
 async function fetchedVersion(entry: PackageEntry, lastRan: string | undefined): Promise<string | undefined> {
   const { launch, called, stateDir } = entry;

@@ -7,14 +7,15 @@ import type { Context } from '../../servers/context.ts';
 import { loggedName } from '../../servers/load.ts';
 import { isProblem, type Notice, type Plan } from '../../sync/engine/plan.ts';
 import { fetchLatest } from '../../transports/versions/fetch-latest.ts';
-import { packageCommandOf, withVersion } from '../../versions/command.ts';
+import { packageCommandOf } from '../../versions/command.ts';
+import { withRelease } from '../../versions/held.ts';
 import { patchServer } from '../inventory/patch-server.ts';
 import { logEvent } from '../supervision/log-event.ts';
 import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
 import { asOneChange } from '../sync/one-change.ts';
 import { isOfInventory } from './entries.ts';
 import { deedOf, type Move, noticeAbout } from './moves.ts';
-import { logOf } from './standing.ts';
+import { logOf, setsOf } from './standing.ts';
 import type { TriedMove } from './trial.ts';
 
 interface Patched {
@@ -49,8 +50,10 @@ export async function patchAll(context: Context, moves: readonly Move[], write: 
 async function write(context: Context, moves: readonly Move[], lead: Move): Promise<Patched> {
   const { server, called } = lead.entry;
   const pins = moves.flatMap((move) => {
-    const { entry, from, pinsFirst } = move;
-    return pinsFirst && from !== null ? { ...move, args: withVersion(entry.called, entry.args, from) } : [];
+    const { entry, from, pinsFirst, packages } = move;
+    return pinsFirst && from !== null
+      ? { ...move, args: withRelease(entry.called, entry.args, from, packages.from) }
+      : [];
   });
   const pinning = { action: 'edit', summary: `${server.name}: pin ${called.name} at ${pins[0]?.from}` } as const;
   await asOneChange(context, pinning, () => patchAll(context, pins, true));
@@ -66,7 +69,7 @@ async function write(context: Context, moves: readonly Move[], lead: Move): Prom
 async function fetchFor(context: Context, { entry, args, to }: Move): Promise<Notice[]> {
   const { called, stateDir } = entry;
   const launch =
-    args === entry.args ? entry.launch : { ...entry.launch, args: withVersion(called, entry.launch.args, 'latest') };
+    args === entry.args ? entry.launch : { ...entry.launch, args: withRelease(called, entry.launch.args, 'latest') };
   const got = await fetchLatest({ launch, called: packageCommandOf(launch) ?? called, stateDir }, context.signal);
   if (got === undefined || got === to) return [];
   return [
@@ -89,7 +92,8 @@ function acceptTools({ stateDir }: Context, { move: { entry }, before, after }: 
 }
 
 function record(context: Context, move: Move): void {
-  const { entry, from, to } = move;
+  const { entry, from, to, packages } = move;
+  if (from !== null && packages.from) setsOf(entry).note(from, packages.from);
   logOf(entry).note(from === null ? [to] : [to, from], null);
   const event = { type: 'notice', message: `The user switched ${entry.called.name} ${deedOf(move)}.` } as const;
   for (const server of entry.servers) {

@@ -6,7 +6,7 @@ import { probeLaunch } from '../../mcp-client/probe/launch.ts';
 import type { Context } from '../../servers/context.ts';
 import { isDirect, loggedName } from '../../servers/load.ts';
 import { reuseInstall } from '../../transports/versions/reuse.ts';
-import { withVersion } from '../../versions/command.ts';
+import { withRelease } from '../../versions/held.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import type { PackageEntry } from './entries.ts';
 import type { Move } from './moves.ts';
@@ -34,6 +34,7 @@ async function tryVersion(
   context: Context,
   entry: PackageEntry,
   version: string,
+  packages: string[] | undefined,
   options: TrialOptions,
 ): Promise<VersionTrial> {
   const { server, called, launch } = entry;
@@ -43,7 +44,7 @@ async function tryVersion(
   const subject = { name: server.name, client: server.descriptor, supervised: !isDirect(server) };
   const { report, definitions } = await probeLaunch(
     context,
-    { ...launch, args: withVersion(called, launch.args, version) },
+    { ...launch, args: withRelease(called, launch.args, version, packages) },
     { ...subject, ...options, isTrial: true, progress, signal },
   );
   return { version, tools: definitions?.filter(isTool) ?? null, diagnosis: report.diagnosis };
@@ -52,18 +53,19 @@ async function tryVersion(
 /** One at a time, as two copies of a server would fight over its port or its lock. Entries that are alike share a trial. */
 export async function tryMoves(context: Context, moves: readonly Move[], options: TrialOptions): Promise<TriedMove[]> {
   const done = new Map<string, VersionTrial>();
-  const once = async (entry: PackageEntry, version: string): Promise<VersionTrial> => {
+  const once = async (entry: PackageEntry, version: string, packages?: string[]): Promise<VersionTrial> => {
     const { configured, definition } = entry.server;
     const { command, args } = entry.launch;
-    const key = JSON.stringify([version, command, args, configured?.env, configured?.cwd, definition]);
-    const result = done.get(key) ?? (await tryVersion(context, entry, version, options));
+    const key = JSON.stringify([version, packages, command, args, configured?.env, configured?.cwd, definition]);
+    const result = done.get(key) ?? (await tryVersion(context, entry, version, packages, options));
     done.set(key, result);
     return result;
   };
   const tried: TriedMove[] = [];
   for (const move of moves) {
-    const after = await once(move.entry, move.to);
-    tried.push({ move, after, before: move.from === null ? undefined : await once(move.entry, move.from) });
+    const { entry, from, to, packages } = move;
+    const after = await once(entry, to, packages.to);
+    tried.push({ move, after, before: from === null ? undefined : await once(entry, from, packages.from) });
   }
   return tried;
 }

@@ -9,6 +9,7 @@ import type { Consent, Context } from '../../servers/context.ts';
 import { type LoadedServers, loadServers } from '../../servers/load.ts';
 import { ambiguity, candidatesFor, prefer } from '../../servers/select.ts';
 import { isProblem, type Notice, notice, type Plan } from '../../sync/engine/plan.ts';
+import { holdOf } from '../../versions/held.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
 import type { CopyEffect } from '../supervision/take-effect.ts';
 import { sealOf } from '../sync/seal.ts';
@@ -49,6 +50,14 @@ export interface UpdateResult extends Plan {
   /** What the user can run: to make the switch where they could not be asked, and after one to go back. */
   commands: string[];
   copies: CopyEffect[];
+}
+
+function remarksOnHold({ entry, packages }: Move): Notice[] {
+  if (packages.to && packages.to.length > 1)
+    return [
+      noticeAbout(entry, 'note', 'Its dependencies are held at the versions that worked, until the next update.'),
+    ];
+  return holdOf(entry.called, entry.args) ? [noticeAbout(entry, 'note', 'Its dependencies are no longer held.')] : [];
 }
 
 function remarksOn(tried: TriedMove): Notice[] {
@@ -159,7 +168,7 @@ async function carryOut(
   const diagnosis = tried[0]?.after.diagnosis ?? null;
   if (sound.length === 0)
     return { ...planned, outcome: 'cannot-start', diagnosis, failsBefore: tried.every(failsAlike) };
-  notices.push(...tried.flatMap(remarksOn));
+  notices.push(...tried.flatMap(remarksOn), ...made.flatMap(remarksOnHold));
   const [lead] = ready;
   if (!lead) return { ...planned, notices: [...notices, ...preview.notices] };
 

@@ -15,6 +15,7 @@ import { statOf } from '../../system/disk.ts';
 import { installedProgram } from '../../system/search-path.ts';
 import { writeVersioned } from '../../system/versioned-file.ts';
 import { type PackageCommand, packageCommandOf, withVersion } from '../../versions/command.ts';
+import { holdOf } from '../../versions/held.ts';
 import { findInstall } from './find-install.ts';
 import { observed } from './observed.ts';
 
@@ -26,7 +27,8 @@ const HOLD_LOCK = 'exec 9<"$1" && "$2" -s 9 && shift 2 && exec "$@"';
 function plainCall(launch: StdioLaunch): PackageCommand | undefined {
   const called = packageCommandOf(launch);
   if (!called || called.at < 0) return undefined;
-  const options = launch.args.slice(0, called.commandAt).filter((word) => word.startsWith('-'));
+  const hold = holdOf(called, launch.args);
+  const options = launch.args.slice(0, called.commandAt).filter((word) => word.startsWith('-') && word !== hold);
   const packages = called.kind === 'npm' ? options.filter((word) => /^(?:-p|--package)/.test(word)) : [];
   return options.every((word) => PLAIN_OPTION.test(word)) && packages.length <= 1 ? called : undefined;
 }

@@ -8,10 +8,10 @@ import type { StdioLaunch } from '../../core/servers.ts';
 import { directLaunch } from '../../packages/npx/direct.ts';
 import { cachedCopy } from '../../packages/npx/locate.ts';
 import { type CachePlan, planLaunch } from '../../packages/npx/plan.ts';
-import { isUv, type PackageLaunch, withVersion } from '../../versions/command.ts';
+import { isUv, type PackageLaunch, withOptions, withVersion } from '../../versions/command.ts';
 import type { Install, KeptInstall } from '../../versions/kept.ts';
 import { linkInstall } from '../../versions/link-install.ts';
-import { rememberedEnvironment, type UvEnvironment, uvEnvironment } from '../../versions/uv-environment.ts';
+import { presentEnvironment, type UvEnvironment, uvEnvironment } from '../../versions/uv-environment.ts';
 import { mayAutoRun } from '../npx/auto-run.ts';
 import { refresh } from '../npx/refresh.ts';
 import { forgetRunnerInstalls } from './fetch-latest.ts';
@@ -77,22 +77,21 @@ function uvInstaller(subject: PackageLaunch): Installer {
     const { version, requirements } = environment;
     const save = async (folder: string): Promise<void> =>
       writeFileSync(join(folder, CONSTRAINTS), `${requirements.join('\n')}\n`, { mode: 0o600 });
-    return { id: shortHash(requirements), release: version, save };
+    return { id: shortHash(requirements), release: version, environment, save };
   };
   const distrust = (): void => forgetRunnerInstalls(stateDir, called);
   return {
     source: withoutSecrets(launch.args.slice(0, called.commandAt + 1)),
     mayOverwrite: false,
-    present: async () => installOf(rememberedEnvironment(subject) ?? (await uvEnvironment(subject, 'offline'))),
+    present: async () => installOf(await presentEnvironment(subject)),
     async latest(signal) {
       distrust();
       return installOf(await uvEnvironment(subject, 'online', signal));
     },
     async launchOf({ release, folder }) {
-      const args = withVersion(called, launch.args, release);
-      const at = args[called.commandAt - 1] === '--' ? called.commandAt - 1 : called.commandAt;
       // uv parts this option's value at spaces, which a file's URL has none of.
-      return { ...launch, args: args.toSpliced(at, 0, '--constraints', pathToFileURL(join(folder, CONSTRAINTS)).href) };
+      const constraints = ['--constraints', pathToFileURL(join(folder, CONSTRAINTS)).href];
+      return { ...launch, args: withOptions(called, withVersion(called, launch.args, release), constraints) };
     },
     distrust,
   };

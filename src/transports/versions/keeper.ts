@@ -6,9 +6,11 @@ import type { StdioLaunch } from '../../core/servers.ts';
 import { oneLine, printable } from '../../core/text.ts';
 import { factsOf } from '../../diagnosis/launch-facts.ts';
 import type { Connect } from '../../protocol/upstream.ts';
-import { type PackageCommand, packageCommandOf } from '../../versions/command.ts';
+import { isUv, type PackageCommand, type PackageLaunch, packageCommandOf } from '../../versions/command.ts';
+import { PackageSets } from '../../versions/held.ts';
 import { type Install, type KeptInstall, KeptInstalls } from '../../versions/kept.ts';
 import { describeFailed, type FailedRelease, VersionLog } from '../../versions/record.ts';
+import { presentEnvironment } from '../../versions/uv-environment.ts';
 import { DeferredUpstream } from '../npx/deferred.ts';
 import { connectPackaged } from '../npx/packaged.ts';
 import { type Installer, installerOf } from './installer.ts';
@@ -99,7 +101,13 @@ export class ReleaseKeeper {
     if (!called) return connectPackaged(launch, stateDir);
     const log = new VersionLog(stateDir, name, called);
     const { pinned } = called;
-    if (pinned) return watchStart(connectPackaged(launch, stateDir), { served: () => log.note([pinned]) });
+    if (pinned) {
+      const served = (): void => {
+        log.note([pinned]);
+        if (isUv(called)) this.notePackages({ launch, called, stateDir }).catch(ignore);
+      };
+      return watchStart(connectPackaged(launch, stateDir), { served });
+    }
     const installer = installerOf({ launch, called, stateDir });
     if (!installer) return connectPackaged(launch, stateDir);
 
@@ -115,6 +123,11 @@ export class ReleaseKeeper {
       await this.keepBeforeUpdate(start).catch(ignore);
       return this.latest(start);
     });
+  }
+
+  private async notePackages(subject: PackageLaunch): Promise<void> {
+    const environment = await presentEnvironment(subject);
+    if (environment) new PackageSets(subject, this.options.name).served(environment);
   }
 
   private deferred(prepare: (signal: AbortSignal, stderr: (text: string) => void) => Promise<Connect>): Connect {
@@ -143,11 +156,13 @@ export class ReleaseKeeper {
     });
   }
 
-  private async served({ installer, kept, log, key, called }: Start, startMs: number): Promise<void> {
+  private async served({ installer, kept, log, key, launch, called }: Start, startMs: number): Promise<void> {
     const install = await installer.present();
     if (!install) return;
     const hadFailed = log.failed !== null;
     log.note([install.release], hadFailed ? null : undefined);
+    const { name, stateDir } = this.options;
+    if (install.environment) new PackageSets({ launch, called, stateDir }, name).served(install.environment);
     if (hadFailed) this.options.report(`Version ${install.release} of ${called.name} starts, and runs from now on.`);
     await kept.keep(install, [key], startMs);
   }
