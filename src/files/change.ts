@@ -7,7 +7,7 @@ import { pruneBackups, writeBackup } from '../system/backups.ts';
 import { type ClientLock, withClientLock, withOwnLock } from '../system/locks.ts';
 import { checkSingleName, checkWritable, linkTarget, replaceFile } from '../system/replace.ts';
 import { readConfigText } from '../system/text-file.ts';
-import { copyAttributes } from './attributes.ts';
+import { attributesOn } from './attributes/index.ts';
 
 export interface FileChangeRequest {
   file: string;
@@ -68,7 +68,8 @@ function commit(stateDir: string, change: FileChange): FileChange | undefined {
   const backup = before === undefined ? null : writeBackup(stateDir, file, before);
   let done = false;
   try {
-    done = after === undefined ? proceed() : replaceFile(file, after, { prepare: copyAttributes, proceed });
+    const attributes = attributesOn(process.platform);
+    done = after === undefined ? proceed() : replaceFile(file, after, { attributes, proceed });
     if (done && after === undefined) rmSync(linkTarget(file));
   } finally {
     if (backup && !done) rmSync(backup, { force: true });

@@ -2,7 +2,7 @@
 import { chmodSync, readFileSync, readlinkSync, statSync, symlinkSync } from 'node:fs';
 import { attempt } from '../core/attempt.ts';
 import { rename, replaceFile, stagingPath } from '../system/replace.ts';
-import { copyAttributes } from './attributes.ts';
+import { attributesOn } from './attributes/index.ts';
 import type { FileChange, FileChangeRequest } from './change.ts';
 
 /** `bytes` is the content in any encoding, a character for each byte. `mode` is in octal, and `link` is a link's target. */
@@ -12,7 +12,8 @@ export type FilePart = (typeof FILE_PARTS)[number];
 const PARTS: Record<FilePart, { read(file: string): string; write(file: string, text: string): void }> = {
   bytes: {
     read: (file) => readFileSync(file, 'latin1'),
-    write: (file, text) => void replaceFile(file, Buffer.from(text, 'latin1'), { prepare: copyAttributes }),
+    write: (file, text) =>
+      void replaceFile(file, Buffer.from(text, 'latin1'), { attributes: attributesOn(process.platform) }),
   },
   mode: {
     read: (file) => (statSync(file).mode & 0o7777).toString(8),

@@ -15,17 +15,25 @@ import {
   renameSync,
   rmSync,
   statSync,
+  truncateSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf, UserError } from '../core/errors.ts';
 import { isRunning } from './processes/is-running.ts';
 
+/** How one system gives a file's replacement the ACL and the other attributes of the original. */
+export interface Attributes {
+  /** Makes the new file so that nobody else can open it yet, as they could then read what is written later. */
+  create(staged: string, original: string): number;
+  /** Gets it while it is empty, and throws where its ACL cannot be kept. What it returns takes that ACL away again. */
+  copy(staged: string, original: string): (() => void) | undefined;
+}
+
 interface ReplaceOptions {
   /** By default a file keeps its mode, and a new one is for the user alone. */
   mode?: number;
-  /** Gets the new file while it is still empty and for the user alone. */
-  prepare?: (staged: string, target: string) => void;
+  attributes?: Attributes;
   /** Asked at the last moment. False leaves the file alone. */
   proceed?: () => boolean;
 }
@@ -84,18 +92,17 @@ export function stagingPath(target: string): string {
   return join(folder, prefix + process.pid);
 }
 
-function writeLike(file: string, content: string | Buffer, target: string, { mode, prepare }: ReplaceOptions): void {
-  const original = statSync(target, { throwIfNoEntry: false });
-  const descriptor = openSync(file, 'wx', 0o600);
+export const createPrivate = (file: string): number => openSync(file, 'wx', 0o600);
+
+/** An ACL that forbids replacing the original forbids deleting its copy too. */
+function discard(staged: string, dropAcl: (() => void) | undefined): void {
   try {
-    const { uid, gid } = fstatSync(descriptor);
-    if (original && (original.uid !== uid || original.gid !== gid)) fchownSync(descriptor, original.uid, original.gid);
-    if (original) prepare?.(file, target);
-    writeFileSync(descriptor, content);
-    fchmodSync(descriptor, mode ?? original?.mode ?? 0o600);
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
+    rmSync(staged, { force: true });
+  } catch (error) {
+    if (!dropAcl) throw error;
+    truncateSync(staged);
+    dropAcl();
+    rmSync(staged);
   }
 }
 
@@ -103,10 +110,24 @@ function writeLike(file: string, content: string | Buffer, target: string, { mod
 export function replaceFile(file: string, content: string | Buffer, options: ReplaceOptions = {}): boolean {
   const target = linkTarget(file);
   const staged = stagingPath(target);
+  const original = statSync(target, { throwIfNoEntry: false });
+  const attributes = original && options.attributes;
+  let dropAcl: (() => void) | undefined;
   try {
-    writeLike(staged, content, target, options);
+    const descriptor = attributes ? attributes.create(staged, target) : createPrivate(staged);
+    try {
+      const { uid, gid } = fstatSync(descriptor);
+      if (original && (original.uid !== uid || original.gid !== gid))
+        fchownSync(descriptor, original.uid, original.gid);
+      dropAcl = attributes?.copy(staged, target);
+      writeFileSync(descriptor, content);
+      fchmodSync(descriptor, options.mode ?? original?.mode ?? 0o600);
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
     return rename(staged, target, options.proceed);
   } finally {
-    rmSync(staged, { force: true });
+    discard(staged, dropAcl);
   }
 }

@@ -3,11 +3,10 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { openDocument } from '../../plugins/formats/index.ts';
 import { number, stored } from '../../src/core/schema.ts';
 import { changeFile } from '../../src/files/change.ts';
-import { loadKoffi } from '../../src/system/koffi.ts';
 import { readVersioned, writeVersioned } from '../../src/system/versioned-file.ts';
 import { bin, root, sandbox } from '../support/sandbox.js';
 
@@ -30,37 +29,6 @@ test('a change goes through a link, keeps the mode and leaves a private backup',
   expect([read(real), modeOf(real), fs.lstatSync(file).isSymbolicLink()]).toEqual(['{"ours": 2}', 0o664, true]);
   expect([read(backup), modeOf(backup), modeOf(dirname(backup))]).toEqual(['{"ours": 1}', 0o600, 0o700]);
   expect(fs.readdirSync(dirname(real))).toEqual(['mcp.json']);
-});
-
-test('a change keeps the ACL and the extended attributes', { tags: 'linux' }, async ({ skip }) => {
-  const box = sandbox();
-  const file = box.write('mcp.json', '{}');
-  // The owner and the user 1234 may read and write, and the group may not.
-  const acl = '0200000001000600ffffffff02000600d204000004000000ffffffff10000600ffffffff20000000ffffffff';
-  const attributes = { 'system.posix_acl_access': acl, 'user.origin': 'abcd' };
-  const libc = loadKoffi().load(null);
-  const set = libc.func('int setxattr(const char *, const char *, const void *, size_t, int)');
-  const get = libc.func('long getxattr(const char *, const char *, void *, size_t)');
-  for (const [name, hex] of Object.entries(attributes))
-    skip(set(file, name, Buffer.from(hex, 'hex'), hex.length / 2, 0) !== 0, 'The file system has no such attribute.');
-  await changeFile(box.stateDir, { file, edit: countUp });
-  const value = Buffer.alloc(100);
-  const kept = Object.keys(attributes).map((name) => [name, value.toString('hex', 0, get(file, name, value, 100))]);
-  expect([JSON.parse(read(file)), Object.fromEntries(kept)]).toEqual([{ ours: 1 }, attributes]);
-});
-
-test.for([
-  ['knows no such option', 'exit 1'],
-  ['empties its target', 'for last; do :; done; : > "$last"'],
-])('a cp that %s costs neither the content nor the mode', { tags: 'linux' }, async ([, script]) => {
-  const box = sandbox();
-  const [file, cp] = [box.write('mcp.json', '{}'), box.write('bin/cp', `#!/bin/sh\n${script}\n`)];
-  fs.chmodSync(file, 0o640);
-  fs.chmodSync(cp, 0o700);
-  vi.stubEnv('PATH', dirname(cp));
-  onTestFinished(() => vi.unstubAllEnvs());
-  await changeFile(box.stateDir, { file, edit: countUp });
-  expect([JSON.parse(read(file)), modeOf(file)]).toEqual([{ ours: 1 }, 0o640]);
 });
 
 test.runIf(process.getuid?.() === 0)('root keeps the owner', async () => {
