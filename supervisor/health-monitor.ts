@@ -86,8 +86,9 @@ export class HealthMonitor {
 
   check(): void {
     const inHand = this.target.inHand();
-    // A simple server that waits for the client would take our check for the answer.
-    if (this.hasOpenCheck || this.policy.checkAfterMs === 0 || inHand === 'excused' || !this.target.check()) return;
+    // A simple local server that waits for the client would take our check for the answer. A remote one may be gone.
+    const isExcused = inHand === 'excused' && this.target.location !== 'remote';
+    if (this.hasOpenCheck || this.policy.checkAfterMs === 0 || isExcused || !this.target.check()) return;
     this.watchClosely();
     this.checkedAt = this.now();
     // A thread that only reads its input would pass for work.

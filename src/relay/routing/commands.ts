@@ -54,8 +54,8 @@ export async function checkForLook(relay: Checked, isWorking: () => boolean): Pr
   if (!connection?.isOpen || !isUp(relay.status)) return;
   const now = options.clock.now();
   if (now - connection.lookedAt >= LOOK_EVERY_MS[connection.location]) {
-    connection.lookedAt = now;
     connection.health.check();
+    if (connection.health.hasOpenCheck) connection.lookedAt = now;
   }
   const isSilent = (): boolean =>
     relay.connection === connection && relay.status.state === 'connected' && connection.health.hasOpenCheck;

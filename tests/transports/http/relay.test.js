@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { peer, textOf } from '../../support/peer.js';
 import { sandbox } from '../../support/sandbox.js';
 import { logIn, protectedServer } from '../oauth/issuer.js';
-import { everything, freePort, result, sessionServer } from '../support.js';
+import { call, event, everything, freePort, result, sessionServer } from '../support.js';
 
 async function connected(box, ...args) {
   const client = peer(box, ['run', 'far', ...args]);
@@ -40,6 +40,21 @@ describe.each(['streamableHttp', 'sse'])('the reference server in %s mode', (mod
     expect(await next).toBe('Echo: next');
     expect(textOf(await reading)).toContain('completed');
   });
+});
+
+test('a server that died while it waited for the client is not called connected', async () => {
+  const question = { jsonrpc: '2.0', id: 'asked', method: 'elicitation/create', params: { message: 'Sure?' } };
+  // With an event id and a long wait, the call stays open for its stream to be resumed.
+  const server = await sessionServer({
+    'tools/call': ({ stream }) => stream().write(`retry: 60000\n${event(question, 'first')}`),
+  });
+  const box = sandbox();
+  const client = await connected(box, '--url', server.url);
+  client.send(call('held'));
+  await expect.poll(() => client.heard('elicitation/create')).not.toEqual([]);
+  server.close();
+  await expect.poll(async () => (await box.json(['status'])).servers[0].state).toBe('degraded');
+  client.send({ method: 'notifications/cancelled', params: { requestId: 'held' } });
 });
 
 test('a lost session is begun again once for all the calls that ran into it, and each runs once', async () => {
