@@ -4,9 +4,13 @@ import { attempt } from '../core/attempt.ts';
 import { rename, replaceFile, stagingPath } from '../system/replace.ts';
 import { attributesOn } from './attributes/index.ts';
 import type { FileChange, FileChangeRequest } from './change.ts';
+import { lineEndsOf, withLineEnds } from './line-ends.ts';
 
-/** `bytes` is the content in any encoding, a character for each byte. `mode` is in octal, and `link` is a link's target. */
-export const FILE_PARTS = ['bytes', 'mode', 'link'] as const;
+/**
+ * `mode` is in octal, and `link` is a link's target. `bytes` is the content in any encoding, a character for each byte.
+ * It would put a file's words into the history, so only what earlier versions recorded still names it.
+ */
+export const FILE_PARTS = ['bytes', 'line ends', 'mode', 'link'] as const;
 export type FilePart = (typeof FILE_PARTS)[number];
 
 const PARTS: Record<FilePart, { read(file: string): string; write(file: string, text: string): void }> = {
@@ -14,6 +18,10 @@ const PARTS: Record<FilePart, { read(file: string): string; write(file: string, 
     read: (file) => readFileSync(file, 'latin1'),
     write: (file, text) =>
       void replaceFile(file, Buffer.from(text, 'latin1'), { attributes: attributesOn(process.platform) }),
+  },
+  'line ends': {
+    read: (file) => lineEndsOf(PARTS.bytes.read(file)),
+    write: (file, ends) => PARTS.bytes.write(file, withLineEnds(PARTS.bytes.read(file), ends)),
   },
   mode: {
     read: (file) => (statSync(file).mode & 0o7777).toString(8),

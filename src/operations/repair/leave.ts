@@ -15,7 +15,7 @@ import type { ProposedRepair, RepairReport } from './result.ts';
 /** Even finding a repair may run the entry's own runtime, so none can be named before the yes. */
 export const AFTER_LEAVE: ProposedRepair = {
   kind: 'start-unapproved',
-  summary: 'Show you its command and, if you agree, start it and look for a repair.',
+  summary: 'Start it, once you have read its command and agreed, and look for a repair.',
   diff: '',
   needs: [],
 };

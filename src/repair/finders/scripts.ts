@@ -3,6 +3,7 @@ import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { basename, extname, isAbsolute, join, resolve } from 'node:path';
 import { attempt } from '../../core/attempt.ts';
 import { withoutBom } from '../../core/text.ts';
+import { allLf } from '../../files/line-ends.ts';
 import { planLaunch } from '../../packages/npx/plan.ts';
 import { commandFile, hasFolder, isInstallFolder } from '../../servers/evidence/programs.ts';
 import { isFile } from '../../system/disk.ts';
@@ -58,7 +59,7 @@ function runBit(file: string): Candidate {
  * lacks its run bit too, and mending only one of the two would not change how it fails.
  */
 function lineEnds(file: string, isLocked: boolean): Candidate {
-  const withLf: FileEdit = { file, part: 'bytes', edit: (bytes) => bytes.replaceAll('\r\n', '\n') };
+  const withLf: FileEdit = { file, part: 'line ends', edit: allLf };
   const effect = {
     description: `Changes each CRLF in ${file} to LF${isLocked ? ", and sets its owner's run bit" : ''}.`,
     edits: isLocked ? [withLf, withRunBit(file)] : [withLf],

@@ -77,8 +77,8 @@ function textBefore(
 ): string | undefined {
   if (shortHash(text) === valueAt(step.after, 'hash'))
     return hunks.reduceRight((rest, hunk) => without(rest, hunk.offset, hunk), text);
-  // Half of a mode or of a link's target means nothing.
-  if (part === 'mode' || part === 'link') return undefined;
+  // Half of a mode, of a link's target or of a text's line ends means nothing.
+  if (part !== undefined && part !== 'bytes') return undefined;
   const [before, after] = [step.before, step.after].map((side) => valueAt(side, 'data'));
   return before === undefined ? hunks.reduceRight(withoutHunk, text) : withoutDelta(text, { before, after });
 }

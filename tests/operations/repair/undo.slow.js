@@ -1,8 +1,18 @@
 // @module-tag posix
-import { chmodSync, mkdirSync, readFileSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { userWith } from './support.js';
+import { changeWholeFile } from '../../../src/operations/sync/one-change.ts';
+import { KEY, userWith } from './support.js';
 
 /** A shell script as it comes from Windows, with a byte that is no UTF-8. */
 function withScript(line) {
@@ -22,13 +32,35 @@ test('undo gives a repaired script its mode and its line ends back', async () =>
   expect(state()).toEqual(before);
 });
 
+test("the history holds none of a script's words, and undo still gives back each of its mixed line ends", async () => {
+  const { box, state } = withScript((it) => `# a\n# b\r\r\nexport NOTES_PASSWORD=${KEY}\r\n${startsIt(it)}`);
+  const before = state();
+  expect((await box.json(['repair', 'notes', '--yes'])).ok).toBe(true);
+  const files = readdirSync(box.stateDir, { recursive: true }).map((path) => join(box.stateDir, path));
+  const stored = files.filter((file) => statSync(file).isFile()).map((file) => readFileSync(file, 'latin1'));
+  expect(stored.join()).not.toMatch(/NOTES_PASSWORD|91827364|# caf/);
+  expect((await box.json(['undo', '--write'])).ok).toBe(true);
+  expect(state()).toEqual(before);
+});
+
+test("undo takes back a repair that an earlier version recorded with the script's bytes", async () => {
+  const { box, file, state } = withScript(startsIt);
+  const before = state();
+  const change = { file, client: null, part: 'bytes', edit: (bytes) => bytes.replaceAll('\r\n', '\n') };
+  await changeWholeFile(box.context, change, { write: true });
+  expect(state()).not.toEqual(before);
+  await box.cli(['undo', '--write']);
+  expect(state()).toEqual(before);
+});
+
 test('undo leaves a script that has been changed since', async () => {
   const { box, file, state } = withScript(startsIt);
   await box.cli(['repair', 'notes', '--yes']);
-  writeFileSync(file, '#!/bin/sh\nexec other\n');
+  // It has as many lines as before.
+  writeFileSync(file, '#!/bin/sh\n\nexec other\n');
   chmodSync(file, 0o755);
   expect((await box.json(['undo', '--write'])).notices.map(({ kind }) => kind)).toEqual(['conflict', 'conflict']);
-  expect(state()).toEqual(['#!/bin/sh\nexec other\n', 0o755]);
+  expect(state()).toEqual(['#!/bin/sh\n\nexec other\n', 0o755]);
 });
 
 test('a change to a script that does not help is taken back, and leaves nothing to undo', async () => {
