@@ -232,6 +232,7 @@ test("a plugin's server is not said to be removed, or to be one to adopt", async
 test('an imported server goes off everywhere, and comes on again after an apply', async () => {
   const box = sandbox();
   const files = [CURSOR, '.claude.json', '.gemini/settings.json'];
+  box.write('.gemini/trustedFolders.json', { [box.cwd]: 'TRUST_FOLDER' });
   for (const file of files) box.write(file, { mcpServers: { db: { command: 'node' } } });
   const texts = () => files.map((file) => textOf(box, file));
   const original = texts();
