@@ -58,6 +58,33 @@ test("an override supervises the approved server, and follows the team's edits a
   expect((await client.state()).argv).toEqual(['back']);
 });
 
+test("adopt and repair bring an override's copied fields in step, except those that the user changed", async () => {
+  const box = await team();
+  const teamSets = (fields) => box.write(TEAM, { mcpServers: { db: { ...box.entry('db'), ...fields } } });
+  const copied = () => {
+    const { type, command, args, ...fields } = box.overrides().db;
+    return fields;
+  };
+  const repairs = async () => (await box.json(['doctor'])).repairs.map(({ kind }) => kind);
+  expect(await repairs()).toEqual([]);
+
+  teamSets({ timeout: 20_000, alwaysLoad: true });
+  expect(await repairs()).toEqual(['stale-override']);
+  await box.cli(['repair', '--yes']);
+  expect(copied()).toEqual({ timeout: 20_000, alwaysLoad: true });
+  teamSets({ timeout: 30_000 });
+  await box.cli(['adopt', '--write']);
+  expect(copied()).toEqual({ timeout: 30_000 });
+
+  box.write(CLAUDE, box.text(CLAUDE).replace('30000', '9000'));
+  teamSets({ timeout: 40_000, alwaysLoad: true });
+  expect((await box.cli(['adopt', '--private', '--write'])).stdout).toContain('keeps its own timeout');
+  await box.cli(['adopt', '--write']);
+  expect([copied(), await repairs()]).toEqual([{ timeout: 9000, alwaysLoad: true }, []]);
+  await box.cli(['release', '--write']);
+  expect(box.overrides()?.db).toBeUndefined();
+});
+
 test.each([
   ['rejected', (box) => box.write(CHOICES, { enabledMcpjsonServers: ['db'], disabledMcpjsonServers: ['db'] })],
   ['no longer approved', (box) => rmSync(join(box.userHome, CHOICES))],

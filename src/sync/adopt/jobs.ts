@@ -29,6 +29,7 @@ import { hasDeadLauncher, useOurLauncher, useOwnName } from '../entries/mend.ts'
 import { holds, takeOwnership } from '../entries/ownership.ts';
 import type { Safeguards } from '../safeguards/safeguards.ts';
 import { adoptEntry, checkVariablesPass } from './adopt.ts';
+import { followProject } from './override-fields.ts';
 import { releaseEntry } from './release.ts';
 
 export interface AdoptScope {
@@ -109,7 +110,8 @@ function adoptTask(machine: Machine, server: ConfiguredServer, scope: AdoptScope
         throw new Declined('skipped', 'It follows the inventory, so `apply` is what supervises it.');
       }
       const entry = editor.entry();
-      const mended = entry && mend(machine, editor, entry, scope, claim);
+      const mended =
+        entry && (mend(machine, editor, entry, scope, claim) ?? followProject(editor, server, scope.reading, ledger));
       if (mended) return mended;
       adoptEntry(machine, editor);
       return 'adopt';

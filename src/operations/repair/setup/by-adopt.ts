@@ -31,8 +31,8 @@ export async function repairByAdopt(
     throw error;
   });
   const steps = preview?.files.flatMap(({ entries }) => entries) ?? [];
-  const changed = servers.filter(({ name, section }) =>
-    steps.some((step) => step.name === name && step.project === section),
+  const changed = servers.filter(({ name, section, override }) =>
+    steps.some((step) => step.name === name && step.project === (override ? override.section : section)),
   );
   const client = running.known.clients.find(({ id }) => id === changed[0]?.client);
   if (!preview || !client) return [];

@@ -11,6 +11,7 @@ import { ignoredGroups } from './ignored.ts';
 import { launcherRepairs } from './launcher.ts';
 import { leftoverRepairs } from './leftovers.ts';
 import { moveRepairs } from './move.ts';
+import { overrideRepairs } from './overrides.ts';
 import type { SetupSearch } from './search.ts';
 import { staleLockRepairs } from './stale-lock.ts';
 import { syntaxRepairs } from './syntax.ts';
@@ -60,6 +61,7 @@ export async function findSetupRepairs(
     ...leftovers,
     ...staleLockRepairs(search, ending),
     ...(await adoptionRepairs(search)),
+    ...(await overrideRepairs(search)),
     ...launcher.outdated,
   ].map((repair) => redacted(repair, redactor));
 }
