@@ -1,5 +1,5 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
 import { KEYCHAIN_PLACEHOLDER } from '../config/keychain.ts';
 import type { FileProblem } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
@@ -7,7 +7,9 @@ import { shortHash } from '../core/hash.ts';
 import { MASK, type Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
 import { listOf, mapOf, nullable, optional, stored, text } from '../core/schema.ts';
 import { isAbout, type Launch, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
+import { SOURCE_FILE } from '../packages/local-source.ts';
 import { installedPackage } from '../packages/npx/installed.ts';
+import { canonical } from '../system/folders.ts';
 import { readVersioned, readVersionedFolder, writeVersioned } from '../system/versioned-file.ts';
 import {
   type ChosenVersion,
@@ -66,11 +68,21 @@ export function isOf({ name, seenBy }: ToolRecord, who: ServerIdentity): boolean
   return name === who.name && seenBy.some((seen) => isAbout(who, seen));
 }
 
+/** A script that is named by a relative path is another program in each folder. */
+function folderOfScript(launch: Launch): string[] {
+  if (launch.transport !== 'stdio') return [];
+  const isOwnScript = (word: string): boolean =>
+    SOURCE_FILE.test(word) && !isAbsolute(word) && existsSync(join(launch.cwd, word));
+  return launch.command.startsWith('.') || [launch.command, ...launch.args].some(isOwnScript)
+    ? [canonical(launch.cwd)]
+    : [];
+}
+
 /** Servers of one name are told apart by what they run, without its secrets, which may be rotated. */
-function fileOf({ stateDir, who, launch }: RecordSubject): string {
+function fileOf({ stateDir, who, launch }: RecordSubject, folder = folderOfScript(launch)): string {
   const words = launch.transport === 'stdio' ? [launch.command, ...launch.args] : [launch.url];
   const target = withoutSecrets(words.map((word) => word.replace(KEYCHAIN_PLACEHOLDER, MASK)));
-  return join(folderOf(stateDir), `${shortHash(who.name)}-${shortHash(target)}.json`);
+  return join(folderOf(stateDir), `${shortHash(who.name)}-${shortHash([...target, ...folder])}.json`);
 }
 
 /** The server's own record, or else the one that it had in this client and project before its command was edited. */
@@ -80,7 +92,11 @@ export function findRecord(subject: RecordSubject): StoredRecord | undefined {
   const record = readVersioned(file, RECORD_VERSION, RECORD);
   if (record) return { file, record };
   const { records, problems } = readRecords(stateDir, who.name);
-  const own = records.find(({ record }) => seenByOthers(record, who).length < record.seenBy.length);
+  // An earlier release kept one record for a relative script, whatever its folder.
+  const wasShared = ({ file, record }: StoredRecord): boolean =>
+    file === fileOf(subject, []) && record.seenBy.some(({ project }) => project === who.project);
+  const own =
+    records.find(({ record }) => seenByOthers(record, who).length < record.seenBy.length) ?? records.find(wasShared);
   if (own || !subject.enforcesPins) return own;
   // A new command, met first in another client or project, must not start the pins afresh.
   if (records.length === 0 && problems[0]) throw new UserError(problems[0].message);
