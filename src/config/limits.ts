@@ -15,6 +15,7 @@ export const LIMIT_FIELDS = [
   'share',
   'stopDetached',
   'supervise',
+  'ownOptionsIn',
 ] as const satisfies (keyof InventoryEntry)[];
 
 export type LimitField = (typeof LIMIT_FIELDS)[number];

@@ -1,11 +1,26 @@
-import { choice, flag, leaf, listOf, mapOf, matching, object, range, type SchemaFields, text } from '../core/schema.ts';
+import {
+  choice,
+  flag,
+  leaf,
+  listOf,
+  mapOf,
+  matching,
+  nullable,
+  object,
+  range,
+  type Schema,
+  type SchemaFields,
+  text,
+} from '../core/schema.ts';
 import type {
   Config,
   HealthPolicy,
   HistoryPolicy,
   InventoryEntry,
+  OwnOptions,
   ProjectLimits,
   RestartPolicy,
+  ServerOptions,
   ServiceCommand,
   ServiceEntry,
   Timeouts,
@@ -114,6 +129,37 @@ const share = leaf<boolean | 'project'>(
   (value) => typeof value === 'boolean' || value === 'project',
 );
 
+const serverOptions: SchemaFields<ServerOptions> = {
+  why: [text, 'What it is for.'],
+  notes: [text, 'Anything else worth remembering.'],
+  lazy: [flag, 'Whether to start it only at the first real request.'],
+  pin: [choice('warn', 'enforce', 'off'), '`enforce` hides changed tools until they are accepted.'],
+  trace: [flag, 'Whether the call log also stores arguments and results.'],
+  watch: [watch, 'Restart it when its source changes, or when the listed files and folders do.'],
+  share: [share, 'One process for all connections, or with `project` one for each project. They share its state.'],
+  stopDetached: [flag, 'Also stop the programs that it let go on purpose, such as a daemon in a session of its own.'],
+  needsService: [text, 'The host service that must be up before a call.'],
+  restart: [restart, 'Overrides `restart` for this server.'],
+  health: [health, 'Overrides `health` for this server.'],
+};
+
+export const OWN_OPTIONS = Object.keys(serverOptions);
+
+const ownOptions = Object.fromEntries(
+  Object.entries<readonly [Schema<unknown>, string]>(serverOptions).map(([option, [rule, meaning]]) => [
+    option,
+    [nullable(rule), meaning] as const,
+  ]),
+) as SchemaFields<OwnOptions>;
+
+const ownOptionsIn = mapOf(
+  object<NonNullable<InventoryEntry['ownOptionsIn']>[string]>({
+    ...ownOptions,
+    clients: [mapOf(object<OwnOptions>(ownOptions)), 'The same for one client, by its id.'],
+  }),
+  matching(/^(?:user$|~$|~?[\\/]|[A-Za-z]:[\\/])/, '`user`, a full path, or one that starts with ~/'),
+);
+
 export const entrySchema = object<InventoryEntry>(
   {
     command: [filled, 'The program to start.'],
@@ -124,8 +170,6 @@ export const entrySchema = object<InventoryEntry>(
     url: [filled, 'The address of a remote server.'],
     transport: [choice('stdio', 'http', 'sse'), 'For a `url`: `http` (streamable, the default) or `sse`.'],
     headers: [stringMap, 'Request headers. Values may hold ${env:X} and ${secret:X}.'],
-    why: [text, 'What it is for.'],
-    notes: [text, 'Anything else worth remembering.'],
     clients: [strings, 'The client ids that get it. Absent is all; [] is none.'],
     projects: [listOf(folder), 'The folders, with all below them, in which it is offered. Absent is everywhere.'],
     byProject: [byProject, 'Further limits by folder, each for all below it too.'],
@@ -133,18 +177,14 @@ export const entrySchema = object<InventoryEntry>(
     disabledIn: [strings, 'The client ids in which its relay offers nothing and starts nothing.'],
     exceptOwnIn: [listOf(folder), 'Projects whose own server of this name ignores `enabled` and `disabledIn`.'],
     supervise: [flag, 'False writes it into clients without the relay.'],
-    lazy: [flag, 'Whether to start it only at the first real request.'],
     tools: [tools, 'Which tools are shown.'],
     ownToolsIn: [mapOf(tools, folder), 'By project, what its own server of this name has in place of `tools`.'],
-    pin: [choice('warn', 'enforce', 'off'), '`enforce` hides changed tools until they are accepted.'],
-    trace: [flag, 'Whether the call log also stores arguments and results.'],
-    watch: [watch, 'Restart it when its source changes, or when the listed files and folders do.'],
-    share: [share, 'One process for all connections, or with `project` one for each project. They share its state.'],
-    stopDetached: [flag, 'Also stop the programs that it let go on purpose, such as a daemon in a session of its own.'],
     timeouts: [timeouts, "Written into a client's entry that has a field for them and sets none itself."],
-    needsService: [text, 'The host service that must be up before a call.'],
-    restart: [restart, 'Overrides `restart` for this server.'],
-    health: [health, 'Overrides `health` for this server.'],
+    ...serverOptions,
+    ownOptionsIn: [
+      ownOptionsIn,
+      "By project, or under `user`, the options that its own server of this name has in place of the entry's.",
+    ],
   },
   { conflict: ({ command, url }) => command !== undefined && url !== undefined && 'Give `command` or `url`, not both' },
 );

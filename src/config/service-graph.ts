@@ -1,6 +1,7 @@
 import { UserError } from '../core/errors.ts';
 import { faultText, type SchemaFault } from '../core/schema.ts';
 import type { Config } from '../core/settings.ts';
+import { ownOptionSets } from './own-options.ts';
 
 type Graph = Readonly<Record<string, { requires?: readonly string[] }>>;
 
@@ -34,9 +35,12 @@ export function serviceFaults({ servers = {}, services = {} }: Config): SchemaFa
   const faults: SchemaFault[] = [];
   const done = new Set<string>();
   for (const name of Object.keys(services)) walk(name, services, done, (fault) => faults.push(fault));
-  for (const [server, { needsService }] of Object.entries(servers)) {
-    if (needsService === undefined || Object.hasOwn(services, needsService)) continue;
-    faults.push({ path: ['servers', server, 'needsService'], message: unknown(needsService, services) });
+  for (const [server, entry] of Object.entries(servers)) {
+    for (const { options, path } of [{ options: entry, path: [] }, ...ownOptionSets(entry)]) {
+      const { needsService } = options;
+      if (typeof needsService !== 'string' || Object.hasOwn(services, needsService)) continue;
+      faults.push({ path: ['servers', server, ...path, 'needsService'], message: unknown(needsService, services) });
+    }
   }
   return faults;
 }

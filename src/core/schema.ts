@@ -121,13 +121,17 @@ export const number = leaf<number>({ type: 'number' }, 'a number', Number.isFini
 /** For a part that is only handed on, or is checked by whoever uses it. */
 export const unchecked = <T>(): Schema<T> => leaf({}, '', () => true);
 
-function orElse<T, Absent>(schema: Schema<T>, absent: Absent): Schema<T | Absent> {
-  return { ...schema, faultsOf: (value, path) => (value === absent ? [] : schema.faultsOf(value, path)) };
-}
+export const optional = <T>(schema: Schema<T>): Schema<T | undefined> => ({
+  ...schema,
+  faultsOf: (value, path) => (value === undefined ? [] : schema.faultsOf(value, path)),
+});
 
-export const optional = <T>(schema: Schema<T>): Schema<T | undefined> => orElse(schema, undefined);
-
-export const nullable = <T>(schema: Schema<T>): Schema<T | null> => orElse(schema, null);
+export const nullable = <T>(schema: Schema<T>): Schema<T | null> => ({
+  get jsonSchema() {
+    return { anyOf: [schema.jsonSchema, { type: 'null' }] };
+  },
+  faultsOf: (value, path) => (value === null ? [] : schema.faultsOf(value, path)),
+});
 
 /** An object that we stored ourselves. A later release may have added fields to it. */
 export function stored<T>(fields: { [Key in keyof Required<T>]: Schema<T[Key]> }): Schema<T> {

@@ -44,6 +44,25 @@ export interface Timeouts {
 /** What holds for a server in one folder and below it, besides its other limits. */
 export type ProjectLimits = Pick<InventoryEntry, 'enabled' | 'disabledIn' | 'tools'>;
 
+/** The options in which servers of one name can differ. */
+export type ServerOptions = Pick<
+  InventoryEntry,
+  | 'why'
+  | 'notes'
+  | 'lazy'
+  | 'pin'
+  | 'trace'
+  | 'watch'
+  | 'share'
+  | 'stopDetached'
+  | 'needsService'
+  | 'restart'
+  | 'health'
+>;
+
+/** Each takes the place of the name's option. Null leaves it unset. */
+export type OwnOptions = { [Option in keyof ServerOptions]: ServerOptions[Option] | null };
+
 /** An entry with neither `command` nor `url` only sets options for the adopted servers of that name. */
 export interface InventoryEntry extends DefinitionFields {
   why?: string;
@@ -67,6 +86,7 @@ export interface InventoryEntry extends DefinitionFields {
   needsService?: string;
   restart?: Partial<RestartPolicy>;
   health?: Partial<HealthPolicy>;
+  ownOptionsIn?: Record<string, OwnOptions & { clients?: Record<string, OwnOptions> }>;
 }
 
 export interface ServiceCommand {

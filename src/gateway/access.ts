@@ -1,4 +1,5 @@
 import { ownCommand } from '../config/own-command.ts';
+import { entryFor } from '../config/own-options.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { configFile, withDefaults } from '../config/settings.ts';
 import { readAndKeepConfig } from '../config/state.ts';
@@ -38,8 +39,9 @@ export class GatewayAccess {
   }
 
   /** Starts the server's host service for a call that cannot reach its relay. False where there is none to start. */
-  async startServiceFor({ name }: GatewayTarget, request: Message): Promise<boolean> {
-    const [service, demand] = [this.servers[name]?.needsService, demandOf(request)];
+  async startServiceFor({ name, client }: GatewayTarget, request: Message): Promise<boolean> {
+    const entry = entryFor(this.servers[name], { owner: null, client }, this.machine.userHome);
+    const [service, demand] = [entry?.needsService, demandOf(request)];
     if (service === undefined || !demand) return false;
     await ensureService(demand, service, this.services, this.machine, () => {}).catch((error) => {
       throw new ServerDown(`[mcp-manager] This request did not run. ${messageOf(error)}`);

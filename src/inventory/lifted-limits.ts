@@ -1,6 +1,8 @@
 import { hidesAsMuch } from '../catalog/tool-lists.ts';
 import { LIMIT_FIELDS, type LimitField } from '../config/limits.ts';
+import { entryFor, ownOptionSets } from '../config/own-options.ts';
 import { isInProjects, withOwnTools } from '../config/projects.ts';
+import { OWN_OPTIONS } from '../config/schema.ts';
 import type { InventoryEntry } from '../core/settings.ts';
 
 const SHARE_REACH: InventoryEntry['share'][] = [false, 'project', true];
@@ -10,6 +12,8 @@ const PIN_STRENGTH = { off: 0, warn: 1, enforce: 2 };
 function widens(before: string[] | undefined, after: string[] | undefined, had: (item: string) => boolean): boolean {
   return before !== undefined && (after === undefined || !after.every(had));
 }
+
+const isLimit = (option: string): option is LimitField => LIMIT_FIELDS.some((field) => field === option);
 
 const LIFTS: Record<LimitField, (before: InventoryEntry, after: InventoryEntry, userHome: string) => boolean> = {
   enabled: (before, after) => before.enabled === false && after.enabled !== false,
@@ -35,6 +39,12 @@ const LIFTS: Record<LimitField, (before: InventoryEntry, after: InventoryEntry, 
   stopDetached: (before, after) => !before.stopDetached && after.stopDetached === true,
   // Pins, `projects` and lists with `*` hold only behind a relay.
   supervise: (before, after) => before.supervise !== false && after.supervise === false,
+  ownOptionsIn: (before, after, userHome) =>
+    [before, after].flatMap(ownOptionSets).some((holder) => {
+      const [was, is] = [entryFor(before, holder, userHome), entryFor(after, holder, userHome)];
+      const startsService = is.needsService !== undefined && is.needsService !== was.needsService;
+      return startsService || OWN_OPTIONS.some((option) => isLimit(option) && LIFTS[option](was, is, userHome));
+    }),
 };
 
 /** The options in which `after` allows something that `before` did not. */

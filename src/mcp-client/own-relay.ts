@@ -1,4 +1,5 @@
 import { connectProcess } from '../../supervisor/process/connect.ts';
+import type { EntryHolder } from '../config/own-options.ts';
 import type { Machine } from '../core/machine.ts';
 import type { Launch } from '../core/servers.ts';
 import type { Connect } from '../protocol/upstream.ts';
@@ -24,15 +25,28 @@ function relayLaunch(
   return { argv, cwd, env: { ...env, ...variables } };
 }
 
-/** Starts a relay as our child, for a launch or else for the inventory's entry, so that the server is supervised like any other. */
-export function connectOwnRelay(host: RelayHost, name: string, client: string, launch?: Launch): Connect {
+/**
+ * Starts a relay as our child, for a launch or else for the inventory's entry, so that the server is supervised like any other.
+ * With `holder`, it has that server's options.
+ */
+export function connectOwnRelay(
+  host: RelayHost,
+  name: string,
+  client: string,
+  launch?: Launch,
+  holder?: EntryHolder,
+): Connect {
   const { argv, cwd, env } = relayLaunch(launch, host);
   const { NODE_OPTIONS: MCP_MANAGER_NODE_OPTIONS, ...rest } = env;
   // The relay finds no client's entry to tell it which variables are the entry's own, and so secret.
   const own = Object.keys(env).filter(
     (variable) => launch?.transport === 'stdio' && env[variable] !== host.env[variable],
   );
-  const ours = { MCP_MANAGER_NODE_OPTIONS, MCP_MANAGER_OWN_VARIABLES: own.join('=') };
+  const ours = {
+    MCP_MANAGER_NODE_OPTIONS,
+    MCP_MANAGER_OWN_VARIABLES: own.join('='),
+    MCP_MANAGER_HOLDER: JSON.stringify(holder),
+  };
   const args = [mainScript(), 'run', name, '--home', host.stateDir, '--client', client, ...argv];
   return connectProcess(
     { transport: 'stdio', command: process.execPath, args, cwd, env: { ...rest, ...ours } },

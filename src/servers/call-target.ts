@@ -1,6 +1,7 @@
 import { OWN_CLIENT } from '../../plugins/client-names.ts';
 import { toolListsIn } from '../catalog/tool-lists.ts';
 import { withOptIn } from '../config/opt-in.ts';
+import { entryFor, holderOf } from '../config/own-options.ts';
 import { isExcepted, reasonOffIn } from '../config/switched-off.ts';
 import { parseDefinition } from '../core/definition.ts';
 import { UserError } from '../core/errors.ts';
@@ -21,8 +22,9 @@ export interface CallTarget {
 const refused = (name: string, reason: string): UserError =>
   new UserError(`"${name}" cannot be called from here: ${reason}.`);
 
-function fromInventory({ settings }: LoadedServers, name: string): KnownServer | undefined {
-  const entry = Object.hasOwn(settings.servers, name) ? settings.servers[name] : undefined;
+function fromInventory({ userHome }: Context, { settings }: LoadedServers, name: string): KnownServer | undefined {
+  const named = Object.hasOwn(settings.servers, name) ? settings.servers[name] : undefined;
+  const entry = entryFor(named, holderOf(undefined), userHome);
   const definition = parseDefinition(entry);
   return definition && { name, client: null, project: null, entry, definition, relays: [] };
 }
@@ -36,7 +38,7 @@ function forClient(context: Context, known: LoadedServers, name: string, inProje
   );
   const entry = own.find(({ configured }) => !configured?.overriddenBy) ?? own[0];
   if (entry && entry.configured?.wrapper?.kind !== 'inventory') return entry;
-  const ours = fromInventory(known, name);
+  const ours = fromInventory(context, known, name);
   const meantFor = ours?.entry?.clients;
   if (ours && (meantFor === undefined || meantFor.includes(client ?? ''))) return entry ?? ours;
   throw refused(name, `it is not meant for ${client ?? 'every client, and this one has not said which it is'}`);
@@ -63,11 +65,12 @@ export function resolveCallTarget(
 ): CallTarget {
   const { client, project = context.cwd } = context.caller;
   const named = known.servers.filter((server) => server.name === name && server.client !== OWN_CLIENT);
-  if (named.length === 0 && !fromInventory(known, name)) throw unknownServer(name, known.servers);
+  if (named.length === 0 && !fromInventory(context, known, name)) throw unknownServer(name, known.servers);
   const inProject = filterServers(context, named, { project }).filter(({ configured }) => configured);
   const server =
     principal === 'user' && client === undefined
-      ? (fromInventory(known, name) ?? selectServer(context, inProject.length > 0 ? inProject : named, { name }))
+      ? (fromInventory(context, known, name) ??
+        selectServer(context, inProject.length > 0 ? inProject : named, { name }))
       : forClient(context, known, name, inProject);
 
   const isDisabled = server.entry?.enabled === false && !isExcepted(server.entry, server.project, context.userHome);

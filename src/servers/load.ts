@@ -1,7 +1,7 @@
 import type { ClientDescriptor } from '../../plugins/descriptor.ts';
 import { type ClientsReading, readClients } from '../clients/discover.ts';
 import { loadSettingsInForce } from '../config/load.ts';
-import { ownerOf, withOwnTools } from '../config/projects.ts';
+import { entryFor, holderOf } from '../config/own-options.ts';
 import { secretsProblems } from '../config/secrets.ts';
 import { redactorFor } from '../config/secrets-redactor.ts';
 import { readAndKeepConfig } from '../config/state.ts';
@@ -78,7 +78,7 @@ function join(
   const entries = new Map(Object.entries(settings.servers));
   const servers: KnownServer[] = [];
   const add = ({ name, client, project }: ServerIdentity, configured?: ConfiguredServer): KnownServer => {
-    const entry = withOwnTools(entries.get(name), ownerOf(configured), userHome);
+    const entry = entryFor(entries.get(name), holderOf(configured), userHome);
     const definition = parseDefinition(entry);
     const descriptor = clients.find(({ id }) => id === client);
     const server = { name, client, project, configured, entry, definition, descriptor, relays: [] };

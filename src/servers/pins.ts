@@ -1,10 +1,12 @@
 import { diffChanges, summariseChanges } from '../catalog/describe.ts';
-import { changesOf } from '../catalog/pins.ts';
+import { changesOf, type ToolRecord } from '../catalog/pins.ts';
 import { isOf, readRecords, type StoredRecord } from '../catalog/records.ts';
 import { ownCommand } from '../config/own-command.ts';
 import type { ServerIdentity, ServerSelector } from '../core/servers.ts';
+import type { InventoryEntry } from '../core/settings.ts';
+import { isWithin } from '../system/folders.ts';
 import type { Context } from './context.ts';
-import type { LoadedServers } from './load.ts';
+import { type KnownServer, type LoadedServers, loggedName, rankOf } from './load.ts';
 import { checkKnown, namesOf } from './select.ts';
 
 export interface PinChange {
@@ -17,17 +19,41 @@ export interface PinChange {
   enforced: boolean;
 }
 
+/** The `pin` of each server whose tools a record holds. A project's own server comes before a user-wide one. */
+function pinsOf(
+  { name, seenBy }: ToolRecord,
+  { servers, settings }: Pick<LoadedServers, 'servers' | 'settings'>,
+): InventoryEntry['pin'][] {
+  const named = servers
+    .filter((server) => loggedName(server) === name)
+    .sort((a, b) => rankOf(a.configured) - rankOf(b.configured));
+  const holders = seenBy.flatMap(({ client, project }) => {
+    const isInReach = (server: KnownServer): boolean =>
+      server.client === client && (server.project === null || isWithin(project ?? '', server.project));
+    return named.find(isInReach) ?? [];
+  });
+  return holders.length > 0
+    ? holders.map(({ entry }) => entry?.pin)
+    : [(named[0]?.entry ?? settings.servers[name])?.pin];
+}
+
 /** What awaits acceptance in one record, if anything does. */
 export function pinChangeOf(
   { record }: StoredRecord,
-  { settings, redactor }: Pick<LoadedServers, 'settings' | 'redactor'>,
+  known: Pick<LoadedServers, 'servers' | 'settings' | 'redactor'>,
 ): PinChange | undefined {
   const { name, seenBy } = record;
-  const pin = settings.servers[name]?.pin;
-  const changes = pin === 'off' ? undefined : changesOf(record);
+  const pins = pinsOf(record, known);
+  const changes = pins.every((pin) => pin === 'off') ? undefined : changesOf(record);
   if (!changes) return undefined;
-  const enforced = pin === 'enforce';
-  return redactor.data({ name, seenBy, summary: summariseChanges(changes), diff: diffChanges(changes), enforced });
+  const enforced = pins.includes('enforce');
+  return known.redactor.data({
+    name,
+    seenBy,
+    summary: summariseChanges(changes),
+    diff: diffChanges(changes),
+    enforced,
+  });
 }
 
 /** The latest record of a server's tools. */

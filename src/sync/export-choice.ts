@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { inventoryFields, toDefinition } from '../../plugins/entries/portable.ts';
 import { isToolShown, toolListsIn } from '../catalog/tool-lists.ts';
-import { ownerOf, withOwnTools } from '../config/projects.ts';
+import { entryFor, holderOf } from '../config/own-options.ts';
 import type { ConfiguredServer } from '../core/client-entries.ts';
 import { type DefinitionFields, parseDefinition } from '../core/definition.ts';
 import { groupBy } from '../core/group-by.ts';
@@ -62,7 +62,7 @@ export function joinedLists(lists: readonly ToolLists[]): ToolLists {
 /** A client's entry as the inventory would hold it, with the limits that bind it now. */
 function asEntry(machine: Machine, server: ConfiguredServer, options: InventoryEntry | undefined): InventoryEntry {
   const { definition } = toDefinition(server, { userHome: machine.userHome, project: server.project });
-  const ours = server.wrapper ? withOwnTools(options, ownerOf(server), machine.userHome) : undefined;
+  const ours = server.wrapper ? entryFor(options, holderOf(server), machine.userHome) : undefined;
   const lists = toolListsIn(ours, server, machine.userHome, server.tools);
   return {
     ...inventoryFields(definition),

@@ -209,8 +209,6 @@ test("the lists of a server of every project leave a project's own namesake as i
   expect(await hiddenIn(live)).toEqual([['echo', 'state'], ['echo']]);
   await box.cli(['edit', 'db', '--show', 'state', '--yes']);
   expect(box.options()).toEqual({ db: { tools: { deny: ['echo'] } } });
-  const { notices } = await box.json(['edit', 'db', '--set', 'trace=true', '--yes']);
-  expect(notices).toMatchObject([{ message: expect.stringContaining(`namesake in ${box.other} gets trace too`) }]);
 });
 
 test("a client that is in no project is named when a folder's limits are set, and when they are listed", {

@@ -22,8 +22,9 @@ const PARTS: [EditPart, string][] = [
   ['options', 'Options'],
 ];
 
-function titleOf({ isInventory, clients, project }: EditTarget): string {
-  if (isInventory) return clients.length > 0 ? `Your inventory, and so ${clients.join(', ')}` : 'Your inventory';
+function titleOf({ isInventory, client, clients, project }: EditTarget): string {
+  if (isInventory && !client)
+    return clients.length > 0 ? `Your inventory, and so ${clients.join(', ')}` : 'Your inventory';
   if (clients.length > 1) return `All its clients: ${clients.join(', ')}`;
   return `The entry in ${clients[0]}${project ? ` for ${folderName(project)}` : ''}`;
 }
@@ -73,21 +74,22 @@ function EditForm({ server, first, firstPart, close }: EditFormProps): VNode {
   const [part, setPart] = useState(firstPart);
   const [target, setTarget] = useState(first);
   const [launch, setLaunch] = useState(launchDraftOf(first));
-  const [options, setOptions] = useState(optionsDraftOf(server.options));
+  const [options, setOptions] = useState(optionsDraftOf(first.options));
   const choose = (chosen: EditTarget): void => {
     // What was typed stays, as long as it is a change to the same thing.
     if (JSON.stringify(launchDraftOf(chosen)) !== JSON.stringify(launchDraftOf(target)))
       setLaunch(launchDraftOf(chosen));
+    if (JSON.stringify(chosen.options) !== JSON.stringify(target.options)) setOptions(optionsDraftOf(chosen.options));
     setTarget(chosen);
   };
   const submit = async (): Promise<void> => {
     const ofLaunch = launchChanges(launchDraftOf(target), launch);
-    const entry = { ...ofLaunch, ...optionChanges(server.options, options) };
+    const entry = { ...ofLaunch, ...optionChanges(target.options, options) };
     const isGiven = (value: unknown): boolean => value !== undefined;
     if (!Object.values(entry).some(isGiven)) throw new Error('You have not changed anything.');
-    // Options go by the name, so they need a place only where the name alone finds none.
-    const isPlaced = Object.values(ofLaunch).some(isGiven) || targets.every(({ project }) => project !== undefined);
-    const place = isPlaced && placeOf(target);
+    // The inventory's options are no project's, not even that in which the manager runs.
+    const isOptions = !Object.values(ofLaunch).some(isGiven);
+    const place = { ...placeOf(target), ...(isOptions && target.isInventory && { userWide: true }) };
     const explanation = isGiven(entry.share) ? sharingMeans(options.share) : undefined;
     if (await reviewEdit({ name, ...place, entry }, explanation)) close();
   };
@@ -95,9 +97,9 @@ function EditForm({ server, first, firstPart, close }: EditFormProps): VNode {
   return (
     <Form submit="Review the change" onSubmit={submit}>
       <Choice label="Part of the entry" options={PARTS} value={part} onChange={setPart} />
+      {targets.length > 1 && <TargetChoice targets={targets} target={target} choose={choose} />}
       {part === 'launch' ? (
         <>
-          {targets.length > 1 && <TargetChoice targets={targets} target={target} choose={choose} />}
           {target.owner ? (
             <Note look={INFO}>{`${target.owner} You can only enable or disable it.`}</Note>
           ) : (

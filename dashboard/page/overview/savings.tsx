@@ -30,8 +30,12 @@ export function Savings({ savings }: { savings: readonly Saving[] }): VNode | nu
           <a href={serverLink({ name })}>{name}</a> {options.map(({ text }) => text).join(' ')}
         </p>
         <div class="spread">
-          {options.map(({ verb, entry, meaning }) => (
-            <Button key={verb} label={`${verb}: ${name}`} onClick={() => reviewEdit({ name, entry }, meaning)}>
+          {options.map(({ verb, project, entry, meaning }) => (
+            <Button
+              key={verb + project}
+              label={`${verb}: ${name}`}
+              onClick={() => reviewEdit({ name, project, entry }, meaning)}
+            >
               {verb}…
             </Button>
           ))}

@@ -104,7 +104,7 @@ export function Config({ row }: { row: StatusRow }): VNode {
         <Loaded reading={reading}>
           {({ servers }) => concerning(servers).map((entry) => <Entry key={entry.file + entry.scope} entry={entry} />)}
         </Loaded>
-        {editable && <OptionFacts server={editable} />}
+        {editable && <OptionFacts server={{ ...editable, options: (target ?? editable).options }} />}
         <div class="spread">
           {editable?.runsPackage && (
             <a class="button" href={`#/updates${queryString({ server: name })}`}>

@@ -120,6 +120,11 @@ export class Origin {
     return this.found?.project ?? null;
   }
 
+  /** The client whose entry it is. Undefined where `entry` is, and until that has resolved. */
+  get client(): string | undefined {
+    return this.found?.client;
+  }
+
   /** Complete once `entry` has resolved, as the files' contents are left out. */
   save(): SavedOrigin {
     const { start, found, notFollowed, withheld, deciding, files, stamps } = this;

@@ -71,7 +71,7 @@ export async function findTools(
       records.find((stored) => stored.record.name === server) ??
       {};
     if (!record && reachable) unlisted.push(server);
-    const entry = known.settings.servers[server];
+    const entry = reachable?.server.entry ?? known.settings.servers[server];
     const { client = null, project = context.cwd } = context.caller;
     const lists = reachable?.lists ?? toolListsIn(entry, { client, project }, context.userHome);
     const accepted = new Set(record?.pinned.map(({ hash }) => hash));

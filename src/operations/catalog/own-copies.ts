@@ -1,4 +1,5 @@
 import { OWN_CLIENT } from '../../../plugins/client-names.ts';
+import { holderOf } from '../../config/own-options.ts';
 import type { ControlProgress } from '../../control/protocol.ts';
 import { type CancelTimer, type Clock, systemClock } from '../../core/clock.ts';
 import { shortHash } from '../../core/hash.ts';
@@ -94,7 +95,7 @@ export class OwnCopies {
     if (this.copies.get(name) !== existing) return this.copyOf(context, server);
     if (running && existing.key === key && !running.connection.ended) return existing;
 
-    const connect = connectOwnRelay(context, name, OWN_CLIENT, launch);
+    const connect = connectOwnRelay(context, name, OWN_CLIENT, launch, holderOf(server.configured));
     const observer = { notification: (message: Message): void => this.report(message) };
     const client = this.end(name).then(() => McpClient.open(connect, NEVER, observer));
     const copy = { key, client, calls: 0, usedAt: this.clock.now() };

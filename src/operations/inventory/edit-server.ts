@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ownCommand } from '../../config/own-command.ts';
+import { entryFor, holderOf } from '../../config/own-options.ts';
 import { entrySchema } from '../../config/schema.ts';
 import { readSecrets } from '../../config/secrets.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
@@ -9,14 +10,10 @@ import { faultText } from '../../core/schema.ts';
 import type { ServerSelector } from '../../core/servers.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import { changedEntry, isLaunchField, readEntries } from '../../inventory/entries.ts';
-import { liftedLimits } from '../../inventory/lifted-limits.ts';
-import { unmasked } from '../../inventory/masks.ts';
 import { extractSecrets, referencedSecrets } from '../../inventory/secrets.ts';
 import type { Principal } from '../../servers/call-target.ts';
 import type { Context } from '../../servers/context.ts';
 import type { KnownServer } from '../../servers/load.ts';
-import { checkKnown, idsOf } from '../../servers/select.ts';
-import { foreignOwner } from '../../sync/edit/jobs.ts';
 import type { Action, Plan } from '../../sync/engine/plan.ts';
 import { withOwnLock } from '../../system/locks.ts';
 import { type CopyEffect, takeEffect } from '../supervision/take-effect.ts';
@@ -27,6 +24,7 @@ import { withLineSplit } from '../whole-line.ts';
 import { ServerDraft } from './edit/draft.ts';
 import { draftInProject, folderOf } from './edit/in-project.ts';
 import { draftLaunch } from './edit/launch.ts';
+import { draftOptions } from './edit/options.ts';
 import { findPlaces, isKnownName } from './edit/places.ts';
 import { draftSwitch } from './edit/switch.ts';
 import { draftTools } from './edit/tools.ts';
@@ -75,41 +73,6 @@ function check(request: EditRequest): void {
   const both = hide.find((tool) => show.includes(tool));
   if (both !== undefined) throw new UsageError(`"${both}" cannot be both hidden and shown.`);
   if ([...hide, ...show].includes('')) throw new UsageError("A tool's name is empty.");
-}
-
-/** These change what every relay of the name does. */
-const OPTIONS_BY_NAME = ['lazy', 'pin', 'trace', 'watch', 'share', 'stopDetached', 'needsService', 'restart', 'health'];
-
-function draftOptions(draft: ServerDraft, options: JsonObject): void {
-  const { chosen, isDefined, isNarrowed, reading, old } = draft.places;
-  const names = Object.keys(options).filter((name) => name !== 'why' && name !== 'notes');
-  if (Object.keys(options).length === 0) return;
-  draft.set(unmasked(options, old) as JsonObject);
-  const { clients = [], disabledIn = [], tools } = changedEntry({}, options) as InventoryEntry;
-  checkKnown('client', [...clients, ...disabledIn, ...Object.keys(tools?.clients ?? {})], idsOf(reading.clients));
-  if (!isDefined && (options.clients || options.supervise === false)) {
-    const way = options.clients ? 'Disable or remove it in one client instead.' : 'Release it to take its relay out.';
-    if (chosen.length > 0) throw new UserError(`That option is for a server that the inventory defines. ${way}`);
-  }
-  if (names.length === 0) return;
-  if (isNarrowed) draft.say('note', `Options hold in every client: ${names.join(', ')}.`);
-  const byName = names.filter((name) => OPTIONS_BY_NAME.includes(name));
-  for (const place of byName.length > 0 ? draft.places.others : [])
-    if (place.hasRelay && !place.isApplied && place.server.project !== null)
-      draft.say(
-        'note',
-        `Options go by name, so its namesake in ${place.server.project} gets ${byName.join(', ')} too.`,
-        place,
-      );
-  if (isDefined) draft.followInventory();
-  if (isDefined && liftedLimits(old ?? {}, draft.entry, draft.context.userHome).includes('clients'))
-    draft.offerToClients();
-  for (const place of chosen.filter(({ hasRelay, isApplied }) => !hasRelay && !isApplied)) {
-    const { name, client } = place.server;
-    const [message, owner] = ['Options hold only behind a relay, and it has none.', foreignOwner(place.server)];
-    if (owner) draft.say('note', `${message} ${owner}`, place);
-    else draft.say('note', message, place, { kind: 'adopt', name, client });
-  }
 }
 
 async function draftOf(context: Context, request: EditRequest): Promise<ServerDraft> {
@@ -208,12 +171,31 @@ function summaryOf({ name, entry = {}, unset = [], hide = [], show = [] }: EditR
   return action === 'edit' ? `${name}: ${said.join('; ')}` : name;
 }
 
+/** What binds one server, before the change and after it. */
+function entriesOf(
+  { places, entry, context }: ServerDraft,
+  { configured }: KnownServer,
+): [InventoryEntry, InventoryEntry] {
+  const own = (named: InventoryEntry): InventoryEntry => {
+    const { ownOptionsIn, ownToolsIn, ...rest } = entryFor(named, holderOf(configured), context.userHome);
+    return rest;
+  };
+  return [own(places.old ?? {}), own(entry)];
+}
+
+/** A namesake that the change leaves as it was. */
+function isSpared(draft: ServerDraft, server: KnownServer): boolean {
+  const isOther = draft.places.others.some((place) => place.server === server.configured && !place.isApplied);
+  return isOther && isDeepStrictEqual(...entriesOf(draft, server));
+}
+
 /** Whether the plan changed what this server's relay would start. */
 function relaunchTest(draft: ServerDraft, request: EditRequest, { files }: Plan): (server: KnownServer) => boolean {
-  const { old, entry = {} } = draft.inventory;
   const launches = Object.keys(launchOf(request)).length + (request.unset?.length ?? 0) > 0;
-  return ({ configured }) => {
-    if (old?.needsService !== entry.needsService || (old?.share ?? false) !== (entry.share ?? false)) return true;
+  return (server) => {
+    const { configured } = server;
+    const [old, entry] = entriesOf(draft, server);
+    if (old.needsService !== entry.needsService || (old.share ?? false) !== (entry.share ?? false)) return true;
     if (configured?.wrapper?.kind === 'inventory' || !configured)
       return draft.relaunchesInventory || files.some(({ secret }) => secret);
     const isIt = ({ project }: { project: string | null }): boolean => project === configured.section;
@@ -250,10 +232,14 @@ async function change(context: Context, given: EditRequest, asker: Asker, action
     }),
   );
   const enabled = request.entry?.enabled === undefined ? undefined : request.entry.enabled !== false;
+  const running = draft.places.running.filter((server) => !isSpared(draft, server));
   // A relay takes up a new idle stop at once, unlike the rest of `health`.
   const healthOf = ({ health }: InventoryEntry = {}): object => ({ ...health, idleStopMs: 0 });
   const isIdleStop = (field: string): boolean =>
-    field === 'health' && isDeepStrictEqual(healthOf(shown.places.old), healthOf(draft.entry));
+    field === 'health' &&
+    running
+      .map((server) => entriesOf(draft, server))
+      .every(([old, entry]) => isDeepStrictEqual(healthOf(old), healthOf(entry)));
   const options = Object.keys(fieldsOf(request.entry, (field) => !isIdleStop(field)));
   const effects = {
     relaunches: relaunchTest(draft, request, result),
@@ -261,7 +247,7 @@ async function change(context: Context, given: EditRequest, asker: Asker, action
     options,
     force: request.force,
   };
-  const copies = await takeEffect(context, draft.places, result, effects);
+  const copies = await takeEffect(context, { ...draft.places, running }, result, effects);
   return { ...result, copies, ok: result.ok && copies.every(({ outcome }) => outcome !== 'failed') };
 }
 

@@ -3,6 +3,7 @@ import { toolListsFor } from '../../catalog/tool-lists.ts';
 import type { LimitField } from '../../config/limits.ts';
 import { withOptIn } from '../../config/opt-in.ts';
 import { ownCommand } from '../../config/own-command.ts';
+import { ownOptionSets } from '../../config/own-options.ts';
 import { hasFolderLimits, projectsOf } from '../../config/projects.ts';
 import { readConfigState } from '../../config/state.ts';
 import { isSwitchedOff } from '../../config/switched-off.ts';
@@ -49,7 +50,7 @@ function limitsLost(entry: InventoryEntry, client: string | null, verb: Verb): s
     tools: [entry.tools, ...Object.values(entry.ownToolsIn ?? {})].some(
       (tools) => toolListsFor({ tools }, client).length > 0,
     ),
-    pin: entry.pin === 'enforce',
+    pin: [entry, ...ownOptionSets(entry).map(({ options }) => options)].some(({ pin }) => pin === 'enforce'),
     projects: projectsOf(entry, comesBack) !== undefined,
     byProject: hasFolderLimits(entry),
     clients: comesBack && entry.clients?.includes(client ?? '') === false,
@@ -94,13 +95,24 @@ export async function reloadLimits(
   const heldByRelay = ({
     tools,
     ownToolsIn,
+    ownOptionsIn,
     pin,
     projects,
     byProject,
     enabled,
     disabledIn,
     exceptOwnIn,
-  }: InventoryEntry): unknown => [tools, ownToolsIn, pin, projects, byProject, enabled, disabledIn, exceptOwnIn];
+  }: InventoryEntry): unknown => [
+    tools,
+    ownToolsIn,
+    ownOptionsIn,
+    pin,
+    projects,
+    byProject,
+    enabled,
+    disabledIn,
+    exceptOwnIn,
+  ];
   if (isDeepStrictEqual(heldByRelay(before), heldByRelay(after))) return;
   const relays = (await liveRelays(context)).relays.filter((relay) => relay.name === name);
   await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));

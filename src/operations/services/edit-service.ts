@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ConfigDocument, openDocument } from '../../../plugins/formats/index.ts';
 import { loadSettings, prepareStateDir } from '../../config/load.ts';
+import { ownOptionSets } from '../../config/own-options.ts';
 import { configSchema } from '../../config/schema.ts';
 import { readMarks, redactorFor } from '../../config/secrets-redactor.ts';
 import { configFile } from '../../config/settings.ts';
@@ -242,6 +243,10 @@ export async function removeService(context: Context, name: string): Promise<Pic
   const { own } = await processesOf(name, entryOf(name, settings), context);
   const [dependent] = Object.entries(settings.services).find(([, { requires }]) => requires?.includes(name)) ?? [];
   if (dependent) throw new UserError(`The service "${dependent}" requires "${name}". Edit or remove that one first.`);
+  const needsIt = (entry: InventoryEntry): boolean =>
+    ownOptionSets(entry).some(({ options }) => options.needsService === name);
+  const [server] = Object.entries(settings.servers).find(([, entry]) => needsIt(entry)) ?? [];
+  if (server) throw new UserError(`One server named "${server}" needs "${name}". Remove its \`needsService\` first.`);
   const links = relinked(settings, name, []);
   await insist(context, [
     `Remove the host service "${name}"? Undo on the Inventory page brings it back.`,

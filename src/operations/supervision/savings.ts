@@ -1,9 +1,11 @@
 import { OWN_CLIENT } from '../../../plugins/client-names.ts';
 import { ownCommand } from '../../config/own-command.ts';
+import { ownerOf } from '../../config/projects.ts';
 import type { RelayStatus } from '../../control/protocol.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { MIB } from '../../core/limits.ts';
-import type { InventoryEntry, Settings } from '../../core/settings.ts';
+import type { InventoryEntry } from '../../core/settings.ts';
+import type { KnownServer, LoadedServers } from '../../servers/load.ts';
 import { readsAsRelativePath } from '../../share/paths.ts';
 import type { EventLog } from '../../store/reader.ts';
 import type { Usage } from '../../system/processes/row.ts';
@@ -15,6 +17,8 @@ const WORTH_BYTES = 20 * MIB;
 /** What an option would free of the memory that one server's processes hold now. */
 export interface Saving {
   name: string;
+  /** Set for a project's own server. */
+  project?: string;
   by: 'share' | 'idle-stop';
   /** Those that it bears on. */
   processes: number;
@@ -53,7 +57,7 @@ function isLongUnused({ uptimeMs, relays }: RunningProcess, log: EventLog): bool
 export function savingsOf(
   relays: readonly RelayStatus[],
   usage: ReadonlyMap<number, Usage>,
-  settings: Settings,
+  { settings, servers }: Pick<LoadedServers, 'settings' | 'servers'>,
   log: EventLog,
 ): Saving[] {
   const theUsers = relays.filter(({ client }) => client !== OWN_CLIENT);
@@ -61,20 +65,29 @@ export function savingsOf(
     const [used, [relay]] = [usage.get(pid), all];
     return used && relay ? [{ ...used, relay, relays: all }] : [];
   });
-  const entries = new Map(Object.entries(settings.servers));
-  const savings = [...groupBy(processes, ({ relay }) => relay.name)].flatMap(([name, own]): Saving[] => {
-    const entry = entries.get(name);
-    const setting = (option: string): string => ownCommand('edit', name, '--set', option);
+  const serverOf = ({ relay }: RunningProcess): KnownServer | undefined =>
+    servers.find(({ relays }) => relays.some((one) => one.relay === relay.relay));
+  const keyOf = (it: RunningProcess): string => JSON.stringify([it.relay.name, ownerOf(serverOf(it)?.configured)]);
+  const savings = [...groupBy(processes, keyOf).values()].flatMap((own): Saving[] => {
+    const [first] = own;
+    if (!first) return [];
+    const { name } = first.relay;
+    const project = ownerOf(serverOf(first)?.configured) ?? undefined;
+    const entryOf = (it: RunningProcess): InventoryEntry | undefined => serverOf(it)?.entry;
+    const setting = (option: string): string =>
+      ownCommand('edit', name, ...(project ? ['--project', project] : []), '--set', option);
     // A user who has written either option has decided.
-    const sharing = bySharing(entry?.share === undefined ? own : []);
-    const mayStop = entry?.health?.idleStopMs === undefined && settings.health.idleStopMs === 0;
-    const free = own.filter((it) => mayStop && it.relays.every(({ callsInFlight }) => callsInFlight === 0));
+    const sharing = bySharing(own.filter((it) => entryOf(it)?.share === undefined));
+    const mayStop = (it: RunningProcess): boolean =>
+      entryOf(it)?.health?.idleStopMs === undefined && settings.health.idleStopMs === 0;
+    const free = own.filter((it) => mayStop(it) && it.relays.every(({ callsInFlight }) => callsInFlight === 0));
     const unused = sharing.memoryBytes >= WORTH_BYTES ? free : free.filter((it) => isLongUnused(it, log));
     const stopping = { processes: unused.length, memoryBytes: total(unused) };
     return [
-      { name, by: 'share', ...sharing, command: setting('share=true'), entry: { share: true } },
+      { name, project, by: 'share', ...sharing, command: setting('share=true'), entry: { share: true } },
       {
         name,
+        project,
         by: 'idle-stop',
         ...stopping,
         command: setting(`health.idleStopMs=${IDLE_STOP_MS}`),

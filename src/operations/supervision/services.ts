@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadSettingsInForce } from '../../config/load.ts';
+import { servicesNeeded } from '../../config/own-options.ts';
 import { redactorFor } from '../../config/secrets-redactor.ts';
 import { startOrder } from '../../config/service-graph.ts';
 import { configFile } from '../../config/settings.ts';
@@ -44,9 +45,7 @@ const DOWN_WAIT_MS = 3000;
 
 function serversNeeding(name: string, { servers, services }: Settings): string[] {
   const needs = (needed: string): boolean => startOrder(needed, services).some(([member]) => member === name);
-  return Object.entries(servers).flatMap(([server, { needsService }]) =>
-    needsService !== undefined && needs(needsService) ? [server] : [],
-  );
+  return Object.entries(servers).flatMap(([server, entry]) => (servicesNeeded(entry).some(needs) ? [server] : []));
 }
 
 export function entryOf(name: string, { services }: Settings): ServiceEntry {

@@ -229,7 +229,7 @@ export async function status(context: Context, selector: Partial<ServerSelector>
   const relays = chosen.flatMap(copiesOf).flatMap(({ relay }) => relay ?? []);
   const read = (log: EventLog): ReturnType<typeof callCounts> & Pick<Status, 'savings'> => ({
     ...callCounts(log, chosen),
-    savings: savingsOf(relays, usage, known.settings, log),
+    savings: savingsOf(relays, usage, known, log),
   });
   const { savings, ...logged } = await readEventLog(context.stateDir, read).catch((error) => {
     problems.push({ file: databaseFile(context.stateDir), message: messageOf(error) });

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readClients } from '../../clients/discover.ts';
+import { entryFor, holderOf } from '../../config/own-options.ts';
 import { parseDefinition } from '../../core/definition.ts';
 import { groupBy } from '../../core/group-by.ts';
-import { valueAt } from '../../core/json.ts';
 import type { InventoryEntry } from '../../core/settings.ts';
 import type { Context } from '../../servers/context.ts';
 import { type KnownServer, loadServers, loggedName } from '../../servers/load.ts';
@@ -33,8 +33,10 @@ function isEntryOf({ address, name, project, after }: ChangedEntry, server: Know
   return configured?.section === project && isSameFile(configured.file, address.file);
 }
 
-function relaunches(change: ChangedEntry, server: KnownServer): boolean {
-  const [before, after] = [change.before, change.after].map(({ value }) => valueAt(value, 'needsService'));
+function relaunches({ userHome }: Context, change: ChangedEntry, server: KnownServer): boolean {
+  const [before, after] = [change.before, change.after].map(
+    ({ value }) => entryFor(value as InventoryEntry | undefined, holderOf(server.configured), userHome)?.needsService,
+  );
   if (isOfInventory(change) && before !== after) return true;
   return change.before.value !== undefined && changesLaunch(change) && isEntryOf(change, server);
 }
@@ -72,7 +74,7 @@ export async function followChanges(
       { name, running, redactor, reading: readClients(context) },
       { ...plan, files: [] },
       {
-        relaunches: (server) => changes.some((change) => relaunches(change, server)),
+        relaunches: (server) => changes.some((change) => relaunches(context, change, server)),
         isRemoved: (server) => isRemoved(changes, server),
       },
     );

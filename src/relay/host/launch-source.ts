@@ -1,9 +1,13 @@
+import { homedir } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import { Origin, type SavedOrigin } from '../../clients/origin/origin.ts';
+import type { EntryHolder } from '../../config/own-options.ts';
+import { isInProjects } from '../../config/projects.ts';
 import { resolveLaunch } from '../../config/resolve.ts';
 import { configFile } from '../../config/settings.ts';
 import { parseDefinition } from '../../core/definition.ts';
 import { UserError, unlessRefused } from '../../core/errors.ts';
+import { tryParseJson } from '../../core/json.ts';
 import type { Machine } from '../../core/machine.ts';
 import type { Redactor } from '../../core/redaction/redactor.ts';
 import { type RunArguments, runsInventory } from '../../core/run-arguments.ts';
@@ -30,6 +34,10 @@ export class LaunchSource {
   readonly opened: Promise<void>;
   private readonly stateDir: string;
   private readonly recordedPath: string | undefined;
+  /** For a relay that a manager started: the server of which it runs a copy. */
+  private readonly standsFor: EntryHolder | undefined;
+  /** The client's files have been searched for this relay's entry. */
+  private hasSearched = false;
   private learnt: Launch | undefined;
   private resolved: Launch | undefined;
   /** The fingerprint of the latest start. */
@@ -43,6 +51,7 @@ export class LaunchSource {
   ) {
     const {
       MCP_MANAGER_FALLBACK_PATH,
+      MCP_MANAGER_HOLDER,
       MCP_MANAGER_NODE_OPTIONS,
       MCP_MANAGER_OWN_VARIABLES,
       MCP_MANAGER_RUNTIME,
@@ -56,8 +65,9 @@ export class LaunchSource {
     this.stateDir = stateDir;
     // On Windows a desktop's programs have the user's whole PATH.
     this.recordedPath = process.platform === 'win32' ? undefined : MCP_MANAGER_FALLBACK_PATH;
-    this.settings = readRelaySettings(stateDir, run.name);
+    this.standsFor = tryParseJson(MCP_MANAGER_HOLDER ?? '') as EntryHolder | undefined;
     this.origin = new Origin(stateDir, { run, env, cwd }, saved?.origin);
+    this.settings = readRelaySettings(stateDir, run.name, this.holder());
     this.startedWith = saved?.startedWith;
     this.folder = saved?.folder;
     this.opened = this.origin.readStartup().then(() => this.findOwner());
@@ -76,9 +86,23 @@ export class LaunchSource {
     );
   }
 
-  /** Resolves once `origin.owner` is known, where the config depends on it. */
+  /** Resolves once `origin.owner` is known and `settings` go by it, where the config depends on it. */
   async findOwner(): Promise<void> {
-    if (dependsOnOwner(this.settings)) await this.origin.entry();
+    if (!dependsOnOwner(this.settings)) return;
+    await this.origin.entry();
+    this.hasSearched = true;
+    this.readSettings();
+  }
+
+  /** Whether the folder that the client has open matters, and has to be found out. */
+  get dependsOnFolder(): boolean {
+    const { projects, byProject, ownOptionsIn } = this.settings.entry;
+    const seeksOwner = ownOptionsIn && this.hasSearched && this.holderByEntry() === undefined;
+    return Boolean(projects ?? byProject ?? seeksOwner) && process.env.CLAUDE_PROJECT_DIR === undefined;
+  }
+
+  readSettings(): void {
+    this.settings = readRelaySettings(this.stateDir, this.origin.start.run.name, this.holder());
   }
 
   save(): SavedLaunchSource {
@@ -86,7 +110,7 @@ export class LaunchSource {
   }
 
   reload(): void {
-    this.settings = readRelaySettings(this.stateDir, this.origin.start.run.name);
+    this.readSettings();
     this.resolved = undefined;
   }
 
@@ -115,6 +139,7 @@ export class LaunchSource {
     if (this.startedWith === undefined && !this.origin.start.run.fromProject) this.origin.serverStarting();
     else await this.origin.follow();
     this.reload();
+    await this.findOwner();
     const { origin } = this;
     // A getter, since the redactor asks only once it has text to mask, and the search may take a large file.
     this.redactor.learnFrom({
@@ -133,6 +158,24 @@ export class LaunchSource {
     await (asker === 'poll' ? this.origin.watch() : this.origin.follow());
     this.reload();
     return this.fingerprint() !== this.startedWith;
+  }
+
+  private holder(): EntryHolder | undefined {
+    const { folder, origin } = this;
+    // Started outside its project, a relay sees none of that project's files. No other entry fits, so it is from there.
+    const isFromFolder =
+      this.hasSearched && folder !== undefined && !isInProjects([folder], origin.start.cwd, homedir());
+    return (
+      this.holderByEntry() ?? (isFromFolder ? { owner: folder, client: origin.start.run.client ?? null } : undefined)
+    );
+  }
+
+  /** Undefined while it is not known which entry started this relay. */
+  private holderByEntry(): EntryHolder | undefined {
+    const { owner, client, start } = this.origin;
+    if (this.standsFor) return this.standsFor;
+    if (runsInventory(start.run)) return { owner: null, client: client ?? start.run.client ?? null };
+    return client === undefined ? undefined : { owner, client };
   }
 
   private fingerprint(): string {

@@ -85,8 +85,7 @@ function assemble(start: Omit<HostContext, 'id' | 'writer' | 'identity' | 'workl
   };
   let following: (() => Promise<void>) | undefined;
   const findProject = (): Promise<void> | undefined => {
-    const { projects, byProject } = target.settings.entry;
-    if (run.fromProject || ((projects ?? byProject) && process.env.CLAUDE_PROJECT_DIR === undefined))
+    if (run.fromProject || target.dependsOnFolder)
       following ??= workload().followProject({ relay, target, project, moved: () => limits.reread() });
     return following?.();
   };

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
-import { ALL_SERVERS, entryInForce, limitsIn, withOwnTools } from '../../config/projects.ts';
+import { type EntryHolder, entryFor, ownOptionSets } from '../../config/own-options.ts';
+import { ALL_SERVERS, entryInForce, limitsIn } from '../../config/projects.ts';
 import { configFile, withDefaults } from '../../config/settings.ts';
 import { readAndKeepConfig } from '../../config/state.ts';
 import { isExcepted, isSwitchedOff, reasonOffIn } from '../../config/switched-off.ts';
@@ -20,11 +21,17 @@ export interface RelaySettings extends Settings {
   limitsAreUnknown: boolean;
 }
 
-export function readRelaySettings(stateDir: string, name: string): RelaySettings {
+/** A relay that cannot tell whose it is gets the name's options, and enforces pins if any server of the name does. */
+function entryOf(named: InventoryEntry, holder: EntryHolder | undefined): InventoryEntry {
+  if (holder) return entryFor(named, holder, homedir());
+  return ownOptionSets(named).some(({ options }) => options.pin === 'enforce') ? { ...named, pin: 'enforce' } : named;
+}
+
+export function readRelaySettings(stateDir: string, name: string, holder?: EntryHolder): RelaySettings {
   const { config, problem, limitsAreUnknown } = readAndKeepConfig(stateDir);
   const settings = withDefaults(config);
   const own = valueAt(settings.servers, name) as InventoryEntry | undefined;
-  const entry = entryInForce(own, settings.servers[ALL_SERVERS], homedir());
+  const entry = entryOf(entryInForce(own, settings.servers[ALL_SERVERS], homedir()), holder);
   return {
     ...settings,
     restart: { ...settings.restart, ...entry.restart },
@@ -36,7 +43,8 @@ export function readRelaySettings(stateDir: string, name: string): RelaySettings
   };
 }
 
-export const dependsOnOwner = ({ entry }: RelaySettings): boolean => Boolean(entry.exceptOwnIn ?? entry.ownToolsIn);
+export const dependsOnOwner = ({ entry }: RelaySettings): boolean =>
+  Boolean(entry.exceptOwnIn ?? entry.ownToolsIn ?? entry.ownOptionsIn);
 
 interface Limits {
   /** The server's lists, and those of the folders that hold its project. */
@@ -59,6 +67,7 @@ interface LimitedTarget {
   folder?: string;
   origin: { owner: string | null };
   findOwner(): Promise<void>;
+  readSettings(): void;
 }
 
 export interface LiveLimitsOptions {
@@ -149,9 +158,9 @@ export class LiveLimits {
   }
 
   reread(): void {
-    const { run, stateDir, target, changed } = this.options;
+    const { target, changed } = this.options;
     const before = this.limits;
-    target.settings = readRelaySettings(stateDir, run.name);
+    target.readSettings();
     this.adopt();
     // The relay may be in the middle of sorting a message.
     if (!isDeepStrictEqual(before, this.limits)) queueMicrotask(changed);
@@ -171,8 +180,7 @@ export class LiveLimits {
     const { run, target } = this.options;
     const project = target.folder ?? this.options.project;
     const off = reasonNotOffered(run, target, project);
-    const own = withOwnTools(entry, runsInventory(run) ? null : target.origin.owner, homedir());
-    const all = [own, ...limitsIn(entry, project, homedir()).map(([, limits]) => limits)];
+    const all = [entry, ...limitsIn(entry, project, homedir()).map(([, limits]) => limits)];
     const lists = all.flatMap(({ tools }) => (tools ? { tools } : []));
     return { lists, enforcesPins: entry.pin === 'enforce', refusal: limitsAreUnknown ? problem : off, off };
   }

@@ -37,8 +37,7 @@ export class FolderSearch {
   /** Begins what is left to do. Undefined where the folder is known as well as it can be for now. */
   pending(): Promise<void> | undefined {
     const { relay, target } = this.parts;
-    const { projects, byProject } = target.settings.entry;
-    if (!(projects ?? byProject) || process.env.CLAUDE_PROJECT_DIR !== undefined) return undefined;
+    if (!target.dependsOnFolder) return undefined;
     this.ofEntry ??= this.counted(this.readEntry());
     const hasRoots = valueAt(relay.session.handshake?.body, 'params', 'capabilities', 'roots') !== undefined;
     if (hasRoots) this.ofRoots ??= this.counted(this.ofEntry.then(() => this.askForRoots()));
@@ -85,8 +84,8 @@ export class FolderSearch {
   /** The relay's own folder is the more exact where it lies in one of these. Of several, one with limits wins. */
   private choose(folders: readonly string[]): void {
     const { target, project, moved } = this.parts;
-    const { projects = [], byProject = {} } = target.settings.entry;
-    const limited = [...projects, ...Object.keys(byProject)];
+    const { projects = [], byProject = {}, ownOptionsIn = {} } = target.settings.entry;
+    const limited = [...projects, ...Object.keys({ ...byProject, ...ownOptionsIn })];
     if (folders.length === 0) return;
     target.folder = isInProjects(folders, project, homedir())
       ? project

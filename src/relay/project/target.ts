@@ -7,5 +7,6 @@ export interface ProjectTarget {
   readonly settings: { entry: InventoryEntry };
   /** The folder that the client has open, where that had to be found out. */
   folder: string | undefined;
+  readonly dependsOnFolder: boolean;
   reload(): void;
 }

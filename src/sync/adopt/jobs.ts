@@ -79,7 +79,7 @@ function mend(
   const isCopy = wrapper !== null && wrapper.kind !== 'inventory' && wrapper.name !== entry.name;
   if (
     isCopy &&
-    ['tools', 'ownToolsIn', 'pin', 'projects', 'byProject'].some((limit) =>
+    ['tools', 'ownToolsIn', 'ownOptionsIn', 'pin', 'projects', 'byProject'].some((limit) =>
       valueAt(scope.inventory, wrapper.name, limit),
     )
   ) {

@@ -1,7 +1,8 @@
 // What an export in our own format holds: every server with every option, wherever it lives.
+
 import { inventoryFields } from '../../../plugins/entries/portable.ts';
 import { toolListsFor } from '../../catalog/tool-lists.ts';
-import { ownerOf, withOwnTools } from '../../config/projects.ts';
+import { entryFor, holderOf } from '../../config/own-options.ts';
 import { readMarks } from '../../config/secrets-redactor.ts';
 import type { ConfiguredServer } from '../../core/client-entries.ts';
 import { groupBy } from '../../core/group-by.ts';
@@ -39,10 +40,11 @@ function wholeEntry(machine: Machine, holders: ConfiguredServer[], named: Invent
     clients: _clients,
     supervise: _supervise,
     ownToolsIn: _ownToolsIn,
+    ownOptionsIn: _ownOptionsIn,
     projects,
     enabled,
     ...shared
-  } = isAdopted ? withoutLaunch(withOwnTools(named, ownerOf(first), machine.userHome)) : {};
+  } = isAdopted ? withoutLaunch(entryFor(named, holderOf(first), machine.userHome)) : {};
   const ours = { ...shared, ...(!asServer(named) && { projects, enabled }) };
   const theirs = importedOptions(holders, holders);
   const on = holders.filter((server) => server.enabled);

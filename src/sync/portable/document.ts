@@ -1,5 +1,7 @@
 // Our own format for moving servers: the `servers` and `services` of the config, with nothing lost in translation.
+
 import { parseJson } from '../../../plugins/formats/json-read.ts';
+import { servicesNeeded } from '../../config/own-options.ts';
 import { configSchema } from '../../config/schema.ts';
 import { startOrder } from '../../config/service-graph.ts';
 import { faultsText } from '../../config/validate.ts';
@@ -22,9 +24,7 @@ export interface PortableDocument extends Pick<Settings, 'servers' | 'services'>
 
 /** The services that these entries need, each after those that it requires. Throws where one is unknown. */
 export function servicesFor(entries: readonly InventoryEntry[], services: Settings['services']): Settings['services'] {
-  return Object.fromEntries(
-    entries.flatMap(({ needsService }) => (needsService ? startOrder(needsService, services) : [])),
-  );
+  return Object.fromEntries(entries.flatMap(servicesNeeded).flatMap((name) => startOrder(name, services)));
 }
 
 /** A copy of our config counts too. Read as a client's file, it would lose its options. */

@@ -33,7 +33,7 @@ export function withoutHome<T>(machine: Machine, data: T, mark = HOME): T {
 
 /** `projects`, `byProject` and `watch` understand `~`, and keep it. */
 export function entryWithoutHome(machine: Machine, entry: InventoryEntry): InventoryEntry {
-  const keyed = (['byProject', 'ownToolsIn'] as const).flatMap((field) => {
+  const keyed = (['byProject', 'ownToolsIn', 'ownOptionsIn'] as const).flatMap((field) => {
     const folders = entry[field];
     return folders ? [[field, Object.fromEntries(withoutHome(machine, Object.entries(folders), '~'))] as const] : [];
   });
