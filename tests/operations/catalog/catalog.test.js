@@ -101,7 +101,7 @@ test('a call reaches only what is enabled and meant for the calling client', asy
     others: 'not meant',
     cursors: 'not meant',
     excluded: 'disabled',
-    cloned: 'not approved',
+    cloned: 'cannot see that its client has approved it',
     own: 'hides',
     all: 'hides',
   };
