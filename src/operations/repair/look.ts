@@ -5,7 +5,7 @@ import { type KnownServer, type LoadedServers, loadServers } from '../../servers
 import { callersServers, candidatesFor, filterServers } from '../../servers/select.ts';
 import { type Examined, examineAll, runningNow } from '../diagnosis/examine.ts';
 import type { ProbeLimits } from '../diagnosis/probe.ts';
-import { applyLeave } from './leave.ts';
+import { applyStartConsent } from './start-consent.ts';
 
 export type RepairScope = Partial<ServerSelector>;
 
@@ -34,7 +34,7 @@ export async function look(
   settled: readonly Examined[] = [],
 ): Promise<Examination> {
   const known = await loadServers(context);
-  applyLeave(known.servers, agreed);
+  applyStartConsent(known.servers, agreed);
   const servers = serversIn(context, known, scope);
   const running = await runningNow(context, known, servers);
   const kept = settled.filter(({ report }) => servers.some((server) => isSameServer(server, report)));

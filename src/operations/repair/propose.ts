@@ -3,10 +3,10 @@ import { findCandidates } from '../../repair/find.ts';
 import type { Context } from '../../servers/context.ts';
 import type { Examined } from '../diagnosis/examine.ts';
 import { failingLaunch, failureOf } from './failing.ts';
-import { AFTER_LEAVE, needsLeave } from './leave.ts';
 import type { ProposedRepair } from './result.ts';
 import { extended } from './search.ts';
 import type { SetupRepair } from './setup-repair.ts';
+import { needsStartConsent, START_UNAPPROVED } from './start-consent.ts';
 import { patchEntry } from './trial.ts';
 
 export const RESTART = { kind: 'restart', summary: "Restart its client's copy." };
@@ -35,7 +35,7 @@ export async function proposeRepair(
   isNamed: boolean,
 ): Promise<ProposedRepair | null> {
   const { server, copy, otherCopies } = examined.evidence;
-  if (needsLeave(context, server, copy ? [copy, ...otherCopies] : [], isNamed)) return AFTER_LEAVE;
+  if (needsStartConsent(context, server, copy ? [copy, ...otherCopies] : [], isNamed)) return START_UNAPPROVED;
   if (examined.report.condition !== 'broken') return null;
   const failing = failingLaunch(context, server, await failureOf(context, examined));
   for (const candidate of failing ? await findCandidates(failing) : []) {

@@ -9,11 +9,11 @@ import type { ProbeLimits } from '../diagnosis/probe.ts';
 import { repairSetup } from './apply-setup.ts';
 import { refusalOf } from './consent.ts';
 import { failingLaunch, failureOf } from './failing.ts';
-import { askLeave } from './leave.ts';
 import { look, type RepairScope } from './look.ts';
 import { isFor, mayRestart, RESTART } from './propose.ts';
 import type { RepairReport, RepairStep, Repairs } from './result.ts';
 import { RepairSearch, type SearchEnd } from './search.ts';
+import { askStartConsent } from './start-consent.ts';
 import { type RepairSubject, tryClientsCopy } from './trial.ts';
 
 export interface RepairOptions extends ProbeLimits {
@@ -91,7 +91,7 @@ function withCommand(report: RepairReport): RepairReport {
  * kept only if the server then answers.
  */
 export async function repair(context: Context, scope: RepairScope = {}, options: RepairOptions = {}): Promise<Repairs> {
-  const { agreed, refusals } = await askLeave(context, scope);
+  const { agreed, refusals } = await askStartConsent(context, scope);
   const limits = { ...options, agreed };
   const { reports: ofSetup, made, ...first } = await repairSetup(context, scope, limits);
   const reports = [...ofSetup];
@@ -120,7 +120,7 @@ export async function repair(context: Context, scope: RepairScope = {}, options:
       const subject = { context, server, relay: copy?.relay, running: seen.running, limits };
       const report = seen.running.known.redactor.data(await repairServer(subject, examined, hasChanged, limits));
       if (report.outcome === 'repaired') repaired.add(name);
-      // A restart needs no leave, and may have made it moot.
+      // A restart needs no such consent, and may have made it moot.
       if (refusal && report.outcome === 'repaired') refusals.splice(refusals.indexOf(refusal), 1);
       if (!refusal || report.outcome === 'repaired') reports.push(report);
     } else if (own?.outcome === 'repaired') own.message = summary;

@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { repair } from '../../../src/operations/repair/repair.ts';
+import { browserTest, click, openPage, shows, topDialog } from '../../dashboard/browser.js';
 import { dashboardBox, startDashboard } from '../../dashboard/support.js';
 import { rawClient, strictServer } from '../../support/peer.js';
 import { sandbox } from '../../support/sandbox.js';
@@ -63,7 +64,7 @@ test('an entry that its client is known not to have approved is not offered', as
   expect([(await box.json(['diagnose', 'notes'])).repair, hasRun()]).toEqual([null, false]);
 });
 
-test('the page offers and makes the repair of an adopted one that fails in its client', async () => {
+browserTest('the page offers and makes the repair of an adopted one that fails in its client', async () => {
   const box = await dashboardBox();
   const { script, wrong, written, hasRun } = withBrokenEntry(box);
   await box.cli(['adopt', '--project', box.cwd, '--write']);
@@ -71,14 +72,16 @@ test('the page offers and makes the repair of an adopted one that fails in its c
   const client = rawClient(spawn(command, args, { cwd: box.cwd, env: box.env }));
   onTestFinished(client.close);
   await client.greet();
-  await startDashboard(box, ['--no-open']);
-  const offered = async () => (await box.get('repairs?fresh')).servers;
-  await expect.poll(offered).toMatchObject([{ name: 'notes', repair: { kind: 'start-unapproved' } }]);
-
-  const servers = [{ name: 'notes', client: 'cursor', project: box.cwd }];
-  const first = (await box.post('repair', { servers })).result;
-  expect([first.question.lines[1], hasRun()]).toEqual([`It will run as you: node ${wrong}`, false]);
-  const second = (await box.post('answer-repair', { id: first.id, answer: 'yes' })).result;
-  const { repairs } = (await box.post('answer-repair', { id: second.id, answer: 'yes' })).result;
-  expect([repairs, written().args.at(-1)]).toMatchObject([[{ outcome: 'repaired' }], script]);
+  const page = await openPage((await startDashboard(box, ['--no-open'])).link);
+  await page
+    .getByRole('button', { name: /^Repair/ })
+    .first()
+    .click();
+  const dialog = topDialog(page);
+  await shows(dialog, `It will run as you: node ${wrong}`);
+  expect(hasRun()).toBe(false);
+  await click(dialog, 'Start it');
+  await shows(dialog, script);
+  await click(dialog, 'Make this repair');
+  await expect.poll(() => written().args.at(-1)).toBe(script);
 });

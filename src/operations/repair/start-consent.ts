@@ -13,7 +13,7 @@ import { writtenLaunchOf } from './failing.ts';
 import type { ProposedRepair, RepairReport } from './result.ts';
 
 /** Even finding a repair may run the entry's own runtime, so none can be named before the yes. */
-export const AFTER_LEAVE: ProposedRepair = {
+export const START_UNAPPROVED: ProposedRepair = {
   kind: 'start-unapproved',
   summary: 'Start it, once you have read its command and agreed, and look for a repair.',
   diff: '',
@@ -21,16 +21,21 @@ export const AFTER_LEAVE: ProposedRepair = {
 };
 
 /** Whether the user's yes is all that a repair of this server's launch would wait for. */
-function lacksLeave(context: Context, server: KnownServer): boolean {
+function lacksConsent(context: Context, server: KnownServer): boolean {
   const { configured } = server;
   if (!configured || !isApprovalUnseen(server) || !writtenLaunchOf(server)) return false;
   return !reasonNotToProbe(context, { ...server, configured: { ...configured, approved: true }, relays: [] });
 }
 
 /** Of these, a repair asks about one that is known to fail, and about one that was named and that no client runs. */
-export function needsLeave(context: Context, server: KnownServer, copies: readonly Copy[], isNamed: boolean): boolean {
+export function needsStartConsent(
+  context: Context,
+  server: KnownServer,
+  copies: readonly Copy[],
+  isNamed: boolean,
+): boolean {
   const isUntried = isNamed && !copies.some(({ relay, isRunning }) => relay || isRunning);
-  return (isUntried || copies.some(({ fault }) => fault)) && lacksLeave(context, server);
+  return (isUntried || copies.some(({ fault }) => fault)) && lacksConsent(context, server);
 }
 
 function runsText({ configured }: KnownServer): string {
@@ -42,27 +47,27 @@ function runsText({ configured }: KnownServer): string {
 }
 
 /** A yes holds for the very words that were shown, and not for what the file says later. */
-const leaveKey = (server: KnownServer): string =>
+const consentKey = (server: KnownServer): string =>
   JSON.stringify([server.configured?.file, server.client, server.name, runsText(server)]);
 
 /** Takes the entries that the user agreed to for approved, in this reading of the files only. */
-export function applyLeave(servers: readonly KnownServer[], agreed: ReadonlySet<string> | undefined): void {
+export function applyStartConsent(servers: readonly KnownServer[], agreed: ReadonlySet<string> | undefined): void {
   for (const server of servers)
-    if (server.configured?.approved === false && agreed?.has(leaveKey(server))) server.configured.approved = true;
+    if (server.configured?.approved === false && agreed?.has(consentKey(server))) server.configured.approved = true;
 }
 
-export async function askLeave(
+export async function askStartConsent(
   context: Context,
   scope: Partial<ServerSelector>,
 ): Promise<{ agreed: Set<string>; refusals: RepairReport[] }> {
   const [agreed, refusals] = [new Set<string>(), [] as RepairReport[]];
   const known = await loadServers(context);
   const matching = filterServers(context, known.servers, scope);
-  if (!matching.some((server) => lacksLeave(context, server))) return { agreed, refusals };
+  if (!matching.some((server) => lacksConsent(context, server))) return { agreed, refusals };
   const meant = scope.name === undefined ? matching : callersServers(context, matching, { ...scope, name: scope.name });
   const running = await findRunning(context, known, meant);
   for (const server of meant) {
-    if (!needsLeave(context, server, running.copiesOf(server), scope.name !== undefined)) continue;
+    if (!needsStartConsent(context, server, running.copiesOf(server), scope.name !== undefined)) continue;
     const { name, client, project, configured, descriptor } = server;
     const shown = (text: string): string => known.redactor.maskKnown(oneLine(text));
     const lines = [
@@ -71,7 +76,7 @@ export async function askLeave(
     ].map(shown);
     const title = shown(`Start ${describeServer(server)} to repair it?`);
     const refusal = await refusalOf(context, { title, lines, diff: '', needs: [], yes: 'Start it' });
-    if (!refusal) agreed.add(leaveKey(server));
+    if (!refusal) agreed.add(consentKey(server));
     else {
       const message = `${lines[0]} ${refusal.message}`;
       refusals.push({ name, client, project, outcome: refusal.outcome, message, steps: [], diff: '', next: [] });
