@@ -39,6 +39,8 @@ export interface ToolRecord {
   pinnedNames: Record<string, string[]>;
   /** The pins move to one of these when it is seen to run. */
   chosen?: ChosenVersion[];
+  /** A hash of the entry's variables or headers. Absent where an earlier release wrote the record, for any of them. */
+  settings?: string;
 }
 
 export interface ToolChanges {

@@ -1,15 +1,12 @@
-import { existsSync, rmSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
-import { KEYCHAIN_PLACEHOLDER } from '../config/keychain.ts';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { FileProblem } from '../core/client-entries.ts';
 import { UserError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
-import { MASK, type Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
+import type { Redactor } from '../core/redaction/redactor.ts';
 import { listOf, mapOf, nullable, optional, stored, text } from '../core/schema.ts';
-import { isAbout, type Launch, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
-import { SOURCE_FILE } from '../packages/local-source.ts';
+import { isAbout, type ServerIdentity, type ToolDefinition } from '../core/servers.ts';
 import { installedPackage } from '../packages/npx/installed.ts';
-import { canonical } from '../system/folders.ts';
 import { readVersioned, readVersionedFolder, writeVersioned } from '../system/versioned-file.ts';
 import {
   type ChosenVersion,
@@ -22,6 +19,7 @@ import {
   type ToolRecord,
   withListing,
 } from './pins.ts';
+import { type KeyedLaunch, type RecordKey, recordKeyOf } from './record-key.ts';
 
 const RECORD_VERSION = 1;
 const MAX_CHOSEN = 8;
@@ -35,6 +33,7 @@ const RECORD = stored<ToolRecord>({
   pinnedPackage: nullable(text),
   pinnedNames: mapOf(listOf(text)),
   chosen: optional(listOf(stored<ChosenVersion>({ package: text, hashes: listOf(text) }))),
+  settings: optional(text),
 });
 
 export interface StoredRecord {
@@ -42,10 +41,9 @@ export interface StoredRecord {
   record: ToolRecord;
 }
 
-export interface RecordSubject {
+export interface RecordSubject extends KeyedLaunch {
   stateDir: string;
   who: ServerIdentity;
-  launch: Launch;
   redactor: Redactor;
   /** `pin` is `enforce`, so that only the very first list of this name is accepted unasked. */
   enforcesPins?: boolean;
@@ -68,33 +66,25 @@ export function isOf({ name, seenBy }: ToolRecord, who: ServerIdentity): boolean
   return name === who.name && seenBy.some((seen) => isAbout(who, seen));
 }
 
-/** A script that is named by a relative path is another program in each folder. */
-function folderOfScript(launch: Launch): string[] {
-  if (launch.transport !== 'stdio') return [];
-  const isOwnScript = (word: string): boolean =>
-    SOURCE_FILE.test(word) && !isAbsolute(word) && existsSync(join(launch.cwd, word));
-  return launch.command.startsWith('.') || [launch.command, ...launch.args].some(isOwnScript)
-    ? [canonical(launch.cwd)]
-    : [];
+function fileOf({ stateDir, who }: RecordSubject, words: readonly string[]): string {
+  return join(folderOf(stateDir), `${shortHash(who.name)}-${shortHash(words)}.json`);
 }
 
-/** Servers of one name are told apart by what they run, without its secrets, which may be rotated. */
-function fileOf({ stateDir, who, launch }: RecordSubject, folder = folderOfScript(launch)): string {
-  const words = launch.transport === 'stdio' ? [launch.command, ...launch.args] : [launch.url];
-  const target = withoutSecrets(words.map((word) => word.replace(KEYCHAIN_PLACEHOLDER, MASK)));
-  return join(folderOf(stateDir), `${shortHash(who.name)}-${shortHash([...target, ...folder])}.json`);
-}
+const ownFileOf = (subject: RecordSubject, { command, folder, settings }: RecordKey): string =>
+  fileOf(subject, [...command, ...folder, ...settings]);
 
 /** The server's own record, or else the one that it had in this client and project before its command was edited. */
-export function findRecord(subject: RecordSubject): StoredRecord | undefined {
+export function findRecord(subject: RecordSubject, key = recordKeyOf(subject)): StoredRecord | undefined {
   const { stateDir, who } = subject;
-  const file = fileOf(subject);
+  const file = ownFileOf(subject, key);
   const record = readVersioned(file, RECORD_VERSION, RECORD);
   if (record) return { file, record };
   const { records, problems } = readRecords(stateDir, who.name);
-  // An earlier release kept one record for a relative script, whatever its folder.
+  // An earlier release kept one record for a command, whatever its folder and settings.
   const wasShared = ({ file, record }: StoredRecord): boolean =>
-    file === fileOf(subject, []) && record.seenBy.some(({ project }) => project === who.project);
+    record.settings === undefined &&
+    file === fileOf(subject, key.command) &&
+    (key.folder.length === 0 || record.seenBy.some(({ project }) => project === who.project));
   const own =
     records.find(({ record }) => seenByOthers(record, who).length < record.seenBy.length) ?? records.find(wasShared);
   if (own || !subject.enforcesPins) return own;
@@ -134,10 +124,12 @@ export function rememberTools(
     package: installed && `${installed.name}@${installed.version}`,
     tools: pinnedToolsOf(tools, redactor),
   };
-  const file = fileOf(subject);
-  const earlier = findRecord(subject);
+  const key = recordKeyOf(subject);
+  const file = ownFileOf(subject, key);
+  const earlier = findRecord(subject, key);
   const isEdited = earlier !== undefined && earlier.file !== file;
   const record = withListing(earlier?.record, listing, who, subject.enforcesPins);
+  record.settings = shortHash(key.settings);
   if (isEdited) record.seenBy = record.seenBy.slice(-1);
   if (isEdited || isNews(earlier?.record, record)) saveRecord({ file, record });
   if (isEdited) leave(earlier, who);

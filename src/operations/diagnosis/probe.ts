@@ -86,7 +86,8 @@ async function runProbe(
     });
     // A relay remembers for itself what its server lists.
     if (probed.definitions) {
-      const record = { stateDir: context.stateDir, who: server, launch, redactor };
+      const ownVariables = Object.keys({ ...configured?.env, ...server.entry?.env });
+      const record = { stateDir: context.stateDir, who: server, launch, ownVariables, redactor };
       probed.report.warnings.push(...redactor.data(rememberProbed(context, record, probed.definitions)));
     }
     return probed;

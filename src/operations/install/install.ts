@@ -134,6 +134,7 @@ class Installation {
         stateDir: context.stateDir,
         who: { name, client: null, project: null },
         launch: trial.launch,
+        ownVariables: Object.keys(server.entry.env ?? {}),
         redactor,
       };
       trial.report.warnings.push(...rememberProbed(context, subject, trial.definitions));

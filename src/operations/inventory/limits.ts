@@ -85,6 +85,18 @@ export async function withConsentToLifts<P extends Plan>(
   return operation(context, request);
 }
 
+const HELD_BY_RELAY: LimitField[] = [
+  'tools',
+  'ownToolsIn',
+  'ownOptionsIn',
+  'pin',
+  'projects',
+  'byProject',
+  'enabled',
+  'disabledIn',
+  'exceptOwnIn',
+];
+
 /** An idle relay does not watch the config, and neither does one that an earlier release started. */
 export async function reloadLimits(
   context: Context,
@@ -92,28 +104,7 @@ export async function reloadLimits(
   before: InventoryEntry,
   after: InventoryEntry,
 ): Promise<void> {
-  const heldByRelay = ({
-    tools,
-    ownToolsIn,
-    ownOptionsIn,
-    pin,
-    projects,
-    byProject,
-    enabled,
-    disabledIn,
-    exceptOwnIn,
-  }: InventoryEntry): unknown => [
-    tools,
-    ownToolsIn,
-    ownOptionsIn,
-    pin,
-    projects,
-    byProject,
-    enabled,
-    disabledIn,
-    exceptOwnIn,
-  ];
-  if (isDeepStrictEqual(heldByRelay(before), heldByRelay(after))) return;
+  if (HELD_BY_RELAY.every((field) => isDeepStrictEqual(before[field], after[field]))) return;
   const relays = (await liveRelays(context)).relays.filter((relay) => relay.name === name);
   await Promise.allSettled(relays.map(({ relay }) => askRelay(context, relay, 'reload', {})));
 }

@@ -5,6 +5,7 @@ import { ownCommand } from '../../config/own-command.ts';
 import { messageOf } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import type { ToolDefinition } from '../../core/servers.ts';
+import { tellingVariables } from '../lazy/variables.ts';
 import type { ToolPolicy } from '../ports.ts';
 import type { Profile } from '../session.ts';
 import type { HostContext } from './context.ts';
@@ -64,7 +65,13 @@ export class ConfiguredTools implements ToolPolicy {
 
   private subject(): RecordSubject {
     const { stateDir, identity, target, redactor } = this.context;
-    return { stateDir, who: identity(), launch: target.launch(), redactor, enforcesPins: this.judgesDefinitions };
+    const declared = target.origin.ownVariables();
+    const ownVariables = [
+      ...tellingVariables(declared, () => declared).map(([name]) => name),
+      ...Object.keys(target.settings.entry.env ?? {}),
+    ];
+    const launch = target.launch();
+    return { stateDir, who: identity(), launch, ownVariables, redactor, enforcesPins: this.judgesDefinitions };
   }
 
   private isPinned(tool: ToolDefinition): boolean {
