@@ -169,14 +169,15 @@ function isHidden(entry: ConfiguredServer, window: ClientWindow, { servers }: Lo
 
 /** The copies of an entry that clients run without a relay. */
 export async function unsupervisedCopies(entry: ConfiguredServer, sources: CopySources): Promise<Copy[]> {
-  const isWantedIn = ({ project = '' }: ClientWindow): boolean =>
-    entry.enabled && entry.approved && !entry.disabledInProjects.includes(project);
+  // A window that has run the entry had approved it, even where we cannot see the approval.
+  const isWantedIn = ({ project = '' }: ClientWindow, hasRun: boolean): boolean =>
+    entry.enabled && (entry.approved || hasRun) && !entry.disabledInProjects.includes(project);
   const windows = sources.windows.filter((window) => loads(window, entry) && !isHidden(entry, window, sources.known));
   const inWindows = await Promise.all(windows.map((window) => copyIn(window, entry, sources)));
   const isOfNote = ({ process, fault, window, log, recorded }: Copy): boolean =>
     process !== undefined ||
     (window !== undefined &&
-      isWantedIn(window) &&
+      isWantedIn(window, recorded !== undefined) &&
       Boolean(fault ?? log ?? recorded ?? (window.isCallers && window.client)));
   const elsewhere = sources.found.ofOthers.filter(({ entries }) => entries.length === 1 && entries[0] === entry);
   const copies = [

@@ -64,6 +64,17 @@ describe('a copy without a relay', () => {
     await expect.poll(async () => (await window.data('mcp_status')).servers[0].state).toBe('unsupervised');
   });
 
+  test('that ran with no approval on record is dropped all the same, unlike one that never ran', async () => {
+    const box = sandbox();
+    box.write('project/.mcp.json', { mcpServers: { notes: strictEntry(), waiting: strictEntry('waiting') } });
+    const window = await openWindow(box, { notes: strictEntry() });
+    await expect.poll(async () => (await box.json(['history', 'notes'])).events.length).toBe(1);
+    await kill(window.pids().notes);
+    const { servers } = await window.data('mcp_status');
+    expect(servers.filter(({ state }) => state === 'dropped')).toMatchObject([{ name: 'notes' }]);
+    expect((await box.cli(['diagnose', 'notes'])).exitCode).toBe(1);
+  });
+
   test('that is stopped by the system is degraded', async () => {
     const { box, window } = await windowWith({ notes: strictEntry() });
     const { notes: pid } = window.pids();
