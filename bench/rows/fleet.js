@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePort } from '../support/http.js';
+import { freePort } from '../../tests/support/free-port.js';
 import { installedWithDependencies } from '../support/installed.js';
 import { interleaved, mapValues, until } from '../support/measure.js';
 import { launchAndList, npx, withRegistry } from '../support/packages.js';

@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { parse, stringify } from 'smol-toml';
+import { freePort } from '../../tests/support/free-port.js';
 import { connectStdio } from './client.js';
-import { freePort } from './http.js';
 import { echo } from './paths.js';
 import { BARE_SERVER, scratchUser } from './scratch.js';
 

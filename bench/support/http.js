@@ -1,21 +1,14 @@
 import { once } from 'node:events';
 import { Agent, request } from 'node:http';
-import { connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { freePort } from '../../tests/support/free-port.js';
 import { mcpClient } from './client.js';
 import { until } from './measure.js';
 import { stop } from './scratch.js';
 
 export const HOST = '127.0.0.1';
 export const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
-
-export async function freePort() {
-  const server = createServer().listen(0, HOST);
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 async function isListening(port) {
   const socket = connect(port, HOST);

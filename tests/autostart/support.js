@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePort } from '../services/support.js';
+import { freePort } from '../support/free-port.js';
 import { sandbox } from '../support/sandbox.js';
 
 /** All that a unit, a property list or a shell could take for syntax. */

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../services/support.js';
+import { freePort } from '../support/free-port.js';
 import { dashboardBox, startDashboard } from './support.js';
 
 const KEY = 'the-right-key-0123456789';

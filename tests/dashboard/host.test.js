@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { CHALLENGE_HEADER, PROOF_HEADER } from '../../dashboard/shared/proof.ts';
-import { freePort } from '../services/support.js';
+import { freePort } from '../support/free-port.js';
 import { peer } from '../support/peer.js';
 import { sandbox } from '../support/sandbox.js';
 import { dashboardBox, served, startDashboard } from './support.js';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
-import { freePort } from '../services/support.js';
+import { freePort } from '../support/free-port.js';
 import { strict } from '../support/peer.js';
 import { browserTest, click, follow, openPage, panel, shows, topDialog } from './browser.js';
 import { connected, served } from './support.js';

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { freePort } from '../services/support.js';
+import { freePort } from '../support/free-port.js';
 import { peer, strict, strictServer } from '../support/peer.js';
 import { root } from '../support/sandbox.js';
 import { browserTest, click, faultsOf, follow, openPage, panel, shows, topDialog } from './browser.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Grants } from '../../dashboard/server/access/grants.ts';
 import { linkTo } from '../../dashboard/server/access/link.ts';
-import { freePort } from '../services/support.js';
+import { freePort } from '../support/free-port.js';
 import { sandbox } from '../support/sandbox.js';
 
 /** A sandbox whose config names a free port. `configure` keeps that port. */

@@ -2,8 +2,9 @@ import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { expect, test } from 'vitest';
 import { probeServer } from '../../src/operations/diagnosis/probe.ts';
 import { inspectPackage } from '../../src/operations/packages/inspect.ts';
+import { freePort } from '../support/free-port.js';
 import { sandbox } from '../support/sandbox.js';
-import { everything, freePort, httpServer, sessionServer } from '../transports/support.js';
+import { everything, httpServer, sessionServer } from '../transports/support.js';
 
 const probe = (entry, limits) => probeServer(sandbox({ servers: { s: entry } }).context, { name: 's' }, limits);
 

@@ -6,8 +6,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import which from 'which';
 import { hostProcesses } from '../../src/system/processes/host-processes.ts';
 import { call, messagesOf, rpc, saidBy, startGateway, testServer } from '../gateway/support.js';
+import { freePort } from '../support/free-port.js';
 import { bin } from '../support/sandbox.js';
-import { freePort, isRunning, serviceBox, usersOwn } from './support.js';
+import { isRunning, serviceBox, usersOwn } from './support.js';
 
 const needing = (needsService) => ({ servers: { test: { ...testServer, needsService } } });
 

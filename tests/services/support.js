@@ -1,21 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { hostProcesses } from '../../src/system/processes/host-processes.ts';
+import { freePort } from '../support/free-port.js';
 import { sandbox } from '../support/sandbox.js';
 
 export const program = fileURLToPath(new URL('program.js', import.meta.url));
-
-export async function freePort() {
-  const server = createServer();
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
 
 export async function isRunning(pid) {
   return (await hostProcesses(process.platform)).some((process) => process.pid === pid);

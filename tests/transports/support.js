@@ -36,12 +36,6 @@ export async function listening(server, port = 0) {
   return { port: server.address().port, close };
 }
 
-export async function freePort() {
-  const { port, close } = await listening(createServer());
-  close();
-  return port;
-}
-
 /** A server whose every reply the test writes. `seen` holds its requests. */
 export async function httpServer(handle, server = createServer()) {
   const seen = [];

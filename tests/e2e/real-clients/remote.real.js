@@ -2,9 +2,10 @@ import { request } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
+import { freePort } from '../../support/free-port.js';
 import { peer } from '../../support/peer.js';
 import { bin, sandbox } from '../../support/sandbox.js';
-import { event, freePort, httpServer, result } from '../../transports/support.js';
+import { event, httpServer, result } from '../../transports/support.js';
 import { python } from './programs.js';
 
 const SERVER = `

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { parse } from 'jsonc-parser';
 import { expect, inject, onTestFinished } from 'vitest';
-import { freePort } from '../../services/support.js';
+import { freePort } from '../../support/free-port.js';
 import { rawClient, strict, strictServer } from '../../support/peer.js';
 import { root, sandbox } from '../../support/sandbox.js';
 import { logIn, protectedServer } from '../../transports/oauth/issuer.js';

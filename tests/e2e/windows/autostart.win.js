@@ -1,24 +1,15 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { freePort } from '../../support/free-port.js';
 import { eventually, isAlive, server, user } from './support.js';
 
 const KEY = 'HKCU\\Software\\Microsoft\\Windows\\CurrentVersion';
 const [RUN, APPROVED] = [`${KEY}\\Run`, `${KEY}\\Explorer\\StartupApproved\\Run`];
 
 const reg = (...args) => spawnSync(join(process.env.SystemRoot, 'System32/reg.exe'), args, { encoding: 'utf8' });
-
-async function freePort() {
-  const listener = createServer().listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  const { port } = listener.address();
-  await once(listener.close(), 'close');
-  return port;
-}
 
 /** The registry is the real user's. A scratch state folder has a value of its own there, which is removed again. */
 async function autostartUser(t, { name, config } = {}) {

@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import crossSpawn from 'cross-spawn';
+import { freePort } from '../../support/free-port.js';
 import { bin, eventually, FIXTURE, greeted, isAlive, root, server, textOf, user } from './support.js';
 
 const MIB = 2 ** 20;
@@ -17,13 +18,6 @@ async function listening() {
   const listener = createServer().listen(0, '127.0.0.1');
   await once(listener, 'listening');
   return listener;
-}
-
-async function freePort() {
-  const listener = await listening();
-  const { port } = listener.address();
-  await once(listener.close(), 'close');
-  return port;
 }
 
 test('status gives the memory of a whole tree, as its processes report their own', async (t) => {

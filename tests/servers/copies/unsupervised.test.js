@@ -4,7 +4,7 @@ import { chmodSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import which from 'which';
 import { fixture, startsIn } from '../../mcp-client/support.js';
-import { freePort } from '../../services/support.js';
+import { freePort } from '../../support/free-port.js';
 import { isAlive, strictServer } from '../../support/peer.js';
 import { sandbox } from '../../support/sandbox.js';
 import { answered, endAfterTest, failed, openWindow, steady, strictEntry } from './support.js';

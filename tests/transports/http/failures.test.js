@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { freePort } from '../../support/free-port.js';
 import {
   bridge,
   call,
   event,
   failure,
-  freePort,
   greeted,
   HELLO,
   httpServer,

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { freePort } from '../../support/free-port.js';
 import { peer, textOf } from '../../support/peer.js';
 import { sandbox } from '../../support/sandbox.js';
 import { logIn, protectedServer } from '../oauth/issuer.js';
-import { call, event, everything, freePort, result, sessionServer } from '../support.js';
+import { call, event, everything, result, sessionServer } from '../support.js';
 
 async function connected(box, ...args) {
   const client = peer(box, ['run', 'far', ...args]);

@@ -3,7 +3,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { MIB } from '../../../src/core/limits.ts';
 import { LIMIT_EXCEEDED } from '../../../src/protocol/message.ts';
-import { bridge, call, event, everything, freePort, greeted, HELLO, result, sessionServer } from '../support.js';
+import { freePort } from '../../support/free-port.js';
+import { bridge, call, event, everything, greeted, HELLO, result, sessionServer } from '../support.js';
 
 const note = (data) => ({ jsonrpc: '2.0', method: 'notifications/message', params: { data } });
 const notes = (link) => link.received.filter(({ kind }) => kind === 'notification').map((m) => m.body.params.data);

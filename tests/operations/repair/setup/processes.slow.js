@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { endAfterTest, openWindow, strictEntry } from '../../../servers/copies/support.js';
-import { freePort } from '../../../services/support.js';
+import { freePort } from '../../../support/free-port.js';
 import { isAlive, strictServer } from '../../../support/peer.js';
 import { sandbox } from '../../../support/sandbox.js';
 import { applyAll, kindsOf, repairsOf } from './support.js';
