@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { KEYCHAIN_PLACEHOLDER } from '../config/keychain.ts';
 import { isOpaque } from '../core/redaction/randomness.ts';
-import { MASK, Redactor, withoutSecrets } from '../core/redaction/redactor.ts';
+import { MASK, withoutEvidentSecrets, withoutSecrets } from '../core/redaction/redactor.ts';
 import type { Launch } from '../core/servers.ts';
 import { SOURCE_FILE } from '../packages/local-source.ts';
 import { canonical } from '../system/folders.ts';
@@ -41,8 +41,7 @@ function settingsOf({ launch, ownVariables = [] }: KeyedLaunch): string[] {
     launch.transport === 'stdio'
       ? Object.fromEntries(ownVariables.map((name) => [name, launch.env[name]]))
       : launch.headers;
-  // A redactor that has learnt the entry would also hide plain values, to be on the safe side.
-  return Object.entries(new Redactor().data(given))
+  return Object.entries(withoutEvidentSecrets(given))
     .filter(([name, value]) => value && !isOpaque(value) && !masked(value).includes(MASK) && !FOR_STARTING.test(name))
     .map(([name, value]) => `${name.toUpperCase()}=${value}`)
     .sort();

@@ -100,7 +100,7 @@ test('for seeded lists, no change that passes unasked and no exact plain form sh
 describe('without the relay', () => {
   function exported(tools, format, known = []) {
     const box = sandbox({ servers: { db: { command: 'db', tools } } });
-    const launch = { transport: 'http', url: 'http://localhost/' };
+    const launch = { transport: 'http', url: 'http://localhost/', headers: {} };
     const subject = {
       stateDir: box.stateDir,
       who: { name: 'db', client: null, project: null },

@@ -226,3 +226,8 @@ export function withoutSecrets(words: readonly string[]): string[] {
   redactor.learnFrom({ args: words });
   return redactor.data([...words]);
 }
+
+/** Variables or headers with their evident secrets masked. Learning them first would also hide plain values. */
+export function withoutEvidentSecrets<T extends Record<string, string | undefined>>(values: T): T {
+  return new Redactor().data(values);
+}
