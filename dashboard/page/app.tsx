@@ -25,7 +25,7 @@ import { Toasts } from './ui/toasts.tsx';
 import { UpdatesPage } from './updates/page.tsx';
 
 function pageFor({ page, query }: Route, status: Status): VNode {
-  if (page === 'server') return <ServerPage servers={status.servers} query={query} />;
+  if (page === 'server') return <ServerPage status={status} query={query} />;
   if (page === 'inventory') return <InventoryPage />;
   if (page === 'projects') return <ProjectsPage query={query} />;
   if (page === 'inspect') return <InspectPage />;

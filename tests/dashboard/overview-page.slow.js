@@ -209,6 +209,11 @@ browserTest('a fix that names a command has a button: a service is started, and 
     .greet()
     .catch(() => {});
   const page = await openPage(box.link);
+  await follow(page, 'Details of strict');
+  await shows(panel(page, 'Log'), 'DATABASE_URL');
+  await shows(page.locator('.problem'), 'Start db');
+  await page.goBack();
+  await page.getByRole('link', { name: 'Details of strict' }).waitFor();
   await click(page.locator('.problem'), 'Start db');
   await expect.poll(async () => (await box.get('status')).services[0].state).toBe('up');
 

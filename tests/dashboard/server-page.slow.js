@@ -231,3 +231,16 @@ browserTest('a config with a fault, and no good one before it, leaves the invent
   await shows(page.locator('.matrix'), 'notes');
   expect(await faultsOf(page)).toEqual([]);
 });
+
+browserTest("a server's page says that its client starts nothing in an untrusted folder", async () => {
+  const box = await served();
+  box.write('project/.gemini/settings.json', { mcpServers: { notes: { command: process.execPath } } });
+  box.write('.gemini/trustedFolders.json', { [box.cwd]: 'DO_NOT_TRUST' });
+  const page = await openPage(box.link);
+  await follow(page, 'notes');
+  const main = page.locator('main');
+  await shows(main, `Gemini CLI starts no server in ${box.cwd}, because`);
+  expect(await faultsOf(page)).toEqual([]);
+  box.write('.gemini/trustedFolders.json', { [box.cwd]: 'TRUST_FOLDER' });
+  await expect.poll(() => main.innerText()).not.toContain('starts no server');
+});

@@ -6,7 +6,6 @@ import type { Status, StatusRow } from '../../../src/operations/supervision/stat
 import { isTroubled, type ServerGroup } from '../../../src/views/server-groups.ts';
 import { serverLink } from '../data/route.ts';
 import type { ReadState } from '../data/use-read.ts';
-import { LIVE_MS, useRead } from '../data/use-read.ts';
 import { ago } from '../format.ts';
 import { offerFor, RepairButton, RepairLine, useOffers } from '../repair/offers.tsx';
 import { BAD, Badge, INFO, STATE_LOOKS, StateBadge, WARN } from '../ui/badge.tsx';
@@ -39,9 +38,8 @@ export function outlookOf({ state, error, lastFailure, retryInMs }: StatusRow): 
 }
 
 /** What is wrong with one copy, and the way to mend it, for its own page. */
-export function Trouble({ row }: { row: StatusRow }): VNode {
+export function Trouble({ row, services }: { row: StatusRow; services: Status['services'] }): VNode {
   const repair = offerFor(useOffers([row]), row);
-  const services = useRead('status', {}, LIVE_MS).data?.services ?? [];
   return (
     <>
       <Cause row={row} />

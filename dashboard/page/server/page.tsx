@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { forPeople } from '../../../src/core/diagnosis.ts';
-import type { StatusRow } from '../../../src/operations/supervision/status.ts';
+import type { Status, StatusRow } from '../../../src/operations/supervision/status.ts';
 import type { PinChange } from '../../../src/servers/pins.ts';
 import { isTroubled } from '../../../src/views/server-groups.ts';
 import { worstFirst } from '../../../src/views/states.ts';
@@ -31,7 +31,12 @@ async function diagnose(row: StatusRow): Promise<void> {
   void openDialog('Diagnosis', () => <DiagnosisCard diagnosis={diagnosis} />);
 }
 
-function Condition({ row }: { row: StatusRow }): VNode | null {
+interface CopyProps {
+  row: StatusRow;
+  services: Status['services'];
+}
+
+function Condition({ row, services }: CopyProps): VNode | null {
   const { state, lastFailure } = row;
   if (state === 'unsupervised') {
     return (
@@ -48,7 +53,7 @@ function Condition({ row }: { row: StatusRow }): VNode | null {
         <h2 class="fill">{isTroubled(row) ? 'What is wrong' : 'Why it last dropped'}</h2>
         <small>{outlookOf(row)}</small>
       </div>
-      {isTroubled(row) ? <Trouble row={row} /> : lastFailure && <Verdict {...lastFailure} />}
+      {isTroubled(row) ? <Trouble row={row} services={services} /> : lastFailure && <Verdict {...lastFailure} />}
     </section>
   );
 }
@@ -81,7 +86,7 @@ function figuresOf(row: StatusRow, calls: number | undefined): Record<string, st
   };
 }
 
-function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: boolean }): VNode {
+function Connection({ row, services, isOneOfSeveral }: CopyProps & { isOneOfSeveral: boolean }): VNode {
   const { name, client, project, relay } = row;
   const [range, setRange] = useQuery('hours');
   const hours = [24, 48].find((one) => String(one) === range) ?? 1;
@@ -94,7 +99,8 @@ function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: b
           It is disabled here, so it takes no calls. Under Config you can enable it, or choose it by project.
         </Note>
       )}
-      <Condition row={row} />
+      {row.untrusted && <Note look={WARN}>{row.untrusted}</Note>}
+      <Condition row={row} services={services} />
       {(relay !== null || row.pid !== null || row.tokens !== null) && (
         <Facts kind="figures" of={figuresOf(row, reading.data?.calls)} />
       )}
@@ -125,7 +131,8 @@ function Connection({ row, isOneOfSeveral }: { row: StatusRow; isOneOfSeveral: b
   );
 }
 
-export function ServerPage({ servers, query }: { servers: readonly StatusRow[]; query: URLSearchParams }): VNode {
+export function ServerPage({ status, query }: { status: Status; query: URLSearchParams }): VNode {
+  const { servers, services } = status;
   const name = query.get('name') ?? '';
   const namesakes = servers.filter((row) => row.name === name);
   // A link outlives its connection, and then leads to the nearest thing there is.
@@ -164,7 +171,7 @@ export function ServerPage({ servers, query }: { servers: readonly StatusRow[]; 
         <AdoptButton row={row} />
       </PageHead>
       {namesakes.length > 1 && <Copies namesakes={namesakes} current={row} />}
-      <Connection key={serverLink(row)} row={row} isOneOfSeveral={isOneOfSeveral} />
+      <Connection key={serverLink(row)} row={row} services={services} isOneOfSeveral={isOneOfSeveral} />
     </>
   );
 }
