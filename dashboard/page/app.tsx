@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Status } from '../../src/operations/supervision/status.ts';
-import { closeDialogs, Dialogs } from './base/dialogs.tsx';
+import { Dialogs } from './base/dialogs.tsx';
 import { useStore } from './base/store.ts';
 import { ClientsPage } from './clients.tsx';
 import { browserKey } from './data/browser-key.ts';
@@ -82,7 +82,6 @@ function Frame({ status, children }: { status?: Status | 'locked'; children: Com
 function Unlocked(): VNode {
   const current = useStore(route);
   const status = usePolled('/api/status', readStatus, LIVE_MS);
-  useEffect(() => browserKey.subscribe(closeDialogs), []);
   return (
     <>
       <Frame status={status.data}>

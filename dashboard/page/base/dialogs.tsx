@@ -12,18 +12,19 @@ interface Opened {
 }
 
 const opened = new Store<Opened[]>([]);
+/** False on a locked page, where a late answer's dialog would wait for the next unlock. */
+let canShow = false;
 /** Where each open dialog shows toasts, the uppermost last. */
 export const messageSlots = new Store<HTMLElement[]>([]);
 
-export function closeDialogs(): void {
-  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
-}
-
 // A dialog is about the page that opened it.
-addEventListener('hashchange', closeDialogs);
+addEventListener('hashchange', () => {
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
+});
 
 /** Opens a dialog above any others. It outlives the row that opened it, and resolves once it is closed. */
 export function openDialog(title: string, content: Opened['content'], size: Opened['size'] = 'wide'): Promise<void> {
+  if (!canShow) return Promise.resolve();
   return new Promise((resolve) => {
     const id = crypto.randomUUID();
     const onClosed = (): void => {
@@ -60,4 +61,14 @@ function Dialog({ title, size, content, onClosed }: Opened): VNode {
   );
 }
 
-export const Dialogs = (): VNode[] => useStore(opened).map((dialog) => <Dialog key={dialog.id} {...dialog} />);
+export function Dialogs(): VNode[] {
+  useLayoutEffect(() => {
+    canShow = true;
+    return () => {
+      canShow = false;
+      // A dialog that has left the document may never get its `close` event.
+      for (const { onClosed } of opened.value) onClosed();
+    };
+  }, []);
+  return useStore(opened).map((dialog) => <Dialog key={dialog.id} {...dialog} />);
+}

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { strict } from '../../support/peer.js';
-import { browserTest, click, executablePath, faultsOf, openPage, shows } from '../browser.js';
+import { browserTest, click, executablePath, faultsOf, follow, openPage, shows } from '../browser.js';
 import { connected, dashboardBox, served, startDashboard } from '../support.js';
 import { fakeDesktop, stranger } from './support.js';
 
@@ -61,6 +61,25 @@ browserTest('Unlock opens the page that was asked for, in all tabs and after res
   expect(await one.getByRole('dialog').count()).toBe(0);
   await box.cli(['dashboard', '--lock']);
   await isLocked(one);
+});
+
+browserTest('an answer that arrives while the page is locked opens no dialog at the next unlock', async () => {
+  const box = await served({ servers: { off: { command: process.execPath, enabled: false } } });
+  const page = await openPage(box.link);
+  await follow(page, 'off');
+  await page.route('**/api/diagnose', async (route) => {
+    const response = await route.fetch();
+    await click(page, 'Lock this browser');
+    await isLocked(page);
+    await route.fulfill({ response });
+  });
+  await Promise.all([
+    page.waitForEvent('requestfinished', (one) => one.url().endsWith('/diagnose')),
+    click(page, 'Diagnose'),
+  ]);
+  await page.goto(box.link);
+  await shows(page.locator('main'), 'It is disabled here');
+  expect(await page.getByRole('dialog').count()).toBe(0);
 });
 
 browserTest('a locked page shows live names and states, and says so where no browser can be opened', async () => {
